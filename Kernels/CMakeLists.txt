@@ -1,0 +1,5 @@
+add_library(isoslab SHARED runtime/types.c)
+add_library(Isoslab::Core ALIAS isoslab)
+isoslab_target_defaults(isoslab)
+target_include_directories(isoslab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_definitions(isoslab PRIVATE ISOSLAB_VERSION="${PROJECT_VERSION}")

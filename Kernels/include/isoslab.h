@@ -1,0 +1,331 @@
+/* Isoslab: surfaces from volumes of any size, with the same bytes on every device.
+ *
+ * Conventions
+ * - Names that end in _count are elements; _size and _bytes are bytes.
+ * - Structs that the caller fills start with struct_size and only ever grow at the end. Get them
+ *   from their _defaults() function. Structs that the library fills are handed out by pointer.
+ * - A context serves one call at a time. Different contexts may run in different threads.
+ * - The library never prints or exits. A failed call leaves its reason in isoslab_error(), returns
+ *   no mesh, and leaves the context usable.
+ */
+#ifndef ISOSLAB_H
+#define ISOSLAB_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ISOSLAB_API __attribute__((visibility("default")))
+
+/* Input beyond these limits is refused with ISOSLAB_ERROR_LIMIT before anything is allocated. */
+#define ISOSLAB_MAX_AXIS_LENGTH (INT64_C(1) << 24)
+#define ISOSLAB_MAX_SLICE_SAMPLES (INT64_C(1) << 32)
+#define ISOSLAB_MAX_SAMPLES (INT64_C(1) << 48)
+#define ISOSLAB_MAX_ISOVALUES 65536
+#define ISOSLAB_MAX_COMPONENTS 4096
+#define ISOSLAB_MAX_ARRAYS 4096
+#define ISOSLAB_MAX_DEVICES 16
+#define ISOSLAB_MAX_THREADS 1024
+
+typedef enum isoslab_status {
+  ISOSLAB_OK = 0,
+  ISOSLAB_CANCELLED = 1,
+  ISOSLAB_ERROR_ARGUMENT = 2,
+  ISOSLAB_ERROR_LIMIT = 3,
+  ISOSLAB_ERROR_BUDGET = 4, /* the message states the smallest budget that works */
+  ISOSLAB_ERROR_MEMORY = 5,
+  ISOSLAB_ERROR_DEVICE = 6,
+  ISOSLAB_ERROR_TOO_MANY_TRIANGLES = 7, /* the message and the report hold the true count */
+  ISOSLAB_ERROR_IO = 8
+} isoslab_status;
+
+typedef enum isoslab_type {
+  ISOSLAB_INT8 = 0,
+  ISOSLAB_UINT8 = 1,
+  ISOSLAB_INT16 = 2,
+  ISOSLAB_UINT16 = 3,
+  ISOSLAB_INT32 = 4,
+  ISOSLAB_UINT32 = 5,
+  ISOSLAB_INT64 = 6,
+  ISOSLAB_UINT64 = 7,
+  ISOSLAB_FLOAT32 = 8,
+  ISOSLAB_FLOAT64 = 9
+} isoslab_type;
+
+ISOSLAB_API const char *isoslab_version(void);
+/* 0 for a value that is no type. */
+ISOSLAB_API size_t isoslab_type_size(isoslab_type type);
+/* "uint8", "float32" and so on; NULL for a value that is no type. */
+ISOSLAB_API const char *isoslab_type_name(isoslab_type type);
+/* Free RAM in bytes, container limits included. */
+ISOSLAB_API uint64_t isoslab_available_memory(void);
+
+/* ---- Devices ---- */
+
+typedef struct isoslab_device_info {
+  const char *name;        /* "reference", "cpu", "cuda:0", "opencl:1" */
+  const char *description; /* the model, or the SIMD level and thread count */
+  const char *caveat;      /* why its bytes may differ from other devices'; NULL if they cannot */
+  uint64_t memory_bytes;   /* 0 for devices that work in host memory */
+  int is_gpu;
+  int has_float64;
+} isoslab_device_info;
+
+/* The first call loads the GPU drivers, which can take a second. */
+ISOSLAB_API size_t isoslab_device_count(void);
+/* Valid for the life of the process; NULL past the end. */
+ISOSLAB_API const isoslab_device_info *isoslab_device_at(size_t index);
+/* Why the back end "cuda" or "opencl" has no device; NULL if it has one. */
+ISOSLAB_API const char *isoslab_backend_problem(const char *backend);
+
+/* ---- Contexts ---- */
+
+/* Holds settings, threads, open devices, the resident volume and a pool of mesh buffers. */
+typedef struct isoslab_context isoslab_context;
+
+/* Called on the calling thread with a fraction that rises from 0 to 1. Return 0 to cancel. */
+typedef int (*isoslab_progress_fn)(void *user, double fraction);
+
+/* Cheap: starts no thread and opens no device. NULL if out of memory. */
+ISOSLAB_API isoslab_context *isoslab_context_create(void);
+/* Meshes stay valid afterwards. Accepts NULL. */
+ISOSLAB_API void isoslab_context_destroy(isoslab_context *context);
+
+/* "auto" (the default; also NULL or ""), "reference", "cpu", "cuda[:N]", "opencl[:N]", a
+ * comma-separated list of named devices that share the slabs, or "all" (every GPU, else "cpu").
+ * Without :N, an MPI rank takes a GPU by its rank within the node. Only "auto" falls back. This
+ * checks the spelling; a device that is missing is reported by the call that needs it. */
+ISOSLAB_API isoslab_status isoslab_set_device(isoslab_context *context, const char *device);
+/* Bytes on each device, the resident volume included. 0 is automatic. */
+ISOSLAB_API void isoslab_set_device_budget(isoslab_context *context, uint64_t bytes);
+/* Bytes of working memory and idle pooled buffers, not the input or the mesh. 0 is automatic. */
+ISOSLAB_API void isoslab_set_host_budget(isoslab_context *context, uint64_t bytes);
+/* The host budget that a call would get now. */
+ISOSLAB_API uint64_t isoslab_host_budget(const isoslab_context *context);
+/* 0 is every core that the process may use, shared among the node's MPI ranks. */
+ISOSLAB_API isoslab_status isoslab_set_threads(isoslab_context *context, int thread_count);
+ISOSLAB_API void isoslab_set_progress(isoslab_context *context, isoslab_progress_fn progress,
+                                      void *user);
+/* Waits for the device after each stage, so that the report's stage times are real. Slower. */
+ISOSLAB_API void isoslab_set_profiling(isoslab_context *context, int enabled);
+
+/* Opens the chosen devices now, so that the next call does not pay for it. Optional. */
+ISOSLAB_API isoslab_status isoslab_open_devices(isoslab_context *context);
+/* Frees the resident volume, all working memory and idle pooled buffers. */
+ISOSLAB_API void isoslab_release_memory(isoslab_context *context);
+
+/* Both describe the latest call and are "" when there is nothing to say. */
+ISOSLAB_API const char *isoslab_error(const isoslab_context *context);
+ISOSLAB_API const char *isoslab_warning(const isoslab_context *context);
+
+typedef struct isoslab_report {
+  const char *device; /* what did the work: "cpu", "cuda:0", "cuda:0,cuda:1" */
+  uint64_t point_count;
+  uint64_t triangle_count;
+  uint64_t slab_count;
+  uint64_t peak_device_bytes; /* on any one device */
+  uint64_t peak_host_bytes;   /* what the host budget covers */
+  uint64_t uploaded_bytes;    /* of input; 0 when it was resident */
+  double total_seconds;
+  double open_seconds; /* device start-up */
+  /* Stages, measured only under isoslab_set_profiling(). */
+  double upload_seconds;
+  double classify_seconds;
+  double count_seconds; /* with the scan */
+  double emit_seconds;
+  double download_seconds;
+  double finish_seconds; /* offsets, scalars and reordering on the host */
+} isoslab_report;
+
+/* Describes the latest call, failed or not. Valid until the next one. */
+ISOSLAB_API const isoslab_report *isoslab_last_report(const isoslab_context *context);
+
+/* ---- Volumes ---- */
+
+/* Tuples of interleaved components, one tuple for each sample or cell, x fastest. */
+typedef struct isoslab_array {
+  size_t struct_size;
+  const void *data;
+  isoslab_type type;
+  int component_count;
+  int nearest; /* take the nearer sample's tuple instead of blending: for labels and ids */
+} isoslab_array;
+
+static inline isoslab_array isoslab_array_defaults(void) {
+  isoslab_array array;
+  memset(&array, 0, sizeof array);
+  array.struct_size = sizeof array;
+  array.component_count = 1;
+  return array;
+}
+
+/* Bits of point_flags and cell_flags. They have the values of VTK's ghost arrays. */
+enum {
+  ISOSLAB_POINT_HIDDEN = 2,   /* hides every cell around the sample */
+  ISOSLAB_CELL_DUPLICATE = 1, /* another piece emits this cell; it still shapes normals */
+  ISOSLAB_CELL_REFINED = 8,   /* as hidden */
+  ISOSLAB_CELL_HIDDEN = 32
+};
+
+/* Stores slice_count packed slices of one component at `samples`. It is called from one thread at
+ * a time, which may not be the caller's, in rising order and ahead of the devices. A slice is asked
+ * for once, unless "auto" has to start again after a GPU failed. Any status but ISOSLAB_OK ends the
+ * job with that status. */
+typedef isoslab_status (*isoslab_read_fn)(void *user, int64_t first_slice, int64_t slice_count,
+                                          void *samples);
+
+/* Names the contents of an input. A device keeps the latest input that had a handle, if it fits
+ * the budget, and uploads nothing when it meets the handle again. Take a new handle whenever the
+ * contents change. 0 keeps nothing. */
+typedef uint64_t isoslab_handle;
+ISOSLAB_API isoslab_handle isoslab_new_handle(void);
+
+/* Sample (i, j, k) lies at origin + direction * (spacing * (start + (i, j, k))). */
+typedef struct isoslab_volume {
+  size_t struct_size;
+  const void *samples;  /* x fastest, components interleaved; NULL if `read` is given */
+  isoslab_read_fn read; /* for volumes that are not in memory; no flags or arrays with it */
+  void *read_user;
+  isoslab_handle handle;
+  isoslab_type type;
+  int component_count;
+  int component;
+  int64_t dims[3]; /* an axis shorter than 2 has no cells and gives an empty mesh */
+  int64_t start[3];
+  /* If this is a piece of a larger volume, that volume's extent; whole_dims is zero otherwise.
+   * Pieces of one volume agree on precision and on every bit of a shared point. */
+  int64_t whole_start[3];
+  int64_t whole_dims[3];
+  double origin[3];
+  double spacing[3];
+  double direction[9];               /* row-major */
+  const uint8_t *point_flags;        /* may be NULL */
+  const uint8_t *cell_flags;         /* may be NULL */
+  const isoslab_array *point_arrays; /* interpolated onto the mesh's points */
+  size_t point_array_count;
+  const isoslab_array *cell_arrays; /* copied onto its triangles */
+  size_t cell_array_count;
+} isoslab_volume;
+
+static inline isoslab_volume isoslab_volume_defaults(void) {
+  isoslab_volume volume;
+  memset(&volume, 0, sizeof volume);
+  volume.struct_size = sizeof volume;
+  volume.component_count = 1;
+  volume.spacing[0] = volume.spacing[1] = volume.spacing[2] = 1.0;
+  volume.direction[0] = volume.direction[4] = volume.direction[8] = 1.0;
+  return volume;
+}
+
+/* ---- Meshes ---- */
+
+/* Arrays that were not asked for, or would be empty, are NULL. To keep an array beyond
+ * isoslab_mesh_destroy(), set its member to NULL and release it later with isoslab_free(). */
+typedef struct isoslab_mesh {
+  uint64_t point_count;
+  uint64_t triangle_count;
+  isoslab_type point_type; /* ISOSLAB_FLOAT32 or ISOSLAB_FLOAT64 */
+  isoslab_type index_type; /* ISOSLAB_INT32, or ISOSLAB_INT64 once ids or offsets need it */
+  void *points;            /* 3 a point */
+  float *normals;          /* 3 a point, unit length, towards lower values */
+  float *gradients;        /* 3 a point */
+  void *scalars;           /* each point's isovalue, cast to the input's type */
+  void *triangles;         /* 3 point ids a triangle */
+  void *offsets;           /* 0, 3, 6, ...: triangle_count + 1 of index_type */
+  void **point_arrays;     /* one for each of the input's, with its type and components */
+  size_t point_array_count;
+  void **cell_arrays;
+  size_t cell_array_count;
+} isoslab_mesh;
+
+/* Accepts NULL. */
+ISOSLAB_API void isoslab_mesh_destroy(isoslab_mesh *mesh);
+/* Releases one array of a mesh, on any thread and at any time, even after its context is gone.
+ * Also accepts NULL and memory from malloc(), which VTK passes after it has resized an array. */
+ISOSLAB_API void isoslab_free(void *array);
+
+/* ---- Contouring ---- */
+
+typedef enum isoslab_method {
+  ISOSLAB_MARCHING_CUBES = 0,
+  ISOSLAB_MARCHING_TETRAHEDRA = 1
+} isoslab_method;
+
+typedef enum isoslab_normals {
+  ISOSLAB_NORMALS_GRADIENT = 0, /* interpolated central differences */
+  ISOSLAB_NORMALS_NONE = 1,
+  ISOSLAB_NORMALS_FACES = 2 /* the average of the adjacent triangles' unit normals */
+} isoslab_normals;
+
+typedef enum isoslab_precision {
+  ISOSLAB_PRECISION_AUTO = 0, /* float, or double when float could not separate the samples */
+  ISOSLAB_PRECISION_FLOAT = 1,
+  ISOSLAB_PRECISION_DOUBLE = 2
+} isoslab_precision;
+
+/* Receives the surface of isovalue number `surface` in pieces, each with either points or
+ * triangles, valid during the call. A surface's points come in order and so do its triangles;
+ * surfaces interleave. Point ids count from the surface's own first point, and may name points that
+ * are still to come, up to one slice ahead. index_type can widen from one piece to the next. Calls
+ * never overlap, but may come from any thread. Any status but ISOSLAB_OK ends the job with that
+ * status. If the job fails, the pieces so far are not a whole mesh: discard them. */
+typedef isoslab_status (*isoslab_write_fn)(void *user, size_t surface, const isoslab_mesh *piece);
+
+typedef struct isoslab_contour_options {
+  size_t struct_size;
+  const double *isovalues; /* a sample is inside when it is >= the isovalue */
+  size_t isovalue_count;
+  isoslab_method method;
+  isoslab_normals normals;
+  isoslab_precision precision;
+  int with_gradients;
+  int with_scalars;
+  int with_offsets;
+  int wide_indices;           /* ISOSLAB_INT64 ids however small the mesh */
+  int count_only;             /* the mesh has counts and no arrays */
+  uint64_t slices_per_slab;   /* at most this many cell layers a slab; 0 is automatic */
+  uint64_t maximum_triangles; /* 0 is no limit */
+  isoslab_write_fn write;     /* takes the mesh in pieces; the result has counts and no arrays */
+  void *write_user;
+} isoslab_contour_options;
+
+static inline isoslab_contour_options isoslab_contour_defaults(void) {
+  isoslab_contour_options options;
+  memset(&options, 0, sizeof options);
+  options.struct_size = sizeof options;
+  return options;
+}
+
+/* Gives a welded mesh: points ordered by sample and then axis, triangles by cell, and one surface
+ * after another. *mesh is NULL after a failure. */
+ISOSLAB_API isoslab_status isoslab_contour(isoslab_context *context, const isoslab_volume *volume,
+                                           const isoslab_contour_options *options,
+                                           isoslab_mesh **mesh);
+
+/* The same mesh from a volume that the caller obtains part by part along z. The context serves
+ * nothing else from begin to end; the report covers all parts. */
+typedef struct isoslab_contour_stream isoslab_contour_stream;
+
+/* The volume has layer_count cell layers, from z index first_layer on. */
+ISOSLAB_API isoslab_status isoslab_contour_begin(isoslab_context *context,
+                                                 const isoslab_contour_options *options,
+                                                 int64_t first_layer, int64_t layer_count,
+                                                 isoslab_contour_stream **stream);
+/* Contours the next layer_count layers. For layers a to b - 1, `part` must hold slices a - 1 to
+ * b + 1, as far as the volume has them; more do no harm. It must give whole_dims, and match the
+ * first part in all but its z range and pointers. It is not read after the call returns. */
+ISOSLAB_API isoslab_status isoslab_contour_add(isoslab_contour_stream *stream,
+                                               const isoslab_volume *part, int64_t layer_count);
+/* Always frees the stream. Fails if a part failed or layers are missing. With mesh == NULL it
+ * abandons the job. */
+ISOSLAB_API isoslab_status isoslab_contour_end(isoslab_contour_stream *stream, isoslab_mesh **mesh);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,33 @@
+if(ISOSLAB_TESTS STREQUAL "AUTO")
+  find_package(GTest QUIET)
+else()
+  find_package(GTest REQUIRED)
+endif()
+if(NOT GTest_FOUND)
+  message(STATUS "Isoslab: no GoogleTest, so no tests")
+  return()
+endif()
+
+# Real scans are not part of the repository. Tests that need them skip where they are absent.
+get_filename_component(default_data "${PROJECT_SOURCE_DIR}/../shared/data" ABSOLUTE)
+set(ISOSLAB_DATA_DIR "${default_data}" CACHE PATH "Folder of real test data")
+
+# isoslab_add_gtest(NAME SOURCES ... LIBRARIES ...): one program, one CTest entry for each test.
+include(GoogleTest)
+function(isoslab_add_gtest name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  isoslab_target_defaults(${name})
+  # Optimising test bodies costs more time than it saves.
+  target_compile_options(${name} PRIVATE -O1)
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/Testing")
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES ENVIRONMENT "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}" LABELS ${name} TIMEOUT 900)
+endfunction()
+
+foreach(part Core IO Command Filters ParaView Benchmarks)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()
