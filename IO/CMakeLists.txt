@@ -1,0 +1,14 @@
+add_library(isoslab_io SHARED source/natural_order.c)
+add_library(Isoslab::IO ALIAS isoslab_io)
+isoslab_target_defaults(isoslab_io)
+set_target_properties(isoslab_io PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN"
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME IO)
+target_include_directories(isoslab_io PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+find_package(Threads REQUIRED)
+target_link_libraries(isoslab_io PUBLIC Isoslab::Core PRIVATE Threads::Threads m)
+
+include(sink/sources.cmake OPTIONAL)
+
+install(TARGETS isoslab_io)
+install(DIRECTORY include/ TYPE INCLUDE)

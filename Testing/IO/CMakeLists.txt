@@ -1,0 +1,1 @@
+include(sink_tests.cmake OPTIONAL)
