@@ -1,0 +1,80 @@
+#include "Arrays.h"
+
+#include "Failure.h"
+
+namespace isoslab_vtk {
+
+isoslab_type CoreType(vtkDataArray *array) {
+  if (array->GetDataType() == VTK_FLOAT) {
+    return ISOSLAB_FLOAT32;
+  }
+  if (array->GetDataType() == VTK_DOUBLE) {
+    return ISOSLAB_FLOAT64;
+  }
+  // By size and sign, because those of char, long and vtkIdType depend on the platform.
+  const bool isSigned = array->GetDataTypeMin() < 0;
+  switch (array->GetDataTypeSize()) {
+  case 1: return isSigned ? ISOSLAB_INT8 : ISOSLAB_UINT8;
+  case 2: return isSigned ? ISOSLAB_INT16 : ISOSLAB_UINT16;
+  case 4: return isSigned ? ISOSLAB_INT32 : ISOSLAB_UINT32;
+  default: return isSigned ? ISOSLAB_INT64 : ISOSLAB_UINT64;
+  }
+}
+
+int VTKType(isoslab_type type) {
+  // In the order of isoslab_type.
+  constexpr int types[] = {VTK_TYPE_INT8,    VTK_TYPE_UINT8,  VTK_TYPE_INT16, VTK_TYPE_UINT16,
+                           VTK_TYPE_INT32,   VTK_TYPE_UINT32, VTK_TYPE_INT64, VTK_TYPE_UINT64,
+                           VTK_TYPE_FLOAT32, VTK_TYPE_FLOAT64};
+  return types[type];
+}
+
+bool IsPlain(vtkAbstractArray *array) {
+  return vtkDataArray::FastDownCast(array) && array->GetDataType() != VTK_BIT &&
+         array->HasStandardMemoryLayout();
+}
+
+int PlainType(vtkDataArray *array) {
+  return array->GetDataType() == VTK_BIT ? VTK_UNSIGNED_CHAR : array->GetDataType();
+}
+
+vtkSmartPointer<vtkDataArray> PlainCopy(vtkDataArray *array) {
+  auto copy = NewArray(PlainType(array), array->GetNumberOfComponents());
+  Allocate(copy, array->GetNumberOfTuples());
+  copy->DeepCopy(array);
+  return copy;
+}
+
+vtkSmartPointer<vtkDataArray> NewArray(int vtkType, int componentCount) {
+  auto array = vtkSmartPointer<vtkDataArray>::Take(vtkDataArray::CreateDataArray(vtkType));
+  array->SetNumberOfComponents(componentCount);
+  return array;
+}
+
+void Allocate(vtkAbstractArray *array, vtkIdType tupleCount) {
+  array->SetNumberOfTuples(tupleCount);
+  if (array->GetNumberOfTuples() != tupleCount) {
+    throw std::bad_alloc();
+  }
+}
+
+void Adopt(vtkDataArray *array, void *buffer, uint64_t tupleCount) {
+  if (buffer) {
+    const auto valueCount = static_cast<vtkIdType>(tupleCount) * array->GetNumberOfComponents();
+    array->SetVoidArray(buffer, valueCount, 0, vtkAbstractArray::VTK_DATA_ARRAY_USER_DEFINED);
+    array->SetArrayFreeFunction(isoslab_free);
+  }
+}
+
+void RequireTuples(vtkAbstractArray *array, vtkIdType tupleCount) {
+  if (array->GetNumberOfTuples() != tupleCount) {
+    Fail("The array '", NameOf(array), "' has ", array->GetNumberOfTuples(),
+         " tuples, but the input needs ", tupleCount, ".");
+  }
+}
+
+const char *NameOf(vtkAbstractArray *array) {
+  return array->GetName() ? array->GetName() : "(unnamed)";
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,38 @@
+// Translates between VTK's arrays and the core's plain buffers.
+#ifndef isoslab_vtk_Arrays_h
+#define isoslab_vtk_Arrays_h
+
+#include <isoslab.h>
+
+#include <vtkDataArray.h>
+#include <vtkSmartPointer.h>
+
+namespace isoslab_vtk {
+
+/// The core's type for the values of a plain array.
+isoslab_type CoreType(vtkDataArray *array);
+int VTKType(isoslab_type type);
+
+/// Whether the core can read the array in place: interleaved numbers of whole bytes.
+bool IsPlain(vtkAbstractArray *array);
+/// The VTK type of a plain copy, in which bits become bytes.
+int PlainType(vtkDataArray *array);
+vtkSmartPointer<vtkDataArray> PlainCopy(vtkDataArray *array);
+
+/// An empty array of interleaved components.
+vtkSmartPointer<vtkDataArray> NewArray(int vtkType, int componentCount);
+/// Sizes the array, or throws std::bad_alloc.
+void Allocate(vtkAbstractArray *array, vtkIdType tupleCount);
+
+/// Makes `array` the owner of a buffer of the core, without a copy. `buffer` may be null if
+/// tupleCount is 0.
+void Adopt(vtkDataArray *array, void *buffer, uint64_t tupleCount);
+
+/// Fails unless the array has that many tuples, since the core would read past its end.
+void RequireTuples(vtkAbstractArray *array, vtkIdType tupleCount);
+/// For messages.
+const char *NameOf(vtkAbstractArray *array);
+
+} // namespace isoslab_vtk
+
+#endif

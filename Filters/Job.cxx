@@ -1,0 +1,69 @@
+#include "Job.h"
+
+#include "Failure.h"
+#include "Settings.h"
+
+#include <utility>
+
+namespace isoslab_vtk {
+
+Job::Job(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm)
+    : Context(context), Options(ContourOptions(algorithm)),
+      Isovalues(Options.isovalues, Options.isovalues + Options.isovalue_count) {
+  this->Options.isovalues = this->Isovalues.data();
+  Configure(context, algorithm);
+}
+
+Job::~Job() {
+  if (this->Stream) {
+    isoslab_contour_end(this->Stream, nullptr);
+  }
+}
+
+Mesh Job::Contour(const isoslab_volume &volume) {
+  isoslab_mesh *mesh = nullptr;
+  const isoslab_status status = isoslab_contour(this->Context, &volume, &this->Options, &mesh);
+  return this->Finish(status, mesh);
+}
+
+uint64_t Job::ShareHostBudget(uint64_t neededBytes) {
+  const uint64_t half = isoslab_host_budget(this->Context) / 2;
+  if (neededBytes > half) {
+    Fail("HostMemoryBudget is too small to take this input in slabs: it needs at least ",
+         (2 * neededBytes + MiB - 1) / MiB, " MiB.");
+  }
+  isoslab_set_host_budget(this->Context, half);
+  this->BudgetIsShared = true;
+  return half;
+}
+
+void Job::Begin(int64_t firstLayer, int64_t layerCount) {
+  this->CheckStatus(
+      isoslab_contour_begin(this->Context, &this->Options, firstLayer, layerCount, &this->Stream));
+}
+
+void Job::Add(const isoslab_volume &part, int64_t layerCount) {
+  this->CheckStatus(isoslab_contour_add(this->Stream, &part, layerCount));
+}
+
+Mesh Job::End() {
+  isoslab_mesh *mesh = nullptr;
+  const isoslab_status status = isoslab_contour_end(std::exchange(this->Stream, nullptr), &mesh);
+  return this->Finish(status, mesh);
+}
+
+void Job::CheckStatus(isoslab_status status) const {
+  Check(this->Context, status,
+        status == ISOSLAB_ERROR_BUDGET && this->BudgetIsShared
+            ? " (Reading the input takes half of HostMemoryBudget: double a host figure.)"
+            : "");
+}
+
+Mesh Job::Finish(isoslab_status status, isoslab_mesh *mesh) {
+  Mesh owner(mesh);
+  this->CheckStatus(status);
+  this->Done = true;
+  return owner;
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,67 @@
+/**
+ * @class   vtkIsoslabContour
+ * @brief   contours an image on a GPU or on all cores; a drop-in for vtkContourFilter
+ *
+ * Choose a point or cell array of any numeric type with SetInputArrayToProcess(); the default is
+ * the active scalars. The mesh has the same bytes on every device and under every budget.
+ *
+ * An input that fits stays on the device until its array or its dataset is marked as modified. One
+ * that exceeds HostMemoryBudget is requested from upstream in slabs, unless upstream already holds
+ * it.
+ *
+ * Hidden cells, duplicate (ghost) cells and cells with a NaN corner give no triangles. Where
+ * samples equal the isovalue, triangles may have no area, as with vtkFlyingEdges3D.
+ *
+ * @sa vtkIsoslabContourAlgorithm vtkIsoslabContourFile
+ */
+#ifndef vtkIsoslabContour_h
+#define vtkIsoslabContour_h
+
+#include "vtkIsoslabContourAlgorithm.h"
+
+#include <memory>
+
+class VTKISOSLABFILTERS_EXPORT vtkIsoslabContour : public vtkIsoslabContourAlgorithm {
+public:
+  static vtkIsoslabContour *New();
+  vtkTypeMacro(vtkIsoslabContour, vtkIsoslabContourAlgorithm);
+  void PrintSelf(ostream &os, vtkIndent indent) override;
+
+  ///@{
+  /// The component of the array to contour. 0 by default.
+  vtkSetMacro(ArrayComponent, int);
+  vtkGetMacro(ArrayComponent, int);
+  ///@}
+
+  ///@{
+  /// Interpolates the other point arrays onto the mesh and copies the cell arrays. Ids, bits and
+  /// strings take the nearer sample's value. On by default.
+  vtkSetMacro(InterpolateAttributes, vtkTypeBool);
+  vtkGetMacro(InterpolateAttributes, vtkTypeBool);
+  vtkBooleanMacro(InterpolateAttributes, vtkTypeBool);
+  ///@}
+
+  vtkIsoslabContour(const vtkIsoslabContour &) = delete;
+  void operator=(const vtkIsoslabContour &) = delete;
+
+protected:
+  vtkIsoslabContour();
+  ~vtkIsoslabContour() override;
+
+  int FillInputPortInformation(int port, vtkInformation *info) override;
+  int RequestUpdateExtent(vtkInformation *request, vtkInformationVector **inputVector,
+                          vtkInformationVector *outputVector) override;
+  void Contour(isoslab_vtk::Job &job, vtkInformationVector **inputVector,
+               vtkInformation *outInfo) override;
+
+private:
+  void ContourInSlabs(isoslab_vtk::Job &job, vtkInformation *inInfo, vtkPolyData *output);
+
+  int ArrayComponent = 0;
+  vtkTypeBool InterpolateAttributes = 1;
+
+  struct Internals;
+  std::unique_ptr<Internals> State;
+};
+
+#endif

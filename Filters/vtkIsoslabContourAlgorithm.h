@@ -1,0 +1,178 @@
+/**
+ * @class   vtkIsoslabContourAlgorithm
+ * @brief   the settings and the output that all of Isoslab's contour algorithms share
+ *
+ * The output is a welded triangle mesh whose arrays are the core's own buffers. They stay valid
+ * after the algorithm is gone, and may be resized or freed on any thread. Its field data tells what
+ * happened: IsoslabDevice, IsoslabSlabs and IsoslabPeakDeviceBytes.
+ *
+ * A failed update reports one error, leaves the output empty and sets GetErrorCode(). The pipeline
+ * itself goes on, so that a failure on one MPI rank does not leave the others waiting.
+ *
+ * @sa vtkIsoslabContour vtkIsoslabContourFile
+ */
+#ifndef vtkIsoslabContourAlgorithm_h
+#define vtkIsoslabContourAlgorithm_h
+
+#include "vtkIsoslabFiltersModule.h"
+
+#include <vtkNew.h>
+#include <vtkPolyDataAlgorithm.h>
+
+class vtkContourValues;
+class vtkStringArray;
+struct isoslab_context;
+struct isoslab_report;
+namespace isoslab_vtk {
+class Job;
+}
+
+class VTKISOSLABFILTERS_EXPORT vtkIsoslabContourAlgorithm : public vtkPolyDataAlgorithm {
+public:
+  vtkTypeMacro(vtkIsoslabContourAlgorithm, vtkPolyDataAlgorithm);
+  void PrintSelf(ostream &os, vtkIndent indent) override;
+  vtkMTimeType GetMTime() override;
+
+  enum Methods { MARCHING_CUBES = 0, MARCHING_TETRAHEDRA = 1 };
+  enum NormalsMethods { GRADIENT = 0, FACES = 1 };
+
+  ///@{
+  /// The isovalues, as in vtkContourFilter. A sample is inside when it is >= the isovalue.
+  void SetValue(int i, double value);
+  double GetValue(int i);
+  double *GetValues() VTK_SIZEHINT(GetNumberOfContours());
+  void GetValues(double *values);
+  void SetNumberOfContours(int count);
+  vtkIdType GetNumberOfContours();
+  void GenerateValues(int count, double range[2]);
+  void GenerateValues(int count, double first, double last);
+  ///@}
+
+  ///@{
+  /// Adds the point array "Normals": unit vectors towards lower values. On by default.
+  vtkSetMacro(ComputeNormals, vtkTypeBool);
+  vtkGetMacro(ComputeNormals, vtkTypeBool);
+  vtkBooleanMacro(ComputeNormals, vtkTypeBool);
+  ///@}
+
+  ///@{
+  /// GRADIENT (default) interpolates central differences; FACES averages the adjacent triangles.
+  vtkSetClampMacro(NormalsMethod, int, GRADIENT, FACES);
+  vtkGetMacro(NormalsMethod, int);
+  void SetNormalsMethodToGradient() { this->SetNormalsMethod(GRADIENT); }
+  void SetNormalsMethodToFaces() { this->SetNormalsMethod(FACES); }
+  ///@}
+
+  ///@{
+  /// Adds the point array "Gradients". Off by default.
+  vtkSetMacro(ComputeGradients, vtkTypeBool);
+  vtkGetMacro(ComputeGradients, vtkTypeBool);
+  vtkBooleanMacro(ComputeGradients, vtkTypeBool);
+  ///@}
+
+  ///@{
+  /// Adds each point's isovalue, with the contoured array's name and type. On by default.
+  vtkSetMacro(ComputeScalars, vtkTypeBool);
+  vtkGetMacro(ComputeScalars, vtkTypeBool);
+  vtkBooleanMacro(ComputeScalars, vtkTypeBool);
+  ///@}
+
+  ///@{
+  /// DEFAULT_PRECISION is float, or double when float could not separate the samples.
+  vtkSetClampMacro(OutputPointsPrecision, int, SINGLE_PRECISION, DEFAULT_PRECISION);
+  vtkGetMacro(OutputPointsPrecision, int);
+  ///@}
+
+  ///@{
+  /// MARCHING_CUBES (default), or MARCHING_TETRAHEDRA with six tetrahedra a cube.
+  vtkSetClampMacro(Method, int, MARCHING_CUBES, MARCHING_TETRAHEDRA);
+  vtkGetMacro(Method, int);
+  void SetMethodToMarchingCubes() { this->SetMethod(MARCHING_CUBES); }
+  void SetMethodToMarchingTetrahedra() { this->SetMethod(MARCHING_TETRAHEDRA); }
+  ///@}
+
+  ///@{
+  /// "auto" (default), "reference", "cpu", "cuda[:N]", "opencl[:N]", a comma-separated list of
+  /// named devices that share the work, or "all". Only "auto" falls back to another device.
+  vtkSetStringMacro(Device);
+  vtkGetStringMacro(Device);
+  ///@}
+
+  /// The choices for SetDevice() on this machine. The first call loads the GPU drivers.
+  vtkStringArray *GetAvailableDevices();
+
+  ///@{
+  /// MiB on each device, the resident volume included. 0 (default) is automatic.
+  vtkSetClampMacro(DeviceMemoryBudget, int, 0, VTK_INT_MAX);
+  vtkGetMacro(DeviceMemoryBudget, int);
+  ///@}
+
+  ///@{
+  /// MiB of working memory, which excludes the output. 0 (default) is automatic.
+  vtkSetClampMacro(HostMemoryBudget, int, 0, VTK_INT_MAX);
+  vtkGetMacro(HostMemoryBudget, int);
+  ///@}
+
+  ///@{
+  /// An upper bound on the thickness of a slab, in cell layers. 0 (default) is automatic.
+  vtkSetClampMacro(SlicesPerSlab, int, 0, VTK_INT_MAX);
+  vtkGetMacro(SlicesPerSlab, int);
+  ///@}
+
+  ///@{
+  /// A larger mesh is an error that states the true count. 0 (default) is no limit.
+  vtkSetClampMacro(MaximumTriangles, vtkTypeInt64, 0, VTK_TYPE_INT64_MAX);
+  vtkGetMacro(MaximumTriangles, vtkTypeInt64);
+  ///@}
+
+  ///@{
+  /// Measures each stage for GetLastReport(), which makes updates slower. Off by default.
+  vtkSetMacro(Profiling, bool);
+  vtkGetMacro(Profiling, bool);
+  vtkBooleanMacro(Profiling, bool);
+  ///@}
+
+  /// Opens the chosen devices now, so that the next update does not pay for it. Optional.
+  bool OpenDevices();
+
+#ifndef __VTK_WRAP__
+  /// Counts, memory and times of the core's latest call; see isoslab.h. Valid until the next one.
+  const isoslab_report *GetLastReport();
+#endif
+
+  vtkIsoslabContourAlgorithm(const vtkIsoslabContourAlgorithm &) = delete;
+  void operator=(const vtkIsoslabContourAlgorithm &) = delete;
+
+protected:
+  vtkIsoslabContourAlgorithm();
+  ~vtkIsoslabContourAlgorithm() override;
+
+  int RequestData(vtkInformation *request, vtkInformationVector **inputVector,
+                  vtkInformationVector *outputVector) override;
+
+  /// Runs the job and fills the output. Reports a failure by throwing.
+  virtual void Contour(isoslab_vtk::Job &job, vtkInformationVector **inputVector,
+                       vtkInformation *outInfo) = 0;
+
+  /// The host budget in bytes, with an automatic one worked out.
+  vtkTypeUInt64 GetHostBudgetBytes();
+
+private:
+  isoslab_context *Context;
+  vtkNew<vtkContourValues> ContourValues;
+  vtkNew<vtkStringArray> AvailableDevices;
+  vtkTypeBool ComputeNormals = 1;
+  int NormalsMethod = GRADIENT;
+  vtkTypeBool ComputeGradients = 0;
+  vtkTypeBool ComputeScalars = 1;
+  int OutputPointsPrecision = DEFAULT_PRECISION;
+  int Method = MARCHING_CUBES;
+  char *Device = nullptr;
+  int DeviceMemoryBudget = 0;
+  int HostMemoryBudget = 0;
+  int SlicesPerSlab = 0;
+  vtkTypeInt64 MaximumTriangles = 0;
+  bool Profiling = false;
+};
+
+#endif

@@ -1,0 +1,156 @@
+#include "vtkIsoslabVolumeReader.h"
+
+#include "Arrays.h"
+#include "Failure.h"
+#include "Settings.h"
+#include "VolumeFile.h"
+
+#include <vtkImageData.h>
+#include <vtkInformation.h>
+#include <vtkInformationVector.h>
+#include <vtkObjectFactory.h>
+#include <vtkPointData.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
+
+using namespace isoslab_vtk;
+
+namespace {
+
+// Slices are decoded in parallel, so a batch must be thick enough for every core.
+constexpr int64_t SlicesPerProgressStep = 64;
+
+void RequireFreeMemory(const Extent &extent, isoslab_type type) {
+  const auto needed = static_cast<uint64_t>(extent.SampleCount()) * isoslab_type_size(type);
+  const uint64_t available = isoslab_available_memory();
+  if (needed > available) {
+    Fail("The samples ", extent, " take ", needed / MiB, " MiB, but only ", available / MiB,
+         " MiB are free. Crop with VOI, raise SampleRate, or open the file with Isoslab Contour "
+         "File, which never loads the whole volume.");
+  }
+}
+
+template <typename Value>
+void PrintValues(ostream &os, vtkIndent indent, const char *name, const Value &values) {
+  os << indent << name << ":";
+  for (const auto &value : values) {
+    os << " " << value;
+  }
+  os << "\n";
+}
+
+} // namespace
+
+vtkStandardNewMacro(vtkIsoslabVolumeReader);
+
+vtkIsoslabVolumeReader::vtkIsoslabVolumeReader() : File(std::make_unique<VolumeFile>()) {
+  this->vtkAlgorithm::SetNumberOfInputPorts(0);
+}
+
+vtkIsoslabVolumeReader::~vtkIsoslabVolumeReader() {
+  delete[] this->DatasetName;
+}
+
+void vtkIsoslabVolumeReader::SetFileName(const char *name) {
+  std::vector<std::string> names;
+  if (name) {
+    names.emplace_back(name);
+  }
+  if (names != this->FileNames) {
+    this->FileNames = names;
+    this->Modified();
+  }
+}
+
+void vtkIsoslabVolumeReader::AddFileName(const char *name) {
+  if (name && *name) {
+    this->FileNames.emplace_back(name);
+    this->Modified();
+  }
+}
+
+void vtkIsoslabVolumeReader::RemoveAllFileNames() {
+  this->SetFileName(nullptr);
+}
+
+int vtkIsoslabVolumeReader::GetNumberOfFileNames() {
+  return static_cast<int>(this->FileNames.size());
+}
+
+const char *vtkIsoslabVolumeReader::GetFileName(int index) {
+  return index >= 0 && index < this->GetNumberOfFileNames() ? this->FileNames[index].c_str()
+                                                            : nullptr;
+}
+
+int vtkIsoslabVolumeReader::CanReadFile(const char *name) {
+  return name && isoslab_source_can_read(name);
+}
+
+int vtkIsoslabVolumeReader::RequestInformation(vtkInformation *, vtkInformationVector **,
+                                               vtkInformationVector *outputVector) {
+  vtkInformation *outInfo = outputVector->GetInformationObject(0);
+  this->File->Open(*this, 0);
+  this->File->AnnounceTimes(outInfo);
+  const isoslab_volume &volume = this->File->GetWholeVolume();
+  outInfo->Set(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT(),
+               this->File->GetWholeExtent().Bounds.data(), 6);
+  outInfo->Set(vtkDataObject::ORIGIN(), volume.origin, 3);
+  outInfo->Set(vtkDataObject::SPACING(), volume.spacing, 3);
+  outInfo->Set(vtkDataObject::DIRECTION(), volume.direction, 9);
+  outInfo->Set(vtkAlgorithm::CAN_PRODUCE_SUB_EXTENT(), 1);
+  vtkDataObject::SetPointDataActiveScalarInfo(outInfo, VTKType(volume.type), 1);
+  return 1;
+}
+
+int vtkIsoslabVolumeReader::RequestData(vtkInformation *, vtkInformationVector **,
+                                        vtkInformationVector *outputVector) {
+  vtkImageData *output = vtkImageData::GetData(outputVector);
+  // An image keeps its old scalars, which would count against free memory.
+  output->GetPointData()->Initialize();
+  output->SetExtent(Extent().Bounds.data());
+  this->ErrorCode =
+      Attempt(this, [&] { this->Read(outputVector->GetInformationObject(0), output); });
+  return 1;
+}
+
+void vtkIsoslabVolumeReader::Read(vtkInformation *outInfo, vtkImageData *output) {
+  this->File->GoToRequestedTime(outInfo, output);
+  Extent extent(outInfo->Get(vtkStreamingDemandDrivenPipeline::UPDATE_EXTENT()));
+  if (extent.IsEmpty()) {
+    return;
+  }
+  const isoslab_volume volume = this->File->Select(extent);
+  RequireFreeMemory(extent, volume.type);
+  const auto samples = NewArray(VTKType(volume.type), 1);
+  samples->SetName(this->File->GetArrayName());
+  Allocate(samples, static_cast<vtkIdType>(extent.SampleCount()));
+
+  const int64_t sliceCount = extent.Length(2);
+  for (int64_t first = 0; first < sliceCount; first += SlicesPerProgressStep) {
+    if (!ReportProgress(*this, static_cast<double>(first) / sliceCount)) {
+      throw Cancelled();
+    }
+    this->File->Read(first, std::min(SlicesPerProgressStep, sliceCount - first),
+                     samples->GetVoidPointer(first * extent.Length(0) * extent.Length(1)));
+  }
+  output->SetExtent(extent.Bounds.data());
+  output->SetOrigin(volume.origin);
+  output->SetSpacing(volume.spacing);
+  output->SetDirectionMatrix(volume.direction);
+  output->GetPointData()->SetScalars(samples);
+}
+
+void vtkIsoslabVolumeReader::PrintSelf(ostream &os, vtkIndent indent) {
+  this->Superclass::PrintSelf(os, indent);
+  PrintValues(os, indent, "FileNames", this->FileNames);
+  PrintValues(os, indent, "Spacing", this->Spacing);
+  PrintValues(os, indent, "Origin", this->Origin);
+  PrintValues(os, indent, "VOI", this->VOI);
+  PrintValues(os, indent, "SampleRate", this->SampleRate);
+  PrintValues(os, indent, "RawDimensions", this->RawDimensions);
+  os << indent << "RawScalarType: " << this->RawScalarType << "\n"
+     << indent << "RawBigEndian: " << this->RawBigEndian << "\n"
+     << indent << "RawHeaderSize: " << this->RawHeaderSize << "\n"
+     << indent << "IgnoreFileOrigin: " << this->IgnoreFileOrigin << "\n"
+     << indent << "ReadAsStack: " << this->ReadAsStack << "\n"
+     << indent << "DatasetName: " << (this->DatasetName ? this->DatasetName : "(none)") << "\n";
+}

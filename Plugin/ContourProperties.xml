@@ -1,0 +1,108 @@
+<!-- The properties that Isoslab Contour and Isoslab Contour File share. -->
+<IntVectorProperty name="Method" command="SetMethod" number_of_elements="1" default_values="0">
+  <EnumerationDomain name="enum">
+    <Entry value="0" text="Marching Cubes"/>
+    <Entry value="1" text="Marching Tetrahedra"/>
+  </EnumerationDomain>
+  <Documentation>Marching Cubes gives the points and counts of Flying Edges. Marching Tetrahedra
+    splits each cube into six tetrahedra and gives about three times as many
+    triangles.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="ComputeNormals" command="SetComputeNormals" number_of_elements="1"
+                   default_values="1">
+  <BooleanDomain name="bool"/>
+  <Documentation>Adds the point array Normals, for smooth shading. Normals point to lower
+    values.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="NormalsMethod" command="SetNormalsMethod" number_of_elements="1"
+                   default_values="0" panel_visibility="advanced">
+  <EnumerationDomain name="enum">
+    <Entry value="0" text="Gradient"/>
+    <Entry value="1" text="Faces"/>
+  </EnumerationDomain>
+  <Hints>
+    <PropertyWidgetDecorator type="GenericDecorator" mode="enabled_state" property="ComputeNormals"
+                             value="1"/>
+  </Hints>
+  <Documentation>Gradient interpolates the volume's central differences. Faces averages the normals
+    of the triangles around each point.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="ComputeGradients" command="SetComputeGradients" number_of_elements="1"
+                   default_values="0">
+  <BooleanDomain name="bool"/>
+  <Documentation>Adds the point array Gradients.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="ComputeScalars" command="SetComputeScalars" number_of_elements="1"
+                   default_values="1" panel_visibility="advanced">
+  <BooleanDomain name="bool"/>
+  <Documentation>Adds each point's isovalue, under the name of the contoured array.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="OutputPointsPrecision" command="SetOutputPointsPrecision"
+                   number_of_elements="1" default_values="2" panel_visibility="advanced">
+  <EnumerationDomain name="enum">
+    <Entry value="0" text="Single"/>
+    <Entry value="1" text="Double"/>
+    <Entry value="2" text="Same as input"/>
+  </EnumerationDomain>
+  <Documentation>The type of the coordinates. Same as input is single precision, or double when
+    single could not separate neighbouring samples.</Documentation>
+</IntVectorProperty>
+
+<StringVectorProperty name="AvailableDevices" command="GetAvailableDevices" information_only="1"
+                      si_class="vtkSIDataArrayProperty" panel_visibility="never">
+  <Documentation>The devices of the server.</Documentation>
+</StringVectorProperty>
+
+<StringVectorProperty name="Device" command="SetDevice" number_of_elements="1"
+                      default_values="auto">
+  <StringListDomain name="devices">
+    <RequiredProperties>
+      <Property name="AvailableDevices" function="ArrayList"/>
+    </RequiredProperties>
+  </StringListDomain>
+  <Documentation>Where the work is done; the mesh is the same everywhere. auto takes a GPU if that
+    pays, and otherwise all cores (cpu). all shares the work among every GPU. A device chosen by
+    name never falls back to another. Python also takes a list such as cuda:0,cuda:1, and cuda or
+    opencl without a number, which gives each MPI rank its own GPU.</Documentation>
+</StringVectorProperty>
+
+<IntVectorProperty name="DeviceMemoryBudget" command="SetDeviceMemoryBudget" number_of_elements="1"
+                   default_values="0" panel_visibility="advanced">
+  <IntRangeDomain name="range" min="0"/>
+  <Documentation>The most memory to use on each GPU, in MiB. A larger volume goes through in slabs.
+    0 is automatic.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="HostMemoryBudget" command="SetHostMemoryBudget" number_of_elements="1"
+                   default_values="0" panel_visibility="advanced">
+  <IntRangeDomain name="range" min="0"/>
+  <Documentation>The most working memory to use, in MiB, not counting the mesh. A larger input that
+    is not loaded yet is read in slabs. 0 is automatic.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="SlicesPerSlab" command="SetSlicesPerSlab" number_of_elements="1"
+                   default_values="0" panel_visibility="advanced">
+  <IntRangeDomain name="range" min="0"/>
+  <Documentation>An upper bound on the thickness of a slab. 0 is automatic.</Documentation>
+</IntVectorProperty>
+
+<!-- A double, because the panel has no widget for 64-bit integers. -->
+<DoubleVectorProperty name="MaximumTriangles" command="SetMaximumTriangles" number_of_elements="1"
+                      default_values="0" panel_visibility="advanced">
+  <DoubleRangeDomain name="range" min="0"/>
+  <Documentation>A larger mesh is not made: the error states its true triangle count. 0 is no
+    limit.</Documentation>
+</DoubleVectorProperty>
+
+<PropertyGroup label="Device and Limits">
+  <Property name="Device"/>
+  <Property name="DeviceMemoryBudget"/>
+  <Property name="HostMemoryBudget"/>
+  <Property name="SlicesPerSlab"/>
+  <Property name="MaximumTriangles"/>
+</PropertyGroup>
