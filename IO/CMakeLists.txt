@@ -1,4 +1,4 @@
-add_library(isoslab_io SHARED source/natural_order.c)
+add_library(isoslab_io SHARED)
 add_library(Isoslab::IO ALIAS isoslab_io)
 isoslab_target_defaults(isoslab_io)
 set_target_properties(isoslab_io PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN"
@@ -8,6 +8,7 @@ target_include_directories(isoslab_io PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_S
 find_package(Threads REQUIRED)
 target_link_libraries(isoslab_io PUBLIC Isoslab::Core PRIVATE Threads::Threads m)
 
+include(source/sources.cmake)
 include(sink/sources.cmake OPTIONAL)
 
 install(TARGETS isoslab_io)

@@ -1,0 +1,115 @@
+#include "container.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#define DEFAULT_CACHE_LIMIT (UINT64_C(1) << 30)
+
+static pthread_mutex_t library_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+void container_lock(void) {
+  pthread_mutex_lock(&library_mutex);
+}
+
+void container_unlock(void) {
+  pthread_mutex_unlock(&library_mutex);
+}
+
+bool container_find_axes(container_shape *shape) {
+  if (shape->rank < 2 || shape->rank > CONTAINER_MAX_RANK)
+    return false;
+  /* Imaging programs add a last axis for one channel, and leading ones for a batch of one. */
+  int first = 0, end = shape->rank;
+  while (end - first > 3 && shape->dims[end - 1] == 1)
+    --end;
+  while (end - first > 4 && shape->dims[first] == 1)
+    ++first;
+  for (int role = 0; role < 4; ++role)
+    shape->axis_of[role] = end - 1 - role >= first ? end - 1 - role : -1;
+  return end - first <= 4;
+}
+
+isoslab_status container_set_shape(isoslab_source *source, const container_shape *shape,
+                                   isoslab_type type) {
+  int64_t lengths[4];
+  for (int role = 0; role < 4; ++role) {
+    const uint64_t length = shape->axis_of[role] < 0 ? 1 : shape->dims[shape->axis_of[role]];
+    lengths[role] = (int64_t)SOURCE_MIN(length, INT64_MAX);
+  }
+  if (lengths[3] > 1 && lengths[0] <= 3)
+    text_list_add(&source->notes,
+                  "The axes are read as time, z, y, x. If the last one holds a vector's "
+                  "components, save the one to contour on its own.");
+  return source_set_shape(source, source->files.items[0], type, lengths);
+}
+
+container_slab container_slab_of(const container_shape *shape, const source_region *region) {
+  container_slab slab = {0};
+  for (int axis = 0; axis < shape->rank; ++axis)
+    slab.count[axis] = slab.stride[axis] = 1;
+  for (int role = 0; role < 3 && shape->axis_of[role] >= 0; ++role) {
+    const int axis = shape->axis_of[role];
+    slab.start[axis] = (uint64_t)region->first[role];
+    slab.count[axis] = (uint64_t)region->count[role];
+    slab.stride[axis] = (uint64_t)region->rate[role];
+  }
+  if (shape->axis_of[3] >= 0)
+    slab.start[shape->axis_of[3]] = (uint64_t)region->time_step;
+  return slab;
+}
+
+void container_list(container_catalogue *catalogue, const char *name, container_shape *shape) {
+  if (container_find_axes(shape))
+    text_list_add(shape->rank == 2 ? &catalogue->pictures : &catalogue->volumes, "%s", name);
+}
+
+static isoslab_status choose(isoslab_source *source, text_list *names, bool is_found,
+                             const char *noun) {
+  const char *path = source->files.items[0], *wanted = source->options.dataset;
+  char choices[2048];
+  text_list_sort(names);
+  text_list_join(names, choices, sizeof choices);
+  if (wanted && !is_found)
+    return FAIL_ARGUMENT(&source->failure, path, "it has no %s \"%s\"; its volumes are: %s", noun,
+                         wanted, names->count ? choices : "none");
+  if (!wanted && !names->count)
+    return FAIL_FILE(&source->failure, path, "it has no numeric %s of 2 to 4 dimensions", noun);
+  if (!wanted && names->count > 1)
+    return FAIL_ARGUMENT(&source->failure, path, "name the %s to read, one of: %s", noun, choices);
+  const char *name = wanted ? wanted : names->items[0];
+  name += strspn(name, "/");
+  if (strlen(name) >= sizeof source->array_name)
+    return FAIL_LIMIT(&source->failure, path, "the %s's name exceeds the limit of %zu bytes", noun,
+                      sizeof source->array_name - 1);
+  memcpy(source->array_name, name, strlen(name) + 1);
+  return ISOSLAB_OK;
+}
+
+isoslab_status container_choose(isoslab_source *source, container_catalogue *catalogue,
+                                bool is_found, const char *noun) {
+  text_list *names = catalogue->volumes.count ? &catalogue->volumes : &catalogue->pictures;
+  const isoslab_status status = names->out_of_memory
+                                    ? FAIL_MEMORY(&source->failure, source->files.items[0])
+                                    : choose(source, names, is_found, noun);
+  text_list_clear(&catalogue->volumes);
+  text_list_clear(&catalogue->pictures);
+  return status;
+}
+
+uint64_t container_cache_limit(const isoslab_source *source) {
+  /* The other half is for the chunks that are being decoded. */
+  return source->options.memory_bytes ? source->options.memory_bytes / 2 : DEFAULT_CACHE_LIMIT;
+}
+
+container_cache container_plan_cache(const isoslab_source *source, const int64_t chunk[4],
+                                     size_t sample_size) {
+  const int64_t *dims = source->info.dims;
+  container_cache cache = {sample_size * chunk[0] * chunk[1] * chunk[2] * chunk[3], 0, 0};
+  const uint64_t count = ((dims[0] - 1) / chunk[0] + 1) * ((dims[1] - 1) / chunk[1] + 1);
+  /* A cache of part of a layer would evict each chunk just before its next use. */
+  if (cache.chunk_size && count <= container_cache_limit(source) / cache.chunk_size)
+    cache.size = count * cache.chunk_size;
+  /* Chunks that share a slot evict each other, so there are many more slots than chunks. */
+  cache.slot_count = cache.size ? SOURCE_MIN(16 * count, UINT64_C(1) << 20) + 1 : 1;
+  return cache;
+}

@@ -1,0 +1,48 @@
+/* Files, read with pread() so that threads share no position and nothing is mapped. */
+#ifndef ISOSLAB_SOURCE_INPUT_FILE_H
+#define ISOSLAB_SOURCE_INPUT_FILE_H
+
+#include "failure.h"
+
+typedef struct input_file {
+  const char *path; /* borrowed */
+  int descriptor;
+  uint64_t size;
+} input_file;
+
+/* Refuses all but regular files. */
+isoslab_status input_open(input_file *file, const char *path, source_failure *failure);
+void input_close(input_file *file);
+/* Fails as truncated unless the file holds these bytes. */
+isoslab_status input_require(const input_file *file, uint64_t offset, uint64_t size,
+                             source_failure *failure);
+isoslab_status input_read(const input_file *file, uint64_t offset, size_t size, void *bytes,
+                          source_failure *failure);
+
+/* Buffered reading from front to back. */
+typedef struct input_cursor {
+  const input_file *file;
+  uint64_t buffer_offset;
+  size_t next, end; /* the unread part of the buffer */
+  int error;        /* errno of a read that failed */
+  uint8_t buffer[32768];
+} input_cursor;
+
+void cursor_start(input_cursor *cursor, const input_file *file, uint64_t offset);
+/* Makes next < end; false at the end of the file or after an error. */
+bool cursor_fill(input_cursor *cursor);
+bool cursor_read(input_cursor *cursor, void *bytes, size_t size);
+/* Reports why the cursor gave no more bytes. */
+void cursor_explain(const input_cursor *cursor, source_failure *failure);
+#define FAIL_CURSOR(cursor, failure) (cursor_explain(cursor, failure), ISOSLAB_ERROR_IO)
+
+static inline uint64_t cursor_offset(const input_cursor *cursor) {
+  return cursor->buffer_offset + cursor->next;
+}
+
+/* -1 when there is none. */
+static inline int cursor_byte(input_cursor *cursor) {
+  return cursor->next < cursor->end || cursor_fill(cursor) ? cursor->buffer[cursor->next++] : -1;
+}
+
+#endif

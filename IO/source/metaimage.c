@@ -1,0 +1,169 @@
+/* MetaImage (.mhd, .mha), as ITK's MetaIO writes it. */
+#include "paths.h"
+#include "stored_array.h"
+#include "text_header.h"
+
+enum {
+  OBJECT_TYPE,
+  RANK,
+  LENGTHS,
+  TYPE,
+  CHANNELS,
+  SPACING,
+  ELEMENT_SIZE,
+  ORIGIN,
+  MATRIX,
+  UNIT,
+  BINARY,
+  BIG_ENDIAN_DATA,
+  COMPRESSED,
+  COMPRESSED_SIZE,
+  HEADER_SIZE,
+  DATA_FILE,
+  FIELD_COUNT
+};
+
+static const char *const field_names[FIELD_COUNT + 1] = {
+    [OBJECT_TYPE] = "ObjectType",
+    [RANK] = "NDims",
+    [LENGTHS] = "DimSize",
+    [TYPE] = "ElementType",
+    [CHANNELS] = "ElementNumberOfChannels",
+    [SPACING] = "ElementSpacing",
+    [ELEMENT_SIZE] = "ElementSize",
+    [ORIGIN] = "Offset|Position|Origin",
+    [MATRIX] = "TransformMatrix|Rotation|Orientation",
+    [UNIT] = "DistanceUnits",
+    [BINARY] = "BinaryData",
+    [BIG_ENDIAN_DATA] = "BinaryDataByteOrderMSB|ElementByteOrderMSB",
+    [COMPRESSED] = "CompressedData",
+    [COMPRESSED_SIZE] = "CompressedDataSize",
+    [HEADER_SIZE] = "HeaderSize",
+    [DATA_FILE] = "ElementDataFile"};
+
+/* MET_LONG has 32 bits on every system. */
+static const char *const type_names[] = {
+    [ISOSLAB_INT8] = "MET_CHAR",          [ISOSLAB_UINT8] = "MET_UCHAR",
+    [ISOSLAB_INT16] = "MET_SHORT",        [ISOSLAB_UINT16] = "MET_USHORT",
+    [ISOSLAB_INT32] = "MET_INT|MET_LONG", [ISOSLAB_UINT32] = "MET_UINT|MET_ULONG",
+    [ISOSLAB_INT64] = "MET_LONG_LONG",    [ISOSLAB_UINT64] = "MET_ULONG_LONG",
+    [ISOSLAB_FLOAT32] = "MET_FLOAT",      [ISOSLAB_FLOAT64] = "MET_DOUBLE"};
+
+static bool is_attached(const text_header *header) {
+  return text_is_one_of(header->values[DATA_FILE], "LOCAL");
+}
+
+/* The data file should come last, but people add lines after it. */
+static isoslab_status read_fields(text_header *header) {
+  while (!is_attached(header) && !header_starts_list(header->values[DATA_FILE])) {
+    char *line;
+    SOURCE_TRY(header_next_line(header, &line));
+    if (!line)
+      break;
+    if (!*line || *line == '#' || text_starts_with(line, "//"))
+      continue;
+    char *separator = strpbrk(line, "=:");
+    if (!separator)
+      return FAIL_HEADER(header, "line %" PRId64 " is not \"Field = value\"", header->line_number);
+    *separator = '\0';
+    SOURCE_TRY(header_store(header, text_trim(line), text_trim(separator + 1)));
+  }
+  return ISOSLAB_OK;
+}
+
+static isoslab_status read_flag(const text_header *header, int field, bool *flag) {
+  const char *value = header->values[field];
+  if (value && !text_is_one_of(value, "True|T|1|False|F|0"))
+    return FAIL_FIELD(header, field, "True or False");
+  if (value)
+    *flag = text_is_one_of(value, "True|T|1");
+  return ISOSLAB_OK;
+}
+
+static isoslab_status read_shape(text_header *header, int *rank) {
+  int64_t lengths[HEADER_MAX_AXES], channel_count = 1;
+  isoslab_type type;
+  if (header->values[OBJECT_TYPE] && !text_is_one_of(header->values[OBJECT_TYPE], "Image"))
+    return FAIL_FIELD(header, OBJECT_TYPE, "Image");
+  SOURCE_TRY(header_axes(header, RANK, LENGTHS, rank, lengths));
+  if (*rank > 4)
+    return FAIL_FIELD(header, RANK, "2, 3 or 4");
+  SOURCE_TRY(header_integers(header, CHANNELS, 1, &channel_count));
+  if (channel_count != 1)
+    return FAIL_FIELD(header, CHANNELS, "1; save the channel to contour on its own");
+  SOURCE_TRY(header_type(header, TYPE, type_names, &type));
+  return source_set_shape(header->source, header->file.path, type, lengths);
+}
+
+static isoslab_status read_geometry(text_header *header, int rank) {
+  isoslab_source *source = header->source;
+  double spacing[4] = {1, 1, 1, 1}, origin[4] = {0}, matrix[4 * 4] = {0};
+  SOURCE_TRY(
+      header_numbers(header, header->values[SPACING] ? SPACING : ELEMENT_SIZE, rank, spacing));
+  SOURCE_TRY(header_numbers(header, ORIGIN, rank, origin));
+  SOURCE_TRY(header_numbers(header, MATRIX, rank * rank, matrix));
+  memcpy(source->info.spacing, spacing, sizeof source->info.spacing);
+  memcpy(source->info.origin, origin, sizeof source->info.origin);
+  source_set_even_times(source, origin[3], spacing[3]);
+  /* The file lists one axis after another, and those are the columns of a direction matrix. */
+  const int space_rank = header->values[MATRIX] ? SOURCE_MIN(rank, 3) : 0;
+  for (int axis = 0; axis < space_rank; ++axis)
+    for (int row = 0; row < space_rank; ++row)
+      source->info.direction[3 * row + axis] = matrix[rank * axis + row];
+  if (text_is_one_of(header->values[UNIT], "um|mm|cm"))
+    source_set_unit(source, header->values[UNIT]);
+  return ISOSLAB_OK;
+}
+
+/* Tells a truncated file now, and not only when the stream runs dry. */
+static isoslab_status check_compressed_size(text_header *header, const array_layout *layout) {
+  isoslab_source *source = header->source;
+  int64_t size = 0;
+  SOURCE_TRY(header_integers(header, COMPRESSED_SIZE, 1, &size));
+  if (size <= 0 || source->files.count != layout->first_file + 1)
+    return ISOSLAB_OK;
+  const char *path = source->files.items[layout->first_file];
+  const input_file data = {path, -1, path_size(path)};
+  return input_require(&data, layout->offset, (uint64_t)size, &source->failure);
+}
+
+static isoslab_status open_data(text_header *header) {
+  array_layout layout = {0};
+  bool is_binary = true, is_compressed = false;
+  int64_t header_size = 0;
+  SOURCE_TRY(read_flag(header, BINARY, &is_binary));
+  SOURCE_TRY(read_flag(header, COMPRESSED, &is_compressed));
+  SOURCE_TRY(read_flag(header, BIG_ENDIAN_DATA, &layout.big_endian));
+  SOURCE_TRY(header_integers(header, HEADER_SIZE, 1, &header_size));
+  layout.codec = is_compressed ? &deflate_codec : is_binary ? NULL : &text_codec;
+  if (!header->values[DATA_FILE])
+    return FAIL_FIELD(header, DATA_FILE, "given");
+  if (is_attached(header)) {
+    layout.offset = cursor_offset(&header->cursor);
+  } else {
+    layout.first_file = 1;
+    SOURCE_TRY(header_add_data_files(header, DATA_FILE));
+  }
+  /* HeaderSize counts from the start of the file, also when that holds this header. */
+  if (header_size > 0)
+    layout.offset = (uint64_t)header_size;
+  else
+    layout.skipped_bytes = header_size;
+  layout.may_have_more = header_size > 0;
+  if (is_compressed)
+    SOURCE_TRY(check_compressed_size(header, &layout));
+  return stored_array_open(header->source, &layout);
+}
+
+static isoslab_status read_header(text_header *header) {
+  int rank;
+  SOURCE_TRY(read_fields(header));
+  SOURCE_TRY(read_shape(header, &rank));
+  SOURCE_TRY(read_geometry(header, rank));
+  return open_data(header);
+}
+
+isoslab_status metaimage_open(isoslab_source *source) {
+  source->info.format = "MetaImage";
+  return header_run(source, field_names, read_header);
+}

@@ -1,0 +1,71 @@
+/* What BMP, PNG and TIFF have in common: pixels that become one sample each. */
+#ifndef ISOSLAB_SOURCE_PICTURE_H
+#define ISOSLAB_SOURCE_PICTURE_H
+
+#include "source.h"
+
+/* Pixels of less than a byte, or of an odd size, are packed from the high bit down. */
+typedef struct pixel_layout {
+  int bits; /* of one channel */
+  int channel_count;
+  bool is_rgb;
+  int rgb_channels[3]; /* where the colours are; without is_rgb, the sample is channel 0 */
+  bool is_mapped;      /* values pass through `map` */
+  uint8_t map[256];
+} pixel_layout;
+
+typedef struct picture_info {
+  const char *format;
+  int64_t width, height;
+  isoslab_type type;
+  pixel_layout pixels;
+  bool is_volume; /* it has further pages */
+  bool has_labels, white_is_zero, has_alpha;
+  bool rows_are_independent; /* some rows can be read without decoding the others */
+  uint64_t working_bytes;
+} picture_info;
+
+typedef struct picture_codec {
+  /* Checks all that can be checked without decoding, truncation included. */
+  isoslab_status (*inspect)(input_file *file, picture_info *picture, source_failure *failure);
+  /* Fills a region of one slice. Fails unless the file is still like `expected`. */
+  isoslab_status (*decode)(input_file *file, const picture_info *expected,
+                           const source_region *slice, source_failure *failure);
+  /* Takes the spacing and unit of a stack from one slice. NULL if the format has none. */
+  isoslab_status (*calibrate)(input_file *file, isoslab_source *source);
+} picture_codec;
+
+extern const picture_codec bmp_codec, png_codec, tiff_codec;
+
+/* Grey levels of fewer than 8 bits are spread over 0 to 255. */
+void picture_set_grey(picture_info *picture, int bits, int channel_count);
+void picture_set_rgb(picture_info *picture, int bits, int channel_count);
+/* `colours` has 3 bytes an entry. A grey palette maps to its greys; any other keeps its indices. */
+void picture_set_palette(picture_info *picture, int bits, const uint8_t *colours, int count);
+
+/* Whether stored pixels already are samples. */
+bool picture_is_plain(const picture_info *picture);
+size_t picture_packed_size(const picture_info *picture, int64_t pixel_count);
+/* Gives the samples of `count` pixels: `packed` itself, or `scratch` filled with them. NULL if a
+ * pixel is not grey. */
+const uint8_t *picture_samples(const picture_info *picture, const uint8_t *packed, int64_t count,
+                               uint8_t *scratch);
+#define FAIL_COLOUR(failure, path)                                                                 \
+  FAIL_FILE(failure, path, "it is true colour; convert it to grey, or to a palette of labels")
+/* Converts row y and keeps what the slice wants of it. `scratch` has room for a row of samples. */
+isoslab_status picture_put_row(const picture_info *picture, const source_region *slice, int64_t y,
+                               const uint8_t *packed, uint8_t *scratch, const char *path,
+                               source_failure *failure);
+
+/* Fails unless both can be slices of one volume. `name` and `expected_name` are for the message. */
+isoslab_status picture_check_match(const char *path, const char *name, const picture_info *picture,
+                                   const char *expected_name, const picture_info *expected,
+                                   source_failure *failure);
+/* For decode(): the same check against the file as it was when opened. */
+isoslab_status picture_check_unchanged(const char *path, const picture_info *picture,
+                                       const picture_info *expected, source_failure *failure);
+/* Gives the source its format and notes. For RGB it decodes the middle slice, so that true colour
+ * is refused on opening; the source must be ready to read. */
+isoslab_status picture_finish_open(isoslab_source *source, const picture_info *picture);
+
+#endif

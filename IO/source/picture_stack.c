@@ -1,0 +1,92 @@
+/* A volume of one picture file for each slice. */
+#include "formats.h"
+#include "paths.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* Leaves the file open only on success. */
+static isoslab_status open_picture(const char *path, input_file *file, const picture_codec **codec,
+                                   source_failure *failure) {
+  SOURCE_TRY(input_open(file, path, failure));
+  const source_format *format = NULL;
+  isoslab_status status = format_of_file(file, &format, failure);
+  if (!status && !(*codec = format->codec))
+    status = FAIL_FILE(failure, path, "it is %s, not a picture", format->name);
+  if (status)
+    input_close(file);
+  return status;
+}
+
+static isoslab_status read_slices(const isoslab_source *source, const source_region *region,
+                                  source_failure *failure) {
+  for (int64_t z = 0; z < region->count[2]; ++z) {
+    const source_region slice = region_part(region, 2, z, 1);
+    input_file file;
+    const picture_codec *codec;
+    SOURCE_TRY(open_picture(source->files.items[slice.first[2]], &file, &codec, failure));
+    const isoslab_status status = codec->decode(&file, source->reader.state, &slice, failure);
+    input_close(&file);
+    SOURCE_TRY(status);
+  }
+  return ISOSLAB_OK;
+}
+
+/* With `calibrated`, that source takes the slice's spacing. */
+static isoslab_status inspect_slice(const char *path, picture_info *picture,
+                                    isoslab_source *calibrated, source_failure *failure) {
+  input_file file;
+  const picture_codec *codec;
+  SOURCE_TRY(open_picture(path, &file, &codec, failure));
+  isoslab_status status = codec->inspect(&file, picture, failure);
+  if (!status && picture->is_volume)
+    status = FAIL_FILE(failure, path,
+                       "it has several pages, so it is a volume and not a slice; name it alone");
+  if (!status && calibrated && codec->calibrate)
+    status = codec->calibrate(&file, calibrated);
+  input_close(&file);
+  return status;
+}
+
+typedef struct stack_survey {
+  const isoslab_source *source;
+  const char *model_path;
+  atomic_uint_least64_t working_bytes;
+  atomic_bool rows_are_independent;
+} stack_survey;
+
+static isoslab_status survey_slice(void *user, int64_t index, source_failure *failure) {
+  stack_survey *survey = user;
+  const char *path = survey->source->files.items[index];
+  picture_info picture;
+  SOURCE_TRY(inspect_slice(path, &picture, NULL, failure));
+  if (!picture.rows_are_independent)
+    survey->rows_are_independent = false;
+  uint_least64_t most = survey->working_bytes;
+  while (most < picture.working_bytes &&
+         !atomic_compare_exchange_weak(&survey->working_bytes, &most, picture.working_bytes)) {
+  }
+  return picture_check_match(path, "this one", &picture, path_name(survey->model_path),
+                             survey->source->reader.state, failure);
+}
+
+isoslab_status picture_stack_open(isoslab_source *source) {
+  const int64_t slice_count = (int64_t)source->files.count;
+  /* Odd slices tend to be at the ends, and the message should blame them. */
+  const char *model_path = source->files.items[slice_count / 2];
+  picture_info *model = malloc(sizeof *model);
+  if (!model)
+    return FAIL_MEMORY(&source->failure, model_path);
+  source->reader = (source_reader){read_slices, free, model, SPLIT_SLICES, 0, 0};
+  SOURCE_TRY(inspect_slice(model_path, model, source, &source->failure));
+  SOURCE_TRY(source_set_shape(source, model_path, model->type,
+                              (int64_t[]){model->width, model->height, slice_count, 1}));
+
+  /* Every header is read now: a bad slice should not end a job after an hour. */
+  stack_survey survey = {source, model_path, 0, true};
+  SOURCE_TRY(workers_run(source->workers, source_thread_count(source), slice_count, survey_slice,
+                         &survey, &source->failure));
+  source->reader.thread_bytes = survey.working_bytes;
+  source->reader.split = survey.rows_are_independent ? SPLIT_ROWS : SPLIT_SLICES;
+  return picture_finish_open(source, model);
+}

@@ -1,0 +1,261 @@
+/* The life of a source, and what it says about its volume. */
+#include "source.h"
+
+#include "locate.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+isoslab_source *isoslab_source_create(void) {
+  isoslab_source *source = calloc(1, sizeof *source);
+  if (source && !(source->workers = workers_create())) {
+    free(source);
+    return NULL;
+  }
+  return source;
+}
+
+static void close_volume(isoslab_source *source) {
+  if (source->reader.state)
+    source->reader.close(source->reader.state);
+  source->reader = (source_reader){0};
+  text_list_clear(&source->files);
+  text_list_clear(&source->skipped_files);
+  text_list_clear(&source->notes);
+  free(source->times);
+  source->times = NULL;
+  source->is_open = false;
+}
+
+void isoslab_source_destroy(isoslab_source *source) {
+  if (!source)
+    return;
+  close_volume(source);
+  workers_destroy(source->workers);
+  free(source);
+}
+
+const char *isoslab_source_error(const isoslab_source *source) {
+  return source ? source->failure.text : "out of memory";
+}
+
+const isoslab_source_info *isoslab_source_describe(const isoslab_source *source) {
+  return source && source->is_open ? &source->info : NULL;
+}
+
+isoslab_status source_copy_struct(void *to, size_t size, const void *from,
+                                  source_failure *failure) {
+  if (!from)
+    return ISOSLAB_OK;
+  const size_t given = *(const size_t *)from;
+  if (given < sizeof given)
+    return FAIL_ARGUMENT(failure, NULL, "struct_size is not set: start from the _defaults()");
+  memcpy(to, from, SOURCE_MIN(size, given));
+  return ISOSLAB_OK;
+}
+
+bool source_find_type(sample_kind kind, size_t size, isoslab_type *type) {
+  for (*type = ISOSLAB_INT8; *type <= ISOSLAB_FLOAT64; ++*type)
+    if (source_kind_of(*type) == kind && isoslab_type_size(*type) == size)
+      return true;
+  return false;
+}
+
+static isoslab_status check_length(const char *path, const char *axis, int64_t length,
+                                   int64_t limit, source_failure *failure) {
+  if (length >= 1 && length <= limit)
+    return ISOSLAB_OK;
+  return FAIL_WITH(length < 1 ? ISOSLAB_ERROR_IO : ISOSLAB_ERROR_LIMIT, failure, path,
+                   "its %s axis has length %" PRId64 "; the limits are 1 and %" PRId64, axis,
+                   length, limit);
+}
+
+isoslab_status source_check_slice(const char *path, int64_t width, int64_t height,
+                                  source_failure *failure) {
+  SOURCE_TRY(check_length(path, "x", width, ISOSLAB_MAX_AXIS_LENGTH, failure));
+  SOURCE_TRY(check_length(path, "y", height, ISOSLAB_MAX_AXIS_LENGTH, failure));
+  if (width * height > ISOSLAB_MAX_SLICE_SAMPLES)
+    return FAIL_LIMIT(failure, path,
+                      "slices of %" PRId64 " x %" PRId64 " exceed the limit of %" PRId64 " samples",
+                      width, height, ISOSLAB_MAX_SLICE_SAMPLES);
+  return ISOSLAB_OK;
+}
+
+isoslab_status source_set_shape(isoslab_source *source, const char *path, isoslab_type type,
+                                const int64_t lengths[4]) {
+  source_failure *failure = &source->failure;
+  SOURCE_TRY(source_check_slice(path, lengths[0], lengths[1], failure));
+  SOURCE_TRY(check_length(path, "z", lengths[2], ISOSLAB_MAX_AXIS_LENGTH, failure));
+  SOURCE_TRY(check_length(path, "time", lengths[3], ISOSLAB_MAX_TIME_STEPS, failure));
+  if (lengths[0] * lengths[1] * lengths[2] > ISOSLAB_MAX_SAMPLES / lengths[3])
+    return FAIL_LIMIT(failure, path, "it exceeds the limit of %" PRId64 " samples",
+                      ISOSLAB_MAX_SAMPLES);
+  source->info.type = type;
+  memcpy(source->info.dims, lengths, sizeof source->info.dims);
+  source->info.time_step_count = lengths[3];
+  source->times = malloc((size_t)lengths[3] * sizeof *source->times);
+  if (!source->times)
+    return FAIL_MEMORY(failure, path);
+  source_set_even_times(source, 0, 1);
+  return ISOSLAB_OK;
+}
+
+void source_set_even_times(isoslab_source *source, double first, double step) {
+  for (int64_t i = 0; i < source->info.time_step_count; ++i)
+    source->times[i] = first + (double)i * step;
+}
+
+void source_set_unit(isoslab_source *source, const char *unit) {
+  snprintf(source->unit, sizeof source->unit, "%.*s", (int)sizeof source->unit - 1, unit);
+}
+
+static bool is_usable_grid(const double spacing[3], const double origin[3]) {
+  for (int axis = 0; axis < 3; ++axis)
+    if ((spacing && (!isfinite(spacing[axis]) || spacing[axis] == 0)) ||
+        (origin && !isfinite(origin[axis])))
+      return false;
+  return true;
+}
+
+static isoslab_status begin_open(isoslab_source *source, const isoslab_source_options *given) {
+  source_failure *failure = &source->failure;
+  isoslab_source_options *options = &source->options;
+  failure->text[0] = '\0';
+  source->info =
+      (isoslab_source_info){.spacing = {1, 1, 1}, .direction = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
+  snprintf(source->array_name, sizeof source->array_name, "Scalars");
+  source->unit[0] = '\0';
+  *options = isoslab_source_defaults();
+  SOURCE_TRY(source_copy_struct(options, sizeof *options, given, failure));
+  if (options->dataset && !*options->dataset)
+    options->dataset = NULL;
+  if (options->thread_count < 0 || options->thread_count > ISOSLAB_MAX_THREADS)
+    return FAIL_ARGUMENT(failure, NULL, "the thread count is %d; it must be from 0 to %d",
+                         options->thread_count, ISOSLAB_MAX_THREADS);
+  if (!is_usable_grid(options->has_spacing ? options->spacing : NULL,
+                      options->has_origin ? options->origin : NULL))
+    return FAIL_ARGUMENT(failure, NULL, "spacing and origin must be finite, and no spacing 0");
+  return ISOSLAB_OK;
+}
+
+static isoslab_status settle_geometry(isoslab_source *source) {
+  isoslab_source_info *info = &source->info;
+  const char *path = source->files.items[0];
+  if (source->options.has_spacing) {
+    memcpy(info->spacing, source->options.spacing, sizeof info->spacing);
+    source->unit[0] = '\0'; /* it described the file's spacing */
+  }
+  if (source->options.has_origin)
+    memcpy(info->origin, source->options.origin, sizeof info->origin);
+  if (!is_usable_grid(info->spacing, info->origin))
+    return FAIL_FILE(&source->failure, path,
+                     "its spacing is 0, or its spacing or origin is not finite; give your own");
+  const double *m = info->direction;
+  if (!isnormal(m[0] * (m[4] * m[8] - m[5] * m[7]) - m[1] * (m[3] * m[8] - m[5] * m[6]) +
+                m[2] * (m[3] * m[7] - m[4] * m[6])))
+    return FAIL_FILE(&source->failure, path, "the directions of its axes do not span space");
+  return ISOSLAB_OK;
+}
+
+static void settle_times(isoslab_source *source) {
+  const double *times = source->times;
+  for (int64_t i = 0; i < source->info.time_step_count; ++i)
+    if (!isfinite(times[i]) || (i && times[i] <= times[i - 1])) {
+      source_set_even_times(source, 0, 1);
+      text_list_add(&source->notes, "The file's times do not rise, so steps are numbered from 0.");
+      return;
+    }
+}
+
+static isoslab_status publish(isoslab_source *source) {
+  SOURCE_TRY(settle_geometry(source));
+  settle_times(source);
+  if (source->files.out_of_memory || source->skipped_files.out_of_memory ||
+      source->notes.out_of_memory)
+    return FAIL_MEMORY(&source->failure, source->files.items[0]);
+  isoslab_source_info *info = &source->info;
+  info->array_name = source->array_name;
+  info->unit = source->unit;
+  info->times = source->times;
+  info->files = (const char *const *)source->files.items;
+  info->file_count = source->files.count;
+  info->skipped_files = (const char *const *)source->skipped_files.items;
+  info->skipped_file_count = source->skipped_files.count;
+  info->notes = (const char *const *)source->notes.items;
+  info->note_count = source->notes.count;
+  source->is_open = true;
+  return isoslab_source_select(source, NULL);
+}
+
+static isoslab_status open_paths(isoslab_source *source, const char *const *paths,
+                                 size_t path_count, const isoslab_source_options *options,
+                                 isoslab_status (*open)(isoslab_source *, const text_list *)) {
+  if (!source)
+    return ISOSLAB_ERROR_ARGUMENT;
+  /* Copied first: the paths may be those of the volume that is about to be closed. */
+  text_list copies = {0};
+  const bool too_many = path_count > ISOSLAB_MAX_FILES;
+  for (size_t i = 0; !too_many && paths && i < path_count && paths[i] && *paths[i]; ++i)
+    text_list_add(&copies, "%s", paths[i]);
+  close_volume(source);
+  isoslab_status status = begin_open(source, options);
+  if (too_many)
+    status = FAIL_LIMIT(&source->failure, NULL, "more than %" PRId64 " files", ISOSLAB_MAX_FILES);
+  else if (copies.out_of_memory)
+    status = FAIL_MEMORY(&source->failure, NULL);
+  else if (!path_count || copies.count != path_count)
+    status = FAIL_ARGUMENT(&source->failure, NULL, "no file name was given");
+  if (!status)
+    status = open(source, &copies);
+  if (!status)
+    status = publish(source);
+  if (status)
+    close_volume(source);
+  source->options.dataset = NULL;
+  text_list_clear(&copies);
+  return status;
+}
+
+isoslab_status isoslab_source_open(isoslab_source *source, const char *path,
+                                   const isoslab_source_options *options) {
+  return open_paths(source, &path, 1, options, locate_path);
+}
+
+isoslab_status isoslab_source_open_slices(isoslab_source *source, const char *const *paths,
+                                          size_t path_count,
+                                          const isoslab_source_options *options) {
+  return open_paths(source, paths, path_count, options, locate_slices);
+}
+
+/* FNV-1a. */
+static void mix(uint64_t *hash, const void *bytes, size_t size) {
+  for (size_t i = 0; i < size; ++i)
+    *hash = (*hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
+}
+
+isoslab_status isoslab_source_fingerprint(isoslab_source *source, uint64_t *fingerprint) {
+  SOURCE_TRY(source_begin_call(source, fingerprint));
+  const isoslab_source_info *info = &source->info;
+  uint64_t hash = UINT64_C(0xcbf29ce484222325);
+  const uint64_t layout[] = {info->type, source->options.raw_big_endian != 0,
+                             source->options.raw_offset};
+  mix(&hash, layout, sizeof layout);
+  mix(&hash, info->dims, sizeof info->dims);
+  mix(&hash, info->origin, sizeof info->origin);
+  mix(&hash, info->spacing, sizeof info->spacing);
+  mix(&hash, info->array_name, strlen(info->array_name) + 1);
+  for (size_t i = 0; i < info->file_count; ++i) {
+    char path[PATH_MAX];
+    struct stat status;
+    if (!realpath(info->files[i], path) || stat(path, &status))
+      return FAIL_ERRNO(&source->failure, info->files[i]);
+    const int64_t state[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    mix(&hash, path, strlen(path) + 1);
+    mix(&hash, state, sizeof state);
+  }
+  *fingerprint = hash;
+  return ISOSLAB_OK;
+}

@@ -1,0 +1,87 @@
+/* What a format sees of a source. Its open function fills in `info` and `reader`. */
+#ifndef ISOSLAB_SOURCE_SOURCE_H
+#define ISOSLAB_SOURCE_SOURCE_H
+
+#include "region.h"
+#include "text.h"
+#include "workers.h"
+
+/* The smallest parts of a read that can run at the same time. */
+typedef enum source_split {
+  SPLIT_NEVER,
+  SPLIT_SLICES,
+  SPLIT_ROWS,
+  SPLIT_OWN /* the reader runs the workers itself */
+} source_split;
+
+typedef struct source_reader {
+  isoslab_status (*read)(const isoslab_source *source, const source_region *region,
+                         source_failure *failure);
+  void (*close)(void *state); /* also called after a failed open */
+  void *state;
+  source_split split;
+  uint64_t shared_bytes; /* working memory, once */
+  uint64_t thread_bytes; /* and for each thread */
+} source_reader;
+
+struct isoslab_source {
+  isoslab_source_options options; /* `dataset` is only valid while opening */
+  isoslab_source_info info;
+  source_reader reader;
+  text_list files, skipped_files, notes;
+  char array_name[1024];
+  char unit[64];
+  double *times;
+  bool is_open;
+  source_region selection;
+  source_workers *workers;
+  source_failure failure;
+};
+
+typedef enum sample_kind { SAMPLE_SIGNED, SAMPLE_UNSIGNED, SAMPLE_FLOAT } sample_kind;
+
+static inline sample_kind source_kind_of(isoslab_type type) {
+  return type >= ISOSLAB_FLOAT32 ? SAMPLE_FLOAT : type % 2 ? SAMPLE_UNSIGNED : SAMPLE_SIGNED;
+}
+
+/* False if there is no such type. */
+bool source_find_type(sample_kind kind, size_t size, isoslab_type *type);
+/* Checks a slice's size against the limits. */
+isoslab_status source_check_slice(const char *path, int64_t width, int64_t height,
+                                  source_failure *failure);
+/* Checks `lengths` (x, y, z, time) against the limits, stores them, and numbers the times from 0.
+ */
+isoslab_status source_set_shape(isoslab_source *source, const char *path, isoslab_type type,
+                                const int64_t lengths[4]);
+void source_set_even_times(isoslab_source *source, double first, double step);
+void source_set_unit(isoslab_source *source, const char *unit);
+/* As many as were asked for and fit the memory allowance; at least 1. */
+int source_thread_count(const isoslab_source *source);
+
+/* Starts a call that needs an open source and a place for its result. */
+static inline isoslab_status source_begin_call(isoslab_source *source, const void *result) {
+  if (!source)
+    return ISOSLAB_ERROR_ARGUMENT;
+  source->failure.text[0] = '\0';
+  if (!source->is_open)
+    return FAIL_ARGUMENT(&source->failure, NULL, "no volume is open");
+  return result ? ISOSLAB_OK : FAIL_ARGUMENT(&source->failure, NULL, "the result pointer is NULL");
+}
+
+/* Takes a caller's struct that may be from an older or newer header. */
+isoslab_status source_copy_struct(void *to, size_t size, const void *from, source_failure *failure);
+
+/* Each opens files.items[0]. */
+isoslab_status metaimage_open(isoslab_source *source);
+isoslab_status nrrd_open(isoslab_source *source);
+isoslab_status hdf5_open(isoslab_source *source);
+isoslab_status netcdf_open(isoslab_source *source);
+isoslab_status tiff_volume_open(isoslab_source *source);
+/* Each opens all of `files`, as slices if there are several. */
+isoslab_status raw_open(isoslab_source *source);
+isoslab_status picture_stack_open(isoslab_source *source);
+
+/* Whether `options` describe the file as one headerless slice. */
+bool raw_is_slice(const char *path, const isoslab_source_options *options);
+
+#endif

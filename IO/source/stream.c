@@ -1,0 +1,93 @@
+#include "stream.h"
+
+#include <stdlib.h>
+
+static void release(const sample_stream *stream, void **state) {
+  if (*state)
+    stream->codec->release(*state);
+  *state = NULL;
+}
+
+isoslab_status stream_open(sample_stream **stream, const char *path, uint64_t start,
+                           const stream_codec *codec, isoslab_type type, source_failure *failure) {
+  sample_stream *opened = calloc(1, sizeof *opened);
+  if (!opened)
+    return FAIL_MEMORY(failure, path);
+  const isoslab_status status = input_open(&opened->file, path, failure);
+  if (status) {
+    free(opened);
+    return status;
+  }
+  opened->codec = codec;
+  opened->type = type;
+  opened->start = opened->bookmark.file_offset = start;
+  cursor_start(&opened->cursor, &opened->file, start);
+  *stream = opened;
+  return ISOSLAB_OK;
+}
+
+void stream_close(sample_stream *stream) {
+  if (!stream)
+    return;
+  release(stream, &stream->state);
+  release(stream, &stream->bookmark.state);
+  input_close(&stream->file);
+  free(stream);
+}
+
+static isoslab_status decode_exactly(sample_stream *stream, uint8_t *bytes, size_t size,
+                                     source_failure *failure) {
+  size_t decoded = 0;
+  SOURCE_TRY(stream->codec->decode(stream, bytes, size, &decoded, failure));
+  stream->position += decoded;
+  return decoded == size ? ISOSLAB_OK : FAIL_CURSOR(&stream->cursor, failure);
+}
+
+static isoslab_status go_back(sample_stream *stream, uint64_t position, source_failure *failure) {
+  const stream_place start = {stream->start, 0, NULL};
+  const stream_place *place = stream->bookmark.position <= position ? &stream->bookmark : &start;
+  release(stream, &stream->state);
+  if (place->state && !(stream->state = stream->codec->copy(place->state)))
+    return FAIL_MEMORY(failure, stream->file.path);
+  stream->position = place->position;
+  cursor_start(&stream->cursor, &stream->file, place->file_offset);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status seek(sample_stream *stream, uint64_t position, source_failure *failure) {
+  if (position < stream->position)
+    SOURCE_TRY(go_back(stream, position, failure));
+  uint8_t discarded[32768];
+  while (stream->position < position)
+    SOURCE_TRY(decode_exactly(stream, discarded,
+                              SOURCE_MIN(sizeof discarded, position - stream->position), failure));
+  return ISOSLAB_OK;
+}
+
+isoslab_status stream_fetch(void *stream, uint64_t position, size_t size, void *bytes,
+                            source_failure *failure) {
+  SOURCE_TRY(seek(stream, position, failure));
+  return decode_exactly(stream, bytes, size, failure);
+}
+
+isoslab_status stream_bookmark(sample_stream *stream, uint64_t position, source_failure *failure) {
+  SOURCE_TRY(seek(stream, position, failure));
+  void *copy = stream->state && stream->codec->copy ? stream->codec->copy(stream->state) : NULL;
+  if (copy || !stream->state) {
+    release(stream, &stream->bookmark.state);
+    stream->bookmark = (stream_place){cursor_offset(&stream->cursor), position, copy};
+  }
+  return ISOSLAB_OK;
+}
+
+isoslab_status stream_finish(sample_stream *stream, uint64_t position, bool *has_more,
+                             source_failure *failure) {
+  SOURCE_TRY(seek(stream, position, failure));
+  uint8_t sample[sizeof(uint64_t)];
+  size_t decoded = 0;
+  SOURCE_TRY(
+      stream->codec->decode(stream, sample, isoslab_type_size(stream->type), &decoded, failure));
+  stream->position += decoded;
+  *has_more = decoded > 0;
+  return ISOSLAB_OK;
+}
