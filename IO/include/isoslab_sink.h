@@ -1,0 +1,122 @@
+/* Mesh sinks and other output files. docs/command.md describes the formats, and isoslab.h the
+ * conventions. Each object serves one call at a time. Its first failure sticks: later calls return
+ * the same status until it is opened again.
+ */
+#ifndef ISOSLAB_SINK_H
+#define ISOSLAB_SINK_H
+
+#include "isoslab.h"
+
+#include <stdio.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Outputs ---- */
+
+/* A file that appears under its name only when it is committed. Until then it has no name. Where
+ * the file system cannot do that, it has a hidden one that the next attempt reuses. */
+typedef struct isoslab_output isoslab_output;
+
+/* NULL if out of memory. */
+ISOSLAB_API isoslab_output *isoslab_output_create(void);
+/* Discards what was not committed. Accepts NULL. */
+ISOSLAB_API void isoslab_output_destroy(isoslab_output *output);
+/* The reason for the failure, with the file's name; "" if there was none. */
+ISOSLAB_API const char *isoslab_output_error(const isoslab_output *output);
+
+/* Discards what was open. A link is followed; anything but a regular file is refused. */
+ISOSLAB_API isoslab_status isoslab_output_open(isoslab_output *output, const char *path);
+/* Several threads may write at once. */
+ISOSLAB_API isoslab_status isoslab_output_write(isoslab_output *output, uint64_t offset,
+                                                const void *data, size_t size);
+/* Replaces any older file in one step. It does not wait for the disk. */
+ISOSLAB_API isoslab_status isoslab_output_commit(isoslab_output *output);
+
+/* ---- Meshes ---- */
+
+typedef enum isoslab_mesh_format {
+  ISOSLAB_MESH_UNKNOWN = 0,
+  ISOSLAB_MESH_PLY = 1,
+  ISOSLAB_MESH_STL = 2,
+  ISOSLAB_MESH_OBJ = 3,
+  ISOSLAB_MESH_VTP = 4
+} isoslab_mesh_format;
+
+/* By the extension, in either case. */
+ISOSLAB_API isoslab_mesh_format isoslab_mesh_format_of(const char *path);
+
+/* Streams a mesh of any size to an output. The file's bytes depend on the mesh alone: not on how it
+ * was cut into pieces, their index types, the memory or the threads. */
+typedef struct isoslab_sink isoslab_sink;
+
+typedef struct isoslab_sink_options {
+  size_t struct_size;
+  isoslab_mesh_format format; /* unknown takes it from the path */
+  size_t surface_count;
+  const double *isovalues; /* NULL, or one a surface: a VTP file gets the point array Isovalue */
+  int with_normals;        /* pieces bring normals; STL works out its own */
+  int wide_indices;        /* 64-bit ids in a VTP file however small the mesh */
+  int thread_count;        /* for formatting, with the caller's; two more threads write */
+  /* For all buffers; 0 is 64 MiB. What has to wait for the mesh's end and does not fit goes to an
+   * unnamed file beside the output. */
+  uint64_t memory_bytes;
+  isoslab_progress_fn progress; /* of isoslab_sink_finish(); may be NULL */
+  void *progress_user;
+} isoslab_sink_options;
+
+static inline isoslab_sink_options isoslab_sink_defaults(void) {
+  isoslab_sink_options options;
+  memset(&options, 0, sizeof options);
+  options.struct_size = sizeof options;
+  options.surface_count = 1;
+  options.thread_count = 1;
+  return options;
+}
+
+/* The least memory_bytes that works. */
+ISOSLAB_API uint64_t isoslab_sink_minimum_bytes(size_t surface_count);
+
+/* NULL if out of memory. */
+ISOSLAB_API isoslab_sink *isoslab_sink_create(void);
+/* Discards an unfinished file. Accepts NULL. */
+ISOSLAB_API void isoslab_sink_destroy(isoslab_sink *sink);
+/* The reason for the failure, with the file's name; "" if there was none. */
+ISOSLAB_API const char *isoslab_sink_error(const isoslab_sink *sink);
+
+/* Discards an unfinished file and starts a new one. */
+ISOSLAB_API isoslab_status isoslab_sink_open(isoslab_sink *sink, const char *path,
+                                             const isoslab_sink_options *options);
+/* An isoslab_write_fn whose user is the sink. A piece may hold both points and triangles, so a
+ * whole mesh is one too. A count that the format cannot hold gives ISOSLAB_ERROR_LIMIT. */
+ISOSLAB_API isoslab_status isoslab_sink_write(void *sink, size_t surface,
+                                              const isoslab_mesh *piece);
+/* Writes what had to wait and commits the file. Frees all buffers, whether or not it succeeds. */
+ISOSLAB_API isoslab_status isoslab_sink_finish(isoslab_sink *sink);
+
+/* ---- Time series ---- */
+
+typedef enum isoslab_index_format {
+  ISOSLAB_INDEX_PVD = 0,   /* ParaView plays it if the steps are VTK XML files, such as VTP */
+  ISOSLAB_INDEX_SERIES = 1 /* named like NAME.ply.series, ParaView plays it for any format */
+} isoslab_index_format;
+
+/* Opens, writes and commits an index. Names in `files` are relative to the index's folder. */
+ISOSLAB_API isoslab_status isoslab_write_index(isoslab_output *output, const char *path,
+                                               isoslab_index_format format,
+                                               const char *const *files, const double *times,
+                                               size_t step_count);
+
+typedef enum isoslab_markup { ISOSLAB_MARKUP_XML = 0, ISOSLAB_MARKUP_JSON = 1 } isoslab_markup;
+
+/* Prints text so that it stays text between double quotes. What the markup cannot hold (bytes that
+ * are not UTF-8, most control characters in XML) becomes U+FFFD, and then the result is 0 instead
+ * of 1. With a NULL stream it only checks. */
+ISOSLAB_API int isoslab_print_escaped(FILE *stream, const char *text, isoslab_markup markup);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,162 @@
+#include "block_writer.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define FOLLOWS UINT64_MAX
+
+typedef struct block {
+  pthread_cond_t emptied;
+  uint64_t offset; /* or FOLLOWS */
+  size_t size;
+  int is_full;
+} block;
+
+/* Blocks are numbered without end; number n lives in slot n % block_count. */
+struct block_writer {
+  isoslab_output *output;
+  int descriptor;
+  sink_crew *crew;
+  char *memory;
+  block_ring ring;
+  uint64_t posted_count;
+  uint64_t next_offset;
+  pthread_t thread;
+  pthread_mutex_t mutex; /* guards what follows */
+  pthread_cond_t filled;
+  uint64_t written_count;
+  int closing;
+  block blocks[SINK_MAX_BLOCKS];
+};
+
+typedef struct encoding {
+  block_writer *writer;
+  block_encode_fn encode;
+  const void *user;
+  uint64_t first;
+  uint64_t count;
+  size_t items_per_block;
+} encoding;
+
+char *sink_map_memory(size_t size) {
+  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    return NULL;
+  (void)madvise(memory, size, MADV_HUGEPAGE);
+  return memory;
+}
+
+static void *write_blocks(void *user) {
+  block_writer *writer = user;
+  uint64_t offset = 0;
+  pthread_mutex_lock(&writer->mutex);
+  for (;;) {
+    const size_t slot = writer->written_count % writer->ring.block_count;
+    block *next = &writer->blocks[slot];
+    while (!next->is_full && !writer->closing)
+      pthread_cond_wait(&writer->filled, &writer->mutex);
+    if (!next->is_full)
+      break;
+    pthread_mutex_unlock(&writer->mutex);
+    if (next->offset != FOLLOWS)
+      offset = next->offset;
+    output_write_to(writer->output, writer->descriptor, offset,
+                    writer->memory + slot * writer->ring.block_size, next->size);
+    offset += next->size;
+    pthread_mutex_lock(&writer->mutex);
+    next->is_full = 0;
+    ++writer->written_count;
+    pthread_cond_broadcast(&next->emptied);
+  }
+  pthread_mutex_unlock(&writer->mutex);
+  return NULL;
+}
+
+static void free_writer(block_writer *writer) {
+  if (writer->memory)
+    munmap(writer->memory, writer->ring.block_count * writer->ring.block_size);
+  free(writer);
+}
+
+block_writer *block_writer_create(isoslab_output *output, int descriptor, sink_crew *crew,
+                                  block_ring ring) {
+  block_writer *writer = malloc(sizeof *writer);
+  if (writer) {
+    *writer = (block_writer){.output = output,
+                             .descriptor = descriptor,
+                             .crew = crew,
+                             .memory = sink_map_memory(ring.block_count * ring.block_size),
+                             .ring = ring,
+                             .mutex = PTHREAD_MUTEX_INITIALIZER,
+                             .filled = PTHREAD_COND_INITIALIZER};
+    for (size_t i = 0; i < ring.block_count; ++i)
+      pthread_cond_init(&writer->blocks[i].emptied, NULL);
+    if (writer->memory && pthread_create(&writer->thread, NULL, write_blocks, writer) == 0)
+      return writer;
+    free_writer(writer);
+  }
+  output_fail(output, ISOSLAB_ERROR_MEMORY, "out of memory or threads");
+  return NULL;
+}
+
+void block_writer_destroy(block_writer *writer) {
+  if (!writer)
+    return;
+  pthread_mutex_lock(&writer->mutex);
+  writer->closing = 1;
+  pthread_cond_signal(&writer->filled);
+  pthread_mutex_unlock(&writer->mutex);
+  pthread_join(writer->thread, NULL);
+  free_writer(writer);
+}
+
+void block_writer_seek(block_writer *writer, uint64_t offset) {
+  writer->next_offset = offset;
+}
+
+static void fill_block(void *user, size_t job) {
+  const encoding *work = user;
+  block_writer *writer = work->writer;
+  const uint64_t number = writer->posted_count + job;
+  const size_t slot = number % writer->ring.block_count;
+  block *mine = &writer->blocks[slot];
+
+  pthread_mutex_lock(&writer->mutex);
+  while (number >= writer->written_count + writer->ring.block_count)
+    pthread_cond_wait(&mine->emptied, &writer->mutex);
+  pthread_mutex_unlock(&writer->mutex);
+
+  const uint64_t skipped = (uint64_t)job * work->items_per_block;
+  const uint64_t left = work->count - skipped;
+  const size_t count = left < work->items_per_block ? left : work->items_per_block;
+  char *start = writer->memory + slot * writer->ring.block_size;
+  mine->offset = job == 0 ? writer->next_offset : FOLLOWS;
+  mine->size = output_status(writer->output) == ISOSLAB_OK
+                   ? work->encode(work->user, work->first + skipped, count, start) - start
+                   : 0;
+
+  pthread_mutex_lock(&writer->mutex);
+  mine->is_full = 1;
+  if (number == writer->written_count)
+    pthread_cond_signal(&writer->filled);
+  pthread_mutex_unlock(&writer->mutex);
+}
+
+void block_writer_encode(block_writer *writer, block_encode_fn encode, const void *user,
+                         uint64_t first, uint64_t count, size_t item_size) {
+  if (count == 0)
+    return;
+  encoding work = {writer, encode, user, first, count, writer->ring.block_size / item_size};
+  const size_t job_count = (count - 1) / work.items_per_block + 1;
+  sink_crew_run(writer->crew, fill_block, &work, job_count);
+  writer->posted_count += job_count;
+  writer->next_offset = FOLLOWS;
+}
+
+static char *copy_bytes(const void *data, uint64_t first, size_t count, char *out) {
+  return mempcpy(out, (const char *)data + first, count);
+}
+
+void block_writer_copy(block_writer *writer, const void *data, uint64_t size) {
+  block_writer_encode(writer, copy_bytes, data, 0, size, 1);
+}

@@ -1,0 +1,59 @@
+/* What a mesh format is, and the steps that formats share. Failures go to the output, and turn the
+ * later steps into no-ops. */
+#ifndef ISOSLAB_SINK_MESH_FILE_H
+#define ISOSLAB_SINK_MESH_FILE_H
+
+#include "mesh_store.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the formats write numbers as they are");
+
+/* Elements that an encoder holds on its stack at a time. */
+enum { MESH_BATCH = 2048 };
+
+typedef struct mesh_file mesh_file;
+
+/* Encoders return the end of what they wrote. `normals` is NULL for a mesh without. */
+typedef char *(*point_encode_fn)(const mesh_store *store, const void *positions,
+                                 const float *normals, size_t count, char *out);
+typedef char *(*triangle_encode_fn)(const mesh_store *store, const int64_t *ids, size_t count,
+                                    char *out);
+
+typedef struct mesh_format {
+  const char *extension;
+  uint64_t limit[2]; /* by mesh_element */
+  int has_point_normals;
+  /* A format with a list of points right after a head of fixed size gives these three. The first
+   * surface's points then go to the file as they come. */
+  point_encode_fn encode_points;
+  size_t point_size; /* at most */
+  size_t head_size;
+  void (*finish)(mesh_file *file);
+} mesh_format;
+
+extern const mesh_format mesh_format_ply, mesh_format_stl, mesh_format_obj, mesh_format_vtp;
+
+struct mesh_file {
+  const mesh_format *format;
+  isoslab_sink_options options; /* owns its isovalues */
+  isoslab_output *output;
+  sink_crew crew;
+  block_writer *writer;
+  mesh_store store;
+  uint64_t items_expected; /* of all mesh_file_put_items() calls, for progress */
+  uint64_t items_done;
+};
+
+void mesh_file_print(mesh_file *file, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* As block_writer_encode(), with progress and cancellation. */
+void mesh_file_put_items(mesh_file *file, block_encode_fn encode, const void *user, uint64_t first,
+                         uint64_t count, size_t item_size);
+void mesh_file_put_piece_points(mesh_file *file, const isoslab_mesh *piece);
+/* The points of the later surfaces, and then all triangles. */
+void mesh_file_put_lists(mesh_file *file, triangle_encode_fn encode, size_t triangle_size);
+
+static inline size_t mesh_batch(size_t left) {
+  return left < MESH_BATCH ? left : MESH_BATCH;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Wavefront OBJ. Each point's normal follows it, and has its number. */
+#include "decimal.h"
+#include "mesh_file.h"
+
+#define HEAD "# Isoslab\n"
+
+enum { LINE_SIZE = 3 + 3 * (1 + DECIMAL_ROOM), FACE_SIZE = 2 + 3 * (3 + 20 + 20) + DECIMAL_ROOM };
+
+static char *put_floats(const float *values, char *out) {
+  for (int axis = 0; axis < 3; ++axis) {
+    *out++ = ' ';
+    out = decimal_from_float(values[axis], out);
+  }
+  return out;
+}
+
+static char *encode_vertices(const mesh_store *store, const void *positions, const float *normals,
+                             size_t count, char *out) {
+  for (size_t i = 0; i < 3 * count; i += 3) {
+    *out++ = 'v';
+    if (store->point_type == ISOSLAB_FLOAT64) {
+      for (int axis = 0; axis < 3; ++axis) {
+        *out++ = ' ';
+        out = decimal_from_double(((const double *)positions)[i + axis], out);
+      }
+    } else {
+      out = put_floats((const float *)positions + i, out);
+    }
+    if (normals)
+      out = put_floats(normals + i, mempcpy(out, "\nvn", 3));
+    *out++ = '\n';
+  }
+  return out;
+}
+
+static char *encode_faces(const mesh_store *store, const int64_t *ids, size_t count, char *out) {
+  for (size_t i = 0; i < count; ++i) {
+    *out++ = 'f';
+    for (int corner = 0; corner < 3; ++corner) {
+      const uint64_t number = (uint64_t)*ids++ + 1;
+      *out++ = ' ';
+      out = decimal_from_integer(number, out);
+      if (store->with_normals)
+        out = decimal_from_integer(number, mempcpy(out, "//", 2));
+    }
+    *out++ = '\n';
+  }
+  return out;
+}
+
+static void finish(mesh_file *file) {
+  mesh_file_put_lists(file, encode_faces, FACE_SIZE);
+  block_writer_seek(file->writer, 0);
+  mesh_file_print(file, HEAD);
+}
+
+const mesh_format mesh_format_obj = {.extension = ".obj",
+                                     .limit = {INT64_MAX, INT64_MAX},
+                                     .has_point_normals = 1,
+                                     .encode_points = encode_vertices,
+                                     .point_size = 2 * LINE_SIZE,
+                                     .head_size = sizeof HEAD - 1,
+                                     .finish = finish};
