@@ -11,6 +11,7 @@
 
 enum { MAX_SHIFT = 88 }; /* needs 5^27, the last power of five that fits 64 bits */
 
+#define ASCII_ZEROS UINT64_C(0x3030303030303030)
 #define FIVE_TO_7 UINT64_C(78125)
 #define SEVEN_POWERS(x) (x), (x)*5, (x)*25, (x)*125, (x)*625, (x)*3125, (x)*15625
 static const uint64_t powers_of_five[28] = {SEVEN_POWERS(UINT64_C(1)), SEVEN_POWERS(FIVE_TO_7),
@@ -28,7 +29,7 @@ static inline uint64_t eight_digits(uint64_t value) {
   const uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
   const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
   const uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000F000F000F000F);
-  return (tens | (twos - 10 * tens) << 8) + UINT64_C(0x3030303030303030);
+  return (tens | (twos - 10 * tens) << 8) + ASCII_ZEROS;
 }
 
 /* Exactly `count` digits, with leading zeros. It may scribble on the seven bytes after them. */
@@ -45,7 +46,14 @@ static inline char *put_digits(uint64_t value, int count, char *out) {
 }
 
 char *decimal_from_integer(uint64_t value, char *out) {
-  return put_digits(value, digit_count(value), out);
+  if (value >= 100000000)
+    return put_digits(value, digit_count(value), out);
+  /* Leading zeros are the low bytes; the last digit stays even if it is one. */
+  const uint64_t digits = eight_digits(value);
+  const int zero_bits = __builtin_ctzll((digits - ASCII_ZEROS) | UINT64_C(1) << 56) & ~7;
+  const uint64_t text = digits >> zero_bits;
+  memcpy(out, &text, 8);
+  return out + 8 - zero_bits / 8;
 }
 
 /* mantissa / 2^shift, where the next number below is half as far if the mantissa is a power of 2 */

@@ -33,15 +33,26 @@ static char *encode_vertices(const mesh_store *store, const void *positions, con
   return out;
 }
 
+/* Turns "7" into "7//7". A copy of fixed size is much faster, and most ids fit one word. */
+static char *repeat_for_normal(const char *number, char *end) {
+  const size_t length = end - number;
+  if (length <= sizeof(uint64_t))
+    memmove(end + 2, number, sizeof(uint64_t));
+  else
+    memcpy(end + 2, number, length);
+  end[0] = end[1] = '/';
+  return end + 2 + length;
+}
+
 static char *encode_faces(const mesh_store *store, const int64_t *ids, size_t count, char *out) {
   for (size_t i = 0; i < count; ++i) {
     *out++ = 'f';
     for (int corner = 0; corner < 3; ++corner) {
-      const uint64_t number = (uint64_t)*ids++ + 1;
       *out++ = ' ';
-      out = decimal_from_integer(number, out);
+      char *number = out;
+      out = decimal_from_integer((uint64_t)*ids++ + 1, number);
       if (store->with_normals)
-        out = decimal_from_integer(number, mempcpy(out, "//", 2));
+        out = repeat_for_normal(number, out);
     }
     *out++ = '\n';
   }
