@@ -1,0 +1,27 @@
+set(ISOSLAB_MPI AUTO CACHE STRING "Let MPI ranks share the command's work: AUTO, ON or OFF")
+
+add_executable(isoslab_command
+  contour.c contour_worker.c devices.c flags.c info.c inputs.c interrupt.c ledger.c main.c
+  manifest.c outputs.c queue.c resources.c step_reader.c terminal.c)
+isoslab_target_defaults(isoslab_command)
+find_package(Threads REQUIRED)
+target_link_libraries(isoslab_command PRIVATE Isoslab::IO Threads::Threads m)
+
+if(ISOSLAB_MPI STREQUAL "AUTO")
+  find_package(MPI QUIET COMPONENTS C)
+elseif(ISOSLAB_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+endif()
+if(ISOSLAB_MPI AND MPI_C_FOUND)
+  target_sources(isoslab_command PRIVATE ranks_mpi.c)
+  target_link_libraries(isoslab_command PRIVATE MPI::MPI_C)
+  set_target_properties(isoslab_command PROPERTIES ISOSLAB_LAUNCHER "${MPIEXEC_EXECUTABLE}")
+else()
+  message(STATUS "Isoslab: the command is built without MPI")
+  target_sources(isoslab_command PRIVATE ranks_alone.c)
+endif()
+
+file(RELATIVE_PATH to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_target_properties(isoslab_command PROPERTIES OUTPUT_NAME isoslab
+  INSTALL_RPATH "$ORIGIN/${to_libraries}" INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS isoslab_command)

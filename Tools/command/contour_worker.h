@@ -1,0 +1,35 @@
+/* Takes one step from its files, through the core, to its mesh file. */
+#ifndef ISOSLAB_COMMAND_CONTOUR_WORKER_H
+#define ISOSLAB_COMMAND_CONTOUR_WORKER_H
+
+#include "outputs.h"
+#include "queue.h"
+#include "resources.h"
+#include "step_reader.h"
+
+/* Their order is part of the manifest. */
+enum { TALLY_POINTS, TALLY_TRIANGLES, TALLY_SLABS };
+
+typedef struct contour_plan {
+  isoslab_contour_options options;
+  input_set inputs;
+  output_set outputs;
+  worker_shares shares;
+} contour_plan;
+
+typedef struct contour_worker {
+  const contour_plan *plan;
+  const worker_share *share;
+  step_reader readers[QUEUE_SLOTS];
+  queue_task *task;
+  int has_warned_of_rounding;
+} contour_worker;
+
+void contour_worker_open(contour_worker *worker, const contour_plan *plan, size_t index);
+void contour_worker_close(contour_worker *worker);
+
+/* For a queue_job. */
+void contour_worker_load(void *worker, int slot, size_t step, int is_early);
+outcome contour_worker_run(void *worker, queue_task *task);
+
+#endif

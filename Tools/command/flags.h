@@ -1,0 +1,38 @@
+/* Flags as tables, which give both the parser and the help. */
+#ifndef ISOSLAB_COMMAND_FLAGS_H
+#define ISOSLAB_COMMAND_FLAGS_H
+
+#include "command.h"
+
+typedef struct flag {
+  const char *name;  /* "--output" */
+  const char *alias; /* "-o", or NULL */
+  const char *value; /* what the help calls it; NULL for a switch */
+  const char *help;
+  /* Returns NULL, or what it expected instead of `value`. */
+  const char *(*take)(void *settings, const char *value);
+} flag;
+
+typedef struct flag_group {
+  const char *title;
+  const flag *flags; /* ends with a NULL name */
+  void *settings;
+} flag_group;
+
+/* Moves the arguments that are no flags to the front, and leaves their number in *count. */
+outcome flags_parse(const subcommand *command, const flag_group *groups, size_t group_count,
+                    int *count, char **arguments);
+
+/* --json, which sets *enabled. */
+flag_group json_flag_group(int *enabled);
+
+/* These return 0 for a bad value. */
+int parse_integer(const char *text, uint64_t low, uint64_t high, uint64_t *value);
+/* "512M", "1.5GiB": powers of 1024. */
+int parse_size(const char *text, uint64_t *bytes);
+/* Finite numbers between commas. Returns their count, which is 0 if it exceeds `capacity`. */
+size_t parse_numbers(const char *text, double *values, size_t capacity);
+/* The index of `text` among `names`, or -1. */
+int parse_choice(const char *text, const char *const *names, size_t name_count);
+
+#endif

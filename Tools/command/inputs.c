@@ -1,0 +1,208 @@
+#include "inputs.h"
+
+#include "ranks.h"
+#include "terminal.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static const char *take_dims(void *settings, const char *value) {
+  double dims[3];
+  int is_valid = parse_numbers(value, dims, 3) == 3;
+  for (int axis = 0; axis < 3 && is_valid; ++axis) {
+    is_valid =
+        dims[axis] >= 1 && dims[axis] <= ISOSLAB_MAX_AXIS_LENGTH && dims[axis] == floor(dims[axis]);
+    ((input_set *)settings)->options.raw_dims[axis] = is_valid ? (int64_t)dims[axis] : 0;
+  }
+  return is_valid ? NULL : "three whole numbers from 1 to 16777216, as in 512,512,300";
+}
+
+static const char *take_type(void *settings, const char *value) {
+  input_set *inputs = settings;
+  inputs->raw_only_flag = "--type";
+  for (int type = 0; isoslab_type_name((isoslab_type)type); ++type)
+    if (strcmp(value, isoslab_type_name((isoslab_type)type)) == 0) {
+      inputs->options.raw_type = (isoslab_type)type;
+      return NULL;
+    }
+  return "int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32 or float64";
+}
+
+static const char *take_endian(void *settings, const char *value) {
+  static const char *const names[] = {"little", "big"};
+  input_set *inputs = settings;
+  inputs->raw_only_flag = "--endian";
+  inputs->options.raw_big_endian = parse_choice(value, names, COUNT_OF(names));
+  return inputs->options.raw_big_endian < 0 ? "little or big" : NULL;
+}
+
+static const char *take_offset(void *settings, const char *value) {
+  input_set *inputs = settings;
+  inputs->raw_only_flag = "--offset";
+  return parse_integer(value, 0, INT64_MAX, &inputs->options.raw_offset) ? NULL
+                                                                         : "a number of bytes";
+}
+
+static const char *take_spacing(void *settings, const char *value) {
+  isoslab_source_options *options = &((input_set *)settings)->options;
+  const double *spacing = options->spacing;
+  options->has_spacing = parse_numbers(value, options->spacing, 3) == 3 && spacing[0] != 0 &&
+                         spacing[1] != 0 && spacing[2] != 0;
+  return options->has_spacing ? NULL : "three numbers other than 0, as in 0.5,0.5,2";
+}
+
+static const char *take_dataset(void *settings, const char *value) {
+  ((input_set *)settings)->options.dataset = value;
+  return NULL;
+}
+
+flag_group input_flag_group(input_set *inputs) {
+  static const flag flags[] = {
+      {"--dims", NULL, "X,Y,Z", "read files as raw samples, x fastest", take_dims},
+      {"--type", NULL, "TYPE", "of raw samples: uint8 (default), int16, float32...", take_type},
+      {"--endian", NULL, "little|big", "of raw samples; little by default", take_endian},
+      {"--offset", NULL, "N", "bytes before the first raw sample", take_offset},
+      {"--spacing", NULL, "X,Y,Z", "distance between samples, instead of the file's", take_spacing},
+      {"--dataset", NULL, "NAME", "the HDF5 dataset or NetCDF variable", take_dataset},
+      {0}};
+  *inputs = (input_set){.options = isoslab_source_defaults()};
+  return (flag_group){"Input", flags, inputs};
+}
+
+outcome inputs_accept(input_set *inputs, char **paths, int path_count) {
+  if (path_count == 0)
+    return complain(MISUSED, "name an input: a file, a folder of slices or a glob");
+  if (inputs->raw_only_flag && inputs->options.raw_dims[0] == 0)
+    return complain(MISUSED, "%s describes a raw file, which also needs --dims",
+                    inputs->raw_only_flag);
+  inputs->paths = (const char *const *)paths;
+  inputs->path_count = path_count;
+  inputs->paths_are_slices =
+      path_count > 1 && isoslab_paths_are_slices(inputs->paths, path_count, &inputs->options);
+  return SUCCEEDED;
+}
+
+void inputs_free(input_set *inputs) {
+  free(inputs->steps);
+  free(inputs->files);
+}
+
+size_t inputs_count(const input_set *inputs) {
+  return inputs->paths_are_slices ? 1 : inputs->path_count;
+}
+
+isoslab_status inputs_open(const input_set *inputs, size_t input, int thread_count,
+                           uint64_t memory_bytes, isoslab_source *source) {
+  isoslab_source_options options = inputs->options;
+  options.thread_count = thread_count;
+  options.memory_bytes = memory_bytes;
+  return inputs->paths_are_slices
+             ? isoslab_source_open_slices(source, inputs->paths, inputs->path_count, &options)
+             : isoslab_source_open(source, inputs->paths[input], &options);
+}
+
+outcome inputs_complain(const isoslab_source *source, isoslab_status status) {
+  if (status == ISOSLAB_ERROR_ARGUMENT)
+    return complain(MISUSED, "%s (see --dims, --type and --dataset in --help)",
+                    isoslab_source_error(source));
+  return complain(FAILED, "%s", isoslab_source_error(source));
+}
+
+static int compare_identities(const void *left, const void *right) {
+  return memcmp(left, right, sizeof(file_identity));
+}
+
+static int identify(const char *path, file_identity *identity) {
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return 0;
+  *identity = (file_identity){status.st_dev, status.st_ino};
+  return 1;
+}
+
+int inputs_include(const input_set *inputs, const char *path) {
+  file_identity identity;
+  return inputs->files && identify(path, &identity) &&
+         bsearch(&identity, inputs->files, inputs->file_count, sizeof identity, compare_identities);
+}
+
+static outcome survey_input(input_set *inputs, size_t input, isoslab_source *source) {
+  uint64_t fingerprint = 0;
+  isoslab_status status = inputs_open(inputs, input, 0, 0, source);
+  if (status == ISOSLAB_OK)
+    status = isoslab_source_fingerprint(source, &fingerprint);
+  if (status != ISOSLAB_OK)
+    return inputs_complain(source, status);
+
+  const isoslab_source_info *info = isoslab_source_describe(source);
+  input_step *steps =
+      reallocarray(inputs->steps, inputs->step_count + info->time_step_count, sizeof *steps);
+  if (!steps)
+    return out_of_memory();
+  inputs->steps = steps;
+  for (int64_t i = 0; i < info->time_step_count; ++i)
+    steps[inputs->step_count++] =
+        (input_step){input, i, info->times[i], hash_bytes(fingerprint, &i, sizeof i)};
+
+  file_identity *files =
+      reallocarray(inputs->files, inputs->file_count + info->file_count, sizeof *files);
+  if (!files)
+    return out_of_memory();
+  inputs->files = files;
+  for (size_t i = 0; i < info->file_count; ++i)
+    inputs->file_count += identify(info->files[i], &files[inputs->file_count]);
+  return SUCCEEDED;
+}
+
+/* The files' own times serve only if they rise over the whole series. */
+static void settle_times(input_set *inputs) {
+  int is_rising = 1;
+  for (size_t i = 1; i < inputs->step_count; ++i)
+    is_rising &= inputs->steps[i - 1].time < inputs->steps[i].time;
+  for (size_t i = 0; i < inputs->step_count && !is_rising; ++i)
+    inputs->steps[i].time = (double)i;
+}
+
+/* A shell expands step*.raw to step1, step10, step2. */
+static void warn_of_shell_order(const input_set *inputs) {
+  for (size_t i = 1; i < inputs_count(inputs); ++i) {
+    const char *earlier = inputs->paths[i - 1];
+    const char *later = inputs->paths[i];
+    if (strlen(earlier) > strlen(later) && strcmp(earlier, later) < 0 &&
+        isoslab_natural_compare(earlier, later) > 0) {
+      warn("steps keep the order given, so %s comes before %s; 'ls -v' sorts by number", earlier,
+           later);
+      return;
+    }
+  }
+}
+
+static outcome survey_all(input_set *inputs) {
+  isoslab_source *source = isoslab_source_create();
+  outcome result = source ? SUCCEEDED : out_of_memory();
+  for (size_t input = 0; input < inputs_count(inputs) && result == SUCCEEDED; ++input)
+    result = survey_input(inputs, input, source);
+  isoslab_source_destroy(source);
+  if (result != SUCCEEDED)
+    return result;
+  if (inputs->files)
+    qsort(inputs->files, inputs->file_count, sizeof *inputs->files, compare_identities);
+  settle_times(inputs);
+  warn_of_shell_order(inputs);
+  return SUCCEEDED;
+}
+
+outcome inputs_survey(input_set *inputs) {
+  outcome result = ranks_agree(rank_index() == 0 ? survey_all(inputs) : SUCCEEDED);
+  if (result != SUCCEEDED)
+    return result;
+  ranks_broadcast(&inputs->paths_are_slices, sizeof inputs->paths_are_slices);
+  ranks_broadcast(&inputs->step_count, sizeof inputs->step_count);
+  if (rank_index() != 0)
+    inputs->steps = calloc(inputs->step_count, sizeof *inputs->steps);
+  result = ranks_agree(inputs->steps ? SUCCEEDED : out_of_memory());
+  if (result == SUCCEEDED)
+    ranks_broadcast(inputs->steps, inputs->step_count * sizeof *inputs->steps);
+  return result;
+}

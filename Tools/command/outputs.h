@@ -1,0 +1,29 @@
+/* The names of the files that a job writes. From -o out.ply, a series gives out_0000.ply and so on,
+ * the indices out.pvd and out.ply.series, and out.ply.manifest. */
+#ifndef ISOSLAB_COMMAND_OUTPUTS_H
+#define ISOSLAB_COMMAND_OUTPUTS_H
+
+#include "inputs.h"
+
+/* Zeros are a job that writes nothing. Only a series has the last three. */
+typedef struct output_set {
+  char **steps;
+  size_t step_count;
+  char *manifest;
+  char *pvd;
+  char *series; /* NULL for VTK XML steps, which the .pvd serves */
+} output_set;
+
+/* `path` has an extension. If that is .pvd, even one volume is a series, with steps that end in
+ * `xml_extension`. Refuses to overwrite an input. Free the set after a failure too. */
+outcome outputs_name(output_set *outputs, const char *path, const char *xml_extension,
+                     const input_set *inputs);
+void outputs_free(output_set *outputs);
+
+int has_extension(const char *path, const char *extension);
+
+/* Before a step is replaced, so that no index plays a mix of two runs. */
+void outputs_remove_indices(const output_set *outputs);
+outcome outputs_write_indices(const output_set *outputs, const input_set *inputs);
+
+#endif

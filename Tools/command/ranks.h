@@ -1,0 +1,43 @@
+/* The processes of an MPI job. Without a launcher, or without MPI, there is one. */
+#ifndef ISOSLAB_COMMAND_RANKS_H
+#define ISOSLAB_COMMAND_RANKS_H
+
+#include "command.h"
+
+#include <stdlib.h>
+
+int ranks_are_supported(void);
+outcome ranks_start(void);
+void ranks_stop(void);
+int rank_index(void);
+int rank_count(void);
+
+/* All ranks call these three together, from the main thread. */
+uint64_t ranks_maximum(uint64_t value);
+uint64_t ranks_sum(uint64_t value);
+void ranks_broadcast(void *data, size_t size); /* from rank 0 */
+
+/* So that all ranks leave together when one has failed. */
+static inline outcome ranks_agree(outcome mine) {
+  const outcome worst = (outcome)ranks_maximum(mine);
+  return worst > mine ? worst : mine;
+}
+
+/* Rank 0 answers the questions of other ranks' threads, until each of those ranks has hung up. */
+typedef int64_t (*ranks_answer_fn)(void *user, const void *question);
+void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size_t question_size);
+int64_t ranks_ask(const void *question, size_t question_size);
+void ranks_hang_up(void);
+
+/* The rank count that a launcher announces: 0 if there is no launcher, -1 if it does not say. */
+static inline long ranks_launched(void) {
+  static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+  for (size_t i = 0; i < COUNT_OF(sizes); ++i) {
+    const char *size = getenv(sizes[i]);
+    if (size)
+      return strtol(size, NULL, 10);
+  }
+  return getenv("PMIX_RANK") || getenv("PMI_RANK") ? -1 : 0;
+}
+
+#endif

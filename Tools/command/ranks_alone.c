@@ -1,0 +1,44 @@
+/* The ranks of a build without MPI: this process, which has nobody to ask or to serve. */
+#include "ranks.h"
+
+#include "terminal.h"
+
+int ranks_are_supported(void) {
+  return 0;
+}
+
+outcome ranks_start(void) {
+  if (ranks_launched() > 1)
+    return complain(FAILED, "this build has no MPI, so every rank would do all of the work; "
+                            "start it without a launcher, or build it with ISOSLAB_MPI=ON");
+  return SUCCEEDED;
+}
+
+void ranks_stop(void) {}
+int rank_index(void) {
+  return 0;
+}
+int rank_count(void) {
+  return 1;
+}
+uint64_t ranks_maximum(uint64_t value) {
+  return value;
+}
+uint64_t ranks_sum(uint64_t value) {
+  return value;
+}
+
+void ranks_broadcast(void *data, size_t size) {
+  (void)data, (void)size;
+}
+
+void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size_t question_size) {
+  (void)answer, (void)user, (void)question_buffer, (void)question_size;
+}
+
+int64_t ranks_ask(const void *question, size_t question_size) {
+  (void)question, (void)question_size;
+  abort();
+}
+
+void ranks_hang_up(void) {}

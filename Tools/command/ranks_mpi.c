@@ -1,0 +1,117 @@
+/* MPI's default error handler ends the whole job, so no call here needs a check. */
+#include "ranks.h"
+
+#include "terminal.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <pthread.h>
+#include <unistd.h>
+
+enum { TAG_QUESTION, TAG_ANSWER, TAG_HANG_UP, POLL_MICROSECONDS = 250 };
+
+static int is_started;
+static int my_index;
+static int count = 1;
+
+int ranks_are_supported(void) {
+  return 1;
+}
+int rank_index(void) {
+  return my_index;
+}
+int rank_count(void) {
+  return count;
+}
+
+outcome ranks_start(void) {
+  /* MPI_Init takes longer than many jobs, and may fail where no launcher has prepared for it. */
+  const long launched = ranks_launched();
+  if (launched == 0 || launched == 1)
+    return SUCCEEDED;
+  int level = MPI_THREAD_SINGLE;
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+  is_started = 1;
+  MPI_Comm_rank(MPI_COMM_WORLD, &my_index);
+  MPI_Comm_size(MPI_COMM_WORLD, &count);
+  if (level < MPI_THREAD_SERIALIZED)
+    return complain(FAILED, "this MPI library does not allow threads");
+  if (launched > count)
+    return complain(FAILED, "the launcher belongs to another MPI library than this build's");
+  return SUCCEEDED;
+}
+
+void ranks_stop(void) {
+  if (is_started)
+    MPI_Finalize();
+}
+
+/* MPI_Wait alone would spin on a core that another rank's work could use. */
+static void sleep_until_done(MPI_Request request) {
+  for (;;) {
+    int is_done = 0;
+    MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
+    if (is_done)
+      return;
+    usleep(POLL_MICROSECONDS);
+  }
+}
+
+static uint64_t reduce(uint64_t value, MPI_Op operation) {
+  if (count == 1)
+    return value;
+  uint64_t result = 0;
+  MPI_Request request;
+  MPI_Iallreduce(&value, &result, 1, MPI_UINT64_T, operation, MPI_COMM_WORLD, &request);
+  sleep_until_done(request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return result;
+}
+
+uint64_t ranks_maximum(uint64_t value) {
+  return reduce(value, MPI_MAX);
+}
+uint64_t ranks_sum(uint64_t value) {
+  return reduce(value, MPI_SUM);
+}
+
+void ranks_broadcast(void *data, size_t size) {
+  for (size_t done = 0; count > 1 && done < size; done += INT_MAX)
+    MPI_Bcast((char *)data + done, size - done < INT_MAX ? (int)(size - done) : INT_MAX, MPI_BYTE,
+              0, MPI_COMM_WORLD);
+}
+
+static MPI_Status receive(void *data, size_t size, int from) {
+  MPI_Request request;
+  MPI_Status status;
+  MPI_Irecv(data, (int)size, MPI_BYTE, from, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+  sleep_until_done(request);
+  MPI_Wait(&request, &status);
+  return status;
+}
+
+void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size_t question_size) {
+  for (int connected = count - 1; connected > 0;) {
+    const MPI_Status status = receive(question_buffer, question_size, MPI_ANY_SOURCE);
+    if (status.MPI_TAG == TAG_HANG_UP) {
+      --connected;
+      continue;
+    }
+    const int64_t reply = answer(user, question_buffer);
+    MPI_Send(&reply, sizeof reply, MPI_BYTE, status.MPI_SOURCE, TAG_ANSWER, MPI_COMM_WORLD);
+  }
+}
+
+int64_t ranks_ask(const void *question, size_t question_size) {
+  static pthread_mutex_t line = PTHREAD_MUTEX_INITIALIZER;
+  int64_t reply = 0;
+  pthread_mutex_lock(&line);
+  MPI_Send(question, (int)question_size, MPI_BYTE, 0, TAG_QUESTION, MPI_COMM_WORLD);
+  receive(&reply, sizeof reply, 0);
+  pthread_mutex_unlock(&line);
+  return reply;
+}
+
+void ranks_hang_up(void) {
+  MPI_Send(NULL, 0, MPI_BYTE, 0, TAG_HANG_UP, MPI_COMM_WORLD);
+}

@@ -1,0 +1,132 @@
+#include "resources.h"
+
+#include "terminal.h"
+
+typedef struct device_list {
+  short_text names[ISOSLAB_MAX_DEVICES];
+  size_t count;
+} device_list;
+
+static const char size_expected[] = "a size such as 512M or 2G";
+
+static const char *take_devices(void *settings, const char *value) {
+  ((resource_settings *)settings)->devices = value;
+  isoslab_context *context = isoslab_context_create();
+  const int is_misspelt = !*value || (context && isoslab_set_device(context, value) != ISOSLAB_OK);
+  isoslab_context_destroy(context);
+  return is_misspelt ? "auto, all, or a list of up to 16 of reference, cpu, cuda[:N] and opencl[:N]"
+                     : NULL;
+}
+
+static const char *take_device_memory(void *settings, const char *value) {
+  return parse_size(value, &((resource_settings *)settings)->device_bytes) ? NULL : size_expected;
+}
+
+static const char *take_host_memory(void *settings, const char *value) {
+  return parse_size(value, &((resource_settings *)settings)->host_bytes) ? NULL : size_expected;
+}
+
+static const char *take_threads(void *settings, const char *value) {
+  uint64_t count = 0;
+  if (!parse_integer(value, 0, ISOSLAB_MAX_THREADS, &count))
+    return "a whole number from 0 to 1024";
+  ((resource_settings *)settings)->thread_count = (int)count;
+  return NULL;
+}
+
+flag_group resource_flag_group(resource_settings *settings) {
+  static const flag flags[] = {
+      {"--device", NULL, "D[,D...]|all", "auto (default), or names from 'isoslab devices'",
+       take_devices},
+      {"--device-memory", NULL, "SIZE", "budget on each GPU, such as 512M", take_device_memory},
+      {"--host-memory", NULL, "SIZE", "budget in RAM for each process, such as 2G",
+       take_host_memory},
+      {"--threads", NULL, "N", "cores for each process; all by default", take_threads},
+      {0}};
+  return (flag_group){"Resources", flags, settings};
+}
+
+static void add_device(device_list *list, const char *name, size_t length) {
+  if (list->count < ISOSLAB_MAX_DEVICES)
+    snprintf(list->names[list->count++].text, sizeof(short_text), "%.*s", (int)length, name);
+}
+
+/* NVIDIA's cards show under both back ends, so OpenCL counts only where CUDA has none. */
+static void add_every_gpu(device_list *list) {
+  static const char *const backends[] = {"cuda", "opencl"};
+  for (size_t backend = 0; backend < COUNT_OF(backends) && list->count == 0; ++backend)
+    for (size_t i = 0; i < isoslab_device_count(); ++i) {
+      const isoslab_device_info *device = isoslab_device_at(i);
+      if (device->is_gpu && strstr(device->name, backends[backend]) == device->name)
+        add_device(list, device->name, strlen(device->name));
+    }
+  if (list->count == 0)
+    add_device(list, "cpu", strlen("cpu"));
+}
+
+static device_list split_devices(const char *devices) {
+  device_list list = {.count = 0};
+  if (strcmp(devices, "all") == 0)
+    add_every_gpu(&list);
+  else
+    for (const char *name = devices, *end = name; *end; name = end + 1) {
+      end = strchrnul(name, ',');
+      add_device(&list, name, end - name);
+    }
+  return list;
+}
+
+/* "cuda" may turn out to be any "cuda:N". */
+static int may_be_same_device(const char *left, const char *right) {
+  const size_t length = strcspn(left, ":");
+  if (length != strcspn(right, ":") || strncmp(left, right, length) != 0)
+    return 0;
+  return !left[length] || !right[length] || strcmp(left, right) == 0;
+}
+
+static uint64_t divide_budget(uint64_t bytes, size_t parts) {
+  return bytes > 0 && bytes < parts ? 1 : bytes / parts; /* 0 would mean automatic */
+}
+
+static uint64_t device_share(const device_list *list, size_t index, uint64_t bytes) {
+  size_t users = 1;
+  for (size_t i = 0; i < list->count; ++i)
+    users += i != index && may_be_same_device(list->names[i].text, list->names[index].text);
+  return divide_budget(bytes, users);
+}
+
+outcome resources_divide(const resource_settings *settings, size_t step_count,
+                         worker_shares *shares) {
+  const char *devices = settings->devices ? settings->devices : "auto";
+  device_list list = {.count = 1};
+  if (step_count > 1)
+    list = split_devices(devices);
+  if (step_count > 1 && list.count > step_count)
+    list.count = step_count;
+
+  *shares = (worker_shares){.count = list.count};
+  for (size_t i = 0; i < list.count; ++i) {
+    worker_share *share = &shares->of[i];
+    isoslab_context *context = share->context = isoslab_context_create();
+    if (!context)
+      return out_of_memory();
+    /* Until it is given its share, a context tells what the whole process may use. */
+    const size_t threads =
+        settings->thread_count ? settings->thread_count : isoslab_thread_count(context);
+    share->thread_count =
+        threads < list.count ? 1 : (int)(threads / list.count + (i < threads % list.count));
+    share->host_bytes = divide_budget(
+        settings->host_bytes ? settings->host_bytes : isoslab_host_budget(context), list.count);
+    isoslab_set_device_budget(context, device_share(&list, i, settings->device_bytes));
+    if (isoslab_set_threads(context, share->thread_count) != ISOSLAB_OK ||
+        isoslab_set_device(context, step_count > 1 ? list.names[i].text : devices) != ISOSLAB_OK)
+      return complain(MISUSED, "%s", isoslab_error(context));
+  }
+  return SUCCEEDED;
+}
+
+void resources_free(worker_shares *shares) {
+  for (size_t i = 0; i < shares->count; ++i)
+    isoslab_context_destroy(shares->of[i].context);
+  shares->count = 0;
+}

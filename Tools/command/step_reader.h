@@ -1,0 +1,31 @@
+/* Opens one step after another, and can read a step's first slices before its turn. */
+#ifndef ISOSLAB_COMMAND_STEP_READER_H
+#define ISOSLAB_COMMAND_STEP_READER_H
+
+#include "inputs.h"
+
+/* Set the first four members and zero the rest. It must not move once it is loaded. */
+typedef struct step_reader {
+  const input_set *inputs;
+  int thread_count;
+  uint64_t decoding_bytes;
+  uint64_t ahead_bytes;
+
+  isoslab_source *source; /* has the reason if `status`, or a job's read, failed */
+  isoslab_status status;
+  isoslab_volume volume;
+
+  size_t open_input;
+  char *ahead;
+  size_t ahead_size;
+  int64_t ahead_slices;
+  size_t slice_size;
+} step_reader;
+
+/* Sets `status` and `volume`. It prints nothing, since the step's turn may never come. */
+void step_reader_load(step_reader *reader, size_t step, int is_early);
+/* Says why `status` is a failure. */
+outcome step_reader_complain(const step_reader *reader);
+void step_reader_close(step_reader *reader);
+
+#endif

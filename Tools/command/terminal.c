@@ -1,0 +1,135 @@
+#include "terminal.h"
+
+#include "ranks.h"
+
+#include <isoslab_sink.h>
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 40, LABEL_WIDTH = 26 };
+static const double redraw_seconds = 0.1;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+  double total; /* 0 while there is no bar */
+  double done;
+  double started_at;
+  double drawn_at;
+  int drawn_width;
+} bar;
+
+double seconds_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void erase_bar(void) {
+  if (bar.drawn_width > 0)
+    fprintf(stderr, "\r%*s\r", bar.drawn_width, "");
+  bar.drawn_width = 0;
+}
+
+/* A line that wraps could not be drawn over. */
+static int bar_width(void) {
+  struct winsize window;
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0 ||
+      window.ws_col > BAR_WIDTH + LABEL_WIDTH)
+    return BAR_WIDTH;
+  return window.ws_col > LABEL_WIDTH ? window.ws_col - LABEL_WIDTH : 0;
+}
+
+static void draw_bar(double now) {
+  const double fraction = bar.done < bar.total ? bar.done / bar.total : 1.0;
+  const int width = bar_width();
+  char cells[BAR_WIDTH + 1] = "";
+  memset(cells, '.', width);
+  memset(cells, '#', (size_t)(fraction * width));
+  char left[32] = "";
+  if (now - bar.started_at > 2.0 && fraction > 0.001) {
+    const long seconds = (long)((now - bar.started_at) * (1.0 - fraction) / fraction);
+    snprintf(left, sizeof left, "%ld:%02ld left", seconds / 60, seconds % 60);
+  }
+  bar.drawn_width = fprintf(stderr, "\r[%s] %3d%% %-16s", cells, (int)(100 * fraction), left) - 1;
+  bar.drawn_at = now;
+}
+
+void progress_start(double total) {
+  if (!isatty(STDERR_FILENO) || total <= 0.0)
+    return;
+  pthread_mutex_lock(&mutex);
+  bar.total = total;
+  bar.done = 0.0;
+  bar.started_at = seconds_now();
+  draw_bar(bar.started_at);
+  pthread_mutex_unlock(&mutex);
+}
+
+void progress_advance(double amount) {
+  pthread_mutex_lock(&mutex);
+  bar.done += amount;
+  const double now = seconds_now();
+  const int is_full = bar.done >= bar.total * (1.0 - 1e-9); /* sums of fractions round */
+  if (is_full)
+    bar.done = bar.total;
+  if (bar.total > 0.0 && (is_full || now - bar.drawn_at >= redraw_seconds))
+    draw_bar(now);
+  pthread_mutex_unlock(&mutex);
+}
+
+void progress_stop(void) {
+  pthread_mutex_lock(&mutex);
+  erase_bar();
+  bar.total = 0.0;
+  pthread_mutex_unlock(&mutex);
+}
+
+void say(const char *kind, const char *format, ...) {
+  char text[8192];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  pthread_mutex_lock(&mutex);
+  erase_bar();
+  /* One write, so that the lines of several ranks do not mix. */
+  if (rank_count() > 1)
+    fprintf(stderr, "isoslab: rank %d: %s: %s\n", rank_index(), kind, text);
+  else
+    fprintf(stderr, "isoslab: %s: %s\n", kind, text);
+  pthread_mutex_unlock(&mutex);
+}
+
+short_text size_for_people(double bytes) {
+  static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
+  size_t unit = 0;
+  for (; bytes >= 1024.0 && unit + 1 < COUNT_OF(units); ++unit)
+    bytes /= 1024.0;
+  short_text size;
+  snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, bytes, units[unit]);
+  return size;
+}
+
+short_text count_for_people(uint64_t count) {
+  char digits[24];
+  const int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+  short_text grouped = {""};
+  char *out = grouped.text;
+  for (int i = 0; i < length; ++i) {
+    if (i > 0 && (length - i) % 3 == 0)
+      *out++ = ',';
+    *out++ = digits[i];
+  }
+  return grouped;
+}
+
+void print_json_string(const char *text) {
+  putchar('"');
+  isoslab_print_escaped(stdout, text, ISOSLAB_MARKUP_JSON);
+  putchar('"');
+}
