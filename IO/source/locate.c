@@ -81,8 +81,8 @@ static isoslab_status open_path(isoslab_source *source, const char *path, text_l
   }
   if (path_exists(path))
     return open_file(source, path, found);
-  if (!strpbrk(path, "*?["))
-    return FAIL_ERRNO(&source->failure, path);
+  if (!path_is_pattern(path))
+    return open_alone(source, path); /* which says why it cannot be found */
   SOURCE_TRY(paths_matching(path, found, &source->failure));
   return found->count == 1 ? open_alone(source, found->items[0])
                            : open_stack(source, found, path, NULL);

@@ -75,14 +75,27 @@ isoslab_status paths_beside(const char *path, text_list *paths, source_failure *
   return list_folder(prefix, paths, failure);
 }
 
+/* A leading folder that exists is meant literally, even if it is called "scan [2]". */
+static size_t existing_folder_length(const char *path) {
+  char folder[PATH_MAX];
+  snprintf(folder, sizeof folder, "%s", path);
+  for (char *slash; (slash = strrchr(folder, '/'));) {
+    *slash = '\0';
+    if (path_is_folder(folder))
+      return strlen(folder);
+  }
+  return 0;
+}
+
+bool path_is_pattern(const char *path) {
+  return strpbrk(path + existing_folder_length(path), "*?[");
+}
+
 isoslab_status paths_matching(const char *pattern, text_list *paths, source_failure *failure) {
-  /* A folder that exists is meant literally, even if it is called "scan [2]". */
   char escaped[2 * PATH_MAX];
-  const size_t folder_length = (size_t)(path_name(pattern) - pattern);
   if (strlen(pattern) >= PATH_MAX)
     return FAIL_FILE(failure, pattern, "the name is too long");
-  snprintf(escaped, sizeof escaped, "%.*s", (int)folder_length, pattern);
-  const size_t literal_length = path_is_folder(escaped) ? folder_length : 0;
+  const size_t literal_length = existing_folder_length(pattern);
   size_t used = 0;
   for (size_t i = 0; pattern[i]; ++i) {
     if (i < literal_length && strchr("*?[\\", pattern[i]))

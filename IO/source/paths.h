@@ -11,6 +11,7 @@ const char *path_name(const char *path);
 const char *path_extension(const char *path);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+bool path_is_pattern(const char *path);
 /* 0 if it cannot be found. */
 uint64_t path_size(const char *path);
 

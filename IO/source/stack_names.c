@@ -16,6 +16,7 @@ typedef struct candidate {
   const char *path;
   uint64_t number; /* the one that is being looked at */
   bool is_padded;  /* with zeros */
+  bool follows_z;
   bool chosen;
 } candidate;
 
@@ -97,6 +98,7 @@ static size_t sort_by_place(candidate_span family, int place, const char *anchor
           --digits;
         item->number = number;
         item->is_padded = *digits == '0';
+        item->follows_z = digits > item->path && text_lower(digits[-1]) == 'z';
       } else if (number != other_number) {
         item->chosen = false;
       }
@@ -130,9 +132,12 @@ static candidate_span choose_in_family(candidate_span family, const char *anchor
   }
   if (best_place >= 0)
     return (candidate_span){family.items, sort_by_place(family, best_place, NULL)};
+  /* Otherwise the counter is the number after a "z", or the one that gives the longest stack. */
   size_t best_count = 0;
   for (int place = 0; place < place_count; ++place) {
     const size_t count = sort_by_place(family, place, anchor);
+    if (count > 1 && family.items[0].follows_z)
+      return (candidate_span){family.items, count};
     if (count >= best_count) {
       best_place = place;
       best_count = count;
@@ -166,7 +171,7 @@ static isoslab_status check_numbering(isoslab_source *source, candidate_span sta
 
 /* "pal4.bmp" beside "pal8.bmp" is no stack with a gap: its numbers count something else. */
 static bool is_counted(candidate_span stack) {
-  if (stack.count >= FEWEST_FILES_WITH_STEP || stack.count == 1 || !stack.items[0].number)
+  if (stack.count >= FEWEST_FILES_WITH_STEP || stack.count == 1)
     return true;
   for (size_t i = 0; i < stack.count; ++i)
     if (stack.items[i].is_padded || (i && stack.items[i].number - stack.items[i - 1].number <= 1))

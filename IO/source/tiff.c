@@ -13,16 +13,16 @@ static const char *description_of(const tiff_file *file) {
 }
 
 /* Past 4 GB, ImageJ describes only the first page and lets the others' samples follow it. A slice
- * that another program cut from a stack keeps the description too, but has no room for more. */
+ * that another program cut from a stack keeps the description too, but no samples follow it. */
 static bool is_imagej_run(const tiff_file *file, const tiff_page *first) {
   const picture_info *picture = &first->picture;
   const int64_t count = imagej_image_count(description_of(file));
   const uint64_t size = picture->width * picture->height * isoslab_type_size(picture->type);
-  if (count < 2 || !first->packed_offset || TIFFIsBigTIFF(file->tiff))
+  const uint64_t padded_end = (first->packed_offset + size + 1) / 2 * 2;
+  if (count < 2 || !first->packed_offset || TIFFIsBigTIFF(file->tiff) ||
+      TIFFCurrentDirOffset(file->tiff) > first->packed_offset || file->input->size <= padded_end)
     return false;
-  if ((uint64_t)count > UINT32_MAX / size)
-    return file->input->size >= first->packed_offset + 2 * size;
-  return TIFFLastDirectory(file->tiff) && file->input->size >= first->packed_offset + count * size;
+  return TIFFLastDirectory(file->tiff) || (uint64_t)count > UINT32_MAX / size;
 }
 
 static isoslab_status describe_first(tiff_file *file, tiff_page *page) {

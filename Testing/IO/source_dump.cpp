@@ -1,6 +1,5 @@
 // Shows what a source reads, for the tests that compare it with other programs' readers.
 //
-//   source_dump                       lists the formats of this build
 //   source_dump PATH [KEY=VALUE...]   prints "key<TAB>value" lines, an empty line, and the samples
 //
 // Keys: dataset, memory, step, and first, last and rate as X,Y,Z. A refusal exits with 10 plus its
@@ -63,7 +62,7 @@ void dump(const std::vector<std::string> &arguments) {
       numbers >> axes[0] >> comma >> axes[1] >> comma >> axes[2];
     }
   }
-  const Source source(arguments[0], options);
+  const Source source(arguments.at(0), options);
   source.select(selection);
   // The core reads a few slices at a time, and not on the thread that opened the source.
   Bytes samples;
@@ -81,10 +80,7 @@ void dump(const std::vector<std::string> &arguments) {
 } // namespace
 
 int main(int argc, char **argv) try {
-  if (argc < 2)
-    std::cout << isoslab_source_formats() << '\n';
-  else
-    dump({argv + 1, argv + argc});
+  dump({argv + 1, argv + argc});
   return 0;
 } catch (const Refusal &refusal) {
   std::cout << refusal.what() << '\n';
