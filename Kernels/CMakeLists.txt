@@ -1,5 +1,69 @@
-add_library(isoslab SHARED runtime/types.c)
+include(IsoslabGpuPrograms)
+find_package(Threads REQUIRED)
+find_path(ISOSLAB_OPENCL_INCLUDE_DIR CL/cl.h HINTS ${ISOSLAB_CUDA_INCLUDE_DIR})
+if(NOT ISOSLAB_OPENCL_INCLUDE_DIR)
+  message(FATAL_ERROR "Isoslab needs the OpenCL headers (Debian: opencl-c-headers)")
+endif()
+
+# Tests of the core's insides link these objects directly.
+add_library(isoslab_objects OBJECT
+  programs.c
+  contour/attributes.c
+  contour/cases.c
+  contour/classify.c
+  contour/contour.c
+  contour/cpu.c
+  contour/cpu_loops.c
+  contour/feed.c
+  contour/geometry.c
+  contour/gpu.c
+  contour/pipeline.c
+  contour/reference.c
+  contour/slab.c
+  contour/volume.c
+  mesh/builder.c
+  mesh/columns.c
+  mesh/inputs.c
+  mesh/pieces.c
+  mesh/sort.c
+  mesh/threshold.c
+  mesh/tuples.c
+  runtime/automatic.c
+  runtime/context.c
+  runtime/devices.c
+  runtime/dispatch.c
+  runtime/fault.c
+  runtime/gpu.c
+  runtime/opencl.c
+  runtime/planner.c
+  runtime/pool.c
+  runtime/system.c
+  runtime/threads.c
+  runtime/transfer.c
+  runtime/types.c)
+isoslab_target_defaults(isoslab_objects)
+isoslab_add_gpu_program(isoslab_objects contour contour/kernels.h)
+set_target_properties(isoslab_objects PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(isoslab_objects PUBLIC include .)
+target_include_directories(isoslab_objects SYSTEM PRIVATE ${ISOSLAB_OPENCL_INCLUDE_DIR})
+target_compile_definitions(isoslab_objects PRIVATE ISOSLAB_VERSION="${PROJECT_VERSION}")
+# Without errno, a square root is one instruction. Results are the same.
+target_compile_options(isoslab_objects PRIVATE -fno-math-errno)
+target_link_libraries(isoslab_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+if(ISOSLAB_HAS_CUDA)
+  target_sources(isoslab_objects PRIVATE runtime/cuda.c)
+  target_include_directories(isoslab_objects SYSTEM PRIVATE ${ISOSLAB_CUDA_INCLUDE_DIR})
+  target_compile_definitions(isoslab_objects PRIVATE ISOSLAB_WITH_CUDA)
+endif()
+
+add_library(isoslab SHARED $<TARGET_OBJECTS:isoslab_objects>)
 add_library(Isoslab::Core ALIAS isoslab)
-isoslab_target_defaults(isoslab)
-target_include_directories(isoslab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_compile_definitions(isoslab PRIVATE ISOSLAB_VERSION="${PROJECT_VERSION}")
+set_target_properties(isoslab PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME Core)
+target_include_directories(isoslab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(isoslab PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+# Meshes may outlive the plugin that made them, and isoslab_free() must still be there.
+target_link_options(isoslab PRIVATE -Wl,-z,nodelete)
+
+install(TARGETS isoslab)
+install(FILES include/isoslab.h TYPE INCLUDE)

@@ -108,6 +108,8 @@ ISOSLAB_API void isoslab_set_host_budget(isoslab_context *context, uint64_t byte
 ISOSLAB_API uint64_t isoslab_host_budget(const isoslab_context *context);
 /* 0 is every core that the process may use, shared among the node's MPI ranks. */
 ISOSLAB_API isoslab_status isoslab_set_threads(isoslab_context *context, int thread_count);
+/* The number of threads that a call would get now. */
+ISOSLAB_API int isoslab_thread_count(const isoslab_context *context);
 ISOSLAB_API void isoslab_set_progress(isoslab_context *context, isoslab_progress_fn progress,
                                       void *user);
 /* Waits for the device after each stage, so that the report's stage times are real. Slower. */
@@ -139,6 +141,9 @@ typedef struct isoslab_report {
   double emit_seconds;
   double download_seconds;
   double finish_seconds; /* offsets, scalars and reordering on the host */
+  /* After ISOSLAB_ERROR_BUDGET, the smallest budgets that work; 0 for one that was enough. */
+  uint64_t needed_host_bytes;
+  uint64_t needed_device_bytes;
 } isoslab_report;
 
 /* Describes the latest call, failed or not. Valid until the next one. */
@@ -209,6 +214,12 @@ typedef struct isoslab_volume {
   size_t point_array_count;
   const isoslab_array *cell_arrays; /* copied onto its triangles */
   size_t cell_array_count;
+  /* Grids that are not images give their positions here, instead of origin, spacing and direction,
+   * and cannot use `read`. A rectilinear grid has dims[a] values in coordinates[a]. A curvilinear
+   * one has x, y and z for each sample in `positions`. Automatic precision is position_type. */
+  const void *coordinates[3];
+  const void *positions;
+  isoslab_type position_type; /* ISOSLAB_FLOAT32 or ISOSLAB_FLOAT64 */
 } isoslab_volume;
 
 static inline isoslab_volume isoslab_volume_defaults(void) {
@@ -218,6 +229,7 @@ static inline isoslab_volume isoslab_volume_defaults(void) {
   volume.component_count = 1;
   volume.spacing[0] = volume.spacing[1] = volume.spacing[2] = 1.0;
   volume.direction[0] = volume.direction[4] = volume.direction[8] = 1.0;
+  volume.position_type = ISOSLAB_FLOAT32;
   return volume;
 }
 
@@ -316,8 +328,9 @@ ISOSLAB_API isoslab_status isoslab_contour_begin(isoslab_context *context,
                                                  int64_t first_layer, int64_t layer_count,
                                                  isoslab_contour_stream **stream);
 /* Contours the next layer_count layers. For layers a to b - 1, `part` must hold slices a - 1 to
- * b + 1, as far as the volume has them; more do no harm. It must give whole_dims, and match the
- * first part in all but its z range and pointers. It is not read after the call returns. */
+ * b + 1; more do no harm. Slices outside the job's own layers only shape normals, and may be
+ * missing. The part must give whole_dims unless it is the whole volume, and match the first part in
+ * all but its z range and pointers. It is not read after the call returns. */
 ISOSLAB_API isoslab_status isoslab_contour_add(isoslab_contour_stream *stream,
                                                const isoslab_volume *part, int64_t layer_count);
 /* Always frees the stream. Fails if a part failed or layers are missing. With mesh == NULL it

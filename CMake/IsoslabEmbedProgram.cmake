@@ -1,0 +1,31 @@
+# Run with -P. Writes OUTPUT, a C file that holds HEADER with its includes pasted in, and IMAGE.
+
+function(paste_includes header result)
+  file(READ "${ROOT}/${header}" text)
+  string(REGEX MATCHALL "#include \"[^\"]+\"" directives "${text}")
+  foreach(directive IN LISTS directives)
+    string(REGEX REPLACE "#include \"([^\"]+)\"" "\\1" included "${directive}")
+    paste_includes("${included}" body)
+    string(REPLACE "${directive}" "${body}" text "${text}")
+  endforeach()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(as_string_literal hex result)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  set(${result} "\"${escaped}\"" PARENT_SCOPE)
+endfunction()
+
+paste_includes("${HEADER}" text)
+string(HEX "${text}" hex)
+as_string_literal("${hex}" source)
+set(declaration "")
+set(image NULL)
+if(IMAGE)
+  file(READ "${IMAGE}" hex HEX)
+  as_string_literal("${hex}" bytes)
+  set(declaration "static _Alignas(64) const char image[] = ${bytes};\n")
+  set(image image)
+endif()
+file(WRITE "${OUTPUT}" "#include \"runtime/backend.h\"\n${declaration}"
+     "const isoslab_program isoslab_${NAME}_program = {\"${NAME}\", ${source}, ${image}};\n")

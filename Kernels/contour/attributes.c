@@ -1,0 +1,42 @@
+/* Fills the mesh's other arrays from where its points and triangles came from. */
+#include "contour/job.h"
+#include "mesh/tuples.h"
+
+enum { BLENDS_AT_ONCE = 256 };
+
+isoslab_point_outputs isoslab_outputs_at(const isoslab_job *job, uint64_t at,
+                                         isoslab_origin *origins) {
+  return (isoslab_point_outputs){
+      isoslab_column_at(job->builder, ISOSLAB_COLUMN_POINTS, at),
+      (float *)isoslab_column_at(job->builder, ISOSLAB_COLUMN_NORMALS, at),
+      (float *)isoslab_column_at(job->builder, ISOSLAB_COLUMN_GRADIENTS, at),
+      job->volume.point_array_count ? origins : NULL};
+}
+
+void isoslab_fill_point_arrays(const isoslab_job *job, int64_t held_begin,
+                               const isoslab_origin *origins, uint64_t count, uint64_t at) {
+  size_t array_count = job->volume.point_array_count;
+  for (uint64_t done = 0; done < count && array_count > 0; done += BLENDS_AT_ONCE) {
+    isoslab_blend blends[BLENDS_AT_ONCE];
+    size_t step = isoslab_min(count - done, BLENDS_AT_ONCE);
+    for (size_t i = 0; i < step; i++) {
+      isoslab_origin origin = origins[done + i];
+      blends[i].from = (uint64_t)held_begin * job->grid.slice + origin.edge / 8;
+      blends[i].to = blends[i].from + isoslab_step_offset(&job->grid, origin.edge % 8);
+      blends[i].weight = job->uses_double ? isoslab_double_from_bits(origin.weight)
+                                          : isoslab_float_from_bits((uint32_t)origin.weight);
+    }
+    for (size_t i = 0; i < array_count; i++)
+      isoslab_blend_tuples(&job->arrays[i], blends, step,
+                           isoslab_column_at(job->builder, ISOSLAB_COLUMN_ARRAYS + i, at + done));
+  }
+}
+
+void isoslab_fill_cell_arrays(const isoslab_job *job, int64_t held_begin, const uint64_t *cells,
+                              uint64_t count, uint64_t at) {
+  uint64_t base = isoslab_cell_index(&job->grid, 0, 0, (uint32_t)held_begin);
+  size_t first = job->volume.point_array_count;
+  for (size_t i = first; i < first + job->volume.cell_array_count; i++)
+    isoslab_copy_tuples(&job->arrays[i], base, cells, count,
+                        isoslab_column_at(job->builder, ISOSLAB_COLUMN_ARRAYS + i, at));
+}

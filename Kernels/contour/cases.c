@@ -1,0 +1,188 @@
+/* Marching cubes: Lorensen and Cline, SIGGRAPH 1987. Marching tetrahedra: Doi and Koide, 1991.
+ * The surface's outline is traced over the cell's faces, and each loop is then filled. */
+#include "contour/cases.h"
+
+#include "contour/grid.h"
+
+#include <math.h>
+#include <pthread.h>
+
+enum { MAX_LOOP = 12 };
+
+typedef struct segment {
+  isoslab_cut_point from, to;
+} segment;
+
+typedef struct loop {
+  const isoslab_cell_shape *shape;
+  int length;
+  isoslab_cut_point points[MAX_LOOP];
+  int apex[MAX_LOOP][MAX_LOOP]; /* the third point of the triangle on the chord from i to j */
+} loop;
+
+static isoslab_cut_point between(int a, int b) {
+  return (isoslab_cut_point){(uint8_t)(a < b ? a : b), (uint8_t)(a < b ? b : a)};
+}
+
+static bool same_point(isoslab_cut_point a, isoslab_cut_point b) {
+  return a.low == b.low && a.high == b.high;
+}
+
+static int face_length(const int face[4]) {
+  return face[3] < 0 ? 3 : 4;
+}
+
+/* One segment for each run of inside corners, from the edge that enters it to the one that leaves.
+ */
+static int trace_faces(const isoslab_cell_shape *shape, unsigned inside, segment *segments) {
+  int count = 0;
+  for (int f = 0; f < shape->face_count; f++) {
+    const int *face = shape->faces[f];
+    int length = face_length(face);
+    for (int i = 0; i < length; i++) {
+      int last = (i + 1) % length;
+      if (inside >> face[i] & 1 || !(inside >> face[last] & 1))
+        continue;
+      segments[count].from = between(face[i], face[last]);
+      while (inside >> face[(last + 1) % length] & 1)
+        last = (last + 1) % length;
+      segments[count++].to = between(face[last], face[(last + 1) % length]);
+    }
+  }
+  return count;
+}
+
+static bool share_face(const isoslab_cell_shape *shape, isoslab_cut_point a, isoslab_cut_point b) {
+  unsigned ends = 1u << a.low | 1u << a.high | 1u << b.low | 1u << b.high;
+  for (int f = 0; f < shape->face_count; f++) {
+    unsigned corners = 0;
+    for (int i = 0; i < face_length(shape->faces[f]); i++)
+      corners |= 1u << shape->faces[f][i];
+    if ((ends & ~corners) == 0)
+      return true;
+  }
+  return false;
+}
+
+static double chord_cost(const loop *outline, int i, int j) {
+  if (j == i + 1 || (i == 0 && j == outline->length - 1))
+    return 0;
+  isoslab_cut_point a = outline->points[i], b = outline->points[j];
+  const double(*corners)[3] = outline->shape->corners;
+  double square = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    double step =
+        corners[a.low][axis] + corners[a.high][axis] - corners[b.low][axis] - corners[b.high][axis];
+    square += step * step;
+  }
+  /* The neighbour could lay the same chord, and that edge would have four triangles. */
+  return share_face(outline->shape, a, b) ? 1e6 : square;
+}
+
+/* The triangulation with the shortest chords, by dynamic programming over spans of the loop. */
+static void choose_chords(loop *outline) {
+  double cost[MAX_LOOP][MAX_LOOP] = {{0}};
+  for (int span = 2; span < outline->length; span++) {
+    for (int i = 0, j = span; j < outline->length; i++, j++) {
+      cost[i][j] = INFINITY;
+      for (int k = i + 1; k < j; k++) {
+        double total = cost[i][k] + cost[k][j] + chord_cost(outline, i, j);
+        if (total < cost[i][j]) {
+          cost[i][j] = total;
+          outline->apex[i][j] = k;
+        }
+      }
+    }
+  }
+}
+
+static size_t fill(const loop *outline, int i, int j, isoslab_cut_point (*triangles)[3]) {
+  if (j - i < 2)
+    return 0;
+  int k = outline->apex[i][j];
+  triangles[0][0] = outline->points[i];
+  triangles[0][1] = outline->points[k];
+  triangles[0][2] = outline->points[j];
+  size_t count = 1 + fill(outline, i, k, triangles + 1);
+  return count + fill(outline, k, j, triangles + count);
+}
+
+size_t isoslab_cut_cell(const isoslab_cell_shape *shape, unsigned inside,
+                        isoslab_cut_point (*triangles)[3]) {
+  segment segments[MAX_LOOP];
+  int unused = trace_faces(shape, inside, segments);
+  size_t count = 0;
+  while (unused > 0) {
+    loop outline = {.shape = shape};
+    isoslab_cut_point next = segments[0].from;
+    for (int i = 0; i < unused; i++) {
+      if (!same_point(segments[i].from, next))
+        continue;
+      outline.points[outline.length++] = next;
+      next = segments[i].to;
+      segments[i] = segments[--unused];
+      i = -1;
+    }
+    choose_chords(&outline);
+    count += fill(&outline, 0, outline.length - 1, triangles + count);
+  }
+  return count;
+}
+
+/* Corner c of the cube lies at (c & 1, c >> 1 & 1, c >> 2). */
+static isoslab_cell_shape shape_on_cube(int face_count, const int (*faces)[4]) {
+  isoslab_cell_shape shape = {.face_count = face_count};
+  memcpy(shape.faces, faces, face_count * sizeof *faces);
+  for (int corner = 0; corner < 8; corner++)
+    for (int axis = 0; axis < 3; axis++)
+      shape.corners[corner][axis] = corner >> axis & 1;
+  return shape;
+}
+
+static size_t cut_cube(unsigned inside, isoslab_cut_point (*triangles)[3]) {
+  static const int faces[6][4] = {{0, 2, 3, 1}, {4, 5, 7, 6}, {0, 1, 5, 4},
+                                  {2, 6, 7, 3}, {0, 4, 6, 2}, {1, 3, 7, 5}};
+  isoslab_cell_shape cube = shape_on_cube(6, faces);
+  return isoslab_cut_cell(&cube, inside, triangles);
+}
+
+/* The six tetrahedra fan around the diagonal from corner 0 to corner 7. */
+static size_t cut_tetrahedra(unsigned inside, isoslab_cut_point (*triangles)[3]) {
+  static const int ring[7] = {1, 3, 2, 6, 4, 5, 1};
+  size_t count = 0;
+  for (int i = 0; i < 6; i++) {
+    int a = ring[i], b = ring[i + 1];
+    const int faces[4][4] = {{0, b, a, -1}, {0, a, 7, -1}, {a, b, 7, -1}, {0, 7, b, -1}};
+    isoslab_cell_shape tetrahedron = shape_on_cube(4, faces);
+    count += isoslab_cut_cell(&tetrahedron, inside, triangles + count);
+  }
+  return count;
+}
+
+static uint8_t edge_code(isoslab_cut_point point) {
+  uint32_t rank = 0;
+  while (isoslab_edge_step(rank) != (uint32_t)(point.low ^ point.high))
+    rank++;
+  return (uint8_t)(point.low * 8 + rank);
+}
+
+static uint8_t tables[2][ISOSLAB_TABLE_SIZE];
+
+static void generate_tables(void) {
+  for (int method = 0; method < 2; method++) {
+    for (unsigned inside = 0; inside < 256; inside++) {
+      isoslab_cut_point triangles[ISOSLAB_MAX_CELL_TRIANGLES][3];
+      size_t count = method == ISOSLAB_MARCHING_CUBES ? cut_cube(inside, triangles)
+                                                      : cut_tetrahedra(inside, triangles);
+      tables[method][inside] = (uint8_t)count;
+      for (size_t i = 0; i < 3 * count; i++)
+        tables[method][isoslab_case_start(inside) + i] = edge_code(triangles[i / 3][i % 3]);
+    }
+  }
+}
+
+const uint8_t *isoslab_case_table(isoslab_method method) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, generate_tables);
+  return tables[method];
+}

@@ -1,0 +1,146 @@
+/* Turns a volume's geometry and an isovalue into the constants that kernels use. */
+#include "contour/job.h"
+#include "mesh/inputs.h"
+#include "mesh/threshold.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef isoslab_vector_double vector;
+
+/* Float will do if it has this many values between neighbouring samples. */
+#define FLOAT_STEPS_PER_CELL 16
+
+static double part(vector v, int axis) {
+  return axis == 0 ? v.x : axis == 1 ? v.y : v.z;
+}
+
+static vector magnitudes(vector v) {
+  return (vector){fabs(v.x), fabs(v.y), fabs(v.z)};
+}
+
+/* The largest magnitude of each coordinate, and of each sum on the way to it, in the whole volume.
+ */
+static vector reach(const isoslab_job *job) {
+  vector low = job->frame.origin, high = low, span = {0, 0, 0};
+  for (int axis = 0; axis < 3; axis++) {
+    vector edge =
+        isoslab_times_double(job->frame.steps[axis], (double)job->volume.whole_dims[axis]);
+    low = isoslab_plus_double(low, (vector){fmin(edge.x, 0), fmin(edge.y, 0), fmin(edge.z, 0)});
+    high = isoslab_plus_double(high, (vector){fmax(edge.x, 0), fmax(edge.y, 0), fmax(edge.z, 0)});
+    span = isoslab_plus_double(span, magnitudes(edge));
+  }
+  return (vector){fmax(fmax(-low.x, high.x), span.x), fmax(fmax(-low.y, high.y), span.y),
+                  fmax(fmax(-low.z, high.z), span.z)};
+}
+
+static bool float_separates_samples(const isoslab_job *job, vector farthest) {
+  for (int axis = 0; axis < 3; axis++) {
+    bool separates = false;
+    for (int c = 0; c < 3; c++)
+      separates |= fabs(part(job->frame.steps[axis], c)) >=
+                   FLOAT_STEPS_PER_CELL * fmax(part(farthest, c) * FLT_EPSILON, FLT_MIN);
+    if (!separates)
+      return false;
+  }
+  return true;
+}
+
+static isoslab_status set_frame(isoslab_job *job, isoslab_fault *fault) {
+  const isoslab_volume *volume = &job->volume;
+  const double *d = volume->direction, *spacing = volume->spacing;
+  vector axes[3] = {{d[0], d[3], d[6]}, {d[1], d[4], d[7]}, {d[2], d[5], d[8]}};
+  double determinant = isoslab_dot_double(axes[0], isoslab_cross_double(axes[1], axes[2]));
+  if (!isnormal(determinant))
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the direction matrix is singular or not finite");
+  isoslab_frame_double *frame = &job->frame;
+  frame->origin = (vector){volume->origin[0], volume->origin[1], volume->origin[2]};
+  job->grid.is_mirrored = determinant < 0;
+  for (int axis = 0; axis < 3; axis++) {
+    if (!isnormal(spacing[axis]))
+      return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                          "the %c spacing is %g; it must be finite and not zero", "xyz"[axis],
+                          spacing[axis]);
+    job->grid.is_mirrored ^= spacing[axis] < 0;
+    frame->steps[axis] = isoslab_times_double(axes[axis], spacing[axis]);
+    frame->origin = isoslab_plus_double(
+        frame->origin, isoslab_times_double(frame->steps[axis], (double)volume->whole_start[axis]));
+    frame->duals[axis] =
+        isoslab_times_double(isoslab_cross_double(axes[(axis + 1) % 3], axes[(axis + 2) % 3]),
+                             1 / determinant / spacing[axis]);
+    frame->dual_scale = fmax(frame->dual_scale, isoslab_largest_part_double(frame->duals[axis]));
+  }
+  for (int axis = 0; axis < 3; axis++)
+    frame->duals[axis] = isoslab_times_double(frame->duals[axis], 1 / frame->dual_scale);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status set_image(isoslab_job *job, isoslab_fault *fault) {
+  ISOSLAB_TRY(set_frame(job, fault));
+  vector origin = job->frame.origin, farthest = reach(job);
+  double largest = isoslab_largest_part_double(farthest);
+  bool must_be_float = job->options->precision == ISOSLAB_PRECISION_FLOAT;
+  if (!isfinite(origin.x + origin.y + origin.z) ||
+      !(largest <= (must_be_float ? FLT_MAX : DBL_MAX)))
+    return ISOSLAB_FAIL(
+        fault, ISOSLAB_ERROR_ARGUMENT,
+        "the origin (%g, %g, %g) and spacing give positions that are not finite in %s precision",
+        origin.x, origin.y, origin.z, must_be_float ? "float" : "double");
+  job->grid.has_double_points = largest > FLT_MAX || !float_separates_samples(job, farthest);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status set_grid_positions(isoslab_job *job, isoslab_fault *fault) {
+  const isoslab_volume *volume = &job->volume;
+  const void *const *axes = volume->coordinates;
+  if (volume->positions ? axes[0] || axes[1] || axes[2] : !axes[0] || !axes[1] || !axes[2])
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "a grid needs either positions or coordinates for all three axes");
+  if (volume->position_type != ISOSLAB_FLOAT32 && volume->position_type != ISOSLAB_FLOAT64)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "positions must be float32 or float64");
+  for (int axis = 0; axis < 3; axis++)
+    ISOSLAB_TRY(isoslab_check_tuples(volume->positions ? volume->positions : axes[axis],
+                                     volume->position_type, 1, "the positions", fault));
+  job->grid.layout = volume->positions ? ISOSLAB_LAYOUT_CURVILINEAR : ISOSLAB_LAYOUT_RECTILINEAR;
+  job->grid.position_type = volume->position_type;
+  job->grid.has_double_points = job->uses_double = volume->position_type == ISOSLAB_FLOAT64;
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_set_geometry(isoslab_job *job, isoslab_fault *fault) {
+  const isoslab_volume *volume = &job->volume;
+  bool is_image = !volume->positions && !volume->coordinates[0] && !volume->coordinates[1] &&
+                  !volume->coordinates[2];
+  ISOSLAB_TRY(is_image ? set_image(job, fault) : set_grid_positions(job, fault));
+  if (job->options->precision != ISOSLAB_PRECISION_AUTO)
+    job->grid.has_double_points = job->options->precision == ISOSLAB_PRECISION_DOUBLE;
+  job->uses_double |= job->grid.has_double_points || volume->type == ISOSLAB_FLOAT64;
+  return ISOSLAB_OK;
+}
+
+static isoslab_vector_float narrow(vector v) {
+  return (isoslab_vector_float){(float)v.x, (float)v.y, (float)v.z};
+}
+
+bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_slab *slab,
+                      double isovalue) {
+  isoslab_threshold threshold = isoslab_threshold_of(job->volume.type, isovalue);
+  *pass = (isoslab_pass){
+      .slab = slab, .isovalue = isovalue, .grid = slab->grid, .frame_double = job->frame};
+  pass->grid.threshold = threshold.bits;
+  isoslab_frame_double *wide = &pass->frame_double;
+  isoslab_frame_float *frame = &pass->frame_float;
+  wide->iso_high = isovalue;
+  wide->iso_low = threshold.remainder;
+  frame->origin = narrow(wide->origin);
+  for (int axis = 0; axis < 3; axis++) {
+    frame->steps[axis] = narrow(wide->steps[axis]);
+    frame->duals[axis] = narrow(wide->duals[axis]);
+  }
+  frame->dual_scale = (float)wide->dual_scale;
+  frame->iso_high = (float)isovalue;
+  frame->iso_low = (float)(job->volume.type == ISOSLAB_FLOAT32 ? isovalue - frame->iso_high
+                                                               : threshold.remainder);
+  return threshold.can_cross;
+}

@@ -1,0 +1,368 @@
+/* The launches and transfers of the contour, for CUDA and OpenCL alike.
+ *
+ * Slabs rotate through three sets of buffers: while one slab is counted the next is uploaded, and
+ * the one before may still be emitting. A slab's first slices are the last of the slab before, so
+ * they are copied on the device. */
+#include "contour/classify.h"
+#include "contour/job.h"
+#include "contour/kernels.h"
+
+enum {
+  BUFFER_SHOWN,
+  BUFFER_OWNED,
+  BUFFER_SAMPLES, /* samples and positions, three times */
+  BUFFER_POSITIONS,
+  RESIDENT_BUFFERS,
+  BUFFER_INSIDE = BUFFER_SAMPLES + 6,
+  BUFFER_LIVE,
+  BUFFER_PREFIXES,
+  BUFFER_TOTALS,
+  BUFFER_TABLE
+};
+
+#define TABLE_BUFFER_SIZE (ISOSLAB_COUNTS_OFFSET + 2 * sizeof(isoslab_counts))
+/* Bytes between two looks at progress and cancellation. */
+#define UPLOAD_ROUND (512 * ISOSLAB_MIB)
+/* Nothing can be downloaded before the first piece is made, so pieces start small and grow. */
+#define FIRST_PIECE_SIZE (2 * ISOSLAB_MIB)
+#define PIECE_ALIGNMENT 256
+
+/* No padding: it is compared as bytes. */
+typedef struct resident_key {
+  isoslab_handle handle;
+  const void *samples, *point_flags, *cell_flags, *positions, *coordinates[3];
+  uint64_t stride, held_begin;
+  uint32_t nx, ny, nz, type, position_type, unused;
+} resident_key;
+
+static uint64_t position_count(const isoslab_grid *grid) {
+  if (grid->layout == ISOSLAB_LAYOUT_IMAGE)
+    return 0;
+  return grid->layout == ISOSLAB_LAYOUT_CURVILINEAR ? 3 * grid->sample_count
+                                                    : (uint64_t)grid->nx + grid->ny + grid->nz;
+}
+
+static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_needs *needs) {
+  isoslab_grid grid = isoslab_largest_grid(job, layer_count);
+  needs->is_impossible = !isoslab_set_spans(&grid, ISOSLAB_GPU_SPAN, ISOSLAB_GROUP);
+  isoslab_state_flag_needs(&grid, needs);
+  uint64_t *sizes = needs->buffers;
+  for (int set = 0; set < (layer_count < (uint64_t)(job->end - job->begin) ? 3 : 1); set++) {
+    sizes[BUFFER_SAMPLES + 2 * set] = grid.sample_count * isoslab_type_size(job->volume.type);
+    sizes[BUFFER_POSITIONS + 2 * set] =
+        position_count(&grid) * isoslab_type_size(job->volume.position_type);
+  }
+  sizes[BUFFER_INSIDE] = ISOSLAB_PLANE_SIZE(grid.sample_count);
+  sizes[BUFFER_SHOWN] = sizes[BUFFER_OWNED] = grid.has_flags ? sizes[BUFFER_INSIDE] : 0;
+  sizes[BUFFER_LIVE] = grid.type >= ISOSLAB_FLOAT32 ? sizes[BUFFER_INSIDE] : 0;
+  sizes[BUFFER_PREFIXES] = (uint64_t)grid.group_count * ISOSLAB_GROUP * sizeof(uint32_t);
+  sizes[BUFFER_TOTALS] = isoslab_scan_buffer_size(2 * (grid.group_count + UINT64_C(1)));
+  sizes[BUFFER_TABLE] = TABLE_BUFFER_SIZE;
+}
+
+static void **handle(const isoslab_station *station, size_t buffer) {
+  return &station->worker->gpu->buffers[buffer].handle;
+}
+
+#define BUFFER(index) ISOSLAB_ARGUMENT(*handle(station, index))
+
+/* The set of buffers that holds a slab: the latest loaded, or the one before. */
+static size_t set_of(const isoslab_station *station, const isoslab_slab *slab) {
+  return (station->load_count - (station->loaded == slab->index + 1 ? 1 : 2)) % 3;
+}
+
+static resident_key key_of(const isoslab_job *job, const isoslab_slab *slab) {
+  const isoslab_volume *volume = &job->volume;
+  return (resident_key){volume->handle,
+                        slab->samples,
+                        volume->point_flags,
+                        volume->cell_flags,
+                        volume->positions,
+                        {volume->coordinates[0], volume->coordinates[1], volume->coordinates[2]},
+                        slab->stride,
+                        (uint64_t)slab->held_begin,
+                        slab->grid.nx,
+                        slab->grid.ny,
+                        slab->grid.nz,
+                        slab->grid.type,
+                        slab->grid.position_type,
+                        0};
+}
+
+static bool may_stay_resident(const isoslab_station *station) {
+  const isoslab_job *job = station->job;
+  return job->volume.handle && job->volume.samples &&
+         station->plan.unit_count == (uint64_t)(job->end - job->begin);
+}
+
+/* Fills one buffer of the next set with `slice` elements for each of the slab's slices. */
+static isoslab_status load_slices(isoslab_station *station, const isoslab_slab *slab, size_t buffer,
+                                  const char *host, uint64_t slice, size_t size, size_t stride) {
+  isoslab_gpu *gpu = station->worker->gpu;
+  size_t set = station->load_count % 3, previous = (set + 2) % 3;
+  void *target = *handle(station, buffer + 2 * set);
+  uint64_t done = 0, count = slab->grid.nz * slice;
+  if (station->loaded > 0 && station->loaded == slab->index) {
+    uint64_t skipped = (uint64_t)(slab->held_begin - station->loaded_begin) * slice;
+    done = (uint64_t)(station->loaded_end - slab->held_begin) * slice;
+    gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_UPLOADS], target, 0,
+                       *handle(station, buffer + 2 * previous), skipped * size, done * size);
+  }
+  for (uint64_t step; done < count; done += step) {
+    ISOSLAB_TRY(isoslab_count_progress(station, (double)done / (double)count));
+    step = isoslab_min(count - done, UPLOAD_ROUND / size);
+    isoslab_gpu_upload(gpu, target, done * size, host + done * size * stride, step, size, stride);
+  }
+  return ISOSLAB_OK;
+}
+
+static void note_loaded(isoslab_station *station, const isoslab_slab *slab) {
+  station->load_count++;
+  station->loaded = slab->index + 1;
+  station->loaded_begin = slab->held_begin;
+  station->loaded_end = slab->held_begin + slab->grid.nz;
+}
+
+static isoslab_status load(isoslab_station *station, const isoslab_slab *slab) {
+  const isoslab_job *job = station->job;
+  const isoslab_grid *grid = &slab->grid;
+  size_t position_size = isoslab_type_size(job->volume.position_type);
+  ISOSLAB_TRY(load_slices(station, slab, BUFFER_SAMPLES, slab->samples, grid->slice,
+                          isoslab_type_size(job->volume.type), slab->stride));
+  if (grid->layout == ISOSLAB_LAYOUT_CURVILINEAR)
+    ISOSLAB_TRY(load_slices(station, slab, BUFFER_POSITIONS, isoslab_slab_positions(job, slab, 0),
+                            3 * grid->slice, position_size, 1));
+  const uint64_t lengths[3] = {grid->nx, grid->ny, grid->nz};
+  uint64_t done = 0;
+  for (int axis = 0; axis < 3 && grid->layout == ISOSLAB_LAYOUT_RECTILINEAR;
+       done += lengths[axis++])
+    isoslab_gpu_upload(station->worker->gpu,
+                       *handle(station, BUFFER_POSITIONS + 2 * (station->load_count % 3)),
+                       done * position_size, isoslab_slab_positions(job, slab, axis), lengths[axis],
+                       position_size, 1);
+  note_loaded(station, slab);
+  isoslab_end_stage(station->worker, ISOSLAB_STAGE_UPLOAD);
+  return ISOSLAB_OK;
+}
+
+/* Before the worker's first slab. */
+static void start(isoslab_station *station, const isoslab_slab *slab) {
+  isoslab_gpu *gpu = station->worker->gpu;
+  uint8_t table[TABLE_BUFFER_SIZE] = {0};
+  memcpy(table, station->job->table, ISOSLAB_TABLE_SIZE);
+  isoslab_gpu_upload(gpu, *handle(station, BUFFER_TABLE), 0, table, sizeof table, 1, 1);
+  gpu->uploaded_bytes -= sizeof table; /* the report counts input only */
+  resident_key key = key_of(station->job, slab);
+  if (isoslab_gpu_recall(gpu, &key, may_stay_resident(station) ? sizeof key : 0)) {
+    note_loaded(station, slab);
+    station->flagged = station->loaded;
+  }
+}
+
+static void load_flags(isoslab_station *station, const isoslab_slab *slab) {
+  isoslab_gpu *gpu = station->worker->gpu;
+  if (!isoslab_load_flags(station, slab))
+    return;
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS,
+                    ISOSLAB_UPLOADS); /* the slab before may still read them */
+  uint64_t size = ISOSLAB_PLANE_SIZE(slab->grid.sample_count);
+  isoslab_gpu_upload(gpu, *handle(station, BUFFER_SHOWN), 0,
+                     station->blocks[ISOSLAB_BLOCK_SHOWN]->data, size, 1, 1);
+  isoslab_gpu_upload(gpu, *handle(station, BUFFER_OWNED), 0,
+                     station->blocks[ISOSLAB_BLOCK_OWNED]->data, size, 1, 1);
+  isoslab_end_stage(station->worker, ISOSLAB_STAGE_UPLOAD);
+}
+
+static void classify(isoslab_station *station, const isoslab_pass *pass, uint64_t threshold) {
+  const isoslab_grid *grid = &pass->grid;
+  uint64_t item_length = ISOSLAB_CLASSIFY_RUNS * ISOSLAB_RUN_LENGTH(isoslab_type_size(grid->type));
+  ISOSLAB_LAUNCH(station->worker->gpu, "classify",
+                 isoslab_divide_up(8 * ISOSLAB_PLANE_SIZE(grid->sample_count), item_length),
+                 BUFFER(BUFFER_SAMPLES + 2 * set_of(station, pass->slab)),
+                 ISOSLAB_ARGUMENT(grid->sample_count), ISOSLAB_ARGUMENT(grid->type),
+                 ISOSLAB_ARGUMENT(threshold), BUFFER(BUFFER_INSIDE), BUFFER(BUFFER_TABLE));
+}
+
+#define PLANE_ARGUMENTS                                                                            \
+  ISOSLAB_ARGUMENT(pass->grid), BUFFER(BUFFER_INSIDE),                                             \
+      BUFFER(station->found_nan ? BUFFER_LIVE : BUFFER_OWNED), BUFFER(BUFFER_PREFIXES),            \
+      BUFFER(BUFFER_TOTALS), BUFFER(BUFFER_TABLE)
+
+static void queue_count(isoslab_station *station, isoslab_pass *pass) {
+  isoslab_gpu *gpu = station->worker->gpu;
+  isoslab_grid *grid = &pass->grid;
+  if (station->found_nan && station->masked != pass->slab->index + 1) {
+    classify(station, pass, isoslab_number_threshold(grid->type));
+    ISOSLAB_LAUNCH(
+        gpu, "find_live_cells", ISOSLAB_PLANE_SIZE(grid->sample_count) / sizeof(uint32_t),
+        ISOSLAB_ARGUMENT(*grid), BUFFER(BUFFER_INSIDE), BUFFER(BUFFER_OWNED), BUFFER(BUFFER_LIVE));
+    station->masked = pass->slab->index + 1;
+  }
+  grid->is_masked |= station->found_nan;
+  classify(station, pass, grid->threshold);
+  isoslab_end_stage(station->worker, ISOSLAB_STAGE_CLASSIFY);
+  ISOSLAB_LAUNCH(gpu, "count_spans", (uint64_t)grid->group_count * ISOSLAB_GROUP, PLANE_ARGUMENTS);
+  isoslab_gpu_scan(gpu, *handle(station, BUFFER_TOTALS), 2 * (grid->group_count + UINT64_C(1)));
+  ISOSLAB_LAUNCH(gpu, "sum_up", 1, PLANE_ARGUMENTS);
+  isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
+}
+
+static isoslab_status fetch_counts(isoslab_station *station, isoslab_counts *counts) {
+  isoslab_gpu *gpu = station->worker->gpu;
+  isoslab_gpu_fetch(gpu, counts, *handle(station, BUFFER_TABLE), ISOSLAB_COUNTS_OFFSET,
+                    sizeof *counts);
+  isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
+  return isoslab_forward_fault(&station->worker->fault, &gpu->fault);
+}
+
+static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const isoslab_slab *next,
+                            isoslab_counts *counts) {
+  isoslab_gpu *gpu = station->worker->gpu;
+  const isoslab_slab *slab = pass->slab;
+  isoslab_set_spans(&pass->grid, ISOSLAB_GPU_SPAN, ISOSLAB_GROUP);
+  if (station->load_count == 0)
+    start(station, slab);
+  if (station->loaded <= slab->index)
+    ISOSLAB_TRY(load(station, slab));
+  load_flags(station, slab);
+  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+  queue_count(station, pass);
+  if (next && station->loaded <= next->index)
+    ISOSLAB_TRY(load(station, next));
+  ISOSLAB_TRY(fetch_counts(station, counts));
+  /* NaN is rare, so only a job that has met some pays for finding the cells that it spoils. */
+  if (counts->found_nan && !station->found_nan) {
+    station->found_nan = true;
+    queue_count(station, pass);
+    ISOSLAB_TRY(fetch_counts(station, counts));
+  }
+  resident_key key = key_of(station->job, slab);
+  if (may_stay_resident(station))
+    isoslab_gpu_remember(gpu, &key, sizeof key, RESIDENT_BUFFERS);
+  station->piece_size = FIRST_PIECE_SIZE;
+  return ISOSLAB_OK;
+}
+
+/* How many elements of `row_size` bytes go into the next piece. */
+static uint32_t piece_length(isoslab_station *station, uint64_t row_size, uint64_t left) {
+  uint64_t size = isoslab_min(station->piece_size, station->plan.chunk_size);
+  station->piece_size = 2 * size;
+  uint64_t length = (size - 4 * PIECE_ALIGNMENT) / row_size;
+  return (uint32_t)isoslab_min(length > 1024 ? length / 1024 * 1024 : length, left);
+}
+
+/* Appends an array to a piece, and gives its start, or 0 if it has no size. */
+static uint32_t place(uint32_t *end, uint64_t size) {
+  uint32_t start = *end;
+  *end += (uint32_t)isoslab_round_up(size, PIECE_ALIGNMENT);
+  return size ? start : 0;
+}
+
+static void *make_piece(isoslab_station *station, const isoslab_pass *pass, const char *kernel,
+                        const isoslab_piece *piece, isoslab_argument frame) {
+  isoslab_gpu *gpu = station->worker->gpu;
+  size_t set = set_of(station, pass->slab);
+  void *output = isoslab_gpu_next_piece(gpu);
+  const isoslab_argument arguments[] = {PLANE_ARGUMENTS,
+                                        BUFFER(BUFFER_SAMPLES + 2 * set),
+                                        BUFFER(BUFFER_POSITIONS + 2 * set),
+                                        BUFFER(BUFFER_SHOWN),
+                                        ISOSLAB_ARGUMENT(*piece),
+                                        ISOSLAB_ARGUMENT(output),
+                                        frame};
+  isoslab_gpu_launch(gpu, kernel, piece->count, arguments,
+                     sizeof arguments / sizeof *arguments - (frame.value ? 0 : 1));
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
+  isoslab_end_stage(station->worker, ISOSLAB_STAGE_EMIT);
+  return output;
+}
+
+static uint64_t column_size(const isoslab_station *station, size_t column, uint64_t count) {
+  return station->job->builder->columns[column].element_size * count;
+}
+
+static void download(isoslab_station *station, void *output, uint32_t offset, size_t column,
+                     uint64_t at, uint32_t count) {
+  isoslab_gpu_download(station->worker->gpu, isoslab_column_at(station->job->builder, column, at),
+                       output, offset, column_size(station, column, count));
+}
+
+static void unpack_points(const isoslab_unpacking *self, const void *origins, uint64_t begin,
+                          uint64_t end) {
+  isoslab_fill_point_arrays(self->user, (int64_t)self->source,
+                            (const isoslab_origin *)origins + begin, end - begin,
+                            self->destination + begin);
+}
+
+static void unpack_cells(const isoslab_unpacking *self, const void *cells, uint64_t begin,
+                         uint64_t end) {
+  isoslab_fill_cell_arrays(self->user, (int64_t)self->source, (const uint64_t *)cells + begin,
+                           end - begin, self->destination + begin);
+}
+
+static void close_piece(isoslab_station *station, const isoslab_pass *pass,
+                        const isoslab_piece *piece, void *output, isoslab_unpacking origins) {
+  origins.count = piece->count;
+  origins.user = station->job;
+  origins.source = (uint64_t)pass->slab->held_begin;
+  if (piece->origins)
+    isoslab_gpu_unpack(station->worker->gpu, output, piece->origins, origins);
+  isoslab_gpu_piece_sent(station->worker->gpu);
+  isoslab_end_stage(station->worker, ISOSLAB_STAGE_DOWNLOAD);
+}
+
+static void emit_points(isoslab_station *station, const isoslab_pass *pass,
+                        const isoslab_run *run) {
+  static const char *const kernels[2][2] = {{"emit_any_points_float", "emit_plain_points_float"},
+                                            {"emit_any_points_double", "emit_plain_points_double"}};
+  const isoslab_job *job = station->job;
+  bool is_plain = pass->grid.layout == ISOSLAB_LAYOUT_IMAGE && !pass->grid.has_face_normals;
+  isoslab_argument frame = job->uses_double ? (isoslab_argument)ISOSLAB_ARGUMENT(pass->frame_double)
+                                            : (isoslab_argument)ISOSLAB_ARGUMENT(pass->frame_float);
+  size_t origin_size = job->volume.point_array_count ? sizeof(isoslab_origin) : 0;
+  uint64_t row_size = origin_size;
+  for (size_t column = ISOSLAB_COLUMN_POINTS; column <= ISOSLAB_COLUMN_GRADIENTS; column++)
+    row_size += column_size(station, column, 1);
+  for (uint64_t done = 0; done < run->count;) {
+    isoslab_piece piece = {.first = run->first + done,
+                           .count = piece_length(station, row_size, run->count - done)};
+    uint32_t end = 0;
+    place(&end, column_size(station, ISOSLAB_COLUMN_POINTS, piece.count));
+    piece.normals = place(&end, column_size(station, ISOSLAB_COLUMN_NORMALS, piece.count));
+    piece.gradients = place(&end, column_size(station, ISOSLAB_COLUMN_GRADIENTS, piece.count));
+    piece.origins = place(&end, origin_size * piece.count);
+    void *output = make_piece(station, pass, kernels[job->uses_double][is_plain], &piece, frame);
+    uint64_t at = run->at + done;
+    download(station, output, 0, ISOSLAB_COLUMN_POINTS, at, piece.count);
+    download(station, output, piece.normals, ISOSLAB_COLUMN_NORMALS, at, piece.count);
+    download(station, output, piece.gradients, ISOSLAB_COLUMN_GRADIENTS, at, piece.count);
+    close_piece(station, pass, &piece, output,
+                (isoslab_unpacking){
+                    .unpack = unpack_points, .element_size = origin_size, .destination = at});
+    done += piece.count;
+  }
+}
+
+static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
+                           const isoslab_run *run) {
+  size_t origin_size = station->job->volume.cell_array_count ? sizeof(uint64_t) : 0;
+  uint64_t row_size = column_size(station, ISOSLAB_COLUMN_TRIANGLES, 1) + origin_size;
+  for (uint64_t done = 0; done < run->count;) {
+    isoslab_piece piece = {.first = run->first + done,
+                           .id_base = run->id_base,
+                           .count = piece_length(station, row_size, run->count - done),
+                           .has_wide_ids = station->job->builder->has_wide_ids};
+    uint32_t end = 0;
+    place(&end, column_size(station, ISOSLAB_COLUMN_TRIANGLES, piece.count));
+    piece.origins = place(&end, origin_size * piece.count);
+    void *output = make_piece(station, pass, "emit_triangles", &piece, (isoslab_argument){0});
+    uint64_t at = run->at + done;
+    download(station, output, 0, ISOSLAB_COLUMN_TRIANGLES, at, piece.count);
+    close_piece(station, pass, &piece, output,
+                (isoslab_unpacking){
+                    .unpack = unpack_cells, .element_size = origin_size, .destination = at});
+    done += piece.count;
+  }
+}
+
+const isoslab_engine isoslab_gpu_engine = {state_needs, count, emit_points, emit_triangles};

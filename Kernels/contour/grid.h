@@ -1,0 +1,88 @@
+/* What kernels know of a slab, and how they read its samples. Shared by all back ends. */
+#ifndef ISOSLAB_GRID_H
+#define ISOSLAB_GRID_H
+
+#include "runtime/dialect.h"
+
+#define ISOSLAB_LAYOUT_IMAGE 0
+#define ISOSLAB_LAYOUT_RECTILINEAR 1
+#define ISOSLAB_LAYOUT_CURVILINEAR 2
+
+/* A slab holds its own slices and a halo: one slice below and two above. z counts from the first
+ * slice held. */
+typedef struct isoslab_grid {
+  uint64_t slice; /* samples in one */
+  uint64_t sample_count;
+  /* A sample is inside when it is >= this, which holds a value of the samples' own type: an
+   * integer, or the bits of a float or double. That makes the comparison exact. */
+  uint64_t threshold;
+  uint32_t nx, ny, nz;
+  uint32_t first, stop; /* the slab's cell layers */
+  uint32_t bottom, top; /* the job's cell layers, as far as they are held */
+  uint32_t point_stop;  /* slices from here on have their points emitted by the next slab */
+  uint32_t ox, oy, oz;  /* where the slab starts within the whole volume */
+  uint32_t row_spans, span_count, group_count; /* see spans.h */
+  uint32_t type, layout, position_type;
+  uint32_t edge_count; /* edges that start at a sample: 3, or 7 for tetrahedra */
+  uint32_t is_mirrored, is_masked, has_flags, has_face_normals, has_double_points, unused;
+} isoslab_grid;
+
+/* A slab's memory. Bit planes have a bit for each sample, x fastest and with no padding; a cell
+ * goes by its lowest corner. */
+typedef struct isoslab_field {
+  ISOSLAB_GLOBAL const void *samples;
+  ISOSLAB_GLOBAL const void *axes[3];  /* a rectilinear grid's; axes[0] a curvilinear one's */
+  ISOSLAB_GLOBAL const uint8_t *shown; /* bit plane of cells that are not hidden, if has_flags */
+  ISOSLAB_GLOBAL const uint8_t *table;
+} isoslab_field;
+
+/* A case table has 256 triangle counts, then 36 bytes a case with three codes for each triangle.
+ * A code is 8 * corner + rank: the edge of that rank among those that start at the corner. */
+#define ISOSLAB_TABLE_SIZE (256 + 256 * 36)
+
+ISOSLAB_INLINE uint32_t isoslab_case_start(uint32_t inside) {
+  return 256 + 36 * inside;
+}
+
+/* The step along the edge of a rank, with x, y and z as bits: x, y, z, xy, xz, yz, xyz. */
+ISOSLAB_INLINE uint32_t isoslab_edge_step(uint32_t rank) {
+  return 0x7653421u >> 4 * rank & 7;
+}
+
+ISOSLAB_INLINE uint64_t isoslab_sample_index(const isoslab_grid *grid, uint32_t x, uint32_t y,
+                                             uint32_t z) {
+  return z * grid->slice + (uint64_t)y * grid->nx + x;
+}
+
+/* The distance in samples for a step or a corner. */
+ISOSLAB_INLINE uint64_t isoslab_step_offset(const isoslab_grid *grid, uint32_t step) {
+  return (step & 1) + (step & 2 ? grid->nx : 0) + (step & 4 ? grid->slice : 0);
+}
+
+ISOSLAB_INLINE uint64_t isoslab_cell_index(const isoslab_grid *grid, uint32_t x, uint32_t y,
+                                           uint32_t z) {
+  return ((uint64_t)z * (grid->ny - 1) + y) * (grid->nx - 1) + x;
+}
+
+#define ISOSLAB_DEFINE_INTEGER_THRESHOLD(code, T)                                                  \
+  ISOSLAB_INLINE T isoslab_threshold_##T(uint64_t threshold) {                                     \
+    return (T)threshold;                                                                           \
+  }
+ISOSLAB_INTEGER_TYPES(ISOSLAB_DEFINE_INTEGER_THRESHOLD)
+#define isoslab_threshold_float(threshold) isoslab_float_from_bits((uint32_t)(threshold))
+#define isoslab_threshold_double isoslab_double_from_bits
+
+/* 1 inside, 0 outside, -1 for NaN. */
+ISOSLAB_INLINE int isoslab_side(const isoslab_grid *grid, const isoslab_field *field, uint64_t at) {
+#define ISOSLAB_SIDE_CASE(code, T)                                                                 \
+  case code: {                                                                                     \
+    T sample = ISOSLAB_AT(T, field->samples, at), limit = isoslab_threshold_##T(grid->threshold);  \
+    return (sample >= limit) - (!(sample >= limit) && !(sample < limit));                          \
+  }
+  switch (grid->type) {
+    ISOSLAB_ALL_TYPES(ISOSLAB_SIDE_CASE)
+  default: return 0;
+  }
+}
+
+#endif

@@ -1,0 +1,135 @@
+/* A contour job as the back ends see it: the checked input, its slabs, and where output goes. */
+#ifndef ISOSLAB_JOB_H
+#define ISOSLAB_JOB_H
+
+#include "contour/points.h"
+#include "contour/spans.h"
+#include "mesh/builder.h"
+#include "runtime/planner.h"
+#include "runtime/system.h"
+
+/* One part of a volume; for isoslab_contour(), all of it. z counts from the part's first slice. */
+typedef struct isoslab_job {
+  const isoslab_contour_options *options;
+  isoslab_volume volume;
+  const isoslab_builder *builder;
+  isoslab_array *arrays;        /* the volume's point arrays and then its cell arrays */
+  int64_t begin, end;           /* the cell layers to contour now */
+  int64_t bottom, top;          /* those of all parts; may lie outside this one */
+  int64_t halo_begin, halo_end; /* the slices that may be read */
+  bool uses_double;
+  isoslab_grid grid;          /* what all slabs share */
+  isoslab_frame_double frame; /* less the isovalue */
+  const uint8_t *table;
+} isoslab_job;
+
+typedef struct isoslab_slab {
+  uint64_t index;
+  int64_t held_begin;  /* the first slice held */
+  const char *samples; /* of that slice, and of the chosen component */
+  size_t stride;       /* in samples */
+  isoslab_grid grid;
+} isoslab_slab;
+
+/* A slab with one isovalue. */
+typedef struct isoslab_pass {
+  const isoslab_slab *slab;
+  double isovalue;
+  isoslab_grid grid;
+  isoslab_frame_float frame_float;
+  isoslab_frame_double frame_double;
+} isoslab_pass;
+
+/* A worker's state through a job. */
+typedef struct isoslab_station {
+  const isoslab_job *job;
+  isoslab_worker *worker;
+  isoslab_block *const *blocks;
+  isoslab_plan plan;
+  isoslab_simd simd;
+  /* Each is 1 + the index of the latest slab that has been through the step, or 0. */
+  uint64_t loaded, flagged, masked;
+  bool found_nan;
+  double progress_from, progress_to; /* of the running count */
+  /* GPUs only. */
+  uint64_t load_count;
+  int64_t loaded_begin, loaded_end; /* the slices of the latest slab loaded */
+  uint64_t piece_size;
+} isoslab_station;
+
+/* What differs between back ends. Emitting follows a count of the same pass, and may be queued. */
+typedef struct isoslab_engine {
+  void (*state_needs)(const isoslab_job *job, uint64_t layer_count, isoslab_needs *needs);
+  /* `next`, if not NULL, is the slab after this one, for loading ahead. */
+  isoslab_status (*count)(isoslab_station *station, isoslab_pass *pass, const isoslab_slab *next,
+                          isoslab_counts *counts);
+  void (*emit_points)(isoslab_station *station, const isoslab_pass *pass, const isoslab_run *run);
+  void (*emit_triangles)(isoslab_station *station, const isoslab_pass *pass,
+                         const isoslab_run *run);
+} isoslab_engine;
+
+extern const isoslab_engine isoslab_reference_engine, isoslab_cpu_engine, isoslab_gpu_engine;
+extern const isoslab_program isoslab_contour_program;
+
+static inline isoslab_status isoslab_count_progress(const isoslab_station *station, double share) {
+  return isoslab_progress(station->worker,
+                          station->progress_from +
+                              share * (station->progress_to - station->progress_from));
+}
+
+/* ---- pipeline.c ---- */
+
+/* Leaves a failure in context->fault. */
+isoslab_status isoslab_run_job(isoslab_context *context, const isoslab_job *job,
+                               isoslab_builder *builder);
+
+/* ---- volume.c ---- */
+
+#define ISOSLAB_INDEX_LIMIT (INT64_C(1) << 52) /* exact in a double */
+
+/* Checks a caller's volume and copies it into the job, with all that follows from it and the
+ * options, but for the layers. Free job->arrays whatever the outcome. */
+isoslab_status isoslab_adopt_volume(isoslab_job *job, const isoslab_volume *volume,
+                                    isoslab_fault *fault);
+
+/* ---- geometry.c ---- */
+
+isoslab_status isoslab_set_geometry(isoslab_job *job, isoslab_fault *fault);
+/* False if no sample of the type can lie on each side of the isovalue. */
+bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_slab *slab,
+                      double isovalue);
+
+/* ---- slab.c ---- */
+
+/* The most that a slab of this many layers holds. */
+isoslab_grid isoslab_largest_grid(const isoslab_job *job, uint64_t layer_count);
+isoslab_slab isoslab_cut_slab(const isoslab_job *job, uint64_t layer_count, uint64_t index);
+/* False if the grid has more spans than 32-bit kernels can number. */
+bool isoslab_set_spans(isoslab_grid *grid, uint32_t span_length, uint32_t group_spans);
+
+/* Host blocks that isoslab_host_field() uses. Engines number their own from the last. */
+enum { ISOSLAB_BLOCK_SHOWN, ISOSLAB_BLOCK_OWNED, ISOSLAB_BLOCK_PACKED, ISOSLAB_ENGINE_BLOCKS };
+void isoslab_state_flag_needs(const isoslab_grid *grid, isoslab_needs *needs);
+void isoslab_state_field_needs(const isoslab_job *job, const isoslab_grid *grid,
+                               isoslab_needs *needs);
+/* Makes the planes of cells that are shown, and that are also this piece's own, from the flags.
+ * False if there are no flags, or the planes were made already. */
+bool isoslab_load_flags(isoslab_station *station, const isoslab_slab *slab);
+/* Also packs the chosen component, once for each slab. */
+void isoslab_load_host_field(isoslab_station *station, const isoslab_slab *slab);
+isoslab_field isoslab_host_field(const isoslab_station *station, const isoslab_slab *slab);
+/* Where the slab's positions start along an axis, or for axis 0 of a curvilinear grid. */
+const void *isoslab_slab_positions(const isoslab_job *job, const isoslab_slab *slab, int axis);
+
+/* ---- attributes.c ---- */
+
+/* The mesh from point `at` on, as outputs for isoslab_emit_point(). */
+isoslab_point_outputs isoslab_outputs_at(const isoslab_job *job, uint64_t at,
+                                         isoslab_origin *origins);
+/* Fill elements [at, at + count) of the mesh's other arrays, from origins within a slab. */
+void isoslab_fill_point_arrays(const isoslab_job *job, int64_t held_begin,
+                               const isoslab_origin *origins, uint64_t count, uint64_t at);
+void isoslab_fill_cell_arrays(const isoslab_job *job, int64_t held_begin, const uint64_t *cells,
+                              uint64_t count, uint64_t at);
+
+#endif

@@ -1,0 +1,181 @@
+/* Takes one job through its slabs: plans it, and has each worker count and emit in turn. */
+#include "contour/feed.h"
+
+/* Slabs of a volume that is being read: small enough that reading and contouring overlap well. */
+#define READ_SLAB_SIZE (64 * ISOSLAB_MIB)
+/* The part of a pass's progress that goes to counting. */
+#define COUNT_SHARE 0.4
+
+enum { SHARED_PIECE, SHARED_FEED };
+
+typedef struct pipeline {
+  const isoslab_job *job;
+  isoslab_builder *builder;
+  isoslab_context *context;
+  isoslab_provision provision;
+  isoslab_feed feed;
+} pipeline;
+
+typedef struct emission {
+  isoslab_station *station;
+  const isoslab_pass *pass;
+} emission;
+
+static const isoslab_engine *engine_of(const isoslab_worker *worker) {
+  if (worker->gpu)
+    return &isoslab_gpu_engine;
+  return worker->device->kind == ISOSLAB_DEVICE_CPU ? &isoslab_cpu_engine
+                                                    : &isoslab_reference_engine;
+}
+
+static void state_needs(const void *user, const isoslab_worker *worker, isoslab_plan plan,
+                        isoslab_needs *needs) {
+  const pipeline *line = user;
+  if (worker) {
+    engine_of(worker)->state_needs(line->job, plan.unit_count, needs);
+    return;
+  }
+  needs->blocks[SHARED_PIECE] = isoslab_builder_piece_size(line->builder, plan.chunk_size);
+  isoslab_state_feed_needs(line->job, plan.unit_count, line->context->worker_count,
+                           needs->blocks + SHARED_FEED);
+}
+
+static isoslab_workload workload_of(const pipeline *line) {
+  const isoslab_job *job = line->job;
+  uint64_t layer_count = (uint64_t)(job->end - job->begin), limit = layer_count;
+  if (job->options->slices_per_slab)
+    limit = isoslab_min(limit, job->options->slices_per_slab);
+  if (job->volume.read)
+    limit = isoslab_min(
+        limit,
+        isoslab_max(READ_SLAB_SIZE / job->grid.slice / isoslab_type_size(job->volume.type), 8));
+  if (line->context->worker_count > 1) /* several slabs each, so that a faster one takes more */
+    limit = isoslab_min(limit, isoslab_divide_up(layer_count, 4 * line->context->worker_count));
+  uint64_t smallest = isoslab_builder_smallest_chunk(line->builder), largest = smallest;
+  while (largest < 16 * ISOSLAB_MIB && largest < 8 * job->grid.slice * layer_count)
+    largest *= 2;
+  return (isoslab_workload){layer_count, limit, smallest, largest, state_needs, line};
+}
+
+static void emit(void *user, int kind, const isoslab_run *run) {
+  const emission *task = user;
+  const isoslab_engine *engine = engine_of(task->station->worker);
+  (kind == ISOSLAB_POINTS ? engine->emit_points : engine->emit_triangles)(task->station, task->pass,
+                                                                          run);
+}
+
+/* The share of all parts that is done after `passes` isovalues of a slab. */
+static double share_after(const isoslab_job *job, const isoslab_slab *slab, double passes) {
+  const isoslab_grid *grid = &slab->grid;
+  double layers = (double)(slab->held_begin + grid->first - job->bottom) +
+                  (grid->stop - grid->first) * passes / (double)job->options->isovalue_count;
+  return layers / (double)(job->top - job->bottom);
+}
+
+static isoslab_status contour_slab(pipeline *line, isoslab_station *station,
+                                   const isoslab_slab *slab, const isoslab_slab *next) {
+  const isoslab_job *job = line->job;
+  isoslab_worker *worker = station->worker;
+  for (size_t surface = 0; surface < job->options->isovalue_count; surface++) {
+    isoslab_pass pass;
+    isoslab_counts counts;
+    if (!isoslab_set_pass(&pass, job, slab, job->options->isovalues[surface]))
+      continue;
+    station->progress_from = share_after(job, slab, (double)surface);
+    station->progress_to = share_after(job, slab, (double)surface + COUNT_SHARE);
+    ISOSLAB_TRY(isoslab_count_progress(station, 0));
+    ISOSLAB_TRY(engine_of(worker)->count(station, &pass, next, &counts));
+    ISOSLAB_TRY(isoslab_feed_await_turn(&line->feed, worker, slab));
+    double done = share_after(job, slab, (double)surface + 1);
+    isoslab_batch batch = {
+        surface, {counts.points, counts.triangles}, counts.reach, done, station->progress_to, done,
+        emit,    &(emission){station, &pass}};
+    ISOSLAB_TRY(isoslab_builder_add(line->builder, worker, &batch));
+  }
+  ISOSLAB_TRY(isoslab_feed_await_turn(&line->feed, worker, slab));
+  if (line->context->worker_count > 1)
+    ISOSLAB_TRY(isoslab_drain(worker));
+  isoslab_feed_done(&line->feed);
+  return isoslab_progress(worker, ISOSLAB_POLL);
+}
+
+static isoslab_status work(isoslab_worker *worker, void *user) {
+  pipeline *line = user;
+  isoslab_station station = {.job = line->job,
+                             .worker = worker,
+                             .blocks = line->provision.blocks[worker->index],
+                             .plan = line->provision.plan,
+                             .simd = isoslab_simd_level()};
+  /* With several workers, the others provide the overlap. */
+  bool looks_ahead = worker->gpu && line->context->worker_count == 1, found = false;
+  isoslab_slab slab, next;
+  ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
+  while (found) {
+    slab = next;
+    if (looks_ahead)
+      ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
+    ISOSLAB_TRY(contour_slab(line, &station, &slab, looks_ahead && found ? &next : NULL));
+    if (!looks_ahead)
+      ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
+  }
+  return ISOSLAB_OK;
+}
+
+static void stop(void *user) {
+  isoslab_feed_stop(&((pipeline *)user)->feed);
+}
+
+static isoslab_status run_slabs(pipeline *line) {
+  const isoslab_job *job = line->job;
+  isoslab_context *context = line->context;
+  isoslab_worker *first = context->workers;
+  isoslab_block **shared = line->provision.blocks[context->worker_count];
+  uint64_t layer_count = line->provision.plan.unit_count;
+  line->builder->piece = shared[SHARED_PIECE];
+  line->builder->interleaves =
+      job->options->isovalue_count > 1 && layer_count < (uint64_t)(job->top - job->bottom);
+  for (size_t i = SHARED_FEED; i < ISOSLAB_MAX_BLOCKS && first->gpu && first->may_pin; i++)
+    isoslab_block_pin(shared[i], first->device, first->team);
+  isoslab_status status = isoslab_feed_open(&line->feed, job, layer_count, context->worker_count,
+                                            shared + SHARED_FEED, &context->fault);
+  if (status == ISOSLAB_OK)
+    status = isoslab_run_workers(context, work, stop, line);
+  isoslab_feed_close(&line->feed);
+  context->report.slab_count += status == ISOSLAB_OK ? line->feed.slab_count : 0;
+  return status;
+}
+
+static isoslab_status attempt(void *user) {
+  pipeline *line = user;
+  isoslab_workload workload = workload_of(line);
+  isoslab_status status = isoslab_provide(line->context, &workload, &line->provision);
+  if (status == ISOSLAB_OK)
+    status = run_slabs(line);
+  isoslab_release_provision(line->context, &line->provision);
+  return status;
+}
+
+static void rewind_job(void *user) {
+  isoslab_builder_rewind(((pipeline *)user)->builder);
+}
+
+static isoslab_status do_nothing(void *user) {
+  (void)user;
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_run_job(isoslab_context *context, const isoslab_job *job,
+                               isoslab_builder *builder) {
+  bool has_work = job->grid.nx > 1 && job->grid.ny > 1 && job->end > job->begin &&
+                  job->options->isovalue_count > 0;
+  pipeline line = {.job = job, .builder = builder, .context = context};
+  /* An empty job still opens its devices, so that a missing one is not passed over in silence. */
+  isoslab_task task = {&isoslab_contour_program,
+                       has_work ? job->grid.slice * (uint64_t)(job->top - job->bottom + 1) : 0,
+                       job->uses_double,
+                       has_work ? attempt : do_nothing,
+                       rewind_job,
+                       &line};
+  isoslab_builder_checkpoint(builder);
+  return isoslab_dispatch(context, &task);
+}

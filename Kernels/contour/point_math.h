@@ -1,0 +1,374 @@
+/* The body of points.h, which includes it once for each REAL. OF(name) appends that type. */
+#ifdef REAL
+#define OF(name) ISOSLAB_PASTE(isoslab_##name, REAL)
+
+typedef struct {
+  REAL x, y, z;
+} OF(vector);
+#define VECTOR OF(vector)
+
+/* An image's geometry, and the isovalue. */
+typedef struct {
+  VECTOR origin;   /* of the whole volume's first sample */
+  VECTOR steps[3]; /* along each index axis */
+  VECTOR duals[3]; /* the gradient of each index, divided by dual_scale to be about 1 */
+  REAL dual_scale;
+  /* Float samples: the isovalue is iso_high + iso_low. Integers: it is threshold + iso_low. */
+  REAL iso_high, iso_low;
+} OF(frame);
+
+ISOSLAB_INLINE VECTOR OF(make)(REAL x, REAL y, REAL z) {
+  VECTOR v = {x, y, z};
+  return v;
+}
+
+ISOSLAB_INLINE VECTOR OF(plus)(VECTOR a, VECTOR b) {
+  return OF(make)(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
+ISOSLAB_INLINE VECTOR OF(minus)(VECTOR a, VECTOR b) {
+  return OF(make)(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+ISOSLAB_INLINE VECTOR OF(times)(VECTOR v, REAL factor) {
+  return OF(make)(v.x * factor, v.y * factor, v.z * factor);
+}
+
+ISOSLAB_INLINE VECTOR OF(blend)(VECTOR a, VECTOR b, REAL t) {
+  return OF(plus)(a, OF(times)(OF(minus)(b, a), t));
+}
+
+ISOSLAB_INLINE VECTOR OF(combine)(const VECTOR *basis, VECTOR v) {
+  return OF(plus)(OF(plus)(OF(times)(basis[0], v.x), OF(times)(basis[1], v.y)),
+                  OF(times)(basis[2], v.z));
+}
+
+ISOSLAB_INLINE REAL OF(dot)(VECTOR a, VECTOR b) {
+  return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+ISOSLAB_INLINE VECTOR OF(cross)(VECTOR a, VECTOR b) {
+  return OF(make)(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
+
+ISOSLAB_INLINE VECTOR OF(of_step)(uint32_t step, REAL length) {
+  return OF(make)(step & 1 ? length : 0, step & 2 ? length : 0, step & 4 ? length : 0);
+}
+
+ISOSLAB_INLINE bool OF(is_finite)(REAL value) {
+  return value >= -REAL_MAX && value <= REAL_MAX;
+}
+
+ISOSLAB_INLINE REAL OF(largest_part)(VECTOR v) {
+  REAL x = v.x < 0 ? -v.x : v.x, y = v.y < 0 ? -v.y : v.y, z = v.z < 0 ? -v.z : v.z;
+  return x > y ? (x > z ? x : z) : (y > z ? y : z);
+}
+
+/* False, and no change, for a vector that is zero or not finite. */
+ISOSLAB_INLINE bool OF(normalize)(VECTOR *unit) {
+  VECTOR v = *unit;
+  REAL square = OF(dot)(v, v);
+  if (!(square > (REAL)1e-30f && square < (REAL)1e30f)) { /* the squares left the range */
+    REAL largest = OF(largest_part)(v);
+    if (!OF(is_finite)(v.x) || !OF(is_finite)(v.y) || !OF(is_finite)(v.z) || largest == 0)
+      return false;
+    v = OF(make)(v.x / largest, v.y / largest, v.z / largest);
+    square = OF(dot)(v, v);
+  }
+  *unit = OF(times)(v, 1 / OF(sqrt)(square));
+  return true;
+}
+
+/* ---- Samples. Integers are subtracted before they are rounded, so large ones lose nothing. ----
+ */
+
+ISOSLAB_INLINE REAL OF(float_weight)(const OF(frame) * frame, REAL a, REAL b) {
+  if (OF(is_finite)(b - a))
+    return ((frame->iso_high - a) + frame->iso_low) / (b - a);
+  if (OF(is_finite)(a) && OF(is_finite)(b))
+    return (frame->iso_high / 2 - a / 2) / (b / 2 - a / 2);
+  /* The limit as one end grows without bound is the other end. */
+  return OF(is_finite)(a) ? 0 : OF(is_finite)(b) ? 1 : (REAL)0.5f;
+}
+
+#define ISOSLAB_DEFINE_INTEGER_SAMPLES(code, T)                                                    \
+  ISOSLAB_INLINE REAL OF(rise_##T)(T from, T to) {                                                 \
+    if (sizeof(T) < 4)                                                                             \
+      return (REAL)((int32_t)to - (int32_t)from);                                                  \
+    if (sizeof(T) < 8)                                                                             \
+      return (REAL)((int64_t)to - (int64_t)from);                                                  \
+    return to >= from ? (REAL)((uint64_t)to - (uint64_t)from)                                      \
+                      : -(REAL)((uint64_t)from - (uint64_t)to);                                    \
+  }                                                                                                \
+  ISOSLAB_INLINE REAL OF(weight_##T)(const isoslab_grid *grid, const OF(frame) * frame, T a,       \
+                                     T b) {                                                        \
+    return (OF(rise_##T)(a, (T)grid->threshold) + frame->iso_low) / OF(rise_##T)(a, b);            \
+  }
+#define ISOSLAB_DEFINE_FLOAT_SAMPLES(code, T)                                                      \
+  ISOSLAB_INLINE REAL OF(rise_##T)(T from, T to) {                                                 \
+    return (REAL)to - (REAL)from;                                                                  \
+  }                                                                                                \
+  ISOSLAB_INLINE REAL OF(weight_##T)(const isoslab_grid *grid, const OF(frame) * frame, T a,       \
+                                     T b) {                                                        \
+    (void)grid;                                                                                    \
+    return OF(float_weight)(frame, (REAL)a, (REAL)b);                                              \
+  }
+ISOSLAB_INTEGER_TYPES(ISOSLAB_DEFINE_INTEGER_SAMPLES)
+ISOSLAB_FLOAT_TYPES(ISOSLAB_DEFINE_FLOAT_SAMPLES)
+
+/* What the samples say about an edge. */
+typedef struct {
+  REAL weight; /* from 0 at its start to 1 at its end */
+  bool is_falling;
+  VECTOR slopes[2]; /* change per index at each end */
+} OF(crossing);
+
+#define ISOSLAB_SLOPE(T, at, stencil, axis)                                                        \
+  (OF(rise_##T)(ISOSLAB_AT(T, field->samples, (at) - (stencil).back[axis]),                        \
+                ISOSLAB_AT(T, field->samples, (at) + (stencil).ahead[axis])) *                     \
+   ((stencil).back[axis] && (stencil).ahead[axis] ? (REAL)0.5f : 1))
+#define ISOSLAB_SLOPES(T, at, stencil)                                                             \
+  OF(make)                                                                                         \
+  (ISOSLAB_SLOPE(T, at, stencil, 0), ISOSLAB_SLOPE(T, at, stencil, 1),                             \
+   ISOSLAB_SLOPE(T, at, stencil, 2))
+#define ISOSLAB_CROSSING_CASE(code, T)                                                             \
+  case code: {                                                                                     \
+    T a = ISOSLAB_AT(T, field->samples, start), b = ISOSLAB_AT(T, field->samples, end);            \
+    crossing.weight = OF(weight_##T)(grid, frame, a, b);                                           \
+    crossing.is_falling = a > b;                                                                   \
+    if (with_slopes) {                                                                             \
+      crossing.slopes[0] = ISOSLAB_SLOPES(T, start, here);                                         \
+      crossing.slopes[1] = ISOSLAB_SLOPES(T, end, there);                                          \
+    }                                                                                              \
+    break;                                                                                         \
+  }
+
+ISOSLAB_INLINE OF(crossing)
+    OF(cross_edge)(const isoslab_grid *grid, const OF(frame) * frame, const isoslab_field *field,
+                   uint32_t x, uint32_t y, uint32_t z, uint32_t step, bool with_slopes) {
+  OF(crossing) crossing = {0, false, {{0, 0, 0}, {0, 0, 0}}};
+  uint64_t start = isoslab_sample_index(grid, x, y, z),
+           end = start + isoslab_step_offset(grid, step);
+  isoslab_stencil here = isoslab_stencil_at(grid, x, y, z);
+  isoslab_stencil there =
+      isoslab_stencil_at(grid, x + (step & 1), y + (step >> 1 & 1), z + (step >> 2));
+  switch (grid->type) {
+    ISOSLAB_ALL_TYPES(ISOSLAB_CROSSING_CASE)
+  default: break;
+  }
+  crossing.weight = crossing.weight > 0 ? (crossing.weight < 1 ? crossing.weight : 1) : 0;
+  return crossing;
+}
+
+/* ---- Rectilinear and curvilinear grids ---- */
+
+ISOSLAB_INLINE REAL OF(coordinate)(const isoslab_grid *grid, ISOSLAB_GLOBAL const void *values,
+                                   uint64_t at) {
+#if ISOSLAB_HAS_DOUBLE
+  if (grid->position_type == ISOSLAB_TYPE_DOUBLE)
+    return (REAL)ISOSLAB_AT(double, values, at);
+#endif
+  return ISOSLAB_AT(float, values, at);
+}
+
+/* The position of corner `corner` of the cell at (x, y, z). */
+ISOSLAB_INLINE VECTOR OF(node)(const isoslab_grid *grid, const isoslab_field *field, uint32_t x,
+                               uint32_t y, uint32_t z, uint32_t corner) {
+  x += corner & 1;
+  y += corner >> 1 & 1;
+  z += corner >> 2;
+  bool by_axis = grid->layout == ISOSLAB_LAYOUT_RECTILINEAR;
+  uint64_t at = 3 * isoslab_sample_index(grid, x, y, z);
+  return OF(make)(
+      OF(coordinate)(grid, field->axes[0], by_axis ? x : at),
+      OF(coordinate)(grid, by_axis ? field->axes[1] : field->axes[0], by_axis ? y : at + 1),
+      OF(coordinate)(grid, by_axis ? field->axes[2] : field->axes[0], by_axis ? z : at + 2));
+}
+
+/* The gradient in space at a sample, from its slopes and the same differences of the positions.
+ * That is exact for a linear field on any grid. */
+ISOSLAB_INLINE VECTOR OF(node_gradient)(const isoslab_grid *grid, const isoslab_field *field,
+                                        uint32_t x, uint32_t y, uint32_t z, VECTOR slopes) {
+  isoslab_stencil stencil = isoslab_stencil_at(grid, x, y, z);
+  VECTOR tangents[3];
+  REAL scales[3];
+  ISOSLAB_UNROLL
+  for (uint32_t axis = 0; axis < 3; axis++) {
+    uint32_t back = (uint32_t)(stencil.back[axis] != 0) << axis;
+    uint32_t ahead = (uint32_t)(stencil.ahead[axis] != 0) << axis;
+    VECTOR tangent =
+        OF(minus)(OF(node)(grid, field, x, y, z, ahead),
+                  OF(node)(grid, field, x - (back & 1), y - (back >> 1 & 1), z - (back >> 2), 0));
+    REAL inverse = 1 / OF(largest_part)(tangent); /* keeps the determinant in range */
+    tangents[axis] = OF(times)(tangent, inverse);
+    scales[axis] = back && ahead ? 2 * inverse : inverse;
+  }
+  VECTOR duals[3] = {OF(cross)(tangents[1], tangents[2]), OF(cross)(tangents[2], tangents[0]),
+                     OF(cross)(tangents[0], tangents[1])};
+  VECTOR scaled = OF(make)(slopes.x * scales[0], slopes.y * scales[1], slopes.z * scales[2]);
+  return OF(times)(OF(combine)(duals, scaled), 1 / OF(dot)(tangents[0], duals[0]));
+}
+
+/* By the cell's mean edges, which a collapsed edge or face does not spoil. */
+ISOSLAB_INLINE bool OF(is_left_handed)(const isoslab_grid *grid, const isoslab_field *field,
+                                       uint32_t x, uint32_t y, uint32_t z) {
+  VECTOR base = OF(node)(grid, field, x, y, z, 0), edges[3] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+  for (uint32_t corner = 1; corner < 8; corner++) {
+    VECTOR offset = OF(minus)(OF(node)(grid, field, x, y, z, corner), base);
+    ISOSLAB_UNROLL
+    for (uint32_t axis = 0; axis < 3; axis++)
+      edges[axis] = OF(plus)(edges[axis], OF(times)(offset, corner >> axis & 1 ? 1 : -1));
+  }
+  ISOSLAB_UNROLL
+  for (uint32_t axis = 0; axis < 3; axis++)
+    OF(normalize)(&edges[axis]);
+  return OF(dot)(edges[0], OF(cross)(edges[1], edges[2])) < 0;
+}
+
+/* ---- Normals from faces ---- */
+
+/* The case of a cell, or 0 if it is beyond the slab, hidden or has a NaN corner. */
+ISOSLAB_INLINE uint32_t OF(shown_case)(const isoslab_grid *grid, const isoslab_field *field,
+                                       uint32_t x, uint32_t y, uint32_t z) {
+  if (x >= grid->nx - 1 || y >= grid->ny - 1 || z >= grid->nz - 1)
+    return 0;
+  uint64_t at = isoslab_sample_index(grid, x, y, z);
+  if (grid->has_flags && !(field->shown[at / 8] >> at % 8 & 1))
+    return 0;
+  uint32_t inside = 0;
+  for (uint32_t corner = 0; corner < 8; corner++) {
+    int side = isoslab_side(grid, field, at + isoslab_step_offset(grid, corner));
+    if (side < 0)
+      return 0;
+    inside |= (uint32_t)side << corner;
+  }
+  return inside;
+}
+
+/* The point with this code, from the cell's lowest corner: by index on an image, else in space. */
+ISOSLAB_INLINE VECTOR OF(point_in_cell)(const isoslab_grid *grid, const OF(frame) * frame,
+                                        const isoslab_field *field, uint32_t x, uint32_t y,
+                                        uint32_t z, uint32_t code) {
+  uint32_t corner = code >> 3, step = isoslab_edge_step(code & 7);
+  REAL t = OF(cross_edge)(grid, frame, field, x + (corner & 1), y + (corner >> 1 & 1),
+                          z + (corner >> 2), step, false)
+               .weight;
+  if (grid->layout == ISOSLAB_LAYOUT_IMAGE)
+    return OF(plus)(OF(of_step)(corner, 1), OF(of_step)(step, t));
+  VECTOR base = OF(node)(grid, field, x, y, z, 0);
+  return OF(blend)(OF(minus)(OF(node)(grid, field, x, y, z, corner), base),
+                   OF(minus)(OF(node)(grid, field, x, y, z, corner | step), base), t);
+}
+
+/* Adds up the unit normals of the triangles at a point, in their order in the mesh. They are made
+ * again from the samples, so a seam between slabs or ranks makes no difference. */
+ISOSLAB_INLINE VECTOR OF(sum_faces)(const isoslab_grid *grid, const OF(frame) * frame,
+                                    const isoslab_field *field, uint32_t x, uint32_t y, uint32_t z,
+                                    uint32_t rank) {
+  VECTOR sum = {0, 0, 0};
+  for (uint32_t corner = 8; corner-- > 0;) {
+    if (corner & isoslab_edge_step(rank))
+      continue;
+    uint32_t cx = x - (corner & 1), cy = y - (corner >> 1 & 1), cz = z - (corner >> 2);
+    uint32_t inside = OF(shown_case)(grid, field, cx, cy, cz), own = 8 * corner + rank;
+    ISOSLAB_GLOBAL const uint8_t *codes = field->table + isoslab_case_start(inside);
+    for (uint32_t left = field->table[inside]; left > 0; left--, codes += 3) {
+      if (codes[0] != own && codes[1] != own && codes[2] != own)
+        continue;
+      VECTOR a = {0, 0, 0}, b = a, c = a;
+      for (uint32_t i = 0; i < 3; i++) {
+        a = b;
+        b = c;
+        c = OF(point_in_cell)(grid, frame, field, cx, cy, cz, codes[i]);
+      }
+      b = OF(minus)(b, a);
+      c = OF(minus)(c, a);
+      if (!OF(normalize)(&b) || !OF(normalize)(&c))
+        continue;
+      VECTOR normal = OF(cross)(b, c);
+      if (grid->layout == ISOSLAB_LAYOUT_IMAGE)
+        normal = OF(combine)(frame->duals, normal);
+      else if (OF(is_left_handed)(grid, field, cx, cy, cz))
+        normal = OF(times)(normal, -1);
+      if (OF(normalize)(&normal))
+        sum = OF(plus)(sum, normal);
+    }
+  }
+  return sum;
+}
+
+/* ---- The point ---- */
+
+ISOSLAB_INLINE void OF(store_floats)(ISOSLAB_GLOBAL float *array, uint64_t index, VECTOR v) {
+  array[3 * index] = (float)v.x;
+  array[3 * index + 1] = (float)v.y;
+  array[3 * index + 2] = (float)v.z;
+}
+
+ISOSLAB_INLINE REAL OF(float_or_zero)(REAL value) {
+  return isoslab_is_finite_float((float)value) ? value : 0;
+}
+
+/* Stores the point on the edge of a rank at sample (x, y, z) as element `index` of the outputs.
+ * is_plain is a constant that promises an image and no face normals, and so drops their code. */
+ISOSLAB_INLINE void OF(emit_point)(const isoslab_grid *grid, const OF(frame) * frame,
+                                   const isoslab_field *field, bool is_plain, uint32_t x,
+                                   uint32_t y, uint32_t z, uint32_t rank,
+                                   const isoslab_point_outputs *outputs, uint64_t index) {
+  uint32_t step = isoslab_edge_step(rank);
+  bool is_image = is_plain || grid->layout == ISOSLAB_LAYOUT_IMAGE;
+  bool by_faces = !is_plain && grid->has_face_normals;
+  bool with_slopes = outputs->gradients || (outputs->normals && !by_faces);
+  OF(crossing) crossing = OF(cross_edge)(grid, frame, field, x, y, z, step, with_slopes);
+  REAL t = crossing.weight;
+
+  VECTOR position, gradient = {0, 0, 0};
+  if (is_image) {
+    VECTOR start = OF(make)((REAL)(int32_t)(x + grid->ox), (REAL)(int32_t)(y + grid->oy),
+                            (REAL)(int32_t)(z + grid->oz));
+    position =
+        OF(plus)(frame->origin, OF(combine)(frame->steps, OF(plus)(start, OF(of_step)(step, t))));
+    gradient = OF(combine)(frame->duals, OF(blend)(crossing.slopes[0], crossing.slopes[1], t));
+  } else {
+    position =
+        OF(blend)(OF(node)(grid, field, x, y, z, 0), OF(node)(grid, field, x, y, z, step), t);
+    if (with_slopes)
+      gradient = OF(blend)(OF(node_gradient)(grid, field, x, y, z, crossing.slopes[0]),
+                           OF(node_gradient)(grid, field, x + (step & 1), y + (step >> 1 & 1),
+                                             z + (step >> 2), crossing.slopes[1]),
+                           t);
+  }
+  if (sizeof(REAL) == 8 && grid->has_double_points)
+    ((ISOSLAB_GLOBAL VECTOR *)outputs->points)[index] = position;
+  else
+    OF(store_floats)((ISOSLAB_GLOBAL float *)outputs->points, index, position);
+
+  if (outputs->normals) {
+    VECTOR normal =
+        by_faces ? OF(sum_faces)(grid, frame, field, x, y, z, rank) : OF(times)(gradient, -1);
+    if (!OF(normalize)(&normal)) {
+      normal = is_image ? OF(combine)(frame->steps, OF(of_step)(step, 1))
+                        : OF(minus)(OF(node)(grid, field, x, y, z, step),
+                                    OF(node)(grid, field, x, y, z, 0));
+      normal = OF(times)(normal, crossing.is_falling ? 1 : -1);
+      if (!OF(normalize)(&normal))
+        normal = OF(make)(0, 0, 1); /* the edge has no length */
+    }
+    OF(store_floats)(outputs->normals, index, normal);
+  }
+  if (outputs->gradients) {
+    gradient = OF(times)(gradient, is_image ? frame->dual_scale : 1);
+    OF(store_floats)
+    (outputs->gradients, index,
+     OF(make)(OF(float_or_zero)(gradient.x), OF(float_or_zero)(gradient.y),
+              OF(float_or_zero)(gradient.z)));
+  }
+  if (outputs->origins) {
+    outputs->origins[index].edge = 8 * isoslab_sample_index(grid, x, y, z) + step;
+    outputs->origins[index].weight = OF(bits_of)(t);
+  }
+}
+
+#undef VECTOR
+#undef OF
+#endif

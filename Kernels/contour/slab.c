@@ -1,0 +1,158 @@
+/* Cuts a job into slabs, and prepares on the host what a slab needs besides its samples. */
+#include "contour/job.h"
+
+static int64_t lesser(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+static int64_t greater(int64_t a, int64_t b) {
+  return a > b ? a : b;
+}
+
+isoslab_grid isoslab_largest_grid(const isoslab_job *job, uint64_t layer_count) {
+  isoslab_grid grid = job->grid;
+  grid.nz = (uint32_t)lesser((int64_t)layer_count + 3, job->halo_end - job->halo_begin);
+  grid.sample_count = grid.nz * grid.slice;
+  grid.stop = (uint32_t)layer_count;
+  return grid;
+}
+
+isoslab_slab isoslab_cut_slab(const isoslab_job *job, uint64_t layer_count, uint64_t index) {
+  const isoslab_volume *volume = &job->volume;
+  int64_t begin = job->begin + (int64_t)(index * layer_count);
+  int64_t end = lesser(begin + (int64_t)layer_count, job->end);
+  int64_t held = greater(begin - 1, job->halo_begin), held_end = lesser(end + 2, job->halo_end);
+  isoslab_slab slab = {.index = index, .held_begin = held, .stride = 1, .grid = job->grid};
+  isoslab_grid *grid = &slab.grid;
+  grid->nz = (uint32_t)(held_end - held);
+  grid->sample_count = grid->nz * grid->slice;
+  grid->first = (uint32_t)(begin - held);
+  grid->stop = (uint32_t)(end - held);
+  grid->bottom = (uint32_t)greater(job->bottom - held, 0);
+  grid->top = (uint32_t)(lesser(job->top, held_end - 1) - held);
+  grid->point_stop = grid->stop + (end == job->top);
+  grid->oz += (uint32_t)held;
+  if (volume->samples) {
+    slab.stride = (size_t)volume->component_count;
+    slab.samples = (const char *)volume->samples +
+                   ((uint64_t)held * grid->slice * slab.stride + volume->component) *
+                       isoslab_type_size(volume->type);
+  }
+  return slab;
+}
+
+bool isoslab_set_spans(isoslab_grid *grid, uint32_t span_length, uint32_t group_spans) {
+  grid->row_spans = (uint32_t)isoslab_divide_up(grid->nx, span_length);
+  uint64_t span_count = (uint64_t)grid->row_spans * grid->ny * (grid->stop - grid->first + 1);
+  grid->span_count = (uint32_t)span_count;
+  grid->group_count = grid->span_count / group_spans + 1;
+  return span_count < INT32_MAX;
+}
+
+const void *isoslab_slab_positions(const isoslab_job *job, const isoslab_slab *slab, int axis) {
+  const isoslab_volume *volume = &job->volume;
+  size_t skipped = (size_t)slab->held_begin * isoslab_type_size(volume->position_type);
+  if (volume->positions)
+    return (const char *)volume->positions + 3 * slab->grid.slice * skipped;
+  return volume->coordinates[axis] && axis == 2 ? (const char *)volume->coordinates[2] + skipped
+                                                : volume->coordinates[axis];
+}
+
+void isoslab_state_flag_needs(const isoslab_grid *grid, isoslab_needs *needs) {
+  if (grid->has_flags)
+    needs->blocks[ISOSLAB_BLOCK_SHOWN] = needs->blocks[ISOSLAB_BLOCK_OWNED] =
+        ISOSLAB_PLANE_SIZE(grid->sample_count);
+}
+
+void isoslab_state_field_needs(const isoslab_job *job, const isoslab_grid *grid,
+                               isoslab_needs *needs) {
+  isoslab_state_flag_needs(grid, needs);
+  if (job->volume.samples && job->volume.component_count > 1)
+    needs->blocks[ISOSLAB_BLOCK_PACKED] = grid->sample_count * isoslab_type_size(job->volume.type);
+}
+
+typedef struct flagging {
+  const isoslab_grid *grid;
+  const uint8_t *point_flags, *cell_flags; /* from the slab's first slice on */
+  uint64_t *shown, *owned;
+} flagging;
+
+static unsigned any_flags(const uint8_t *flags, uint64_t count) {
+  uint8_t all = 0;
+  for (uint64_t i = 0; i < count; i++)
+    all |= flags[i];
+  return all;
+}
+
+static bool has_hidden_corner(const flagging *task, uint64_t at, uint64_t cell_count) {
+  unsigned all = 0;
+  for (uint32_t row = 0; row < 4 && task->point_flags; row++)
+    all |= any_flags(task->point_flags + at + isoslab_step_offset(task->grid, 2 * row),
+                     cell_count + 1);
+  return all & ISOSLAB_POINT_HIDDEN;
+}
+
+/* Cells of one row, from sample `at` on. Most rows have no flag set, and are passed over fast. */
+static void flag_cells(const flagging *task, uint64_t at, const uint8_t *flags, uint64_t count) {
+  bool check_corners = has_hidden_corner(task, at, count);
+  if (!check_corners && !(flags && any_flags(flags, count)))
+    return;
+  for (uint64_t i = 0; i < count; i++, at++) {
+    unsigned own = flags ? flags[i] : 0;
+    bool is_hidden = own & (ISOSLAB_CELL_HIDDEN | ISOSLAB_CELL_REFINED) ||
+                     (check_corners && has_hidden_corner(task, at, 1));
+    task->shown[at / 64] &= ~((uint64_t)is_hidden << at % 64);
+    task->owned[at / 64] &= ~((uint64_t)(is_hidden || own & ISOSLAB_CELL_DUPLICATE) << at % 64);
+  }
+}
+
+static void flag_words(void *user, uint64_t begin, uint64_t end) {
+  const flagging *task = user;
+  const isoslab_grid *grid = task->grid;
+  memset(task->shown + begin, 0xff, (end - begin) * sizeof *task->shown);
+  memset(task->owned + begin, 0xff, (end - begin) * sizeof *task->owned);
+  uint64_t stop = isoslab_min(64 * end, grid->sample_count - grid->slice);
+  for (uint64_t at = 64 * begin; at < stop; at += grid->nx - at % grid->nx) {
+    uint32_t x = at % grid->nx, y = at / grid->nx % grid->ny, z = at / grid->slice;
+    if (x + 1 < grid->nx && y + 1 < grid->ny)
+      flag_cells(task, at,
+                 task->cell_flags ? task->cell_flags + isoslab_cell_index(grid, x, y, z) : NULL,
+                 isoslab_min(grid->nx - 1 - x, stop - at));
+  }
+}
+
+bool isoslab_load_flags(isoslab_station *station, const isoslab_slab *slab) {
+  const isoslab_grid *grid = &slab->grid;
+  if (!grid->has_flags || station->flagged == slab->index + 1)
+    return false;
+  station->flagged = slab->index + 1;
+  const isoslab_volume *volume = &station->job->volume;
+  uint32_t held = (uint32_t)slab->held_begin;
+  flagging task = {grid, volume->point_flags ? volume->point_flags + held * grid->slice : NULL,
+                   volume->cell_flags ? volume->cell_flags + isoslab_cell_index(grid, 0, 0, held)
+                                      : NULL,
+                   isoslab_block_data(station->blocks[ISOSLAB_BLOCK_SHOWN]),
+                   isoslab_block_data(station->blocks[ISOSLAB_BLOCK_OWNED])};
+  isoslab_parallel_for(station->worker->team, ISOSLAB_PLANE_SIZE(grid->sample_count) / 8, 4096,
+                       flag_words, &task);
+  return true;
+}
+
+void isoslab_load_host_field(isoslab_station *station, const isoslab_slab *slab) {
+  isoslab_load_flags(station, slab);
+  if (slab->stride > 1 && station->loaded != slab->index + 1)
+    isoslab_parallel_gather(station->worker->team, station->blocks[ISOSLAB_BLOCK_PACKED]->data,
+                            slab->samples, slab->grid.sample_count,
+                            isoslab_type_size(station->job->volume.type), slab->stride);
+  station->loaded = slab->index + 1;
+}
+
+isoslab_field isoslab_host_field(const isoslab_station *station, const isoslab_slab *slab) {
+  const isoslab_job *job = station->job;
+  return (isoslab_field){
+      slab->stride > 1 ? station->blocks[ISOSLAB_BLOCK_PACKED]->data : slab->samples,
+      {isoslab_slab_positions(job, slab, 0), isoslab_slab_positions(job, slab, 1),
+       isoslab_slab_positions(job, slab, 2)},
+      isoslab_block_data(station->blocks[ISOSLAB_BLOCK_SHOWN]),
+      job->table};
+}

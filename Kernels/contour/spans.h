@@ -1,0 +1,255 @@
+/* Counting and numbering on bit planes, for the cpu and GPU back ends.
+ *
+ * Each row of samples is cut into spans, two samples shorter than a machine word, so that one word
+ * holds a span, the next span's first sample and that sample's neighbour. XOR between words gives
+ * the crossed edges. A point's id is its span's offset plus a count of lower bits, so welding needs
+ * no hash, sort or atomic.
+ *
+ * Offsets have two levels. `prefixes` has 16 bits of points and 16 of triangles for each span,
+ * within its group of spans. `totals` has group_count + 1 point offsets and then as many triangle
+ * offsets, scanned as one array. The last group always has a spare span. */
+#ifndef ISOSLAB_SPANS_H
+#define ISOSLAB_SPANS_H
+
+#include "contour/grid.h"
+
+#define ISOSLAB_GPU_SPAN 30
+#define ISOSLAB_CPU_SPAN 62
+#define ISOSLAB_CPU_GROUP_SPANS 64
+
+#if ISOSLAB_ON_GPU
+typedef uint32_t isoslab_word;
+#define ISOSLAB_SPAN ISOSLAB_GPU_SPAN
+#define ISOSLAB_GROUP_SPANS ISOSLAB_GROUP
+#else
+typedef uint64_t isoslab_word;
+#define ISOSLAB_SPAN ISOSLAB_CPU_SPAN
+#define ISOSLAB_GROUP_SPANS ISOSLAB_CPU_GROUP_SPANS
+#endif
+#define ISOSLAB_WORD_BITS (ISOSLAB_SPAN + 2)
+
+/* A bit plane ends with at least one spare word. */
+#define ISOSLAB_PLANE_SIZE(sample_count) (((sample_count) / 64 + 2) * 8)
+
+typedef struct isoslab_planes {
+  ISOSLAB_GLOBAL const isoslab_word *inside;
+  ISOSLAB_GLOBAL const isoslab_word *live; /* cells that emit, if is_masked */
+  ISOSLAB_GLOBAL const uint32_t *prefixes;
+  ISOSLAB_GLOBAL const uint64_t *totals;
+} isoslab_planes;
+
+typedef struct isoslab_span {
+  uint32_t x, y, z;
+  isoslab_word rows[4];  /* inside bits at y, y + 1, and both again at z + 1 */
+  isoslab_word edges[7]; /* crossed edges by rank, the next span's first sample included */
+  isoslab_word cells;    /* those that emit triangles */
+} isoslab_span;
+
+ISOSLAB_INLINE isoslab_word isoslab_below(uint32_t bit) {
+  return ((isoslab_word)1 << bit) - 1;
+}
+
+ISOSLAB_INLINE isoslab_word isoslab_window(ISOSLAB_GLOBAL const isoslab_word *plane, uint64_t at) {
+  uint64_t word = at / ISOSLAB_WORD_BITS;
+  uint32_t shift = (uint32_t)at % ISOSLAB_WORD_BITS;
+#if ISOSLAB_ON_GPU
+  return (isoslab_word)((plane[word] | (uint64_t)plane[word + 1] << 32) >> shift);
+#else
+  return (isoslab_word)((plane[word] | (unsigned __int128)plane[word + 1] << 64) >> shift);
+#endif
+}
+
+/* Word `index` of the live plane: cells with no NaN corner that are this piece's to emit. */
+ISOSLAB_INLINE isoslab_word isoslab_live_word(const isoslab_grid *grid,
+                                              ISOSLAB_GLOBAL const isoslab_word *numbers,
+                                              ISOSLAB_GLOBAL const isoslab_word *owned,
+                                              uint64_t index) {
+  isoslab_word live = grid->has_flags ? owned[index] : ~(isoslab_word)0;
+  for (uint32_t corner = 0; corner < 8; corner++) {
+    uint64_t at = index * ISOSLAB_WORD_BITS + isoslab_step_offset(grid, corner);
+    live &= at < grid->sample_count ? isoslab_window(numbers, at) : 0;
+  }
+  return live;
+}
+
+ISOSLAB_INLINE void isoslab_locate_span(const isoslab_grid *grid, uint32_t index,
+                                        isoslab_span *span) {
+  uint32_t row = index / grid->row_spans, layer = row / grid->ny;
+  span->x = (index - row * grid->row_spans) * ISOSLAB_SPAN;
+  span->y = row - layer * grid->ny;
+  span->z = grid->first + layer;
+}
+
+/* An edge keeps its point only if a live cell touches it. */
+ISOSLAB_INLINE void isoslab_mask_span(const isoslab_grid *grid, const isoslab_planes *planes,
+                                      uint32_t edge_count, isoslab_word with_next,
+                                      isoslab_span *span) {
+  isoslab_word touching[8]; /* the cell that lies back from each sample by this step */
+  ISOSLAB_UNROLL
+  for (uint32_t back = 0; back < 8; back += 2) {
+    uint32_t y = span->y - (back >> 1 & 1), z = span->z - (back >> 2); /* may wrap */
+    touching[back] = touching[back + 1] = 0;
+    if (y < grid->ny - 1 && z >= grid->bottom && z < grid->top) {
+      uint64_t at = isoslab_sample_index(grid, span->x, y, z);
+      touching[back] = isoslab_window(planes->live, at) & with_next;
+      touching[back + 1] =
+          touching[back] << 1 | (span->x > 0 ? isoslab_window(planes->live, at - 1) & 1 : 0);
+    }
+  }
+  ISOSLAB_UNROLL
+  for (uint32_t rank = 0; rank < edge_count; rank++) {
+    isoslab_word touched = 0;
+    ISOSLAB_UNROLL
+    for (uint32_t back = 0; back < 8; back++)
+      touched |= back & isoslab_edge_step(rank) ? 0 : touching[back];
+    span->edges[rank] &= touched;
+  }
+  span->cells &= touching[0];
+}
+
+/* Fills in a span whose position is set. Pass a constant edge_count. False if nothing is crossed.
+ */
+ISOSLAB_INLINE bool isoslab_load_span(const isoslab_grid *grid, const isoslab_planes *planes,
+                                      uint32_t edge_count, isoslab_span *span) {
+  /* At the far faces the missing row repeats the present one. */
+  bool has_y = span->y + 1 < grid->ny, has_z = span->z < grid->top;
+  uint64_t at = isoslab_sample_index(grid, span->x, span->y, span->z);
+  uint64_t up = has_y ? grid->nx : 0, over = has_z ? grid->slice : 0;
+  isoslab_word r0 = span->rows[0] = isoslab_window(planes->inside, at);
+  isoslab_word r1 = span->rows[1] = isoslab_window(planes->inside, at + up);
+  isoslab_word r2 = span->rows[2] = isoslab_window(planes->inside, at + over);
+  isoslab_word r3 = span->rows[3] = isoslab_window(planes->inside, at + up + over);
+
+  uint32_t left = grid->nx - span->x;
+  isoslab_word present = left < ISOSLAB_WORD_BITS ? isoslab_below(left) : ~(isoslab_word)0;
+  isoslab_word with_next = present >> 1;
+  isoslab_word in_y = has_y ? present : 0, in_z = has_z ? present : 0;
+  isoslab_word uneven = ((r0 ^ r1) | (r0 ^ r2) | (r0 ^ r3)) & present;
+  span->edges[0] = (r0 ^ r0 >> 1) & with_next;
+  span->edges[1] = (r0 ^ r1) & present;
+  span->edges[2] = (r0 ^ r2) & present;
+  if (edge_count > 3) {
+    span->edges[3] = (r0 ^ r1 >> 1) & with_next & in_y;
+    span->edges[4] = (r0 ^ r2 >> 1) & with_next & in_z;
+    span->edges[5] = (r0 ^ r3) & in_y & in_z;
+    span->edges[6] = (r0 ^ r3 >> 1) & with_next & in_y & in_z;
+  }
+  span->cells = 0;
+  if ((uneven | span->edges[0]) == 0)
+    return false;
+  if (has_y && span->z < grid->stop)
+    span->cells = (uneven | uneven >> 1 | span->edges[0]) & with_next & isoslab_below(ISOSLAB_SPAN);
+  if (grid->is_masked)
+    isoslab_mask_span(grid, planes, edge_count, with_next, span);
+  return true;
+}
+
+/* The points of the span's samples below `bit`. */
+ISOSLAB_INLINE uint32_t isoslab_points_below(const isoslab_span *span, uint32_t edge_count,
+                                             uint32_t bit) {
+  uint32_t count = 0;
+  ISOSLAB_UNROLL
+  for (uint32_t rank = 0; rank < edge_count; rank++)
+    count += isoslab_popcount(span->edges[rank] & isoslab_below(bit));
+  return count;
+}
+
+/* Bit r is set if the edge of rank r at this sample has a point. */
+ISOSLAB_INLINE uint32_t isoslab_ranks_at(const isoslab_span *span, uint32_t edge_count,
+                                         uint32_t bit) {
+  uint32_t ranks = 0;
+  ISOSLAB_UNROLL
+  for (uint32_t rank = 0; rank < edge_count; rank++)
+    ranks |= (uint32_t)(span->edges[rank] >> bit & 1) << rank;
+  return ranks;
+}
+
+ISOSLAB_INLINE uint32_t isoslab_cell_case(const isoslab_span *span, uint32_t bit) {
+  return (uint32_t)((span->rows[0] >> bit & 3) | (span->rows[1] >> bit & 3) << 2 |
+                    (span->rows[2] >> bit & 3) << 4 | (span->rows[3] >> bit & 3) << 6);
+}
+
+/* The span's points, and its triangles times 65536. */
+ISOSLAB_INLINE uint32_t isoslab_count_span(const isoslab_grid *grid, const isoslab_planes *planes,
+                                           ISOSLAB_GLOBAL const uint8_t *table, uint32_t edge_count,
+                                           isoslab_span *span) {
+  if (!isoslab_load_span(grid, planes, edge_count, span))
+    return 0;
+  uint32_t triangle_count = 0;
+  for (isoslab_word cells = span->cells; cells; cells &= cells - 1)
+    triangle_count += table[isoslab_cell_case(span, isoslab_lowest_bit(cells))];
+  return isoslab_points_below(span, edge_count, ISOSLAB_SPAN) | triangle_count << 16;
+}
+
+#define ISOSLAB_POINTS 0
+#define ISOSLAB_TRIANGLES 1
+
+ISOSLAB_INLINE uint64_t isoslab_group_offset(const isoslab_grid *grid, const isoslab_planes *planes,
+                                             uint32_t kind, uint32_t group) {
+  if (kind == ISOSLAB_POINTS)
+    return planes->totals[group];
+  return planes->totals[grid->group_count + 1 + group] - planes->totals[grid->group_count + 1];
+}
+
+ISOSLAB_INLINE uint32_t isoslab_span_prefix(const isoslab_planes *planes, uint32_t kind,
+                                            uint32_t index) {
+  return planes->prefixes[index] >> 16 * kind & 0xffff;
+}
+
+/* The points or triangles of the slab before a span. */
+ISOSLAB_INLINE uint64_t isoslab_span_offset(const isoslab_grid *grid, const isoslab_planes *planes,
+                                            uint32_t kind, uint32_t index) {
+  return isoslab_group_offset(grid, planes, kind, index / ISOSLAB_GROUP_SPANS) +
+         isoslab_span_prefix(planes, kind, index);
+}
+
+/* The span that has the slab's point or triangle number `target`, and in *skip how many of the
+ * span's come before it. */
+ISOSLAB_INLINE uint32_t isoslab_find_span(const isoslab_grid *grid, const isoslab_planes *planes,
+                                          uint32_t kind, uint64_t target, uint32_t *skip) {
+  ISOSLAB_GLOBAL const uint64_t *totals = planes->totals + kind * (grid->group_count + 1);
+  uint64_t sought = target + totals[0];
+  uint32_t group = 0;
+  for (uint32_t length = grid->group_count; length > 1; length -= length / 2)
+    group += totals[group + length / 2] <= sought ? length / 2 : 0;
+  uint32_t within = (uint32_t)(sought - totals[group]), index = group * ISOSLAB_GROUP_SPANS;
+  ISOSLAB_UNROLL
+  for (uint32_t step = ISOSLAB_GROUP_SPANS / 2; step > 0; step /= 2)
+    index += isoslab_span_prefix(planes, kind, index + step) <= within ? step : 0;
+  *skip = within - isoslab_span_prefix(planes, kind, index);
+  return index;
+}
+
+/* The span that lies at y + 1 (bit 0 of `row`) and z + 1 (bit 1) of another, and its first id. */
+ISOSLAB_INLINE uint64_t isoslab_load_neighbour(const isoslab_grid *grid,
+                                               const isoslab_planes *planes, uint32_t edge_count,
+                                               const isoslab_span *span, uint32_t index,
+                                               uint32_t row, isoslab_span *neighbour) {
+  neighbour->x = span->x;
+  neighbour->y = span->y + (row & 1);
+  neighbour->z = span->z + (row >> 1);
+  isoslab_load_span(grid, planes, edge_count, neighbour);
+  return isoslab_span_offset(grid, planes, ISOSLAB_POINTS,
+                             index + ((row & 1) + (row >> 1) * grid->ny) * grid->row_spans);
+}
+
+/* What a slab adds to a surface. */
+typedef struct isoslab_counts {
+  uint64_t points;
+  uint64_t triangles;
+  uint64_t reach; /* its triangles use ids below this, some of them the next slab's */
+  uint64_t found_nan;
+} isoslab_counts;
+
+ISOSLAB_INLINE isoslab_counts isoslab_sum_up(const isoslab_grid *grid,
+                                             const isoslab_planes *planes) {
+  isoslab_counts counts;
+  counts.points = isoslab_span_offset(
+      grid, planes, ISOSLAB_POINTS, (grid->point_stop - grid->first) * grid->ny * grid->row_spans);
+  counts.triangles = isoslab_group_offset(grid, planes, ISOSLAB_TRIANGLES, grid->group_count);
+  counts.reach = isoslab_group_offset(grid, planes, ISOSLAB_POINTS, grid->group_count);
+  counts.found_nan = 0;
+  return counts;
+}
+
+#endif

@@ -1,0 +1,265 @@
+#include "mesh/builder.h"
+
+#include "mesh/tuples.h"
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Elements between two looks at progress and cancellation. */
+#define RUN_LENGTH (UINT64_C(1) << 22)
+
+static void set_id_width(isoslab_builder *builder, bool is_wide) {
+  size_t size = is_wide ? sizeof(int64_t) : sizeof(int32_t);
+  builder->has_wide_ids = is_wide;
+  builder->columns[ISOSLAB_COLUMN_TRIANGLES].element_size = 3 * size;
+  builder->columns[ISOSLAB_COLUMN_OFFSETS].element_size =
+      builder->options->with_offsets && !builder->options->write ? size : 0;
+}
+
+isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *context,
+                                    const isoslab_contour_options *options, isoslab_type point_type,
+                                    isoslab_type scalar_type, const isoslab_array *arrays,
+                                    size_t point_array_count, size_t cell_array_count) {
+  size_t array_count = point_array_count + cell_array_count;
+  *builder = (isoslab_builder){
+      .context = context,
+      .options = options,
+      .point_type = point_type,
+      .scalar_type = scalar_type,
+      .point_array_count = point_array_count,
+      .cell_array_count = cell_array_count,
+      .columns = calloc(ISOSLAB_COLUMN_ARRAYS + array_count, sizeof *builder->columns),
+      .surfaces = calloc(options->isovalue_count + 1, sizeof *builder->surfaces),
+      .piece_arrays = calloc(array_count + 1, sizeof *builder->piece_arrays),
+      .memory_limit = context->free_host_bytes + isoslab_pool_charged(context->pool),
+      .state = options->count_only ? ISOSLAB_COUNTING : ISOSLAB_BUILDING};
+  isoslab_column *columns = builder->columns;
+  if (!columns || !builder->surfaces || !builder->piece_arrays)
+    return isoslab_out_of_memory(&context->fault, options->isovalue_count * sizeof(isoslab_tally));
+  builder->column_count = ISOSLAB_COLUMN_ARRAYS + array_count;
+  columns[ISOSLAB_COLUMN_POINTS].element_size = 3 * isoslab_type_size(point_type);
+  columns[ISOSLAB_COLUMN_NORMALS].element_size =
+      options->normals != ISOSLAB_NORMALS_NONE ? 3 * sizeof(float) : 0;
+  columns[ISOSLAB_COLUMN_GRADIENTS].element_size = options->with_gradients ? 3 * sizeof(float) : 0;
+  columns[ISOSLAB_COLUMN_SCALARS].element_size =
+      options->with_scalars ? isoslab_type_size(scalar_type) : 0;
+  columns[ISOSLAB_COLUMN_TRIANGLES].kind = columns[ISOSLAB_COLUMN_OFFSETS].kind = 1;
+  set_id_width(builder, options->wide_indices);
+  for (size_t i = 0; i < array_count; i++)
+    columns[ISOSLAB_COLUMN_ARRAYS + i] = (isoslab_column){
+        .kind = i >= point_array_count, .element_size = isoslab_tuple_size(&arrays[i])};
+  return ISOSLAB_OK;
+}
+
+static void release_columns(isoslab_builder *builder) {
+  for (size_t i = 0; i < builder->column_count; i++) {
+    isoslab_block_release(builder->columns[i].block);
+    builder->columns[i].block = NULL;
+  }
+}
+
+void isoslab_builder_destroy(isoslab_builder *builder) {
+  release_columns(builder);
+  free(builder->columns);
+  free(builder->surfaces);
+  free(builder->piece_arrays);
+  free(builder->log);
+}
+
+static uint64_t column_size(const isoslab_builder *builder, size_t index,
+                            const uint64_t counts[2]) {
+  const isoslab_column *column = &builder->columns[index];
+  uint64_t count = counts[column->kind], size = 0;
+  count += index == ISOSLAB_COLUMN_OFFSETS && count > 0;
+  return __builtin_mul_overflow(count, column->element_size, &size) ? UINT64_MAX : size;
+}
+
+static double mesh_size(const isoslab_builder *builder, const uint64_t counts[2]) {
+  double size = 0;
+  for (size_t i = 0; i < builder->column_count; i++)
+    size += (double)column_size(builder, i, counts);
+  return size;
+}
+
+static bool is_made_on_host(size_t column) {
+  return column == ISOSLAB_COLUMN_SCALARS || column >= ISOSLAB_COLUMN_OFFSETS;
+}
+
+/* False if memory ran out. The worker is drained before anything moves under its transfers. */
+static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const uint64_t counts[2],
+                         double share_done) {
+  isoslab_context *context = builder->context;
+  double room = (double)builder->memory_limit;
+  if (mesh_size(builder, counts) > room)
+    return false;
+  /* Pinning costs more than it saves in one call, so it waits for a second. */
+  bool pins =
+      worker->gpu && worker->may_pin && context->gpu_call_count > 0 && !builder->interleaves;
+  for (size_t i = 0; i < builder->column_count; i++) {
+    isoslab_column *column = &builder->columns[i];
+    uint64_t size = column_size(builder, i, counts);
+    if (size == 0)
+      continue;
+    double guess = share_done < 1 ? (double)size / share_done : 0;
+    if (isoslab_array_would_move(column->block, size))
+      isoslab_drain(worker);
+    isoslab_fault ignored = {0};
+    if (isoslab_grow_array(context->pool, &column->block, (int)i, size,
+                           (size_t)(guess < room ? guess : room), &ignored) != ISOSLAB_OK)
+      return false;
+    column->data = column->block->data;
+    if (pins && !is_made_on_host(i))
+      isoslab_block_pin(column->block, worker->device, worker->team);
+  }
+  return true;
+}
+
+/* From the end, so that no id is overwritten before it is read. */
+static void widen_ids(char *ids, uint64_t count) {
+  for (uint64_t i = count; i-- > 0;) {
+    int32_t narrow;
+    memcpy(&narrow, ids + i * sizeof narrow, sizeof narrow);
+    int64_t wide = narrow;
+    memcpy(ids + i * sizeof wide, &wide, sizeof wide);
+  }
+}
+
+static bool log_batch(isoslab_builder *builder, const isoslab_batch *batch) {
+  if (builder->log_count == builder->log_capacity) {
+    size_t capacity = 2 * builder->log_capacity + 64;
+    isoslab_logged_batch *log = realloc(builder->log, capacity * sizeof *log);
+    if (!log)
+      return false;
+    builder->log = log;
+    builder->log_capacity = capacity;
+  }
+  builder->log[builder->log_count++] =
+      (isoslab_logged_batch){batch->surface, {batch->counts[0], batch->counts[1]}};
+  return true;
+}
+
+isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_batch *batch, int kind,
+                                      uint64_t done) {
+  double share = (double)(done + (kind ? batch->counts[0] : 0)) /
+                 (double)(batch->counts[0] + batch->counts[1]);
+  return isoslab_progress(worker, batch->progress_from +
+                                      share * (batch->progress_to - batch->progress_from));
+}
+
+static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *worker,
+                                  const isoslab_batch *batch, bool just_widened) {
+  const uint64_t *before = builder->total.counts;
+  uint64_t after[2] = {before[0] + batch->counts[0], before[1] + batch->counts[1]};
+  if (!grow_columns(builder, worker, after, batch->share_done) ||
+      (builder->interleaves && !log_batch(builder, batch))) {
+    builder->state = ISOSLAB_OUT_OF_ROOM;
+    return ISOSLAB_OK;
+  }
+  if (just_widened) {
+    isoslab_drain(worker);
+    widen_ids(builder->columns[ISOSLAB_COLUMN_TRIANGLES].data, 3 * before[1]);
+  }
+  isoslab_run run = {.id_base = builder->interleaves ? builder->surfaces[batch->surface].counts[0]
+                                                     : before[0]};
+  for (int kind = 0; kind < 2; kind++) {
+    for (run.first = 0; run.first < batch->counts[kind]; run.first += run.count) {
+      ISOSLAB_TRY(isoslab_batch_progress(worker, batch, kind, run.first));
+      run.count = isoslab_min(RUN_LENGTH, batch->counts[kind] - run.first);
+      run.at = before[kind] + run.first;
+      batch->emit(batch->user, kind, &run);
+    }
+  }
+  /* These cost nothing while a GPU is still downloading. */
+  uint64_t first_offset = just_widened ? 0 : before[1];
+  isoslab_fill_scalars(builder, worker->team, batch->surface, before[0], batch->counts[0]);
+  if (after[1] > 0)
+    isoslab_fill_offsets(builder, worker->team, first_offset, after[1] + 1 - first_offset);
+  isoslab_end_stage(worker, ISOSLAB_STAGE_FINISH);
+  return ISOSLAB_OK;
+}
+
+static bool is_over_limit(const isoslab_builder *builder, uint64_t triangle_count) {
+  uint64_t limit = builder->options->maximum_triangles;
+  return limit > 0 && triangle_count > limit;
+}
+
+isoslab_status isoslab_builder_add(isoslab_builder *builder, isoslab_worker *worker,
+                                   const isoslab_batch *batch) {
+  if (batch->counts[0] == 0 && batch->counts[1] == 0)
+    return ISOSLAB_OK;
+  uint64_t triangle_count = builder->total.counts[1] + batch->counts[1];
+  bool must_widen = !builder->has_wide_ids &&
+                    (builder->total.counts[0] + batch->reach > builder->context->narrow_limit ||
+                     3 * triangle_count > builder->context->narrow_limit);
+  if (must_widen)
+    set_id_width(builder, true);
+  if (builder->state == ISOSLAB_BUILDING && is_over_limit(builder, triangle_count))
+    builder->state = ISOSLAB_COUNTING;
+
+  if (builder->state == ISOSLAB_BUILDING)
+    ISOSLAB_TRY(builder->options->write ? isoslab_write_batch(builder, worker, batch)
+                                        : store_batch(builder, worker, batch, must_widen));
+  if (builder->state != ISOSLAB_BUILDING && builder->columns[ISOSLAB_COLUMN_POINTS].block) {
+    isoslab_drain(worker);
+    release_columns(builder);
+  }
+  for (int kind = 0; kind < 2; kind++) {
+    builder->total.counts[kind] += batch->counts[kind];
+    builder->surfaces[batch->surface].counts[kind] += batch->counts[kind];
+  }
+  builder->context->report.point_count = builder->total.counts[0];
+  builder->context->report.triangle_count = builder->total.counts[1];
+  return ISOSLAB_OK;
+}
+
+void isoslab_builder_checkpoint(isoslab_builder *builder) {
+  memcpy(builder->total.saved, builder->total.counts, sizeof builder->total.saved);
+  for (size_t i = 0; i < builder->options->isovalue_count; i++)
+    memcpy(builder->surfaces[i].saved, builder->surfaces[i].counts, sizeof builder->total.saved);
+  builder->saved_log_count = builder->log_count;
+}
+
+void isoslab_builder_rewind(isoslab_builder *builder) {
+  memcpy(builder->total.counts, builder->total.saved, sizeof builder->total.saved);
+  for (size_t i = 0; i < builder->options->isovalue_count; i++)
+    memcpy(builder->surfaces[i].counts, builder->surfaces[i].saved, sizeof builder->total.saved);
+  builder->log_count = builder->saved_log_count;
+}
+
+static isoslab_status check_outcome(const isoslab_builder *builder) {
+  isoslab_fault *fault = &builder->context->fault;
+  const uint64_t *counts = builder->total.counts;
+  if (is_over_limit(builder, counts[1]))
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_TOO_MANY_TRIANGLES,
+                        "the surface has %" PRIu64 " triangles, more than the maximum of %" PRIu64,
+                        counts[1], builder->options->maximum_triangles);
+  if (builder->state == ISOSLAB_OUT_OF_ROOM)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_MEMORY,
+                        "out of memory: the mesh of %" PRIu64 " points and %" PRIu64
+                        " triangles needs %.0f MiB, more than this process can get. Crop the "
+                        "volume, use a coarser sample rate, or write the mesh to a file",
+                        counts[0], counts[1], mesh_size(builder, counts) / ISOSLAB_MIB + 0.5);
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **mesh) {
+  isoslab_context *context = builder->context;
+  ISOSLAB_TRY(check_outcome(builder));
+  if (builder->state == ISOSLAB_BUILDING && builder->log_count > 0) {
+    double start = isoslab_now();
+    ISOSLAB_TRY(isoslab_sort_surfaces(builder, context->teams[0]));
+    context->report.finish_seconds += context->is_profiling ? isoslab_now() - start : 0;
+  }
+  size_t size = sizeof **mesh + builder->column_count * sizeof(void *);
+  if (!(*mesh = calloc(1, size)))
+    return isoslab_out_of_memory(&context->fault, size);
+  **mesh = isoslab_empty_mesh(builder, (void **)(*mesh + 1));
+  (*mesh)->point_count = builder->total.counts[0];
+  (*mesh)->triangle_count = builder->total.counts[1];
+  for (size_t i = 0; i < builder->column_count; i++) {
+    *isoslab_mesh_member(*mesh, i) = isoslab_lend_array(builder->columns[i].block);
+    builder->columns[i].block = NULL;
+  }
+  return ISOSLAB_OK;
+}

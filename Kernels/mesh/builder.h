@@ -1,0 +1,121 @@
+/* Collects an algorithm's output into a mesh in memory, or passes it on in pieces.
+ *
+ * The algorithm adds batches: the points and triangles that one slab gives one surface. Batches of
+ * a surface must come in order, and one at a time. The builder finds them a place, has the
+ * algorithm emit into it, and sees to limits, id width, offsets, scalars and the order of surfaces.
+ */
+#ifndef ISOSLAB_BUILDER_H
+#define ISOSLAB_BUILDER_H
+
+#include "runtime/context.h"
+
+/* The mesh's arrays. The input's point arrays and then its cell arrays follow. */
+enum {
+  ISOSLAB_COLUMN_POINTS,
+  ISOSLAB_COLUMN_NORMALS,
+  ISOSLAB_COLUMN_GRADIENTS,
+  ISOSLAB_COLUMN_SCALARS,
+  ISOSLAB_COLUMN_TRIANGLES,
+  ISOSLAB_COLUMN_OFFSETS,
+  ISOSLAB_COLUMN_ARRAYS
+};
+
+/* Pairs of counts are indexed by kind: 0 for points, 1 for triangles. */
+typedef struct isoslab_column {
+  int kind;
+  size_t element_size; /* 0 if the array is not wanted */
+  char *data;
+  isoslab_block *block;
+} isoslab_column;
+
+/* Elements [first, first + count) of a batch, to be stored in the columns from `at` on. */
+typedef struct isoslab_run {
+  uint64_t first, count, at;
+  uint64_t id_base; /* the id of the batch's first point */
+} isoslab_run;
+
+typedef struct isoslab_batch {
+  size_t surface;
+  uint64_t counts[2];
+  uint64_t reach;    /* its triangles use ids below id_base + reach */
+  double share_done; /* of the whole job after this batch, to guess the final size; 1 if last */
+  double progress_from, progress_to;
+  /* Fills all columns of the kind but scalars and offsets. May only queue the work. */
+  void (*emit)(void *user, int kind, const isoslab_run *run);
+  void *user;
+} isoslab_batch;
+
+typedef struct isoslab_tally {
+  uint64_t counts[2];
+  uint64_t saved[2]; /* at the checkpoint */
+  uint64_t sent[2];  /* to the write function, which must not get them again after a rewind */
+} isoslab_tally;
+
+typedef struct isoslab_logged_batch {
+  size_t surface;
+  uint64_t counts[2];
+} isoslab_logged_batch;
+
+typedef struct isoslab_builder {
+  isoslab_context *context;
+  const isoslab_contour_options *options;
+  isoslab_type point_type, scalar_type;
+  bool has_wide_ids;
+  size_t point_array_count, cell_array_count, column_count;
+  isoslab_column *columns;
+  /* Set these before the first batch. */
+  bool interleaves;     /* surfaces take turns, rather than follow each other */
+  isoslab_block *piece; /* room for one piece for the write function */
+
+  isoslab_tally total, *surfaces;
+  uint64_t memory_limit;
+  enum { ISOSLAB_BUILDING, ISOSLAB_COUNTING, ISOSLAB_OUT_OF_ROOM } state;
+  isoslab_logged_batch *log; /* if it interleaves */
+  size_t log_count, log_capacity, saved_log_count;
+  void **piece_arrays;
+} isoslab_builder;
+
+/* `arrays` is a list from isoslab_adopt_arrays(). Destroy the builder whatever the outcome. */
+isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *context,
+                                    const isoslab_contour_options *options, isoslab_type point_type,
+                                    isoslab_type scalar_type, const isoslab_array *arrays,
+                                    size_t point_array_count, size_t cell_array_count);
+void isoslab_builder_destroy(isoslab_builder *builder);
+
+/* The smallest chunk size, a power of two, with which pieces can be made. */
+uint64_t isoslab_builder_smallest_chunk(const isoslab_builder *builder);
+/* The size of the block that `piece` needs; 0 without a write function. */
+uint64_t isoslab_builder_piece_size(const isoslab_builder *builder, uint64_t chunk_size);
+
+/* Leaves a failure in worker->fault. Drain the worker before another one adds a batch. */
+isoslab_status isoslab_builder_add(isoslab_builder *builder, isoslab_worker *worker,
+                                   const isoslab_batch *batch);
+/* A rewind forgets the batches since the checkpoint, so that another device can add them again. */
+void isoslab_builder_checkpoint(isoslab_builder *builder);
+void isoslab_builder_rewind(isoslab_builder *builder);
+/* All workers must be drained. Leaves a failure in context->fault. */
+isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **mesh);
+
+static inline char *isoslab_column_at(const isoslab_builder *builder, size_t column, uint64_t at) {
+  const isoslab_column *found = &builder->columns[column];
+  return found->element_size ? found->data + at * found->element_size : NULL;
+}
+
+/* ---- Between the builder's own files ---- */
+
+void isoslab_fill_scalars(const isoslab_builder *builder, isoslab_team *team, size_t surface,
+                          uint64_t at, uint64_t count);
+void isoslab_fill_offsets(const isoslab_builder *builder, isoslab_team *team, uint64_t at,
+                          uint64_t count);
+/* Puts logged batches in the order of their surfaces, and makes their ids count from the mesh's
+ * start. */
+isoslab_status isoslab_sort_surfaces(isoslab_builder *builder, isoslab_team *team);
+isoslab_status isoslab_write_batch(isoslab_builder *builder, isoslab_worker *worker,
+                                   const isoslab_batch *batch);
+isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_batch *batch, int kind,
+                                      uint64_t done);
+/* The member of a mesh that holds a column. */
+void **isoslab_mesh_member(isoslab_mesh *mesh, size_t column);
+isoslab_mesh isoslab_empty_mesh(const isoslab_builder *builder, void **arrays);
+
+#endif

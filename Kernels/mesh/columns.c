@@ -1,0 +1,85 @@
+/* The arrays of a mesh: where each lives in the public struct, and those that need no device. */
+#include "mesh/builder.h"
+
+#include "runtime/dialect.h"
+
+#include <stdlib.h>
+
+#define FILL_GRAIN (UINT64_C(1) << 17)
+
+void **isoslab_mesh_member(isoslab_mesh *mesh, size_t column) {
+  switch (column) {
+  case ISOSLAB_COLUMN_POINTS: return &mesh->points;
+  case ISOSLAB_COLUMN_NORMALS: return (void **)&mesh->normals;
+  case ISOSLAB_COLUMN_GRADIENTS: return (void **)&mesh->gradients;
+  case ISOSLAB_COLUMN_SCALARS: return &mesh->scalars;
+  case ISOSLAB_COLUMN_TRIANGLES: return &mesh->triangles;
+  case ISOSLAB_COLUMN_OFFSETS: return &mesh->offsets;
+  default: return &mesh->point_arrays[column - ISOSLAB_COLUMN_ARRAYS]; /* cell arrays follow */
+  }
+}
+
+isoslab_mesh isoslab_empty_mesh(const isoslab_builder *builder, void **arrays) {
+  return (isoslab_mesh){.point_type = builder->point_type,
+                        .index_type = builder->has_wide_ids ? ISOSLAB_INT64 : ISOSLAB_INT32,
+                        .point_arrays = arrays,
+                        .point_array_count = builder->point_array_count,
+                        .cell_arrays = arrays + builder->point_array_count,
+                        .cell_array_count = builder->cell_array_count};
+}
+
+void isoslab_mesh_destroy(isoslab_mesh *mesh) {
+  if (!mesh)
+    return;
+  for (size_t i = 0; i < ISOSLAB_COLUMN_ARRAYS + mesh->point_array_count + mesh->cell_array_count;
+       i++)
+    isoslab_free(*isoslab_mesh_member(mesh, i));
+  free(mesh);
+}
+
+typedef struct filling {
+  void *data;
+  isoslab_type type;
+  double value;
+  uint64_t at;
+} filling;
+
+static void fill_constant(void *user, uint64_t begin, uint64_t end) {
+  filling task = *(const filling *)user;
+#define CONSTANT_CASE(code, T)                                                                     \
+  case code:                                                                                       \
+    for (uint64_t i = task.at + begin; i < task.at + end; i++)                                     \
+      ((T *)task.data)[i] = (T)task.value;                                                         \
+    break;
+  switch (task.type) { ISOSLAB_ALL_TYPES(CONSTANT_CASE) }
+}
+
+void isoslab_fill_scalars(const isoslab_builder *builder, isoslab_team *team, size_t surface,
+                          uint64_t at, uint64_t count) {
+  const isoslab_column *column = &builder->columns[ISOSLAB_COLUMN_SCALARS];
+  filling task = {column->data, builder->scalar_type, builder->options->isovalues[surface], at};
+  if (column->element_size)
+    isoslab_parallel_for(team, count, FILL_GRAIN, fill_constant, &task);
+}
+
+static void fill_multiples(void *user, uint64_t begin, uint64_t end) {
+  filling task = *(const filling *)user;
+  begin += task.at;
+  end += task.at;
+  if (task.type == ISOSLAB_INT64) {
+    for (uint64_t i = begin; i < end; i++)
+      ((uint64_t *)task.data)[i] = 3 * i;
+  } else {
+    uint32_t offset = 3 * (uint32_t)begin;
+    for (uint64_t i = begin; i < end; i++, offset += 3)
+      ((uint32_t *)task.data)[i] = offset;
+  }
+}
+
+void isoslab_fill_offsets(const isoslab_builder *builder, isoslab_team *team, uint64_t at,
+                          uint64_t count) {
+  const isoslab_column *column = &builder->columns[ISOSLAB_COLUMN_OFFSETS];
+  filling task = {column->data, builder->has_wide_ids ? ISOSLAB_INT64 : ISOSLAB_INT32, 0, at};
+  if (column->element_size)
+    isoslab_parallel_for(team, count, FILL_GRAIN, fill_multiples, &task);
+}

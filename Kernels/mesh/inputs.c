@@ -1,0 +1,77 @@
+#include "mesh/inputs.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static isoslab_status check_choice(int value, int last, const char *name, isoslab_fault *fault) {
+  if (value < 0 || value > last)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the %s is %d; it must be from 0 to %d",
+                        name, value, last);
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
+                                     const isoslab_contour_options *given, isoslab_fault *fault) {
+  *own = isoslab_contour_defaults();
+  ISOSLAB_TRY(isoslab_adopt_struct(own, sizeof *own, given,
+                                   ISOSLAB_SIZE_THROUGH(isoslab_contour_options, write_user),
+                                   "options struct", fault));
+  ISOSLAB_TRY(check_choice(own->method, ISOSLAB_MARCHING_TETRAHEDRA, "method", fault));
+  ISOSLAB_TRY(check_choice(own->normals, ISOSLAB_NORMALS_FACES, "kind of normals", fault));
+  ISOSLAB_TRY(check_choice(own->precision, ISOSLAB_PRECISION_DOUBLE, "precision", fault));
+  if (own->isovalue_count > ISOSLAB_MAX_ISOVALUES)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT, "there are %zu isovalues; the limit is %d",
+                        own->isovalue_count, ISOSLAB_MAX_ISOVALUES);
+  if (own->isovalue_count > 0 && !own->isovalues)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the isovalues are NULL");
+  for (size_t i = 0; i < own->isovalue_count; i++)
+    if (isnan(own->isovalues[i]))
+      return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                          "isovalue %zu of %zu is NaN (not a number)", i + 1, own->isovalue_count);
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_check_tuples(const void *data, isoslab_type type, int component_count,
+                                    const char *name, isoslab_fault *fault) {
+  size_t size = isoslab_type_size(type);
+  if (size == 0)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "%s: %d is not a type", name, (int)type);
+  if (component_count < 1 || component_count > ISOSLAB_MAX_COMPONENTS)
+    return ISOSLAB_FAIL(fault, component_count < 1 ? ISOSLAB_ERROR_ARGUMENT : ISOSLAB_ERROR_LIMIT,
+                        "%s: there are %d components; there must be from 1 to %d", name,
+                        component_count, ISOSLAB_MAX_COMPONENTS);
+  if ((uintptr_t)data % size != 0)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "%s: the address is not aligned for %s",
+                        name, isoslab_type_name(type));
+  return ISOSLAB_OK;
+}
+
+/* The caller's elements may be shorter than ours, so the list is walked by their own size. */
+static isoslab_status adopt_list(isoslab_array *own, const isoslab_array *given, size_t count,
+                                 const char *name, isoslab_fault *fault) {
+  for (size_t i = 0; i < count; i++) {
+    own[i] = isoslab_array_defaults();
+    ISOSLAB_TRY(isoslab_adopt_struct(&own[i], sizeof *own, given,
+                                     ISOSLAB_SIZE_THROUGH(isoslab_array, nearest), name, fault));
+    ISOSLAB_TRY(
+        isoslab_check_tuples(own[i].data, own[i].type, own[i].component_count, name, fault));
+    if (!own[i].data)
+      return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "%s %zu has no data", name, i);
+    given = (const isoslab_array *)((const char *)given + own[i].struct_size);
+  }
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_adopt_arrays(isoslab_array **own, const isoslab_array *point_arrays,
+                                    size_t point_array_count, const isoslab_array *cell_arrays,
+                                    size_t cell_array_count, isoslab_fault *fault) {
+  if (point_array_count > ISOSLAB_MAX_ARRAYS || cell_array_count > ISOSLAB_MAX_ARRAYS)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT,
+                        "there are %zu point arrays and %zu cell arrays; the limit is %d of each",
+                        point_array_count, cell_array_count, ISOSLAB_MAX_ARRAYS);
+  size_t size = (point_array_count + cell_array_count + 1) * sizeof **own;
+  if (!(*own = malloc(size)))
+    return isoslab_out_of_memory(fault, size);
+  ISOSLAB_TRY(adopt_list(*own, point_arrays, point_array_count, "point array", fault));
+  return adopt_list(*own + point_array_count, cell_arrays, cell_array_count, "cell array", fault);
+}

@@ -1,0 +1,20 @@
+/* Checks and copies what every mesh-making call takes: its options and its lists of arrays. */
+#ifndef ISOSLAB_INPUTS_H
+#define ISOSLAB_INPUTS_H
+
+#include "runtime/fault.h"
+
+/* `own` still points at the caller's isovalues. */
+isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
+                                     const isoslab_contour_options *given, isoslab_fault *fault);
+
+/* One list for the caller to free(): the point arrays, then the cell arrays. */
+isoslab_status isoslab_adopt_arrays(isoslab_array **own, const isoslab_array *point_arrays,
+                                    size_t point_array_count, const isoslab_array *cell_arrays,
+                                    size_t cell_array_count, isoslab_fault *fault);
+
+/* Checks the type, the number of components and the alignment of data called `name`. */
+isoslab_status isoslab_check_tuples(const void *data, isoslab_type type, int component_count,
+                                    const char *name, isoslab_fault *fault);
+
+#endif

@@ -1,0 +1,17 @@
+/* An isovalue as a value of the samples' own type, so that `sample >= isovalue` is exact. */
+#ifndef ISOSLAB_THRESHOLD_H
+#define ISOSLAB_THRESHOLD_H
+
+#include "isoslab.h"
+
+#include <stdbool.h>
+
+typedef struct isoslab_threshold {
+  uint64_t bits;    /* the type's lowest value that is inside: an integer, or a float's bits */
+  double remainder; /* for integers, the isovalue less that value */
+  bool can_cross;   /* false if all values of the type lie on one side */
+} isoslab_threshold;
+
+isoslab_threshold isoslab_threshold_of(isoslab_type type, double isovalue);
+
+#endif

@@ -1,0 +1,110 @@
+/* A context, the workers that run its calls, and how an algorithm gets onto them. */
+#ifndef ISOSLAB_CONTEXT_H
+#define ISOSLAB_CONTEXT_H
+
+#include "runtime/gpu.h"
+
+typedef enum isoslab_stage {
+  ISOSLAB_STAGE_UPLOAD,
+  ISOSLAB_STAGE_CLASSIFY,
+  ISOSLAB_STAGE_COUNT,
+  ISOSLAB_STAGE_EMIT,
+  ISOSLAB_STAGE_DOWNLOAD,
+  ISOSLAB_STAGE_FINISH,
+  ISOSLAB_STAGES
+} isoslab_stage;
+
+/* One device, and the threads that serve it. Worker 0 runs on the caller's thread. */
+typedef struct isoslab_worker {
+  isoslab_context *context;
+  size_t index;
+  isoslab_device *device;
+  isoslab_gpu *gpu; /* NULL for devices that work in host memory */
+  isoslab_team *team;
+  isoslab_fault fault;
+  uint64_t device_share; /* how many workers divide this device's budget */
+  uint64_t device_budget;
+  bool may_pin; /* whether host blocks other than the ring may be pinned for this GPU */
+  uint64_t free_device_bytes;
+  double free_device_time;
+  double stage_start, stage_seconds[ISOSLAB_STAGES];
+} isoslab_worker;
+
+struct isoslab_context {
+  isoslab_device_choice choice;
+  uint64_t device_budget, host_budget; /* as set; 0 is automatic */
+  int thread_count;
+  isoslab_progress_fn progress;
+  void *progress_user;
+  bool is_profiling;
+  uint64_t narrow_limit; /* the largest id or offset that 32 bits hold; tests lower it */
+
+  isoslab_pool *pool;
+  /* One for each named device. For "auto": the CPU and then the GPU, of which one is active. */
+  isoslab_worker all_workers[ISOSLAB_MAX_DEVICES];
+  isoslab_team *teams[ISOSLAB_MAX_DEVICES];
+  uint64_t gpu_call_count;
+  bool warned_of_gpu;
+  uint64_t free_host_bytes; /* reading it costs as much as a small job, so it is kept a moment */
+  double free_host_time;
+
+  /* The running call. */
+  bool is_busy;
+  isoslab_worker *workers;
+  size_t worker_count;
+  uint64_t host_allowance; /* the host budget, resolved */
+  atomic_bool is_stopping;
+  bool gpu_failed;
+  double start_time, progress_time, progress_fraction;
+  isoslab_fault fault, warning;
+  isoslab_report report;
+  char device_names[ISOSLAB_MAX_DEVICES * 32];
+};
+
+/* How long a reading of free memory is trusted. */
+#define ISOSLAB_READING_SECONDS 0.25
+
+/* ---- context.c ---- */
+
+/* Every public call that does work stands between these two. */
+isoslab_status isoslab_begin_call(isoslab_context *context);
+isoslab_status isoslab_end_call(isoslab_context *context);
+/* Both at once, for a call whose arguments are wrong. */
+isoslab_status isoslab_refuse_call(isoslab_context *context, const char *reason);
+
+/* Reports progress if this is worker 0; ISOSLAB_POLL repeats the last fraction. Gives
+ * ISOSLAB_CANCELLED once the user has cancelled or another worker has failed. */
+isoslab_status isoslab_progress(isoslab_worker *worker, double fraction);
+#define ISOSLAB_POLL (-1.0)
+
+/* Under profiling, waits for the device and charges the time since the last stage to this one. */
+void isoslab_end_stage(isoslab_worker *worker, isoslab_stage stage);
+/* Waits for the worker's queued work, if it has a queue. */
+isoslab_status isoslab_drain(isoslab_worker *worker);
+
+/* ---- dispatch.c ---- */
+
+typedef struct isoslab_task {
+  const isoslab_program *program;
+  uint64_t element_count; /* samples or cells; "auto" keeps small jobs on the CPU */
+  bool needs_float64;
+  /* Does the work on context->workers, and leaves a failure in context->fault. */
+  isoslab_status (*attempt)(void *user);
+  /* Undoes an attempt on a GPU that failed, before "auto" repeats it on the CPU. */
+  void (*rewind)(void *user);
+  void *user;
+} isoslab_task;
+
+isoslab_status isoslab_dispatch(isoslab_context *context, const isoslab_task *task);
+/* Makes context->workers ready for the task. "auto" waits for its GPU only if told to. */
+isoslab_status isoslab_select_workers(isoslab_context *context, const isoslab_task *task,
+                                      bool wait);
+void isoslab_dismiss_workers(isoslab_context *context);
+
+/* Runs `body` on every worker at once, drains them and keeps the first real failure. `body` leaves
+ * its own in worker->fault. `on_failure` may wake workers that wait for the one that failed. */
+isoslab_status isoslab_run_workers(isoslab_context *context,
+                                   isoslab_status (*body)(isoslab_worker *worker, void *user),
+                                   void (*on_failure)(void *user), void *user);
+
+#endif

@@ -1,0 +1,243 @@
+/* Chooses the workers for a task, runs them, and falls back to the CPU for "auto". */
+#include "runtime/context.h"
+#include "runtime/system.h"
+
+#include <stdio.h>
+
+/* Below this, a GPU's launches and round trips take longer than the CPU's whole run. */
+#define SMALLEST_GPU_JOB (UINT64_C(1) << 20)
+
+enum { AUTO_CPU, AUTO_GPU };
+
+static void close_gpu(isoslab_worker *worker) {
+  isoslab_gpu_destroy(worker->gpu);
+  worker->gpu = NULL;
+  worker->free_device_time = 0;
+}
+
+void isoslab_dismiss_workers(isoslab_context *context) {
+  for (size_t i = 0; i < ISOSLAB_MAX_DEVICES; i++) {
+    isoslab_worker *worker = &context->all_workers[i];
+    if (worker->gpu && worker->gpu->backend->pins_take_device_memory)
+      isoslab_pool_unpin(context->pool, worker->device);
+    close_gpu(worker);
+    isoslab_team_destroy(context->teams[i]);
+    context->teams[i] = NULL;
+  }
+  context->worker_count = 0;
+}
+
+/* Four fifths of what is free leave room for rendering and for other filters. */
+static uint64_t automatic_device_budget(isoslab_worker *worker) {
+  isoslab_gpu *gpu = worker->gpu;
+  if (isoslab_now() > worker->free_device_time + ISOSLAB_READING_SECONDS) {
+    worker->free_device_bytes = gpu->backend->free_memory(gpu->link) + isoslab_gpu_held(gpu);
+    worker->free_device_time = isoslab_now();
+  }
+  uint64_t sharers = (uint64_t)isoslab_local_rank_count();
+  if (sharers > 1) {
+    isoslab_device *gpus[ISOSLAB_MAX_DEVICES];
+    sharers = isoslab_divide_up(sharers, isoslab_max(isoslab_best_gpus(gpus), 1));
+  }
+  return worker->free_device_bytes / 5 * 4 / sharers;
+}
+
+static isoslab_status open_gpu(isoslab_worker *worker, const isoslab_task *task) {
+  isoslab_context *context = worker->context;
+  isoslab_device *device = worker->device;
+  if (task->needs_float64 && !device->info.has_float64)
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_DEVICE,
+                        "device %s has no double precision, which this data or output needs",
+                        device->name);
+  void *module = isoslab_device_module(device, task->program, &context->fault);
+  if (!module)
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_DEVICE, "%s did not open", device->name);
+  if (!worker->gpu && !(worker->gpu = isoslab_gpu_create(device)))
+    return isoslab_out_of_memory(&context->fault, sizeof *worker->gpu);
+  worker->gpu->module = module;
+  worker->gpu->team = worker->team;
+  worker->device_budget =
+      context->device_budget ? context->device_budget : automatic_device_budget(worker);
+  worker->device_share = 1;
+  for (size_t i = 0; i < context->worker_count; i++)
+    worker->device_share += i != worker->index && context->workers[i].device == device;
+  worker->device_budget /= worker->device_share;
+  worker->may_pin = context->worker_count == 1 &&
+                    !(device->backend->pins_take_device_memory && context->device_budget);
+  return isoslab_forward_fault(&context->fault, &worker->gpu->fault);
+}
+
+static isoslab_status open_worker(isoslab_context *context, size_t index,
+                                  const isoslab_task *task) {
+  isoslab_worker *worker = &context->workers[index];
+  if (!context->teams[index]) {
+    size_t threads = (size_t)isoslab_thread_count(context);
+    context->teams[index] =
+        isoslab_team_create((int)isoslab_max((threads + index) / context->worker_count, 1));
+    if (!context->teams[index])
+      return isoslab_out_of_memory(&context->fault, threads * sizeof(pthread_t));
+  }
+  worker->context = context;
+  worker->index = index;
+  worker->team = context->teams[index];
+  isoslab_clear_fault(&worker->fault);
+  return worker->device->backend ? open_gpu(worker, task) : ISOSLAB_OK;
+}
+
+static isoslab_device *cpu_device(isoslab_context *context) {
+  return isoslab_find_device((isoslab_device_name){ISOSLAB_DEVICE_CPU, 0}, &context->fault);
+}
+
+static void warn_of_fallback(isoslab_context *context, const char *reason) {
+  isoslab_record_fault(&context->warning, ISOSLAB_ERROR_DEVICE, "%s; using cpu instead", reason);
+}
+
+static void choose_automatically(isoslab_context *context, const isoslab_task *task, bool wait) {
+  isoslab_fault problem = {0};
+  isoslab_device *gpu = NULL;
+  if (task->element_count >= SMALLEST_GPU_JOB && !context->gpu_failed)
+    gpu = isoslab_automatic_gpu(task->program, wait, &problem);
+  if (problem.status != ISOSLAB_OK && !context->warned_of_gpu) {
+    warn_of_fallback(context, problem.message);
+    context->warned_of_gpu = true;
+  }
+  if (gpu && task->needs_float64 && !gpu->info.has_float64)
+    gpu = NULL;
+  context->workers = &context->all_workers[gpu ? AUTO_GPU : AUTO_CPU];
+  context->workers->device = gpu ? gpu : cpu_device(context);
+  context->worker_count = 1;
+}
+
+static isoslab_status choose_listed(isoslab_context *context) {
+  isoslab_device *devices[ISOSLAB_MAX_DEVICES];
+  size_t count = context->choice.count;
+  for (size_t i = 0; i < count; i++)
+    if (!(devices[i] = isoslab_find_device(context->choice.names[i], &context->fault)))
+      return ISOSLAB_ERROR_DEVICE;
+  if (count == 0)
+    count = isoslab_best_gpus(devices);
+  if (count == 0)
+    devices[count++] = cpu_device(context);
+  context->workers = context->all_workers;
+  context->worker_count = count;
+  for (size_t i = 0; i < count; i++)
+    context->workers[i].device = devices[i];
+  return ISOSLAB_OK;
+}
+
+/* A job in parts can move from the CPU to a GPU that has opened meanwhile; the latest is named. */
+static void name_workers(isoslab_context *context) {
+  size_t length = 0;
+  for (size_t i = 0; i < context->worker_count; i++)
+    length +=
+        (size_t)snprintf(context->device_names + length, sizeof context->device_names - length,
+                         "%s%s", i ? "," : "", context->workers[i].device->name);
+}
+
+isoslab_status isoslab_select_workers(isoslab_context *context, const isoslab_task *task,
+                                      bool wait) {
+  double start = isoslab_now();
+  context->worker_count = 0;
+  atomic_store(&context->is_stopping, false);
+  if (context->choice.mode == ISOSLAB_CHOICE_AUTO)
+    choose_automatically(context, task, wait);
+  else
+    ISOSLAB_TRY(choose_listed(context));
+  name_workers(context);
+  isoslab_status status = ISOSLAB_OK;
+  for (size_t i = 0; i < context->worker_count && status == ISOSLAB_OK; i++)
+    status = open_worker(context, i, task);
+  for (size_t i = 0; i < context->worker_count && status != ISOSLAB_OK; i++)
+    close_gpu(&context->workers[i]);
+  context->report.open_seconds += isoslab_now() - start;
+  return status;
+}
+
+static isoslab_status attempt(isoslab_context *context, const isoslab_task *task) {
+  ISOSLAB_TRY(isoslab_select_workers(context, task, false));
+  isoslab_status status = task->attempt(task->user);
+  /* After a failure, queues and buffers are in an unknown state. The next call starts afresh. */
+  for (size_t i = 0; i < context->worker_count; i++)
+    if (context->workers[i].gpu && context->workers[i].gpu->fault.status != ISOSLAB_OK)
+      close_gpu(&context->workers[i]);
+  return status;
+}
+
+isoslab_status isoslab_dispatch(isoslab_context *context, const isoslab_task *task) {
+  isoslab_status status = attempt(context, task);
+  if (context->choice.mode != ISOSLAB_CHOICE_AUTO ||
+      context->workers != &context->all_workers[AUTO_GPU] ||
+      (status != ISOSLAB_ERROR_DEVICE && status != ISOSLAB_ERROR_BUDGET))
+    return status;
+  warn_of_fallback(context, context->fault.message);
+  isoslab_clear_fault(&context->fault);
+  context->gpu_failed = true;
+  task->rewind(task->user);
+  status = attempt(context, task);
+  if (status != ISOSLAB_OK)
+    isoslab_clear_fault(&context->warning); /* one failure gets one message */
+  return status;
+}
+
+typedef struct shift {
+  isoslab_worker *worker;
+  isoslab_status (*body)(isoslab_worker *worker, void *user);
+  void (*on_failure)(void *user);
+  void *user;
+} shift;
+
+static void stop_all(const shift *work) {
+  atomic_store(&work->worker->context->is_stopping, true);
+  if (work->on_failure)
+    work->on_failure(work->user);
+}
+
+static void *run_shift(void *argument) {
+  const shift *work = argument;
+  isoslab_worker *worker = work->worker;
+  memset(worker->stage_seconds, 0, sizeof worker->stage_seconds);
+  worker->stage_start = isoslab_now();
+  isoslab_status status = work->body(worker, work->user);
+  if (isoslab_drain(worker) != ISOSLAB_OK || status != ISOSLAB_OK)
+    stop_all(work);
+  return NULL;
+}
+
+static void add_stage_times(isoslab_report *report, const double *seconds) {
+  report->upload_seconds += seconds[ISOSLAB_STAGE_UPLOAD];
+  report->classify_seconds += seconds[ISOSLAB_STAGE_CLASSIFY];
+  report->count_seconds += seconds[ISOSLAB_STAGE_COUNT];
+  report->emit_seconds += seconds[ISOSLAB_STAGE_EMIT];
+  report->download_seconds += seconds[ISOSLAB_STAGE_DOWNLOAD];
+  report->finish_seconds += seconds[ISOSLAB_STAGE_FINISH];
+}
+
+isoslab_status isoslab_run_workers(isoslab_context *context,
+                                   isoslab_status (*body)(isoslab_worker *worker, void *user),
+                                   void (*on_failure)(void *user), void *user) {
+  shift shifts[ISOSLAB_MAX_DEVICES] = {{context->workers, body, on_failure, user}};
+  pthread_t threads[ISOSLAB_MAX_DEVICES];
+  size_t started = 1;
+  for (; started < context->worker_count; started++) {
+    shifts[started] = (shift){&context->workers[started], body, on_failure, user};
+    if (pthread_create(&threads[started], NULL, run_shift, &shifts[started]) != 0) {
+      isoslab_record_fault(&context->fault, ISOSLAB_ERROR_MEMORY, "could not start a thread for %s",
+                           context->workers[started].device->name);
+      stop_all(&shifts[0]);
+      break;
+    }
+  }
+  run_shift(&shifts[0]);
+  for (size_t i = 1; i < started; i++)
+    pthread_join(threads[i], NULL);
+
+  /* Workers that were stopped by another's failure say "cancelled"; the cause comes first. */
+  for (size_t i = 0; i < started; i++) {
+    add_stage_times(&context->report, context->workers[i].stage_seconds);
+    if (context->workers[i].fault.status != ISOSLAB_CANCELLED)
+      isoslab_forward_fault(&context->fault, &context->workers[i].fault);
+  }
+  for (size_t i = 0; i < started; i++)
+    isoslab_forward_fault(&context->fault, &context->workers[i].fault);
+  return context->fault.status;
+}

@@ -1,0 +1,286 @@
+/* The OpenCL back end. It needs OpenCL 1.2, and loads the loader at run time. */
+#include "runtime/devices.h"
+#include "runtime/system.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define OPENCL_CALLS(X)                                                                            \
+  X(clGetPlatformIDs)                                                                              \
+  X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext)                      \
+      X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram)  \
+          X(clCreateKernel) X(clReleaseKernel) X(clCreateCommandQueue) X(clReleaseCommandQueue)    \
+              X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueMapBuffer)                        \
+                  X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)        \
+                      X(clEnqueueCopyBuffer) X(clSetKernelArg) X(clEnqueueNDRangeKernel)           \
+                          X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)           \
+                              X(clWaitForEvents) X(clReleaseEvent) X(clFlush) X(clFinish)
+
+/* Written once, under the lock that guards discovery. */
+#define DECLARE(name) __typeof__(name) *(name);
+static struct { OPENCL_CALLS(DECLARE) } driver;
+
+enum { MAX_PLATFORMS = 16 };
+
+static const char *explain(cl_int result) {
+  switch (result) {
+  case CL_DEVICE_NOT_AVAILABLE: return "the device is not available";
+  case CL_COMPILER_NOT_AVAILABLE: return "the driver has no compiler";
+  case CL_MEM_OBJECT_ALLOCATION_FAILURE: return "out of device memory";
+  case CL_OUT_OF_RESOURCES: return "out of resources";
+  case CL_OUT_OF_HOST_MEMORY: return "out of host memory";
+  default: return "OpenCL error";
+  }
+}
+
+static bool check(isoslab_link link, const char *call, cl_int result) {
+  if (result != CL_SUCCESS)
+    isoslab_record_fault(link.fault, ISOSLAB_ERROR_DEVICE, "device %s failed in %s: %s (%d)",
+                         link.device->name, call, explain(result), (int)result);
+  return result == CL_SUCCESS;
+}
+
+#define CALL_ALWAYS(name, ...) check(link, #name, driver.name(__VA_ARGS__))
+#define CALL(name, ...) (void)(link.fault->status == ISOSLAB_OK && CALL_ALWAYS(name, __VA_ARGS__))
+
+/* For the calls that return an object, and their status through a last argument. */
+#define CREATE(object, name, ...)                                                                  \
+  do {                                                                                             \
+    cl_int result = CL_SUCCESS;                                                                    \
+    (object) = link.fault->status == ISOSLAB_OK ? driver.name(__VA_ARGS__, &result) : NULL;        \
+    check(link, #name, result);                                                                    \
+  } while (0)
+
+/* Any property of up to 64 bits, on a little-endian host; 0 if the driver does not know it. */
+static cl_ulong property(cl_device_id id, cl_device_info name) {
+  cl_ulong value = 0;
+  driver.clGetDeviceInfo(id, name, sizeof value, &value, NULL);
+  return value;
+}
+
+static const char *caveat(cl_device_id id) {
+  cl_ulong single = property(id, CL_DEVICE_SINGLE_FP_CONFIG);
+  if (!(single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
+    return "division and square root are not correctly rounded, so last bits may differ";
+  if (!(single & CL_FP_DENORM))
+    return "it flushes denormal numbers to zero, so results near 1e-38 may differ";
+  return NULL;
+}
+
+static void describe(isoslab_device *device, cl_device_id id) {
+  device->handle = id;
+  driver.clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof device->description - 1, device->description,
+                         NULL);
+  device->largest_buffer = property(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  device->info.memory_bytes = property(id, CL_DEVICE_GLOBAL_MEM_SIZE);
+  device->info.is_gpu = (property(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+  device->info.has_float64 = property(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  device->info.caveat = caveat(id);
+}
+
+static size_t discover(isoslab_device *devices, size_t capacity, isoslab_fault *fault) {
+#define SYMBOL(name) {#name, &driver.name},
+  const isoslab_symbol symbols[] = {OPENCL_CALLS(SYMBOL)};
+  if (!isoslab_load_driver("ISOSLAB_OPENCL_LIBRARY", "libOpenCL.so.1", symbols,
+                           sizeof symbols / sizeof *symbols, fault))
+    return 0;
+  cl_platform_id platforms[MAX_PLATFORMS];
+  cl_uint platform_count = 0;
+  if (driver.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS) {
+    isoslab_record_fault(fault, ISOSLAB_ERROR_DEVICE, "no OpenCL platform is installed");
+    return 0;
+  }
+  size_t count = 0;
+  for (int want_gpus = 1; want_gpus >= 0; want_gpus--) {
+    for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
+      cl_device_id ids[ISOSLAB_MAX_DEVICES];
+      cl_uint listed = 0;
+      if (driver.clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, ISOSLAB_MAX_DEVICES, ids,
+                                &listed) != CL_SUCCESS)
+        continue;
+      for (cl_uint i = 0; i < listed && i < ISOSLAB_MAX_DEVICES && count < capacity; i++)
+        if (((property(ids[i], CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0) == want_gpus)
+          describe(&devices[count++], ids[i]);
+    }
+  }
+  return count;
+}
+
+static void *create_queue(isoslab_link link) {
+  cl_command_queue queue;
+  CREATE(queue, clCreateCommandQueue, link.device->context, link.device->handle, 0);
+  return queue;
+}
+
+static void open_device(isoslab_link link) {
+  isoslab_device *device = link.device;
+  cl_device_id id = device->handle;
+  if (!property(id, CL_DEVICE_ENDIAN_LITTLE) ||
+      property(id, CL_DEVICE_MAX_WORK_GROUP_SIZE) < ISOSLAB_GROUP_SIZE)
+    isoslab_record_fault(link.fault, ISOSLAB_ERROR_DEVICE,
+                         "device %s is big-endian or cannot run groups of %d work items",
+                         device->name, ISOSLAB_GROUP_SIZE);
+  CREATE(device->context, clCreateContext, NULL, 1, &id, NULL, NULL);
+  device->service_queue = create_queue(link);
+  if (device->context && !device->service_queue)
+    driver.clReleaseContext(device->context);
+}
+
+/* OpenCL does not tell what is free, so this leaves room for other programs. */
+static uint64_t free_memory(isoslab_link link) {
+  const isoslab_device *device = link.device;
+  uint64_t usable = device->info.memory_bytes / 4 * 3;
+  uint64_t room = usable - isoslab_min(usable, atomic_load(&link.device->allocated_bytes));
+  if (property(device->handle, CL_DEVICE_HOST_UNIFIED_MEMORY))
+    room = isoslab_min(room, isoslab_available_memory() / 4);
+  return room;
+}
+
+static void report_build_log(isoslab_link link, cl_program module, const char *name) {
+  size_t size = 0;
+  driver.clGetProgramBuildInfo(module, link.device->handle, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = calloc(size + 1, 1);
+  if (log)
+    driver.clGetProgramBuildInfo(module, link.device->handle, CL_PROGRAM_BUILD_LOG, size, log,
+                                 NULL);
+  isoslab_record_fault(link.fault, ISOSLAB_ERROR_DEVICE,
+                       "device %s could not compile the %s kernels: %s", link.device->name, name,
+                       log ? log : "");
+  free(log);
+}
+
+static void *build(isoslab_link link, const isoslab_program *program) {
+  const char *source = program->opencl_source;
+  cl_device_id id = link.device->handle;
+  cl_program module;
+  CREATE(module, clCreateProgramWithSource, link.device->context, 1, &source, NULL);
+  if (!module)
+    return NULL;
+  bool can_round = property(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  char options[128]; /* -w, since some drivers print a count of warnings */
+  snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DISOSLAB_HAS_DOUBLE=%d%s",
+           link.device->info.has_float64,
+           can_round ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+  if (driver.clBuildProgram(module, 1, &id, options, NULL, NULL) == CL_SUCCESS)
+    return module;
+  report_build_log(link, module, program->name);
+  driver.clReleaseProgram(module);
+  return NULL;
+}
+
+static void *create_kernel(isoslab_link link, void *module, const char *name) {
+  cl_kernel kernel;
+  CREATE(kernel, clCreateKernel, module, name);
+  return kernel;
+}
+
+static void release_kernel(isoslab_link link, void *kernel) {
+  CALL_ALWAYS(clReleaseKernel, kernel);
+}
+
+static void release_queue(isoslab_link link, void *queue) {
+  CALL_ALWAYS(clReleaseCommandQueue, queue);
+}
+
+static void *allocate(isoslab_link link, size_t size) {
+  cl_mem buffer;
+  CREATE(buffer, clCreateBuffer, link.device->context, CL_MEM_READ_WRITE, size, NULL);
+  return buffer;
+}
+
+static void release_buffer(isoslab_link link, void *buffer) {
+  CALL_ALWAYS(clReleaseMemObject, buffer);
+}
+
+/* Drivers pin the memory under a buffer while it is mapped, and then use DMA on it. */
+static void *pin(isoslab_link link, void *host, size_t size) {
+  cl_mem buffer;
+  void *mapped;
+  CREATE(buffer, clCreateBuffer, link.device->context, CL_MEM_USE_HOST_PTR, size, host);
+  CREATE(mapped, clEnqueueMapBuffer, link.device->service_queue, buffer, CL_TRUE, CL_MAP_WRITE, 0,
+         size, 0, NULL, NULL);
+  if (buffer && !mapped)
+    release_buffer(link, buffer);
+  return mapped ? buffer : NULL;
+}
+
+static void unpin(isoslab_link link, void *pinned, void *host) {
+  CALL_ALWAYS(clEnqueueUnmapMemObject, link.device->service_queue, pinned, host, 0, NULL, NULL);
+  CALL_ALWAYS(clFinish, link.device->service_queue);
+  release_buffer(link, pinned);
+}
+
+static void write_buffer(isoslab_link link, void *queue, void *buffer, size_t offset,
+                         const void *host, size_t size) {
+  CALL(clEnqueueWriteBuffer, queue, buffer, CL_FALSE, offset, size, host, 0, NULL, NULL);
+}
+
+static void read_buffer(isoslab_link link, void *queue, void *host, void *buffer, size_t offset,
+                        size_t size) {
+  CALL(clEnqueueReadBuffer, queue, buffer, CL_FALSE, offset, size, host, 0, NULL, NULL);
+}
+
+static void copy_buffer(isoslab_link link, void *queue, void *to, size_t to_offset, void *from,
+                        size_t from_offset, size_t size) {
+  CALL(clEnqueueCopyBuffer, queue, from, to, from_offset, to_offset, size, 0, NULL, NULL);
+}
+
+static void launch(isoslab_link link, void *queue, void *kernel, size_t group_count,
+                   const isoslab_argument *arguments, size_t argument_count) {
+  size_t local = ISOSLAB_GROUP_SIZE, global = group_count * local;
+  for (size_t i = 0; i < argument_count; i++)
+    CALL(clSetKernelArg, kernel, (cl_uint)i, arguments[i].size, arguments[i].value);
+  CALL(clEnqueueNDRangeKernel, queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL);
+}
+
+static void release_event(isoslab_link link, void *event) {
+  CALL_ALWAYS(clReleaseEvent, event);
+}
+
+static void record(isoslab_link link, void *queue, void **event) {
+  cl_event marker = NULL;
+  CALL(clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker);
+  CALL(clFlush, queue); /* another queue may only wait for work that was submitted */
+  if (*event)
+    release_event(link, *event);
+  *event = marker;
+}
+
+static void queue_wait(isoslab_link link, void *queue, void *event) {
+  cl_event awaited = event;
+  CALL(clEnqueueBarrierWithWaitList, queue, 1, &awaited, NULL);
+}
+
+static void host_wait(isoslab_link link, void *event) {
+  cl_event awaited = event;
+  CALL_ALWAYS(clWaitForEvents, 1, &awaited);
+}
+
+static void finish(isoslab_link link, void *queue) {
+  CALL_ALWAYS(clFinish, queue);
+}
+
+const isoslab_backend isoslab_opencl_backend = {.pins_take_device_memory = true,
+                                                .discover = discover,
+                                                .open = open_device,
+                                                .free_memory = free_memory,
+                                                .build = build,
+                                                .create_kernel = create_kernel,
+                                                .release_kernel = release_kernel,
+                                                .create_queue = create_queue,
+                                                .release_queue = release_queue,
+                                                .allocate = allocate,
+                                                .release_buffer = release_buffer,
+                                                .pin = pin,
+                                                .unpin = unpin,
+                                                .write = write_buffer,
+                                                .read = read_buffer,
+                                                .copy = copy_buffer,
+                                                .launch = launch,
+                                                .record = record,
+                                                .queue_wait = queue_wait,
+                                                .host_wait = host_wait,
+                                                .finish = finish,
+                                                .release_event = release_event};

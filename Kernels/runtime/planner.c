@@ -1,0 +1,192 @@
+#include "runtime/planner.h"
+
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct verdict {
+  uint64_t host_bytes;
+  uint64_t device_bytes;       /* the device budget that would do */
+  const char *short_device;    /* a device whose budget is too small */
+  const char *outgrown_device; /* one that cannot hold some buffer at all */
+  bool is_impossible;
+} verdict;
+
+/* Worker `index`, or for worker_count the needs that all share. */
+static isoslab_needs needs_of(const isoslab_context *context, const isoslab_workload *workload,
+                              size_t index, isoslab_plan plan) {
+  isoslab_needs needs = {0};
+  workload->state_needs(workload->user,
+                        index < context->worker_count ? &context->workers[index] : NULL, plan,
+                        &needs);
+  return needs;
+}
+
+static uint64_t ring_cost(isoslab_plan plan) {
+  return isoslab_working_cost(ISOSLAB_RING_LENGTH * plan.chunk_size);
+}
+
+static uint64_t mirrored_ring_cost(const isoslab_worker *worker, isoslab_plan plan) {
+  return worker->gpu->backend->pins_take_device_memory ? ring_cost(plan) : 0;
+}
+
+static void judge_gpu(const isoslab_worker *worker, const isoslab_needs *needs, isoslab_plan plan,
+                      verdict *result) {
+  uint64_t bytes = ISOSLAB_RING_LENGTH * plan.chunk_size + mirrored_ring_cost(worker, plan);
+  for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++) {
+    bytes += needs->buffers[i];
+    if (needs->buffers[i] > worker->device->largest_buffer)
+      result->outgrown_device = worker->device->name;
+  }
+  if (bytes > worker->device_budget)
+    result->short_device = worker->device->name;
+  result->device_bytes = isoslab_max(result->device_bytes, bytes * worker->device_share);
+  result->host_bytes += ring_cost(plan);
+}
+
+static verdict judge(const isoslab_context *context, const isoslab_workload *workload,
+                     isoslab_plan plan) {
+  verdict result = {0};
+  for (size_t index = 0; index <= context->worker_count; index++) {
+    isoslab_needs needs = needs_of(context, workload, index, plan);
+    result.is_impossible |= needs.is_impossible;
+    for (size_t i = 0; i < ISOSLAB_MAX_BLOCKS; i++)
+      result.host_bytes += needs.blocks[i] ? isoslab_working_cost(needs.blocks[i]) : 0;
+    if (index < context->worker_count && context->workers[index].gpu)
+      judge_gpu(&context->workers[index], &needs, plan, &result);
+  }
+  return result;
+}
+
+static bool fits(const isoslab_context *context, const isoslab_workload *workload,
+                 isoslab_plan plan) {
+  verdict result = judge(context, workload, plan);
+  return !result.is_impossible && !result.short_device && !result.outgrown_device &&
+         result.host_bytes <= context->host_allowance;
+}
+
+/* The most units that fit with this chunk size; 0 if none does. */
+static uint64_t most_units(const isoslab_context *context, const isoslab_workload *workload,
+                           uint64_t chunk_size) {
+  uint64_t low = 0, high = isoslab_min(workload->unit_limit, workload->unit_count);
+  if (fits(context, workload, (isoslab_plan){high, chunk_size}))
+    return high;
+  while (low + 1 < high) {
+    uint64_t middle = low + (high - low) / 2;
+    if (fits(context, workload, (isoslab_plan){middle, chunk_size}))
+      low = middle;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static void describe_shortfall(char *text, size_t size, const char *budget_name, uint64_t bytes) {
+  if (bytes > 0)
+    snprintf(text, size,
+             "the %s memory budget is too small: the smallest that works is %" PRIu64
+             " MiB (%" PRIu64 " bytes)",
+             budget_name, isoslab_divide_up(bytes, ISOSLAB_MIB), bytes);
+}
+
+static isoslab_status refuse(isoslab_context *context, const isoslab_workload *workload) {
+  verdict least = judge(context, workload, (isoslab_plan){1, workload->smallest_chunk});
+  if (workload->unit_limit >= workload->unit_count) {
+    /* All at once needs no second set of buffers, which can be less for a thin job. */
+    verdict whole =
+        judge(context, workload, (isoslab_plan){workload->unit_count, workload->smallest_chunk});
+    if (!whole.is_impossible && !whole.outgrown_device &&
+        (least.short_device ? whole.device_bytes < least.device_bytes
+                            : !whole.short_device && whole.host_bytes < least.host_bytes))
+      least = whole;
+  }
+  if (least.outgrown_device)
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_DEVICE,
+                        "device %s cannot hold even the thinnest slab in one buffer",
+                        least.outgrown_device);
+  char device_text[160] = "", host_text[160] = "";
+  isoslab_report *report = &context->report;
+  report->needed_device_bytes = least.short_device ? least.device_bytes : 0;
+  report->needed_host_bytes = least.host_bytes > context->host_allowance ? least.host_bytes : 0;
+  describe_shortfall(device_text, sizeof device_text, "device", report->needed_device_bytes);
+  describe_shortfall(host_text, sizeof host_text, "host", report->needed_host_bytes);
+  return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_BUDGET, "%s%s%s", device_text,
+                      *device_text && *host_text ? "; " : "", host_text);
+}
+
+static isoslab_status make_plan(isoslab_context *context, const isoslab_workload *workload,
+                                isoslab_plan *plan) {
+  /* Large chunks serve the bus, but must leave most of each budget to the slabs. */
+  uint64_t share = context->host_allowance / 16 / context->worker_count;
+  for (size_t i = 0; i < context->worker_count; i++)
+    if (context->workers[i].gpu)
+      share = isoslab_min(share, context->workers[i].device_budget / 24);
+  for (uint64_t chunk = workload->largest_chunk; chunk >= workload->smallest_chunk; chunk /= 2) {
+    if (chunk > share && chunk > workload->smallest_chunk)
+      continue;
+    uint64_t unit_count = most_units(context, workload, chunk);
+    if (unit_count > 0) {
+      *plan = (isoslab_plan){unit_count, chunk};
+      return ISOSLAB_OK;
+    }
+  }
+  return refuse(context, workload);
+}
+
+static isoslab_status provide_gpu(isoslab_worker *worker, const isoslab_needs *needs,
+                                  isoslab_plan plan) {
+  isoslab_context *context = worker->context;
+  isoslab_gpu *gpu = worker->gpu;
+  gpu->chunk_size = plan.chunk_size;
+  ISOSLAB_TRY(isoslab_working_block(context->pool, ISOSLAB_RING_LENGTH * plan.chunk_size,
+                                    &gpu->ring, &context->fault));
+  if (gpu->backend->pins_take_device_memory && !worker->may_pin)
+    isoslab_pool_unpin(context->pool, worker->device);
+  isoslab_gpu_reserve(gpu, needs->buffers, plan.chunk_size,
+                      worker->device_budget - mirrored_ring_cost(worker, plan));
+  isoslab_block_pin(gpu->ring, worker->device, worker->team);
+  return isoslab_forward_fault(&context->fault, &gpu->fault);
+}
+
+isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload *workload,
+                               isoslab_provision *provision) {
+  memset(provision, 0, sizeof *provision);
+  ISOSLAB_TRY(make_plan(context, workload, &provision->plan));
+  for (size_t index = 0; index <= context->worker_count; index++) {
+    isoslab_needs needs = needs_of(context, workload, index, provision->plan);
+    if (index < context->worker_count && context->workers[index].gpu)
+      ISOSLAB_TRY(provide_gpu(&context->workers[index], &needs, provision->plan));
+    for (size_t i = 0; i < ISOSLAB_MAX_BLOCKS; i++)
+      ISOSLAB_TRY(isoslab_working_block(context->pool, needs.blocks[i],
+                                        &provision->blocks[index][i], &context->fault));
+  }
+  return ISOSLAB_OK;
+}
+
+static uint64_t device_bytes_in_use(const isoslab_context *context, const isoslab_device *device) {
+  uint64_t total =
+      device->backend->pins_take_device_memory ? isoslab_pool_pinned(context->pool, device) : 0;
+  for (size_t i = 0; i < context->worker_count; i++)
+    if (context->workers[i].device == device)
+      total += isoslab_gpu_held(context->workers[i].gpu);
+  return total;
+}
+
+void isoslab_release_provision(isoslab_context *context, isoslab_provision *provision) {
+  isoslab_report *report = &context->report;
+  for (size_t index = 0; index < context->worker_count; index++) {
+    isoslab_gpu *gpu = context->workers[index].gpu;
+    if (!gpu || !gpu->ring)
+      continue;
+    report->peak_device_bytes =
+        isoslab_max(report->peak_device_bytes, device_bytes_in_use(context, gpu->link.device));
+    report->uploaded_bytes += gpu->uploaded_bytes;
+    gpu->uploaded_bytes = 0;
+    isoslab_block_release(gpu->ring);
+    gpu->ring = NULL;
+  }
+  for (size_t index = 0; index <= context->worker_count; index++)
+    for (size_t i = 0; i < ISOSLAB_MAX_BLOCKS; i++)
+      isoslab_block_release(provision->blocks[index][i]);
+}

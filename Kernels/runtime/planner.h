@@ -1,0 +1,50 @@
+/* Cuts a job to fit the budgets. Algorithms state what a cut would cost; this picks the cut. */
+#ifndef ISOSLAB_PLANNER_H
+#define ISOSLAB_PLANNER_H
+
+#include "runtime/context.h"
+
+#define ISOSLAB_MAX_BLOCKS 24
+
+typedef struct isoslab_plan {
+  uint64_t unit_count; /* layers, cells or rows at a time */
+  uint64_t chunk_size; /* bytes in a staging chunk and in an output piece */
+} isoslab_plan;
+
+/* Bytes. The runtime adds a GPU's staging ring and output pieces by itself. */
+typedef struct isoslab_needs {
+  uint64_t blocks[ISOSLAB_MAX_BLOCKS];   /* on the host */
+  uint64_t buffers[ISOSLAB_MAX_BUFFERS]; /* on the worker's GPU */
+  bool is_impossible;                    /* whatever the budget; never so for one unit */
+} isoslab_needs;
+
+typedef struct isoslab_workload {
+  uint64_t unit_count;
+  uint64_t unit_limit;     /* at most this many at a time */
+  uint64_t smallest_chunk; /* a power of two, as is the next */
+  uint64_t largest_chunk;
+  /* Fills in zeroed needs, for one worker or, if that is NULL, for what all workers share. Needs
+   * must not shrink as unit_count grows, except when it covers the whole workload. */
+  void (*state_needs)(const void *user, const isoslab_worker *worker, isoslab_plan plan,
+                      isoslab_needs *needs);
+  const void *user;
+} isoslab_workload;
+
+/* The memory of a plan. Index worker_count of `blocks` holds the shared ones. */
+typedef struct isoslab_provision {
+  isoslab_plan plan;
+  isoslab_block *blocks[ISOSLAB_MAX_DEVICES + 1][ISOSLAB_MAX_BLOCKS];
+} isoslab_provision;
+
+/* Plans for context->workers and allocates all that the plan needs. If nothing fits, the error
+ * states the smallest budget that would. Release the provision whatever the outcome. */
+isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload *workload,
+                               isoslab_provision *provision);
+/* The workers must be drained. Also notes their peak memory and uploads in the report. */
+void isoslab_release_provision(isoslab_context *context, isoslab_provision *provision);
+
+static inline void *isoslab_block_data(const isoslab_block *block) {
+  return block ? block->data : NULL;
+}
+
+#endif

@@ -1,0 +1,472 @@
+#include "runtime/pool.h"
+
+#include "runtime/system.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define SMALL_LIMIT (256 * ISOSLAB_KIB)
+#define HUGE_PAGE (2 * ISOSLAB_MIB)
+#define WORKING_ROLE (-1)
+/* A filter's previous mesh and the one before it. */
+#define IDLE_ARRAYS_PER_ROLE 2
+
+struct isoslab_pool {
+  uint64_t budget, peak;
+};
+
+/* One list for all pools, since isoslab_free() is given nothing but an address. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static isoslab_block *all_blocks;
+
+#define FOR_EACH_BLOCK(block, owner)                                                               \
+  for (isoslab_block *block = all_blocks, *following;                                              \
+       (block) && (following = (block)->next, true); (block) = following)                          \
+    if ((block)->pool == (owner))
+
+static size_t page_size(void) {
+  return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* ---- Single blocks; the lock is held ---- */
+
+static size_t pinned_size(const isoslab_block *block) {
+  return block->pin_count ? block->pins[block->pin_count - 1].end : 0;
+}
+
+static void unpin_beyond(isoslab_block *block, size_t size) {
+  while (pinned_size(block) > size) {
+    void *handle = block->pins[--block->pin_count].handle;
+    isoslab_fault ignored = {0};
+    if (!isoslab_drivers_gone())
+      block->pinned_for->backend->unpin((isoslab_link){block->pinned_for, &ignored}, handle,
+                                        block->data + pinned_size(block));
+  }
+}
+
+static isoslab_block *enlist(isoslab_pool *pool, int role) {
+  isoslab_block *block = calloc(1, sizeof *block);
+  if (block) {
+    block->pool = pool;
+    block->role = role;
+    block->next = all_blocks;
+    all_blocks = block;
+  }
+  return block;
+}
+
+static void delist(isoslab_block *block) {
+  isoslab_block **link = &all_blocks;
+  while (*link != block)
+    link = &(*link)->next;
+  *link = block->next;
+  free(block->pins);
+  free(block);
+}
+
+static void destroy(isoslab_block *block) {
+  unpin_beyond(block, 0);
+  if (block->reserved)
+    munmap(block->data, block->reserved);
+  else
+    free(block->data);
+  delist(block);
+}
+
+static size_t slack(const isoslab_block *block) {
+  size_t needed = isoslab_round_up(block->size, HUGE_PAGE);
+  return block->committed - isoslab_min(block->committed, needed);
+}
+
+static void trim(isoslab_block *block) {
+  size_t excess = slack(block);
+  if (excess == 0)
+    return;
+  block->committed -= excess;
+  unpin_beyond(block, block->committed);
+  madvise(block->data + block->committed, excess, MADV_DONTNEED);
+}
+
+/* Address space that starts on a huge page. Pages appear as they are written. */
+static char *map(size_t size) {
+  char *start = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED)
+    return NULL;
+  size_t lead = -(uintptr_t)start % HUGE_PAGE;
+  if (lead)
+    munmap(start, lead);
+  munmap(start + lead + size, HUGE_PAGE - lead);
+  madvise(start + lead, size, MADV_HUGEPAGE);
+  return start + lead;
+}
+
+/* Gives an array `reserved` bytes of address space. The kernel moves its pages without a copy. */
+static bool remap(isoslab_block *block, size_t reserved) {
+  char *data = map(reserved);
+  if (!data)
+    return false;
+  if (block->reserved) {
+    unpin_beyond(block, 0);
+    if (mremap(block->data, block->reserved, reserved, MREMAP_MAYMOVE | MREMAP_FIXED, data) ==
+        MAP_FAILED) {
+      munmap(data, reserved);
+      return false;
+    }
+  } else if (block->data) {
+    memcpy(data, block->data, block->size);
+    free(block->data);
+  }
+  block->data = data;
+  block->reserved = reserved;
+  return true;
+}
+
+/* ---- The budget; the lock is held ---- */
+
+static uint64_t charged(const isoslab_pool *pool) {
+  uint64_t total = 0;
+  FOR_EACH_BLOCK(block, pool) {
+    bool in_full = block->state == ISOSLAB_BLOCK_WORKING || block->state == ISOSLAB_BLOCK_IDLE;
+    total += in_full ? block->committed : slack(block);
+  }
+  return total;
+}
+
+static void note_peak(isoslab_pool *pool) {
+  pool->peak = isoslab_max(pool->peak, charged(pool));
+}
+
+static void make_room(isoslab_pool *pool, uint64_t extra) {
+  uint64_t total = charged(pool) + extra;
+  FOR_EACH_BLOCK(block, pool) {
+    if (total > pool->budget && block->state == ISOSLAB_BLOCK_IDLE) {
+      total -= block->committed;
+      destroy(block);
+    }
+  }
+  FOR_EACH_BLOCK(block, pool) {
+    if (total > pool->budget && block->state != ISOSLAB_BLOCK_WORKING) {
+      total -= slack(block);
+      trim(block);
+    }
+  }
+}
+
+static void retire(isoslab_block *block) {
+  isoslab_pool *pool = block->pool;
+  if (!pool || !block->reserved) {
+    destroy(block);
+    return;
+  }
+  int idle_count = 0;
+  FOR_EACH_BLOCK(other, pool) {
+    idle_count += other->state == ISOSLAB_BLOCK_IDLE && other->role == block->role;
+  }
+  block->state = ISOSLAB_BLOCK_IDLE;
+  block->pin_failed = false;
+  if (charged(pool) > pool->budget ||
+      (block->role != WORKING_ROLE && idle_count >= IDLE_ARRAYS_PER_ROLE))
+    destroy(block);
+}
+
+/* ---- Pools ---- */
+
+isoslab_pool *isoslab_pool_create(void) {
+  return calloc(1, sizeof(isoslab_pool));
+}
+
+void isoslab_pool_destroy(isoslab_pool *pool) {
+  if (!pool)
+    return;
+  isoslab_pool_set_budget(pool, 0);
+  pthread_mutex_lock(&mutex);
+  FOR_EACH_BLOCK(block, pool) {
+    unpin_beyond(block, 0);
+    block->pool = NULL;
+  }
+  pthread_mutex_unlock(&mutex);
+  free(pool);
+}
+
+void isoslab_pool_set_budget(isoslab_pool *pool, uint64_t budget) {
+  pthread_mutex_lock(&mutex);
+  pool->budget = budget;
+  make_room(pool, 0);
+  note_peak(pool);
+  pthread_mutex_unlock(&mutex);
+}
+
+uint64_t isoslab_pool_charged(const isoslab_pool *pool) {
+  pthread_mutex_lock(&mutex);
+  uint64_t total = charged(pool);
+  pthread_mutex_unlock(&mutex);
+  return total;
+}
+
+uint64_t isoslab_pool_take_peak(isoslab_pool *pool) {
+  pthread_mutex_lock(&mutex);
+  uint64_t peak = pool->peak;
+  pool->peak = 0;
+  pthread_mutex_unlock(&mutex);
+  return peak;
+}
+
+/* ---- Working blocks ---- */
+
+uint64_t isoslab_working_cost(uint64_t size) {
+  return size < SMALL_LIMIT ? size : isoslab_round_up(size, page_size());
+}
+
+static isoslab_block *new_working_block(isoslab_pool *pool, size_t cost) {
+  /* A new large block means a new job shape; blocks for the old one would pile up. */
+  FOR_EACH_BLOCK(block, pool) {
+    if (cost >= SMALL_LIMIT && block->state == ISOSLAB_BLOCK_IDLE && block->role == WORKING_ROLE)
+      destroy(block);
+  }
+  make_room(pool, cost);
+  isoslab_block *block = enlist(pool, WORKING_ROLE);
+  if (!block)
+    return NULL;
+  block->committed = cost;
+  if (cost < SMALL_LIMIT)
+    block->data = malloc(cost);
+  else
+    remap(block, cost);
+  if (block->data)
+    return block;
+  delist(block);
+  return NULL;
+}
+
+isoslab_status isoslab_working_block(isoslab_pool *pool, size_t size, isoslab_block **block,
+                                     isoslab_fault *fault) {
+  *block = NULL;
+  if (size == 0)
+    return ISOSLAB_OK;
+  size_t cost = isoslab_working_cost(size);
+  pthread_mutex_lock(&mutex);
+  FOR_EACH_BLOCK(idle, pool) {
+    if (idle->state == ISOSLAB_BLOCK_IDLE && idle->role == WORKING_ROLE && idle->committed == cost)
+      *block = idle;
+  }
+  if (!*block)
+    *block = new_working_block(pool, cost);
+  if (*block) {
+    (*block)->state = ISOSLAB_BLOCK_WORKING;
+    (*block)->size = size;
+    note_peak(pool);
+  }
+  pthread_mutex_unlock(&mutex);
+  return *block ? ISOSLAB_OK : isoslab_out_of_memory(fault, size);
+}
+
+void isoslab_block_release(isoslab_block *block) {
+  if (!block)
+    return;
+  pthread_mutex_lock(&mutex);
+  retire(block);
+  pthread_mutex_unlock(&mutex);
+}
+
+/* ---- Mesh arrays ---- */
+
+/* The smallest idle array that holds `size`, or else the largest. */
+static isoslab_block *best_idle_array(isoslab_pool *pool, int role, size_t size) {
+  isoslab_block *best = NULL;
+  FOR_EACH_BLOCK(block, pool) {
+    if (block->state != ISOSLAB_BLOCK_IDLE || block->role != role)
+      continue;
+    if (!best ||
+        (best->committed < size ? block->committed > best->committed
+                                : block->committed >= size && block->committed < best->committed))
+      best = block;
+  }
+  return best;
+}
+
+static bool extend(isoslab_block *block, size_t size, size_t expected_size) {
+  if (!block->reserved && size < SMALL_LIMIT) {
+    if (size <= block->committed)
+      return true;
+    size_t capacity = expected_size ? 2 * size : size;
+    char *data = realloc(block->data, capacity);
+    if (!data)
+      return false;
+    block->data = data;
+    block->committed = capacity;
+    return true;
+  }
+  size_t needed = isoslab_round_up(size, HUGE_PAGE);
+  if (needed > block->reserved) {
+    /* Spare address space lets the array grow in place and keep its pins. */
+    struct rlimit limit;
+    bool is_scarce = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    size_t ample = 4 * isoslab_round_up(isoslab_max(size, expected_size), HUGE_PAGE);
+    if ((is_scarce || !remap(block, ample)) && !remap(block, needed))
+      return false;
+  }
+  block->committed = isoslab_max(block->committed, needed);
+  return true;
+}
+
+isoslab_status isoslab_grow_array(isoslab_pool *pool, isoslab_block **block, int role, size_t size,
+                                  size_t expected_size, isoslab_fault *fault) {
+  if (size == 0)
+    return ISOSLAB_OK;
+  pthread_mutex_lock(&mutex);
+  if (!*block) {
+    if (expected_size || size >= SMALL_LIMIT)
+      *block = best_idle_array(pool, role, expected_size ? SIZE_MAX : size);
+    if (!*block)
+      *block = enlist(pool, role);
+    if (*block) {
+      (*block)->state = ISOSLAB_BLOCK_FILLING;
+      (*block)->size = 0;
+    }
+  }
+  bool grown = *block && extend(*block, size, expected_size);
+  if (grown)
+    (*block)->size = size;
+  pthread_mutex_unlock(&mutex);
+  return grown ? ISOSLAB_OK : isoslab_out_of_memory(fault, size);
+}
+
+bool isoslab_array_would_move(const isoslab_block *block, size_t size) {
+  return block && size > (block->reserved ? block->reserved
+                                          : isoslab_min(block->committed, SMALL_LIMIT - 1));
+}
+
+void isoslab_discard_front(isoslab_block *block, size_t size) {
+  pthread_mutex_lock(&mutex);
+  unpin_beyond(block, 0);
+  pthread_mutex_unlock(&mutex);
+  if (block->reserved)
+    madvise(block->data, size / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
+}
+
+void *isoslab_lend_array(isoslab_block *block) {
+  if (!block)
+    return NULL;
+  void *data = block->data;
+  pthread_mutex_lock(&mutex);
+  block->state = ISOSLAB_BLOCK_LENT;
+  if (!block->reserved)
+    delist(block);
+  pthread_mutex_unlock(&mutex);
+  return data;
+}
+
+void isoslab_free(void *array) {
+  if (!array)
+    return;
+  pthread_mutex_lock(&mutex);
+  isoslab_block *block = all_blocks;
+  while (block && block->data != array)
+    block = block->next;
+  if (block)
+    retire(block);
+  else
+    free(array);
+  pthread_mutex_unlock(&mutex);
+}
+
+/* ---- Pins ---- */
+
+static uint64_t pool_pinned(const isoslab_pool *pool, const isoslab_device *device) {
+  uint64_t total = 0;
+  FOR_EACH_BLOCK(block, pool) {
+    total += block->pinned_for == device ? pinned_size(block) : 0;
+  }
+  return total;
+}
+
+/* Pinned pages cannot be swapped, and a caller may keep any number of meshes. */
+static uint64_t pin_allowance(const isoslab_device *device) {
+  uint64_t allowance = (uint64_t)sysconf(_SC_PHYS_PAGES) * page_size() / 4;
+  return device->backend->pins_take_device_memory
+             ? isoslab_min(allowance, device->info.memory_bytes / 8)
+             : allowance;
+}
+
+/* The driver would fault the pages in one by one, on one thread. */
+static void populate(void *start, uint64_t begin, uint64_t end) {
+  for (volatile char *page = (char *)start + begin; page < (char *)start + end; page += 4096)
+    __atomic_fetch_or(page, 0, __ATOMIC_RELAXED); /* a write that keeps the contents */
+}
+
+/* Where the next pin ends. An array gets an eighth more, for the next isovalue's larger mesh. */
+static size_t pin_end(isoslab_block *block) {
+  if (block->role == WORKING_ROLE)
+    return block->committed;
+  isoslab_pool *pool = block->pool;
+  size_t wanted =
+      isoslab_min(isoslab_round_up(block->size + block->size / 8, HUGE_PAGE), block->reserved);
+  if (wanted > block->committed && charged(pool) + wanted - block->committed <= pool->budget)
+    block->committed = wanted;
+  note_peak(pool);
+  return isoslab_min(wanted, block->committed);
+}
+
+void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_team *team) {
+  if (!block || !block->reserved)
+    return;
+  pthread_mutex_lock(&mutex);
+  if (block->pinned_for != device)
+    unpin_beyond(block, 0);
+  block->pinned_for = device;
+  size_t begin = pinned_size(block), end = begin;
+  if (!block->pin_failed && begin < block->size) {
+    end = pin_end(block);
+    struct isoslab_pin *pins = realloc(block->pins, (block->pin_count + 1) * sizeof *pins);
+    block->pins = pins ? pins : block->pins;
+    block->pin_failed =
+        !pins || pool_pinned(block->pool, device) + end - begin > pin_allowance(device);
+  }
+  bool proceed = end > begin && !block->pin_failed;
+  pthread_mutex_unlock(&mutex);
+  if (!proceed)
+    return;
+
+  isoslab_parallel_for(team, end - begin, HUGE_PAGE, populate, block->data + begin);
+  isoslab_fault ignored = {0};
+  void *handle =
+      device->backend->pin((isoslab_link){device, &ignored}, block->data + begin, end - begin);
+  pthread_mutex_lock(&mutex);
+  block->pin_failed = !handle;
+  if (handle)
+    block->pins[block->pin_count++] = (struct isoslab_pin){end, handle};
+  pthread_mutex_unlock(&mutex);
+}
+
+size_t isoslab_pinned_run(const void *address, const isoslab_device *device) {
+  size_t run = 0;
+  pthread_mutex_lock(&mutex);
+  for (const isoslab_block *block = all_blocks; block && !run; block = block->next) {
+    size_t offset = (uintptr_t)address - (uintptr_t)block->data;
+    for (size_t i = 0; block->pinned_for == device && i < block->pin_count && !run; i++)
+      if (offset < block->pins[i].end)
+        run = block->pins[i].end - offset;
+  }
+  pthread_mutex_unlock(&mutex);
+  return run;
+}
+
+uint64_t isoslab_pool_pinned(const isoslab_pool *pool, const isoslab_device *device) {
+  pthread_mutex_lock(&mutex);
+  uint64_t total = pool_pinned(pool, device);
+  pthread_mutex_unlock(&mutex);
+  return total;
+}
+
+void isoslab_pool_unpin(isoslab_pool *pool, const isoslab_device *device) {
+  pthread_mutex_lock(&mutex);
+  FOR_EACH_BLOCK(block, pool) {
+    if (block->pinned_for == device &&
+        (block->state == ISOSLAB_BLOCK_IDLE || block->state == ISOSLAB_BLOCK_LENT))
+      unpin_beyond(block, 0);
+  }
+  pthread_mutex_unlock(&mutex);
+}

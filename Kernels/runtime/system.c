@@ -1,0 +1,158 @@
+#include "runtime/system.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+double isoslab_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Reads what follows `key` on the first line of folder/name that starts with it. */
+static bool read_field(const char *folder, const char *name, const char *key, char *value,
+                       size_t value_size) {
+  char line[2 * PATH_MAX];
+  snprintf(line, sizeof line, "%s/%s", folder, name);
+  FILE *file = fopen(line, "re");
+  bool found = false;
+  while (file && !found && fgets(line, sizeof line, file)) {
+    /* A key that starts with ':' may follow a hierarchy number. */
+    const char *start = key[0] == ':' ? line + strspn(line, "0123456789") : line;
+    found = strncmp(start, key, strlen(key)) == 0;
+    if (found)
+      snprintf(value, value_size, "%.*s", (int)strcspn(start + strlen(key), "\n"),
+               start + strlen(key));
+  }
+  if (file)
+    fclose(file);
+  return found;
+}
+
+static uint64_t read_number(const char *folder, const char *name, const char *key,
+                            uint64_t absent) {
+  char text[64];
+  char *end = text;
+  uint64_t value = read_field(folder, name, key, text, sizeof text) ? strtoull(text, &end, 10) : 0;
+  return end == text ? absent : value;
+}
+
+/* The smallest value of `measure` over this process's control group and all groups above it. */
+static uint64_t tightest_group(const char *root, const char *key, const char *mount,
+                               uint64_t (*measure)(const char *folder)) {
+  char group[PATH_MAX / 2];
+  char folder[PATH_MAX];
+  uint64_t tightest = UINT64_MAX;
+  if (!read_field(root, "proc/self/cgroup", key, group, sizeof group))
+    return tightest;
+  for (;;) {
+    snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s%s", root, mount, group);
+    tightest = isoslab_min(tightest, measure(folder));
+    char *slash = strrchr(group, '/');
+    if (!slash)
+      return tightest;
+    *slash = '\0';
+  }
+}
+
+/* Cached file pages count as used, but the kernel gives them up on demand. */
+static uint64_t group_room(const char *folder, const char *limit_name, const char *usage_name,
+                           const char *active_key, const char *inactive_key) {
+  uint64_t limit = read_number(folder, limit_name, "", UINT64_MAX);
+  if (limit > UINT64_MAX / 4)
+    return UINT64_MAX;
+  uint64_t used = read_number(folder, usage_name, "", 0);
+  uint64_t cached = read_number(folder, "memory.stat", active_key, 0) +
+                    read_number(folder, "memory.stat", inactive_key, 0);
+  return limit - isoslab_min(limit, used - isoslab_min(used, cached));
+}
+
+static uint64_t room_v1(const char *folder) {
+  return group_room(folder, "memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file ",
+                    "total_inactive_file ");
+}
+
+static uint64_t room_v2(const char *folder) {
+  return group_room(folder, "memory.max", "memory.current", "active_file ", "inactive_file ");
+}
+
+uint64_t isoslab_available_memory_under(const char *root) {
+  uint64_t free_kib = (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
+  uint64_t room = read_number(root, "proc/meminfo", "MemAvailable:", free_kib) * ISOSLAB_KIB;
+  room = isoslab_min(room, tightest_group(root, "::", "", room_v2));
+  return isoslab_min(room, tightest_group(root, ":memory:", "/memory", room_v1));
+}
+
+uint64_t isoslab_available_memory(void) {
+  return isoslab_available_memory_under("");
+}
+
+static uint64_t quota_cores(const char *folder) {
+  char text[64];
+  if (!read_field(folder, "cpu.max", "", text, sizeof text))
+    return UINT64_MAX;
+  char *end = text;
+  uint64_t quota = strtoull(text, &end, 10);
+  uint64_t period = strtoull(end, NULL, 10);
+  return quota && period ? isoslab_divide_up(quota, period) : UINT64_MAX;
+}
+
+int isoslab_core_count(void) {
+  cpu_set_t allowed;
+  long online = sysconf(_SC_NPROCESSORS_ONLN);
+  long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : online;
+  /* A launcher that binds its ranks has already shared the cores out. */
+  int sharers = cores == online ? isoslab_local_rank_count() : 1;
+  uint64_t usable = isoslab_min((uint64_t)cores, tightest_group("", "::", "", quota_cores));
+  return (int)isoslab_min(isoslab_max(usable / (uint64_t)sharers, 1), ISOSLAB_MAX_THREADS);
+}
+
+static int first_variable(const char *const *names, int lowest) {
+  for (; *names; names++) {
+    const char *text = getenv(*names);
+    long value = text ? strtol(text, NULL, 10) : -1;
+    if (value >= lowest && value <= INT_MAX)
+      return (int)value;
+  }
+  return lowest;
+}
+
+int isoslab_local_rank(void) {
+  static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                      "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID", NULL};
+  return first_variable(names, 0);
+}
+
+int isoslab_local_rank_count(void) {
+  static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                      "MV2_COMM_WORLD_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE",
+                                      NULL};
+  return first_variable(names, 1);
+}
+
+const char *isoslab_simd_name(isoslab_simd level) {
+  static const char *const names[] = {"plain", "neon", "avx2", "avx512"};
+  return names[level];
+}
+
+isoslab_simd isoslab_simd_level(void) {
+  const char *cap = getenv("ISOSLAB_SIMD");
+  if (cap && strcmp(cap, "plain") == 0)
+    return ISOSLAB_SIMD_PLAIN;
+#if defined(__x86_64__)
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
+    return ISOSLAB_SIMD_PLAIN;
+  if (!__builtin_cpu_supports("avx512bw") || (cap && strcmp(cap, "avx2") == 0))
+    return ISOSLAB_SIMD_AVX2;
+  return ISOSLAB_SIMD_AVX512;
+#elif defined(__aarch64__)
+  return ISOSLAB_SIMD_NEON;
+#else
+  return ISOSLAB_SIMD_PLAIN;
+#endif
+}
