@@ -87,7 +87,9 @@ static char *encode_facets(const mesh_store *store, const int64_t *ids, size_t c
 
 static void finish(mesh_file *file) {
   const uint32_t count = (uint32_t)file->store.count[MESH_TRIANGLES];
-  mesh_file_print(file, "%-*s", TITLE_SIZE, "Isoslab");
+  /* Padded with zeros, since VTK would take an empty mesh after spaces for a text file. */
+  static const char title[TITLE_SIZE] = "Isoslab";
+  block_writer_copy(file->writer, title, sizeof title);
   block_writer_copy(file->writer, &count, sizeof count);
   mesh_file_put_lists(file, encode_facets, FACET_SIZE);
 }
