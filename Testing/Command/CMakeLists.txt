@@ -1,0 +1,41 @@
+# With the ranks of a build without MPI, which this also keeps compiling.
+set(command_dir "${PROJECT_SOURCE_DIR}/Tools/command")
+set(queue_sources interrupt.c ledger.c manifest.c queue.c ranks_alone.c terminal.c)
+list(TRANSFORM queue_sources PREPEND "${command_dir}/")
+isoslab_add_gtest(isoslab_queue_tests SOURCES queue_test.cpp ${queue_sources} LIBRARIES Isoslab::IO)
+target_include_directories(isoslab_queue_tests PRIVATE "${command_dir}")
+
+# The system's Python comes first, because that is the one with the distribution's VTK.
+if(NOT ISOSLAB_TEST_PYTHON)
+  find_program(path_python python3 NO_CACHE)
+  foreach(candidate /usr/bin/python3 ${path_python})
+    execute_process(COMMAND ${candidate} -c "import numpy, pytest"
+                    RESULT_VARIABLE lacks_modules OUTPUT_QUIET ERROR_QUIET)
+    if(lacks_modules EQUAL 0)
+      set(ISOSLAB_TEST_PYTHON ${candidate} CACHE FILEPATH "A Python with pytest and NumPy" FORCE)
+      break()
+    endif()
+  endforeach()
+endif()
+if(NOT ISOSLAB_TEST_PYTHON)
+  message(STATUS "Isoslab: no Python with pytest and NumPy, so the command's tests are disabled")
+  add_test(NAME command COMMAND isoslab_command)
+  set_tests_properties(command PROPERTIES DISABLED ON)
+  return()
+endif()
+
+get_target_property(launcher isoslab_command ISOSLAB_LAUNCHER)
+if(NOT launcher)
+  set(launcher "")
+endif()
+set(environment "ISOSLAB_COMMAND=$<TARGET_FILE:isoslab_command>" "ISOSLAB_MPIEXEC=${launcher}"
+    "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}" "ISOSLAB_SANITIZE=${ISOSLAB_SANITIZE}"
+    PYTHONDONTWRITEBYTECODE=1)
+
+foreach(topic usage info contour budgets series resume interruptions mpi scans vtk)
+  add_test(NAME command.${topic} COMMAND ${ISOSLAB_TEST_PYTHON} -m pytest -q -rs -p no:cacheprovider
+           "${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py")
+  # pytest's last line starts like this only if nothing ran.
+  set_tests_properties(command.${topic} PROPERTIES ENVIRONMENT "${environment}" LABELS command
+                       TIMEOUT 900 SKIP_REGULAR_EXPRESSION "(^|\n)[0-9]+ skipped in ")
+endforeach()

@@ -1,0 +1,45 @@
+"""Reads the command's PLY files, and works out with NumPy where their points belong."""
+
+import re
+from collections import namedtuple
+from pathlib import Path
+
+import numpy as np
+
+Mesh = namedtuple("Mesh", "points normals triangles")
+
+
+def read_ply(path):
+    head, body = Path(path).read_bytes().split(b"end_header\n", 1)
+    point_count, triangle_count = map(int, re.findall(rb"element \w+ (\d+)", head))
+    fields = [("point", "<f8" if b"double x" in head else "<f4", 3)]
+    if b"float nx" in head:
+        fields.append(("normal", "<f4", 3))
+    vertices = np.frombuffer(body, fields, point_count)
+    faces = np.frombuffer(body[vertices.nbytes :], [("size", "u1"), ("ids", "<i4", 3)])
+    assert len(faces) == triangle_count
+    assert (faces["size"] == 3).all()
+    return Mesh(vertices["point"], vertices["normal"] if len(fields) > 1 else None, faces["ids"])
+
+
+def crossings(volume, isovalue):
+    """Where the surface cuts the grid's edges, ordered by sample and then axis."""
+    values = volume.astype(np.float64)
+    fractions = np.full((*values.shape, 3), np.nan)
+    for axis in range(3):
+        along = np.moveaxis(values, 2 - axis, 0)
+        low, high = along[:-1], along[1:]
+        crossed = (low >= isovalue) != (high >= isovalue)
+        cut = np.moveaxis(fractions[..., axis], 2 - axis, 0)[:-1]
+        cut[crossed] = (isovalue - low[crossed]) / (high[crossed] - low[crossed])
+    z, y, x, axis = np.nonzero(~np.isnan(fractions))
+    return np.stack([x, y, z], 1) + np.eye(3)[axis] * fractions[z, y, x, axis][:, None]
+
+
+def area_vectors(mesh):
+    a, b, c = mesh.points[mesh.triangles].astype(np.float64).transpose(1, 0, 2)
+    return np.cross(b - a, c - a) / 2
+
+
+def area(mesh):
+    return np.linalg.norm(area_vectors(mesh), axis=1).sum()

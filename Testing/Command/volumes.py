@@ -1,0 +1,63 @@
+"""Small volumes, indexed [z, y, x], and files that hold them."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+
+META_TYPES = {"uint8": "MET_UCHAR", "float32": "MET_FLOAT"}
+
+
+def ball():
+    """At 75.5, VTK's Flying Edges gives 414 points and 824 triangles."""
+    z, y, x = np.ogrid[-10:11, -10:11, -10:11]
+    return (100 - x * x - y * y - z * z).astype(np.float32)
+
+
+def static(seed=0, shape=(23, 17, 19)):
+    return np.random.default_rng(seed).integers(0, 256, shape, dtype=np.uint8)
+
+
+def save_header(name, shape, dtype, origin=(0, 0, 0), spacing=(1, 1, 1)):
+    def words(values):
+        return " ".join(map(str, values))
+
+    Path(f"{name}.mhd").write_text(
+        f"ObjectType = Image\nNDims = 3\nDimSize = {words(shape[::-1])}\n"
+        f"Offset = {words(origin)}\nElementSpacing = {words(spacing)}\n"
+        f"ElementType = {META_TYPES[dtype]}\nElementDataFile = {name}.raw\n"
+    )
+    return f"{name}.mhd"
+
+
+def save(name, volume, **geometry):
+    volume.tofile(f"{name}.raw")
+    return save_header(name, volume.shape, volume.dtype.name, **geometry)
+
+
+def save_sparse(name, shape, first_slices):
+    """Zeros after the first slices, which take no room on the disk."""
+    with open(f"{name}.raw", "wb") as file:
+        file.write(first_slices.tobytes())
+        file.truncate(int(np.prod(shape)))
+    return save_header(name, shape, "uint8")
+
+
+def save_endless(name):
+    """32 GB, so that a test can interrupt it at leisure."""
+    return save_sparse(name, (500_000, 256, 256), static(shape=(2, 256, 256)))
+
+
+def save_series(count):
+    return [save(f"step{step}", static(step)) for step in range(count)]
+
+
+def save_bmp_stack(folder, volume):
+    Path(folder).mkdir()
+    palette = bytes(level for grey in range(256) for level in (grey, grey, grey, 0))
+    for z, picture in enumerate(volume):
+        height, width = picture.shape
+        rows = np.pad(picture[::-1], ((0, 0), (0, -width % 4))).tobytes()
+        head = struct.pack("<2sIII", b"BM", 1078 + len(rows), 0, 1078)
+        head += struct.pack("<IiiHHIIiiII", 40, width, height, 1, 8, 0, len(rows), 0, 0, 256, 0)
+        Path(folder, f"slice{z}.bmp").write_bytes(head + palette + rows)
