@@ -154,20 +154,21 @@ static isoslab_status put_row(const bmp_decoder *decoder, int64_t stored_row,
                          decoder->file->path, decoder->failure);
 }
 
+/* Goes by the picture's rows, not the file's, since memory is written fastest in rising order. */
 static isoslab_status decode_plain(const bmp_decoder *decoder) {
   const bmp_header *bmp = &decoder->header;
-  const int64_t top = flip(bmp, decoder->slice->first[1]);
-  const int64_t bottom = flip(bmp, region_last(decoder->slice, 1));
-  const int64_t rate = decoder->slice->rate[1], last = SOURCE_MAX(top, bottom);
+  const int64_t rate = decoder->slice->rate[1], last = region_last(decoder->slice, 1);
   const size_t packed_size = picture_packed_size(&bmp->picture, bmp->picture.width);
-  for (int64_t row = SOURCE_MIN(top, bottom); row <= last;) {
+  for (int64_t y = decoder->slice->first[1]; y <= last;) {
     /* A band starts and ends on wanted rows. */
-    const int64_t span = SOURCE_MIN(band_rows(bmp) - 1, last - row) / rate * rate;
-    SOURCE_TRY(input_read(decoder->file, bmp->data_offset + row * bmp->row_size,
+    const int64_t span = SOURCE_MIN(band_rows(bmp) - 1, last - y) / rate * rate;
+    const int64_t first_stored = SOURCE_MIN(flip(bmp, y), flip(bmp, y + span));
+    SOURCE_TRY(input_read(decoder->file, bmp->data_offset + first_stored * bmp->row_size,
                           span * bmp->row_size + packed_size, decoder->band, decoder->failure));
-    for (int64_t i = 0; i <= span; i += rate)
-      SOURCE_TRY(put_row(decoder, row + i, decoder->band + i * bmp->row_size));
-    row += span + rate;
+    for (const int64_t end = y + span; y <= end; y += rate) {
+      const int64_t row = flip(bmp, y);
+      SOURCE_TRY(put_row(decoder, row, decoder->band + (row - first_stored) * bmp->row_size));
+    }
   }
   return ISOSLAB_OK;
 }

@@ -4,26 +4,15 @@
 
 #include <stdlib.h>
 
-#if ISOSLAB_WITH_TIFF
-#define IF_TIFF(present, absent) present
-#else
-#define IF_TIFF(present, absent) absent
-#endif
-#if ISOSLAB_WITH_PNG
-#define IF_PNG(present, absent) present
-#else
-#define IF_PNG(present, absent) absent
-#endif
-#if ISOSLAB_WITH_HDF5
-#define IF_HDF5(present, absent) present
-#else
-#define IF_HDF5(present, absent) absent
-#endif
-#if ISOSLAB_WITH_NETCDF
-#define IF_NETCDF(present, absent) present
-#else
-#define IF_NETCDF(present, absent) absent
-#endif
+/* The build defines each ISOSLAB_WITH_<LIBRARY> as 1 or 0. */
+#define CHOOSE_1(present, absent) present
+#define CHOOSE_0(present, absent) absent
+#define CHOOSE_PASTED(flag) CHOOSE_##flag
+#define CHOOSE(flag) CHOOSE_PASTED(flag)
+#define IF_TIFF CHOOSE(ISOSLAB_WITH_TIFF)
+#define IF_PNG CHOOSE(ISOSLAB_WITH_PNG)
+#define IF_HDF5 CHOOSE(ISOSLAB_WITH_HDF5)
+#define IF_NETCDF CHOOSE(ISOSLAB_WITH_NETCDF)
 
 static const source_format bmp = {"BMP", NULL, &bmp_codec, NULL};
 static const source_format tiff = {"TIFF", "libtiff", IF_TIFF(&tiff_codec, NULL),

@@ -102,6 +102,8 @@ isoslab_status locate_slices(isoslab_source *source, const text_list *paths) {
 
 /* A majority decides, so that a stray or a damaged file does not. */
 static bool are_mostly_slices(const text_list *candidates, const isoslab_source_options *options) {
+  if (!candidates->items)
+    return false;
   const size_t probes[] = {0, candidates->count / 2, candidates->count - 1};
   int slice_count = 0;
   for (size_t i = 0; i < SOURCE_COUNT(probes); ++i) {

@@ -66,7 +66,7 @@ static isoslab_status read_fields(text_header *header) {
     if (!separator)
       return FAIL_HEADER(header, "line %" PRId64 " is not \"Field = value\"", header->line_number);
     *separator = '\0';
-    SOURCE_TRY(header_store(header, text_trim(line), text_trim(separator + 1)));
+    SOURCE_TRY(header_store(header, line, separator + 1));
   }
   return ISOSLAB_OK;
 }

@@ -76,7 +76,7 @@ static isoslab_status read_fields(text_header *header) {
       return FAIL_HEADER(header, "line %" PRId64 " is not \"field: value\"", header->line_number);
     *colon = '\0';
     if (colon[1] != '=') /* "key:=value" is for other programs */
-      SOURCE_TRY(header_store(header, text_trim(line), text_trim(colon + 1)));
+      SOURCE_TRY(header_store(header, line, colon + 1));
   }
   return ISOSLAB_OK;
 }

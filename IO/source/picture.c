@@ -1,5 +1,6 @@
 #include "picture.h"
 
+#include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -68,12 +69,6 @@ static inline unsigned bits_at(const uint8_t *packed, size_t first_bit, int bits
 static bool unpack_bits(const pixel_layout *pixels, const uint8_t *packed, int64_t count,
                         uint8_t *restrict samples) {
   const int bits = pixels->bits;
-  /* Segmented scans are often one bit deep, which is worth a loop of its own. */
-  if (bits == 1 && pixels->channel_count == 1) {
-    for (int64_t i = 0; i < count; ++i)
-      samples[i] = packed[i >> 3] >> (~i & 7) & 1;
-    return true;
-  }
   for (int64_t i = 0; i < count; ++i) {
     const size_t at = (size_t)i * pixels->channel_count * bits;
     const uint16_t value = (uint16_t)bits_at(packed, at, bits);
@@ -88,9 +83,30 @@ static bool unpack_bits(const pixel_layout *pixels, const uint8_t *packed, int64
   return true;
 }
 
+/* Segmented scans are often one bit deep, which is worth doing a byte at a time. */
+static void expand_single_bits(const pixel_layout *pixels, const uint8_t *packed, int64_t count,
+                               uint8_t *samples) {
+  const uint64_t ones = UINT64_C(0x0101010101010101);
+  const uint8_t clear = pixels->is_mapped ? pixels->map[0] : 0;
+  const uint8_t change = clear ^ (pixels->is_mapped ? pixels->map[1] : 1);
+  int64_t i = 0;
+  for (; i + 8 <= count; i += 8) {
+    /* The product has bit 7 - n of the byte at the top of its byte n. */
+    const uint64_t bits = (packed[i / 8] * UINT64_C(0x8040201008040201)) >> 7 & ones;
+    const uint64_t eight = htole64(clear * ones ^ change * bits);
+    memcpy(samples + i, &eight, sizeof eight);
+  }
+  for (; i < count; ++i)
+    samples[i] = clear ^ change * bits_at(packed, (size_t)i, 1);
+}
+
 const uint8_t *picture_samples(const picture_info *picture, const uint8_t *packed, int64_t count,
                                uint8_t *scratch) {
   const pixel_layout *pixels = &picture->pixels;
+  if (pixels->bits == 1 && pixels->channel_count == 1) {
+    expand_single_bits(pixels, packed, count, scratch);
+    return scratch;
+  }
   const uint8_t *values = packed;
   if (pixels->bits % 8 || pixels->channel_count > 1) {
     const bool is_grey = pixels->bits % 8 ? unpack_bits(pixels, packed, count, scratch)

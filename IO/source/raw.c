@@ -14,6 +14,14 @@ bool raw_is_slice(const char *path, const isoslab_source_options *options) {
   return options->raw_dims[2] == 1 || path_size(path) - options->raw_offset == slice_size(options);
 }
 
+/* Rounding up reports a partial slice as truncation. */
+static int64_t slices_in_file(const char *path, const isoslab_source_options *options) {
+  const uint64_t size = path_size(path), slice = slice_size(options);
+  if (!slice || size <= options->raw_offset)
+    return 1;
+  return (int64_t)((size - options->raw_offset - 1) / slice + 1);
+}
+
 isoslab_status raw_open(isoslab_source *source) {
   const isoslab_source_options *options = &source->options;
   const char *path = source->files.items[0];
@@ -29,10 +37,7 @@ isoslab_status raw_open(isoslab_source *source) {
                        file_count, lengths[2]);
     lengths[2] = file_count;
   } else if (!lengths[2]) {
-    /* Rounding up reports a partial slice as truncation. */
-    const uint64_t size = path_size(path), slice = SOURCE_MAX(slice_size(options), 1);
-    lengths[2] =
-        size > options->raw_offset ? (int64_t)((size - options->raw_offset - 1) / slice + 1) : 1;
+    lengths[2] = slices_in_file(path, options);
   }
   source->info.format = "raw";
   SOURCE_TRY(source_set_shape(source, path, options->raw_type, lengths));

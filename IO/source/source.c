@@ -3,11 +3,9 @@
 
 #include "locate.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 isoslab_source *isoslab_source_create(void) {
   isoslab_source *source = calloc(1, sizeof *source);
@@ -228,34 +226,4 @@ isoslab_status isoslab_source_open_slices(isoslab_source *source, const char *co
                                           size_t path_count,
                                           const isoslab_source_options *options) {
   return open_paths(source, paths, path_count, options, locate_slices);
-}
-
-/* FNV-1a. */
-static void mix(uint64_t *hash, const void *bytes, size_t size) {
-  for (size_t i = 0; i < size; ++i)
-    *hash = (*hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
-}
-
-isoslab_status isoslab_source_fingerprint(isoslab_source *source, uint64_t *fingerprint) {
-  SOURCE_TRY(source_begin_call(source, fingerprint));
-  const isoslab_source_info *info = &source->info;
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  const uint64_t layout[] = {info->type, source->options.raw_big_endian != 0,
-                             source->options.raw_offset};
-  mix(&hash, layout, sizeof layout);
-  mix(&hash, info->dims, sizeof info->dims);
-  mix(&hash, info->origin, sizeof info->origin);
-  mix(&hash, info->spacing, sizeof info->spacing);
-  mix(&hash, info->array_name, strlen(info->array_name) + 1);
-  for (size_t i = 0; i < info->file_count; ++i) {
-    char path[PATH_MAX];
-    struct stat status;
-    if (!realpath(info->files[i], path) || stat(path, &status))
-      return FAIL_ERRNO(&source->failure, info->files[i]);
-    const int64_t state[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    mix(&hash, path, strlen(path) + 1);
-    mix(&hash, state, sizeof state);
-  }
-  *fingerprint = hash;
-  return ISOSLAB_OK;
 }

@@ -8,9 +8,9 @@ function(isoslab_add_sources)
 endfunction()
 
 isoslab_add_sources(
-  bmp.c failure.c formats.c input_file.c locate.c metaimage.c natural_order.c nrrd.c paths.c
-  picture.c picture_stack.c raw.c reading.c region.c source.c stack_names.c stored_array.c stream.c
-  stream_compressed.c stream_text.c text.c text_header.c text_header_files.c workers.c)
+  bmp.c failure.c fingerprint.c formats.c input_file.c locate.c metaimage.c natural_order.c nrrd.c
+  paths.c picture.c picture_stack.c raw.c reading.c region.c source.c stack_names.c stored_array.c
+  stream.c stream_compressed.c stream_text.c text.c text_header.c text_header_files.c workers.c)
 
 # isoslab_use_library(NAME FOUND LIBRARIES ... [INCLUDES ...] [SOURCES ...]) defines
 # ISOSLAB_WITH_<NAME> as 1 or 0. The target's property ISOSLAB_LIBRARIES lists those in use.
@@ -33,7 +33,7 @@ endfunction()
 # 4.5 is the first libtiff whose messages can be caught without taking over the whole process's.
 find_package(TIFF 4.5 QUIET)
 isoslab_use_library(TIFF "${TIFF_FOUND}" LIBRARIES TIFF::TIFF
-                    SOURCES imagej.c tiff.c tiff_decode.c tiff_page.c)
+                    SOURCES imagej.c tiff.c tiff_decode.c tiff_file.c tiff_page.c)
 find_package(PNG 1.6 QUIET)
 isoslab_use_library(PNG "${PNG_FOUND}" LIBRARIES PNG::PNG SOURCES png.c)
 find_package(ZLIB QUIET)

@@ -99,10 +99,29 @@ isoslab_status header_next_line(text_header *header, char **line) {
   return ISOSLAB_OK;
 }
 
-isoslab_status header_store(text_header *header, const char *name, const char *value) {
+/* Text pasted from a web page has no-break spaces. */
+static char *with_plain_spaces(char *text) {
+  for (char *space = text; (space = strstr(space, "\xc2\xa0"));)
+    memset(space, ' ', 2);
+  return text_trim(text);
+}
+
+char *header_without_comment(char *value) {
+  for (char *mark = value; (mark = strchr(mark, '#')); ++mark)
+    if (mark > value && text_is_blank(mark[-1])) {
+      *mark = '\0';
+      break;
+    }
+  return text_trim(value);
+}
+
+isoslab_status header_store(text_header *header, char *name, char *value) {
+  name = with_plain_spaces(name);
   for (int field = 0; header->field_names[field]; ++field) {
     if (!text_is_one_of(name, header->field_names[field]))
       continue;
+    const bool names_files = !header->field_names[field + 1];
+    value = names_files ? text_trim(value) : header_without_comment(with_plain_spaces(value));
     char **stored = &header->values[field];
     if (*stored && !text_equal(*stored, value))
       return FAIL_HEADER(header, "line %" PRId64 " gives %s as \"%.80s\", after \"%.80s\"",

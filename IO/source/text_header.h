@@ -16,7 +16,8 @@ typedef struct text_header {
   char *line;
   size_t line_capacity;
   int64_t line_number;
-  /* Each field's spellings as "usual|other", up to a NULL, and its value or NULL. */
+  /* Each field's spellings as "usual|other", up to a NULL, and its value or NULL. The last
+   * field names the data files. */
   const char *const *field_names;
   char *values[HEADER_MAX_FIELDS];
 } text_header;
@@ -27,7 +28,9 @@ isoslab_status header_run(isoslab_source *source, const char *const *field_names
 /* The next line, trimmed and valid until the one after; NULL at the end of the file. */
 isoslab_status header_next_line(text_header *header, char **line);
 /* Keeps the value if the field is one of field_names. */
-isoslab_status header_store(text_header *header, const char *name, const char *value);
+isoslab_status header_store(text_header *header, char *name, char *value);
+/* Cuts off a " # comment", in place. */
+char *header_without_comment(char *value);
 
 #define FAIL_HEADER(header, ...)                                                                   \
   FAIL_FILE(&(header)->source->failure, (header)->file.path, __VA_ARGS__)

@@ -112,14 +112,19 @@ isoslab_status header_add_data_files(text_header *header, int field) {
     return FAIL_FIELD(header, field, "a file's name");
   if (header_starts_list(value))
     return add_listed_files(header);
-  /* A name such as "50%done.raw" is no pattern if that file exists. */
+  /* A name such as "50%done #2.raw" has no pattern and no comment if that file exists. */
   char *copy = strdup(value);
   if (!copy)
     return FAIL_MEMORY(&header->source->failure, header->file.path);
-  isoslab_status status = add_file(header, value);
-  name_pattern pattern;
-  if (status && parse_pattern(copy, header->source->info.dims[2], &pattern))
-    status = add_numbered_files(header, field, &pattern);
+  isoslab_status status = add_file(header, copy);
+  if (status) {
+    header_without_comment(value);
+    memcpy(copy, value, strlen(value) + 1);
+    name_pattern pattern;
+    status = parse_pattern(copy, header->source->info.dims[2], &pattern)
+                 ? add_numbered_files(header, field, &pattern)
+                 : add_file(header, value);
+  }
   free(copy);
   return status;
 }

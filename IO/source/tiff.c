@@ -46,7 +46,7 @@ static void calibrate_from(const tiff_file *file, isoslab_source *source) {
 static isoslab_status inspect(input_file *input, picture_info *picture, source_failure *failure) {
   tiff_file file;
   tiff_page page;
-  SOURCE_TRY(tiff_open(&file, input, failure));
+  SOURCE_TRY(tiff_open(&file, input, 0, failure));
   isoslab_status status = describe_first(&file, &page);
   *picture = page.picture;
   picture->is_volume = !status && is_imagej_run(&file, &page);
@@ -56,18 +56,23 @@ static isoslab_status inspect(input_file *input, picture_info *picture, source_f
   return status;
 }
 
-static isoslab_status decode(input_file *input, const picture_info *expected,
-                             const source_region *slice, source_failure *failure) {
+static isoslab_status decode_at(input_file *input, uint64_t directory, const picture_info *expected,
+                                const source_region *slice, source_failure *failure) {
   tiff_file file;
-  SOURCE_TRY(tiff_open(&file, input, failure));
+  SOURCE_TRY(tiff_open(&file, input, directory, failure));
   const isoslab_status status = tiff_decode_page(&file, expected, slice);
   tiff_close(&file);
   return status;
 }
 
+static isoslab_status decode(input_file *input, const picture_info *expected,
+                             const source_region *slice, source_failure *failure) {
+  return decode_at(input, 0, expected, slice, failure);
+}
+
 static isoslab_status calibrate(input_file *input, isoslab_source *source) {
   tiff_file file;
-  SOURCE_TRY(tiff_open(&file, input, &source->failure));
+  SOURCE_TRY(tiff_open(&file, input, 0, &source->failure));
   calibrate_from(&file, source);
   tiff_close(&file);
   return ISOSLAB_OK;
@@ -94,35 +99,19 @@ static void close_volume(void *state) {
   free(volume);
 }
 
-/* Opens libtiff on `file` only when a page needs it. */
-static isoslab_status read_page(const tiff_volume *volume, tiff_file *file,
-                                const source_region *slice) {
-  const page_place *page = &volume->pages[region_plane(slice)];
-  if (page->samples) {
-    const packed_samples stored =
-        packed_samples_in_file(file->input, page->samples, volume->swapped);
-    return region_fetch(slice, &stored, file->failure);
-  }
-  if (!file->tiff)
-    SOURCE_TRY(tiff_open(file, file->input, file->failure));
-  if (TIFFCurrentDirOffset(file->tiff) != page->directory &&
-      !TIFFSetSubDirectory(file->tiff, page->directory))
-    return FAIL_TIFF(file);
-  return tiff_decode_page(file, &volume->picture, slice);
-}
-
 static isoslab_status read_pages(const isoslab_source *source, const source_region *region,
                                  source_failure *failure) {
+  const tiff_volume *volume = source->reader.state;
   input_file input;
   SOURCE_TRY(input_open(&input, source->files.items[0], failure));
-  tiff_file file = {.input = &input, .failure = failure};
   isoslab_status status = ISOSLAB_OK;
   for (int64_t z = 0; z < region->count[2] && !status; ++z) {
     const source_region slice = region_part(region, 2, z, 1);
-    status = read_page(source->reader.state, &file, &slice);
+    const page_place *page = &volume->pages[region_plane(&slice)];
+    const packed_samples stored = packed_samples_in_file(&input, page->samples, volume->swapped);
+    status = page->samples ? region_fetch(&slice, &stored, failure)
+                           : decode_at(&input, page->directory, &volume->picture, &slice, failure);
   }
-  if (file.tiff)
-    tiff_close(&file);
   input_close(&input);
   return status;
 }
@@ -206,7 +195,7 @@ isoslab_status tiff_volume_open(isoslab_source *source) {
   input_file input;
   tiff_file file;
   SOURCE_TRY(input_open(&input, source->files.items[0], &source->failure));
-  isoslab_status status = tiff_open(&file, &input, &source->failure);
+  isoslab_status status = tiff_open(&file, &input, 0, &source->failure);
   if (!status) {
     /* libtiff frees its own copy on leaving the first page. */
     char *description = strdup(description_of(&file));

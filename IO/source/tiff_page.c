@@ -1,49 +1,9 @@
-/* Opens a TIFF and makes sense of a page's tags. */
+/* Makes sense of a TIFF page's tags. */
 #include "tiff_page.h"
-
-#include <stdio.h>
-#include <unistd.h>
 
 /* The tables and windows of libtiff's codecs. */
 #define LIBRARY_BYTES (256 * 1024)
 #define LARGEST_BLOCK_BYTES (INT64_C(1) << 32)
-
-/* Both handlers return 1, which keeps libtiff from going on to its global ones, which print. */
-__attribute__((format(printf, 4, 0))) static int
-on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list arguments) {
-  tiff_file *file = user;
-  (void)tiff;
-  (void)module;
-  if (!file->complaint[0])
-    vsnprintf(file->complaint, sizeof file->complaint, format, arguments);
-  return 1;
-}
-
-/* Warnings are about odd tags, except those with which a codec makes up the pixels that it lacks.
- */
-__attribute__((format(printf, 4, 0))) static int
-on_warning(TIFF *tiff, void *user, const char *module, const char *format, va_list arguments) {
-  const bool from_codec = module && (!strcmp(module, "JPEGLib") || !strncmp(module, "Fax", 3));
-  return from_codec ? on_error(tiff, user, module, format, arguments) : 1;
-}
-
-isoslab_status tiff_open(tiff_file *file, input_file *input, source_failure *failure) {
-  *file = (tiff_file){.input = input, .failure = failure};
-  TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-  if (!options)
-    return FAIL_MEMORY(failure, input->path);
-  TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, file);
-  TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, file);
-  lseek(input->descriptor, 0, SEEK_SET);
-  /* "m": mapped pages would count as resident memory, and a file that shrank would crash. */
-  file->tiff = TIFFFdOpenExt(input->descriptor, "TIFF", "rm", options);
-  TIFFOpenOptionsFree(options);
-  return file->tiff ? ISOSLAB_OK : FAIL_TIFF(file);
-}
-
-void tiff_close(tiff_file *file) {
-  TIFFCleanup(file->tiff);
-}
 
 static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t fallback) {
   TIFFGetField(tiff, tag, &fallback);

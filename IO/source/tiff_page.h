@@ -10,6 +10,9 @@
 typedef struct tiff_file {
   input_file *input;
   TIFF *tiff;
+  uint64_t position;
+  uint8_t header[16]; /* what libtiff sees in place of the first header_size bytes */
+  size_t header_size;
   char complaint[256]; /* libtiff's first error since this was last emptied */
   source_failure *failure;
 } tiff_file;
@@ -24,8 +27,10 @@ typedef struct tiff_page {
   uint64_t packed_offset; /* where its samples lie with no gaps and no encoding; else 0 */
 } tiff_page;
 
-/* Opens on the first page. `input` stays the caller's. */
-isoslab_status tiff_open(tiff_file *file, input_file *input, source_failure *failure);
+/* Opens on the page whose directory is at that offset, or the first for 0. `input` stays the
+ * caller's. */
+isoslab_status tiff_open(tiff_file *file, input_file *input, uint64_t directory,
+                         source_failure *failure);
 void tiff_close(tiff_file *file);
 /* Reports libtiff's complaint. */
 #define FAIL_TIFF(file)                                                                            \

@@ -34,12 +34,12 @@ std::string replaced(std::string text, const std::string &from, const std::strin
 
 TEST_F(SourceHeader, FindsDataFilesInEveryForm) {
   write("all of it.raw", "abcdef");
-  write("50%d.raw", "abcdef");
+  write("50%d #2.raw", "abcdef");
   write("sub/Upper.RAW", "abcdef");
   write("s 08.raw", "ab");
   write("s 10.raw", "cd");
   write("s 12.raw", "ef");
-  for (const char *files : {"all of it.raw", "\"all of it.raw\"", "50%d.raw", "sub\\upper.raw",
+  for (const char *files : {"all of it.raw", "\"all of it.raw\"", "50%d #2.raw", "sub\\upper.raw",
                             "s %02d.raw 8 12 2", "s %02d.raw 8 12 2 2",
                             "LIST\ns 08.raw\ns 10.raw\n\ns 12.raw", "LIST 3D\nall of it.raw\n"}) {
     EXPECT_EQ(samples(write("a.mhd", meta_with("ElementDataFile = ") + files)), "abcdef");
@@ -78,7 +78,11 @@ TEST_F(SourceHeader, ReadsHeadersAsEditorsSaveThem) {
     for (const std::string &variant :
          {replaced(text, "\n", "\r\n"), replaced(text, "\n", "\r"), replaced(text, "\n", " \t\n\n"),
           replaced(text, " ", "\t "), replaced(text, "\n", "\n# words\n"), "\xef\xbb\xbf" + text,
-          upper, utf16})
+          upper, utf16, replaced(text, "3\n", "3 # words\n"),
+          replaced(text, ".raw", ".raw\t# words"),
+          replaced(text, " 3",
+                   "\xc2\xa0"
+                   "3")})
       EXPECT_EQ(samples(write(name, variant)), "abcdef") << variant;
   }
   const std::string attached = replaced(nrrd_with("encoding: raw\n\n"), "\n", "\r\n");
