@@ -22,12 +22,12 @@ template <typename... Parts> [[noreturn]] void Fail(const Parts &...parts) {
   throw std::runtime_error(message.str());
 }
 
-inline void Check(const isoslab_context *context, isoslab_status status, const char *note = "") {
+inline void Check(const isoslab_context *context, isoslab_status status) {
   if (status == ISOSLAB_CANCELLED) {
     throw Cancelled();
   }
   if (status != ISOSLAB_OK) {
-    Fail(isoslab_error(context), note);
+    Fail(isoslab_error(context));
   }
 }
 

@@ -10,6 +10,7 @@
 #include <vtkNew.h>
 #include <vtkPointData.h>
 #include <vtkPolyData.h>
+#include <vtkUniformGrid.h>
 #include <vtkUnsignedCharArray.h>
 
 namespace isoslab_vtk {
@@ -36,9 +37,12 @@ vtkSmartPointer<vtkDataArray> AverageOntoPoints(vtkImageData *image, vtkDataArra
   const auto values = NewArray(cellValues->GetDataType(), 1);
   values->ShallowCopy(cellValues);
   values->SetName("values");
-  vtkNew<vtkImageData> grid;
+  vtkNew<vtkUniformGrid> grid; // for which VTK leaves hidden cells out of the averages
   grid->SetExtent(image->GetExtent());
   grid->GetCellData()->AddArray(values);
+  if (GhostFlags(image->GetCellData(), image->GetNumberOfCells())) {
+    grid->GetCellData()->AddArray(image->GetCellGhostArray());
+  }
   vtkNew<vtkCellDataToPointData> converter;
   converter->SetInputData(grid);
   converter->Update();
@@ -66,8 +70,10 @@ std::vector<uint8_t> FlagNeighbours(vtkImageData *image, const uint8_t *flags,
 } // namespace
 
 isoslab_volume ImageInput::Describe(vtkImageData *image, const Selection &selection,
-                                    const Extent &whole) {
-  const ContentsKey key = KeyOf(image, selection);
+                                    const Extent &whole, vtkMTimeType datasetTime) {
+  const ContentsKey key(selection.Array, selection.Array->GetMTime(), datasetTime,
+                        Extent(image->GetExtent()), selection.OnCells, selection.Component,
+                        selection.WithAttributes);
   if (key != this->Key) {
     *this = ImageInput();
     this->Key = key;
@@ -97,13 +103,6 @@ void ImageInput::MoveToOutput(isoslab_mesh &mesh, const isoslab_contour_options 
   this->PointArrays.MoveTo(output->GetPointData(), mesh.point_arrays, mesh.point_count);
   this->CellArrays.MoveTo(output->GetCellData(), mesh.cell_arrays, mesh.triangle_count);
   MoveMesh(mesh, options, {this->Contoured->GetName(), PlainType(this->Contoured)}, output);
-}
-
-ImageInput::ContentsKey ImageInput::KeyOf(vtkImageData *image, const Selection &selection) {
-  return {selection.Array,         selection.Array->GetMTime(),
-          image->GetMTime(),       Extent(image->GetExtent()),
-          selection.OnCells,       selection.Component,
-          selection.WithAttributes};
 }
 
 isoslab_volume ImageInput::Translate(vtkImageData *image, const Selection &selection,

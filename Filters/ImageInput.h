@@ -19,8 +19,10 @@ namespace isoslab_vtk {
 /// A description points into the image and into this object, and lasts until the next call.
 class ImageInput {
 public:
-  /// The image may be a piece of `whole`. The handle stays the same for as long as the contents do.
-  isoslab_volume Describe(vtkImageData *image, const Selection &selection, const Extent &whole);
+  /// The image may be a piece of `whole`. The handle stays the same for as long as the selection,
+  /// its array's time, `datasetTime` and the extent do.
+  isoslab_volume Describe(vtkImageData *image, const Selection &selection, const Extent &whole,
+                          vtkMTimeType datasetTime);
 
   /// One of the parts of a streamed input. Its cells beside `owned` belong to other ranks.
   isoslab_volume DescribePart(vtkImageData *image, const Selection &selection, const Extent &whole,
@@ -34,7 +36,6 @@ private:
   // Users edit through NumPy and mark only the dataset, so both times count.
   using ContentsKey =
       std::tuple<vtkDataArray *, vtkMTimeType, vtkMTimeType, Extent, bool, int, bool>;
-  static ContentsKey KeyOf(vtkImageData *image, const Selection &selection);
 
   isoslab_volume Translate(vtkImageData *image, const Selection &selection, const Extent &whole);
   vtkDataArray *Samples(vtkImageData *image, const Selection &selection);

@@ -6,6 +6,14 @@
 #include <utility>
 
 namespace isoslab_vtk {
+namespace {
+
+[[noreturn]] void FailOverHalfBudget(uint64_t neededBytes) {
+  Fail("HostMemoryBudget is too small to take this input in slabs: it needs at least ",
+       (2 * neededBytes + MiB - 1) / MiB, " MiB.");
+}
+
+} // namespace
 
 Job::Job(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm)
     : Context(context), Options(ContourOptions(algorithm)),
@@ -29,8 +37,7 @@ Mesh Job::Contour(const isoslab_volume &volume) {
 uint64_t Job::ShareHostBudget(uint64_t neededBytes) {
   const uint64_t half = isoslab_host_budget(this->Context) / 2;
   if (neededBytes > half) {
-    Fail("HostMemoryBudget is too small to take this input in slabs: it needs at least ",
-         (2 * neededBytes + MiB - 1) / MiB, " MiB.");
+    FailOverHalfBudget(neededBytes);
   }
   isoslab_set_host_budget(this->Context, half);
   this->BudgetIsShared = true;
@@ -53,10 +60,13 @@ Mesh Job::End() {
 }
 
 void Job::CheckStatus(isoslab_status status) const {
-  Check(this->Context, status,
-        status == ISOSLAB_ERROR_BUDGET && this->BudgetIsShared
-            ? " (Reading the input takes half of HostMemoryBudget: double a host figure.)"
-            : "");
+  if (status == ISOSLAB_ERROR_BUDGET && this->BudgetIsShared) {
+    // The core's own message would give the figure for its half.
+    if (const uint64_t needed = isoslab_last_report(this->Context)->needed_host_bytes) {
+      FailOverHalfBudget(needed);
+    }
+  }
+  Check(this->Context, status);
 }
 
 Mesh Job::Finish(isoslab_status status, isoslab_mesh *mesh) {

@@ -79,6 +79,7 @@ void AddReport(const isoslab_report &report, vtkPolyData *output) {
   output->GetFieldData()->AddArray(device);
   AddCount(output->GetFieldData(), "IsoslabSlabs", report.slab_count);
   AddCount(output->GetFieldData(), "IsoslabPeakDeviceBytes", report.peak_device_bytes);
+  AddCount(output->GetFieldData(), "IsoslabUploadedBytes", report.uploaded_bytes);
 }
 
 } // namespace isoslab_vtk

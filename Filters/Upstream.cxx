@@ -55,17 +55,34 @@ Upstream::Upstream(vtkInformation *inInfo)
     : Info(inInfo), Producer(vtkExecutive::PRODUCER()->GetExecutive(inInfo)->GetAlgorithm()),
       Port(vtkExecutive::PRODUCER()->GetPort(inInfo)) {}
 
+Upstream::~Upstream() {
+  if (this->HasFetched) {
+    ResetTIFFReaders(this->Producer);
+    this->Info->Set(Pipeline::UPDATE_EXTENT(), this->GetWholeExtent().Bounds.data(), 6);
+  }
+}
+
 Extent Upstream::GetWholeExtent() const {
   return Extent(this->Info->Get(Pipeline::WHOLE_EXTENT()));
 }
 
+// ParaView puts a post filter after every source. It makes a new shallow copy for each update of a
+// consumer, so the copy's time would make every new isovalue look like a new volume.
+vtkInformation *Upstream::GetOriginalInfo() const {
+  return this->Producer->IsA("vtkPVPostFilter") ? this->Producer->GetInputInformation()
+                                                : this->Info;
+}
+
+vtkMTimeType Upstream::GetDatasetTime() const {
+  // A block of a composite dataset has no counterpart there.
+  vtkDataObject *original = vtkDataSet::GetData(this->GetOriginalInfo());
+  return (original ? original : vtkDataObject::GetData(this->Info))->GetMTime();
+}
+
 bool Upstream::IsSliceable() const {
-  // ParaView puts this pass-through filter after every source.
-  if (this->Producer->IsA("vtkPVPostFilter")) {
-    return Upstream(this->Producer->GetInputInformation()).IsSliceable();
-  }
-  return this->Producer->GetNumberOfInputPorts() == 0 &&
-         this->Info->Get(vtkAlgorithm::CAN_PRODUCE_SUB_EXTENT());
+  const Upstream original(this->GetOriginalInfo());
+  return original.Producer->GetNumberOfInputPorts() == 0 &&
+         original.Info->Get(vtkAlgorithm::CAN_PRODUCE_SUB_EXTENT());
 }
 
 Extent Upstream::GetStreamableExtent() const {
@@ -107,7 +124,8 @@ void Upstream::Request(const Extent &extent) const {
   SetRequest(this->Info, extent);
 }
 
-vtkImageData *Upstream::Fetch(const Extent &extent) const {
+vtkImageData *Upstream::Fetch(const Extent &extent) {
+  this->HasFetched = true;
   ResetTIFFReaders(this->Producer);
   vtkNew<vtkInformationVector> requests;
   requests->SetNumberOfInformationObjects(this->Port + 1);
@@ -121,11 +139,6 @@ vtkImageData *Upstream::Fetch(const Extent &extent) const {
     Fail("The input was asked for the slab ", extent, " but produced ", received, ".");
   }
   return image;
-}
-
-void Upstream::Rewind() const {
-  ResetTIFFReaders(this->Producer);
-  this->Info->Set(Pipeline::UPDATE_EXTENT(), this->GetWholeExtent().Bounds.data(), 6);
 }
 
 } // namespace isoslab_vtk

@@ -4,6 +4,8 @@
 
 #include "Extent.h"
 
+#include <vtkType.h>
+
 class vtkAlgorithm;
 class vtkImageData;
 class vtkInformation;
@@ -14,8 +16,15 @@ class Upstream {
 public:
   /// `inInfo` is the filter's input information.
   explicit Upstream(vtkInformation *inInfo);
+  /// After slabs were fetched, leaves upstream ready to serve its whole extent to others.
+  ~Upstream();
+  Upstream(const Upstream &) = delete;
+  Upstream &operator=(const Upstream &) = delete;
 
   Extent GetWholeExtent() const;
+
+  /// The modification time of the dataset that upstream made.
+  vtkMTimeType GetDatasetTime() const;
 
   /// Whether the input comes straight from a source that can make any sub-extent on its own.
   bool IsSliceable() const;
@@ -31,15 +40,16 @@ public:
   void Request(const Extent &extent) const;
 
   /// Updates upstream now, and fails unless all of `extent` comes back. For RequestData().
-  vtkImageData *Fetch(const Extent &extent) const;
-
-  /// Leaves upstream ready to serve its whole extent to others.
-  void Rewind() const;
+  vtkImageData *Fetch(const Extent &extent);
 
 private:
+  /// Info, or in ParaView that of the input before the post filter.
+  vtkInformation *GetOriginalInfo() const;
+
   vtkInformation *Info;
   vtkAlgorithm *Producer;
   int Port;
+  bool HasFetched = false;
 };
 
 } // namespace isoslab_vtk

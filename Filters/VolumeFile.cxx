@@ -169,9 +169,7 @@ isoslab_volume VolumeFile::Select(const Extent &extent) {
     part.first[axis] += (extent.First(axis) - this->Whole.start[axis]) * part.rate[axis];
     part.last[axis] = part.first[axis] + (extent.Length(axis) - 1) * part.rate[axis];
   }
-  isoslab_volume volume = this->Apply(part);
-  this->GetWholeExtent().ToCore(volume.whole_start, volume.whole_dims);
-  return volume;
+  return this->Apply(part);
 }
 
 void VolumeFile::Read(int64_t firstSlice, int64_t sliceCount, void *samples) {
@@ -180,18 +178,6 @@ void VolumeFile::Read(int64_t firstSlice, int64_t sliceCount, void *samples) {
 
 uint64_t VolumeFile::GetDecodingBytes() const {
   return isoslab_source_working_bytes(this->Source.get());
-}
-
-isoslab_handle VolumeFile::GetHandle() {
-  uint64_t fingerprint = 0;
-  this->CheckStatus(isoslab_source_fingerprint(this->Source.get(), &fingerprint));
-  if (fingerprint != this->HandleFingerprint ||
-      memcmp(&this->Selected, &this->HandleSelection, sizeof this->Selected) != 0) {
-    this->HandleFingerprint = fingerprint;
-    this->HandleSelection = this->Selected;
-    this->Handle = isoslab_new_handle();
-  }
-  return this->Handle;
 }
 
 const char *VolumeFile::GetArrayName() const {
@@ -206,7 +192,6 @@ void VolumeFile::RethrowReadFailure() const {
 
 isoslab_volume VolumeFile::Apply(const isoslab_selection &selection) {
   this->CheckStatus(isoslab_source_select(this->Source.get(), &selection));
-  this->Selected = selection;
   isoslab_volume volume = isoslab_volume_defaults();
   this->CheckStatus(isoslab_source_volume(this->Source.get(), &volume));
   return volume;

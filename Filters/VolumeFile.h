@@ -41,8 +41,6 @@ public:
   /// These apply to the selected part.
   void Read(int64_t firstSlice, int64_t sliceCount, void *samples);
   uint64_t GetDecodingBytes() const;
-  /// Stays the same for as long as the selection and the files on disk do.
-  isoslab_handle GetHandle();
   ///@}
 
   const char *GetArrayName() const;
@@ -60,16 +58,11 @@ private:
   std::string DatasetName; // Options points at it
   isoslab_source_options Options = isoslab_source_defaults();
   isoslab_selection VOI = isoslab_selection_defaults();
-  isoslab_selection Selected = isoslab_selection_defaults();
   isoslab_volume Whole = isoslab_volume_defaults();
   std::vector<double> Times;
 
   std::vector<std::string> Series; // a name for each step, if the steps are separate volumes
   size_t OpenStep = 0;
-
-  uint64_t HandleFingerprint = 0;
-  isoslab_selection HandleSelection = {};
-  isoslab_handle Handle = 0;
 };
 
 } // namespace isoslab_vtk

@@ -5,15 +5,26 @@
 #include "Selection.h"
 #include "Upstream.h"
 
-#include <vtkDataSetAttributes.h>
+#include <vtkCellData.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
+#include <vtkPointData.h>
 #include <vtkPolyData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
 
 using namespace isoslab_vtk;
+
+namespace {
+
+// Points and cells apart, since a thin image has far fewer cells for each sample than a slab.
+double BytesPerSample(vtkImageData *image) {
+  return 1024.0 * image->GetPointData()->GetActualMemorySize() / image->GetNumberOfPoints() +
+         1024.0 * image->GetCellData()->GetActualMemorySize() / image->GetNumberOfCells();
+}
+
+} // namespace
 
 struct vtkIsoslabContour::Internals {
   ImageInput Input;
@@ -59,7 +70,8 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
   vtkImageData *image = vtkImageData::GetData(inInfo);
   vtkPolyData *output = vtkPolyData::GetData(outInfo);
   const Extent extent(image->GetExtent());
-  const Extent whole = Upstream(inInfo).GetWholeExtent();
+  const Upstream upstream(inInfo);
+  const Extent whole = upstream.GetWholeExtent();
   if (extent.IsEmpty()) {
     return;
   }
@@ -73,14 +85,13 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
     return;
   }
   ImageInput &input = this->State->Input;
-  const Mesh mesh = job.Contour(input.Describe(image, Select(*this, image), whole));
+  const Mesh mesh =
+      job.Contour(input.Describe(image, Select(*this, image), whole, upstream.GetDatasetTime()));
   input.MoveToOutput(*mesh, job.GetOptions(), output);
 }
 
 void vtkIsoslabContour::ContourInSlabs(Job &job, vtkInformation *inInfo, vtkPolyData *output) {
-  const Upstream upstream(inInfo);
-  const std::unique_ptr<const Upstream, void (*)(const Upstream *)> rewindAtExit(
-      &upstream, [](const Upstream *used) { used->Rewind(); });
+  Upstream upstream(inInfo);
   const Extent whole = upstream.GetWholeExtent();
   const Extent owned = this->State->Streamed;
   this->State->Input = {};
@@ -89,10 +100,9 @@ void vtkIsoslabContour::ContourInSlabs(Job &job, vtkInformation *inInfo, vtkPoly
   // is wrong on the outermost slice, so it needs another.
   vtkImageData *probe = vtkImageData::GetData(inInfo);
   const int halo = upstream.IsSliceable() && !Select(*this, probe).OnCells ? 1 : 2;
-  const double sampleBytes = 1024.0 * probe->GetActualMemorySize() / probe->GetNumberOfPoints();
   const double sliceSamples = owned.ClippedTo(whole, halo).With(2, 0, 0).SampleCount();
   const int extraSlices = 1 + 2 * halo;
-  const auto sliceBytes = static_cast<uint64_t>(sampleBytes * sliceSamples) + 1;
+  const auto sliceBytes = static_cast<uint64_t>(BytesPerSample(probe) * sliceSamples) + 1;
   const int64_t thickness =
       job.ShareHostBudget((extraSlices + 1) * sliceBytes) / sliceBytes - extraSlices;
 

@@ -21,6 +21,8 @@
 
 #include <memory>
 
+class vtkIncrementalPointLocator;
+
 class VTKISOSLABFILTERS_EXPORT vtkIsoslabContour : public vtkIsoslabContourAlgorithm {
 public:
   static vtkIsoslabContour *New();
@@ -39,6 +41,12 @@ public:
   vtkSetMacro(InterpolateAttributes, vtkTypeBool);
   vtkGetMacro(InterpolateAttributes, vtkTypeBool);
   vtkBooleanMacro(InterpolateAttributes, vtkTypeBool);
+  ///@}
+
+  ///@{
+  /// Accepted for code written for vtkContourFilter. The output is always welded triangles.
+  void SetLocator(vtkIncrementalPointLocator *) {}
+  void SetGenerateTriangles(vtkTypeBool) {}
   ///@}
 
   vtkIsoslabContour(const vtkIsoslabContour &) = delete;

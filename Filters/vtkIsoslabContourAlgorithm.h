@@ -4,7 +4,7 @@
  *
  * The output is a welded triangle mesh whose arrays are the core's own buffers. They stay valid
  * after the algorithm is gone, and may be resized or freed on any thread. Its field data tells what
- * happened: IsoslabDevice, IsoslabSlabs and IsoslabPeakDeviceBytes.
+ * happened: IsoslabDevice, IsoslabSlabs, IsoslabPeakDeviceBytes and IsoslabUploadedBytes.
  *
  * A failed update reports one error, leaves the output empty and sets GetErrorCode(). The pipeline
  * itself goes on, so that a failure on one MPI rank does not leave the others waiting.

@@ -78,8 +78,8 @@ void vtkIsoslabContourFile::Contour(Job &job, vtkInformationVector **, vtkInform
   if (!piece.HasVoxels()) {
     return;
   }
-  isoslab_volume volume = file.Select(piece.ClippedTo(whole, 1));
-  volume.handle = file.GetHandle();
+  // The core reads only the piece's layers and the slices next to them.
+  const isoslab_volume volume = file.Select(whole);
   job.ShareHostBudget(file.GetDecodingBytes());
   try {
     const Mesh mesh = piece == whole ? job.Contour(volume) : ContourPiece(job, volume, piece);
