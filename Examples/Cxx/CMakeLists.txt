@@ -1,0 +1,7 @@
+# cmake -S . -B build -DCMAKE_PREFIX_PATH=ISOSLAB_PREFIX && cmake --build build
+cmake_minimum_required(VERSION 3.21)
+project(ContourVolume LANGUAGES C CXX)
+
+find_package(IsoslabVTK REQUIRED)
+add_executable(contour_volume contour_volume.cxx)
+target_link_libraries(contour_volume PRIVATE Isoslab::Filters)

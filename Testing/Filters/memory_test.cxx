@@ -1,0 +1,174 @@
+// Who owns the mesh, what stays on the device, and for how long.
+#include "support.h"
+
+#include <isoslab.h>
+
+#include <vtkCellArray.h>
+#include <vtkFloatArray.h>
+
+#include <unistd.h>
+
+#include <fstream>
+#include <thread>
+
+namespace {
+
+Image MakeWaves(int length) {
+  return MakeImage({0, length - 1, 0, length - 1, 0, length - 1}, Waves);
+}
+
+Mesh DeepCopy(vtkPolyData *mesh) {
+  auto copy = Mesh::New();
+  copy->DeepCopy(mesh);
+  return copy;
+}
+
+int64_t ResidentBytes() {
+  int64_t totalPages = 0;
+  int64_t residentPages = 0;
+  std::ifstream("/proc/self/statm") >> totalPages >> residentPages;
+  return residentPages * sysconf(_SC_PAGESIZE);
+}
+
+// Each back end hands out a different kind of memory.
+class DeviceTest : public VTKTest, public testing::WithParamInterface<const char *> {
+protected:
+  void SetUp() override {
+    VTKTest::SetUp();
+    if (std::string(GetParam()) != "cpu" && isoslab_backend_problem(GetParam())) {
+      GTEST_SKIP() << isoslab_backend_problem(GetParam());
+    }
+    this->Contour->SetDevice(GetParam());
+  }
+
+  const Image Volume = MakeWaves(64);
+  Filter Contour = MakeFilter(this->Volume, WavesIsovalue);
+};
+
+using OwnershipTest = DeviceTest;
+
+TEST_P(OwnershipTest, MeshOutlivesLaterUpdatesAndTheFilterAndDiesOnAnotherThread) {
+  Mesh mesh = Surface(this->Contour);
+  const Mesh expected = DeepCopy(mesh);
+  for (const double isovalue : {126.5, 128.5, 129.5}) {
+    this->Contour->SetValue(0, isovalue);
+    this->Contour->Update();
+  }
+  this->Contour = nullptr;
+  EXPECT_TRUE(SameBytes(mesh, expected));
+  std::thread([&mesh] { mesh = nullptr; }).join();
+}
+
+TEST_P(OwnershipTest, VTKMayGrowShrinkAndResetAMesh) {
+  const Mesh expected = DeepCopy(Surface(this->Contour));
+  this->Contour->Modified();
+  const Mesh edited = Surface(this->Contour);
+  this->Contour->Modified();
+  const Mesh sibling = Surface(this->Contour);
+
+  const vtkIdType point = edited->GetPoints()->InsertNextPoint(-1, -2, -3);
+  const vtkIdType triangle = edited->GetPolys()->InsertNextCell({0, 1, point});
+  EXPECT_EQ(triangle, expected->GetNumberOfPolys());
+  EXPECT_EQ(CentreOf(edited, triangle - 1), CentreOf(expected, triangle - 1));
+  EXPECT_EQ(PointOf(edited, point), (Vector{-1, -2, -3}));
+  edited->GetPointData()->GetNormals()->Resize(10);
+  edited->GetPointData()->GetScalars()->Allocate(10 * point);
+  edited->Squeeze();
+  EXPECT_TRUE(SameBytes(sibling, expected));
+
+  sibling->GetPolys()->Reset();
+  sibling->GetPolys()->InsertNextCell({0, 1, 2, 3});
+  this->Contour->Modified();
+  EXPECT_TRUE(SameBytes(Surface(this->Contour), expected));
+}
+
+TEST_P(OwnershipTest, ConnectivityIsNotWidenedByACopy) {
+  EXPECT_FALSE(Surface(this->Contour)->GetPolys()->IsStorage64Bit());
+}
+
+TEST_P(OwnershipTest, MemoryIsFlatOver200Isovalues) {
+  const auto sweep = [this](int count) {
+    for (int i = 0; i < count; ++i) {
+      this->Contour->SetValue(0, 100 + 55.0 * i / count);
+      this->Contour->Update();
+    }
+    return ResidentBytes();
+  };
+  const int64_t warm = sweep(20);
+  const int64_t meshBytes = int64_t{1024} * this->Contour->GetOutput()->GetActualMemorySize();
+  // Leaking even the smallest array of each mesh would come to more than 10 meshes.
+  EXPECT_LT(sweep(200) - warm, 5 * meshBytes);
+}
+
+INSTANTIATE_TEST_SUITE_P(, OwnershipTest, testing::Values("cpu", "opencl", "cuda"),
+                         [](const auto &test) { return test.param; });
+
+class ResidencyTest : public DeviceTest {
+protected:
+  // Checks the mesh against a new filter's, and tells whether the update sent the volume again.
+  bool Uploads() {
+    const Mesh mesh = Surface(this->Contour);
+    const Filter fresh = MakeFilter(this->Volume, this->Contour->GetValue(0));
+    fresh->SetArrayComponent(this->Contour->GetArrayComponent());
+    EXPECT_TRUE(SameBytes(mesh, Surface(fresh)));
+    return this->Contour->GetLastReport()->uploaded_bytes > 0;
+  }
+
+  // As an edit through NumPy, which VTK does not notice.
+  void EditUnnoticed() {
+    auto *samples = static_cast<float *>(this->Volume->GetScalarPointer());
+    std::reverse(samples, samples + this->Volume->GetNumberOfPoints() / 2);
+  }
+};
+
+TEST_P(ResidencyTest, NewIsovalueUploadsNothing) {
+  EXPECT_TRUE(this->Uploads());
+  this->Contour->SetValue(0, 100.5);
+  EXPECT_FALSE(this->Uploads());
+  EXPECT_GT(CountOf(this->Contour->GetOutput(), "IsoslabPeakDeviceBytes"), 4 * 64 * 64 * 64);
+}
+
+TEST_P(ResidencyTest, MarkingTheArrayOrOnlyTheDatasetUploadsAgain) {
+  this->Contour->Update();
+  this->EditUnnoticed();
+  this->Volume->GetPointData()->GetScalars()->Modified();
+  EXPECT_TRUE(this->Uploads());
+  this->EditUnnoticed();
+  this->Volume->Modified();
+  EXPECT_TRUE(this->Uploads());
+}
+
+TEST_P(ResidencyTest, AnotherExtentArrayOrComponentUploadsAgain) {
+  this->Contour->Update();
+  this->Volume->SetExtent(0, 31, 0, 127, 0, 63);
+  EXPECT_TRUE(this->Uploads());
+
+  vtkNew<vtkFloatArray> pair;
+  pair->SetNumberOfComponents(2);
+  AddPointArray(this->Volume, pair, "pair", Waves);
+  this->Volume->GetPointData()->SetActiveScalars("pair");
+  EXPECT_TRUE(this->Uploads());
+  this->Contour->SetArrayComponent(1);
+  EXPECT_TRUE(this->Uploads());
+}
+
+TEST_P(ResidencyTest, ACellArrayStaysResidentToo) {
+  this->Volume->GetPointData()->Initialize();
+  AddCellArray(this->Volume, vtkNew<vtkFloatArray>(), "density", Waves);
+  this->Volume->GetCellData()->SetActiveScalars("density");
+  this->Contour->Update();
+  this->Contour->SetValue(0, 100.5);
+  EXPECT_FALSE(this->Uploads());
+}
+
+TEST_P(ResidencyTest, DeviceBudgetCutsTheVolumeIntoSlabs) {
+  this->Contour->SetDeviceMemoryBudget(1);
+  EXPECT_TRUE(this->Uploads());
+  EXPECT_GT(CountOf(this->Contour->GetOutput(), "IsoslabSlabs"), 1);
+  EXPECT_LE(CountOf(this->Contour->GetOutput(), "IsoslabPeakDeviceBytes"), 1 << 20);
+}
+
+INSTANTIATE_TEST_SUITE_P(, ResidencyTest, testing::Values("opencl", "cuda"),
+                         [](const auto &test) { return test.param; });
+
+} // namespace

@@ -1,0 +1,213 @@
+"""Isoslab Contour in pvpython."""
+
+import re
+
+import numpy as np
+import support
+from paraview import servermanager, simple, smtrace
+from support import counts, triangles
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+
+def contour_wavelet(**properties):
+    wavelet = simple.Wavelet()
+    wavelet.UpdatePipeline()
+    return simple.IsoslabContour(Input=wavelet, **properties)
+
+
+def field(proxy, name):
+    proxy.UpdatePipeline()
+    output = proxy.GetClientSideObject().GetOutputDataObject(0)
+    return output.GetFieldData().GetAbstractArray(name).GetValue(0)
+
+
+class Properties(support.TestCase):
+    def test_defaults_are_those_of_contour(self):
+        ours = contour_wavelet()
+        theirs = simple.Contour(Input=ours.Input)
+        for name in (
+            "ContourBy",
+            "Isosurfaces",
+            "ComputeNormals",
+            "ComputeGradients",
+            "ComputeScalars",
+            "OutputPointsPrecision",
+        ):
+            self.assertEqual(repr(getattr(ours, name)), repr(getattr(theirs, name)), name)
+        self.assertEqual((ours.Device, ours.Method), ("auto", "Marching Cubes"))
+        self.assertEqual(counts(ours), counts(theirs))
+        self.assertEqual(ours.PointData.keys(), theirs.PointData.keys())
+
+    def test_every_property_has_help(self):
+        for proxy in (contour_wavelet(), simple.IsoslabVolumeReader(), simple.IsoslabContourFile()):
+            for prop in proxy:
+                self.assertTrue(prop.GetDocumentation().GetDescription(), prop.GetXMLLabel())
+
+    def test_properties_reach_the_filter(self):
+        contour = contour_wavelet(
+            Method="Marching Tetrahedra",
+            NormalsMethod="Faces",
+            Device="reference",
+            DeviceMemoryBudget=11,
+            HostMemoryBudget=12,
+            SlicesPerSlab=13,
+            MaximumTriangles=2**40 + 1,
+            ArrayComponent=2,
+            InterpolateAttributes=0,
+            ComputeNormals=0,
+            ComputeGradients=1,
+            ComputeScalars=0,
+            OutputPointsPrecision="Double",
+        )
+        printed = str(contour.GetClientSideObject())
+        for line in (
+            "Method: 1",
+            "NormalsMethod: 1",
+            "Device: reference",
+            "DeviceMemoryBudget: 11",
+            "HostMemoryBudget: 12",
+            "SlicesPerSlab: 13",
+            f"MaximumTriangles: {2**40 + 1}",
+            "ArrayComponent: 2",
+            "InterpolateAttributes: 0",
+            "ComputeNormals: 0",
+            "ComputeGradients: 1",
+            "ComputeScalars: 0",
+            "OutputPointsPrecision: 1",
+        ):
+            self.assertIn(f" {line}\n", printed)
+
+    def test_listed_devices_and_device_lists_give_one_mesh(self):
+        contour = contour_wavelet(SlicesPerSlab=5)
+        domain = contour.GetProperty("Device").FindDomain("vtkSMStringListDomain")
+        listed = [domain.GetString(i) for i in range(domain.GetNumberOfStrings())]
+        self.assertLessEqual({"auto", "reference", "cpu", "all"}, set(listed))
+        expected = triangles(contour)
+        for device in [*listed, "reference,cpu", "cpu"]:
+            contour.Device = device
+            np.testing.assert_array_equal(triangles(contour), expected, device)
+        self.assertEqual(field(contour, "IsoslabDevice"), "cpu")
+        self.assertEqual(field(contour, "IsoslabSlabs"), 4)
+
+    def test_second_field_can_colour_the_surface(self):
+        heights = simple.Calculator(Input=simple.Wavelet(), ResultArrayName="z", Function="coordsZ")
+        contour = simple.IsoslabContour(Input=heights, ContourBy="RTData", Isosurfaces=[150])
+        mesh = servermanager.Fetch(contour)
+        z = vtk_to_numpy(mesh.GetPoints().GetData())[:, 2]
+        np.testing.assert_allclose(vtk_to_numpy(mesh.GetPointData().GetArray("z")), z, atol=1e-5)
+
+    def test_cell_array(self):
+        cells = simple.PointDatatoCellData(Input=simple.Wavelet())
+        cells.UpdatePipeline()
+        ours = simple.IsoslabContour(Input=cells)
+        self.assertEqual(list(ours.ContourBy), ["CELLS", "RTData"])
+        theirs = simple.Contour(
+            Input=simple.CellDatatoPointData(Input=cells),
+            ContourBy="RTData",
+            Isosurfaces=list(ours.Isosurfaces),
+        )
+        self.assertGreater(counts(ours)[1], 0)
+        self.assertEqual(counts(ours), counts(theirs))
+
+    def test_blocks_are_contoured_one_by_one(self):
+        wavelets = [simple.Wavelet(Maximum=maximum) for maximum in (255, 200)]
+        blocks = simple.GroupDatasets(Input=wavelets)
+        properties = {"Input": blocks, "ContourBy": "RTData", "Isosurfaces": [150.5]}
+        self.assertEqual(
+            counts(simple.IsoslabContour(**properties)), counts(simple.Contour(**properties))
+        )
+
+    def test_bad_input_is_one_error_and_the_next_update_works(self):
+        contour = contour_wavelet()
+        good = counts(contour)
+        for name, bad, fine, text in (
+            ("Device", "abacus", "auto", "abacus"),
+            ("MaximumTriangles", 10, 0, str(good[1])),
+            ("ContourBy", ["POINTS", "absent"], ["POINTS", "RTData"], "absent"),
+            ("Isosurfaces", [float("nan")], list(contour.Isosurfaces), "sovalue"),
+        ):
+            setattr(contour, name, bad)
+            self.assert_fails(contour, text)
+            setattr(contour, name, fine)
+            self.assertEqual(counts(contour), good)
+
+
+class Residency(support.TestCase):
+    def test_only_a_new_volume_is_uploaded(self):
+        contour = contour_wavelet(Device="opencl:0")
+        if "opencl:0" not in contour.GetPropertyValue("AvailableDevices"):
+            self.skipTest("there is no OpenCL device")
+        self.assertGreater(field(contour, "IsoslabUploadedBytes"), 0)
+        contour.Isosurfaces = [100]
+        self.assertEqual(field(contour, "IsoslabUploadedBytes"), 0)
+        contour.Input.Maximum = 200
+        self.assertGreater(field(contour, "IsoslabUploadedBytes"), 0)
+
+
+class Scripts(support.TestCase):
+    def test_contours_trace_runs_with_the_name_swapped(self):
+        tracer = smtrace.start_trace()
+        tracer.SetPropertiesToTraceOnCreate(tracer.RECORD_ALL_PROPERTIES)
+        wavelet = simple.Wavelet()
+        wavelet.UpdatePipeline()
+        theirs = simple.Contour(Input=wavelet, Isosurfaces=[100.5, 200.5])
+        trace = smtrace.stop_trace()
+        self.assertIn("PointMergeMethod", trace)
+
+        variables = {}
+        exec(re.sub(r"\bContour\(", "IsoslabContour(", trace), variables)
+        (ours,) = (value for name, value in variables.items() if re.fullmatch(r"contour\d+", name))
+        self.assertEqual(ours.GetXMLName(), "IsoslabContour")
+        self.assertEqual(counts(ours), counts(theirs))
+
+    def test_state_saves_and_reloads(self):
+        contour = contour_wavelet(
+            registrationName="saved",
+            Isosurfaces=[90, 180],
+            Device="reference,cpu",
+            Method="Marching Tetrahedra",
+            MaximumTriangles=2**40 + 1,
+        )
+        expected = triangles(contour)
+        state = str(self.folder / "state.pvsm")
+        simple.SaveState(state)
+        simple.Delete(contour)
+        simple.LoadState(state)
+        loaded = simple.FindSource("saved")
+        self.assertEqual((loaded.Device, loaded.MaximumTriangles), ("reference,cpu", 2**40 + 1))
+        np.testing.assert_array_equal(triangles(loaded), expected)
+
+    def test_state_of_the_first_release_still_opens(self):
+        state = self.folder / "state.pvsm"
+        saved = (support.HERE / "state-0.1.pvsm").read_text()
+        state.write_text(saved.replace("ball.nrrd", support.BALL))
+        simple.LoadState(str(state))
+        for name in ("contour", "contour file"):
+            proxy = simple.FindSource(name)
+            self.assertEqual(counts(proxy), support.BALL_COUNTS)
+            # Between x = 5 and 6 the ball rises from 75 to 84, and the state's spacing is 2.
+            self.assertAlmostEqual(proxy.GetDataInformation().GetBounds()[0], 2 * (5 + 0.5 / 9), 5)
+            self.assertEqual(field(proxy, "IsoslabDevice"), "cpu")
+            self.assertEqual(field(proxy, "IsoslabSlabs"), 4)
+
+
+class Berea(support.TestCase):
+    def test_from_paraviews_reader_in_memory_and_in_slabs(self):
+        path = self.unzip_berea()
+        for budget in (32, 0):
+            reader = simple.TIFFReader(FileName=path)
+            contour = simple.IsoslabContour(
+                Input=reader, ContourBy="Tiff Scalars", Isosurfaces=[127.5], HostMemoryBudget=budget
+            )
+            self.assertEqual(counts(contour), support.BEREA_COUNTS)
+            held = reader.GetClientSideObject().GetOutputDataObject(0).GetNumberOfPoints()
+            self.assertEqual(held < 400**3, budget != 0)
+            simple.Delete(contour)
+
+    def test_from_disk_with_its_stored_polarity(self):
+        source = simple.IsoslabContourFile(FileName=self.unzip_berea(), HostMemoryBudget=32)
+        self.assertEqual(counts(source), (8185614, 16309702))
+
+
+if __name__ == "__main__":
+    support.main()

@@ -1,0 +1,93 @@
+"""Isoslab Volume Reader, Isoslab Contour File, and slabs from ParaView's readers, in pvpython."""
+
+import numpy as np
+import support
+from paraview import servermanager, simple
+from support import counts, triangles, write_waves
+from vtkmodules.vtkIOImage import vtkTIFFWriter
+
+
+def loaded_surface(reader, **properties):
+    reader.UpdatePipeline()
+    return triangles(simple.IsoslabContour(Input=reader, Isosurfaces=[127.5], **properties))
+
+
+class Files(support.TestCase):
+    def test_both_sources_take_the_same_file_properties(self):
+        path = self.folder / "waves.raw"
+        samples = np.random.RandomState(3).randint(0, 256, (12, 11, 10))
+        path.write_bytes(b"12345" + samples.astype(">i2").tobytes())
+        layout = {
+            "FileName": str(path),
+            "RawDimensions": [10, 11, 12],
+            "RawScalarType": "int16",
+            "RawBigEndian": 1,
+            "RawHeaderSize": 5,
+            "Spacing": [1, 2, 3],
+            "Origin": [100, 0, 0],
+            "VOI": [2, 8, 0, -1, 1, 9],
+            "SampleRate": [2, 1, 1],
+        }
+        reader = simple.IsoslabVolumeReader(**layout)
+        self.assertEqual(counts(reader)[0], 4 * 11 * 9)
+        self.assertEqual(reader.GetDataInformation().GetBounds(), (102, 108, 0, 20, 3, 27))
+        selected = samples[1:10, :, 2:9:2]
+        self.assertEqual(reader.PointData[0].GetRange(), (selected.min(), selected.max()))
+        source = simple.IsoslabContourFile(**layout)
+        np.testing.assert_array_equal(triangles(source), loaded_surface(reader))
+
+        source.SampleRate = reader.SampleRate = [1, 1, 1]
+        np.testing.assert_array_equal(triangles(source), loaded_surface(reader))
+
+    def test_the_plugin_does_not_take_over_open_data_file(self):
+        self.assertEqual(simple.OpenDataFile(support.BALL).GetXMLName(), "NrrdReader")
+
+    def test_a_bad_file_is_one_error(self):
+        for create in (simple.IsoslabVolumeReader, simple.IsoslabContourFile):
+            source = create(FileName=str(self.folder / "absent.nrrd"))
+            self.assert_fails(source, "absent.nrrd")
+            source.FileName = write_waves(self.folder / "waves.nrrd", (9, 9, 9))
+            self.assertGreater(counts(source)[0], 0)
+
+    def test_animation_plays_each_step(self):
+        steps = [write_waves(self.folder / f"t{i}.nrrd", (20, 18, 16), i) for i in range(3)]
+        expected = [counts(simple.IsoslabContourFile(FileName=step)) for step in steps]
+        self.assertEqual(len(set(expected)), 3)
+        reader = simple.IsoslabVolumeReader(FileName=steps)
+        contour = simple.IsoslabContour(Input=reader, Isosurfaces=[127.5])
+        source = simple.IsoslabContourFile(FileName=steps)
+        self.assertEqual(list(source.TimestepValues), [0, 1, 2])
+        times = list(simple.GetTimeKeeper().TimestepValues)
+        self.assertEqual([counts(contour, time) for time in times], expected)
+        self.assertEqual([counts(source, time) for time in times], expected)
+
+    def test_filter_pulls_slabs_from_readers(self):
+        path = write_waves(self.folder / "long.nrrd", (40, 36, 400))
+        volume = simple.IsoslabVolumeReader(FileName=path)
+        simple.SaveData(str(self.folder / "long.vti"), volume, DataMode="Binary")
+        writer = vtkTIFFWriter()
+        writer.SetInputData(servermanager.Fetch(volume))
+        writer.SetFileName(str(self.folder / "long.tif"))
+        writer.Write()
+        for create, arguments in (
+            (simple.IsoslabVolumeReader, {"FileName": path}),
+            (simple.XMLImageDataReader, {"FileName": str(self.folder / "long.vti")}),
+            (simple.TIFFReader, {"FileName": str(self.folder / "long.tif")}),
+            (
+                simple.TIFFSeriesReader,
+                {"FileNames": str(self.folder / "long.tif"), "ReadAsImageStack": 0},
+            ),
+        ):
+            with self.subTest(reader=create.__name__):
+                reader = create(**arguments)
+                contour = simple.IsoslabContour(
+                    Input=reader, Isosurfaces=[127.5], HostMemoryBudget=1
+                )
+                streamed = triangles(contour)
+                held = reader.GetClientSideObject().GetOutputDataObject(0)
+                self.assertLessEqual(held.GetActualMemorySize(), 512)
+                np.testing.assert_array_equal(streamed, loaded_surface(create(**arguments)))
+
+
+if __name__ == "__main__":
+    support.main()

@@ -1,0 +1,110 @@
+"""Plays clicks to the ParaView window on a virtual screen, and checks what its panels show."""
+
+import os
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import support
+
+WINDOW = "pqClientMainWindow"
+PANEL = f"{WINDOW}/propertiesDock/propertiesPanel"
+PROPERTIES = (
+    f"{PANEL}/scrollArea/qt_scrollarea_viewport/scrollAreaWidgetContents/PropertiesFrame/ProxyPanel"
+)
+INFORMATION = (
+    f"{WINDOW}/informationDock/informationWidgetFrame/informationScrollArea"
+    "/qt_scrollarea_viewport/informationWidget"
+)
+
+
+def event(widget, command, argument=""):
+    return f'<pqevent object="{widget}" command="{command}" arguments={quoteattr(argument)}/>'
+
+
+def check(widget, name, value):
+    return f'<pqcheck object="{widget}" property="{name}" arguments={quoteattr(value)}/>'
+
+
+def open_with(reader, path):
+    return [
+        event(f"{WINDOW}/menubar", "activate", "menu_File"),
+        event(f"{WINDOW}/menubar/menu_File", "activate", "actionFileOpen"),
+        event(f"{WINDOW}/FileOpenDialog", "filesSelected", path),
+        event(f"{WINDOW}/pqSelectReaderDialog/listWidget", "currentChangedbyItemName", reader),
+        event(f"{WINDOW}/pqSelectReaderDialog/okButton", "activate"),
+    ]
+
+
+def choose_filter():
+    return [
+        event(f"{WINDOW}/menubar", "activate", "menuFilters"),
+        event(f"{WINDOW}/menubar/menuFilters/Isoslab", "activate", "IsoslabContour"),
+    ]
+
+
+def set_isovalue(value):
+    table = f"{PROPERTIES}/ContourValues/ScalarValueList/Table"
+    return [event(table, "edit", "0.0"), event(table, "editAccepted", f"0.0,{value}")]
+
+
+def apply_and_count(triangle_count):
+    return [APPLY, check(f"{INFORMATION}/cellCount", "text", f"{triangle_count:,}")]
+
+
+APPLY = event(f"{PANEL}/Accept", "activate")
+
+
+class GUITestCase(support.TestCase):
+    def play(self, *events):
+        script = self.folder / "clicks.xml"
+        script.write_text("\n".join(["<pqevents>", *events, "</pqevents>"]))
+        environment = {
+            "PV_PLUGIN_PATH": str(Path(os.environ["ISOSLAB_PLUGIN"]).parent),
+            "XDG_RUNTIME_DIR": str(self.folder),
+            "LC_ALL": "en_US.UTF-8",
+        }
+        command = [
+            os.environ["XVFB_RUN"],
+            "-a",
+            os.environ["PARAVIEW"],
+            "--dr",
+            f"--test-script={script}",
+            "--exit",
+        ]
+        self.assert_ends_cleanly(support.start(command, **environment))
+
+
+class Menus(GUITestCase):
+    def test_reader_and_filter(self):
+        self.play(
+            *open_with("Isoslab Volume Reader", support.BALL),
+            APPLY,
+            *choose_filter(),
+            *set_isovalue(support.BALL_ISOVALUE),
+            event(f"{PROPERTIES}/Device/ComboBox", "activated", "reference"),
+            check(f"{PROPERTIES}/Device/ComboBox", "currentText", "reference"),
+            *apply_and_count(support.BALL_COUNTS[1]),
+        )
+
+    def test_contour_file(self):
+        self.play(
+            *open_with("Isoslab Contour File", support.BALL),
+            *set_isovalue(support.BALL_ISOVALUE),
+            *apply_and_count(support.BALL_COUNTS[1]),
+            event(f"{PROPERTIES}/VOI/LineEdit1", "set_string", "10"),
+            *apply_and_count(support.BALL_COUNTS[1] // 2),
+        )
+
+
+class Berea(GUITestCase):
+    def test_from_the_filters_menu(self):
+        self.play(
+            *open_with("TIFF Reader", self.unzip_berea()),
+            APPLY,
+            *choose_filter(),
+            *apply_and_count(support.BEREA_COUNTS[1]),
+        )
+
+
+if __name__ == "__main__":
+    support.main()

@@ -1,0 +1,133 @@
+"""What the ParaView tests share. They run in pvpython, with ISOSLAB_PLUGIN naming the plugin."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from paraview import servermanager, simple
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
+
+HERE = Path(__file__).resolve().parent
+BALL = str(HERE.parents[1] / "Data" / "ball.nrrd")
+BALL_ISOVALUE = 75.5
+BALL_COUNTS = (414, 824)
+BEREA_COUNTS = (8185614, 16308592)
+SKIPPED = 77
+
+
+def load_plugin(remote=True):
+    simple.LoadPlugin(os.environ["ISOSLAB_PLUGIN"], remote=remote, ns=vars(simple))
+
+
+def child_environment(**additions):
+    """For starting another ParaView program, which must not join this process's MPI job."""
+    inherited = ("OMPI_", "ORTE_", "PMIX_", "PMI_", "PRTE_")
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith(inherited)},
+        # Open MPI otherwise refuses containers, and more ranks than cores.
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+        **additions,
+    }
+
+
+def start(command, **additions):
+    """Starts a program whose stdout also carries its errors."""
+    return subprocess.Popen(
+        command,
+        env=child_environment(**additions),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def counts(proxy, time=None):
+    """Points and cells after an update."""
+    proxy.UpdatePipeline(time)
+    information = proxy.GetDataInformation()
+    return information.GetNumberOfPoints(), information.GetNumberOfCells()
+
+
+def triangles(proxy):
+    """A row of corner coordinates and normals for each triangle, from all ranks, in mesh order."""
+    mesh = servermanager.Fetch(proxy)
+    corners = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray())
+    points = vtk_to_numpy(mesh.GetPoints().GetData())
+    normals = vtk_to_numpy(mesh.GetPointData().GetArray("Normals"))
+    return np.hstack([points, normals])[corners].reshape(-1, 18)
+
+
+def write_waves(path, dimensions, phase=0.0):
+    """Writes float samples as NRRD. Their surface at 127.5 runs through the whole volume."""
+    z, y, x = np.indices(dimensions[::-1])
+    samples = 127.5 + 42 * (np.sin(0.31 * x + phase) + np.sin(0.23 * y + 1) + np.sin(0.37 * z + 2))
+    sizes = " ".join(map(str, dimensions))
+    header = (
+        f"NRRD0004\ntype: float\ndimension: 3\nsizes: {sizes}\nendian: little\nencoding: raw\n\n"
+    )
+    Path(path).write_bytes(header.encode() + samples.astype("<f4").tobytes())
+    return str(path)
+
+
+class TestCase(unittest.TestCase):
+    """Gives each test a folder and an empty pipeline, and fails it over unclaimed VTK messages."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.take_messages()
+
+    def tearDown(self):
+        for source in reversed(
+            sorted(simple.GetSources().items(), key=lambda item: int(item[0][1]))
+        ):
+            simple.Delete(source[1])
+        self.assertEqual(self.take_messages(), "")
+
+    def take_messages(self):
+        text = self.window.GetOutput() if hasattr(self, "window") else ""
+        self.window = vtkStringOutputWindow()
+        vtkOutputWindow.SetInstance(self.window)
+        return text
+
+    def assert_fails(self, proxy, text):
+        self.assertEqual(counts(proxy), (0, 0))
+        messages = self.take_messages()
+        self.assertEqual(messages.count("ERROR"), 1, messages)
+        self.assertIn(text, messages)
+
+    def assert_ends_cleanly(self, process):
+        with process:
+            try:
+                output = process.communicate(timeout=600)[0]
+            finally:
+                process.terminate()
+        self.assertEqual(process.returncode, 0, output[-6000:])
+        self.assertNotIn("ERR", output)
+        return output
+
+    def unzip_berea(self):
+        archive = Path(os.environ.get("ISOSLAB_DATA_DIR", "")) / "rock" / "berea.zip"
+        if not archive.exists():
+            self.skipTest("ISOSLAB_DATA_DIR does not hold rock/berea.zip")
+        with zipfile.ZipFile(archive) as zipped:
+            return zipped.extract("berea.tif", self.folder)
+
+
+def main():
+    load_plugin()
+    # pvpython would send sys.stderr to VTK's output window, which the tests capture.
+    runner = unittest.TextTestRunner(stream=sys.__stdout__, verbosity=2)
+    result = unittest.main(exit=False, testRunner=runner).result
+    sys.__stdout__.flush()
+    sys.exit(1 if not result.wasSuccessful() else SKIPPED if result.skipped else 0)
