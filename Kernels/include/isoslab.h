@@ -25,6 +25,8 @@ extern "C" {
 #define ISOSLAB_MAX_AXIS_LENGTH (INT64_C(1) << 24)
 #define ISOSLAB_MAX_SLICE_SAMPLES (INT64_C(1) << 32)
 #define ISOSLAB_MAX_SAMPLES (INT64_C(1) << 48)
+#define ISOSLAB_MAX_GRID_POINTS ((INT64_C(1) << 32) - 1) /* of an unstructured grid */
+#define ISOSLAB_MAX_GRID_CELLS (INT64_C(1) << 40)
 #define ISOSLAB_MAX_ISOVALUES 65536
 #define ISOSLAB_MAX_COMPONENTS 4096
 #define ISOSLAB_MAX_ARRAYS 4096
@@ -144,6 +146,7 @@ typedef struct isoslab_report {
   /* After ISOSLAB_ERROR_BUDGET, the smallest budgets that work; 0 for one that was enough. */
   uint64_t needed_host_bytes;
   uint64_t needed_device_bytes;
+  uint64_t skipped_cell_count; /* see isoslab_unstructured.skip_other_cells */
 } isoslab_report;
 
 /* Describes the latest call, failed or not. Valid until the next one. */
@@ -157,7 +160,8 @@ typedef struct isoslab_array {
   const void *data;
   isoslab_type type;
   int component_count;
-  int nearest; /* take the nearer sample's tuple instead of blending: for labels and ids */
+  int nearest;          /* take the nearer sample's tuple instead of blending: for labels and ids */
+  uint64_t tuple_count; /* an unstructured grid checks it; a volume does not read it */
 } isoslab_array;
 
 static inline isoslab_array isoslab_array_defaults(void) {
@@ -185,7 +189,7 @@ typedef isoslab_status (*isoslab_read_fn)(void *user, int64_t first_slice, int64
 
 /* Names the contents of an input. A device keeps the latest input that had a handle, if it fits
  * the budget, and uploads nothing when it meets the handle again. Take a new handle whenever the
- * contents change. 0 keeps nothing. */
+ * contents change. 0 keeps nothing, and neither does a volume with a read function. */
 typedef uint64_t isoslab_handle;
 ISOSLAB_API isoslab_handle isoslab_new_handle(void);
 
@@ -336,6 +340,89 @@ ISOSLAB_API isoslab_status isoslab_contour_add(isoslab_contour_stream *stream,
 /* Always frees the stream. Fails if a part failed or layers are missing. With mesh == NULL it
  * abandons the job. */
 ISOSLAB_API isoslab_status isoslab_contour_end(isoslab_contour_stream *stream, isoslab_mesh **mesh);
+
+/* ---- Unstructured grids ---- */
+
+/* The cells that Isoslab contours, with VTK's codes and VTK's order of corners. */
+enum {
+  ISOSLAB_CELL_TETRAHEDRON = 10,
+  ISOSLAB_CELL_VOXEL = 11,
+  ISOSLAB_CELL_HEXAHEDRON = 12,
+  ISOSLAB_CELL_WEDGE = 13,
+  ISOSLAB_CELL_PYRAMID = 14
+};
+
+static inline int isoslab_contours_cell_type(int type) {
+  return type >= ISOSLAB_CELL_TETRAHEDRON && type <= ISOSLAB_CELL_PYRAMID;
+}
+
+/* The arrays of a vtkUnstructuredGrid, as they are. Each comes with its own length, and the call
+ * fails if that does not suit point_count or cell_count. */
+typedef struct isoslab_unstructured {
+  size_t struct_size;
+  /* Names all but the samples and the arrays: positions, cells and flags. While it stays the same,
+   * a device keeps them, and a new samples_handle uploads the samples alone. */
+  isoslab_handle handle;
+  isoslab_handle samples_handle;
+
+  uint64_t point_count;
+  const void *positions;      /* x, y and z for each point */
+  isoslab_type position_type; /* ISOSLAB_FLOAT32 or ISOSLAB_FLOAT64; the automatic precision */
+
+  uint64_t cell_count;
+  const void *connectivity; /* cell i has the point ids from offsets[i] up to offsets[i + 1] */
+  uint64_t connectivity_count;
+  const void *offsets;       /* may be NULL if cell_types is: the cells then follow each other */
+  uint64_t offset_count;     /* cell_count + 1 */
+  isoslab_type index_type;   /* of both: ISOSLAB_INT32 or ISOSLAB_INT64 */
+  const uint8_t *cell_types; /* NULL if all cells have cell_type */
+  uint64_t cell_type_count;
+  int cell_type;
+  /* A cell of any other type is an error, unless this is set. Then it emits nothing, and the report
+   * counts it in skipped_cell_count, at no extra cost. Empty cells (type 0) are just ignored. */
+  int skip_other_cells;
+
+  const void *samples;   /* a tuple for each point, components interleaved */
+  uint64_t sample_count; /* tuples */
+  isoslab_type type;
+  int component_count;
+  int component;
+
+  const uint8_t *point_flags; /* may be NULL */
+  uint64_t point_flag_count;
+  const uint8_t *cell_flags; /* may be NULL */
+  uint64_t cell_flag_count;
+  const isoslab_array *point_arrays; /* interpolated onto the mesh's points */
+  size_t point_array_count;
+  const isoslab_array *cell_arrays; /* copied onto its triangles */
+  size_t cell_array_count;
+
+  /* Sends the cells to a GPU in batches of at most this many, even if all would fit; 0 is
+   * automatic.
+   */
+  uint64_t cells_per_batch;
+} isoslab_unstructured;
+
+static inline isoslab_unstructured isoslab_unstructured_defaults(void) {
+  isoslab_unstructured grid;
+  memset(&grid, 0, sizeof grid);
+  grid.struct_size = sizeof grid;
+  grid.position_type = grid.type = ISOSLAB_FLOAT32;
+  grid.index_type = ISOSLAB_INT64;
+  grid.cell_type = ISOSLAB_CELL_TETRAHEDRON;
+  grid.component_count = 1;
+  return grid;
+}
+
+/* Gives a welded mesh with one point for each crossed edge. Points are ordered by the id of their
+ * edge's inside end and then of its outside end, triangles by cell, and one surface follows
+ * another. Normals always come from faces, and slices_per_slab is not used. A bad cell fails the
+ * call with ISOSLAB_ERROR_ARGUMENT, and the message names the first. *mesh is NULL after a failure.
+ */
+ISOSLAB_API isoslab_status isoslab_contour_unstructured(isoslab_context *context,
+                                                        const isoslab_unstructured *grid,
+                                                        const isoslab_contour_options *options,
+                                                        isoslab_mesh **mesh);
 
 #ifdef __cplusplus
 }
