@@ -131,16 +131,13 @@ bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_
   pass->grid.threshold = threshold.bits;
   isoslab_frame_double *wide = &pass->frame_double;
   isoslab_frame_float *frame = &pass->frame_float;
-  wide->iso_high = isovalue;
-  wide->iso_low = threshold.remainder;
   frame->origin = narrow(wide->origin);
   for (int axis = 0; axis < 3; axis++) {
     frame->steps[axis] = narrow(wide->steps[axis]);
     frame->duals[axis] = narrow(wide->duals[axis]);
   }
   frame->dual_scale = (float)wide->dual_scale;
-  frame->iso_high = (float)isovalue;
-  frame->iso_low = (float)(job->volume.type == ISOSLAB_FLOAT32 ? isovalue - frame->iso_high
-                                                               : threshold.remainder);
+  wide->level = isoslab_wide_level(job->volume.type, isovalue);
+  frame->level = isoslab_narrow_level(job->volume.type, isovalue);
   return threshold.can_cross;
 }

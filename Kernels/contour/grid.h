@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_GRID_H
 #define ISOSLAB_GRID_H
 
-#include "runtime/dialect.h"
+#include "mesh/reals.h"
 
 #define ISOSLAB_LAYOUT_IMAGE 0
 #define ISOSLAB_LAYOUT_RECTILINEAR 1
@@ -64,25 +64,9 @@ ISOSLAB_INLINE uint64_t isoslab_cell_index(const isoslab_grid *grid, uint32_t x,
   return ((uint64_t)z * (grid->ny - 1) + y) * (grid->nx - 1) + x;
 }
 
-#define ISOSLAB_DEFINE_INTEGER_THRESHOLD(code, T)                                                  \
-  ISOSLAB_INLINE T isoslab_threshold_##T(uint64_t threshold) {                                     \
-    return (T)threshold;                                                                           \
-  }
-ISOSLAB_INTEGER_TYPES(ISOSLAB_DEFINE_INTEGER_THRESHOLD)
-#define isoslab_threshold_float(threshold) isoslab_float_from_bits((uint32_t)(threshold))
-#define isoslab_threshold_double isoslab_double_from_bits
-
 /* 1 inside, 0 outside, -1 for NaN. */
 ISOSLAB_INLINE int isoslab_side(const isoslab_grid *grid, const isoslab_field *field, uint64_t at) {
-#define ISOSLAB_SIDE_CASE(code, T)                                                                 \
-  case code: {                                                                                     \
-    T sample = ISOSLAB_AT(T, field->samples, at), limit = isoslab_threshold_##T(grid->threshold);  \
-    return (sample >= limit) - (!(sample >= limit) && !(sample < limit));                          \
-  }
-  switch (grid->type) {
-    ISOSLAB_ALL_TYPES(ISOSLAB_SIDE_CASE)
-  default: return 0;
-  }
+  return isoslab_side_of(grid->type, field->samples, at, grid->threshold);
 }
 
 #endif

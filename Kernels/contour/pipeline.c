@@ -54,7 +54,7 @@ static isoslab_workload workload_of(const pipeline *line) {
   uint64_t smallest = isoslab_builder_smallest_chunk(line->builder), largest = smallest;
   while (largest < 16 * ISOSLAB_MIB && largest < 8 * job->grid.slice * layer_count)
     largest *= 2;
-  return (isoslab_workload){layer_count, limit, smallest, largest, state_needs, line};
+  return (isoslab_workload){layer_count, limit, smallest, largest, state_needs, line, 0};
 }
 
 static void emit(void *user, int kind, const isoslab_run *run) {

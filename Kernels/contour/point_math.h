@@ -2,9 +2,6 @@
 #ifdef REAL
 #define OF(name) ISOSLAB_PASTE(isoslab_##name, REAL)
 
-typedef struct {
-  REAL x, y, z;
-} OF(vector);
 #define VECTOR OF(vector)
 
 /* An image's geometry, and the isovalue. */
@@ -13,108 +10,12 @@ typedef struct {
   VECTOR steps[3]; /* along each index axis */
   VECTOR duals[3]; /* the gradient of each index, divided by dual_scale to be about 1 */
   REAL dual_scale;
-  /* Float samples: the isovalue is iso_high + iso_low. Integers: it is threshold + iso_low. */
-  REAL iso_high, iso_low;
+  OF(level) level;
 } OF(frame);
-
-ISOSLAB_INLINE VECTOR OF(make)(REAL x, REAL y, REAL z) {
-  VECTOR v = {x, y, z};
-  return v;
-}
-
-ISOSLAB_INLINE VECTOR OF(plus)(VECTOR a, VECTOR b) {
-  return OF(make)(a.x + b.x, a.y + b.y, a.z + b.z);
-}
-
-ISOSLAB_INLINE VECTOR OF(minus)(VECTOR a, VECTOR b) {
-  return OF(make)(a.x - b.x, a.y - b.y, a.z - b.z);
-}
-
-ISOSLAB_INLINE VECTOR OF(times)(VECTOR v, REAL factor) {
-  return OF(make)(v.x * factor, v.y * factor, v.z * factor);
-}
-
-ISOSLAB_INLINE VECTOR OF(blend)(VECTOR a, VECTOR b, REAL t) {
-  return OF(plus)(a, OF(times)(OF(minus)(b, a), t));
-}
-
-ISOSLAB_INLINE VECTOR OF(combine)(const VECTOR *basis, VECTOR v) {
-  return OF(plus)(OF(plus)(OF(times)(basis[0], v.x), OF(times)(basis[1], v.y)),
-                  OF(times)(basis[2], v.z));
-}
-
-ISOSLAB_INLINE REAL OF(dot)(VECTOR a, VECTOR b) {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-ISOSLAB_INLINE VECTOR OF(cross)(VECTOR a, VECTOR b) {
-  return OF(make)(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
-}
 
 ISOSLAB_INLINE VECTOR OF(of_step)(uint32_t step, REAL length) {
   return OF(make)(step & 1 ? length : 0, step & 2 ? length : 0, step & 4 ? length : 0);
 }
-
-ISOSLAB_INLINE bool OF(is_finite)(REAL value) {
-  return value >= -REAL_MAX && value <= REAL_MAX;
-}
-
-ISOSLAB_INLINE REAL OF(largest_part)(VECTOR v) {
-  REAL x = v.x < 0 ? -v.x : v.x, y = v.y < 0 ? -v.y : v.y, z = v.z < 0 ? -v.z : v.z;
-  return x > y ? (x > z ? x : z) : (y > z ? y : z);
-}
-
-/* False, and no change, for a vector that is zero or not finite. */
-ISOSLAB_INLINE bool OF(normalize)(VECTOR *unit) {
-  VECTOR v = *unit;
-  REAL square = OF(dot)(v, v);
-  if (!(square > (REAL)1e-30f && square < (REAL)1e30f)) { /* the squares left the range */
-    REAL largest = OF(largest_part)(v);
-    if (!OF(is_finite)(v.x) || !OF(is_finite)(v.y) || !OF(is_finite)(v.z) || largest == 0)
-      return false;
-    v = OF(make)(v.x / largest, v.y / largest, v.z / largest);
-    square = OF(dot)(v, v);
-  }
-  *unit = OF(times)(v, 1 / OF(sqrt)(square));
-  return true;
-}
-
-/* ---- Samples. Integers are subtracted before they are rounded, so large ones lose nothing. ----
- */
-
-ISOSLAB_INLINE REAL OF(float_weight)(const OF(frame) * frame, REAL a, REAL b) {
-  if (OF(is_finite)(b - a))
-    return ((frame->iso_high - a) + frame->iso_low) / (b - a);
-  if (OF(is_finite)(a) && OF(is_finite)(b))
-    return (frame->iso_high / 2 - a / 2) / (b / 2 - a / 2);
-  /* The limit as one end grows without bound is the other end. */
-  return OF(is_finite)(a) ? 0 : OF(is_finite)(b) ? 1 : (REAL)0.5f;
-}
-
-#define ISOSLAB_DEFINE_INTEGER_SAMPLES(code, T)                                                    \
-  ISOSLAB_INLINE REAL OF(rise_##T)(T from, T to) {                                                 \
-    if (sizeof(T) < 4)                                                                             \
-      return (REAL)((int32_t)to - (int32_t)from);                                                  \
-    if (sizeof(T) < 8)                                                                             \
-      return (REAL)((int64_t)to - (int64_t)from);                                                  \
-    return to >= from ? (REAL)((uint64_t)to - (uint64_t)from)                                      \
-                      : -(REAL)((uint64_t)from - (uint64_t)to);                                    \
-  }                                                                                                \
-  ISOSLAB_INLINE REAL OF(weight_##T)(const isoslab_grid *grid, const OF(frame) * frame, T a,       \
-                                     T b) {                                                        \
-    return (OF(rise_##T)(a, (T)grid->threshold) + frame->iso_low) / OF(rise_##T)(a, b);            \
-  }
-#define ISOSLAB_DEFINE_FLOAT_SAMPLES(code, T)                                                      \
-  ISOSLAB_INLINE REAL OF(rise_##T)(T from, T to) {                                                 \
-    return (REAL)to - (REAL)from;                                                                  \
-  }                                                                                                \
-  ISOSLAB_INLINE REAL OF(weight_##T)(const isoslab_grid *grid, const OF(frame) * frame, T a,       \
-                                     T b) {                                                        \
-    (void)grid;                                                                                    \
-    return OF(float_weight)(frame, (REAL)a, (REAL)b);                                              \
-  }
-ISOSLAB_INTEGER_TYPES(ISOSLAB_DEFINE_INTEGER_SAMPLES)
-ISOSLAB_FLOAT_TYPES(ISOSLAB_DEFINE_FLOAT_SAMPLES)
 
 /* What the samples say about an edge. */
 typedef struct {
@@ -134,7 +35,7 @@ typedef struct {
 #define ISOSLAB_CROSSING_CASE(code, T)                                                             \
   case code: {                                                                                     \
     T a = ISOSLAB_AT(T, field->samples, start), b = ISOSLAB_AT(T, field->samples, end);            \
-    crossing.weight = OF(weight_##T)(grid, frame, a, b);                                           \
+    crossing.weight = OF(weight_##T)(grid->threshold, frame->level, a, b);                         \
     crossing.is_falling = a > b;                                                                   \
     if (with_slopes) {                                                                             \
       crossing.slopes[0] = ISOSLAB_SLOPES(T, start, here);                                         \
@@ -298,16 +199,6 @@ ISOSLAB_INLINE VECTOR OF(sum_faces)(const isoslab_grid *grid, const OF(frame) * 
 }
 
 /* ---- The point ---- */
-
-ISOSLAB_INLINE void OF(store_floats)(ISOSLAB_GLOBAL float *array, uint64_t index, VECTOR v) {
-  array[3 * index] = (float)v.x;
-  array[3 * index + 1] = (float)v.y;
-  array[3 * index + 2] = (float)v.z;
-}
-
-ISOSLAB_INLINE REAL OF(float_or_zero)(REAL value) {
-  return isoslab_is_finite_float((float)value) ? value : 0;
-}
 
 /* Stores the point on the edge of a rank at sample (x, y, z) as element `index` of the outputs.
  * is_plain is a constant that promises an image and no face normals, and so drops their code. */

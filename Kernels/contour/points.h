@@ -38,17 +38,13 @@ ISOSLAB_INLINE isoslab_stencil isoslab_stencil_at(const isoslab_grid *grid, uint
 }
 
 #define REAL float
-#define REAL_MAX 3.402823466e38f
 #include "contour/point_math.h"
 #undef REAL
-#undef REAL_MAX
 
 #if ISOSLAB_HAS_DOUBLE
 #define REAL double
-#define REAL_MAX 1.7976931348623157e308
 #include "contour/point_math.h"
 #undef REAL
-#undef REAL_MAX
 #endif
 
 /* Whether the cell's triangles must be wound the other way to agree with their normals. */
@@ -61,14 +57,6 @@ ISOSLAB_INLINE bool isoslab_is_mirrored(const isoslab_grid *grid, const isoslab_
     return isoslab_is_left_handed_double(grid, field, x, y, z);
 #endif
   return isoslab_is_left_handed_float(grid, field, x, y, z);
-}
-
-ISOSLAB_INLINE void isoslab_store_id(ISOSLAB_GLOBAL void *ids, bool is_wide, uint64_t at,
-                                     uint64_t id) {
-  if (is_wide)
-    ((ISOSLAB_GLOBAL uint64_t *)ids)[at] = id;
-  else
-    ((ISOSLAB_GLOBAL uint32_t *)ids)[at] = (uint32_t)id;
 }
 
 #endif

@@ -22,7 +22,7 @@ static isoslab_status check_extent(isoslab_volume *volume, isoslab_fault *fault)
         whole_start < -ISOSLAB_INDEX_LIMIT || whole_start > ISOSLAB_INDEX_LIMIT)
       return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT, "the %c extent starts beyond 2^52",
                           "xyz"[axis]);
-    if (length > 0 && (start < whole_start || start + length > whole_start + whole_length))
+    if (length > 0 && (start < whole_start || start - whole_start + length > whole_length))
       return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
                           "the piece's %c extent, %" PRId64 " samples from %" PRId64
                           ", is not within the whole, %" PRId64 " from %" PRId64,

@@ -1,0 +1,13 @@
+# Benchmarks print figures beside their targets. As tests they run at a small scale, where only a
+# count that differs from the peer's can fail them.
+add_subdirectory(files)
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cells/CMakeLists.txt")
+  add_subdirectory(cells)
+endif()
+
+if(TARGET Isoslab::Filters)
+  add_executable(isoslab_image_benchmark images.cpp)
+  isoslab_target_defaults(isoslab_image_benchmark)
+  target_link_libraries(isoslab_image_benchmark PRIVATE Isoslab::Filters Isoslab::Core VTK::FiltersCore)
+  add_test(NAME benchmark.images COMMAND isoslab_image_benchmark --scale 0.12 --runs 1 --devices cpu)
+endif()

@@ -1,0 +1,39 @@
+# A mock OpenCL loader; its source explains its use.
+add_library(isoslab_faulty_opencl MODULE faulty_opencl.c)
+isoslab_target_defaults(isoslab_faulty_opencl)
+target_include_directories(isoslab_faulty_opencl SYSTEM PRIVATE ${ISOSLAB_OPENCL_INCLUDE_DIR})
+target_link_libraries(isoslab_faulty_opencl PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(isoslab_test_support STATIC support.cpp)
+isoslab_target_defaults(isoslab_test_support)
+target_link_libraries(isoslab_test_support PUBLIC GTest::gtest)
+target_include_directories(isoslab_test_support PUBLIC "${PROJECT_SOURCE_DIR}/Kernels/include")
+
+isoslab_add_gtest(isoslab_core_tests
+  SOURCES bad_input_test.cpp budget_test.cpp geometry_test.cpp large_test.cpp same_bytes_test.cpp
+          streaming_test.cpp surface_test.cpp
+  LIBRARIES isoslab_test_support isoslab)
+
+isoslab_add_gtest(isoslab_inner_tests
+  SOURCES inner_test.cpp inner_access.c
+  LIBRARIES isoslab_test_support isoslab_objects)
+
+# Drivers load once in a process, so tests with the mock have a program of their own.
+isoslab_add_gtest(isoslab_fault_tests SOURCES fault_test.cpp LIBRARIES isoslab_test_support isoslab)
+add_dependencies(isoslab_fault_tests isoslab_faulty_opencl)
+target_compile_definitions(isoslab_fault_tests PRIVATE
+  FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
+
+add_test(NAME Core.CleanUnderOclgrind
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh" $<TARGET_FILE:isoslab_core_tests>)
+add_test(NAME Core.NeonClassifiesAsPlainC
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/neon.sh" "${PROJECT_SOURCE_DIR}")
+set_tests_properties(Core.CleanUnderOclgrind Core.NeonClassifiesAsPlainC PROPERTIES
+  SKIP_RETURN_CODE 77 LABELS emulated)
+
+add_executable(isoslab_classify_check classify_check.c)
+isoslab_target_defaults(isoslab_classify_check)
+target_link_libraries(isoslab_classify_check PRIVATE isoslab_objects)
+add_test(NAME Core.SimdClassifiesAsPlainC COMMAND isoslab_classify_check)
+
+include(cells/tests.cmake OPTIONAL)

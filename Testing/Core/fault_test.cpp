@@ -1,0 +1,146 @@
+// A GPU that fails, through the mock loader, and what "auto" does about it.
+#include "streams.h"
+
+#include <cstdlib>
+#include <dlfcn.h>
+
+namespace {
+
+class Faults : public testing::Test {
+protected:
+  void SetUp() override {
+    setenv("ISOSLAB_OPENCL_LIBRARY", FAULTY_OPENCL, 1);
+    setenv("ISOSLAB_CUDA_LIBRARY", "no-such-library.so", 1);
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    // Asks the real loader, so that Isoslab has not yet looked for devices when a test starts.
+    void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+    using List = int (*)(unsigned, void *, unsigned *);
+    unsigned platforms = 0;
+    if (!loader ||
+        reinterpret_cast<List>(dlsym(loader, "clGetPlatformIDs"))(0, nullptr, &platforms) != 0)
+      GTEST_SKIP() << "no OpenCL platform";
+  }
+
+  void TearDown() override { fail("", 0); }
+
+  static void fail(const char *call, int after) {
+    setenv("FAULTY_OPENCL_CALL", call, 1);
+    setenv("FAULTY_OPENCL_AFTER", std::to_string(after).c_str(), 1);
+  }
+
+  // Runs checks in a new process, where no device has been opened.
+  static void inNewProcess(const std::function<void()> &checks) {
+    EXPECT_EXIT((checks(), std::exit(HasFailure())), testing::ExitedWithCode(0), "");
+  }
+
+  Volume ball = ballVolume(104, 40); // large enough for "auto" to want a GPU
+};
+
+TEST_F(Faults, ANamedDeviceFailsWithTheReasonAndThenWorksAgain) {
+  Volume volume = randomVolume({30, 30, 30}, ISOSLAB_UINT8, 1);
+  volume.c.handle = isoslab_new_handle();
+  Options options({50});
+  options.slices_per_slab = 2;
+  Mesh expected = referenceMesh(volume.c, options);
+  for (const char *call :
+       {"clCreateCommandQueue", "clCreateBuffer", "clCreateKernel", "clEnqueueWriteBuffer",
+        "clEnqueueCopyBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer",
+        "clEnqueueMarkerWithWaitList", "clWaitForEvents"}) {
+    for (int after : {0, 2}) {
+      Context context("opencl");
+      ASSERT_TRUE(sameBytes(Context("opencl").contour(volume.c, options), expected));
+      fail(call, after);
+      EXPECT_TRUE(failsWith(context.contour(volume.c, options), ISOSLAB_ERROR_DEVICE,
+                            std::string("opencl:0 failed in ") + call));
+      fail("", 0);
+      EXPECT_TRUE(sameBytes(context.contour(volume.c, options), expected)) << call;
+    }
+  }
+}
+
+TEST_F(Faults, OneFailingDeviceStopsTheOthers) {
+  Options options({0});
+  options.slices_per_slab = 1;
+  fail("clEnqueueNDRangeKernel", 0);
+  EXPECT_TRUE(failsWith(Context("opencl,reference").contour(Reader(ball).volume, options),
+                        ISOSLAB_ERROR_DEVICE, "failed in"));
+}
+
+TEST_F(Faults, MemoryThatCannotBePinnedStillWorks) {
+  fail("clEnqueueMapBuffer", 0);
+  Context context("opencl");
+  for (int call = 0; call < 2; call++)
+    EXPECT_TRUE(sameBytes(context.contour(ball.c, Options({0})),
+                          Context("cpu").contour(ball.c, Options({0}))));
+}
+
+TEST_F(Faults, AutoAnswersOnTheCpuUntilTheGpuIsOpenAndForSmallJobs) {
+  inNewProcess([&] {
+    Context context("auto");
+    Mesh first = context.contour(ball.c, Options({0}));
+    EXPECT_EQ(first.device, "cpu");
+    EXPECT_EQ(isoslab_open_devices(context), ISOSLAB_OK);
+    Mesh second = context.contour(ball.c, Options({0}));
+    EXPECT_EQ(second.device, "opencl:0");
+    EXPECT_TRUE(sameBytes(first, second));
+    EXPECT_EQ(context.contour(ballVolume(30, 9).c, Options({0})).device, "cpu");
+  });
+}
+
+TEST_F(Faults, TheProcessCanExitWhileTheGpuOpens) {
+  inNewProcess([&] { EXPECT_EQ(Context("auto").contour(ball.c, Options({0})).device, "cpu"); });
+}
+
+TEST_F(Faults, AutoFinishesOnTheCpuWithAWarning) {
+  Context context("auto");
+  ASSERT_EQ(isoslab_open_devices(context), ISOSLAB_OK);
+  Options options({0, 15});
+  options.slices_per_slab = 20;
+  Mesh expected = Context("cpu").contour(ball.c, options.withEverything());
+  for (int after : {0, 9, 40}) {
+    fail("clEnqueueNDRangeKernel", after);
+    Mesh mesh = context.contour(ball.c, options);
+    EXPECT_TRUE(sameBytes(mesh, expected));
+    EXPECT_EQ(mesh.device, "cpu");
+    EXPECT_NE(mesh.warning.find("opencl:0 failed"), std::string::npos) << mesh.warning;
+  }
+  fail("clEnqueueReadBuffer", 12); // pieces that were written are not written again
+  Options streamed({0});
+  streamed.slices_per_slab = 20;
+  Writer writer(streamed, ISOSLAB_FLOAT32);
+  EXPECT_EQ(context.contour(Reader(ball).volume, streamed).device, "cpu");
+  EXPECT_TRUE(sameBytes(writer.surfaces[0], Context("cpu").contour(ball.c, Options({0}))));
+
+  fail("", 0);
+  Mesh mesh = context.contour(ball.c, options);
+  EXPECT_EQ(mesh.device + mesh.warning, "opencl:0");
+}
+
+TEST_F(Faults, AutoWarnsOnceOfAGpuThatDoesNotOpen) {
+  inNewProcess([&] {
+    fail("clBuildProgram", 0);
+    Context context("auto");
+    EXPECT_EQ(isoslab_open_devices(context), ISOSLAB_OK);
+    EXPECT_NE(std::string(isoslab_warning(context)).find("could not compile"), std::string::npos);
+    Mesh mesh = context.contour(ball.c, Options({0}));
+    EXPECT_EQ(mesh.device + mesh.warning, "cpu");
+  });
+}
+
+TEST_F(Faults, AWeakDeviceSaysSoAndNeedsDoubleOnlyForDoubleWork) {
+  inNewProcess([&] {
+    setenv("FAULTY_OPENCL_WEAK", "1", 1);
+    const isoslab_device_info *info = isoslab_device_at(2);
+    ASSERT_TRUE(info && info->caveat && !info->has_float64);
+    Context context("opencl"), automatic("auto");
+    Options options({50});
+    EXPECT_TRUE(
+        isClosed(context.contour(randomVolume({9, 9, 9}, ISOSLAB_INT64, 1, true).c, options)));
+    EXPECT_TRUE(failsWith(context.contour(ballVolume(9, 3, ISOSLAB_FLOAT64).c, options),
+                          ISOSLAB_ERROR_DEVICE, "no double precision"));
+    isoslab_open_devices(automatic);
+    EXPECT_EQ(automatic.contour(ball.c, options).device, "cpu");
+  });
+}
+
+} // namespace

@@ -1,0 +1,94 @@
+/* A mock OpenCL loader. It passes calls on to the real one, calls every device a GPU (so "auto"
+ * takes it), and fails on demand. Point ISOSLAB_OPENCL_LIBRARY at it before OpenCL is first used.
+ *
+ * These variables are read at each call, so a test can set and clear them as it goes:
+ *   FAULTY_OPENCL_CALL   the function that fails, such as clEnqueueNDRangeKernel or clCreateBuffer
+ *   FAULTY_OPENCL_AFTER  how many calls of it succeed first, counted from the last change of either
+ *   FAULTY_OPENCL_WEAK   if set when devices are listed: no fp64 and no correctly rounded division
+ */
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool must_fail(const char *name) {
+  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  static char armed[128];
+  static long call_count;
+  const char *call = getenv("FAULTY_OPENCL_CALL"), *after = getenv("FAULTY_OPENCL_AFTER");
+  char setting[sizeof armed];
+  snprintf(setting, sizeof setting, "%s %s", call ? call : "", after ? after : "");
+  pthread_mutex_lock(&mutex);
+  if (strcmp(setting, armed) != 0)
+    call_count = 0;
+  memcpy(armed, setting, sizeof armed);
+  bool fails =
+      call && strcmp(call, name) == 0 && call_count++ >= (after ? strtol(after, NULL, 10) : 0);
+  pthread_mutex_unlock(&mutex);
+  return fails;
+}
+
+static void *real_symbol(const char *name) {
+  return dlsym(dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL), name);
+}
+
+#define REAL(name) ((__typeof__(name) *)real_symbol(#name))
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+#define STATUS_CALL(name, parameters, ...)                                                         \
+  cl_int name parameters {                                                                         \
+    return must_fail(#name) ? CL_OUT_OF_RESOURCES : REAL(name)(__VA_ARGS__);                       \
+  }
+#define OBJECT_CALL(type, name, parameters, ...)                                                   \
+  type name parameters {                                                                           \
+    *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;                                                    \
+    return must_fail(#name) ? NULL : REAL(name)(__VA_ARGS__, status);                              \
+  }
+#define EVENTS cl_uint n, const cl_event *list, cl_event *event
+
+/* clang-format off */
+STATUS_CALL(clGetPlatformIDs, (cl_uint a, cl_platform_id *b, cl_uint *c), a, b, c)
+STATUS_CALL(clGetDeviceIDs, (cl_platform_id a, cl_device_type b, cl_uint c, cl_device_id *d, cl_uint *e), a, b, c, d, e)
+STATUS_CALL(clBuildProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d, void (*e)(cl_program, void *), void *f), a, b, c, d, e, f)
+STATUS_CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info c, size_t d, void *e, size_t *f), a, b, c, d, e, f)
+STATUS_CALL(clReleaseContext, (cl_context a), a)
+STATUS_CALL(clReleaseProgram, (cl_program a), a)
+STATUS_CALL(clReleaseKernel, (cl_kernel a), a)
+STATUS_CALL(clReleaseCommandQueue, (cl_command_queue a), a)
+STATUS_CALL(clReleaseMemObject, (cl_mem a), a)
+STATUS_CALL(clReleaseEvent, (cl_event a), a)
+STATUS_CALL(clEnqueueUnmapMemObject, (cl_command_queue a, cl_mem b, void *c, EVENTS), a, b, c, n, list, event)
+STATUS_CALL(clEnqueueWriteBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, const void *f, EVENTS), a, b, c, d, e, f, n, list, event)
+STATUS_CALL(clEnqueueReadBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f, EVENTS), a, b, c, d, e, f, n, list, event)
+STATUS_CALL(clEnqueueCopyBuffer, (cl_command_queue a, cl_mem b, cl_mem c, size_t d, size_t e, size_t f, EVENTS), a, b, c, d, e, f, n, list, event)
+STATUS_CALL(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), a, b, c, d)
+STATUS_CALL(clEnqueueNDRangeKernel, (cl_command_queue a, cl_kernel b, cl_uint c, const size_t *d, const size_t *e, const size_t *f, EVENTS), a, b, c, d, e, f, n, list, event)
+STATUS_CALL(clEnqueueMarkerWithWaitList, (cl_command_queue a, EVENTS), a, n, list, event)
+STATUS_CALL(clEnqueueBarrierWithWaitList, (cl_command_queue a, EVENTS), a, n, list, event)
+STATUS_CALL(clWaitForEvents, (cl_uint a, const cl_event *b), a, b)
+STATUS_CALL(clFlush, (cl_command_queue a), a)
+STATUS_CALL(clFinish, (cl_command_queue a), a)
+OBJECT_CALL(cl_context, clCreateContext, (const cl_context_properties *a, cl_uint b, const cl_device_id *c, void (*d)(const char *, const void *, size_t, void *), void *e, cl_int *status), a, b, c, d, e)
+OBJECT_CALL(cl_program, clCreateProgramWithSource, (cl_context a, cl_uint b, const char **c, const size_t *d, cl_int *status), a, b, c, d)
+OBJECT_CALL(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *status), a, b)
+OBJECT_CALL(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *status), a, b, c)
+OBJECT_CALL(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *status), a, b, c, d)
+OBJECT_CALL(void *, clEnqueueMapBuffer, (cl_command_queue a, cl_mem b, cl_bool c, cl_map_flags d, size_t e, size_t f, EVENTS, cl_int *status), a, b, c, d, e, f, n, list, event)
+/* clang-format on */
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
+                       size_t *written) {
+  cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, written);
+  if (value && name == CL_DEVICE_TYPE)
+    *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+  if (value && name == CL_DEVICE_DOUBLE_FP_CONFIG && getenv("FAULTY_OPENCL_WEAK"))
+    *(cl_device_fp_config *)value = 0;
+  if (value && name == CL_DEVICE_SINGLE_FP_CONFIG && getenv("FAULTY_OPENCL_WEAK"))
+    *(cl_device_fp_config *)value &= ~CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  return status;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
