@@ -208,7 +208,7 @@ def large_volume(bench: Bench) -> None:
         target = "<= 1.5" if device.startswith("cuda") else ""
         report(f"{size}: count / just reading", device, counting.seconds, reading.seconds, target)
         if is_gpu:
-            working = counting.seconds - idle[device].seconds
+            working = max(0.0, counting.seconds - idle[device].seconds)
             report("  without the device's start-up", device, working, reading.seconds, target)
             print(f"  the driver takes {driver / MIB:.0f} MiB and {idle[device].seconds:.2f} s")
 
@@ -223,7 +223,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1.0, help="of each axis, for trial runs")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument(
-        "--patience", type=float, default=70.0, help="seconds after which nothing is repeated"
+        "--patience", type=float, default=60.0, help="seconds after which nothing is repeated"
     )
     arguments = parser.parse_args()
 
