@@ -13,7 +13,9 @@ add_library(isoslab_objects OBJECT
   contour/classify.c
   contour/contour.c
   contour/cpu.c
-  contour/cpu_loops.c
+  contour/cpu_count.c
+  contour/cpu_points.c
+  contour/cpu_triangles.c
   contour/feed.c
   contour/geometry.c
   contour/gpu.c
@@ -47,8 +49,8 @@ set_target_properties(isoslab_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(isoslab_objects PUBLIC include .)
 target_include_directories(isoslab_objects SYSTEM PRIVATE ${ISOSLAB_OPENCL_INCLUDE_DIR})
 target_compile_definitions(isoslab_objects PRIVATE ISOSLAB_VERSION="${PROJECT_VERSION}")
-# Without errno, a square root is one instruction. Results are the same.
-target_compile_options(isoslab_objects PRIVATE -fno-math-errno)
+# Without errno and traps, square roots and selections vectorise. Results are the same.
+target_compile_options(isoslab_objects PRIVATE -fno-math-errno -fno-trapping-math)
 target_link_libraries(isoslab_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 if(ISOSLAB_HAS_CUDA)
   target_sources(isoslab_objects PRIVATE runtime/cuda.c)

@@ -98,8 +98,7 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_CLASSIFY);
 
   isoslab_cpu_task task = task_for(station, pass, NULL);
-  isoslab_parallel_for(team, grid->group_count, 64,
-                       isoslab_cpu_loops_for(station->simd)->count_groups, &task);
+  isoslab_parallel_for(team, grid->group_count, 64, isoslab_count_loop(station->simd), &task);
   uint64_t *totals = block(station, BLOCK_TOTALS), sum = 0;
   totals[grid->group_count] = totals[2 * grid->group_count + 1] = 0;
   for (uint32_t i = 0; i < 2 * (grid->group_count + 1); i++) {
@@ -121,12 +120,12 @@ static void emit(isoslab_station *station, const isoslab_pass *pass, const isosl
 
 static void emit_points(isoslab_station *station, const isoslab_pass *pass,
                         const isoslab_run *run) {
-  emit(station, pass, run, isoslab_cpu_loops_for(station->simd)->emit_points);
+  emit(station, pass, run, isoslab_point_loop(station->simd));
 }
 
 static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
                            const isoslab_run *run) {
-  emit(station, pass, run, isoslab_cpu_loops_for(station->simd)->emit_triangles);
+  emit(station, pass, run, isoslab_triangle_loop(station->simd));
 }
 
 const isoslab_engine isoslab_cpu_engine = {state_needs, count, emit_points, emit_triangles};

@@ -1,4 +1,7 @@
-/* The cpu back end's inner loops, as bodies for isoslab_parallel_for(). */
+/* The cpu back end's inner loops, as bodies for isoslab_parallel_for().
+ *
+ * Each is written once, and compiled for each instruction set. Loops copy their task, so that the
+ * compiler knows that no store changes it. */
 #ifndef ISOSLAB_CPU_LOOPS_H
 #define ISOSLAB_CPU_LOOPS_H
 
@@ -16,12 +19,59 @@ typedef struct isoslab_cpu_task {
   const isoslab_run *run;
 } isoslab_cpu_task;
 
-typedef struct isoslab_cpu_loops {
-  isoslab_range_fn count_groups;   /* leaves `totals` to be scanned */
-  isoslab_range_fn emit_points;    /* over the run */
-  isoslab_range_fn emit_triangles; /* over the run */
-} isoslab_cpu_loops;
+/* Over groups of spans. It leaves `totals` to be scanned. */
+isoslab_range_fn isoslab_count_loop(isoslab_simd simd);
+/* These two are over the run. */
+isoslab_range_fn isoslab_point_loop(isoslab_simd simd);
+isoslab_range_fn isoslab_triangle_loop(isoslab_simd simd);
 
-const isoslab_cpu_loops *isoslab_cpu_loops_for(isoslab_simd simd);
+#define ISOSLAB_LOOP_VARIANT(name, target, body)                                                   \
+  target static void name(void *user, uint64_t begin, uint64_t end) {                              \
+    body(user, begin, (uint32_t)(end - begin));                                                    \
+  }
+#if defined(__x86_64__)
+#define ISOSLAB_DEFINE_LOOP(chooser, body)                                                         \
+  ISOSLAB_LOOP_VARIANT(body##_baseline, , body)                                                    \
+  ISOSLAB_LOOP_VARIANT(body##_avx2, ISOSLAB_TARGET_AVX2, body)                                     \
+  isoslab_range_fn chooser(isoslab_simd simd) {                                                    \
+    return simd >= ISOSLAB_SIMD_AVX2 ? body##_avx2 : body##_baseline;                              \
+  }
+#else
+#define ISOSLAB_DEFINE_LOOP(chooser, body)                                                         \
+  ISOSLAB_LOOP_VARIANT(body##_baseline, , body)                                                    \
+  isoslab_range_fn chooser(isoslab_simd simd) {                                                    \
+    (void)simd;                                                                                    \
+    return body##_baseline;                                                                        \
+  }
+#endif
+
+ISOSLAB_INLINE void isoslab_step_span(const isoslab_grid *grid, isoslab_span *span) {
+  if ((span->x += ISOSLAB_SPAN) < grid->nx)
+    return;
+  span->x = 0;
+  if (++span->y < grid->ny)
+    return;
+  span->y = 0;
+  span->z++;
+}
+
+/* Moves on to the span that has element `target`, the first after the present span's. */
+ISOSLAB_INLINE uint32_t isoslab_next_span(const isoslab_grid *grid, const isoslab_planes *planes,
+                                          uint32_t kind, uint64_t target, uint32_t index,
+                                          isoslab_span *span) {
+  if (isoslab_span_offset(grid, planes, kind, ++index + 1) > target) {
+    isoslab_step_span(grid, span);
+    return index;
+  }
+  uint32_t group = index / ISOSLAB_GROUP_SPANS;
+  while (isoslab_group_offset(grid, planes, kind, group + 1) <= target)
+    index = ++group * ISOSLAB_GROUP_SPANS;
+  uint32_t within = (uint32_t)(target - isoslab_group_offset(grid, planes, kind, group));
+  while ((index + 1) % ISOSLAB_GROUP_SPANS &&
+         isoslab_span_prefix(planes, kind, index + 1) <= within)
+    index++;
+  isoslab_locate_span(grid, index, span);
+  return index;
+}
 
 #endif

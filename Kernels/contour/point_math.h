@@ -57,7 +57,7 @@ ISOSLAB_INLINE OF(crossing)
     ISOSLAB_ALL_TYPES(ISOSLAB_CROSSING_CASE)
   default: break;
   }
-  crossing.weight = crossing.weight > 0 ? (crossing.weight < 1 ? crossing.weight : 1) : 0;
+  crossing.weight = OF(clamp_weight)(crossing.weight);
   return crossing;
 }
 
@@ -200,6 +200,20 @@ ISOSLAB_INLINE VECTOR OF(sum_faces)(const isoslab_grid *grid, const OF(frame) * 
 
 /* ---- The point ---- */
 
+ISOSLAB_INLINE VECTOR OF(image_position)(const isoslab_grid *grid, const OF(frame) * frame,
+                                         uint32_t x, uint32_t y, uint32_t z, uint32_t step,
+                                         REAL t) {
+  VECTOR start = OF(make)((REAL)(int32_t)(x + grid->ox), (REAL)(int32_t)(y + grid->oy),
+                          (REAL)(int32_t)(z + grid->oz));
+  return OF(plus)(frame->origin, OF(combine)(frame->steps, OF(plus)(start, OF(of_step)(step, t))));
+}
+
+/* Divided by dual_scale. */
+ISOSLAB_INLINE VECTOR OF(image_gradient)(const OF(frame) * frame, VECTOR start_slopes,
+                                         VECTOR end_slopes, REAL t) {
+  return OF(combine)(frame->duals, OF(blend)(start_slopes, end_slopes, t));
+}
+
 /* Stores the point on the edge of a rank at sample (x, y, z) as element `index` of the outputs.
  * is_plain is a constant that promises an image and no face normals, and so drops their code. */
 ISOSLAB_INLINE void OF(emit_point)(const isoslab_grid *grid, const OF(frame) * frame,
@@ -215,11 +229,8 @@ ISOSLAB_INLINE void OF(emit_point)(const isoslab_grid *grid, const OF(frame) * f
 
   VECTOR position, gradient = {0, 0, 0};
   if (is_image) {
-    VECTOR start = OF(make)((REAL)(int32_t)(x + grid->ox), (REAL)(int32_t)(y + grid->oy),
-                            (REAL)(int32_t)(z + grid->oz));
-    position =
-        OF(plus)(frame->origin, OF(combine)(frame->steps, OF(plus)(start, OF(of_step)(step, t))));
-    gradient = OF(combine)(frame->duals, OF(blend)(crossing.slopes[0], crossing.slopes[1], t));
+    position = OF(image_position)(grid, frame, x, y, z, step, t);
+    gradient = OF(image_gradient)(frame, crossing.slopes[0], crossing.slopes[1], t);
   } else {
     position =
         OF(blend)(OF(node)(grid, field, x, y, z, 0), OF(node)(grid, field, x, y, z, step), t);

@@ -55,7 +55,7 @@ ISOSLAB_INLINE isoslab_word isoslab_window(ISOSLAB_GLOBAL const isoslab_word *pl
 #if ISOSLAB_ON_GPU
   return (isoslab_word)((plane[word] | (uint64_t)plane[word + 1] << 32) >> shift);
 #else
-  return (isoslab_word)((plane[word] | (unsigned __int128)plane[word + 1] << 64) >> shift);
+  return plane[word] >> shift | plane[word + 1] << 1 << (63 - shift);
 #endif
 }
 
@@ -134,14 +134,12 @@ ISOSLAB_INLINE bool isoslab_load_span(const isoslab_grid *grid, const isoslab_pl
     span->edges[5] = (r0 ^ r3) & in_y & in_z;
     span->edges[6] = (r0 ^ r3 >> 1) & with_next & in_y & in_z;
   }
-  span->cells = 0;
-  if ((uneven | span->edges[0]) == 0)
-    return false;
-  if (has_y && span->z < grid->stop)
-    span->cells = (uneven | uneven >> 1 | span->edges[0]) & with_next & isoslab_below(ISOSLAB_SPAN);
-  if (grid->is_masked)
+  isoslab_word own_cells = has_y && span->z < grid->stop ? isoslab_below(ISOSLAB_SPAN) : 0;
+  span->cells = (uneven | uneven >> 1 | span->edges[0]) & with_next & own_cells;
+  bool is_crossed = (uneven | span->edges[0]) != 0;
+  if (grid->is_masked && is_crossed)
     isoslab_mask_span(grid, planes, edge_count, with_next, span);
-  return true;
+  return is_crossed;
 }
 
 /* The points of the span's samples below `bit`. */
