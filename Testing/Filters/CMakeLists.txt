@@ -46,6 +46,7 @@ add_test(NAME Installed.CxxExample
           --build-generator "${CMAKE_GENERATOR}"
           --build-options "-DCMAKE_PREFIX_PATH=${prefix}"
                           "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
+                          "-DCMAKE_EXE_LINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}"
           --test-command contour_volume "${PROJECT_SOURCE_DIR}/Data/ball.nrrd" 75.5)
 set_tests_properties(Installed.CxxExample PROPERTIES FIXTURES_REQUIRED installed
   PASS_REGULAR_EXPRESSION "414 points and 824 triangles on cpu")

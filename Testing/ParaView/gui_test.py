@@ -99,7 +99,7 @@ class Menus(GUITestCase):
 class Berea(GUITestCase):
     def test_from_the_filters_menu(self):
         self.play(
-            *open_with("TIFF Reader", self.unzip_berea()),
+            *open_with("TIFF Series Reader", self.unzip_berea()),
             APPLY,
             *choose_filter(),
             *apply_and_count(support.BEREA_COUNTS[1]),

@@ -60,7 +60,7 @@ class Parallel(support.TestCase):
                 self.check([os.environ["PVPYTHON"], SCENES, self.folder, port], 2)
                 self.assert_ends_cleanly(server)
             finally:
-                server.terminate()
+                support.stop(server)
 
 
 if __name__ == "__main__":

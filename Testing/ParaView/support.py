@@ -1,6 +1,7 @@
 """What the ParaView tests share. They run in pvpython, with ISOSLAB_PLUGIN naming the plugin."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,7 @@ def child_environment(**additions):
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
+        "OMPI_MCA_mpi_yield_when_idle": "1",
         "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
         **additions,
     }
@@ -47,7 +49,14 @@ def start(command, **additions):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
+        start_new_session=True,
     )
+
+
+def stop(process):
+    """Also ends its children: xvfb-run would leave the window and the X server behind."""
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGTERM)
 
 
 def counts(proxy, time=None):
@@ -109,9 +118,9 @@ class TestCase(unittest.TestCase):
     def assert_ends_cleanly(self, process):
         with process:
             try:
-                output = process.communicate(timeout=600)[0]
+                output = process.communicate(timeout=300)[0]
             finally:
-                process.terminate()
+                stop(process)
         self.assertEqual(process.returncode, 0, output[-6000:])
         self.assertNotIn("ERR", output)
         return output
