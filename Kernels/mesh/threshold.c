@@ -1,7 +1,5 @@
 #include "mesh/threshold.h"
 
-#include "runtime/dialect.h"
-
 #include <math.h>
 
 isoslab_threshold isoslab_threshold_of(isoslab_type type, double isovalue) {
@@ -20,4 +18,14 @@ isoslab_threshold isoslab_threshold_of(isoslab_type type, double isovalue) {
     return (isoslab_threshold){0, 0, false};
   return (isoslab_threshold){is_signed ? (uint64_t)(int64_t)lowest : (uint64_t)lowest,
                              isovalue - lowest, true};
+}
+
+isoslab_level_double isoslab_wide_level(isoslab_type type, double isovalue) {
+  return (isoslab_level_double){isovalue, isoslab_threshold_of(type, isovalue).remainder};
+}
+
+isoslab_level_float isoslab_narrow_level(isoslab_type type, double isovalue) {
+  float high = (float)isovalue;
+  double low = type == ISOSLAB_FLOAT32 ? isovalue - high : isoslab_wide_level(type, isovalue).low;
+  return (isoslab_level_float){high, (float)low};
 }

@@ -3,8 +3,7 @@
 #define ISOSLAB_THRESHOLD_H
 
 #include "isoslab.h"
-
-#include <stdbool.h>
+#include "mesh/reals.h"
 
 typedef struct isoslab_threshold {
   uint64_t bits;    /* the type's lowest value that is inside: an integer, or a float's bits */
@@ -13,5 +12,8 @@ typedef struct isoslab_threshold {
 } isoslab_threshold;
 
 isoslab_threshold isoslab_threshold_of(isoslab_type type, double isovalue);
+/* The isovalue for arithmetic in double and in float. */
+isoslab_level_double isoslab_wide_level(isoslab_type type, double isovalue);
+isoslab_level_float isoslab_narrow_level(isoslab_type type, double isovalue);
 
 #endif

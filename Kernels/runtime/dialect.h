@@ -32,6 +32,8 @@ typedef ulong uint64_t;
 #define isoslab_lane() ((uint32_t)get_local_id(0))
 #define isoslab_group() ((uint32_t)get_group_id(0))
 #define isoslab_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define isoslab_atomic_increment(counter) atomic_inc(counter)
+#define isoslab_atomic_or(word, bits) atomic_or(word, bits)
 #define isoslab_popcount(bits) ((uint32_t)popcount(bits))
 #define isoslab_lowest_bit(bits) (31 - clz((bits) & -(bits)))
 #define isoslab_sqrt_float sqrt
@@ -55,6 +57,8 @@ typedef ulong uint64_t;
 #define isoslab_lane() threadIdx.x
 #define isoslab_group() blockIdx.x
 #define isoslab_barrier() __syncthreads()
+#define isoslab_atomic_increment(counter) atomicAdd(counter, 1u)
+#define isoslab_atomic_or(word, bits) atomicOr(word, bits)
 #define isoslab_popcount(bits) ((uint32_t)__popc(bits))
 #define isoslab_lowest_bit(bits) ((uint32_t)__ffs(bits) - 1)
 #define isoslab_sqrt_float __fsqrt_rn
@@ -74,6 +78,7 @@ typedef ulong uint64_t;
 #define ISOSLAB_INLINE static inline __attribute__((always_inline))
 #define ISOSLAB_GLOBAL
 #define ISOSLAB_UNROLL _Pragma("GCC unroll 8")
+#define isoslab_atomic_increment(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
 #define isoslab_popcount(bits) ((uint32_t)__builtin_popcountll(bits))
 #define isoslab_lowest_bit(bits) ((uint32_t)__builtin_ctzll(bits))
 #define isoslab_sqrt_float __builtin_sqrtf
@@ -100,8 +105,8 @@ ISOSLAB_REINTERPRET(isoslab_bits_of_double, uint64_t, double)
 /* X(value of isoslab_type, C type), for kernels, which cannot see the public header. */
 #define ISOSLAB_INTEGER_TYPES(X)                                                                   \
   X(0, int8_t)                                                                                     \
-  X(1, uint8_t) X(2, int16_t) X(3, uint16_t) X(4, int32_t) X(5, uint32_t) X(6, int64_t)            \
-      X(7, uint64_t)
+  X(1, uint8_t)                                                                                    \
+  X(2, int16_t) X(3, uint16_t) X(4, int32_t) X(5, uint32_t) X(6, int64_t) X(7, uint64_t)
 #define ISOSLAB_TYPE_FLOAT 8
 #define ISOSLAB_TYPE_DOUBLE 9
 #if ISOSLAB_HAS_DOUBLE

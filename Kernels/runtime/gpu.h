@@ -29,6 +29,14 @@ typedef struct isoslab_unpacking {
   uint64_t destination, source;
 } isoslab_unpacking;
 
+typedef struct isoslab_packing {
+  /* Makes elements [begin, end) of the upload. `elements` points at element `begin`. */
+  void (*pack)(void *user, void *elements, uint64_t begin, uint64_t end);
+  uint64_t count;
+  size_t element_size;
+  void *user;
+} isoslab_packing;
+
 typedef struct isoslab_buffer {
   void *handle;
   uint64_t size;
@@ -107,6 +115,10 @@ void isoslab_gpu_piece_sent(isoslab_gpu *gpu);
  * later and in place; other memory has been copied when this returns. */
 void isoslab_gpu_upload(isoslab_gpu *gpu, void *buffer, uint64_t offset, const void *host,
                         uint64_t count, size_t element_size, size_t stride);
+/* Uploads elements [first, first + count) that a function makes on the team's threads, to the
+ * buffer from `offset` on. */
+void isoslab_gpu_pack(isoslab_gpu *gpu, void *buffer, uint64_t offset, uint64_t first,
+                      isoslab_packing packing);
 /* The data is there after isoslab_gpu_finish(). */
 void isoslab_gpu_download(isoslab_gpu *gpu, void *host, void *buffer, uint64_t offset,
                           uint64_t size);

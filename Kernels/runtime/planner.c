@@ -47,7 +47,7 @@ static void judge_gpu(const isoslab_worker *worker, const isoslab_needs *needs, 
 
 static verdict judge(const isoslab_context *context, const isoslab_workload *workload,
                      isoslab_plan plan) {
-  verdict result = {0};
+  verdict result = {.host_bytes = workload->held_host_bytes};
   for (size_t index = 0; index <= context->worker_count; index++) {
     isoslab_needs needs = needs_of(context, workload, index, plan);
     result.is_impossible |= needs.is_impossible;

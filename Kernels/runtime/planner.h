@@ -28,6 +28,7 @@ typedef struct isoslab_workload {
   void (*state_needs)(const void *user, const isoslab_worker *worker, isoslab_plan plan,
                       isoslab_needs *needs);
   const void *user;
+  uint64_t held_host_bytes; /* working blocks that the algorithm has taken already */
 } isoslab_workload;
 
 /* The memory of a plan. Index worker_count of `blocks` holds the shared ones. */

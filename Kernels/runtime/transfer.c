@@ -64,6 +64,34 @@ void isoslab_gpu_upload(isoslab_gpu *gpu, void *buffer, uint64_t offset, const v
   }
 }
 
+typedef struct departure {
+  isoslab_packing packing;
+  char *elements;
+  uint64_t first;
+} departure;
+
+static void pack_range(void *user, uint64_t begin, uint64_t end) {
+  const departure *task = user;
+  task->packing.pack(task->packing.user, task->elements + begin * task->packing.element_size,
+                     task->first + begin, task->first + end);
+}
+
+void isoslab_gpu_pack(isoslab_gpu *gpu, void *buffer, uint64_t offset, uint64_t first,
+                      isoslab_packing packing) {
+  size_t size = packing.element_size;
+  gpu->uploaded_bytes += packing.count * size;
+  for (uint64_t done = 0, step; done < packing.count; done += step) {
+    step = isoslab_min(gpu->chunk_size / size, packing.count - done);
+    departure task = {packing, next_chunk(gpu), first + done};
+    if (gpu->fault.status != ISOSLAB_OK)
+      return; /* the chunk may still be in use */
+    isoslab_parallel_for(gpu->team, step, 128 * ISOSLAB_KIB / size, pack_range, &task);
+    gpu->backend->write(gpu->link, gpu->queues[ISOSLAB_UPLOADS], buffer, offset + done * size,
+                        task.elements, step * size);
+    chunk_queued(gpu, ISOSLAB_UPLOADS);
+  }
+}
+
 void isoslab_gpu_unpack(isoslab_gpu *gpu, void *buffer, uint64_t offset,
                         isoslab_unpacking unpacking) {
   char *chunk = next_chunk(gpu);
