@@ -51,6 +51,7 @@ void CarriedArrays::Describe(vtkDataSetAttributes *data, vtkIdType tupleCount,
     description.data = plain->GetVoidPointer(0);
     description.type = CoreType(plain);
     description.component_count = plain->GetNumberOfComponents();
+    description.tuple_count = tupleCount;
     description.nearest = !CanBlend(data, array);
     this->Descriptions.push_back(description);
     this->Sources.push_back({array, RolesOf(data, array)});

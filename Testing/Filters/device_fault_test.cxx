@@ -39,6 +39,18 @@ TEST_F(DeviceFaultTest, NamedDeviceGivesOneErrorAndWorksAgainOnceRepaired) {
   }
 }
 
+TEST_F(DeviceFaultTest, LaterTimeStepsNeedNoNewKernelsOrDeviceBuffers) {
+  const Filter filter = MakeFilter(MakeBall(), BallIsovalue);
+  filter->SetDevice("opencl");
+  filter->Update();
+  for (const char *call : {"clBuildProgram", "clCreateKernel", "clCreateBuffer"}) {
+    Break(call);
+    filter->SetInputData(MakeBall());
+    EXPECT_EQ(Surface(filter)->GetNumberOfPolys(), BallTriangles) << call;
+    EXPECT_GT(filter->GetLastReport()->uploaded_bytes, 0U);
+  }
+}
+
 TEST_F(DeviceFaultTest, AutoFinishesOnTheCPUWithAWarning) {
   if (!isoslab_backend_problem("cuda")) {
     GTEST_SKIP() << "auto prefers CUDA to the mock";

@@ -1,5 +1,7 @@
 """Isoslab Volume Reader, Isoslab Contour File, and slabs from ParaView's readers, in pvpython."""
 
+import struct
+
 import numpy as np
 import support
 from paraview import servermanager, simple
@@ -10,6 +12,34 @@ from vtkmodules.vtkIOImage import vtkTIFFWriter
 def loaded_surface(reader, **properties):
     reader.UpdatePipeline()
     return triangles(simple.IsoslabContour(Input=reader, Isosurfaces=[127.5], **properties))
+
+
+def write_netcdf(path, times, variables):
+    """Writes float variables whose axes are time, z, y and x, in NetCDF's classic format."""
+
+    def words(*values):
+        return struct.pack(f">{len(values)}i", *values)
+
+    def name(text):
+        return words(len(text)) + text.encode() + bytes(-len(text) % 4)
+
+    dimension_list, variable_list, float_type = 10, 11, 5
+    shape = next(iter(variables.values())).shape
+    arrays = {key: np.asarray(value, ">f4") for key, value in {"time": times, **variables}.items()}
+
+    def header(offset):
+        result = b"CDF\x01" + words(0, dimension_list, 4)
+        for axis, length in zip(("time", "z", "y", "x"), shape, strict=True):
+            result += name(axis) + words(length)
+        result += words(0, 0, variable_list, len(arrays))
+        for key, array in arrays.items():
+            axes = words(array.ndim, *range(array.ndim))
+            result += name(key) + axes + words(0, 0, float_type, array.nbytes, offset)
+            offset += array.nbytes
+        return result
+
+    path.write_bytes(header(len(header(0))) + b"".join(a.tobytes() for a in arrays.values()))
+    return str(path)
 
 
 class Files(support.TestCase):
@@ -87,6 +117,24 @@ class Files(support.TestCase):
                 held = reader.GetClientSideObject().GetOutputDataObject(0)
                 self.assertLessEqual(held.GetActualMemorySize(), 512)
                 np.testing.assert_array_equal(streamed, loaded_surface(create(**arguments)))
+
+
+class NetCDF(support.TestCase):
+    def test_a_named_variable_plays_at_the_files_own_times(self):
+        heat = np.zeros((2, 3, 3, 7))
+        heat[0, 1, 1, 1] = heat[1, 1, 1, 3] = heat[1, 1, 1, 5] = 255  # an octahedron each
+        path = write_netcdf(self.folder / "run.nc", [0.5, 4], {"cold": 0 * heat, "heat": heat})
+        source = simple.IsoslabContourFile(FileName=path)
+        source.UpdatePipeline()
+        message = self.take_messages()
+        if "built without" in message:
+            self.skipTest(message)
+        self.assertIn("heat", message)  # it lists the variables to choose from
+        source.DatasetName = "heat"
+        source.UpdatePipelineInformation()
+        self.assertEqual(list(source.TimestepValues), [0.5, 4])
+        self.assertEqual([counts(source, time)[1] for time in (4, 0.5, 3)], [16, 8, 8])
+        self.assertIn("heat", source.PointData.keys())
 
 
 if __name__ == "__main__":

@@ -84,6 +84,8 @@ class Menus(GUITestCase):
             event(f"{PROPERTIES}/Device/ComboBox", "activated", "reference"),
             check(f"{PROPERTIES}/Device/ComboBox", "currentText", "reference"),
             *apply_and_count(support.BALL_COUNTS[1]),
+            event(f"{PANEL}/SearchBox/AdvancedButton", "set_boolean", "true"),
+            check(f"{PROPERTIES}/MaximumTriangles/DoubleLineEdit0", "text", "0"),
         )
 
     def test_contour_file(self):
