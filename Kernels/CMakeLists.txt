@@ -8,6 +8,19 @@ endif()
 # Tests of the core's insides link these objects directly.
 add_library(isoslab_objects OBJECT
   programs.c
+  cells/batches.c
+  cells/cpu.c
+  cells/device.c
+  cells/host.c
+  cells/input.c
+  cells/job.c
+  cells/output.c
+  cells/reference.c
+  cells/resident.c
+  cells/shapes.c
+  cells/survey.c
+  cells/unstructured.c
+  cells/upload.c
   contour/attributes.c
   contour/cases.c
   contour/classify.c
@@ -32,6 +45,7 @@ add_library(isoslab_objects OBJECT
   mesh/tuples.c
   runtime/automatic.c
   runtime/context.c
+  runtime/counts.c
   runtime/devices.c
   runtime/dispatch.c
   runtime/fault.c
@@ -44,6 +58,7 @@ add_library(isoslab_objects OBJECT
   runtime/transfer.c
   runtime/types.c)
 isoslab_target_defaults(isoslab_objects)
+isoslab_add_gpu_program(isoslab_objects cells cells/kernels.h)
 isoslab_add_gpu_program(isoslab_objects contour contour/kernels.h)
 set_target_properties(isoslab_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(isoslab_objects PUBLIC include .)

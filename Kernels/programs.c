@@ -1,7 +1,8 @@
 /* The one list of the algorithms' GPU programs, for opening devices ahead of time. */
+#include "cells/job.h"
 #include "contour/job.h"
 
-static const isoslab_program *const programs[] = {&isoslab_contour_program};
+static const isoslab_program *const programs[] = {&isoslab_contour_program, &isoslab_cells_program};
 
 isoslab_status isoslab_open_devices(isoslab_context *context) {
   ISOSLAB_TRY(isoslab_begin_call(context));

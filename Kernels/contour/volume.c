@@ -40,10 +40,7 @@ static isoslab_status check_extent(isoslab_volume *volume, isoslab_fault *fault)
 static isoslab_status check_data(const isoslab_volume *volume, isoslab_fault *fault) {
   ISOSLAB_TRY(isoslab_check_tuples(volume->samples, volume->type, volume->component_count,
                                    "the samples", fault));
-  if (volume->component < 0 || volume->component >= volume->component_count)
-    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
-                        "there is no component %d: the samples have components 0 to %d",
-                        volume->component, volume->component_count - 1);
+  ISOSLAB_TRY(isoslab_check_component(volume->component, volume->component_count, fault));
   bool is_empty = !volume->dims[0] || !volume->dims[1] || !volume->dims[2];
   if (!is_empty && !volume->samples == !volume->read)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,

@@ -146,7 +146,8 @@ typedef struct isoslab_report {
   /* After ISOSLAB_ERROR_BUDGET, the smallest budgets that work; 0 for one that was enough. */
   uint64_t needed_host_bytes;
   uint64_t needed_device_bytes;
-  uint64_t skipped_cell_count; /* see isoslab_unstructured.skip_other_cells */
+  uint64_t skipped_cell_count;      /* see isoslab_unstructured.skip_other_cells */
+  double cut_seconds, weld_seconds; /* an unstructured grid's stages between count and emit */
 } isoslab_report;
 
 /* Describes the latest call, failed or not. Valid until the next one. */

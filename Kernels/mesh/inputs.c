@@ -46,6 +46,14 @@ isoslab_status isoslab_check_tuples(const void *data, isoslab_type type, int com
   return ISOSLAB_OK;
 }
 
+isoslab_status isoslab_check_component(int component, int component_count, isoslab_fault *fault) {
+  if (component < 0 || component >= component_count)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "there is no component %d: the samples have components 0 to %d", component,
+                        component_count - 1);
+  return ISOSLAB_OK;
+}
+
 /* The caller's elements may be shorter than ours, so the list is walked by their own size. */
 static isoslab_status adopt_list(isoslab_array *own, const isoslab_array *given, size_t count,
                                  const char *name, isoslab_fault *fault) {

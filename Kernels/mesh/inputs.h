@@ -16,5 +16,6 @@ isoslab_status isoslab_adopt_arrays(isoslab_array **own, const isoslab_array *po
 /* Checks the type, the number of components and the alignment of data called `name`. */
 isoslab_status isoslab_check_tuples(const void *data, isoslab_type type, int component_count,
                                     const char *name, isoslab_fault *fault);
+isoslab_status isoslab_check_component(int component, int component_count, isoslab_fault *fault);
 
 #endif

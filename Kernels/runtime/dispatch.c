@@ -207,6 +207,8 @@ static void add_stage_times(isoslab_report *report, const double *seconds) {
   report->upload_seconds += seconds[ISOSLAB_STAGE_UPLOAD];
   report->classify_seconds += seconds[ISOSLAB_STAGE_CLASSIFY];
   report->count_seconds += seconds[ISOSLAB_STAGE_COUNT];
+  report->cut_seconds += seconds[ISOSLAB_STAGE_CUT];
+  report->weld_seconds += seconds[ISOSLAB_STAGE_WELD];
   report->emit_seconds += seconds[ISOSLAB_STAGE_EMIT];
   report->download_seconds += seconds[ISOSLAB_STAGE_DOWNLOAD];
   report->finish_seconds += seconds[ISOSLAB_STAGE_FINISH];

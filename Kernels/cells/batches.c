@@ -1,0 +1,151 @@
+/* Has the workers cut the crossed cells, in batches that each takes in turn.
+ *
+ * The host would have to read a cell to send it, so it also selects, and only crossed cells cross
+ * the bus. Each takes its corners' positions and samples along, and the device holds nothing else.
+ */
+#include "cells/device.h"
+
+enum { CUT_GRAIN = 1 << 10 };
+
+typedef struct batches {
+  isoslab_cell_job *job;
+  atomic_uint_least64_t taken_count;
+} batches;
+
+static uint32_t batch_stride(const isoslab_cell_job *job) {
+  return isoslab_corner_count(job->survey.only_type ? (uint32_t)job->survey.only_type
+                                                    : ISOSLAB_CELL_HEXAHEDRON);
+}
+
+void isoslab_state_batch_needs(const isoslab_cell_job *job, uint64_t cell_count,
+                               isoslab_needs *needs) {
+  uint64_t working[ISOSLAB_ARRAY_COUNT], corner_count = cell_count * batch_stride(job);
+  isoslab_size_working_arrays(
+      job, (isoslab_surface_size){cell_count, cell_count * isoslab_most_cell_triangles(job)},
+      working);
+  uint64_t *sizes = needs->buffers;
+  for (size_t i = ISOSLAB_ARRAY_crossed; i <= ISOSLAB_ARRAY_edges; i++)
+    sizes[i] = working[i];
+  sizes[ISOSLAB_ARRAY_shapes] = ISOSLAB_SHAPES_SIZE;
+  sizes[ISOSLAB_ARRAY_positions] = corner_count * 3 * isoslab_type_size(job->grid.position_type);
+  sizes[ISOSLAB_ARRAY_connectivity] = corner_count * sizeof(uint32_t);
+  sizes[ISOSLAB_ARRAY_samples] = corner_count * isoslab_type_size(job->grid.type);
+}
+
+/* A value for each corner: the element of `host` for its point or, without that, the point's id. */
+typedef struct gathering {
+  const isoslab_cell_job *job;
+  const char *host;
+  size_t size, stride; /* bytes */
+} gathering;
+
+static void gather_corners(void *user, void *elements, uint64_t begin, uint64_t end) {
+  const gathering *task = user;
+  const isoslab_cell_job *job = task->job;
+  char *next = elements;
+  for (uint64_t number = begin; number < end; number++) {
+    isoslab_cell cell = isoslab_crossed_cell(&job->pass, &job->arrays, (uint32_t)number);
+    for (uint32_t corner = 0; corner < batch_stride(job); corner++, next += task->size) {
+      uint32_t id = isoslab_corner_id(&job->pass, &job->arrays, cell,
+                                      corner < isoslab_corner_count(cell.type) ? corner : 0);
+      memcpy(next, task->host ? task->host + id * task->stride : (const char *)&id, task->size);
+    }
+  }
+}
+
+static void send_batch(const isoslab_cell_device *device, uint64_t first, uint64_t count) {
+  const isoslab_cell_job *job = device->job;
+  const isoslab_cell_arrays *arrays = &job->arrays;
+  isoslab_gpu *gpu = device->worker->gpu;
+  size_t position_size = 3 * isoslab_type_size(job->grid.position_type);
+  size_t sample_size = isoslab_type_size(job->grid.type);
+  gathering tasks[] = {{job, NULL, sizeof(uint32_t), 0},
+                       {job, arrays->positions, position_size, position_size},
+                       {job, arrays->samples, sample_size, sample_size * job->pass.sample_stride}};
+  void *buffers[] = {ISOSLAB_BUFFER(device, connectivity), ISOSLAB_BUFFER(device, positions),
+                     ISOSLAB_BUFFER(device, samples)};
+  for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++)
+    isoslab_gpu_pack(
+        gpu, buffers[i], 0, first,
+        (isoslab_packing){gather_corners, count, batch_stride(job) * tasks[i].size, &tasks[i]});
+  isoslab_gpu_upload(gpu, ISOSLAB_BUFFER(device, crossed), 0, arrays->crossed + first, count,
+                     sizeof *arrays->crossed, 1);
+  isoslab_gpu_upload(gpu, ISOSLAB_BUFFER(device, first_triangles), 0,
+                     arrays->first_triangles + first, count + 1, sizeof *arrays->first_triangles,
+                     1);
+}
+
+static void fetch_batch(const isoslab_cell_device *device, uint64_t first, uint64_t count) {
+  const isoslab_cell_arrays *arrays = &device->job->arrays;
+  isoslab_gpu *gpu = device->worker->gpu;
+  isoslab_gpu_download(gpu, arrays->edges + 3 * first, ISOSLAB_BUFFER(device, edges), 0,
+                       3 * count * sizeof *arrays->edges);
+  if (arrays->normals)
+    isoslab_gpu_download(gpu, arrays->normals + first, ISOSLAB_BUFFER(device, normals), 0,
+                         count * sizeof *arrays->normals);
+  if (arrays->gradients)
+    isoslab_gpu_download(gpu, arrays->gradients + first, ISOSLAB_BUFFER(device, gradients), 0,
+                         count * sizeof *arrays->gradients);
+}
+
+static void cut_on_gpu(isoslab_cell_device *device, uint64_t first, uint64_t count) {
+  isoslab_gpu *gpu = device->worker->gpu;
+  const uint32_t *first_triangles = device->job->arrays.first_triangles + first;
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_UPLOADS); /* the batch before has the buffers */
+  isoslab_gpu_order(gpu, ISOSLAB_DOWNLOADS, ISOSLAB_KERNELS);
+  send_batch(device, first, count);
+  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+  isoslab_end_stage(device->worker, ISOSLAB_STAGE_UPLOAD);
+  device->pass.crossed_count = (uint32_t)count;
+  device->pass.triangle_base = first_triangles[0];
+  isoslab_launch_cut(device);
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
+  isoslab_end_stage(device->worker, ISOSLAB_STAGE_CUT);
+  fetch_batch(device, first_triangles[0], first_triangles[count] - first_triangles[0]);
+  isoslab_end_stage(device->worker, ISOSLAB_STAGE_DOWNLOAD);
+}
+
+static isoslab_cell_device prepare_gpu(isoslab_cell_job *job, isoslab_worker *worker) {
+  isoslab_needs needs = {0};
+  isoslab_state_batch_needs(job, job->provision.plan.unit_count, &needs);
+  isoslab_cell_device device = isoslab_open_cell_device(job, worker, needs.buffers);
+  device.pass.is_batch = true;
+  device.pass.cell_stride = batch_stride(job);
+  isoslab_gpu_recall(worker->gpu, "", 0); /* forgets what was resident */
+  isoslab_upload_shapes(&device);
+  return device;
+}
+
+ISOSLAB_DEFINE_LOOP(cut_in_float, isoslab_cut_crossed_float)
+ISOSLAB_DEFINE_LOOP(cut_in_double, isoslab_cut_crossed_double)
+
+static isoslab_status cut_batches(isoslab_worker *worker, void *user) {
+  batches *shared = user;
+  isoslab_cell_job *job = shared->job;
+  isoslab_cell_device device = worker->gpu ? prepare_gpu(job, worker) : (isoslab_cell_device){0};
+  uint64_t length = job->provision.plan.unit_count, total = job->size.crossed_count;
+  for (uint64_t first; (first = length * shared->taken_count++) < total;) {
+    uint64_t count = isoslab_min(length, total - first);
+    isoslab_share whole = ISOSLAB_CUT_SHARE;
+    double each = (whole.to - whole.from) / (double)total;
+    isoslab_share share = {whole.from + each * (double)first,
+                           whole.from + each * (double)(first + count)};
+    if (worker->gpu) {
+      ISOSLAB_TRY(isoslab_progress(worker, isoslab_job_share(job, share, 0)));
+      cut_on_gpu(&device, first, count);
+    } else {
+      ISOSLAB_TRY(
+          isoslab_run_loop(job, worker,
+                           (isoslab_cell_loop){job->uses_double ? cut_in_double : cut_in_float,
+                                               first, count, CUT_GRAIN, share}));
+      isoslab_end_stage(worker, ISOSLAB_STAGE_CUT);
+    }
+  }
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_cut_in_batches(isoslab_cell_job *job) {
+  job->context->report.slab_count +=
+      isoslab_divide_up(job->size.crossed_count, job->provision.plan.unit_count);
+  return isoslab_run_workers(job->context, cut_batches, NULL, &(batches){.job = job});
+}

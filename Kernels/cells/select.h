@@ -1,0 +1,59 @@
+/* The stages that find the crossed cells, one element at a time. For the CPU and GPUs.
+ *
+ * Marking is the only pass over all cells, so it does no more than OR the sides of their corners.
+ * Cases and triangles are worked out once the crossed cells have been packed into a list. */
+#ifndef ISOSLAB_CELLS_SELECT_H
+#define ISOSLAB_CELLS_SELECT_H
+
+#include "cells/split.h"
+
+#define ISOSLAB_OUTSIDE 1
+#define ISOSLAB_INSIDE 2
+#define ISOSLAB_BOTH_SIDES 3
+#define ISOSLAB_NO_SIDE 4 /* NaN or hidden */
+#define ISOSLAB_WORD_CELLS 32
+
+/* `type` is pass->type; the CPU gives it as a constant. */
+ISOSLAB_INLINE void isoslab_classify_point(ISOSLAB_PASS_PARAMETERS, uint32_t type, uint64_t point) {
+  int side = isoslab_side_of(type, arrays->samples, point * pass->sample_stride, pass->threshold);
+  bool is_hidden = arrays->point_flags && arrays->point_flags[point] & ISOSLAB_HIDES_POINT;
+  arrays->sides[point] =
+      (uint8_t)(side < 0 || is_hidden ? ISOSLAB_NO_SIDE : ISOSLAB_OUTSIDE + side);
+}
+
+/* The mask in which a cell with corners on both sides is marked; pass->mask_count or more if none.
+ */
+ISOSLAB_INLINE uint32_t isoslab_mask_of(const isoslab_cell_arrays *arrays, uint64_t index) {
+  uint32_t flags = arrays->cell_flags ? arrays->cell_flags[index] : 0;
+  return flags & ISOSLAB_HIDES_CELL ? 2 : flags & ISOSLAB_DUPLICATES_CELL;
+}
+
+ISOSLAB_INLINE void isoslab_store_mask(ISOSLAB_PASS_PARAMETERS, uint32_t mask, uint64_t word,
+                                       uint32_t bits) {
+  if (mask < pass->mask_count && word < pass->word_count) {
+    arrays->masks[mask * pass->word_count + word] = bits;
+    arrays->first_crossed[mask * pass->word_count + word] = isoslab_popcount(bits);
+  }
+}
+
+/* `word` runs through all masks. */
+ISOSLAB_INLINE void isoslab_list_word(ISOSLAB_PASS_PARAMETERS, uint64_t word) {
+  uint64_t first = (word - (word < pass->word_count ? 0 : pass->word_count)) * ISOSLAB_WORD_CELLS;
+  uint32_t number = arrays->first_crossed[word];
+  for (uint32_t bits = arrays->masks[word]; bits; bits &= bits - 1)
+    arrays->crossed[number++] = first + isoslab_lowest_bit(bits);
+}
+
+/* Turns a listed index into an entry, and counts the cell's triangles. */
+ISOSLAB_INLINE void isoslab_count_crossed(ISOSLAB_PASS_PARAMETERS, uint64_t number) {
+  uint64_t index = arrays->crossed[number];
+  isoslab_cell cell = isoslab_cell_at(pass, arrays, index);
+  for (uint32_t corner = 0; corner < isoslab_corner_count(cell.type); corner++)
+    cell.inside |=
+        (uint32_t)(arrays->sides[isoslab_corner_id(pass, arrays, cell, corner)] == ISOSLAB_INSIDE)
+        << corner;
+  arrays->first_triangles[number] = isoslab_count_cell_triangles(pass, arrays, cell);
+  arrays->crossed[number] = isoslab_crossed_entry(index, cell);
+}
+
+#endif
