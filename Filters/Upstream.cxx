@@ -55,13 +55,6 @@ Upstream::Upstream(vtkInformation *inInfo)
     : Info(inInfo), Producer(vtkExecutive::PRODUCER()->GetExecutive(inInfo)->GetAlgorithm()),
       Port(vtkExecutive::PRODUCER()->GetPort(inInfo)) {}
 
-Upstream::~Upstream() {
-  if (this->HasFetched) {
-    ResetTIFFReaders(this->Producer);
-    this->Info->Set(Pipeline::UPDATE_EXTENT(), this->GetWholeExtent().Bounds.data(), 6);
-  }
-}
-
 Extent Upstream::GetWholeExtent() const {
   return Extent(this->Info->Get(Pipeline::WHOLE_EXTENT()));
 }
@@ -124,8 +117,7 @@ void Upstream::Request(const Extent &extent) const {
   SetRequest(this->Info, extent);
 }
 
-vtkImageData *Upstream::Fetch(const Extent &extent) {
-  this->HasFetched = true;
+vtkImageData *Upstream::Fetch(const Extent &extent) const {
   ResetTIFFReaders(this->Producer);
   vtkNew<vtkInformationVector> requests;
   requests->SetNumberOfInformationObjects(this->Port + 1);
@@ -139,6 +131,15 @@ vtkImageData *Upstream::Fetch(const Extent &extent) {
     Fail("The input was asked for the slab ", extent, " but produced ", received, ".");
   }
   return image;
+}
+
+void Upstream::Rewind() const {
+  const Extent whole = this->GetWholeExtent();
+  vtkImageData *image = vtkImageData::GetData(this->Info);
+  if (!image || !Extent(image->GetExtent()).Contains(whole)) {
+    ResetTIFFReaders(this->Producer);
+    this->Info->Set(Pipeline::UPDATE_EXTENT(), whole.Bounds.data(), 6);
+  }
 }
 
 } // namespace isoslab_vtk

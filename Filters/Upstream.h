@@ -16,10 +16,6 @@ class Upstream {
 public:
   /// `inInfo` is the filter's input information.
   explicit Upstream(vtkInformation *inInfo);
-  /// After slabs were fetched, leaves upstream ready to serve its whole extent to others.
-  ~Upstream();
-  Upstream(const Upstream &) = delete;
-  Upstream &operator=(const Upstream &) = delete;
 
   Extent GetWholeExtent() const;
 
@@ -40,7 +36,10 @@ public:
   void Request(const Extent &extent) const;
 
   /// Updates upstream now, and fails unless all of `extent` comes back. For RequestData().
-  vtkImageData *Fetch(const Extent &extent);
+  vtkImageData *Fetch(const Extent &extent) const;
+
+  /// If upstream is left with a slab, makes it ready to serve its whole extent again.
+  void Rewind() const;
 
 private:
   /// Info, or in ParaView that of the input before the post filter.
@@ -49,7 +48,6 @@ private:
   vtkInformation *Info;
   vtkAlgorithm *Producer;
   int Port;
-  bool HasFetched = false;
 };
 
 } // namespace isoslab_vtk

@@ -64,6 +64,16 @@ int vtkIsoslabContour::RequestUpdateExtent(vtkInformation *, vtkInformationVecto
   return 1;
 }
 
+int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector **inputVector,
+                                   vtkInformationVector *outputVector) {
+  const int result = this->Superclass::RequestData(request, inputVector, outputVector);
+  // Also after a failure, which may come when upstream has made only the first layer.
+  if (!this->State->Streamed.IsEmpty()) {
+    Upstream(inputVector[0]->GetInformationObject(0)).Rewind();
+  }
+  return result;
+}
+
 void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
                                 vtkInformation *outInfo) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
@@ -91,7 +101,7 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
 }
 
 void vtkIsoslabContour::ContourInSlabs(Job &job, vtkInformation *inInfo, vtkPolyData *output) {
-  Upstream upstream(inInfo);
+  const Upstream upstream(inInfo);
   const Extent whole = upstream.GetWholeExtent();
   const Extent owned = this->State->Streamed;
   this->State->Input = {};

@@ -59,6 +59,8 @@ protected:
   int FillInputPortInformation(int port, vtkInformation *info) override;
   int RequestUpdateExtent(vtkInformation *request, vtkInformationVector **inputVector,
                           vtkInformationVector *outputVector) override;
+  int RequestData(vtkInformation *request, vtkInformationVector **inputVector,
+                  vtkInformationVector *outputVector) override;
   void Contour(isoslab_vtk::Job &job, vtkInformationVector **inputVector,
                vtkInformation *outInfo) override;
 

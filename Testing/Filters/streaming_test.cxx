@@ -206,6 +206,13 @@ TEST_F(StreamingTest, MultiPageTIFFGivesTheRightPagesDuringAndAfter) {
   EXPECT_LT(reader->GetOutput()->GetNumberOfPoints(), volume->GetNumberOfPoints() / 2);
   reader->Update();
   EXPECT_TRUE(SameBytes(streamed, Surface(MakeFilter(reader->GetOutput(), WavesIsovalue))));
+
+  reader->Modified();
+  this->Contour->SetDevice("abacus");
+  this->ExpectFailure(this->Contour, "abacus");
+  this->Contour->SetDevice("cpu");
+  this->Contour->SetHostMemoryBudget(0);
+  EXPECT_TRUE(SameBytes(Surface(this->Contour), streamed));
 }
 
 class PiecesTest : public StreamingTest {
