@@ -4,15 +4,24 @@
 
 enum { BLOCK_INSIDE = ISOSLAB_ENGINE_BLOCKS, BLOCK_LIVE, BLOCK_PREFIXES, BLOCK_TOTALS };
 
-/* Samples between two looks at progress and cancellation. */
-#define CLASSIFY_ROUND (UINT64_C(1) << 28)
+/* Spans in one range, and between two looks at progress and cancellation. */
+#define CLASSIFY_GRAIN 2048
+#define CLASSIFY_ROUND (UINT64_C(1) << 22)
+
+/* The slab's spans, and all that counting looks at beyond them. */
+static uint64_t word_count(const isoslab_grid *grid) {
+  return (uint64_t)grid->group_count * ISOSLAB_GROUP_SPANS +
+         grid->row_spans * (grid->ny + UINT64_C(1));
+}
 
 static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_needs *needs) {
   isoslab_grid grid = isoslab_largest_grid(job, layer_count);
   needs->is_impossible = !isoslab_set_spans(&grid, ISOSLAB_SPAN, ISOSLAB_GROUP_SPANS);
   isoslab_state_field_needs(job, &grid, needs);
-  needs->blocks[BLOCK_INSIDE] = ISOSLAB_PLANE_SIZE(grid.sample_count);
-  needs->blocks[BLOCK_LIVE] = grid.type >= ISOSLAB_FLOAT32 ? needs->blocks[BLOCK_INSIDE] : 0;
+  needs->blocks[BLOCK_LIVE] =
+      grid.type >= ISOSLAB_FLOAT32 ? ISOSLAB_PLANE_SIZE(grid.sample_count) : 0;
+  needs->blocks[BLOCK_INSIDE] =
+      isoslab_max(word_count(&grid) * sizeof(isoslab_word), needs->blocks[BLOCK_LIVE]);
   needs->blocks[BLOCK_PREFIXES] =
       (uint64_t)grid.group_count * ISOSLAB_GROUP_SPANS * sizeof(uint32_t);
   needs->blocks[BLOCK_TOTALS] = 2 * (grid.group_count + UINT64_C(1)) * sizeof(uint64_t);
@@ -36,46 +45,75 @@ static isoslab_cpu_task task_for(const isoslab_station *station, const isoslab_p
 
 typedef struct classifying {
   const isoslab_station *station;
+  const isoslab_grid *grid;
   const char *samples;
-  uint64_t threshold, first;
+  uint64_t first; /* span of the round */
   atomic_bool found_nan;
 } classifying;
 
-static void classify_range(void *user, uint64_t begin, uint64_t end) {
-  classifying *task = user;
-  isoslab_type type = task->station->job->volume.type;
-  uint64_t first = task->first + begin, *plane = block(task->station, BLOCK_INSIDE);
-  if (isoslab_classify(task->station->simd, type, task->samples + first * isoslab_type_size(type),
-                       end - begin, task->threshold, plane + first / 64))
-    atomic_store(&task->found_nan, true);
+static bool classify_samples(const classifying *task, uint64_t begin, uint64_t end,
+                             uint64_t threshold, uint64_t *plane) {
+  isoslab_type type = task->grid->type;
+  return isoslab_classify(task->station->simd, type,
+                          task->samples + begin * isoslab_type_size(type), end - begin, threshold,
+                          plane);
 }
 
-static isoslab_status classify(isoslab_station *station, const isoslab_pass *pass,
-                               uint64_t threshold) {
-  uint64_t count = pass->grid.sample_count, *plane = block(station, BLOCK_INSIDE);
-  classifying task = {station, isoslab_host_field(station, pass->slab).samples, threshold, 0,
-                      false};
-  plane[count / 64] = plane[count / 64 + 1] = 0;
-  for (; task.first < count; task.first += CLASSIFY_ROUND) {
-    ISOSLAB_TRY(isoslab_count_progress(station, (double)task.first / (double)count));
-    isoslab_parallel_for(station->worker->team, isoslab_min(count - task.first, CLASSIFY_ROUND),
-                         UINT64_C(1) << 18, classify_range, &task);
+/* Classifies the samples as one flat run, for full aligned loads, and cuts that into spans. */
+static void classify_spans(void *user, uint64_t begin, uint64_t end) {
+  classifying *task = user;
+  const isoslab_grid grid = *task->grid;
+  isoslab_word plane[CLASSIFY_GRAIN + 4], *words = block(task->station, BLOCK_INSIDE);
+  uint64_t index = task->first + begin, last = task->first + end - 1;
+  uint64_t row_start = grid.first * grid.slice + index / grid.row_spans * grid.nx,
+           x = index % grid.row_spans * ISOSLAB_SPAN;
+  uint64_t from = (row_start + x) / 64 * 64;
+  uint64_t to = grid.first * grid.slice + last / grid.row_spans * grid.nx +
+                last % grid.row_spans * ISOSLAB_SPAN + 64;
+  to = isoslab_min(isoslab_round_up(to, 64), grid.sample_count);
+  plane[(to - from) / 64] = plane[(to - from) / 64 + 1] = 0;
+  if (classify_samples(task, from, to, grid.threshold, plane))
+    atomic_store(&task->found_nan, true);
+  for (; index <= last; x = 0, row_start += grid.nx)
+    for (; x < grid.nx && index <= last; x += ISOSLAB_SPAN)
+      words[index++] = isoslab_window(plane, row_start + x - from);
+}
+
+static isoslab_status classify(isoslab_station *station, classifying *task) {
+  const isoslab_grid *grid = task->grid;
+  uint64_t count = (uint64_t)grid->row_spans * grid->ny * (grid->nz - grid->first);
+  isoslab_word *words = block(station, BLOCK_INSIDE);
+  memset(words + count, 0, (word_count(grid) - count) * sizeof *words);
+  for (task->first = 0; task->first < count; task->first += CLASSIFY_ROUND) {
+    ISOSLAB_TRY(isoslab_count_progress(station, (double)task->first / (double)count));
+    isoslab_parallel_for(station->worker->team, isoslab_min(count - task->first, CLASSIFY_ROUND),
+                         CLASSIFY_GRAIN, classify_spans, task);
   }
-  station->found_nan = atomic_load(&task.found_nan);
   return ISOSLAB_OK;
 }
 
-typedef struct masking {
-  const isoslab_station *station;
-  const isoslab_grid *grid;
-} masking;
+static void find_numbers(void *user, uint64_t begin, uint64_t end) {
+  const classifying *task = user;
+  uint64_t *plane = block(task->station, BLOCK_INSIDE);
+  classify_samples(task, begin, end, isoslab_number_threshold(task->grid->type),
+                   plane + begin / 64);
+}
 
 static void find_live_cells(void *user, uint64_t begin, uint64_t end) {
-  const masking *task = user;
+  const classifying *task = user;
   isoslab_word *live = block(task->station, BLOCK_LIVE);
   for (uint64_t index = begin; index < end; index++)
     live[index] = isoslab_live_word(task->grid, block(task->station, BLOCK_INSIDE),
                                     block(task->station, ISOSLAB_BLOCK_OWNED), index);
+}
+
+/* Uses the block of inside bits for those of samples that are numbers. */
+static void mask_nan(isoslab_station *station, classifying *task) {
+  uint64_t count = task->grid->sample_count, *plane = block(station, BLOCK_INSIDE);
+  plane[count / 64] = plane[count / 64 + 1] = 0;
+  isoslab_parallel_for(station->worker->team, count, UINT64_C(1) << 18, find_numbers, task);
+  isoslab_parallel_for(station->worker->team, ISOSLAB_PLANE_SIZE(count) / sizeof *plane, 4096,
+                       find_live_cells, task);
 }
 
 static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const isoslab_slab *next,
@@ -85,16 +123,19 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
   isoslab_grid *grid = &pass->grid;
   isoslab_set_spans(grid, ISOSLAB_SPAN, ISOSLAB_GROUP_SPANS);
   isoslab_load_host_field(station, pass->slab);
-  ISOSLAB_TRY(classify(station, pass, grid->threshold));
+  classifying samples = {station, grid, isoslab_host_field(station, pass->slab).samples, 0, false};
+  ISOSLAB_TRY(classify(station, &samples));
+  /* The slice below is not looked at: without NaN from here up, every crossed edge has a live cell
+   * above it, unless flags hide that one. */
+  bool may_have_nan = atomic_load(&samples.found_nan) ||
+                      (grid->has_flags && grid->first > 0 && grid->type >= ISOSLAB_FLOAT32);
   /* NaN is rare, so only a slab that has some pays for finding the cells that it spoils. */
-  if (station->found_nan && station->masked != pass->slab->index + 1) {
-    ISOSLAB_TRY(classify(station, pass, isoslab_number_threshold(grid->type)));
-    isoslab_parallel_for(team, ISOSLAB_PLANE_SIZE(grid->sample_count) / sizeof(isoslab_word), 4096,
-                         find_live_cells, &(masking){station, grid});
+  if (may_have_nan && station->masked != pass->slab->index + 1) {
+    mask_nan(station, &samples);
     station->masked = pass->slab->index + 1;
-    ISOSLAB_TRY(classify(station, pass, grid->threshold));
+    ISOSLAB_TRY(classify(station, &samples));
   }
-  grid->is_masked |= station->found_nan;
+  grid->is_masked |= may_have_nan;
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_CLASSIFY);
 
   isoslab_cpu_task task = task_for(station, pass, NULL);

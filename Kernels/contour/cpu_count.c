@@ -1,22 +1,41 @@
 /* Counts each span's points and triangles on the CPU. */
 #include "contour/cpu_loops.h"
 
+/* Bit i is set if span i of the group may be crossed. Most are not, and this loop vectorises. At
+ * the far faces it looks at words that are no neighbours, which can only set more bits. */
+ISOSLAB_INLINE uint64_t find_candidates(const isoslab_word *inside, uint64_t up, uint64_t over) {
+  uint64_t candidates = 0;
+  for (uint64_t i = 0; i < ISOSLAB_GROUP_SPANS; i++) {
+    isoslab_word own = inside[i];
+    isoslab_word mixed = (own ^ inside[i + up]) | (own ^ inside[i + over]) |
+                         (own ^ inside[i + up + over]) | (own ^ own >> 1) << 1;
+    candidates |= (uint64_t)(mixed != 0) << i;
+  }
+  return candidates;
+}
+
 ISOSLAB_INLINE void count_groups(const isoslab_cpu_task *task, uint32_t edge_count, uint32_t begin,
                                  uint32_t end) {
   const isoslab_grid grid = task->pass->grid;
   const isoslab_planes planes = task->planes;
   const uint8_t *table = task->field.table;
-  uint32_t *prefixes = (uint32_t *)planes.prefixes, index = begin * ISOSLAB_GROUP_SPANS;
   uint64_t *totals = (uint64_t *)planes.totals;
-  isoslab_span span;
-  isoslab_locate_span(&grid, index, &span);
   for (uint32_t group = begin; group < end; group++) {
-    uint32_t sum = 0;
-    for (uint32_t i = 0; i < ISOSLAB_GROUP_SPANS; i++, index++) {
-      prefixes[index] = sum;
-      if (index < grid.span_count)
-        sum += isoslab_count_span(&grid, &planes, table, edge_count, &span);
-      isoslab_step_span(&grid, &span);
+    uint32_t first = group * ISOSLAB_GROUP_SPANS, sum = 0, counts[ISOSLAB_GROUP_SPANS] = {0};
+    uint32_t *prefixes = (uint32_t *)planes.prefixes + first;
+    uint64_t candidates =
+        find_candidates(planes.inside + first, grid.row_spans, (uint64_t)grid.row_spans * grid.ny);
+    if (group + 1 == grid.group_count)
+      candidates &= isoslab_below(grid.span_count - first);
+    for (; candidates; candidates &= candidates - 1) {
+      isoslab_span span;
+      isoslab_locate_span(&grid, first + isoslab_lowest_bit(candidates), &span);
+      counts[span.index - first] = isoslab_count_span(&grid, &planes, table, edge_count, &span);
+    }
+    ISOSLAB_UNROLL
+    for (uint32_t i = 0; i < ISOSLAB_GROUP_SPANS; i++) {
+      prefixes[i] = sum;
+      sum += counts[i];
     }
     totals[group] = sum & 0xffff;
     totals[grid.group_count + 1 + group] = sum >> 16;
@@ -30,4 +49,4 @@ ISOSLAB_INLINE void count_range(const isoslab_cpu_task *task, uint64_t begin, ui
     count_groups(task, 7, (uint32_t)begin, (uint32_t)begin + count);
 }
 
-ISOSLAB_DEFINE_LOOP(isoslab_count_loop, count_range)
+ISOSLAB_DEFINE_LOOP(isoslab_count_loop, count_range, count_range)

@@ -30,14 +30,17 @@ isoslab_range_fn isoslab_triangle_loop(isoslab_simd simd);
     body(user, begin, (uint32_t)(end - begin));                                                    \
   }
 #if defined(__x86_64__)
-#define ISOSLAB_DEFINE_LOOP(chooser, body)                                                         \
+#define ISOSLAB_DEFINE_LOOP(chooser, body, avx512_body)                                            \
   ISOSLAB_LOOP_VARIANT(body##_baseline, , body)                                                    \
   ISOSLAB_LOOP_VARIANT(body##_avx2, ISOSLAB_TARGET_AVX2, body)                                     \
+  ISOSLAB_LOOP_VARIANT(body##_avx512, ISOSLAB_TARGET_AVX512, avx512_body)                          \
   isoslab_range_fn chooser(isoslab_simd simd) {                                                    \
-    return simd >= ISOSLAB_SIMD_AVX2 ? body##_avx2 : body##_baseline;                              \
+    return simd == ISOSLAB_SIMD_AVX512 ? body##_avx512                                             \
+           : simd == ISOSLAB_SIMD_AVX2 ? body##_avx2                                               \
+                                       : body##_baseline;                                          \
   }
 #else
-#define ISOSLAB_DEFINE_LOOP(chooser, body)                                                         \
+#define ISOSLAB_DEFINE_LOOP(chooser, body, avx512_body)                                            \
   ISOSLAB_LOOP_VARIANT(body##_baseline, , body)                                                    \
   isoslab_range_fn chooser(isoslab_simd simd) {                                                    \
     (void)simd;                                                                                    \
@@ -46,6 +49,7 @@ isoslab_range_fn isoslab_triangle_loop(isoslab_simd simd);
 #endif
 
 ISOSLAB_INLINE void isoslab_step_span(const isoslab_grid *grid, isoslab_span *span) {
+  span->index++;
   if ((span->x += ISOSLAB_SPAN) < grid->nx)
     return;
   span->x = 0;
@@ -56,12 +60,12 @@ ISOSLAB_INLINE void isoslab_step_span(const isoslab_grid *grid, isoslab_span *sp
 }
 
 /* Moves on to the span that has element `target`, the first after the present span's. */
-ISOSLAB_INLINE uint32_t isoslab_next_span(const isoslab_grid *grid, const isoslab_planes *planes,
-                                          uint32_t kind, uint64_t target, uint32_t index,
-                                          isoslab_span *span) {
-  if (isoslab_span_offset(grid, planes, kind, ++index + 1) > target) {
+ISOSLAB_INLINE void isoslab_next_span(const isoslab_grid *grid, const isoslab_planes *planes,
+                                      uint32_t kind, uint64_t target, isoslab_span *span) {
+  uint32_t index = span->index + 1;
+  if (isoslab_span_offset(grid, planes, kind, index + 1) > target) {
     isoslab_step_span(grid, span);
-    return index;
+    return;
   }
   uint32_t group = index / ISOSLAB_GROUP_SPANS;
   while (isoslab_group_offset(grid, planes, kind, group + 1) <= target)
@@ -71,7 +75,6 @@ ISOSLAB_INLINE uint32_t isoslab_next_span(const isoslab_grid *grid, const isosla
          isoslab_span_prefix(planes, kind, index + 1) <= within)
     index++;
   isoslab_locate_span(grid, index, span);
-  return index;
 }
 
 #endif

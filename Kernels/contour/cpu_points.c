@@ -5,9 +5,25 @@
  * Points on the border or with extreme values are done again, one by one. */
 #include "contour/cpu_loops.h"
 
-typedef struct edge {
-  uint32_t x, y, z, rank;
-} edge;
+/* A vector, so that listing an edge is one store. */
+typedef uint32_t edge __attribute__((vector_size(16)));
+enum { X, Y, Z, RANK };
+enum { BATCH = 64 };
+
+/* The rows that the row before did not need. They were last read long ago, if at all. */
+ISOSLAB_INLINE void prefetch_around(const isoslab_cpu_task *task, const isoslab_span *span,
+                                    uint32_t bit) {
+  static const uint8_t size_shifts[] = {0, 0, 1, 1, 2, 2, 3, 3, 2, 3};
+  const isoslab_grid *grid = &task->pass->grid;
+  uint64_t at = isoslab_sample_index(grid, span->x + bit, span->y + 1, span->z);
+  const uint64_t rows[] = {at - grid->slice, at + grid->nx, at + grid->slice,
+                           at - grid->nx + 2 * grid->slice};
+  ISOSLAB_UNROLL
+  for (int i = 0; i < 4; i++)
+    __builtin_prefetch(
+        (const void *)((uintptr_t)task->field.samples + (rows[i] << size_shifts[grid->type])), 0,
+        2);
+}
 
 /* Lists whole spans' points from the one that has point `first`, and returns where that one is. */
 ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t edge_count,
@@ -24,17 +40,22 @@ ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t edg
     ISOSLAB_UNROLL
     for (uint32_t rank = 0; rank < edge_count; rank++)
       samples |= span.edges[rank] & isoslab_below(ISOSLAB_SPAN);
+    prefetch_around(task, &span, isoslab_lowest_bit(samples));
+    const edge start = {span.x, span.y, span.z, 0};
     for (; samples; samples &= samples - 1) {
       uint32_t bit = isoslab_lowest_bit(samples);
+      edge own = start + (edge){bit, 0, 0, 0};
       ISOSLAB_UNROLL
       for (uint32_t rank = 0; rank < edge_count; rank++) { /* no branch: it would be random */
-        edges[listed] = (edge){span.x + bit, span.y, span.z, rank};
+        edges[listed] = own + (edge){0, 0, 0, rank};
         listed += span.edges[rank] >> bit & 1;
       }
     }
-    if (listed >= skip + count)
+    if (listed >= skip + count) {
+      memset(edges + listed, 0, BATCH * sizeof *edges); /* the last batch reads past the end */
       return edges + skip;
-    index = isoslab_next_span(&grid, &planes, ISOSLAB_POINTS, first - skip + listed, index, &span);
+    }
+    isoslab_next_span(&grid, &planes, ISOSLAB_POINTS, first - skip + listed, &span);
   }
 }
 
@@ -43,16 +64,17 @@ ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t edg
                                 uint32_t end, const isoslab_point_outputs *outputs) {              \
     for (uint32_t i = begin; i < end; i++)                                                         \
       isoslab_emit_point_##real(&task->pass->grid, &task->pass->frame_##real, &task->field, false, \
-                                edges[i].x, edges[i].y, edges[i].z, edges[i].rank, outputs, i);    \
+                                edges[i][X], edges[i][Y], edges[i][Z], edges[i][RANK], outputs,    \
+                                i);                                                                \
   }
 DEFINE_ONE_BY_ONE(float)
 DEFINE_ONE_BY_ONE(double)
 
-enum { BATCH = 64 };
 /* Of each end of an edge: the sample, then those behind and ahead along x, y and z. */
 enum { STENCIL = 7 };
 
 typedef struct batch {
+  uint64_t starts[BATCH], ends[BATCH];
   uint32_t x[BATCH], y[BATCH], z[BATCH], step[BATCH], is_ordinary[BATCH];
   float weights[BATCH], points[3 * BATCH], normals[3 * BATCH];
 } batch;
@@ -61,25 +83,32 @@ typedef struct batch {
   (isoslab_rise_##T##_float(values[end][1 + 2 * (axis)][i], values[end][2 + 2 * (axis)][i]) * 0.5f)
 #define SLOPES(T, end) isoslab_make_float(SLOPE(T, end, 0), SLOPE(T, end, 1), SLOPE(T, end, 2))
 
-/* A short batch repeats its last edge, so that the second loop has a fixed length. */
+/* Sets all but the results. Edges that are not ordinary get the stencil of sample (1, 1, 1). */
+ISOSLAB_INLINE void locate_edges(const isoslab_grid *grid, const edge *edges, batch *out) {
+  const uint32_t *words = (const uint32_t *)edges;
+  for (size_t i = 0; i < BATCH; i++) {
+    uint32_t x = out->x[i] = words[4 * i + X], y = out->y[i] = words[4 * i + Y],
+             z = out->z[i] = words[4 * i + Z];
+    uint32_t step = out->step[i] = isoslab_edge_step(words[4 * i + RANK]);
+    bool is_inner = (x - 1 < grid->nx - 3) & (y - 1 < grid->ny - 3) & (z - 1 < grid->nz - 3);
+    out->is_ordinary[i] = is_inner;
+    /* As 32-bit factors, which vectorise. Larger slices do not come here. */
+    uint32_t slice = (uint32_t)grid->slice;
+    out->starts[i] =
+        (uint64_t)(is_inner ? z : 1) * slice + (is_inner ? y * grid->nx + x : grid->nx + 1);
+    out->ends[i] =
+        out->starts[i] + ((step & 1) + (step & 2 ? grid->nx : 0) + (step & 4 ? slice : 0));
+  }
+}
+
 #define DEFINE_BATCH(code, T)                                                                      \
   ISOSLAB_INLINE void compute_##T(const isoslab_grid *grid, const isoslab_frame_float *frame,      \
-                                  const T *samples, const uint64_t *step_offsets,                  \
-                                  const edge *edges, uint32_t count, batch *out) {                 \
+                                  const T *samples, batch *out) {                                  \
     __typeof__(samples[0] + 0) values[2][STENCIL][BATCH]; /* all 32 bits wide */                   \
-    for (uint32_t i = 0; i < BATCH; i++) {                                                         \
-      edge own = edges[i < count ? i : count - 1];                                                 \
-      out->x[i] = own.x;                                                                           \
-      out->y[i] = own.y;                                                                           \
-      out->z[i] = own.z;                                                                           \
-      out->step[i] = isoslab_edge_step(own.rank);                                                  \
-      out->is_ordinary[i] =                                                                        \
-          (own.x - 1 < grid->nx - 3) & (own.y - 1 < grid->ny - 3) & (own.z - 1 < grid->nz - 3);    \
-      const T *at =                                                                                \
-          samples + (out->is_ordinary[i] ? isoslab_sample_index(grid, own.x, own.y, own.z)         \
-                                         : step_offsets[6]);                                       \
+    for (size_t i = 0; i < BATCH; i++) {                                                           \
       ISOSLAB_UNROLL                                                                               \
-      for (int end = 0; end < 2; end++, at += step_offsets[own.rank]) {                            \
+      for (int end = 0; end < 2; end++) {                                                          \
+        const T *at = samples + (end ? out->ends[i] : out->starts[i]);                             \
         values[end][0][i] = at[0];                                                                 \
         values[end][1][i] = at[-1];                                                                \
         values[end][2][i] = at[1];                                                                 \
@@ -113,31 +142,36 @@ static bool goes_in_batches(const isoslab_cpu_task *task) {
   const isoslab_grid *grid = &task->pass->grid;
   return grid->layout == ISOSLAB_LAYOUT_IMAGE && !grid->has_face_normals &&
          !task->job->uses_double && !task->job->options->with_gradients &&
-         isoslab_type_size(grid->type) <= sizeof(float) && grid->nx > 3 && grid->ny > 3 &&
-         grid->nz > 3;
+         isoslab_type_size(grid->type) <= sizeof(float) && grid->slice <= INT32_MAX &&
+         grid->nx > 3 && grid->ny > 3 && grid->nz > 3;
+}
+
+ISOSLAB_INLINE void store_vectors(float *to, const float *from, uint32_t count) {
+  if (count == BATCH) /* a constant size makes it vector moves */
+    for (size_t i = 0; i < 3 * BATCH; i += 16)
+      memcpy(to + i, from + i, 16 * sizeof *to);
+  else
+    memcpy(to, from, 3 * sizeof *to * count);
 }
 
 ISOSLAB_INLINE void in_batches(const isoslab_cpu_task *task, const edge *edges, uint32_t count,
                                const isoslab_point_outputs *outputs) {
   const isoslab_grid grid = task->pass->grid;
   const isoslab_frame_float frame = task->pass->frame_float;
-  uint64_t step_offsets[7];
-  for (uint32_t rank = 0; rank < 7; rank++)
-    step_offsets[rank] = isoslab_step_offset(&grid, isoslab_edge_step(rank));
+
   for (uint32_t first = 0; first < count; first += BATCH) {
     batch out;
     uint32_t length = (uint32_t)isoslab_min(count - first, BATCH), all_ordinary = 1;
+    locate_edges(&grid, edges + first, &out);
 #define BATCH_CASE(code, T)                                                                        \
-  case code:                                                                                       \
-    compute_##T(&grid, &frame, task->field.samples, step_offsets, edges + first, length, &out);    \
-    break;
+  case code: compute_##T(&grid, &frame, task->field.samples, &out); break;
     switch (grid.type) {
       BATCH_TYPES(BATCH_CASE)
     default: return;
     }
-    memcpy((float *)outputs->points + 3 * first, out.points, 3 * sizeof(float) * length);
+    store_vectors((float *)outputs->points + 3 * first, out.points, length);
     if (outputs->normals)
-      memcpy(outputs->normals + 3 * first, out.normals, 3 * sizeof(float) * length);
+      store_vectors(outputs->normals + 3 * first, out.normals, length);
     for (uint32_t i = 0; i < length && outputs->origins; i++)
       outputs->origins[first + i] = (isoslab_origin){
           8 * isoslab_sample_index(&grid, out.x[i], out.y[i], out.z[i]) + out.step[i],
@@ -151,7 +185,7 @@ ISOSLAB_INLINE void in_batches(const isoslab_cpu_task *task, const edge *edges, 
 }
 
 ISOSLAB_INLINE void emit_points(const isoslab_cpu_task *task, uint64_t begin, uint32_t count) {
-  edge listed[ISOSLAB_EMIT_GRAIN + 2 * 7 * ISOSLAB_SPAN + 1];
+  edge listed[ISOSLAB_EMIT_GRAIN + 2 * 7 * ISOSLAB_SPAN + BATCH];
   isoslab_origin origins[ISOSLAB_EMIT_GRAIN];
   uint64_t first = task->run->first + begin, at = task->run->at + begin;
   const edge *edges = task->pass->grid.edge_count == 3 ? list_edges(task, 3, first, count, listed)
@@ -165,4 +199,4 @@ ISOSLAB_INLINE void emit_points(const isoslab_cpu_task *task, uint64_t begin, ui
   isoslab_fill_point_arrays(task->job, task->pass->slab->held_begin, origins, count, at);
 }
 
-ISOSLAB_DEFINE_LOOP(isoslab_point_loop, emit_points)
+ISOSLAB_DEFINE_LOOP(isoslab_point_loop, emit_points, emit_points)

@@ -78,13 +78,13 @@ static void *read_ahead(void *argument) {
 }
 
 isoslab_status isoslab_feed_open(isoslab_feed *feed, const isoslab_job *job, uint64_t layer_count,
-                                 size_t worker_count, isoslab_block *const *buffers,
-                                 isoslab_fault *fault) {
+                                 isoslab_context *context, isoslab_block *const *buffers) {
   *feed = (isoslab_feed){.job = job,
                          .layer_count = layer_count,
                          .slab_count = slab_count_of(job, layer_count),
                          .buffers = buffers,
-                         .buffer_count = buffer_count_of(job, layer_count, worker_count),
+                         .buffer_count = buffer_count_of(job, layer_count, context->worker_count),
+                         .copies_halo = !isoslab_has_lone_gpu(context),
                          .mutex = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER};
   if (!job->volume.read) {
@@ -92,9 +92,9 @@ isoslab_status isoslab_feed_open(isoslab_feed *feed, const isoslab_job *job, uin
     return ISOSLAB_OK;
   }
   feed->has_reader = pthread_create(&feed->reader, NULL, read_ahead, feed) == 0;
-  return feed->has_reader
-             ? ISOSLAB_OK
-             : ISOSLAB_FAIL(fault, ISOSLAB_ERROR_MEMORY, "could not start a thread for reading");
+  return feed->has_reader ? ISOSLAB_OK
+                          : ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_MEMORY,
+                                         "could not start a thread for reading");
 }
 
 void isoslab_feed_stop(isoslab_feed *feed) {
@@ -140,7 +140,7 @@ isoslab_status isoslab_feed_take(isoslab_feed *feed, isoslab_worker *worker, iso
     *slab = isoslab_cut_slab(feed->job, feed->layer_count, feed->taken_count++);
   if (*found && feed->has_reader) {
     const char *before = NULL;
-    uint64_t shared = (uint64_t)shared_slices(feed, slab, &before);
+    uint64_t shared = feed->copies_halo ? (uint64_t)shared_slices(feed, slab, &before) : 0;
     char *samples = buffer_of(feed, slab->index);
     isoslab_parallel_gather(worker->team, samples, before, shared * slice_size(feed->job), 1, 1);
     slab->samples = samples;

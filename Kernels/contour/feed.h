@@ -12,6 +12,7 @@ typedef struct isoslab_feed {
   uint64_t buffer_count;
   pthread_t reader;
   bool has_reader;
+  bool copies_halo; /* a lone GPU keeps the slices that slabs share by itself */
 
   pthread_mutex_t mutex; /* guards what follows */
   pthread_cond_t changed;
@@ -20,13 +21,16 @@ typedef struct isoslab_feed {
   isoslab_fault fault;
 } isoslab_feed;
 
+static inline bool isoslab_has_lone_gpu(const isoslab_context *context) {
+  return context->worker_count == 1 && context->workers->gpu;
+}
+
 /* The sizes of the buffers, if the job needs any. */
 void isoslab_state_feed_needs(const isoslab_job *job, uint64_t layer_count, size_t worker_count,
                               uint64_t *sizes);
 /* Close the feed whatever the outcome. */
 isoslab_status isoslab_feed_open(isoslab_feed *feed, const isoslab_job *job, uint64_t layer_count,
-                                 size_t worker_count, isoslab_block *const *buffers,
-                                 isoslab_fault *fault);
+                                 isoslab_context *context, isoslab_block *const *buffers);
 void isoslab_feed_close(isoslab_feed *feed);
 /* Wakes all who wait, for good. */
 void isoslab_feed_stop(isoslab_feed *feed);

@@ -215,8 +215,7 @@ ISOSLAB_INLINE void emit_triangle(const isoslab_grid *grid, const isoslab_planes
   for (uint32_t i = 0; i < 3; i++) {
     uint32_t code = field->table[isoslab_case_start(inside) + 3 * skip + (is_mirrored ? 2 - i : i)];
     uint32_t at = bit + (code >> 3 & 1);
-    uint64_t id =
-        isoslab_load_neighbour(grid, planes, edge_count, &span, span_index, code >> 4, &neighbour);
+    uint64_t id = isoslab_load_neighbour(grid, planes, edge_count, &span, code >> 4, &neighbour);
     id += isoslab_points_below(&neighbour, edge_count, at) +
           isoslab_popcount(isoslab_ranks_at(&neighbour, edge_count, at) & isoslab_below(code & 7));
     isoslab_store_id(output, piece->has_wide_ids, 3 * index + i, piece->id_base + id);

@@ -48,7 +48,7 @@ static isoslab_workload workload_of(const pipeline *line) {
   if (job->volume.read)
     limit = isoslab_min(
         limit,
-        isoslab_max(READ_SLAB_SIZE / job->grid.slice / isoslab_type_size(job->volume.type), 8));
+        isoslab_max(READ_SLAB_SIZE / job->grid.slice / isoslab_type_size(job->volume.type), 16));
   if (line->context->worker_count > 1) /* several slabs each, so that a faster one takes more */
     limit = isoslab_min(limit, isoslab_divide_up(layer_count, 4 * line->context->worker_count));
   uint64_t smallest = isoslab_builder_smallest_chunk(line->builder), largest = smallest;
@@ -107,7 +107,7 @@ static isoslab_status work(isoslab_worker *worker, void *user) {
                              .plan = line->provision.plan,
                              .simd = isoslab_simd_level()};
   /* With several workers, the others provide the overlap. */
-  bool looks_ahead = worker->gpu && line->context->worker_count == 1, found = false;
+  bool looks_ahead = isoslab_has_lone_gpu(line->context), found = false;
   isoslab_slab slab, next;
   ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
   while (found) {
@@ -136,8 +136,8 @@ static isoslab_status run_slabs(pipeline *line) {
       job->options->isovalue_count > 1 && layer_count < (uint64_t)(job->top - job->bottom);
   for (size_t i = SHARED_FEED; i < ISOSLAB_MAX_BLOCKS && first->gpu && first->may_pin; i++)
     isoslab_block_pin(shared[i], first->device, first->team);
-  isoslab_status status = isoslab_feed_open(&line->feed, job, layer_count, context->worker_count,
-                                            shared + SHARED_FEED, &context->fault);
+  isoslab_status status =
+      isoslab_feed_open(&line->feed, job, layer_count, context, shared + SHARED_FEED);
   if (status == ISOSLAB_OK)
     status = isoslab_run_workers(context, work, stop, line);
   isoslab_feed_close(&line->feed);

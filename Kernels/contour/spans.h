@@ -32,6 +32,7 @@ typedef uint64_t isoslab_word;
 #define ISOSLAB_PLANE_SIZE(sample_count) (((sample_count) / 64 + 2) * 8)
 
 typedef struct isoslab_planes {
+  /* A bit plane on a GPU. On a CPU, where shifts are dear, a word for each span instead. */
   ISOSLAB_GLOBAL const isoslab_word *inside;
   ISOSLAB_GLOBAL const isoslab_word *live; /* cells that emit, if is_masked */
   ISOSLAB_GLOBAL const uint32_t *prefixes;
@@ -39,7 +40,7 @@ typedef struct isoslab_planes {
 } isoslab_planes;
 
 typedef struct isoslab_span {
-  uint32_t x, y, z;
+  uint32_t index, x, y, z;
   isoslab_word rows[4];  /* inside bits at y, y + 1, and both again at z + 1 */
   isoslab_word edges[7]; /* crossed edges by rank, the next span's first sample included */
   isoslab_word cells;    /* those that emit triangles */
@@ -75,6 +76,7 @@ ISOSLAB_INLINE isoslab_word isoslab_live_word(const isoslab_grid *grid,
 ISOSLAB_INLINE void isoslab_locate_span(const isoslab_grid *grid, uint32_t index,
                                         isoslab_span *span) {
   uint32_t row = index / grid->row_spans, layer = row / grid->ny;
+  span->index = index;
   span->x = (index - row * grid->row_spans) * ISOSLAB_SPAN;
   span->y = row - layer * grid->ny;
   span->z = grid->first + layer;
@@ -113,12 +115,19 @@ ISOSLAB_INLINE bool isoslab_load_span(const isoslab_grid *grid, const isoslab_pl
                                       uint32_t edge_count, isoslab_span *span) {
   /* At the far faces the missing row repeats the present one. */
   bool has_y = span->y + 1 < grid->ny, has_z = span->z < grid->top;
-  uint64_t at = isoslab_sample_index(grid, span->x, span->y, span->z);
-  uint64_t up = has_y ? grid->nx : 0, over = has_z ? grid->slice : 0;
-  isoslab_word r0 = span->rows[0] = isoslab_window(planes->inside, at);
-  isoslab_word r1 = span->rows[1] = isoslab_window(planes->inside, at + up);
-  isoslab_word r2 = span->rows[2] = isoslab_window(planes->inside, at + over);
-  isoslab_word r3 = span->rows[3] = isoslab_window(planes->inside, at + up + over);
+#if ISOSLAB_ON_GPU
+#define ISOSLAB_ROW(at) isoslab_window(planes->inside, at)
+  uint64_t at = isoslab_sample_index(grid, span->x, span->y, span->z), row_length = grid->nx,
+           slice_length = grid->slice;
+#else
+#define ISOSLAB_ROW(at) planes->inside[at]
+  uint64_t at = span->index, row_length = grid->row_spans, slice_length = row_length * grid->ny;
+#endif
+  uint64_t up = has_y ? row_length : 0, over = has_z ? slice_length : 0;
+  isoslab_word r0 = span->rows[0] = ISOSLAB_ROW(at);
+  isoslab_word r1 = span->rows[1] = ISOSLAB_ROW(at + up);
+  isoslab_word r2 = span->rows[2] = ISOSLAB_ROW(at + over);
+  isoslab_word r3 = span->rows[3] = ISOSLAB_ROW(at + up + over);
 
   uint32_t left = grid->nx - span->x;
   isoslab_word present = left < ISOSLAB_WORD_BITS ? isoslab_below(left) : ~(isoslab_word)0;
@@ -221,14 +230,14 @@ ISOSLAB_INLINE uint32_t isoslab_find_span(const isoslab_grid *grid, const isosla
 /* The span that lies at y + 1 (bit 0 of `row`) and z + 1 (bit 1) of another, and its first id. */
 ISOSLAB_INLINE uint64_t isoslab_load_neighbour(const isoslab_grid *grid,
                                                const isoslab_planes *planes, uint32_t edge_count,
-                                               const isoslab_span *span, uint32_t index,
-                                               uint32_t row, isoslab_span *neighbour) {
+                                               const isoslab_span *span, uint32_t row,
+                                               isoslab_span *neighbour) {
+  neighbour->index = span->index + ((row & 1) + (row >> 1) * grid->ny) * grid->row_spans;
   neighbour->x = span->x;
   neighbour->y = span->y + (row & 1);
   neighbour->z = span->z + (row >> 1);
   isoslab_load_span(grid, planes, edge_count, neighbour);
-  return isoslab_span_offset(grid, planes, ISOSLAB_POINTS,
-                             index + ((row & 1) + (row >> 1) * grid->ny) * grid->row_spans);
+  return isoslab_span_offset(grid, planes, ISOSLAB_POINTS, neighbour->index);
 }
 
 /* What a slab adds to a surface. */

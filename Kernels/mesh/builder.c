@@ -109,6 +109,7 @@ static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const
                            (size_t)(guess < room ? guess : room), &ignored) != ISOSLAB_OK)
       return false;
     column->data = column->block->data;
+    isoslab_block_touch(column->block, worker->team);
     if (pins && !is_made_on_host(i))
       isoslab_block_pin(column->block, worker->device, worker->team);
   }

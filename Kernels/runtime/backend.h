@@ -34,9 +34,6 @@ typedef struct isoslab_link {
 
 /* Buffers, queues, events, modules, kernels and pins are opaque; NULL is none. */
 typedef struct isoslab_backend {
-  /* NVIDIA's OpenCL mirrors pinned host memory on the device. */
-  bool pins_take_device_memory;
-
   /* Loads the driver and describes up to `capacity` devices, or records why there are none. */
   size_t (*discover)(isoslab_device *devices, size_t capacity, isoslab_fault *fault);
   void (*open)(isoslab_link link);
@@ -51,7 +48,7 @@ typedef struct isoslab_backend {
   void (*release_buffer)(isoslab_link link, void *buffer);
   /* Makes whole pages of host memory reachable by DMA. */
   void *(*pin)(isoslab_link link, void *host, size_t size);
-  void (*unpin)(isoslab_link link, void *pin, void *host);
+  void (*unpin)(isoslab_link link, void *pin);
 
   /* These return at once. Host memory must stay as it is until the queue has passed them. */
   void (*write)(isoslab_link link, void *queue, void *buffer, size_t offset, const void *host,

@@ -6,7 +6,8 @@
 
 #define CUDA_CALLS(X)                                                                              \
   X(cuInit)                                                                                        \
-  X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceTotalMem_v2) \
+  X(cuGetErrorString)                                                                              \
+  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceTotalMem_v2)                     \
       X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent_v2) X(cuCtxPopCurrent_v2) X(cuMemGetInfo_v2)  \
           X(cuModuleLoadData) X(cuModuleGetFunction) X(cuStreamCreate) X(cuStreamDestroy_v2)       \
               X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuMemAlloc_v2) X(cuMemFree_v2)         \
@@ -127,8 +128,7 @@ static void *pin(isoslab_link link, void *host, size_t size) {
   return link.fault->status == ISOSLAB_OK ? host : NULL;
 }
 
-static void unpin(isoslab_link link, void *pinned, void *host) {
-  (void)pinned;
+static void unpin(isoslab_link link, void *host) {
   CALL_ALWAYS(cuMemHostUnregister, host);
 }
 

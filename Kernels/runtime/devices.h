@@ -28,7 +28,7 @@ struct isoslab_device {
 
   /* The back end's own. */
   int ordinal;
-  void *handle, *context, *service_queue;
+  void *handle, *context;
 
   pthread_mutex_t mutex; /* guards what follows */
   bool is_open;

@@ -17,10 +17,7 @@ static void close_gpu(isoslab_worker *worker) {
 
 void isoslab_dismiss_workers(isoslab_context *context) {
   for (size_t i = 0; i < ISOSLAB_MAX_DEVICES; i++) {
-    isoslab_worker *worker = &context->all_workers[i];
-    if (worker->gpu && worker->gpu->backend->pins_take_device_memory)
-      isoslab_pool_unpin(context->pool, worker->device);
-    close_gpu(worker);
+    close_gpu(&context->all_workers[i]);
     isoslab_team_destroy(context->teams[i]);
     context->teams[i] = NULL;
   }
@@ -62,8 +59,7 @@ static isoslab_status open_gpu(isoslab_worker *worker, const isoslab_task *task)
   for (size_t i = 0; i < context->worker_count; i++)
     worker->device_share += i != worker->index && context->workers[i].device == device;
   worker->device_budget /= worker->device_share;
-  worker->may_pin = context->worker_count == 1 &&
-                    !(device->backend->pins_take_device_memory && context->device_budget);
+  worker->may_pin = context->worker_count == 1; /* a block is pinned for one device at a time */
   return isoslab_forward_fault(&context->fault, &worker->gpu->fault);
 }
 

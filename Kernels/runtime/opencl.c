@@ -4,19 +4,20 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define OPENCL_CALLS(X)                                                                            \
   X(clGetPlatformIDs)                                                                              \
-  X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext)                      \
-      X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram)  \
-          X(clCreateKernel) X(clReleaseKernel) X(clCreateCommandQueue) X(clReleaseCommandQueue)    \
-              X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueMapBuffer)                        \
-                  X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)        \
-                      X(clEnqueueCopyBuffer) X(clSetKernelArg) X(clEnqueueNDRangeKernel)           \
-                          X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)           \
-                              X(clWaitForEvents) X(clReleaseEvent) X(clFlush) X(clFinish)
+  X(clGetDeviceIDs)                                                                                \
+  X(clGetDeviceInfo) X(clCreateContext) X(clCreateProgramWithSource) X(clBuildProgram)             \
+      X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel)            \
+          X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clCreateBuffer) X(clReleaseMemObject) \
+              X(clSetMemObjectDestructorCallback) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)   \
+                  X(clEnqueueCopyBuffer) X(clSetKernelArg) X(clEnqueueNDRangeKernel)               \
+                      X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)               \
+                          X(clWaitForEvents) X(clReleaseEvent) X(clFlush) X(clFinish)
 
 /* Written once, under the lock that guards discovery. */
 #define DECLARE(name) __typeof__(name) *(name);
@@ -123,9 +124,6 @@ static void open_device(isoslab_link link) {
                          "device %s is big-endian or cannot run groups of %d work items",
                          device->name, ISOSLAB_GROUP_SIZE);
   CREATE(device->context, clCreateContext, NULL, 1, &id, NULL, NULL);
-  device->service_queue = create_queue(link);
-  if (device->context && !device->service_queue)
-    driver.clReleaseContext(device->context);
 }
 
 /* OpenCL does not tell what is free, so this leaves room for other programs. */
@@ -194,22 +192,29 @@ static void release_buffer(isoslab_link link, void *buffer) {
   CALL_ALWAYS(clReleaseMemObject, buffer);
 }
 
-/* Drivers pin the memory under a buffer while it is mapped, and then use DMA on it. */
+/* Drivers pin the memory under such a buffer, and use DMA for any transfer that meets it. The
+ * buffer is never used or mapped: NVIDIA's driver would then mirror it on the device. */
 static void *pin(isoslab_link link, void *host, size_t size) {
   cl_mem buffer;
-  void *mapped;
   CREATE(buffer, clCreateBuffer, link.device->context, CL_MEM_USE_HOST_PTR, size, host);
-  CREATE(mapped, clEnqueueMapBuffer, link.device->service_queue, buffer, CL_TRUE, CL_MAP_WRITE, 0,
-         size, 0, NULL, NULL);
-  if (buffer && !mapped)
-    release_buffer(link, buffer);
-  return mapped ? buffer : NULL;
+  return buffer;
 }
 
-static void unpin(isoslab_link link, void *pinned, void *host) {
-  CALL_ALWAYS(clEnqueueUnmapMemObject, link.device->service_queue, pinned, host, 0, NULL, NULL);
-  CALL_ALWAYS(clFinish, link.device->service_queue);
-  release_buffer(link, pinned);
+static void CL_CALLBACK announce_release(cl_mem buffer, void *released) {
+  (void)buffer;
+  sem_post(released);
+}
+
+/* A driver may finish releasing later, and the address must not be reused before it has. */
+static void unpin(isoslab_link link, void *pinned) {
+  sem_t released;
+  sem_init(&released, 0, 0);
+  bool is_announced =
+      CALL_ALWAYS(clSetMemObjectDestructorCallback, pinned, announce_release, &released);
+  if (CALL_ALWAYS(clReleaseMemObject, pinned) && is_announced)
+    while (sem_wait(&released) != 0) { /* interrupted by a signal */
+    }
+  sem_destroy(&released);
 }
 
 static void write_buffer(isoslab_link link, void *queue, void *buffer, size_t offset,
@@ -262,8 +267,7 @@ static void finish(isoslab_link link, void *queue) {
   CALL_ALWAYS(clFinish, queue);
 }
 
-const isoslab_backend isoslab_opencl_backend = {.pins_take_device_memory = true,
-                                                .discover = discover,
+const isoslab_backend isoslab_opencl_backend = {.discover = discover,
                                                 .open = open_device,
                                                 .free_memory = free_memory,
                                                 .build = build,

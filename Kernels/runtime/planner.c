@@ -27,13 +27,9 @@ static uint64_t ring_cost(isoslab_plan plan) {
   return isoslab_working_cost(ISOSLAB_RING_LENGTH * plan.chunk_size);
 }
 
-static uint64_t mirrored_ring_cost(const isoslab_worker *worker, isoslab_plan plan) {
-  return worker->gpu->backend->pins_take_device_memory ? ring_cost(plan) : 0;
-}
-
 static void judge_gpu(const isoslab_worker *worker, const isoslab_needs *needs, isoslab_plan plan,
                       verdict *result) {
-  uint64_t bytes = ISOSLAB_RING_LENGTH * plan.chunk_size + mirrored_ring_cost(worker, plan);
+  uint64_t bytes = ISOSLAB_RING_LENGTH * plan.chunk_size;
   for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++) {
     bytes += needs->buffers[i];
     if (needs->buffers[i] > worker->device->largest_buffer)
@@ -121,7 +117,7 @@ static isoslab_status make_plan(isoslab_context *context, const isoslab_workload
   uint64_t share = context->host_allowance / 16 / context->worker_count;
   for (size_t i = 0; i < context->worker_count; i++)
     if (context->workers[i].gpu)
-      share = isoslab_min(share, context->workers[i].device_budget / 24);
+      share = isoslab_min(share, context->workers[i].device_budget / 16);
   for (uint64_t chunk = workload->largest_chunk; chunk >= workload->smallest_chunk; chunk /= 2) {
     if (chunk > share && chunk > workload->smallest_chunk)
       continue;
@@ -141,10 +137,8 @@ static isoslab_status provide_gpu(isoslab_worker *worker, const isoslab_needs *n
   gpu->chunk_size = plan.chunk_size;
   ISOSLAB_TRY(isoslab_working_block(context->pool, ISOSLAB_RING_LENGTH * plan.chunk_size,
                                     &gpu->ring, &context->fault));
-  if (gpu->backend->pins_take_device_memory && !worker->may_pin)
-    isoslab_pool_unpin(context->pool, worker->device);
-  isoslab_gpu_reserve(gpu, needs->buffers, plan.chunk_size,
-                      worker->device_budget - mirrored_ring_cost(worker, plan));
+
+  isoslab_gpu_reserve(gpu, needs->buffers, plan.chunk_size, worker->device_budget);
   isoslab_block_pin(gpu->ring, worker->device, worker->team);
   return isoslab_forward_fault(&context->fault, &gpu->fault);
 }
@@ -165,8 +159,7 @@ isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload 
 }
 
 static uint64_t device_bytes_in_use(const isoslab_context *context, const isoslab_device *device) {
-  uint64_t total =
-      device->backend->pins_take_device_memory ? isoslab_pool_pinned(context->pool, device) : 0;
+  uint64_t total = 0;
   for (size_t i = 0; i < context->worker_count; i++)
     if (context->workers[i].device == device)
       total += isoslab_gpu_held(context->workers[i].gpu);

@@ -41,8 +41,7 @@ static void unpin_beyond(isoslab_block *block, size_t size) {
     void *handle = block->pins[--block->pin_count].handle;
     isoslab_fault ignored = {0};
     if (!isoslab_drivers_gone())
-      block->pinned_for->backend->unpin((isoslab_link){block->pinned_for, &ignored}, handle,
-                                        block->data + pinned_size(block));
+      block->pinned_for->backend->unpin((isoslab_link){block->pinned_for, &ignored}, handle);
   }
 }
 
@@ -85,6 +84,7 @@ static void trim(isoslab_block *block) {
   if (excess == 0)
     return;
   block->committed -= excess;
+  block->touched = isoslab_min(block->touched, block->committed);
   unpin_beyond(block, block->committed);
   madvise(block->data + block->committed, excess, MADV_DONTNEED);
 }
@@ -342,6 +342,7 @@ bool isoslab_array_would_move(const isoslab_block *block, size_t size) {
 void isoslab_discard_front(isoslab_block *block, size_t size) {
   pthread_mutex_lock(&mutex);
   unpin_beyond(block, 0);
+  block->touched = 0;
   pthread_mutex_unlock(&mutex);
   if (block->reserved)
     madvise(block->data, size / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
@@ -384,17 +385,26 @@ static uint64_t pool_pinned(const isoslab_pool *pool, const isoslab_device *devi
 }
 
 /* Pinned pages cannot be swapped, and a caller may keep any number of meshes. */
-static uint64_t pin_allowance(const isoslab_device *device) {
-  uint64_t allowance = (uint64_t)sysconf(_SC_PHYS_PAGES) * page_size() / 4;
-  return device->backend->pins_take_device_memory
-             ? isoslab_min(allowance, device->info.memory_bytes / 8)
-             : allowance;
+static uint64_t pin_allowance(void) {
+  return (uint64_t)sysconf(_SC_PHYS_PAGES) * page_size() / 4;
 }
 
-/* The driver would fault the pages in one by one, on one thread. */
 static void populate(void *start, uint64_t begin, uint64_t end) {
   for (volatile char *page = (char *)start + begin; page < (char *)start + end; page += 4096)
     __atomic_fetch_or(page, 0, __ATOMIC_RELAXED); /* a write that keeps the contents */
+}
+
+static void touch(isoslab_block *block, size_t end, isoslab_team *team) {
+  if (end <= block->touched)
+    return;
+  isoslab_parallel_for(team, end - block->touched, HUGE_PAGE, populate,
+                       block->data + block->touched);
+  block->touched = end;
+}
+
+void isoslab_block_touch(isoslab_block *block, isoslab_team *team) {
+  if (block && block->reserved)
+    touch(block, isoslab_min(isoslab_round_up(block->size, HUGE_PAGE), block->committed), team);
 }
 
 /* Where the next pin ends. An array gets an eighth more, for the next isovalue's larger mesh. */
@@ -422,15 +432,14 @@ void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_tea
     end = pin_end(block);
     struct isoslab_pin *pins = realloc(block->pins, (block->pin_count + 1) * sizeof *pins);
     block->pins = pins ? pins : block->pins;
-    block->pin_failed =
-        !pins || pool_pinned(block->pool, device) + end - begin > pin_allowance(device);
+    block->pin_failed = !pins || pool_pinned(block->pool, device) + end - begin > pin_allowance();
   }
   bool proceed = end > begin && !block->pin_failed;
   pthread_mutex_unlock(&mutex);
   if (!proceed)
     return;
 
-  isoslab_parallel_for(team, end - begin, HUGE_PAGE, populate, block->data + begin);
+  touch(block, end, team); /* the driver would use one thread */
   isoslab_fault ignored = {0};
   void *handle =
       device->backend->pin((isoslab_link){device, &ignored}, block->data + begin, end - begin);
@@ -452,21 +461,4 @@ size_t isoslab_pinned_run(const void *address, const isoslab_device *device) {
   }
   pthread_mutex_unlock(&mutex);
   return run;
-}
-
-uint64_t isoslab_pool_pinned(const isoslab_pool *pool, const isoslab_device *device) {
-  pthread_mutex_lock(&mutex);
-  uint64_t total = pool_pinned(pool, device);
-  pthread_mutex_unlock(&mutex);
-  return total;
-}
-
-void isoslab_pool_unpin(isoslab_pool *pool, const isoslab_device *device) {
-  pthread_mutex_lock(&mutex);
-  FOR_EACH_BLOCK(block, pool) {
-    if (block->pinned_for == device &&
-        (block->state == ISOSLAB_BLOCK_IDLE || block->state == ISOSLAB_BLOCK_LENT))
-      unpin_beyond(block, 0);
-  }
-  pthread_mutex_unlock(&mutex);
 }

@@ -29,6 +29,7 @@ typedef struct isoslab_block {
   struct isoslab_block *next;
   isoslab_device *pinned_for;
   bool pin_failed;
+  size_t touched; /* bytes known to have pages behind them */
   size_t pin_count;
   struct isoslab_pin {
     size_t end; /* each pin starts where the one before ends */
@@ -64,12 +65,12 @@ void isoslab_discard_front(isoslab_block *block, size_t size);
 /* Hands an array to the caller, who returns it through isoslab_free(). Accepts NULL. */
 void *isoslab_lend_array(isoslab_block *block);
 
+/* Gives fresh pages to the whole block, each from one thread. Threads that meet on a fresh huge
+ * page would each clear one, and all but one in vain. */
+void isoslab_block_touch(isoslab_block *block, isoslab_team *team);
 /* A block that cannot be pinned still works, only slower. Accepts NULL. */
 void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_team *team);
 /* How many bytes from `address` on lie within one pin for the device. */
 size_t isoslab_pinned_run(const void *address, const isoslab_device *device);
-uint64_t isoslab_pool_pinned(const isoslab_pool *pool, const isoslab_device *device);
-/* Unpins all blocks but those of the running call. */
-void isoslab_pool_unpin(isoslab_pool *pool, const isoslab_device *device);
 
 #endif

@@ -36,4 +36,4 @@ isoslab_target_defaults(isoslab_classify_check)
 target_link_libraries(isoslab_classify_check PRIVATE isoslab_objects)
 add_test(NAME Core.SimdClassifiesAsPlainC COMMAND isoslab_classify_check)
 
-include(cells/tests.cmake OPTIONAL)
+include(cells/tests.cmake)

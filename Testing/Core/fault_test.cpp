@@ -67,7 +67,7 @@ TEST_F(Faults, OneFailingDeviceStopsTheOthers) {
 }
 
 TEST_F(Faults, MemoryThatCannotBePinnedStillWorks) {
-  fail("clEnqueueMapBuffer", 0);
+  fail("pin", 0);
   Context context("opencl");
   for (int call = 0; call < 2; call++)
     EXPECT_TRUE(sameBytes(context.contour(ball.c, Options({0})),

@@ -2,7 +2,8 @@
  * takes it), and fails on demand. Point ISOSLAB_OPENCL_LIBRARY at it before OpenCL is first used.
  *
  * These variables are read at each call, so a test can set and clear them as it goes:
- *   FAULTY_OPENCL_CALL   the function that fails, such as clEnqueueNDRangeKernel or clCreateBuffer
+ *   FAULTY_OPENCL_CALL   the function that fails, such as clCreateBuffer; "pin" is that with
+ *                        a host pointer
  *   FAULTY_OPENCL_AFTER  how many calls of it succeed first, counted from the last change of either
  *   FAULTY_OPENCL_WEAK   if set when devices are listed: no fp64 and no correctly rounded division
  */
@@ -55,13 +56,12 @@ STATUS_CALL(clGetPlatformIDs, (cl_uint a, cl_platform_id *b, cl_uint *c), a, b, 
 STATUS_CALL(clGetDeviceIDs, (cl_platform_id a, cl_device_type b, cl_uint c, cl_device_id *d, cl_uint *e), a, b, c, d, e)
 STATUS_CALL(clBuildProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d, void (*e)(cl_program, void *), void *f), a, b, c, d, e, f)
 STATUS_CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info c, size_t d, void *e, size_t *f), a, b, c, d, e, f)
-STATUS_CALL(clReleaseContext, (cl_context a), a)
 STATUS_CALL(clReleaseProgram, (cl_program a), a)
 STATUS_CALL(clReleaseKernel, (cl_kernel a), a)
 STATUS_CALL(clReleaseCommandQueue, (cl_command_queue a), a)
 STATUS_CALL(clReleaseMemObject, (cl_mem a), a)
+STATUS_CALL(clSetMemObjectDestructorCallback, (cl_mem a, void (*b)(cl_mem, void *), void *c), a, b, c)
 STATUS_CALL(clReleaseEvent, (cl_event a), a)
-STATUS_CALL(clEnqueueUnmapMemObject, (cl_command_queue a, cl_mem b, void *c, EVENTS), a, b, c, n, list, event)
 STATUS_CALL(clEnqueueWriteBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, const void *f, EVENTS), a, b, c, d, e, f, n, list, event)
 STATUS_CALL(clEnqueueReadBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f, EVENTS), a, b, c, d, e, f, n, list, event)
 STATUS_CALL(clEnqueueCopyBuffer, (cl_command_queue a, cl_mem b, cl_mem c, size_t d, size_t e, size_t f, EVENTS), a, b, c, d, e, f, n, list, event)
@@ -76,9 +76,15 @@ OBJECT_CALL(cl_context, clCreateContext, (const cl_context_properties *a, cl_uin
 OBJECT_CALL(cl_program, clCreateProgramWithSource, (cl_context a, cl_uint b, const char **c, const size_t *d, cl_int *status), a, b, c, d)
 OBJECT_CALL(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *status), a, b)
 OBJECT_CALL(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *status), a, b, c)
-OBJECT_CALL(cl_mem, clCreateBuffer, (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *status), a, b, c, d)
-OBJECT_CALL(void *, clEnqueueMapBuffer, (cl_command_queue a, cl_mem b, cl_bool c, cl_map_flags d, size_t e, size_t f, EVENTS, cl_int *status), a, b, c, d, e, f, n, list, event)
 /* clang-format on */
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                      cl_int *status) {
+  *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return must_fail(host ? "pin" : "clCreateBuffer")
+             ? NULL
+             : REAL(clCreateBuffer)(context, flags, size, host, status);
+}
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
                        size_t *written) {
