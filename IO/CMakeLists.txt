@@ -9,7 +9,7 @@ find_package(Threads REQUIRED)
 target_link_libraries(isoslab_io PUBLIC Isoslab::Core PRIVATE Threads::Threads m)
 
 include(source/sources.cmake)
-include(sink/sources.cmake OPTIONAL)
+include(sink/sources.cmake)
 
 install(TARGETS isoslab_io)
 install(DIRECTORY include/ TYPE INCLUDE)

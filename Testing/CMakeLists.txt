@@ -27,7 +27,5 @@ function(isoslab_add_gtest name)
 endfunction()
 
 foreach(part Core IO Command Filters ParaView Benchmarks)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()

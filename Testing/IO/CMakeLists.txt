@@ -39,4 +39,4 @@ foreach(part container picture real)
                        LABELS source_tests SKIP_REGULAR_EXPRESSION "(^|\n)[0-9]+ skipped in ")
 endforeach()
 
-include(sink_tests.cmake OPTIONAL)
+include(sink_tests.cmake)

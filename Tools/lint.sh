@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Runs the formatters and linters over all tracked code. Usage: lint.sh [BUILD_FOLDER]
+# The folder must hold a complete build, for clang-tidy.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+build=$(realpath "${1:-build}")
+
+python_tools=$build/lint-environment
+if [[ ! -x $python_tools/bin/mypy ]]; then
+  /usr/bin/python3 -m venv "$python_tools"
+  "$python_tools/bin/pip" install -q ruff==0.17.8 mypy==2.5.0 'numpy>=2,<3'
+fi
+
+tracked() { git ls-files -z -- "$@"; }
+
+echo "clang-format"
+tracked '*.c' '*.h' '*.cpp' '*.cxx' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run -Werror
+echo "shellcheck"
+tracked '*.sh' .ci/run | xargs -0 shellcheck
+echo "ruff"
+"$python_tools/bin/ruff" check .
+"$python_tools/bin/ruff" format --check .
+echo "mypy"
+tracked '*.py' ':!Testing' | xargs -0 "$python_tools/bin/mypy" --strict
+tracked 'Testing/Benchmarks/*.py' | xargs -0 "$python_tools/bin/mypy" --strict
+
+# Kernel headers are checked as the C that the cpu back end makes of them.
+echo "clang-tidy"
+unbuilt=()
+if ! grep -q 'runtime/cuda\.c' "$build/compile_commands.json"; then
+  unbuilt+=(':!Kernels/runtime/cuda.c')
+fi
+tracked '*.c' '*.cpp' '*.cxx' "${unbuilt[@]}" |
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>&1 |
+  { grep -Ev '^[0-9]+ warnings? generated' || true; }
