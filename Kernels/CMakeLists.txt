@@ -30,6 +30,7 @@ add_library(isoslab_objects OBJECT
   contour/cpu_points.c
   contour/cpu_triangles.c
   contour/feed.c
+  contour/flags.c
   contour/geometry.c
   contour/gpu.c
   contour/pipeline.c

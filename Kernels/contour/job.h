@@ -18,6 +18,7 @@ typedef struct isoslab_job {
   int64_t bottom, top;          /* those of all parts; may lie outside this one */
   int64_t halo_begin, halo_end; /* the slices that may be read */
   bool uses_double;
+  bool has_unplaced;          /* some position is not finite */
   isoslab_grid grid;          /* what all slabs share */
   isoslab_frame_double frame; /* less the isovalue */
   const uint8_t *table;
@@ -80,7 +81,7 @@ static inline isoslab_status isoslab_count_progress(const isoslab_station *stati
 /* ---- pipeline.c ---- */
 
 /* Leaves a failure in context->fault. */
-isoslab_status isoslab_run_job(isoslab_context *context, const isoslab_job *job,
+isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
                                isoslab_builder *builder);
 
 /* ---- volume.c ---- */
@@ -112,14 +113,20 @@ enum { ISOSLAB_BLOCK_SHOWN, ISOSLAB_BLOCK_OWNED, ISOSLAB_BLOCK_PACKED, ISOSLAB_E
 void isoslab_state_flag_needs(const isoslab_grid *grid, isoslab_needs *needs);
 void isoslab_state_field_needs(const isoslab_job *job, const isoslab_grid *grid,
                                isoslab_needs *needs);
-/* Makes the planes of cells that are shown, and that are also this piece's own, from the flags.
- * False if there are no flags, or the planes were made already. */
-bool isoslab_load_flags(isoslab_station *station, const isoslab_slab *slab);
-/* Also packs the chosen component, once for each slab. */
+/* Loads the flags and packs the chosen component, once for each slab. */
 void isoslab_load_host_field(isoslab_station *station, const isoslab_slab *slab);
 isoslab_field isoslab_host_field(const isoslab_station *station, const isoslab_slab *slab);
 /* Where the slab's positions start along an axis, or for axis 0 of a curvilinear grid. */
 const void *isoslab_slab_positions(const isoslab_job *job, const isoslab_slab *slab, int axis);
+
+/* ---- flags.c ---- */
+
+/* Sets has_unplaced. A sample with no usable position is then treated as a hidden one. */
+void isoslab_survey_positions(isoslab_context *context, isoslab_job *job);
+bool isoslab_is_hidden_sample(const isoslab_job *job, uint64_t at);
+/* Makes the planes of cells that are shown, and that are also this piece's own, from the flags.
+ * False if there are no flags, or the planes were made already. */
+bool isoslab_load_flags(isoslab_station *station, const isoslab_slab *slab);
 
 /* ---- attributes.c ---- */
 

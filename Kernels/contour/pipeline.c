@@ -9,7 +9,7 @@
 enum { SHARED_PIECE, SHARED_FEED };
 
 typedef struct pipeline {
-  const isoslab_job *job;
+  isoslab_job *job;
   isoslab_builder *builder;
   isoslab_context *context;
   isoslab_provision provision;
@@ -147,6 +147,7 @@ static isoslab_status run_slabs(pipeline *line) {
 
 static isoslab_status attempt(void *user) {
   pipeline *line = user;
+  isoslab_survey_positions(line->context, line->job);
   isoslab_workload workload = workload_of(line);
   isoslab_status status = isoslab_provide(line->context, &workload, &line->provision);
   if (status == ISOSLAB_OK)
@@ -164,7 +165,7 @@ static isoslab_status do_nothing(void *user) {
   return ISOSLAB_OK;
 }
 
-isoslab_status isoslab_run_job(isoslab_context *context, const isoslab_job *job,
+isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
                                isoslab_builder *builder) {
   bool has_work = job->grid.nx > 1 && job->grid.ny > 1 && job->end > job->begin &&
                   job->options->isovalue_count > 0;

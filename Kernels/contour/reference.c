@@ -56,8 +56,7 @@ static uint32_t case_of(const layer *cells, uint32_t x, uint32_t y, uint32_t z) 
   for (uint32_t corner = 0; corner < 8; corner++) {
     uint64_t at = isoslab_sample_index(grid, x, y, z) + isoslab_step_offset(grid, corner);
     if (cells->sides[at] == UNUSABLE ||
-        (volume->point_flags &&
-         volume->point_flags[held * grid->slice + at] & ISOSLAB_POINT_HIDDEN))
+        (grid->has_flags && isoslab_is_hidden_sample(cells->job, held * grid->slice + at)))
       return 0;
     inside |= (uint32_t)cells->sides[at] << corner;
   }

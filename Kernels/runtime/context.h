@@ -47,6 +47,7 @@ struct isoslab_context {
   isoslab_team *teams[ISOSLAB_MAX_DEVICES];
   uint64_t gpu_call_count;
   bool warned_of_gpu;
+  isoslab_handle placed_handle; /* the latest grid whose positions were all found finite */
   uint64_t free_host_bytes; /* reading it costs as much as a small job, so it is kept a moment */
   double free_host_time;
 

@@ -95,6 +95,34 @@ TEST_P(Geometry, CurvilinearGridsUseTheirPositions) {
   }
 }
 
+TEST_P(Geometry, CellsAroundAPositionThatIsNotFiniteEmitNothing) {
+  std::vector<Vector> positions;
+  Volume volume({5, 5, 4}, ISOSLAB_UINT8, [&](double x, double y, double z) {
+    return positions.emplace_back(Vector{x, y, z})[2];
+  });
+  volume.c.position_type = ISOSLAB_FLOAT64;
+  volume.c.handle = isoslab_new_handle();
+  auto expectCells = [&](uint64_t count) {
+    for (int slices : {0, 0, 1}) {
+      Options options({1.5});
+      options.slices_per_slab = slices;
+      Mesh mesh = context.contour(volume.c, options.withEverything());
+      EXPECT_TRUE(isSound(mesh));
+      EXPECT_EQ(mesh.triangleCount, 2 * count);
+    }
+    volume.c.handle = isoslab_new_handle();
+  };
+  volume.c.positions = positions.data();
+  expectCells(16);
+  positions[2 + 5 * (2 + 5 * 1)][1] = NAN;
+  expectCells(12);
+  const double even[] = {0, 1, 2, 3, 4}, endless[] = {0, 1, 2, 3, INFINITY};
+  volume.c.positions = nullptr;
+  volume.c.coordinates[0] = volume.c.coordinates[2] = even;
+  volume.c.coordinates[1] = endless;
+  expectCells(12);
+}
+
 TEST_P(Geometry, NormalsAreInterpolatedCentralDifferences) {
   // x^2 + 5y: central differences give 2x exactly, and the one-sided one at x = 0 gives 1.
   Volume volume({6, 2, 2}, ISOSLAB_INT32, [](int x, int y, int) { return x * x + 5 * y; });
