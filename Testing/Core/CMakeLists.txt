@@ -36,4 +36,11 @@ isoslab_target_defaults(isoslab_classify_check)
 target_link_libraries(isoslab_classify_check PRIVATE isoslab_objects)
 add_test(NAME Core.SimdClassifiesAsPlainC COMMAND isoslab_classify_check)
 
+add_executable(isoslab_c_example "${PROJECT_SOURCE_DIR}/Examples/C/paraboloid.c")
+isoslab_target_defaults(isoslab_c_example)
+target_link_libraries(isoslab_c_example PRIVATE Isoslab::Core)
+add_test(NAME Core.CExample COMMAND isoslab_c_example)
+set_tests_properties(Core.CExample PROPERTIES
+  PASS_REGULAR_EXPRESSION "414 points and 824 triangles on cpu")
+
 include(cells/tests.cmake)
