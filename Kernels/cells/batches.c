@@ -27,7 +27,7 @@ void isoslab_state_batch_needs(const isoslab_cell_job *job, uint64_t cell_count,
   for (size_t i = ISOSLAB_ARRAY_crossed; i <= ISOSLAB_ARRAY_edges; i++)
     sizes[i] = working[i];
   sizes[ISOSLAB_ARRAY_shapes] = ISOSLAB_SHAPES_SIZE;
-  sizes[ISOSLAB_ARRAY_positions] = corner_count * 3 * isoslab_type_size(job->grid.position_type);
+  sizes[ISOSLAB_ARRAY_positions] = corner_count * job->position_size;
   sizes[ISOSLAB_ARRAY_connectivity] = corner_count * sizeof(uint32_t);
   sizes[ISOSLAB_ARRAY_samples] = corner_count * isoslab_type_size(job->grid.type);
 }
@@ -39,17 +39,30 @@ typedef struct gathering {
   size_t size, stride; /* bytes */
 } gathering;
 
+ISOSLAB_INLINE void gather_sized(gathering task, char *next, uint64_t begin, uint64_t end,
+                                 size_t size) {
+  const isoslab_cell_pass pass = task.job->pass;
+  const isoslab_cell_arrays arrays = task.job->arrays;
+  uint32_t stride = batch_stride(task.job);
+  for (uint64_t number = begin; number < end; number++) {
+    isoslab_cell cell = isoslab_crossed_cell(&pass, &arrays, (uint32_t)number);
+    for (uint32_t corner = 0; corner < stride; corner++, next += size) {
+      uint32_t id = isoslab_corner_id(&pass, &arrays, cell,
+                                      corner < isoslab_corner_count(cell.type) ? corner : 0);
+      if (task.host)
+        memcpy(next, task.host + id * task.stride, size);
+      else
+        memcpy(next, &id, sizeof id);
+    }
+  }
+}
+
 static void gather_corners(void *user, void *elements, uint64_t begin, uint64_t end) {
   const gathering *task = user;
-  const isoslab_cell_job *job = task->job;
-  char *next = elements;
-  for (uint64_t number = begin; number < end; number++) {
-    isoslab_cell cell = isoslab_crossed_cell(&job->pass, &job->arrays, (uint32_t)number);
-    for (uint32_t corner = 0; corner < batch_stride(job); corner++, next += task->size) {
-      uint32_t id = isoslab_corner_id(&job->pass, &job->arrays, cell,
-                                      corner < isoslab_corner_count(cell.type) ? corner : 0);
-      memcpy(next, task->host ? task->host + id * task->stride : (const char *)&id, task->size);
-    }
+  switch (task->size) { /* a constant size turns memcpy into moves */
+  case 4: gather_sized(*task, elements, begin, end, 4); break;
+  case 12: gather_sized(*task, elements, begin, end, 12); break;
+  default: gather_sized(*task, elements, begin, end, task->size);
   }
 }
 
@@ -57,11 +70,9 @@ static void send_batch(const isoslab_cell_device *device, uint64_t first, uint64
   const isoslab_cell_job *job = device->job;
   const isoslab_cell_arrays *arrays = &job->arrays;
   isoslab_gpu *gpu = device->worker->gpu;
-  size_t position_size = 3 * isoslab_type_size(job->grid.position_type);
-  size_t sample_size = isoslab_type_size(job->grid.type);
   gathering tasks[] = {{job, NULL, sizeof(uint32_t), 0},
-                       {job, arrays->positions, position_size, position_size},
-                       {job, arrays->samples, sample_size, sample_size * job->pass.sample_stride}};
+                       {job, arrays->positions, job->position_size, job->position_size},
+                       {job, arrays->samples, isoslab_type_size(job->grid.type), job->tuple_size}};
   void *buffers[] = {ISOSLAB_BUFFER(device, connectivity), ISOSLAB_BUFFER(device, positions),
                      ISOSLAB_BUFFER(device, samples)};
   for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++)
@@ -116,9 +127,6 @@ static isoslab_cell_device prepare_gpu(isoslab_cell_job *job, isoslab_worker *wo
   return device;
 }
 
-ISOSLAB_DEFINE_LOOP(cut_in_float, isoslab_cut_crossed_float)
-ISOSLAB_DEFINE_LOOP(cut_in_double, isoslab_cut_crossed_double)
-
 static isoslab_status cut_batches(isoslab_worker *worker, void *user) {
   batches *shared = user;
   isoslab_cell_job *job = shared->job;
@@ -134,10 +142,8 @@ static isoslab_status cut_batches(isoslab_worker *worker, void *user) {
       ISOSLAB_TRY(isoslab_progress(worker, isoslab_job_share(job, share, 0)));
       cut_on_gpu(&device, first, count);
     } else {
-      ISOSLAB_TRY(
-          isoslab_run_loop(job, worker,
-                           (isoslab_cell_loop){job->uses_double ? cut_in_double : cut_in_float,
-                                               first, count, CUT_GRAIN, share}));
+      ISOSLAB_TRY(isoslab_run_loop(
+          job, worker, (isoslab_cell_loop){isoslab_cut_on_cpu, first, count, CUT_GRAIN, share}));
       isoslab_end_stage(worker, ISOSLAB_STAGE_CUT);
     }
   }

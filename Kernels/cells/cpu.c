@@ -5,15 +5,51 @@
 /* Elements that are worth another thread's while. */
 enum { POINT_GRAIN = 1 << 15, WORD_GRAIN = 1 << 9, CELL_GRAIN = 1 << 11, USE_GRAIN = 1 << 14 };
 
+/* How far ahead memory is asked for. The processor's own prefetching stops at each page, and cannot
+ * foresee crossed cells at all. */
+enum { IDS_AHEAD = 256, CELLS_AHEAD = 16 };
+
+/* `at` may be past the end. */
+ISOSLAB_INLINE void prefetch_index(const isoslab_cell_pass *pass, const void *indices,
+                                   uint64_t at) {
+  size_t size = pass->has_wide_indices ? sizeof(int64_t) : sizeof(int32_t);
+  __builtin_prefetch((const void *)((uintptr_t)indices + at * size));
+}
+
+/* Defines the body of a loop that calls a stage for each element. The copies tell the compiler
+ * that the stage's stores do not change them. */
+#define ISOSLAB_DEFINE_LOOP(name, stage)                                                           \
+  static void name(void *user, uint64_t begin, uint64_t end) {                                     \
+    const isoslab_cell_pass pass = ((const isoslab_cell_job *)user)->pass;                         \
+    const isoslab_cell_arrays arrays = ((const isoslab_cell_job *)user)->arrays;                   \
+    for (uint64_t i = begin; i < end; i++)                                                         \
+      stage(&pass, &arrays, i);                                                                    \
+  }
+
+/* Points that are not shown are rare, so a loop without branches first looks for any. */
+static bool are_all_shown(ISOSLAB_PASS_PARAMETERS, uint64_t begin, uint64_t end) {
+  uint32_t misplaced_count = 0;
+  for (uint64_t coordinate = 3 * begin; coordinate < 3 * end; coordinate++)
+    misplaced_count += !isoslab_is_placed(pass, arrays, coordinate);
+  uint8_t flags = 0;
+  for (uint64_t point = arrays->point_flags ? begin : end; point < end; point++)
+    flags |= arrays->point_flags[point];
+  return misplaced_count == 0 && !(flags & ISOSLAB_HIDES_POINT);
+}
+
 static void classify_points(void *user, uint64_t begin, uint64_t end) {
-  isoslab_cell_pass pass = ((const isoslab_cell_job *)user)->pass;
-  isoslab_cell_arrays arrays = ((const isoslab_cell_job *)user)->arrays;
+  const isoslab_cell_pass pass = ((const isoslab_cell_job *)user)->pass;
+  const isoslab_cell_arrays arrays = ((const isoslab_cell_job *)user)->arrays;
 #define CLASSIFY_CASE(code, T)                                                                     \
   case code:                                                                                       \
     for (uint64_t point = begin; point < end; point++)                                             \
-      isoslab_classify_point(&pass, &arrays, code, point);                                         \
+      arrays.sides[point] = isoslab_point_side(&pass, &arrays, code, point);                       \
     break;
   switch (pass.type) { ISOSLAB_ALL_TYPES(CLASSIFY_CASE) }
+  if (!are_all_shown(&pass, &arrays, begin, end))
+    for (uint64_t point = begin; point < end; point++)
+      if (!isoslab_is_shown(&pass, &arrays, point))
+        arrays.sides[point] = ISOSLAB_NO_SIDE;
   memset(arrays.first_slots + begin, 0, (end - begin) * sizeof *arrays.first_slots);
 }
 
@@ -30,7 +66,8 @@ ISOSLAB_INLINE void mark_words_as(isoslab_cell_job *job, uint64_t begin, uint64_
     uint32_t bits[3] = {0, 0, 0};
     for (uint64_t index = first; index < stop; index++) {
       isoslab_cell cell =
-          stride ? (isoslab_cell){index * stride, 0, 0} : isoslab_cell_at(&pass, &arrays, index);
+          stride ? (isoslab_cell){.first = index * stride} : isoslab_cell_at(&pass, &arrays, index);
+      prefetch_index(&pass, arrays.connectivity, cell.first + IDS_AHEAD);
       uint32_t sides = 0, corner_count = stride ? stride : isoslab_corner_count(cell.type);
       ISOSLAB_UNROLL
       for (uint32_t corner = 0; corner < corner_count; corner++) {
@@ -89,7 +126,54 @@ static isoslab_status select_cells(isoslab_cell_job *job, isoslab_worker *worker
 }
 
 ISOSLAB_DEFINE_LOOP(list_words, isoslab_list_word)
-ISOSLAB_DEFINE_LOOP(count_crossed, isoslab_count_crossed)
+
+ISOSLAB_INLINE void prefetch_ids(ISOSLAB_PASS_PARAMETERS, uint64_t number) {
+  uint64_t first = isoslab_crossed_cell(pass, arrays, (uint32_t)number).first;
+  prefetch_index(pass, arrays->connectivity, first);
+  prefetch_index(pass, arrays->connectivity, first + 7);
+}
+
+static void count_crossed(void *user, uint64_t begin, uint64_t end) {
+  const isoslab_cell_pass pass = ((const isoslab_cell_job *)user)->pass;
+  const isoslab_cell_arrays arrays = ((const isoslab_cell_job *)user)->arrays;
+  for (uint64_t number = begin; number < end; number++) {
+    prefetch_ids(&pass, &arrays, isoslab_min(number + CELLS_AHEAD, end - 1));
+    isoslab_count_crossed(&pass, &arrays, number);
+  }
+}
+
+/* `pass` is a copy, in which the caller may have made members constant. */
+ISOSLAB_INLINE void cut_as(const isoslab_cell_job *job, isoslab_cell_pass pass, bool uses_double,
+                           uint64_t begin, uint64_t end) {
+  const isoslab_cell_arrays arrays = job->arrays;
+
+  pass.is_batch = false;
+  for (uint64_t number = begin; number < end; number++) {
+    prefetch_ids(&pass, &arrays, isoslab_min(number + CELLS_AHEAD, end - 1));
+    isoslab_cell next = isoslab_crossed_cell(
+        &pass, &arrays, (uint32_t)isoslab_min(number + CELLS_AHEAD / 2, end - 1));
+    for (uint32_t corner = 0; corner < isoslab_corner_count(next.type); corner++)
+      isoslab_prefetch_point(job, isoslab_corner_id(&pass, &arrays, next, corner));
+    if (uses_double)
+      isoslab_cut_crossed_double(&pass, &arrays, number);
+    else
+      isoslab_cut_crossed_float(&pass, &arrays, number);
+  }
+}
+
+void isoslab_cut_on_cpu(void *user, uint64_t begin, uint64_t end) {
+  const isoslab_cell_job *job = user;
+  isoslab_cell_pass pass = job->pass;
+  if (job->uses_double) {
+    cut_as(job, pass, true, begin, end);
+  } else if (pass.type == ISOSLAB_FLOAT32 && pass.has_wide_indices && pass.sample_stride == 1) {
+    pass.type = ISOSLAB_FLOAT32; /* VTK's usual arrays get a loop of their own */
+    pass.has_wide_indices = pass.sample_stride = 1;
+    cut_as(job, pass, false, begin, end);
+  } else {
+    cut_as(job, pass, false, begin, end);
+  }
+}
 
 static isoslab_status count_triangles(isoslab_cell_job *job, isoslab_worker *worker) {
   const isoslab_cell_pass *pass = &job->pass;

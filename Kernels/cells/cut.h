@@ -60,13 +60,17 @@ ISOSLAB_INLINE isoslab_surroundings isoslab_surround(ISOSLAB_PASS_PARAMETERS, ui
 }
 
 #define REAL float
+#define REAL_BITS uint32_t
 #define REAL_FROM_BITS isoslab_float_from_bits
+#define REAL_EXPONENT 0x7f800000u
 #define REAL_NOISE 4e-7f /* bounds the rounding of a determinant, relative to its terms */
 #include "cells/cut_math.h"
 
 #if ISOSLAB_HAS_DOUBLE
 #define REAL double
+#define REAL_BITS uint64_t
 #define REAL_FROM_BITS isoslab_double_from_bits
+#define REAL_EXPONENT 0x7ff0000000000000ul
 #define REAL_NOISE 8e-16
 #include "cells/cut_math.h"
 #endif

@@ -44,6 +44,15 @@ ISOSLAB_INLINE REAL OF(sample_rise)(ISOSLAB_PASS_PARAMETERS, uint64_t from, uint
   }
 }
 
+/* The power of two that brings a vector's largest part to between 1 and 2. Scaling by it keeps
+ * products in range whatever the unit of length, and rounds nothing. */
+ISOSLAB_INLINE REAL OF(unit_scale)(VECTOR v) {
+  REAL_BITS x = OF(bits_of)(v.x) & REAL_EXPONENT, y = OF(bits_of)(v.y) & REAL_EXPONENT,
+            z = OF(bits_of)(v.z) & REAL_EXPONENT;
+  x = x > y ? x : y;
+  return REAL_FROM_BITS(2 * (REAL_BITS)OF(bits_of)((REAL)1) - (x > z ? x : z));
+}
+
 ISOSLAB_INLINE VECTOR OF(magnitudes)(VECTOR v) {
   return OF(make)(v.x < 0 ? -v.x : v.x, v.y < 0 ? -v.y : v.y, v.z < 0 ? -v.z : v.z);
 }
@@ -70,21 +79,24 @@ ISOSLAB_INLINE bool OF(is_inverted)(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
     REAL rise = arrays->gradients ? OF(sample_rise)(pass, arrays, base_place, place) : 0;
     ISOSLAB_UNROLL
     for (uint32_t axis = 0; axis < 3; axis++) {
-      REAL weight = (REAL)shape->weights[axis][corner];
+      REAL weight = shape->weights[corner][axis];
       axes[axis] = OF(plus)(axes[axis], OF(times)(offset, weight));
       rises[axis] += rise * weight;
     }
   }
   ISOSLAB_UNROLL
   for (uint32_t axis = 0; axis < 3; axis++) {
-    REAL inverse = 1 / OF(largest_part)(axes[axis]); /* keeps the determinant in range */
-    axes[axis] = OF(times)(axes[axis], inverse);
-    rises[axis] *= inverse;
+    REAL scale = OF(unit_scale)(axes[axis]);
+    axes[axis] = OF(times)(axes[axis], scale);
+    rises[axis] *= scale;
   }
   VECTOR duals[3] = {OF(cross)(axes[1], axes[2]), OF(cross)(axes[2], axes[0]),
                      OF(cross)(axes[0], axes[1])};
-  REAL volume = OF(dot)(axes[0], duals[0]), noise = REAL_NOISE * OF(permanent)(axes);
-  volume = volume > noise || volume < -noise ? volume : 0;
+  REAL volume = OF(dot)(axes[0], duals[0]);
+  if (volume * volume < REAL_NOISE) { /* no larger one can be noise, after the scaling */
+    REAL noise = REAL_NOISE * OF(permanent)(axes);
+    volume = volume > noise || volume < -noise ? volume : 0;
+  }
   if (arrays->gradients) {
     VECTOR v = OF(times)(OF(combine)(duals, OF(make)(rises[0], rises[1], rises[2])), 1 / volume);
     *gradient = isoslab_make_float((float)v.x, (float)v.y, (float)v.z);
@@ -111,8 +123,7 @@ ISOSLAB_INLINE isoslab_fixed_vector OF(triangle_normal)(ISOSLAB_PASS_PARAMETERS,
   }
   b = OF(minus)(b, a);
   c = OF(minus)(c, a);
-  VECTOR normal =
-      OF(cross)(OF(times)(b, 1 / OF(largest_part)(b)), OF(times)(c, 1 / OF(largest_part)(c)));
+  VECTOR normal = OF(cross)(OF(times)(b, OF(unit_scale)(b)), OF(times)(c, OF(unit_scale)(c)));
   normal = OF(normalize)(&normal) ? OF(times)(normal, ISOSLAB_FIXED_ONE) : OF(make)(0, 0, 0);
   isoslab_fixed_vector fixed = {(int32_t)normal.x, (int32_t)normal.y, (int32_t)normal.z};
   return fixed;
@@ -142,8 +153,7 @@ ISOSLAB_INLINE void OF(cut_crossed)(ISOSLAB_PASS_PARAMETERS, uint64_t number) {
   uint32_t first = arrays->first_triangles[number];
   if (arrays->first_triangles[number + 1] > first)
     OF(cut_into)
-    (pass, arrays, isoslab_crossed_cell(pass, arrays, (uint32_t)number),
-     first - pass->triangle_base);
+  (pass, arrays, isoslab_crossed_cell(pass, arrays, (uint32_t)number), first - pass->triangle_base);
 }
 
 /* Stores a mesh point as element `index` of the outputs. */
@@ -181,6 +191,8 @@ ISOSLAB_INLINE void OF(emit_edge_point)(ISOSLAB_PASS_PARAMETERS, uint64_t point,
 #undef VECTOR
 #undef OF
 #undef REAL
+#undef REAL_BITS
 #undef REAL_FROM_BITS
+#undef REAL_EXPONENT
 #undef REAL_NOISE
 #endif

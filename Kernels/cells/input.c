@@ -88,6 +88,8 @@ static void describe(isoslab_cell_job *job) {
   job->uses_double = has_double_positions || has_double_points || grid->type == ISOSLAB_FLOAT64;
   job->with_normals = options->normals != ISOSLAB_NORMALS_NONE && !options->count_only;
   job->with_gradients = options->with_gradients && !options->count_only;
+  job->position_size = 3 * isoslab_type_size(grid->position_type);
+  job->tuple_size = (size_t)grid->component_count * isoslab_type_size(grid->type);
   job->pass = (isoslab_cell_pass){
       .cell_count = grid->cell_count,
       .word_count = isoslab_divide_up(grid->cell_count, ISOSLAB_WORD_CELLS),

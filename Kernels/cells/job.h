@@ -36,6 +36,7 @@ typedef struct isoslab_cell_job {
   isoslab_array *carried; /* the grid's point arrays and then its cell arrays */
   isoslab_builder builder;
   bool uses_double, with_normals, with_gradients;
+  size_t position_size, tuple_size; /* from one point to the next, in positions and samples */
   bool is_surveyed;
   isoslab_survey survey;
 
@@ -47,6 +48,11 @@ typedef struct isoslab_cell_job {
   isoslab_provision provision;
   atomic_bool found_bad_id;
 } isoslab_cell_job;
+
+ISOSLAB_INLINE void isoslab_prefetch_point(const isoslab_cell_job *job, uint64_t id) {
+  __builtin_prefetch((const char *)job->arrays.positions + id * job->position_size);
+  __builtin_prefetch((const char *)job->arrays.samples + id * job->tuple_size);
+}
 
 /* A part of one surface's progress. */
 typedef struct isoslab_share {
@@ -71,6 +77,11 @@ typedef struct isoslab_cell_engine {
 
 extern const isoslab_cell_engine isoslab_reference_cell_engine, isoslab_cpu_cell_engine;
 extern const isoslab_program isoslab_cells_program;
+
+/* ---- cpu.c ---- */
+
+/* The body of a loop over crossed cells. */
+void isoslab_cut_on_cpu(void *job, uint64_t begin, uint64_t end);
 
 /* ---- shapes.c ---- */
 
@@ -122,16 +133,6 @@ typedef struct isoslab_cell_loop {
 /* In rounds, with a look at progress before each. */
 isoslab_status isoslab_run_loop(isoslab_cell_job *job, isoslab_worker *worker,
                                 isoslab_cell_loop loop);
-
-/* Defines the body of a loop that calls a stage for each element. The copies tell the compiler
- * that the stage's stores do not change them. */
-#define ISOSLAB_DEFINE_LOOP(name, stage)                                                           \
-  static void name(void *user, uint64_t begin, uint64_t end) {                                     \
-    const isoslab_cell_pass pass = ((const isoslab_cell_job *)user)->pass;                         \
-    const isoslab_cell_arrays arrays = ((const isoslab_cell_job *)user)->arrays;                   \
-    for (uint64_t i = begin; i < end; i++)                                                         \
-      stage(&pass, &arrays, i);                                                                    \
-  }
 
 /* ---- output.c ---- */
 

@@ -39,7 +39,8 @@ typedef struct isoslab_cell_piece {
   }
 
 ISOSLAB_INLINE void start_point(ISOSLAB_PASS_PARAMETERS, uint64_t point) {
-  isoslab_classify_point(pass, arrays, pass->type, point);
+  uint8_t side = isoslab_point_side(pass, arrays, pass->type, point);
+  arrays->sides[point] = isoslab_is_shown(pass, arrays, point) ? side : ISOSLAB_NO_SIDE;
   arrays->first_slots[point] = 0;
 }
 

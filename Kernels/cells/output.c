@@ -52,6 +52,15 @@ typedef struct emission {
   const isoslab_run *run;
 } emission;
 
+/* In a loop of their own, the cache misses of many points overlap. */
+static inline void prefetch_edge(const isoslab_cell_job *job, uint64_t point) {
+  const isoslab_cell_arrays *arrays = &job->arrays;
+  isoslab_edge edge =
+      arrays->edges[arrays->sorted_uses[isoslab_point_slots(&job->pass, arrays)[point]]];
+  isoslab_prefetch_point(job, edge.inside);
+  isoslab_prefetch_point(job, edge.outside);
+}
+
 static void emit_points(void *user, uint64_t begin, uint64_t end) {
   const emission *task = user;
   const isoslab_cell_job *job = task->job;
@@ -65,6 +74,8 @@ static void emit_points(void *user, uint64_t begin, uint64_t end) {
         isoslab_column_at(&job->builder, ISOSLAB_COLUMN_POINTS, at),
         (float *)isoslab_column_at(&job->builder, ISOSLAB_COLUMN_NORMALS, at),
         (float *)isoslab_column_at(&job->builder, ISOSLAB_COLUMN_GRADIENTS, at), origins};
+    for (uint64_t i = 0; i < count; i++)
+      prefetch_edge(job, first + i);
     for (uint64_t i = 0; i < count; i++) {
       if (job->uses_double)
         isoslab_emit_edge_point_double(&pass, &arrays, first + i, &outputs, i);

@@ -22,8 +22,8 @@ typedef struct isoslab_shape {
   /* For each set of inside corners, the number of triangles and then three edges for each. An edge
    * is 16 * its inside corner + its outside corner. */
   uint8_t cases[256][1 + 3 * ISOSLAB_MOST_WHOLE_TRIANGLES];
-  uint8_t faces[6][4];  /* counter-clockwise from outside; ISOSLAB_NO_CORNER ends a triangle */
-  int8_t weights[3][8]; /* of the corners in the cell's mean edge along each of its axes */
+  uint8_t faces[6][4]; /* counter-clockwise from outside; ISOSLAB_NO_CORNER ends a triangle */
+  float weights[8][3]; /* of the corners in the cell's mean edge along each of its axes */
   uint32_t face_count;
 } isoslab_shape;
 
@@ -96,6 +96,7 @@ typedef struct isoslab_cell {
   uint64_t first; /* in the connectivity */
   uint32_t type;
   uint32_t inside; /* a bit for each corner */
+  uint32_t repeats_id;
 } isoslab_cell;
 
 /* 0 for a type that is not contoured. */
@@ -123,7 +124,7 @@ ISOSLAB_INLINE uint64_t isoslab_cell_start(ISOSLAB_PASS_PARAMETERS, uint64_t ind
 
 ISOSLAB_INLINE isoslab_cell isoslab_cell_at(ISOSLAB_PASS_PARAMETERS, uint64_t index) {
   isoslab_cell cell = {isoslab_cell_start(pass, arrays, index),
-                       arrays->types ? arrays->types[index] : pass->cell_type, 0};
+                       arrays->types ? arrays->types[index] : pass->cell_type, 0, 0};
   return cell;
 }
 
@@ -138,19 +139,21 @@ ISOSLAB_INLINE uint64_t isoslab_corner_place(ISOSLAB_PASS_PARAMETERS, isoslab_ce
   return pass->is_batch ? cell.first + corner : isoslab_corner_id(pass, arrays, cell, corner);
 }
 
+#define ISOSLAB_ENTRY_SHIFT 16
+
 ISOSLAB_INLINE uint64_t isoslab_crossed_entry(uint64_t index, isoslab_cell cell) {
-  return index << 16 | cell.type << 8 | cell.inside;
+  return index << ISOSLAB_ENTRY_SHIFT | cell.repeats_id << 15 | cell.type << 8 | cell.inside;
 }
 
 ISOSLAB_INLINE uint64_t isoslab_entry_index(uint64_t entry) {
-  return entry >> 16;
+  return entry >> ISOSLAB_ENTRY_SHIFT;
 }
 
 ISOSLAB_INLINE isoslab_cell isoslab_crossed_cell(ISOSLAB_PASS_PARAMETERS, uint32_t number) {
   uint64_t entry = arrays->crossed[number];
   isoslab_cell cell = {
       isoslab_cell_start(pass, arrays, pass->is_batch ? number : isoslab_entry_index(entry)),
-      (uint32_t)entry >> 8 & 255, (uint32_t)entry & 255};
+      (uint32_t)entry >> 8 & 127, (uint32_t)entry & 255, (uint32_t)entry >> 15 & 1};
   return cell;
 }
 

@@ -15,10 +15,11 @@ static bool is_crossed(const isoslab_cell_job *job, uint64_t index, isoslab_cell
     uint64_t id = isoslab_corner_id(pass, arrays, *cell, corner);
     int side =
         isoslab_side_of(pass->type, arrays->samples, id * pass->sample_stride, pass->threshold);
-    if (side < 0 || (arrays->point_flags && arrays->point_flags[id] & ISOSLAB_POINT_HIDDEN))
+    if (side < 0 || !isoslab_is_shown(pass, arrays, id))
       return false;
     cell->inside |= (uint32_t)side << corner;
   }
+  cell->repeats_id = true; /* so that every triangle is checked for a repeated point */
   return cell->inside != 0 && cell->inside != (1u << corner_count) - 1;
 }
 

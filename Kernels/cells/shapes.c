@@ -56,7 +56,8 @@ static void generate_shapes(void) {
     const isoslab_cell_shape *outline = &descriptions[index].outline;
     isoslab_shape *shape = &shapes[index];
     shape->face_count = (uint32_t)outline->face_count;
-    memcpy(shape->weights, descriptions[index].weights, sizeof shape->weights);
+    for (int i = 0; i < 3 * ISOSLAB_MAX_CORNERS; i++)
+      shape->weights[i / 3][i % 3] = descriptions[index].weights[i % 3][i / 3];
     for (int i = 0; i < 4 * outline->face_count; i++) {
       int corner = outline->faces[i / 4][i % 4];
       shape->faces[i / 4][i % 4] = (uint8_t)(corner < 0 ? ISOSLAB_NO_CORNER : corner);

@@ -24,23 +24,32 @@ ISOSLAB_INLINE isoslab_edge isoslab_edge_of(ISOSLAB_PASS_PARAMETERS, isoslab_cel
   return edge;
 }
 
-/* Appends the triangles of a case. `corners` has the cell's corner for each of the case's, four
- * bits each. Where a cell repeats an id, triangles that would repeat a point are left out. */
+/* Only in a cell that repeats an id. */
+ISOSLAB_INLINE bool isoslab_repeats_point(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
+                                          uint32_t triangle) {
+  if (!cell.repeats_id)
+    return false;
+  isoslab_edge a = isoslab_edge_of(pass, arrays, cell, triangle, 0),
+               b = isoslab_edge_of(pass, arrays, cell, triangle, 1),
+               c = isoslab_edge_of(pass, arrays, cell, triangle, 2);
+  return isoslab_same_edge(a, b) || isoslab_same_edge(b, c) || isoslab_same_edge(c, a);
+}
+
+#define ISOSLAB_ALL_CORNERS 0x76543210u
+
+/* Appends the triangles of a case, but for those that would repeat a point. `corners` has the
+ * cell's corner for each of the case's, four bits each. */
 ISOSLAB_INLINE uint32_t isoslab_add_case(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
                                          ISOSLAB_GLOBAL const uint8_t *row, uint32_t corners,
                                          uint32_t *triangles, uint32_t count) {
   ISOSLAB_GLOBAL const uint8_t *edges = row + 1;
   for (uint32_t left = row[0]; left > 0; left--, edges += 3) {
-    uint32_t triangle = 0;
+    uint32_t triangle = edges[0] | edges[1] << 8 | edges[2] << 16, renamed = 0;
     ISOSLAB_UNROLL
-    for (uint32_t i = 0; i < 3; i++)
-      triangle |=
-          ((corners >> 4 * (edges[i] >> 4) & 15) << 4 | (corners >> 4 * (edges[i] & 15) & 15))
-          << 8 * i;
-    isoslab_edge a = isoslab_edge_of(pass, arrays, cell, triangle, 0),
-                 b = isoslab_edge_of(pass, arrays, cell, triangle, 1),
-                 c = isoslab_edge_of(pass, arrays, cell, triangle, 2);
-    if (!isoslab_same_edge(a, b) && !isoslab_same_edge(b, c) && !isoslab_same_edge(c, a))
+    for (uint32_t shift = 0; shift < 24; shift += 4)
+      renamed |= (corners >> 4 * (triangle >> shift & 15) & 15) << shift;
+    triangle = corners == ISOSLAB_ALL_CORNERS ? triangle : renamed;
+    if (!isoslab_repeats_point(pass, arrays, cell, triangle))
       triangles[count++] = triangle;
   }
   return count;
@@ -57,8 +66,6 @@ ISOSLAB_INLINE uint32_t isoslab_lowest_corner(ISOSLAB_PASS_PARAMETERS, isoslab_c
   }
   return lowest;
 }
-
-#define ISOSLAB_ALL_CORNERS 0x76543210u
 
 /* The tetrahedra join the lowest corner to the triangles of each face that it is not on. */
 ISOSLAB_INLINE uint32_t isoslab_split_cell(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
@@ -86,39 +93,29 @@ ISOSLAB_INLINE uint32_t isoslab_split_cell(ISOSLAB_PASS_PARAMETERS, isoslab_cell
   return count;
 }
 
+ISOSLAB_INLINE bool isoslab_must_split(const isoslab_cell_pass *pass, isoslab_cell cell) {
+  return pass->splits_cells && cell.type != ISOSLAB_FIRST_SHAPE;
+}
+
+ISOSLAB_INLINE ISOSLAB_GLOBAL const uint8_t *isoslab_case_of(const isoslab_cell_arrays *arrays,
+                                                             isoslab_cell cell) {
+  return arrays->shapes[cell.type - ISOSLAB_FIRST_SHAPE].cases[cell.inside];
+}
+
 /* Stores at most ISOSLAB_MOST_SPLIT_TRIANGLES, wound for a right-handed cell, and counts them. */
 ISOSLAB_INLINE uint32_t isoslab_cell_triangles(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
                                                uint32_t *triangles) {
-  if (pass->splits_cells && cell.type != ISOSLAB_FIRST_SHAPE)
+  if (isoslab_must_split(pass, cell))
     return isoslab_split_cell(pass, arrays, cell, triangles);
-  return isoslab_add_case(pass, arrays, cell,
-                          arrays->shapes[cell.type - ISOSLAB_FIRST_SHAPE].cases[cell.inside],
-                          ISOSLAB_ALL_CORNERS, triangles, 0);
-}
-
-/* Whether a position is a number, and small enough that differences of positions are too. */
-ISOSLAB_INLINE bool isoslab_is_placed(ISOSLAB_PASS_PARAMETERS, uint64_t point) {
-  bool is_placed = true;
-  ISOSLAB_UNROLL
-  for (uint64_t at = 0; at < 3; at++) {
-#if ISOSLAB_HAS_DOUBLE
-    if (pass->has_double_positions) {
-      is_placed &=
-          isoslab_is_finite_double(2 * ISOSLAB_AT(double, arrays->positions, 3 * point + at));
-      continue;
-    }
-#endif
-    is_placed &= isoslab_is_finite_float(2 * ISOSLAB_AT(float, arrays->positions, 3 * point + at));
-  }
-  return is_placed;
+  return isoslab_add_case(pass, arrays, cell, isoslab_case_of(arrays, cell), ISOSLAB_ALL_CORNERS,
+                          triangles, 0);
 }
 
 ISOSLAB_INLINE uint32_t isoslab_count_cell_triangles(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell) {
   uint32_t triangles[ISOSLAB_MOST_SPLIT_TRIANGLES];
-  bool is_placed = true;
-  for (uint32_t corner = 0; corner < isoslab_corner_count(cell.type); corner++)
-    is_placed &= isoslab_is_placed(pass, arrays, isoslab_corner_id(pass, arrays, cell, corner));
-  return is_placed ? isoslab_cell_triangles(pass, arrays, cell, triangles) : 0;
+  if (cell.repeats_id || isoslab_must_split(pass, cell))
+    return isoslab_cell_triangles(pass, arrays, cell, triangles);
+  return isoslab_case_of(arrays, cell)[0];
 }
 
 #endif

@@ -11,7 +11,7 @@ void isoslab_size_input_arrays(const isoslab_cell_job *job, uint64_t *sizes) {
   const isoslab_unstructured *grid = &job->grid;
   const isoslab_cell_arrays *arrays = &job->arrays;
   sizes[ISOSLAB_ARRAY_shapes] = ISOSLAB_SHAPES_SIZE;
-  sizes[ISOSLAB_ARRAY_positions] = 3 * grid->point_count * isoslab_type_size(grid->position_type);
+  sizes[ISOSLAB_ARRAY_positions] = grid->point_count * job->position_size;
   sizes[ISOSLAB_ARRAY_connectivity] = grid->connectivity_count * sizeof(uint32_t);
   sizes[ISOSLAB_ARRAY_offsets] = arrays->offsets ? grid->cell_count * sizeof(uint32_t) : 0;
   sizes[ISOSLAB_ARRAY_types] = arrays->types ? grid->cell_count : 0;
