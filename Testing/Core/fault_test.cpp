@@ -1,38 +1,11 @@
 // A GPU that fails, through the mock loader, and what "auto" does about it.
+#include "faults.h"
 #include "streams.h"
-
-#include <cstdlib>
-#include <dlfcn.h>
 
 namespace {
 
-class Faults : public testing::Test {
+class Faults : public FaultyGpuTest {
 protected:
-  void SetUp() override {
-    setenv("ISOSLAB_OPENCL_LIBRARY", FAULTY_OPENCL, 1);
-    setenv("ISOSLAB_CUDA_LIBRARY", "no-such-library.so", 1);
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
-    // Asks the real loader, so that Isoslab has not yet looked for devices when a test starts.
-    void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
-    using List = int (*)(unsigned, void *, unsigned *);
-    unsigned platforms = 0;
-    if (!loader ||
-        reinterpret_cast<List>(dlsym(loader, "clGetPlatformIDs"))(0, nullptr, &platforms) != 0)
-      GTEST_SKIP() << "no OpenCL platform";
-  }
-
-  void TearDown() override { fail("", 0); }
-
-  static void fail(const char *call, int after) {
-    setenv("FAULTY_OPENCL_CALL", call, 1);
-    setenv("FAULTY_OPENCL_AFTER", std::to_string(after).c_str(), 1);
-  }
-
-  // Runs checks in a new process, where no device has been opened.
-  static void inNewProcess(const std::function<void()> &checks) {
-    EXPECT_EXIT((checks(), std::exit(HasFailure())), testing::ExitedWithCode(0), "");
-  }
-
   Volume ball = ballVolume(104, 40); // large enough for "auto" to want a GPU
 };
 
