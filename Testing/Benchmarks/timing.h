@@ -1,9 +1,6 @@
 // What the in-memory benchmarks share: flags, clocks and the peer's threads.
 #pragma once
 
-#include <vtkSMPTools.h>
-#include <vtkVersion.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -40,6 +37,10 @@ inline double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+#if __has_include(<vtkSMPTools.h>)
+#include <vtkSMPTools.h>
+#include <vtkVersion.h>
+
 // VTK runs on one thread unless it is told otherwise.
 inline void useAllCoresForVtk() {
   if (!vtkSMPTools::SetBackend("TBB"))
@@ -47,3 +48,4 @@ inline void useAllCoresForVtk() {
   std::printf("VTK %s, %s on %d threads\n", vtkVersion::GetVTKVersion(), vtkSMPTools::GetBackend(),
               vtkSMPTools::GetEstimatedNumberOfThreads());
 }
+#endif
