@@ -29,12 +29,14 @@ void isoslab_state_batch_needs(const isoslab_cell_job *job, uint64_t cell_count,
   sizes[ISOSLAB_ARRAY_shapes] = ISOSLAB_SHAPES_SIZE;
   sizes[ISOSLAB_ARRAY_positions] = corner_count * job->position_size;
   sizes[ISOSLAB_ARRAY_connectivity] = corner_count * sizeof(uint32_t);
+  sizes[ISOSLAB_ARRAY_global_ids] = job->arrays.global_ids ? corner_count * sizeof(int64_t) : 0;
   sizes[ISOSLAB_ARRAY_samples] = corner_count * isoslab_type_size(job->grid.type);
 }
 
 /* A value for each corner: the element of `host` for its point or, without that, the point's id. */
 typedef struct gathering {
   const isoslab_cell_job *job;
+  void *buffer; /* NULL if the job does without it */
   const char *host;
   size_t size, stride; /* bytes */
 } gathering;
@@ -70,15 +72,18 @@ static void send_batch(const isoslab_cell_device *device, uint64_t first, uint64
   const isoslab_cell_job *job = device->job;
   const isoslab_cell_arrays *arrays = &job->arrays;
   isoslab_gpu *gpu = device->worker->gpu;
-  gathering tasks[] = {{job, NULL, sizeof(uint32_t), 0},
-                       {job, arrays->positions, job->position_size, job->position_size},
-                       {job, arrays->samples, isoslab_type_size(job->grid.type), job->tuple_size}};
-  void *buffers[] = {ISOSLAB_BUFFER(device, connectivity), ISOSLAB_BUFFER(device, positions),
-                     ISOSLAB_BUFFER(device, samples)};
-  for (size_t i = 0; i < sizeof tasks / sizeof *tasks; i++)
-    isoslab_gpu_pack(
-        gpu, buffers[i], 0, first,
-        (isoslab_packing){gather_corners, count, batch_stride(job) * tasks[i].size, &tasks[i]});
+  gathering tasks[] = {{job, ISOSLAB_BUFFER(device, connectivity), NULL, sizeof(uint32_t), 0},
+                       {job, ISOSLAB_BUFFER(device, positions), arrays->positions,
+                        job->position_size, job->position_size},
+                       {job, ISOSLAB_BUFFER(device, samples), arrays->samples,
+                        isoslab_type_size(job->grid.type), job->tuple_size},
+                       {job, ISOSLAB_BUFFER(device, global_ids), (const char *)arrays->global_ids,
+                        sizeof(int64_t), sizeof(int64_t)}};
+  for (gathering *task = tasks; task < tasks + sizeof tasks / sizeof *tasks; task++)
+    if (task->buffer)
+      isoslab_gpu_pack(
+          gpu, task->buffer, 0, first,
+          (isoslab_packing){gather_corners, count, batch_stride(job) * task->size, task});
   isoslab_gpu_upload(gpu, ISOSLAB_BUFFER(device, crossed), 0, arrays->crossed + first, count,
                      sizeof *arrays->crossed, 1);
   isoslab_gpu_upload(gpu, ISOSLAB_BUFFER(device, first_triangles), 0,

@@ -31,6 +31,11 @@ static isoslab_status check_points(const isoslab_unstructured *grid, isoslab_fau
   ISOSLAB_TRY(check_array("the samples", grid->samples, grid->sample_count, grid->type,
                           grid->component_count, fault));
   ISOSLAB_TRY(isoslab_check_component(grid->component, grid->component_count, fault));
+  if (grid->global_ids) {
+    ISOSLAB_TRY(
+        check_length("the global ids", grid->global_id_count, grid->point_count, per_point, fault));
+    ISOSLAB_TRY(isoslab_check_tuples(grid->global_ids, ISOSLAB_INT64, 1, "the global ids", fault));
+  }
   if (grid->point_flags)
     ISOSLAB_TRY(check_length("the point flags", grid->point_flag_count, grid->point_count,
                              per_point, fault));
@@ -110,6 +115,7 @@ static void describe(isoslab_cell_job *job) {
       .connectivity = grid->connectivity,
       .offsets = grid->offsets,
       .types = grid->cell_types,
+      .global_ids = job->pass.splits_cells ? grid->global_ids : NULL,
       .point_flags = grid->point_flags,
       .cell_flags = grid->cell_flags,
       .samples = grid->point_count ? (const char *)grid->samples + sample_offset : NULL};
@@ -120,7 +126,7 @@ isoslab_status isoslab_adopt_unstructured(isoslab_cell_job *job, const isoslab_u
   isoslab_unstructured *own = &job->grid;
   *own = isoslab_unstructured_defaults();
   ISOSLAB_TRY(isoslab_adopt_struct(own, sizeof *own, grid,
-                                   ISOSLAB_SIZE_THROUGH(isoslab_unstructured, cells_per_batch),
+                                   ISOSLAB_SIZE_THROUGH(isoslab_unstructured, global_id_count),
                                    "grid", fault));
   if (own->point_count > ISOSLAB_MAX_GRID_POINTS || own->cell_count > ISOSLAB_MAX_GRID_CELLS ||
       own->connectivity_count > ISOSLAB_MAX_SAMPLES)

@@ -63,6 +63,7 @@ typedef struct isoslab_cell_pass {
   X(const void, connectivity)                                                                      \
   X(const void, offsets)                                                                           \
   X(const uint8_t, types)                                                                          \
+  X(const int64_t, global_ids)                                                                     \
   X(const uint8_t, point_flags)                                                                    \
   X(const uint8_t, cell_flags)                                                                     \
   X(const void, samples)                                                                           \

@@ -11,7 +11,8 @@ enum { BUFFER_SUMS = ISOSLAB_ARRAY_COUNT };
 /* None of these three has padding: they are compared as bytes. */
 typedef struct grid_key {
   isoslab_handle handle;
-  const void *positions, *connectivity, *offsets, *cell_types, *point_flags, *cell_flags;
+  const void *positions, *connectivity, *offsets, *cell_types, *global_ids, *point_flags,
+      *cell_flags;
   uint64_t point_count, cell_count, connectivity_count;
   uint32_t position_type, index_type, cell_type, skips_other_cells;
 } grid_key;
@@ -44,10 +45,11 @@ typedef struct resident {
 static holdings wanted_holdings(const isoslab_cell_job *job) {
   const isoslab_unstructured *grid = &job->grid;
   return (holdings){.grid = {grid->handle ? grid->handle : isoslab_new_handle(), grid->positions,
-                             grid->connectivity, grid->offsets, grid->cell_types, grid->point_flags,
-                             grid->cell_flags, grid->point_count, grid->cell_count,
-                             grid->connectivity_count, grid->position_type, grid->index_type,
-                             (uint32_t)grid->cell_type, grid->skip_other_cells != 0},
+                             grid->connectivity, grid->offsets, grid->cell_types,
+                             job->arrays.global_ids, grid->point_flags, grid->cell_flags,
+                             grid->point_count, grid->cell_count, grid->connectivity_count,
+                             grid->position_type, grid->index_type, (uint32_t)grid->cell_type,
+                             grid->skip_other_cells != 0},
                     .samples = {grid->samples_handle ? grid->samples_handle : isoslab_new_handle(),
                                 job->arrays.samples, grid->type, job->pass.sample_stride, 0}};
 }

@@ -15,6 +15,7 @@ void isoslab_size_input_arrays(const isoslab_cell_job *job, uint64_t *sizes) {
   sizes[ISOSLAB_ARRAY_connectivity] = grid->connectivity_count * sizeof(uint32_t);
   sizes[ISOSLAB_ARRAY_offsets] = arrays->offsets ? grid->cell_count * sizeof(uint32_t) : 0;
   sizes[ISOSLAB_ARRAY_types] = arrays->types ? grid->cell_count : 0;
+  sizes[ISOSLAB_ARRAY_global_ids] = arrays->global_ids ? grid->point_count * sizeof(int64_t) : 0;
   sizes[ISOSLAB_ARRAY_point_flags] = arrays->point_flags ? grid->point_count : 0;
   sizes[ISOSLAB_ARRAY_cell_flags] = arrays->cell_flags ? grid->cell_count : 0;
   sizes[ISOSLAB_ARRAY_samples] = grid->point_count * isoslab_type_size(grid->type);
@@ -97,14 +98,15 @@ static isoslab_status upload(const isoslab_cell_device *device, const transfer *
 isoslab_status isoslab_upload_grid(const isoslab_cell_device *device) {
   const isoslab_cell_job *job = device->job;
   const isoslab_cell_arrays *arrays = &job->arrays;
-  const transfer transfers[] = {{ISOSLAB_ARRAY_connectivity, sizeof(uint32_t), 1, NULL, pack_ids},
-                                {ISOSLAB_ARRAY_offsets, sizeof(uint32_t), 1, NULL, pack_offsets},
-                                {ISOSLAB_ARRAY_positions,
-                                 isoslab_type_size(job->grid.position_type), 1, arrays->positions,
-                                 NULL},
-                                {ISOSLAB_ARRAY_types, 1, 1, arrays->types, NULL},
-                                {ISOSLAB_ARRAY_point_flags, 1, 1, arrays->point_flags, NULL},
-                                {ISOSLAB_ARRAY_cell_flags, 1, 1, arrays->cell_flags, NULL}};
+  const transfer transfers[] = {
+      {ISOSLAB_ARRAY_connectivity, sizeof(uint32_t), 1, NULL, pack_ids},
+      {ISOSLAB_ARRAY_offsets, sizeof(uint32_t), 1, NULL, pack_offsets},
+      {ISOSLAB_ARRAY_positions, isoslab_type_size(job->grid.position_type), 1, arrays->positions,
+       NULL},
+      {ISOSLAB_ARRAY_types, 1, 1, arrays->types, NULL},
+      {ISOSLAB_ARRAY_global_ids, sizeof(int64_t), 1, arrays->global_ids, NULL},
+      {ISOSLAB_ARRAY_point_flags, 1, 1, arrays->point_flags, NULL},
+      {ISOSLAB_ARRAY_cell_flags, 1, 1, arrays->cell_flags, NULL}};
   isoslab_upload_shapes(device);
   ISOSLAB_TRY(upload(device, transfers, sizeof transfers / sizeof *transfers));
   /* A bad id does no harm if no linear cell has it. */

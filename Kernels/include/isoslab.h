@@ -402,6 +402,10 @@ typedef struct isoslab_unstructured {
    * automatic.
    */
   uint64_t cells_per_batch;
+  /* May be NULL. Marching tetrahedra then chooses diagonals by these instead of the points' own
+   * ids, so that pieces of one grid agree on the faces between them. `handle` names them too. */
+  const int64_t *global_ids;
+  uint64_t global_id_count;
 } isoslab_unstructured;
 
 static inline isoslab_unstructured isoslab_unstructured_defaults(void) {

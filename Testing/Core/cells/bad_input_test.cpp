@@ -114,6 +114,7 @@ TEST(BadGrid, EachWrongMemberIsNamed) {
       {[](Input &in) { in.c.offset_count++; }, "the offsets: the length is 3 and must be 2"},
       {[](Input &in) { in.c.cell_type_count = 0; }, "the cell types: the length is 0"},
       {[](Input &in) { in.c.point_flags = in.types.data(); }, "the point flags: the length is 0"},
+      {[](Input &in) { in.c.global_ids = in.counting.data(); }, "the global ids: the length is 0"},
       {[](Input &in) { in.c.cell_flags = in.types.data(); }, "the cell flags: the length is 0"},
       {[](Input &in) { in.arrays[1].tuple_count = 5; },
        "point array 1: the length is 5 and must be 4"},

@@ -36,8 +36,10 @@ TEST_P(CellBytes, WithEveryFeatureAtOnce) {
   for (Kind kind : {Kind::Tetrahedra, Kind::Hexahedra, Kind::Mixed}) {
     Input input(flaggedGrid(kind, 4),
                 {ISOSLAB_FLOAT32, kind == Kind::Mixed ? ISOSLAB_FLOAT64 : ISOSLAB_FLOAT32});
-    expectReferenceBytes(input.withArrays().c,
-                         Options({30}, bothMethods[kind == Kind::Mixed]).withEverything(), 40);
+    input.withArrays().c.global_ids = input.counting.data();
+    input.c.global_id_count = input.c.point_count;
+    expectReferenceBytes(input.c, Options({30}, bothMethods[kind == Kind::Mixed]).withEverything(),
+                         40);
   }
 }
 

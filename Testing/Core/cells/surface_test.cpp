@@ -168,30 +168,44 @@ TEST_P(CellSurface, MarchingTetrahedraStartsDiagonalsAtTheLowestId) {
   }
 }
 
+// A third of the cells, with all others as duplicates, and with points and cells numbered anew.
+Grid pieceOf(const Grid &whole, unsigned rank, Ids &globalIds) {
+  Grid piece;
+  std::map<int64_t, int64_t> localIds;
+  for (size_t i = 0; i < whole.types.size(); i++) {
+    size_t index = (i + 100 * rank) % whole.types.size();
+    Ids ids = whole.cell(index);
+    for (int64_t &id : ids) {
+      if (localIds.count(id) == 0) {
+        localIds[id] = piece.addPoint(whole.positions[id], whole.samples[id]);
+        globalIds.push_back(id);
+      }
+      id = localIds[id];
+    }
+    piece.addCell(whole.types[index], ids);
+    piece.cellFlags.push_back(index % 3 == rank ? 0 : ISOSLAB_CELL_DUPLICATE);
+  }
+  return piece;
+}
+
 TEST_P(CellSurface, PiecesWithDuplicateCellsAddUpToTheWhole) {
   Grid whole = randomGrid(Kind::Mixed, 7, 6);
-  std::multiset<std::vector<Vector>> joined;
-  for (unsigned rank = 0; rank < 3; rank++) {
-    // Each piece numbers points and cells in its own way.
-    Grid piece;
-    std::map<int64_t, int64_t> localIds;
-    for (size_t i = 0; i < whole.types.size(); i++) {
-      size_t index = (i + 100 * rank) % whole.types.size();
-      Ids ids = whole.cell(index);
-      for (int64_t &id : ids) {
-        if (localIds.count(id) == 0)
-          localIds[id] = piece.addPoint(whole.positions[id], whole.samples[id]);
-        id = localIds[id];
-      }
-      piece.addCell(whole.types[index], ids);
-      piece.cellFlags.push_back(index % 3 == rank ? 0 : ISOSLAB_CELL_DUPLICATE);
+  for (isoslab_method method : bothMethods) {
+    Options options({50}, method);
+    std::multiset<std::vector<Vector>> joined;
+    for (unsigned rank = 0; rank < 3; rank++) {
+      Ids globalIds;
+      Input input(pieceOf(whole, rank, globalIds));
+      input.c.global_ids = method == ISOSLAB_MARCHING_TETRAHEDRA ? globalIds.data() : nullptr;
+      input.c.global_id_count = globalIds.size();
+      input.c.cells_per_batch = 100 * rank;
+      Mesh mesh = contour(context, input.c, options);
+      ASSERT_TRUE(isSound(mesh));
+      joined.merge(trianglesOf(mesh));
     }
-    Mesh mesh = contour(context, Input(piece).c, Options({50}));
-    ASSERT_TRUE(isSound(mesh));
-    joined.merge(trianglesOf(mesh));
+    EXPECT_TRUE(joined == trianglesOf(contour(context, Input(whole).c, options))) << method;
+    EXPECT_GT(joined.size(), 1000U);
   }
-  EXPECT_TRUE(joined == trianglesOf(contour(context, Input(whole).c, Options({50}))));
-  EXPECT_GT(joined.size(), 1000U);
 }
 
 TEST_P(CellSurface, CellsThatAreHiddenOrHaveNoNumberAreAsIfAbsent) {
