@@ -2,7 +2,27 @@
 
 #include "Failure.h"
 
+#include <vtkDataSetAttributes.h>
+#include <vtkUnsignedCharArray.h>
+
 namespace isoslab_vtk {
+
+static_assert(int{ISOSLAB_POINT_HIDDEN} == int{vtkDataSetAttributes::HIDDENPOINT} &&
+                  int{ISOSLAB_CELL_DUPLICATE} == int{vtkDataSetAttributes::DUPLICATECELL} &&
+                  int{ISOSLAB_CELL_REFINED} == int{vtkDataSetAttributes::REFINEDCELL} &&
+                  int{ISOSLAB_CELL_HIDDEN} == int{vtkDataSetAttributes::HIDDENCELL},
+              "Ghost arrays go to the core as they are");
+
+namespace {
+
+vtkSmartPointer<vtkDataArray> CopyAs(vtkDataArray *array, int vtkType) {
+  auto copy = NewArray(vtkType, array->GetNumberOfComponents());
+  Allocate(copy, array->GetNumberOfTuples());
+  copy->DeepCopy(array);
+  return copy;
+}
+
+} // namespace
 
 isoslab_type CoreType(vtkDataArray *array) {
   if (array->GetDataType() == VTK_FLOAT) {
@@ -39,10 +59,31 @@ int PlainType(vtkDataArray *array) {
 }
 
 vtkSmartPointer<vtkDataArray> PlainCopy(vtkDataArray *array) {
-  auto copy = NewArray(PlainType(array), array->GetNumberOfComponents());
-  Allocate(copy, array->GetNumberOfTuples());
-  copy->DeepCopy(array);
-  return copy;
+  return CopyAs(array, PlainType(array));
+}
+
+vtkSmartPointer<vtkDataArray> AsPlain(vtkDataArray *array, isoslab_type type) {
+  if (IsPlain(array) && CoreType(array) == type) {
+    return array;
+  }
+  return CopyAs(array, VTKType(type));
+}
+
+isoslab_type PositionType(vtkDataArray *coordinates) {
+  return coordinates->GetDataType() == VTK_FLOAT ? ISOSLAB_FLOAT32 : ISOSLAB_FLOAT64;
+}
+
+vtkDataArray *GhostArray(vtkDataSetAttributes *data, vtkIdType count) {
+  auto *ghosts = vtkArrayDownCast<vtkUnsignedCharArray>(
+      data->GetArray(vtkDataSetAttributes::GhostArrayName()));
+  if (ghosts) {
+    RequireTuples(ghosts, count);
+  }
+  return ghosts;
+}
+
+const uint8_t *BytesOrNull(vtkDataArray *array) {
+  return array ? static_cast<const uint8_t *>(array->GetVoidPointer(0)) : nullptr;
 }
 
 vtkSmartPointer<vtkDataArray> NewArray(int vtkType, int componentCount) {

@@ -7,6 +7,8 @@
 #include <vtkDataArray.h>
 #include <vtkSmartPointer.h>
 
+class vtkDataSetAttributes;
+
 namespace isoslab_vtk {
 
 /// The core's type for the values of a plain array.
@@ -18,6 +20,16 @@ bool IsPlain(vtkAbstractArray *array);
 /// The VTK type of a plain copy, in which bits become bytes.
 int PlainType(vtkDataArray *array);
 vtkSmartPointer<vtkDataArray> PlainCopy(vtkDataArray *array);
+
+/// `array` if it is plain and of that type, and otherwise a copy that is.
+vtkSmartPointer<vtkDataArray> AsPlain(vtkDataArray *array, isoslab_type type);
+/// The type in which the core takes these coordinates.
+isoslab_type PositionType(vtkDataArray *coordinates);
+
+/// The ghost array of `data`, checked against `count`; null if there is none.
+vtkDataArray *GhostArray(vtkDataSetAttributes *data, vtkIdType count);
+/// The bytes of a plain array, which may be null.
+const uint8_t *BytesOrNull(vtkDataArray *array);
 
 /// An empty array of interleaved components.
 vtkSmartPointer<vtkDataArray> NewArray(int vtkType, int componentCount);

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <ostream>
 
+class vtkDataObject;
+
 namespace isoslab_vtk {
 
 struct Extent {
@@ -71,6 +73,11 @@ inline std::ostream &operator<<(std::ostream &os, const Extent &extent) {
   }
   return os;
 }
+
+/// Whether `data` is an image, a rectilinear grid or a curvilinear one.
+bool IsStructured(vtkDataObject *data);
+/// Empty unless `data` is structured.
+Extent ExtentOf(vtkDataObject *data);
 
 inline void RequireVoxels(const Extent &extent) {
   if (!extent.HasVoxels()) {

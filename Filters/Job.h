@@ -2,9 +2,13 @@
 #ifndef isoslab_vtk_Job_h
 #define isoslab_vtk_Job_h
 
+#include "Outcome.h"
+
 #include <isoslab.h>
 
+#include <atomic>
 #include <memory>
+#include <variant>
 #include <vector>
 
 class vtkIsoslabContourAlgorithm;
@@ -16,6 +20,10 @@ struct MeshDeleter {
 };
 using Mesh = std::unique_ptr<isoslab_mesh, MeshDeleter>;
 
+using CoreInput = std::variant<isoslab_volume, isoslab_unstructured>;
+
+/// A call gives no mesh once the job is over MaximumTriangles. Later calls then only count, so that
+/// RequireWithinLimit() can state the true number.
 class Job {
 public:
   Job(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm);
@@ -24,10 +32,26 @@ public:
   Job &operator=(const Job &) = delete;
 
   const isoslab_contour_options &GetOptions() const { return this->Options; }
-  /// Whether the core has made a mesh.
-  bool IsDone() const { return this->Done; }
+  vtkIsoslabContourAlgorithm &GetAlgorithm() const { return this->Algorithm; }
+  isoslab_context *GetContext() const { return this->Context; }
+  /// What the caller of the job is to report.
+  Outcome &GetOutcome() { return this->Total; }
 
+  /// Contours, and adds the call to the job's outcome.
   Mesh Contour(const isoslab_volume &volume);
+  /// Threads may call this at once, each with a context and an outcome of its own.
+  Mesh Contour(isoslab_context *context, const CoreInput &input, Outcome &outcome);
+  /// Has the core check the isovalues and the device, for input that never reaches it.
+  void CheckSettings();
+
+  /// For triangles that the core did not make.
+  void CountTriangles(uint64_t count) { this->TriangleCount += count; }
+  void RequireWithinLimit() const;
+
+  /// The part of the progress bar that the next calls fill.
+  void SetProgressRange(double first, double last) { this->ProgressRange = {first, last}; }
+  /// False if the user has asked to stop.
+  bool Progress(double fraction);
 
   /// Leaves half of the host budget to the core and returns the other half, for reading the input.
   /// Fails if that is less than `neededBytes`. Call it before contouring.
@@ -41,16 +65,21 @@ public:
   ///@}
 
 private:
-  void CheckStatus(isoslab_status status) const;
-  Mesh Finish(isoslab_status status, isoslab_mesh *mesh);
+  void CheckStatus(const isoslab_context *context, isoslab_status status) const;
+  Mesh Finish(const isoslab_context *context, isoslab_status status, isoslab_mesh *mesh,
+              Outcome &outcome);
 
+  vtkIsoslabContourAlgorithm &Algorithm;
   isoslab_context *Context;
   isoslab_contour_options Options;
   // A copy, because a progress observer may change the algorithm's.
   std::vector<double> Isovalues;
   isoslab_contour_stream *Stream = nullptr;
   bool BudgetIsShared = false;
-  bool Done = false;
+  bool SettingsAreChecked = false;
+  std::atomic<uint64_t> TriangleCount = 0;
+  std::pair<double, double> ProgressRange{0, 1};
+  Outcome Total;
 };
 
 } // namespace isoslab_vtk

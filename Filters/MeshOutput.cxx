@@ -7,7 +7,6 @@
 #include <vtkPointData.h>
 #include <vtkPoints.h>
 #include <vtkPolyData.h>
-#include <vtkStringArray.h>
 #include <vtkTypeInt32Array.h>
 #include <vtkTypeInt64Array.h>
 
@@ -23,13 +22,6 @@ template <typename IndexArray> void MoveTriangles(isoslab_mesh &mesh, vtkCellArr
   Adopt(offsets, std::exchange(mesh.offsets, nullptr), mesh.triangle_count + 1);
   Adopt(connectivity, std::exchange(mesh.triangles, nullptr), 3 * mesh.triangle_count);
   cells->SetData(offsets.Get(), connectivity.Get());
-}
-
-void AddCount(vtkFieldData *fields, const char *name, uint64_t count) {
-  vtkNew<vtkTypeInt64Array> array;
-  array->SetName(name);
-  array->InsertNextValue(static_cast<vtkTypeInt64>(count));
-  fields->AddArray(array);
 }
 
 } // namespace
@@ -70,16 +62,6 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
   if (options.with_gradients) {
     activate(take(mesh.gradients, VTK_FLOAT, 3, "Gradients"), vtkDataSetAttributes::VECTORS);
   }
-}
-
-void AddReport(const isoslab_report &report, vtkPolyData *output) {
-  vtkNew<vtkStringArray> device;
-  device->SetName("IsoslabDevice");
-  device->InsertNextValue(report.device);
-  output->GetFieldData()->AddArray(device);
-  AddCount(output->GetFieldData(), "IsoslabSlabs", report.slab_count);
-  AddCount(output->GetFieldData(), "IsoslabPeakDeviceBytes", report.peak_device_bytes);
-  AddCount(output->GetFieldData(), "IsoslabUploadedBytes", report.uploaded_bytes);
 }
 
 } // namespace isoslab_vtk

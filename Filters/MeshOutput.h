@@ -19,9 +19,6 @@ struct ScalarsLabel {
 void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
               const ScalarsLabel &scalars, vtkPolyData *output);
 
-/// Adds the field data that tells what happened.
-void AddReport(const isoslab_report &report, vtkPolyData *output);
-
 } // namespace isoslab_vtk
 
 #endif

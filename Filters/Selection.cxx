@@ -4,10 +4,9 @@
 #include "Failure.h"
 #include "vtkIsoslabContour.h"
 
-#include <vtkCellData.h>
 #include <vtkDataSet.h>
+#include <vtkDataSetAttributes.h>
 #include <vtkInformation.h>
-#include <vtkPointData.h>
 
 namespace isoslab_vtk {
 namespace {
@@ -23,6 +22,9 @@ const char *RequestedName(vtkInformation *request) {
 }
 
 vtkAbstractArray *Find(vtkInformation *request, vtkDataSetAttributes *data) {
+  if (!data) {
+    return nullptr;
+  }
   if (const char *name = RequestedName(request)) {
     return data->GetAbstractArray(name);
   }
@@ -31,20 +33,40 @@ vtkAbstractArray *Find(vtkInformation *request, vtkDataSetAttributes *data) {
                                         : vtkDataSetAttributes::SCALARS);
 }
 
+bool MaySelectPoints(vtkIsoslabContour &filter) {
+  return Association(filter) != vtkDataObject::FIELD_ASSOCIATION_CELLS;
+}
+
+vtkAbstractArray *FindOnPoints(vtkIsoslabContour &filter, vtkDataObject *data) {
+  return MaySelectPoints(filter)
+             ? Find(filter.GetInputArrayInformation(0), data->GetAttributes(vtkDataObject::POINT))
+             : nullptr;
+}
+
+// A hyper-tree grid has only cell arrays, which VTK's contour also takes for point arrays.
+vtkAbstractArray *FindOnCells(vtkIsoslabContour &filter, vtkDataObject *data) {
+  return MaySelectCells(filter) || data->IsA("vtkHyperTreeGrid")
+             ? Find(filter.GetInputArrayInformation(0), data->GetAttributes(vtkDataObject::CELL))
+             : nullptr;
+}
+
 } // namespace
 
-Selection Select(vtkIsoslabContour &filter, vtkDataSet *data) {
-  vtkInformation *request = filter.GetInputArrayInformation(0);
-  const bool mayUsePoints = Association(filter) != vtkDataObject::FIELD_ASSOCIATION_CELLS;
-  vtkAbstractArray *array = mayUsePoints ? Find(request, data->GetPointData()) : nullptr;
-  const bool onCells = !array && MaySelectCells(filter);
+bool HasArray(vtkIsoslabContour &filter, vtkDataObject *data) {
+  return FindOnPoints(filter, data) || FindOnCells(filter, data);
+}
+
+Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
+  vtkAbstractArray *array = FindOnPoints(filter, data);
+  const bool onCells = !array;
   if (onCells) {
-    array = Find(request, data->GetCellData());
+    array = FindOnCells(filter, data);
   }
   if (!array) {
-    if (const char *name = RequestedName(request)) {
-      Fail("The input has no ", mayUsePoints ? (onCells ? "" : "point ") : "cell ", "array named '",
-           name, "'.");
+    if (const char *name = RequestedName(filter.GetInputArrayInformation(0))) {
+      Fail("The input has no ",
+           MaySelectPoints(filter) ? (MaySelectCells(filter) ? "" : "point ") : "cell ",
+           "array named '", name, "'.");
     }
     Fail("There is no array to contour: none was chosen, and the input has no active scalars.");
   }
@@ -52,8 +74,15 @@ Selection Select(vtkIsoslabContour &filter, vtkDataSet *data) {
   if (!numbers) {
     Fail("The array '", NameOf(array), "' does not hold numbers.");
   }
-  RequireTuples(array, onCells ? data->GetNumberOfCells() : data->GetNumberOfPoints());
-  return {numbers, onCells, filter.GetArrayComponent(), filter.GetInterpolateAttributes() != 0};
+  if (auto *dataset = vtkDataSet::SafeDownCast(data)) {
+    RequireTuples(array, onCells ? dataset->GetNumberOfCells() : dataset->GetNumberOfPoints());
+  }
+  const int component = filter.GetArrayComponent();
+  if (component < 0 || component >= array->GetNumberOfComponents()) {
+    Fail("ArrayComponent is ", component, ", but the array '", NameOf(array),
+         "' has components 0 to ", array->GetNumberOfComponents() - 1, ".");
+  }
+  return {numbers, onCells, component, filter.GetInterpolateAttributes() != 0};
 }
 
 bool MaySelectCells(vtkIsoslabContour &filter) {

@@ -3,7 +3,7 @@
 #define isoslab_vtk_Selection_h
 
 class vtkDataArray;
-class vtkDataSet;
+class vtkDataObject;
 class vtkIsoslabContour;
 
 namespace isoslab_vtk {
@@ -16,7 +16,9 @@ struct Selection {
 };
 
 /// Looks up the filter's array in `data`. Fails unless it is there and fit to be contoured.
-Selection Select(vtkIsoslabContour &filter, vtkDataSet *data);
+Selection Select(vtkIsoslabContour &filter, vtkDataObject *data);
+/// Whether the filter's array is in `data`, fit or not.
+bool HasArray(vtkIsoslabContour &filter, vtkDataObject *data);
 
 /// Whether Select() could choose a cell array. This is known before there is any data.
 bool MaySelectCells(vtkIsoslabContour &filter);

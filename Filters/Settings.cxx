@@ -25,10 +25,6 @@ isoslab_precision Precision(int outputPointsPrecision) {
   }
 }
 
-int OnProgress(void *algorithm, double fraction) {
-  return ReportProgress(*static_cast<vtkAlgorithm *>(algorithm), fraction);
-}
-
 } // namespace
 
 void Configure(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm) {
@@ -36,7 +32,6 @@ void Configure(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm) 
   isoslab_set_device_budget(context, algorithm.GetDeviceMemoryBudget() * MiB);
   isoslab_set_host_budget(context, algorithm.GetHostMemoryBudget() * MiB);
   isoslab_set_profiling(context, algorithm.GetProfiling());
-  isoslab_set_progress(context, OnProgress, static_cast<vtkAlgorithm *>(&algorithm));
 }
 
 isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {

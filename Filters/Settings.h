@@ -11,7 +11,7 @@ namespace isoslab_vtk {
 
 constexpr uint64_t MiB = uint64_t{1} << 20;
 
-/// Sets the device, budgets, profiling and progress.
+/// Sets the device, budgets and profiling.
 void Configure(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm);
 
 /// The result points at the algorithm's isovalues.

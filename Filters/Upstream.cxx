@@ -5,12 +5,12 @@
 #include <vtkAbstractArray.h>
 #include <vtkAlgorithm.h>
 #include <vtkExtentTranslator.h>
-#include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationExecutivePortKey.h>
 #include <vtkInformationVector.h>
 #include <vtkNew.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
+#include <vtkStructuredGrid.h>
 
 namespace isoslab_vtk {
 namespace {
@@ -66,10 +66,9 @@ vtkInformation *Upstream::GetOriginalInfo() const {
                                                 : this->Info;
 }
 
-vtkMTimeType Upstream::GetDatasetTime() const {
-  // A block of a composite dataset has no counterpart there.
-  vtkDataObject *original = vtkDataSet::GetData(this->GetOriginalInfo());
-  return (original ? original : vtkDataObject::GetData(this->Info))->GetMTime();
+vtkDataObject *Upstream::GetOriginal() const {
+  vtkDataObject *original = vtkDataObject::GetData(this->GetOriginalInfo());
+  return original ? original : vtkDataObject::GetData(this->Info);
 }
 
 bool Upstream::IsSliceable() const {
@@ -79,7 +78,8 @@ bool Upstream::IsSliceable() const {
 }
 
 Extent Upstream::GetStreamableExtent() const {
-  if (this->Producer->IsA("vtkTrivialProducer")) {
+  if (this->Producer->IsA("vtkTrivialProducer") ||
+      !IsStructured(vtkDataObject::GetData(this->Info))) {
     return {};
   }
   Extent whole = this->GetWholeExtent();
@@ -110,33 +110,33 @@ double Upstream::EstimateBytes(const Extent &extent) const {
   const double announced =
       AnnouncedTupleBytes(this->Info->Get(vtkDataObject::POINT_DATA_VECTOR())) +
       AnnouncedTupleBytes(this->Info->Get(vtkDataObject::CELL_DATA_VECTOR()));
-  return extent.SampleCount() * (announced > 0 ? announced : sizeof(double));
+  const double positionBytes = vtkStructuredGrid::GetData(this->Info) ? 3 * sizeof(float) : 0;
+  return extent.SampleCount() * ((announced > 0 ? announced : sizeof(double)) + positionBytes);
 }
 
 void Upstream::Request(const Extent &extent) const {
   SetRequest(this->Info, extent);
 }
 
-vtkImageData *Upstream::Fetch(const Extent &extent) const {
+vtkDataSet *Upstream::Fetch(const Extent &extent) const {
   ResetTIFFReaders(this->Producer);
   vtkNew<vtkInformationVector> requests;
   requests->SetNumberOfInformationObjects(this->Port + 1);
   SetRequest(requests->GetInformationObject(this->Port), extent);
   const bool updated = this->Producer->Update(this->Port, requests);
-  vtkImageData *image = vtkImageData::GetData(this->Info);
-  if (!updated || !image) {
+  vtkDataSet *slab = vtkDataSet::GetData(this->Info);
+  if (!updated || !slab) {
     Fail("The input failed to produce the slab ", extent, ".");
   }
-  if (const Extent received(image->GetExtent()); !received.Contains(extent)) {
+  if (const Extent received = ExtentOf(slab); !received.Contains(extent)) {
     Fail("The input was asked for the slab ", extent, " but produced ", received, ".");
   }
-  return image;
+  return slab;
 }
 
 void Upstream::Rewind() const {
   const Extent whole = this->GetWholeExtent();
-  vtkImageData *image = vtkImageData::GetData(this->Info);
-  if (!image || !Extent(image->GetExtent()).Contains(whole)) {
+  if (!ExtentOf(vtkDataObject::GetData(this->Info)).Contains(whole)) {
     ResetTIFFReaders(this->Producer);
     this->Info->Set(Pipeline::UPDATE_EXTENT(), whole.Bounds.data(), 6);
   }

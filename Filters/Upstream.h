@@ -4,10 +4,9 @@
 
 #include "Extent.h"
 
-#include <vtkType.h>
-
 class vtkAlgorithm;
-class vtkImageData;
+class vtkDataObject;
+class vtkDataSet;
 class vtkInformation;
 
 namespace isoslab_vtk {
@@ -19,8 +18,8 @@ public:
 
   Extent GetWholeExtent() const;
 
-  /// The modification time of the dataset that upstream made.
-  vtkMTimeType GetDatasetTime() const;
+  /// The dataset that upstream made, of which the input may be a shallow copy. Its times count.
+  vtkDataObject *GetOriginal() const;
 
   /// Whether the input comes straight from a source that can make any sub-extent on its own.
   bool IsSliceable() const;
@@ -29,14 +28,14 @@ public:
   /// it may not, or if upstream is known to hold it already.
   Extent GetStreamableExtent() const;
 
-  /// From the arrays that upstream has announced.
+  /// From the arrays that upstream has announced, and the points of a curvilinear grid.
   double EstimateBytes(const Extent &extent) const;
 
   /// Replaces the pending request with one for `extent`. For RequestUpdateExtent().
   void Request(const Extent &extent) const;
 
   /// Updates upstream now, and fails unless all of `extent` comes back. For RequestData().
-  vtkImageData *Fetch(const Extent &extent) const;
+  vtkDataSet *Fetch(const Extent &extent) const;
 
   /// If upstream is left with a slab, makes it ready to serve its whole extent again.
   void Rewind() const;

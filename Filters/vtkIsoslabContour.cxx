@@ -1,12 +1,11 @@
 #include "vtkIsoslabContour.h"
 
-#include "ImageInput.h"
 #include "Job.h"
+#include "Leaf.h"
 #include "Selection.h"
 #include "Upstream.h"
 
 #include <vtkCellData.h>
-#include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
@@ -18,16 +17,20 @@ using namespace isoslab_vtk;
 
 namespace {
 
-// Points and cells apart, since a thin image has far fewer cells for each sample than a slab.
-double BytesPerSample(vtkImageData *image) {
-  return 1024.0 * image->GetPointData()->GetActualMemorySize() / image->GetNumberOfPoints() +
-         1024.0 * image->GetCellData()->GetActualMemorySize() / image->GetNumberOfCells();
+// Points and cells apart, since a thin grid has far fewer cells for each sample than a slab.
+double BytesPerSample(vtkDataSet *grid) {
+  auto *curvilinear = vtkPointSet::SafeDownCast(grid);
+  vtkPoints *positions = curvilinear ? curvilinear->GetPoints() : nullptr;
+  const double pointKiB = grid->GetPointData()->GetActualMemorySize() +
+                          (positions ? positions->GetActualMemorySize() : 0);
+  return 1024.0 * pointKiB / grid->GetNumberOfPoints() +
+         1024.0 * grid->GetCellData()->GetActualMemorySize() / grid->GetNumberOfCells();
 }
 
 } // namespace
 
 struct vtkIsoslabContour::Internals {
-  ImageInput Input;
+  Leaf Input;
   Extent Streamed; // what to take from upstream in slabs; empty if the input comes at once
 };
 
@@ -41,7 +44,7 @@ vtkIsoslabContour::vtkIsoslabContour() : State(std::make_unique<Internals>()) {
 vtkIsoslabContour::~vtkIsoslabContour() = default;
 
 int vtkIsoslabContour::FillInputPortInformation(int, vtkInformation *info) {
-  info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
+  info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkDataSet");
   return 1;
 }
 
@@ -77,27 +80,24 @@ int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector
 void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
                                 vtkInformation *outInfo) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
-  vtkImageData *image = vtkImageData::GetData(inInfo);
+  vtkDataObject *input = vtkDataObject::GetData(inInfo);
   vtkPolyData *output = vtkPolyData::GetData(outInfo);
-  const Extent extent(image->GetExtent());
   const Upstream upstream(inInfo);
   const Extent whole = upstream.GetWholeExtent();
-  if (extent.IsEmpty()) {
+  if (!HasCells(input)) {
     return;
   }
   if (const Extent &streamed = this->State->Streamed;
-      !streamed.IsEmpty() && !(streamed == whole && extent.Contains(whole))) {
+      !streamed.IsEmpty() && !(streamed == whole && ExtentOf(input).Contains(whole))) {
     this->ContourInSlabs(job, inInfo, output);
     return;
   }
-  if (!extent.HasVoxels()) {
-    RequireVoxels(whole);
-    return;
-  }
-  ImageInput &input = this->State->Input;
-  const Mesh mesh =
-      job.Contour(input.Describe(image, Select(*this, image), whole, upstream.GetDatasetTime()));
-  input.MoveToOutput(*mesh, job.GetOptions(), output);
+  Leaf &leaf = this->State->Input;
+  leaf.Prepare(input, Select(*this, input), whole, StampOf(upstream.GetOriginal()));
+  leaf.RunCore(job, job.GetContext());
+  leaf.NoteResidency(job);
+  job.GetOutcome() = leaf.Finish(job, output);
+  job.RequireWithinLimit();
 }
 
 void vtkIsoslabContour::ContourInSlabs(Job &job, vtkInformation *inInfo, vtkPolyData *output) {
@@ -108,7 +108,7 @@ void vtkIsoslabContour::ContourInSlabs(Job &job, vtkInformation *inInfo, vtkPoly
 
   // The core needs one slice around a slab. An average of cells, made here or by a filter upstream,
   // is wrong on the outermost slice, so it needs another.
-  vtkImageData *probe = vtkImageData::GetData(inInfo);
+  vtkDataSet *probe = vtkDataSet::GetData(inInfo);
   const int halo = upstream.IsSliceable() && !Select(*this, probe).OnCells ? 1 : 2;
   const double sliceSamples = owned.ClippedTo(whole, halo).With(2, 0, 0).SampleCount();
   const int extraSlices = 1 + 2 * halo;
@@ -116,14 +116,16 @@ void vtkIsoslabContour::ContourInSlabs(Job &job, vtkInformation *inInfo, vtkPoly
   const int64_t thickness =
       job.ShareHostBudget((extraSlices + 1) * sliceBytes) / sliceBytes - extraSlices;
 
-  ImageInput input;
+  StructuredInput input;
   job.Begin(owned.First(2), owned.Length(2) - 1);
   for (int64_t first = owned.First(2); first < owned.Last(2); first += thickness) {
     const int64_t last = std::min<int64_t>(first + thickness, owned.Last(2));
-    vtkImageData *slab = upstream.Fetch(owned.With(2, first, last).ClippedTo(whole, halo));
+    vtkDataSet *slab = upstream.Fetch(owned.With(2, first, last).ClippedTo(whole, halo));
     job.Add(input.DescribePart(slab, Select(*this, slab), whole, owned), last - first);
   }
-  input.MoveToOutput(*job.End(), job.GetOptions(), output);
+  const Mesh mesh = job.End();
+  job.RequireWithinLimit();
+  input.GetFields().MoveToOutput(*mesh, job.GetOptions(), output);
 }
 
 void vtkIsoslabContour::PrintSelf(ostream &os, vtkIndent indent) {

@@ -2,7 +2,6 @@
 
 #include "Failure.h"
 #include "Job.h"
-#include "MeshOutput.h"
 #include "Settings.h"
 
 #include <vtkContourValues.h>
@@ -94,18 +93,17 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
   if (this->GetNumberOfContours() == 0) {
     return 1;
   }
-  vtkPolyData *output = vtkPolyData::GetData(outputVector);
+  vtkDataObject *output = vtkDataObject::GetData(outputVector);
   this->ErrorCode = Attempt(this, [&] {
     Job job(this->Context, *this);
     this->Contour(job, inputVector, outputVector->GetInformationObject(0));
-    if (job.IsDone()) {
-      AddReport(*this->GetLastReport(), output);
-      if (const char *warning = isoslab_warning(this->Context); *warning) {
-        vtkWarningMacro(<< warning);
-      }
+    job.GetOutcome().AddToFieldData(output);
+    if (const std::string &warning = job.GetOutcome().Warning; !warning.empty()) {
+      vtkWarningMacro(<< warning);
     }
   });
-  if (this->ErrorCode != vtkErrorCode::NoError) {
+  // A composite output gets its leaves last, and keeps the structure that MPI ranks must agree on.
+  if (this->ErrorCode != vtkErrorCode::NoError && vtkPolyData::SafeDownCast(output)) {
     output->Initialize();
   }
   return 1;

@@ -83,6 +83,7 @@ void vtkIsoslabContourFile::Contour(Job &job, vtkInformationVector **, vtkInform
   job.ShareHostBudget(file.GetDecodingBytes());
   try {
     const Mesh mesh = piece == whole ? job.Contour(volume) : ContourPiece(job, volume, piece);
+    job.RequireWithinLimit();
     MoveMesh(*mesh, job.GetOptions(), {file.GetArrayName(), VTKType(volume.type)}, output);
   } catch (const std::runtime_error &) {
     file.RethrowReadFailure();

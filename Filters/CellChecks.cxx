@@ -1,0 +1,85 @@
+#include "CellChecks.h"
+
+#include "Arrays.h"
+#include "Extent.h"
+#include "Failure.h"
+
+#include <vtkCellArray.h>
+#include <vtkPolyData.h>
+#include <vtkRectilinearGrid.h>
+#include <vtkStructuredGrid.h>
+#include <vtkUnsignedCharArray.h>
+#include <vtkUnstructuredGrid.h>
+
+namespace isoslab_vtk {
+namespace {
+
+template <typename IndexArray>
+void CheckLists(IndexArray *offsets, IndexArray *ids, vtkIdType firstCell, vtkIdType pointCount) {
+  for (vtkIdType i = 0; i + 1 < offsets->GetNumberOfValues(); ++i) {
+    const vtkIdType begin = offsets->GetValue(i);
+    const vtkIdType end = offsets->GetValue(i + 1);
+    if (begin < 0 || begin > end || end > ids->GetNumberOfValues()) {
+      Fail("Cell ", firstCell + i, " has offsets ", begin, " and ", end,
+           "; they must rise within the connectivity, from 0 to ", ids->GetNumberOfValues(), ".");
+    }
+    for (vtkIdType corner = begin; corner < end; ++corner) {
+      RequirePointId(firstCell + i, ids->GetValue(corner), pointCount);
+    }
+  }
+}
+
+void CheckCells(vtkCellArray *cells, vtkIdType firstCell, vtkIdType pointCount) {
+  if (cells->IsStorage64Bit()) {
+    CheckLists(cells->GetOffsetsArray64(), cells->GetConnectivityArray64(), firstCell, pointCount);
+  } else {
+    CheckLists(cells->GetOffsetsArray32(), cells->GetConnectivityArray32(), firstCell, pointCount);
+  }
+}
+
+} // namespace
+
+void RequireSoundCells(vtkDataSet *data) {
+  if (auto *grid = vtkUnstructuredGrid::SafeDownCast(data)) {
+    RequireTuples(grid->GetCellTypesArray(), grid->GetNumberOfCells());
+    CheckCells(grid->GetCells(), 0, data->GetNumberOfPoints());
+  } else if (auto *surface = vtkPolyData::SafeDownCast(data)) {
+    vtkIdType firstCell = 0;
+    for (vtkCellArray *cells :
+         {surface->GetVerts(), surface->GetLines(), surface->GetPolys(), surface->GetStrips()}) {
+      CheckCells(cells, firstCell, data->GetNumberOfPoints());
+      firstCell += cells->GetNumberOfCells();
+    }
+  }
+}
+
+void RequireCoordinates(vtkDataSet *data) {
+  const Extent extent = ExtentOf(data);
+  if (auto *grid = vtkRectilinearGrid::SafeDownCast(data)) {
+    size_t axis = 0;
+    for (vtkDataArray *values :
+         {grid->GetXCoordinates(), grid->GetYCoordinates(), grid->GetZCoordinates()}) {
+      if (const vtkIdType count = values ? values->GetNumberOfValues() : 0;
+          count != extent.Length(axis)) {
+        Fail("The grid has ", count, " ", "xyz"[axis], " coordinates, but its extent is ", extent,
+             ".");
+      }
+      ++axis;
+    }
+  } else if (auto *curvilinear = vtkStructuredGrid::SafeDownCast(data)) {
+    vtkPoints *points = curvilinear->GetPoints();
+    if (const vtkIdType count = points ? points->GetNumberOfPoints() : 0;
+        count != extent.SampleCount()) {
+      Fail("The grid has ", count, " points, but its extent is ", extent, ".");
+    }
+  }
+}
+
+void RequirePointId(vtkIdType cell, vtkIdType id, vtkIdType pointCount) {
+  if (id < 0 || id >= pointCount) {
+    Fail("Cell ", cell, " has point id ", id, ", and the input has ", pointCount,
+         " points, with ids from 0.");
+  }
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,19 @@
+// Checks cells before VTK reads them, since VTK trusts offsets and point ids.
+#ifndef isoslab_vtk_CellChecks_h
+#define isoslab_vtk_CellChecks_h
+
+#include <vtkType.h>
+
+class vtkDataSet;
+
+namespace isoslab_vtk {
+
+/// Fails unless offsets rise within the connectivity and every id is a point's. Reads every cell.
+void RequireSoundCells(vtkDataSet *data);
+/// Fails unless a structured grid has a position for each sample of its extent.
+void RequireCoordinates(vtkDataSet *data);
+void RequirePointId(vtkIdType cell, vtkIdType id, vtkIdType pointCount);
+
+} // namespace isoslab_vtk
+
+#endif

@@ -1,0 +1,75 @@
+#include "Outcome.h"
+
+#include <vtkDataObject.h>
+#include <vtkFieldData.h>
+#include <vtkNew.h>
+#include <vtkStringArray.h>
+#include <vtkTypeInt64Array.h>
+
+#include <algorithm>
+
+namespace isoslab_vtk {
+namespace {
+
+void AddCount(vtkFieldData *fields, const char *name, uint64_t count) {
+  vtkNew<vtkTypeInt64Array> array;
+  array->SetName(name);
+  array->InsertNextValue(static_cast<vtkTypeInt64>(count));
+  fields->AddArray(array);
+}
+
+} // namespace
+
+Outcome Outcome::OfLastCall(const isoslab_context *context) {
+  const isoslab_report &report = *isoslab_last_report(context);
+  Outcome outcome{{},
+                  report.slab_count,
+                  report.peak_device_bytes,
+                  report.uploaded_bytes,
+                  isoslab_warning(context)};
+  const std::string list = report.device;
+  for (size_t first = 0; first < list.size();) {
+    const size_t comma = std::min(list.find(',', first), list.size());
+    outcome.AddDevice(list.substr(first, comma - first));
+    first = comma + 1;
+  }
+  return outcome;
+}
+
+void Outcome::Add(const Outcome &other) {
+  for (const std::string &device : other.Devices) {
+    this->AddDevice(device);
+  }
+  this->SlabCount += other.SlabCount;
+  this->PeakDeviceBytes = std::max(this->PeakDeviceBytes, other.PeakDeviceBytes);
+  this->UploadedBytes += other.UploadedBytes;
+  if (this->Warning.empty()) {
+    this->Warning = other.Warning;
+  }
+}
+
+void Outcome::AddDevice(const std::string &device) {
+  if (std::find(this->Devices.begin(), this->Devices.end(), device) == this->Devices.end()) {
+    this->Devices.push_back(device);
+  }
+}
+
+void Outcome::AddToFieldData(vtkDataObject *output) const {
+  if (this->Devices.empty()) {
+    return;
+  }
+  std::string list;
+  for (const std::string &device : this->Devices) {
+    list += (list.empty() ? "" : ",") + device;
+  }
+  vtkFieldData *fields = output->GetFieldData();
+  vtkNew<vtkStringArray> devices;
+  devices->SetName("IsoslabDevice");
+  devices->InsertNextValue(list);
+  fields->AddArray(devices);
+  AddCount(fields, "IsoslabSlabs", this->SlabCount);
+  AddCount(fields, "IsoslabPeakDeviceBytes", this->PeakDeviceBytes);
+  AddCount(fields, "IsoslabUploadedBytes", this->UploadedBytes);
+}
+
+} // namespace isoslab_vtk

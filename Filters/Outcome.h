@@ -1,0 +1,30 @@
+// What happened in one or more calls, for the output's field data.
+#ifndef isoslab_vtk_Outcome_h
+#define isoslab_vtk_Outcome_h
+
+#include <isoslab.h>
+
+#include <string>
+#include <vector>
+
+class vtkDataObject;
+
+namespace isoslab_vtk {
+
+struct Outcome {
+  std::vector<std::string> Devices; // each once, in the order of first use
+  uint64_t SlabCount = 0;
+  uint64_t PeakDeviceBytes = 0;
+  uint64_t UploadedBytes = 0;
+  std::string Warning; // the first
+
+  static Outcome OfLastCall(const isoslab_context *context);
+  void Add(const Outcome &other);
+  void AddDevice(const std::string &device);
+  /// Adds nothing if no device did any work.
+  void AddToFieldData(vtkDataObject *output) const;
+};
+
+} // namespace isoslab_vtk
+
+#endif

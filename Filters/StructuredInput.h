@@ -1,0 +1,35 @@
+// Translates an image, a rectilinear grid or a curvilinear one into the core's volume.
+#ifndef isoslab_vtk_StructuredInput_h
+#define isoslab_vtk_StructuredInput_h
+
+#include "Fields.h"
+
+#include <vector>
+
+namespace isoslab_vtk {
+
+/// A description points into the grid and into this object, and lasts until the next call.
+class StructuredInput {
+public:
+  /// The grid may be a piece of `whole`.
+  isoslab_volume Describe(vtkDataSet *grid, const Selection &selection, const Extent &whole,
+                          const Time &contentsTime);
+
+  /// One of the parts of a streamed input. Its cells beside `owned` belong to other ranks.
+  isoslab_volume DescribePart(vtkDataSet *grid, const Selection &selection, const Extent &whole,
+                              const Extent &owned);
+
+  const Fields &GetFields() const { return this->Arrays; }
+
+private:
+  isoslab_volume Translate(vtkDataSet *grid, const Extent &whole);
+  void DescribeGeometry(vtkDataSet *grid, isoslab_volume &volume);
+
+  Fields Arrays;
+  std::vector<vtkSmartPointer<vtkDataArray>> Coordinates; // plain; one array, or one for each axis
+  std::vector<uint8_t> CellFlags;
+};
+
+} // namespace isoslab_vtk
+
+#endif

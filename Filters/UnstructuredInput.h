@@ -1,0 +1,37 @@
+// Translates vtkUnstructuredGrid into the core's grid, without a copy and without reading a cell.
+#ifndef isoslab_vtk_UnstructuredInput_h
+#define isoslab_vtk_UnstructuredInput_h
+
+#include "Fields.h"
+#include "MeshVersion.h"
+#include "Stamp.h"
+
+#include <vector>
+
+class vtkUnstructuredGrid;
+
+namespace isoslab_vtk {
+
+/// A description points into the grid and into this object, and lasts until the next call.
+class UnstructuredInput {
+public:
+  isoslab_unstructured Describe(vtkUnstructuredGrid *grid, const Selection &selection,
+                                const Stamp &stamp);
+
+  const Fields &GetFields() const { return this->Arrays; }
+  MeshVersion &GetMeshVersion() { return this->Version; }
+
+  /// The cells that the core skips. They are listed once for each mesh.
+  const std::vector<vtkIdType> &GetOtherCells(vtkUnstructuredGrid *grid);
+
+private:
+  Fields Arrays;
+  MeshVersion Version;
+  vtkSmartPointer<vtkDataArray> Positions; // plain
+  Time PositionsTime;
+  std::vector<vtkIdType> OtherCells;
+};
+
+} // namespace isoslab_vtk
+
+#endif
