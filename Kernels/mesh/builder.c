@@ -160,6 +160,7 @@ static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *work
   if (just_widened) {
     isoslab_drain(worker);
     widen_ids(builder->columns[ISOSLAB_COLUMN_TRIANGLES].data, 3 * before[1]);
+    isoslab_fill_offsets(builder, worker->team, 0, before[1]);
   }
   isoslab_run run = {.id_base = builder->interleaves ? builder->surfaces[batch->surface].counts[0]
                                                      : before[0]};
@@ -172,10 +173,10 @@ static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *work
     }
   }
   /* These cost nothing while a GPU is still downloading. */
-  uint64_t first_offset = just_widened ? 0 : before[1];
+
   isoslab_fill_scalars(builder, worker->team, batch->surface, before[0], batch->counts[0]);
   if (after[1] > 0)
-    isoslab_fill_offsets(builder, worker->team, first_offset, after[1] + 1 - first_offset);
+    isoslab_fill_offsets(builder, worker->team, before[1], batch->counts[1] + 1);
   isoslab_end_stage(worker, ISOSLAB_STAGE_FINISH);
   return ISOSLAB_OK;
 }

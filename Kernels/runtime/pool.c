@@ -7,8 +7,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define SMALL_LIMIT (256 * ISOSLAB_KIB)
+#define SMALL_BLOCK_LIMIT (256 * ISOSLAB_KIB)
 #define HUGE_PAGE (2 * ISOSLAB_MIB)
+/* A mapped array is rounded up to huge pages, and there may be thousands of small meshes. */
+#define SMALL_ARRAY_LIMIT HUGE_PAGE
 #define WORKING_ROLE (-1)
 /* A filter's previous mesh and the one before it. */
 #define IDLE_ARRAYS_PER_ROLE 2
@@ -217,13 +219,14 @@ uint64_t isoslab_pool_take_peak(isoslab_pool *pool) {
 /* ---- Working blocks ---- */
 
 uint64_t isoslab_working_cost(uint64_t size) {
-  return size < SMALL_LIMIT ? size : isoslab_round_up(size, page_size());
+  return size < SMALL_BLOCK_LIMIT ? size : isoslab_round_up(size, page_size());
 }
 
 static isoslab_block *new_working_block(isoslab_pool *pool, size_t cost) {
   /* A new large block means a new job shape; blocks for the old one would pile up. */
   FOR_EACH_BLOCK(block, pool) {
-    if (cost >= SMALL_LIMIT && block->state == ISOSLAB_BLOCK_IDLE && block->role == WORKING_ROLE)
+    if (cost >= SMALL_BLOCK_LIMIT && block->state == ISOSLAB_BLOCK_IDLE &&
+        block->role == WORKING_ROLE)
       destroy(block);
   }
   make_room(pool, cost);
@@ -231,7 +234,7 @@ static isoslab_block *new_working_block(isoslab_pool *pool, size_t cost) {
   if (!block)
     return NULL;
   block->committed = cost;
-  if (cost < SMALL_LIMIT)
+  if (cost < SMALL_BLOCK_LIMIT)
     block->data = malloc(cost);
   else
     remap(block, cost);
@@ -288,10 +291,10 @@ static isoslab_block *best_idle_array(isoslab_pool *pool, int role, size_t size)
 }
 
 static bool extend(isoslab_block *block, size_t size, size_t expected_size) {
-  if (!block->reserved && size < SMALL_LIMIT) {
+  if (!block->reserved && size < SMALL_ARRAY_LIMIT) {
     if (size <= block->committed)
       return true;
-    size_t capacity = expected_size ? 2 * size : size;
+    size_t capacity = expected_size ? isoslab_min(2 * size, SMALL_ARRAY_LIMIT - 1) : size;
     char *data = realloc(block->data, capacity);
     if (!data)
       return false;
@@ -318,7 +321,7 @@ isoslab_status isoslab_grow_array(isoslab_pool *pool, isoslab_block **block, int
     return ISOSLAB_OK;
   pthread_mutex_lock(&mutex);
   if (!*block) {
-    if (expected_size || size >= SMALL_LIMIT)
+    if (expected_size || size >= SMALL_ARRAY_LIMIT)
       *block = best_idle_array(pool, role, expected_size ? SIZE_MAX : size);
     if (!*block)
       *block = enlist(pool, role);
@@ -335,8 +338,7 @@ isoslab_status isoslab_grow_array(isoslab_pool *pool, isoslab_block **block, int
 }
 
 bool isoslab_array_would_move(const isoslab_block *block, size_t size) {
-  return block && size > (block->reserved ? block->reserved
-                                          : isoslab_min(block->committed, SMALL_LIMIT - 1));
+  return block && size > (block->reserved ? block->reserved : block->committed);
 }
 
 void isoslab_discard_front(isoslab_block *block, size_t size) {

@@ -181,13 +181,32 @@ TEST_P(MeshMemory, CanBeFreedWhileTheProcessExits) {
     }
     std::exit(lateMesh ? 0 : 1);
   };
+  setenv("LSAN_OPTIONS", "detect_leaks=0", 1); // a driver that is gone cannot take its objects back
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
+  unsetenv("LSAN_OPTIONS");
 }
 
 int64_t residentBytes() {
   int64_t total = 0, resident = 0;
   std::ifstream("/proc/self/statm") >> total >> resident;
   return resident * sysconf(_SC_PAGESIZE);
+}
+
+TEST(ManyMeshes, TakeLittleMoreThanTheirSize) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "sanitizers add memory of their own";
+#endif
+  Context context("cpu");
+  Volume volume = randomVolume({28, 28, 28}, ISOSLAB_UINT8, 1);
+  Options options({50});
+  Mesh one = context.contour(volume.c, options);
+  std::vector<isoslab_mesh *> meshes(100);
+  int64_t before = residentBytes();
+  for (isoslab_mesh *&mesh : meshes)
+    ASSERT_EQ(isoslab_contour(context, &volume.c, &options, &mesh), ISOSLAB_OK);
+  EXPECT_LT(residentBytes() - before,
+            int64_t(120 * (2 * one.points.size() + one.triangles.size())));
+  std::for_each(meshes.begin(), meshes.end(), isoslab_mesh_destroy);
 }
 
 TEST_P(MeshMemory, StaysFlatAndWithinTheHostBudgetOver200Isovalues) {
