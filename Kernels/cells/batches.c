@@ -143,7 +143,7 @@ static isoslab_status cut_batches(isoslab_worker *worker, void *user) {
     double each = (whole.to - whole.from) / (double)total;
     isoslab_share share = {whole.from + each * (double)first,
                            whole.from + each * (double)(first + count)};
-    if (worker->gpu) {
+    if (device.worker) {
       ISOSLAB_TRY(isoslab_progress(worker, isoslab_job_share(job, share, 0)));
       cut_on_gpu(&device, first, count);
     } else {

@@ -80,8 +80,8 @@ extern const isoslab_program isoslab_cells_program;
 
 /* ---- cpu.c ---- */
 
-/* The body of a loop over crossed cells. */
-void isoslab_cut_on_cpu(void *job, uint64_t begin, uint64_t end);
+/* The body of a loop over crossed cells. `user` is the job. */
+void isoslab_cut_on_cpu(void *user, uint64_t begin, uint64_t end);
 
 /* ---- shapes.c ---- */
 

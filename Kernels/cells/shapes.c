@@ -56,8 +56,9 @@ static void generate_shapes(void) {
     const isoslab_cell_shape *outline = &descriptions[index].outline;
     isoslab_shape *shape = &shapes[index];
     shape->face_count = (uint32_t)outline->face_count;
-    for (int i = 0; i < 3 * ISOSLAB_MAX_CORNERS; i++)
-      shape->weights[i / 3][i % 3] = descriptions[index].weights[i % 3][i / 3];
+    for (int corner = 0; corner < ISOSLAB_MAX_CORNERS; corner++)
+      for (int axis = 0; axis < 3; axis++)
+        shape->weights[corner][axis] = descriptions[index].weights[axis][corner];
     for (int i = 0; i < 4 * outline->face_count; i++) {
       int corner = outline->faces[i / 4][i % 4];
       shape->faces[i / 4][i % 4] = (uint8_t)(corner < 0 ? ISOSLAB_NO_CORNER : corner);

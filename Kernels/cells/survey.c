@@ -13,6 +13,14 @@ typedef struct examined {
   uint64_t end;
 } examined;
 
+/* Some writers give quadratic cells the linear type's code. Their corners come first, and VTK
+ * contours them by those. */
+static bool suits_type(uint32_t type, uint64_t point_count) {
+  static const uint8_t quadratic_counts[ISOSLAB_SHAPE_COUNT] = {10, 8, 20, 15, 13};
+  return point_count == isoslab_corner_count(type) ||
+         point_count == quadratic_counts[type - ISOSLAB_FIRST_SHAPE];
+}
+
 static inline examined examine(const isoslab_cell_job *job, uint64_t index) {
   examined found = {NO_FLAW, isoslab_cell_at(&job->pass, &job->arrays, index),
                     isoslab_cell_start(&job->pass, &job->arrays, index + 1)};
@@ -21,7 +29,7 @@ static inline examined examine(const isoslab_cell_job *job, uint64_t index) {
     found.flaw = BAD_OFFSETS;
   else if (corner_count == 0 && found.cell.type != EMPTY_CELL && !job->grid.skip_other_cells)
     found.flaw = BAD_TYPE;
-  else if (corner_count > 0 && found.end - found.cell.first != corner_count)
+  else if (corner_count > 0 && !suits_type(found.cell.type, found.end - found.cell.first))
     found.flaw = BAD_CORNER_COUNT;
   return found;
 }

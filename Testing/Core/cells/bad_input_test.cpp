@@ -56,6 +56,20 @@ TEST_P(BadCells, TheWrongNumberOfPoints) {
   expectRefusal(grid, "cell 7 is a tetrahedron with 5 points; it must have 4");
 }
 
+TEST_P(BadCells, QuadraticCellsWithALinearTypeAreContouredByTheirCorners) {
+  Grid linear = randomGrid(Kind::Mixed, 5, 2), quadratic = linear;
+  quadratic.types = {};
+  quadratic.connectivity = {};
+  quadratic.offsets = {0};
+  for (size_t index = 0; index < linear.types.size(); index++) {
+    Ids ids = linear.cell(index);
+    ids.resize(std::array{10, 8, 20, 15, 13}.at(linear.types[index] - ISOSLAB_CELL_TETRAHEDRON));
+    quadratic.addCell(linear.types[index], ids);
+  }
+  EXPECT_TRUE(sameBytes(contour(context, Input(quadratic).c, Options({50})),
+                        referenceMesh(Input(linear).c, Options({50}))));
+}
+
 TEST_P(BadCells, OffsetsOutsideTheConnectivity) {
   Grid grid = randomGrid(Kind::Tetrahedra, 3, 3);
   grid.connectivity.pop_back();
