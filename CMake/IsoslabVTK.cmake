@@ -13,8 +13,9 @@ if(ParaView_FOUND)
   message(STATUS "Isoslab: building the VTK filters and the plugin for ParaView ${ParaView_VERSION}")
 else()
   # Asking for all of VTK would also look for Qt, Boost and all else that any part of it needs.
-  find_package(VTK 9 QUIET COMPONENTS CommonMisc FiltersCore
-    OPTIONAL_COMPONENTS IOImage IOLegacy IOXML ImagingCore WrappingPythonCore)
+  find_package(VTK 9 QUIET COMPONENTS CommonMisc FiltersCore FiltersGeneral FiltersHyperTree
+    OPTIONAL_COMPONENTS IOEnSight IOExodus IOImage IOLegacy IOParallel IOXML ImagingCore
+                        WrappingPythonCore)
   if(NOT VTK_FOUND)
     if(NOT ISOSLAB_VTK STREQUAL "AUTO")
       message(FATAL_ERROR "ISOSLAB_VTK is on, but neither ParaView 5.11+ nor VTK 9 was found. "

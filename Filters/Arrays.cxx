@@ -3,6 +3,7 @@
 #include "Failure.h"
 
 #include <vtkDataSetAttributes.h>
+#include <vtkIdList.h>
 #include <vtkUnsignedCharArray.h>
 
 namespace isoslab_vtk {
@@ -97,6 +98,17 @@ void Allocate(vtkAbstractArray *array, vtkIdType tupleCount) {
   if (array->GetNumberOfTuples() != tupleCount) {
     throw std::bad_alloc();
   }
+}
+
+vtkSmartPointer<vtkAbstractArray> Gather(vtkAbstractArray *array, vtkIdList *ids) {
+  auto result =
+      vtkSmartPointer<vtkAbstractArray>::Take(vtkAbstractArray::CreateArray(array->GetDataType()));
+  result->SetNumberOfComponents(array->GetNumberOfComponents());
+  Allocate(result, ids->GetNumberOfIds());
+  for (vtkIdType i = 0; i < ids->GetNumberOfIds(); ++i) {
+    result->SetTuple(i, ids->GetId(i), array);
+  }
+  return result;
 }
 
 void Adopt(vtkDataArray *array, void *buffer, uint64_t tupleCount) {

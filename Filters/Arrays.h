@@ -36,6 +36,9 @@ vtkSmartPointer<vtkDataArray> NewArray(int vtkType, int componentCount);
 /// Sizes the array, or throws std::bad_alloc.
 void Allocate(vtkAbstractArray *array, vtkIdType tupleCount);
 
+/// A new array of the same type, with the tuples at `ids`.
+vtkSmartPointer<vtkAbstractArray> Gather(vtkAbstractArray *array, vtkIdList *ids);
+
 /// Makes `array` the owner of a buffer of the core, without a copy. `buffer` may be null if
 /// tupleCount is 0.
 void Adopt(vtkDataArray *array, void *buffer, uint64_t tupleCount);

@@ -61,15 +61,19 @@ void CarriedArrays::Describe(vtkDataSetAttributes *data, vtkIdType tupleCount,
 void CarriedArrays::MoveTo(vtkDataSetAttributes *output, void **buffers,
                            uint64_t tupleCount) const {
   for (size_t i = 0; i < this->Sources.size(); ++i) {
-    const Source &source = this->Sources[i];
     void *buffer = buffers ? std::exchange(buffers[i], nullptr) : nullptr;
-    const auto array = this->Restore(source.Array, buffer, tupleCount);
-    array->SetName(source.Array->GetName());
-    array->CopyComponentNames(source.Array);
-    const int index = output->AddArray(array);
-    for (const int role : source.Roles) {
-      output->SetActiveAttribute(index, role);
-    }
+    this->Attach(i, this->Restore(this->GetSource(i), buffer, tupleCount), output);
+  }
+}
+
+void CarriedArrays::Attach(size_t index, vtkAbstractArray *array,
+                           vtkDataSetAttributes *output) const {
+  const Source &source = this->Sources[index];
+  array->SetName(source.Array->GetName());
+  array->CopyComponentNames(source.Array);
+  const int place = output->AddArray(array);
+  for (const int role : source.Roles) {
+    output->SetActiveAttribute(place, role);
   }
 }
 

@@ -30,6 +30,10 @@ public:
   /// Moves the mesh's `buffers` into `output`. The described data must still be alive.
   void MoveTo(vtkDataSetAttributes *output, void **buffers, uint64_t tupleCount) const;
 
+  vtkAbstractArray *GetSource(size_t index) const { return this->Sources[index].Array; }
+  /// Adds `array` to `output` with the name and the roles of that source.
+  void Attach(size_t index, vtkAbstractArray *array, vtkDataSetAttributes *output) const;
+
 private:
   struct Source {
     vtkAbstractArray *Array;

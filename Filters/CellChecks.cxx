@@ -5,6 +5,8 @@
 #include "Failure.h"
 
 #include <vtkCellArray.h>
+#include <vtkCellTypes.h>
+#include <vtkGenericCell.h>
 #include <vtkPolyData.h>
 #include <vtkRectilinearGrid.h>
 #include <vtkStructuredGrid.h>
@@ -37,12 +39,52 @@ void CheckCells(vtkCellArray *cells, vtkIdType firstCell, vtkIdType pointCount) 
   }
 }
 
+bool IsBetween(int type, int first, int last) {
+  return type >= first && type <= last;
+}
+
+bool IsKnown(int type) {
+  return type <= VTK_HEXAGONAL_PRISM ||
+         IsBetween(type, VTK_QUADRATIC_EDGE, VTK_TRIQUADRATIC_PYRAMID) ||
+         IsBetween(type, VTK_CONVEX_POINT_SET, VTK_POLYHEDRON) ||
+         IsBetween(type, VTK_LAGRANGE_CURVE, VTK_BEZIER_PYRAMID);
+}
+
+bool HasFixedSize(int type) {
+  return type == VTK_LINE || type == VTK_TRIANGLE ||
+         (IsBetween(type, VTK_PIXEL, VTK_TRIQUADRATIC_PYRAMID) && type != VTK_QUADRATIC_POLYGON);
+}
+
+void CheckTypes(vtkUnstructuredGrid *grid) {
+  const uint8_t *types = BytesOrNull(grid->GetCellTypesArray());
+  vtkNew<vtkGenericCell> model; // a new cell of a fixed size has that many points
+  std::array<vtkIdType, 256> sizes{};
+  for (vtkIdType cell = 0, count = grid->GetNumberOfCells(); cell < count; ++cell) {
+    const int type = types[cell];
+    if (!IsKnown(type)) {
+      Fail("Cell ", cell, " has type ", type, ", which VTK cannot contour.");
+    }
+    if (!HasFixedSize(type)) {
+      continue;
+    }
+    if (sizes[type] == 0) {
+      model->SetCellType(type);
+      sizes[type] = model->GetNumberOfPoints();
+    }
+    if (const vtkIdType size = grid->GetCells()->GetCellSize(cell); size != sizes[type]) {
+      Fail("Cell ", cell, " is a ", vtkCellTypes::GetClassNameFromTypeId(type), " with ", size,
+           " points; it must have ", sizes[type], ".");
+    }
+  }
+}
+
 } // namespace
 
 void RequireSoundCells(vtkDataSet *data) {
   if (auto *grid = vtkUnstructuredGrid::SafeDownCast(data)) {
     RequireTuples(grid->GetCellTypesArray(), grid->GetNumberOfCells());
     CheckCells(grid->GetCells(), 0, data->GetNumberOfPoints());
+    CheckTypes(grid);
   } else if (auto *surface = vtkPolyData::SafeDownCast(data)) {
     vtkIdType firstCell = 0;
     for (vtkCellArray *cells :

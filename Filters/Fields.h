@@ -25,6 +25,9 @@ public:
   void UpdateForPart(vtkDataSet *data, const Selection &selection);
 
   isoslab_handle GetHandle() const { return this->Handle; }
+  const Selection &GetSelection() const { return this->Selected; }
+  const CarriedArrays &GetPointArrays() const { return this->PointArrays; }
+  const CarriedArrays &GetCellArrays() const { return this->CellArrays; }
   /// A plain tuple for each point.
   vtkDataArray *GetSamples() const { return this->Samples; }
 

@@ -57,7 +57,7 @@ Mesh Job::Contour(isoslab_context *context, const CoreInput &input, Outcome &out
 void Job::CheckSettings() {
   if (!std::exchange(this->SettingsAreChecked, true)) {
     const auto range = this->ProgressRange;
-    this->SetProgressRange(this->Algorithm.GetProgress(), this->Algorithm.GetProgress());
+    this->SetProgressRange(0, 0);
     Outcome unreported;
     this->Contour(this->Context, isoslab_unstructured_defaults(), unreported);
     this->ProgressRange = range;
@@ -74,7 +74,15 @@ void Job::RequireWithinLimit() const {
 
 bool Job::Progress(double fraction) {
   const auto [first, last] = this->ProgressRange;
-  return ReportProgress(this->Algorithm, std::min(first + fraction * (last - first), last));
+  // Never backwards, though a mixed grid passes through its range twice.
+  this->ShownProgress = std::max(this->ShownProgress, first + fraction * (last - first));
+  return ReportProgress(this->Algorithm, this->ShownProgress);
+}
+
+void Job::ProgressOrStop(double fraction) {
+  if (!this->Progress(fraction)) {
+    throw Cancelled();
+  }
 }
 
 uint64_t Job::ShareHostBudget(uint64_t neededBytes) {

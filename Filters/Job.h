@@ -32,7 +32,6 @@ public:
   Job &operator=(const Job &) = delete;
 
   const isoslab_contour_options &GetOptions() const { return this->Options; }
-  vtkIsoslabContourAlgorithm &GetAlgorithm() const { return this->Algorithm; }
   isoslab_context *GetContext() const { return this->Context; }
   /// What the caller of the job is to report.
   Outcome &GetOutcome() { return this->Total; }
@@ -50,8 +49,8 @@ public:
 
   /// The part of the progress bar that the next calls fill.
   void SetProgressRange(double first, double last) { this->ProgressRange = {first, last}; }
-  /// False if the user has asked to stop.
-  bool Progress(double fraction);
+  /// Moves the bar within that part. Throws Cancelled if the user has asked to stop.
+  void ProgressOrStop(double fraction);
 
   /// Leaves half of the host budget to the core and returns the other half, for reading the input.
   /// Fails if that is less than `neededBytes`. Call it before contouring.
@@ -65,6 +64,7 @@ public:
   ///@}
 
 private:
+  bool Progress(double fraction);
   void CheckStatus(const isoslab_context *context, isoslab_status status) const;
   Mesh Finish(const isoslab_context *context, isoslab_status status, isoslab_mesh *mesh,
               Outcome &outcome);
@@ -79,6 +79,7 @@ private:
   bool SettingsAreChecked = false;
   std::atomic<uint64_t> TriangleCount = 0;
   std::pair<double, double> ProgressRange{0, 1};
+  double ShownProgress = 0;
   Outcome Total;
 };
 

@@ -1,6 +1,8 @@
 #include "Leaf.h"
 
 #include "CellChecks.h"
+#include "MeshOutput.h"
+#include "VTKContour.h"
 
 #include <vtkAppendFilter.h>
 #include <vtkCellData.h>
@@ -80,9 +82,32 @@ Outcome Leaf::Finish(Job &job, vtkPolyData *output) {
     fields.MoveToOutput(*mesh, job.GetOptions(), output);
   }
   if (this->Data && (!this->Description || this->SkippedCellCount > 0)) {
-    Fail("Only 3D grids and linear 3D cells can be contoured.");
+    Append(this->RunVTK(job), output);
+    if (output->GetNumberOfPolys() == 0 && job.GetOptions().normals != ISOSLAB_NORMALS_NONE) {
+      output->GetPointData()->RemoveArray("Normals"); // lines with normals would be shaded
+    }
+    this->Done.AddDevice("vtk");
   }
   return this->Done;
+}
+
+vtkSmartPointer<vtkPolyData> Leaf::RunVTK(Job &job) {
+  job.CheckSettings();
+  vtkSmartPointer<vtkPolyData> surface;
+  if (auto *trees = vtkHyperTreeGrid::SafeDownCast(this->Data)) {
+    surface = ContourWithVTK(job, trees, this->Selected);
+  } else if (auto *input = std::get_if<UnstructuredInput>(&this->Input)) {
+    auto *grid = vtkUnstructuredGrid::SafeDownCast(this->Data);
+    surface = ContourWithVTK(job, grid, &input->GetOtherCells(grid), input->GetFields());
+    if (this->SkippedCellCount == static_cast<uint64_t>(grid->GetNumberOfCells())) {
+      this->Done.Devices.clear();
+    }
+  } else {
+    surface = ContourWithVTK(job, vtkDataSet::SafeDownCast(this->Data), nullptr,
+                             std::get<Fields>(this->Input));
+  }
+  job.CountTriangles(surface->GetNumberOfPolys());
+  return surface;
 }
 
 vtkUnstructuredGrid *Leaf::AsUnstructured(vtkDataSet *data, const Stamp &stamp) {

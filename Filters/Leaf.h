@@ -22,6 +22,7 @@ public:
   /// A structured grid may be a piece of `whole`. `data` must stay alive until Finish().
   void Prepare(vtkDataObject *data, const Selection &selection, const Extent &whole,
                const Stamp &stamp);
+  bool UsesCore() const { return this->Description.has_value(); }
   void RunCore(Job &job, isoslab_context *context);
   /// For a leaf that has the job's device to itself, so that its mesh can stay there.
   void NoteResidency(const Job &job);
@@ -29,6 +30,7 @@ public:
   Outcome Finish(Job &job, vtkPolyData *output);
 
 private:
+  vtkSmartPointer<vtkPolyData> RunVTK(Job &job);
   vtkUnstructuredGrid *AsUnstructured(vtkDataSet *data, const Stamp &stamp);
 
   std::variant<Fields, StructuredInput, UnstructuredInput> Input; // bare Fields for VTK's route

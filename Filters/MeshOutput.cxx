@@ -2,7 +2,9 @@
 
 #include "Arrays.h"
 
+#include <vtkAppendPolyData.h>
 #include <vtkCellArray.h>
+#include <vtkCellData.h>
 #include <vtkNew.h>
 #include <vtkPointData.h>
 #include <vtkPoints.h>
@@ -28,19 +30,15 @@ template <typename IndexArray> void MoveTriangles(isoslab_mesh &mesh, vtkCellArr
 
 void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
               const ScalarsLabel &scalars, vtkPolyData *output) {
-  const auto take = [&mesh](auto *&buffer, int vtkType, int componentCount, const char *name) {
+  const auto take = [&mesh](auto *&buffer, int vtkType, int componentCount) {
     auto array = NewArray(vtkType, componentCount);
-    array->SetName(name);
     Adopt(array, std::exchange(buffer, nullptr), mesh.point_count);
     return array;
   };
-  // SetScalars() and its like would remove the array that had the role before.
-  const auto activate = [data = output->GetPointData()](vtkDataArray *array, int role) {
-    data->SetActiveAttribute(data->AddArray(array), role);
-  };
 
   vtkNew<vtkPoints> points;
-  points->SetData(take(mesh.points, VTKType(mesh.point_type), 3, "Points"));
+  points->SetData(take(mesh.points, VTKType(mesh.point_type), 3));
+  points->GetData()->SetName("Points");
   output->SetPoints(points);
 
   if (mesh.triangle_count > 0) {
@@ -54,14 +52,41 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
   }
 
   if (options.with_scalars) {
-    activate(take(mesh.scalars, scalars.VTKType, 1, scalars.Name), vtkDataSetAttributes::SCALARS);
+    Activate(take(mesh.scalars, scalars.VTKType, 1), scalars.Name, vtkDataSetAttributes::SCALARS,
+             output);
   }
   if (options.normals != ISOSLAB_NORMALS_NONE) {
-    activate(take(mesh.normals, VTK_FLOAT, 3, "Normals"), vtkDataSetAttributes::NORMALS);
+    Activate(take(mesh.normals, VTK_FLOAT, 3), "Normals", vtkDataSetAttributes::NORMALS, output);
   }
   if (options.with_gradients) {
-    activate(take(mesh.gradients, VTK_FLOAT, 3, "Gradients"), vtkDataSetAttributes::VECTORS);
+    Activate(take(mesh.gradients, VTK_FLOAT, 3), "Gradients", vtkDataSetAttributes::VECTORS,
+             output);
   }
+}
+
+void Activate(vtkDataArray *array, const char *name, int role, vtkPolyData *output) {
+  array->SetName(name);
+  output->GetPointData()->SetActiveAttribute(output->GetPointData()->AddArray(array), role);
+}
+
+void Append(vtkPolyData *surface, vtkPolyData *output) {
+  if (surface->GetNumberOfCells() == 0) {
+    return;
+  }
+  vtkSmartPointer<vtkPolyData> joined = surface;
+  if (output->GetNumberOfCells() > 0) {
+    vtkNew<vtkPolyData> first;
+    first->ShallowCopy(output);
+    vtkNew<vtkAppendPolyData> filter;
+    filter->AddInputData(first);
+    filter->AddInputData(surface);
+    filter->Update();
+    joined = filter->GetOutput();
+  }
+  // Not ShallowCopy(), which would replace the field data.
+  output->CopyStructure(joined);
+  output->GetPointData()->ShallowCopy(joined->GetPointData());
+  output->GetCellData()->ShallowCopy(joined->GetCellData());
 }
 
 } // namespace isoslab_vtk

@@ -4,6 +4,7 @@
 
 #include <isoslab.h>
 
+class vtkDataArray;
 class vtkPolyData;
 
 namespace isoslab_vtk {
@@ -18,6 +19,13 @@ struct ScalarsLabel {
 /// arrays of the same name or role, so move carried arrays first.
 void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
               const ScalarsLabel &scalars, vtkPolyData *output);
+
+/// Adds a point array in a role. The array that had the role stays, which SetScalars() would
+/// remove.
+void Activate(vtkDataArray *array, const char *name, int role, vtkPolyData *output);
+
+/// Adds the points, cells and arrays of `surface` to those of `output`.
+void Append(vtkPolyData *surface, vtkPolyData *output);
 
 } // namespace isoslab_vtk
 

@@ -1,11 +1,13 @@
 #include "vtkIsoslabContour.h"
 
+#include "Blocks.h"
 #include "Job.h"
 #include "Leaf.h"
 #include "Selection.h"
 #include "Upstream.h"
 
 #include <vtkCellData.h>
+#include <vtkCompositeDataSet.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
@@ -17,6 +19,8 @@ using namespace isoslab_vtk;
 
 namespace {
 
+using Pipeline = vtkStreamingDemandDrivenPipeline;
+
 // Points and cells apart, since a thin grid has far fewer cells for each sample than a slab.
 double BytesPerSample(vtkDataSet *grid) {
   auto *curvilinear = vtkPointSet::SafeDownCast(grid);
@@ -27,10 +31,19 @@ double BytesPerSample(vtkDataSet *grid) {
          1024.0 * grid->GetCellData()->GetActualMemorySize() / grid->GetNumberOfCells();
 }
 
+// As the pipeline chooses it for vtkContourFilter. AMR cannot hold surfaces.
+const char *OutputClass(vtkDataObject *input) {
+  if (!vtkCompositeDataSet::SafeDownCast(input)) {
+    return "vtkPolyData";
+  }
+  return input->IsA("vtkUniformGridAMR") ? "vtkMultiBlockDataSet" : input->GetClassName();
+}
+
 } // namespace
 
 struct vtkIsoslabContour::Internals {
   Leaf Input;
+  Blocks CompositeInput;
   Extent Streamed; // what to take from upstream in slabs; empty if the input comes at once
 };
 
@@ -45,7 +58,22 @@ vtkIsoslabContour::~vtkIsoslabContour() = default;
 
 int vtkIsoslabContour::FillInputPortInformation(int, vtkInformation *info) {
   info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkDataSet");
+  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkHyperTreeGrid");
+  // Taken whole. The pipeline's own loop over the leaves would be slower, and go on after an error.
+  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet");
   return 1;
+}
+
+vtkTypeBool vtkIsoslabContour::ProcessRequest(vtkInformation *request,
+                                              vtkInformationVector **inputVector,
+                                              vtkInformationVector *outputVector) {
+  if (request->Has(vtkDemandDrivenPipeline::REQUEST_DATA_OBJECT())) {
+    // The executive makes an output of this class. Until there is an input, it is vtkPolyData.
+    this->GetOutputPortInformation(0)->Set(vtkDataObject::DATA_TYPE_NAME(),
+                                           OutputClass(vtkDataObject::GetData(inputVector[0])));
+    return 1;
+  }
+  return this->Superclass::ProcessRequest(request, inputVector, outputVector);
 }
 
 int vtkIsoslabContour::RequestUpdateExtent(vtkInformation *, vtkInformationVector **inputVector,
@@ -62,13 +90,15 @@ int vtkIsoslabContour::RequestUpdateExtent(vtkInformation *, vtkInformationVecto
   this->State->Streamed = {};
   // Differences reach one sample beyond a piece, and so does the average of a cell array.
   const bool needsDifferences = this->GetComputeNormals() || this->GetComputeGradients();
-  inInfo->Set(vtkStreamingDemandDrivenPipeline::UPDATE_NUMBER_OF_GHOST_LEVELS(),
-              needsDifferences + MaySelectCells(*this));
+  inInfo->Set(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS(), needsDifferences + MaySelectCells(*this));
   return 1;
 }
 
 int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector **inputVector,
                                    vtkInformationVector *outputVector) {
+  if (auto *blocks = vtkCompositeDataSet::GetData(inputVector[0])) {
+    vtkCompositeDataSet::GetData(outputVector)->CopyStructure(blocks);
+  }
   const int result = this->Superclass::RequestData(request, inputVector, outputVector);
   // Also after a failure, which may come when upstream has made only the first layer.
   if (!this->State->Streamed.IsEmpty()) {
@@ -81,8 +111,17 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
                                 vtkInformation *outInfo) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
   vtkDataObject *input = vtkDataObject::GetData(inInfo);
-  vtkPolyData *output = vtkPolyData::GetData(outInfo);
   const Upstream upstream(inInfo);
+  if (auto *blocks = vtkCompositeDataSet::SafeDownCast(input)) {
+    auto *original = vtkCompositeDataSet::SafeDownCast(upstream.GetOriginal());
+    const bool isPiece = inInfo->Get(Pipeline::UPDATE_NUMBER_OF_PIECES()) > 1;
+    this->State->Input = {};
+    this->State->CompositeInput.Contour(job, *this, blocks, original ? original : blocks, isPiece,
+                                        vtkCompositeDataSet::GetData(outInfo));
+    return;
+  }
+  this->State->CompositeInput = {};
+  vtkPolyData *output = vtkPolyData::GetData(outInfo);
   const Extent whole = upstream.GetWholeExtent();
   if (!HasCells(input)) {
     return;

@@ -28,6 +28,8 @@ public:
   static vtkIsoslabContour *New();
   vtkTypeMacro(vtkIsoslabContour, vtkIsoslabContourAlgorithm);
   void PrintSelf(ostream &os, vtkIndent indent) override;
+  vtkTypeBool ProcessRequest(vtkInformation *request, vtkInformationVector **inputVector,
+                             vtkInformationVector *outputVector) override;
 
   ///@{
   /// The component of the array to contour. 0 by default.

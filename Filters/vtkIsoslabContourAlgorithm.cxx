@@ -94,16 +94,18 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
     return 1;
   }
   vtkDataObject *output = vtkDataObject::GetData(outputVector);
+  bool isComplete = false;
   this->ErrorCode = Attempt(this, [&] {
     Job job(this->Context, *this);
     this->Contour(job, inputVector, outputVector->GetInformationObject(0));
+    isComplete = true;
     job.GetOutcome().AddToFieldData(output);
     if (const std::string &warning = job.GetOutcome().Warning; !warning.empty()) {
       vtkWarningMacro(<< warning);
     }
   });
   // A composite output gets its leaves last, and keeps the structure that MPI ranks must agree on.
-  if (this->ErrorCode != vtkErrorCode::NoError && vtkPolyData::SafeDownCast(output)) {
+  if (!isComplete && vtkPolyData::SafeDownCast(output)) {
     output->Initialize();
   }
   return 1;

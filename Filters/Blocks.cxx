@@ -1,0 +1,177 @@
+#include "Blocks.h"
+
+#include "Settings.h"
+#include "Threads.h"
+#include "vtkIsoslabContour.h"
+
+#include <vtkCompositeDataIterator.h>
+#include <vtkCompositeDataSet.h>
+#include <vtkFieldData.h>
+#include <vtkInformation.h>
+#include <vtkPolyData.h>
+
+#include <algorithm>
+#include <string_view>
+
+namespace isoslab_vtk {
+namespace {
+
+// Below this, waking a team of threads for each stage costs more than it gains, and "auto" would
+// take no GPU. Such leaves get one thread each.
+constexpr double SmallLeafCells = 1 << 17;
+
+// Calls `visit` with an iterator at each leaf that is not null.
+template <typename Visit> void ForEachLeaf(vtkCompositeDataSet *data, const Visit &visit) {
+  const auto leaf = vtkSmartPointer<vtkCompositeDataIterator>::Take(data->NewIterator());
+  for (leaf->InitTraversal(); !leaf->IsDoneWithTraversal(); leaf->GoToNextItem()) {
+    visit(leaf.Get());
+  }
+}
+
+std::string NameAt(vtkCompositeDataIterator *leaf) {
+  const char *name = leaf->HasCurrentMetaData()
+                         ? leaf->GetCurrentMetaData()->Get(vtkCompositeDataSet::NAME())
+                         : nullptr;
+  return name ? name : "";
+}
+
+template <typename Task, typename Work> void SayWhere(const Task &task, const Work &work) {
+  try {
+    work();
+  } catch (const std::runtime_error &failure) {
+    Fail("Block ", task.FlatIndex, task.Name.empty() ? "" : " '" + task.Name + "'", ": ",
+         failure.what());
+  }
+}
+
+// A budget that the user has set is for one context.
+bool MayRunAtOnce(vtkIsoslabContour &filter) {
+  const std::string_view device = filter.GetDevice() ? filter.GetDevice() : "";
+  return filter.GetHostMemoryBudget() == 0 &&
+         (device.empty() || device == "auto" || device == "cpu");
+}
+
+} // namespace
+
+void Blocks::Contour(Job &job, vtkIsoslabContour &filter, vtkCompositeDataSet *input,
+                     vtkCompositeDataSet *original, bool isPiece, vtkCompositeDataSet *output) {
+  std::vector<Task> tasks = this->Prepare(filter, input, original, isPiece);
+  const bool atOnce = tasks.size() > 1 && MayRunAtOnce(filter);
+  const auto isSmall = [atOnce](const Task &task) {
+    return atOnce && task.Work->UsesCore() && task.CellCount < SmallLeafCells;
+  };
+  std::vector<const Task *> smallTasks;
+  double total = 0;
+  double done = 0;
+  for (const Task &task : tasks) {
+    total += task.CellCount;
+    if (isSmall(task)) {
+      smallTasks.push_back(&task);
+      done += task.CellCount;
+    }
+  }
+  try {
+    if (!smallTasks.empty()) {
+      job.SetProgressRange(0, done / total);
+      this->RunAtOnce(job, filter, smallTasks);
+    }
+    for (Task &task : tasks) {
+      const double first = done;
+      done += isSmall(task) ? 0 : task.CellCount;
+      job.SetProgressRange(first / total, done / total);
+      SayWhere(task, [&] {
+        if (!isSmall(task)) {
+          job.ProgressOrStop(0);
+          task.Work->RunCore(job, job.GetContext());
+        }
+        if (tasks.size() == 1) {
+          task.Work->NoteResidency(job);
+        }
+        task.Surface = vtkSmartPointer<vtkPolyData>::New();
+        task.Surface->GetFieldData()->PassData(task.Data->GetFieldData());
+        const Outcome outcome = task.Work->Finish(job, task.Surface);
+        outcome.AddToFieldData(task.Surface);
+        job.GetOutcome().Add(outcome);
+      });
+    }
+    job.RequireWithinLimit();
+  } catch (...) {
+    this->Leaves.clear(); // they hold the meshes that were not finished
+    throw;
+  }
+
+  auto task = tasks.begin();
+  ForEachLeaf(input, [&](vtkCompositeDataIterator *leaf) {
+    if (task != tasks.end() && task->FlatIndex == leaf->GetCurrentFlatIndex()) {
+      output->SetDataSet(leaf, task++->Surface);
+    } else {
+      output->SetDataSet(leaf, vtkNew<vtkPolyData>());
+    }
+  });
+}
+
+std::vector<Blocks::Task> Blocks::Prepare(vtkIsoslabContour &filter, vtkCompositeDataSet *input,
+                                          vtkCompositeDataSet *original, bool isPiece) {
+  std::map<unsigned int, vtkDataObject *> originals;
+  ForEachLeaf(original, [&](vtkCompositeDataIterator *leaf) {
+    originals[leaf->GetCurrentFlatIndex()] = leaf->GetCurrentDataObject();
+  });
+  std::map<unsigned int, Leaf> previous = std::exchange(this->Leaves, {});
+  std::vector<Task> tasks;
+  vtkDataObject *lacking = nullptr;
+  ForEachLeaf(input, [&](vtkCompositeDataIterator *leaf) {
+    vtkDataObject *data = leaf->GetCurrentDataObject();
+    if (!HasCells(data)) {
+      return;
+    }
+    if (!HasArray(filter, data)) {
+      lacking = data;
+      return;
+    }
+    const unsigned int index = leaf->GetCurrentFlatIndex();
+    this->Leaves.insert(previous.extract(index));
+    const vtkIdType cellCount = data->GetNumberOfElements(vtkDataObject::CELL);
+    const Task &task = tasks.emplace_back(Task{&this->Leaves[index], data, index, NameAt(leaf),
+                                               std::max<double>(cellCount, 1), nullptr});
+    SayWhere(task, [&] {
+      task.Work->Prepare(data, Select(filter, data), ExtentOf(data),
+                         StampOf(originals[index] ? originals[index] : data, original));
+    });
+  });
+  if (tasks.empty() && lacking && !isPiece) {
+    Select(filter, lacking); // fails, and says which array is missing
+  }
+  return tasks;
+}
+
+void Blocks::RunAtOnce(Job &job, vtkIsoslabContour &filter,
+                       const std::vector<const Task *> &tasks) {
+  const size_t laneCount = std::min<size_t>(tasks.size(), isoslab_thread_count(job.GetContext()));
+  while (this->Lanes.size() < laneCount) {
+    isoslab_context *context = isoslab_context_create();
+    if (!context) {
+      throw std::bad_alloc();
+    }
+    this->Lanes.emplace_back(context);
+    Check(context, isoslab_set_threads(context, 1));
+  }
+  for (const auto &context : this->Lanes) {
+    Configure(context.get(), filter);
+  }
+  std::atomic<size_t> next = 0;
+  RunOnThreads(laneCount, [&](size_t lane) {
+    try {
+      for (size_t i = next++; i < tasks.size(); i = next++) {
+        if (lane == 0) {
+          job.ProgressOrStop(static_cast<double>(i) / tasks.size());
+        }
+        SayWhere(*tasks[i], [&] { tasks[i]->Work->RunCore(job, this->Lanes[lane].get()); });
+      }
+    } catch (...) {
+      next = tasks.size();
+      throw;
+    }
+  });
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,22 @@
+// Gives the triangles of VTK's contour the winding and the normals of the core's.
+#ifndef isoslab_vtk_Winding_h
+#define isoslab_vtk_Winding_h
+
+#include <vtkDataArray.h>
+#include <vtkSmartPointer.h>
+
+class vtkDataSet;
+class vtkPolyData;
+
+namespace isoslab_vtk {
+
+/// Adds a point array from which, once it is interpolated, FaceDownhill() can tell the high side.
+void AddSlopeArray(vtkDataSet *grid, vtkDataArray *samples, double isovalue);
+
+/// Turns the triangles towards lower values, if the contoured grid had a slope array, and returns
+/// unit normals. A point without a triangle gets the direction of the edge that it lies on.
+vtkSmartPointer<vtkDataArray> FaceDownhill(vtkPolyData *surface);
+
+} // namespace isoslab_vtk
+
+#endif
