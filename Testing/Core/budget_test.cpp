@@ -181,9 +181,8 @@ TEST_P(MeshMemory, CanBeFreedWhileTheProcessExits) {
     }
     std::exit(lateMesh ? 0 : 1);
   };
-  setenv("LSAN_OPTIONS", "detect_leaks=0", 1); // a driver that is gone cannot take its objects back
+
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
-  unsetenv("LSAN_OPTIONS");
 }
 
 int64_t residentBytes() {

@@ -31,6 +31,25 @@ TEST_F(Faults, ANamedDeviceFailsWithTheReasonAndThenWorksAgain) {
   }
 }
 
+TEST_F(Faults, AContextReleasesAllDriverObjectsAlsoAfterAFailure) {
+  ASSERT_EQ(isoslab_open_devices(Context("opencl")), ISOSLAB_OK); // the device itself stays open
+  const auto *live = static_cast<const volatile long *>(
+      dlsym(dlopen(FAULTY_OPENCL, RTLD_NOW), "faulty_opencl_live_objects"));
+  const long before = *live;
+  {
+    Context context("opencl");
+    Options options({0});
+    options.slices_per_slab = 30;
+    for (int after : {1000, 7, 1001}) {
+      fail("clEnqueueNDRangeKernel", after);
+      EXPECT_EQ(context.contour(ball.c, options).status,
+                after == 7 ? ISOSLAB_ERROR_DEVICE : ISOSLAB_OK);
+    }
+    EXPECT_GT(*live, before);
+  }
+  EXPECT_EQ(*live, before);
+}
+
 TEST_F(Faults, OneFailingDeviceStopsTheOthers) {
   Options options({0});
   options.slices_per_slab = 1;

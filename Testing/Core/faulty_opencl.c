@@ -33,6 +33,21 @@ static bool must_fail(const char *name) {
   return fails;
 }
 
+/* Objects created less objects released, for tests to look up. */
+_Atomic long faulty_opencl_live_objects;
+
+static void *created(void *object) {
+  faulty_opencl_live_objects += object != NULL;
+  return object;
+}
+
+static cl_int counted(const char *name, cl_int status) {
+  if (status == CL_SUCCESS)
+    faulty_opencl_live_objects +=
+        (strstr(name, "Marker") != NULL) - (strstr(name, "Release") != NULL);
+  return status;
+}
+
 static void *real_symbol(const char *name) {
   return dlsym(dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL), name);
 }
@@ -42,12 +57,12 @@ static void *real_symbol(const char *name) {
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 #define STATUS_CALL(name, parameters, ...)                                                         \
   cl_int name parameters {                                                                         \
-    return must_fail(#name) ? CL_OUT_OF_RESOURCES : REAL(name)(__VA_ARGS__);                       \
+    return must_fail(#name) ? CL_OUT_OF_RESOURCES : counted(#name, REAL(name)(__VA_ARGS__));       \
   }
 #define OBJECT_CALL(type, name, parameters, ...)                                                   \
   type name parameters {                                                                           \
     *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;                                                    \
-    return must_fail(#name) ? NULL : REAL(name)(__VA_ARGS__, status);                              \
+    return must_fail(#name) ? NULL : created(REAL(name)(__VA_ARGS__, status));                     \
   }
 #define EVENTS cl_uint n, const cl_event *list, cl_event *event
 
@@ -83,7 +98,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
   *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return must_fail(host ? "pin" : "clCreateBuffer")
              ? NULL
-             : REAL(clCreateBuffer)(context, flags, size, host, status);
+             : created(REAL(clCreateBuffer)(context, flags, size, host, status));
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
