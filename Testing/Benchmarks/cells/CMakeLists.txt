@@ -2,6 +2,7 @@ if(TARGET Isoslab::Filters)
   add_executable(isoslab_cell_benchmark unstructured.cpp)
   isoslab_target_defaults(isoslab_cell_benchmark)
   target_link_libraries(isoslab_cell_benchmark PRIVATE Isoslab::Filters Isoslab::Core VTK::FiltersCore)
+  add_test(NAME benchmark.cells COMMAND isoslab_cell_benchmark --cubes 30 --runs 1 --devices cpu)
 endif()
 
 if(ISOSLAB_NVCC AND ISOSLAB_CUDA_INCLUDE_DIR)
