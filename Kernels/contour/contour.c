@@ -148,10 +148,12 @@ isoslab_status isoslab_contour_begin(isoslab_context *context,
       first_layer < -ISOSLAB_INDEX_LIMIT || first_layer > ISOSLAB_INDEX_LIMIT)
     return isoslab_refuse_call(
         context, "a stream has from 0 to 2^24 - 1 layers, and starts within 2^52 of 0");
-  ISOSLAB_TRY(begin(context, options, stream));
-  (*stream)->first_layer = (*stream)->next_layer = first_layer;
-  (*stream)->end_layer = first_layer + layer_count;
-  return ISOSLAB_OK;
+  isoslab_status status = begin(context, options, stream);
+  if (*stream) {
+    (*stream)->first_layer = (*stream)->next_layer = first_layer;
+    (*stream)->end_layer = first_layer + layer_count;
+  }
+  return status;
 }
 
 isoslab_status isoslab_contour_add(isoslab_contour_stream *stream, const isoslab_volume *part,

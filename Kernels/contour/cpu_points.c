@@ -136,7 +136,7 @@ ISOSLAB_INLINE void locate_edges(const isoslab_grid *grid, const edge *edges, ba
   }
 #define BATCH_TYPES(X)                                                                             \
   X(0, int8_t) X(1, uint8_t) X(2, int16_t) X(3, uint16_t) X(4, int32_t) X(5, uint32_t) X(8, float)
-BATCH_TYPES(DEFINE_BATCH)
+BATCH_TYPES(DEFINE_BATCH) /* NOLINT(bugprone-signed-char-misuse): they are numbers */
 
 static bool goes_in_batches(const isoslab_cpu_task *task) {
   const isoslab_grid *grid = &task->pass->grid;

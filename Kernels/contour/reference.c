@@ -26,8 +26,8 @@ static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_ne
 }
 
 static layer layer_of(const isoslab_station *station, const isoslab_pass *pass) {
-  return (layer){station->job, pass, &pass->grid, isoslab_block_data(station->blocks[BLOCK_SIDES]),
-                 isoslab_block_data(station->blocks[BLOCK_IDS])};
+  return (layer){station->job, pass, &pass->grid, (uint8_t *)station->blocks[BLOCK_SIDES]->data,
+                 (uint64_t *)station->blocks[BLOCK_IDS]->data};
 }
 
 static void find_sides(const layer *cells, const void *samples) {

@@ -8,9 +8,9 @@
 /* The outcome of getting one program ready. */
 typedef struct opening {
   const isoslab_program *program;
-  bool is_done;
   isoslab_device *gpu;
   isoslab_fault problem;
+  bool is_done;
 } opening;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

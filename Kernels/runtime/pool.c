@@ -24,7 +24,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static isoslab_block *all_blocks;
 
 #define FOR_EACH_BLOCK(block, owner)                                                               \
-  for (isoslab_block *block = all_blocks, *following;                                              \
+  for (isoslab_block * (block) = all_blocks, *following;                                           \
        (block) && (following = (block)->next, true); (block) = following)                          \
     if ((block)->pool == (owner))
 

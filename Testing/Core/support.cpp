@@ -8,7 +8,7 @@
 namespace {
 
 template <class Visit> void withType(isoslab_type type, Visit visit) {
-  switch (type) {
+  switch (type) { // NOLINTNEXTLINE(bugprone-branch-clone): the types differ
   case ISOSLAB_INT8: return visit(int8_t());
   case ISOSLAB_UINT8: return visit(uint8_t());
   case ISOSLAB_INT16: return visit(int16_t());
