@@ -64,7 +64,8 @@ void CheckTypes(vtkUnstructuredGrid *grid) {
     if (!IsKnown(type)) {
       Fail("Cell ", cell, " has type ", type, ", which VTK cannot contour.");
     }
-    if (!HasFixedSize(type)) {
+    // The core checks its own types, which may have extra points.
+    if (isoslab_contours_cell_type(type) || !HasFixedSize(type)) {
       continue;
     }
     if (sizes[type] == 0) {

@@ -20,6 +20,16 @@ template <typename Kind, typename Variant> Kind &Become(Variant &input) {
   return held ? *held : input.template emplace<Kind>();
 }
 
+// As in Contour. Without triangles they only follow edges, and lines with normals would be shaded.
+void DropDirections(const isoslab_contour_options &options, vtkPolyData *output) {
+  if (options.normals != ISOSLAB_NORMALS_NONE) {
+    output->GetPointData()->RemoveArray("Normals");
+  }
+  if (options.with_gradients) {
+    output->GetPointData()->RemoveArray("Gradients");
+  }
+}
+
 } // namespace
 
 bool HasCells(vtkDataObject *data) {
@@ -83,8 +93,8 @@ Outcome Leaf::Finish(Job &job, vtkPolyData *output) {
   }
   if (this->Data && (!this->Description || this->SkippedCellCount > 0)) {
     Append(this->RunVTK(job), output);
-    if (output->GetNumberOfPolys() == 0 && job.GetOptions().normals != ISOSLAB_NORMALS_NONE) {
-      output->GetPointData()->RemoveArray("Normals"); // lines with normals would be shaded
+    if (output->GetNumberOfPolys() == 0) {
+      DropDirections(job.GetOptions(), output);
     }
     this->Done.AddDevice("vtk");
   }

@@ -1,6 +1,7 @@
 #include "Stamp.h"
 
 #include <vtkCellArray.h>
+#include <vtkDataSetAttributes.h>
 #include <vtkRectilinearGrid.h>
 #include <vtkUnsignedCharArray.h>
 #include <vtkUnstructuredGrid.h>
@@ -32,6 +33,9 @@ Stamp StampOf(vtkDataObject *data, vtkDataObject *parent) {
   }
   for (const int association : {vtkDataObject::POINT, vtkDataObject::CELL}) {
     include(data->GetGhostArray(association));
+  }
+  if (vtkDataSetAttributes *points = data->GetAttributes(vtkDataObject::POINT)) {
+    include(points->GetGlobalIds());
   }
   return {{own, std::max(structure, data->GetMTime())}, {own, structure}};
 }

@@ -16,8 +16,9 @@ using Time = std::pair<vtkMTimeType, vtkMTimeType>;
 struct Stamp {
   /// Of anything in the dataset.
   Time Contents;
-  /// Of anything that may stand for an edit of points, cells or ghosts. Users edit through NumPy
-  /// and mark only the dataset, so that counts. Marking or replacing another array does not.
+  /// Of anything that may stand for an edit of points, cells, ghosts or global ids. Users edit
+  /// through NumPy and mark only the dataset, so that counts. Marking or replacing another array
+  /// does not.
   Time Structure;
 };
 

@@ -13,7 +13,8 @@ namespace isoslab_vtk {
 
 isoslab_unstructured UnstructuredInput::Describe(vtkUnstructuredGrid *grid,
                                                  const Selection &selection, const Stamp &stamp) {
-  if (!grid->GetPoints() || !grid->GetCellTypesArray()) {
+  // Without types, the core would take it for a grid of tetrahedra.
+  if (!grid->GetPoints() || !BytesOrNull(grid->GetCellTypesArray())) {
     Fail("The grid has cells but no ", grid->GetPoints() ? "cell types." : "points.");
   }
   isoslab_unstructured input = isoslab_unstructured_defaults();
@@ -23,11 +24,19 @@ isoslab_unstructured UnstructuredInput::Describe(vtkUnstructuredGrid *grid,
 
   vtkDataArray *points = grid->GetPoints()->GetData();
   input.position_type = PositionType(points);
-  if (this->PositionsTime != stamp.Structure) {
+  // Neighbouring pieces split a shared face alike if they go by global ids.
+  vtkDataArray *globalIds = grid->GetPointData()->GetGlobalIds();
+  if (const PlainKey key(points, globalIds, stamp.Structure); key != this->Plain) {
     this->Positions = AsPlain(points, input.position_type);
-    this->PositionsTime = stamp.Structure;
+    this->GlobalIds = globalIds ? AsPlain(globalIds, ISOSLAB_INT64) : nullptr;
+    this->Plain = key;
   }
   input.positions = this->Positions->GetVoidPointer(0);
+  if (globalIds) {
+    RequireTuples(globalIds, grid->GetNumberOfPoints());
+    input.global_ids = static_cast<const int64_t *>(this->GlobalIds->GetVoidPointer(0));
+    input.global_id_count = this->GlobalIds->GetNumberOfValues();
+  }
 
   vtkDataArray *connectivity = grid->GetCells()->GetConnectivityArray();
   vtkDataArray *offsets = grid->GetCells()->GetOffsetsArray();
@@ -39,17 +48,15 @@ isoslab_unstructured UnstructuredInput::Describe(vtkUnstructuredGrid *grid,
   input.offset_count = offsets->GetNumberOfValues();
   input.cell_types = BytesOrNull(types);
   input.cell_type_count = types->GetNumberOfValues();
-  if (!input.cell_types) { // the core would take that for a grid of tetrahedra
-    Fail("The grid has cells but no cell types.");
-  }
 
   vtkDataArray *pointGhosts = GhostArray(grid->GetPointData(), grid->GetNumberOfPoints());
   vtkDataArray *cellGhosts = GhostArray(grid->GetCellData(), grid->GetNumberOfCells());
   input.point_flags = BytesOrNull(pointGhosts);
   input.cell_flags = BytesOrNull(cellGhosts);
 
-  if (this->Version.Update({this->Positions, connectivity, offsets, types, pointGhosts, cellGhosts},
-                           stamp.Structure)) {
+  if (this->Version.Update(
+          {this->Positions, this->GlobalIds, connectivity, offsets, types, pointGhosts, cellGhosts},
+          stamp.Structure)) {
     this->OtherCells.clear();
   }
   input.handle = this->Version.GetHandle();

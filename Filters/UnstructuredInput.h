@@ -25,10 +25,14 @@ public:
   const std::vector<vtkIdType> &GetOtherCells(vtkUnstructuredGrid *grid);
 
 private:
+  using PlainKey = std::tuple<vtkDataArray *, vtkDataArray *, Time>;
+
   Fields Arrays;
   MeshVersion Version;
-  vtkSmartPointer<vtkDataArray> Positions; // plain
-  Time PositionsTime;
+  // The grid's own arrays, or plain copies.
+  vtkSmartPointer<vtkDataArray> Positions;
+  vtkSmartPointer<vtkDataArray> GlobalIds;
+  PlainKey Plain;
   std::vector<vtkIdType> OtherCells;
 };
 

@@ -7,7 +7,6 @@
 
 #include <vtkCellData.h>
 #include <vtkContourGrid.h>
-#include <vtkGradientFilter.h>
 #include <vtkHyperTreeGrid.h>
 #include <vtkHyperTreeGridContour.h>
 #include <vtkImageData.h>
@@ -83,15 +82,6 @@ void AddShapeArrays(vtkDataSet *data, const CrossedCells &crossed) {
   }
 }
 
-void AddGradients(vtkUnstructuredGrid *grid) {
-  vtkNew<vtkGradientFilter> filter;
-  filter->SetInputData(grid);
-  filter->SetInputScalars(vtkDataObject::FIELD_ASSOCIATION_POINTS, SamplesName);
-  filter->SetResultArrayName(GradientsName);
-  filter->Update();
-  grid->GetPointData()->AddArray(filter->GetOutput()->GetPointData()->GetArray(GradientsName));
-}
-
 template <typename Filter>
 vtkSmartPointer<vtkPolyData> Run(Job &job, Filter *filter, vtkDataObject *input, int association) {
   const isoslab_contour_options &options = job.GetOptions();
@@ -128,9 +118,6 @@ vtkSmartPointer<vtkPolyData> ContourWithVTK(Job &job, vtkDataSet *data,
                 AddSamples(fields.GetSamples(), component, crossed.PointIds, grid->GetPointData()),
                 output.Isovalues[0]);
   AddShapeArrays(data, crossed);
-  if (job.GetOptions().with_gradients) {
-    AddGradients(grid);
-  }
   output.AddStandIns(crossed.PointIds, grid->GetPointData());
   AddCellIds(crossed.CellIds, grid->GetCellData());
 

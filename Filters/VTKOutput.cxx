@@ -125,7 +125,7 @@ vtkSmartPointer<vtkPolyData> VTKOutput::Translate(vtkSmartPointer<vtkPolyData> r
     return output;
   }
   raw = Triangulated(raw);
-  const auto normals = FaceDownhill(raw);
+  const auto [normals, gradients] = FaceDownhill(raw);
   vtkNew<vtkIdList> points;
   vtkNew<vtkIdList> cells;
   CopyOwnCells(raw, this->CellFlags, output, points, cells);
@@ -156,7 +156,7 @@ vtkSmartPointer<vtkPolyData> VTKOutput::Translate(vtkSmartPointer<vtkPolyData> r
     Activate(GatherAs(normals, points, VTK_FLOAT), "Normals", vtkDataSetAttributes::NORMALS,
              output);
   }
-  if (vtkDataArray *gradients = from->GetArray(GradientsName)) {
+  if (gradients && this->Options.with_gradients) {
     Activate(GatherAs(gradients, points, VTK_FLOAT), "Gradients", vtkDataSetAttributes::VECTORS,
              output);
   }

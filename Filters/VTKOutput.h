@@ -8,9 +8,8 @@
 
 namespace isoslab_vtk {
 
-/// VTK is given no array under a user's name, so these cannot clash.
+/// VTK is given no array under a user's name, so this cannot clash.
 constexpr const char *SamplesName = "samples";
-constexpr const char *GradientsName = "gradients";
 
 /// Adds the array by which the output's cells know the input's.
 void AddCellIds(vtkIdList *cellIds, vtkDataSetAttributes *target);
@@ -27,7 +26,7 @@ struct VTKOutput {
   /// Adds what VTK is to interpolate for the point arrays, at those points of the input.
   void AddStandIns(vtkIdList *pointIds, vtkDataSetAttributes *target) const;
 
-  /// Drops what duplicate cells gave, and restores the arrays. Normals are there even for lines.
+  /// Drops what duplicate cells gave, and restores the arrays. Even lines get normals.
   vtkSmartPointer<vtkPolyData> Translate(vtkSmartPointer<vtkPolyData> raw) const;
 };
 

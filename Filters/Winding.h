@@ -1,4 +1,4 @@
-// Gives the triangles of VTK's contour the winding and the normals of the core's.
+// Gives the triangles of VTK's contour the winding, normals and gradients of the core's.
 #ifndef isoslab_vtk_Winding_h
 #define isoslab_vtk_Winding_h
 
@@ -13,9 +13,14 @@ namespace isoslab_vtk {
 /// Adds a point array from which, once it is interpolated, FaceDownhill() can tell the high side.
 void AddSlopeArray(vtkDataSet *grid, vtkDataArray *samples, double isovalue);
 
-/// Turns the triangles towards lower values, if the contoured grid had a slope array, and returns
-/// unit normals. A point without a triangle gets the direction of the edge that it lies on.
-vtkSmartPointer<vtkDataArray> FaceDownhill(vtkPolyData *surface);
+struct Directions {
+  vtkSmartPointer<vtkDataArray> Normals;   // of unit length
+  vtkSmartPointer<vtkDataArray> Gradients; // null without a slope array
+};
+
+/// Turns the triangles towards lower values, if the contoured grid had a slope array. A point
+/// without a triangle gets the direction of the edge that it lies on.
+Directions FaceDownhill(vtkPolyData *surface);
 
 } // namespace isoslab_vtk
 

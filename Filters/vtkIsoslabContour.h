@@ -1,13 +1,17 @@
 /**
  * @class   vtkIsoslabContour
- * @brief   contours an image on a GPU or on all cores; a drop-in for vtkContourFilter
+ * @brief   contours any dataset on a GPU or on all cores; a drop-in for vtkContourFilter
  *
  * Choose a point or cell array of any numeric type with SetInputArrayToProcess(); the default is
  * the active scalars. The mesh has the same bytes on every device and under every budget.
  *
- * An input that fits stays on the device until its array or its dataset is marked as modified. One
- * that exceeds HostMemoryBudget is requested from upstream in slabs, unless upstream already holds
- * it.
+ * Structured 3D grids and linear 3D cells run on the device. Other cells and hyper-tree grids go to
+ * VTK's own contour, for which IsoslabDevice lists "vtk". A composite dataset gives a composite
+ * output, in which leaves that lack the array are empty.
+ *
+ * An input that fits stays on the device until its array or its dataset is marked as modified, and
+ * an unstructured mesh also while only its scalars change. A structured input that exceeds
+ * HostMemoryBudget is requested from upstream in slabs, unless upstream already holds it.
  *
  * Hidden cells, duplicate (ghost) cells and cells with a NaN corner give no triangles. Where
  * samples equal the isovalue, triangles may have no area, as with vtkFlyingEdges3D.
@@ -46,7 +50,7 @@ public:
   ///@}
 
   ///@{
-  /// Accepted for code written for vtkContourFilter. The output is always welded triangles.
+  /// Accepted for code written for vtkContourFilter. Surfaces are always welded triangles.
   void SetLocator(vtkIncrementalPointLocator *) {}
   void SetGenerateTriangles(vtkTypeBool) {}
   ///@}

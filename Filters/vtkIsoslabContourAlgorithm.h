@@ -57,6 +57,7 @@ public:
 
   ///@{
   /// GRADIENT (default) interpolates central differences; FACES averages the adjacent triangles.
+  /// Unstructured grids always use FACES.
   vtkSetClampMacro(NormalsMethod, int, GRADIENT, FACES);
   vtkGetMacro(NormalsMethod, int);
   void SetNormalsMethodToGradient() { this->SetNormalsMethod(GRADIENT); }
@@ -78,7 +79,8 @@ public:
   ///@}
 
   ///@{
-  /// DEFAULT_PRECISION is float, or double when float could not separate the samples.
+  /// DEFAULT_PRECISION is that of the input's points. For an image it is float, or double when
+  /// float could not separate the samples.
   vtkSetClampMacro(OutputPointsPrecision, int, SINGLE_PRECISION, DEFAULT_PRECISION);
   vtkGetMacro(OutputPointsPrecision, int);
   ///@}
@@ -120,7 +122,8 @@ public:
   ///@}
 
   ///@{
-  /// A larger mesh is an error that states the true count. 0 (default) is no limit.
+  /// A larger mesh is an error that states the true count, over all blocks. 0 (default) is no
+  /// limit.
   vtkSetClampMacro(MaximumTriangles, vtkTypeInt64, 0, VTK_TYPE_INT64_MAX);
   vtkGetMacro(MaximumTriangles, vtkTypeInt64);
   ///@}
@@ -136,7 +139,8 @@ public:
   bool OpenDevices();
 
 #ifndef __VTK_WRAP__
-  /// Counts, memory and times of the core's latest call; see isoslab.h. Valid until the next one.
+  /// Counts, memory and times of the core's latest call, which is not a sum over blocks; see
+  /// isoslab.h. Valid until the next one.
   const isoslab_report *GetLastReport();
 #endif
 

@@ -5,7 +5,7 @@
     <Entry value="1" text="Marching Tetrahedra"/>
   </EnumerationDomain>
   <Documentation>Marching Cubes gives the points and counts of Flying Edges. Marching Tetrahedra
-    splits each cube into six tetrahedra and gives about three times as many
+    splits each cell into tetrahedra first, six to a cube, and gives about three times as many
     triangles.</Documentation>
 </IntVectorProperty>
 
@@ -27,7 +27,7 @@
                              value="1"/>
   </Hints>
   <Documentation>Gradient interpolates the volume's central differences. Faces averages the normals
-    of the triangles around each point.</Documentation>
+    of the triangles around each point, which unstructured grids always do.</Documentation>
 </IntVectorProperty>
 
 <IntVectorProperty name="ComputeGradients" command="SetComputeGradients" number_of_elements="1"
@@ -49,8 +49,9 @@
     <Entry value="1" text="Double"/>
     <Entry value="2" text="Same as input"/>
   </EnumerationDomain>
-  <Documentation>The type of the coordinates. Same as input is single precision, or double when
-    single could not separate neighbouring samples.</Documentation>
+  <Documentation>The type of the coordinates. Same as input is that of the input's points. For an
+    image it is single, or double when single could not separate neighbouring
+    samples.</Documentation>
 </IntVectorProperty>
 
 <StringVectorProperty name="AvailableDevices" command="GetAvailableDevices" information_only="1"
@@ -74,8 +75,8 @@
 <IntVectorProperty name="DeviceMemoryBudget" command="SetDeviceMemoryBudget" number_of_elements="1"
                    default_values="0" panel_visibility="advanced">
   <IntRangeDomain name="range" min="0"/>
-  <Documentation>The most memory to use on each GPU, in MiB. A larger volume goes through in slabs.
-    0 is automatic.</Documentation>
+  <Documentation>The most memory to use on each GPU, in MiB. A larger volume goes through in slabs,
+    and a larger mesh in batches of cells. 0 is automatic.</Documentation>
 </IntVectorProperty>
 
 <IntVectorProperty name="HostMemoryBudget" command="SetHostMemoryBudget" number_of_elements="1"
@@ -95,8 +96,8 @@
 <DoubleVectorProperty name="MaximumTriangles" command="SetMaximumTriangles" number_of_elements="1"
                       default_values="0" panel_visibility="advanced">
   <DoubleRangeDomain name="range" min="0"/>
-  <Documentation>A larger mesh is not made: the error states its true triangle count. 0 is no
-    limit.</Documentation>
+  <Documentation>A larger mesh is not made: the error states its true triangle count, over all
+    blocks. 0 is no limit.</Documentation>
 </DoubleVectorProperty>
 
 <PropertyGroup label="Device and Limits">

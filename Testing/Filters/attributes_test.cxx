@@ -1,5 +1,5 @@
-// Point and cell arrays on their way from the image to the mesh.
-#include "support.h"
+// Point and cell arrays on their way from each kind of grid to the mesh.
+#include "grids.h"
 
 #include <vtkBitArray.h>
 #include <vtkDoubleArray.h>
@@ -25,10 +25,15 @@ double Parity(double x, double y, double z) {
   return std::fmod(x + y + z, 2);
 }
 
-class AttributesTest : public VTKTest {
+class AttributesTest : public VTKTest, public testing::WithParamInterface<Kind> {
 protected:
   // No point lies half-way between two samples at this isovalue.
-  Mesh Contour() { return Surface(MakeFilter(this->Ball, 75.25)); }
+  Mesh Contour() { return Surface(MakeFilter(Convert(this->Ball, GetParam()), 75.25)); }
+
+  // In a mixed grid, points repeat where the core's cells meet VTK's.
+  static vtkIdType PointCount(vtkPolyData *mesh) {
+    return GetParam() == Kind::Mixed ? std::max(BallPoints, mesh->GetNumberOfPoints()) : BallPoints;
+  }
 
   static void ExpectValues(vtkAbstractArray *array, vtkAbstractArray *source, vtkIdType tupleCount,
                            const std::function<double(vtkIdType)> &expected) {
@@ -46,7 +51,7 @@ protected:
   const Image Ball = MakeBall();
 };
 
-TEST_F(AttributesTest, NumbersAreInterpolatedInEitherLayout) {
+TEST_P(AttributesTest, NumbersAreInterpolatedInEitherLayout) {
   for (const Array &array : std::vector<Array>{
            vtkSmartPointer<vtkFloatArray>::New(), vtkSmartPointer<vtkDoubleArray>::New(),
            vtkSmartPointer<vtkSOADataArrayTemplate<double>>::New()}) {
@@ -55,7 +60,7 @@ TEST_F(AttributesTest, NumbersAreInterpolatedInEitherLayout) {
     AddPointArray(this->Ball, array, "ramp", Ramp);
     const Mesh mesh = this->Contour();
     vtkAbstractArray *carried = mesh->GetPointData()->GetAbstractArray("ramp");
-    ExpectValues(carried, array, BallPoints, [&mesh](vtkIdType i) {
+    ExpectValues(carried, array, PointCount(mesh), [&mesh](vtkIdType i) {
       const Vector p = PointOf(mesh, i);
       return Ramp(p[0], p[1], p[2]);
     });
@@ -63,14 +68,14 @@ TEST_F(AttributesTest, NumbersAreInterpolatedInEitherLayout) {
   }
 }
 
-TEST_F(AttributesTest, IdsStringsAndBitsTakeTheNearerSample) {
+TEST_P(AttributesTest, IdsStringsAndBitsTakeTheNearerSample) {
   for (const Array &array : std::vector<Array>{
            vtkSmartPointer<vtkIdTypeArray>::New(), vtkSmartPointer<vtkStringArray>::New(),
            vtkSmartPointer<vtkVariantArray>::New(), vtkSmartPointer<vtkBitArray>::New()}) {
     const auto field = array->GetDataType() == VTK_BIT ? Parity : Ramp;
     AddPointArray(this->Ball, array, "label", field);
     const Mesh mesh = this->Contour();
-    ExpectValues(mesh->GetPointData()->GetAbstractArray("label"), array, BallPoints,
+    ExpectValues(mesh->GetPointData()->GetAbstractArray("label"), array, PointCount(mesh),
                  [&](vtkIdType i) {
                    const Vector p = PointOf(mesh, i);
                    return field(std::round(p[0]), std::round(p[1]), std::round(p[2]));
@@ -78,7 +83,7 @@ TEST_F(AttributesTest, IdsStringsAndBitsTakeTheNearerSample) {
   }
 }
 
-TEST_F(AttributesTest, CellArraysOfEveryKindAreCopied) {
+TEST_P(AttributesTest, CellArraysOfEveryKindAreCopied) {
   for (const Array &array : std::vector<Array>{
            vtkSmartPointer<vtkShortArray>::New(), vtkSmartPointer<vtkStringArray>::New(),
            vtkSmartPointer<vtkSOADataArrayTemplate<float>>::New(),
@@ -96,7 +101,7 @@ TEST_F(AttributesTest, CellArraysOfEveryKindAreCopied) {
   }
 }
 
-TEST_F(AttributesTest, ActiveArraysStayActiveAndGlobalIdsAreDropped) {
+TEST_P(AttributesTest, ActiveArraysStayActiveAndGlobalIdsAreDropped) {
   vtkNew<vtkFloatArray> velocity;
   velocity->SetNumberOfComponents(3);
   AddPointArray(this->Ball, velocity, "velocity", Ramp);
@@ -113,7 +118,7 @@ TEST_F(AttributesTest, ActiveArraysStayActiveAndGlobalIdsAreDropped) {
   EXPECT_EQ(mesh->GetPointData()->GetArray("ids"), nullptr);
 }
 
-TEST_F(AttributesTest, ComputedNormalsReplaceAnArrayOfThatName) {
+TEST_P(AttributesTest, ComputedNormalsReplaceAnArrayOfThatName) {
   const Mesh expected = this->Contour();
   AddPointArray(this->Ball, vtkNew<vtkFloatArray>(), "Normals", Ramp);
   const Mesh mesh = this->Contour();
@@ -122,22 +127,27 @@ TEST_F(AttributesTest, ComputedNormalsReplaceAnArrayOfThatName) {
             expected->GetPointData()->GetNormals()->GetComponent(5, 2));
 }
 
-TEST_F(AttributesTest, CanBeSwitchedOff) {
+TEST_P(AttributesTest, CanBeSwitchedOff) {
   AddPointArray(this->Ball, vtkNew<vtkFloatArray>(), "ramp", Ramp);
   AddCellArray(this->Ball, vtkNew<vtkFloatArray>(), "zone", Ramp);
-  const Filter filter = MakeFilter(this->Ball, BallIsovalue);
+  const Filter filter = MakeFilter(Convert(this->Ball, GetParam()), BallIsovalue);
   filter->InterpolateAttributesOff();
   const Mesh mesh = Surface(filter);
   EXPECT_EQ(mesh->GetPointData()->GetNumberOfArrays(), 2);
   EXPECT_EQ(mesh->GetCellData()->GetNumberOfArrays(), 0);
 }
 
-TEST_F(AttributesTest, AnEmptyMeshHasThemToo) {
+TEST_P(AttributesTest, AnEmptyMeshHasThemToo) {
   AddPointArray(this->Ball, vtkNew<vtkStringArray>(), "label", Ramp);
   AddCellArray(this->Ball, vtkNew<vtkFloatArray>(), "zone", Ramp);
   const Mesh mesh = Surface(MakeFilter(this->Ball, 1000));
   EXPECT_NE(mesh->GetPointData()->GetAbstractArray("label"), nullptr);
   EXPECT_NE(mesh->GetCellData()->GetAbstractArray("zone"), nullptr);
 }
+
+INSTANTIATE_TEST_SUITE_P(, AttributesTest,
+                         testing::Values(Kind::Plain, Kind::Curvilinear, Kind::Explicit,
+                                         Kind::Hexahedra, Kind::Polyhedra, Kind::Mixed),
+                         [](const auto &test) { return NameOf(test.param); });
 
 } // namespace

@@ -70,11 +70,6 @@ TEST_F(FailureTest, MissingComponent) {
   this->ExpectBall();
 }
 
-TEST_F(FailureTest, FlatImage) {
-  this->Contour->SetInputData(MakeImage({0, 9, 0, 9, 3, 3}, Waves));
-  this->ExpectFailure(this->Contour, "0..9 x 0..9 x 3..3");
-}
-
 TEST_F(FailureTest, NaNIsovalue) {
   this->Contour->SetValue(0, std::nan(""));
   this->ExpectFailure(this->Contour, "sovalue");

@@ -31,21 +31,13 @@ int64_t ResidentBytes() {
 }
 
 // Each back end hands out a different kind of memory.
-class DeviceTest : public VTKTest, public testing::WithParamInterface<const char *> {
+class VolumeTest : public DeviceTest {
 protected:
-  void SetUp() override {
-    VTKTest::SetUp();
-    if (std::string(GetParam()) != "cpu" && isoslab_backend_problem(GetParam())) {
-      GTEST_SKIP() << isoslab_backend_problem(GetParam());
-    }
-    this->Contour->SetDevice(GetParam());
-  }
-
   const Image Volume = MakeWaves(64);
-  Filter Contour = MakeFilter(this->Volume, WavesIsovalue);
+  Filter Contour = OnDevice(this->Volume, WavesIsovalue);
 };
 
-using OwnershipTest = DeviceTest;
+using OwnershipTest = VolumeTest;
 
 TEST_P(OwnershipTest, MeshOutlivesLaterUpdatesAndTheFilterAndDiesOnAnotherThread) {
   Mesh mesh = Surface(this->Contour);
@@ -100,10 +92,9 @@ TEST_P(OwnershipTest, MemoryIsFlatOver200Isovalues) {
   EXPECT_LT(sweep(200) - warm, 5 * meshBytes);
 }
 
-INSTANTIATE_TEST_SUITE_P(, OwnershipTest, testing::Values("cpu", "opencl", "cuda"),
-                         [](const auto &test) { return test.param; });
+INSTANTIATE_ON_DEVICES(OwnershipTest, "cpu", "opencl", "cuda");
 
-class ResidencyTest : public DeviceTest {
+class ResidencyTest : public VolumeTest {
 protected:
   // Checks the mesh against a new filter's, and tells whether the update sent the volume again.
   bool Uploads() {
@@ -168,7 +159,6 @@ TEST_P(ResidencyTest, DeviceBudgetCutsTheVolumeIntoSlabs) {
   EXPECT_LE(CountOf(this->Contour->GetOutput(), "IsoslabPeakDeviceBytes"), 1 << 20);
 }
 
-INSTANTIATE_TEST_SUITE_P(, ResidencyTest, testing::Values("opencl", "cuda"),
-                         [](const auto &test) { return test.param; });
+INSTANTIATE_ON_DEVICES(ResidencyTest, "opencl", "cuda");
 
 } // namespace

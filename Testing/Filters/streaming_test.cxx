@@ -1,5 +1,5 @@
 // Slabs and pieces from an upstream pipeline.
-#include "support.h"
+#include "grids.h"
 
 #include <isoslab.h>
 
@@ -59,6 +59,30 @@ protected:
 };
 vtkStandardNewMacro(WavesSource);
 
+// Turns each slab of an image into a rectilinear or curvilinear grid.
+class GridMaker : public vtkImageAlgorithm {
+public:
+  static GridMaker *New();
+  vtkTypeMacro(GridMaker, vtkImageAlgorithm);
+
+  Kind Made = Kind::Curvilinear;
+
+protected:
+  int FillOutputPortInformation(int, vtkInformation *info) override {
+    info->Set(vtkDataObject::DATA_TYPE_NAME(),
+              this->Made == Kind::Curvilinear ? "vtkStructuredGrid" : "vtkRectilinearGrid");
+    return 1;
+  }
+
+  int RequestData(vtkInformation *, vtkInformationVector **inputs,
+                  vtkInformationVector *outputs) override {
+    const DataSet grid = Convert(vtkImageData::GetData(inputs[0]), this->Made);
+    vtkDataSet::GetData(outputs)->ShallowCopy(grid);
+    return 1;
+  }
+};
+vtkStandardNewMacro(GridMaker);
+
 class StreamingTest : public VTKTest {
 protected:
   StreamingTest() {
@@ -102,6 +126,20 @@ protected:
   vtkNew<WavesSource> Source;
   const Filter Contour = MakeFilter(nullptr, WavesIsovalue);
 };
+
+TEST_F(StreamingTest, RectilinearAndCurvilinearGridsComeInSlabsToo) {
+  for (const Kind kind : {Kind::Rectilinear, Kind::Curvilinear}) {
+    vtkNew<GridMaker> grids;
+    grids->Made = kind;
+    grids->SetInputConnection(this->Source->GetOutputPort());
+    this->Contour->SetInputConnection(grids->GetOutputPort());
+    this->Contour->SetHostMemoryBudget(1);
+    this->Source->Modified();
+    this->Source->Executions = 0;
+    this->Source->LargestKiB = 0;
+    this->ExpectSlabsToMatchMemory();
+  }
+}
 
 TEST_F(StreamingTest, GivesTheBytesOfTheMeshMadeInMemory) {
   this->Contour->SetValue(1, 60.5);

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include <isoslab.h>
+
 #include <vtkBitArray.h>
 #include <vtkCallbackCommand.h>
 #include <vtkCellArray.h>
@@ -121,7 +123,7 @@ void AddCellArray(vtkImageData *image, vtkAbstractArray *array, const char *name
   image->GetCellData()->AddArray(array);
 }
 
-Filter MakeFilter(vtkImageData *input, double isovalue) {
+Filter MakeFilter(vtkDataObject *input, double isovalue) {
   auto filter = Filter::New();
   filter->SetInputData(input);
   filter->SetValue(0, isovalue);
@@ -168,12 +170,12 @@ Vector CentreOf(vtkPolyData *mesh, vtkIdType triangle) {
   return centre;
 }
 
-std::string DeviceOf(vtkPolyData *mesh) {
+std::string DeviceOf(vtkDataObject *mesh) {
   vtkAbstractArray *array = mesh->GetFieldData()->GetAbstractArray("IsoslabDevice");
   return array ? array->GetVariantValue(0).ToString() : std::string();
 }
 
-vtkIdType CountOf(vtkPolyData *mesh, const char *fieldName) {
+vtkIdType CountOf(vtkDataObject *mesh, const char *fieldName) {
   vtkAbstractArray *array = mesh->GetFieldData()->GetAbstractArray(fieldName);
   return array ? array->GetVariantValue(0).ToTypeInt64() : -1;
 }
@@ -305,4 +307,17 @@ std::string VTKTest::TemporaryPath(const std::string &name) {
     this->Folder = pattern;
   }
   return this->Folder / name;
+}
+
+void DeviceTest::SetUp() {
+  VTKTest::SetUp();
+  if (std::string(GetParam()) != "cpu" && isoslab_backend_problem(GetParam())) {
+    GTEST_SKIP() << isoslab_backend_problem(GetParam());
+  }
+}
+
+Filter DeviceTest::OnDevice(vtkDataObject *input, double isovalue) {
+  Filter filter = MakeFilter(input, isovalue);
+  filter->SetDevice(GetParam());
+  return filter;
 }

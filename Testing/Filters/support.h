@@ -43,7 +43,7 @@ void AddCellArray(vtkImageData *image, vtkAbstractArray *array, const char *name
                   const Field &field);
 
 /// A filter on "cpu". The input may be null.
-Filter MakeFilter(vtkImageData *input, double isovalue);
+Filter MakeFilter(vtkDataObject *input, double isovalue);
 /// Updates, and returns an output that later updates leave alone.
 Mesh Surface(vtkPolyDataAlgorithm *algorithm);
 Mesh PieceOf(vtkPolyDataAlgorithm *algorithm, int piece, int pieceCount);
@@ -53,8 +53,8 @@ Mesh FlyingEdges(vtkImageData *image, double isovalue);
 double ValueOf(vtkAbstractArray *array, vtkIdType index);
 Vector PointOf(vtkPolyData *mesh, vtkIdType point);
 Vector CentreOf(vtkPolyData *mesh, vtkIdType triangle);
-std::string DeviceOf(vtkPolyData *mesh);
-vtkIdType CountOf(vtkPolyData *mesh, const char *fieldName);
+std::string DeviceOf(vtkDataObject *mesh);
+vtkIdType CountOf(vtkDataObject *mesh, const char *fieldName);
 
 /// Points, triangles and every point and cell array, byte for byte.
 testing::AssertionResult SameBytes(vtkPolyData *actual, vtkPolyData *expected);
@@ -85,5 +85,16 @@ private:
   std::vector<std::string> Messages;
   std::filesystem::path Folder;
 };
+
+/// Runs on the device that its parameter names, and skips if there is none.
+class DeviceTest : public VTKTest, public testing::WithParamInterface<const char *> {
+protected:
+  void SetUp() override;
+  static Filter OnDevice(vtkDataObject *input, double isovalue);
+};
+
+#define INSTANTIATE_ON_DEVICES(suite, ...)                                                         \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(__VA_ARGS__),                                  \
+                           [](const auto &test) { return test.param; })
 
 #endif

@@ -35,7 +35,7 @@ function(isoslab_add_pvpython_test script case)
   endif()
 endfunction()
 
-foreach(case Properties Residency Scripts Berea)
+foreach(case Properties Datasets Residency Scripts Mug Berea)
   isoslab_add_pvpython_test(contour ${case})
 endforeach()
 foreach(case Files NetCDF)

@@ -6,6 +6,8 @@ import numpy as np
 import support
 from paraview import servermanager, simple, smtrace
 from support import counts, triangles
+from vtkmodules import vtkCommonCore as core
+from vtkmodules import vtkCommonDataModel as model
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 
@@ -109,14 +111,6 @@ class Properties(support.TestCase):
         self.assertGreater(counts(ours)[1], 0)
         self.assertEqual(counts(ours), counts(theirs))
 
-    def test_blocks_are_contoured_one_by_one(self):
-        wavelets = [simple.Wavelet(Maximum=maximum) for maximum in (255, 200)]
-        blocks = simple.GroupDatasets(Input=wavelets)
-        properties = {"Input": blocks, "ContourBy": "RTData", "Isosurfaces": [150.5]}
-        self.assertEqual(
-            counts(simple.IsoslabContour(**properties)), counts(simple.Contour(**properties))
-        )
-
     def test_bad_input_is_one_error_and_the_next_update_works(self):
         contour = contour_wavelet()
         good = counts(contour)
@@ -132,11 +126,85 @@ class Properties(support.TestCase):
             self.assertEqual(counts(contour), good)
 
 
+class Datasets(support.TestCase):
+    def assert_like_contour(self, source, array, isovalue, device="cpu"):
+        source.UpdatePipeline()
+        properties = {"Input": source, "ContourBy": array, "Isosurfaces": [isovalue]}
+        ours, theirs = simple.IsoslabContour(**properties), simple.Contour(**properties)
+        self.assertTrue(ours.GetProperty("Input").IsInDomains())
+        self.assertGreater(counts(ours)[1], 0)
+        self.assertEqual(counts(ours)[1], counts(theirs)[1])
+        first, second = (proxy.GetDataInformation().DataInformation for proxy in (ours, theirs))
+        np.testing.assert_allclose(first.GetBounds(), second.GetBounds(), atol=1e-4)
+        self.assertEqual(first.GetCompositeDataSetType(), second.GetCompositeDataSetType())
+        if second.GetHierarchy():
+            self.assertEqual(
+                *(i.GetHierarchy().SerializeToXML(core.vtkIndent()) for i in (first, second))
+            )
+        self.assertEqual(field(ours, "IsoslabDevice"), device)
+
+    def test_tetrahedra(self):
+        self.assert_like_contour(simple.Tetrahedralize(Input=simple.Wavelet()), "RTData", 150.5)
+
+    def test_slice(self):
+        self.assert_like_contour(simple.Slice(Input=simple.Wavelet()), "RTData", 150.5, "vtk")
+
+    def test_flat_image(self):
+        picture = simple.Wavelet(WholeExtent=[-10, 10, -10, 10, 0, 0])
+        self.assert_like_contour(picture, "RTData", 150.5, "vtk")
+
+    def test_curved_cells(self):
+        for kind in (model.VTK_LAGRANGE_HEXAHEDRON, model.VTK_BEZIER_TETRAHEDRON):
+            cells = simple.UnstructuredCellTypes(CellType=kind, BlocksDimensions=[3, 3, 3])
+            self.assert_like_contour(cells, "DistanceToCenter", 1.1, "vtk")
+
+    def test_hyper_tree_grid(self):
+        self.assert_like_contour(simple.HyperTreeGridRandom(), "Depth", 2.5, "vtk")
+
+    def test_blocks(self):
+        wavelets = [simple.Wavelet(Maximum=maximum) for maximum in (255, 200)]
+        for kind in (core.VTK_MULTIBLOCK_DATA_SET, core.VTK_PARTITIONED_DATA_SET_COLLECTION):
+            blocks = simple.GroupDatasets(Input=wavelets, OutputType=kind)
+            self.assert_like_contour(blocks, "RTData", 150.5)
+
+    def test_overlapping_amr(self):
+        pulse = simple.CellDatatoPointData(Input=simple.AMRGaussianPulseSource())
+        self.assert_like_contour(pulse, "Gaussian-Pulse", 1e-5)
+
+
+class Mug(support.TestCase):
+    def test_all_steps_play(self):
+        mug = simple.OpenDataFile(self.real_file("meshes/mug.e"))
+        properties = {"Input": mug, "ContourBy": "convected", "Isosurfaces": [0.5]}
+        ours, theirs = simple.IsoslabContour(**properties), simple.Contour(**properties)
+        self.assertEqual(len(mug.TimestepValues), 21)
+        for time in mug.TimestepValues:
+            self.assertEqual(counts(ours, time), counts(theirs, time))
+            bounds = (proxy.GetDataInformation().GetBounds() for proxy in (ours, theirs))
+            np.testing.assert_allclose(*bounds, atol=1e-5)
+        self.assertGreater(counts(ours, time)[1], 0)
+
+
 class Residency(support.TestCase):
-    def test_only_a_new_volume_is_uploaded(self):
-        contour = contour_wavelet(Device="opencl:0")
+    def on_opencl(self, contour):
         if "opencl:0" not in contour.GetPropertyValue("AvailableDevices"):
             self.skipTest("there is no OpenCL device")
+        contour.Device = "opencl:0"
+        return contour
+
+    def test_only_new_scalars_of_a_mesh_are_uploaded(self):
+        mesh = simple.Tetrahedralize(Input=simple.Wavelet())
+        for source in (mesh, simple.GroupDatasets(Input=[mesh])):
+            scaled = simple.Calculator(Input=source, Function="RTData", ResultArrayType="Float")
+            contour = simple.IsoslabContour(Input=scaled, ContourBy="Result", Isosurfaces=[150])
+            self.assertGreater(field(self.on_opencl(contour), "IsoslabUploadedBytes"), 16 * 21**3)
+            contour.Isosurfaces = [100]
+            self.assertEqual(field(contour, "IsoslabUploadedBytes"), 0)
+            scaled.Function = "RTData / 2"
+            self.assertEqual(field(contour, "IsoslabUploadedBytes"), 4 * 21**3)
+
+    def test_only_a_new_volume_is_uploaded(self):
+        contour = self.on_opencl(contour_wavelet())
         self.assertGreater(field(contour, "IsoslabUploadedBytes"), 0)
         contour.Isosurfaces = [100]
         self.assertEqual(field(contour, "IsoslabUploadedBytes"), 0)

@@ -11,11 +11,53 @@ from pathlib import Path
 import numpy as np
 import support
 from paraview import servermanager, simple
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkRectilinearGrid, vtkStructuredGrid
+from vtkmodules.vtkFiltersCore import vtkAppendFilter
+from vtkmodules.vtkIOXML import vtkXMLDataSetWriter
+
+# Their normals are sums, whose last bits depend on the order of a rank's cells.
+UNSTRUCTURED = ("unstructured", "redistributed", "blocks")
+
+
+def write_grids(folder):
+    """One field on unevenly spaced samples, as each kind of grid."""
+    axes = [np.arange(count, dtype="f4") ** 1.1 for count in (48, 44, 60)]
+    z, y, x = np.meshgrid(*axes[::-1], indexing="ij")
+    samples = numpy_to_vtk((127.5 + 42 * (np.sin(x / 5) + np.sin(y / 4) + np.sin(z / 6))).ravel())
+    samples.SetName("waves")
+    rectilinear, curvilinear = vtkRectilinearGrid(), vtkStructuredGrid()
+    for name, values in zip("XYZ", axes, strict=True):
+        getattr(rectilinear, f"Set{name}Coordinates")(numpy_to_vtk(values))
+    curvilinear.SetPoints(vtkPoints())
+    curvilinear.GetPoints().SetData(numpy_to_vtk(np.stack([x + y / 3, y, z], -1).reshape(-1, 3)))
+    for grid in (rectilinear, curvilinear):
+        grid.SetDimensions(x.shape[::-1])
+        grid.GetPointData().SetScalars(samples)
+    cells = vtkAppendFilter()
+    cells.SetInputData(curvilinear)
+    cells.Update()
+    for grid, extension in ((rectilinear, "vtr"), (curvilinear, "vts"), (cells.GetOutput(), "vtu")):
+        writer = vtkXMLDataSetWriter()
+        writer.SetInputData(grid)
+        writer.SetDataModeToBinary()
+        writer.SetCompressorTypeToNone()
+        writer.SetFileName(str(folder / f"grid.{extension}"))
+        writer.Write()
 
 
 def scenes(folder):
     def contour(source, **properties):
         return simple.IsoslabContour(Input=source, Isosurfaces=[127.5], **properties)
+
+    def cells(image):
+        return simple.AppendDatasets(Input=image)
+
+    def with_ghosts(grid):
+        if servermanager.ActiveConnection.GetNumberOfDataPartitions() == 1:
+            return grid
+        return simple.GhostCellsGenerator(Input=simple.RedistributeDataSet(Input=grid))
 
     waves, cell = str(folder / "waves.nrrd"), str(folder / "cell.nrrd")
     return {
@@ -26,13 +68,23 @@ def scenes(folder):
         "file": simple.IsoslabContourFile(FileName=waves),
         "one cell": contour(simple.IsoslabVolumeReader(FileName=cell)),
         "one cell from file": simple.IsoslabContourFile(FileName=cell),
+        "rectilinear": contour(simple.OpenDataFile(str(folder / "grid.vtr"))),
+        "curvilinear": contour(simple.OpenDataFile(str(folder / "grid.vts"))),
+        "curvilinear slabs": contour(
+            simple.OpenDataFile(str(folder / "grid.vts")), HostMemoryBudget=2
+        ),
+        "unstructured": contour(cells(simple.Wavelet())),
+        "redistributed": contour(with_ghosts(simple.OpenDataFile(str(folder / "grid.vtu")))),
+        "blocks": contour(simple.GroupDatasets(Input=[simple.Wavelet(), cells(simple.Wavelet())])),
         "serial reader": contour(simple.OpenDataFile(str(folder / "waves.vtk"))),
     }
 
 
-def describe(proxy):
+def describe(name, proxy):
     proxy.UpdatePipeline()
     rows = support.triangles(proxy)
+    if name in UNSTRUCTURED:
+        rows = rows.reshape(-1, 3, 6)[:, :, :3].reshape(-1, 9)
     ranks = range(servermanager.ActiveConnection.GetNumberOfDataPartitions())
     return {
         "digest": hashlib.sha256(rows[np.lexsort(rows.T)].tobytes()).hexdigest(),
@@ -41,7 +93,7 @@ def describe(proxy):
 
 
 def describe_all(folder):
-    return {name: describe(proxy) for name, proxy in scenes(folder).items()}
+    return {name: describe(name, proxy) for name, proxy in scenes(folder).items()}
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ class Parallel(support.TestCase):
         simple.SaveData(str(self.folder / "waves.vtk"), small)
         header = b"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 2 2 2\nencoding: raw\n\n"
         (self.folder / "cell.nrrd").write_bytes(header + b"\xff" + bytes(7))
+        parallel_scenes.write_grids(self.folder)
         self.expected = parallel_scenes.describe_all(self.folder)
 
     def check(self, command, rank_count):

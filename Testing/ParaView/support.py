@@ -68,11 +68,26 @@ def counts(proxy, time=None):
 
 def triangles(proxy):
     """A row of corner coordinates and normals for each triangle, from all ranks, in mesh order."""
-    mesh = servermanager.Fetch(proxy)
-    corners = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray())
-    points = vtk_to_numpy(mesh.GetPoints().GetData())
-    normals = vtk_to_numpy(mesh.GetPointData().GetArray("Normals"))
-    return np.hstack([points, normals])[corners].reshape(-1, 18)
+    rows = []
+    for mesh in leaves(servermanager.Fetch(proxy)):
+        corners = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray())
+        points = vtk_to_numpy(mesh.GetPoints().GetData())
+        normals = vtk_to_numpy(mesh.GetPointData().GetArray("Normals"))
+        rows.append(np.hstack([points, normals])[corners].reshape(-1, 18))
+    return np.vstack(rows)
+
+
+def leaves(data):
+    """The datasets in `data` that have cells."""
+    if not data.IsA("vtkCompositeDataSet"):
+        yield data
+        return
+    leaf = data.NewIterator()
+    leaf.InitTraversal()
+    while not leaf.IsDoneWithTraversal():
+        if leaf.GetCurrentDataObject().GetNumberOfCells():
+            yield leaf.GetCurrentDataObject()
+        leaf.GoToNextItem()
 
 
 def write_waves(path, dimensions, phase=0.0):
@@ -125,11 +140,14 @@ class TestCase(unittest.TestCase):
         self.assertNotIn("ERR", output)
         return output
 
+    def real_file(self, name):
+        path = Path(os.environ.get("ISOSLAB_DATA_DIR", "")) / name
+        if not path.exists():
+            self.skipTest(f"ISOSLAB_DATA_DIR does not hold {name}")
+        return str(path)
+
     def unzip_berea(self):
-        archive = Path(os.environ.get("ISOSLAB_DATA_DIR", "")) / "rock" / "berea.zip"
-        if not archive.exists():
-            self.skipTest("ISOSLAB_DATA_DIR does not hold rock/berea.zip")
-        with zipfile.ZipFile(archive) as zipped:
+        with zipfile.ZipFile(self.real_file("rock/berea.zip")) as zipped:
             return zipped.extract("berea.tif", self.folder)
 
 
