@@ -2,7 +2,7 @@ if(NOT TARGET Isoslab::Filters)
   return()
 endif()
 
-set(vtk_modules VTK::FiltersCore VTK::FiltersGeneral VTK::FiltersHyperTree VTK::IOImage
+set(vtk_modules VTK::FiltersCore VTK::FiltersHyperTree VTK::IOImage
                 VTK::IOLegacy VTK::IOXML)
 foreach(module ${vtk_modules})
   if(NOT TARGET ${module})

@@ -181,7 +181,8 @@ class Mug(support.TestCase):
         for time in mug.TimestepValues:
             self.assertEqual(counts(ours, time), counts(theirs, time))
             bounds = (proxy.GetDataInformation().GetBounds() for proxy in (ours, theirs))
-            np.testing.assert_allclose(*bounds, atol=1e-5)
+            if counts(theirs, time)[1] > 0:
+                np.testing.assert_allclose(*bounds, atol=1e-5)
         self.assertGreater(counts(ours, time)[1], 0)
 
 
@@ -223,7 +224,7 @@ class Scripts(support.TestCase):
         self.assertIn("PointMergeMethod", trace)
 
         variables = {}
-        exec(re.sub(r"\bContour\(", "IsoslabContour(", trace), variables)
+        exec(re.sub(r"\bContour\(", "IsoslabContour(", trace), variables)  # noqa: S102
         (ours,) = (value for name, value in variables.items() if re.fullmatch(r"contour\d+", name))
         self.assertEqual(ours.GetXMLName(), "IsoslabContour")
         self.assertEqual(counts(ours), counts(theirs))

@@ -54,11 +54,6 @@ def scenes(folder):
     def cells(image):
         return simple.AppendDatasets(Input=image)
 
-    def with_ghosts(grid):
-        if servermanager.ActiveConnection.GetNumberOfDataPartitions() == 1:
-            return grid
-        return simple.GhostCellsGenerator(Input=simple.RedistributeDataSet(Input=grid))
-
     waves, cell = str(folder / "waves.nrrd"), str(folder / "cell.nrrd")
     return {
         "wavelet": contour(simple.Wavelet()),
@@ -74,8 +69,10 @@ def scenes(folder):
             simple.OpenDataFile(str(folder / "grid.vts")), HostMemoryBudget=2
         ),
         "unstructured": contour(cells(simple.Wavelet())),
-        "redistributed": contour(with_ghosts(simple.OpenDataFile(str(folder / "grid.vtu")))),
-        "blocks": contour(simple.GroupDatasets(Input=[simple.Wavelet(), cells(simple.Wavelet())])),
+        "redistributed": contour(simple.D3(Input=simple.OpenDataFile(str(folder / "grid.vtu")))),
+        "blocks": contour(
+            simple.GroupDatasets(Input=[cells(simple.Wavelet(Maximum=top)) for top in (255, 200)])
+        ),
         "serial reader": contour(simple.OpenDataFile(str(folder / "waves.vtk"))),
     }
 

@@ -112,9 +112,8 @@ class TestCase(unittest.TestCase):
         self.take_messages()
 
     def tearDown(self):
-        for source in reversed(
-            sorted(simple.GetSources().items(), key=lambda item: int(item[0][1]))
-        ):
+        sources = simple.GetSources().items()
+        for source in sorted(sources, key=lambda item: -int(item[0][1])):
             simple.Delete(source[1])
         self.assertEqual(self.take_messages(), "")
 
