@@ -31,15 +31,32 @@ static layer layer_of(const isoslab_station *station, const isoslab_pass *pass) 
 }
 
 static void find_sides(const layer *cells, const void *samples) {
-  /* A long double holds every 64-bit integer and every double. */
+  const double isovalue = cells->pass->isovalue;
+  const uint64_t count = cells->grid->sample_count;
+  uint8_t *sides = cells->sides;
+  /* A double holds every sample but the 64-bit integers, and a long double holds those. */
 #define SIDES_CASE(code, T)                                                                        \
   case code:                                                                                       \
-    for (uint64_t i = 0; i < cells->grid->sample_count; i++) {                                     \
-      long double sample = ((const T *)samples)[i];                                                \
-      cells->sides[i] = isnan(sample) ? UNUSABLE : sample >= cells->pass->isovalue;                \
+    for (uint64_t i = 0; i < count; i++) {                                                         \
+      T sample = ((const T *)samples)[i];                                                          \
+      bool is_inside = (code) == ISOSLAB_INT64 || (code) == ISOSLAB_UINT64                         \
+                           ? (long double)sample >= isovalue                                       \
+                           : (double)sample >= isovalue;                                           \
+      sides[i] = isnan((double)sample) ? UNUSABLE : is_inside;                                     \
     }                                                                                              \
     break;
   switch (cells->job->volume.type) { ISOSLAB_ALL_TYPES(SIDES_CASE) }
+}
+
+/* Most cells have all corners on one side, and then neither triangles nor points that start there.
+ */
+static inline bool is_uniform(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
+  if (x + 1 == cells->grid->nx || y + 1 == cells->grid->ny || z + 1 == cells->grid->nz)
+    return false;
+  const uint8_t *low = cells->sides + isoslab_sample_index(cells->grid, x, y, z),
+                *high = low + cells->grid->slice;
+  return low[0] == low[1] && memcmp(low, low + cells->grid->nx, 2) == 0 &&
+         memcmp(low, high, 2) == 0 && memcmp(low, high + cells->grid->nx, 2) == 0;
 }
 
 /* A cell's inside corners, or 0 if there is no such cell or it must emit nothing. */
@@ -98,14 +115,16 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
   *counts = (isoslab_counts){0};
   FOR_EACH_SAMPLE(grid, grid->stop + 1) {
     *first_id(&cells, x, y, z) = counts->reach;
+    if (is_uniform(&cells, x, y, z))
+      continue;
     for (uint32_t rank = 0; rank < grid->edge_count; rank++)
       counts->reach += has_point(&cells, x, y, z, rank);
+    if (z < grid->stop)
+      counts->triangles += cells.job->table[case_of(&cells, x, y, z)];
   }
   cells.ids[2 * grid->slice] = counts->reach;
   counts->points = *first_id(&cells, 0, 0, grid->point_stop);
-  FOR_EACH_SAMPLE(grid, grid->stop) {
-    counts->triangles += cells.job->table[case_of(&cells, x, y, z)];
-  }
+
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
   return ISOSLAB_OK;
 }
@@ -152,6 +171,8 @@ static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
   isoslab_field field = isoslab_host_field(station, pass->slab);
   uint64_t number = 0;
   FOR_EACH_SAMPLE(cells.grid, cells.grid->stop) {
+    if (is_uniform(&cells, x, y, z))
+      continue;
     uint32_t inside = case_of(&cells, x, y, z);
     const uint8_t *codes = field.table + isoslab_case_start(inside);
     for (int left = field.table[inside]; left > 0; left--, codes += 3, number++) {
