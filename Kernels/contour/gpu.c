@@ -95,19 +95,42 @@ static bool may_stay_resident(const isoslab_station *station) {
          station->plan.unit_count == (uint64_t)(job->end - job->begin);
 }
 
-/* Fills one buffer of the next set with `slice` elements for each of the slab's slices. */
+/* The slices that a slab takes from the one before, if this worker had that one. */
+static uint64_t carried_slices(const isoslab_station *station, const isoslab_slab *slab) {
+  if (station->carrying != slab->index + 1)
+    return 0;
+  isoslab_slab before = isoslab_cut_slab(station->job, station->plan.unit_count, slab->index - 1);
+  return (uint64_t)(before.held_begin + before.grid.nz - slab->held_begin);
+}
+
+/* On the kernels' queue: OpenCL would hold up the uploads behind such a copy. */
+static void carry_slices(isoslab_station *station, const isoslab_slab *slab) {
+  const isoslab_grid *grid = &slab->grid;
+  isoslab_gpu *gpu = station->worker->gpu;
+  uint64_t count = carried_slices(station, slab);
+  if (count == 0)
+    return;
+  uint64_t skipped =
+      isoslab_cut_slab(station->job, station->plan.unit_count, slab->index - 1).grid.nz - count;
+  size_t set = set_of(station, slab), previous = (set + 2) % 3;
+  for (size_t buffer = BUFFER_SAMPLES;
+       buffer <= (grid->layout == ISOSLAB_LAYOUT_CURVILINEAR ? BUFFER_POSITIONS : BUFFER_SAMPLES);
+       buffer++) {
+    uint64_t size =
+        grid->slice * (buffer == BUFFER_SAMPLES ? isoslab_type_size(grid->type)
+                                                : 3 * isoslab_type_size(grid->position_type));
+    gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_KERNELS], *handle(station, buffer + 2 * set),
+                       0, *handle(station, buffer + 2 * previous), skipped * size, count * size);
+  }
+  station->carrying = 0;
+}
+
+/* Fills one buffer of the next set with `slice` elements for each slice that is not carried. */
 static isoslab_status load_slices(isoslab_station *station, const isoslab_slab *slab, size_t buffer,
                                   const char *host, uint64_t slice, size_t size, size_t stride) {
   isoslab_gpu *gpu = station->worker->gpu;
-  size_t set = station->load_count % 3, previous = (set + 2) % 3;
-  void *target = *handle(station, buffer + 2 * set);
-  uint64_t done = 0, count = slab->grid.nz * slice;
-  if (station->loaded > 0 && station->loaded == slab->index) {
-    uint64_t skipped = (uint64_t)(slab->held_begin - station->loaded_begin) * slice;
-    done = (uint64_t)(station->loaded_end - slab->held_begin) * slice;
-    gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_UPLOADS], target, 0,
-                       *handle(station, buffer + 2 * previous), skipped * size, done * size);
-  }
+  void *target = *handle(station, buffer + 2 * (station->load_count % 3));
+  uint64_t done = carried_slices(station, slab) * slice, count = slab->grid.nz * slice;
   for (uint64_t step; done < count; done += step) {
     ISOSLAB_TRY(isoslab_count_progress(station, (double)done / (double)count));
     step = isoslab_min(count - done, UPLOAD_ROUND / size);
@@ -119,14 +142,13 @@ static isoslab_status load_slices(isoslab_station *station, const isoslab_slab *
 static void note_loaded(isoslab_station *station, const isoslab_slab *slab) {
   station->load_count++;
   station->loaded = slab->index + 1;
-  station->loaded_begin = slab->held_begin;
-  station->loaded_end = slab->held_begin + slab->grid.nz;
 }
 
 static isoslab_status load(isoslab_station *station, const isoslab_slab *slab) {
   const isoslab_job *job = station->job;
   const isoslab_grid *grid = &slab->grid;
   size_t position_size = isoslab_type_size(job->volume.position_type);
+  station->carrying = slab->index > 0 && station->loaded == slab->index ? slab->index + 1 : 0;
   ISOSLAB_TRY(load_slices(station, slab, BUFFER_SAMPLES, slab->samples, grid->slice,
                           isoslab_type_size(job->volume.type), slab->stride));
   if (grid->layout == ISOSLAB_LAYOUT_CURVILINEAR)
@@ -226,6 +248,7 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
     ISOSLAB_TRY(load(station, slab));
   load_flags(station, slab);
   isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+  carry_slices(station, slab);
   queue_count(station, pass);
   if (next && station->loaded <= next->index)
     ISOSLAB_TRY(load(station, next));

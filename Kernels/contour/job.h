@@ -54,7 +54,7 @@ typedef struct isoslab_station {
   double progress_from, progress_to; /* of the running count */
   /* GPUs only. */
   uint64_t load_count;
-  int64_t loaded_begin, loaded_end; /* the slices of the latest slab loaded */
+  uint64_t carrying; /* 1 + the index of a slab that still lacks its first slices */
   uint64_t piece_size;
 } isoslab_station;
 
