@@ -4,17 +4,16 @@
 #include <cuda.h>
 #include <stdio.h>
 
-#define CUDA_CALLS(X)                                                                              \
-  X(cuInit)                                                                                        \
-  X(cuGetErrorString)                                                                              \
-  X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceTotalMem_v2)                     \
-      X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent_v2) X(cuCtxPopCurrent_v2) X(cuMemGetInfo_v2)  \
-          X(cuModuleLoadData) X(cuModuleGetFunction) X(cuStreamCreate) X(cuStreamDestroy_v2)       \
-              X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuMemAlloc_v2) X(cuMemFree_v2)         \
-                  X(cuMemHostRegister_v2) X(cuMemHostUnregister) X(cuMemcpyHtoDAsync_v2)           \
-                      X(cuMemcpyDtoHAsync_v2) X(cuMemcpyDtoDAsync_v2) X(cuLaunchKernel)            \
-                          X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize)                  \
-                              X(cuEventDestroy_v2)
+/* clang-format off */
+#define CUDA_CALLS(X) \
+  X(cuInit) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) \
+  X(cuDeviceTotalMem_v2) X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent_v2) \
+  X(cuCtxPopCurrent_v2) X(cuMemGetInfo_v2) X(cuModuleLoadData) X(cuModuleGetFunction) \
+  X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
+  X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemHostRegister_v2) X(cuMemHostUnregister) \
+  X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2) X(cuMemcpyDtoDAsync_v2) X(cuLaunchKernel) \
+  X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventDestroy_v2)
+/* clang-format on */
 
 /* Written once, under the lock that guards discovery. */
 #define DECLARE(name) __typeof__(name) *(name);

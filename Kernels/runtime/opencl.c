@@ -8,16 +8,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define OPENCL_CALLS(X)                                                                            \
-  X(clGetPlatformIDs)                                                                              \
-  X(clGetDeviceIDs)                                                                                \
-  X(clGetDeviceInfo) X(clCreateContext) X(clCreateProgramWithSource) X(clBuildProgram)             \
-      X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel)            \
-          X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clCreateBuffer) X(clReleaseMemObject) \
-              X(clSetMemObjectDestructorCallback) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)   \
-                  X(clEnqueueCopyBuffer) X(clSetKernelArg) X(clEnqueueNDRangeKernel)               \
-                      X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)               \
-                          X(clWaitForEvents) X(clReleaseEvent) X(clFlush) X(clFinish)
+/* clang-format off */
+#define OPENCL_CALLS(X) \
+  X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) \
+  X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) \
+  X(clCreateKernel) X(clReleaseKernel) X(clCreateCommandQueue) X(clReleaseCommandQueue) \
+  X(clCreateBuffer) X(clReleaseMemObject) X(clSetMemObjectDestructorCallback) \
+  X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueCopyBuffer) X(clSetKernelArg) \
+  X(clEnqueueNDRangeKernel) X(clEnqueueMarkerWithWaitList) X(clRetainEvent) X(clWaitForEvents) \
+  X(clReleaseEvent) X(clFlush) X(clFinish)
+/* clang-format on */
 
 /* Written once, under the lock that guards discovery. */
 #define DECLARE(name) __typeof__(name) *(name);
@@ -109,12 +109,6 @@ static size_t discover(isoslab_device *devices, size_t capacity, isoslab_fault *
   return count;
 }
 
-static void *create_queue(isoslab_link link) {
-  cl_command_queue queue;
-  CREATE(queue, clCreateCommandQueue, link.device->context, link.device->handle, 0);
-  return queue;
-}
-
 static void open_device(isoslab_link link) {
   isoslab_device *device = link.device;
   cl_device_id id = device->handle;
@@ -178,10 +172,6 @@ static void release_kernel(isoslab_link link, void *kernel) {
   CALL_ALWAYS(clReleaseKernel, kernel);
 }
 
-static void release_queue(isoslab_link link, void *queue) {
-  CALL_ALWAYS(clReleaseCommandQueue, queue);
-}
-
 static void *allocate(isoslab_link link, size_t size) {
   cl_mem buffer;
   CREATE(buffer, clCreateBuffer, link.device->context, CL_MEM_READ_WRITE, size, NULL);
@@ -217,19 +207,70 @@ static void unpin(isoslab_link link, void *pinned) {
   sem_destroy(&released);
 }
 
+/* Commands carry their own events and waits. With markers and barriers between them instead,
+ * NVIDIA's driver does not run an upload beside a download. */
+typedef struct command_queue {
+  cl_command_queue handle;
+  cl_event last;
+  cl_uint wait_count;
+  cl_event waits[4]; /* for the next command */
+} command_queue;
+
+static void release_event(isoslab_link link, void *event) {
+  CALL_ALWAYS(clReleaseEvent, event);
+}
+
+/* Notes the event of a command, or NULL, and drops what that command waited for. */
+static void advance(isoslab_link link, command_queue *queue, cl_event latest) {
+  while (queue->wait_count > 0)
+    release_event(link, queue->waits[--queue->wait_count]);
+  if (queue->last)
+    release_event(link, queue->last);
+  queue->last = latest;
+}
+
+#define ENQUEUE(queue, ...)                                                                        \
+  do {                                                                                             \
+    if (link.fault->status != ISOSLAB_OK)                                                          \
+      break;                                                                                       \
+    command_queue *own = (queue);                                                                  \
+    cl_event latest = NULL;                                                                        \
+    CALL_ALWAYS(__VA_ARGS__, own->wait_count, own->wait_count ? own->waits : NULL, &latest);       \
+    advance(link, own, latest);                                                                    \
+  } while (0)
+
+static void *create_queue(isoslab_link link) {
+  command_queue *queue = calloc(1, sizeof *queue);
+  if (!queue) {
+    isoslab_out_of_memory(link.fault, sizeof *queue);
+    return NULL;
+  }
+  CREATE(queue->handle, clCreateCommandQueue, link.device->context, link.device->handle, 0);
+  if (queue->handle)
+    return queue;
+  free(queue);
+  return NULL;
+}
+
+static void release_queue(isoslab_link link, void *queue) {
+  advance(link, queue, NULL);
+  CALL_ALWAYS(clReleaseCommandQueue, ((command_queue *)queue)->handle);
+  free(queue);
+}
+
 static void write_buffer(isoslab_link link, void *queue, void *buffer, size_t offset,
                          const void *host, size_t size) {
-  CALL(clEnqueueWriteBuffer, queue, buffer, CL_FALSE, offset, size, host, 0, NULL, NULL);
+  ENQUEUE(queue, clEnqueueWriteBuffer, own->handle, buffer, CL_FALSE, offset, size, host);
 }
 
 static void read_buffer(isoslab_link link, void *queue, void *host, void *buffer, size_t offset,
                         size_t size) {
-  CALL(clEnqueueReadBuffer, queue, buffer, CL_FALSE, offset, size, host, 0, NULL, NULL);
+  ENQUEUE(queue, clEnqueueReadBuffer, own->handle, buffer, CL_FALSE, offset, size, host);
 }
 
 static void copy_buffer(isoslab_link link, void *queue, void *to, size_t to_offset, void *from,
                         size_t from_offset, size_t size) {
-  CALL(clEnqueueCopyBuffer, queue, from, to, from_offset, to_offset, size, 0, NULL, NULL);
+  ENQUEUE(queue, clEnqueueCopyBuffer, own->handle, from, to, from_offset, to_offset, size);
 }
 
 static void launch(isoslab_link link, void *queue, void *kernel, size_t group_count,
@@ -237,25 +278,32 @@ static void launch(isoslab_link link, void *queue, void *kernel, size_t group_co
   size_t local = ISOSLAB_GROUP_SIZE, global = group_count * local;
   for (size_t i = 0; i < argument_count; i++)
     CALL(clSetKernelArg, kernel, (cl_uint)i, arguments[i].size, arguments[i].value);
-  CALL(clEnqueueNDRangeKernel, queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL);
+  ENQUEUE(queue, clEnqueueNDRangeKernel, own->handle, kernel, 1, NULL, &global, &local);
 }
 
-static void release_event(isoslab_link link, void *event) {
-  CALL_ALWAYS(clReleaseEvent, event);
+static bool retain(isoslab_link link, cl_event event) {
+  return link.fault->status == ISOSLAB_OK && CALL_ALWAYS(clRetainEvent, event);
 }
 
-static void record(isoslab_link link, void *queue, void **event) {
-  cl_event marker = NULL;
-  CALL(clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker);
-  CALL(clFlush, queue); /* another queue may only wait for work that was submitted */
+static void record(isoslab_link link, void *opaque, void **event) {
+  command_queue *queue = opaque;
+  if (link.fault->status != ISOSLAB_OK)
+    return;
+  if (queue->wait_count > 0 || !queue->last)
+    ENQUEUE(queue, clEnqueueMarkerWithWaitList, own->handle);
+  CALL(clFlush, queue->handle); /* another queue may only wait for work that was submitted */
   if (*event)
     release_event(link, *event);
-  *event = marker;
+  *event = retain(link, queue->last) ? queue->last : NULL;
 }
 
-static void queue_wait(isoslab_link link, void *queue, void *event) {
-  cl_event awaited = event;
-  CALL(clEnqueueBarrierWithWaitList, queue, 1, &awaited, NULL);
+static void queue_wait(isoslab_link link, void *opaque, void *event) {
+  command_queue *queue = opaque;
+  if (link.fault->status == ISOSLAB_OK &&
+      queue->wait_count == sizeof queue->waits / sizeof(cl_event))
+    ENQUEUE(queue, clEnqueueMarkerWithWaitList, own->handle);
+  if (retain(link, event))
+    queue->waits[queue->wait_count++] = event;
 }
 
 static void host_wait(isoslab_link link, void *event) {
@@ -264,7 +312,7 @@ static void host_wait(isoslab_link link, void *event) {
 }
 
 static void finish(isoslab_link link, void *queue) {
-  CALL_ALWAYS(clFinish, queue);
+  CALL_ALWAYS(clFinish, ((command_queue *)queue)->handle);
 }
 
 const isoslab_backend isoslab_opencl_backend = {.discover = discover,

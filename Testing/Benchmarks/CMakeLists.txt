@@ -1,9 +1,7 @@
 # Benchmarks print figures beside their targets. As tests they run at a small scale, where only a
 # count that differs from the peer's can fail them.
 add_subdirectory(files)
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cells/CMakeLists.txt")
-  add_subdirectory(cells)
-endif()
+add_subdirectory(cells)
 
 if(TARGET Isoslab::Filters)
   add_executable(isoslab_image_benchmark images.cpp)

@@ -27,11 +27,11 @@ def test_each_step_is_what_a_run_of_its_own_gives(device):
     assert entries_of("out/a.pvd") == list(enumerate(names))
 
     alone = []
-    for step, name in zip(steps, names):
+    for step, name in zip(steps, names, strict=True):
         alone.append(contour(step, *ISO, "--device", "cpu", "-o", "alone.vtp"))
         assert Path("out", name).read_bytes() == Path("alone.vtp").read_bytes()
     assert list(report) == list(alone[0])
-    assert counts(report) == tuple(map(sum, zip(*map(counts, alone))))
+    assert counts(report) == tuple(map(sum, zip(*map(counts, alone), strict=True)))
     assert counts(contour(*steps, *ISO, "--device", device)) == counts(report)
 
 

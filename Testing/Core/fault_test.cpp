@@ -15,10 +15,9 @@ TEST_F(Faults, ANamedDeviceFailsWithTheReasonAndThenWorksAgain) {
   Options options({50});
   options.slices_per_slab = 2;
   Mesh expected = referenceMesh(volume.c, options);
-  for (const char *call :
-       {"clCreateCommandQueue", "clCreateBuffer", "clCreateKernel", "clEnqueueWriteBuffer",
-        "clEnqueueCopyBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer",
-        "clEnqueueMarkerWithWaitList", "clWaitForEvents"}) {
+  for (const char *call : {"clCreateCommandQueue", "clCreateBuffer", "clCreateKernel",
+                           "clEnqueueWriteBuffer", "clEnqueueCopyBuffer", "clEnqueueNDRangeKernel",
+                           "clEnqueueReadBuffer", "clFlush", "clRetainEvent", "clWaitForEvents"}) {
     for (int after : {0, 2}) {
       Context context("opencl");
       ASSERT_TRUE(sameBytes(Context("opencl").contour(volume.c, options), expected));

@@ -33,7 +33,7 @@ static bool must_fail(const char *name) {
   return fails;
 }
 
-/* Objects created less objects released, for tests to look up. */
+/* References taken less references released, for tests to look up. Each command has an event. */
 _Atomic long faulty_opencl_live_objects;
 
 static void *created(void *object) {
@@ -44,7 +44,7 @@ static void *created(void *object) {
 static cl_int counted(const char *name, cl_int status) {
   if (status == CL_SUCCESS)
     faulty_opencl_live_objects +=
-        (strstr(name, "Marker") != NULL) - (strstr(name, "Release") != NULL);
+        (strstr(name, "Enqueue") || strstr(name, "Retain")) - (strstr(name, "Release") != NULL);
   return status;
 }
 
@@ -83,7 +83,7 @@ STATUS_CALL(clEnqueueCopyBuffer, (cl_command_queue a, cl_mem b, cl_mem c, size_t
 STATUS_CALL(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), a, b, c, d)
 STATUS_CALL(clEnqueueNDRangeKernel, (cl_command_queue a, cl_kernel b, cl_uint c, const size_t *d, const size_t *e, const size_t *f, EVENTS), a, b, c, d, e, f, n, list, event)
 STATUS_CALL(clEnqueueMarkerWithWaitList, (cl_command_queue a, EVENTS), a, n, list, event)
-STATUS_CALL(clEnqueueBarrierWithWaitList, (cl_command_queue a, EVENTS), a, n, list, event)
+STATUS_CALL(clRetainEvent, (cl_event a), a)
 STATUS_CALL(clWaitForEvents, (cl_uint a, const cl_event *b), a, b)
 STATUS_CALL(clFlush, (cl_command_queue a), a)
 STATUS_CALL(clFinish, (cl_command_queue a), a)

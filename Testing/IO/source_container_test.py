@@ -116,7 +116,7 @@ class TestNetcdf:
 
         def create_file(flavour="NETCDF4"):
             file = netcdf.Dataset(path, "w", format=flavour)
-            for name, length in zip(("time", "z", "y", "x"), (None, *SHAPE)):
+            for name, length in zip(("time", "z", "y", "x"), (None, *SHAPE), strict=True):
                 file.createDimension(name, length)
             return file
 
