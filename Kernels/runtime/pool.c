@@ -17,9 +17,12 @@
 
 struct isoslab_pool {
   uint64_t budget, peak;
+  atomic_uint_least64_t small_bytes; /* of working blocks from malloc() */
+  atomic_size_t mapped_count;
 };
 
-/* One list for all pools, since isoslab_free() is given nothing but an address. */
+/* The mapped blocks of all pools, since isoslab_free() is given nothing but an address. Small jobs
+ * have none and never take the lock, for which many contexts at once would queue. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static isoslab_block *all_blocks;
 
@@ -47,33 +50,17 @@ static void unpin_beyond(isoslab_block *block, size_t size) {
   }
 }
 
-static isoslab_block *enlist(isoslab_pool *pool, int role) {
-  isoslab_block *block = calloc(1, sizeof *block);
-  if (block) {
-    block->pool = pool;
-    block->role = role;
-    block->next = all_blocks;
-    all_blocks = block;
-  }
-  return block;
-}
-
-static void delist(isoslab_block *block) {
+static void destroy(isoslab_block *block) {
+  unpin_beyond(block, 0);
+  munmap(block->data, block->reserved);
   isoslab_block **link = &all_blocks;
   while (*link != block)
     link = &(*link)->next;
   *link = block->next;
+  if (block->pool)
+    atomic_fetch_sub(&block->pool->mapped_count, 1);
   free(block->pins);
   free(block);
-}
-
-static void destroy(isoslab_block *block) {
-  unpin_beyond(block, 0);
-  if (block->reserved)
-    munmap(block->data, block->reserved);
-  else
-    free(block->data);
-  delist(block);
 }
 
 static size_t slack(const isoslab_block *block) {
@@ -117,9 +104,13 @@ static bool remap(isoslab_block *block, size_t reserved) {
       munmap(data, reserved);
       return false;
     }
-  } else if (block->data) {
-    memcpy(data, block->data, block->size);
+  } else {
+    if (block->data)
+      memcpy(data, block->data, block->size);
     free(block->data);
+    block->next = all_blocks;
+    all_blocks = block;
+    atomic_fetch_add(&block->pool->mapped_count, 1);
   }
   block->data = data;
   block->reserved = reserved;
@@ -129,7 +120,7 @@ static bool remap(isoslab_block *block, size_t reserved) {
 /* ---- The budget; the lock is held ---- */
 
 static uint64_t charged(const isoslab_pool *pool) {
-  uint64_t total = 0;
+  uint64_t total = atomic_load(&pool->small_bytes);
   FOR_EACH_BLOCK(block, pool) {
     bool in_full = block->state == ISOSLAB_BLOCK_WORKING || block->state == ISOSLAB_BLOCK_IDLE;
     total += in_full ? block->committed : slack(block);
@@ -159,7 +150,7 @@ static void make_room(isoslab_pool *pool, uint64_t extra) {
 
 static void retire(isoslab_block *block) {
   isoslab_pool *pool = block->pool;
-  if (!pool || !block->reserved) {
+  if (!pool) {
     destroy(block);
     return;
   }
@@ -193,7 +184,16 @@ void isoslab_pool_destroy(isoslab_pool *pool) {
   free(pool);
 }
 
+/* If so, no other thread can reach the pool. */
+static bool has_only_small_blocks(const isoslab_pool *pool) {
+  return atomic_load(&pool->mapped_count) == 0;
+}
+
 void isoslab_pool_set_budget(isoslab_pool *pool, uint64_t budget) {
+  if (has_only_small_blocks(pool)) {
+    pool->budget = budget;
+    return;
+  }
   pthread_mutex_lock(&mutex);
   pool->budget = budget;
   make_room(pool, 0);
@@ -202,6 +202,8 @@ void isoslab_pool_set_budget(isoslab_pool *pool, uint64_t budget) {
 }
 
 uint64_t isoslab_pool_charged(const isoslab_pool *pool) {
+  if (has_only_small_blocks(pool))
+    return atomic_load(&pool->small_bytes);
   pthread_mutex_lock(&mutex);
   uint64_t total = charged(pool);
   pthread_mutex_unlock(&mutex);
@@ -209,11 +211,19 @@ uint64_t isoslab_pool_charged(const isoslab_pool *pool) {
 }
 
 uint64_t isoslab_pool_take_peak(isoslab_pool *pool) {
-  pthread_mutex_lock(&mutex);
   uint64_t peak = pool->peak;
   pool->peak = 0;
-  pthread_mutex_unlock(&mutex);
   return peak;
+}
+
+static isoslab_block *new_block(isoslab_pool *pool, int role) {
+  isoslab_block *block = malloc(sizeof *block);
+  if (block)
+    *block = (isoslab_block){.pool = pool,
+                             .role = role,
+                             .state = role == WORKING_ROLE ? ISOSLAB_BLOCK_WORKING
+                                                           : ISOSLAB_BLOCK_FILLING};
+  return block;
 }
 
 /* ---- Working blocks ---- */
@@ -222,26 +232,41 @@ uint64_t isoslab_working_cost(uint64_t size) {
   return size < SMALL_BLOCK_LIMIT ? size : isoslab_round_up(size, page_size());
 }
 
-static isoslab_block *new_working_block(isoslab_pool *pool, size_t cost) {
-  /* A new large block means a new job shape; blocks for the old one would pile up. */
-  FOR_EACH_BLOCK(block, pool) {
-    if (cost >= SMALL_BLOCK_LIMIT && block->state == ISOSLAB_BLOCK_IDLE &&
-        block->role == WORKING_ROLE)
-      destroy(block);
+static isoslab_block *small_working_block(isoslab_pool *pool, size_t size) {
+  isoslab_block *block = new_block(pool, WORKING_ROLE);
+  if (!block || !(block->data = malloc(size))) {
+    free(block);
+    return NULL;
+  }
+  block->committed = size;
+  pool->peak = isoslab_max(pool->peak, atomic_fetch_add(&pool->small_bytes, size) + size);
+  isoslab_pool_set_budget(pool, pool->budget); /* idle blocks make way */
+  return block;
+}
+
+/* The lock is held. */
+static isoslab_block *mapped_working_block(isoslab_pool *pool, size_t cost) {
+  FOR_EACH_BLOCK(idle, pool) {
+    if (idle->state == ISOSLAB_BLOCK_IDLE && idle->role == WORKING_ROLE &&
+        idle->committed == cost) {
+      idle->state = ISOSLAB_BLOCK_WORKING;
+      return idle;
+    }
+  }
+  /* A new size means a new job shape; blocks for the old one would pile up. */
+  FOR_EACH_BLOCK(idle, pool) {
+    if (idle->state == ISOSLAB_BLOCK_IDLE && idle->role == WORKING_ROLE)
+      destroy(idle);
   }
   make_room(pool, cost);
-  isoslab_block *block = enlist(pool, WORKING_ROLE);
-  if (!block)
+  isoslab_block *block = new_block(pool, WORKING_ROLE);
+  if (!block || !remap(block, cost)) {
+    free(block);
     return NULL;
+  }
   block->committed = cost;
-  if (cost < SMALL_BLOCK_LIMIT)
-    block->data = malloc(cost);
-  else
-    remap(block, cost);
-  if (block->data)
-    return block;
-  delist(block);
-  return NULL;
+  note_peak(pool);
+  return block;
 }
 
 isoslab_status isoslab_working_block(isoslab_pool *pool, size_t size, isoslab_block **block,
@@ -249,29 +274,29 @@ isoslab_status isoslab_working_block(isoslab_pool *pool, size_t size, isoslab_bl
   *block = NULL;
   if (size == 0)
     return ISOSLAB_OK;
-  size_t cost = isoslab_working_cost(size);
-  pthread_mutex_lock(&mutex);
-  FOR_EACH_BLOCK(idle, pool) {
-    if (idle->state == ISOSLAB_BLOCK_IDLE && idle->role == WORKING_ROLE && idle->committed == cost)
-      *block = idle;
+  if (size < SMALL_BLOCK_LIMIT) {
+    if ((*block = small_working_block(pool, size)))
+      (*block)->size = size;
+  } else {
+    pthread_mutex_lock(&mutex);
+    if ((*block = mapped_working_block(pool, isoslab_working_cost(size))))
+      (*block)->size = size;
+    pthread_mutex_unlock(&mutex);
   }
-  if (!*block)
-    *block = new_working_block(pool, cost);
-  if (*block) {
-    (*block)->state = ISOSLAB_BLOCK_WORKING;
-    (*block)->size = size;
-    note_peak(pool);
-  }
-  pthread_mutex_unlock(&mutex);
   return *block ? ISOSLAB_OK : isoslab_out_of_memory(fault, size);
 }
 
 void isoslab_block_release(isoslab_block *block) {
-  if (!block)
-    return;
-  pthread_mutex_lock(&mutex);
-  retire(block);
-  pthread_mutex_unlock(&mutex);
+  if (block && block->reserved) {
+    pthread_mutex_lock(&mutex);
+    retire(block);
+    pthread_mutex_unlock(&mutex);
+  } else if (block) {
+    if (block->role == WORKING_ROLE)
+      atomic_fetch_sub(&block->pool->small_bytes, block->committed);
+    free(block->data);
+    free(block);
+  }
 }
 
 /* ---- Mesh arrays ---- */
@@ -319,21 +344,20 @@ isoslab_status isoslab_grow_array(isoslab_pool *pool, isoslab_block **block, int
                                   size_t expected_size, isoslab_fault *fault) {
   if (size == 0)
     return ISOSLAB_OK;
-  pthread_mutex_lock(&mutex);
-  if (!*block) {
-    if (expected_size || size >= SMALL_ARRAY_LIMIT)
-      *block = best_idle_array(pool, role, expected_size ? SIZE_MAX : size);
-    if (!*block)
-      *block = enlist(pool, role);
-    if (*block) {
-      (*block)->state = ISOSLAB_BLOCK_FILLING;
-      (*block)->size = 0;
-    }
-  }
+  bool may_be_mapped =
+      size >= SMALL_ARRAY_LIMIT || (*block ? (*block)->reserved > 0 : expected_size > 0);
+  if (may_be_mapped)
+    pthread_mutex_lock(&mutex);
+  if (!*block && may_be_mapped &&
+      (*block = best_idle_array(pool, role, expected_size ? SIZE_MAX : size)))
+    (*block)->state = ISOSLAB_BLOCK_FILLING;
+  if (!*block)
+    *block = new_block(pool, role);
   bool grown = *block && extend(*block, size, expected_size);
   if (grown)
     (*block)->size = size;
-  pthread_mutex_unlock(&mutex);
+  if (may_be_mapped)
+    pthread_mutex_unlock(&mutex);
   return grown ? ISOSLAB_OK : isoslab_out_of_memory(fault, size);
 }
 
@@ -354,17 +378,21 @@ void *isoslab_lend_array(isoslab_block *block) {
   if (!block)
     return NULL;
   void *data = block->data;
+  if (!block->reserved) {
+    free(block);
+    return data;
+  }
   pthread_mutex_lock(&mutex);
   block->state = ISOSLAB_BLOCK_LENT;
-  if (!block->reserved)
-    delist(block);
   pthread_mutex_unlock(&mutex);
   return data;
 }
 
 void isoslab_free(void *array) {
-  if (!array)
+  if (!array || (uintptr_t)array % HUGE_PAGE != 0) { /* where no mapped block starts */
+    free(array);
     return;
+  }
   pthread_mutex_lock(&mutex);
   isoslab_block *block = all_blocks;
   while (block && block->data != array)
