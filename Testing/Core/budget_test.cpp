@@ -182,7 +182,11 @@ TEST_P(MeshMemory, CanBeFreedWhileTheProcessExits) {
     std::exit(lateMesh ? 0 : 1);
   };
 
+  // Queues and buffers are left on purpose here: a driver that is gone cannot take them back.
+  const std::string leakOptions = getenv("LSAN_OPTIONS") ? getenv("LSAN_OPTIONS") : "";
+  setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
+  setenv("LSAN_OPTIONS", leakOptions.c_str(), 1);
 }
 
 int64_t residentBytes() {
