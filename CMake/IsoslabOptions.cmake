@@ -27,3 +27,11 @@ function(isoslab_target_defaults target)
                          $<$<BOOL:${ISOSLAB_WERROR}>:-Werror>)
   target_compile_definitions(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 endfunction()
+
+# Includes each subfolder's part.cmake, so that a feature's files are listed beside them.
+macro(isoslab_include_parts)
+  file(GLOB isoslab_parts CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/part.cmake")
+  foreach(isoslab_part ${isoslab_parts})
+    include("${isoslab_part}")
+  endforeach()
+endmacro()

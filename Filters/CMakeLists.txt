@@ -1,10 +1,7 @@
 # Entered by vtk_module_build(); see CMake/IsoslabVTK.cmake.
-vtk_module_add_module(Isoslab::Filters
-  CLASSES vtkIsoslabContour vtkIsoslabContourAlgorithm vtkIsoslabContourFile vtkIsoslabVolumeReader
-  SOURCES Arrays.cxx Blocks.cxx CarriedArrays.cxx CellAverage.cxx CellChecks.cxx CrossedCells.cxx
-          Extent.cxx Fields.cxx Job.cxx Leaf.cxx MeshOutput.cxx MeshVersion.cxx Outcome.cxx
-          Selection.cxx Settings.cxx Stamp.cxx StructuredInput.cxx UnstructuredInput.cxx
-          Upstream.cxx VolumeFile.cxx VTKContour.cxx VTKOutput.cxx Winding.cxx)
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" vtkIsoslab*.h)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cxx)
+vtk_module_add_module(Isoslab::Filters HEADERS ${headers} SOURCES ${sources})
 get_target_property(target Isoslab::Filters ALIASED_TARGET)
 
 # Linked as files: as targets, they would have to be part of this module's CMake package.

@@ -8,8 +8,9 @@ target_include_directories(isoslab_io PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_S
 find_package(Threads REQUIRED)
 target_link_libraries(isoslab_io PUBLIC Isoslab::Core PRIVATE Threads::Threads m)
 
+# The other parts use the libraries that the sources have found.
 include(source/sources.cmake)
-include(sink/sources.cmake)
+isoslab_include_parts()
 
 install(TARGETS isoslab_io)
 install(DIRECTORY include/ TYPE INCLUDE)

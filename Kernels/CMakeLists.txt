@@ -8,42 +8,6 @@ endif()
 # Tests of the core's insides link these objects directly.
 add_library(isoslab_objects OBJECT
   programs.c
-  cells/batches.c
-  cells/cpu.c
-  cells/device.c
-  cells/host.c
-  cells/input.c
-  cells/job.c
-  cells/output.c
-  cells/reference.c
-  cells/resident.c
-  cells/shapes.c
-  cells/survey.c
-  cells/unstructured.c
-  cells/upload.c
-  contour/attributes.c
-  contour/cases.c
-  contour/classify.c
-  contour/contour.c
-  contour/cpu.c
-  contour/cpu_count.c
-  contour/cpu_points.c
-  contour/cpu_triangles.c
-  contour/feed.c
-  contour/flags.c
-  contour/geometry.c
-  contour/gpu.c
-  contour/pipeline.c
-  contour/reference.c
-  contour/slab.c
-  contour/volume.c
-  mesh/builder.c
-  mesh/columns.c
-  mesh/inputs.c
-  mesh/pieces.c
-  mesh/sort.c
-  mesh/threshold.c
-  mesh/tuples.c
   runtime/automatic.c
   runtime/context.c
   runtime/counts.c
@@ -59,8 +23,7 @@ add_library(isoslab_objects OBJECT
   runtime/transfer.c
   runtime/types.c)
 isoslab_target_defaults(isoslab_objects)
-isoslab_add_gpu_program(isoslab_objects cells cells/kernels.h)
-isoslab_add_gpu_program(isoslab_objects contour contour/kernels.h)
+isoslab_include_parts()
 set_target_properties(isoslab_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(isoslab_objects PUBLIC include .)
 target_include_directories(isoslab_objects SYSTEM PRIVATE ${ISOSLAB_OPENCL_INCLUDE_DIR})
@@ -84,4 +47,4 @@ target_link_libraries(isoslab PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(isoslab PRIVATE -Wl,-z,nodelete)
 
 install(TARGETS isoslab)
-install(FILES include/isoslab.h TYPE INCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)

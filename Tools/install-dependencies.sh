@@ -18,6 +18,7 @@ packages=(
 for_tests=(
   libgtest-dev pocl-opencl-icd oclgrind openmpi-bin netcdf-bin
   python3-pytest python3-pil python3-tifffile python3-h5py python3-netcdf4
+  python3-scipy python3-skimage python3-scikit-fmm
 )
 for_ci=(clang-format clang-tidy shellcheck python3-venv git qemu-user)
 if [[ $(uname -m) != aarch64 ]]; then

@@ -225,6 +225,8 @@ typedef struct isoslab_volume {
   const void *coordinates[3];
   const void *positions;
   isoslab_type position_type; /* ISOSLAB_FLOAT32 or ISOSLAB_FLOAT64 */
+  /* May be NULL. Steps that an image's samples go through first; see isoslab/prepare.h. */
+  const struct isoslab_preparation *preparation;
 } isoslab_volume;
 
 static inline isoslab_volume isoslab_volume_defaults(void) {
@@ -432,5 +434,10 @@ ISOSLAB_API isoslab_status isoslab_contour_unstructured(isoslab_context *context
 #ifdef __cplusplus
 }
 #endif
+
+#include "isoslab/depth.h"
+#include "isoslab/distance.h"
+#include "isoslab/measure.h"
+#include "isoslab/prepare.h"
 
 #endif

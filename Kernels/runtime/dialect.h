@@ -34,6 +34,11 @@ typedef ulong uint64_t;
 #define isoslab_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define isoslab_atomic_increment(counter) atomic_inc(counter)
 #define isoslab_atomic_or(word, bits) atomic_or(word, bits)
+#define isoslab_atomic_add(word, value) atomic_add(word, value)
+#define isoslab_atomic_min(word, value) atomic_min(word, value)
+#define isoslab_atomic_max(word, value) atomic_max(word, value)
+#define isoslab_atomic_exchange(word, value) atomic_xchg(word, value)
+#define isoslab_highest_bit(bits) (31 - clz((uint32_t)(bits)))
 #define isoslab_popcount(bits) ((uint32_t)popcount(bits))
 #define isoslab_lowest_bit(bits) (31 - clz((bits) & -(bits)))
 #define isoslab_sqrt_float sqrt
@@ -59,6 +64,11 @@ typedef ulong uint64_t;
 #define isoslab_barrier() __syncthreads()
 #define isoslab_atomic_increment(counter) atomicAdd(counter, 1u)
 #define isoslab_atomic_or(word, bits) atomicOr(word, bits)
+#define isoslab_atomic_add(word, value) atomicAdd(word, value)
+#define isoslab_atomic_min(word, value) atomicMin(word, value)
+#define isoslab_atomic_max(word, value) atomicMax(word, value)
+#define isoslab_atomic_exchange(word, value) atomicExch(word, value)
+#define isoslab_highest_bit(bits) (31 - (uint32_t)__clz(bits))
 #define isoslab_popcount(bits) ((uint32_t)__popc(bits))
 #define isoslab_lowest_bit(bits) ((uint32_t)__ffs(bits) - 1)
 #define isoslab_sqrt_float __fsqrt_rn
@@ -79,6 +89,10 @@ typedef ulong uint64_t;
 #define ISOSLAB_GLOBAL
 #define ISOSLAB_UNROLL _Pragma("GCC unroll 8")
 #define isoslab_atomic_increment(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
+#define isoslab_atomic_or(word, bits) __atomic_fetch_or(word, bits, __ATOMIC_RELAXED)
+#define isoslab_atomic_add(word, value) __atomic_fetch_add(word, value, __ATOMIC_RELAXED)
+#define isoslab_atomic_exchange(word, value) __atomic_exchange_n(word, value, __ATOMIC_RELAXED)
+#define isoslab_highest_bit(bits) (63 - (uint32_t)__builtin_clzll(bits))
 #define isoslab_popcount(bits) ((uint32_t)__builtin_popcountll(bits))
 #define isoslab_lowest_bit(bits) ((uint32_t)__builtin_ctzll(bits))
 #define isoslab_sqrt_float __builtin_sqrtf

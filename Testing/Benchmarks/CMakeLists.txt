@@ -18,3 +18,5 @@ if(TARGET Isoslab::Filters)
   endif()
   add_test(NAME benchmark.blocks COMMAND isoslab_block_benchmark --across 3 --cells 8 --runs 1)
 endif()
+
+isoslab_include_parts()

@@ -32,9 +32,11 @@ set(environment "ISOSLAB_COMMAND=$<TARGET_FILE:isoslab_command>" "ISOSLAB_MPIEXE
     "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}" "ISOSLAB_SANITIZE=${ISOSLAB_SANITIZE}"
     PYTHONDONTWRITEBYTECODE=1)
 
-foreach(topic usage info contour budgets series resume interruptions mpi scans vtk)
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script ${scripts})
+  string(REGEX REPLACE ".*/test_(.+)[.]py" "\\1" topic "${script}")
   add_test(NAME command.${topic} COMMAND ${ISOSLAB_TEST_PYTHON} -m pytest -q -rs -p no:cacheprovider
-           "${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py")
+           "${script}")
   # pytest's last line starts like this only if nothing ran.
   set_tests_properties(command.${topic} PROPERTIES ENVIRONMENT "${environment}" LABELS command
                        TIMEOUT 900 SKIP_REGULAR_EXPRESSION "(^|\n)[0-9]+ skipped in ")

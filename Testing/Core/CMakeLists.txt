@@ -43,4 +43,4 @@ add_test(NAME Core.CExample COMMAND isoslab_c_example)
 set_tests_properties(Core.CExample PROPERTIES
   PASS_REGULAR_EXPRESSION "414 points and 824 triangles on cpu")
 
-include(cells/tests.cmake)
+isoslab_include_parts()

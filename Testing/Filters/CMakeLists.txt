@@ -37,6 +37,8 @@ add_dependencies(filters_fault_test isoslab_faulty_opencl)
 target_compile_definitions(filters_fault_test PRIVATE
   FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
 
+isoslab_include_parts()
+
 # Programs that were not built with a sanitizer cannot load libraries that were.
 if(ISOSLAB_SANITIZE)
   return()

@@ -40,3 +40,5 @@ foreach(part container picture real)
 endforeach()
 
 include(sink_tests.cmake)
+
+isoslab_include_parts()

@@ -3,7 +3,8 @@ if(NOT ISOSLAB_PLUGIN_DIR OR ISOSLAB_SANITIZE)
   return()
 endif()
 
-set(environment "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}" PYTHONDONTWRITEBYTECODE=1)
+set(environment "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}" PYTHONDONTWRITEBYTECODE=1
+    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}")
 foreach(program pvpython pvbatch pvserver paraview mpiexec xvfb-run)
   string(MAKE_C_IDENTIFIER ${program} variable)
   string(TOUPPER ${variable} variable)
@@ -50,3 +51,5 @@ endforeach()
 if(ISOSLAB_TEST_PREFIX)
   isoslab_add_pvpython_test(contour Scripts PREFIX "${ISOSLAB_TEST_PREFIX}")
 endif()
+
+isoslab_include_parts()

@@ -1,13 +1,17 @@
 #include "command.h"
 #include "interrupt.h"
 #include "ranks.h"
+#include "subcommands.h"
 #include "terminal.h"
 
 #include <isoslab_source.h>
 
 #include <signal.h>
 
-static const subcommand *const subcommands[] = {&devices_command, &info_command, &contour_command};
+#define DECLARE(name) extern const subcommand name;
+#define ADDRESS(name) &(name),
+SUBCOMMANDS(DECLARE)
+static const subcommand *const subcommands[] = {SUBCOMMANDS(ADDRESS)};
 
 static void print_help(FILE *stream) {
   fputs("Usage: isoslab COMMAND [ARGUMENTS]\n\n"
