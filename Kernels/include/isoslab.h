@@ -259,6 +259,7 @@ typedef struct isoslab_mesh {
   size_t point_array_count;
   void **cell_arrays;
   size_t cell_array_count;
+  int32_t *labels; /* each triangle's label, under by_label */
 } isoslab_mesh;
 
 /* Accepts NULL. */
@@ -286,6 +287,13 @@ typedef enum isoslab_precision {
   ISOSLAB_PRECISION_DOUBLE = 2
 } isoslab_precision;
 
+/* Which phase to close, where it meets the volume's faces or cells that emit nothing. */
+typedef enum isoslab_cap {
+  ISOSLAB_CAP_NONE = 0,
+  ISOSLAB_CAP_ABOVE = 1, /* the samples that are >= the isovalue */
+  ISOSLAB_CAP_BELOW = 2  /* the others; winding and normals then point to higher values */
+} isoslab_cap;
+
 /* Receives the surface of isovalue number `surface` in pieces, each with either points or
  * triangles, valid during the call. A surface's points come in order and so do its triangles;
  * surfaces interleave. Point ids count from the surface's own first point, and may name points that
@@ -310,6 +318,21 @@ typedef struct isoslab_contour_options {
   uint64_t maximum_triangles; /* 0 is no limit */
   isoslab_write_fn write;     /* takes the mesh in pieces; the result has counts and no arrays */
   void *write_user;
+
+  /* An unstructured grid takes none of what follows. */
+  /* A piece of a volume is closed only at the whole's faces, so that the pieces' meshes together
+   * are closed. */
+  isoslab_cap cap;
+  /* These two keep some components of the phase that `cap` names, or without caps of the one
+   * above: the largest, or those with at least so many samples. Each surface has its own. They need
+   * a whole image, with no flags or other arrays, and so does by_label. */
+  int largest_component;
+  uint64_t smallest_component_size;
+  int connectivity; /* of a component's samples: 6 (also 0) or 26 */
+  /* The isovalues are labels, which are whole numbers within 32 bits. Each gets a closed surface
+   * around the samples that equal it, whatever `cap` is. No isovalues stand for the list that
+   * isoslab_list_labels() gives. A preparation's filters smooth each label by itself. */
+  int by_label;
 } isoslab_contour_options;
 
 static inline isoslab_contour_options isoslab_contour_defaults(void) {
@@ -325,8 +348,16 @@ ISOSLAB_API isoslab_status isoslab_contour(isoslab_context *context, const isosl
                                            const isoslab_contour_options *options,
                                            isoslab_mesh **mesh);
 
+/* The values other than 0 that a whole image holds within its preparation's crop, in rising order.
+ * Fails if one is no label, or there are more than ISOSLAB_MAX_ISOVALUES. Release *labels with
+ * isoslab_free(). */
+ISOSLAB_API isoslab_status isoslab_list_labels(isoslab_context *context,
+                                               const isoslab_volume *volume, double **labels,
+                                               size_t *label_count);
+
 /* The same mesh from a volume that the caller obtains part by part along z. The context serves
- * nothing else from begin to end; the report covers all parts. */
+ * nothing else from begin to end; the report covers all parts. It takes caps, but no preparation,
+ * components or labels. */
 typedef struct isoslab_contour_stream isoslab_contour_stream;
 
 /* The volume has layer_count cell layers, from z index first_layer on. */
