@@ -4,17 +4,20 @@
 
 #include "inputs.h"
 
-/* Set the first four members and zero the rest. It must not move once it is loaded. */
+/* Set the first five members and zero the rest. It must not move once it is loaded. */
 typedef struct step_reader {
   const input_set *inputs;
+  const isoslab_preparation *preparation; /* may be NULL */
   int thread_count;
   uint64_t decoding_bytes;
   uint64_t ahead_bytes;
 
   isoslab_source *source; /* has the reason if `status`, or a job's read, failed */
   isoslab_status status;
-  isoslab_volume volume;
+  isoslab_volume volume; /* cropped, and with a preparation if other steps are asked for */
 
+  isoslab_preparation other_steps;
+  char crop_problem[160];
   size_t open_input;
   char *ahead;
   size_t ahead_size;

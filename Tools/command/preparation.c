@@ -1,0 +1,125 @@
+#include "preparation.h"
+
+#include <math.h>
+#include <strings.h>
+
+enum { BOX_NUMBERS = 6 };
+
+static const char *take_crop(void *settings, const char *value) {
+  static const char expected[] =
+      "a border as N or X,Y,Z, or a box as X0,X1,Y0,Y1,Z0,Z1, in whole samples from 0";
+  isoslab_preparation *preparation = settings;
+  double numbers[BOX_NUMBERS];
+  const size_t count = parse_numbers(value, numbers, BOX_NUMBERS);
+  if (count != 1 && count != 3 && count != BOX_NUMBERS)
+    return expected;
+  for (size_t i = 0; i < count; ++i)
+    if (numbers[i] < 0 || numbers[i] > ISOSLAB_MAX_AXIS_LENGTH || numbers[i] != floor(numbers[i]))
+      return expected;
+  preparation->has_crop |= count == BOX_NUMBERS;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (count < BOX_NUMBERS) {
+      preparation->border[axis] = (int64_t)numbers[axis % count];
+      continue;
+    }
+    if (numbers[2 * axis] > numbers[2 * axis + 1])
+      return "a box that is not empty, with each axis's first sample before its last";
+    preparation->crop_start[axis] = (int64_t)numbers[2 * axis];
+    preparation->crop_dims[axis] = (int64_t)(numbers[2 * axis + 1] - numbers[2 * axis]) + 1;
+  }
+  return NULL;
+}
+
+static const char *take_downsample(void *settings, const char *value) {
+  uint64_t side = 0;
+  if (!parse_integer(value, 1, ISOSLAB_MAX_DOWNSAMPLE, &side))
+    return "a whole number from 1 to 64";
+  ((isoslab_preparation *)settings)->downsample = (int)side;
+  return NULL;
+}
+
+static const char *take_cylinder(void *settings, const char *value) {
+  isoslab_preparation *preparation = settings;
+  double circle[3] = {0, 0, 0};
+  const int is_automatic = strcasecmp(value, "auto") == 0;
+  if (!is_automatic && (parse_numbers(value, circle, 3) != 3 || circle[2] <= 0))
+    return "auto, or a centre and a radius above 0 in samples, as in 250,250,240";
+  preparation->cylinder = is_automatic ? ISOSLAB_CYLINDER_AUTO : ISOSLAB_CYLINDER_GIVEN;
+  preparation->cylinder_centre[0] = circle[0];
+  preparation->cylinder_centre[1] = circle[1];
+  preparation->cylinder_radius = circle[2];
+  return NULL;
+}
+
+static const char *take_beam_hardening(void *settings, const char *value) {
+  (void)value;
+  ((isoslab_preparation *)settings)->beam_hardening = 1;
+  return NULL;
+}
+
+static const char *take_median(void *settings, const char *value) {
+  (void)value;
+  ((isoslab_preparation *)settings)->median = 1;
+  return NULL;
+}
+
+static const char *take_smooth(void *settings, const char *value) {
+  double *sigma = &((isoslab_preparation *)settings)->smooth_sigma;
+  return parse_numbers(value, sigma, 1) && *sigma >= 0 && *sigma <= ISOSLAB_MAX_SIGMA
+             ? NULL
+             : "a number of samples from 0 to 32";
+}
+
+flag_group preparation_flag_group(isoslab_preparation *preparation) {
+  static const flag flags[] = {
+      {"--crop", NULL, "BORDER|BOX", "drop N or X,Y,Z at each end; keep X0,X1,Y0,Y1,Z0,Z1",
+       take_crop},
+      {"--downsample", NULL, "N", "average cubes of N samples a side", take_downsample},
+      {"--cylinder", NULL, "auto|CX,CY,R", "leave out what lies around a core plug", take_cylinder},
+      {"--beam-hardening", NULL, NULL, "flatten the solid's brightness about its axis",
+       take_beam_hardening},
+      {"--median", NULL, NULL, "take the median of 3x3x3 samples", take_median},
+      {"--smooth", NULL, "SIGMA", "Gaussian smoothing, in samples", take_smooth},
+      {0}};
+  *preparation = isoslab_preparation_defaults();
+  return (flag_group){"Preparation, in this order", flags, preparation};
+}
+
+int preparation_alters_samples(const isoslab_preparation *preparation) {
+  return preparation->has_label || preparation->downsample > 1 ||
+         preparation->cylinder != ISOSLAB_CYLINDER_NONE || preparation->beam_hardening ||
+         preparation->median || preparation->smooth_sigma > 0;
+}
+
+/* Step by step, and not as a struct, so that manifests outlive a new member. */
+uint64_t preparation_hash(uint64_t hash, const isoslab_preparation *preparation) {
+  const int64_t *border = preparation->border;
+  const struct {
+    int is_used;
+    const void *value;
+    size_t size;
+  } parts[] = {{preparation->has_crop, preparation->crop_start, sizeof preparation->crop_start},
+               {preparation->has_crop, preparation->crop_dims, sizeof preparation->crop_dims},
+               {border[0] || border[1] || border[2], border, sizeof preparation->border},
+               {preparation->downsample > 1, &preparation->downsample, sizeof(int)},
+               {preparation->cylinder == ISOSLAB_CYLINDER_AUTO, NULL, 0},
+               {preparation->cylinder == ISOSLAB_CYLINDER_GIVEN, preparation->cylinder_centre,
+                sizeof preparation->cylinder_centre},
+               {preparation->cylinder == ISOSLAB_CYLINDER_GIVEN, &preparation->cylinder_radius,
+                sizeof(double)},
+               {preparation->beam_hardening, NULL, 0},
+               {preparation->median, NULL, 0},
+               {preparation->smooth_sigma > 0, &preparation->smooth_sigma, sizeof(double)}};
+  for (size_t i = 0; i < COUNT_OF(parts); ++i) {
+    const uint8_t tag = (uint8_t)i;
+    if (parts[i].is_used)
+      hash = hash_bytes(hash_bytes(hash, &tag, sizeof tag), parts[i].value, parts[i].size);
+  }
+  return hash;
+}
+
+const char *take_threshold(threshold_choice *threshold, const char *value) {
+  threshold->is_otsu = strcasecmp(value, "otsu") == 0;
+  threshold->is_given = threshold->is_otsu || parse_numbers(value, &threshold->value, 1);
+  return threshold->is_given ? NULL : "a finite number or otsu";
+}

@@ -1,0 +1,27 @@
+/* The flags that prepare a scan, and the threshold that splits it into two phases. */
+#ifndef ISOSLAB_COMMAND_PREPARATION_H
+#define ISOSLAB_COMMAND_PREPARATION_H
+
+#include "flags.h"
+
+#include <isoslab.h>
+
+/* --crop, --downsample, --cylinder, --beam-hardening, --median and --smooth. Also sets the
+ * defaults. A step_reader applies the result. */
+flag_group preparation_flag_group(isoslab_preparation *preparation);
+
+/* Whether any step is asked for, other than cropping. */
+int preparation_alters_samples(const isoslab_preparation *preparation);
+/* Leaves the hash alone if no step is asked for. */
+uint64_t preparation_hash(uint64_t hash, const isoslab_preparation *preparation);
+
+typedef struct threshold_choice {
+  int is_given;
+  int is_otsu;
+  double value; /* unless is_otsu */
+} threshold_choice;
+
+/* For the `take` of --iso V|otsu. Returns NULL, or what it expected. */
+const char *take_threshold(threshold_choice *threshold, const char *value);
+
+#endif
