@@ -86,8 +86,6 @@ isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
 
 /* ---- volume.c ---- */
 
-#define ISOSLAB_INDEX_LIMIT (INT64_C(1) << 52) /* exact in a double */
-
 /* Checks a caller's volume and copies it into the job, with all that follows from it and the
  * options, but for the layers. Free job->arrays whatever the outcome. */
 isoslab_status isoslab_adopt_volume(isoslab_job *job, const isoslab_volume *volume,

@@ -13,6 +13,13 @@ isoslab_status isoslab_adopt_arrays(isoslab_array **own, const isoslab_array *po
                                     size_t point_array_count, const isoslab_array *cell_arrays,
                                     size_t cell_array_count, isoslab_fault *fault);
 
+#define ISOSLAB_INDEX_LIMIT (INT64_C(1) << 52) /* exact in a double */
+
+/* Copies a volume and checks its extent against the limits. whole_dims is then never left zero. */
+isoslab_status isoslab_adopt_extent(isoslab_volume *own, const isoslab_volume *given,
+                                    isoslab_fault *fault);
+isoslab_status isoslab_check_volume_data(const isoslab_volume *volume, isoslab_fault *fault);
+
 /* Checks the type, the number of components and the alignment of data called `name`. */
 isoslab_status isoslab_check_tuples(const void *data, isoslab_type type, int component_count,
                                     const char *name, isoslab_fault *fault);

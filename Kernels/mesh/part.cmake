@@ -5,4 +5,5 @@ target_sources(isoslab_objects PRIVATE
   mesh/pieces.c
   mesh/sort.c
   mesh/threshold.c
-  mesh/tuples.c)
+  mesh/tuples.c
+  mesh/volume.c)

@@ -4,16 +4,15 @@
 
 #include "runtime/dialect.h"
 
-#define ISOSLAB_FOOTPRINT_UNIT 32 /* steps to a sample */
-
 /* In steps from the first sample of a slice. With a radius of 0, all samples are within. */
 typedef struct isoslab_footprint {
   int64_t centre_x, centre_y, radius;
+  int64_t unit; /* steps to a sample */
 } isoslab_footprint;
 
 ISOSLAB_INLINE int isoslab_is_within(isoslab_footprint footprint, int64_t x, int64_t y) {
-  int64_t dx = x * ISOSLAB_FOOTPRINT_UNIT - footprint.centre_x;
-  int64_t dy = y * ISOSLAB_FOOTPRINT_UNIT - footprint.centre_y;
+  int64_t dx = x * footprint.unit - footprint.centre_x;
+  int64_t dy = y * footprint.unit - footprint.centre_y;
   return footprint.radius == 0 || dx * dx + dy * dy <= footprint.radius * footprint.radius;
 }
 
@@ -27,7 +26,7 @@ ISOSLAB_INLINE isoslab_chord isoslab_chord_of(isoslab_footprint footprint, uint3
   isoslab_chord chord = {0, nx};
   if (footprint.radius == 0)
     return chord;
-  int64_t nearest = (footprint.centre_x + ISOSLAB_FOOTPRINT_UNIT / 2) / ISOSLAB_FOOTPRINT_UNIT;
+  int64_t nearest = (footprint.centre_x + footprint.unit / 2) / footprint.unit;
   uint32_t middle = nearest < 0 ? 0 : nearest >= nx ? nx - 1 : (uint32_t)nearest;
   if (!isoslab_is_within(footprint, middle, y)) {
     chord.end = 0;

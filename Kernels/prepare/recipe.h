@@ -6,7 +6,7 @@
 #include "runtime/planner.h"
 
 /* Host blocks and GPU buffers that making slices takes. Algorithms number their own from here. */
-enum { ISOSLAB_SLICER_BLOCKS = 6, ISOSLAB_SLICER_BUFFERS = 4 };
+enum { ISOSLAB_SLICER_BLOCKS = 6, ISOSLAB_SLICER_BUFFERS = 5 };
 /* Those that a retouch may use, at the other end. */
 enum {
   ISOSLAB_RETOUCH_BLOCK = ISOSLAB_MAX_BLOCKS - 4,

@@ -11,7 +11,7 @@ typedef struct isoslab_slicer isoslab_slicer;
 void isoslab_state_slicer_needs(const isoslab_recipe *recipe, const isoslab_worker *worker,
                                 uint64_t slice_count, isoslab_needs *needs);
 /* The most slices at a time with which reading and working still overlap well. */
-uint64_t isoslab_slicer_limit(const isoslab_recipe *recipe);
+uint64_t isoslab_slicer_limit(const isoslab_recipe *recipe, const isoslab_worker *worker);
 
 /* `blocks` are the worker's. Failures go to worker->fault. Close it whatever the outcome. */
 isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker *worker,
