@@ -1,7 +1,119 @@
-/* Histograms, thresholds and the measures of pore space. Part of isoslab.h. */
+/* Histograms, thresholds and the measures of pore space. Part of isoslab.h.
+ *
+ * These calls take an image, in memory or through `read`, with or without a preparation, and work
+ * on the first device of a list. They may pass over it several times. Results are the same, bit for
+ * bit, on every device and budget.
+ *
+ * A voxel is a sample. It is counted unless it is NaN, lies outside the preparation's cylinder, or
+ * has ISOSLAB_POINT_HIDDEN in point_flags. Flags cannot be combined with downsampling. */
 #ifndef ISOSLAB_MEASURE_H
 #define ISOSLAB_MEASURE_H
 
 #include "../isoslab.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ISOSLAB_MAX_MEASURED_SLICE (INT64_C(1) << 30) /* voxels in a slice */
+#define ISOSLAB_MAX_BINS 65536
+#define ISOSLAB_SIZE_CLASSES 49
+
+/* ---- Histograms ---- */
+
+/* Of the counted voxels that are finite. Integers that span at most ISOSLAB_MAX_BINS values have a
+ * bin for each value. The first and the last bin are never empty. */
+typedef struct isoslab_histogram {
+  uint64_t voxel_count;
+  double lowest, highest;
+  double bin_width; /* bin i starts at lowest + i * bin_width */
+  size_t bin_count;
+  const uint64_t *counts;
+  /* Otsu's threshold: midway between the nearest values of his two classes. NaN if all voxels have
+   * one value. */
+  double threshold;
+} isoslab_histogram;
+
+/* Takes one pass over 8- and 16-bit integers, and up to three over other types. It is an error if
+ * no voxel counts. *histogram is NULL after a failure. */
+ISOSLAB_API isoslab_status isoslab_make_histogram(isoslab_context *context,
+                                                  const isoslab_volume *volume,
+                                                  isoslab_histogram **histogram);
+/* Accepts NULL. */
+ISOSLAB_API void isoslab_histogram_destroy(isoslab_histogram *histogram);
+
+/* The histogram's threshold. A constant volume is an error. */
+ISOSLAB_API isoslab_status isoslab_otsu(isoslab_context *context, const isoslab_volume *volume,
+                                        double *threshold);
+
+/* ---- Pore space ---- */
+
+typedef enum isoslab_phase {
+  ISOSLAB_PHASE_BELOW = 0, /* voxels < the threshold */
+  ISOSLAB_PHASE_ABOVE = 1  /* voxels >= the threshold */
+} isoslab_phase;
+
+typedef struct isoslab_measure_options {
+  size_t struct_size;
+  double threshold;
+  int use_otsu; /* instead of `threshold` */
+  isoslab_phase pore;
+  int connectivity; /* of pores: 6 (by faces) or 26 (by edges and corners too) */
+  int with_histogram;
+  /* May be NULL. Gets a label for each voxel of the prepared image: 0 outside the pores, and from 1
+   * on for the components in the order of their first voxels, as scipy.ndimage.label gives. */
+  uint32_t *labels;
+  uint64_t slices_per_slab; /* at most this many; 0 is automatic */
+} isoslab_measure_options;
+
+static inline isoslab_measure_options isoslab_measure_defaults(void) {
+  isoslab_measure_options options;
+  memset(&options, 0, sizeof options);
+  options.struct_size = sizeof options;
+  options.connectivity = 6;
+  return options;
+}
+
+/* Lengths are in the units of the spacing. Porosities are shares of the counted voxels. */
+typedef struct isoslab_measures {
+  double threshold;
+  uint64_t counted_voxels, pore_voxels;
+  double voxel_volume, bulk_volume; /* of one voxel, and of all that are counted */
+  double porosity;
+  double surface_area;     /* of the marching-cubes surface at the threshold, without caps */
+  double specific_surface; /* per bulk volume */
+  int64_t euler_number;
+  uint64_t component_count;
+  uint64_t largest_component_voxels;
+
+  double connected_porosity[3]; /* components that touch both faces across x, y and z */
+  double percolating_porosity;  /* those that do so along any axis */
+  double percolating_surface_area;
+  double isolated_porosity; /* those that touch no face of the image and no uncounted voxel */
+  /* Kozeny-Carman: p^3 / (5 s^2), for the porosity and the specific surface of the percolating
+   * pores. 0 if there are none, and infinite if they have no surface. */
+  double permeability_estimate;
+
+  int64_t first_slice; /* the z index of the prepared image's first slice */
+  size_t slice_count;
+  const uint64_t *slice_counted_voxels, *slice_pore_voxels;
+
+  /* Class k holds the components that have from 2^k to 2^(k+1) - 1 voxels. */
+  size_t size_class_count; /* up to the last that is not empty */
+  uint64_t size_class_components[ISOSLAB_SIZE_CLASSES], size_class_voxels[ISOSLAB_SIZE_CLASSES];
+
+  const isoslab_histogram *histogram; /* NULL without with_histogram or use_otsu */
+} isoslab_measures;
+
+/* It is an error if no voxel counts. *measures is NULL after a failure, and the labels undefined. */
+ISOSLAB_API isoslab_status isoslab_measure(isoslab_context *context, const isoslab_volume *volume,
+                                           const isoslab_measure_options *options,
+                                           isoslab_measures **measures);
+/* Accepts NULL. */
+ISOSLAB_API void isoslab_measures_destroy(isoslab_measures *measures);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,0 +1,1 @@
+target_sources(isoslab_objects PRIVATE measure/otsu.c)
