@@ -1,6 +1,5 @@
 #include "Blocks.h"
 
-#include "Settings.h"
 #include "Threads.h"
 #include "vtkIsoslabContour.h"
 
@@ -73,7 +72,7 @@ void Blocks::Contour(Job &job, vtkIsoslabContour &filter, vtkCompositeDataSet *i
   try {
     if (!smallTasks.empty()) {
       job.SetProgressRange(0, done / total);
-      this->RunAtOnce(job, filter, smallTasks);
+      this->RunAtOnce(job, smallTasks);
     }
     for (Task &task : tasks) {
       const double first = done;
@@ -144,8 +143,7 @@ std::vector<Blocks::Task> Blocks::Prepare(vtkIsoslabContour &filter, vtkComposit
   return tasks;
 }
 
-void Blocks::RunAtOnce(Job &job, vtkIsoslabContour &filter,
-                       const std::vector<const Task *> &tasks) {
+void Blocks::RunAtOnce(Job &job, const std::vector<const Task *> &tasks) {
   const size_t laneCount = std::min<size_t>(tasks.size(), isoslab_thread_count(job.GetContext()));
   while (this->Lanes.size() < laneCount) {
     isoslab_context *context = isoslab_context_create();
@@ -156,7 +154,7 @@ void Blocks::RunAtOnce(Job &job, vtkIsoslabContour &filter,
     Check(context, isoslab_set_threads(context, 1));
   }
   for (const auto &context : this->Lanes) {
-    Configure(context.get(), filter);
+    job.GetEngine().Configure(context.get());
   }
   std::atomic<size_t> next = 0;
   RunOnThreads(laneCount, [&](size_t lane) {

@@ -32,7 +32,7 @@ private:
 
   std::vector<Task> Prepare(vtkIsoslabContour &filter, vtkCompositeDataSet *input,
                             vtkCompositeDataSet *original, bool isPiece);
-  void RunAtOnce(Job &job, vtkIsoslabContour &filter, const std::vector<const Task *> &tasks);
+  void RunAtOnce(Job &job, const std::vector<const Task *> &tasks);
 
   std::map<unsigned int, Leaf> Leaves; // by flat index
   std::vector<std::unique_ptr<isoslab_context, ContextDeleter>> Lanes;

@@ -17,13 +17,14 @@ namespace {
 
 } // namespace
 
-Job::Job(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm)
-    : Algorithm(algorithm), Context(context), Options(ContourOptions(algorithm)),
+Job::Job(const Engine &engine, vtkIsoslabContourAlgorithm &algorithm)
+    : Algorithm(algorithm), Devices(engine), Context(engine.GetContext()),
+      Options(ContourOptions(algorithm)),
       Isovalues(Options.isovalues, Options.isovalues + Options.isovalue_count) {
   this->Options.isovalues = this->Isovalues.data();
-  Configure(context, algorithm);
+  engine.Configure(this->Context);
   isoslab_set_progress(
-      context,
+      this->Context,
       [](void *job, double fraction) -> int { return static_cast<Job *>(job)->Progress(fraction); },
       this);
 }

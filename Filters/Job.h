@@ -15,6 +15,8 @@ class vtkIsoslabContourAlgorithm;
 
 namespace isoslab_vtk {
 
+class Engine;
+
 struct MeshDeleter {
   void operator()(isoslab_mesh *mesh) const { isoslab_mesh_destroy(mesh); }
 };
@@ -26,13 +28,14 @@ using CoreInput = std::variant<isoslab_volume, isoslab_unstructured>;
 /// RequireWithinLimit() can state the true number.
 class Job {
 public:
-  Job(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm);
+  Job(const Engine &engine, vtkIsoslabContourAlgorithm &algorithm);
   ~Job();
   Job(const Job &) = delete;
   Job &operator=(const Job &) = delete;
 
   const isoslab_contour_options &GetOptions() const { return this->Options; }
   isoslab_context *GetContext() const { return this->Context; }
+  const Engine &GetEngine() const { return this->Devices; }
   /// What the caller of the job is to report.
   Outcome &GetOutcome() { return this->Total; }
 
@@ -70,6 +73,7 @@ private:
               Outcome &outcome);
 
   vtkIsoslabContourAlgorithm &Algorithm;
+  const Engine &Devices;
   isoslab_context *Context;
   isoslab_contour_options Options;
   // A copy, because a progress observer may change the algorithm's.

@@ -11,7 +11,7 @@
 namespace isoslab_vtk {
 namespace {
 
-int Association(vtkIsoslabContour &filter) {
+int Association(vtkAlgorithm &filter) {
   return filter.GetInputArrayInformation(0)->Get(vtkDataObject::FIELD_ASSOCIATION());
 }
 
@@ -33,18 +33,18 @@ vtkAbstractArray *Find(vtkInformation *request, vtkDataSetAttributes *data) {
                                         : vtkDataSetAttributes::SCALARS);
 }
 
-bool MaySelectPoints(vtkIsoslabContour &filter) {
+bool MaySelectPoints(vtkAlgorithm &filter) {
   return Association(filter) != vtkDataObject::FIELD_ASSOCIATION_CELLS;
 }
 
-vtkAbstractArray *FindOnPoints(vtkIsoslabContour &filter, vtkDataObject *data) {
+vtkAbstractArray *FindOnPoints(vtkAlgorithm &filter, vtkDataObject *data) {
   return MaySelectPoints(filter)
              ? Find(filter.GetInputArrayInformation(0), data->GetAttributes(vtkDataObject::POINT))
              : nullptr;
 }
 
 // A hyper-tree grid has only cell arrays, which VTK's contour also takes for point arrays.
-vtkAbstractArray *FindOnCells(vtkIsoslabContour &filter, vtkDataObject *data) {
+vtkAbstractArray *FindOnCells(vtkAlgorithm &filter, vtkDataObject *data) {
   return MaySelectCells(filter) || data->IsA("vtkHyperTreeGrid")
              ? Find(filter.GetInputArrayInformation(0), data->GetAttributes(vtkDataObject::CELL))
              : nullptr;
@@ -52,11 +52,11 @@ vtkAbstractArray *FindOnCells(vtkIsoslabContour &filter, vtkDataObject *data) {
 
 } // namespace
 
-bool HasArray(vtkIsoslabContour &filter, vtkDataObject *data) {
+bool HasArray(vtkAlgorithm &filter, vtkDataObject *data) {
   return FindOnPoints(filter, data) || FindOnCells(filter, data);
 }
 
-Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
+Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const char *verb) {
   vtkAbstractArray *array = FindOnPoints(filter, data);
   const bool onCells = !array;
   if (onCells) {
@@ -68,7 +68,7 @@ Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
            MaySelectPoints(filter) ? (MaySelectCells(filter) ? "" : "point ") : "cell ",
            "array named '", name, "'.");
     }
-    Fail("There is no array to contour: none was chosen, and the input has no active scalars.");
+    Fail("There is no array to ", verb, ": none was chosen, and the input has no active scalars.");
   }
   vtkDataArray *numbers = vtkDataArray::FastDownCast(array);
   if (!numbers) {
@@ -77,15 +77,20 @@ Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
   if (auto *dataset = vtkDataSet::SafeDownCast(data)) {
     RequireTuples(array, onCells ? dataset->GetNumberOfCells() : dataset->GetNumberOfPoints());
   }
-  const int component = filter.GetArrayComponent();
   if (component < 0 || component >= array->GetNumberOfComponents()) {
     Fail("ArrayComponent is ", component, ", but the array '", NameOf(array),
          "' has components 0 to ", array->GetNumberOfComponents() - 1, ".");
   }
-  return {numbers, onCells, component, filter.GetInterpolateAttributes() != 0};
+  return {numbers, onCells, component, false};
 }
 
-bool MaySelectCells(vtkIsoslabContour &filter) {
+Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
+  Selection selection = Select(filter, data, filter.GetArrayComponent(), "contour");
+  selection.WithAttributes = filter.GetInterpolateAttributes();
+  return selection;
+}
+
+bool MaySelectCells(vtkAlgorithm &filter) {
   return Association(filter) == vtkDataObject::FIELD_ASSOCIATION_CELLS ||
          Association(filter) == vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS;
 }

@@ -1,7 +1,8 @@
-// What is to be contoured in a dataset.
+// The array of a dataset that a filter works on.
 #ifndef isoslab_vtk_Selection_h
 #define isoslab_vtk_Selection_h
 
+class vtkAlgorithm;
 class vtkDataArray;
 class vtkDataObject;
 class vtkIsoslabContour;
@@ -15,13 +16,15 @@ struct Selection {
   bool WithAttributes;
 };
 
-/// Looks up the filter's array in `data`. Fails unless it is there and fit to be contoured.
+/// Looks up the filter's array in `data`. Fails unless it is there and fit for use. `verb` is
+/// for the message: "There is no array to measure".
+Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const char *verb);
 Selection Select(vtkIsoslabContour &filter, vtkDataObject *data);
 /// Whether the filter's array is in `data`, fit or not.
-bool HasArray(vtkIsoslabContour &filter, vtkDataObject *data);
+bool HasArray(vtkAlgorithm &filter, vtkDataObject *data);
 
 /// Whether Select() could choose a cell array. This is known before there is any data.
-bool MaySelectCells(vtkIsoslabContour &filter);
+bool MaySelectCells(vtkAlgorithm &filter);
 
 } // namespace isoslab_vtk
 

@@ -1,6 +1,5 @@
 #include "Settings.h"
 
-#include "Failure.h"
 #include "vtkIsoslabContourAlgorithm.h"
 
 #include <vtkVersion.h>
@@ -26,13 +25,6 @@ isoslab_precision Precision(int outputPointsPrecision) {
 }
 
 } // namespace
-
-void Configure(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm) {
-  Check(context, isoslab_set_device(context, algorithm.GetDevice()));
-  isoslab_set_device_budget(context, algorithm.GetDeviceMemoryBudget() * MiB);
-  isoslab_set_host_budget(context, algorithm.GetHostMemoryBudget() * MiB);
-  isoslab_set_profiling(context, algorithm.GetProfiling());
-}
 
 isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
   isoslab_contour_options options = isoslab_contour_defaults();

@@ -11,9 +11,6 @@ namespace isoslab_vtk {
 
 constexpr uint64_t MiB = uint64_t{1} << 20;
 
-/// Sets the device, budgets and profiling.
-void Configure(isoslab_context *context, vtkIsoslabContourAlgorithm &algorithm);
-
 /// The result points at the algorithm's isovalues.
 isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm);
 

@@ -1,15 +1,6 @@
 """Isoslab's VTK classes."""
 
-from .vtkIsoslabFilters import (  # type: ignore[import-not-found]
-    vtkIsoslabContour,
-    vtkIsoslabContourAlgorithm,
-    vtkIsoslabContourFile,
-    vtkIsoslabVolumeReader,
-)
+from . import vtkIsoslabFilters  # type: ignore[attr-defined]
+from .vtkIsoslabFilters import *  # type: ignore[import-not-found]  # noqa: F403
 
-__all__ = [
-    "vtkIsoslabContour",
-    "vtkIsoslabContourAlgorithm",
-    "vtkIsoslabContourFile",
-    "vtkIsoslabVolumeReader",
-]
+__all__ = [name for name in dir(vtkIsoslabFilters) if name.startswith("vtkIsoslab")]

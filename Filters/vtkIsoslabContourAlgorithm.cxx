@@ -2,28 +2,16 @@
 
 #include "Failure.h"
 #include "Job.h"
-#include "Settings.h"
 
 #include <vtkContourValues.h>
 #include <vtkInformationVector.h>
 #include <vtkPolyData.h>
-#include <vtkStringArray.h>
-
-#include <new>
 
 using namespace isoslab_vtk;
 
-vtkIsoslabContourAlgorithm::vtkIsoslabContourAlgorithm() : Context(isoslab_context_create()) {
-  if (!this->Context) {
-    throw std::bad_alloc();
-  }
-  this->vtkIsoslabContourAlgorithm::SetDevice("auto");
-}
+vtkIsoslabContourAlgorithm::vtkIsoslabContourAlgorithm() = default;
 
-vtkIsoslabContourAlgorithm::~vtkIsoslabContourAlgorithm() {
-  isoslab_context_destroy(this->Context);
-  delete[] this->Device;
-}
+vtkIsoslabContourAlgorithm::~vtkIsoslabContourAlgorithm() = default;
 
 vtkMTimeType vtkIsoslabContourAlgorithm::GetMTime() {
   return std::max(this->Superclass::GetMTime(), this->ContourValues->GetMTime());
@@ -61,30 +49,8 @@ void vtkIsoslabContourAlgorithm::GenerateValues(int count, double first, double 
   this->ContourValues->GenerateValues(count, first, last);
 }
 
-vtkStringArray *vtkIsoslabContourAlgorithm::GetAvailableDevices() {
-  this->AvailableDevices->Reset();
-  this->AvailableDevices->InsertNextValue("auto");
-  for (size_t i = 0; i < isoslab_device_count(); ++i) {
-    this->AvailableDevices->InsertNextValue(isoslab_device_at(i)->name);
-  }
-  this->AvailableDevices->InsertNextValue("all");
-  return this->AvailableDevices;
-}
-
-bool vtkIsoslabContourAlgorithm::OpenDevices() {
-  return Attempt(this, [this] {
-           Configure(this->Context, *this);
-           Check(this->Context, isoslab_open_devices(this->Context));
-         }) == vtkErrorCode::NoError;
-}
-
 const isoslab_report *vtkIsoslabContourAlgorithm::GetLastReport() {
-  return isoslab_last_report(this->Context);
-}
-
-vtkTypeUInt64 vtkIsoslabContourAlgorithm::GetHostBudgetBytes() {
-  isoslab_set_host_budget(this->Context, this->HostMemoryBudget * MiB);
-  return isoslab_host_budget(this->Context);
+  return isoslab_last_report(this->Engine.GetContext());
 }
 
 int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVector **inputVector,
@@ -96,7 +62,7 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
   vtkDataObject *output = vtkDataObject::GetData(outputVector);
   bool isComplete = false;
   this->ErrorCode = Attempt(this, [&] {
-    Job job(this->Context, *this);
+    Job job(this->Engine, *this);
     this->Contour(job, inputVector, outputVector->GetInformationObject(0));
     isComplete = true;
     job.GetOutcome().AddToFieldData(output);
@@ -120,10 +86,7 @@ void vtkIsoslabContourAlgorithm::PrintSelf(ostream &os, vtkIndent indent) {
      << indent << "ComputeScalars: " << this->ComputeScalars << "\n"
      << indent << "OutputPointsPrecision: " << this->OutputPointsPrecision << "\n"
      << indent << "Method: " << this->Method << "\n"
-     << indent << "Device: " << (this->Device ? this->Device : "(none)") << "\n"
-     << indent << "DeviceMemoryBudget: " << this->DeviceMemoryBudget << "\n"
-     << indent << "HostMemoryBudget: " << this->HostMemoryBudget << "\n"
      << indent << "SlicesPerSlab: " << this->SlicesPerSlab << "\n"
-     << indent << "MaximumTriangles: " << this->MaximumTriangles << "\n"
-     << indent << "Profiling: " << this->Profiling << "\n";
+     << indent << "MaximumTriangles: " << this->MaximumTriangles << "\n";
+  this->Engine.PrintSelf(os, indent);
 }

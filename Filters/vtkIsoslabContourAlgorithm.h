@@ -14,14 +14,12 @@
 #ifndef vtkIsoslabContourAlgorithm_h
 #define vtkIsoslabContourAlgorithm_h
 
-#include "vtkIsoslabFiltersModule.h"
+#include "vtkIsoslabDevice.h"
 
 #include <vtkNew.h>
 #include <vtkPolyDataAlgorithm.h>
 
 class vtkContourValues;
-class vtkStringArray;
-struct isoslab_context;
 struct isoslab_report;
 namespace isoslab_vtk {
 class Job;
@@ -93,27 +91,8 @@ public:
   void SetMethodToMarchingTetrahedra() { this->SetMethod(MARCHING_TETRAHEDRA); }
   ///@}
 
-  ///@{
-  /// "auto" (default), "reference", "cpu", "cuda[:N]", "opencl[:N]", a comma-separated list of
-  /// named devices that share the work, or "all". Only "auto" falls back to another device.
-  vtkSetStringMacro(Device);
-  vtkGetStringMacro(Device);
-  ///@}
-
-  /// The choices for SetDevice() on this machine. The first call loads the GPU drivers.
-  vtkStringArray *GetAvailableDevices();
-
-  ///@{
-  /// MiB on each device, the resident volume included. 0 (default) is automatic.
-  vtkSetClampMacro(DeviceMemoryBudget, int, 0, VTK_INT_MAX);
-  vtkGetMacro(DeviceMemoryBudget, int);
-  ///@}
-
-  ///@{
-  /// MiB of working memory, which excludes the output. 0 (default) is automatic.
-  vtkSetClampMacro(HostMemoryBudget, int, 0, VTK_INT_MAX);
-  vtkGetMacro(HostMemoryBudget, int);
-  ///@}
+  /// Device, DeviceMemoryBudget, HostMemoryBudget and Profiling; see vtkIsoslabDevice.h.
+  vtkIsoslabDeviceMacro();
 
   ///@{
   /// An upper bound on the thickness of a slab, in cell layers. 0 (default) is automatic.
@@ -127,16 +106,6 @@ public:
   vtkSetClampMacro(MaximumTriangles, vtkTypeInt64, 0, VTK_TYPE_INT64_MAX);
   vtkGetMacro(MaximumTriangles, vtkTypeInt64);
   ///@}
-
-  ///@{
-  /// Measures each stage for GetLastReport(), which makes updates slower. Off by default.
-  vtkSetMacro(Profiling, bool);
-  vtkGetMacro(Profiling, bool);
-  vtkBooleanMacro(Profiling, bool);
-  ///@}
-
-  /// Opens the chosen devices now, so that the next update does not pay for it. Optional.
-  bool OpenDevices();
 
 #ifndef __VTK_WRAP__
   /// Counts, memory and times of the core's latest call, which is not a sum over blocks; see
@@ -159,24 +128,20 @@ protected:
                        vtkInformation *outInfo) = 0;
 
   /// The host budget in bytes, with an automatic one worked out.
-  vtkTypeUInt64 GetHostBudgetBytes();
+  vtkTypeUInt64 GetHostBudgetBytes() {
+    return this->Engine.GetHostBudgetBytes();
+  }
 
 private:
-  isoslab_context *Context;
   vtkNew<vtkContourValues> ContourValues;
-  vtkNew<vtkStringArray> AvailableDevices;
   vtkTypeBool ComputeNormals = 1;
   int NormalsMethod = GRADIENT;
   vtkTypeBool ComputeGradients = 0;
   vtkTypeBool ComputeScalars = 1;
   int OutputPointsPrecision = DEFAULT_PRECISION;
   int Method = MARCHING_CUBES;
-  char *Device = nullptr;
-  int DeviceMemoryBudget = 0;
-  int HostMemoryBudget = 0;
   int SlicesPerSlab = 0;
   vtkTypeInt64 MaximumTriangles = 0;
-  bool Profiling = false;
 };
 
 #endif
