@@ -1,0 +1,118 @@
+/* A wire scan's job, and the chunks of whole rows that it is cut into. */
+#ifndef ISOSLAB_DEPTH_JOB_H
+#define ISOSLAB_DEPTH_JOB_H
+
+#include "depth/sweep.h"
+#include "runtime/planner.h"
+#include "runtime/system.h"
+
+/* A row is cut into runs of equal length, a multiple of the lanes; the last is padded. The cut
+ * depends on the row's length alone, so sums by run come out the same everywhere. */
+#define ISOSLAB_DEPTH_LANES 16
+#define ISOSLAB_LONGEST_RUN 256
+
+typedef struct isoslab_depth_job {
+  isoslab_wire_geometry geometry;
+  isoslab_wire_scan scan;
+  isoslab_depth_options options;
+  isoslab_depth_summary summary;
+  double first_depth, monitor_mean;
+  isoslab_sweep sweep;
+  uint32_t row_count, run_count, run_length;
+  bool uses_double;
+  size_t real_size;
+  isoslab_simd simd;
+
+  /* Set by each attempt. */
+  isoslab_sweep_optics_float optics_float;
+  isoslab_sweep_optics_double optics_double;
+  void *frames; /* an isoslab_sweep_frame for each */
+  atomic_uint_least64_t kept_pixel_count;
+} isoslab_depth_job;
+
+typedef struct isoslab_depth_chunk {
+  uint64_t index;
+  uint32_t first_row, row_count; /* no rows: no chunk */
+  const char *images;            /* the chunk's first row in frame 0 */
+  uint64_t image_stride;         /* samples from one frame to the next */
+  char *output;                  /* likewise; NULL if only the sums are wanted */
+  uint64_t output_stride;
+  double *sums; /* for each bin, row and run */
+} isoslab_depth_chunk;
+
+static inline size_t isoslab_frame_table_size(const isoslab_depth_job *job) {
+  return job->sweep.frame_count * (job->uses_double ? sizeof(isoslab_sweep_frame_double)
+                                                    : sizeof(isoslab_sweep_frame_float));
+}
+
+/* One row of all frames. */
+static inline uint64_t isoslab_input_row_size(const isoslab_depth_job *job) {
+  return (uint64_t)job->sweep.frame_count * job->sweep.column_count *
+         isoslab_type_size(job->scan.type);
+}
+
+/* A chunk's run number `run`, counted through its rows. */
+typedef struct isoslab_depth_run {
+  uint32_t row, first_column, column_count; /* without padding */
+  uint64_t first_pixel;                     /* within the chunk's part of an image */
+} isoslab_depth_run;
+
+static inline isoslab_depth_run isoslab_locate_run(const isoslab_depth_job *job, uint64_t run) {
+  uint32_t row = (uint32_t)(run / job->run_count);
+  uint32_t first = (uint32_t)(run % job->run_count) * job->run_length;
+  return (isoslab_depth_run){
+      row, first, (uint32_t)isoslab_min(job->run_length, job->sweep.column_count - first),
+      (uint64_t)row * job->sweep.column_count + first};
+}
+
+/* ---- job.c ---- */
+
+isoslab_status isoslab_adopt_depth_options(isoslab_depth_job *job,
+                                           const isoslab_depth_options *options,
+                                           isoslab_fault *fault);
+/* Of the scan, this checks the region of interest alone. */
+isoslab_status isoslab_adopt_wire_geometry(isoslab_depth_job *job,
+                                           const isoslab_wire_geometry *geometry,
+                                           const isoslab_wire_scan *scan, isoslab_fault *fault);
+/* After those two. */
+isoslab_status isoslab_check_wire_scan(isoslab_depth_job *job, isoslab_fault *fault);
+
+/* ---- optics.c ---- */
+
+/* False if the wire has no direction across the beam. */
+bool isoslab_wire_crosses_beam(const isoslab_wire_geometry *geometry);
+/* Sets the optics and fills in job->frames. */
+void isoslab_project_scan(isoslab_depth_job *job);
+void isoslab_trace(const isoslab_depth_job *job, double row, double column,
+                   const double wire_position[3], double point[3], double depths[2]);
+
+/* ---- brightness.c ---- */
+
+/* Finds the summary's cutoff and threshold. If the scan has a read function, image 1 passes through
+ * `buffer` several times. */
+isoslab_status isoslab_survey_brightness(isoslab_depth_job *job, void *buffer, uint64_t buffer_size,
+                                         isoslab_fault *fault);
+/* Stores what each pixel of a run is multiplied by, which is 0 for one left out and for padding.
+ * This is the host's work, since pow() differs between devices. */
+void isoslab_weigh_run(isoslab_depth_job *job, const isoslab_depth_chunk *chunk, uint64_t run,
+                       void *weights);
+
+/* ---- deliver.c ---- */
+
+/* Sums and converts one bin of a run into the chunk. */
+void isoslab_deliver_run(const isoslab_depth_job *job, const isoslab_depth_chunk *chunk,
+                         uint64_t run, uint32_t bin, const void *values);
+
+/* ---- reference.c and cpu.c ---- */
+
+/* Adds a run's light to `bins`, which has run_length elements for each. */
+typedef void (*isoslab_sweep_fn)(const isoslab_depth_job *job, const isoslab_depth_chunk *chunk,
+                                 isoslab_depth_run run, const void *weights, void *bins);
+isoslab_sweep_fn isoslab_reference_sweep(const isoslab_depth_job *job);
+isoslab_sweep_fn isoslab_cpu_sweep(const isoslab_depth_job *job);
+
+/* ---- pipeline.c ---- */
+
+isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job *job);
+
+#endif

@@ -1,0 +1,132 @@
+/* Plans a wire scan's chunks and sets the workers on them. */
+#include "depth/conveyor.h"
+
+extern const isoslab_program isoslab_depth_program;
+
+/* Of input and bins together. Chunks this large fill a GPU and make long reads and writes; larger
+ * ones only delay the start of the overlap. */
+#define USUAL_CHUNK_SIZE (128 * ISOSLAB_MIB)
+
+typedef struct pipeline {
+  isoslab_context *context;
+  isoslab_depth_job *job;
+  isoslab_provision provision;
+  isoslab_conveyor conveyor;
+  bool found_light;
+} pipeline;
+
+static void state_needs(const void *user, const isoslab_worker *worker, isoslab_plan plan,
+                        isoslab_needs *needs) {
+  const pipeline *line = user;
+  if (!worker)
+    isoslab_state_conveyor_needs(line->job, plan.unit_count, line->context->worker_count, needs);
+  else if (worker->gpu)
+    isoslab_state_gpu_sweep_needs(line->job, plan.unit_count, needs);
+  else
+    isoslab_state_host_sweep_needs(line->job, worker, plan.unit_count, needs);
+}
+
+static isoslab_workload workload_of(const pipeline *line) {
+  const isoslab_depth_job *job = line->job;
+  uint64_t row_size = isoslab_input_row_size(job) +
+                      (uint64_t)job->sweep.bin_count * job->sweep.pitch * job->real_size;
+  uint64_t limit = isoslab_divide_up(job->row_count, line->context->worker_count);
+  if (job->options.rows_per_chunk)
+    limit = job->options.rows_per_chunk;
+  else if (!job->scan.read || !job->scan.reads_whole_images)
+    limit = isoslab_min(limit, isoslab_divide_up(USUAL_CHUNK_SIZE, row_size));
+  uint64_t staging_size = 16 * ISOSLAB_KIB;
+  while (staging_size < 16 * ISOSLAB_MIB && 8 * staging_size < row_size * job->row_count)
+    staging_size *= 2;
+  return (isoslab_workload){.unit_count = job->row_count,
+                            .unit_limit = limit,
+                            .smallest_chunk = 16 * ISOSLAB_KIB,
+                            .largest_chunk = staging_size,
+                            .state_needs = state_needs,
+                            .user = line};
+}
+
+static isoslab_status work(isoslab_worker *worker, void *user) {
+  pipeline *line = user;
+  ISOSLAB_TRY(worker->gpu ? isoslab_sweep_on_gpu(&line->conveyor, worker)
+                          : isoslab_sweep_on_host(&line->conveyor, worker,
+                                                  line->provision.blocks[worker->index]));
+  return isoslab_await_end(&line->conveyor, worker);
+}
+
+static void stop(void *user) {
+  isoslab_conveyor_stop(&((pipeline *)user)->conveyor);
+}
+
+static isoslab_status run_chunks(pipeline *line) {
+  isoslab_context *context = line->context;
+  isoslab_depth_job *job = line->job;
+  isoslab_worker *first = context->workers;
+  isoslab_block **shared = line->provision.blocks[context->worker_count];
+  isoslab_block *input = shared[ISOSLAB_DEPTH_INPUT];
+  job->frames = shared[ISOSLAB_DEPTH_FRAMES]->data;
+  job->summary.rows_per_chunk = line->provision.plan.unit_count;
+  atomic_store(&job->kept_pixel_count, 0);
+  isoslab_project_scan(job);
+  if (first->gpu && first->may_pin)
+    isoslab_block_pin(input, first->device, first->team);
+  ISOSLAB_TRY(isoslab_survey_brightness(job, isoslab_block_data(input), input ? input->size : 0,
+                                        &context->fault));
+  isoslab_status status = isoslab_conveyor_open(&line->conveyor, job, context, &line->provision);
+  if (status == ISOSLAB_OK)
+    status = isoslab_run_workers(context, work, stop, line);
+  isoslab_conveyor_close(&line->conveyor);
+  ISOSLAB_TRY(status);
+
+  const double *profile = (const double *)shared[ISOSLAB_DEPTH_PROFILE]->data;
+  for (uint32_t bin = 0; bin < job->sweep.bin_count; bin++)
+    line->found_light |= profile[bin] != 0;
+  if (job->options.profile)
+    memcpy(job->options.profile, profile, job->sweep.bin_count * sizeof *profile);
+  job->summary.kept_pixel_count = atomic_load(&job->kept_pixel_count);
+  context->report.slab_count = line->conveyor.chunk_count;
+  return ISOSLAB_OK;
+}
+
+static isoslab_status attempt(void *user) {
+  pipeline *line = user;
+  isoslab_workload workload = workload_of(line);
+  isoslab_status status = isoslab_provide(line->context, &workload, &line->provision);
+  if (status == ISOSLAB_OK)
+    status = run_chunks(line);
+  isoslab_release_provision(line->context, &line->provision);
+  return status;
+}
+
+/* Another attempt overwrites all of the output. */
+static void rewind_job(void *user) {
+  (void)user;
+}
+
+static void warn_of_darkness(isoslab_context *context, const isoslab_depth_job *job) {
+  double point[3], first[2], last[2];
+  const double *positions = job->scan.wire_positions + 6;
+  double row = job->row_count / 2.0, column = job->sweep.column_count / 2.0;
+  isoslab_trace(job, row, column, positions, point, first);
+  isoslab_trace(job, row, column, positions + 3 * (size_t)job->sweep.step_count, point, last);
+  uint32_t edge = job->sweep.first_edge;
+  isoslab_record_fault(&context->warning, ISOSLAB_ERROR_ARGUMENT,
+                       "no light came from these depths; seen from the middle pixel, the wire's %s "
+                       "edge goes from %.1f to %.1f micrometres",
+                       edge ? "trailing" : "leading", first[edge], last[edge]);
+}
+
+isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job *job) {
+  pipeline line = {.context = context, .job = job};
+  isoslab_task task = {.program = &isoslab_depth_program,
+                       .element_count = (uint64_t)job->row_count * job->sweep.column_count *
+                                        job->sweep.frame_count,
+                       .needs_float64 = job->uses_double,
+                       .attempt = attempt,
+                       .rewind = rewind_job,
+                       .user = &line};
+  ISOSLAB_TRY(isoslab_dispatch(context, &task));
+  if (!line.found_light)
+    warn_of_darkness(context, job);
+  return ISOSLAB_OK;
+}
