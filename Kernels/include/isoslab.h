@@ -83,6 +83,9 @@ ISOSLAB_API size_t isoslab_device_count(void);
 ISOSLAB_API const isoslab_device_info *isoslab_device_at(size_t index);
 /* Why the back end "cuda" or "opencl" has no device; NULL if it has one. */
 ISOSLAB_API const char *isoslab_backend_problem(const char *backend);
+/* The CUDA device that an address belongs to, such as "cuda:0"; NULL if there is none. A call that
+ * is given such memory first waits for all work that is queued on the device. */
+ISOSLAB_API const char *isoslab_device_holding(const void *address);
 
 /* ---- Contexts ---- */
 
@@ -227,6 +230,10 @@ typedef struct isoslab_volume {
   isoslab_type position_type; /* ISOSLAB_FLOAT32 or ISOSLAB_FLOAT64 */
   /* May be NULL. Steps that an image's samples go through first; see isoslab/prepare.h. */
   const struct isoslab_preparation *preparation;
+  /* `samples` is memory of the CUDA device that the context is set to by name, and has one
+   * component. All other pointers are still the host's. Only contouring takes such a volume, and
+   * with no preparation, components or labels. */
+  int is_on_device;
 } isoslab_volume;
 
 static inline isoslab_volume isoslab_volume_defaults(void) {
@@ -260,6 +267,9 @@ typedef struct isoslab_mesh {
   void **cell_arrays;
   size_t cell_array_count;
   int32_t *labels; /* each triangle's label, under by_label */
+  /* NULL, or the device that the arrays are on. Only isoslab_mesh_destroy() releases those, and it
+   * leaves the caller's own buffers alone. */
+  const char *device;
 } isoslab_mesh;
 
 /* Accepts NULL. */
@@ -302,6 +312,21 @@ typedef enum isoslab_cap {
  * status. If the job fails, the pieces so far are not a whole mesh: discard them. */
 typedef isoslab_status (*isoslab_write_fn)(void *user, size_t surface, const isoslab_mesh *piece);
 
+/* The caller's memory on a CUDA device, with sizes in bytes. If one is too small, the call fails
+ * with ISOSLAB_ERROR_MEMORY and the report holds the mesh's counts. */
+typedef struct isoslab_device_buffers {
+  size_t struct_size;
+  void *points, *normals, *gradients, *triangles; /* as in isoslab_mesh; NULL if not asked for */
+  uint64_t points_size, normals_size, gradients_size, triangles_size;
+} isoslab_device_buffers;
+
+static inline isoslab_device_buffers isoslab_device_buffers_defaults(void) {
+  isoslab_device_buffers buffers;
+  memset(&buffers, 0, sizeof buffers);
+  buffers.struct_size = sizeof buffers;
+  return buffers;
+}
+
 typedef struct isoslab_contour_options {
   size_t struct_size;
   const double *isovalues; /* a sample is inside when it is >= the isovalue */
@@ -325,7 +350,7 @@ typedef struct isoslab_contour_options {
   isoslab_cap cap;
   /* These two keep some components of the phase that `cap` names, or without caps of the one
    * above: the largest, or those with at least so many samples. Each surface has its own. They need
-   * a whole image, with no flags or other arrays, and so does by_label. */
+   * a whole image, and so does by_label. */
   int largest_component;
   uint64_t smallest_component_size;
   int connectivity; /* of a component's samples: 6 (also 0) or 26 */
@@ -333,6 +358,13 @@ typedef struct isoslab_contour_options {
    * around the samples that equal it, whatever `cap` is. No isovalues stand for the list that
    * isoslab_list_labels() gives. A preparation's filters smooth each label by itself. */
   int by_label;
+
+  /* Leaves the mesh on the CUDA device that the context is set to by name: in device_buffers if
+   * they are given, else in new memory, which no budget covers. It is complete when the call
+   * returns. It has no scalars, offsets, labels or other arrays, and isoslab_contour() alone makes
+   * it. */
+  int keep_on_device;
+  const isoslab_device_buffers *device_buffers;
 } isoslab_contour_options;
 
 static inline isoslab_contour_options isoslab_contour_defaults(void) {

@@ -66,6 +66,10 @@ typedef struct isoslab_backend {
   void (*host_wait)(isoslab_link link, void *event);
   void (*finish)(isoslab_link link, void *queue);
   void (*release_event)(isoslab_link link, void *event);
+
+  /* For memory that is shared with the application; NULL unless buffers are plain addresses. */
+  int (*locate)(const void *address);    /* the ordinal of the device that has it, or -1 */
+  void (*finish_all)(isoslab_link link); /* waits for the application's queues too */
 } isoslab_backend;
 
 extern const isoslab_backend isoslab_cuda_backend;

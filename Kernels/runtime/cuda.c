@@ -12,7 +12,8 @@
   X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamSynchronize) X(cuStreamWaitEvent) \
   X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemHostRegister_v2) X(cuMemHostUnregister) \
   X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2) X(cuMemcpyDtoDAsync_v2) X(cuLaunchKernel) \
-  X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventDestroy_v2)
+  X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventDestroy_v2) \
+  X(cuPointerGetAttribute) X(cuCtxSynchronize)
 /* clang-format on */
 
 /* Written once, under the lock that guards discovery. */
@@ -182,6 +183,17 @@ static void release_event(isoslab_link link, void *event) {
   CALL_ALWAYS(cuEventDestroy_v2, event);
 }
 
+static int locate(const void *address) {
+  int ordinal = -1;
+  CUresult result = driver.cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                                 (CUdeviceptr)address);
+  return result == CUDA_SUCCESS ? ordinal : -1;
+}
+
+static void finish_all(isoslab_link link) {
+  CALL_ALWAYS(cuCtxSynchronize, );
+}
+
 const isoslab_backend isoslab_cuda_backend = {.discover = discover,
                                               .open = open_device,
                                               .free_memory = free_memory,
@@ -202,4 +214,6 @@ const isoslab_backend isoslab_cuda_backend = {.discover = discover,
                                               .queue_wait = queue_wait,
                                               .host_wait = host_wait,
                                               .finish = finish,
-                                              .release_event = release_event};
+                                              .release_event = release_event,
+                                              .locate = locate,
+                                              .finish_all = finish_all};
