@@ -6,6 +6,7 @@
 #define ISOSLAB_CPU_LOOPS_H
 
 #include "contour/job.h"
+#include "runtime/loops.h"
 
 /* The most points or triangles in one range. */
 #define ISOSLAB_EMIT_GRAIN 2048
@@ -24,29 +25,6 @@ isoslab_range_fn isoslab_count_loop(isoslab_simd simd);
 /* These two are over the run. */
 isoslab_range_fn isoslab_point_loop(isoslab_simd simd);
 isoslab_range_fn isoslab_triangle_loop(isoslab_simd simd);
-
-#define ISOSLAB_LOOP_VARIANT(name, target, body)                                                   \
-  target static void name(void *user, uint64_t begin, uint64_t end) {                              \
-    body(user, begin, (uint32_t)(end - begin));                                                    \
-  }
-#if defined(__x86_64__)
-#define ISOSLAB_DEFINE_LOOP(chooser, body, avx512_body)                                            \
-  ISOSLAB_LOOP_VARIANT(body##_baseline, , body)                                                    \
-  ISOSLAB_LOOP_VARIANT(body##_avx2, ISOSLAB_TARGET_AVX2, body)                                     \
-  ISOSLAB_LOOP_VARIANT(body##_avx512, ISOSLAB_TARGET_AVX512, avx512_body)                          \
-  isoslab_range_fn chooser(isoslab_simd simd) {                                                    \
-    return simd == ISOSLAB_SIMD_AVX512 ? body##_avx512                                             \
-           : simd == ISOSLAB_SIMD_AVX2 ? body##_avx2                                               \
-                                       : body##_baseline;                                          \
-  }
-#else
-#define ISOSLAB_DEFINE_LOOP(chooser, body, avx512_body)                                            \
-  ISOSLAB_LOOP_VARIANT(body##_baseline, , body)                                                    \
-  isoslab_range_fn chooser(isoslab_simd simd) {                                                    \
-    (void)simd;                                                                                    \
-    return body##_baseline;                                                                        \
-  }
-#endif
 
 ISOSLAB_INLINE void isoslab_step_span(const isoslab_grid *grid, isoslab_span *span) {
   span->index++;

@@ -45,6 +45,7 @@ struct isoslab_context {
   /* One for each named device. For "auto": the CPU and then the GPU, of which one is active. */
   isoslab_worker all_workers[ISOSLAB_MAX_DEVICES];
   isoslab_team *teams[ISOSLAB_MAX_DEVICES];
+  size_t team_shares[ISOSLAB_MAX_DEVICES]; /* among how many workers the threads were divided */
   uint64_t gpu_call_count;
   bool warned_of_gpu;
   isoslab_handle placed_handle; /* the latest grid whose positions were all found finite */
@@ -91,6 +92,7 @@ typedef struct isoslab_task {
   const isoslab_program *program;
   uint64_t element_count; /* samples or cells; "auto" keeps small jobs on the CPU */
   bool needs_float64;
+  bool is_for_one_device; /* the first of a list */
   /* Does the work on context->workers, and leaves a failure in context->fault. */
   isoslab_status (*attempt)(void *user);
   /* Undoes an attempt on a GPU that failed, before "auto" repeats it on the CPU. */

@@ -66,8 +66,10 @@ static isoslab_status open_gpu(isoslab_worker *worker, const isoslab_task *task)
 static isoslab_status open_worker(isoslab_context *context, size_t index,
                                   const isoslab_task *task) {
   isoslab_worker *worker = &context->workers[index];
-  if (!context->teams[index]) {
+  if (!context->teams[index] || context->team_shares[index] != context->worker_count) {
     size_t threads = (size_t)isoslab_thread_count(context);
+    isoslab_team_destroy(context->teams[index]);
+    context->team_shares[index] = context->worker_count;
     context->teams[index] =
         isoslab_team_create((int)isoslab_max((threads + index) / context->worker_count, 1));
     if (!context->teams[index])
@@ -104,7 +106,7 @@ static void choose_automatically(isoslab_context *context, const isoslab_task *t
   context->worker_count = 1;
 }
 
-static isoslab_status choose_listed(isoslab_context *context) {
+static isoslab_status choose_listed(isoslab_context *context, const isoslab_task *task) {
   isoslab_device *devices[ISOSLAB_MAX_DEVICES];
   size_t count = context->choice.count;
   for (size_t i = 0; i < count; i++)
@@ -114,6 +116,8 @@ static isoslab_status choose_listed(isoslab_context *context) {
     count = isoslab_best_gpus(devices);
   if (count == 0)
     devices[count++] = cpu_device(context);
+  if (task->is_for_one_device)
+    count = 1;
   context->workers = context->all_workers;
   context->worker_count = count;
   for (size_t i = 0; i < count; i++)
@@ -138,7 +142,7 @@ isoslab_status isoslab_select_workers(isoslab_context *context, const isoslab_ta
   if (context->choice.mode == ISOSLAB_CHOICE_AUTO)
     choose_automatically(context, task, wait);
   else
-    ISOSLAB_TRY(choose_listed(context));
+    ISOSLAB_TRY(choose_listed(context, task));
   name_workers(context);
   isoslab_status status = ISOSLAB_OK;
   for (size_t i = 0; i < context->worker_count && status == ISOSLAB_OK; i++)

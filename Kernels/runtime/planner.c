@@ -158,6 +158,17 @@ isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload 
   return ISOSLAB_OK;
 }
 
+isoslab_status isoslab_budgeted_block(isoslab_context *context, uint64_t size, uint64_t held_bytes,
+                                      isoslab_block **block) {
+  uint64_t bytes = held_bytes + isoslab_working_cost(size);
+  if (bytes <= context->host_allowance)
+    return isoslab_working_block(context->pool, size, block, &context->fault);
+  char text[160] = "";
+  context->report.needed_host_bytes = bytes;
+  describe_shortfall(text, sizeof text, "host", bytes);
+  return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_BUDGET, "%s", text);
+}
+
 static uint64_t device_bytes_in_use(const isoslab_context *context, const isoslab_device *device) {
   uint64_t total = 0;
   for (size_t i = 0; i < context->worker_count; i++)

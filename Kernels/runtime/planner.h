@@ -44,6 +44,10 @@ isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload 
 /* The workers must be drained. Also notes their peak memory and uploads in the report. */
 void isoslab_release_provision(isoslab_context *context, isoslab_provision *provision);
 
+/* A working block outside any plan, beside `held_bytes` of others, or the budget's refusal. */
+isoslab_status isoslab_budgeted_block(isoslab_context *context, uint64_t size, uint64_t held_bytes,
+                                      isoslab_block **block);
+
 static inline void *isoslab_block_data(const isoslab_block *block) {
   return block ? block->data : NULL;
 }
