@@ -171,12 +171,13 @@ isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
                   job->options->isovalue_count > 0;
   pipeline line = {.job = job, .builder = builder, .context = context};
   /* An empty job still opens its devices, so that a missing one is not passed over in silence. */
-  isoslab_task task = {&isoslab_contour_program,
-                       has_work ? job->grid.slice * (uint64_t)(job->top - job->bottom + 1) : 0,
-                       job->uses_double,
-                       has_work ? attempt : do_nothing,
-                       rewind_job,
-                       &line};
+  isoslab_task task = {.program = &isoslab_contour_program,
+                       .element_count =
+                           has_work ? job->grid.slice * (uint64_t)(job->top - job->bottom + 1) : 0,
+                       .needs_float64 = job->uses_double,
+                       .attempt = has_work ? attempt : do_nothing,
+                       .rewind = rewind_job,
+                       .user = &line};
   isoslab_builder_checkpoint(builder);
   return isoslab_dispatch(context, &task);
 }
