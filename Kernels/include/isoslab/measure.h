@@ -46,6 +46,31 @@ ISOSLAB_API void isoslab_histogram_destroy(isoslab_histogram *histogram);
 ISOSLAB_API isoslab_status isoslab_otsu(isoslab_context *context, const isoslab_volume *volume,
                                         double *threshold);
 
+/* Images that do not overlap and together make one volume: slabs, blocks or the ranks' pieces. */
+typedef struct isoslab_parts {
+  size_t struct_size;
+  isoslab_type type; /* of every part, once prepared, on every rank */
+  size_t count;      /* may be 0 on some ranks */
+  /* Fills in a part, which holds the defaults and must stay valid until the next one is asked for.
+   * Both functions are called on the calling thread. Any status but ISOSLAB_OK ends the call. */
+  isoslab_status (*get)(void *user, size_t index, isoslab_volume *part);
+  /* May be NULL. Replaces each value by its sum, or its maximum, over all ranks. All ranks call it
+   * equally often, even if one fails. */
+  isoslab_status (*combine)(void *user, uint64_t *values, size_t count, int take_maximum);
+  void *user;
+} isoslab_parts;
+
+static inline isoslab_parts isoslab_parts_defaults(void) {
+  isoslab_parts parts;
+  memset(&parts, 0, sizeof parts);
+  parts.struct_size = sizeof parts;
+  return parts;
+}
+
+/* The threshold that isoslab_otsu() gives for the whole volume. */
+ISOSLAB_API isoslab_status isoslab_otsu_of_parts(isoslab_context *context,
+                                                 const isoslab_parts *parts, double *threshold);
+
 /* ---- Pore space ---- */
 
 typedef enum isoslab_phase {
