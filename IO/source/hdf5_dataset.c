@@ -25,10 +25,6 @@ void hdf5_leave(void) {
   container_unlock();
 }
 
-typedef struct hdf5_cause {
-  char text[256];
-} hdf5_cause;
-
 static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *user) {
   hdf5_cause *cause = user;
   if (!depth && error->desc)
@@ -36,15 +32,14 @@ static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *us
   return 0;
 }
 
-/* Must come right after the call that failed. */
-static hdf5_cause last_cause(void) {
+hdf5_cause hdf5_last_cause(void) {
   hdf5_cause cause = {"the file is damaged"};
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
   return cause;
 }
 
 #define FAIL_HDF5(source, failure)                                                                 \
-  FAIL_FILE(failure, (source)->files.items[0], "HDF5 cannot read it: %s", last_cause().text)
+  FAIL_FILE(failure, (source)->files.items[0], "HDF5 cannot read it: %s", hdf5_last_cause().text)
 
 static void release(hid_t id) {
   if (id >= 0)
@@ -85,7 +80,7 @@ isoslab_status hdf5_read_region(const isoslab_source *source, const source_regio
   return status;
 }
 
-static hid_t native_type(isoslab_type type) {
+hid_t hdf5_native_type(isoslab_type type) {
   const hid_t types[] = {H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16, H5T_NATIVE_UINT16,
                          H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64, H5T_NATIVE_UINT64,
                          H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
@@ -114,7 +109,7 @@ static bool read_type(hid_t dataset, stored_type *stored) {
   if (is_numeric) {
     stored->big_endian = H5Tget_order(type) == H5T_ORDER_BE;
     H5Tset_order(type, HOST_IS_BIG_ENDIAN ? H5T_ORDER_BE : H5T_ORDER_LE);
-    stored->is_plain = H5Tequal(type, native_type(stored->type)) > 0;
+    stored->is_plain = H5Tequal(type, hdf5_native_type(stored->type)) > 0;
   }
   release(type);
   release(declared);
@@ -250,7 +245,7 @@ static isoslab_status describe(isoslab_source *source, hdf5_dataset *hdf5, array
     return FAIL_FILE(&source->failure, source->files.items[0],
                      "its dataset %s is no numeric array of 2 to 4 dimensions", source->array_name);
   SOURCE_TRY(container_set_shape(source, &hdf5->shape, stored.type));
-  hdf5->memory_type = native_type(stored.type);
+  hdf5->memory_type = hdf5_native_type(stored.type);
   read_spacing(source, hdf5->dataset);
   read_times(source, hdf5->file);
   add_linked_file(source, hdf5->dataset);

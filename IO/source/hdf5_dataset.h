@@ -20,6 +20,13 @@ typedef struct hdf5_dataset {
 void hdf5_enter(void);
 void hdf5_leave(void);
 
+typedef struct hdf5_cause {
+  char text[256];
+} hdf5_cause;
+/* Must come right after the call that failed. */
+hdf5_cause hdf5_last_cause(void);
+hid_t hdf5_native_type(isoslab_type type);
+
 /* Reads through the library. Called outside hdf5_enter(). */
 isoslab_status hdf5_read_region(const isoslab_source *source, const source_region *region,
                                 source_failure *failure);
