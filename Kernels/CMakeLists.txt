@@ -18,6 +18,7 @@ add_library(isoslab_objects OBJECT
   runtime/opencl.c
   runtime/planner.c
   runtime/pool.c
+  runtime/reading.c
   runtime/system.c
   runtime/threads.c
   runtime/transfer.c

@@ -161,6 +161,11 @@ static void gather_range(void *user, uint64_t begin, uint64_t end) {
   }
 }
 
+void isoslab_gather(void *to, const void *from, uint64_t count, size_t element_size,
+                    size_t stride) {
+  gather_range(&(gather){to, from, element_size, stride}, 0, count);
+}
+
 void isoslab_parallel_gather(isoslab_team *team, void *to, const void *from, uint64_t count,
                              size_t element_size, size_t stride) {
   gather task = {to, from, element_size, stride};

@@ -16,6 +16,7 @@ void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, is
                           void *user);
 
 /* Packs `count` elements that lie `stride` elements apart. */
+void isoslab_gather(void *to, const void *from, uint64_t count, size_t element_size, size_t stride);
 void isoslab_parallel_gather(isoslab_team *team, void *to, const void *from, uint64_t count,
                              size_t element_size, size_t stride);
 

@@ -1,0 +1,348 @@
+#include "prepare/slicer.h"
+
+#include "prepare/intake.h"
+#include "prepare/kernels.h"
+#include "prepare/layout.h"
+#include "prepare/steps.h"
+#include "runtime/system.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Slices count in the working box. */
+struct isoslab_slicer {
+  const isoslab_recipe *recipe;
+  isoslab_worker *worker;
+  isoslab_block *const *blocks;
+  isoslab_layout layout;
+  isoslab_intake intake;
+  isoslab_conversion conversion;
+  void *module;
+  float weights[ISOSLAB_MAX_BLUR_RADIUS + 1];
+  int64_t made_ends[3]; /* for each link */
+  int64_t held_begin;   /* of the last link */
+};
+
+static void *store(const isoslab_slicer *slicer, int index) {
+  const isoslab_gpu *gpu = slicer->worker->gpu;
+  return gpu ? gpu->buffers[index].handle : isoslab_block_data(slicer->blocks[index]);
+}
+
+/* ---- The source ---- */
+
+/* The source box within slices in host memory, as one packed array. */
+typedef struct cutout {
+  const char *corner;
+  uint64_t width, height;
+  size_t size, stride, row_pitch, slice_pitch; /* the last three in elements */
+  char *packed;
+} cutout;
+
+static void pack_cutout(void *user, void *elements, uint64_t begin, uint64_t end) {
+  const cutout *cut = user;
+  char *to = elements;
+  for (uint64_t count; begin < end; begin += count, to += count * cut->size) {
+    uint64_t x = begin % cut->width, row = begin / cut->width;
+    const char *from = cut->corner + (row / cut->height * cut->slice_pitch +
+                                      row % cut->height * cut->row_pitch + x * cut->stride) *
+                                         cut->size;
+    bool is_flat = cut->slice_pitch == cut->width * cut->height * cut->stride;
+    count = is_flat ? end - begin : isoslab_min(cut->width - x, end - begin);
+    isoslab_gather(to, from, count, cut->size, cut->stride);
+  }
+}
+
+static void copy_cutout(void *user, uint64_t begin, uint64_t end) {
+  const cutout *cut = user;
+  pack_cutout(user, cut->packed + begin * cut->size, begin, end);
+}
+
+/* The index in the volume's own samples of a prepared sample's first. */
+static int64_t held_index(const isoslab_recipe *recipe, int axis, int64_t prepared) {
+  return isoslab_source_index(recipe, axis, prepared) - recipe->source.start[axis];
+}
+
+/* Cuts *count down to the slices that are at hand. */
+static isoslab_status find_source(isoslab_slicer *slicer, int64_t first, int64_t *count,
+                                  cutout *cut) {
+  const isoslab_recipe *recipe = slicer->recipe;
+  const isoslab_box *box = &slicer->layout.source;
+  int64_t side = recipe->steps.downsample, source_count = *count * side;
+  size_t stride = isoslab_sample_stride(&recipe->source);
+  *cut = (cutout){.width = (uint64_t)(box->dims[0] * side),
+                  .height = (uint64_t)(box->dims[1] * side),
+                  .size = isoslab_type_size(recipe->source.type),
+                  .stride = stride,
+                  .row_pitch = stride * (size_t)recipe->source.dims[0]};
+  cut->slice_pitch = cut->row_pitch * (size_t)recipe->source.dims[1];
+  ISOSLAB_TRY(isoslab_intake_get(&slicer->intake, slicer->worker,
+                                 held_index(recipe, 2, box->start[2] + first), &source_count,
+                                 &cut->corner));
+  cut->corner += ((size_t)held_index(recipe, 1, box->start[1]) * cut->row_pitch +
+                  (size_t)held_index(recipe, 0, box->start[0]) * stride) *
+                 cut->size;
+  *count = source_count / side;
+  return ISOSLAB_OK;
+}
+
+static void deliver(const isoslab_slicer *slicer, cutout *cut, int64_t count, void *to,
+                    uint64_t offset) {
+  isoslab_gpu *gpu = slicer->worker->gpu;
+  uint64_t element_count =
+      cut->width * cut->height * (uint64_t)(count * slicer->recipe->steps.downsample);
+  if (!gpu) {
+    cut->packed = (char *)to + offset;
+    isoslab_parallel_for(slicer->worker->team, element_count, 128 * ISOSLAB_KIB, copy_cutout, cut);
+    return;
+  }
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_UPLOADS);
+  isoslab_gpu_pack(gpu, to, offset, 0,
+                   (isoslab_packing){pack_cutout, element_count, cut->size, cut});
+  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+}
+
+/* ---- The chain ---- */
+
+static void run(const isoslab_slicer *slicer, isoslab_step *step) {
+  isoslab_worker *worker = slicer->worker;
+  if (worker->gpu)
+    isoslab_step_on_gpu(step, worker->gpu, slicer->module);
+  else if (worker->device->kind == ISOSLAB_DEVICE_REFERENCE)
+    isoslab_step_by_reference(step);
+  else
+    isoslab_step_on_cpu(step, worker->team);
+}
+
+static void convert(const isoslab_slicer *slicer, isoslab_step *step, cutout *cut) {
+  isoslab_conversion *how = &step->conversion;
+  bool is_packed = slicer->worker->gpu;
+  step->kind = ISOSLAB_STEP_CONVERT;
+  step->from = is_packed ? store(slicer, ISOSLAB_STORE_SOURCE) : cut->corner;
+  *how = slicer->conversion;
+  how->stride = is_packed ? 1 : (uint32_t)cut->stride;
+  how->row_pitch = is_packed ? cut->width : cut->row_pitch;
+  how->slice_pitch = is_packed ? cut->width * cut->height : cut->slice_pitch;
+  if (is_packed)
+    deliver(slicer, cut, step->sweep.count, store(slicer, ISOSLAB_STORE_SOURCE),
+            ISOSLAB_SOURCE_OFFSET);
+  run(slicer, step);
+}
+
+static void blur(const isoslab_slicer *slicer, isoslab_step *step) {
+  step->weights = slicer->worker->gpu ? store(slicer, ISOSLAB_STORE_SOURCE) : slicer->weights;
+  isoslab_step across = *step;
+  isoslab_sweep *sweep = &across.sweep;
+  sweep->left = sweep->top = 0;
+  sweep->width = sweep->nx;
+  sweep->height = sweep->ny;
+  step->sweep.from = sweep->to = (isoslab_window){sweep->first, sweep->count};
+  step->from = across.to = store(slicer, slicer->layout.scratch_store);
+  across.kind = ISOSLAB_STEP_BLUR_ACROSS;
+  step->kind = ISOSLAB_STEP_BLUR_WITHIN;
+  run(slicer, &across);
+  run(slicer, step);
+}
+
+static isoslab_step step_of(const isoslab_slicer *slicer, size_t index, int64_t first,
+                            int64_t count) {
+  const isoslab_layout *layout = &slicer->layout;
+  const isoslab_chain_link *link = &layout->links[index];
+  bool is_last = index + 1 == layout->link_count;
+  const isoslab_box *work = &layout->work, *written = is_last ? &layout->result : work;
+  isoslab_step step = {.sweep = {.nx = work->dims[0],
+                                 .ny = work->dims[1],
+                                 .nz = work->dims[2],
+                                 .left = written->start[0] - work->start[0],
+                                 .top = written->start[1] - work->start[1],
+                                 .width = written->dims[0],
+                                 .height = written->dims[1],
+                                 .first = first,
+                                 .count = count,
+                                 .radius = link->reach,
+                                 .to = is_last ? (isoslab_window){slicer->held_begin, work->dims[2]}
+                                               : (isoslab_window){0, link->ring_length}},
+                       .to = store(slicer, link->store)};
+  if (index > 0) {
+    step.sweep.from.length = link[-1].ring_length;
+    step.from = store(slicer, link[-1].store);
+  }
+  return step;
+}
+
+/* Has a link make those of the slices [begin, end) that exist and that it has not made yet. */
+static isoslab_status supply(isoslab_slicer *slicer, size_t index, int64_t begin, int64_t end) {
+  const isoslab_layout *layout = &slicer->layout;
+  const isoslab_chain_link *link = &layout->links[index];
+  int64_t first = begin > slicer->made_ends[index] ? begin : slicer->made_ends[index];
+  end = (int64_t)isoslab_min(end, layout->work.dims[2]);
+  for (int64_t count; first < end; slicer->made_ends[index] = first += count) {
+    ISOSLAB_TRY(isoslab_progress(slicer->worker, ISOSLAB_POLL));
+    count = (int64_t)isoslab_min(layout->batch_length, end - first);
+    cutout cut = {0};
+    ISOSLAB_TRY(index == 0
+                    ? find_source(slicer, first, &count, &cut)
+                    : supply(slicer, index - 1, first - link->reach, first + count + link->reach));
+    isoslab_step step = step_of(slicer, index, first, count);
+    switch (link->kind) {
+    case ISOSLAB_LINK_COPY:
+      deliver(slicer, &cut, count, step.to,
+              (uint64_t)(first - slicer->held_begin) * layout->slice_size);
+      break;
+    case ISOSLAB_LINK_CONVERT: convert(slicer, &step, &cut); break;
+    case ISOSLAB_LINK_MEDIAN:
+      step.kind = ISOSLAB_STEP_MEDIAN;
+      run(slicer, &step);
+      break;
+    case ISOSLAB_LINK_BLUR: blur(slicer, &step); break;
+    }
+  }
+  return ISOSLAB_OK;
+}
+
+/* ---- Slabs ---- */
+
+/* Copies slices to slice `to_slice` of a store. The two ranges must not overlap. */
+static void copy_slices(const isoslab_slicer *slicer, int to, int64_t to_slice, int from,
+                        int64_t from_slice, int64_t count) {
+  isoslab_gpu *gpu = slicer->worker->gpu;
+  size_t size = slicer->layout.slice_size;
+  if (gpu)
+    gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_KERNELS], store(slicer, to), to_slice * size,
+                       store(slicer, from), from_slice * size, count * size);
+  else
+    isoslab_parallel_gather(slicer->worker->team, (char *)store(slicer, to) + to_slice * size,
+                            (char *)store(slicer, from) + from_slice * size, count * size, 1, 1);
+}
+
+static isoslab_status remake(isoslab_slicer *slicer, int64_t begin, int64_t count) {
+  size_t last = slicer->layout.link_count - 1;
+  int target = slicer->layout.links[last].store;
+  int64_t shift = begin - slicer->held_begin, shared = slicer->made_ends[last] - begin;
+  for (int64_t done = 0; shift > 0 && done < shared; done += shift)
+    copy_slices(slicer, target, done, target, done + shift,
+                (int64_t)isoslab_min(shift, shared - done));
+  slicer->held_begin = begin;
+  ISOSLAB_TRY(supply(slicer, last, begin, begin + count));
+  if (target != ISOSLAB_STORE_RESULT)
+    copy_slices(slicer, ISOSLAB_STORE_RESULT, 0, target, 0, count);
+  return ISOSLAB_OK;
+}
+
+/* Names a whole result. It has no padding. */
+typedef struct result_key {
+  isoslab_handle handle;
+  int64_t source_start[3], source_dims[3], crop_start[3];
+  uint64_t digest; /* of the rest */
+} result_key;
+
+static uint64_t digest_of(uint64_t digest, const void *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++)
+    digest = (digest ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001B3);
+  return digest;
+}
+
+static result_key key_of(const isoslab_slicer *slicer) {
+  const isoslab_recipe *recipe = slicer->recipe;
+  result_key key = {.handle = recipe->handle};
+  memcpy(key.source_start, recipe->source.start, sizeof key.source_start);
+  memcpy(key.source_dims, recipe->source.dims, sizeof key.source_dims);
+  memcpy(key.crop_start, recipe->steps.crop_start, sizeof key.crop_start);
+  int64_t rest[] = {recipe->source.component, recipe->source.component_count,
+                    recipe->result.whole_dims[2], recipe->result.type};
+  key.digest = digest_of(UINT64_C(0xCBF29CE484222325), rest, sizeof rest);
+  key.digest = digest_of(key.digest, &slicer->layout.result, sizeof slicer->layout.result);
+  key.digest = digest_of(key.digest, &slicer->conversion, sizeof slicer->conversion);
+  key.digest = digest_of(key.digest, slicer->weights, sizeof slicer->weights);
+  return key;
+}
+
+static isoslab_status make_on_gpu(isoslab_slicer *slicer, int64_t begin, int64_t count) {
+  isoslab_gpu *gpu = slicer->worker->gpu;
+  bool is_whole = count == slicer->layout.result.dims[2], stays = !slicer->recipe->retouch.apply;
+  result_key key = key_of(slicer);
+  bool is_resident = isoslab_gpu_recall(gpu, &key, sizeof key) && is_whole;
+  if (is_resident && stays)
+    return ISOSLAB_OK;
+  gpu->resident_count = 0;
+  isoslab_gpu_order(gpu, ISOSLAB_DOWNLOADS, ISOSLAB_KERNELS);
+  if (!is_resident)
+    ISOSLAB_TRY(remake(slicer, begin, count));
+  if (is_whole && stays)
+    isoslab_gpu_remember(gpu, &key, sizeof key, 1);
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_slicer_make(isoslab_slicer *slicer, int64_t first, int64_t count,
+                                   const void **slices) {
+  const isoslab_layout *layout = &slicer->layout;
+  if (layout->link_count == 0) {
+    cutout cut;
+    ISOSLAB_TRY(find_source(slicer, first, &count, &cut));
+    *slices = cut.corner;
+    return ISOSLAB_OK;
+  }
+  int64_t begin = layout->result.start[2] - layout->work.start[2] + first;
+  ISOSLAB_TRY((slicer->worker->gpu ? make_on_gpu : remake)(slicer, begin, count));
+  void *result = store(slicer, ISOSLAB_STORE_RESULT);
+  const isoslab_retouch *retouch = &slicer->recipe->retouch;
+  if (retouch->apply)
+    ISOSLAB_TRY(
+        retouch->apply(retouch->user, slicer->worker, slicer->blocks, first, count, result));
+  *slices = result;
+  return isoslab_progress(slicer->worker, ISOSLAB_POLL);
+}
+
+static void set_weights(isoslab_slicer *slicer) {
+  double sigma = slicer->recipe->steps.smooth_sigma, total = 1;
+  int64_t radius = isoslab_blur_radius(&slicer->recipe->steps);
+  double weights[ISOSLAB_MAX_BLUR_RADIUS + 1] = {1};
+  for (int64_t tap = 1; tap <= radius; tap++)
+    total += 2 * (weights[tap] = exp(-0.5 * (double)(tap * tap) / (sigma * sigma)));
+  for (int64_t tap = 0; tap <= radius; tap++)
+    slicer->weights[tap] = (float)(weights[tap] / total);
+}
+
+isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker *worker,
+                                   isoslab_block *const *blocks, uint64_t slice_count,
+                                   isoslab_slicer **slicer) {
+  isoslab_slicer *own = *slicer = calloc(1, sizeof *own);
+  if (!own)
+    return isoslab_out_of_memory(&worker->fault, sizeof *own);
+  own->recipe = recipe;
+  own->worker = worker;
+  own->blocks = blocks;
+  own->layout = isoslab_layout_of(recipe, worker, isoslab_min(slice_count, recipe->result.dims[2]));
+  const isoslab_box *box = &own->layout.source;
+  for (int axis = 0; axis < 3; axis++)
+    if (held_index(recipe, axis, box->start[axis]) < 0 ||
+        held_index(recipe, axis, box->start[axis] + box->dims[axis]) > recipe->source.dims[axis])
+      return ISOSLAB_FAIL(&worker->fault, ISOSLAB_ERROR_ARGUMENT,
+                          "the piece lacks samples along %c that preparing it needs; "
+                          "isoslab_prepared_source() says which",
+                          "xyz"[axis]);
+  own->intake =
+      (isoslab_intake){.volume = &recipe->source,
+                       .end = held_index(recipe, 2, box->start[2] + box->dims[2]),
+                       .batch_length = own->layout.batch_length * recipe->steps.downsample,
+                       .buffers = {isoslab_block_data(blocks[ISOSLAB_STORE_SOURCE]),
+                                   isoslab_block_data(blocks[ISOSLAB_STORE_SOURCE + 1])}};
+  own->conversion = isoslab_conversion_of(recipe);
+  own->conversion.source_x = (uint32_t)box->start[0];
+  own->conversion.source_y = (uint32_t)box->start[1];
+  set_weights(own);
+  if (!worker->gpu || own->layout.links[0].kind == ISOSLAB_LINK_COPY)
+    return ISOSLAB_OK;
+  own->module = isoslab_device_module(worker->device, &isoslab_prepare_program, &worker->fault);
+  isoslab_gpu_upload(worker->gpu, store(own, ISOSLAB_STORE_SOURCE), 0, own->weights,
+                     ISOSLAB_MAX_BLUR_RADIUS + 1, sizeof(float), 1);
+  worker->gpu->uploaded_bytes -= sizeof own->weights; /* they are not input */
+  return worker->fault.status;
+}
+
+void isoslab_slicer_close(isoslab_slicer *slicer) {
+  if (!slicer)
+    return;
+  isoslab_intake_close(&slicer->intake);
+  isoslab_drain(slicer->worker);
+  free(slicer);
+}
