@@ -19,6 +19,16 @@ int64_t isoslab_reach(const isoslab_preparation *steps) {
   return isoslab_blur_radius(steps) + (steps->median != 0);
 }
 
+/* The diagonal of the reach, and of one sample more for gradients. */
+static int64_t rim_width(const isoslab_preparation *steps) {
+  int64_t reach = isoslab_reach(steps);
+  return steps->cylinder != ISOSLAB_CYLINDER_NONE && reach > 0 ? (reach + 2) * 3 / 2 : 0;
+}
+
+int64_t isoslab_source_margin(const isoslab_preparation *steps, int axis) {
+  return isoslab_reach(steps) + (axis < 2 && rim_width(steps) > 0 ? rim_width(steps) + 2 : 0);
+}
+
 int64_t isoslab_source_index(const isoslab_recipe *recipe, int axis, int64_t prepared) {
   return recipe->steps.crop_start[axis] + prepared * recipe->steps.downsample;
 }
@@ -34,7 +44,7 @@ static isoslab_footprint footprint_in_cubes(const isoslab_preparation *steps, in
   double x = in_cubes(steps, 0, steps->cylinder_centre[0], side);
   double y = in_cubes(steps, 1, steps->cylinder_centre[1], side);
   double radius = steps->cylinder_radius / side;
-  double span = fmax(fabs(x), fabs(y)) + radius +
+  double span = fmax(fabs(x), fabs(y)) + radius + (double)rim_width(steps) +
                 (double)isoslab_max(steps->crop_dims[0], steps->crop_dims[1]);
   /* As fine as squares allow. */
   int64_t unit = INT64_C(1) << 30;
@@ -136,47 +146,24 @@ isoslab_box isoslab_result_box(const isoslab_recipe *recipe) {
   return box;
 }
 
-/* Extends the box to the samples within `margin` of `index`, as far as the image has them. */
-static void include(const isoslab_recipe *recipe, isoslab_box *box, int axis, int64_t index,
-                    int64_t margin) {
-  uint64_t end = isoslab_max(box->start[axis] + box->dims[axis],
-                             isoslab_min(index + margin + 1, recipe->result.whole_dims[axis]));
-  box->start[axis] = (int64_t)isoslab_min(box->start[axis], index > margin ? index - margin : 0);
+static void widen(const isoslab_recipe *recipe, isoslab_box *box, int axis, int64_t margin) {
+  uint64_t end =
+      isoslab_min(box->start[axis] + box->dims[axis] + margin, recipe->result.whole_dims[axis]);
+  box->start[axis] -= (int64_t)isoslab_min(box->start[axis], margin);
   box->dims[axis] = (int64_t)end - box->start[axis];
 }
 
 isoslab_box isoslab_working_box(const isoslab_recipe *recipe) {
-  isoslab_box result = isoslab_result_box(recipe), box = result;
-  int64_t reach = isoslab_reach(&recipe->steps);
-  for (int axis = 0; axis < 3; axis++) {
-    include(recipe, &box, axis, result.start[axis], reach);
-    include(recipe, &box, axis, result.start[axis] + result.dims[axis] - 1, reach);
-  }
+  isoslab_box box = isoslab_result_box(recipe);
+  for (int axis = 0; axis < 3; axis++)
+    widen(recipe, &box, axis, isoslab_reach(&recipe->steps));
   return box;
 }
 
 isoslab_box isoslab_source_box(const isoslab_recipe *recipe) {
-  isoslab_box work = isoslab_working_box(recipe), box = work;
-  if (recipe->steps.cylinder == ISOSLAB_CYLINDER_NONE || isoslab_reach(&recipe->steps) == 0)
-    return box;
-  if (recipe->steps.cylinder == ISOSLAB_CYLINDER_AUTO) {
-    for (int axis = 0; axis < 2; axis++)
-      include(recipe, &box, axis, 0, ISOSLAB_MAX_AXIS_LENGTH);
-    return box;
-  }
-  /* The ray from the axis through any sample leaves the box, so its edges cover all directions. */
-  isoslab_conversion how = isoslab_conversion_of(recipe);
-  for (int edge = 0; edge < 4; edge++) {
-    int along = edge % 2, across = 1 - along;
-    uint32_t at[2];
-    at[across] = (uint32_t)(work.start[across] + edge / 2 * (work.dims[across] - 1));
-    for (int64_t n = 0; n < work.dims[along]; n++) {
-      at[along] = (uint32_t)(work.start[along] + n);
-      isoslab_spot pulled = isoslab_pull_inside(&how, (isoslab_spot){at[0], at[1]});
-      include(recipe, &box, 0, pulled.x, 3); /* for rounding, and directions between samples */
-      include(recipe, &box, 1, pulled.y, 3);
-    }
-  }
+  isoslab_box box = isoslab_result_box(recipe);
+  for (int axis = 0; axis < 3; axis++)
+    widen(recipe, &box, axis, isoslab_source_margin(&recipe->steps, axis));
   return box;
 }
 
@@ -210,7 +197,7 @@ isoslab_conversion isoslab_conversion_of(const isoslab_recipe *recipe) {
                             .whole_ny = (uint32_t)recipe->result.whole_dims[1],
                             .work_x = (uint32_t)work.start[0],
                             .work_y = (uint32_t)work.start[1],
-                            .pulls = isoslab_reach(steps) > 0};
+                            .rim_width = (uint32_t)rim_width(steps)};
   if (steps->has_label)
     set_label(&how, recipe->source.type, steps->label);
   if (steps->beam_hardening && steps->cupping.radius > 0) {

@@ -21,11 +21,13 @@ bool isoslab_makes_floats(const isoslab_preparation *steps);
 int64_t isoslab_blur_radius(const isoslab_preparation *steps);
 /* How far the filters look, in prepared samples. */
 int64_t isoslab_reach(const isoslab_preparation *steps);
+/* And how far away the samples lie that stand in for those outside the cylinder. */
+int64_t isoslab_source_margin(const isoslab_preparation *steps, int axis);
 
 isoslab_box isoslab_result_box(const isoslab_recipe *recipe);
 /* With what the filters look at. */
 isoslab_box isoslab_working_box(const isoslab_recipe *recipe);
-/* With the samples that stand in for those outside the cylinder. */
+/* With the source's margin. */
 isoslab_box isoslab_source_box(const isoslab_recipe *recipe);
 /* The index of the first source sample of a prepared one. */
 int64_t isoslab_source_index(const isoslab_recipe *recipe, int axis, int64_t prepared);

@@ -73,27 +73,37 @@ static void convert_singly(const isoslab_step *step, uint32_t begin, uint32_t en
     isoslab_convert_sample(&step->sweep, &step->conversion, step->from, step->to, x, y, z);
 }
 
-static isoslab_chord unaffected_part(const isoslab_step *step, uint32_t y) {
+static isoslab_chord chord_in_box(const isoslab_step *step, isoslab_footprint circle, uint32_t y) {
+  circle.centre_x -= step->conversion.work_x * circle.unit;
+  return isoslab_chord_of(circle, step->sweep.nx, step->conversion.work_y + y);
+}
+
+/* Cuts a row into five parts, of which the second and fourth cross the cylinder's rim. */
+static void cut_row(const isoslab_step *step, uint32_t y, uint32_t cuts[6]) {
   const isoslab_conversion *how = &step->conversion;
   isoslab_footprint inner = how->footprint;
   if (inner.radius > 0 && how->factor > 1)
     inner.radius -= inner.unit * 3 / 4; /* more than from a cube's centre to its edge */
-  else if (!how->pulls)
-    inner.radius = 0;
-  inner.centre_x -= how->work_x * inner.unit;
-  return isoslab_chord_of(inner, step->sweep.nx, how->work_y + y);
+  isoslab_chord outside = chord_in_box(step, isoslab_with_rim(how), y);
+  isoslab_chord inside = chord_in_box(step, inner, y);
+  if (inside.end == 0)
+    inside.begin = inside.end = outside.begin;
+  memcpy(cuts,
+         (uint32_t[]){0, outside.begin, inside.begin, inside.end, outside.end, step->sweep.nx},
+         6 * sizeof *cuts);
 }
 
 ISOSLAB_INLINE void convert_rows(const isoslab_step *step, uint64_t begin, uint32_t count) {
   const isoslab_sweep *sweep = &step->sweep;
-  uint32_t run = RUN / step->conversion.factor;
+  uint32_t run = RUN / step->conversion.factor, cuts[6];
   for (uint64_t line = begin; line < begin + count; line++) {
     uint32_t y = line % sweep->ny, z = sweep->first + line / sweep->ny;
-    isoslab_chord plain = unaffected_part(step, y);
-    convert_singly(step, 0, plain.begin, y, z);
-    for (uint32_t x = plain.begin; x < plain.end; x += run)
-      convert_run(step, x, y, z, isoslab_min(run, plain.end - x));
-    convert_singly(step, plain.end, sweep->nx, y, z);
+    cut_row(step, y, cuts);
+    for (int part = 0; part < 5; part += 2)
+      for (uint32_t x = cuts[part]; x < cuts[part + 1]; x += run)
+        convert_run(step, x, y, z, isoslab_min(run, cuts[part + 1] - x));
+    convert_singly(step, cuts[1], cuts[2], y, z);
+    convert_singly(step, cuts[3], cuts[4], y, z);
   }
 }
 

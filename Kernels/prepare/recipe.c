@@ -8,11 +8,12 @@
 /* The prepared samples whose cubes and reach lie within the source's own samples. */
 static isoslab_status keep_what_piece_makes(isoslab_recipe *recipe, isoslab_fault *fault) {
   const isoslab_preparation *steps = &recipe->steps;
-  int64_t start[3], dims[3], side = steps->downsample, reach = isoslab_reach(steps);
+  int64_t start[3], dims[3], side = steps->downsample;
   for (int axis = 0; axis < 3; axis++) {
     int64_t low = recipe->source.start[axis] - steps->crop_start[axis];
     int64_t high = (low + recipe->source.dims[axis]) / side,
             length = recipe->result.whole_dims[axis];
+    int64_t reach = isoslab_source_margin(steps, axis);
     low = low <= 0 ? 0 : (low + side - 1) / side + reach;
     high = high >= length ? length : high - reach;
     if (high <= low)

@@ -35,7 +35,8 @@ typedef struct isoslab_conversion {
   uint32_t whole_nx, whole_ny;
   uint32_t work_x, work_y;     /* where the working box starts */
   uint32_t source_x, source_y; /* and where the source samples at hand do */
-  uint32_t has_label, is_label_possible, pulls, flattens;
+  uint32_t has_label, is_label_possible, flattens;
+  uint32_t rim_width; /* how far outside the cylinder the filters look */
   float axis_x, axis_y, inverse_square, a, b, floor;
 } isoslab_conversion;
 
@@ -79,10 +80,17 @@ ISOSLAB_INLINE uint32_t isoslab_nearest_index(float position, uint32_t length) {
                                            : (uint32_t)(position + 0.5f);
 }
 
+ISOSLAB_INLINE isoslab_footprint isoslab_with_rim(const isoslab_conversion *how) {
+  isoslab_footprint circle = how->footprint;
+  circle.radius += how->rim_width * circle.unit;
+  return circle;
+}
+
 /* So that filters do not see what lies outside the cylinder, they get the rim's samples there. */
 ISOSLAB_INLINE isoslab_spot isoslab_pull_inside(const isoslab_conversion *how, isoslab_spot spot) {
   isoslab_footprint circle = how->footprint;
-  if (!how->pulls || isoslab_is_within(circle, spot.x, spot.y))
+  if (isoslab_is_within(circle, spot.x, spot.y) ||
+      !isoslab_is_within(isoslab_with_rim(how), spot.x, spot.y))
     return spot;
   float unit = (float)circle.unit;
   float centre_x = (float)circle.centre_x / unit, centre_y = (float)circle.centre_y / unit;

@@ -195,8 +195,8 @@ TEST_P(Preparing, NoStepSeesWhatLiesOutsideTheCylinder) {
     Prepared result(context, plug.c, steps);
     for (int y = 0; y < 36 / side; y++) {
       for (int x = 0; x < 40 / side; x++) {
-        ASSERT_NEAR(result.at(x, y, 1), 200, 1e-3);
         bool inside = isInside(x * side + (side - 1) / 2.0, y * side + (side - 1) / 2.0);
+        ASSERT_TRUE(!inside || std::abs(result.at(x, y, 1) - 200) < 1e-3);
         ASSERT_EQ(result.flags[result.index(x, y, 1)], inside ? 0 : ISOSLAB_POINT_HIDDEN);
       }
     }
