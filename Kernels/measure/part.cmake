@@ -1,1 +1,14 @@
-target_sources(isoslab_objects PRIVATE measure/otsu.c)
+target_sources(isoslab_objects PRIVATE
+  measure/batches.c
+  measure/census.c
+  measure/histogram.c
+  measure/keys.c
+  measure/labels.c
+  measure/ledger.c
+  measure/measure.c
+  measure/otsu.c
+  measure/reference.c
+  measure/selection.c
+  measure/sieve.c
+  measure/tape.c)
+isoslab_add_gpu_program(isoslab_objects measure measure/kernels.h)

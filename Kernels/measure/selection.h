@@ -15,8 +15,8 @@ typedef struct isoslab_selection_rule {
 
 typedef struct isoslab_selection isoslab_selection;
 
-/* Passes once over the recipe, which must have no retouch yet, then gives it one and a new handle.
- * The retouch moves dropped samples to the nearest value across the threshold. Samples that are
+/* Passes once over the recipe, which must have no retouch yet. If anything is to be dropped, it then
+ * gives it one and a new handle. The retouch moves dropped samples to the nearest value across the threshold. Samples that are
  * NaN, outside the footprint or hidden by recipe->source.point_flags belong to no component and
  * stay as they are. The recipe must not be narrowed afterwards.
  *

@@ -1,0 +1,171 @@
+/* Labels a slab on threads or on a GPU. Both run the same steps over the same arrays. */
+#include "contour/cases.h"
+#include "measure/census.h"
+#include "measure/parts.h"
+
+typedef struct labelling {
+  isoslab_census *census;
+  const isoslab_stride *stride;
+  isoslab_gpu *gpu;
+  isoslab_pores slab; /* on a GPU, its arrays are buffers */
+} labelling;
+
+void isoslab_state_batch_needs(const isoslab_census *census, bool on_gpu, uint64_t slice_count,
+                               isoslab_needs *needs) {
+  const isoslab_sieve *sieve = &census->sifter.sieve;
+  uint64_t held = isoslab_held_slices(sieve, slice_count);
+  uint64_t capacity = isoslab_batch_capacity(sieve, slice_count);
+  uint64_t *sizes = on_gpu ? needs->buffers : needs->blocks;
+  sizes[ISOSLAB_CENSUS_PORES] = sizes[ISOSLAB_CENSUS_COUNTED] = isoslab_plane_size(sieve, held);
+  sizes[ISOSLAB_CENSUS_ROW_RUNS] = sizes[ISOSLAB_CENSUS_ROW_PARTS] =
+      isoslab_scan_buffer_size(held * sieve->ny + 1);
+  sizes[ISOSLAB_CENSUS_TALLIES] = held * sizeof(isoslab_tally);
+  sizes[ISOSLAB_CENSUS_PARENTS] = capacity * sizeof(uint32_t);
+  sizes[ISOSLAB_CENSUS_PARTS] = capacity * sizeof(isoslab_part);
+  if (!on_gpu)
+    return;
+  sizes[ISOSLAB_CENSUS_TABLE] = ISOSLAB_TABLE_SIZE;
+  for (int array = ISOSLAB_CENSUS_TALLIES; array <= ISOSLAB_CENSUS_PARTS; array++)
+    needs->blocks[array] = sizes[array];
+  needs->blocks[ISOSLAB_CENSUS_PORES] = census->needs_pores ? sizes[ISOSLAB_CENSUS_PORES] : 0;
+}
+
+static void *on_host(const labelling *task, int array) {
+  return isoslab_block_data(task->stride->blocks[array]);
+}
+
+static void *on_device(const labelling *task, int array) {
+  return task->gpu ? task->gpu->buffers[array].handle : on_host(task, array);
+}
+
+/* Each step is compiled for processors with and without an instruction that counts bits. */
+#define DEFINE_LOOP(target, loop, name)                                                            \
+  target static void loop(void *user, uint64_t begin, uint64_t end) {                              \
+    const isoslab_pores slab = *(const isoslab_pores *)user;                                       \
+    isoslab_##name(&slab, slab.rows.begin + (uint32_t)begin, slab.rows.begin + (uint32_t)end);     \
+  }
+#if defined(__x86_64__)
+#define DEFINE_LOOPS(name)                                                                         \
+  DEFINE_LOOP(, name##_plain, name) DEFINE_LOOP(ISOSLAB_TARGET_AVX2, name##_avx2, name)
+#define LOOP(name) (isoslab_simd_level() >= ISOSLAB_SIMD_AVX2 ? name##_avx2 : name##_plain)
+#else
+#define DEFINE_LOOPS(name) DEFINE_LOOP(, name##_plain, name)
+#define LOOP(name) name##_plain
+#endif
+ISOSLAB_ROW_STEPS(DEFINE_LOOPS)
+
+static void run_step(labelling *task, const char *kernel, isoslab_range_fn loop) {
+  isoslab_pores *slab = &task->slab;
+  uint64_t row_count = slab->rows.end - slab->rows.begin;
+  if (!task->gpu) {
+    isoslab_parallel_for(task->stride->worker->team, row_count, isoslab_row_grain(&slab->sieve),
+                         loop, slab);
+    return;
+  }
+  ISOSLAB_LAUNCH(task->gpu, kernel, row_count, ISOSLAB_ARGUMENT(slab->sieve),
+                 ISOSLAB_ARGUMENT(slab->rows), ISOSLAB_ARGUMENT(slab->samples),
+                 ISOSLAB_ARGUMENT(slab->pores), ISOSLAB_ARGUMENT(slab->counted),
+                 ISOSLAB_ARGUMENT(slab->row_runs), ISOSLAB_ARGUMENT(slab->row_parts),
+                 ISOSLAB_ARGUMENT(slab->tallies), ISOSLAB_ARGUMENT(slab->parents),
+                 ISOSLAB_ARGUMENT(slab->parts), ISOSLAB_ARGUMENT(slab->table));
+}
+#define RUN_STEP(task, name) run_step(task, #name, LOOP(name))
+
+static void bring_to_host(const labelling *task, int array, uint64_t offset, uint64_t size) {
+  if (!task->gpu)
+    return;
+  isoslab_gpu_order(task->gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
+  isoslab_gpu_download(task->gpu, (char *)on_host(task, array) + offset, on_device(task, array),
+                       offset, size);
+}
+
+static isoslab_status tally_slab(labelling *task) {
+  const isoslab_stride *stride = task->stride;
+  isoslab_pores *slab = &task->slab;
+  int64_t held = stride->held_end - stride->held_begin;
+  uint64_t size = (uint64_t)held * sizeof(isoslab_tally);
+  isoslab_sift(&task->census->sifter, stride->worker, stride->held_begin, held, slab->samples,
+               slab->pores, slab->counted);
+  isoslab_end_stage(stride->worker, ISOSLAB_STAGE_CLASSIFY);
+  if (task->gpu)
+    isoslab_clear_words(task->gpu, slab->tallies, 0, (uint32_t)(size / sizeof(uint32_t)));
+  else
+    memset(slab->tallies, 0, size);
+  slab->rows = (isoslab_rows){(uint32_t)stride->held_begin, 0, 0, (uint32_t)held * slab->sieve.ny};
+  RUN_STEP(task, tally_rows);
+  isoslab_scan_rows(task->gpu, slab->row_runs, slab->rows.end);
+  bring_to_host(task, ISOSLAB_CENSUS_TALLIES, 0, size);
+  if (task->census->needs_pores)
+    bring_to_host(task, ISOSLAB_CENSUS_PORES, 0, isoslab_plane_size(&slab->sieve, (uint64_t)held));
+  isoslab_end_stage(stride->worker, ISOSLAB_STAGE_COUNT);
+  return isoslab_drain(stride->worker);
+}
+
+static isoslab_status label_batch(labelling *task, isoslab_batch *batch) {
+  isoslab_worker *worker = task->stride->worker;
+  isoslab_pores *slab = &task->slab;
+  uint32_t row_count = slab->rows.end - slab->rows.begin;
+  RUN_STEP(task, start_runs);
+  RUN_STEP(task, join_runs);
+  RUN_STEP(task, count_roots);
+  isoslab_scan_rows(task->gpu, slab->row_parts, row_count);
+  RUN_STEP(task, number_roots);
+  isoslab_end_stage(worker, ISOSLAB_STAGE_WELD);
+  ISOSLAB_TRY(isoslab_progress(worker, ISOSLAB_POLL));
+  RUN_STEP(task, sum_parts);
+  isoslab_end_stage(worker, ISOSLAB_STAGE_EMIT);
+
+  uint64_t part_count = task->gpu ? 0 : slab->row_parts[row_count];
+  if (task->gpu)
+    isoslab_gpu_fetch(task->gpu, &part_count, slab->row_parts, row_count * sizeof part_count,
+                      sizeof part_count);
+  batch->part_count = (uint32_t)part_count;
+  bring_to_host(task, ISOSLAB_CENSUS_PARTS, 0, part_count * sizeof(isoslab_part));
+  /* Without names, the ledger looks only at slices that another batch shares. */
+  if (task->census->take_names || batch->slice_count < slab->sieve.nz)
+    bring_to_host(task, ISOSLAB_CENSUS_PARENTS, 0, batch->run_count * sizeof(uint32_t));
+  isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
+  return isoslab_drain(worker);
+}
+
+isoslab_status isoslab_label_batches(isoslab_census *census, const isoslab_stride *stride) {
+  const isoslab_sieve *sieve = &census->sifter.sieve;
+  labelling task = {census, stride, .gpu = stride->worker->gpu};
+  const uint8_t *table = isoslab_case_table(ISOSLAB_MARCHING_CUBES);
+  task.slab = (isoslab_pores){.sieve = *sieve,
+                              .samples = stride->slices,
+                              .pores = on_device(&task, ISOSLAB_CENSUS_PORES),
+                              .counted = on_device(&task, ISOSLAB_CENSUS_COUNTED),
+                              .row_runs = on_device(&task, ISOSLAB_CENSUS_ROW_RUNS),
+                              .row_parts = on_device(&task, ISOSLAB_CENSUS_ROW_PARTS),
+                              .tallies = on_device(&task, ISOSLAB_CENSUS_TALLIES),
+                              .parents = on_device(&task, ISOSLAB_CENSUS_PARENTS),
+                              .parts = on_device(&task, ISOSLAB_CENSUS_PARTS),
+                              .table = task.gpu ? on_device(&task, ISOSLAB_CENSUS_TABLE) : table};
+  if (task.gpu && stride->begin == 0)
+    isoslab_send_between_kernels(task.gpu, on_device(&task, ISOSLAB_CENSUS_TABLE), table,
+                                 ISOSLAB_TABLE_SIZE);
+  ISOSLAB_TRY(tally_slab(&task));
+
+  const isoslab_tally *tallies = on_host(&task, ISOSLAB_CENSUS_TALLIES);
+  uint64_t capacity = isoslab_batch_capacity(sieve, stride->plan.unit_count);
+  uint32_t base = (uint32_t)stride->held_begin, held = (uint32_t)stride->held_end - base;
+  for (uint32_t own = (uint32_t)stride->begin - base, end; own < held; own = end) {
+    uint32_t first = own - (own > 0), runs = 0;
+    for (end = first; end < held && runs + tallies[end].runs <= capacity; end++)
+      runs += tallies[end].runs;
+    task.slab.rows = (isoslab_rows){base, first * sieve->ny, own * sieve->ny, end * sieve->ny};
+    isoslab_batch batch = {.first_slice = base + first,
+                           .slice_count = end - first,
+                           .repeated_slices = own - first,
+                           .run_count = runs,
+                           .tallies = tallies + first,
+                           .parents = on_host(&task, ISOSLAB_CENSUS_PARENTS),
+                           .parts = on_host(&task, ISOSLAB_CENSUS_PARTS)};
+    if (census->needs_pores)
+      batch.pores = isoslab_row(sieve, on_host(&task, ISOSLAB_CENSUS_PORES), first * sieve->ny);
+    ISOSLAB_TRY(label_batch(&task, &batch));
+    ISOSLAB_TRY(isoslab_enter_batch(census, stride, &batch));
+  }
+  return ISOSLAB_OK;
+}

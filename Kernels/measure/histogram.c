@@ -1,0 +1,254 @@
+/* A histogram takes up to three passes: for the range, for the counts, and for the values that lie
+ * nearest to Otsu's split within their bins. */
+#include "measure/histogram.h"
+
+#include "measure/keys.h"
+#include "measure/otsu.h"
+#include "runtime/system.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+_Static_assert(ISOSLAB_BIN_LIMIT == ISOSLAB_MAX_BINS, "kernels and callers must agree");
+
+typedef struct owned_histogram {
+  isoslab_histogram public;
+  uint64_t counts[ISOSLAB_MAX_BINS + 1]; /* the word after the last bin tells ranks of a failure */
+} owned_histogram;
+
+/* A volume that is one recipe, or else parts. */
+typedef struct survey {
+  isoslab_context *context;
+  isoslab_type type;
+  const isoslab_recipe *recipe;
+  isoslab_parts parts;
+  double progress, progress_step; /* of one pass */
+} survey;
+
+static isoslab_status pass_over_part(const survey *task, size_t index, isoslab_key_pass *pass) {
+  isoslab_fault *fault = &task->context->fault;
+  isoslab_volume part = isoslab_volume_defaults();
+  isoslab_status status = task->parts.get(task->parts.user, index, &part);
+  if (status != ISOSLAB_OK)
+    return ISOSLAB_FAIL(fault, status, "part %zu of the volume could not be had", index);
+  isoslab_recipe recipe;
+  ISOSLAB_TRY(isoslab_make_recipe(task->context, &part, &recipe));
+  if (recipe.result.type != task->type)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "part %zu of the volume is %s, and not %s",
+                        index, isoslab_type_name(recipe.result.type), isoslab_type_name(task->type));
+  return isoslab_pass_over_keys(task->context, &recipe, pass);
+}
+
+/* Takes part even after a failure, so that no rank waits in vain. */
+static isoslab_status combine_ranks(const survey *task, isoslab_key_pass *pass) {
+  isoslab_fault *fault = &task->context->fault;
+  uint64_t keys[3] = {~pass->found.least, pass->found.greatest};
+  uint64_t *values = pass->counts ? pass->counts : keys;
+  size_t count = pass->counts ? pass->binning.bin_count : 2;
+  values[count] = fault->status != ISOSLAB_OK;
+  isoslab_status status = task->parts.combine(task->parts.user, values, count + 1, !pass->counts);
+  if (status != ISOSLAB_OK || values[count] > 0)
+    isoslab_record_fault(fault, status ? status : ISOSLAB_ERROR_IO,
+                         "another rank failed to make its part of the histogram");
+  pass->found = (isoslab_key_range){~keys[0], keys[1]};
+  return fault->status;
+}
+
+static isoslab_status run_pass(survey *task, isoslab_key_pass *pass) {
+  size_t count = task->recipe ? 1 : task->parts.count;
+  pass->found = isoslab_no_keys();
+  isoslab_status status = ISOSLAB_OK;
+  for (size_t i = 0; i < count && status == ISOSLAB_OK; i++) {
+    pass->progress_from = task->progress;
+    pass->progress_to = task->progress += task->progress_step / (double)count;
+    status = task->recipe ? isoslab_pass_over_keys(task->context, task->recipe, pass)
+                          : pass_over_part(task, i, pass);
+  }
+  return task->parts.combine ? combine_ranks(task, pass) : status;
+}
+
+static bool is_integer(isoslab_type type) {
+  return type < ISOSLAB_FLOAT32;
+}
+
+static long double value_of(isoslab_type type, uint64_t key) {
+  if (is_integer(type))
+    return type % 2 ? (long double)key : (long double)(int64_t)(key ^ ISOSLAB_KEY_SIGN);
+  return type == ISOSLAB_FLOAT32 ? isoslab_float_of_key(key) : isoslab_double_of_key(key);
+}
+
+static isoslab_status refuse_nothing(isoslab_context *context) {
+  return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
+                      "there is no histogram: no voxel is finite, unhidden and within the cylinder");
+}
+
+static isoslab_status choose_bins(survey *task, isoslab_binning *binning) {
+  if (isoslab_type_size(task->type) <= 2) {
+    uint32_t count = 1u << 8 * isoslab_type_size(task->type);
+    uint64_t least = task->type % 2 ? 0 : ISOSLAB_KEY_SIGN - count / 2;
+    *binning = (isoslab_binning){{least, least + count - 1}, 0, count};
+    return ISOSLAB_OK;
+  }
+  isoslab_key_pass range = {.limits = {0, UINT64_MAX}};
+  ISOSLAB_TRY(run_pass(task, &range));
+  if (range.found.least > range.found.greatest)
+    return refuse_nothing(task->context);
+  uint64_t span = range.found.greatest - range.found.least;
+  *binning = (isoslab_binning){range.found, 0, span ? ISOSLAB_MAX_BINS : 1};
+  if (is_integer(task->type)) {
+    while (span >> binning->shift >= ISOSLAB_MAX_BINS)
+      binning->shift++;
+    binning->bin_count = (uint32_t)(span >> binning->shift) + 1;
+  }
+  return ISOSLAB_OK;
+}
+
+/* The greatest key that falls into `bin` or an earlier one. */
+static uint64_t end_of_bin(isoslab_type type, const isoslab_binning *binning, size_t bin) {
+  uint64_t low = binning->keys.least, high = binning->keys.greatest;
+  while (high - low > 1) {
+    uint64_t middle = low + (high - low) / 2;
+    *(isoslab_bin_of(type, binning, middle) <= bin ? &low : &high) = middle;
+  }
+  return low;
+}
+
+static isoslab_status find_threshold(survey *task, const isoslab_binning *binning,
+                                     const uint64_t *counts, double *threshold) {
+  isoslab_split split;
+  *threshold = NAN;
+  if (!isoslab_otsu_split(counts, binning->bin_count, &split))
+    return ISOSLAB_OK;
+  uint64_t end = end_of_bin(task->type, binning, split.last_below);
+  isoslab_key_pass nearest = {.limits = {end + 1, end},
+                              .found = {binning->keys.least + split.first_above, end}};
+  if (!is_integer(task->type) || binning->shift > 0)
+    ISOSLAB_TRY(run_pass(task, &nearest));
+  long double below = value_of(task->type, nearest.found.greatest);
+  long double above = value_of(task->type, nearest.found.least);
+  *threshold = (double)(below / 2 + above / 2);
+  if (*threshold <= below) /* no double lies between the two */
+    *threshold = (double)above;
+  return ISOSLAB_OK;
+}
+
+static isoslab_status fill_histogram(survey *task, owned_histogram *own) {
+  isoslab_key_pass pass = {.counts = own->counts};
+  const isoslab_binning *binning = &pass.binning;
+  ISOSLAB_TRY(choose_bins(task, &pass.binning));
+  ISOSLAB_TRY(run_pass(task, &pass));
+  isoslab_histogram *histogram = &own->public;
+  size_t first = 0, last = 0;
+  for (size_t bin = 0; bin < binning->bin_count; bin++) {
+    first += histogram->voxel_count == 0 && own->counts[bin] == 0;
+    last = own->counts[bin] ? bin : last;
+    histogram->voxel_count += own->counts[bin];
+  }
+  if (histogram->voxel_count == 0)
+    return refuse_nothing(task->context);
+  isoslab_key_range keys = binning->keys;
+  if (isoslab_type_size(task->type) <= 2)
+    keys = (isoslab_key_range){keys.least + first, keys.least + last};
+  histogram->lowest = (double)value_of(task->type, keys.least);
+  histogram->highest = (double)value_of(task->type, keys.greatest);
+  histogram->bin_width =
+      is_integer(task->type)
+          ? ldexp(1, (int)binning->shift)
+          : histogram->highest / ISOSLAB_MAX_BINS - histogram->lowest / ISOSLAB_MAX_BINS;
+  histogram->counts = own->counts + first;
+  histogram->bin_count = last + 1 - first;
+  return find_threshold(task, binning, own->counts, &histogram->threshold);
+}
+
+static isoslab_status make_histogram(survey *task, double progress_to,
+                                     isoslab_histogram **histogram) {
+  task->progress_step = progress_to / (isoslab_type_size(task->type) <= 2 ? 1 : 3);
+  owned_histogram *own = calloc(1, sizeof *own);
+  if (!own)
+    return isoslab_out_of_memory(&task->context->fault, sizeof *own);
+  isoslab_status status = fill_histogram(task, own);
+  if (status == ISOSLAB_OK)
+    *histogram = &own->public;
+  else
+    free(own);
+  return status;
+}
+
+isoslab_status isoslab_histogram_of_recipe(isoslab_context *context, const isoslab_recipe *recipe,
+                                           double progress_to, isoslab_histogram **histogram) {
+  survey task = {.context = context, .type = recipe->result.type, .recipe = recipe};
+  return make_histogram(&task, progress_to, histogram);
+}
+
+isoslab_status isoslab_threshold_of_histogram(isoslab_context *context,
+                                              const isoslab_histogram *histogram,
+                                              double *threshold) {
+  if (isnan(histogram->threshold))
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the volume is constant: every voxel is %.9g, so Otsu's method finds no "
+                        "threshold",
+                        histogram->lowest);
+  *threshold = histogram->threshold;
+  return ISOSLAB_OK;
+}
+
+void isoslab_histogram_destroy(isoslab_histogram *histogram) {
+  free(histogram);
+}
+
+static void histogram_of_volume(isoslab_context *context, const isoslab_volume *volume,
+                                isoslab_histogram **histogram) {
+  isoslab_recipe recipe;
+  if (isoslab_make_recipe(context, volume, &recipe) == ISOSLAB_OK)
+    isoslab_histogram_of_recipe(context, &recipe, 1, histogram);
+}
+
+static isoslab_status histogram_of_parts(isoslab_context *context, const isoslab_parts *parts,
+                                         isoslab_histogram **histogram) {
+  survey task = {.context = context, .parts = isoslab_parts_defaults()};
+  ISOSLAB_TRY(isoslab_adopt_struct(&task.parts, sizeof task.parts, parts,
+                                   ISOSLAB_SIZE_THROUGH(isoslab_parts, user), "list of parts",
+                                   &context->fault));
+  task.type = task.parts.type;
+  if (!isoslab_type_size(task.type) || (task.parts.count > 0 && !task.parts.get))
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the parts need a sample type and a function that gets them");
+  return make_histogram(&task, 1, histogram);
+}
+
+isoslab_status isoslab_make_histogram(isoslab_context *context, const isoslab_volume *volume,
+                                      isoslab_histogram **histogram) {
+  if (!histogram)
+    return isoslab_refuse_call(context, "the place for the histogram is NULL");
+  *histogram = NULL;
+  ISOSLAB_TRY(isoslab_begin_call(context));
+  histogram_of_volume(context, volume, histogram);
+  return isoslab_end_call(context);
+}
+
+static isoslab_status otsu(isoslab_context *context, const isoslab_volume *volume,
+                           const isoslab_parts *parts, double *threshold) {
+  if (!threshold)
+    return isoslab_refuse_call(context, "the place for the threshold is NULL");
+  *threshold = NAN;
+  ISOSLAB_TRY(isoslab_begin_call(context));
+  isoslab_histogram *histogram = NULL;
+  if (parts)
+    histogram_of_parts(context, parts, &histogram);
+  else
+    histogram_of_volume(context, volume, &histogram);
+  if (histogram)
+    isoslab_threshold_of_histogram(context, histogram, threshold);
+  isoslab_histogram_destroy(histogram);
+  return isoslab_end_call(context);
+}
+
+isoslab_status isoslab_otsu(isoslab_context *context, const isoslab_volume *volume,
+                            double *threshold) {
+  return otsu(context, volume, NULL, threshold);
+}
+
+isoslab_status isoslab_otsu_of_parts(isoslab_context *context, const isoslab_parts *parts,
+                                     double *threshold) {
+  return otsu(context, NULL, parts, threshold);
+}

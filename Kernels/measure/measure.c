@@ -1,0 +1,153 @@
+/* The public call: a threshold, a census, and its sums in the units of the spacing. */
+#include "measure/histogram.h"
+#include "measure/labels.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Carman, "Fluid flow through granular beds", Trans. Inst. Chem. Eng. 15, 1937. */
+#define KOZENY_CONSTANT 5
+/* A cell's triangles cover less than 2^3 of its largest face, which has at most 2^24 units. */
+#define CELL_AREA_BITS 3
+#define FACE_BITS 24
+
+typedef isoslab_vector_double vector;
+
+typedef struct owned_measures {
+  isoslab_measures public;
+  isoslab_histogram *histogram;
+  double area_unit;
+  uint64_t slices[]; /* counted voxels, then pores */
+} owned_measures;
+
+static isoslab_status set_geometry(const isoslab_volume *image, isoslab_sieve *sieve,
+                                   owned_measures *own, isoslab_fault *fault) {
+  const double *d = image->direction, *spacing = image->spacing;
+  vector steps[3], faces[3];
+  for (int axis = 0; axis < 3; axis++)
+    steps[axis] = isoslab_times_double((vector){d[axis], d[3 + axis], d[6 + axis]}, spacing[axis]);
+  double largest = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    faces[axis] = isoslab_cross_double(steps[(axis + 1) % 3], steps[(axis + 2) % 3]);
+    largest = fmax(largest, sqrt(isoslab_dot_double(faces[axis], faces[axis])));
+  }
+  uint64_t voxels = isoslab_slice_voxels(sieve) * sieve->nz;
+  own->public.voxel_volume = fabs(isoslab_dot_double(steps[0], faces[0]));
+  if (!isnormal(largest) || !isnormal(own->public.voxel_volume) ||
+      !isfinite(own->public.voxel_volume * (double)voxels))
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the spacing (%g, %g, %g) and direction give voxels no finite, positive size",
+                        spacing[0], spacing[1], spacing[2]);
+  int spare_bits = 63 - (int)isoslab_highest_bit(voxels) - CELL_AREA_BITS;
+  own->area_unit = ldexp(largest, spare_bits < FACE_BITS ? -spare_bits : -FACE_BITS);
+  for (int axis = 0; axis < 3; axis++) {
+    vector half = isoslab_times_double(faces[axis], 0.5 / own->area_unit);
+    sieve->faces[axis] = isoslab_make_float((float)half.x, (float)half.y, (float)half.z);
+  }
+  sieve->with_area = true;
+  return ISOSLAB_OK;
+}
+
+static void convert_sums(const struct isoslab_sums *sums, double area_unit,
+                         isoslab_measures *measures) {
+  double counted = (double)sums->counted;
+  measures->counted_voxels = sums->counted;
+  measures->pore_voxels = sums->pores;
+  measures->bulk_volume = counted * measures->voxel_volume;
+  measures->porosity = (double)sums->pores / counted;
+  measures->surface_area = (double)sums->area * area_unit;
+  measures->specific_surface = measures->surface_area / measures->bulk_volume;
+  measures->euler_number = sums->euler;
+  measures->component_count = sums->components;
+  measures->largest_component_voxels = sums->largest;
+  for (int axis = 0; axis < 3; axis++)
+    measures->connected_porosity[axis] = (double)sums->connected[axis] / counted;
+  measures->isolated_porosity = (double)sums->isolated / counted;
+  double porosity = measures->percolating_porosity = (double)sums->percolating / counted;
+  measures->percolating_surface_area = (double)sums->percolating_area * area_unit;
+  double surface = measures->percolating_surface_area / measures->bulk_volume;
+  if (porosity > 0)
+    measures->permeability_estimate =
+        surface > 0 ? porosity * porosity * porosity / (KOZENY_CONSTANT * surface * surface)
+                    : INFINITY;
+  measures->size_class_count = sums->largest ? isoslab_highest_bit(sums->largest) + 1 : 0;
+  memcpy(measures->size_class_components, sums->class_components, sizeof sums->class_components);
+  memcpy(measures->size_class_voxels, sums->class_voxels, sizeof sums->class_voxels);
+}
+
+static isoslab_status fill_measures(isoslab_context *context, const isoslab_recipe *recipe,
+                                    const isoslab_measure_options *options, isoslab_census *census,
+                                    owned_measures *own) {
+  isoslab_measures *measures = &own->public;
+  ISOSLAB_TRY(set_geometry(&recipe->result, &census->sifter.sieve, own, &context->fault));
+  measures->threshold = options->threshold;
+  measures->first_slice = recipe->result.start[2];
+  measures->slice_count = census->sifter.sieve.nz;
+  measures->slice_counted_voxels = census->slice_counted = own->slices;
+  measures->slice_pore_voxels = census->slice_pores = own->slices + measures->slice_count;
+  if (options->use_otsu || options->with_histogram) {
+    census->progress_from = 0.5;
+    ISOSLAB_TRY(isoslab_histogram_of_recipe(context, recipe, 0.5, &own->histogram));
+    measures->histogram = own->histogram;
+  }
+  if (options->use_otsu)
+    ISOSLAB_TRY(isoslab_threshold_of_histogram(context, own->histogram, &measures->threshold));
+  isoslab_set_pores(&census->sifter, measures->threshold, options->pore, options->connectivity);
+  if (options->labels)
+    isoslab_ask_for_labels(census, options->labels);
+  ISOSLAB_TRY(isoslab_take_census(context, recipe, census));
+  if (census->sums.counted == 0)
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "there is nothing to measure: every voxel is NaN, hidden or outside the "
+                        "cylinder");
+  if (options->labels)
+    isoslab_finish_labels(census, context->workers->team);
+  convert_sums(&census->sums, own->area_unit, measures);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status measure(isoslab_context *context, const isoslab_volume *volume,
+                              const isoslab_measure_options *given, isoslab_measures **measures) {
+  isoslab_fault *fault = &context->fault;
+  isoslab_measure_options options = isoslab_measure_defaults();
+  ISOSLAB_TRY(isoslab_adopt_struct(&options, sizeof options, given,
+                                   ISOSLAB_SIZE_THROUGH(isoslab_measure_options, slices_per_slab),
+                                   "options", fault));
+  ISOSLAB_TRY(isoslab_check_pores(options.use_otsu ? 0 : options.threshold, options.pore,
+                                  options.connectivity, fault));
+  isoslab_recipe recipe;
+  ISOSLAB_TRY(isoslab_make_recipe(context, volume, &recipe));
+  isoslab_census census = {.slice_limit = options.slices_per_slab, .progress_to = 1};
+  ISOSLAB_TRY(isoslab_make_sifter(&census.sifter, &recipe, fault));
+  if (isoslab_is_empty(&census.sifter.sieve))
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "there is nothing to measure: the volume has no voxels");
+  size_t size = sizeof(owned_measures) + 2 * sizeof(uint64_t) * census.sifter.sieve.nz;
+  owned_measures *own = calloc(1, size);
+  if (!own)
+    return isoslab_out_of_memory(fault, size);
+  isoslab_status status = fill_measures(context, &recipe, &options, &census, own);
+  isoslab_release_census(&census);
+  if (status == ISOSLAB_OK)
+    *measures = &own->public;
+  else
+    isoslab_measures_destroy(&own->public);
+  return status;
+}
+
+isoslab_status isoslab_measure(isoslab_context *context, const isoslab_volume *volume,
+                               const isoslab_measure_options *options,
+                               isoslab_measures **measures) {
+  if (!measures)
+    return isoslab_refuse_call(context, "the place for the measures is NULL");
+  *measures = NULL;
+  ISOSLAB_TRY(isoslab_begin_call(context));
+  measure(context, volume, options, measures);
+  return isoslab_end_call(context);
+}
+
+void isoslab_measures_destroy(isoslab_measures *measures) {
+  if (measures)
+    isoslab_histogram_destroy(((owned_measures *)measures)->histogram);
+  free(measures);
+}

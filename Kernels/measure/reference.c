@@ -1,0 +1,207 @@
+/* The reference back end: floods the pores of two slices at a time, voxel by voxel, on one thread.
+ * It shares the area of a cell and the ledger with the others, and none of their bit tricks. */
+#include "contour/cases.h"
+#include "measure/area.h"
+#include "measure/census.h"
+#include "measure/runs.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+  BLOCK_KINDS = ISOSLAB_CENSUS_COUNTED,
+  BLOCK_LABELS = ISOSLAB_CENSUS_ROW_RUNS,
+  BLOCK_STACK = ISOSLAB_CENSUS_ROW_PARTS
+};
+enum { UNCOUNTED, SOLID, PORE };
+#define UNLABELLED UINT32_MAX
+
+typedef struct flood {
+  const isoslab_sifter *sifter;
+  const void *samples;
+  int nx, ny, nz;   /* of the slices held */
+  int first_slice;  /* within the volume */
+  int repeated;     /* slices that the slab before has counted */
+  uint8_t *kinds;   /* these three have an element for each voxel */
+  uint32_t *labels, *stack;
+  isoslab_part *parts;
+} flood;
+
+#define FOR_EACH_VOXEL(slab)                                                                       \
+  for (int z = 0; z < (slab)->nz; z++)                                                             \
+    for (int y = 0; y < (slab)->ny; y++)                                                           \
+      for (int x = 0; x < (slab)->nx; x++)
+
+void isoslab_state_flood_needs(const isoslab_census *census, uint64_t slice_count,
+                               isoslab_needs *needs) {
+  const isoslab_sieve *sieve = &census->sifter.sieve;
+  uint64_t voxels = 2 * isoslab_slice_voxels(sieve), runs = 2 * isoslab_most_slice_runs(sieve);
+  needs->is_impossible |= slice_count > 1;
+  needs->blocks[ISOSLAB_CENSUS_PORES] = isoslab_plane_size(sieve, 2);
+  needs->blocks[BLOCK_KINDS] = voxels;
+  needs->blocks[BLOCK_LABELS] = needs->blocks[BLOCK_STACK] = voxels * sizeof(uint32_t);
+  needs->blocks[ISOSLAB_CENSUS_PARENTS] = runs * sizeof(uint32_t);
+  needs->blocks[ISOSLAB_CENSUS_PARTS] = runs * sizeof(isoslab_part);
+}
+
+static uint32_t index_of(const flood *slab, int x, int y, int z) {
+  return ((uint32_t)z * slab->ny + y) * slab->nx + x;
+}
+
+static int kind_at(const flood *slab, int x, int y, int z) {
+  bool is_held = x >= 0 && x < slab->nx && y >= 0 && y < slab->ny && z >= 0 && z < slab->nz;
+  return is_held ? slab->kinds[index_of(slab, x, y, z)] : UNCOUNTED;
+}
+
+/* A long double holds every sample, even the 64-bit integers. */
+static long double sample_at(const flood *slab, uint32_t at) {
+#define SAMPLE_CASE(code, T)                                                                       \
+  case code: return ISOSLAB_AT(T, slab->samples, at);
+  switch (slab->sifter->sieve.type) { ISOSLAB_ALL_TYPES(SAMPLE_CASE) }
+  return NAN;
+}
+
+static void find_kinds(const flood *slab) {
+  const isoslab_sifter *sifter = slab->sifter;
+  FOR_EACH_VOXEL(slab) {
+    uint32_t at = index_of(slab, x, y, z);
+    long double sample = sample_at(slab, at);
+    bool is_pore = (sample >= sifter->threshold) == (sifter->phase == ISOSLAB_PHASE_ABOVE);
+    bool counts = !isnan(sample) &&
+                  isoslab_is_shown(sifter, x, (uint64_t)(slab->first_slice + z) * slab->ny + y);
+    slab->kinds[at] = !counts ? UNCOUNTED : is_pore ? PORE : SOLID;
+    slab->labels[at] = UNLABELLED;
+  }
+}
+
+static uint64_t touches_of(const flood *slab, int x, int y, int z) {
+  const int place[3] = {x, y, slab->first_slice + z};
+  const int lengths[3] = {slab->nx, slab->ny, (int)slab->sifter->sieve.nz};
+  uint64_t touches = 0;
+  for (int face = 0; face < 6; face++) {
+    int axis = face / 2, step = face % 2 ? 1 : -1, next[3] = {x, y, z};
+    next[axis] += step;
+    if (place[axis] + step < 0 || place[axis] + step == lengths[axis])
+      touches |= ISOSLAB_TOUCHES_OUTSIDE | 1u << face;
+    else if (next[2] >= 0 && next[2] < slab->nz &&
+             kind_at(slab, next[0], next[1], next[2]) == UNCOUNTED)
+      touches |= ISOSLAB_TOUCHES_OUTSIDE;
+  }
+  return touches << ISOSLAB_TOUCH_SHIFT;
+}
+
+static void fill_part(const flood *slab, uint32_t seed, uint32_t label) {
+  isoslab_part part = {0, 0};
+  int reach = slab->sifter->sieve.joins_corners ? 3 : 1;
+  slab->labels[slab->stack[0] = seed] = label;
+  for (uint32_t height = 1; height > 0;) {
+    uint32_t at = slab->stack[--height];
+    int x = at % slab->nx, y = at / slab->nx % slab->ny, z = at / slab->nx / slab->ny;
+    part.voxels = (part.voxels + (z >= slab->repeated)) | touches_of(slab, x, y, z);
+    for (int dz = -1; dz <= 1; dz++)
+      for (int dy = -1; dy <= 1; dy++)
+        for (int dx = -1; dx <= 1; dx++) {
+          uint32_t next = index_of(slab, x + dx, y + dy, z + dz);
+          if (abs(dx) + abs(dy) + abs(dz) <= reach &&
+              kind_at(slab, x + dx, y + dy, z + dz) == PORE && slab->labels[next] == UNLABELLED)
+            slab->labels[slab->stack[height++] = next] = label;
+        }
+  }
+  slab->parts[label] = part;
+}
+
+/* Which corners of the cell below and before (x, y, z) are of a kind. Corner 7 is that voxel. */
+static uint32_t corners_of(const flood *slab, int x, int y, int z, int kind) {
+  uint32_t corners = 0;
+  for (int c = 0; c < 8; c++)
+    corners |= (uint32_t)(kind_at(slab, x - 1 + c % 2, y - 1 + c / 2 % 2, z - 1 + c / 4) == kind)
+               << c;
+  return corners;
+}
+
+/* Vertices less edges plus faces less cubes, of those that end at corner 7. Pores that join by faces
+ * are vertices, and span an element if all its corners are pores. Pores that join by corners are
+ * cubes, and an element is there if any cube around it is. */
+static int euler_share(uint32_t pores, bool joins_corners) {
+  int share = 0;
+  for (uint32_t axes = 0; axes < 8 && pores; axes++) {
+    uint32_t around = 0;
+    for (uint32_t corner = 0; corner < 8; corner++)
+      around |= (uint32_t)((corner | axes) == 7) << corner;
+    int sign = isoslab_popcount(axes) % 2 ? -1 : 1;
+    share += joins_corners ? -sign * ((pores & around) != 0) : sign * ((pores & around) == around);
+  }
+  return share;
+}
+
+static void add_cell(const flood *slab, int x, int y, int z, uint32_t pores) {
+  const isoslab_sifter *sifter = slab->sifter;
+  if (!sifter->sieve.with_area || corners_of(slab, x, y, z, UNCOUNTED))
+    return;
+  int first = (int)isoslab_lowest_bit(pores);
+  uint32_t label =
+      slab->labels[index_of(slab, x - 1 + first % 2, y - 1 + first / 2 % 2, z - 1 + first / 4)];
+  slab->parts[label].area +=
+      isoslab_cell_area(&sifter->sieve, slab->samples, isoslab_case_table(ISOSLAB_MARCHING_CUBES),
+                        index_of(slab, x - 1, y - 1, z - 1),
+                        sifter->phase == ISOSLAB_PHASE_ABOVE ? pores : pores ^ 255);
+}
+
+/* Visits the cells that end in the slab's own slice, and past the volume's ends. Gives its share of
+ * the Euler number. */
+static int visit_cells(const flood *slab) {
+  bool is_last = slab->first_slice + slab->nz == (int)slab->sifter->sieve.nz;
+  int euler = 0;
+  for (int z = slab->repeated; z < slab->nz + is_last; z++)
+    for (int y = 0; y <= slab->ny; y++)
+      for (int x = 0; x <= slab->nx; x++) {
+        uint32_t pores = corners_of(slab, x, y, z, PORE);
+        euler += euler_share(pores, slab->sifter->sieve.joins_corners);
+        if (pores)
+          add_cell(slab, x, y, z, pores);
+      }
+  return euler;
+}
+
+isoslab_status isoslab_flood_slab(isoslab_census *census, const isoslab_stride *stride) {
+  const isoslab_sieve *sieve = &census->sifter.sieve;
+  const flood slab = {.sifter = &census->sifter,
+                      .samples = stride->slices,
+                      .nx = (int)sieve->nx,
+                      .ny = (int)sieve->ny,
+                      .nz = (int)(stride->held_end - stride->held_begin),
+                      .first_slice = (int)stride->held_begin,
+                      .repeated = (int)(stride->begin - stride->held_begin),
+                      .kinds = isoslab_block_data(stride->blocks[BLOCK_KINDS]),
+                      .labels = isoslab_block_data(stride->blocks[BLOCK_LABELS]),
+                      .stack = isoslab_block_data(stride->blocks[BLOCK_STACK]),
+                      .parts = isoslab_block_data(stride->blocks[ISOSLAB_CENSUS_PARTS])};
+  uint64_t *pores = isoslab_block_data(stride->blocks[ISOSLAB_CENSUS_PORES]);
+  uint32_t *parents = isoslab_block_data(stride->blocks[ISOSLAB_CENSUS_PARENTS]);
+  isoslab_tally tallies[2] = {{0}};
+  isoslab_batch batch = {.first_slice = slab.first_slice,
+                         .slice_count = slab.nz,
+                         .repeated_slices = slab.repeated,
+                         .tallies = tallies,
+                         .pores = pores,
+                         .parents = parents,
+                         .parts = slab.parts};
+  memset(pores, 0, isoslab_plane_size(sieve, 2));
+  find_kinds(&slab);
+  FOR_EACH_VOXEL(&slab) {
+    uint32_t at = index_of(&slab, x, y, z);
+    tallies[z].counted += slab.kinds[at] != UNCOUNTED;
+    if (slab.kinds[at] != PORE)
+      continue;
+    tallies[z].pores++;
+    isoslab_row(sieve, pores, z * slab.ny + y)[x / 64] |= UINT64_C(1) << x % 64;
+    if (slab.labels[at] == UNLABELLED)
+      fill_part(&slab, at, batch.part_count++);
+    if (kind_at(&slab, x - 1, y, z) != PORE) {
+      parents[batch.run_count++] = ISOSLAB_ROOT | slab.labels[at];
+      tallies[z].runs++;
+    }
+  }
+  tallies[slab.repeated].euler = (uint32_t)visit_cells(&slab);
+  return isoslab_enter_batch(census, stride, &batch);
+}

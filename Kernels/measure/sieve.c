@@ -1,0 +1,201 @@
+#include "measure/sieve.h"
+
+#include "contour/classify.h"
+#include "mesh/threshold.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+isoslab_status isoslab_make_sifter(isoslab_sifter *sifter, const isoslab_recipe *recipe,
+                                   isoslab_fault *fault) {
+  const isoslab_volume *source = &recipe->source, *result = &recipe->result;
+  if (result->dims[0] * result->dims[1] > ISOSLAB_MAX_MEASURED_SLICE)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT,
+                        "a slice is %" PRId64 " x %" PRId64
+                        "; histograms and components take at most 2^30 voxels in one",
+                        result->dims[0], result->dims[1]);
+  *sifter = (isoslab_sifter){
+      .sieve = {.footprint = recipe->footprint,
+                .nx = (uint32_t)result->dims[0],
+                .ny = (uint32_t)result->dims[1],
+                .nz = (uint32_t)result->dims[2],
+                .type = result->type,
+                .row_size = (uint32_t)isoslab_divide_up((uint64_t)result->dims[0], 64) * 8,
+                .has_flags = source->point_flags != NULL}};
+  if (!source->point_flags)
+    return ISOSLAB_OK;
+  if (recipe->steps.downsample > 1)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "a volume with point flags cannot be downsampled");
+  sifter->flag_row = (uint64_t)source->dims[0];
+  sifter->flag_slice = sifter->flag_row * (uint64_t)source->dims[1];
+  sifter->flags = source->point_flags + (result->start[0] - source->start[0]) +
+                  (uint64_t)(result->start[1] - source->start[1]) * sifter->flag_row +
+                  (uint64_t)(result->start[2] - source->start[2]) * sifter->flag_slice;
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_check_pores(double threshold, isoslab_phase phase, int connectivity,
+                                   isoslab_fault *fault) {
+  if (!isfinite(threshold))
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the threshold is %g; it must be finite",
+                        threshold);
+  if (phase != ISOSLAB_PHASE_BELOW && phase != ISOSLAB_PHASE_ABOVE)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the phase is %d; it must be 0 (below) or 1 (above)", (int)phase);
+  if (connectivity != 6 && connectivity != 26)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the connectivity is %d; it must be 6 or 26",
+                        connectivity);
+  return ISOSLAB_OK;
+}
+
+void isoslab_set_pores(isoslab_sifter *sifter, double threshold, isoslab_phase phase,
+                       int connectivity) {
+  isoslab_sieve *sieve = &sifter->sieve;
+  isoslab_threshold exact = isoslab_threshold_of(sieve->type, threshold);
+  isoslab_level_double wide = isoslab_wide_level(sieve->type, threshold);
+  sifter->threshold = threshold;
+  sifter->phase = phase;
+  sifter->can_cross = exact.can_cross;
+  sieve->threshold = exact.bits;
+  sieve->level = isoslab_narrow_level(sieve->type, threshold);
+  sieve->wide_level[0] = isoslab_bits_of_double(wide.high);
+  sieve->wide_level[1] = isoslab_bits_of_double(wide.low);
+  sieve->is_below = phase == ISOSLAB_PHASE_BELOW;
+  sieve->joins_corners = connectivity == 26;
+  if (exact.can_cross)
+    return;
+  /* Every sample reaches the type's lowest value. If none should, the sides swap. */
+  sieve->threshold = sieve->type % 2 ? 0 : ~UINT64_C(0) << (8 * isoslab_type_size(sieve->type) - 1);
+  sieve->is_below ^= threshold > 0;
+}
+
+uint64_t isoslab_row_grain(const isoslab_sieve *sieve) {
+  return isoslab_divide_up(64 * ISOSLAB_KIB, sieve->row_size + 32);
+}
+
+typedef struct sifting {
+  const isoslab_sifter *sifter;
+  uint64_t first_row; /* within the result */
+  isoslab_simd simd;
+  const char *samples;
+  uint64_t *pores, *counted;
+} sifting;
+
+static uint64_t shown_word(const uint8_t *flags, uint32_t nx, uint32_t word) {
+  uint64_t shown = 0;
+  for (uint32_t x = 64 * word; x < nx && x < 64 * word + 64; x += 8) {
+    uint64_t eight = 0;
+    if (nx - x >= 8)
+      memcpy(&eight, flags + x, 8);
+    else
+      memcpy(&eight, flags + x, nx - x);
+    /* The product gathers the lowest bit of each byte in the highest byte. */
+    eight = ~eight / ISOSLAB_POINT_HIDDEN & UINT64_C(0x0101010101010101);
+    shown |= eight * UINT64_C(0x0102040810204080) >> 56 << x % 64;
+  }
+  return shown;
+}
+
+/* The last word overlaps the one before, so that it too is compared in vectors. */
+static bool classify_row(const sifting *task, const char *samples, uint64_t threshold,
+                         uint64_t *words) {
+  const isoslab_sieve *sieve = &task->sifter->sieve;
+  uint32_t nx = sieve->nx, rest = nx < 64 ? 0 : nx % 64;
+  bool found_nan = isoslab_classify(task->simd, sieve->type, samples, nx - rest, threshold, words);
+  if (rest > 0) {
+    found_nan |= isoslab_classify(task->simd, sieve->type,
+                                  samples + (nx - 64) * isoslab_type_size(sieve->type), 64,
+                                  threshold, &words[nx / 64]);
+    words[nx / 64] >>= 64 - rest;
+  }
+  return found_nan;
+}
+
+static void sift_rows(void *user, uint64_t begin, uint64_t end) {
+  const sifting *task = user;
+  const isoslab_sieve sieve = task->sifter->sieve;
+  size_t size = isoslab_type_size(sieve.type);
+  for (uint64_t row = begin; row < end; row++) {
+    const char *samples = task->samples + row * sieve.nx * size;
+    const uint8_t *flags = isoslab_row_flags(task->sifter, task->first_row + row);
+    uint64_t *pores = isoslab_row(&sieve, task->pores, row);
+    isoslab_chord chord = isoslab_chord_of(sieve.footprint, sieve.nx, row % sieve.ny);
+    bool found_nan = classify_row(task, samples, sieve.threshold, pores);
+    for (uint32_t w = 0; w < isoslab_row_words(&sieve); w++) {
+      uint64_t counted = ~UINT64_C(0);
+      if (found_nan)
+        isoslab_classify(task->simd, sieve.type, samples + 64 * size * w,
+                         isoslab_min(sieve.nx - 64 * w, 64), isoslab_number_threshold(sieve.type),
+                         &counted);
+      counted &= isoslab_chord_bits(chord, w) & (flags ? shown_word(flags, sieve.nx, w) : counted);
+      pores[w] = (sieve.is_below ? ~pores[w] : pores[w]) & counted;
+      if (task->counted)
+        isoslab_row(&sieve, task->counted, row)[w] = counted;
+    }
+  }
+}
+
+static void pack_shown(void *user, void *elements, uint64_t begin, uint64_t end) {
+  const isoslab_sifter *sifter = user;
+  uint32_t words = isoslab_row_words(&sifter->sieve);
+  for (uint64_t i = begin; i < end; i++)
+    ((uint64_t *)elements)[i - begin] =
+        shown_word(isoslab_row_flags(sifter, i / words), sifter->sieve.nx, i % words);
+}
+
+void isoslab_upload_shown(const isoslab_sifter *sifter, isoslab_gpu *gpu, int64_t first_slice,
+                          int64_t slice_count, void *plane) {
+  if (!sifter->flags)
+    return;
+  uint64_t words = isoslab_plane_size(&sifter->sieve, 1) / sizeof(uint64_t);
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_UPLOADS);
+  isoslab_gpu_pack(
+      gpu, plane, 0, (uint64_t)first_slice * words,
+      (isoslab_packing){pack_shown, (uint64_t)slice_count * words, sizeof words, (void *)sifter});
+  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+}
+
+void isoslab_sift(const isoslab_sifter *sifter, isoslab_worker *worker, int64_t first_slice,
+                  int64_t slice_count, const void *samples, void *pores, void *counted) {
+  const isoslab_sieve *sieve = &sifter->sieve;
+  if (!worker->gpu) {
+    sifting task = {sifter, (uint64_t)first_slice * sieve->ny, isoslab_simd_level(), samples, pores,
+                    counted};
+    isoslab_parallel_for(worker->team, (uint64_t)slice_count * sieve->ny, isoslab_row_grain(sieve),
+                         sift_rows, &task);
+    return;
+  }
+  isoslab_upload_shown(sifter, worker->gpu, first_slice, slice_count, pores);
+  uint32_t word_count = (uint32_t)(isoslab_plane_size(sieve, (uint64_t)slice_count) / 4);
+  ISOSLAB_LAUNCH(worker->gpu, "sift", word_count, ISOSLAB_ARGUMENT(*sieve),
+                 ISOSLAB_ARGUMENT(word_count), ISOSLAB_ARGUMENT(samples), ISOSLAB_ARGUMENT(pores),
+                 ISOSLAB_ARGUMENT(counted));
+}
+
+void isoslab_send_between_kernels(isoslab_gpu *gpu, void *buffer, const void *host, uint64_t size) {
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_UPLOADS);
+  isoslab_gpu_upload(gpu, buffer, 0, host, size, 1, 1);
+  gpu->uploaded_bytes -= size;
+  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+}
+
+void isoslab_clear_words(isoslab_gpu *gpu, void *buffer, uint32_t first, uint32_t count) {
+  ISOSLAB_LAUNCH(gpu, "clear_words", count, ISOSLAB_ARGUMENT(buffer), ISOSLAB_ARGUMENT(first),
+                 ISOSLAB_ARGUMENT(count));
+}
+
+void isoslab_scan_rows(isoslab_gpu *gpu, uint64_t *counts, uint32_t row_count) {
+  if (gpu) {
+    isoslab_clear_words(gpu, counts, 2 * row_count, 2);
+    isoslab_gpu_scan(gpu, counts, row_count + UINT64_C(1));
+    return;
+  }
+  uint64_t sum = 0;
+  for (uint32_t row = 0; row < row_count; row++) {
+    uint64_t own = counts[row];
+    counts[row] = sum;
+    sum += own;
+  }
+  counts[row_count] = sum;
+}
