@@ -86,6 +86,17 @@ static void describe_shortfall(char *text, size_t size, const char *budget_name,
              budget_name, isoslab_divide_up(bytes, ISOSLAB_MIB), bytes);
 }
 
+isoslab_status isoslab_refuse_budgets(isoslab_context *context, uint64_t host_bytes,
+                                      uint64_t device_bytes) {
+  char device_text[160] = "", host_text[160] = "";
+  context->report.needed_device_bytes = device_bytes;
+  context->report.needed_host_bytes = host_bytes;
+  describe_shortfall(device_text, sizeof device_text, "device", device_bytes);
+  describe_shortfall(host_text, sizeof host_text, "host", host_bytes);
+  return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_BUDGET, "%s%s%s", device_text,
+                      *device_text && *host_text ? "; " : "", host_text);
+}
+
 static isoslab_status refuse(isoslab_context *context, const isoslab_workload *workload) {
   verdict least = judge(context, workload, (isoslab_plan){1, workload->smallest_chunk});
   if (workload->unit_limit >= workload->unit_count) {
@@ -101,14 +112,9 @@ static isoslab_status refuse(isoslab_context *context, const isoslab_workload *w
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_DEVICE,
                         "device %s cannot hold even the thinnest slab in one buffer",
                         least.outgrown_device);
-  char device_text[160] = "", host_text[160] = "";
-  isoslab_report *report = &context->report;
-  report->needed_device_bytes = least.short_device ? least.device_bytes : 0;
-  report->needed_host_bytes = least.host_bytes > context->host_allowance ? least.host_bytes : 0;
-  describe_shortfall(device_text, sizeof device_text, "device", report->needed_device_bytes);
-  describe_shortfall(host_text, sizeof host_text, "host", report->needed_host_bytes);
-  return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_BUDGET, "%s%s%s", device_text,
-                      *device_text && *host_text ? "; " : "", host_text);
+  return isoslab_refuse_budgets(context,
+                                least.host_bytes > context->host_allowance ? least.host_bytes : 0,
+                                least.short_device ? least.device_bytes : 0);
 }
 
 static isoslab_status make_plan(isoslab_context *context, const isoslab_workload *workload,

@@ -48,6 +48,10 @@ void isoslab_release_provision(isoslab_context *context, isoslab_provision *prov
 isoslab_status isoslab_budgeted_block(isoslab_context *context, uint64_t size, uint64_t held_bytes,
                                       isoslab_block **block);
 
+/* Fails with the smallest budgets that work; 0 stands for one that is enough. */
+isoslab_status isoslab_refuse_budgets(isoslab_context *context, uint64_t host_bytes,
+                                      uint64_t device_bytes);
+
 static inline void *isoslab_block_data(const isoslab_block *block) {
   return block ? block->data : NULL;
 }
