@@ -30,6 +30,8 @@ void isoslab_release_census(isoslab_census *census) {
 
 static isoslab_status visit(void *user, const isoslab_stride *stride) {
   isoslab_census *census = user;
+  if (census->is_only_planned)
+    return ISOSLAB_FAIL(&stride->worker->fault, ISOSLAB_CANCELLED, "cancelled");
   if (stride->begin == 0) {
     isoslab_release_census(census);
     memset(&census->sums, 0, sizeof census->sums);
@@ -76,11 +78,11 @@ isoslab_status isoslab_take_census(isoslab_context *context, const isoslab_recip
                        .user = census};
   isoslab_status status = isoslab_walk_slices(context, recipe, &walk);
   if (status == ISOSLAB_ERROR_BUDGET && census->take_names && context->report.needed_host_bytes) {
-    /* The share grows with the budget. Have the planner refuse again, with that counted in. */
-    walk.held_host_bytes = isoslab_divide_up(
-        context->report.needed_host_bytes - walk.held_host_bytes, NAME_SHARE - 1);
+    /* The share grows with the budget. */
+    uint64_t rest = context->report.needed_host_bytes - walk.held_host_bytes;
     isoslab_clear_fault(&context->fault);
-    status = isoslab_walk_slices(context, recipe, &walk);
+    return isoslab_refuse_budgets(context, rest + (rest - 1) / (NAME_SHARE - 1),
+                                  context->report.needed_device_bytes);
   }
   return status == ISOSLAB_OK ? check_shelf(context, &census->shelf) : status;
 }

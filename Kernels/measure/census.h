@@ -40,6 +40,7 @@ typedef struct isoslab_batch {
 typedef struct isoslab_census {
   isoslab_sifter sifter;
   uint64_t slice_limit;
+  bool is_only_planned; /* to learn whether it fits: it cancels itself if it does */
   double progress_from, progress_to;
   /* May be NULL. */
   uint64_t *slice_counted, *slice_pores, *slice_runs;

@@ -36,7 +36,16 @@ static isoslab_status pass_over_part(const survey *task, size_t index, isoslab_k
   if (recipe.result.type != task->type)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "part %zu of the volume is %s, and not %s",
                         index, isoslab_type_name(recipe.result.type), isoslab_type_name(task->type));
-  return isoslab_pass_over_keys(task->context, &recipe, pass);
+  if (!pass->counts)
+    return isoslab_pass_over_keys(task->context, &recipe, pass);
+  isoslab_key_pass own = *pass;
+  if (!(own.counts = calloc(own.binning.bin_count, sizeof *own.counts)))
+    return isoslab_out_of_memory(fault, own.binning.bin_count * sizeof *own.counts);
+  status = isoslab_pass_over_keys(task->context, &recipe, &own);
+  for (uint32_t bin = 0; bin < own.binning.bin_count; bin++)
+    pass->counts[bin] += own.counts[bin];
+  free(own.counts);
+  return status;
 }
 
 /* Takes part even after a failure, so that no rank waits in vain. */

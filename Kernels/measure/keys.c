@@ -18,10 +18,10 @@ typedef struct key_walk {
   uint64_t share_count;
 } key_walk;
 
+/* Both passes take the same memory, so that the first can tell which budgets will do. */
 static uint64_t share_size(const key_walk *task) {
-  uint64_t bins = task->pass->binning.bin_count;
-  return !task->pass->counts ? sizeof(isoslab_key_range)
-                             : (task->sifter.sieve.type < 2 ? BYTE_TABLES : 1) * bins * sizeof bins;
+  return sizeof(uint64_t) *
+         (task->sifter.sieve.type < 2 ? BYTE_TABLES * ISOSLAB_BYTE_BINS : ISOSLAB_BIN_LIMIT);
 }
 
 static uint64_t share_count_of(const key_walk *task, const isoslab_worker *worker,
@@ -47,8 +47,7 @@ static void state_needs(void *user, const isoslab_worker *worker, uint64_t slice
     return;
   needs->buffers[BUFFER_SHOWN] = sieve->has_flags ? isoslab_plane_size(sieve, slice_count) : 0;
   needs->buffers[BUFFER_RESULT] = needs->blocks[BLOCK_DOWNLOAD] =
-      task->pass->counts ? task->pass->binning.bin_count * sizeof(uint32_t)
-                         : MOST_GROUPS * sizeof(isoslab_key_range);
+      sizeof(uint32_t) * (sieve->type < 2 ? ISOSLAB_BYTE_BINS : ISOSLAB_BIN_LIMIT);
 }
 
 /* `type` is a constant, so each type gets loops of its own. */
@@ -147,13 +146,18 @@ static void collect_share(const key_walk *task, const void *share) {
     isoslab_widen_keys(&pass->found, *(const isoslab_key_range *)share);
     return;
   }
-  const uint64_t *table = share;
-  for (; (const char *)table < (const char *)share + share_size(task); table += pass->binning.bin_count)
+  for (uint32_t table = 0; table < (task->sifter.sieve.type < 2 ? BYTE_TABLES : 1); table++)
     for (uint32_t bin = 0; bin < pass->binning.bin_count; bin++)
-      pass->counts[bin] += table[bin];
+      pass->counts[bin] += ((const uint64_t *)share)[table * ISOSLAB_BYTE_BINS + bin];
 }
 
-/* The last slab leaves the GPU drained, so nothing can fail once the shares are collected. */
+static void collect_shares(const key_walk *task) {
+  if (task->pass->counts)
+    memset(task->pass->counts, 0, task->pass->binning.bin_count * sizeof(uint64_t));
+  for (uint64_t share = 0; share < task->share_count; share++)
+    collect_share(task, share_at(task, share));
+}
+
 static isoslab_status visit(void *user, const isoslab_stride *stride) {
   key_walk *task = user;
   isoslab_worker *worker = stride->worker;
@@ -171,8 +175,8 @@ static isoslab_status visit(void *user, const isoslab_stride *stride) {
     take_plainly(task);
   else
     isoslab_parallel_for(worker->team, task->share_count, 1, take_share, task);
-  for (uint64_t share = 0; share < task->share_count && stride->end == task->sifter.sieve.nz; share++)
-    collect_share(task, share_at(task, share));
+  if (stride->end == task->sifter.sieve.nz)
+    collect_shares(task);
   isoslab_end_stage(worker, ISOSLAB_STAGE_CUT);
   return ISOSLAB_OK;
 }

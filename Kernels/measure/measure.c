@@ -75,6 +75,19 @@ static void convert_sums(const struct isoslab_sums *sums, double area_unit,
   memcpy(measures->size_class_voxels, sums->class_voxels, sizeof sums->class_voxels);
 }
 
+/* Budgets that the histogram asks for may still be too small for the census. */
+static isoslab_status refuse_for_both(isoslab_context *context, const isoslab_recipe *recipe,
+                                      isoslab_census *census) {
+  const isoslab_report *report = &context->report;
+  uint64_t host_bytes = report->needed_host_bytes, device_bytes = report->needed_device_bytes;
+  isoslab_clear_fault(&context->fault);
+  census->is_only_planned = true;
+  isoslab_take_census(context, recipe, census);
+  isoslab_clear_fault(&context->fault);
+  return isoslab_refuse_budgets(context, isoslab_max(host_bytes, report->needed_host_bytes),
+                                isoslab_max(device_bytes, report->needed_device_bytes));
+}
+
 static isoslab_status fill_measures(isoslab_context *context, const isoslab_recipe *recipe,
                                     const isoslab_measure_options *options, isoslab_census *census,
                                     owned_measures *own) {
@@ -85,16 +98,17 @@ static isoslab_status fill_measures(isoslab_context *context, const isoslab_reci
   measures->slice_count = census->sifter.sieve.nz;
   measures->slice_counted_voxels = census->slice_counted = own->slices;
   measures->slice_pore_voxels = census->slice_pores = own->slices + measures->slice_count;
+  if (options->labels)
+    isoslab_ask_for_labels(census, options->labels);
   if (options->use_otsu || options->with_histogram) {
     census->progress_from = 0.5;
-    ISOSLAB_TRY(isoslab_histogram_of_recipe(context, recipe, 0.5, &own->histogram));
+    isoslab_status status = isoslab_histogram_of_recipe(context, recipe, 0.5, &own->histogram);
+    ISOSLAB_TRY(status == ISOSLAB_ERROR_BUDGET ? refuse_for_both(context, recipe, census) : status);
     measures->histogram = own->histogram;
   }
   if (options->use_otsu)
     ISOSLAB_TRY(isoslab_threshold_of_histogram(context, own->histogram, &measures->threshold));
   isoslab_set_pores(&census->sifter, measures->threshold, options->pore, options->connectivity);
-  if (options->labels)
-    isoslab_ask_for_labels(census, options->labels);
   ISOSLAB_TRY(isoslab_take_census(context, recipe, census));
   if (census->sums.counted == 0)
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
