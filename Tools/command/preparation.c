@@ -123,3 +123,22 @@ const char *take_threshold(threshold_choice *threshold, const char *value) {
   threshold->is_given = threshold->is_otsu || parse_numbers(value, &threshold->value, 1);
   return threshold->is_given ? NULL : "a finite number or otsu";
 }
+
+const char *take_neighbours(int *connectivity, const char *value) {
+  static const char *const names[] = {"6", "26"};
+  const int choice = parse_choice(value, names, COUNT_OF(names));
+  *connectivity = choice == 1 ? 26 : 6;
+  return choice < 0 ? "6 or 26" : NULL;
+}
+
+/* What a call needs does not depend on what is fitted, so any circle serves. */
+void preparation_pretend_fit(isoslab_preparation *steps, const isoslab_volume *volume) {
+  steps->cupping.radius = (double)(volume->dims[0] + volume->dims[1]);
+  for (int axis = 0; axis < 2; ++axis)
+    steps->cupping.axis[axis] = (double)volume->start[axis] + 0.5 * (double)volume->dims[axis];
+  if (steps->cylinder == ISOSLAB_CYLINDER_AUTO) {
+    steps->cylinder = ISOSLAB_CYLINDER_GIVEN;
+    memcpy(steps->cylinder_centre, steps->cupping.axis, sizeof steps->cylinder_centre);
+    steps->cylinder_radius = steps->cupping.radius;
+  }
+}

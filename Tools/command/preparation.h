@@ -15,6 +15,9 @@ int preparation_alters_samples(const isoslab_preparation *preparation);
 /* Leaves the hash alone if no step is asked for. */
 uint64_t preparation_hash(uint64_t hash, const isoslab_preparation *preparation);
 
+/* Makes up what is still to be fitted, so that a call tells its memory need without reading. */
+void preparation_pretend_fit(isoslab_preparation *steps, const isoslab_volume *volume);
+
 typedef struct threshold_choice {
   int is_given;
   int is_otsu;
@@ -23,5 +26,7 @@ typedef struct threshold_choice {
 
 /* For the `take` of --iso V|otsu. Returns NULL, or what it expected. */
 const char *take_threshold(threshold_choice *threshold, const char *value);
+/* The same for --connectivity 6|26. */
+const char *take_neighbours(int *connectivity, const char *value);
 
 #endif

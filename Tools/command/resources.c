@@ -2,6 +2,8 @@
 
 #include "terminal.h"
 
+#include <inttypes.h>
+
 typedef struct device_list {
   short_text names[ISOSLAB_MAX_DEVICES];
   size_t count;
@@ -129,4 +131,11 @@ void resources_free(worker_shares *shares) {
   for (size_t i = 0; i < shares->count; ++i)
     isoslab_context_destroy(shares->of[i].context);
   shares->count = 0;
+}
+
+outcome complain_of_host_memory(uint64_t kibibytes) {
+  return complain(FAILED,
+                  "the host memory budget is too small; the smallest that works is "
+                  "--host-memory %" PRIu64 "K (%s)",
+                  kibibytes, size_for_people(1024.0 * (double)kibibytes).text);
 }

@@ -33,4 +33,7 @@ outcome resources_divide(const resource_settings *settings, size_t step_count,
                          worker_shares *shares);
 void resources_free(worker_shares *shares);
 
+/* Tells the smallest --host-memory that works. */
+outcome complain_of_host_memory(uint64_t kibibytes);
+
 #endif

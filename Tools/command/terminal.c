@@ -5,8 +5,10 @@
 #include <isoslab_sink.h>
 
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -132,4 +134,14 @@ void print_json_string(const char *text) {
   putchar('"');
   isoslab_print_escaped(stdout, text, ISOSLAB_MARKUP_JSON);
   putchar('"');
+}
+
+void print_json_number(double value) {
+  char text[32];
+  for (int digits = 15; digits <= 17; ++digits) {
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    if (strtod(text, NULL) == value)
+      break;
+  }
+  fputs(isfinite(value) ? text : "null", stdout);
 }

@@ -28,5 +28,7 @@ short_text count_for_people(uint64_t count);
 
 /* On stdout, with the quotes. */
 void print_json_string(const char *text);
+/* The fewest digits that keep the value, or null if it is not finite. */
+void print_json_number(double value);
 
 #endif
