@@ -11,8 +11,9 @@ ISOSLAB_INLINE float isoslab_edge_weight(const isoslab_sieve *sieve,
                                          uint64_t to) {
 #define ISOSLAB_WEIGHT_CASE(code, T)                                                               \
   case code:                                                                                       \
-    return isoslab_clamp_weight_float(isoslab_weight_##T##_float(                                  \
-        sieve->threshold, sieve->level, ISOSLAB_AT(T, samples, from), ISOSLAB_AT(T, samples, to)));
+    return isoslab_clamp_weight_float(isoslab_weight_##T##_float(sieve->threshold, sieve->level,   \
+                                                                 ISOSLAB_AT(T, samples, from),     \
+                                                                 ISOSLAB_AT(T, samples, to)));
   switch (sieve->type) {
     ISOSLAB_INTEGER_TYPES(ISOSLAB_WEIGHT_CASE)
     ISOSLAB_WEIGHT_CASE(ISOSLAB_TYPE_FLOAT, float)

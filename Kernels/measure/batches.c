@@ -10,8 +10,8 @@ typedef struct labelling {
   isoslab_pores slab; /* on a GPU, its arrays are buffers */
 } labelling;
 
-void isoslab_state_batch_needs(const isoslab_census *census, bool on_gpu, uint64_t slice_count,
-                               isoslab_needs *needs) {
+void isoslab_state_labelling_needs(const isoslab_census *census, bool on_gpu, uint64_t slice_count,
+                                   isoslab_needs *needs) {
   const isoslab_sieve *sieve = &census->sifter.sieve;
   uint64_t held = isoslab_held_slices(sieve, slice_count);
   uint64_t capacity = isoslab_batch_capacity(sieve, slice_count);

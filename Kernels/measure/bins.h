@@ -46,7 +46,8 @@ ISOSLAB_INLINE bool isoslab_key_of(uint32_t type, ISOSLAB_GLOBAL const void *sam
   }
 }
 
-#define isoslab_float_of_key(key) isoslab_float_from_bits((key) >> 31 ? (key) ^ 0x80000000u : ~(key))
+#define isoslab_float_of_key(key)                                                                  \
+  isoslab_float_from_bits((key) >> 31 ? (key) ^ 0x80000000u : ~(key))
 #define isoslab_double_of_key(key)                                                                 \
   isoslab_double_from_bits((key) >> 63 ? (key) ^ ISOSLAB_KEY_SIGN : ~(key))
 
@@ -55,12 +56,15 @@ ISOSLAB_INLINE bool isoslab_key_of(uint32_t type, ISOSLAB_GLOBAL const void *sam
     T low = isoslab_##T##_of_key(binning->keys.least);                                             \
     T high = isoslab_##T##_of_key(binning->keys.greatest);                                         \
     T factor = isoslab_is_finite_##T(high - low) ? 1 : 0.5f;                                       \
-    T place = (isoslab_##T##_of_key(key) * factor - low * factor) / (high * factor - low * factor); \
+    T place =                                                                                      \
+        (isoslab_##T##_of_key(key) * factor - low * factor) / (high * factor - low * factor);      \
     return place < 1 ? (uint32_t)(place * ISOSLAB_BIN_LIMIT) : binning->bin_count - 1;             \
   }
 
-/* It never falls as the key grows. The result is a bin even if the volume changed between passes. */
-ISOSLAB_INLINE uint32_t isoslab_bin_of(uint32_t type, const isoslab_binning *binning, uint64_t key) {
+/* It never falls as the key grows. The result is a bin even if the volume changed between passes.
+ */
+ISOSLAB_INLINE uint32_t isoslab_bin_of(uint32_t type, const isoslab_binning *binning,
+                                       uint64_t key) {
   if (type < 4) /* the bins cover the whole type */
     return (uint32_t)(key - binning->keys.least);
   if (key <= binning->keys.least)

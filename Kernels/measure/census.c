@@ -18,7 +18,7 @@ static void state_needs(void *user, const isoslab_worker *worker, uint64_t slice
   if (is_reference(worker))
     isoslab_state_flood_needs(census, slice_count, needs);
   else
-    isoslab_state_batch_needs(census, worker->gpu != NULL, slice_count, needs);
+    isoslab_state_labelling_needs(census, worker->gpu != NULL, slice_count, needs);
 }
 
 void isoslab_release_census(isoslab_census *census) {
@@ -63,8 +63,9 @@ static isoslab_status check_shelf(isoslab_context *context, const isoslab_shelf 
 
 isoslab_status isoslab_take_census(isoslab_context *context, const isoslab_recipe *recipe,
                                    isoslab_census *census) {
-  census->shelf = (isoslab_shelf){
-      .pool = context->pool, .limit = census->take_names ? context->host_allowance / NAME_SHARE : 0};
+  census->shelf =
+      (isoslab_shelf){.pool = context->pool,
+                      .limit = census->take_names ? context->host_allowance / NAME_SHARE : 0};
   census->names.shelf = census->notes.shelf = &census->shelf;
   isoslab_walk walk = {.program = &isoslab_measure_program,
                        .needs_float64 = recipe->result.type == ISOSLAB_FLOAT64,

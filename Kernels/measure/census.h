@@ -99,8 +99,8 @@ isoslab_status isoslab_enter_batch(isoslab_census *census, const isoslab_stride 
 
 /* ---- batches.c and reference.c: the engines. Each enters all batches of a slab. ---- */
 
-void isoslab_state_batch_needs(const isoslab_census *census, bool on_gpu, uint64_t slice_count,
-                               isoslab_needs *needs);
+void isoslab_state_labelling_needs(const isoslab_census *census, bool on_gpu, uint64_t slice_count,
+                                   isoslab_needs *needs);
 isoslab_status isoslab_label_batches(isoslab_census *census, const isoslab_stride *stride);
 void isoslab_state_flood_needs(const isoslab_census *census, uint64_t slice_count,
                                isoslab_needs *needs);

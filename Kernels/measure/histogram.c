@@ -35,7 +35,8 @@ static isoslab_status pass_over_part(const survey *task, size_t index, isoslab_k
   ISOSLAB_TRY(isoslab_make_recipe(task->context, &part, &recipe));
   if (recipe.result.type != task->type)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "part %zu of the volume is %s, and not %s",
-                        index, isoslab_type_name(recipe.result.type), isoslab_type_name(task->type));
+                        index, isoslab_type_name(recipe.result.type),
+                        isoslab_type_name(task->type));
   if (!pass->counts)
     return isoslab_pass_over_keys(task->context, &recipe, pass);
   isoslab_key_pass own = *pass;
@@ -87,8 +88,9 @@ static long double value_of(isoslab_type type, uint64_t key) {
 }
 
 static isoslab_status refuse_nothing(isoslab_context *context) {
-  return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
-                      "there is no histogram: no voxel is finite, unhidden and within the cylinder");
+  return ISOSLAB_FAIL(
+      &context->fault, ISOSLAB_ERROR_ARGUMENT,
+      "there is no histogram: no voxel is finite, unhidden and within the cylinder");
 }
 
 static isoslab_status choose_bins(survey *task, isoslab_binning *binning) {
@@ -160,10 +162,9 @@ static isoslab_status fill_histogram(survey *task, owned_histogram *own) {
     keys = (isoslab_key_range){keys.least + first, keys.least + last};
   histogram->lowest = (double)value_of(task->type, keys.least);
   histogram->highest = (double)value_of(task->type, keys.greatest);
-  histogram->bin_width =
-      is_integer(task->type)
-          ? ldexp(1, (int)binning->shift)
-          : histogram->highest / ISOSLAB_MAX_BINS - histogram->lowest / ISOSLAB_MAX_BINS;
+  histogram->bin_width = is_integer(task->type) ? ldexp(1, (int)binning->shift)
+                                                : histogram->highest / ISOSLAB_MAX_BINS -
+                                                      histogram->lowest / ISOSLAB_MAX_BINS;
   histogram->counts = own->counts + first;
   histogram->bin_count = last + 1 - first;
   return find_threshold(task, binning, own->counts, &histogram->threshold);

@@ -8,8 +8,8 @@
 
 #if ISOSLAB_ON_GPU
 
-/* The voxels of word `index` that lie within the footprint and are not hidden, and its first sample.
- * With flags, the host has put those that are not hidden into `plane`. */
+/* The voxels of word `index` that lie within the footprint and are not hidden, and its first
+ * sample. With flags, the host has put those that are not hidden into `plane`. */
 ISOSLAB_INLINE uint32_t shown_bits(const isoslab_sieve *sieve, ISOSLAB_GLOBAL const uint32_t *plane,
                                    uint32_t index, uint64_t *first) {
   uint32_t row = index / isoslab_row_words(sieve), word = index % isoslab_row_words(sieve);
@@ -44,12 +44,12 @@ ISOSLAB_KERNEL void sift(isoslab_sieve sieve, uint32_t word_count,
 }
 
 #define ISOSLAB_DEFINE_ROW_KERNEL(name)                                                            \
-  ISOSLAB_KERNEL void name(isoslab_sieve sieve, isoslab_rows rows,                                 \
-                           ISOSLAB_GLOBAL const void *samples, ISOSLAB_GLOBAL uint32_t *pores,     \
-                           ISOSLAB_GLOBAL uint32_t *counted, ISOSLAB_GLOBAL uint64_t *row_runs,    \
-                           ISOSLAB_GLOBAL uint64_t *row_parts,                                     \
-                           ISOSLAB_GLOBAL isoslab_tally *tallies, ISOSLAB_GLOBAL uint32_t *parents, \
-                           ISOSLAB_GLOBAL isoslab_part *parts, ISOSLAB_GLOBAL const uint8_t *table) { \
+  ISOSLAB_KERNEL void name(                                                                        \
+      isoslab_sieve sieve, isoslab_rows rows, ISOSLAB_GLOBAL const void *samples,                  \
+      ISOSLAB_GLOBAL uint32_t *pores, ISOSLAB_GLOBAL uint32_t *counted,                            \
+      ISOSLAB_GLOBAL uint64_t *row_runs, ISOSLAB_GLOBAL uint64_t *row_parts,                       \
+      ISOSLAB_GLOBAL isoslab_tally *tallies, ISOSLAB_GLOBAL uint32_t *parents,                     \
+      ISOSLAB_GLOBAL isoslab_part *parts, ISOSLAB_GLOBAL const uint8_t *table) {                   \
     isoslab_pores slab = {sieve,     rows,    samples, pores, counted, row_runs,                   \
                           row_parts, tallies, parents, parts, table};                              \
     uint32_t row = rows.begin + (uint32_t)isoslab_item();                                          \

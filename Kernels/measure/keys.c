@@ -6,8 +6,8 @@ enum { BLOCK_SHARES = ISOSLAB_SLICER_BLOCKS, BLOCK_DOWNLOAD };
 enum { BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS, BUFFER_RESULT };
 
 #define MOST_GROUPS 2048
-/* Neighbours tend to share a bin, and an increment waits for the one before. So bytes are counted in
- * several tables by turns. */
+/* Neighbours tend to share a bin, and an increment waits for the one before. So bytes are counted
+ * in several tables by turns. */
 #define BYTE_TABLES 4
 
 /* Each thread has a share of each slab, with sums of its own that last through the walk. */
@@ -117,14 +117,16 @@ static isoslab_status take_on_gpu(const key_walk *task) {
   uint32_t word_count = (uint32_t)(isoslab_plane_size(&task->sifter.sieve, slice_count) / 4);
   uint32_t group_count = isoslab_min(isoslab_divide_up(word_count, ISOSLAB_GROUP), MOST_GROUPS);
   uint32_t item_count = group_count * ISOSLAB_GROUP, bin_count = pass->binning.bin_count;
-  isoslab_argument binning = ISOSLAB_ARGUMENT(pass->binning), limits = ISOSLAB_ARGUMENT(pass->limits);
+  isoslab_argument binning = ISOSLAB_ARGUMENT(pass->binning),
+                   limits = ISOSLAB_ARGUMENT(pass->limits);
   isoslab_upload_shown(&task->sifter, gpu, stride->begin, slice_count, shown);
   if (pass->counts)
     isoslab_clear_words(gpu, result, 0, bin_count);
   ISOSLAB_LAUNCH(gpu, pass->counts ? "count_keys" : "find_keys", item_count,
                  ISOSLAB_ARGUMENT(task->sifter.sieve), ISOSLAB_ARGUMENT(word_count),
                  ISOSLAB_ARGUMENT(item_count), ISOSLAB_ARGUMENT(stride->slices),
-                 ISOSLAB_ARGUMENT(shown), pass->counts ? binning : limits, ISOSLAB_ARGUMENT(result));
+                 ISOSLAB_ARGUMENT(shown), pass->counts ? binning : limits,
+                 ISOSLAB_ARGUMENT(result));
   void *arrived = stride->blocks[BLOCK_DOWNLOAD]->data;
   isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
   isoslab_gpu_download(gpu, arrived, result, 0,
@@ -187,12 +189,13 @@ isoslab_status isoslab_pass_over_keys(isoslab_context *context, const isoslab_re
   ISOSLAB_TRY(isoslab_make_sifter(&task.sifter, recipe, &context->fault));
   if (isoslab_is_empty(&task.sifter.sieve))
     return ISOSLAB_OK;
-  return isoslab_walk_slices(context, recipe,
-                             &(isoslab_walk){.program = &isoslab_measure_program,
-                                             .needs_float64 = recipe->result.type == ISOSLAB_FLOAT64,
-                                             .progress_from = pass->progress_from,
-                                             .progress_to = pass->progress_to,
-                                             .state_needs = state_needs,
-                                             .visit = visit,
-                                             .user = &task});
+  return isoslab_walk_slices(
+      context, recipe,
+      &(isoslab_walk){.program = &isoslab_measure_program,
+                      .needs_float64 = recipe->result.type == ISOSLAB_FLOAT64,
+                      .progress_from = pass->progress_from,
+                      .progress_to = pass->progress_to,
+                      .state_needs = state_needs,
+                      .visit = visit,
+                      .user = &task});
 }

@@ -1,5 +1,5 @@
-/* The image of component labels. Runs are painted with their names as the census goes, and the names
- * are turned into labels once it is known which are aliases. */
+/* The image of component labels. Runs are painted with their names as the census goes, and the
+ * names are turned into labels once it is known which are aliases. */
 #ifndef ISOSLAB_LABELS_H
 #define ISOSLAB_LABELS_H
 

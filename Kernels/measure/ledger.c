@@ -1,4 +1,5 @@
-/* Joins components across batches, as Hoshen and Kopelman do across rows (Phys. Rev. B 14, 1976). */
+/* Joins components across batches, as Hoshen and Kopelman do across rows (Phys. Rev. B 14, 1976).
+ */
 #include "measure/census.h"
 #include "measure/runs.h"
 
@@ -10,10 +11,10 @@
 typedef struct ledger {
   isoslab_census *census;
   const isoslab_batch *batch;
-  isoslab_part *open;     /* the components that reach the latest slice */
-  uint32_t *open_of_run;  /* for each run of that slice */
-  uint32_t *heirs;        /* for each open component, a part of this batch that it joins */
-  uint32_t *links;        /* for each part, an earlier one that an open component joins it to */
+  isoslab_part *open;    /* the components that reach the latest slice */
+  uint32_t *open_of_run; /* for each run of that slice */
+  uint32_t *heirs;       /* for each open component, a part of this batch that it joins */
+  uint32_t *links;       /* for each part, an earlier one that an open component joins it to */
   uint32_t *open_names, *names;
 } ledger;
 

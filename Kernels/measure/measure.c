@@ -35,9 +35,10 @@ static isoslab_status set_geometry(const isoslab_volume *image, isoslab_sieve *s
   own->public.voxel_volume = fabs(isoslab_dot_double(steps[0], faces[0]));
   if (!isnormal(largest) || !isnormal(own->public.voxel_volume) ||
       !isfinite(own->public.voxel_volume * (double)voxels))
-    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
-                        "the spacing (%g, %g, %g) and direction give voxels no finite, positive size",
-                        spacing[0], spacing[1], spacing[2]);
+    return ISOSLAB_FAIL(
+        fault, ISOSLAB_ERROR_ARGUMENT,
+        "the spacing (%g, %g, %g) and direction give voxels no finite, positive size", spacing[0],
+        spacing[1], spacing[2]);
   int spare_bits = 63 - (int)isoslab_highest_bit(voxels) - CELL_AREA_BITS;
   own->area_unit = ldexp(largest, spare_bits < FACE_BITS ? -spare_bits : -FACE_BITS);
   for (int axis = 0; axis < 3; axis++) {

@@ -55,8 +55,8 @@ ISOSLAB_INLINE isoslab_bits isoslab_sheltered(const isoslab_pores *slab, uint32_
   uint32_t words = isoslab_row_words(&slab->sieve), ny = slab->sieve.ny;
   ISOSLAB_GLOBAL const isoslab_bits *at = isoslab_row(&slab->sieve, slab->counted, row) + w;
   return isoslab_behind(*at, w ? at[-1] : 0) &
-         (*at >> 1 | (w + 1 < words ? at[1] : 0) << (ISOSLAB_BITS - 1)) & *(at - words) & at[words] &
-         *(row >= slab->rows.begin + ny ? at - (uint64_t)ny * words : at) &
+         (*at >> 1 | (w + 1 < words ? at[1] : 0) << (ISOSLAB_BITS - 1)) & *(at - words) &
+         at[words] & *(row >= slab->rows.begin + ny ? at - (uint64_t)ny * words : at) &
          *(row + ny < slab->rows.end ? at + (uint64_t)ny * words : at);
 }
 
@@ -111,8 +111,8 @@ ISOSLAB_INLINE void isoslab_sum_areas(const isoslab_pores *slab, uint32_t row,
       uint32_t bit = isoslab_lowest_bit(cells), corners = 0, run = 0;
       ISOSLAB_UNROLL
       for (uint32_t i = 0; i < 4; i++) {
-        uint32_t pair =
-            (uint32_t)(sides[3 - i].behind >> bit & 1) | (uint32_t)(sides[3 - i].word >> bit & 1) << 1;
+        uint32_t pair = (uint32_t)(sides[3 - i].behind >> bit & 1) |
+                        (uint32_t)(sides[3 - i].word >> bit & 1) << 1;
         corners = corners << 2 | pair;
         run = pair ? isoslab_run_at(&sides[3 - i], bit) : run;
       }

@@ -74,9 +74,7 @@ isoslab_row(const isoslab_sieve *sieve, ISOSLAB_GLOBAL isoslab_bits *plane, uint
 
 /* The lowest `count` bits, for any count. */
 ISOSLAB_INLINE isoslab_bits isoslab_low_bits(int32_t count) {
-  return count <= 0              ? 0
-         : count >= ISOSLAB_BITS ? ~(isoslab_bits)0
-                                 : ((isoslab_bits)1 << count) - 1;
+  return count <= 0 ? 0 : count >= ISOSLAB_BITS ? ~(isoslab_bits)0 : ((isoslab_bits)1 << count) - 1;
 }
 
 ISOSLAB_INLINE isoslab_bits isoslab_chord_bits(isoslab_chord chord, uint32_t word) {

@@ -19,10 +19,10 @@ enum { UNCOUNTED, SOLID, PORE };
 typedef struct flood {
   const isoslab_sifter *sifter;
   const void *samples;
-  int nx, ny, nz;   /* of the slices held */
-  int first_slice;  /* within the volume */
-  int repeated;     /* slices that the slab before has counted */
-  uint8_t *kinds;   /* these three have an element for each voxel */
+  int nx, ny, nz;  /* of the slices held */
+  int first_slice; /* within the volume */
+  int repeated;    /* slices that the slab before has counted */
+  uint8_t *kinds;  /* these three have an element for each voxel */
   uint32_t *labels, *stack;
   isoslab_part *parts;
 } flood;
@@ -119,9 +119,9 @@ static uint32_t corners_of(const flood *slab, int x, int y, int z, int kind) {
   return corners;
 }
 
-/* Vertices less edges plus faces less cubes, of those that end at corner 7. Pores that join by faces
- * are vertices, and span an element if all its corners are pores. Pores that join by corners are
- * cubes, and an element is there if any cube around it is. */
+/* Vertices less edges plus faces less cubes, of those that end at corner 7. Pores that join by
+ * faces are vertices, and span an element if all its corners are pores. Pores that join by corners
+ * are cubes, and an element is there if any cube around it is. */
 static int euler_share(uint32_t pores, bool joins_corners) {
   int share = 0;
   for (uint32_t axes = 0; axes < 8 && pores; axes++) {

@@ -1,6 +1,6 @@
 /* Joins a batch's runs into parts, with a union-find that any number of threads share without
- * locks: Playne and Hawick, IEEE TPDS 29, 2018. A parent always precedes its child, so a part's root
- * is its first run, whatever the order of the joins. */
+ * locks: Playne and Hawick, IEEE TPDS 29, 2018. A parent always precedes its child, so a part's
+ * root is its first run, whatever the order of the joins. */
 #ifndef ISOSLAB_RUNS_H
 #define ISOSLAB_RUNS_H
 
@@ -132,10 +132,10 @@ ISOSLAB_INLINE void isoslab_number_roots(const isoslab_pores *slab, uint32_t beg
 
 /* Gives `value` to the runs whose bit in `kept` is clear. The row's first run has first_bit. */
 #define ISOSLAB_ERASE_AS(T) ((ISOSLAB_GLOBAL T *)samples)[at] = (T)value
-ISOSLAB_INLINE void isoslab_erase_row(const isoslab_sieve *sieve, ISOSLAB_GLOBAL isoslab_bits *pores,
-                                      uint32_t row, ISOSLAB_GLOBAL const uint8_t *kept,
-                                      uint64_t first_bit, uint64_t value,
-                                      ISOSLAB_GLOBAL void *samples) {
+ISOSLAB_INLINE void isoslab_erase_row(const isoslab_sieve *sieve,
+                                      ISOSLAB_GLOBAL isoslab_bits *pores, uint32_t row,
+                                      ISOSLAB_GLOBAL const uint8_t *kept, uint64_t first_bit,
+                                      uint64_t value, ISOSLAB_GLOBAL void *samples) {
   isoslab_cursor cursor = isoslab_cursor_at(0);
   for (uint32_t w = 0; w < isoslab_row_words(sieve); w++) {
     isoslab_advance(&cursor, isoslab_row(sieve, pores, row)[w]);

@@ -1,5 +1,5 @@
-/* A census notes the name of each run. Once the names are judged, the notes shrink to one bit a run,
- * and the retouch finds the same runs again in whatever slices it is given. */
+/* A census notes the name of each run. Once the names are judged, the notes shrink to one bit a
+ * run, and the retouch finds the same runs again in whatever slices it is given. */
 #include "measure/selection.h"
 
 #include "measure/census.h"
@@ -23,7 +23,8 @@ struct isoslab_selection {
 static void note_names(isoslab_census *census, const isoslab_batch *batch, const uint32_t *names,
                        isoslab_team *team) {
   (void)team;
-  for (uint32_t run = batch->repeated_slices ? batch->tallies[0].runs : 0; run < batch->run_count;) {
+  for (uint32_t run = batch->repeated_slices ? batch->tallies[0].runs : 0;
+       run < batch->run_count;) {
     uint32_t first = run, name = names[isoslab_part_of(batch->parents, run++)];
     while (run < batch->run_count && names[isoslab_part_of(batch->parents, run)] == name)
       run++;
@@ -127,11 +128,14 @@ static isoslab_status erase_on_gpu(const erasure *task, isoslab_worker *worker, 
   isoslab_gpu *gpu = worker->gpu;
   void *kept = gpu->buffers[ISOSLAB_RETOUCH_BUFFER + ARRAY_KEPT].handle;
   uint64_t first_bit = task->first_run % 8, found = 0;
-  const isoslab_argument arguments[] = {
-      ISOSLAB_ARGUMENT(selection->sifter.sieve), ISOSLAB_ARGUMENT(row_count),
-      ISOSLAB_ARGUMENT(task->pores),             ISOSLAB_ARGUMENT(task->row_runs),
-      ISOSLAB_ARGUMENT(kept),                    ISOSLAB_ARGUMENT(first_bit),
-      ISOSLAB_ARGUMENT(selection->eraser),       ISOSLAB_ARGUMENT(task->samples)};
+  const isoslab_argument arguments[] = {ISOSLAB_ARGUMENT(selection->sifter.sieve),
+                                        ISOSLAB_ARGUMENT(row_count),
+                                        ISOSLAB_ARGUMENT(task->pores),
+                                        ISOSLAB_ARGUMENT(task->row_runs),
+                                        ISOSLAB_ARGUMENT(kept),
+                                        ISOSLAB_ARGUMENT(first_bit),
+                                        ISOSLAB_ARGUMENT(selection->eraser),
+                                        ISOSLAB_ARGUMENT(task->samples)};
   isoslab_gpu_launch(gpu, "count_runs", row_count, arguments, 4);
   isoslab_scan_rows(gpu, task->row_runs, row_count);
   isoslab_gpu_fetch(gpu, &found, task->row_runs, row_count * sizeof found, sizeof found);
@@ -176,8 +180,8 @@ static isoslab_status make_room(isoslab_context *context, const isoslab_census *
   uint64_t cost = isoslab_working_cost(list_size + bits_size);
   if (census->shelf.wanted_bytes + cost > context->host_allowance)
     return isoslab_refuse_components(context, 2 * cost);
-  ISOSLAB_TRY(
-      isoslab_working_block(context->pool, list_size + bits_size, &selection->block, &context->fault));
+  ISOSLAB_TRY(isoslab_working_block(context->pool, list_size + bits_size, &selection->block,
+                                    &context->fault));
   selection->first_runs = memcpy(selection->block->data, census->slice_runs, list_size);
   selection->kept = memset(selection->block->data + list_size, 0, bits_size);
   return ISOSLAB_OK;
@@ -196,7 +200,8 @@ static isoslab_status select_runs(isoslab_context *context, isoslab_recipe *reci
                         "components cannot be dropped at %g: all %s values lie on one side of it",
                         rule->threshold, isoslab_type_name(recipe->result.type));
   selection->eraser = value_across(&selection->sifter.sieve);
-  recipe->retouch = (isoslab_retouch){.state_needs = state_needs, .apply = apply, .user = selection};
+  recipe->retouch =
+      (isoslab_retouch){.state_needs = state_needs, .apply = apply, .user = selection};
   recipe->handle = isoslab_new_handle();
   return ISOSLAB_OK;
 }

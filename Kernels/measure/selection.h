@@ -15,10 +15,11 @@ typedef struct isoslab_selection_rule {
 
 typedef struct isoslab_selection isoslab_selection;
 
-/* Passes once over the recipe, which must have no retouch yet. If anything is to be dropped, it then
- * gives it one and a new handle. The retouch moves dropped samples to the nearest value across the threshold. Samples that are
- * NaN, outside the footprint or hidden by recipe->source.point_flags belong to no component and
- * stay as they are. The recipe must not be narrowed afterwards.
+/* Passes once over the recipe, which must have no retouch yet. If anything is to be dropped, it
+ * then gives it one and a new handle. The retouch moves dropped samples to the nearest value across
+ * the threshold. Samples that are NaN, outside the footprint or hidden by
+ * recipe->source.point_flags belong to no component and stay as they are. The recipe must not be
+ * narrowed afterwards.
  *
  * Stands within a call, and leaves a failure in context->fault. Destroy *selection whatever the
  * outcome, after the recipe's last use and before the call ends. */

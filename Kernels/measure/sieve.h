@@ -48,9 +48,8 @@ static inline bool isoslab_can_sift(const isoslab_sieve *sieve, uint64_t slice_c
 /* The flags of a row, which counts through the whole result; NULL if there are none. */
 static inline const uint8_t *isoslab_row_flags(const isoslab_sifter *sifter, uint64_t row) {
   uint32_t ny = sifter->sieve.ny;
-  return sifter->flags
-             ? sifter->flags + row / ny * sifter->flag_slice + row % ny * sifter->flag_row
-             : NULL;
+  return sifter->flags ? sifter->flags + row / ny * sifter->flag_slice + row % ny * sifter->flag_row
+                       : NULL;
 }
 
 /* For the reference, which has no planes. NaN is not looked at. */
@@ -59,7 +58,8 @@ static inline bool isoslab_is_shown(const isoslab_sifter *sifter, uint32_t x, ui
          !(sifter->flags && isoslab_row_flags(sifter, row)[x] & ISOSLAB_POINT_HIDDEN);
 }
 
-/* Makes the planes of some slices, in host memory or in the worker's buffers. `counted` may be NULL.
+/* Makes the planes of some slices, in host memory or in the worker's buffers. `counted` may be
+ * NULL.
  */
 void isoslab_sift(const isoslab_sifter *sifter, isoslab_worker *worker, int64_t first_slice,
                   int64_t slice_count, const void *samples, void *pores, void *counted);

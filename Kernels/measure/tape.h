@@ -24,7 +24,8 @@ typedef struct isoslab_tape {
 
 static inline uint64_t *isoslab_tape_at(isoslab_tape *tape, uint64_t index) {
   return index / ISOSLAB_PAGE_WORDS < tape->page_count
-             ? (uint64_t *)tape->pages[index / ISOSLAB_PAGE_WORDS]->data + index % ISOSLAB_PAGE_WORDS
+             ? (uint64_t *)tape->pages[index / ISOSLAB_PAGE_WORDS]->data +
+                   index % ISOSLAB_PAGE_WORDS
              : &tape->spare;
 }
 

@@ -9,10 +9,11 @@ log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 
 # The launcher preloads its library. Isoslab loads OpenCL by name, so it is told that name.
-# Its interpreter cannot take what its own optimiser and inliner make, so both are off.
+# Its interpreter cannot take what its own optimiser and inliner make, so both are off. It takes a
+# plain read beside atomic writes for a race, so kernels that mean to do that are told not to.
 # shellcheck disable=SC2016
 ISOSLAB_REQUIRE_DEVICES=opencl oclgrind --data-races --check-api --log "$log" \
-  --build-options '-cl-opt-disable -Dalways_inline=noinline' \
+  --build-options '-cl-opt-disable -Dalways_inline=noinline -DISOSLAB_ONLY_ATOMIC_SHARING' \
   sh -c 'ISOSLAB_OPENCL_LIBRARY=${LD_PRELOAD%%:*} exec "$@"' sh \
   "$1" --gtest_filter='*WithEveryFeatureAtOnce/opencl' | tee /dev/stderr | grep -c '\[       OK \]'
 

@@ -130,7 +130,8 @@ typedef struct isoslab_measures {
   const isoslab_histogram *histogram; /* NULL without with_histogram or use_otsu */
 } isoslab_measures;
 
-/* It is an error if no voxel counts. *measures is NULL after a failure, and the labels undefined. */
+/* It is an error if no voxel counts. *measures is NULL after a failure, and the labels undefined.
+ */
 ISOSLAB_API isoslab_status isoslab_measure(isoslab_context *context, const isoslab_volume *volume,
                                            const isoslab_measure_options *options,
                                            isoslab_measures **measures);
