@@ -1,0 +1,144 @@
+#include "findings.h"
+
+#include <isoslab_sink.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+void findings_add(findings *found, figure line) {
+  if (found->figure_count < MAX_FIGURES)
+    found->figures[found->figure_count++] = line;
+}
+
+void findings_add_measures(findings *found) {
+  const isoslab_measures *m = found->measures;
+  const double *connected = m->connected_porosity;
+  const figure lines[] = {
+      {"threshold", "Threshold", FIGURE_NUMBER, .values = {m->threshold},
+       .note = found->options.use_otsu ? "by Otsu's method" : NULL},
+      {"counted_voxels", "Counted voxels", FIGURE_COUNT, .values = {(double)m->counted_voxels}},
+      {"pore_voxels", "Pore voxels", FIGURE_COUNT, .values = {(double)m->pore_voxels},
+       .note = found->options.pore == ISOSLAB_PHASE_BELOW ? "below the threshold"
+                                                          : "at or above the threshold"},
+      {"porosity", "Porosity", FIGURE_SHARE, .values = {m->porosity}},
+      {"connected_porosity", "Connected porosity", FIGURE_SHARE,
+       .values = {connected[0], connected[1], connected[2]}, .has_axes = 1,
+       .note = "joins two opposite faces"},
+      {"percolating_porosity", "Percolating porosity", FIGURE_SHARE,
+       .values = {m->percolating_porosity}, .note = "connected along any axis"},
+      {"isolated_porosity", "Isolated porosity", FIGURE_SHARE, .values = {m->isolated_porosity},
+       .note = "does not reach the outside"},
+      {"bulk_volume", "Bulk volume", FIGURE_NUMBER, .values = {m->bulk_volume}, .length_power = 3},
+      {"surface_area", "Surface area", FIGURE_NUMBER, .values = {m->surface_area},
+       .length_power = 2, .note = "without caps"},
+      {"specific_surface", "Specific surface", FIGURE_NUMBER, .values = {m->specific_surface},
+       .length_power = -1, .note = "per bulk volume"},
+      {"components", "Components", FIGURE_COUNT, .values = {(double)m->component_count},
+       .note = found->options.connectivity == 6 ? "connectivity 6" : "connectivity 26"},
+      {"largest_component_voxels", "Largest component", FIGURE_COUNT,
+       .values = {(double)m->largest_component_voxels}, .note = "voxels"},
+      {"euler_number", "Euler number", FIGURE_COUNT, .values = {(double)m->euler_number}},
+      {"permeability_estimate", "Permeability estimate", FIGURE_NUMBER,
+       .values = {m->permeability_estimate}, .length_power = 2,
+       .note = "Kozeny-Carman, on the percolating pores"}};
+  for (size_t i = 0; i < COUNT_OF(lines); ++i)
+    findings_add(found, lines[i]);
+}
+
+double slice_porosity(const isoslab_measures *measures, size_t slice) {
+  const uint64_t counted = measures->slice_counted_voxels[slice];
+  return counted ? (double)measures->slice_pore_voxels[slice] / (double)counted : NAN;
+}
+
+static void print_value(FILE *stream, figure_kind kind, double value) {
+  if (!isfinite(value))
+    fputs("undefined", stream);
+  else if (kind == FIGURE_COUNT)
+    fprintf(stream, "%s%s", value < 0 ? "-" : "", count_for_people((uint64_t)fabs(value)).text);
+  else if (kind == FIGURE_SHARE)
+    fprintf(stream, "%.3f%%", 100 * value);
+  else
+    fprintf(stream, "%.7g", value);
+}
+
+void print_figure(FILE *stream, const findings *found, const figure *line, int is_markup) {
+  for (int axis = 0; axis < (line->has_axes ? 3 : 1); ++axis) {
+    if (line->has_axes)
+      fprintf(stream, "%s%c ", axis ? ", " : "", 'x' + axis);
+    print_value(stream, line->kind, line->values[axis]);
+  }
+  if (line->length_power == 0 || !isfinite(line->values[0]))
+    return;
+  const char *unit = *found->unit ? found->unit : "unit";
+  fputc(' ', stream);
+  if (is_markup)
+    isoslab_print_escaped(stream, unit, ISOSLAB_MARKUP_XML);
+  else
+    fputs(unit, stream);
+  if (line->length_power != 1)
+    fprintf(stream, is_markup ? "<sup>%d</sup>" : "^%d", line->length_power);
+}
+
+void findings_print_text(const findings *found) {
+  for (const figure *line = found->figures; line < found->figures + found->figure_count; ++line) {
+    printf("%-23s", line->label);
+    print_figure(stdout, found, line, 0);
+    if (line->note)
+      printf("  (%s)", line->note);
+    putchar('\n');
+  }
+  const isoslab_preparation *steps = found->preparation;
+  if (steps->cylinder != ISOSLAB_CYLINDER_NONE)
+    printf("%-23s%.2f,%.2f,%.2f\n", "Cylinder", steps->cylinder_centre[0],
+           steps->cylinder_centre[1], steps->cylinder_radius);
+  printf("%-23s%s, %.2f s\n", "Device", found->device, found->seconds);
+}
+
+static void print_json_value(figure_kind kind, double value) {
+  if (kind == FIGURE_COUNT)
+    printf("%.0f", value);
+  else
+    print_json_number(value);
+}
+
+static void print_json_figure(const figure *line) {
+  printf("\"%s\": %s", line->key, line->has_axes ? "{" : "");
+  for (int axis = 0; axis < (line->has_axes ? 3 : 1); ++axis) {
+    if (line->has_axes)
+      printf("%s\"%c\": ", axis ? ", " : "", 'x' + axis);
+    print_json_value(line->kind, line->values[axis]);
+  }
+  printf("%s, ", line->has_axes ? "}" : "");
+}
+
+static void print_json_tables(const isoslab_measures *measures) {
+  printf("\"porosity_per_slice\": [");
+  for (size_t slice = 0; slice < measures->slice_count; ++slice) {
+    fputs(slice ? ", " : "", stdout);
+    print_json_number(slice_porosity(measures, slice));
+  }
+  printf("], \"size_distribution\": [");
+  for (size_t k = 0; k < measures->size_class_count; ++k)
+    printf("%s{\"min_voxels\": %" PRIu64 ", \"max_voxels\": %" PRIu64 ", \"components\": %" PRIu64
+           ", \"voxels\": %" PRIu64 "}",
+           k ? ", " : "", UINT64_C(1) << k, (UINT64_C(2) << k) - 1,
+           measures->size_class_components[k], measures->size_class_voxels[k]);
+  printf("], ");
+}
+
+void findings_print_json(const findings *found) {
+  putchar('{');
+  for (size_t i = 0; i < found->figure_count; ++i)
+    print_json_figure(&found->figures[i]);
+  print_json_tables(found->measures);
+  const isoslab_preparation *steps = found->preparation;
+  if (steps->cylinder != ISOSLAB_CYLINDER_NONE)
+    printf("\"cylinder\": [%.17g, %.17g, %.17g], ", steps->cylinder_centre[0],
+           steps->cylinder_centre[1], steps->cylinder_radius);
+  printf("\"unit\": ");
+  print_json_string(found->unit);
+  printf(", \"device\": ");
+  print_json_string(found->device);
+  printf(", \"slabs\": %" PRIu64 ", \"seconds\": %.6f}\n", found->slab_count, found->seconds);
+}

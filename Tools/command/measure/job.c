@@ -1,0 +1,166 @@
+#include "job.h"
+
+#include "interrupt.h"
+#include "preparation.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Decoding gets this part of the host budget, or what one thread takes if that is more. */
+enum { DECODING_SHARE = 8 };
+
+static uint64_t core_bytes(const measure_job *job, uint64_t host_bytes) {
+  const uint64_t decoding = isoslab_source_working_bytes(job->reader.source);
+  const uint64_t share = host_bytes / DECODING_SHARE;
+  const uint64_t taken = (decoding > share ? decoding : share) + job->scratch_bytes;
+  return host_bytes > taken ? host_bytes - taken : 0;
+}
+
+static int show_progress(void *user, double fraction) {
+  measure_job *job = user;
+  progress_advance(fraction - job->progress);
+  job->progress = fraction;
+  return !interrupt_is_pending();
+}
+
+static isoslab_context *next_call(measure_job *job) {
+  isoslab_context *context = job->share->context;
+  const uint64_t bytes = core_bytes(job, job->share->host_bytes);
+  isoslab_set_host_budget(context, bytes ? bytes : 1); /* 0 would mean automatic */
+  isoslab_set_progress(context, show_progress, job);
+  job->progress = 0;
+  return context;
+}
+
+/* With a budget of one byte, measuring states its need before it reads anything. */
+static outcome complain_of_budget(measure_job *job) {
+  isoslab_context *context = job->share->context;
+  const isoslab_report *report = isoslab_last_report(context);
+  uint64_t need = report->needed_host_bytes;
+  if (job->volume.preparation)
+    preparation_pretend_fit(&job->preparation, &job->volume);
+  isoslab_set_host_budget(context, 1);
+  isoslab_measures *none = NULL;
+  isoslab_measure(context, &job->volume, &job->found.options, &none);
+  isoslab_measures_destroy(none);
+  if (report->needed_host_bytes > need)
+    need = report->needed_host_bytes;
+  uint64_t kibibytes = need >> 10;
+  while (core_bytes(job, kibibytes << 10) < need)
+    ++kibibytes;
+  return complain_of_host_memory(kibibytes);
+}
+
+static outcome check_call(measure_job *job, isoslab_status status) {
+  isoslab_context *context = job->share->context;
+  if (*isoslab_warning(context))
+    warn("%s", isoslab_warning(context));
+  if (status == ISOSLAB_OK || status == ISOSLAB_CANCELLED)
+    return status == ISOSLAB_OK ? SUCCEEDED : FAILED;
+  if (job->reader.status != ISOSLAB_OK)
+    return step_reader_complain(&job->reader);
+  if (status == ISOSLAB_ERROR_BUDGET && isoslab_last_report(context)->needed_host_bytes > 0)
+    return complain_of_budget(job);
+  return complain(FAILED, "%s", isoslab_error(context));
+}
+
+static outcome open_volume(measure_job *job) {
+  job->reader = (step_reader){.inputs = job->inputs,
+                              .preparation = &job->preparation,
+                              .thread_count = job->share->thread_count,
+                              .decoding_bytes = job->share->host_bytes / DECODING_SHARE + 1};
+  step_reader_load(&job->reader, 0, 0);
+  if (job->reader.status != ISOSLAB_OK)
+    return step_reader_complain(&job->reader);
+  job->volume = job->reader.volume;
+  if (job->volume.preparation) {
+    job->preparation = *job->volume.preparation;
+    job->volume.preparation = &job->preparation;
+  }
+  findings *found = &job->found;
+  found->input = job->inputs->paths[0];
+  found->unit = isoslab_source_describe(job->reader.source)->unit;
+  found->preparation = &job->preparation;
+  found->image = isoslab_volume_defaults();
+  isoslab_context *context = job->share->context;
+  if (check_call(job, isoslab_describe_prepared(context, &job->volume, &found->image)) != SUCCEEDED)
+    return FAILED;
+  job->scratch_bytes = job->report_path ? section_scratch_size(&found->image) : 0;
+  return SUCCEEDED;
+}
+
+/* Once, since each later call would do it again. */
+static outcome fit(measure_job *job) {
+  isoslab_preparation fitted = isoslab_preparation_defaults();
+  const outcome result =
+      check_call(job, isoslab_fit_preparation(next_call(job), &job->volume, &fitted));
+  if (result == SUCCEEDED)
+    job->preparation = fitted;
+  return result;
+}
+
+static outcome measure(measure_job *job) {
+  findings *found = &job->found;
+  found->options.with_histogram = job->report_path != NULL;
+  const isoslab_status status =
+      isoslab_measure(next_call(job), &job->volume, &found->options, &found->measures);
+  if (check_call(job, status) != SUCCEEDED)
+    return FAILED;
+  const isoslab_report *report = isoslab_last_report(job->share->context);
+  snprintf(found->device, sizeof found->device, "%s", report->device);
+  found->slab_count = report->slab_count;
+  findings_add_measures(found);
+  return SUCCEEDED;
+}
+
+static outcome write_report(measure_job *job, isoslab_output *output) {
+  section *cuts = malloc(3 * sizeof *cuts);
+  void *scratch = malloc(section_scratch_size(&job->found.image));
+  outcome result = cuts && scratch ? SUCCEEDED : out_of_memory();
+  for (int i = 0; i < 3 && result == SUCCEEDED; ++i)
+    result = check_call(
+        job, section_cut(&cuts[i], 2 - i, next_call(job), &job->volume, &job->found, scratch));
+  free(scratch);
+  if (result == SUCCEEDED)
+    result = report_write(output, &job->found, cuts);
+  free(cuts);
+  return result;
+}
+
+/* Before the work, so that a report that cannot be written shows at once. */
+static outcome open_report(const measure_job *job, isoslab_output **output) {
+  if (inputs_include(job->inputs, job->report_path))
+    return complain(MISUSED, "the report %s is also an input", job->report_path);
+  if (!(*output = isoslab_output_create()))
+    return out_of_memory();
+  return isoslab_output_open(*output, job->report_path) == ISOSLAB_OK
+             ? SUCCEEDED
+             : complain(FAILED, "%s", isoslab_output_error(*output));
+}
+
+outcome measure_job_run(measure_job *job) {
+  const int needs_fit =
+      job->preparation.cylinder == ISOSLAB_CYLINDER_AUTO || job->preparation.beam_hardening;
+  isoslab_output *report = NULL;
+  interrupt_catch();
+  outcome result = open_volume(job);
+  if (result == SUCCEEDED && job->report_path)
+    result = open_report(job, &report);
+  if (result == SUCCEEDED)
+    progress_start(needs_fit + 1 + (report ? 3 : 0)); /* the number of calls */
+  if (result == SUCCEEDED && needs_fit)
+    result = fit(job);
+  if (result == SUCCEEDED)
+    result = measure(job);
+  if (result == SUCCEEDED && report)
+    result = write_report(job, report);
+  progress_stop();
+  isoslab_output_destroy(report);
+  return result;
+}
+
+void measure_job_close(measure_job *job) {
+  isoslab_measures_destroy(job->found.measures);
+  step_reader_close(&job->reader);
+}

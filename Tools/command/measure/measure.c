@@ -1,0 +1,117 @@
+/* isoslab measure: its flags, and the one rank that does the work. */
+#include "job.h"
+#include "preparation.h"
+#include "ranks.h"
+
+typedef struct measure_settings {
+  input_set inputs;
+  resource_settings resources;
+  threshold_choice threshold;
+  int has_pore;
+  int json;
+  measure_job job;
+} measure_settings;
+
+extern const subcommand measure_command;
+
+static const char *take_iso(void *settings, const char *value) {
+  return take_threshold(&((measure_settings *)settings)->threshold, value);
+}
+
+static const char *take_pore(void *user, const char *value) {
+  static const char *const names[] = {"below", "above"};
+  measure_settings *settings = user;
+  const int choice = parse_choice(value, names, COUNT_OF(names));
+  settings->job.found.options.pore = choice == 1 ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
+  settings->has_pore = 1;
+  return choice < 0 ? "below or above" : NULL;
+}
+
+static const char *take_connectivity(void *settings, const char *value) {
+  return take_neighbours(&((measure_settings *)settings)->job.found.options.connectivity, value);
+}
+
+static const char *take_report(void *settings, const char *value) {
+  ((measure_settings *)settings)->job.report_path = value;
+  return *value ? NULL : "a file name, such as report.html";
+}
+
+static outcome parse(measure_settings *settings, int count, char **arguments) {
+  static const flag flags[] = {
+      {"--iso", NULL, "V|otsu", "the threshold, or otsu to find it from the histogram", take_iso},
+      {"--pore", NULL, "below|above", "which side of it the pores are on", take_pore},
+      {"--connectivity", NULL, "6|26", "pores join by faces (default), or by corners too",
+       take_connectivity},
+      {"--report", NULL, "OUT.html", "write a page with the numbers, charts and slices",
+       take_report},
+      {0}};
+  isoslab_measure_options *options = &settings->job.found.options;
+  *options = isoslab_measure_defaults();
+  const flag_group groups[] = {{"Pores", flags, settings},
+                               preparation_flag_group(&settings->job.preparation),
+                               input_flag_group(&settings->inputs),
+                               resource_flag_group(&settings->resources),
+                               json_flag_group(&settings->json)};
+  outcome result = flags_parse(&measure_command, groups, COUNT_OF(groups), &count, arguments);
+  if (result == SUCCEEDED)
+    result = inputs_accept(&settings->inputs, arguments, count);
+  if (result != SUCCEEDED)
+    return result;
+  if (inputs_count(&settings->inputs) > 1)
+    return complain(MISUSED, "'isoslab measure' takes one volume, but got %d", count);
+  if (!settings->threshold.is_given)
+    return complain(MISUSED, "give the threshold with --iso V, or --iso otsu");
+  if (!settings->has_pore)
+    return complain(MISUSED, "say which side the pores are on: --pore below or --pore above");
+  options->use_otsu = settings->threshold.is_otsu;
+  options->threshold = settings->threshold.value;
+  return SUCCEEDED;
+}
+
+static outcome measure_alone(measure_settings *settings) {
+  const double start = seconds_now();
+  if (settings->inputs.step_count > 1)
+    warn("the input has %zu time steps, and only the first is measured",
+         settings->inputs.step_count);
+  if (rank_count() > 1)
+    warn("ranks do not share a measurement, so rank 0 does it alone");
+  worker_shares shares;
+  measure_job *job = &settings->job;
+  job->inputs = &settings->inputs;
+  job->share = &shares.of[0];
+  outcome result = resources_divide(&settings->resources, 1, &shares);
+  if (result == SUCCEEDED)
+    result = measure_job_run(job);
+  job->found.seconds = seconds_now() - start;
+  if (result == SUCCEEDED)
+    (settings->json ? findings_print_json : findings_print_text)(&job->found);
+  measure_job_close(job);
+  resources_free(&shares);
+  job->share = NULL;
+  return result;
+}
+
+static outcome run(int count, char **arguments) {
+  measure_settings settings = {0};
+  outcome result = ranks_start();
+  result = ranks_agree(result == SUCCEEDED ? parse(&settings, count, arguments) : result);
+  if (result == SUCCEEDED)
+    result = inputs_survey(&settings.inputs);
+  if (result == SUCCEEDED)
+    result = ranks_agree(rank_index() == 0 ? measure_alone(&settings) : SUCCEEDED);
+  inputs_free(&settings.inputs);
+  return result;
+}
+
+const subcommand measure_command = {
+    .name = "measure",
+    .summary = "measure the porosity, surface and connectivity of a scan",
+    .usage = " INPUT --iso V|otsu --pore below|above [FLAGS]",
+    .description =
+        "Streams a scan from disk, splits it into pores and solid, and measures the pores. It\n"
+        "need not fit in memory. Lengths are in the units of the spacing. The permeability is an\n"
+        "estimate by the Kozeny-Carman equation, and no flow simulation.\n",
+    .examples =
+        "  isoslab measure slices/ --iso otsu --pore below --report rock.html\n"
+        "  isoslab measure plug.tif --cylinder auto --median --iso 90 --pore below --json\n",
+    .run = run};

@@ -1,0 +1,12 @@
+/* The report: one HTML page that needs no other file and runs no script. */
+#ifndef ISOSLAB_COMMAND_REPORT_H
+#define ISOSLAB_COMMAND_REPORT_H
+
+#include "sections.h"
+
+#include <isoslab_sink.h>
+
+/* Writes and commits an open output. */
+outcome report_write(isoslab_output *output, const findings *found, const section cuts[3]);
+
+#endif

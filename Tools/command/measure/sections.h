@@ -1,0 +1,22 @@
+/* The central slices of the prepared image, in grey with the pores tinted. */
+#ifndef ISOSLAB_COMMAND_SECTIONS_H
+#define ISOSLAB_COMMAND_SECTIONS_H
+
+#include "findings.h"
+#include "picture.h"
+
+typedef struct section {
+  int axis; /* that it lies across */
+  int64_t index;
+  double aspect; /* its true width over its height */
+  picture image;
+} section;
+
+/* What section_cut() needs at `scratch`, whatever the axis. */
+size_t section_scratch_size(const isoslab_volume *image);
+/* The findings must have a histogram. */
+isoslab_status section_cut(section *cut, int axis, isoslab_context *context,
+                           const isoslab_volume *volume, const findings *found, void *scratch);
+void section_print_url(FILE *stream, const section *cut);
+
+#endif
