@@ -13,7 +13,7 @@ if(ParaView_FOUND)
   message(STATUS "Isoslab: building the VTK filters and the plugin for ParaView ${ParaView_VERSION}")
 else()
   # Asking for all of VTK would also look for Qt, Boost and all else that any part of it needs.
-  find_package(VTK 9 QUIET COMPONENTS CommonMisc FiltersCore FiltersHyperTree
+  find_package(VTK 9 QUIET COMPONENTS CommonMisc FiltersCore FiltersHyperTree ParallelCore
     OPTIONAL_COMPONENTS IOEnSight IOExodus IOImage IOLegacy IOParallel IOXML ImagingCore
                         WrappingPythonCore)
   if(NOT VTK_FOUND)
