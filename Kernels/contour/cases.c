@@ -139,10 +139,12 @@ static isoslab_cell_shape shape_on_cube(int face_count, const int (*faces)[4]) {
   return shape;
 }
 
+/* The low and the high face along z, y and x. Each starts at its lowest corner. */
+static const int cube_faces[6][4] = {{0, 2, 3, 1}, {4, 5, 7, 6}, {0, 1, 5, 4},
+                                     {2, 6, 7, 3}, {0, 4, 6, 2}, {1, 3, 7, 5}};
+
 static size_t cut_cube(unsigned inside, isoslab_cut_point (*triangles)[3]) {
-  static const int faces[6][4] = {{0, 2, 3, 1}, {4, 5, 7, 6}, {0, 1, 5, 4},
-                                  {2, 6, 7, 3}, {0, 4, 6, 2}, {1, 3, 7, 5}};
-  isoslab_cell_shape cube = shape_on_cube(6, faces);
+  isoslab_cell_shape cube = shape_on_cube(6, cube_faces);
   return isoslab_cut_cell(&cube, inside, triangles);
 }
 
@@ -166,6 +168,51 @@ static uint8_t edge_code(isoslab_cut_point point) {
   return (uint8_t)(point.low * 8 + rank);
 }
 
+/* Appends a fan over a convex outline to a cap's entry. Like the surface, it faces lower values. */
+static void add_fan(uint8_t *entry, const uint8_t *outline, int length, bool is_below) {
+  for (int i = 1, apex = length / 2; i + 1 < length; i++) {
+    uint8_t *codes = entry + 1 + 3 * entry[0]++;
+    codes[0] = outline[apex];
+    codes[1 + is_below] = outline[(apex + i) % length];
+    codes[2 - is_below] = outline[(apex + i + 1) % length];
+  }
+}
+
+/* Covers one phase of a face. As the surface cuts off each inside corner of an ambiguous face, the
+ * phase below is always in one piece. */
+static void cap_face(uint8_t *entry, const int face[4], unsigned inside, bool is_below) {
+  unsigned closed = is_below ? ~inside : inside;
+  int corner_count = face_length(face), start = 0, length = 0;
+  while (start + 1 < corner_count && closed >> face[start] & 1)
+    start++;
+  uint8_t outline[6];
+  for (int i = start; i < start + corner_count; i++) {
+    int from = face[i % corner_count], to = face[(i + 1) % corner_count];
+    if ((closed >> from ^ closed >> to) & 1)
+      outline[length++] = edge_code(between(from, to));
+    if (closed >> to & 1) {
+      outline[length++] = edge_code(between(to, to));
+    } else if (!is_below) {
+      add_fan(entry, outline, length, is_below);
+      length = 0;
+    }
+  }
+  add_fan(entry, outline, length, is_below);
+}
+
+static void add_caps(uint8_t *table, isoslab_method method, unsigned inside, bool is_below) {
+  for (uint32_t face = 0; face < 6; face++) {
+    const int *square = cube_faces[4 - face / 2 * 2 + face % 2];
+    uint8_t *entry = table + isoslab_cap_start(is_below, face, inside);
+    entry[0] = 0;
+    if (method == ISOSLAB_MARCHING_CUBES)
+      cap_face(entry, square, inside, is_below);
+    for (int half = 1; half <= 2 && method != ISOSLAB_MARCHING_CUBES; half++)
+      cap_face(entry, (const int[]){square[0], square[half], square[half + 1], -1}, inside,
+               is_below);
+  }
+}
+
 static uint8_t tables[2][ISOSLAB_TABLE_SIZE];
 
 static void generate_tables(void) {
@@ -177,6 +224,8 @@ static void generate_tables(void) {
       tables[method][inside] = (uint8_t)count;
       for (size_t i = 0; i < 3 * count; i++)
         tables[method][isoslab_case_start(inside) + i] = edge_code(triangles[i / 3][i % 3]);
+      add_caps(tables[method], method, inside, false);
+      add_caps(tables[method], method, inside, true);
     }
   }
 }

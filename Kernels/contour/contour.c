@@ -96,20 +96,31 @@ static isoslab_status run_part(isoslab_contour_stream *stream, isoslab_job *job,
   if (!stream->has_builder) {
     stream->has_builder = true;
     stream->first_job = *job;
-    ISOSLAB_TRY(isoslab_builder_init(
-        &stream->builder, context, &stream->options,
-        job->grid.has_double_points ? ISOSLAB_FLOAT64 : ISOSLAB_FLOAT32, job->volume.type,
-        job->arrays, job->volume.point_array_count, job->volume.cell_array_count));
+    ISOSLAB_TRY(isoslab_start_mesh(&stream->builder, context, job, job->volume.type));
   }
+  if (job->volume.is_on_device)
+    ISOSLAB_TRY(isoslab_check_on_device(
+        context, job->volume.samples,
+        job->grid.slice * job->volume.dims[2] * isoslab_type_size(job->volume.type), "samples"));
   stream->next_layer += layer_count;
   return isoslab_run_job(context, job, &stream->builder);
+}
+
+static bool needs_recipe(const isoslab_contour_options *options, const isoslab_volume *volume) {
+  return options->by_label || isoslab_selects_components(options) ||
+         (volume && volume->struct_size >= ISOSLAB_SIZE_THROUGH(isoslab_volume, preparation) &&
+          volume->preparation);
 }
 
 /* With is_whole, the part itself says which layers there are. */
 static isoslab_status add(isoslab_contour_stream *stream, const isoslab_volume *part,
                           int64_t layer_count, bool is_whole) {
   ISOSLAB_TRY(stream->context->fault.status);
-  isoslab_job job = {.options = &stream->options, .builder = &stream->builder};
+  if (!is_whole && (needs_recipe(&stream->options, part) || stream->options.keep_on_device))
+    return ISOSLAB_FAIL(&stream->context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "a volume given part by part takes no preparation, components or labels, "
+                        "and its mesh cannot stay on a device");
+  isoslab_job job = isoslab_new_job(&stream->options, &stream->builder);
   isoslab_status status = isoslab_adopt_volume(&job, part, &stream->context->fault);
   if (status == ISOSLAB_OK && is_whole) {
     layer_count = job.volume.dims[2] > 0 ? job.volume.dims[2] - 1 : 0;
@@ -182,6 +193,11 @@ isoslab_status isoslab_contour(isoslab_context *context, const isoslab_volume *v
   *mesh = NULL;
   isoslab_contour_stream *stream;
   ISOSLAB_TRY(begin(context, options, &stream));
-  add(stream, volume, 0, true);
-  return isoslab_contour_end(stream, mesh);
+  if (!needs_recipe(&stream->options, volume)) {
+    add(stream, volume, 0, true);
+    return isoslab_contour_end(stream, mesh);
+  }
+  isoslab_contour_prepared(context, volume, &stream->options, mesh);
+  free(stream);
+  return isoslab_end_call(context);
 }

@@ -2,7 +2,13 @@
 #include "contour/classify.h"
 #include "contour/cpu_loops.h"
 
-enum { BLOCK_INSIDE = ISOSLAB_ENGINE_BLOCKS, BLOCK_LIVE, BLOCK_PREFIXES, BLOCK_TOTALS };
+enum {
+  BLOCK_INSIDE = ISOSLAB_ENGINE_BLOCKS,
+  BLOCK_LIVE,
+  BLOCK_SOLID,
+  BLOCK_PREFIXES,
+  BLOCK_TOTALS
+};
 
 /* Spans in one range, and between two looks at progress and cancellation. */
 #define CLASSIFY_GRAIN 2048
@@ -20,6 +26,7 @@ static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_ne
   isoslab_state_field_needs(job, &grid, needs);
   needs->blocks[BLOCK_LIVE] =
       grid.type >= ISOSLAB_FLOAT32 ? ISOSLAB_PLANE_SIZE(grid.sample_count) : 0;
+  needs->blocks[BLOCK_SOLID] = isoslab_tells_solid_from_live(&grid) ? needs->blocks[BLOCK_LIVE] : 0;
   needs->blocks[BLOCK_INSIDE] =
       isoslab_max(word_count(&grid) * sizeof(isoslab_word), needs->blocks[BLOCK_LIVE]);
   needs->blocks[BLOCK_PREFIXES] =
@@ -33,14 +40,16 @@ static void *block(const isoslab_station *station, int index) {
 
 static isoslab_cpu_task task_for(const isoslab_station *station, const isoslab_pass *pass,
                                  const isoslab_run *run) {
-  return (isoslab_cpu_task){
-      station->job,
-      pass,
-      isoslab_host_field(station, pass->slab),
-      {block(station, BLOCK_INSIDE),
-       block(station, station->masked == pass->slab->index + 1 ? BLOCK_LIVE : ISOSLAB_BLOCK_OWNED),
-       block(station, BLOCK_PREFIXES), block(station, BLOCK_TOTALS)},
-      run};
+  bool has_nan = station->masked == pass->slab->index + 1;
+  int solid = isoslab_tells_solid_from_live(&pass->grid) ? BLOCK_SOLID : BLOCK_LIVE;
+  return (isoslab_cpu_task){station->job,
+                            pass,
+                            isoslab_host_field(station, pass->slab),
+                            {block(station, BLOCK_INSIDE),
+                             block(station, has_nan ? BLOCK_LIVE : ISOSLAB_BLOCK_OWNED),
+                             block(station, has_nan ? solid : ISOSLAB_BLOCK_SHOWN),
+                             block(station, BLOCK_PREFIXES), block(station, BLOCK_TOTALS)},
+                            run};
 }
 
 typedef struct classifying {
@@ -105,6 +114,17 @@ static void find_live_cells(void *user, uint64_t begin, uint64_t end) {
   for (uint64_t index = begin; index < end; index++)
     live[index] = isoslab_live_word(task->grid, block(task->station, BLOCK_INSIDE),
                                     block(task->station, ISOSLAB_BLOCK_OWNED), index);
+  isoslab_word *solid = block(task->station, BLOCK_SOLID);
+  for (uint64_t index = begin; index < end && solid; index++)
+    solid[index] = isoslab_live_word(task->grid, block(task->station, BLOCK_INSIDE),
+                                     block(task->station, ISOSLAB_BLOCK_SHOWN), index);
+}
+
+static void look_for_nan(void *user, uint64_t begin, uint64_t end) {
+  classifying *task = user;
+  isoslab_word unused[CLASSIFY_GRAIN];
+  if (classify_samples(task, begin, end, task->grid->threshold, unused))
+    atomic_store(&task->found_nan, true);
 }
 
 /* Uses the block of inside bits for those of samples that are numbers. */
@@ -125,8 +145,11 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
   isoslab_load_host_field(station, pass->slab);
   classifying samples = {station, grid, isoslab_host_field(station, pass->slab).samples, 0, false};
   ISOSLAB_TRY(classify(station, &samples));
-  /* The slice below is not looked at: without NaN from here up, every crossed edge has a live cell
-   * above it, unless flags hide that one. */
+  /* Only caps need the slice below looked at: without NaN from here up, every crossed edge has a
+   * live cell above it, unless flags hide that one. */
+  if (grid->is_capped && grid->type >= ISOSLAB_FLOAT32)
+    isoslab_parallel_for(team, grid->first * grid->slice, CLASSIFY_GRAIN * UINT64_C(64),
+                         look_for_nan, &samples);
   bool may_have_nan = atomic_load(&samples.found_nan) ||
                       (grid->has_flags && grid->first > 0 && grid->type >= ISOSLAB_FLOAT32);
   /* NaN is rare, so only a slab that has some pays for finding the cells that it spoils. */

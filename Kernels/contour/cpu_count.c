@@ -14,7 +14,15 @@ ISOSLAB_INLINE uint64_t find_candidates(const isoslab_word *inside, uint64_t up,
   return candidates;
 }
 
-ISOSLAB_INLINE void count_groups(const isoslab_cpu_task *task, uint32_t edge_count, uint32_t begin,
+/* Likewise for spans that have samples of the phase to close. */
+ISOSLAB_INLINE uint64_t find_closed(const isoslab_word *inside, bool caps_below) {
+  uint64_t candidates = 0;
+  for (uint64_t i = 0; i < ISOSLAB_GROUP_SPANS; i++)
+    candidates |= (uint64_t)(inside[i] != -(isoslab_word)caps_below) << i;
+  return candidates;
+}
+
+ISOSLAB_INLINE void count_groups(const isoslab_cpu_task *task, uint32_t ranks, uint32_t begin,
                                  uint32_t end) {
   const isoslab_grid grid = task->pass->grid;
   const isoslab_planes planes = task->planes;
@@ -25,28 +33,28 @@ ISOSLAB_INLINE void count_groups(const isoslab_cpu_task *task, uint32_t edge_cou
     uint32_t *prefixes = (uint32_t *)planes.prefixes + first;
     uint64_t candidates =
         find_candidates(planes.inside + first, grid.row_spans, (uint64_t)grid.row_spans * grid.ny);
+    if (ranks & ISOSLAB_WITH_CAPS)
+      candidates |= find_closed(planes.inside + first, grid.caps_below);
     if (group + 1 == grid.group_count)
       candidates &= isoslab_below(grid.span_count - first);
     for (; candidates; candidates &= candidates - 1) {
       isoslab_span span;
       isoslab_locate_span(&grid, first + isoslab_lowest_bit(candidates), &span);
-      counts[span.index - first] = isoslab_count_span(&grid, &planes, table, edge_count, &span);
+      counts[span.index - first] = isoslab_count_span(&grid, &planes, table, ranks, &span);
     }
     ISOSLAB_UNROLL
     for (uint32_t i = 0; i < ISOSLAB_GROUP_SPANS; i++) {
       prefixes[i] = sum;
       sum += counts[i];
     }
-    totals[group] = sum & 0xffff;
-    totals[grid.group_count + 1 + group] = sum >> 16;
+    totals[group] = sum & ISOSLAB_POINT_MASK;
+    totals[grid.group_count + 1 + group] = sum >> ISOSLAB_POINT_BITS;
   }
 }
 
 ISOSLAB_INLINE void count_range(const isoslab_cpu_task *task, uint64_t begin, uint32_t count) {
-  if (task->pass->grid.edge_count == 3)
-    count_groups(task, 3, (uint32_t)begin, (uint32_t)begin + count);
-  else
-    count_groups(task, 7, (uint32_t)begin, (uint32_t)begin + count);
+#define COUNT_GROUPS(ranks) count_groups(task, ranks, (uint32_t)begin, (uint32_t)begin + count)
+  ISOSLAB_BY_RANKS(&task->pass->grid, COUNT_GROUPS);
 }
 
 ISOSLAB_DEFINE_LOOP(isoslab_count_loop, count_range, count_range)

@@ -26,6 +26,13 @@ isoslab_range_fn isoslab_count_loop(isoslab_simd simd);
 isoslab_range_fn isoslab_point_loop(isoslab_simd simd);
 isoslab_range_fn isoslab_triangle_loop(isoslab_simd simd);
 
+/* Evaluates call(ranks), with the grid's set of ranks as a constant. */
+#define ISOSLAB_BY_RANKS(grid, call)                                                               \
+  ((grid)->is_capped ? (grid)->edge_count == 3 ? call(ISOSLAB_CUBE_RANKS | ISOSLAB_WITH_CAPS)      \
+                                               : call(ISOSLAB_ALL_RANKS)                           \
+   : (grid)->edge_count == 3 ? call(ISOSLAB_CUBE_RANKS)                                            \
+                             : call(ISOSLAB_TETRAHEDRON_RANKS))
+
 ISOSLAB_INLINE void isoslab_step_span(const isoslab_grid *grid, isoslab_span *span) {
   span->index++;
   if ((span->x += ISOSLAB_SPAN) < grid->nx)

@@ -9,6 +9,8 @@
 typedef uint32_t edge __attribute__((vector_size(16)));
 enum { X, Y, Z, RANK };
 enum { BATCH = 64 };
+/* Added to the rank of an edge that may lie on a cap. */
+enum { ON_RIM = 8 };
 
 /* The rows that the row before did not need. They were last read long ago, if at all. */
 ISOSLAB_INLINE void prefetch_around(const isoslab_cpu_task *task, const isoslab_span *span,
@@ -26,8 +28,8 @@ ISOSLAB_INLINE void prefetch_around(const isoslab_cpu_task *task, const isoslab_
 }
 
 /* Lists whole spans' points from the one that has point `first`, and returns where that one is. */
-ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t edge_count,
-                                      uint64_t first, uint32_t count, edge *edges) {
+ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t ranks, uint64_t first,
+                                      uint32_t count, edge *edges) {
   const isoslab_grid grid = task->pass->grid;
   const isoslab_planes planes = task->planes;
   uint32_t skip, listed = 0,
@@ -35,18 +37,18 @@ ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t edg
   isoslab_span span;
   isoslab_locate_span(&grid, index, &span);
   for (;;) {
-    isoslab_load_span(&grid, &planes, edge_count, &span);
+    isoslab_load_span(&grid, &planes, ranks, &span);
     isoslab_word samples = 0;
-    ISOSLAB_UNROLL
-    for (uint32_t rank = 0; rank < edge_count; rank++)
-      samples |= span.edges[rank] & isoslab_below(ISOSLAB_SPAN);
+    ISOSLAB_FOR_RANKS(rank, ranks)
+    samples |= span.edges[rank] & isoslab_below(ISOSLAB_SPAN);
     prefetch_around(task, &span, isoslab_lowest_bit(samples));
     const edge start = {span.x, span.y, span.z, 0};
     for (; samples; samples &= samples - 1) {
       uint32_t bit = isoslab_lowest_bit(samples);
       edge own = start + (edge){bit, 0, 0, 0};
-      ISOSLAB_UNROLL
-      for (uint32_t rank = 0; rank < edge_count; rank++) { /* no branch: it would be random */
+      if (ranks & ISOSLAB_WITH_CAPS)
+        own += (edge){0, 0, 0, (span.rim >> bit & 1) * ON_RIM};
+      ISOSLAB_FOR_RANKS(rank, ranks) { /* no branch: it would be random */
         edges[listed] = own + (edge){0, 0, 0, rank};
         listed += span.edges[rank] >> bit & 1;
       }
@@ -59,13 +61,19 @@ ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t edg
   }
 }
 
+static uint32_t gaps_at(const isoslab_cpu_task *task, edge at) {
+  return at[RANK] & ON_RIM
+             ? isoslab_gaps_around(&task->pass->grid, &task->planes, at[X], at[Y], at[Z])
+             : 0;
+}
+
 #define DEFINE_ONE_BY_ONE(real)                                                                    \
   static void one_by_one_##real(const isoslab_cpu_task *task, const edge *edges, uint32_t begin,   \
                                 uint32_t end, const isoslab_point_outputs *outputs) {              \
     for (uint32_t i = begin; i < end; i++)                                                         \
       isoslab_emit_point_##real(&task->pass->grid, &task->pass->frame_##real, &task->field, false, \
-                                edges[i][X], edges[i][Y], edges[i][Z], edges[i][RANK], outputs,    \
-                                i);                                                                \
+                                edges[i][X], edges[i][Y], edges[i][Z], edges[i][RANK] % ON_RIM,    \
+                                gaps_at(task, edges[i]), outputs, i);                              \
   }
 DEFINE_ONE_BY_ONE(float)
 DEFINE_ONE_BY_ONE(double)
@@ -89,9 +97,9 @@ ISOSLAB_INLINE void locate_edges(const isoslab_grid *grid, const edge *edges, ba
   for (size_t i = 0; i < BATCH; i++) {
     uint32_t x = out->x[i] = words[4 * i + X], y = out->y[i] = words[4 * i + Y],
              z = out->z[i] = words[4 * i + Z];
-    uint32_t step = out->step[i] = isoslab_edge_step(words[4 * i + RANK]);
+    uint32_t step = out->step[i] = isoslab_edge_step(words[4 * i + RANK] % ON_RIM);
     bool is_inner = (x - 1 < grid->nx - 3) & (y - 1 < grid->ny - 3) & (z - 1 < grid->nz - 3);
-    out->is_ordinary[i] = is_inner;
+    out->is_ordinary[i] = is_inner & (words[4 * i + RANK] < ON_RIM);
     /* As 32-bit factors, which vectorise. Larger slices do not come here. */
     uint32_t slice = (uint32_t)grid->slice;
     out->starts[i] =
@@ -124,14 +132,15 @@ ISOSLAB_INLINE void locate_edges(const isoslab_grid *grid, const edge *edges, ba
           (code) == ISOSLAB_FLOAT32                                                                \
               ? isoslab_finite_weight_float(frame->level, a, b)                                    \
               : isoslab_weight_##T##_float(grid->threshold, frame->level, a, b));                  \
-      isoslab_vector_float downhill = isoslab_times_float(                                         \
-          isoslab_image_gradient_float(frame, SLOPES(T, 0), SLOPES(T, 1), t), -1);                 \
-      out->is_ordinary[i] &= isoslab_is_moderate_float(downhill) &                                 \
+      isoslab_vector_float outward =                                                               \
+          isoslab_times_float(isoslab_image_gradient_float(frame, SLOPES(T, 0), SLOPES(T, 1), t),  \
+                              grid->caps_below ? 1 : -1);                                          \
+      out->is_ordinary[i] &= isoslab_is_moderate_float(outward) &                                  \
                              isoslab_is_finite_float(isoslab_rise_##T##_float(a, b));              \
       isoslab_store_floats_float(out->points, i,                                                   \
                                  isoslab_image_position_float(grid, frame, out->x[i], out->y[i],   \
                                                               out->z[i], out->step[i], t));        \
-      isoslab_store_floats_float(out->normals, i, isoslab_moderate_to_unit_float(downhill));       \
+      isoslab_store_floats_float(out->normals, i, isoslab_moderate_to_unit_float(outward));        \
     }                                                                                              \
   }
 #define BATCH_TYPES(X)                                                                             \
@@ -185,11 +194,11 @@ ISOSLAB_INLINE void in_batches(const isoslab_cpu_task *task, const edge *edges, 
 }
 
 ISOSLAB_INLINE void emit_points(const isoslab_cpu_task *task, uint64_t begin, uint32_t count) {
-  edge listed[ISOSLAB_EMIT_GRAIN + 2 * 7 * ISOSLAB_SPAN + BATCH];
+  edge listed[ISOSLAB_EMIT_GRAIN + 2 * 8 * ISOSLAB_SPAN + BATCH];
   isoslab_origin origins[ISOSLAB_EMIT_GRAIN];
   uint64_t first = task->run->first + begin, at = task->run->at + begin;
-  const edge *edges = task->pass->grid.edge_count == 3 ? list_edges(task, 3, first, count, listed)
-                                                       : list_edges(task, 7, first, count, listed);
+#define LIST_EDGES(ranks) list_edges(task, ranks, first, count, listed)
+  const edge *edges = ISOSLAB_BY_RANKS(&task->pass->grid, LIST_EDGES);
   isoslab_point_outputs outputs = isoslab_outputs_at(task->job, at, origins);
   if (goes_in_batches(task))
     in_batches(task, edges, count, &outputs);

@@ -1,5 +1,4 @@
 /* Emits triangles on the CPU, cell by cell along each span. */
-#include "contour/cases.h"
 #include "contour/cpu_loops.h"
 
 #if defined(__x86_64__)
@@ -7,15 +6,14 @@
 #endif
 
 /* The ids of all edges of one cell, by code. */
-ISOSLAB_INLINE void number_edges(const isoslab_span *rows, const uint64_t *row_ids,
-                                 uint32_t edge_count, uint32_t bit, uint64_t *ids) {
+ISOSLAB_INLINE void number_edges(const isoslab_span *rows, const uint64_t *row_ids, uint32_t ranks,
+                                 uint32_t bit, uint64_t *ids) {
   ISOSLAB_UNROLL
   for (uint32_t row = 0; row < 4; row++) {
-    uint64_t id = row_ids[row] + isoslab_points_below(&rows[row], edge_count, bit);
+    uint64_t id = row_ids[row] + isoslab_points_below(&rows[row], ranks, bit);
     ISOSLAB_UNROLL
     for (uint32_t corner = 2 * row; corner < 2 * row + 2; corner++) {
-      ISOSLAB_UNROLL
-      for (uint32_t rank = 0; rank < edge_count; rank++) {
+      ISOSLAB_FOR_RANKS(rank, ranks) {
         if (!(corner & isoslab_edge_step(rank))) /* the others leave the cell */
           ids[8 * corner + rank] = id;
         id += rows[row].edges[rank] >> (bit + (corner & 1)) & 1;
@@ -24,17 +22,33 @@ ISOSLAB_INLINE void number_edges(const isoslab_span *rows, const uint64_t *row_i
   }
 }
 
-enum { TRIANGLE_ROOM = ISOSLAB_EMIT_GRAIN + ISOSLAB_MAX_CELL_TRIANGLES * (2 * ISOSLAB_SPAN + 1) };
+enum { TRIANGLE_ROOM = ISOSLAB_EMIT_GRAIN + ISOSLAB_MAX_CAPPED_TRIANGLES * (2 * ISOSLAB_SPAN + 1) };
 
 typedef struct triangle_list {
   uint64_t ids[3 * TRIANGLE_ROOM]; /* or half of that, of 32-bit ids */
   uint64_t cells[TRIANGLE_ROOM];
 } triangle_list;
 
+/* Lists the caps of a cell from triangle `listed` on, and returns where they end. */
+static uint32_t list_caps(const isoslab_cpu_task *task, const isoslab_span *span, uint32_t bit,
+                          const uint64_t *ids, bool is_wide, void *list, uint32_t listed) {
+  uint32_t inside = isoslab_cell_case(span, bit);
+  for (uint32_t face = 0; face < 6; face++) {
+    if (!(span->faces[face] >> bit & 1))
+      continue;
+    const uint8_t *cap =
+        task->field.table + isoslab_cap_start(task->pass->grid.caps_below, face, inside);
+    for (uint32_t i = 0; i < 3u * cap[0]; i++)
+      isoslab_store_id(list, is_wide, 3 * (size_t)listed + i, ids[cap[1 + i]]);
+    listed += cap[0];
+  }
+  return listed;
+}
+
 /* Lists whole spans' triangles from the one that has triangle `first`, and returns its index. */
-ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t edge_count,
-                                       bool is_wide, bool with_cells, uint64_t first,
-                                       uint32_t count, triangle_list *list) {
+ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t ranks, bool is_wide,
+                                       bool with_cells, uint64_t first, uint32_t count,
+                                       triangle_list *list) {
   const isoslab_grid grid = task->pass->grid;
   const isoslab_planes planes = task->planes;
   const uint8_t *table = task->field.table;
@@ -48,13 +62,14 @@ ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t ed
     ISOSLAB_UNROLL
     for (uint32_t row = 0; row < 4; row++)
       row_ids[row] =
-          id_base + isoslab_load_neighbour(&grid, &planes, edge_count, &span, row, &rows[row]);
+          id_base + isoslab_load_neighbour(&grid, &planes, ranks, &span, row, &rows[row]);
+    isoslab_word open = isoslab_load_faces(&grid, &planes, ranks, &rows[0]);
     uint64_t first_cell = isoslab_cell_index(&grid, span.x, span.y, span.z);
     for (isoslab_word cells = rows[0].cells; cells; cells &= cells - 1) {
       uint32_t bit = isoslab_lowest_bit(cells), inside = isoslab_cell_case(&rows[0], bit);
-      number_edges(rows, row_ids, edge_count, bit, ids);
+      number_edges(rows, row_ids, ranks, bit, ids);
       /* Writing a few triangles too many is cheaper than a loop of random length. */
-      const uint32_t stride = edge_count == 3 ? 3 : 4;
+      const uint32_t stride = ranks >> 3 & 1 ? 4 : 3;
       const uint8_t *codes = table + isoslab_case_start(inside);
       uint32_t end = listed + table[inside];
       for (; listed < end; listed += stride, codes += 3 * stride) {
@@ -64,6 +79,11 @@ ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t ed
           list->cells[(size_t)listed + i] = first_cell + bit;
       }
       listed = end;
+      if (open >> bit & 1) {
+        listed = list_caps(task, &rows[0], bit, ids, is_wide, list->ids, end);
+        for (; end < listed && with_cells; end++)
+          list->cells[end] = first_cell + bit;
+      }
     }
     if (listed >= skip + count)
       return skip;
@@ -98,12 +118,11 @@ ISOSLAB_INLINE void emit_triangles(const isoslab_cpu_task *task, uint64_t begin,
   bool is_wide = builder->has_wide_ids, is_image = grid->layout == ISOSLAB_LAYOUT_IMAGE;
   bool with_cells = builder->cell_array_count > 0 || !is_image;
   size_t skip, id_size = is_wide ? sizeof(uint64_t) : sizeof(uint32_t);
-  if (grid->edge_count == 3 && !is_wide && !with_cells)
-    skip = list_triangles(task, 3, false, false, first, count, &list);
-  else if (grid->edge_count == 3)
-    skip = list_triangles(task, 3, is_wide, with_cells, first, count, &list);
-  else
-    skip = list_triangles(task, 7, is_wide, with_cells, first, count, &list);
+#define LIST_TRIANGLES(ranks)                                                                      \
+  (!((ranks) >> 3 & 1) && !is_wide && !with_cells                                                  \
+       ? list_triangles(task, ranks, false, false, first, count, &list)                            \
+       : list_triangles(task, ranks, is_wide, with_cells, first, count, &list))
+  skip = ISOSLAB_BY_RANKS(grid, LIST_TRIANGLES);
   char *ids = (char *)list.ids + 3 * id_size * skip;
   if (grid->is_mirrored || !is_image)
     turn_mirrored(task, list.cells + skip, count, ids, id_size);
@@ -136,7 +155,8 @@ TARGET_VECTOR_POPCOUNT static uint32_t list_by_corner(const isoslab_cpu_task *ta
     uint64_t row_ids[4];
     ISOSLAB_UNROLL
     for (uint32_t row = 0; row < 4; row++)
-      row_ids[row] = isoslab_load_neighbour(&grid, &planes, 3, &span, row, &rows[row]);
+      row_ids[row] =
+          isoslab_load_neighbour(&grid, &planes, ISOSLAB_CUBE_RANKS, &span, row, &rows[row]);
 #define INSIDE(row) rows[0].rows[row]
 #define ID(row) row_ids[row]
 #define X_EDGES(row) rows[row].edges[0]
@@ -172,9 +192,9 @@ TARGET_VECTOR_POPCOUNT static uint32_t list_by_corner(const isoslab_cpu_task *ta
 ISOSLAB_INLINE void emit_by_corner(const isoslab_cpu_task *task, uint64_t begin, uint32_t count) {
   const isoslab_grid *grid = &task->pass->grid;
   const isoslab_builder *builder = task->job->builder;
-  if (grid->edge_count != 3 || grid->is_masked || grid->layout != ISOSLAB_LAYOUT_IMAGE ||
-      builder->has_wide_ids || builder->cell_array_count > 0 ||
-      !__builtin_cpu_supports("avx512vpopcntdq")) {
+  if (grid->edge_count != 3 || grid->is_masked || grid->is_capped ||
+      grid->layout != ISOSLAB_LAYOUT_IMAGE || builder->has_wide_ids ||
+      builder->cell_array_count > 0 || !__builtin_cpu_supports("avx512vpopcntdq")) {
     isoslab_triangle_loop(ISOSLAB_SIMD_AVX2)((void *)task, begin, begin + count);
     return;
   }

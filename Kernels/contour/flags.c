@@ -12,7 +12,7 @@ static bool are_usable(const isoslab_volume *volume, const void *values, uint64_
   return usable;
 }
 
-bool isoslab_is_hidden_sample(const isoslab_job *job, uint64_t at) {
+static bool is_flagged_or_unplaced(const isoslab_job *job, uint64_t at) {
   const isoslab_volume *volume = &job->volume;
   if (volume->point_flags && volume->point_flags[at] & ISOSLAB_POINT_HIDDEN)
     return true;
@@ -26,6 +26,13 @@ bool isoslab_is_hidden_sample(const isoslab_job *job, uint64_t at) {
     if (!are_usable(volume, volume->coordinates[axis], index[axis], index[axis] + 1))
       return true;
   return false;
+}
+
+bool isoslab_is_hidden_sample(const isoslab_job *job, uint64_t at) {
+  return is_flagged_or_unplaced(job, at) ||
+         (isoslab_has_footprint(job) &&
+          !isoslab_is_within(job->recipe->footprint, (int64_t)(at % job->grid.nx),
+                             (int64_t)(at / job->grid.nx % job->grid.ny)));
 }
 
 typedef struct survey {
@@ -85,8 +92,8 @@ static bool may_have_hidden_corners(const flagging *task, uint64_t at, uint64_t 
 
 static bool has_hidden_corner(const flagging *task, uint64_t at) {
   for (uint32_t corner = 0; corner < 8; corner++)
-    if (isoslab_is_hidden_sample(task->job,
-                                 task->first_sample + at + isoslab_step_offset(task->grid, corner)))
+    if (is_flagged_or_unplaced(task->job,
+                               task->first_sample + at + isoslab_step_offset(task->grid, corner)))
       return true;
   return false;
 }
@@ -109,7 +116,9 @@ static void flag_words(void *user, uint64_t begin, uint64_t end) {
   const flagging *task = user;
   const isoslab_grid *grid = task->grid;
   memset(task->shown + begin, 0xff, (end - begin) * sizeof *task->shown);
-  memset(task->owned + begin, 0xff, (end - begin) * sizeof *task->owned);
+  for (uint64_t i = begin; i < end && isoslab_has_footprint(task->job); i++)
+    task->shown[i] = isoslab_footprint_word(grid, task->job->recipe->footprint, i);
+  memcpy(task->owned + begin, task->shown + begin, (end - begin) * sizeof *task->owned);
   uint64_t stop = isoslab_min(64 * end, grid->sample_count - grid->slice);
   for (uint64_t at = 64 * begin; at < stop; at += grid->nx - at % grid->nx) {
     uint32_t x = at % grid->nx, y = at / grid->nx % grid->ny, z = at / grid->slice;

@@ -56,7 +56,7 @@ static isoslab_status set_frame(isoslab_job *job, isoslab_fault *fault) {
                         "the direction matrix is singular or not finite");
   isoslab_frame_double *frame = &job->frame;
   frame->origin = (vector){volume->origin[0], volume->origin[1], volume->origin[2]};
-  job->grid.is_mirrored = determinant < 0;
+  job->grid.is_mirrored = (determinant < 0) != (bool)job->grid.caps_below;
   for (int axis = 0; axis < 3; axis++) {
     if (!isnormal(spacing[axis]))
       return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
@@ -123,6 +123,10 @@ static isoslab_vector_float narrow(vector v) {
   return (isoslab_vector_float){(float)v.x, (float)v.y, (float)v.z};
 }
 
+static uint64_t lowest_integer(isoslab_type type) {
+  return type % 2 == 0 ? UINT64_MAX << (8 * isoslab_type_size(type) - 1) : 0;
+}
+
 bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_slab *slab,
                       double isovalue) {
   isoslab_threshold threshold = isoslab_threshold_of(job->volume.type, isovalue);
@@ -139,5 +143,16 @@ bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_
   frame->dual_scale = (float)wide->dual_scale;
   wide->level = isoslab_wide_level(job->volume.type, isovalue);
   frame->level = isoslab_narrow_level(job->volume.type, isovalue);
-  return threshold.can_cross;
+  if (threshold.can_cross || !job->grid.is_capped)
+    return threshold.can_cross;
+  /* The whole volume is one phase. If that is the one to close, have every sample count as inside.
+   */
+  bool is_all_above = isovalue <= 0;
+  if (is_all_above == (bool)job->grid.caps_below)
+    return false;
+  pass->isovalue = -INFINITY;
+  pass->grid.threshold = lowest_integer(job->volume.type);
+  pass->grid.is_mirrored ^= pass->grid.caps_below;
+  pass->grid.caps_below = false;
+  return true;
 }

@@ -8,13 +8,14 @@
 #include "contour/kernels.h"
 
 enum {
-  BUFFER_SHOWN,
+  BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS,
   BUFFER_OWNED,
   BUFFER_SAMPLES, /* samples and positions, three times */
   BUFFER_POSITIONS,
   RESIDENT_BUFFERS,
   BUFFER_INSIDE = BUFFER_SAMPLES + 6,
   BUFFER_LIVE,
+  BUFFER_SOLID,
   BUFFER_PREFIXES,
   BUFFER_TOTALS,
   BUFFER_TABLE
@@ -26,6 +27,7 @@ enum {
 /* Nothing can be downloaded before the first piece is made, so pieces start small and grow. */
 #define FIRST_PIECE_SIZE (2 * ISOSLAB_MIB)
 #define PIECE_ALIGNMENT 256
+#define SAMPLE_ALIGNMENT 16
 
 /* No padding: it is compared as bytes. */
 typedef struct resident_key {
@@ -42,19 +44,35 @@ static uint64_t position_count(const isoslab_grid *grid) {
                                                     : (uint64_t)grid->nx + grid->ny + grid->nz;
 }
 
+/* Whether kernels read the samples where the slicer or the caller has them. */
+static bool reads_in_place(const isoslab_job *job, uint64_t layer_count) {
+  return job->recipe || (job->volume.is_on_device && job->halo_begin == 0 &&
+                         layer_count == (uint64_t)(job->end - job->begin) &&
+                         (uintptr_t)job->volume.samples % SAMPLE_ALIGNMENT == 0);
+}
+
+/* A cylinder alone is cheaper to mask on the device than to upload. */
+static bool masks_on_device(const isoslab_job *job) {
+  return isoslab_has_footprint(job) && !job->volume.point_flags && !job->volume.cell_flags;
+}
+
 static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_needs *needs) {
   isoslab_grid grid = isoslab_largest_grid(job, layer_count);
   needs->is_impossible = !isoslab_set_spans(&grid, ISOSLAB_GPU_SPAN, ISOSLAB_GROUP);
-  isoslab_state_flag_needs(&grid, needs);
+  if (!masks_on_device(job))
+    isoslab_state_flag_needs(&grid, needs);
   uint64_t *sizes = needs->buffers;
   for (int set = 0; set < (layer_count < (uint64_t)(job->end - job->begin) ? 3 : 1); set++) {
-    sizes[BUFFER_SAMPLES + 2 * set] = grid.sample_count * isoslab_type_size(job->volume.type);
+    sizes[BUFFER_SAMPLES + 2 * set] = reads_in_place(job, layer_count)
+                                          ? 0
+                                          : grid.sample_count * isoslab_type_size(job->volume.type);
     sizes[BUFFER_POSITIONS + 2 * set] =
         position_count(&grid) * isoslab_type_size(job->volume.position_type);
   }
   sizes[BUFFER_INSIDE] = ISOSLAB_PLANE_SIZE(grid.sample_count);
   sizes[BUFFER_SHOWN] = sizes[BUFFER_OWNED] = grid.has_flags ? sizes[BUFFER_INSIDE] : 0;
   sizes[BUFFER_LIVE] = grid.type >= ISOSLAB_FLOAT32 ? sizes[BUFFER_INSIDE] : 0;
+  sizes[BUFFER_SOLID] = isoslab_tells_solid_from_live(&grid) ? sizes[BUFFER_LIVE] : 0;
   sizes[BUFFER_PREFIXES] = (uint64_t)grid.group_count * ISOSLAB_GROUP * sizeof(uint32_t);
   sizes[BUFFER_TOTALS] = isoslab_scan_buffer_size(2 * (grid.group_count + UINT64_C(1)));
   sizes[BUFFER_TABLE] = TABLE_BUFFER_SIZE;
@@ -69,6 +87,12 @@ static void **handle(const isoslab_station *station, size_t buffer) {
 /* The set of buffers that holds a slab: the latest loaded, or the one before. */
 static size_t set_of(const isoslab_station *station, const isoslab_slab *slab) {
   return (station->load_count - (station->loaded == slab->index + 1 ? 1 : 2)) % 3;
+}
+
+static isoslab_argument samples_of(const isoslab_station *station, const isoslab_slab *slab) {
+  if (reads_in_place(station->job, station->plan.unit_count))
+    return (isoslab_argument)ISOSLAB_ARGUMENT(slab->samples);
+  return (isoslab_argument)BUFFER(BUFFER_SAMPLES + 2 * set_of(station, slab));
 }
 
 static resident_key key_of(const isoslab_job *job, const isoslab_slab *slab) {
@@ -91,7 +115,7 @@ static resident_key key_of(const isoslab_job *job, const isoslab_slab *slab) {
 
 static bool may_stay_resident(const isoslab_station *station) {
   const isoslab_job *job = station->job;
-  return job->volume.handle && job->volume.samples &&
+  return job->volume.handle && job->volume.samples && !job->volume.is_on_device &&
          station->plan.unit_count == (uint64_t)(job->end - job->begin);
 }
 
@@ -131,6 +155,12 @@ static isoslab_status load_slices(isoslab_station *station, const isoslab_slab *
   isoslab_gpu *gpu = station->worker->gpu;
   void *target = *handle(station, buffer + 2 * (station->load_count % 3));
   uint64_t done = carried_slices(station, slab) * slice, count = slab->grid.nz * slice;
+  if (buffer == BUFFER_SAMPLES && station->job->volume.is_on_device) {
+    if (done < count)
+      gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_UPLOADS], target, done * size, (void *)host,
+                         done * size, (count - done) * size);
+    return ISOSLAB_OK;
+  }
   for (uint64_t step; done < count; done += step) {
     ISOSLAB_TRY(isoslab_count_progress(station, (double)done / (double)count));
     step = isoslab_min(count - done, UPLOAD_ROUND / size);
@@ -148,9 +178,12 @@ static isoslab_status load(isoslab_station *station, const isoslab_slab *slab) {
   const isoslab_job *job = station->job;
   const isoslab_grid *grid = &slab->grid;
   size_t position_size = isoslab_type_size(job->volume.position_type);
-  station->carrying = slab->index > 0 && station->loaded == slab->index ? slab->index + 1 : 0;
-  ISOSLAB_TRY(load_slices(station, slab, BUFFER_SAMPLES, slab->samples, grid->slice,
-                          isoslab_type_size(job->volume.type), slab->stride));
+  bool is_in_place = reads_in_place(job, station->plan.unit_count);
+  bool follows = !is_in_place && slab->index > 0 && station->loaded == slab->index;
+  station->carrying = follows ? slab->index + 1 : 0;
+  if (!is_in_place)
+    ISOSLAB_TRY(load_slices(station, slab, BUFFER_SAMPLES, slab->samples, grid->slice,
+                            isoslab_type_size(job->volume.type), slab->stride));
   if (grid->layout == ISOSLAB_LAYOUT_CURVILINEAR)
     ISOSLAB_TRY(load_slices(station, slab, BUFFER_POSITIONS, isoslab_slab_positions(job, slab, 0),
                             3 * grid->slice, position_size, 1));
@@ -170,12 +203,15 @@ static isoslab_status load(isoslab_station *station, const isoslab_slab *slab) {
 /* Before the worker's first slab. */
 static void start(isoslab_station *station, const isoslab_slab *slab) {
   isoslab_gpu *gpu = station->worker->gpu;
+  const isoslab_job *job = station->job;
+  if (job->volume.is_on_device || job->builder->device)
+    gpu->backend->finish_all(gpu->link);
   uint8_t table[TABLE_BUFFER_SIZE] = {0};
   memcpy(table, station->job->table, ISOSLAB_TABLE_SIZE);
   isoslab_gpu_upload(gpu, *handle(station, BUFFER_TABLE), 0, table, sizeof table, 1, 1);
   gpu->uploaded_bytes -= sizeof table; /* the report counts input only */
-  resident_key key = key_of(station->job, slab);
-  if (isoslab_gpu_recall(gpu, &key, may_stay_resident(station) ? sizeof key : 0)) {
+  resident_key key = key_of(job, slab);
+  if (!job->recipe && isoslab_gpu_recall(gpu, &key, may_stay_resident(station) ? sizeof key : 0)) {
     note_loaded(station, slab);
     station->flagged = station->loaded;
   }
@@ -183,6 +219,13 @@ static void start(isoslab_station *station, const isoslab_slab *slab) {
 
 static void load_flags(isoslab_station *station, const isoslab_slab *slab) {
   isoslab_gpu *gpu = station->worker->gpu;
+  if (masks_on_device(station->job) && station->flagged != slab->index + 1) {
+    ISOSLAB_LAUNCH(gpu, "mask_cylinder",
+                   ISOSLAB_PLANE_SIZE(slab->grid.sample_count) / sizeof(uint32_t),
+                   ISOSLAB_ARGUMENT(slab->grid), ISOSLAB_ARGUMENT(station->job->recipe->footprint),
+                   BUFFER(BUFFER_SHOWN), BUFFER(BUFFER_OWNED));
+    station->flagged = slab->index + 1;
+  }
   if (!isoslab_load_flags(station, slab))
     return;
   isoslab_gpu_order(gpu, ISOSLAB_KERNELS,
@@ -200,30 +243,45 @@ static void classify(isoslab_station *station, const isoslab_pass *pass, uint64_
   uint64_t item_length = ISOSLAB_CLASSIFY_RUNS * ISOSLAB_RUN_LENGTH(isoslab_type_size(grid->type));
   ISOSLAB_LAUNCH(station->worker->gpu, "classify",
                  isoslab_divide_up(8 * ISOSLAB_PLANE_SIZE(grid->sample_count), item_length),
-                 BUFFER(BUFFER_SAMPLES + 2 * set_of(station, pass->slab)),
-                 ISOSLAB_ARGUMENT(grid->sample_count), ISOSLAB_ARGUMENT(grid->type),
-                 ISOSLAB_ARGUMENT(threshold), BUFFER(BUFFER_INSIDE), BUFFER(BUFFER_TABLE));
+                 samples_of(station, pass->slab), ISOSLAB_ARGUMENT(grid->sample_count),
+                 ISOSLAB_ARGUMENT(grid->type), ISOSLAB_ARGUMENT(threshold), BUFFER(BUFFER_INSIDE),
+                 BUFFER(BUFFER_TABLE));
+}
+
+static size_t solid_buffer(const isoslab_station *station, const isoslab_grid *grid) {
+  if (!station->found_nan)
+    return BUFFER_SHOWN;
+  return isoslab_tells_solid_from_live(grid) ? BUFFER_SOLID : BUFFER_LIVE;
+}
+
+static void drop_nan_cells(isoslab_station *station, const isoslab_grid *grid, size_t from,
+                           size_t to) {
+  ISOSLAB_LAUNCH(station->worker->gpu, "find_live_cells",
+                 ISOSLAB_PLANE_SIZE(grid->sample_count) / sizeof(uint32_t), ISOSLAB_ARGUMENT(*grid),
+                 BUFFER(BUFFER_INSIDE), BUFFER(from), BUFFER(to));
 }
 
 #define PLANE_ARGUMENTS                                                                            \
   ISOSLAB_ARGUMENT(pass->grid), BUFFER(BUFFER_INSIDE),                                             \
-      BUFFER(station->found_nan ? BUFFER_LIVE : BUFFER_OWNED), BUFFER(BUFFER_PREFIXES),            \
-      BUFFER(BUFFER_TOTALS), BUFFER(BUFFER_TABLE)
+      BUFFER(station->found_nan ? BUFFER_LIVE : BUFFER_OWNED),                                     \
+      BUFFER(solid_buffer(station, &pass->grid)), BUFFER(BUFFER_PREFIXES), BUFFER(BUFFER_TOTALS),  \
+      BUFFER(BUFFER_TABLE)
 
 static void queue_count(isoslab_station *station, isoslab_pass *pass) {
   isoslab_gpu *gpu = station->worker->gpu;
   isoslab_grid *grid = &pass->grid;
   if (station->found_nan && station->masked != pass->slab->index + 1) {
     classify(station, pass, isoslab_number_threshold(grid->type));
-    ISOSLAB_LAUNCH(
-        gpu, "find_live_cells", ISOSLAB_PLANE_SIZE(grid->sample_count) / sizeof(uint32_t),
-        ISOSLAB_ARGUMENT(*grid), BUFFER(BUFFER_INSIDE), BUFFER(BUFFER_OWNED), BUFFER(BUFFER_LIVE));
+    drop_nan_cells(station, grid, BUFFER_OWNED, BUFFER_LIVE);
+    if (isoslab_tells_solid_from_live(grid))
+      drop_nan_cells(station, grid, BUFFER_SHOWN, BUFFER_SOLID);
     station->masked = pass->slab->index + 1;
   }
   grid->is_masked |= station->found_nan;
   classify(station, pass, grid->threshold);
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_CLASSIFY);
-  ISOSLAB_LAUNCH(gpu, "count_spans", (uint64_t)grid->group_count * ISOSLAB_GROUP, PLANE_ARGUMENTS);
+  ISOSLAB_LAUNCH(gpu, grid->is_capped ? "count_capped_spans" : "count_spans",
+                 (uint64_t)grid->group_count * ISOSLAB_GROUP, PLANE_ARGUMENTS);
   isoslab_gpu_scan(gpu, *handle(station, BUFFER_TOTALS), 2 * (grid->group_count + UINT64_C(1)));
   ISOSLAB_LAUNCH(gpu, "sum_up", 1, PLANE_ARGUMENTS);
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
@@ -281,13 +339,12 @@ static uint32_t place(uint32_t *end, uint64_t size) {
   return size ? start : 0;
 }
 
-static void *make_piece(isoslab_station *station, const isoslab_pass *pass, const char *kernel,
-                        const isoslab_piece *piece, isoslab_argument frame) {
+static void launch_emit(isoslab_station *station, const isoslab_pass *pass, const char *kernel,
+                        const isoslab_piece *piece, isoslab_argument frame, void *output) {
   isoslab_gpu *gpu = station->worker->gpu;
   size_t set = set_of(station, pass->slab);
-  void *output = isoslab_gpu_next_piece(gpu);
   const isoslab_argument arguments[] = {PLANE_ARGUMENTS,
-                                        BUFFER(BUFFER_SAMPLES + 2 * set),
+                                        samples_of(station, pass->slab),
                                         BUFFER(BUFFER_POSITIONS + 2 * set),
                                         BUFFER(BUFFER_SHOWN),
                                         ISOSLAB_ARGUMENT(*piece),
@@ -295,16 +352,39 @@ static void *make_piece(isoslab_station *station, const isoslab_pass *pass, cons
                                         frame};
   isoslab_gpu_launch(gpu, kernel, piece->count, arguments,
                      sizeof arguments / sizeof *arguments - (frame.value ? 0 : 1));
-  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_EMIT);
+}
+
+static void *make_piece(isoslab_station *station, const isoslab_pass *pass, const char *kernel,
+                        const isoslab_piece *piece, isoslab_argument frame) {
+  void *output = isoslab_gpu_next_piece(station->worker->gpu);
+  launch_emit(station, pass, kernel, piece, frame, output);
+  isoslab_gpu_order(station->worker->gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
   return output;
+}
+
+/* Into a mesh on the device. CUDA has one address space, so arrays are offsets from the first. */
+static void emit_in_place(isoslab_station *station, const isoslab_pass *pass, const char *kernel,
+                          isoslab_argument frame, size_t column, const isoslab_run *run) {
+  const isoslab_builder *builder = station->job->builder;
+  char *output = isoslab_column_at(builder, column, run->at);
+  isoslab_piece piece = {.first = run->first,
+                         .id_base = run->id_base,
+                         .count = (uint32_t)run->count,
+                         .has_wide_ids = builder->has_wide_ids};
+  if (column == ISOSLAB_COLUMN_POINTS) {
+    isoslab_point_outputs arrays = isoslab_outputs_at(station->job, run->at, NULL);
+    piece.normals = arrays.normals ? (uintptr_t)arrays.normals - (uintptr_t)output : 0;
+    piece.gradients = arrays.gradients ? (uintptr_t)arrays.gradients - (uintptr_t)output : 0;
+  }
+  launch_emit(station, pass, kernel, &piece, frame, output);
 }
 
 static uint64_t column_size(const isoslab_station *station, size_t column, uint64_t count) {
   return station->job->builder->columns[column].element_size * count;
 }
 
-static void download(isoslab_station *station, void *output, uint32_t offset, size_t column,
+static void download(isoslab_station *station, void *output, uint64_t offset, size_t column,
                      uint64_t at, uint32_t count) {
   isoslab_gpu_download(station->worker->gpu, isoslab_column_at(station->job->builder, column, at),
                        output, offset, column_size(station, column, count));
@@ -339,9 +419,15 @@ static void emit_points(isoslab_station *station, const isoslab_pass *pass,
   static const char *const kernels[2][2] = {{"emit_any_points_float", "emit_plain_points_float"},
                                             {"emit_any_points_double", "emit_plain_points_double"}};
   const isoslab_job *job = station->job;
-  bool is_plain = pass->grid.layout == ISOSLAB_LAYOUT_IMAGE && !pass->grid.has_face_normals;
+  bool is_plain = pass->grid.layout == ISOSLAB_LAYOUT_IMAGE && !pass->grid.has_face_normals &&
+                  !pass->grid.is_capped;
   isoslab_argument frame = job->uses_double ? (isoslab_argument)ISOSLAB_ARGUMENT(pass->frame_double)
                                             : (isoslab_argument)ISOSLAB_ARGUMENT(pass->frame_float);
+  const char *kernel = kernels[job->uses_double][is_plain];
+  if (job->builder->device) {
+    emit_in_place(station, pass, kernel, frame, ISOSLAB_COLUMN_POINTS, run);
+    return;
+  }
   size_t origin_size = job->volume.point_array_count ? sizeof(isoslab_origin) : 0;
   uint64_t row_size = origin_size;
   for (size_t column = ISOSLAB_COLUMN_POINTS; column <= ISOSLAB_COLUMN_GRADIENTS; column++)
@@ -354,7 +440,7 @@ static void emit_points(isoslab_station *station, const isoslab_pass *pass,
     piece.normals = place(&end, column_size(station, ISOSLAB_COLUMN_NORMALS, piece.count));
     piece.gradients = place(&end, column_size(station, ISOSLAB_COLUMN_GRADIENTS, piece.count));
     piece.origins = place(&end, origin_size * piece.count);
-    void *output = make_piece(station, pass, kernels[job->uses_double][is_plain], &piece, frame);
+    void *output = make_piece(station, pass, kernel, &piece, frame);
     uint64_t at = run->at + done;
     download(station, output, 0, ISOSLAB_COLUMN_POINTS, at, piece.count);
     download(station, output, piece.normals, ISOSLAB_COLUMN_NORMALS, at, piece.count);
@@ -368,6 +454,11 @@ static void emit_points(isoslab_station *station, const isoslab_pass *pass,
 
 static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
                            const isoslab_run *run) {
+  const char *kernel = pass->grid.is_capped ? "emit_capped_triangles" : "emit_triangles";
+  if (station->job->builder->device) {
+    emit_in_place(station, pass, kernel, (isoslab_argument){0}, ISOSLAB_COLUMN_TRIANGLES, run);
+    return;
+  }
   size_t origin_size = station->job->volume.cell_array_count ? sizeof(uint64_t) : 0;
   uint64_t row_size = column_size(station, ISOSLAB_COLUMN_TRIANGLES, 1) + origin_size;
   for (uint64_t done = 0; done < run->count;) {
@@ -378,7 +469,7 @@ static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
     uint32_t end = 0;
     place(&end, column_size(station, ISOSLAB_COLUMN_TRIANGLES, piece.count));
     piece.origins = place(&end, origin_size * piece.count);
-    void *output = make_piece(station, pass, "emit_triangles", &piece, (isoslab_argument){0});
+    void *output = make_piece(station, pass, kernel, &piece, (isoslab_argument){0});
     uint64_t at = run->at + done;
     download(station, output, 0, ISOSLAB_COLUMN_TRIANGLES, at, piece.count);
     close_piece(station, pass, &piece, output,

@@ -21,10 +21,12 @@ typedef struct isoslab_grid {
   uint32_t bottom, top; /* the job's cell layers, as far as they are held */
   uint32_t point_stop;  /* slices from here on have their points emitted by the next slab */
   uint32_t ox, oy, oz;  /* where the slab starts within the whole volume */
+  uint32_t wx, wy, wz;  /* the whole volume's size */
   uint32_t row_spans, span_count, group_count; /* see spans.h */
   uint32_t type, layout, position_type;
   uint32_t edge_count; /* edges that start at a sample: 3, or 7 for tetrahedra */
-  uint32_t is_mirrored, is_masked, has_flags, has_face_normals, has_double_points, unused;
+  uint32_t is_mirrored, is_masked, has_flags, has_face_normals, has_double_points;
+  uint32_t is_capped, caps_below; /* the second turns every triangle and normal round */
 } isoslab_grid;
 
 /* A slab's memory. Bit planes have a bit for each sample, x fastest and with no padding; a cell
@@ -37,11 +39,26 @@ typedef struct isoslab_field {
 } isoslab_field;
 
 /* A case table has 256 triangle counts, then 36 bytes a case with three codes for each triangle.
- * A code is 8 * corner + rank: the edge of that rank among those that start at the corner. */
-#define ISOSLAB_TABLE_SIZE (256 + 256 * 36)
+ * A code is 8 * corner + rank: the edge of that rank among those that start at the corner. Caps
+ * follow, for each phase, face and case of that face: 16 bytes, with a count and then the codes. */
+#define ISOSLAB_CAP_TABLE_START (256 + 256 * 36)
+#define ISOSLAB_TABLE_SIZE (ISOSLAB_CAP_TABLE_START + 2 * 6 * 16 * 16)
+
+/* A cap's point on a sample counts as that sample's last edge, which has no length. */
+#define ISOSLAB_CAP_RANK 7u
 
 ISOSLAB_INLINE uint32_t isoslab_case_start(uint32_t inside) {
   return 256 + 36 * inside;
+}
+
+/* Where the cap of face 2 axis + side starts, for a cell with these corners inside. */
+ISOSLAB_INLINE uint32_t isoslab_cap_start(uint32_t caps_below, uint32_t face, uint32_t inside) {
+  uint32_t bits = inside >> ((face & 1) << face / 2);
+  if (face < 2)
+    bits = (bits & 0x11) | (bits >> 1 & 0x22);
+  if (face < 4)
+    bits = (bits & 3) | (bits >> 2 & 12);
+  return ISOSLAB_CAP_TABLE_START + 16 * (16 * (6 * caps_below + face) + (bits & 15));
 }
 
 /* The step along the edge of a rank, with x, y and z as bits: x, y, z, xy, xz, yz, xyz. */

@@ -5,13 +5,18 @@
 #include "contour/points.h"
 #include "contour/spans.h"
 #include "mesh/builder.h"
-#include "runtime/planner.h"
+#include "prepare/slicer.h"
 #include "runtime/system.h"
 
 /* One part of a volume; for isoslab_contour(), all of it. z counts from the part's first slice. */
 typedef struct isoslab_job {
   const isoslab_contour_options *options;
   isoslab_volume volume;
+  const isoslab_recipe *recipe; /* if not NULL it makes the samples, and the volume has none */
+  size_t first_surface, surface_count;
+  const double *isovalues;     /* of those surfaces */
+  uint64_t held_host_bytes;    /* as in isoslab_workload */
+  double share_from, share_to; /* the job's part of the call */
   const isoslab_builder *builder;
   isoslab_array *arrays;        /* the volume's point arrays and then its cell arrays */
   int64_t begin, end;           /* the cell layers to contour now */
@@ -27,7 +32,7 @@ typedef struct isoslab_job {
 typedef struct isoslab_slab {
   uint64_t index;
   int64_t held_begin;  /* the first slice held */
-  const char *samples; /* of that slice, and of the chosen component */
+  const char *samples; /* of that slice and the chosen component; or a GPU's buffer of them */
   size_t stride;       /* in samples */
   isoslab_grid grid;
 } isoslab_slab;
@@ -48,6 +53,7 @@ typedef struct isoslab_station {
   isoslab_block *const *blocks;
   isoslab_plan plan;
   isoslab_simd simd;
+  isoslab_slicer *slicer;
   /* Each is 1 + the index of the latest slab that has been through the step, or 0. */
   uint64_t loaded, flagged, masked;
   bool found_nan;
@@ -78,6 +84,11 @@ static inline isoslab_status isoslab_count_progress(const isoslab_station *stati
                               share * (station->progress_to - station->progress_from));
 }
 
+/* Whether cells with no NaN corner need two planes; see borders.h. */
+static inline bool isoslab_tells_solid_from_live(const isoslab_grid *grid) {
+  return grid->is_capped && grid->has_flags;
+}
+
 /* ---- pipeline.c ---- */
 
 /* Leaves a failure in context->fault. */
@@ -90,11 +101,36 @@ isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
  * options, but for the layers. Free job->arrays whatever the outcome. */
 isoslab_status isoslab_adopt_volume(isoslab_job *job, const isoslab_volume *volume,
                                     isoslab_fault *fault);
+/* The same for what a recipe makes, with its source's flags and arrays, and with all its layers. */
+isoslab_status isoslab_adopt_recipe(isoslab_job *job, const isoslab_recipe *recipe,
+                                    isoslab_fault *fault);
+/* For all the options' surfaces, as the whole of a call. */
+isoslab_job isoslab_new_job(const isoslab_contour_options *options, const isoslab_builder *builder);
+/* Makes it one surface's job, as that surface's part of the call. */
+void isoslab_choose_surface(isoslab_job *job, size_t surface);
+isoslab_status isoslab_start_mesh(isoslab_builder *builder, isoslab_context *context,
+                                  const isoslab_job *job, isoslab_type scalar_type);
+
+static inline bool isoslab_has_attributes(const isoslab_volume *volume) {
+  return volume->point_flags || volume->cell_flags || volume->point_array_count ||
+         volume->cell_array_count;
+}
+
+static inline bool isoslab_has_footprint(const isoslab_job *job) {
+  return job->recipe && job->recipe->footprint.radius > 0;
+}
+
+/* ---- prepared.c ---- */
+
+/* A whole call with a preparation, components or labels, up to the mesh. */
+isoslab_status isoslab_contour_prepared(isoslab_context *context, const isoslab_volume *volume,
+                                        const isoslab_contour_options *options,
+                                        isoslab_mesh **mesh);
 
 /* ---- geometry.c ---- */
 
 isoslab_status isoslab_set_geometry(isoslab_job *job, isoslab_fault *fault);
-/* False if no sample of the type can lie on each side of the isovalue. */
+/* False if the pass emits nothing, whatever samples of the type there are. */
 bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_slab *slab,
                       double isovalue);
 
@@ -107,7 +143,12 @@ isoslab_slab isoslab_cut_slab(const isoslab_job *job, uint64_t layer_count, uint
 bool isoslab_set_spans(isoslab_grid *grid, uint32_t span_length, uint32_t group_spans);
 
 /* Host blocks that isoslab_host_field() uses. Engines number their own from the last. */
-enum { ISOSLAB_BLOCK_SHOWN, ISOSLAB_BLOCK_OWNED, ISOSLAB_BLOCK_PACKED, ISOSLAB_ENGINE_BLOCKS };
+enum {
+  ISOSLAB_BLOCK_SHOWN = ISOSLAB_SLICER_BLOCKS,
+  ISOSLAB_BLOCK_OWNED,
+  ISOSLAB_BLOCK_PACKED,
+  ISOSLAB_ENGINE_BLOCKS
+};
 void isoslab_state_flag_needs(const isoslab_grid *grid, isoslab_needs *needs);
 void isoslab_state_field_needs(const isoslab_job *job, const isoslab_grid *grid,
                                isoslab_needs *needs);
@@ -121,6 +162,7 @@ const void *isoslab_slab_positions(const isoslab_job *job, const isoslab_slab *s
 
 /* Sets has_unplaced. A sample with no usable position is then treated as a hidden one. */
 void isoslab_survey_positions(isoslab_context *context, isoslab_job *job);
+/* By the flags, its position or the cylinder. */
 bool isoslab_is_hidden_sample(const isoslab_job *job, uint64_t at);
 /* Makes the planes of cells that are shown, and that are also this piece's own, from the flags.
  * False if there are no flags, or the planes were made already. */

@@ -11,7 +11,9 @@ target_sources(isoslab_objects PRIVATE
   contour/flags.c
   contour/geometry.c
   contour/gpu.c
+  contour/labels.c
   contour/pipeline.c
+  contour/prepared.c
   contour/reference.c
   contour/slab.c
   contour/volume.c)

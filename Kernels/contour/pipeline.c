@@ -32,6 +32,9 @@ static void state_needs(const void *user, const isoslab_worker *worker, isoslab_
                         isoslab_needs *needs) {
   const pipeline *line = user;
   if (worker) {
+    if (line->job->recipe)
+      isoslab_state_slicer_needs(line->job->recipe, worker,
+                                 isoslab_largest_grid(line->job, plan.unit_count).nz, needs);
     engine_of(worker)->state_needs(line->job, plan.unit_count, needs);
     return;
   }
@@ -49,12 +52,15 @@ static isoslab_workload workload_of(const pipeline *line) {
     limit = isoslab_min(
         limit,
         isoslab_max(READ_SLAB_SIZE / job->grid.slice / isoslab_type_size(job->volume.type), 16));
+  if (job->recipe)
+    limit = isoslab_min(limit, isoslab_slicer_limit(job->recipe, line->context->workers));
   if (line->context->worker_count > 1) /* several slabs each, so that a faster one takes more */
     limit = isoslab_min(limit, isoslab_divide_up(layer_count, 4 * line->context->worker_count));
   uint64_t smallest = isoslab_builder_smallest_chunk(line->builder), largest = smallest;
   while (largest < 16 * ISOSLAB_MIB && largest < 8 * job->grid.slice * layer_count)
     largest *= 2;
-  return (isoslab_workload){layer_count, limit, smallest, largest, state_needs, line, 0};
+  return (isoslab_workload){layer_count,         limit, smallest, largest, state_needs, line,
+                            job->held_host_bytes};
 }
 
 static void emit(void *user, int kind, const isoslab_run *run) {
@@ -64,22 +70,28 @@ static void emit(void *user, int kind, const isoslab_run *run) {
                                                                           run);
 }
 
-/* The share of all parts that is done after `passes` isovalues of a slab. */
+/* The share of the call that is done after `passes` isovalues of a slab. */
 static double share_after(const isoslab_job *job, const isoslab_slab *slab, double passes) {
   const isoslab_grid *grid = &slab->grid;
   double layers = (double)(slab->held_begin + grid->first - job->bottom) +
-                  (grid->stop - grid->first) * passes / (double)job->options->isovalue_count;
-  return layers / (double)(job->top - job->bottom);
+                  (grid->stop - grid->first) * passes / (double)job->surface_count;
+  double left = 1 - layers / (double)(job->top - job->bottom);
+  return job->share_to - left * (job->share_to - job->share_from);
 }
 
-static isoslab_status contour_slab(pipeline *line, isoslab_station *station,
-                                   const isoslab_slab *slab, const isoslab_slab *next) {
+static isoslab_status contour_slab(pipeline *line, isoslab_station *station, isoslab_slab *slab,
+                                   const isoslab_slab *next) {
   const isoslab_job *job = line->job;
   isoslab_worker *worker = station->worker;
-  for (size_t surface = 0; surface < job->options->isovalue_count; surface++) {
+  if (station->slicer) {
+    const void *slices;
+    ISOSLAB_TRY(isoslab_slicer_make(station->slicer, slab->held_begin, slab->grid.nz, &slices));
+    slab->samples = slices;
+  }
+  for (size_t surface = 0; surface < job->surface_count; surface++) {
     isoslab_pass pass;
     isoslab_counts counts;
-    if (!isoslab_set_pass(&pass, job, slab, job->options->isovalues[surface]))
+    if (!isoslab_set_pass(&pass, job, slab, job->isovalues[surface]))
       continue;
     station->progress_from = share_after(job, slab, (double)surface);
     station->progress_to = share_after(job, slab, (double)surface + COUNT_SHARE);
@@ -87,9 +99,14 @@ static isoslab_status contour_slab(pipeline *line, isoslab_station *station,
     ISOSLAB_TRY(engine_of(worker)->count(station, &pass, next, &counts));
     ISOSLAB_TRY(isoslab_feed_await_turn(&line->feed, worker, slab));
     double done = share_after(job, slab, (double)surface + 1);
-    isoslab_batch batch = {
-        surface, {counts.points, counts.triangles}, counts.reach, done, station->progress_to, done,
-        emit,    &(emission){station, &pass}};
+    isoslab_batch batch = {job->first_surface + surface,
+                           {counts.points, counts.triangles},
+                           counts.reach,
+                           done,
+                           station->progress_to,
+                           done,
+                           emit,
+                           &(emission){station, &pass}};
     ISOSLAB_TRY(isoslab_builder_add(line->builder, worker, &batch));
   }
   ISOSLAB_TRY(isoslab_feed_await_turn(&line->feed, worker, slab));
@@ -99,26 +116,40 @@ static isoslab_status contour_slab(pipeline *line, isoslab_station *station,
   return isoslab_progress(worker, ISOSLAB_POLL);
 }
 
-static isoslab_status work(isoslab_worker *worker, void *user) {
-  pipeline *line = user;
-  isoslab_station station = {.job = line->job,
-                             .worker = worker,
-                             .blocks = line->provision.blocks[worker->index],
-                             .plan = line->provision.plan,
-                             .simd = isoslab_simd_level()};
-  /* With several workers, the others provide the overlap. */
-  bool looks_ahead = isoslab_has_lone_gpu(line->context), found = false;
+static isoslab_status contour_slabs(pipeline *line, isoslab_station *station) {
+  isoslab_worker *worker = station->worker;
+  /* With several workers, the others provide the overlap; a slicer has its own. */
+  bool looks_ahead = isoslab_has_lone_gpu(line->context) && !station->slicer, found = false;
   isoslab_slab slab, next;
   ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
   while (found) {
     slab = next;
     if (looks_ahead)
       ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
-    ISOSLAB_TRY(contour_slab(line, &station, &slab, looks_ahead && found ? &next : NULL));
+    ISOSLAB_TRY(contour_slab(line, station, &slab, looks_ahead && found ? &next : NULL));
     if (!looks_ahead)
       ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
   }
   return ISOSLAB_OK;
+}
+
+static isoslab_status work(isoslab_worker *worker, void *user) {
+  pipeline *line = user;
+  const isoslab_job *job = line->job;
+  isoslab_station station = {.job = job,
+                             .worker = worker,
+                             .blocks = line->provision.blocks[worker->index],
+                             .plan = line->provision.plan,
+                             .simd = isoslab_simd_level()};
+  if (!job->recipe)
+    return contour_slabs(line, &station);
+  isoslab_status status =
+      isoslab_slicer_open(job->recipe, worker, station.blocks,
+                          isoslab_largest_grid(job, station.plan.unit_count).nz, &station.slicer);
+  if (status == ISOSLAB_OK)
+    status = contour_slabs(line, &station);
+  isoslab_slicer_close(station.slicer);
+  return status;
 }
 
 static void stop(void *user) {
@@ -133,7 +164,7 @@ static isoslab_status run_slabs(pipeline *line) {
   uint64_t layer_count = line->provision.plan.unit_count;
   line->builder->piece = shared[SHARED_PIECE];
   line->builder->interleaves =
-      job->options->isovalue_count > 1 && layer_count < (uint64_t)(job->top - job->bottom);
+      job->surface_count > 1 && layer_count < (uint64_t)(job->top - job->bottom);
   for (size_t i = SHARED_FEED; i < ISOSLAB_MAX_BLOCKS && first->gpu && first->may_pin; i++)
     isoslab_block_pin(shared[i], first->device, first->team);
   isoslab_status status =
@@ -165,19 +196,35 @@ static isoslab_status do_nothing(void *user) {
   return ISOSLAB_OK;
 }
 
-isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
-                               isoslab_builder *builder) {
-  bool has_work = job->grid.nx > 1 && job->grid.ny > 1 && job->end > job->begin &&
-                  job->options->isovalue_count > 0;
+static isoslab_status run_surfaces(isoslab_context *context, isoslab_job *job,
+                                   isoslab_builder *builder) {
+  bool has_work =
+      job->grid.nx > 1 && job->grid.ny > 1 && job->end > job->begin && job->surface_count > 0;
   pipeline line = {.job = job, .builder = builder, .context = context};
   /* An empty job still opens its devices, so that a missing one is not passed over in silence. */
   isoslab_task task = {.program = &isoslab_contour_program,
                        .element_count =
                            has_work ? job->grid.slice * (uint64_t)(job->top - job->bottom + 1) : 0,
-                       .needs_float64 = job->uses_double,
+                       .needs_float64 = job->uses_double ||
+                                        (job->recipe && isoslab_recipe_needs_float64(job->recipe)),
+                       .is_for_one_device = job->recipe,
                        .attempt = has_work ? attempt : do_nothing,
                        .rewind = rewind_job,
                        .user = &line};
   isoslab_builder_checkpoint(builder);
   return isoslab_dispatch(context, &task);
+}
+
+isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
+                               isoslab_builder *builder) {
+  if (!builder->device || job->surface_count < 2)
+    return run_surfaces(context, job, builder);
+  /* Only the host can sort surfaces that take turns, so on a device they follow each other. */
+  if (!job->volume.handle)
+    job->volume.handle = isoslab_new_handle();
+  for (size_t surface = 0; surface < job->options->isovalue_count; surface++) {
+    isoslab_choose_surface(job, surface);
+    ISOSLAB_TRY(run_surfaces(context, job, builder));
+  }
+  return ISOSLAB_OK;
 }

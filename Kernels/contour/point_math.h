@@ -128,19 +128,19 @@ ISOSLAB_INLINE bool OF(is_left_handed)(const isoslab_grid *grid, const isoslab_f
 
 /* ---- Normals from faces ---- */
 
-/* The case of a cell, or 0 if it is beyond the slab, hidden or has a NaN corner. */
+/* The case of a cell, or 256 if it is beyond the slab, hidden or has a NaN corner. */
 ISOSLAB_INLINE uint32_t OF(shown_case)(const isoslab_grid *grid, const isoslab_field *field,
                                        uint32_t x, uint32_t y, uint32_t z) {
   if (x >= grid->nx - 1 || y >= grid->ny - 1 || z >= grid->nz - 1)
-    return 0;
+    return 256;
   uint64_t at = isoslab_sample_index(grid, x, y, z);
   if (grid->has_flags && !(field->shown[at / 8] >> at % 8 & 1))
-    return 0;
+    return 256;
   uint32_t inside = 0;
   for (uint32_t corner = 0; corner < 8; corner++) {
     int side = isoslab_side(grid, field, at + isoslab_step_offset(grid, corner));
     if (side < 0)
-      return 0;
+      return 256;
     inside |= (uint32_t)side << corner;
   }
   return inside;
@@ -161,41 +161,92 @@ ISOSLAB_INLINE VECTOR OF(point_in_cell)(const isoslab_grid *grid, const OF(frame
                    OF(minus)(OF(node)(grid, field, x, y, z, corner | step), base), t);
 }
 
+/* Adds to `sum` the unit normals of those of a cell's triangles that have the point `own`. */
+ISOSLAB_INLINE VECTOR OF(add_faces)(const isoslab_grid *grid, const OF(frame) * frame,
+                                    const isoslab_field *field, uint32_t x, uint32_t y, uint32_t z,
+                                    ISOSLAB_GLOBAL const uint8_t *codes, uint32_t count,
+                                    uint32_t own, VECTOR sum) {
+  for (; count > 0; count--, codes += 3) {
+    if (codes[0] != own && codes[1] != own && codes[2] != own)
+      continue;
+    VECTOR a = {0, 0, 0}, b = a, c = a;
+    for (uint32_t i = 0; i < 3; i++) {
+      a = b;
+      b = c;
+      c = OF(point_in_cell)(grid, frame, field, x, y, z, codes[i]);
+    }
+    b = OF(minus)(b, a);
+    c = OF(minus)(c, a);
+    if (!OF(normalize)(&b) || !OF(normalize)(&c))
+      continue;
+    VECTOR normal = OF(cross)(b, c);
+    if (grid->layout == ISOSLAB_LAYOUT_IMAGE)
+      normal = OF(combine)(frame->duals, normal);
+    else if (OF(is_left_handed)(grid, field, x, y, z))
+      normal = OF(times)(normal, -1);
+    if (OF(normalize)(&normal))
+      sum = OF(plus)(sum, normal);
+  }
+  return sum;
+}
+
 /* Adds up the unit normals of the triangles at a point, in their order in the mesh. They are made
  * again from the samples, so a seam between slabs or ranks makes no difference. */
 ISOSLAB_INLINE VECTOR OF(sum_faces)(const isoslab_grid *grid, const OF(frame) * frame,
                                     const isoslab_field *field, uint32_t x, uint32_t y, uint32_t z,
-                                    uint32_t rank) {
+                                    uint32_t rank, uint32_t gaps) {
   VECTOR sum = {0, 0, 0};
   for (uint32_t corner = 8; corner-- > 0;) {
     if (corner & isoslab_edge_step(rank))
       continue;
     uint32_t cx = x - (corner & 1), cy = y - (corner >> 1 & 1), cz = z - (corner >> 2);
-    uint32_t inside = OF(shown_case)(grid, field, cx, cy, cz), own = 8 * corner + rank;
-    ISOSLAB_GLOBAL const uint8_t *codes = field->table + isoslab_case_start(inside);
-    for (uint32_t left = field->table[inside]; left > 0; left--, codes += 3) {
-      if (codes[0] != own && codes[1] != own && codes[2] != own)
-        continue;
-      VECTOR a = {0, 0, 0}, b = a, c = a;
-      for (uint32_t i = 0; i < 3; i++) {
-        a = b;
-        b = c;
-        c = OF(point_in_cell)(grid, frame, field, cx, cy, cz, codes[i]);
+    uint32_t inside = OF(shown_case)(grid, field, cx, cy, cz);
+    /* The surface, and then the caps on the three faces that have this corner. */
+    for (uint32_t part = 0; part < (gaps ? 4u : 1u) && inside < 256; part++) {
+      uint32_t axis = part - 1, count_at = inside, codes_at = isoslab_case_start(inside);
+      if (part > 0) {
+        if (!(gaps >> (corner ^ 1u << axis) & 1))
+          continue;
+        count_at = isoslab_cap_start(grid->caps_below, 2 * axis + (corner >> axis & 1), inside);
+        codes_at = count_at + 1;
       }
-      b = OF(minus)(b, a);
-      c = OF(minus)(c, a);
-      if (!OF(normalize)(&b) || !OF(normalize)(&c))
-        continue;
-      VECTOR normal = OF(cross)(b, c);
-      if (grid->layout == ISOSLAB_LAYOUT_IMAGE)
-        normal = OF(combine)(frame->duals, normal);
-      else if (OF(is_left_handed)(grid, field, cx, cy, cz))
-        normal = OF(times)(normal, -1);
-      if (OF(normalize)(&normal))
-        sum = OF(plus)(sum, normal);
+      sum = OF(add_faces)(grid, frame, field, cx, cy, cz, field->table + codes_at,
+                          field->table[count_at], 8 * corner + rank, sum);
     }
   }
   return sum;
+}
+
+/* ---- Normals on caps ---- */
+
+/* The sum of the outward unit normals of the open faces that have the edge with this step. */
+ISOSLAB_INLINE VECTOR OF(outward)(const isoslab_grid *grid, const OF(frame) * frame,
+                                  const isoslab_field *field, uint32_t x, uint32_t y, uint32_t z,
+                                  uint32_t step, uint32_t gaps) {
+  VECTOR sum = {0, 0, 0};
+  for (uint32_t axis = 0; axis < 3; axis++) {
+    int32_t count = 0;
+    for (uint32_t back = 0; back < 8; back++)
+      if (!((back | 1u << axis) & step) && gaps >> back & 1)
+        count += back >> axis & 1 ? -1 : 1;
+    if (count == 0)
+      continue;
+    VECTOR slopes = OF(of_step)(1u << axis, 1);
+    VECTOR across = grid->layout == ISOSLAB_LAYOUT_IMAGE
+                        ? OF(combine)(frame->duals, slopes)
+                        : OF(node_gradient)(grid, field, x, y, z, slopes);
+    if (OF(normalize)(&across))
+      sum = OF(plus)(sum, OF(times)(across, (REAL)count));
+  }
+  return sum;
+}
+
+/* A point where a cap meets the surface faces halfway between them, and so out of both. */
+ISOSLAB_INLINE VECTOR OF(bend_normal)(VECTOR normal, VECTOR outward, bool is_on_surface) {
+  if (!OF(normalize)(&outward))
+    return normal;
+  VECTOR halfway = OF(plus)(normal, outward);
+  return is_on_surface && OF(normalize)(&halfway) ? halfway : outward;
 }
 
 /* ---- The point ---- */
@@ -215,10 +266,11 @@ ISOSLAB_INLINE VECTOR OF(image_gradient)(const OF(frame) * frame, VECTOR start_s
 }
 
 /* Stores the point on the edge of a rank at sample (x, y, z) as element `index` of the outputs.
- * is_plain is a constant that promises an image and no face normals, and so drops their code. */
+ * `gaps` is from isoslab_gaps_around() with caps, and else 0. is_plain is a constant that promises
+ * an image with no face normals or caps, and so drops their code. */
 ISOSLAB_INLINE void OF(emit_point)(const isoslab_grid *grid, const OF(frame) * frame,
                                    const isoslab_field *field, bool is_plain, uint32_t x,
-                                   uint32_t y, uint32_t z, uint32_t rank,
+                                   uint32_t y, uint32_t z, uint32_t rank, uint32_t gaps,
                                    const isoslab_point_outputs *outputs, uint64_t index) {
   uint32_t step = isoslab_edge_step(rank);
   bool is_image = is_plain || grid->layout == ISOSLAB_LAYOUT_IMAGE;
@@ -247,8 +299,9 @@ ISOSLAB_INLINE void OF(emit_point)(const isoslab_grid *grid, const OF(frame) * f
 
   if (outputs->normals) {
     VECTOR normal =
-        by_faces ? OF(sum_faces)(grid, frame, field, x, y, z, rank) : OF(times)(gradient, -1);
-    if (!OF(normalize)(&normal)) {
+        by_faces ? OF(sum_faces)(grid, frame, field, x, y, z, rank, gaps) : OF(times)(gradient, -1);
+    bool has_direction = OF(normalize)(&normal);
+    if (!has_direction) {
       normal = is_image ? OF(combine)(frame->steps, OF(of_step)(step, 1))
                         : OF(minus)(OF(node)(grid, field, x, y, z, step),
                                     OF(node)(grid, field, x, y, z, 0));
@@ -256,6 +309,11 @@ ISOSLAB_INLINE void OF(emit_point)(const isoslab_grid *grid, const OF(frame) * f
       if (!OF(normalize)(&normal))
         normal = OF(make)(0, 0, 1); /* the edge has no length */
     }
+    if (!is_plain && grid->caps_below)
+      normal = OF(times)(normal, -1);
+    if (!is_plain && gaps && !(by_faces && has_direction))
+      normal = OF(bend_normal)(normal, OF(outward)(grid, frame, field, x, y, z, step, gaps),
+                               rank != ISOSLAB_CAP_RANK);
     OF(store_floats)(outputs->normals, index, normal);
   }
   if (outputs->gradients) {

@@ -54,9 +54,9 @@ ISOSLAB_INLINE bool isoslab_is_mirrored(const isoslab_grid *grid, const isoslab_
     return grid->is_mirrored;
 #if ISOSLAB_HAS_DOUBLE
   if (grid->position_type == ISOSLAB_TYPE_DOUBLE)
-    return isoslab_is_left_handed_double(grid, field, x, y, z);
+    return isoslab_is_left_handed_double(grid, field, x, y, z) != (bool)grid->caps_below;
 #endif
-  return isoslab_is_left_handed_float(grid, field, x, y, z);
+  return isoslab_is_left_handed_float(grid, field, x, y, z) != (bool)grid->caps_below;
 }
 
 #endif

@@ -48,10 +48,50 @@ static void find_sides(const layer *cells, const void *samples) {
   switch (cells->job->volume.type) { ISOSLAB_ALL_TYPES(SIDES_CASE) }
 }
 
-/* Most cells have all corners on one side, and then neither triangles nor points that start there.
- */
+/* Whether a cell lies within the whole volume, is not hidden and has no NaN corner. Where only
+ * another piece holds it, it is taken to. Indices may have wrapped below 0. */
+static bool is_solid(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
+  const isoslab_grid *grid = cells->grid;
+  const uint8_t *cell_flags = cells->job->volume.cell_flags;
+  if (x + grid->ox >= grid->wx - 1 || y + grid->oy >= grid->wy - 1 || z + grid->oz >= grid->wz - 1)
+    return false;
+  if (x >= grid->nx - 1 || y >= grid->ny - 1 || z >= grid->nz - 1)
+    return true;
+  uint32_t held = (uint32_t)cells->pass->slab->held_begin;
+  if (cell_flags && cell_flags[isoslab_cell_index(grid, x, y, held + z)] &
+                        (ISOSLAB_CELL_HIDDEN | ISOSLAB_CELL_REFINED))
+    return false;
+  for (uint32_t corner = 0; corner < 8; corner++) {
+    uint64_t at = isoslab_sample_index(grid, x, y, z) + isoslab_step_offset(grid, corner);
+    if (cells->sides[at] == UNUSABLE ||
+        (grid->has_flags && isoslab_is_hidden_sample(cells->job, held * grid->slice + at)))
+      return false;
+  }
+  return true;
+}
+
+/* Whether there is such a cell, and it is this job's to emit. */
+static bool is_live(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
+  const isoslab_grid *grid = cells->grid;
+  const uint8_t *cell_flags = cells->job->volume.cell_flags;
+  if (x >= grid->nx - 1 || y >= grid->ny - 1 || z < grid->bottom || z >= grid->top)
+    return false;
+  uint32_t held = (uint32_t)cells->pass->slab->held_begin;
+  return is_solid(cells, x, y, z) &&
+         !(cell_flags &&
+           cell_flags[isoslab_cell_index(grid, x, y, held + z)] & ISOSLAB_CELL_DUPLICATE);
+}
+
+static bool is_to_close(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
+  return cells->grid->is_capped && cells->sides[isoslab_sample_index(cells->grid, x, y, z)] ==
+                                       (cells->grid->caps_below ? OUTSIDE : INSIDE);
+}
+
+/* Most cells have all corners on one side, and then neither triangles nor points that start there,
+ * unless they may have caps. */
 static inline bool is_uniform(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
-  if (x + 1 == cells->grid->nx || y + 1 == cells->grid->ny || z + 1 == cells->grid->nz)
+  if (x + 1 == cells->grid->nx || y + 1 == cells->grid->ny || z + 1 == cells->grid->nz ||
+      is_to_close(cells, x, y, z))
     return false;
   const uint8_t *low = cells->sides + isoslab_sample_index(cells->grid, x, y, z),
                 *high = low + cells->grid->slice;
@@ -59,30 +99,58 @@ static inline bool is_uniform(const layer *cells, uint32_t x, uint32_t y, uint32
          memcmp(low, high, 2) == 0 && memcmp(low, high + cells->grid->nx, 2) == 0;
 }
 
-/* A cell's inside corners, or 0 if there is no such cell or it must emit nothing. */
-static uint32_t case_of(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
+/* Lists the codes of a cell's triangles: the surface's, then each open face's. Gives their number.
+ */
+static uint32_t list_triangles(const layer *cells, uint32_t x, uint32_t y, uint32_t z,
+                               uint8_t (*codes)[3]) {
   const isoslab_grid *grid = cells->grid;
-  const isoslab_volume *volume = &cells->job->volume;
-  if (x >= grid->nx - 1 || y >= grid->ny - 1 || z < grid->bottom || z >= grid->top)
+  const uint8_t *table = cells->job->table;
+  if (!is_live(cells, x, y, z))
     return 0;
-  uint32_t held = (uint32_t)cells->pass->slab->held_begin, inside = 0;
-  if (volume->cell_flags &&
-      volume->cell_flags[isoslab_cell_index(grid, x, y, held + z)] &
-          (ISOSLAB_CELL_HIDDEN | ISOSLAB_CELL_REFINED | ISOSLAB_CELL_DUPLICATE))
-    return 0;
-  for (uint32_t corner = 0; corner < 8; corner++) {
-    uint64_t at = isoslab_sample_index(grid, x, y, z) + isoslab_step_offset(grid, corner);
-    if (cells->sides[at] == UNUSABLE ||
-        (grid->has_flags && isoslab_is_hidden_sample(cells->job, held * grid->slice + at)))
-      return 0;
-    inside |= (uint32_t)cells->sides[at] << corner;
+  uint32_t inside = 0;
+  for (uint32_t corner = 0; corner < 8; corner++)
+    inside |=
+        (uint32_t)
+            cells->sides[isoslab_sample_index(grid, x, y, z) + isoslab_step_offset(grid, corner)]
+        << corner;
+  uint32_t count = table[inside];
+  memcpy(codes, table + isoslab_case_start(inside), count * sizeof *codes);
+  for (uint32_t face = 0; face < 6 && grid->is_capped; face++) {
+    uint32_t behind[3] = {x, y, z};
+    behind[face / 2] += face % 2 ? 1 : -1;
+    if (is_solid(cells, behind[0], behind[1], behind[2]))
+      continue;
+    const uint8_t *cap = table + isoslab_cap_start(grid->caps_below, face, inside);
+    memcpy(codes + count, cap + 1, cap[0] * sizeof *codes);
+    count += cap[0];
   }
-  return inside;
+  return count;
+}
+
+/* See isoslab_gaps_around(). */
+static uint32_t gaps_around(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
+  uint32_t gaps = 0;
+  for (uint32_t back = 0; back < 8 && cells->grid->is_capped; back++)
+    gaps |= (uint32_t)!is_solid(cells, x - (back & 1), y - (back >> 1 & 1), z - (back >> 2))
+            << back;
+  return gaps;
+}
+
+/* A sample has a point if it is of the closed phase, and a corner of a live cell's open face. */
+static bool has_cap_point(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
+  uint32_t gaps = is_to_close(cells, x, y, z) ? gaps_around(cells, x, y, z) : 0;
+  for (uint32_t back = 0; back < 8; back++)
+    if ((gaps >> (back ^ 1) | gaps >> (back ^ 2) | gaps >> (back ^ 4)) & 1 &&
+        is_live(cells, x - (back & 1), y - (back >> 1 & 1), z - (back >> 2)))
+      return true;
+  return false;
 }
 
 /* An edge has a point if its ends lie on different sides and some cell around it emits. */
 static bool has_point(const layer *cells, uint32_t x, uint32_t y, uint32_t z, uint32_t rank) {
   const isoslab_grid *grid = cells->grid;
+  if (rank >= grid->edge_count)
+    return rank == ISOSLAB_CAP_RANK && has_cap_point(cells, x, y, z);
   uint32_t step = isoslab_edge_step(rank);
   if (x + (step & 1) >= grid->nx || y + (step >> 1 & 1) >= grid->ny || z + (step >> 2) >= grid->nz)
     return false;
@@ -90,7 +158,7 @@ static bool has_point(const layer *cells, uint32_t x, uint32_t y, uint32_t z, ui
   if (cells->sides[at] == cells->sides[at + isoslab_step_offset(grid, step)])
     return false;
   for (uint32_t back = 0; back < 8; back++)
-    if (!(back & step) && case_of(cells, x - (back & 1), y - (back >> 1 & 1), z - (back >> 2)))
+    if (!(back & step) && is_live(cells, x - (back & 1), y - (back >> 1 & 1), z - (back >> 2)))
       return true;
   return false;
 }
@@ -117,10 +185,11 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
     *first_id(&cells, x, y, z) = counts->reach;
     if (is_uniform(&cells, x, y, z))
       continue;
-    for (uint32_t rank = 0; rank < grid->edge_count; rank++)
+    for (uint32_t rank = 0; rank <= ISOSLAB_CAP_RANK; rank++)
       counts->reach += has_point(&cells, x, y, z, rank);
+    uint8_t codes[ISOSLAB_MAX_CAPPED_TRIANGLES][3];
     if (z < grid->stop)
-      counts->triangles += cells.job->table[case_of(&cells, x, y, z)];
+      counts->triangles += list_triangles(&cells, x, y, z, codes);
   }
   cells.ids[2 * grid->slice] = counts->reach;
   counts->points = *first_id(&cells, 0, 0, grid->point_stop);
@@ -140,14 +209,15 @@ static void emit_points(isoslab_station *station, const isoslab_pass *pass,
       if (!has_point(&cells, x, y, z, rank) || id++ - run->first >= run->count)
         continue;
       uint64_t at = run->at + id - 1 - run->first;
+      uint32_t gaps = gaps_around(&cells, x, y, z);
       isoslab_origin origin;
       isoslab_point_outputs outputs = isoslab_outputs_at(cells.job, at, &origin);
       if (cells.job->uses_double)
-        isoslab_emit_point_double(grid, &pass->frame_double, &field, false, x, y, z, rank, &outputs,
-                                  0);
+        isoslab_emit_point_double(grid, &pass->frame_double, &field, false, x, y, z, rank, gaps,
+                                  &outputs, 0);
       else
-        isoslab_emit_point_float(grid, &pass->frame_float, &field, false, x, y, z, rank, &outputs,
-                                 0);
+        isoslab_emit_point_float(grid, &pass->frame_float, &field, false, x, y, z, rank, gaps,
+                                 &outputs, 0);
       isoslab_fill_point_arrays(cells.job, pass->slab->held_begin, &origin, 1, at);
     }
   }
@@ -173,9 +243,10 @@ static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
   FOR_EACH_SAMPLE(cells.grid, cells.grid->stop) {
     if (is_uniform(&cells, x, y, z))
       continue;
-    uint32_t inside = case_of(&cells, x, y, z);
-    const uint8_t *codes = field.table + isoslab_case_start(inside);
-    for (int left = field.table[inside]; left > 0; left--, codes += 3, number++) {
+    uint8_t listed[ISOSLAB_MAX_CAPPED_TRIANGLES][3];
+    const uint32_t listed_count = list_triangles(&cells, x, y, z, listed);
+    for (uint32_t triangle = 0; triangle < listed_count; triangle++, number++) {
+      const uint8_t *codes = listed[triangle];
       if (number - run->first >= run->count)
         continue;
       uint64_t at = run->at + number - run->first, cell = isoslab_cell_index(cells.grid, x, y, z);

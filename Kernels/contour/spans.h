@@ -5,73 +5,37 @@
  * the crossed edges. A point's id is its span's offset plus a count of lower bits, so welding needs
  * no hash, sort or atomic.
  *
- * Offsets have two levels. `prefixes` has 16 bits of points and 16 of triangles for each span,
+ * Offsets have two levels. `prefixes` has 15 bits of points and 17 of triangles for each span,
  * within its group of spans. `totals` has group_count + 1 point offsets and then as many triangle
  * offsets, scanned as one array. The last group always has a spare span. */
 #ifndef ISOSLAB_SPANS_H
 #define ISOSLAB_SPANS_H
 
-#include "contour/grid.h"
+#include "contour/borders.h"
 
-#define ISOSLAB_GPU_SPAN 30
-#define ISOSLAB_CPU_SPAN 62
-#define ISOSLAB_CPU_GROUP_SPANS 64
+/* Sets of ranks, as bits. Functions take one as the constant `ranks`, and drop the others' code. */
+#define ISOSLAB_CUBE_RANKS 0x07u
+#define ISOSLAB_TETRAHEDRON_RANKS 0x7fu
+#define ISOSLAB_WITH_CAPS (1u << ISOSLAB_CAP_RANK)
+#define ISOSLAB_ALL_RANKS 0xffu /* serves any job with caps */
+#define ISOSLAB_FOR_RANKS(rank, ranks)                                                             \
+  ISOSLAB_UNROLL                                                                                   \
+  for (uint32_t rank = 0; rank < 8; rank++)                                                        \
+    if ((ranks) >> rank & 1)
 
-#if ISOSLAB_ON_GPU
-typedef uint32_t isoslab_word;
-#define ISOSLAB_SPAN ISOSLAB_GPU_SPAN
-#define ISOSLAB_GROUP_SPANS ISOSLAB_GROUP
-#else
-typedef uint64_t isoslab_word;
-#define ISOSLAB_SPAN ISOSLAB_CPU_SPAN
-#define ISOSLAB_GROUP_SPANS ISOSLAB_CPU_GROUP_SPANS
-#endif
-#define ISOSLAB_WORD_BITS (ISOSLAB_SPAN + 2)
-
-/* A bit plane ends with at least one spare word. */
-#define ISOSLAB_PLANE_SIZE(sample_count) (((sample_count) / 64 + 2) * 8)
-
-typedef struct isoslab_planes {
-  /* A bit plane on a GPU. On a CPU, where shifts are dear, a word for each span instead. */
-  ISOSLAB_GLOBAL const isoslab_word *inside;
-  ISOSLAB_GLOBAL const isoslab_word *live; /* cells that emit, if is_masked */
-  ISOSLAB_GLOBAL const uint32_t *prefixes;
-  ISOSLAB_GLOBAL const uint64_t *totals;
-} isoslab_planes;
+/* A sample has at most 8 points, and a cell with its caps this many triangles. */
+#define ISOSLAB_MAX_CAPPED_TRIANGLES 33
+#define ISOSLAB_POINT_BITS 15
+#define ISOSLAB_POINT_MASK ((1u << ISOSLAB_POINT_BITS) - 1)
 
 typedef struct isoslab_span {
   uint32_t index, x, y, z;
   isoslab_word rows[4];  /* inside bits at y, y + 1, and both again at z + 1 */
-  isoslab_word edges[7]; /* crossed edges by rank, the next span's first sample included */
+  isoslab_word edges[8]; /* crossed edges by rank, the next span's first sample included */
   isoslab_word cells;    /* those that emit triangles */
+  isoslab_word rim;      /* with caps: samples next to a cell that is not solid */
+  isoslab_word faces[6]; /* with caps, after isoslab_load_faces() */
 } isoslab_span;
-
-ISOSLAB_INLINE isoslab_word isoslab_below(uint32_t bit) {
-  return ((isoslab_word)1 << bit) - 1;
-}
-
-ISOSLAB_INLINE isoslab_word isoslab_window(ISOSLAB_GLOBAL const isoslab_word *plane, uint64_t at) {
-  uint64_t word = at / ISOSLAB_WORD_BITS;
-  uint32_t shift = (uint32_t)at % ISOSLAB_WORD_BITS;
-#if ISOSLAB_ON_GPU
-  return (isoslab_word)((plane[word] | (uint64_t)plane[word + 1] << 32) >> shift);
-#else
-  return plane[word] >> shift | plane[word + 1] << 1 << (63 - shift);
-#endif
-}
-
-/* Word `index` of the live plane: cells with no NaN corner that are this piece's to emit. */
-ISOSLAB_INLINE isoslab_word isoslab_live_word(const isoslab_grid *grid,
-                                              ISOSLAB_GLOBAL const isoslab_word *numbers,
-                                              ISOSLAB_GLOBAL const isoslab_word *owned,
-                                              uint64_t index) {
-  isoslab_word live = grid->has_flags ? owned[index] : ~(isoslab_word)0;
-  for (uint32_t corner = 0; corner < 8; corner++) {
-    uint64_t at = index * ISOSLAB_WORD_BITS + isoslab_step_offset(grid, corner);
-    live &= at < grid->sample_count ? isoslab_window(numbers, at) : 0;
-  }
-  return live;
-}
 
 ISOSLAB_INLINE void isoslab_locate_span(const isoslab_grid *grid, uint32_t index,
                                         isoslab_span *span) {
@@ -84,8 +48,7 @@ ISOSLAB_INLINE void isoslab_locate_span(const isoslab_grid *grid, uint32_t index
 
 /* An edge keeps its point only if a live cell touches it. */
 ISOSLAB_INLINE void isoslab_mask_span(const isoslab_grid *grid, const isoslab_planes *planes,
-                                      uint32_t edge_count, isoslab_word with_next,
-                                      isoslab_span *span) {
+                                      uint32_t ranks, isoslab_word with_next, isoslab_span *span) {
   isoslab_word touching[8]; /* the cell that lies back from each sample by this step */
   ISOSLAB_UNROLL
   for (uint32_t back = 0; back < 8; back += 2) {
@@ -98,8 +61,7 @@ ISOSLAB_INLINE void isoslab_mask_span(const isoslab_grid *grid, const isoslab_pl
           touching[back] << 1 | (span->x > 0 ? isoslab_window(planes->live, at - 1) & 1 : 0);
     }
   }
-  ISOSLAB_UNROLL
-  for (uint32_t rank = 0; rank < edge_count; rank++) {
+  ISOSLAB_FOR_RANKS(rank, ranks & ~ISOSLAB_WITH_CAPS) {
     isoslab_word touched = 0;
     ISOSLAB_UNROLL
     for (uint32_t back = 0; back < 8; back++)
@@ -109,10 +71,9 @@ ISOSLAB_INLINE void isoslab_mask_span(const isoslab_grid *grid, const isoslab_pl
   span->cells &= touching[0];
 }
 
-/* Fills in a span whose position is set. Pass a constant edge_count. False if nothing is crossed.
- */
+/* Fills in a span whose position is set. False if it surely emits nothing. */
 ISOSLAB_INLINE bool isoslab_load_span(const isoslab_grid *grid, const isoslab_planes *planes,
-                                      uint32_t edge_count, isoslab_span *span) {
+                                      uint32_t ranks, isoslab_span *span) {
   /* At the far faces the missing row repeats the present one. */
   bool has_y = span->y + 1 < grid->ny, has_z = span->z < grid->top;
 #if ISOSLAB_ON_GPU
@@ -129,15 +90,16 @@ ISOSLAB_INLINE bool isoslab_load_span(const isoslab_grid *grid, const isoslab_pl
   isoslab_word r2 = span->rows[2] = ISOSLAB_ROW(at + over);
   isoslab_word r3 = span->rows[3] = ISOSLAB_ROW(at + up + over);
 
-  uint32_t left = grid->nx - span->x;
-  isoslab_word present = left < ISOSLAB_WORD_BITS ? isoslab_below(left) : ~(isoslab_word)0;
+  isoslab_word present = isoslab_first_bits(grid->nx - span->x);
   isoslab_word with_next = present >> 1;
   isoslab_word in_y = has_y ? present : 0, in_z = has_z ? present : 0;
   isoslab_word uneven = ((r0 ^ r1) | (r0 ^ r2) | (r0 ^ r3)) & present;
   span->edges[0] = (r0 ^ r0 >> 1) & with_next;
   span->edges[1] = (r0 ^ r1) & present;
   span->edges[2] = (r0 ^ r2) & present;
-  if (edge_count > 3) {
+  if (ranks == ISOSLAB_ALL_RANKS && grid->edge_count == 3)
+    in_y = in_z = 0;
+  if (ranks >> 3 & 1) {
     span->edges[3] = (r0 ^ r1 >> 1) & with_next & in_y;
     span->edges[4] = (r0 ^ r2 >> 1) & with_next & in_z;
     span->edges[5] = (r0 ^ r3) & in_y & in_z;
@@ -147,28 +109,47 @@ ISOSLAB_INLINE bool isoslab_load_span(const isoslab_grid *grid, const isoslab_pl
   span->cells = (uneven | uneven >> 1 | span->edges[0]) & with_next & own_cells;
   bool is_crossed = (uneven | span->edges[0]) != 0;
   if (grid->is_masked && is_crossed)
-    isoslab_mask_span(grid, planes, edge_count, with_next, span);
-  return is_crossed;
+    isoslab_mask_span(grid, planes, ranks, with_next, span);
+  if (!(ranks & ISOSLAB_WITH_CAPS))
+    return is_crossed;
+  isoslab_word closed = (grid->caps_below ? ~r0 : r0) & present;
+  span->edges[ISOSLAB_CAP_RANK] = span->rim = 0;
+  if ((!is_crossed && !closed) || isoslab_is_deep(grid, span->x, span->y, span->z))
+    return is_crossed;
+  span->edges[ISOSLAB_CAP_RANK] =
+      closed & isoslab_open_corners(grid, planes, span->x, span->y, span->z, &span->rim);
+  return true;
+}
+
+/* Adds to a loaded span's cells those with an open face, which it returns. */
+ISOSLAB_INLINE isoslab_word isoslab_load_faces(const isoslab_grid *grid,
+                                               const isoslab_planes *planes, uint32_t ranks,
+                                               isoslab_span *span) {
+  if (!(ranks & ISOSLAB_WITH_CAPS) || span->z >= grid->stop ||
+      isoslab_is_deep(grid, span->x, span->y, span->z))
+    return 0;
+  isoslab_word closed = grid->caps_below ? ~span->rows[0] : span->rows[0];
+  isoslab_word open = isoslab_open_faces(grid, planes, span->x, span->y, span->z, span->faces) &
+                      (closed | span->cells);
+  span->cells |= open;
+  return open;
 }
 
 /* The points of the span's samples below `bit`. */
-ISOSLAB_INLINE uint32_t isoslab_points_below(const isoslab_span *span, uint32_t edge_count,
+ISOSLAB_INLINE uint32_t isoslab_points_below(const isoslab_span *span, uint32_t ranks,
                                              uint32_t bit) {
   uint32_t count = 0;
-  ISOSLAB_UNROLL
-  for (uint32_t rank = 0; rank < edge_count; rank++)
-    count += isoslab_popcount(span->edges[rank] & isoslab_below(bit));
+  ISOSLAB_FOR_RANKS(rank, ranks)
+  count += isoslab_popcount(span->edges[rank] & isoslab_below(bit));
   return count;
 }
 
 /* Bit r is set if the edge of rank r at this sample has a point. */
-ISOSLAB_INLINE uint32_t isoslab_ranks_at(const isoslab_span *span, uint32_t edge_count,
-                                         uint32_t bit) {
-  uint32_t ranks = 0;
-  ISOSLAB_UNROLL
-  for (uint32_t rank = 0; rank < edge_count; rank++)
-    ranks |= (uint32_t)(span->edges[rank] >> bit & 1) << rank;
-  return ranks;
+ISOSLAB_INLINE uint32_t isoslab_ranks_at(const isoslab_span *span, uint32_t ranks, uint32_t bit) {
+  uint32_t found = 0;
+  ISOSLAB_FOR_RANKS(rank, ranks)
+  found |= (uint32_t)(span->edges[rank] >> bit & 1) << rank;
+  return found;
 }
 
 ISOSLAB_INLINE uint32_t isoslab_cell_case(const isoslab_span *span, uint32_t bit) {
@@ -176,16 +157,24 @@ ISOSLAB_INLINE uint32_t isoslab_cell_case(const isoslab_span *span, uint32_t bit
                     (span->rows[2] >> bit & 3) << 4 | (span->rows[3] >> bit & 3) << 6);
 }
 
-/* The span's points, and its triangles times 65536. */
+/* The span's points, and above ISOSLAB_POINT_BITS its triangles. */
 ISOSLAB_INLINE uint32_t isoslab_count_span(const isoslab_grid *grid, const isoslab_planes *planes,
-                                           ISOSLAB_GLOBAL const uint8_t *table, uint32_t edge_count,
+                                           ISOSLAB_GLOBAL const uint8_t *table, uint32_t ranks,
                                            isoslab_span *span) {
-  if (!isoslab_load_span(grid, planes, edge_count, span))
+  if (!isoslab_load_span(grid, planes, ranks, span))
     return 0;
+  isoslab_word open = isoslab_load_faces(grid, planes, ranks, span);
   uint32_t triangle_count = 0;
   for (isoslab_word cells = span->cells; cells; cells &= cells - 1)
     triangle_count += table[isoslab_cell_case(span, isoslab_lowest_bit(cells))];
-  return isoslab_points_below(span, edge_count, ISOSLAB_SPAN) | triangle_count << 16;
+  if (open) {
+    ISOSLAB_UNROLL
+    for (uint32_t face = 0; face < 6; face++)
+      for (isoslab_word cells = span->faces[face] & open; cells; cells &= cells - 1)
+        triangle_count += table[isoslab_cap_start(
+            grid->caps_below, face, isoslab_cell_case(span, isoslab_lowest_bit(cells)))];
+  }
+  return isoslab_points_below(span, ranks, ISOSLAB_SPAN) | triangle_count << ISOSLAB_POINT_BITS;
 }
 
 #define ISOSLAB_POINTS 0
@@ -200,7 +189,8 @@ ISOSLAB_INLINE uint64_t isoslab_group_offset(const isoslab_grid *grid, const iso
 
 ISOSLAB_INLINE uint32_t isoslab_span_prefix(const isoslab_planes *planes, uint32_t kind,
                                             uint32_t index) {
-  return planes->prefixes[index] >> 16 * kind & 0xffff;
+  uint32_t both = planes->prefixes[index];
+  return kind == ISOSLAB_POINTS ? both & ISOSLAB_POINT_MASK : both >> ISOSLAB_POINT_BITS;
 }
 
 /* The points or triangles of the slab before a span. */
@@ -229,14 +219,14 @@ ISOSLAB_INLINE uint32_t isoslab_find_span(const isoslab_grid *grid, const isosla
 
 /* The span that lies at y + 1 (bit 0 of `row`) and z + 1 (bit 1) of another, and its first id. */
 ISOSLAB_INLINE uint64_t isoslab_load_neighbour(const isoslab_grid *grid,
-                                               const isoslab_planes *planes, uint32_t edge_count,
+                                               const isoslab_planes *planes, uint32_t ranks,
                                                const isoslab_span *span, uint32_t row,
                                                isoslab_span *neighbour) {
   neighbour->index = span->index + ((row & 1) + (row >> 1) * grid->ny) * grid->row_spans;
   neighbour->x = span->x;
   neighbour->y = span->y + (row & 1);
   neighbour->z = span->z + (row >> 1);
-  isoslab_load_span(grid, planes, edge_count, neighbour);
+  isoslab_load_span(grid, planes, ranks, neighbour);
   return isoslab_span_offset(grid, planes, ISOSLAB_POINTS, neighbour->index);
 }
 

@@ -45,6 +45,8 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
   columns[ISOSLAB_COLUMN_SCALARS].element_size =
       options->with_scalars ? isoslab_type_size(scalar_type) : 0;
   columns[ISOSLAB_COLUMN_TRIANGLES].kind = columns[ISOSLAB_COLUMN_OFFSETS].kind = 1;
+  columns[ISOSLAB_COLUMN_LABELS] =
+      (isoslab_column){.kind = 1, .element_size = options->by_label ? sizeof(int32_t) : 0};
   set_id_width(builder, options->wide_indices);
   for (size_t i = 0; i < array_count; i++)
     columns[ISOSLAB_COLUMN_ARRAYS + i] = (isoslab_column){
@@ -52,10 +54,17 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
   return ISOSLAB_OK;
 }
 
+static isoslab_device *owner_of_columns(const isoslab_builder *builder) {
+  return builder->device && !builder->options->device_buffers ? builder->device : NULL;
+}
+
 static void release_columns(isoslab_builder *builder) {
   for (size_t i = 0; i < builder->column_count; i++) {
-    isoslab_block_release(builder->columns[i].block);
-    builder->columns[i].block = NULL;
+    isoslab_column *column = &builder->columns[i];
+    isoslab_block_release(column->block);
+    isoslab_free_on_device(owner_of_columns(builder), column->data);
+    column->block = NULL;
+    column->data = NULL;
   }
 }
 
@@ -91,7 +100,7 @@ static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const
                          double share_done) {
   isoslab_context *context = builder->context;
   double room = (double)builder->memory_limit;
-  if (mesh_size(builder, counts) > room)
+  if (!builder->device && mesh_size(builder, counts) > room)
     return false;
   /* Pinning costs more than it saves in one call, so it waits for a second. */
   bool pins =
@@ -99,7 +108,9 @@ static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const
   for (size_t i = 0; i < builder->column_count; i++) {
     isoslab_column *column = &builder->columns[i];
     uint64_t size = column_size(builder, i, counts);
-    if (size == 0)
+    if (builder->device && !isoslab_grow_on_device(builder, worker, column, size, share_done >= 1))
+      return false;
+    if (size == 0 || builder->device)
       continue;
     double guess = share_done < 1 ? (double)size / share_done : 0;
     if (isoslab_array_would_move(column->block, size))
@@ -157,6 +168,9 @@ static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *work
     builder->state = ISOSLAB_OUT_OF_ROOM;
     return ISOSLAB_OK;
   }
+  if (just_widened && builder->device && before[1] > 0)
+    return ISOSLAB_FAIL(&worker->fault, ISOSLAB_ERROR_LIMIT,
+                        "the mesh on the device has outgrown 32-bit ids: ask for wide indices");
   if (just_widened) {
     isoslab_drain(worker);
     widen_ids(builder->columns[ISOSLAB_COLUMN_TRIANGLES].data, 3 * before[1]);
@@ -173,7 +187,7 @@ static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *work
     }
   }
   /* These cost nothing while a GPU is still downloading. */
-
+  isoslab_fill_labels(builder, worker->team, batch->surface, before[1], batch->counts[1]);
   isoslab_fill_scalars(builder, worker->team, batch->surface, before[0], batch->counts[0]);
   if (after[1] > 0)
     isoslab_fill_offsets(builder, worker->team, before[1], batch->counts[1] + 1);
@@ -202,7 +216,7 @@ isoslab_status isoslab_builder_add(isoslab_builder *builder, isoslab_worker *wor
   if (builder->state == ISOSLAB_BUILDING)
     ISOSLAB_TRY(builder->options->write ? isoslab_write_batch(builder, worker, batch)
                                         : store_batch(builder, worker, batch, must_widen));
-  if (builder->state != ISOSLAB_BUILDING && builder->columns[ISOSLAB_COLUMN_POINTS].block) {
+  if (builder->state != ISOSLAB_BUILDING && builder->columns[ISOSLAB_COLUMN_POINTS].data) {
     isoslab_drain(worker);
     release_columns(builder);
   }
@@ -236,6 +250,13 @@ static isoslab_status check_outcome(const isoslab_builder *builder) {
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_TOO_MANY_TRIANGLES,
                         "the surface has %" PRIu64 " triangles, more than the maximum of %" PRIu64,
                         counts[1], builder->options->maximum_triangles);
+  if (builder->state == ISOSLAB_OUT_OF_ROOM && builder->device)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_MEMORY,
+                        "the mesh of %" PRIu64 " points and %" PRIu64
+                        " triangles, %.0f bytes in all, does not fit %s %s",
+                        counts[0], counts[1], mesh_size(builder, counts),
+                        owner_of_columns(builder) ? "the free memory of" : "the buffers given on",
+                        builder->device->name);
   if (builder->state == ISOSLAB_OUT_OF_ROOM)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_MEMORY,
                         "out of memory: the mesh of %" PRIu64 " points and %" PRIu64
@@ -253,15 +274,22 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
     ISOSLAB_TRY(isoslab_sort_surfaces(builder, context->teams[0]));
     context->report.finish_seconds += context->is_profiling ? isoslab_now() - start : 0;
   }
-  size_t size = sizeof **mesh + builder->column_count * sizeof(void *);
-  if (!(*mesh = calloc(1, size)))
+  size_t size = sizeof(isoslab_whole_mesh) + builder->column_count * sizeof(void *);
+  isoslab_whole_mesh *whole = calloc(1, size);
+  if (!whole)
     return isoslab_out_of_memory(&context->fault, size);
-  **mesh = isoslab_empty_mesh(builder, (void **)(*mesh + 1));
+  whole->mesh = isoslab_empty_mesh(builder, whole->arrays);
+  whole->owner = owner_of_columns(builder);
+  *mesh = &whole->mesh;
   (*mesh)->point_count = builder->total.counts[0];
   (*mesh)->triangle_count = builder->total.counts[1];
   for (size_t i = 0; i < builder->column_count; i++) {
-    *isoslab_mesh_member(*mesh, i) = isoslab_lend_array(builder->columns[i].block);
-    builder->columns[i].block = NULL;
+    isoslab_column *column = &builder->columns[i];
+    bool is_on_device = builder->device && column_size(builder, i, builder->total.counts) > 0;
+    *isoslab_mesh_member(*mesh, i) =
+        is_on_device ? column->data : isoslab_lend_array(column->block);
+    column->block = NULL;
+    column->data = NULL;
   }
   return ISOSLAB_OK;
 }

@@ -17,6 +17,7 @@ enum {
   ISOSLAB_COLUMN_SCALARS,
   ISOSLAB_COLUMN_TRIANGLES,
   ISOSLAB_COLUMN_OFFSETS,
+  ISOSLAB_COLUMN_LABELS,
   ISOSLAB_COLUMN_ARRAYS
 };
 
@@ -26,6 +27,7 @@ typedef struct isoslab_column {
   size_t element_size; /* 0 if the array is not wanted */
   char *data;
   isoslab_block *block;
+  uint64_t device_size; /* bytes at `data`, if that is on a device */
 } isoslab_column;
 
 /* Elements [first, first + count) of a batch, to be stored in the columns from `at` on. */
@@ -40,7 +42,7 @@ typedef struct isoslab_batch {
   uint64_t reach;    /* its triangles use ids below id_base + reach */
   double share_done; /* of the whole job after this batch, to guess the final size; 1 if last */
   double progress_from, progress_to;
-  /* Fills all columns of the kind but scalars and offsets. May only queue the work. */
+  /* Fills all columns of the kind but scalars, offsets and labels. May only queue the work. */
   void (*emit)(void *user, int kind, const isoslab_run *run);
   void *user;
 } isoslab_batch;
@@ -73,6 +75,7 @@ typedef struct isoslab_builder {
   isoslab_logged_batch *log; /* if it interleaves */
   size_t log_count, log_capacity, saved_log_count;
   void **piece_arrays;
+  isoslab_device *device; /* that the columns are on; NULL for the host */
 } isoslab_builder;
 
 /* `arrays` is a list from isoslab_adopt_arrays(). Destroy the builder whatever the outcome. */
@@ -81,6 +84,12 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
                                     isoslab_type scalar_type, const isoslab_array *arrays,
                                     size_t point_array_count, size_t cell_array_count);
 void isoslab_builder_destroy(isoslab_builder *builder);
+
+/* Before the first batch: has the columns be on the context's CUDA device, as the options say. */
+isoslab_status isoslab_builder_use_device(isoslab_builder *builder);
+/* Fails unless the context is set to one CUDA device, and that holds these bytes, called `name`. */
+isoslab_status isoslab_check_on_device(isoslab_context *context, const void *data, uint64_t size,
+                                       const char *name);
 
 /* The smallest chunk size, a power of two, with which pieces can be made. */
 uint64_t isoslab_builder_smallest_chunk(const isoslab_builder *builder);
@@ -105,6 +114,8 @@ static inline char *isoslab_column_at(const isoslab_builder *builder, size_t col
 
 void isoslab_fill_scalars(const isoslab_builder *builder, isoslab_team *team, size_t surface,
                           uint64_t at, uint64_t count);
+void isoslab_fill_labels(const isoslab_builder *builder, isoslab_team *team, size_t surface,
+                         uint64_t at, uint64_t count);
 void isoslab_fill_offsets(const isoslab_builder *builder, isoslab_team *team, uint64_t at,
                           uint64_t count);
 /* Puts logged batches in the order of their surfaces, and makes their ids count from the mesh's
@@ -114,6 +125,18 @@ isoslab_status isoslab_write_batch(isoslab_builder *builder, isoslab_worker *wor
                                    const isoslab_batch *batch);
 isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_batch *batch, int kind,
                                       uint64_t done);
+/* False if a column cannot get `size` bytes. It keeps its contents. */
+bool isoslab_grow_on_device(isoslab_builder *builder, isoslab_worker *worker,
+                            isoslab_column *column, uint64_t size, bool is_final);
+void isoslab_free_on_device(isoslab_device *device, void *array);
+
+/* What the library hands out as a mesh. */
+typedef struct isoslab_whole_mesh {
+  isoslab_mesh mesh;
+  isoslab_device *owner; /* of its arrays, if they are Isoslab's own memory on a device */
+  void *arrays[];
+} isoslab_whole_mesh;
+
 /* The member of a mesh that holds a column. */
 void **isoslab_mesh_member(isoslab_mesh *mesh, size_t column);
 isoslab_mesh isoslab_empty_mesh(const isoslab_builder *builder, void **arrays);

@@ -3,6 +3,7 @@
 
 #include "runtime/dialect.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define FILL_GRAIN (UINT64_C(1) << 17)
@@ -15,6 +16,7 @@ void **isoslab_mesh_member(isoslab_mesh *mesh, size_t column) {
   case ISOSLAB_COLUMN_SCALARS: return &mesh->scalars;
   case ISOSLAB_COLUMN_TRIANGLES: return &mesh->triangles;
   case ISOSLAB_COLUMN_OFFSETS: return &mesh->offsets;
+  case ISOSLAB_COLUMN_LABELS: return (void **)&mesh->labels;
   default: return &mesh->point_arrays[column - ISOSLAB_COLUMN_ARRAYS]; /* cell arrays follow */
   }
 }
@@ -25,15 +27,20 @@ isoslab_mesh isoslab_empty_mesh(const isoslab_builder *builder, void **arrays) {
                         .point_arrays = arrays,
                         .point_array_count = builder->point_array_count,
                         .cell_arrays = arrays + builder->point_array_count,
-                        .cell_array_count = builder->cell_array_count};
+                        .cell_array_count = builder->cell_array_count,
+                        .device = builder->device ? builder->device->name : NULL};
 }
 
 void isoslab_mesh_destroy(isoslab_mesh *mesh) {
   if (!mesh)
     return;
   for (size_t i = 0; i < ISOSLAB_COLUMN_ARRAYS + mesh->point_array_count + mesh->cell_array_count;
-       i++)
-    isoslab_free(*isoslab_mesh_member(mesh, i));
+       i++) {
+    if (mesh->device)
+      isoslab_free_on_device(((isoslab_whole_mesh *)mesh)->owner, *isoslab_mesh_member(mesh, i));
+    else
+      isoslab_free(*isoslab_mesh_member(mesh, i));
+  }
   free(mesh);
 }
 
@@ -54,10 +61,28 @@ static void fill_constant(void *user, uint64_t begin, uint64_t end) {
   switch (task.type) { ISOSLAB_ALL_TYPES(CONSTANT_CASE) }
 }
 
+/* Caps have points even for an isovalue that the type cannot hold. */
+static double nearest_within(isoslab_type type, double value) {
+  if (type >= ISOSLAB_FLOAT32)
+    return value;
+  bool is_signed = type % 2 == 0;
+  double past_highest = ldexp(1, 8 * (int)isoslab_type_size(type) - is_signed);
+  return fmin(fmax(value, is_signed ? -past_highest : 0), nextafter(past_highest, 0));
+}
+
 void isoslab_fill_scalars(const isoslab_builder *builder, isoslab_team *team, size_t surface,
                           uint64_t at, uint64_t count) {
   const isoslab_column *column = &builder->columns[ISOSLAB_COLUMN_SCALARS];
-  filling task = {column->data, builder->scalar_type, builder->options->isovalues[surface], at};
+  filling task = {column->data, builder->scalar_type,
+                  nearest_within(builder->scalar_type, builder->options->isovalues[surface]), at};
+  if (column->element_size)
+    isoslab_parallel_for(team, count, FILL_GRAIN, fill_constant, &task);
+}
+
+void isoslab_fill_labels(const isoslab_builder *builder, isoslab_team *team, size_t surface,
+                         uint64_t at, uint64_t count) {
+  const isoslab_column *column = &builder->columns[ISOSLAB_COLUMN_LABELS];
+  filling task = {column->data, ISOSLAB_INT32, builder->options->isovalues[surface], at};
   if (column->element_size)
     isoslab_parallel_for(team, count, FILL_GRAIN, fill_constant, &task);
 }

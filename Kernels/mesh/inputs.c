@@ -28,6 +28,17 @@ isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
     if (isnan(own->isovalues[i]))
       return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
                           "isovalue %zu of %zu is NaN (not a number)", i + 1, own->isovalue_count);
+  ISOSLAB_TRY(check_choice(own->cap, ISOSLAB_CAP_BELOW, "cap", fault));
+  if (own->connectivity != 0 && own->connectivity != 6 && own->connectivity != 26)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the connectivity is %d; it must be 6 or 26",
+                        own->connectivity);
+  for (size_t i = 0; i < own->isovalue_count && own->by_label; i++)
+    if (!isoslab_is_label(own->isovalues[i]))
+      return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                          "%.17g is no label: labels are whole numbers within 32 bits",
+                          own->isovalues[i]);
+  own->cap = own->by_label ? ISOSLAB_CAP_ABOVE : own->cap;
+  own->keep_on_device = own->keep_on_device || own->device_buffers;
   return ISOSLAB_OK;
 }
 

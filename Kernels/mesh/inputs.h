@@ -4,9 +4,19 @@
 
 #include "runtime/fault.h"
 
+#include <stdbool.h>
+
 /* `own` still points at the caller's isovalues. */
 isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
                                      const isoslab_contour_options *given, isoslab_fault *fault);
+
+static inline bool isoslab_is_label(double value) {
+  return value >= INT32_MIN && value <= INT32_MAX && value == (int32_t)value;
+}
+
+static inline bool isoslab_selects_components(const isoslab_contour_options *options) {
+  return options->largest_component || options->smallest_component_size > 1;
+}
 
 /* One list for the caller to free(): the point arrays, then the cell arrays. */
 isoslab_status isoslab_adopt_arrays(isoslab_array **own, const isoslab_array *point_arrays,

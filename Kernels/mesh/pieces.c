@@ -52,6 +52,8 @@ isoslab_status isoslab_write_batch(isoslab_builder *builder, isoslab_worker *wor
       batch->emit(batch->user, kind, &run);
       if (kind == 0)
         isoslab_fill_scalars(builder, worker->team, batch->surface, 0, run.count);
+      else
+        isoslab_fill_labels(builder, worker->team, batch->surface, 0, run.count);
       ISOSLAB_TRY(isoslab_drain(worker));
       *(kind == 0 ? &piece.point_count : &piece.triangle_count) = run.count;
       isoslab_status status = options->write(options->write_user, batch->surface, &piece);

@@ -37,6 +37,10 @@ static isoslab_status check_extent(isoslab_volume *volume, isoslab_fault *fault)
 }
 
 isoslab_status isoslab_check_volume_data(const isoslab_volume *volume, isoslab_fault *fault) {
+  if (volume->is_on_device)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "samples on a device can only be contoured, with no preparation, "
+                        "components or labels: copy them to the host");
   ISOSLAB_TRY(isoslab_check_tuples(volume->samples, volume->type, volume->component_count,
                                    "the samples", fault));
   ISOSLAB_TRY(isoslab_check_component(volume->component, volume->component_count, fault));

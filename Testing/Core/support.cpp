@@ -125,6 +125,7 @@ void Mesh::append(const isoslab_mesh &piece, size_t scalarSize,
   appendBytes(scalars, piece.scalars, piece.point_count * scalarSize);
   appendBytes(triangles, piece.triangles, piece.triangle_count * 3 * isoslab_type_size(indexType));
   appendBytes(offsets, piece.offsets, (piece.triangle_count + 1) * isoslab_type_size(indexType));
+  appendBytes(labels, piece.labels, piece.triangle_count * sizeof(int32_t));
   arrays.resize(tupleSizes.size());
   for (size_t i = 0; i < piece.point_array_count; i++)
     appendBytes(arrays[i], piece.point_arrays[i], piece.point_count * tupleSizes[i]);
@@ -191,7 +192,8 @@ testing::AssertionResult sameBytes(const Mesh &actual, const Mesh &expected) {
            << expected.pointCount << " and " << expected.triangleCount;
   const std::pair<const char *, Bytes Mesh::*> members[] = {
       {"points", &Mesh::points},   {"normals", &Mesh::normals},     {"gradients", &Mesh::gradients},
-      {"scalars", &Mesh::scalars}, {"triangles", &Mesh::triangles}, {"offsets", &Mesh::offsets}};
+      {"scalars", &Mesh::scalars}, {"triangles", &Mesh::triangles}, {"offsets", &Mesh::offsets},
+      {"labels", &Mesh::labels}};
   for (auto [name, member] : members) {
     const Bytes &a = actual.*member, &b = expected.*member;
     if (a != b)

@@ -71,7 +71,7 @@ struct Mesh {
   isoslab_report report{};
   uint64_t pointCount = 0, triangleCount = 0;
   isoslab_type pointType = ISOSLAB_FLOAT32, indexType = ISOSLAB_INT32;
-  Bytes points, normals, gradients, scalars, triangles, offsets;
+  Bytes points, normals, gradients, scalars, triangles, offsets, labels;
   std::vector<Bytes> arrays;
 };
 

@@ -1,0 +1,188 @@
+#include "shells.h"
+
+#include "isoslab_source.h"
+
+#include <cstdlib>
+#include <random>
+#include <unistd.h>
+
+namespace {
+
+using Labels = DeviceTest;
+FOR_ALL_DEVICES(Labels);
+using RealScans = DeviceTest;
+FOR_DEVICES(RealScans, "cpu", "cuda");
+
+std::vector<double> labelsOf(Context &context, const isoslab_volume &volume) {
+  double *labels = nullptr;
+  size_t count = 0;
+  EXPECT_EQ(isoslab_list_labels(context, &volume, &labels, &count), ISOSLAB_OK)
+      << isoslab_error(context);
+  std::vector<double> copy(labels, labels + count);
+  isoslab_free(labels);
+  return copy;
+}
+
+// Boxes of the labels 1, 5, -3 and 77, which overlap each other and run into the faces.
+Volume boxes(isoslab_type type, unsigned seed) {
+  Volume labels({26, 19, 17}, ISOSLAB_INT8, [](int, int, int) { return 0; });
+  std::mt19937 random(seed);
+  for (int label : {1, 5, -3, 77}) {
+    const int x0 = int(random() % 24), y0 = int(random() % 17), z0 = int(random() % 15);
+    for (int z = z0; z < std::min(z0 + 6, 17); z++)
+      for (int y = y0; y < std::min(y0 + 7, 19); y++)
+        std::fill_n(labels.as<int8_t>() + x0 + 26 * (y + 19 * z), std::min(9, 26 - x0), label);
+  }
+  return {{26, 19, 17}, type, [&](int x, int y, int z) {
+            return labels.as<int8_t>()[x + 26 * (y + 19 * z)];
+          }};
+}
+
+TEST_P(Labels, EachGetTheSurfaceOfTheirOwnImage) {
+  for (unsigned seed = 0; seed < 8; seed++) {
+    Volume volume = boxes(seed % 2 ? ISOSLAB_INT16 : ISOSLAB_FLOAT32, seed);
+    volume.c.start[1] = -4;
+    isoslab_preparation steps = isoslab_preparation_defaults();
+    steps.smooth_sigma = seed & 2 ? 0.7 : 0;
+    steps.median = seed == 3;
+    steps.downsample = seed == 4 || seed == 7 ? 2 : 1;
+    steps.border[0] = steps.border[2] = seed > 4;
+    volume.c.preparation = &steps;
+    Options options({77, 1, 2, -3, 5});
+    options.by_label = 1;
+    options.slices_per_slab = seed % 3;
+    std::vector<Mesh> surfaces =
+        surfacesOf(context, seed % 3 ? volume.c : Reader(volume).volume, options);
+    for (size_t i = 0; i < surfaces.size(); i++) {
+      Volume image({26, 19, 17}, ISOSLAB_UINT8, [&](int x, int y, int z) {
+        double label = valueAt(volume.c.samples, volume.c.type, x + 26 * (y + 19 * z));
+        return label == options.values[i] ? 255 : 0;
+      });
+      image.c.start[1] = -4;
+      image.c.preparation = &steps;
+      Options capped({127.5});
+      capped.cap = ISOSLAB_CAP_ABOVE;
+      Mesh expected = Context("cpu").contour(image.c, capped);
+      std::vector<int32_t> labels(expected.triangleCount, int32_t(options.values[i]));
+      expected.labels.assign(reinterpret_cast<unsigned char *>(labels.data()),
+                             reinterpret_cast<unsigned char *>(labels.data() + labels.size()));
+      ASSERT_TRUE(sameBytes(surfaces[i], expected)) << "seed " << seed << ", surface " << i;
+      ASSERT_TRUE(isManifold(surfaces[i]));
+    }
+  }
+}
+
+TEST_P(Labels, ThatTouchShareAWallAndNothingLiesBetween) {
+  Volume halves({8, 4, 5}, ISOSLAB_UINT16, [](int x, int, int) { return x < 3 ? 1 : 5; });
+  Volume depths({8, 4, 5}, ISOSLAB_FLOAT32, [](int, int, int z) { return z; });
+  isoslab_array carried = arrayOf(depths.c.samples, ISOSLAB_FLOAT32);
+  halves.c.point_arrays = &carried;
+  halves.c.point_array_count = 1;
+  Options options({});
+  options.withEverything().by_label = 1;
+  Mesh mesh = context.contour(halves.c, options);
+  ASSERT_TRUE(isManifold(mesh));
+  EXPECT_EQ(shellCount(mesh), 2u);
+  EXPECT_NEAR(mesh.enclosedVolume(), 7 * 3 * 4, 1e-9);
+  for (size_t i = 0; i < 3 * mesh.triangleCount; i++) {
+    size_t id = mesh.id(i / 3, i % 3);
+    double label = valueAt(mesh.labels.data(), ISOSLAB_INT32, i / 3), x = mesh.point(id)[0];
+    ASSERT_TRUE(label == 1 ? x <= 2.5 : label == 5 && x >= 2.5);
+    ASSERT_EQ(valueAt(mesh.scalars.data(), ISOSLAB_UINT16, id), label);
+    ASSERT_EQ(valueAt(mesh.arrays[0].data(), ISOSLAB_FLOAT32, id), mesh.point(id)[2]);
+  }
+}
+
+TEST_P(Labels, CarryFlagsAndArraysFromHighSlices) {
+  Volume volume({6, 5, 14}, ISOSLAB_UINT8, [](int, int, int z) { return z >= 9 ? 4 : 0; });
+  Volume depths({6, 5, 14}, ISOSLAB_FLOAT32, [](int, int, int z) { return z; });
+  Volume flags({5, 4, 13}, ISOSLAB_UINT8,
+               [](int, int, int z) { return z == 12 ? ISOSLAB_CELL_HIDDEN : 0; });
+  isoslab_array carried = arrayOf(depths.c.samples, ISOSLAB_FLOAT32);
+  volume.c.point_arrays = &carried;
+  volume.c.point_array_count = 1;
+  volume.c.cell_flags = flags.bytes.data();
+  Options options({4});
+  options.by_label = 1;
+  Mesh mesh = context.contour(volume.c, options);
+  ASSERT_TRUE(isManifold(mesh));
+  EXPECT_NEAR(mesh.enclosedVolume(), 5 * 4 * 3.5, 1e-9);
+  for (size_t i = 0; i < mesh.pointCount; i++)
+    ASSERT_EQ(valueAt(mesh.arrays[0].data(), ISOSLAB_FLOAT32, i), mesh.point(i)[2]);
+}
+
+TEST_P(Labels, EachKeepTheirLargestComponent) {
+  const int row[] = {1, 0, 1, 1, 2, 2, 2, 0, 2};
+  Volume volume({9, 3, 3}, ISOSLAB_UINT8, [&](int x, int, int) { return row[x]; });
+  Options options({});
+  options.by_label = options.largest_component = 1;
+  Mesh mesh = context.contour(volume.c, options);
+  EXPECT_EQ(shellCount(mesh), 2u);
+  EXPECT_NEAR(mesh.enclosedVolume(), 4 * (2 + 3), 1e-5);
+}
+
+TEST(LabelLists, HoldWhatTheCropShows) {
+  Context context("cpu");
+  Volume many({40, 30, 3}, ISOSLAB_INT32,
+              [](int x, int y, int z) { return (x + 40 * y - 600) * 1000 * (z == 1); });
+  std::vector<double> labels = labelsOf(context, Reader(many).volume);
+  ASSERT_EQ(labels.size(), 1199u);
+  EXPECT_TRUE(std::is_sorted(labels.begin(), labels.end()));
+  EXPECT_EQ(labels.front(), -600000);
+
+  isoslab_preparation steps = isoslab_preparation_defaults();
+  steps.border[0] = 19;
+  steps.border[1] = 14;
+  many.c.preparation = &steps;
+  Bytes flags(many.sampleCount());
+  flags[1200 + 619] = ISOSLAB_POINT_HIDDEN;
+  many.c.point_flags = flags.data();
+  EXPECT_EQ(labelsOf(context, many.c), (std::vector<double>{-21000, -20000, 20000}));
+}
+
+TEST(LabelLists, RefuseWhatIsNoLabel) {
+  Context context("cpu");
+  Volume volume({3, 3, 3}, ISOSLAB_FLOAT32, [](int x, int, int) { return x / 2.0; });
+  Options all({}), half({0.5}), one({1});
+  all.by_label = half.by_label = one.by_label = 1;
+  EXPECT_TRUE(failsWith(context.contour(volume.c, all), ISOSLAB_ERROR_ARGUMENT, "holds 0.5"));
+  EXPECT_TRUE(failsWith(context.contour(volume.c, half), ISOSLAB_ERROR_ARGUMENT, "no label"));
+  EXPECT_NEAR(context.contour(volume.c, one).enclosedVolume(), 2, 1e-9);
+  Volume countless({300, 300, 2}, ISOSLAB_INT32, [](int x, int y, int) { return x + 300 * y; });
+  EXPECT_TRUE(failsWith(context.contour(countless.c, all), ISOSLAB_ERROR_LIMIT, "65536 labels"));
+  Reader broken(volume);
+  broken.failFrom = 1;
+  EXPECT_TRUE(failsWith(context.contour(broken.volume, one), ISOSLAB_ERROR_IO, "not be read"));
+}
+
+TEST_P(RealScans, GiveEachOrganOfTheFrogAClosedSurface) {
+  const char *folder = std::getenv("ISOSLAB_DATA_DIR");
+  const std::string path = std::string(folder ? folder : "") + "/volumes/frogtissue.mhd";
+  if (access(path.c_str(), R_OK) != 0)
+    GTEST_SKIP() << "ISOSLAB_DATA_DIR does not hold the frog";
+  std::unique_ptr<isoslab_source, void (*)(isoslab_source *)> source(isoslab_source_create(),
+                                                                     isoslab_source_destroy);
+  ASSERT_EQ(isoslab_source_open(source.get(), path.c_str(), nullptr), ISOSLAB_OK);
+  isoslab_volume volume = isoslab_volume_defaults();
+  ASSERT_EQ(isoslab_source_volume(source.get(), &volume), ISOSLAB_OK);
+  Bytes samples(volume.dims[0] * volume.dims[1] * volume.dims[2]);
+  ASSERT_EQ(isoslab_source_read(source.get(), 0, volume.dims[2], samples.data()), ISOSLAB_OK);
+  std::array<double, 256> counts{};
+  for (unsigned char label : samples)
+    counts[label]++;
+
+  Options options(labelsOf(context, volume));
+  ASSERT_EQ(options.values.size(), size_t(255 - std::count(counts.begin(), counts.end(), 0)));
+  options.by_label = 1;
+  std::vector<Mesh> organs = surfacesOf(context, volume, options);
+  for (size_t i = 0; i < organs.size(); i++) {
+    const double voxelCount = counts[size_t(options.values[i])];
+    if (organs[i].triangleCount < 100000) { // sorting the largest ones' edges takes long
+      EXPECT_TRUE(isClosed(organs[i])) << "label " << options.values[i];
+    }
+    EXPECT_NEAR(organs[i].enclosedVolume() / 1.5 / voxelCount, 1, voxelCount > 5000 ? 0.05 : 0.5)
+        << "label " << options.values[i];
+  }
+}
+
+} // namespace
