@@ -23,8 +23,9 @@
   for (uint32_t rank = 0; rank < 8; rank++)                                                        \
     if ((ranks) >> rank & 1)
 
-/* A sample has at most 8 points, and a cell with its caps this many triangles. */
-#define ISOSLAB_MAX_CAPPED_TRIANGLES 33
+/* A sample has at most 8 points, and a cell with its caps this many triangles. Only the ends of a
+ * run of live cells have caps across x, so the cells of a span have fewer than 29 on average. */
+#define ISOSLAB_MAX_CAPPED_TRIANGLES 36
 #define ISOSLAB_POINT_BITS 15
 #define ISOSLAB_POINT_MASK ((1u << ISOSLAB_POINT_BITS) - 1)
 

@@ -50,7 +50,7 @@ TEST_P(Caps, CloseEveryCaseOfOneCell) {
         options.cap = cap;
         Mesh mesh = context.contour(cell.c, options);
         ASSERT_TRUE(isManifold(mesh)) << inside;
-        ASSERT_LE(mesh.triangleCount, 33u) << "more than the counts have bits for";
+        ASSERT_LE(mesh.triangleCount, 36u) << "more than the lists have room for";
       }
 }
 

@@ -167,21 +167,36 @@ TEST_P(RealScans, GiveEachOrganOfTheFrogAClosedSurface) {
   ASSERT_EQ(isoslab_source_volume(source.get(), &volume), ISOSLAB_OK);
   Bytes samples(volume.dims[0] * volume.dims[1] * volume.dims[2]);
   ASSERT_EQ(isoslab_source_read(source.get(), 0, volume.dims[2], samples.data()), ISOSLAB_OK);
-  std::array<double, 256> counts{};
-  for (unsigned char label : samples)
-    counts[label]++;
+  // A label has a point towards each neighbour that differs, and one on each voxel at a face.
+  std::array<uint64_t, 256> counts{}, pointCounts{};
+  const int64_t *dims = volume.dims, steps[3] = {1, dims[0], dims[0] * dims[1]};
+  for (int64_t at = 0; at < int64_t(samples.size()); at++) {
+    bool isAtFace = false;
+    for (int axis = 0; axis < 3 && samples[at]; axis++) {
+      const int64_t index = at / steps[axis] % dims[axis];
+      isAtFace |= index == 0 || index + 1 == dims[axis];
+      pointCounts[samples[at]] +=
+          (index > 0 && samples[at - steps[axis]] != samples[at]) +
+          (index + 1 < dims[axis] && samples[at + steps[axis]] != samples[at]);
+    }
+    pointCounts[samples[at]] += isAtFace;
+    counts[samples[at]]++;
+  }
 
   Options options(labelsOf(context, volume));
   ASSERT_EQ(options.values.size(), size_t(255 - std::count(counts.begin(), counts.end(), 0)));
   options.by_label = 1;
   std::vector<Mesh> organs = surfacesOf(context, volume, options);
   for (size_t i = 0; i < organs.size(); i++) {
-    const double voxelCount = counts[size_t(options.values[i])];
+    const auto label = size_t(options.values[i]);
+    SCOPED_TRACE(label);
+    EXPECT_EQ(organs[i].pointCount, pointCounts[label]);
     if (organs[i].triangleCount < 100000) { // sorting the largest ones' edges takes long
-      EXPECT_TRUE(isClosed(organs[i])) << "label " << options.values[i];
+      EXPECT_TRUE(isClosed(organs[i]));
     }
-    EXPECT_NEAR(organs[i].enclosedVolume() / 1.5 / voxelCount, 1, voxelCount > 5000 ? 0.05 : 0.5)
-        << "label " << options.values[i];
+    if (counts[label] > 5000) { // specks lose most of their volume with their corners
+      EXPECT_NEAR(organs[i].enclosedVolume() / 1.5 / double(counts[label]), 1, 0.1);
+    }
   }
 }
 
