@@ -4,6 +4,8 @@
 set(ISOSLAB_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(ISOSLAB_VTK AUTO CACHE STRING "Build the VTK filters and the ParaView plugin: AUTO, ON or OFF")
 set(ISOSLAB_TESTS AUTO CACHE STRING "Build tests and benchmarks: AUTO, ON or OFF")
+set(ISOSLAB_PYTHON_DIR lib/python3/dist-packages CACHE STRING
+    "Where the Python package goes, relative to the prefix")
 set(ISOSLAB_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 option(ISOSLAB_WERROR "Treat warnings as errors" OFF)
 

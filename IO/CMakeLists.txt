@@ -1,8 +1,7 @@
 add_library(isoslab_io SHARED)
 add_library(Isoslab::IO ALIAS isoslab_io)
 isoslab_target_defaults(isoslab_io)
-set_target_properties(isoslab_io PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN"
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME IO)
+set_target_properties(isoslab_io PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN")
 target_include_directories(isoslab_io PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 find_package(Threads REQUIRED)
@@ -12,5 +11,4 @@ target_link_libraries(isoslab_io PUBLIC Isoslab::Core PRIVATE Threads::Threads m
 include(source/sources.cmake)
 isoslab_include_parts()
 
-install(TARGETS isoslab_io)
-install(DIRECTORY include/ TYPE INCLUDE)
+isoslab_install_library(isoslab_io IO)

@@ -40,12 +40,10 @@ endif()
 
 add_library(isoslab SHARED $<TARGET_OBJECTS:isoslab_objects>)
 add_library(Isoslab::Core ALIAS isoslab)
-set_target_properties(isoslab PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 EXPORT_NAME Core)
 target_include_directories(isoslab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(isoslab PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
 # Meshes may outlive the plugin that made them, and isoslab_free() must still be there.
 target_link_options(isoslab PRIVATE -Wl,-z,nodelete)
 
-install(TARGETS isoslab)
-install(DIRECTORY include/ TYPE INCLUDE)
+isoslab_install_library(isoslab Core)

@@ -26,6 +26,18 @@ function(isoslab_add_gtest name)
     PROPERTIES ENVIRONMENT "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}" LABELS ${name} TIMEOUT 900)
 endfunction()
 
-foreach(part Core IO Command Filters ParaView Benchmarks)
+# isoslab_add_pytest(NAME SCRIPT [VARIABLE=VALUE...]), once Command/ has found a Python for it.
+function(isoslab_add_pytest name script)
+  add_test(NAME ${name} COMMAND "${ISOSLAB_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider
+                                "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
+  # pytest's last line starts like this only if nothing ran.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" TIMEOUT 900
+                       SKIP_REGULAR_EXPRESSION "(^|\n)[0-9]+ skipped in ")
+  if(NOT ISOSLAB_TEST_PYTHON)
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endif()
+endfunction()
+
+foreach(part Core IO Command Installed Filters ParaView Python Docs Benchmarks)
   add_subdirectory(${part})
 endforeach()

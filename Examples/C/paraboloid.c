@@ -1,4 +1,5 @@
-/* Contours a small field with the C library. Build with: cc paraboloid.c -lisoslab */
+/* Contours a small field with the C library. Build it with CMake, or with:
+ * cc paraboloid.c $(pkg-config --cflags --libs isoslab) */
 #include <isoslab.h>
 
 #include <inttypes.h>

@@ -18,7 +18,7 @@ static void print_help(FILE *stream) {
         "Surfaces from volumes of any size, on CPUs and GPUs.\n\nCommands:\n",
         stream);
   for (size_t i = 0; i < COUNT_OF(subcommands); ++i)
-    fprintf(stream, "  %-10s%s\n", subcommands[i]->name, subcommands[i]->summary);
+    fprintf(stream, "  %-17s%s\n", subcommands[i]->name, subcommands[i]->summary);
   fputs("\nOptions:\n"
         "  -h, --help  this text; after a command, that command's flags\n"
         "  --version   the version, and what this build can read\n\nExamples:\n",

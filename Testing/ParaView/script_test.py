@@ -1,0 +1,161 @@
+"""The script plugin, which ISOSLAB_SCRIPT_PLUGIN names. Only one class needs the compiled one."""
+
+import gc
+import os
+import socket
+import sys
+
+import gui_test as gui
+import numpy as np
+import script_scenes
+import support
+from contour_test import contour_wavelet, field
+from parallel_test import on_ranks
+from paraview import servermanager, simple, smtrace
+from support import counts, triangles
+
+COMPILED_PLUGIN = os.environ.get("ISOSLAB_PLUGIN")
+SCENES = str(support.HERE / "script_scenes.py")
+
+
+class Alone(support.TestCase):
+    def test_defaults_give_the_surface_of_contour(self):
+        ours = contour_wavelet()
+        theirs = simple.Contour(Input=ours.Input)
+        self.assertEqual(list(ours.Isosurfaces), list(theirs.Isosurfaces))
+        self.assertEqual(counts(ours), counts(theirs))
+        self.assertEqual(ours.PointData.keys(), theirs.PointData.keys())
+        bounds = [proxy.GetDataInformation().GetBounds() for proxy in (ours, theirs)]
+        np.testing.assert_allclose(*bounds, atol=1e-5)
+
+    def test_numbers_keep_all_their_digits(self):
+        source = simple.Calculator(Input=simple.Wavelet(), Function="1e9 + coordsX")
+        contour = simple.IsoslabContour(Input=source, ContourBy="Result", Isosurfaces=[1e9 + 0.25])
+        self.assertEqual(set(triangles(contour)[:, 0]), {0.25})
+        contour.Isosurfaces = [1e9 + 0.5]
+        self.assertEqual(set(triangles(contour)[:, 0]), {0.5})
+
+    def test_a_failure_is_one_error_and_the_next_update_works(self):
+        contour = contour_wavelet()
+        expected = counts(contour)
+        for name, bad, good, text in (
+            ("Device", "it's \\", "cpu", "it's \\"),
+            ("MaximumTriangles", 10, 0, str(expected[1])),
+            ("ContourBy", ["POINTS", "absent"], ["POINTS", "RTData"], "absent"),
+            ("ArrayComponent", 1, 0, "ArrayComponent"),
+        ):
+            setattr(contour, name, bad)
+            self.assert_fails(contour, text)
+            setattr(contour, name, good)
+            self.assertEqual(counts(contour), expected)
+        sphere = simple.Elevation(Input=simple.Sphere())
+        self.assert_fails(simple.IsoslabContour(Input=sphere), "only images")
+
+    def test_the_volume_stays_on_its_device_until_it_changes(self):
+        contour = contour_wavelet(Device="opencl")
+        if counts(contour) == (0, 0) and "opencl" not in os.getenv("ISOSLAB_REQUIRE_DEVICES", ""):
+            self.skipTest(self.take_messages())
+        self.assertGreater(field(contour, "IsoslabUploadedBytes"), 0)
+        contour.Isosurfaces = [120]
+        self.assertEqual(field(contour, "IsoslabUploadedBytes"), 0)
+        contour.Input.Maximum = 200
+        expected = simple.IsoslabContour(Input=contour.Input, Isosurfaces=[120], Device="cpu")
+        np.testing.assert_array_equal(triangles(contour), triangles(expected))
+
+    def test_a_deleted_filter_frees_its_context_and_leaves_its_mesh(self):
+        contour = contour_wavelet()
+        expected = triangles(contour)
+        producer = simple.TrivialProducer()
+        kept = contour.GetClientSideObject().GetOutputDataObject(0).NewInstance()
+        kept.ShallowCopy(contour.GetClientSideObject().GetOutputDataObject(0))
+        producer.GetClientSideObject().SetOutput(kept)
+        states = sys.modules["isoslab_for_paraview._paraview"]._states
+        key = contour.GetClientSideObject().GetAddressAsString("vtkObject")
+        self.assertIn(key, states)
+        simple.Delete(contour)
+        del contour
+        gc.collect()
+        self.assertNotIn(key, states)
+        counts(contour_wavelet(Isosurfaces=[99]))
+        np.testing.assert_array_equal(triangles(producer), expected)
+
+    def test_states_and_traces_hold_the_properties_and_no_script(self):
+        tracer = smtrace.start_trace()
+        tracer.SetPropertiesToTraceOnCreate(tracer.RECORD_ALL_PROPERTIES)
+        contour = contour_wavelet(registrationName="saved", Isosurfaces=[90, 180], Device="cpu")
+        trace = smtrace.stop_trace()
+        expected = triangles(contour)
+        state = self.folder / "state.pvsm"
+        simple.SaveState(str(state))
+        for text in (trace, state.read_text()):
+            self.assertIn("MaximumTriangles", text)
+            self.assertNotIn("importlib", text)
+        simple.Delete(contour)
+        simple.LoadState(str(state))
+        np.testing.assert_array_equal(triangles(simple.FindSource("saved")), expected)
+
+
+class BesideTheCompiledPlugin(support.TestCase):
+    def describe(self, class_name):
+        contour = contour_wavelet()
+        self.assertEqual(contour.GetVTKClassName(), class_name)
+        properties = {
+            item.GetXMLName(): repr(item)
+            for item in contour
+            if not (item.GetIsInternal() or item.GetInformationOnly())
+            and isinstance(item, servermanager.VectorProperty)
+        }
+        scenes = script_scenes.scenes().items()
+        return properties, {name: script_scenes.arrays(proxy) for name, proxy in scenes}
+
+    def test_same_properties_and_same_bytes(self):
+        our_properties, ours = self.describe("vtkPythonProgrammableFilter")
+        simple.LoadPlugin(COMPILED_PLUGIN, ns=vars(simple))
+        their_properties, theirs = self.describe("vtkIsoslabContour")
+        self.assertEqual(our_properties, their_properties)
+        for name, expected in theirs.items():
+            with self.subTest(name):
+                self.assertEqual(ours[name].keys(), expected.keys())
+                self.assertEqual(len(expected["points"]) == 0, name.startswith("empty"))
+                for key, array in expected.items():
+                    self.assertEqual(ours[name][key].dtype, array.dtype, key)
+                    np.testing.assert_array_equal(ours[name][key], array, key)
+
+
+class Parallel(support.TestCase):
+    def check(self, command):
+        self.assert_ends_cleanly(support.start(command))
+        shared = np.load(self.folder / "triangles.npy")
+        np.testing.assert_array_equal(shared, script_scenes.sorted_triangles())
+
+    def test_ranks(self):
+        self.check([*on_ranks(3, "PVBATCH"), SCENES, self.folder])
+
+    def test_client_and_server(self):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = str(probe.getsockname()[1])
+        command = [*on_ranks(2, "PVSERVER"), f"--server-port={port}", "--hostname=localhost"]
+        with support.start(command) as server:
+            try:
+                self.assertTrue(any("Accepting connection" in line for line in server.stdout))
+                self.check([os.environ["PVPYTHON"], SCENES, self.folder, port])
+                self.assert_ends_cleanly(server)
+            finally:
+                support.stop(server)
+
+
+class Menus(gui.GUITestCase):
+    def test_from_the_filters_menu(self):
+        self.play(
+            *gui.open_with("Nrrd Reader", support.BALL)[:3],
+            gui.APPLY,
+            *gui.choose_filter(),
+            *gui.set_isovalue(support.BALL_ISOVALUE),
+            *gui.apply_and_count(support.BALL_COUNTS[1]),
+        )
+
+
+if __name__ == "__main__":
+    os.environ["ISOSLAB_PLUGIN"] = os.environ["ISOSLAB_SCRIPT_PLUGIN"]
+    support.main()

@@ -1,0 +1,245 @@
+"""Isosurfaces, in scikit-image's terms."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _gpu
+from . import _structs as c
+from ._context import Call, Settings, choice, whole
+from ._errors import ArgumentError
+from ._grid import (
+    Grid,
+    Preparation,
+    Triple,
+    as_array,
+    as_grid,
+    attach_preparation,
+    context_and_settings,
+)
+from ._mesh import Mesh, drop_degenerate, make_mesh
+from ._native import library
+from ._samples import C_ORDER, attach_samples, describe_grid, is_packed, memory_order, pack
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_METHODS = {"cubes": 0, "tetrahedra": 1, "lewiner": 0, "lorensen": 0}
+_DIRECTIONS = ["descent", "ascent"]
+
+
+def set_levels(options: c.ContourOptions, levels: Sequence[float]) -> None:
+    options.isovalues = (ctypes.c_double * len(levels))(*levels)
+    options.isovalue_count = len(levels)
+
+
+def otsu(call: Call, volume: c.Volume) -> float:
+    threshold = ctypes.c_double()
+    call.check(library.isoslab_otsu(call.context, volume, ctypes.byref(threshold)))
+    return threshold.value
+
+
+def _value_range(grid: Grid) -> tuple[float, float]:
+    if 0 in grid.shape:
+        raise ArgumentError("the volume has no samples, so give a level")
+    if _gpu.can_compute_with(grid._array):
+        # PyTorch has no minimum of its wider unsigned types, and neither library skips NaN.
+        with contextlib.suppress(RuntimeError):
+            lowest, highest = float(grid._array.min()), float(grid._array.max())
+            if lowest <= highest:
+                return lowest, highest
+    array = as_array(grid._array)
+    return float(np.fmin.reduce(array, axis=None)), float(np.fmax.reduce(array, axis=None))
+
+
+def _levels(level: Any, grid: Grid, by_label: bool) -> list[float] | None:
+    """None stands for Otsu's threshold."""
+    if level is None:
+        return [] if by_label else [sum(_value_range(grid)) / 2]
+    if isinstance(level, str):
+        choice("level", level, ["otsu"])
+        if by_label:
+            raise ArgumentError('with by_label, level lists the labels and cannot be "otsu"')
+        return None
+    if getattr(level, "ndim", 0) > 1:
+        raise ArgumentError(f"level must be a number or a list of numbers, not {level!r}")
+    is_list = level.ndim == 1 if hasattr(level, "ndim") else isinstance(level, Sequence)
+    return [float(value) for value in (level if is_list else [level])]
+
+
+def _hidden_cells(mask: Any, grid: Grid, step: int, order: Sequence[int]) -> NDArray[np.uint8]:
+    mask = as_array(mask).astype(bool, copy=False)
+    if mask.shape != grid.shape:
+        raise ArgumentError(f"the mask's shape is {mask.shape}, and the volume's {grid.shape}")
+    # As in scikit-image, a cell goes by its corner with the highest indices.
+    shown = mask[step::step, step::step, step::step].transpose(order)
+    return np.ascontiguousarray(np.where(shown, np.uint8(0), np.uint8(c.CELL_HIDDEN)))
+
+
+def _packed_on_gpu(array: Any, step: int) -> _gpu.DeviceArray:
+    view = _gpu.view(array)
+    if step == 1 and is_packed(view.transpose(memory_order(view))):
+        return view
+    return _gpu.view(_gpu.packed_copy(array, step))
+
+
+def contour(
+    volume: Any,
+    level: float | Sequence[float] | NDArray[Any] | Literal["otsu"] | None = None,
+    *,
+    spacing: Triple = None,
+    gradient_direction: Literal["descent", "ascent"] = "descent",
+    step_size: int = 1,
+    allow_degenerate: bool = True,
+    method: Literal["cubes", "tetrahedra", "lewiner", "lorensen"] = "cubes",
+    mask: Any = None,
+    origin: Triple = None,
+    normals: Literal["gradient", "faces"] | None = "gradient",
+    gradients: bool = False,
+    values: bool = False,
+    precision: Literal["auto", "float32", "float64"] = "auto",
+    cap: Literal["above", "below"] | None = None,
+    largest_component: bool = False,
+    smallest_component_size: int = 0,
+    connectivity: Literal[6, 26] = 6,
+    by_label: bool = False,
+    prepare: Preparation | None = None,
+    maximum_triangles: int = 0,
+    **settings: Unpack[Settings],
+) -> Mesh:
+    """The surface where a 3D array crosses `level`: `points, triangles, normals = contour(...)`.
+
+    A point's coordinates follow the array's axes: origin + spacing * index. A sample is inside
+    when it is at least the level. Normals point to lower values, or with "ascent" to higher ones,
+    and triangles wind counter-clockwise about them. A level that is not crossed gives empty arrays.
+
+    level: one number or several, "otsu", or None for the middle of the range.
+    step_size: takes every nth sample.
+    allow_degenerate: False drops the triangles whose corners coincide.
+    mask: bools of the volume's shape; a cell counts if its corner with the highest indices is set.
+    gradients, values: also give Mesh.gradients, and each point's level as Mesh.values.
+    cap: closes the phase "above" or "below" the level at the volume's faces, facing outward.
+    largest_component, smallest_component_size: keep only some components of that phase.
+    by_label: `level` lists labels (None is all but 0), and each gets a closed surface.
+    maximum_triangles: a larger mesh raises TooManyTrianglesError; 0 is no limit.
+    """
+    grid = as_grid(volume, spacing, origin)
+    ascends = choice("gradient_direction", gradient_direction, _DIRECTIONS)
+    step = whole("step_size", step_size, least=1)
+    choice("method", method, list(_METHODS))
+    choice("connectivity", connectivity, [6, 26])
+    options = c.ContourOptions(
+        method=_METHODS[method],
+        normals=choice("normals", normals, c.NORMALS),
+        precision=choice("precision", precision, c.PRECISIONS),
+        with_gradients=bool(gradients),
+        with_scalars=bool(values),
+        maximum_triangles=whole("maximum_triangles", maximum_triangles),
+        cap=choice("cap", cap, c.CAPS),
+        largest_component=bool(largest_component),
+        smallest_component_size=whole("smallest_component_size", smallest_component_size),
+        connectivity=connectivity,
+        by_label=bool(by_label),
+    )
+    levels = _levels(level, grid, by_label)
+
+    flips = bool(ascends and not cap and not by_label)
+    if flips and grid._view:
+        _gpu.require_library(grid._array, "turn the mesh inside out")
+    context, settings = context_and_settings(grid, settings)
+    selects = by_label or largest_component or smallest_component_size
+    needs_host = levels is None or prepare or values or selects or not allow_degenerate
+    device = str(settings.get("device", "auto"))
+    array: Any
+    on_gpu = grid._view if min(grid.shape) > 0 and not needs_host else None
+    if on_gpu and device in ("auto", "cuda", on_gpu.device):
+        array = _packed_on_gpu(grid._array, step)
+        options.keep_on_device, settings["device"] = True, array.device
+    else:
+        array = as_array(grid._array)[::step, ::step, ::step]
+
+    order = C_ORDER if prepare else memory_order(array)  # A plug lies along axis 0.
+    steps = [step * length for length in grid.spacing]
+    described = describe_grid(array.shape, steps, grid.origin, order)
+    attach_preparation(described, prepare)
+    array = array.transpose(order)
+    hidden = None
+    if mask is not None:
+        hidden = _hidden_cells(mask, grid, step, order)
+        array = array if options.keep_on_device else pack(array)
+    elif step == 1 and not prepare and not grid._view:
+        described.handle = grid._handle
+
+    def job(call: Call) -> Mesh:
+        attach_samples(described, array, call)
+        set_levels(options, [otsu(call, described)] if levels is None else levels)
+        described.cell_flags = None if hidden is None else hidden.ctypes.data
+        return make_mesh(call, described, options).mesh
+
+    mesh = context.run(job, settings)
+    if not allow_degenerate:
+        drop_degenerate(mesh)
+    for name, result in vars(mesh).items():
+        if isinstance(result, (np.ndarray, _gpu.DeviceArray)):
+            setattr(mesh, name, _gpu.like(grid._array, result))
+    if flips:
+        _reverse_winding(mesh.triangles)
+        if mesh.normals is not None:
+            mesh.normals *= -1
+    return mesh
+
+
+def _reverse_winding(triangles: NDArray[Any]) -> None:
+    last = triangles[:, 2] + 0  # A copy, in any array library.
+    triangles[:, 2] = triangles[:, 0]
+    triangles[:, 0] = last
+
+
+def marching_cubes(
+    volume: Any,
+    level: float | None = None,
+    *,
+    spacing: Triple = None,
+    gradient_direction: Literal["descent", "ascent"] = "descent",
+    step_size: int = 1,
+    allow_degenerate: bool = True,
+    method: Literal["lewiner", "lorensen"] = "lewiner",
+    mask: Any = None,
+    **settings: Unpack[Settings],
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Stands in for skimage.measure.marching_cubes: `verts, faces, normals, values`.
+
+    Unlike contour(), it has scikit-image's left-handed winding, normals that always point to lower
+    values, and errors for an empty surface. `values` holds the level.
+    """
+    grid = as_grid(volume, spacing, None)
+    if grid._view:
+        _gpu.require_library(grid._array, "turn the mesh inside out")
+    if min(grid.shape) < 2:
+        raise ArgumentError(f"the volume must be at least 2x2x2, but its shape is {grid.shape}")
+    ascends = choice("gradient_direction", gradient_direction, _DIRECTIONS)
+    level = sum(_value_range(grid)) / 2 if level is None else float(level)
+    mesh = contour(
+        grid,
+        level,
+        step_size=step_size,
+        allow_degenerate=allow_degenerate,
+        method=method,
+        mask=mask,
+        **settings,
+    )
+    points, triangles, normals = mesh
+    if len(points) == 0:
+        lowest, highest = _value_range(grid)
+        if not lowest <= level <= highest:
+            raise ArgumentError(f"level {level} is outside the data's range, {lowest} to {highest}")
+        raise RuntimeError(f"there is no surface at level {level}")
+    if not ascends:
+        _reverse_winding(triangles)
+    return points, triangles, normals, normals[:, 0] * 0 + level

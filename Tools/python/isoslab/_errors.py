@@ -1,0 +1,47 @@
+"""The library's statuses, as exceptions."""
+
+from __future__ import annotations
+
+
+class Error(Exception):
+    """A call into the library failed."""
+
+
+class ArgumentError(Error, ValueError):
+    """The input or an option is wrong."""
+
+
+class LimitError(Error, ValueError):
+    """The input is beyond one of Isoslab's limits."""
+
+
+class BudgetError(Error):
+    """A memory budget is too small. These are the smallest that work; 0 for one that is enough."""
+
+    needed_host_memory = 0
+    needed_device_memory = 0
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The result or the working memory does not fit."""
+
+
+class DeviceError(Error, RuntimeError):
+    """A device that was asked for by name is missing, or has failed."""
+
+
+class TooManyTrianglesError(Error):
+    """The mesh is larger than was allowed. These are its true counts."""
+
+    point_count = 0
+    triangle_count = 0
+
+
+BY_STATUS: dict[int, type[Error]] = {
+    2: ArgumentError,
+    3: LimitError,
+    4: BudgetError,
+    5: OutOfMemoryError,
+    6: DeviceError,
+    7: TooManyTrianglesError,
+}

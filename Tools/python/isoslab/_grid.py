@@ -1,0 +1,131 @@
+"""An array with its place in space, and the steps that prepare a raw scan."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Union
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _gpu
+from . import _structs as c
+from ._context import Call, Context, Settings, thread_context, whole
+from ._errors import ArgumentError
+from ._native import library
+from ._samples import core_type, triple
+
+Triple = Union[float, Sequence[float], NDArray[Any], None]
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Steps that a raw scan goes through first, slab by slab, in the order of these members.
+
+    downsample: averages cubes of this side.
+    cylinder: "auto", or the centre's indices along axes 1 and 2 and the radius, in samples, of a
+        plug that lies along axis 0. What is outside it counts as neither phase.
+    beam_hardening: flattens the solid's brightness about the plug's axis.
+    median: filters over 3x3x3 samples.
+    smooth: the sigma of a Gaussian, in samples.
+    """
+
+    downsample: int = 1
+    cylinder: Literal["auto"] | tuple[float, float, float] | None = None
+    beam_hardening: bool = False
+    median: bool = False
+    smooth: float = 0.0
+
+
+def attach_preparation(volume: c.Volume, steps: Preparation | None) -> None:
+    if steps is None:
+        return
+    preparation = c.Preparation(
+        downsample=whole("downsample", steps.downsample, 1, 2**31 - 1),
+        beam_hardening=bool(steps.beam_hardening),
+        median=bool(steps.median),
+        smooth_sigma=float(steps.smooth),
+    )
+    if isinstance(steps.cylinder, str) and steps.cylinder == "auto":
+        preparation.cylinder = c.CYLINDERS.index("auto")
+    elif steps.cylinder is not None:
+        if np.shape(steps.cylinder) != (3,):
+            raise ArgumentError(f'cylinder must be "auto" or 3 numbers, not {steps.cylinder!r}')
+        y, x, preparation.cylinder_radius = triple("cylinder", steps.cylinder)
+        preparation.cylinder, preparation.cylinder_centre = c.CYLINDERS.index("given"), (x, y)
+    volume.preparation = ctypes.pointer(preparation)
+
+
+def prepared(call: Call, volume: c.Volume) -> c.Volume:
+    """The type and extent of what the library works on."""
+    if not volume.preparation:
+        return volume
+    result = c.Volume()
+    call.check(library.isoslab_describe_prepared(call.context, volume, result))
+    return result
+
+
+def _detached(data: Any) -> Any:
+    if not _gpu.is_torch(data):
+        return data
+    is_bfloat = str(data.dtype) == "torch.bfloat16"  # which NumPy cannot name
+    return data.detach().float() if is_bfloat else data.detach()
+
+
+def as_array(data: Any) -> NDArray[Any]:
+    """On the host."""
+    data = _detached(data)
+    if _gpu.is_on_gpu(data):
+        data = _gpu.download(data)
+    elif hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
+        data = np.from_dlpack(data)
+    if np.ma.is_masked(data):
+        # The values under the mask are fill values, which would make false surfaces.
+        data = data.astype(np.promote_types(data.dtype, np.float32)).filled(np.nan)
+    array = np.asarray(data)
+    core_type(array.dtype)
+    return array
+
+
+class Grid:
+    """What the functions work on. Without a handle, nothing of it stays on a device."""
+
+    def __init__(self, data: Any, spacing: Triple, origin: Triple, may_be_flat: bool = False):
+        self._take(data)
+        count = len(self.shape)
+        if count != 3 and not (may_be_flat and count == 2):
+            axes = "2 or 3" if may_be_flat else "3"
+            raise ArgumentError(f"the volume must have {axes} axes, but its shape is {self.shape}")
+        self.spacing = triple("spacing", 1 if spacing is None else spacing, count)
+        self.origin = triple("origin", 0 if origin is None else origin, count)
+        self._handle = 0
+        self._settings: Settings = {}
+        self._context: Context | None = None
+
+    def _take(self, data: Any) -> None:
+        data = _detached(data)
+        is_on_gpu = _gpu.is_on_gpu(data)
+        # On a GPU the array stays in its own library, which results are then given in.
+        self._array: Any = data if is_on_gpu else as_array(data)
+        self._view = _gpu.view(data) if is_on_gpu else None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple((self._view or self._array).shape)
+
+
+def as_grid(volume: Any, spacing: Triple, origin: Triple, may_be_flat: bool = False) -> Grid:
+    if not isinstance(volume, Grid):
+        return Grid(volume, spacing, origin, may_be_flat)
+    if spacing is not None or origin is not None:
+        raise ArgumentError("a Volume has its own spacing and origin")
+    return volume
+
+
+def context_and_settings(grid: Grid, settings: Settings) -> tuple[Context, Settings]:
+    if grid._context is None:
+        return thread_context(), {**grid._settings, **settings}
+    grid._context = grid._context.for_this_process()
+    return grid._context, {**grid._settings, **settings}

@@ -1,0 +1,185 @@
+"""Isoslab Contour for images, as run by the script plugin inside ParaView's own Python."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from vtkmodules import vtkCommonCore as core
+from vtkmodules import vtkCommonDataModel as model
+from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
+from vtkmodules.vtkFiltersCore import vtkContourFilter
+
+from . import _structs as c
+from ._context import Call, Context, Settings
+from ._contour import otsu, set_levels
+from ._errors import ArgumentError, Error
+from ._mesh import FullMesh, make_mesh
+from ._native import library
+from ._vtk import Image, fill_surface
+
+_MIB = 2**20
+_ALL_LABELS = 2
+# By the values of vtkAlgorithm's SINGLE_PRECISION, DOUBLE_PRECISION and DEFAULT_PRECISION.
+_PRECISIONS = ["float32", "float64", "auto"]
+
+
+class _Aborted(Exception):
+    pass
+
+
+@dataclass
+class _State:
+    """What a filter keeps between updates, so that a new isovalue uploads nothing."""
+
+    context: Context = field(default_factory=Context)
+    version: object = None
+    image: Image | None = None
+    handle: int = 0
+
+
+_states: dict[str, _State] = {}
+
+
+def _state_of(algorithm: Any) -> _State:
+    key = algorithm.GetAddressAsString("vtkObject")
+    if key not in _states:
+        _states[key] = _State()
+        algorithm.AddObserver("DeleteEvent", lambda *_: _states.pop(key, None))
+    return _states[key]
+
+
+def _held_values(algorithm: Any, names: list[str]) -> dict[str, Any]:
+    """See add_holders() in make_paraview_plugin.py."""
+    values = {}
+    for name in names:
+        algorithm = algorithm.GetContainerAlgorithm()
+        numbers = [algorithm.GetValue(i) for i in range(algorithm.GetNumberOfContours())]
+        text = algorithm.GetProgressText()
+        values[name] = numbers if text is None else text
+    return values
+
+
+def _count(values: list[float]) -> int:
+    return int(min(max(values[0], 0), 2**63))
+
+
+def _options(properties: dict[str, Any]) -> c.ContourOptions:
+    normals = ["gradient", "faces"][properties["NormalsMethod"]]
+    options = c.ContourOptions(
+        method=properties["Method"],
+        normals=c.NORMALS.index(normals if properties["ComputeNormals"] else None),
+        precision=c.PRECISIONS.index(_PRECISIONS[properties["OutputPointsPrecision"]]),
+        with_gradients=properties["ComputeGradients"],
+        with_scalars=properties["ComputeScalars"],
+        with_offsets=True,
+        slices_per_slab=max(properties["SlicesPerSlab"], 0),
+        maximum_triangles=_count(properties["MaximumTriangles"]),
+        cap=properties["CapBoundaries"],
+        largest_component=properties["KeepLargestComponent"],
+        smallest_component_size=_count(properties["MinimumComponentSize"]),
+        connectivity=properties["Connectivity"],
+        by_label=properties["ContourLabels"] != 0,
+    )
+    if properties["AutomaticIsovalue"] and options.by_label:
+        raise ArgumentError("Labels have no isovalue: turn off AutomaticIsovalue or ContourLabels.")
+    takes_all = properties["ContourLabels"] == _ALL_LABELS
+    set_levels(options, [] if takes_all else properties["ContourValues"])
+    return options
+
+
+def _settings(algorithm: Any, properties: dict[str, Any]) -> Settings:
+    def progress(fraction: float) -> None:
+        algorithm.UpdateProgress(fraction)
+        if algorithm.GetAbortExecute():
+            raise _Aborted
+
+    return {
+        "device": properties["Device"] or "auto",
+        "device_memory": max(properties["DeviceMemoryBudget"], 0) * _MIB,
+        "host_memory": max(properties["HostMemoryBudget"], 0) * _MIB,
+        "progress": progress,
+    }
+
+
+def _add_field(output: Any, name: str, array: Any, value: object) -> None:
+    array.SetName(name)
+    array.InsertNextValue(value)
+    output.GetFieldData().AddArray(array)
+
+
+def _contour_flat(image: Image, levels: list[float], with_scalars: bool, output: Any) -> None:
+    contour = vtkContourFilter()
+    contour.SetInputData(image.with_active_samples())
+    contour.SetComputeScalars(with_scalars)
+    contour.SetComputeNormals(False)
+    contour.SetNumberOfContours(len(levels))
+    for i, level in enumerate(levels):
+        contour.SetValue(i, level)
+    contour.Update()
+    output.ShallowCopy(contour.GetOutput())
+    _add_field(output, "IsoslabDevice", core.vtkStringArray(), "vtk")
+
+
+def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
+    data = algorithm.GetInputDataObject(0, 0)
+    if not isinstance(data, model.vtkImageData):
+        raise ArgumentError("The script plugin takes only images; the compiled one takes the rest.")
+    if data.GetNumberOfCells() == 0:
+        return
+    options = _options(properties)
+    is_automatic = properties["AutomaticIsovalue"]
+    needs_whole = options.by_label or options.largest_component or options.smallest_component_size
+    with_attributes = bool(properties["InterpolateAttributes"]) and not needs_whole
+
+    state = _state_of(algorithm)
+    request = algorithm.GetInputArrayInformation(0)
+    choice = Image.choose(data, request), properties["ArrayComponent"], with_attributes
+    version = data.GetMTime(), data.GetAddressAsString("vtkObject"), data.GetExtent(), choice
+    if state.image is None or state.version != version:
+        state.image = None
+        state.image = Image(data, *choice)
+        state.version, state.handle = version, library.isoslab_new_handle()
+    image = state.image
+    information = algorithm.GetInputInformation(0, 0)
+    volume = image.describe(information.Get(vtkStreamingDemandDrivenPipeline.WHOLE_EXTENT()))
+    volume.handle = state.handle
+
+    if min(volume.whole_dims) < 2:
+        if needs_whole or options.cap or is_automatic:
+            raise ArgumentError("Caps, components, labels and AutomaticIsovalue need a 3D image.")
+        _contour_flat(image, properties["ContourValues"], options.with_scalars, output)
+        return
+    if (needs_whole or is_automatic) and volume.dims[:] != volume.whole_dims[:]:
+        raise ArgumentError("Components, labels and AutomaticIsovalue need the image on one rank.")
+
+    def job(call: Call) -> FullMesh:
+        if is_automatic:
+            set_levels(options, [otsu(call, volume)])
+        return make_mesh(call, volume, options)
+
+    result = state.context.run(job, _settings(algorithm, properties))
+    fill_surface(output, result, image)
+    report = result.mesh.report
+    _add_field(output, "IsoslabDevice", core.vtkStringArray(), report.device)
+    for name, count in (
+        ("IsoslabSlabs", report.slabs),
+        ("IsoslabPeakDeviceBytes", report.peak_device_bytes),
+        ("IsoslabUploadedBytes", report.uploaded_bytes),
+    ):
+        _add_field(output, name, core.vtkTypeInt64Array(), count)
+    if is_automatic:
+        _add_field(output, "IsoslabIsovalue", core.vtkDoubleArray(), options.isovalues[0])
+
+
+def execute(algorithm: Any, integers: dict[str, Any], held_names: list[str]) -> None:
+    """A failure gives one error and an empty output."""
+    output = algorithm.GetOutputDataObject(0)
+    output.Initialize()
+    try:
+        _contour(algorithm, {**integers, **_held_values(algorithm, held_names)}, output)
+    except _Aborted:
+        algorithm.Modified()
+    except Error as error:
+        output.Initialize()
+        core.vtkOutputWindow.GetInstance().DisplayErrorText(f"ERROR: Isoslab Contour: {error}\n")

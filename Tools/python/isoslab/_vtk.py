@@ -1,0 +1,186 @@
+"""Translates a vtkImageData for the library, and its mesh into a vtkPolyData, with no copies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from vtkmodules import vtkCommonCore as core
+from vtkmodules import vtkCommonDataModel as model
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkFiltersCore import vtkCellDataToPointData
+
+from . import _structs as c
+from ._errors import ArgumentError
+from ._mesh import FullMesh
+
+_GHOSTS = model.vtkDataSetAttributes.GhostArrayName()
+
+
+def _tuples(array: Any, count: int) -> NDArray[Any]:
+    if array.GetNumberOfTuples() != count:
+        raise ArgumentError(
+            f"The array '{array.GetName()}' has {array.GetNumberOfTuples()} tuples for {count}."
+        )
+    if array.GetDataType() == core.VTK_BIT:
+        bits, array = array, core.vtkUnsignedCharArray()
+        array.DeepCopy(bits)
+    return np.ascontiguousarray(vtk_to_numpy(array)).reshape(count, -1)
+
+
+class _Carried:
+    """The other arrays of numbers on the points or on the cells."""
+
+    def __init__(self, attributes: Any, count: int, skipped: Any, is_wanted: bool) -> None:
+        self.attributes = attributes
+        arrays = [attributes.GetArray(i) for i in range(attributes.GetNumberOfArrays() * is_wanted)]
+        dropped = [None, skipped, attributes.GetGlobalIds(), attributes.GetArray(_GHOSTS)]
+        self.sources = [array for array in arrays if all(array is not other for other in dropped)]
+        self.tuples = [_tuples(array, count) for array in self.sources]
+        self.descriptions = (c.Array * len(self.sources))()
+        for i, (array, tuples) in enumerate(zip(self.sources, self.tuples)):
+            is_name = array.GetDataType() in (core.VTK_ID_TYPE, core.VTK_BIT)
+            self.descriptions[i] = c.Array(
+                data=tuples.ctypes.data,
+                type=c.TYPES.index(tuples.dtype.name),
+                component_count=tuples.shape[1],
+                nearest=is_name or array is attributes.GetPedigreeIds(),
+            )
+
+    def fill(self, target: Any, results: Sequence[NDArray[Any]]) -> None:
+        for source, result in zip(self.sources, results):
+            array = _named(result, source.GetName(), source)
+            array.CopyComponentNames(source)
+            place = target.AddArray(array)
+            for role in range(model.vtkDataSetAttributes.NUM_ATTRIBUTES):
+                if self.attributes.GetAttribute(role) is source:
+                    target.SetActiveAttribute(place, role)
+
+
+class Image:
+    """Holds all that the library reads of an image."""
+
+    @staticmethod
+    def choose(data: Any, request: Any) -> tuple[str | None, bool]:
+        """The requested array's name, and whether it is on the cells."""
+        association = request.Get(model.vtkDataObject.FIELD_ASSOCIATION())
+        name = request.Get(model.vtkDataObject.FIELD_NAME()) or None
+        return name, bool(name) and association == model.vtkDataObject.FIELD_ASSOCIATION_CELLS
+
+    def __init__(
+        self, data: Any, choice: tuple[str | None, bool], component: int, with_attributes: bool
+    ) -> None:
+        self.data, self.component = data, component
+        name, is_on_cells = choice
+        points, cells = data.GetPointData(), data.GetCellData()
+        if name is None:
+            is_on_cells = points.GetScalars() is None
+        attributes = cells if is_on_cells else points
+        self.array = attributes.GetArray(name) if name else attributes.GetScalars()
+        if self.array is None:
+            wanted = f"array of numbers named '{name}'" if name else "active scalars"
+            raise ArgumentError(f"The input has no {wanted}.")
+        point_count, cell_count = data.GetNumberOfPoints(), data.GetNumberOfCells()
+        self.samples = _tuples(self._averaged() if is_on_cells else self.array, point_count)
+        if not 0 <= component < self.samples.shape[1]:
+            raise ArgumentError(
+                f"ArrayComponent is {component}, but the array '{self.array.GetName()}' has "
+                f"components 0 to {self.samples.shape[1] - 1}."
+            )
+        self.flags = {
+            member: _tuples(ghosts, count)
+            for member, ghosts, count in (
+                ("point_flags", data.GetPointGhostArray(), point_count),
+                ("cell_flags", data.GetCellGhostArray(), cell_count),
+            )
+            if ghosts is not None
+        }
+        self.on_points = _Carried(points, point_count, self.array, with_attributes)
+        self.on_cells = _Carried(cells, cell_count, None, with_attributes)
+
+    def _averaged(self) -> Any:
+        _tuples(self.array, self.data.GetNumberOfCells())
+        grid = model.vtkUniformGrid()  # For this class, VTK leaves hidden cells out of averages.
+        grid.SetExtent(self.data.GetExtent())
+        grid.GetCellData().SetScalars(self.array)
+        if self.data.GetCellGhostArray() is not None:
+            grid.GetCellData().AddArray(self.data.GetCellGhostArray())
+        converter = vtkCellDataToPointData()
+        converter.SetInputData(grid)
+        converter.Update()
+        return converter.GetOutput().GetPointData().GetScalars()
+
+    def with_active_samples(self) -> Any:
+        """For VTK's own contour."""
+        copy = self.data.NewInstance()
+        copy.ShallowCopy(self.data)
+        samples = np.ascontiguousarray(self.samples[:, self.component])
+        copy.GetPointData().RemoveArray(self.array.GetName() or "")
+        place = copy.GetPointData().AddArray(_named(samples, self.array.GetName()))
+        copy.GetPointData().SetActiveAttribute(place, model.vtkDataSetAttributes.SCALARS)
+        return copy
+
+    def describe(self, whole: Sequence[int] | None) -> c.Volume:
+        extent = self.data.GetExtent()
+        if not whole or any(
+            extent[i] < whole[i] or extent[i + 1] > whole[i + 1] for i in (0, 2, 4)
+        ):
+            whole = extent
+        matrix = self.data.GetDirectionMatrix()
+        return c.Volume(
+            samples=self.samples.ctypes.data,
+            type=c.TYPES.index(self.samples.dtype.name),
+            component_count=self.samples.shape[1],
+            component=self.component,
+            start=tuple(extent[::2]),
+            dims=tuple(extent[i + 1] - extent[i] + 1 for i in (0, 2, 4)),
+            whole_start=tuple(whole[::2]),
+            whole_dims=tuple(whole[i + 1] - whole[i] + 1 for i in (0, 2, 4)),
+            origin=self.data.GetOrigin(),
+            spacing=self.data.GetSpacing(),
+            direction=tuple(matrix.GetElement(*divmod(i, 3)) for i in range(9)),
+            point_arrays=self.on_points.descriptions,
+            point_array_count=len(self.on_points.descriptions),
+            cell_arrays=self.on_cells.descriptions,
+            cell_array_count=len(self.on_cells.descriptions),
+            **{member: flags.ctypes.data for member, flags in self.flags.items()},
+        )
+
+
+def _named(values: NDArray[Any], name: str | None, source: Any = None) -> Any:
+    is_id = source is not None and source.GetDataType() == core.VTK_ID_TYPE
+    array = numpy_to_vtk(values, array_type=core.VTK_ID_TYPE if is_id else None)
+    array.SetName(name)
+    return array
+
+
+def _indices(values: NDArray[Any]) -> Any:
+    # vtkCellArray keeps only these classes as they are, and with them the reference to the memory.
+    array = core.vtkTypeInt32Array() if values.itemsize == 4 else core.vtkTypeInt64Array()
+    array.SetVoidArray(values, values.size, True)
+    array._numpy_reference = values
+    return array
+
+
+def fill_surface(output: Any, result: FullMesh, image: Image) -> None:
+    mesh = result.mesh
+    output.SetPoints(core.vtkPoints())
+    output.GetPoints().SetData(_named(mesh.points, "Points"))
+    if result.offsets is not None and len(mesh.triangles) > 0:
+        cells = model.vtkCellArray()
+        cells.SetData(_indices(result.offsets), _indices(mesh.triangles.reshape(-1)))
+        output.SetPolys(cells)
+    points, triangles = output.GetPointData(), output.GetCellData()
+    image.on_points.fill(points, result.point_arrays)
+    image.on_cells.fill(triangles, result.cell_arrays)
+    roles = model.vtkDataSetAttributes
+    for target, values, name, role in (
+        (points, mesh.values, image.array.GetName(), roles.SCALARS),
+        (points, mesh.normals, "Normals", roles.NORMALS),
+        (points, mesh.gradients, "Gradients", roles.VECTORS),
+        (triangles, mesh.labels, "Label", roles.SCALARS),
+    ):
+        if values is not None:
+            target.SetActiveAttribute(target.AddArray(_named(values, name)), role)
