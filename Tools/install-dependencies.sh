@@ -16,11 +16,11 @@ packages=(
   xvfb xauth libgl1-mesa-dri
 )
 for_tests=(
-  libgtest-dev pocl-opencl-icd oclgrind openmpi-bin netcdf-bin
+  libgtest-dev pkgconf pocl-opencl-icd oclgrind openmpi-bin netcdf-bin
   python3-pytest python3-pil python3-tifffile python3-h5py python3-netcdf4
   python3-scipy python3-skimage python3-scikit-fmm
 )
-for_ci=(clang-format clang-tidy shellcheck python3-venv git qemu-user)
+for_ci=(clang-format clang-tidy shellcheck python3-venv git qemu-user ccache dpkg-dev file)
 if [[ $(uname -m) != aarch64 ]]; then
   for_ci+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 fi
