@@ -16,8 +16,10 @@ add_library(isoslab_objects OBJECT
   runtime/fault.c
   runtime/gpu.c
   runtime/opencl.c
+  runtime/pace.c
   runtime/planner.c
   runtime/pool.c
+  runtime/program_cache.c
   runtime/reading.c
   runtime/system.c
   runtime/threads.c

@@ -235,12 +235,6 @@ typedef struct result_key {
   uint64_t digest; /* of the rest */
 } result_key;
 
-static uint64_t digest_of(uint64_t digest, const void *bytes, size_t size) {
-  for (size_t i = 0; i < size; i++)
-    digest = (digest ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001B3);
-  return digest;
-}
-
 static result_key key_of(const isoslab_slicer *slicer) {
   const isoslab_recipe *recipe = slicer->recipe;
   result_key key = {.handle = recipe->handle};
@@ -249,10 +243,10 @@ static result_key key_of(const isoslab_slicer *slicer) {
   memcpy(key.crop_start, recipe->steps.crop_start, sizeof key.crop_start);
   int64_t rest[] = {recipe->source.component, recipe->source.component_count,
                     recipe->result.whole_dims[2], recipe->result.type};
-  key.digest = digest_of(UINT64_C(0xCBF29CE484222325), rest, sizeof rest);
-  key.digest = digest_of(key.digest, &slicer->layout.result, sizeof slicer->layout.result);
-  key.digest = digest_of(key.digest, &slicer->conversion, sizeof slicer->conversion);
-  key.digest = digest_of(key.digest, slicer->weights, sizeof slicer->weights);
+  key.digest = isoslab_digest(ISOSLAB_DIGEST_START, rest, sizeof rest);
+  key.digest = isoslab_digest(key.digest, &slicer->layout.result, sizeof slicer->layout.result);
+  key.digest = isoslab_digest(key.digest, &slicer->conversion, sizeof slicer->conversion);
+  key.digest = isoslab_digest(key.digest, slicer->weights, sizeof slicer->weights);
   return key;
 }
 

@@ -1,32 +1,43 @@
-/* Opens the GPU for "auto" in the background, and keeps the process's exit safe meanwhile. */
+/* Opens the GPU for "auto" in the background, and keeps the process's exit safe meanwhile.
+ *
+ * Starting a driver slows the job on the CPU, and exit must wait for it. So it begins in a pause
+ * between jobs, or once the CPU has worked for longer than that costs. */
 #include "runtime/devices.h"
 #include "runtime/system.h"
+#include "runtime/threads.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define PAUSE_SECONDS 0.1
+#define PATIENT_SECONDS 1.0
 
 /* The outcome of getting one program ready. */
 typedef struct opening {
   const isoslab_program *program;
   isoslab_device *gpu;
   isoslab_fault problem;
+  double start_time;
+  double cpu_seconds; /* of jobs that went without it */
+  pid_t process;      /* a forked child has no thread to wait for */
   bool is_done;
 } opening;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t opening_done = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static opening openings[ISOSLAB_MAX_PROGRAMS];
 static size_t opening_count;
-static pid_t opening_process;
 static atomic_bool exiting;
 
 /* A driver must not shut down under a thread that is still starting it. */
 static void on_process_exit(void) {
   atomic_store(&exiting, true);
   pthread_mutex_lock(&mutex);
-  for (size_t i = 0; i < opening_count && opening_process == getpid(); i++)
-    while (!openings[i].is_done)
-      pthread_cond_wait(&opening_done, &mutex);
+  pthread_cond_broadcast(&changed);
+  for (size_t i = 0; i < opening_count; i++)
+    while (!openings[i].is_done && openings[i].process == getpid())
+      pthread_cond_wait(&changed, &mutex);
   pthread_mutex_unlock(&mutex);
 }
 
@@ -49,17 +60,25 @@ static bool may_have_gpu(void) {
   return getenv("ISOSLAB_OPENCL_LIBRARY") || getenv("ISOSLAB_CUDA_LIBRARY");
 }
 
+static void await_start(const opening *task) {
+  pthread_mutex_lock(&mutex);
+  while (!isoslab_drivers_gone() && isoslab_now() < task->start_time)
+    isoslab_wait_at_most(&changed, &mutex, fmin(task->start_time - isoslab_now(), 60));
+  pthread_mutex_unlock(&mutex);
+}
+
 static void *open_gpu(void *argument) {
   opening *task = argument;
+  await_start(task);
   isoslab_device *gpus[ISOSLAB_MAX_DEVICES];
-  size_t count = isoslab_best_gpus(gpus);
+  size_t count = isoslab_drivers_gone() ? 0 : isoslab_best_gpus(gpus);
   isoslab_device *gpu = count ? gpus[(size_t)isoslab_local_rank() % count] : NULL;
   if (gpu && (isoslab_drivers_gone() || !isoslab_device_module(gpu, task->program, &task->problem)))
     gpu = NULL;
   pthread_mutex_lock(&mutex);
   task->gpu = gpu;
   task->is_done = true;
-  pthread_cond_broadcast(&opening_done);
+  pthread_cond_broadcast(&changed);
   pthread_mutex_unlock(&mutex);
   return NULL;
 }
@@ -72,7 +91,8 @@ static opening *start_opening(const isoslab_program *program) {
     return NULL;
   opening *task = &openings[opening_count++];
   task->program = program;
-  opening_process = getpid();
+  task->start_time = INFINITY;
+  task->process = getpid();
   isoslab_guard_exit();
   pthread_t thread;
   task->is_done = !may_have_gpu() || pthread_create(&thread, NULL, open_gpu, task) != 0;
@@ -81,17 +101,44 @@ static opening *start_opening(const isoslab_program *program) {
   return task;
 }
 
+/* Loading one more CUDA program takes no time to speak of. */
+static bool cuda_is_open(void) {
+  for (size_t i = 0; i < opening_count; i++)
+    if (openings[i].gpu && openings[i].gpu->kind == ISOSLAB_DEVICE_CUDA)
+      return true;
+  return false;
+}
+
+static void start_at(opening *task, double time) {
+  if (task->start_time > 0)
+    task->start_time = task->cpu_seconds < PATIENT_SECONDS ? time : 0;
+  pthread_cond_broadcast(&changed);
+}
+
 isoslab_device *isoslab_automatic_gpu(const isoslab_program *program, bool wait,
                                       isoslab_fault *problem) {
   isoslab_device *gpu = NULL;
   pthread_mutex_lock(&mutex);
-  const opening *task = start_opening(program);
-  while (task && wait && !task->is_done)
-    pthread_cond_wait(&opening_done, &mutex);
+  opening *task = start_opening(program);
+  wait = wait || cuda_is_open();
+  if (task && !task->is_done)
+    start_at(task, wait ? 0 : INFINITY);
+  while (task && wait && !task->is_done && task->process == getpid())
+    pthread_cond_wait(&changed, &mutex);
   if (task && task->is_done) {
     gpu = task->gpu;
     isoslab_forward_fault(problem, &task->problem);
   }
   pthread_mutex_unlock(&mutex);
   return gpu;
+}
+
+void isoslab_went_without_gpu(const isoslab_program *program, double seconds) {
+  pthread_mutex_lock(&mutex);
+  opening *task = start_opening(program);
+  if (task && !task->is_done) {
+    task->cpu_seconds += seconds;
+    start_at(task, isoslab_now() + PAUSE_SECONDS);
+  }
+  pthread_mutex_unlock(&mutex);
 }

@@ -3,6 +3,7 @@
 #define ISOSLAB_CONTEXT_H
 
 #include "runtime/gpu.h"
+#include "runtime/pace.h"
 
 typedef enum isoslab_stage {
   ISOSLAB_STAGE_UPLOAD,
@@ -48,6 +49,8 @@ struct isoslab_context {
   size_t team_shares[ISOSLAB_MAX_DEVICES]; /* among how many workers the threads were divided */
   uint64_t gpu_call_count;
   bool warned_of_gpu;
+  isoslab_paces paces;
+  isoslab_handle latest_input;
   isoslab_handle placed_handle; /* the latest grid whose positions were all found finite */
   uint64_t free_host_bytes; /* reading it costs as much as a small job, so it is kept a moment */
   double free_host_time;
@@ -59,6 +62,7 @@ struct isoslab_context {
   uint64_t host_allowance; /* the host budget, resolved */
   atomic_bool is_stopping;
   bool gpu_failed;
+  isoslab_pace *pace; /* of the running task, if "auto" times it */
   double start_time, progress_time, progress_fraction;
   isoslab_fault fault, warning;
   isoslab_report report;
@@ -98,6 +102,10 @@ typedef struct isoslab_task {
   /* Undoes an attempt on a GPU that failed, before "auto" repeats it on the CPU. */
   void (*rewind)(void *user);
   void *user;
+  /* The rest guides "auto", and may be 0. */
+  double core_seconds; /* a guess at what a GPU saves one core; much of it is worth waiting for */
+  bool is_comparable;  /* tasks of one size take about as long, so it may try both devices */
+  isoslab_handle input;
 } isoslab_task;
 
 isoslab_status isoslab_dispatch(isoslab_context *context, const isoslab_task *task);

@@ -62,10 +62,12 @@ size_t isoslab_best_gpus(isoslab_device *gpus[ISOSLAB_MAX_DEVICES]);
 void *isoslab_device_module(isoslab_device *device, const isoslab_program *program,
                             isoslab_fault *fault);
 
-/* The GPU for "auto" if it is ready to run the program. If not, this starts to get it ready in the
- * background, and waits only if told to. `problem` is set when a GPU exists but failed to open. */
+/* The GPU for "auto" if it is ready to run the program, or is waited for. `problem` is set when a
+ * GPU exists but failed to open. */
 isoslab_device *isoslab_automatic_gpu(const isoslab_program *program, bool wait,
                                       isoslab_fault *problem);
+/* Call after a job for which that gave none. The GPU then gets ready in the background. */
+void isoslab_went_without_gpu(const isoslab_program *program, double seconds);
 
 /* True once exit() has begun, when a driver may be gone and must not be called. */
 bool isoslab_drivers_gone(void);

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-/* Below this, a GPU's launches and round trips take longer than the CPU's whole run. */
-#define SMALLEST_GPU_JOB (UINT64_C(1) << 20)
+/* A job that would take the CPU longer than this waits for CUDA to start. */
+#define START_UP_SECONDS 0.6
 
 enum { AUTO_CPU, AUTO_GPU };
 
@@ -90,11 +90,22 @@ static void warn_of_fallback(isoslab_context *context, const char *reason) {
   isoslab_record_fault(&context->warning, ISOSLAB_ERROR_DEVICE, "%s; using cpu instead", reason);
 }
 
+static bool may_suit_gpu(const isoslab_context *context, const isoslab_task *task) {
+  return task->element_count >=
+         (context->pace ? ISOSLAB_SMALLEST_TRIED_JOB : ISOSLAB_SMALLEST_GPU_JOB);
+}
+
+static bool repays_start_up(const isoslab_context *context, const isoslab_task *task) {
+  return task->core_seconds > START_UP_SECONDS * isoslab_thread_count(context) &&
+         !isoslab_backend_problem("cuda");
+}
+
 static void choose_automatically(isoslab_context *context, const isoslab_task *task, bool wait) {
   isoslab_fault problem = {0};
   isoslab_device *gpu = NULL;
-  if (task->element_count >= SMALLEST_GPU_JOB && !context->gpu_failed)
-    gpu = isoslab_automatic_gpu(task->program, wait, &problem);
+  if (may_suit_gpu(context, task) && !context->gpu_failed &&
+      (!context->pace || isoslab_gpu_is_next(context->pace)))
+    gpu = isoslab_automatic_gpu(task->program, wait || repays_start_up(context, task), &problem);
   if (problem.status != ISOSLAB_OK && !context->warned_of_gpu) {
     warn_of_fallback(context, problem.message);
     context->warned_of_gpu = true;
@@ -163,10 +174,29 @@ static isoslab_status attempt(isoslab_context *context, const isoslab_task *task
   return status;
 }
 
-isoslab_status isoslab_dispatch(isoslab_context *context, const isoslab_task *task) {
+static isoslab_status attempt_and_learn(isoslab_context *context, const isoslab_task *task) {
+  isoslab_job_kind kind = {task->program, task->element_count,
+                           task->input && task->input == context->latest_input};
+  context->latest_input = task->input;
+  if (task->is_comparable && task->element_count >= ISOSLAB_SMALLEST_TRIED_JOB)
+    context->pace = isoslab_pace_of(&context->paces, kind);
+  double start = isoslab_now();
   isoslab_status status = attempt(context, task);
-  if (context->choice.mode != ISOSLAB_CHOICE_AUTO ||
-      context->workers != &context->all_workers[AUTO_GPU] ||
+  double seconds = isoslab_now() - start;
+  bool on_gpu = context->workers == &context->all_workers[AUTO_GPU];
+  if (!on_gpu && may_suit_gpu(context, task))
+    isoslab_went_without_gpu(task->program, seconds);
+  if (context->pace && status == ISOSLAB_OK)
+    isoslab_note_run(context->pace, on_gpu, seconds);
+  context->pace = NULL;
+  return status;
+}
+
+isoslab_status isoslab_dispatch(isoslab_context *context, const isoslab_task *task) {
+  if (context->choice.mode != ISOSLAB_CHOICE_AUTO)
+    return attempt(context, task);
+  isoslab_status status = attempt_and_learn(context, task);
+  if (context->workers != &context->all_workers[AUTO_GPU] ||
       (status != ISOSLAB_ERROR_DEVICE && status != ISOSLAB_ERROR_BUDGET))
     return status;
   warn_of_fallback(context, context->fault.message);

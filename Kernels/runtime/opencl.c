@@ -1,5 +1,6 @@
 /* The OpenCL back end. It needs OpenCL 1.2, and loads the loader at run time. */
 #include "runtime/devices.h"
+#include "runtime/program_cache.h"
 #include "runtime/system.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -16,7 +17,7 @@
   X(clCreateBuffer) X(clReleaseMemObject) X(clSetMemObjectDestructorCallback) \
   X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueCopyBuffer) X(clSetKernelArg) \
   X(clEnqueueNDRangeKernel) X(clEnqueueMarkerWithWaitList) X(clRetainEvent) X(clWaitForEvents) \
-  X(clReleaseEvent) X(clFlush) X(clFinish)
+  X(clReleaseEvent) X(clFlush) X(clFinish) X(clCreateProgramWithBinary) X(clGetProgramInfo)
 /* clang-format on */
 
 /* Written once, under the lock that guards discovery. */
@@ -143,23 +144,70 @@ static void report_build_log(isoslab_link link, cl_program module, const char *n
   free(log);
 }
 
-static void *build(isoslab_link link, const isoslab_program *program) {
+static cl_program compile(isoslab_link link, const isoslab_program *program, const char *options) {
   const char *source = program->opencl_source;
   cl_device_id id = link.device->handle;
   cl_program module;
   CREATE(module, clCreateProgramWithSource, link.device->context, 1, &source, NULL);
-  if (!module)
+  if (!module || driver.clBuildProgram(module, 1, &id, options, NULL, NULL) == CL_SUCCESS)
+    return module;
+  report_build_log(link, module, program->name);
+  driver.clReleaseProgram(module);
+  return NULL;
+}
+
+static uint64_t cache_key(cl_device_id id, const char *source, const char *options) {
+  char versions[2][256] = {"", ""};
+  driver.clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof *versions, versions[0], NULL);
+  driver.clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof *versions, versions[1], NULL);
+  uint64_t key = isoslab_digest(ISOSLAB_DIGEST_START, versions, sizeof versions);
+  return isoslab_digest(isoslab_digest(key, options, strlen(options)), source, strlen(source));
+}
+
+static cl_program load_module(const isoslab_device *device, const isoslab_cache_entry *entry,
+                              const char *options) {
+  cl_device_id id = device->handle;
+  size_t size;
+  unsigned char *binary = isoslab_load_cached(entry, &size);
+  if (!binary)
     return NULL;
+  cl_int result;
+  cl_program module = driver.clCreateProgramWithBinary(
+      device->context, 1, &id, &size, (const unsigned char **)&binary, NULL, &result);
+  free(binary);
+  if (!module || driver.clBuildProgram(module, 1, &id, options, NULL, NULL) == CL_SUCCESS)
+    return module;
+  driver.clReleaseProgram(module);
+  return NULL;
+}
+
+static void store_module(cl_program module, const isoslab_cache_entry *entry) {
+  size_t size = 0;
+  driver.clGetProgramInfo(module, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+  unsigned char *binary = size ? malloc(size) : NULL;
+  if (binary && driver.clGetProgramInfo(module, CL_PROGRAM_BINARIES, sizeof binary, &binary,
+                                        NULL) == CL_SUCCESS)
+    isoslab_store_cached(entry, binary, size);
+  free(binary);
+}
+
+static void *build(isoslab_link link, const isoslab_program *program) {
+  if (link.fault->status != ISOSLAB_OK)
+    return NULL;
+  cl_device_id id = link.device->handle;
   bool can_round = property(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   char options[128]; /* -w, since some drivers print a count of warnings */
   snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DISOSLAB_HAS_DOUBLE=%d%s",
            link.device->info.has_float64,
            can_round ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-  if (driver.clBuildProgram(module, 1, &id, options, NULL, NULL) == CL_SUCCESS)
-    return module;
-  report_build_log(link, module, program->name);
-  driver.clReleaseProgram(module);
-  return NULL;
+  isoslab_cache_entry entry;
+  if (!isoslab_find_cache_entry(&entry, program->name, &link.device->info,
+                                cache_key(id, program->opencl_source, options)))
+    return compile(link, program, options);
+  cl_program module = load_module(link.device, &entry, options);
+  if (!module && (module = compile(link, program, options)))
+    store_module(module, &entry);
+  return module;
 }
 
 static void *create_kernel(isoslab_link link, void *module, const char *name) {

@@ -1,7 +1,6 @@
 #include "runtime/reading.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 isoslab_status isoslab_read_slices(const isoslab_volume *volume, int64_t first, int64_t count,
                                    void *samples, isoslab_fault *fault) {
@@ -14,13 +13,8 @@ isoslab_status isoslab_read_slices(const isoslab_volume *volume, int64_t first, 
 
 isoslab_status isoslab_await_news(isoslab_worker *worker, pthread_cond_t *news,
                                   pthread_mutex_t *mutex) {
-  struct timespec deadline;
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_nsec += 50000000;
-  deadline.tv_sec += deadline.tv_nsec / 1000000000;
-  deadline.tv_nsec %= 1000000000;
   if (!atomic_load(&worker->context->is_stopping))
-    pthread_cond_timedwait(news, mutex, &deadline);
+    isoslab_wait_at_most(news, mutex, 0.05);
   pthread_mutex_unlock(mutex);
   isoslab_status status = isoslab_progress(worker, ISOSLAB_POLL);
   pthread_mutex_lock(mutex);

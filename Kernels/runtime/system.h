@@ -30,6 +30,14 @@ const char *isoslab_simd_name(isoslab_simd level);
 #define ISOSLAB_TARGET_AVX512 __attribute__((target("avx512f,avx512bw,avx2,bmi,bmi2,popcnt")))
 #endif
 
+/* FNV-1a. */
+#define ISOSLAB_DIGEST_START UINT64_C(0xCBF29CE484222325)
+static inline uint64_t isoslab_digest(uint64_t digest, const void *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++)
+    digest = (digest ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001B3);
+  return digest;
+}
+
 static inline uint64_t isoslab_min(uint64_t a, uint64_t b) {
   return a < b ? a : b;
 }

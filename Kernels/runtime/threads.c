@@ -134,6 +134,15 @@ void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, is
     relax(spins);
 }
 
+void isoslab_wait_at_most(pthread_cond_t *news, pthread_mutex_t *mutex, double seconds) {
+  struct timespec deadline;
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  int64_t nanoseconds = deadline.tv_nsec + (seconds > 0 ? (int64_t)(seconds * 1e9) : 0);
+  deadline.tv_sec += nanoseconds / 1000000000;
+  deadline.tv_nsec = nanoseconds % 1000000000;
+  pthread_cond_timedwait(news, mutex, &deadline);
+}
+
 typedef struct gather {
   char *to;
   const char *from;

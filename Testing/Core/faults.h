@@ -11,6 +11,7 @@ protected:
   void SetUp() override {
     setenv("ISOSLAB_OPENCL_LIBRARY", FAULTY_OPENCL, 1);
     setenv("ISOSLAB_CUDA_LIBRARY", "no-such-library.so", 1);
+    setenv("ISOSLAB_CACHE_DIR", "", 1);
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     // Asks the real loader, so that Isoslab has not yet looked for devices when a test starts.
     void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
