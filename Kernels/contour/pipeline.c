@@ -210,7 +210,9 @@ static isoslab_status run_surfaces(isoslab_context *context, isoslab_job *job,
                        .is_for_one_device = job->recipe,
                        .attempt = has_work ? attempt : do_nothing,
                        .rewind = rewind_job,
-                       .user = &line};
+                       .user = &line,
+                       .is_comparable = !job->recipe,
+                       .input = job->volume.read ? 0 : job->volume.handle};
   isoslab_builder_checkpoint(builder);
   return isoslab_dispatch(context, &task);
 }

@@ -10,15 +10,34 @@
 
 enum { SAMPLED_SLICES = 32, MOST_PROBES = 1 << 15 };
 
-/* What is kept of the sampled slices. */
+/* What is kept of the sampled slices. Positions count from the crop's corner. */
 typedef struct sample {
   const isoslab_volume *source;
-  float *sums; /* of whole slices; NULL if the cylinder is given */
+  const int64_t *corner, *size; /* of the crop */
+  float *sums;                  /* of the slices; NULL if the cylinder is given */
   isoslab_probe *probes;
   size_t probe_count, probe_limit;
   int64_t low[2], dims[2]; /* the box that is probed */
   uint32_t sequence[2];
 } sample;
+
+static float value_at(const sample *taken, const isoslab_conversion *how, const void *slice,
+                      int64_t x, int64_t y) {
+  const isoslab_volume *source = taken->source;
+  int64_t index = (taken->corner[1] - source->start[1] + y) * source->dims[0] + taken->corner[0] -
+                  source->start[0] + x;
+  return isoslab_source_value(how, slice, (uint64_t)index * how->stride);
+}
+
+static void add_slice(sample *taken, const isoslab_conversion *how, const void *slice) {
+  float *sum = taken->sums;
+  for (int64_t y = 0; y < taken->size[1]; y++) {
+    for (int64_t x = 0; x < taken->size[0]; x++) {
+      float value = value_at(taken, how, slice, x, y);
+      *sum++ += isfinite(value) ? value : 0;
+    }
+  }
+}
 
 static void probe_slice(sample *taken, const isoslab_conversion *how, const void *slice,
                         size_t count) {
@@ -26,8 +45,7 @@ static void probe_slice(sample *taken, const isoslab_conversion *how, const void
     /* Steps of 1/g and 1/g^2, for the plastic number g, cover a square evenly. */
     int64_t x = taken->low[0] + ((taken->sequence[0] += 0xC13FA9A9u) * taken->dims[0] >> 32);
     int64_t y = taken->low[1] + ((taken->sequence[1] += 0x91E10DA5u) * taken->dims[1] >> 32);
-    float value =
-        isoslab_source_value(how, slice, (uint64_t)(y * taken->source->dims[0] + x) * how->stride);
+    float value = value_at(taken, how, slice, x, y);
     if (isfinite(value))
       taken->probes[taken->probe_count++] = (isoslab_probe){(float)x, (float)y, value};
   }
@@ -48,26 +66,23 @@ static isoslab_status sample_slices(isoslab_context *context, const isoslab_prep
       return isoslab_forward_fault(&context->fault, &caller.fault);
     ISOSLAB_TRY(source->read ? isoslab_read_slices(source, z, 1, buffer, &context->fault)
                              : isoslab_intake_get(&in_memory, &caller, z, &one, &slice));
-    for (uint64_t i = 0; taken->sums && i < (uint64_t)(source->dims[0] * source->dims[1]); i++) {
-      float value = isoslab_source_value(&how, slice, i * how.stride);
-      taken->sums[i] = (n > 0 ? taken->sums[i] : 0) + (isfinite(value) ? value : 0);
-    }
+    if (taken->sums)
+      add_slice(taken, &how, slice);
     probe_slice(taken, &how, slice, taken->probe_limit / (size_t)count);
   }
   return ISOSLAB_OK;
 }
 
-static isoslab_circle given_circle(const isoslab_volume *source, const isoslab_preparation *steps) {
-  return (isoslab_circle){steps->cylinder_centre[0] - (double)source->start[0],
-                          steps->cylinder_centre[1] - (double)source->start[1],
+static isoslab_circle given_circle(const isoslab_preparation *steps) {
+  return (isoslab_circle){steps->cylinder_centre[0] - (double)steps->crop_start[0],
+                          steps->cylinder_centre[1] - (double)steps->crop_start[1],
                           steps->cylinder == ISOSLAB_CYLINDER_GIVEN ? steps->cylinder_radius : 0};
 }
 
 static void choose_probed_box(sample *taken, const isoslab_preparation *steps) {
-  isoslab_circle plug = given_circle(taken->source, steps);
+  isoslab_circle plug = given_circle(steps);
   for (int axis = 0; axis < 2; axis++) {
-    double low = (double)(steps->crop_start[axis] - taken->source->start[axis]);
-    double high = low + (double)steps->crop_dims[axis] - 1, centre = axis ? plug.y : plug.x;
+    double low = 0, high = (double)steps->crop_dims[axis] - 1, centre = axis ? plug.y : plug.x;
     if (plug.radius > 0) {
       low = fmax(low, floor(centre - plug.radius));
       high = fmin(high, ceil(centre + plug.radius));
@@ -86,21 +101,20 @@ static isoslab_status fit_cupping(sample *taken, isoslab_circle plug, isoslab_cu
     if (plug.radius == 0 || dx * dx + dy * dy <= plug.radius * plug.radius)
       taken->probes[count++] = *probe;
   }
-  const char *problem = isoslab_fit_cupping(taken->probes, count, plug, taken->source->dims,
+  const char *problem = isoslab_fit_cupping(taken->probes, count, plug, taken->size,
                                             (float *)(taken->probes + taken->probe_limit), cupping);
   if (problem)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
                         "the volume's beam hardening cannot be fitted: %s", problem);
   for (int axis = 0; axis < 2; axis++)
-    cupping->axis[axis] += (double)taken->source->start[axis];
+    cupping->axis[axis] += (double)taken->corner[axis];
   return ISOSLAB_OK;
 }
 
 static isoslab_status fit_sample(sample *taken, isoslab_preparation *steps, isoslab_fault *fault) {
-  const isoslab_volume *source = taken->source;
-  isoslab_circle plug = given_circle(source, steps), found;
+  isoslab_circle plug = given_circle(steps), found;
   /* Even where there is to be no mask, the cupping is fitted within the plug. */
-  if (taken->sums && isoslab_find_circle(taken->sums, source->dims[0], source->dims[1], &found))
+  if (taken->sums && isoslab_find_circle(taken->sums, taken->size[0], taken->size[1], &found))
     plug = (isoslab_circle){found.x, found.y, found.radius - 0.5}; /* clear of mixed samples */
   if (steps->cylinder == ISOSLAB_CYLINDER_AUTO) {
     if (plug.radius < steps->downsample)
@@ -108,8 +122,8 @@ static isoslab_status fit_sample(sample *taken, isoslab_preparation *steps, isos
                           "no cylinder was found: the slices show no round outline about z; give "
                           "its centre and radius");
     steps->cylinder = ISOSLAB_CYLINDER_GIVEN;
-    steps->cylinder_centre[0] = plug.x + (double)source->start[0];
-    steps->cylinder_centre[1] = plug.y + (double)source->start[1];
+    steps->cylinder_centre[0] = plug.x + (double)steps->crop_start[0];
+    steps->cylinder_centre[1] = plug.y + (double)steps->crop_start[1];
     steps->cylinder_radius = plug.radius;
   }
   return taken->probe_limit ? fit_cupping(taken, plug, &steps->cupping, fault) : ISOSLAB_OK;
@@ -124,15 +138,21 @@ isoslab_status isoslab_fit_steps(isoslab_context *context, const isoslab_volume 
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "a cylinder or cupping cannot be fitted to a piece of a volume: call "
                         "isoslab_fit_preparation() on the whole");
-  sample taken = {.source = source, .probe_limit = needs_cupping ? MOST_PROBES : 0};
+  sample taken = {.source = source,
+                  .corner = steps->crop_start,
+                  .size = steps->crop_dims,
+                  .probe_limit = needs_cupping ? MOST_PROBES : 0};
   choose_probed_box(&taken, steps);
   size_t area = (size_t)(source->dims[0] * source->dims[1]);
   size_t probes_size = taken.probe_limit * (sizeof(isoslab_probe) + sizeof(float));
   size_t sums_size =
-      steps->cylinder == ISOSLAB_CYLINDER_GIVEN ? 0 : isoslab_round_up(area * sizeof(float), 64);
+      steps->cylinder == ISOSLAB_CYLINDER_GIVEN
+          ? 0
+          : isoslab_round_up((size_t)(taken.size[0] * taken.size[1]) * sizeof(float), 64);
   size_t slice_size = source->read ? area * isoslab_type_size(source->type) : 0;
   isoslab_block *block = NULL;
   ISOSLAB_TRY(isoslab_budgeted_block(context, probes_size + sums_size + slice_size, 0, &block));
+  memset(block->data + probes_size, 0, sums_size);
   taken.probes = (isoslab_probe *)block->data;
   taken.sums = sums_size ? (float *)(block->data + probes_size) : NULL;
   isoslab_status status =

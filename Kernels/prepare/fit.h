@@ -9,7 +9,7 @@
 isoslab_status isoslab_fit_steps(isoslab_context *context, const isoslab_volume *source,
                                  isoslab_preparation *steps);
 
-/* Positions count in samples from a slice's corner. */
+/* Positions count in samples from the crop's corner. */
 typedef struct isoslab_circle {
   double x, y, radius;
 } isoslab_circle;

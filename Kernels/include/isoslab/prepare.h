@@ -21,7 +21,7 @@ extern "C" {
 typedef enum isoslab_cylinder {
   ISOSLAB_CYLINDER_NONE = 0,
   ISOSLAB_CYLINDER_GIVEN = 1,
-  ISOSLAB_CYLINDER_AUTO = 2 /* the circle around the bright part of the mean slice */
+  ISOSLAB_CYLINDER_AUTO = 2 /* the round outline in the mean of up to 32 cropped slices */
 } isoslab_cylinder;
 
 /* The solid's brightness above `floor` is 1 + a u + b u^2 times that on the axis, where u is the

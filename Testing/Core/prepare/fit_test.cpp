@@ -74,6 +74,17 @@ TEST(FittingTheCylinder, FindsThePlug) {
   }
 }
 
+TEST(FittingTheCylinder, SeesOnlyTheCrop) {
+  Phantom phantom;
+  Volume scan = phantom.scan();
+  Steps found = fitted(scan.c, automatic(true, true).cropped({15, 4, 3}, {110, 110, 30}));
+  EXPECT_NEAR(found.cylinder_centre[0], phantom.x, 0.3);
+  EXPECT_NEAR(found.cupping.axis[1], phantom.y, 1);
+  EXPECT_TRUE(
+      Prepared(Context("cpu"), scan.c, automatic(true, false).cropped({40, 30, 0}, {55, 55, 36}))
+          .failsWith(ISOSLAB_ERROR_ARGUMENT, "no cylinder was found"));
+}
+
 TEST(FittingTheCylinder, RefusesWhatIsNotRound) {
   Phantom cube;
   cube.radius = 500;
