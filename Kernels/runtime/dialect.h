@@ -32,6 +32,7 @@ typedef ulong uint64_t;
 #define isoslab_lane() ((uint32_t)get_local_id(0))
 #define isoslab_group() ((uint32_t)get_group_id(0))
 #define isoslab_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define isoslab_global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define isoslab_atomic_increment(counter) atomic_inc(counter)
 #define isoslab_atomic_or(word, bits) atomic_or(word, bits)
 #define isoslab_atomic_add(word, value) atomic_add(word, value)
@@ -43,6 +44,8 @@ typedef ulong uint64_t;
 #define isoslab_lowest_bit(bits) (31 - clz((bits) & -(bits)))
 #define isoslab_sqrt_float sqrt
 #define isoslab_sqrt_double sqrt
+#define isoslab_rough_sqrt native_sqrt
+#define isoslab_rough_divide native_divide
 #define isoslab_float_from_bits(bits) as_float((uint32_t)(bits))
 #define isoslab_double_from_bits as_double
 #define isoslab_bits_of_float as_uint
@@ -62,6 +65,7 @@ typedef ulong uint64_t;
 #define isoslab_lane() threadIdx.x
 #define isoslab_group() blockIdx.x
 #define isoslab_barrier() __syncthreads()
+#define isoslab_global_barrier() __syncthreads()
 #define isoslab_atomic_increment(counter) atomicAdd(counter, 1u)
 #define isoslab_atomic_or(word, bits) atomicOr(word, bits)
 #define isoslab_atomic_add(word, value) atomicAdd(word, value)
@@ -73,6 +77,8 @@ typedef ulong uint64_t;
 #define isoslab_lowest_bit(bits) ((uint32_t)__ffs(bits) - 1)
 #define isoslab_sqrt_float __fsqrt_rn
 #define isoslab_sqrt_double __dsqrt_rn
+#define isoslab_rough_sqrt(positive) ((positive)*rsqrtf(positive))
+#define isoslab_rough_divide __fdividef
 #define isoslab_float_from_bits(bits) __uint_as_float((uint32_t)(bits))
 #define isoslab_double_from_bits __longlong_as_double
 #define isoslab_bits_of_float __float_as_uint
@@ -97,6 +103,9 @@ typedef ulong uint64_t;
 #define isoslab_lowest_bit(bits) ((uint32_t)__builtin_ctzll(bits))
 #define isoslab_sqrt_float __builtin_sqrtf
 #define isoslab_sqrt_double __builtin_sqrt
+/* On a GPU these two are inexact: they are for guesses that are corrected afterwards. */
+#define isoslab_rough_sqrt __builtin_sqrtf
+#define isoslab_rough_divide(a, b) ((a) / (b))
 #define ISOSLAB_REINTERPRET(name, to_type, from_type)                                              \
   ISOSLAB_INLINE to_type name(from_type from) {                                                    \
     to_type to;                                                                                    \
