@@ -25,7 +25,10 @@ typedef enum isoslab_distance_source {
   ISOSLAB_FROM_MASK = 1,      /* the voxel faces between zero and non-zero, which is inside */
   ISOSLAB_FROM_NODES = 2,     /* the centres of the non-zero voxels; never negative */
   ISOSLAB_FROM_POINTS = 3,    /* never negative */
-  ISOSLAB_FROM_MESH = 4       /* triangles, which must enclose a volume unless is_unsigned */
+  ISOSLAB_FROM_MESH = 4,      /* triangles, which must enclose a volume unless is_unsigned */
+  /* Known distances or times: each sample's magnitude, unless that is 0 or infinite. The option
+   * `inside` gives the sides; without it, negative samples are refused. */
+  ISOSLAB_FROM_VALUES = 5
 } isoslab_distance_source;
 
 /* Lets several callers, such as MPI ranks, share one grid by ranges of z. All make the call at
@@ -81,13 +84,14 @@ typedef struct isoslab_distance_options {
   int invert;      /* swaps inside and outside; for ISOSLAB_FROM_NODES, zero and non-zero */
   /* The Euclidean distance from each node to the nearest node of the other side, with no error from
    * a scheme. With is_unsigned, and from nodes, it is that to the nearest inside node, and so 0
-   * inside. It takes no points, mesh or speed. */
+   * inside. It takes no points, mesh, values or speed. */
   int exact;
   double maximum_distance; /* larger magnitudes become this, infinite ones too; 0 is none */
   float unreached;         /* without a maximum, the value of walls and of what they cut off */
   /* May be NULL. With speeds the result is a travel time, and 0 is a wall. The whole grid and the
    * spacing must be the volume's, and it must hold this rank's slices. */
   const isoslab_volume *speed;
+  const isoslab_volume *inside; /* for ISOSLAB_FROM_VALUES: a mask on the same grid; may be NULL */
 
   /* The seed points or the mesh's vertices: x, y and z in space. Every rank gives all of them. A
    * seed point must lie within the grid. It starts its node, or else the nodes around it. */
@@ -113,7 +117,8 @@ static inline isoslab_distance_options isoslab_distance_defaults(void) {
   return options;
 }
 
-/* Stores a float for each node at `distances`, x fastest; after a failure they mean nothing.
+/* Stores a float for each node at `distances`, x fastest; after a failure they mean nothing. Huge
+ * pages are asked for there, since fresh memory is otherwise slow to fill.
  *
  * The volume is an image with perpendicular axes, in memory or with `read`, and without a
  * preparation; its flags and arrays are not used. An axis may have one node, and its spacing then
@@ -127,6 +132,13 @@ static inline isoslab_distance_options isoslab_distance_defaults(void) {
 ISOSLAB_API isoslab_status isoslab_distance(isoslab_context *context, const isoslab_volume *volume,
                                             const isoslab_distance_options *options,
                                             float *distances);
+
+/* The bytes of host memory that the call needs beyond its budget, the result included. It reads no
+ * sample and involves no other rank. */
+ISOSLAB_API isoslab_status isoslab_distance_field_size(isoslab_context *context,
+                                                       const isoslab_volume *volume,
+                                                       const isoslab_distance_options *options,
+                                                       uint64_t *size);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,59 @@
+/* The eikonal solver's state, and what each kind of device does with it. */
+#ifndef ISOSLAB_DISTANCE_EIKONAL_H
+#define ISOSLAB_DISTANCE_EIKONAL_H
+
+#include "distance/job.h"
+
+enum { ISOSLAB_BELOW, ISOSLAB_ABOVE };
+
+typedef struct isoslab_solver {
+  isoslab_distance_job *job;
+  isoslab_box box;     /* this rank's slices */
+  uint32_t *ghosts[2]; /* the other ranks' nearest slices, as last heard; NULL if there is none */
+  uint32_t phase;      /* in the cycle of directions */
+  bool is_dirty;       /* some node may still fall */
+} isoslab_solver;
+
+typedef struct isoslab_sweeper {
+  /* May be NULL. All nodes are dirty. */
+  isoslab_status (*start)(isoslab_solver *solver);
+  /* Sweeps at least once, and updates is_dirty. */
+  isoslab_status (*relax)(isoslab_solver *solver);
+  /* May be NULL. Brings the host's first and last slices up to date. */
+  isoslab_status (*fetch_faces)(isoslab_solver *solver);
+  /* May be NULL. The ghosts at one end fell, beside the tiles that have a byte set in `news`. */
+  void (*wake)(isoslab_solver *solver, int end, const uint8_t *news);
+  /* Leaves the results in the field. */
+  void (*finish)(isoslab_solver *solver);
+} isoslab_sweeper;
+
+extern const isoslab_sweeper isoslab_reference_sweeper, isoslab_cpu_sweeper,
+    isoslab_resident_sweeper, isoslab_slab_sweeper;
+
+isoslab_box isoslab_box_of(const isoslab_distance_job *job, int64_t slice_count);
+/* Counts a sweep and returns the axes that it runs down, as bits. */
+uint32_t isoslab_begin_sweep(isoslab_solver *solver);
+/* Lets the next sweeps lead away from one end. */
+void isoslab_sweep_from(isoslab_solver *solver, int end);
+isoslab_status isoslab_sweep_progress(const isoslab_solver *solver);
+void isoslab_finish_on_host(isoslab_solver *solver);
+
+static inline uint64_t isoslab_layer_tiles(const isoslab_box *box) {
+  return (uint64_t)box->tiles[0] * (uint64_t)box->tiles[1];
+}
+
+/* The indices from 0 to count - 1 that leave between 0 and `slack` of `sum` to the other axes. */
+typedef struct isoslab_share {
+  int32_t first, count;
+} isoslab_share;
+
+static inline isoslab_share isoslab_share_of(int32_t sum, int32_t count, int32_t slack) {
+  int32_t first = sum > slack ? sum - slack : 0;
+  return (isoslab_share){first, (sum < count ? sum + 1 : count) - first};
+}
+
+void isoslab_state_cpu_eikonal_needs(const isoslab_distance_job *job, isoslab_needs *needs);
+void isoslab_state_gpu_eikonal_needs(const isoslab_distance_job *job, isoslab_plan plan,
+                                     isoslab_needs *needs);
+
+#endif

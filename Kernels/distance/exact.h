@@ -1,0 +1,29 @@
+/* The exact transform's passes on each kind of device. */
+#ifndef ISOSLAB_DISTANCE_EXACT_H
+#define ISOSLAB_DISTANCE_EXACT_H
+
+#include "distance/job.h"
+
+/* Progress once the passes along x and y are done. */
+#define ISOSLAB_SLICES_DONE 0.55
+
+/* From the sides to the codes of this rank's slices, in the field. */
+isoslab_status isoslab_transform_slices_on_host(isoslab_distance_job *job);
+isoslab_status isoslab_transform_slices_on_gpu(isoslab_distance_job *job);
+/* From codes to results, in `count` whole columns along z that lie side by side. */
+isoslab_status isoslab_transform_columns_on_host(isoslab_distance_job *job, uint32_t *codes,
+                                                 uint64_t count);
+isoslab_status isoslab_transform_columns_on_gpu(isoslab_distance_job *job, uint32_t *codes,
+                                                uint64_t count);
+/* Both at once, for a grid that the device holds whole. */
+isoslab_status isoslab_transform_whole_on_gpu(isoslab_distance_job *job);
+
+void isoslab_state_host_transform_needs(const isoslab_distance_job *job, isoslab_needs *needs);
+void isoslab_state_gpu_transform_needs(const isoslab_distance_job *job, isoslab_plan plan,
+                                       isoslab_needs *needs);
+
+/* The reference's pass along any axis: each node looks outwards until nothing can be nearer. */
+void isoslab_search_line(const isoslab_metric *metric, uint32_t axis, const uint32_t *codes,
+                         int32_t length, uint32_t *results, uint64_t stride);
+
+#endif
