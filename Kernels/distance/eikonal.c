@@ -6,7 +6,7 @@
 
 #include <float.h>
 
-isoslab_box isoslab_box_of(const isoslab_distance_job *job, int64_t slice_count) {
+isoslab_box isoslab_sweep_box(const isoslab_distance_job *job, int64_t slice_count) {
   static const int32_t sides[3] = {ISOSLAB_TILE_X, ISOSLAB_TILE_Y, ISOSLAB_TILE_Z};
   isoslab_box box = {.dims = {(int32_t)job->dims[0], (int32_t)job->dims[1], (int32_t)slice_count},
                      .has_below = job->first_slice > 0,
@@ -49,7 +49,7 @@ void isoslab_state_eikonal_needs(const isoslab_distance_job *job, isoslab_plan p
   if (job->slice_count == 0)
     return;
   if (job->slice_count < job->dims[2]) {
-    isoslab_box box = isoslab_box_of(job, 1);
+    isoslab_box box = isoslab_sweep_box(job, 1);
     needs->blocks[ISOSLAB_DISTANCE_GHOSTS] = 3 * job->slice * sizeof(float);
     needs->blocks[ISOSLAB_DISTANCE_NEWS] = isoslab_layer_tiles(&box);
   }
@@ -147,8 +147,9 @@ static const isoslab_sweeper *choose_sweeper(const isoslab_distance_job *job) {
 
 isoslab_status isoslab_solve_eikonal(isoslab_distance_job *job) {
   const isoslab_sweeper *sweeper = choose_sweeper(job);
-  isoslab_solver solver = {
-      .job = job, .box = isoslab_box_of(job, job->slice_count), .is_dirty = job->slice_count > 0};
+  isoslab_solver solver = {.job = job,
+                           .box = isoslab_sweep_box(job, job->slice_count),
+                           .is_dirty = job->slice_count > 0};
   uint32_t *slices = isoslab_distance_block(job, ISOSLAB_DISTANCE_GHOSTS);
   if (slices) {
     for (uint64_t i = job->slice; i < 3 * job->slice; i++)

@@ -30,7 +30,7 @@ typedef struct isoslab_sweeper {
 extern const isoslab_sweeper isoslab_reference_sweeper, isoslab_cpu_sweeper,
     isoslab_resident_sweeper, isoslab_slab_sweeper;
 
-isoslab_box isoslab_box_of(const isoslab_distance_job *job, int64_t slice_count);
+isoslab_box isoslab_sweep_box(const isoslab_distance_job *job, int64_t slice_count);
 /* Counts a sweep and returns the axes that it runs down, as bits. */
 uint32_t isoslab_begin_sweep(isoslab_solver *solver);
 /* Lets the next sweeps lead away from one end. */

@@ -304,7 +304,7 @@ static void wake(isoslab_solver *solver, int end, const uint8_t *news) {
 }
 
 void isoslab_state_cpu_eikonal_needs(const isoslab_distance_job *job, isoslab_needs *needs) {
-  isoslab_box box = isoslab_box_of(job, job->slice_count);
+  isoslab_box box = isoslab_sweep_box(job, job->slice_count);
   needs->blocks[ISOSLAB_DISTANCE_FLAGS] = isoslab_layer_tiles(&box) * (uint64_t)box.tiles[2];
   needs->blocks[ISOSLAB_DISTANCE_LEVEL] =
       (uint64_t)box.tiles[1] * (uint64_t)box.tiles[2] * sizeof(tile);

@@ -18,7 +18,7 @@ typedef struct slab {
 
 static slab slab_at(isoslab_solver *solver, int64_t first, int64_t count) {
   const isoslab_distance_job *job = solver->job;
-  isoslab_box box = isoslab_box_of(job, count);
+  isoslab_box box = isoslab_sweep_box(job, count);
   box.has_below |= first > 0;
   box.has_above |= first + count < job->slice_count;
   return (slab){solver, job->worker->gpu, box, (uint64_t)first * job->slice,
@@ -239,7 +239,7 @@ const isoslab_sweeper isoslab_slab_sweeper = {start_slabs, relax_slabs, NULL, wa
 
 void isoslab_state_gpu_eikonal_needs(const isoslab_distance_job *job, isoslab_plan plan,
                                      isoslab_needs *needs) {
-  isoslab_box box = isoslab_box_of(job, (int64_t)plan.unit_count);
+  isoslab_box box = isoslab_sweep_box(job, (int64_t)plan.unit_count);
   bool is_whole = plan.unit_count == (uint64_t)job->slice_count;
   uint64_t slice_size = job->slice * sizeof(float);
   uint64_t ghost_count = is_whole ? (uint64_t)(box.has_below + box.has_above) : 2;
