@@ -202,7 +202,7 @@ class DistanceOptions(Sized):
         (integer, "is_unsigned invert exact"),
         (double, "maximum_distance"),
         (single, "unreached"),
-        (POINTER(Volume), "speed"),
+        (POINTER(Volume), "speed inside"),
         (address, "points"),
         (uint64, "point_count"),
         (integer, "point_type"),
