@@ -28,6 +28,13 @@ ISOSLAB_API const char *isoslab_output_error(const isoslab_output *output);
 
 /* Discards what was open. A link is followed; anything but a regular file is refused. */
 ISOSLAB_API isoslab_status isoslab_output_open(isoslab_output *output, const char *path);
+/* For a file that several processes write, also from other machines. One opens it and passes the
+ * ticket to the others, which join. Nobody writes until all have joined. Those that joined commit
+ * first, which only closes their part, and then the one that opened it does. */
+ISOSLAB_API isoslab_status isoslab_output_open_shared(isoslab_output *output, const char *path,
+                                                      uint64_t *ticket);
+ISOSLAB_API isoslab_status isoslab_output_join(isoslab_output *output, const char *path,
+                                               uint64_t ticket);
 /* Several threads may write at once. */
 ISOSLAB_API isoslab_status isoslab_output_write(isoslab_output *output, uint64_t offset,
                                                 const void *data, size_t size);

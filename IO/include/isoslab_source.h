@@ -66,7 +66,8 @@ typedef struct isoslab_source_info {
   size_t skipped_file_count;
   const char *const *notes; /* sentences for the user: WhiteIsZero, a palette of labels... */
   size_t note_count;
-  int has_labels; /* samples are indices into a colour palette */
+  int has_labels;    /* samples are indices into a colour palette */
+  const char *space; /* NRRD's name for it, such as "right-anterior-superior"; else "" */
 } isoslab_source_info;
 
 /* ---- Opening ---- */

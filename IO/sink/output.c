@@ -16,11 +16,15 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { HIDDEN_NAME_SIZE = 48, LINK_DEPTH = 40 };
 
+typedef enum output_role { ROLE_ALONE, ROLE_HOST, ROLE_GUEST } output_role;
+
 struct isoslab_output {
+  output_role role;
   int folder;
   int descriptor;
   int is_named;          /* the open file is `hidden_name` */
@@ -154,8 +158,13 @@ static isoslab_status open_file(isoslab_output *output) {
   if (!*output->name || (exists && !S_ISREG(existing.st_mode)))
     return output_fail(output, ISOSLAB_ERROR_IO, "it is not a regular file");
   choose_hidden_name(output);
+  if (output->role == ROLE_GUEST) { /* isoslab_output_join() explains a failure */
+    output->descriptor =
+        openat(output->folder, output->hidden_name, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    return output->descriptor >= 0 || errno == ENOENT ? ISOSLAB_OK : output_fail_with_errno(output);
+  }
   /* Naming an unnamed file goes through /proc. */
-  if (access("/proc/self/fd", F_OK) == 0)
+  if (output->role == ROLE_ALONE && access("/proc/self/fd", F_OK) == 0)
     output->descriptor = open_unnamed(output);
   if (output->descriptor < 0 && open_hidden(output) != ISOSLAB_OK)
     return output_status(output);
@@ -164,13 +173,41 @@ static isoslab_status open_file(isoslab_output *output) {
   return ISOSLAB_OK;
 }
 
-isoslab_status isoslab_output_open(isoslab_output *output, const char *path) {
+static isoslab_status open_as(isoslab_output *output, const char *path, output_role role) {
   output_discard(output);
+  output->role = role;
   atomic_store(&output->status, ISOSLAB_OK);
   if (snprintf(output->path, PATH_MAX, "%s", path ? path : "") >= PATH_MAX)
     return output_fail(output, ISOSLAB_ERROR_LIMIT, "the path is too long");
   if (open_folder(output) != ISOSLAB_OK || open_file(output) != ISOSLAB_OK)
     output_discard(output);
+  return output_status(output);
+}
+
+isoslab_status isoslab_output_open(isoslab_output *output, const char *path) {
+  return open_as(output, path, ROLE_ALONE);
+}
+
+/* The ticket is the file's first bytes until they are overwritten. It tells this file from one that
+ * an earlier run left on another machine's own disk. */
+isoslab_status isoslab_output_open_shared(isoslab_output *output, const char *path,
+                                          uint64_t *ticket) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  *ticket = (uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec;
+  if (open_as(output, path, ROLE_HOST) == ISOSLAB_OK &&
+      isoslab_output_write(output, 0, ticket, sizeof *ticket) == ISOSLAB_OK &&
+      fdatasync(output->descriptor) != 0 && errno != EINVAL)
+    output_fail_with_errno(output);
+  return output_status(output);
+}
+
+isoslab_status isoslab_output_join(isoslab_output *output, const char *path, uint64_t ticket) {
+  uint64_t found = 0;
+  if (open_as(output, path, ROLE_GUEST) == ISOSLAB_OK &&
+      (pread(output->descriptor, &found, sizeof found, 0) != sizeof found || found != ticket))
+    output_fail(output, ISOSLAB_ERROR_IO,
+                "its folder is not on a file system that all of the processes share");
   return output_status(output);
 }
 
@@ -227,6 +264,8 @@ static int give_name(isoslab_output *output) {
   const int copy = fcntl(output->descriptor, F_DUPFD_CLOEXEC, 0);
   if (copy < 0 || close(copy) != 0)
     return -1;
+  if (output->role == ROLE_GUEST)
+    return 0;
   if (!output->is_named) {
     char self[32];
     snprintf(self, sizeof self, "/proc/self/fd/%d", output->descriptor);

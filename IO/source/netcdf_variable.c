@@ -4,6 +4,7 @@
 #include "paths.h"
 
 #include <dlfcn.h>
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <netcdf.h>
@@ -257,6 +258,30 @@ static void fit_axis(isoslab_source *source, int role, const char *name, const d
                   name, "xyz"[role]);
 }
 
+/* The attribute `delta` is the spacing without the rounding of float coordinates. One that
+ * contradicts them is left over from before the file was thinned out or rescaled. */
+static bool follow_delta(isoslab_source *source, int role, const netcdf_variable *coordinates,
+                         const double *positions) {
+  double delta;
+  if (!read_number(coordinates, "delta", &delta) || !isnormal(delta) || !isfinite(positions[0]))
+    return false;
+  const double rounding = coordinates->stored_type == ISOSLAB_FLOAT32 ? 2 * FLT_EPSILON : 0;
+  for (int64_t i = 0; i < source->info.dims[role]; ++i)
+    if (!(fabs(positions[0] + (double)i * delta - positions[i]) <=
+          SPACING_TOLERANCE * fabs(delta) + rounding * fabs(positions[i])))
+      return false;
+  source->info.origin[role] = positions[0];
+  source->info.spacing[role] = delta;
+  return true;
+}
+
+/* As Isoslab writes a turned grid. */
+static void read_direction(isoslab_source *source, const netcdf_variable *variable) {
+  size_t length = 0;
+  if (!nc_inq_attlen(variable->group, variable->id, "direction_matrix", &length) && length == 9)
+    nc_get_att_double(variable->group, variable->id, "direction_matrix", source->info.direction);
+}
+
 static isoslab_status read_coordinates(isoslab_source *source, const netcdf_variable *variable,
                                        int role) {
   char name[NC_MAX_NAME + 1];
@@ -270,7 +295,7 @@ static isoslab_status read_coordinates(isoslab_source *source, const netcdf_vari
   if (role == 0)
     read_text(coordinates.group, coordinates.id, "units", source->unit, sizeof source->unit);
   if (role < 3) {
-    if (!code)
+    if (!code && !follow_delta(source, role, &coordinates, values))
       fit_axis(source, role, name, values);
     free(values);
   }
@@ -325,6 +350,7 @@ static isoslab_status describe(isoslab_source *source, netcdf_variable *variable
   SOURCE_TRY(container_set_shape(source, &variable->shape, read_packing(source, variable)));
   for (int role = 0; role < 4; ++role)
     SOURCE_TRY(read_coordinates(source, variable, role));
+  read_direction(source, variable);
   size_chunk_cache(source, variable);
   return ISOSLAB_OK;
 }

@@ -4,6 +4,7 @@
 #include "text_header.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum {
   RANK,
@@ -19,6 +20,7 @@ enum {
   UNITS,
   DIRECTIONS,
   ORIGIN,
+  SPACE,
   SPACE_UNITS,
   LINE_SKIP,
   BYTE_SKIP,
@@ -35,7 +37,7 @@ static const char *const field_names[FIELD_COUNT + 1] = {
     [UNITS] = "units",         [DIRECTIONS] = "space directions",
     [ORIGIN] = "space origin", [SPACE_UNITS] = "space units",
     [LINE_SKIP] = "line skip", [BYTE_SKIP] = "byte skip",
-    [DATA_FILE] = "data file"};
+    [SPACE] = "space",         [DATA_FILE] = "data file"};
 
 static const char *const type_names[] = {
     [ISOSLAB_INT8] = "signed char|int8|int8_t",
@@ -250,6 +252,10 @@ static isoslab_status read_header(text_header *header) {
   SOURCE_TRY(read_axis_geometry(header, &axes));
   SOURCE_TRY(read_space_geometry(header, &axes));
   read_unit(header, &axes);
+  if (text_is_one_of(header->values[SPACE],
+                     "right-anterior-superior|RAS|left-anterior-superior|LAS|"
+                     "left-posterior-superior|LPS|scanner-xyz|3D-right-handed|3D-left-handed"))
+    snprintf(header->source->space, sizeof header->source->space, "%s", header->values[SPACE]);
   return open_data(header);
 }
 

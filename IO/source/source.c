@@ -125,7 +125,7 @@ static isoslab_status begin_open(isoslab_source *source, const isoslab_source_op
   source->info =
       (isoslab_source_info){.spacing = {1, 1, 1}, .direction = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
   snprintf(source->array_name, sizeof source->array_name, "Scalars");
-  source->unit[0] = '\0';
+  source->unit[0] = source->space[0] = '\0';
   *options = isoslab_source_defaults();
   SOURCE_TRY(source_copy_struct(options, sizeof *options, given, failure));
   if (options->dataset && !*options->dataset)
@@ -177,6 +177,7 @@ static isoslab_status publish(isoslab_source *source) {
   isoslab_source_info *info = &source->info;
   info->array_name = source->array_name;
   info->unit = source->unit;
+  info->space = source->space;
   info->times = source->times;
   info->files = (const char *const *)source->files.items;
   info->file_count = source->files.count;

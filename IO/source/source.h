@@ -31,6 +31,7 @@ struct isoslab_source {
   text_list files, skipped_files, notes;
   char array_name[1024];
   char unit[64];
+  char space[64];
   double *times;
   bool is_open;
   source_region selection;

@@ -1,0 +1,99 @@
+/* Text meshes as a stream of words, so that no line has to be held. */
+#include "reader.h"
+
+/* UTF-16 is read by dropping its zero bytes: keywords and numbers are ASCII. */
+static int next_character(isoslab_mesh_reader *reader) {
+  const int first = cursor_byte(&reader->cursor);
+  if (!reader->is_utf16 || first < 0)
+    return first;
+  const int second = cursor_byte(&reader->cursor);
+  return second < 0 ? -1 : first && second ? '?' : first | second;
+}
+
+static bool ends_line(int character) {
+  return character == '\n' || character == '\r';
+}
+
+static void advance(isoslab_mesh_reader *reader) {
+  const int previous = reader->ahead;
+  reader->ahead = next_character(reader);
+  reader->line_number += previous == '\n' || (previous == '\r' && reader->ahead != '\n');
+}
+
+void words_start(isoslab_mesh_reader *reader) {
+  uint8_t bytes[3] = {0};
+  cursor_start(&reader->cursor, &reader->file, 0);
+  cursor_read(&reader->cursor, bytes, sizeof bytes);
+  reader->is_utf16 = !memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2);
+  reader->mark_size = reader->is_utf16 ? 2 : !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
+  cursor_start(&reader->cursor, &reader->file, reader->mark_size);
+  reader->line_number = 1;
+  reader->ahead = ' ';
+}
+
+void words_skip_line(isoslab_mesh_reader *reader) {
+  while (reader->ahead >= 0 && !ends_line(reader->ahead))
+    advance(reader);
+}
+
+/* DOS programs end a file with Ctrl-Z. */
+static bool is_gap(int character) {
+  return text_is_blank(character) || character == 0x1a;
+}
+
+static void skip_gaps_on_line(isoslab_mesh_reader *reader) {
+  while (is_gap(reader->ahead) && !ends_line(reader->ahead))
+    advance(reader);
+}
+
+static bool is_mark(const isoslab_mesh_reader *reader, int mark) {
+  return reader->has_comments && reader->ahead == mark;
+}
+
+const char *word_on_line(isoslab_mesh_reader *reader) {
+  for (skip_gaps_on_line(reader); is_mark(reader, '\\'); skip_gaps_on_line(reader)) {
+    advance(reader);
+    skip_gaps_on_line(reader);
+    for (const int64_t line = reader->line_number;
+         ends_line(reader->ahead) && reader->line_number == line;)
+      advance(reader);
+  }
+  if (is_mark(reader, '#'))
+    words_skip_line(reader);
+  size_t length = 0;
+  for (; reader->ahead >= 0 && !is_gap(reader->ahead) && !is_mark(reader, '#') &&
+         !is_mark(reader, '\\');
+       advance(reader)) {
+    const bool is_text = reader->ahead >= ' ' && reader->ahead <= '~';
+    if (length + 1 < WORD_SIZE)
+      reader->word[length++] = (char)(is_text ? reader->ahead : '?');
+    else
+      reader->word[0] = '?';
+  }
+  reader->word[length] = '\0';
+  return length ? reader->word : NULL;
+}
+
+const char *word_in_file(isoslab_mesh_reader *reader) {
+  while (!word_on_line(reader)) {
+    if (reader->ahead < 0)
+      return NULL;
+    advance(reader);
+  }
+  return reader->word;
+}
+
+isoslab_status words_add_point(isoslab_mesh_reader *reader) {
+  double point[3];
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!word_on_line(reader))
+      return FAIL_LINE(reader, "has a vertex with only %d of its 3 coordinates", axis);
+    /* Exporters that follow the locale write decimal commas. */
+    char *comma = strchr(reader->word, ',');
+    if (comma && text_is_digit(comma[1]) && !strchr(reader->word, '.') && !strchr(comma + 1, ','))
+      *comma = '.';
+    if (!text_to_double(reader->word, &point[axis]))
+      return FAIL_LINE(reader, "has \"%.40s\" where a coordinate belongs", reader->word);
+  }
+  return reader_add_point(reader, point);
+}
