@@ -500,7 +500,9 @@ ISOSLAB_API isoslab_status isoslab_contour_unstructured(isoslab_context *context
 
 #include "isoslab/depth.h"
 #include "isoslab/distance.h"
+#include "isoslab/grid.h"
 #include "isoslab/measure.h"
+#include "isoslab/paths.h"
 #include "isoslab/prepare.h"
 
 #endif
