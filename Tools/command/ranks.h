@@ -4,6 +4,8 @@
 
 #include "command.h"
 
+#include <isoslab.h>
+
 #include <stdlib.h>
 
 int ranks_are_supported(void);
@@ -12,10 +14,14 @@ void ranks_stop(void);
 int rank_index(void);
 int rank_count(void);
 
-/* All ranks call these three together, from the main thread. */
+/* All ranks call these together, from the main thread. */
 uint64_t ranks_maximum(uint64_t value);
 uint64_t ranks_sum(uint64_t value);
 void ranks_broadcast(void *data, size_t size); /* from rank 0 */
+/* Over the ranks that share this one's memory. */
+uint64_t ranks_sum_on_machine(uint64_t value);
+/* Fills in all of `ranks` but the slices, for the core's calls that split a grid. */
+void ranks_connect(isoslab_ranks *ranks);
 
 /* So that all ranks leave together when one has failed. */
 static inline outcome ranks_agree(outcome mine) {

@@ -28,6 +28,14 @@ uint64_t ranks_sum(uint64_t value) {
   return value;
 }
 
+uint64_t ranks_sum_on_machine(uint64_t value) {
+  return value;
+}
+
+void ranks_connect(isoslab_ranks *ranks) {
+  *ranks = isoslab_ranks_defaults();
+}
+
 void ranks_broadcast(void *data, size_t size) {
   (void)data, (void)size;
 }

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { TAG_QUESTION, TAG_ANSWER, TAG_HANG_UP, POLL_MICROSECONDS = 250 };
+enum { TAG_QUESTION, TAG_ANSWER, TAG_HANG_UP, TAG_SLICES, POLL_MICROSECONDS = 250 };
 
 static int is_started;
 static int my_index;
@@ -79,6 +79,41 @@ void ranks_broadcast(void *data, size_t size) {
   for (size_t done = 0; count > 1 && done < size; done += INT_MAX)
     MPI_Bcast((char *)data + done, size - done < INT_MAX ? (int)(size - done) : INT_MAX, MPI_BYTE,
               0, MPI_COMM_WORLD);
+}
+
+uint64_t ranks_sum_on_machine(uint64_t value) {
+  if (count == 1)
+    return value;
+  MPI_Comm machine;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, MPI_SUM, machine);
+  MPI_Comm_free(&machine);
+  return value;
+}
+
+/* These two block: ranks that share a grid work in step, and sleeping would slow every round. */
+static isoslab_status take_minimum(void *user, int64_t *values, size_t value_count) {
+  (void)user;
+  MPI_Allreduce(MPI_IN_PLACE, values, (int)value_count, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status exchange(void *user, int to_rank, const void *sent, size_t sent_size,
+                               int from_rank, void *received, size_t received_size) {
+  (void)user;
+  MPI_Sendrecv(
+      sent, to_rank < 0 ? 0 : (int)sent_size, MPI_BYTE, to_rank < 0 ? MPI_PROC_NULL : to_rank,
+      TAG_SLICES, received, from_rank < 0 ? 0 : (int)received_size, MPI_BYTE,
+      from_rank < 0 ? MPI_PROC_NULL : from_rank, TAG_SLICES, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return ISOSLAB_OK;
+}
+
+void ranks_connect(isoslab_ranks *ranks) {
+  *ranks = isoslab_ranks_defaults();
+  ranks->rank = my_index;
+  ranks->rank_count = count;
+  ranks->minimum = take_minimum;
+  ranks->exchange = exchange;
 }
 
 static MPI_Status receive(void *data, size_t size, int from) {

@@ -1,0 +1,173 @@
+#include "settings.h"
+
+#include "terminal.h"
+
+#include <isoslab_field_sink.h>
+#include <isoslab_mesh_reader.h>
+
+static const char *take_isovalue(void *settings, const char *value) {
+  distance_settings *self = settings;
+  self->has_isovalue = !self->has_isovalue && parse_numbers(value, &self->options.isovalue, 1);
+  return self->has_isovalue ? NULL : "one finite number";
+}
+
+static const char *take_seed(void *settings, const char *value) {
+  distance_settings *self = settings;
+  double numbers[4] = {0};
+  if (self->seed_count == MAX_SEEDS || parse_numbers(value, numbers, 4) < 3 || numbers[3] < 0)
+    return "X,Y,Z or X,Y,Z,T with T at least 0, up to 65536 times";
+  memcpy(self->seeds[self->seed_count], numbers, sizeof self->seeds[0]);
+  self->start_times[self->seed_count++] = numbers[3];
+  return NULL;
+}
+
+static const char *take_output(void *settings, const char *value) {
+  ((distance_settings *)settings)->output = value;
+  return isoslab_field_format_of(value) ? NULL : "a name that ends in .nrrd, .nc or .vti";
+}
+
+static const char *take_maximum(void *settings, const char *value) {
+  double *maximum = &((distance_settings *)settings)->options.maximum_distance;
+  return parse_numbers(value, maximum, 1) && *maximum > 0 ? NULL : "a number above 0";
+}
+
+static const char *take_padding(void *settings, const char *value) {
+  distance_settings *self = settings;
+  self->has_padding = parse_numbers(value, &self->padding, 1) && self->padding >= 0;
+  return self->has_padding ? NULL : "a number that is at least 0";
+}
+
+static const char *take_bounds(void *settings, const char *value) {
+  distance_settings *self = settings;
+  self->has_bounds = parse_numbers(value, self->bounds, 6) == 6;
+  return self->has_bounds ? NULL : "six numbers, as in -1,1,-1,1,0,0.5";
+}
+
+static const char *take_step(void *settings, const char *value) {
+  distance_settings *self = settings;
+  self->has_step = parse_integer(value, 0, ISOSLAB_MAX_TIME_STEPS, &self->step);
+  return self->has_step ? NULL : "the number of a time step, from 0";
+}
+
+#define TAKE_AS(function, member, setting)                                                         \
+  static const char *function(void *settings, const char *value) {                                 \
+    (void)value;                                                                                   \
+    ((distance_settings *)settings)->member = (setting);                                           \
+    return NULL;                                                                                   \
+  }
+TAKE_AS(take_mask, is_mask, true)
+TAKE_AS(take_unsigned, options.is_unsigned, 1)
+TAKE_AS(take_invert, options.invert, 1)
+TAKE_AS(take_exact, options.exact, 1)
+TAKE_AS(take_speed, speed, value)
+TAKE_AS(take_speed_dataset, speed_dataset, value)
+
+static const flag start_flags[] = {
+    {"--iso", NULL, "V", "where the samples cross V; below it is inside", take_isovalue},
+    {"--mask", NULL, NULL, "the faces of the non-zero voxels, which are inside", take_mask},
+    {"--seed", NULL, "X,Y,Z[,T]", "a point in space that starts at T, or 0; repeatable", take_seed},
+    {"--step", NULL, "N", "the time step, in a file that has several", take_step},
+    {0}};
+
+static const flag field_flags[] = {
+    {"--output", "-o", "FILE", ".nrrd, .nc or .vti", take_output},
+    {"--unsigned", NULL, NULL, "no negative values; a mesh may then be open", take_unsigned},
+    {"--invert", NULL, NULL, "swap inside and outside", take_invert},
+    {"--exact", NULL, NULL, "exact distances between voxel centres", take_exact},
+    {"--max-distance", NULL, "D", "go no further than D, and give D beyond", take_maximum},
+    {"--speed", NULL, "FILE", "give travel times at these speeds; 0 is a wall", take_speed},
+    {"--speed-dataset", NULL, "NAME", "the speeds' HDF5 dataset or NetCDF variable",
+     take_speed_dataset},
+    {0}};
+
+static const flag grid_flags[] = {
+    {"--padding", NULL, "P", "room around a mesh, over its longest side; 0.1", take_padding},
+    {"--bounds", NULL, "X0,X1,Y0,Y1,Z0,Z1", "the grid's box instead", take_bounds},
+    {0}};
+
+static const char *find_start_conflict(const distance_settings *settings) {
+  const int start_count = settings->has_isovalue + settings->is_mask + (settings->seed_count > 0);
+  if (settings->is_mesh && start_count > 0)
+    return "distances are measured from the mesh, so it takes no --iso, --mask or --seed";
+  if (start_count > 1)
+    return "give only one of --iso, --mask and --seed";
+  if (settings->options.exact && settings->speed)
+    return "--exact measures straight lines, so it takes no --speed";
+  if (settings->options.exact && !settings->has_isovalue && !settings->is_mask)
+    return "--exact needs a volume with --mask or --iso";
+  if (settings->seed_count > 0 && settings->options.invert)
+    return "seed points have no inside for --invert to swap";
+  if (settings->speed_dataset && !settings->speed)
+    return "--speed-dataset needs --speed";
+  return NULL;
+}
+
+static const char *find_grid_conflict(const distance_settings *settings) {
+  const isoslab_source_options *input = &settings->inputs.options;
+  const bool is_grid_read = has_input_volume(settings) || settings->speed;
+  if (is_grid_read && (settings->has_padding || settings->has_bounds))
+    return "--padding and --bounds make a grid, but the volume or the speeds already give one";
+  if (is_grid_read)
+    return NULL;
+  if (input->raw_dims[0] == 0)
+    return "give the number of nodes along each axis with --dims X,Y,Z";
+  if (settings->inputs.raw_only_flag || input->dataset || settings->has_step)
+    return "--type, --endian, --offset, --dataset and --step describe a volume, but there is none";
+  if (settings->has_padding && (settings->has_bounds || !settings->is_mesh))
+    return "--padding is for a mesh without --bounds";
+  if (input->has_spacing && (settings->has_bounds || settings->is_mesh))
+    return "the spacing follows from --dims and the grid's box, which --bounds can give";
+  return NULL;
+}
+
+outcome distance_parse(distance_settings *settings, int count, char **arguments) {
+  settings->options = isoslab_distance_defaults();
+  settings->padding = ISOSLAB_DEFAULT_PADDING;
+  const flag_group groups[] = {{"Measure from", start_flags, settings},
+                               {"Field", field_flags, settings},
+                               {"Grid of --dims nodes, for a mesh or seeds", grid_flags, settings},
+                               input_flag_group(&settings->inputs),
+                               resource_flag_group(&settings->resources),
+                               json_flag_group(&settings->json)};
+  outcome result = flags_parse(&distance_command, groups, COUNT_OF(groups), &count, arguments);
+  if (result == SUCCEEDED && (count > 0 || settings->seed_count == 0))
+    result = inputs_accept(&settings->inputs, arguments, count);
+  if (result != SUCCEEDED)
+    return result;
+  if (inputs_count(&settings->inputs) > 1)
+    return complain(MISUSED, "give one volume or one mesh, not %d", count);
+  settings->is_mesh = count == 1 && isoslab_path_names_mesh(arguments[0]);
+  const char *conflict = find_start_conflict(settings);
+  if (!conflict)
+    conflict = find_grid_conflict(settings);
+  if (!conflict && !settings->output)
+    conflict = "name the output with -o; it may end in .nrrd, .nc or .vti";
+  return conflict ? complain(MISUSED, "%s", conflict) : SUCCEEDED;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text) {
+  return hash_bytes(hash, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+uint64_t distance_hash(const distance_settings *settings) {
+  const isoslab_distance_options *options = &settings->options;
+  const isoslab_source_options *input = &settings->inputs.options;
+  const double numbers[] = {
+      settings->has_isovalue,    settings->is_mask, options->isovalue,
+      options->is_unsigned,      options->invert,   options->exact,
+      options->maximum_distance, settings->padding, (double)settings->step,
+      input->raw_big_endian,     input->raw_type,   (double)input->raw_offset};
+  uint64_t hash = hash_bytes(HASH_START, numbers, sizeof numbers);
+  hash = hash_bytes(hash, settings->bounds, sizeof settings->bounds);
+  hash = hash_bytes(hash, settings->seeds, settings->seed_count * sizeof settings->seeds[0]);
+  hash = hash_bytes(hash, settings->start_times, settings->seed_count * sizeof(double));
+  hash = hash_bytes(hash, input->raw_dims, sizeof input->raw_dims);
+  hash = hash_bytes(hash, input->spacing, sizeof input->spacing);
+  for (size_t i = 0; i < settings->inputs.path_count; ++i)
+    hash = hash_text(hash, settings->inputs.paths[i]);
+  const char *const texts[] = {settings->output, settings->speed, settings->speed_dataset,
+                               input->dataset};
+  for (size_t i = 0; i < COUNT_OF(texts); ++i)
+    hash = hash_text(hash, texts[i]);
+  return hash;
+}
