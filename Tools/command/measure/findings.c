@@ -1,5 +1,7 @@
 #include "findings.h"
 
+#include "lengths.h"
+
 #include <isoslab_sink.h>
 
 #include <inttypes.h>
@@ -88,6 +90,8 @@ void findings_print_text(const findings *found) {
       printf("  (%s)", line->note);
     putchar('\n');
   }
+  if (!found->paths)
+    printf("%-23sleft out: %s\n", "Distances, tortuosity", found->why_no_paths);
   const isoslab_preparation *steps = found->preparation;
   if (steps->cylinder != ISOSLAB_CYLINDER_NONE)
     printf("%-23s%.2f,%.2f,%.2f\n", "Cylinder", steps->cylinder_centre[0],
@@ -132,6 +136,7 @@ void findings_print_json(const findings *found) {
   for (size_t i = 0; i < found->figure_count; ++i)
     print_json_figure(&found->figures[i]);
   print_json_tables(found->measures);
+  lengths_print_json(found);
   const isoslab_preparation *steps = found->preparation;
   if (steps->cylinder != ISOSLAB_CYLINDER_NONE)
     printf("\"cylinder\": [%.17g, %.17g, %.17g], ", steps->cylinder_centre[0],

@@ -28,6 +28,8 @@ typedef struct findings {
   const isoslab_preparation *preparation; /* fitted */
   isoslab_measure_options options;
   isoslab_measures *measures;
+  isoslab_paths *paths; /* NULL if they were left out */
+  char why_no_paths[256];
   char device[64];
   uint64_t slab_count;
   double seconds;

@@ -1,6 +1,7 @@
 #include "job.h"
 
 #include "interrupt.h"
+#include "lengths.h"
 #include "preparation.h"
 #include "report.h"
 
@@ -114,6 +115,27 @@ static outcome measure(measure_job *job) {
   return SUCCEEDED;
 }
 
+/* These need the whole image in memory, and a grid that the solver takes. The rest stands alone. */
+static outcome measure_paths(measure_job *job) {
+  findings *found = &job->found;
+  char *reason = found->why_no_paths;
+  if (job->skips_paths) {
+    snprintf(reason, sizeof found->why_no_paths, "--no-distances was given");
+    return SUCCEEDED;
+  }
+  const isoslab_path_options options = lengths_options(found);
+  isoslab_context *context = next_call(job);
+  const isoslab_status status =
+      isoslab_measure_paths(context, &job->volume, &options, &found->paths);
+  lengths_add(found);
+  if (status == ISOSLAB_OK || status == ISOSLAB_CANCELLED || status == ISOSLAB_ERROR_DEVICE ||
+      job->reader.status != ISOSLAB_OK)
+    return check_call(job, status);
+  snprintf(reason, sizeof found->why_no_paths, "%s", isoslab_error(context));
+  warn("the wall distances and the tortuosity are left out: %s", reason);
+  return SUCCEEDED;
+}
+
 static outcome write_report(measure_job *job, isoslab_output *output) {
   section *cuts = malloc(3 * sizeof *cuts);
   void *scratch = malloc(section_scratch_size(&job->found.image));
@@ -148,11 +170,13 @@ outcome measure_job_run(measure_job *job) {
   if (result == SUCCEEDED && job->report_path)
     result = open_report(job, &report);
   if (result == SUCCEEDED)
-    progress_start(needs_fit + 1 + (report ? 3 : 0)); /* the number of calls */
+    progress_start(needs_fit + 1 + !job->skips_paths + (report ? 3 : 0)); /* the number of calls */
   if (result == SUCCEEDED && needs_fit)
     result = fit(job);
   if (result == SUCCEEDED)
     result = measure(job);
+  if (result == SUCCEEDED)
+    result = measure_paths(job);
   if (result == SUCCEEDED && report)
     result = write_report(job, report);
   progress_stop();
@@ -162,5 +186,6 @@ outcome measure_job_run(measure_job *job) {
 
 void measure_job_close(measure_job *job) {
   isoslab_measures_destroy(job->found.measures);
+  isoslab_paths_destroy(job->found.paths);
   step_reader_close(&job->reader);
 }

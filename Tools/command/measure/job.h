@@ -6,12 +6,13 @@
 #include "resources.h"
 #include "step_reader.h"
 
-/* Set the first four members and found.options, and zero the rest. */
+/* Set the first five members and found.options, and zero the rest. */
 typedef struct measure_job {
   const input_set *inputs;
   isoslab_preparation preparation; /* as the flags give it; fitted as the job goes */
   const worker_share *share;
   const char *report_path; /* may be NULL */
+  int skips_paths;
 
   step_reader reader;
   isoslab_volume volume;  /* the reader's, with the fitted preparation */

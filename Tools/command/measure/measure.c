@@ -36,6 +36,12 @@ static const char *take_report(void *settings, const char *value) {
   return *value ? NULL : "a file name, such as report.html";
 }
 
+static const char *take_no_distances(void *settings, const char *value) {
+  (void)value;
+  ((measure_settings *)settings)->job.skips_paths = 1;
+  return NULL;
+}
+
 static outcome parse(measure_settings *settings, int count, char **arguments) {
   static const flag flags[] = {
       {"--iso", NULL, "V|otsu", "the threshold, or otsu to find it from the histogram", take_iso},
@@ -44,6 +50,8 @@ static outcome parse(measure_settings *settings, int count, char **arguments) {
        take_connectivity},
       {"--report", NULL, "OUT.html", "write a page with the numbers, charts and slices",
        take_report},
+      {"--no-distances", NULL, NULL, "skip the wall distances and tortuosity; much faster",
+       take_no_distances},
       {0}};
   isoslab_measure_options *options = &settings->job.found.options;
   *options = isoslab_measure_defaults();
@@ -110,7 +118,8 @@ const subcommand measure_command = {
     .description =
         "Streams a scan from disk, splits it into pores and solid, and measures the pores. It\n"
         "need not fit in memory. Lengths are in the units of the spacing. The permeability is an\n"
-        "estimate by the Kozeny-Carman equation, and no flow simulation.\n",
+        "estimate by the Kozeny-Carman equation, and no flow simulation. The wall distances and\n"
+        "the tortuosity hold about 9 bytes a voxel, and are left out if that exceeds the budget.\n",
     .examples =
         "  isoslab measure slices/ --iso otsu --pore below --report rock.html\n"
         "  isoslab measure plug.tif --cylinder auto --median --iso 90 --pore below --json\n",

@@ -66,6 +66,11 @@ static void print_numbers(FILE *page, const findings *found) {
     fprintf(page, "</td><td>%s</td></tr>\n", line->note ? line->note : "");
   }
   fputs("</table>\n", page);
+  if (!found->paths) {
+    fputs("<p>The wall distances and the tortuosity are left out: ", page);
+    isoslab_print_escaped(page, found->why_no_paths, ISOSLAB_MARKUP_XML);
+    fputs(".</p>\n", page);
+  }
 }
 
 static void print_sections(FILE *page, const section *cuts) {
@@ -114,6 +119,12 @@ static void print_charts(FILE *page, const findings *found) {
   fputs("<div class=\"charts\">\n", page);
   for (size_t i = 0; i < COUNT_OF(charts); ++i)
     print_chart(page, &charts[i]);
+  const isoslab_paths *paths = found->paths;
+  if (paths && paths->wall_bin_count > 0)
+    print_chart(page,
+                &(chart){"Distance to the pore wall", "Distance", "Pore voxels",
+                         paths->wall_bin_count, count_at, paths->wall_bin_voxels,
+                         .first_x = paths->wall_bin_width / 2, .step_x = paths->wall_bin_width});
   fputs("</div>\n", page);
 }
 
