@@ -1,0 +1,244 @@
+/* geoN geometry files. */
+#include "wire.h"
+
+#include <expat.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef enum section { ELSEWHERE, SAMPLE, DETECTOR, WIRE } section;
+static const char *const section_names[] = {"", "Sample", "Detector", "Wire"};
+
+typedef struct field {
+  section section;
+  const char *name;
+  int number_count; /* 0 for text */
+  bool is_needed;
+  double scale; /* to micrometres; units are fixed, whatever the file says */
+  void *place;
+  bool is_found;
+} field;
+
+enum { FIELD_COUNT = 15 };
+
+typedef struct reading {
+  XML_Parser parser;
+  const char *path;
+  int detector;
+  wire_geometry *geometry;
+  source_failure *failure;
+  bool has_failed, has_detector;
+  double pixel_counts[2];
+  field fields[FIELD_COUNT];
+
+  int depth, section_depth;
+  section section;
+  field *open_field;
+  size_t length;
+  char text[4096];
+} reading;
+
+static void list_fields(reading *self) {
+  wire_geometry *all = self->geometry;
+  isoslab_wire_geometry *core = &all->core;
+  const field fields[FIELD_COUNT] = {
+      {DETECTOR, "Npixels", 2, true, 1, self->pixel_counts, false},
+      {DETECTOR, "size", 2, true, 1000, core->detector_size, false},
+      {DETECTOR, "P", 3, true, 1000, core->detector_translation, false},
+      {DETECTOR, "R", 3, true, 1, core->detector_rotation, false},
+      {DETECTOR, "timeMeasured", 0, false, 1, all->time_measured, false},
+      {DETECTOR, "note", 0, false, 1, all->note, false},
+      {DETECTOR, "ID", 0, false, 1, all->detector_id, false},
+      {WIRE, "dia", 1, true, 1, &core->wire_diameter, false},
+      {WIRE, "Origin", 3, true, 1, core->wire_origin, false},
+      {WIRE, "R", 3, false, 1, core->wire_rotation, false},
+      {WIRE, "Axis", 3, false, 1, core->wire_axis, false},
+      {WIRE, "Knife", 1, false, 1, &all->knife, false},
+      {WIRE, "F", 1, false, 1, &all->constant_f, false},
+      {SAMPLE, "Origin", 3, false, 1, all->sample_origin, false},
+      {SAMPLE, "R", 3, false, 1, all->sample_rotation, false}};
+  memcpy(self->fields, fields, sizeof fields);
+}
+
+#define STOP(self, ...)                                                                            \
+  do {                                                                                             \
+    if (!(self)->has_failed)                                                                       \
+      failure_write((self)->failure, (self)->path, __VA_ARGS__);                                   \
+    (self)->has_failed = true;                                                                     \
+    XML_StopParser((self)->parser, XML_FALSE);                                                     \
+  } while (0)
+
+static const char *without_prefix(const char *name) {
+  const char *colon = strrchr(name, ':');
+  return colon ? colon + 1 : name;
+}
+
+static section enter_detector(reading *self, const char **attributes) {
+  int64_t number = -1;
+  for (; *attributes; attributes += 2)
+    if (text_equal(without_prefix(attributes[0]), "N")) {
+      snprintf(self->text, sizeof self->text, "%s", attributes[1]);
+      text_to_integer(text_trim(self->text), &number);
+    }
+  ++self->geometry->detector_count;
+  if (number != self->detector)
+    return ELSEWHERE;
+  if (self->has_detector)
+    STOP(self, "it describes detector %d twice", self->detector);
+  self->has_detector = true;
+  return DETECTOR;
+}
+
+static void XMLCALL start_element(void *user, const char *full_name, const char **attributes) {
+  reading *self = user;
+  const char *name = without_prefix(full_name);
+  if (++self->depth == 1 && !text_equal(name, "geoN"))
+    STOP(self, "it is no geometry file: its root is <%.60s>, not <geoN>", name);
+  if (self->section == ELSEWHERE) {
+    self->section_depth = self->depth;
+    self->section = text_equal(name, "Detector") ? enter_detector(self, attributes)
+                    : text_equal(name, "Wire")   ? WIRE
+                    : text_equal(name, "Sample") ? SAMPLE
+                                                 : ELSEWHERE;
+  } else if (self->depth == self->section_depth + 1) {
+    self->length = 0;
+    for (field *each = self->fields; each < self->fields + FIELD_COUNT; ++each)
+      if (each->section == self->section && text_equal(each->name, name))
+        self->open_field = each;
+  }
+}
+
+static void XMLCALL add_text(void *user, const char *text, int length) {
+  reading *self = user;
+  for (int i = 0; i < length && self->open_field; ++i) {
+    const bool follows_blank = self->length == 0 || self->text[self->length - 1] == ' ';
+    const bool separates =
+        text_is_blank(text[i]) || (text[i] == ',' && self->open_field->number_count);
+    if (self->length + 1 < sizeof self->text && !(separates && follows_blank))
+      self->text[self->length++] = separates ? ' ' : text[i];
+  }
+}
+
+static bool take_numbers(const field *taken, char *text) {
+  double values[3];
+  int count = 0;
+  for (char *word; (word = text_next_word(&text)); ++count)
+    if (count == taken->number_count || !text_to_double(word, &values[count]) ||
+        !isfinite(values[count]))
+      return false;
+  for (int i = 0; i < count && count == taken->number_count; ++i)
+    ((double *)taken->place)[i] = values[i] * taken->scale;
+  return count == taken->number_count;
+}
+
+static void close_field(reading *self, field *closed) {
+  self->text[self->length] = '\0';
+  const char *text = text_trim(self->text);
+  char shown[64];
+  snprintf(shown, sizeof shown, "%.60s", text);
+  const bool shapes_result = closed->section != SAMPLE && closed->number_count > !closed->is_needed;
+  if (closed->number_count == 0)
+    snprintf(closed->place, WIRE_TEXT_SIZE, "%.*s", WIRE_TEXT_SIZE - 1, text);
+  else if (!take_numbers(closed, self->text) && shapes_result)
+    STOP(self, "<%s> of its <%s> must hold %d finite number%s, not \"%s\"", closed->name,
+         section_names[closed->section], closed->number_count, closed->number_count > 1 ? "s" : "",
+         shown);
+  if (closed->is_found && shapes_result)
+    STOP(self, "its <%s> has <%s> twice", section_names[closed->section], closed->name);
+  closed->is_found = true;
+}
+
+static void XMLCALL end_element(void *user, const char *name) {
+  (void)name;
+  reading *self = user;
+  if (self->open_field && self->depth == self->section_depth + 1) {
+    close_field(self, self->open_field);
+    self->open_field = NULL;
+  }
+  if (self->depth-- == self->section_depth)
+    self->section = ELSEWHERE;
+}
+
+/* Entities could expand without end, and no geometry has them. */
+static void XMLCALL start_doctype(void *user, const char *name, const char *system_id,
+                                  const char *public_id, int has_declarations) {
+  (void)name, (void)system_id, (void)public_id;
+  if (has_declarations)
+    STOP((reading *)user, "a geometry file may not declare entities or a document type of its own");
+}
+
+static isoslab_status check_complete(reading *self) {
+  if (!self->has_detector)
+    return FAIL_FILE(self->failure, self->path,
+                     "it has no <Detector N=\"%d\"> among its %d detectors", self->detector,
+                     self->geometry->detector_count);
+  for (const field *each = self->fields; each < self->fields + FIELD_COUNT; ++each)
+    if (each->is_needed && !each->is_found)
+      return FAIL_FILE(self->failure, self->path, "its <%s> lacks <%s>",
+                       section_names[each->section], each->name);
+  for (int axis = 0; axis < 2; ++axis) {
+    const double count = self->pixel_counts[axis];
+    if (count < 1 || count > ISOSLAB_MAX_DETECTOR_LENGTH || count != floor(count))
+      return FAIL_FILE(self->failure, self->path,
+                       "<Npixels> holds %g; it must be a whole number from 1 to %d", count,
+                       ISOSLAB_MAX_DETECTOR_LENGTH);
+    self->geometry->core.pixel_counts[axis] = (int64_t)count;
+  }
+  return ISOSLAB_OK;
+}
+
+/* `blank` has the request and nothing else. */
+static isoslab_status parse(const reading *blank, const char *bytes, size_t size,
+                            const char *encoding) {
+  reading self = *blank;
+  *self.geometry = (wire_geometry){.core = isoslab_wire_geometry_defaults()};
+  list_fields(&self);
+  if (!(self.parser = XML_ParserCreate(encoding)))
+    return FAIL_MEMORY(self.failure, self.path);
+  XML_SetUserData(self.parser, &self);
+  XML_SetElementHandler(self.parser, start_element, end_element);
+  XML_SetCharacterDataHandler(self.parser, add_text);
+  XML_SetStartDoctypeDeclHandler(self.parser, start_doctype);
+  if (XML_Parse(self.parser, bytes, (int)size, XML_TRUE) != XML_STATUS_OK)
+    STOP(&self, "it is truncated or is not XML: %s on line %lu",
+         XML_ErrorString(XML_GetErrorCode(self.parser)),
+         (unsigned long)XML_GetCurrentLineNumber(self.parser));
+  XML_ParserFree(self.parser);
+  return self.has_failed ? ISOSLAB_ERROR_IO : check_complete(&self);
+}
+
+/* Editors leave blank lines before the declaration, and a Latin-1 µ in a comment. */
+static isoslab_status parse_leniently(const reading *blank, const char *bytes, size_t size) {
+  size_t first = size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+  while (first < size && text_is_blank(bytes[first]))
+    ++first;
+  const isoslab_status status = parse(blank, bytes + first, size - first, NULL);
+  if (status == ISOSLAB_OK)
+    return status;
+  const source_failure original = *blank->failure;
+  const bool is_rescued = parse(blank, bytes + first, size - first, "ISO-8859-1") == ISOSLAB_OK;
+  *blank->failure = is_rescued ? (source_failure){""} : original;
+  return is_rescued ? ISOSLAB_OK : status;
+}
+
+isoslab_status wire_read_geometry(const char *path, int detector, wire_geometry *geometry,
+                                  source_failure *failure) {
+  input_file file;
+  SOURCE_TRY(input_open(&file, path, failure));
+  const size_t size = file.size;
+  char *bytes = size <= ISOSLAB_MAX_GEOMETRY_BYTES ? malloc(size + 1) : NULL;
+  isoslab_status status = bytes ? input_read(&file, 0, size, bytes, failure)
+                          : size > ISOSLAB_MAX_GEOMETRY_BYTES
+                              ? FAIL_LIMIT(failure, path, "a geometry file has at most %d bytes",
+                                           ISOSLAB_MAX_GEOMETRY_BYTES)
+                              : FAIL_MEMORY(failure, path);
+  input_close(&file);
+  const reading blank = {
+      .path = path, .detector = detector, .geometry = geometry, .failure = failure};
+  if (status == ISOSLAB_OK)
+    status = parse_leniently(&blank, bytes, size);
+  for (size_t i = 0; i < size && status == ISOSLAB_OK; ++i)
+    geometry->hash = (geometry->hash ^ (uint8_t)bytes[i]) * UINT64_C(0x100000001B3);
+  free(bytes);
+  return status;
+}

@@ -1,0 +1,27 @@
+/* HDF5 identifiers that close themselves. They must go out of scope before hdf5_leave(). */
+#ifndef ISOSLAB_WIRE_HANDLES_H
+#define ISOSLAB_WIRE_HANDLES_H
+
+#include "../source/hdf5_dataset.h"
+#include "wire.h"
+
+static inline void wire_release(const hid_t *id) {
+  if (*id >= 0)
+    H5Idec_ref(*id);
+}
+
+#define SCOPED_ID __attribute__((cleanup(wire_release))) const hid_t
+
+/* ---- images.c ---- */
+
+typedef struct wire_storage {
+  bool is_filtered;
+  char path[PATH_MAX]; /* of the file that has the images, which a link may lead to */
+} wire_storage;
+
+/* Sets source->image_offsets if the images can be read without the library. */
+isoslab_status wire_find_images(isoslab_wire_source *source, hid_t images, wire_storage *storage);
+/* After that, outside hdf5_enter(). */
+isoslab_status wire_open_images(isoslab_wire_source *source, const wire_storage *storage);
+
+#endif

@@ -1,0 +1,142 @@
+/* The two layouts of the output, as HDF5 files that lack only their numbers. */
+#include "copy_scan.h"
+#include "result.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct making {
+  const wire_result *result;
+  wire_pattern *pattern;
+  hid_t file;
+  bool has_failed;
+  hdf5_cause cause;
+} making;
+
+/* HDF5's results are negative for a failure. */
+static hid_t checked(making *self, hid_t result) {
+  if (result < 0 && !self->has_failed)
+    self->cause = hdf5_last_cause();
+  self->has_failed |= result < 0;
+  return result;
+}
+
+/* Gives the offset of its values, which are left out if NULL. Without times, the bytes of a result
+ * do not depend on when it was made. */
+static uint64_t add_dataset(making *self, const char *name, hid_t type, int rank,
+                            const hsize_t *dims, const void *values) {
+  SCOPED_ID links = H5Pcreate(H5P_LINK_CREATE);
+  SCOPED_ID properties = H5Pcreate(H5P_DATASET_CREATE);
+  SCOPED_ID space = H5Screate_simple(rank, dims, NULL);
+  H5Pset_create_intermediate_group(links, 1);
+  H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY);
+  H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
+  H5Pset_obj_track_times(properties, false);
+  SCOPED_ID dataset =
+      checked(self, H5Dcreate2(self->file, name, type, space, links, properties, H5P_DEFAULT));
+  if (values)
+    checked(self, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  const haddr_t offset = H5Dget_offset(dataset);
+  checked(self, offset == HADDR_UNDEF ? -1 : 0);
+  return offset;
+}
+
+static uint64_t add_single(making *self, const char *name, hid_t type, const void *value) {
+  return add_dataset(self, name, type, 1, &(hsize_t){1}, value);
+}
+
+static void add_attribute(making *self, const char *object, const char *name, hid_t type,
+                          const void *value) {
+  SCOPED_ID space = H5Screate(H5S_SCALAR);
+  SCOPED_ID owner = H5Oopen(self->file, object, H5P_DEFAULT);
+  SCOPED_ID attribute =
+      checked(self, H5Acreate2(owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
+  checked(self, H5Awrite(attribute, type, value));
+}
+
+static void mark_as_depth(making *self, const char *object) {
+  static const char unit[] = "micron";
+  SCOPED_ID text = H5Tcopy(H5T_C_S1);
+  H5Tset_size(text, sizeof unit);
+  add_attribute(self, object, "units", text, unit);
+}
+
+static void add_images(making *self, const char *name) {
+  const wire_result *result = self->result;
+  const int64_t *lengths = result->source->scan.dims;
+  const hsize_t dims[] = {result->is_stack ? result->depth_count : 1, lengths[1], lengths[0]};
+  const isoslab_type type = result->options.output_type;
+  self->pattern->images_size = dims[0] * dims[1] * dims[2] * isoslab_type_size(type);
+  self->pattern->images_offset = add_dataset(self, name, hdf5_native_type(type),
+                                             2 + result->is_stack, dims + !result->is_stack, NULL);
+  add_attribute(self, name, "signal", H5T_NATIVE_INT32, &(int32_t){1});
+}
+
+static void lay_out_stack(making *self) {
+  const hsize_t count = (hsize_t)self->result->depth_count;
+  self->pattern->depth_offset = add_dataset(self, "depth", H5T_NATIVE_DOUBLE, 1, &count, NULL);
+  mark_as_depth(self, "depth");
+  self->pattern->profile_offset = add_dataset(self, "profile", H5T_NATIVE_DOUBLE, 1, &count, NULL);
+  add_images(self, "data");
+}
+
+static void lay_out_depth(making *self) {
+  const isoslab_depth_options *options = &self->result->options;
+  wire_pattern *pattern = self->pattern;
+  const hid_t real = H5T_NATIVE_DOUBLE;
+  pattern->depth_offset = add_single(self, "entry1/depth", real, NULL);
+  mark_as_depth(self, "entry1/depth");
+  if (options->exponent > 0) {
+    add_single(self, "entry1/microDiffraction/norm_exponent", real, &options->exponent);
+    pattern->threshold_offset =
+        add_single(self, "entry1/microDiffraction/norm_threshold", real, NULL);
+    pattern->rescale_offset = add_single(self, "entry1/microDiffraction/norm_rescale", real, NULL);
+  }
+  if (options->remove_cosmic_rays)
+    add_single(self, "entry1/microDiffraction/cosmic_filter", H5T_NATIVE_INT32, &(int32_t){1});
+  add_images(self, WIRE_IMAGES);
+  SCOPED_ID scan =
+      checked(self, H5Fopen(self->result->source->scan_path, H5F_ACC_RDONLY, H5P_DEFAULT));
+  self->has_failed = self->has_failed || !wire_copy_scan(scan, self->file, &self->cause);
+}
+
+/* HDF5 needs a name to open a file, but only that long. */
+static void fill(making *self, const char *path) {
+  SCOPED_ID creation = H5Pcreate(H5P_FILE_CREATE);
+  SCOPED_ID access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_obj_track_times(creation, false);
+  H5Pset_alignment(access, 64 * 1024, 4096); /* images start on a page */
+  self->file = checked(self, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+  unlink(path);
+  if (self->has_failed)
+    return;
+  if (self->result->is_stack)
+    lay_out_stack(self);
+  else
+    lay_out_depth(self);
+  /* A close that fails leaves the library in a bad state, so the writing is done before it. */
+  checked(self, H5Fflush(self->file, H5F_SCOPE_LOCAL));
+  checked(self, H5Fclose(self->file));
+}
+
+isoslab_status wire_make_pattern(const wire_result *result, wire_pattern *pattern,
+                                 source_failure *failure) {
+  const char *slash = strrchr(result->output, '/');
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%.*s.isoslab-XXXXXX", slash ? (int)(slash + 1 - result->output) : 0,
+           result->output);
+  *pattern = (wire_pattern){.descriptor = mkostemp(path, O_CLOEXEC)};
+  if (pattern->descriptor < 0)
+    return FAIL_FILE(failure, NULL, "cannot write %s: %m", result->output);
+  making self = {.result = result, .pattern = pattern};
+  hdf5_enter();
+  fill(&self, path);
+  hdf5_leave();
+  struct stat status;
+  if (self.has_failed || fstat(pattern->descriptor, &status) != 0)
+    return FAIL_FILE(failure, NULL, "cannot write %s: %s", result->output, self.cause.text);
+  pattern->size = (uint64_t)status.st_size;
+  return ISOSLAB_OK;
+}

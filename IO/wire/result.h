@@ -1,0 +1,45 @@
+/* What the writers of a resolved scan share. */
+#ifndef ISOSLAB_WIRE_RESULT_H
+#define ISOSLAB_WIRE_RESULT_H
+
+#include "wire.h"
+
+#include <stdio.h>
+
+typedef struct wire_result {
+  const isoslab_wire_source *source;
+  const char *output;
+  bool is_stack;
+  isoslab_depth_options options; /* with a profile */
+  double first_depth;
+  int64_t depth_count;
+  /* Once it is known: */
+  const isoslab_depth_summary *summary;
+  uint64_t host_budget;
+  double seconds;
+} wire_result;
+
+static inline double wire_depth_at(const wire_result *result, int64_t index) {
+  const double step = result->options.resolution;
+  /* A whole number of steps, so that depth 0 is exactly that. */
+  return (__builtin_round(result->first_depth / step) + (double)index) * step + 0.0;
+}
+
+/* ---- pattern.c ---- */
+
+/* An HDF5 file whose images are still a hole. Every output file starts as a copy of it, and the
+ * rest is written at these offsets, by all threads and without the library. */
+typedef struct wire_pattern {
+  int descriptor; /* of a file that has no name; the caller closes it */
+  uint64_t size, images_offset, images_size;
+  uint64_t depth_offset, profile_offset, threshold_offset, rescale_offset; /* 0 for what it lacks */
+} wire_pattern;
+
+isoslab_status wire_make_pattern(const wire_result *result, wire_pattern *pattern,
+                                 source_failure *failure);
+
+/* ---- summary.c ---- */
+
+void wire_print_summary(FILE *stream, const wire_result *result);
+
+#endif
