@@ -176,7 +176,7 @@ static isoslab_status start(depth_files *self) {
   if (!result->options.profile)
     result->options.profile = self->depths + result->depth_count;
   for (int64_t index = 0; index < result->depth_count; ++index)
-    self->depths[index] = wire_depth_at(result, index);
+    self->depths[index] = isoslab_depth_at(&result->options, index);
   if (!result->is_stack)
     SOURCE_TRY(open_output(self, self->file_count, &self->failure));
   SOURCE_TRY(wire_make_pattern(result, &self->pattern, &self->failure));
@@ -196,8 +196,7 @@ static isoslab_status run(depth_files *self, isoslab_wire_source *source, isosla
   result->options.stack = NULL;
   result->options.write = write_rows;
   result->options.write_user = self;
-  isoslab_status status =
-      isoslab_depth_bins(context, &result->options, &result->first_depth, &result->depth_count);
+  isoslab_status status = isoslab_count_depths(context, &result->options, &result->depth_count);
   if (status != ISOSLAB_OK)
     return FAIL_WITH(status, &self->failure, NULL, "%s", isoslab_error(context));
   SOURCE_TRY(start(self));

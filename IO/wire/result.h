@@ -11,19 +11,12 @@ typedef struct wire_result {
   const char *output;
   bool is_stack;
   isoslab_depth_options options; /* with a profile */
-  double first_depth;
   int64_t depth_count;
   /* Once it is known: */
   const isoslab_depth_summary *summary;
   uint64_t host_budget;
   double seconds;
 } wire_result;
-
-static inline double wire_depth_at(const wire_result *result, int64_t index) {
-  const double step = result->options.resolution;
-  /* A whole number of steps, so that depth 0 is exactly that. */
-  return (__builtin_round(result->first_depth / step) + (double)index) * step + 0.0;
-}
 
 /* ---- pattern.c ---- */
 

@@ -73,9 +73,9 @@ static void print_options(FILE *stream, const wire_result *result) {
   print_text_line(stream, "$ws_geofile\t\t\t\t", source->geometry_path);
   fputs("$ws_fileExtension\t\th5\n", stream);
   print_number(stream, "$ws_detectorNumber\t\t", source->detector, "in the geometry file");
-  print_number(stream, "$ws_depthStart\t\t\t", result->first_depth, "micron");
-  print_number(stream, "$ws_depthEnd\t\t\t", wire_depth_at(result, result->depth_count - 1),
-               "micron");
+  print_number(stream, "$ws_depthStart\t\t\t", isoslab_depth_at(options, 0), "micron");
+  print_number(stream, "$ws_depthEnd\t\t\t",
+               isoslab_depth_at(&result->options, result->depth_count - 1), "micron");
   print_number(stream, "$ws_depthResolution\t\t", options->resolution, "micron");
   print_number(stream, "$ws_firstInputIndex\t\t", 0, "a scan is one file");
   print_number(stream, "$ws_lastInputIndex\t\t", 0, "a scan is one file");
@@ -130,10 +130,10 @@ static void print_profile(FILE *stream, const wire_result *result) {
   for (int64_t index = 0; index < result->depth_count; ++index)
     peak = profile[index] > profile[peak] ? index : peak;
   print_number(stream, "$array0peakIndex\t\t", (double)peak, "of the brightest depth");
-  print_number(stream, "$array0peakDepth\t\t", wire_depth_at(result, peak), "micron");
+  print_number(stream, "$array0peakDepth\t\t", isoslab_depth_at(&result->options, peak), "micron");
   fprintf(stream, "$array0\t3,%" PRId64 ",Index,depth(micron),Intensity\n", result->depth_count);
   for (int64_t index = 0; index < result->depth_count; ++index)
-    fprintf(stream, "%" PRId64 "\t%.10g\t%g\n", index, wire_depth_at(result, index),
+    fprintf(stream, "%" PRId64 "\t%.10g\t%g\n", index, isoslab_depth_at(&result->options, index),
             profile[index]);
 }
 

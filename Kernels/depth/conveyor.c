@@ -1,7 +1,8 @@
 #include "depth/conveyor.h"
 
+#include "runtime/reading.h"
+
 #include <inttypes.h>
-#include <time.h>
 
 /* The layout of the rings, without threads. */
 static isoslab_conveyor laid_out(const isoslab_depth_job *job, uint64_t chunk_rows,
@@ -185,16 +186,11 @@ static isoslab_status report_progress(isoslab_conveyor *self, isoslab_worker *wo
   return status;
 }
 
-/* Waits for news, with the lock held, but not so long that a slow disk delays cancelling. */
+/* The lock is held. */
 static isoslab_status await_news(isoslab_conveyor *self, isoslab_worker *worker) {
-  struct timespec deadline;
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  long nanoseconds = deadline.tv_nsec + 50000000;
-  deadline =
-      (struct timespec){deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-  if (!self->is_stopped)
-    pthread_cond_timedwait(&self->changed, &self->mutex, &deadline);
-  return report_progress(self, worker);
+  ISOSLAB_TRY(isoslab_forward_fault(&worker->fault, &self->fault));
+  ISOSLAB_TRY(isoslab_await_news(worker, &self->changed, &self->mutex));
+  return isoslab_forward_fault(&worker->fault, &self->fault);
 }
 
 isoslab_status isoslab_take_chunk(isoslab_conveyor *conveyor, isoslab_worker *worker, bool wait,

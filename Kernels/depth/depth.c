@@ -2,17 +2,22 @@
 #include "depth/job.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-isoslab_status isoslab_depth_bins(isoslab_context *context, const isoslab_depth_options *options,
-                                  double *first_depth, int64_t *depth_count) {
-  if (!first_depth || !depth_count)
-    return isoslab_refuse_call(context, "the place for the bins is NULL");
+isoslab_status isoslab_count_depths(isoslab_context *context, const isoslab_depth_options *options,
+                                    int64_t *depth_count) {
+  if (!depth_count)
+    return isoslab_refuse_call(context, "the place for the count is NULL");
   ISOSLAB_TRY(isoslab_begin_call(context));
   isoslab_depth_job job = {0};
   isoslab_adopt_depth_options(&job, options, &context->fault);
-  *first_depth = job.first_depth;
   *depth_count = job.sweep.bin_count;
   return isoslab_end_call(context);
+}
+
+/* A whole number of steps, so that depth 0 is exactly that, and never -0. */
+double isoslab_depth_at(const isoslab_depth_options *options, int64_t index) {
+  return (round(options->start / options->resolution) + (double)index) * options->resolution + 0.0;
 }
 
 isoslab_status isoslab_trace_pixel(isoslab_context *context, const isoslab_wire_geometry *geometry,

@@ -22,7 +22,6 @@ static isoslab_status set_bins(isoslab_depth_job *job, isoslab_fault *fault) {
   if (count > ISOSLAB_MAX_DEPTHS)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT, "there are %.0f depths; the limit is %d", count,
                         ISOSLAB_MAX_DEPTHS);
-  job->first_depth = first * options->resolution + 0.0; /* never -0 */
   job->sweep.bin_count = (uint32_t)count;
   return ISOSLAB_OK;
 }

@@ -16,7 +16,7 @@ typedef struct isoslab_depth_job {
   isoslab_wire_scan scan;
   isoslab_depth_options options;
   isoslab_depth_summary summary;
-  double first_depth, monitor_mean;
+  double monitor_mean;
   isoslab_sweep sweep;
   uint32_t row_count, run_count, run_length;
   bool uses_double;

@@ -5,13 +5,10 @@
 #include <math.h>
 
 typedef isoslab_vector_double vector;
+#define dot isoslab_dot_double
 
 static vector vector_of(const double values[3]) {
   return isoslab_make_double(values[0], values[1], values[2]);
-}
-
-static double dot(vector a, vector b) {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
 /* Rodrigues' formula. */
@@ -110,7 +107,7 @@ void isoslab_project_scan(isoslab_depth_job *job) {
   for (size_t frame = 0, entry = 2; frame < job->sweep.frame_count; frame++, entry++) {
     isoslab_sweep_frame_double wire =
         frame_of(&job->geometry, across, job->scan.wire_positions + 3 * entry,
-                 job->first_depth - width / 2, width);
+                 isoslab_depth_at(&job->options, 0) - width / 2, width);
     if (job->scan.monitor)
       wire.gain = job->monitor_mean / job->scan.monitor[entry];
     if (job->uses_double)

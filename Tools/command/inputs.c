@@ -127,6 +127,15 @@ int inputs_include(const input_set *inputs, const char *path) {
          bsearch(&identity, inputs->files, inputs->file_count, sizeof identity, compare_identities);
 }
 
+outcome inputs_note_files(input_set *inputs, const char *const *paths, size_t path_count) {
+  if (!(inputs->files = calloc(path_count, sizeof *inputs->files)))
+    return out_of_memory();
+  for (size_t i = 0; i < path_count; ++i)
+    inputs->file_count += identify(paths[i], &inputs->files[inputs->file_count]);
+  qsort(inputs->files, inputs->file_count, sizeof *inputs->files, compare_identities);
+  return SUCCEEDED;
+}
+
 static outcome survey_input(input_set *inputs, size_t input, isoslab_source *source) {
   uint64_t fingerprint = 0;
   isoslab_status status = inputs_open(inputs, input, 0, 0, source);

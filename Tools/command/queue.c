@@ -123,3 +123,16 @@ outcome queue_run(const queue_job *job, size_t *resumed_count) {
     say("error", "interrupted%s", job->manifest_path ? "; the same command resumes" : "");
   return result;
 }
+
+void queue_merge_devices(char *list, size_t size, const char *names) {
+  for (const char *name = names, *end = name; *end; name = end + 1) {
+    end = strchrnul(name, ',');
+    const size_t length = end - name;
+    const char *found = list;
+    while (*found && (strcspn(found, ",") != length || strncmp(found, name, length) != 0))
+      found += strcspn(found, ",") + (strchr(found, ',') != NULL);
+    const size_t used = strlen(list);
+    if (!*found)
+      snprintf(list + used, size - used, "%s%.*s", used ? "," : "", (int)length, name);
+  }
+}

@@ -38,4 +38,7 @@ typedef struct queue_job {
 /* All ranks call it together and get the same outcome. *resumed_count is set on rank 0. */
 outcome queue_run(const queue_job *job, size_t *resumed_count);
 
+/* Appends those of a record's devices that a comma-separated list lacks. */
+void queue_merge_devices(char *list, size_t size, const char *names);
+
 #endif

@@ -128,10 +128,12 @@ static inline isoslab_depth_summary isoslab_depth_summary_defaults(void) {
   return summary;
 }
 
-/* Checks the options and gives their bins: bin k is centred on first_depth + k * resolution. */
-ISOSLAB_API isoslab_status isoslab_depth_bins(isoslab_context *context,
-                                              const isoslab_depth_options *options,
-                                              double *first_depth, int64_t *depth_count);
+/* Checks the options and counts their bins. */
+ISOSLAB_API isoslab_status isoslab_count_depths(isoslab_context *context,
+                                                const isoslab_depth_options *options,
+                                                int64_t *depth_count);
+/* The centre of a bin, for options that passed that check. */
+ISOSLAB_API double isoslab_depth_at(const isoslab_depth_options *options, int64_t index);
 
 /* Sorts a scan's light by the depth that it came from. The bytes are the same on every device and
  * budget. Listed devices share the chunks, which the report counts as slabs; it has the kernels'

@@ -1,0 +1,171 @@
+#include "depth/batch.h"
+
+#include "inputs.h"
+#include "ranks.h"
+#include "terminal.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+static outcome count_depths(depth_batch *batch) {
+  isoslab_context *context = isoslab_context_create();
+  outcome result = context ? SUCCEEDED : out_of_memory();
+  if (context &&
+      isoslab_count_depths(context, &batch->settings->options, &batch->depth_count) != ISOSLAB_OK)
+    result = complain(MISUSED, "%s", isoslab_error(context));
+  isoslab_context_destroy(context);
+  return result;
+}
+
+static outcome name_outputs(depth_batch *batch, size_t step) {
+  const depth_settings *settings = batch->settings;
+  const char *output = settings->output, *scan = settings->scans[step];
+  const char *stem = strrchr(scan, '/') ? strrchr(scan, '/') + 1 : scan, *dot = strrchr(stem, '.');
+  const int stem_length = (int)(dot && dot > stem ? (size_t)(dot - stem) : strlen(stem));
+  const int is_stack = isoslab_depth_output_is_stack(output);
+  const char *extension = strrchr(output, '.');
+  char name[PATH_MAX], summary[PATH_MAX];
+  if (settings->scan_count == 1)
+    snprintf(name, sizeof name, "%s", output);
+  else if (is_stack)
+    snprintf(name, sizeof name, "%.*s_%.*s%s", (int)(extension - output), output, stem_length, stem,
+             extension);
+  else
+    snprintf(name, sizeof name, "%s%.*s_", output, stem_length, stem);
+  if (isoslab_depth_file_name(summary, sizeof summary, name, -1) >= PATH_MAX)
+    return complain(MISUSED, "the name of the output is too long");
+  batch->outputs[step] = strdup(name);
+  batch->last_files[step] = strdup(is_stack ? name : summary);
+  return batch->outputs[step] && batch->last_files[step] ? SUCCEEDED : out_of_memory();
+}
+
+static int compare_names(const void *left, const void *right) {
+  return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static outcome check_outputs_differ(const depth_batch *batch) {
+  const size_t count = batch->settings->scan_count;
+  char **names = calloc(count, sizeof(char *));
+  if (!names)
+    return out_of_memory();
+  memcpy(names, batch->outputs, count * sizeof(char *));
+  qsort(names, count, sizeof(char *), compare_names);
+  outcome result = SUCCEEDED;
+  for (size_t i = 1; i < count && result == SUCCEEDED; ++i)
+    if (strcmp(names[i - 1], names[i]) == 0)
+      result = complain(MISUSED, "two scans have the same name, so both would go to %s", names[i]);
+  free(names);
+  return result;
+}
+
+static outcome name_files(depth_batch *batch) {
+  const depth_settings *settings = batch->settings;
+  batch->outputs = calloc(settings->scan_count, sizeof(char *));
+  batch->last_files = calloc(settings->scan_count, sizeof(char *));
+  batch->records = calloc(settings->scan_count, sizeof *batch->records);
+  if (!batch->outputs || !batch->last_files || !batch->records)
+    return out_of_memory();
+  const char *ending = isoslab_depth_output_is_stack(settings->output) ? "" : "depth";
+  if (settings->scan_count > 1 &&
+      asprintf(&batch->manifest, "%s%s.manifest", settings->output, ending) < 0) {
+    batch->manifest = NULL;
+    return out_of_memory();
+  }
+  outcome result = SUCCEEDED;
+  for (size_t step = 0; step < settings->scan_count && result == SUCCEEDED; ++step)
+    result = name_outputs(batch, step);
+  return result == SUCCEEDED ? check_outputs_differ(batch) : result;
+}
+
+/* The manifest watches only the summary. So one whose depths are missing or newer is removed, and
+ * its scan is done again. */
+static outcome check_files(const depth_batch *batch, size_t step, const input_set *inputs) {
+  const char *last_file = batch->last_files[step], *prefix = batch->outputs[step];
+  if (inputs_include(inputs, last_file))
+    return complain(MISUSED, "the output %s is also an input", last_file);
+  if (isoslab_depth_output_is_stack(batch->settings->output))
+    return SUCCEEDED;
+  step_record summary = {0}, depth = {0};
+  const int may_resume = batch->manifest && step_record_stamp(&summary, last_file);
+  int is_whole = 1;
+  char name[PATH_MAX];
+  for (int64_t index = 0; index < batch->depth_count; ++index) {
+    isoslab_depth_file_name(name, sizeof name, prefix, index);
+    const int exists = step_record_stamp(&depth, name);
+    if (exists && inputs_include(inputs, name))
+      return complain(MISUSED, "the output %s is also an input", name);
+    is_whole &= exists && depth.output_time <= summary.output_time;
+  }
+  if (may_resume && !is_whole)
+    unlink(last_file);
+  isoslab_depth_file_name(name, sizeof name, prefix, batch->depth_count);
+  if (access(name, F_OK) == 0)
+    warn("%s is not one of this run's depths, and stays as it is", name);
+  return SUCCEEDED;
+}
+
+static outcome survey_scan(depth_batch *batch, size_t step, isoslab_wire_source *source) {
+  const depth_settings *settings = batch->settings;
+  const char *scan = settings->scans[step];
+  if (isoslab_wire_open(source, scan, settings->geometry, &settings->reading) != ISOSLAB_OK)
+    return complain(FAILED, "%s", isoslab_wire_error(source));
+  const isoslab_wire_info *info = isoslab_wire_describe(source);
+  for (size_t i = 0; i < info->note_count; ++i)
+    warn("%s: %s", scan, info->notes[i]);
+  batch->records[step].fingerprint = depth_settings_hash(info->fingerprint, settings);
+  return SUCCEEDED;
+}
+
+static outcome survey(depth_batch *batch) {
+  const depth_settings *settings = batch->settings;
+  input_set inputs = {0};
+  isoslab_wire_source *source = isoslab_wire_create();
+  settings->scans[settings->scan_count] = settings->geometry;
+  outcome result = source ? inputs_note_files(&inputs, settings->scans, settings->scan_count + 1)
+                          : out_of_memory();
+  for (size_t step = 0; step < settings->scan_count && result == SUCCEEDED; ++step)
+    result = survey_scan(batch, step, source);
+  for (size_t step = 0; step < settings->scan_count && result == SUCCEEDED; ++step)
+    result = check_files(batch, step, &inputs);
+  isoslab_wire_destroy(source);
+  inputs_free(&inputs);
+  return result;
+}
+
+static outcome check_ranks_match(const depth_settings *settings) {
+  uint64_t mine = depth_settings_hash(HASH_START, settings);
+  mine = hash_bytes(mine, settings->output, strlen(settings->output) + 1);
+  mine = hash_bytes(mine, settings->geometry, strlen(settings->geometry) + 1);
+  for (size_t i = 0; i < settings->scan_count; ++i)
+    mine = hash_bytes(mine, settings->scans[i], strlen(settings->scans[i]) + 1);
+  uint64_t of_rank_0 = mine;
+  ranks_broadcast(&of_rank_0, sizeof of_rank_0);
+  if (mine == of_rank_0)
+    return SUCCEEDED;
+  return complain(MISUSED, "ranks share one job, so they need the same scans, geometry, depths and "
+                           "output as rank 0");
+}
+
+outcome depth_batch_plan(depth_batch *batch, const depth_settings *settings) {
+  *batch = (depth_batch){.settings = settings};
+  outcome result = ranks_agree(check_ranks_match(settings));
+  if (result == SUCCEEDED)
+    result = count_depths(batch);
+  if (result == SUCCEEDED)
+    result = name_files(batch);
+  if (result == SUCCEEDED && rank_index() == 0)
+    result = survey(batch);
+  return ranks_agree(result);
+}
+
+void depth_batch_free(depth_batch *batch) {
+  for (size_t step = 0; batch->outputs && batch->last_files && step < batch->settings->scan_count;
+       ++step) {
+    free(batch->outputs[step]);
+    free(batch->last_files[step]);
+  }
+  free(batch->outputs);
+  free(batch->last_files);
+  free(batch->manifest);
+  free(batch->records);
+}

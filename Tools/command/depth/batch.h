@@ -1,0 +1,25 @@
+/* The scans of a job and the names of their outputs. Of several scans, a.h5 gets the prefix OUTa_
+ * from -o OUT, or the stack OUT_a.h5 from -o OUT.h5. */
+#ifndef ISOSLAB_COMMAND_DEPTH_BATCH_H
+#define ISOSLAB_COMMAND_DEPTH_BATCH_H
+
+#include "depth/settings.h"
+#include "manifest.h"
+
+typedef struct depth_batch {
+  const depth_settings *settings;
+  int64_t depth_count;
+  char **outputs;
+  char **last_files; /* of each scan, the file that appears last: its stack or its summary */
+  char *manifest;    /* NULL for one scan */
+  step_record *records;
+} depth_batch;
+
+enum { TALLY_PIXELS, TALLY_CHUNKS, TALLY_PEAK };
+
+/* All ranks call it together. Rank 0 opens every scan, so that a bad one shows before any work is
+ * done, and sets the fingerprints. Free the batch after a failure too. */
+outcome depth_batch_plan(depth_batch *batch, const depth_settings *settings);
+void depth_batch_free(depth_batch *batch);
+
+#endif

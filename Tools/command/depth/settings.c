@@ -1,0 +1,274 @@
+/* The flags of isoslab depth. Their one-letter names are those of the beamline's program. */
+#include "depth/settings.h"
+
+#include "terminal.h"
+
+#include <stdlib.h>
+
+#define SELF ((depth_settings *)settings)
+
+static const char *take_scan(void *settings, const char *value) {
+  SELF->scans[SELF->scan_count++] = value;
+  return NULL;
+}
+
+static const char *take_geometry(void *settings, const char *value) {
+  SELF->geometry = value;
+  return NULL;
+}
+
+static const char *take_output(void *settings, const char *value) {
+  SELF->output = value;
+  return *value ? NULL : "a prefix or a name that ends in .h5";
+}
+
+static const char *take_detector(void *settings, const char *value) {
+  uint64_t number = 0;
+  const int is_valid = parse_integer(value, 0, 255, &number);
+  SELF->reading.detector = (int)number;
+  return is_valid ? NULL : "the number of a detector, from 0";
+}
+
+static const char *take_start(void *settings, const char *value) {
+  return parse_numbers(value, &SELF->options.start, 1) ? NULL : "a depth in micrometres";
+}
+
+static const char *take_end(void *settings, const char *value) {
+  SELF->has_end = 1;
+  return parse_numbers(value, &SELF->options.end, 1) ? NULL : "a depth in micrometres";
+}
+
+static int parse_positive(const char *text, double highest, double *value) {
+  return parse_numbers(text, value, 1) && *value > 0 && *value <= highest;
+}
+
+static const char *take_resolution(void *settings, const char *value) {
+  return parse_positive(value, 1e9, &SELF->options.resolution) ? NULL
+                                                               : "a positive number of micrometres";
+}
+
+static const char *take_edge(void *settings, const char *value) {
+  static const char *const names[] = {"leading", "trailing", "both", "l", "t", "b"};
+  const int edge = parse_choice(value, names, COUNT_OF(names));
+  SELF->options.edge = (isoslab_wire_edge)(edge % 3);
+  return edge < 0 ? "leading, trailing or both" : NULL;
+}
+
+static const char *take_percent(void *settings, const char *value) {
+  return parse_positive(value, 100, &SELF->options.percent) ? NULL
+                                                            : "a percentage above 0, up to 100";
+}
+
+static const char *take_compatible(void *settings, const char *value) {
+  (void)value;
+  SELF->options.compatible = 1;
+  return NULL;
+}
+
+static const char *take_precision(void *settings, const char *value) {
+  static const char *const names[] = {[ISOSLAB_PRECISION_AUTO] = "auto",
+                                      [ISOSLAB_PRECISION_FLOAT] = "float",
+                                      [ISOSLAB_PRECISION_DOUBLE] = "double"};
+  const int precision = parse_choice(value, names, COUNT_OF(names));
+  SELF->options.precision = (isoslab_precision)precision;
+  return precision < 0 ? "auto, float or double" : NULL;
+}
+
+static const char *take_type(void *settings, const char *value) {
+  uint64_t code = 0;
+  const int is_code = parse_integer(value, 0, 7, &code);
+  for (isoslab_type type = ISOSLAB_INT8; type <= ISOSLAB_FLOAT64; ++type)
+    if (is_code ? isoslab_depth_type_code(type) == (int)code
+                : strcmp(value, isoslab_type_name(type)) == 0 && !strstr(value, "int64")) {
+      SELF->options.output_type = type;
+      SELF->has_output_type = 1;
+      return NULL;
+    }
+  return "float32 (0), int32 (1), int16 (2), uint16 (3), float64 (5), int8 (6), uint8 (7) or "
+         "uint32";
+}
+
+static const char *take_monitor(void *settings, const char *value) {
+  SELF->reading.monitor = value;
+  return NULL;
+}
+
+static const char *take_exponent(void *settings, const char *value) {
+  return parse_positive(value, 5, &SELF->options.exponent) ? NULL : "a number above 0, up to 5";
+}
+
+static const char *take_dim_limit(void *settings, const char *value) {
+  return parse_positive(value, 1e300, &SELF->options.threshold) ? NULL : "a positive number";
+}
+
+static const char *take_cosmic(void *settings, const char *value) {
+  (void)value;
+  SELF->options.remove_cosmic_rays = 1;
+  return NULL;
+}
+
+static const char *take_mebibytes(void *settings, const char *value) {
+  uint64_t count = 0;
+  const int is_valid = parse_integer(value, 1, UINT64_C(1) << 40, &count);
+  SELF->resources.host_bytes = count << 20;
+  return is_valid ? NULL : "a whole number of MiB";
+}
+
+static const char *take_rows(void *settings, const char *value) {
+  return parse_integer(value, 1, INT64_MAX, &SELF->options.rows_per_chunk) ? NULL
+                                                                           : "a number of rows";
+}
+
+static const char *take_threads(void *settings, const char *value) {
+  uint64_t count = 0;
+  const int is_valid = parse_integer(value, 0, ISOSLAB_MAX_THREADS, &count);
+  SELF->resources.thread_count = (int)count;
+  return is_valid ? NULL : "a whole number from 0 to 1024";
+}
+
+static const char *take_verbosity(void *settings, const char *value) {
+  return parse_integer(value, 0, 3, &SELF->verbosity) ? NULL : "0, 1, 2 or 3";
+}
+
+static const char *take_first_file(void *settings, const char *value) {
+  return parse_integer(value, 0, INT64_MAX, &SELF->file_numbers[0]) ? NULL : "a whole number";
+}
+
+static const char *take_last_file(void *settings, const char *value) {
+  return parse_integer(value, 0, INT64_MAX, &SELF->file_numbers[1]) ? NULL : "a whole number";
+}
+
+static const char *take_distortion(void *settings, const char *value) {
+  (void)settings;
+  warn("the distortion map %s is not used, as in the beamline's program", value);
+  return NULL;
+}
+
+static const flag depth_flags[] = {
+    {"--geometry", "-g", "FILE", "the geoN XML file", take_geometry},
+    {"--detector", "-D", "N", "its detector that took the scans; 0 by default", take_detector},
+    {"--output", "-o", "OUT", "a prefix for one file a depth, or NAME.h5 for a stack", take_output},
+    {"--start", "-s", "UM", "the first depth; 0 by default", take_start},
+    {"--end", "-e", "UM", "the last depth", take_end},
+    {"--resolution", "-r", "UM", "the step in depth; 1 by default", take_resolution},
+    {"--edge", "-w", "EDGE", "leading (default), trailing or both; or l, t or b", take_edge},
+    {"--percent", "-p", "P", "keep this share of the pixels, the brightest", take_percent},
+    {"--compatible", NULL, NULL, "the beamline program's numbers", take_compatible},
+    {"--type", "-t", "TYPE", "of the output, such as float32 or uint16", take_type},
+    {"--precision", NULL, "P", "of the arithmetic: auto, float or double", take_precision},
+    {0}};
+
+static const flag normalising_flags[] = {
+    {"--monitor", "-n", "NAME", "divide the images by this vector of the scan", take_monitor},
+    {"--exponent", "-E", "E", "scale each pixel by its first value to the power -E", take_exponent},
+    {"--threshold", "-T", "T", "values below T count as T for that", take_dim_limit},
+    {"--cosmic", "-C", NULL, "remove cosmic rays", take_cosmic},
+    {0}};
+
+static const flag beamline_flags[] = {
+    {"--input", "-i", "SCAN", "a scan", take_scan},
+    {"--options", "-F", "FILE", "take the options of a summary file", depth_settings_read_summary},
+    {"--mebibytes", "-m", "N", "as --host-memory NM", take_mebibytes},
+    {"--rows", "-R", "N", "at most this many rows at a time", take_rows},
+    {"--cores", "-N", "N", "as --threads", take_threads},
+    {"--verbose", "-v", "LEVEL", "from 1 on, details of each scan on stderr", take_verbosity},
+    {"--first-file", "-f", "N", "unused, but must equal --last-file", take_first_file},
+    {"--last-file", "-l", "N", "unused", take_last_file},
+    {"--distortion", "-d", "FILE", "unused", take_distortion},
+    {0}};
+
+/* `name` need only start with the alias, or else be the whole long name. */
+static const flag *flag_named(const char *name) {
+  static const flag *const tables[] = {depth_flags, normalising_flags, beamline_flags};
+  for (size_t i = 0; i < COUNT_OF(tables); ++i)
+    for (const flag *each = tables[i]; each->name; ++each)
+      if (strcmp(each->name, name) == 0 || (each->alias && strncmp(each->alias, name, 2) == 0))
+        return each;
+  return NULL;
+}
+
+const char *depth_settings_take(depth_settings *settings, const char *alias, const char *value) {
+  return flag_named(alias)->take(settings, value);
+}
+
+/* The beamline's program also takes a value joined to its flag, as in -s-40. */
+static int split_joined_values(int count, char **arguments, char **split) {
+  int length = 0;
+  for (int i = 0, is_value = 0, flags_ended = 0; i < count; ++i) {
+    char *argument = arguments[i];
+    flags_ended |= !is_value && strcmp(argument, "--") == 0;
+    const flag *found = is_value || flags_ended ? NULL : flag_named(argument);
+    const int has_value = found && found->value;
+    const int is_joined = has_value && argument[1] != '-' && argument[2];
+    if (is_joined)
+      split[length++] = (char *)found->alias;
+    split[length++] = is_joined ? argument + 2 + (argument[2] == '=') : argument;
+    is_value = has_value && !is_joined;
+  }
+  return length;
+}
+
+static outcome check_complete(depth_settings *settings) {
+  if (settings->scan_count == 0 && settings->scan_of_summary)
+    take_scan(settings, settings->scan_of_summary);
+  const char *missing = settings->scan_count == 0 ? "a scan"
+                        : !settings->geometry     ? "the geometry file with --geometry"
+                        : !settings->has_end      ? "the last depth with --end"
+                        : !settings->output       ? "the output with -o"
+                                                  : NULL;
+  if (missing)
+    return complain(MISUSED, "give %s; see 'isoslab depth --help'", missing);
+  if (settings->file_numbers[0] != settings->file_numbers[1])
+    return complain(MISUSED, "-f and -l must be equal: a scan is one file, so list the files");
+  if (settings->options.threshold > 0 && settings->options.exponent == 0)
+    warn("--threshold does nothing without --exponent");
+  return SUCCEEDED;
+}
+
+outcome depth_settings_parse(depth_settings *settings, int count, char **arguments) {
+  settings->options = isoslab_depth_defaults();
+  settings->reading = isoslab_wire_defaults();
+  /* With room for a summary's scan, and for the geometry at the end. */
+  settings->scans = calloc((size_t)count + 2, sizeof(char *));
+  char **split = calloc(2 * (size_t)count + 1, sizeof(char *));
+  outcome result = settings->scans && split ? SUCCEEDED : out_of_memory();
+  const flag_group groups[] = {{"Depths", depth_flags, settings},
+                               {"Before differencing", normalising_flags, settings},
+                               resource_flag_group(&settings->resources),
+                               json_flag_group(&settings->json),
+                               {"More flags of the beamline's program", beamline_flags, settings}};
+  if (result == SUCCEEDED) {
+    count = split_joined_values(count, arguments, split);
+    result = flags_parse(&depth_command, groups, COUNT_OF(groups), &count, split);
+  }
+  for (int i = 0; i < count && result == SUCCEEDED; ++i)
+    take_scan(settings, split[i]);
+  free(split);
+  return result == SUCCEEDED ? check_complete(settings) : result;
+}
+
+isoslab_depth_options depth_options_for(const depth_settings *settings,
+                                        const isoslab_wire_scan *scan) {
+  isoslab_depth_options options = settings->options;
+  if (settings->has_output_type || isoslab_depth_output_is_stack(settings->output))
+    return options;
+  const int is_too_wide = scan->type == ISOSLAB_INT64 || scan->type == ISOSLAB_UINT64;
+  options.output_type = options.edge == ISOSLAB_EDGE_BOTH ? ISOSLAB_INT32
+                        : is_too_wide                     ? ISOSLAB_FLOAT64
+                                                          : scan->type;
+  return options;
+}
+
+/* Devices, budgets and threads are left out, since they do not change the images. A new option must
+ * leave the hash alone while it has its default, or older manifests stop matching. */
+uint64_t depth_settings_hash(uint64_t hash, const depth_settings *settings) {
+  const isoslab_depth_options *options = &settings->options;
+  const double numbers[] = {options->start,   options->end,      options->resolution,
+                            options->percent, options->exponent, options->threshold};
+  const uint8_t choices[] = {settings->reading.detector,  options->edge,      options->compatible,
+                             options->remove_cosmic_rays, options->precision, options->output_type,
+                             settings->has_output_type};
+  const char *monitor = settings->reading.monitor ? settings->reading.monitor : "";
+  hash = hash_bytes(hash_bytes(hash, numbers, sizeof numbers), choices, sizeof choices);
+  return hash_bytes(hash, monitor, strlen(monitor));
+}
