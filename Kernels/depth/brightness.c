@@ -147,7 +147,7 @@ void isoslab_weigh_run(isoslab_depth_job *job, const isoslab_depth_chunk *chunk,
   double values[ISOSLAB_LONGEST_RUN] = {0}, exponent = job->options.exponent;
   widen(job->scan.type, chunk->images, place.first_pixel, place.column_count, values);
   uint64_t kept_count = 0;
-  for (uint32_t i = 0; i < job->run_length; i++) {
+  for (uint32_t i = 0; i < job->sweep.run_length; i++) {
     bool is_kept = values[i] >= job->summary.cutoff;
     double weight = is_kept;
     if (is_kept && exponent > 0)

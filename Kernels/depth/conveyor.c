@@ -18,27 +18,18 @@ static isoslab_conveyor laid_out(const isoslab_depth_job *job, uint64_t chunk_ro
                             .changed = PTHREAD_COND_INITIALIZER};
 }
 
-static uint64_t output_row_size(const isoslab_depth_job *job) {
-  return (uint64_t)job->sweep.bin_count * job->sweep.column_count *
-         isoslab_type_size(job->options.output_type);
-}
-
-static uint64_t sums_row_size(const isoslab_depth_job *job) {
-  return (uint64_t)job->sweep.bin_count * job->run_count * sizeof(double);
-}
-
 void isoslab_state_conveyor_needs(const isoslab_depth_job *job, uint64_t chunk_rows,
                                   size_t worker_count, isoslab_needs *needs) {
   isoslab_conveyor layout = laid_out(job, chunk_rows, worker_count);
   uint64_t output_rows = layout.output_slot_count * chunk_rows;
   needs->blocks[ISOSLAB_DEPTH_FRAMES] = isoslab_frame_table_size(job);
   needs->blocks[ISOSLAB_DEPTH_PROFILE] = job->sweep.bin_count * sizeof(double);
-  needs->blocks[ISOSLAB_DEPTH_SUMS] = output_rows * sums_row_size(job);
+  needs->blocks[ISOSLAB_DEPTH_SUMS] = output_rows * isoslab_sums_row_size(job);
   if (job->scan.read)
     needs->blocks[ISOSLAB_DEPTH_INPUT] =
         layout.input_slot_count * chunk_rows * isoslab_input_row_size(job);
   if (job->options.write)
-    needs->blocks[ISOSLAB_DEPTH_OUTPUT] = output_rows * output_row_size(job);
+    needs->blocks[ISOSLAB_DEPTH_OUTPUT] = output_rows * isoslab_output_row_size(job);
 }
 
 static isoslab_depth_chunk chunk_at(const isoslab_conveyor *self, uint64_t index) {
@@ -53,7 +44,7 @@ static isoslab_depth_chunk chunk_at(const isoslab_conveyor *self, uint64_t index
       .row_count = (uint32_t)row_count,
       .image_stride = width * (job->scan.read ? row_count : job->row_count),
       .output_stride = width * (job->options.write ? row_count : job->row_count),
-      .sums = (double *)(self->blocks[ISOSLAB_DEPTH_SUMS]->data + output_row * sums_row_size(job))};
+      .sums = self->blocks[ISOSLAB_DEPTH_SUMS]->data + output_row * isoslab_sums_row_size(job)};
   if (job->scan.read)
     chunk.images =
         self->blocks[ISOSLAB_DEPTH_INPUT]->data + input_row * isoslab_input_row_size(job);
@@ -61,7 +52,8 @@ static isoslab_depth_chunk chunk_at(const isoslab_conveyor *self, uint64_t index
     chunk.images = (const char *)job->scan.images +
                    (job->row_count + first_row) * width * isoslab_type_size(job->scan.type);
   if (job->options.write)
-    chunk.output = self->blocks[ISOSLAB_DEPTH_OUTPUT]->data + output_row * output_row_size(job);
+    chunk.output =
+        self->blocks[ISOSLAB_DEPTH_OUTPUT]->data + output_row * isoslab_output_row_size(job);
   else if (job->options.stack)
     chunk.output = (char *)job->options.stack +
                    first_row * width * isoslab_type_size(job->options.output_type);
@@ -118,11 +110,12 @@ static void *read_chunks(void *argument) {
 /* Run after run in the image's order, so that the cut into chunks changes no bit. */
 static void add_to_profile(const isoslab_conveyor *self, const isoslab_depth_chunk *chunk) {
   double *profile = (double *)self->blocks[ISOSLAB_DEPTH_PROFILE]->data;
-  uint64_t run_count = (uint64_t)chunk->row_count * self->job->run_count;
+  uint64_t run_count = (uint64_t)chunk->row_count * self->job->sweep.run_count;
   for (uint64_t bin = 0; bin < self->job->sweep.bin_count; bin++) {
     double sum = chunk->index > 0 ? profile[bin] : 0;
-    for (uint64_t run = 0; run < run_count; run++)
-      sum += chunk->sums[bin * run_count + run];
+    for (uint64_t line = bin * run_count; line < (bin + 1) * run_count; line++)
+      sum += self->job->uses_double ? ISOSLAB_AT(double, chunk->sums, line)
+                                    : ISOSLAB_AT(float, chunk->sums, line);
     profile[bin] = sum;
   }
 }

@@ -9,6 +9,8 @@ enum {
   FRAMES_AHEAD = 3 /* frames lie too far apart for the hardware to prefetch */
 };
 
+enum { WITHIN_LOWEST = 1, WITHIN_HIGHEST = 2 };
+
 #define REAL float
 #include "depth/cpu_sweep.h"
 #undef REAL

@@ -4,7 +4,11 @@
 #define trapezoids OWN(trapezoids)
 #define load_frame OWN(load_frame)
 #define filter_frame OWN(filter_frame)
+#define frame_window OWN(frame_window)
+#define values_of OWN(values_of)
+#define find_depths OWN(find_depths)
 #define deposit_lanes OWN(deposit_lanes)
+#define take_step OWN(take_step)
 
 /* A run's trapezoids, member by member. */
 typedef struct {
@@ -42,6 +46,42 @@ ISOSLAB_INLINE void filter_frame(REAL window[WINDOW][RUN], uint32_t frame, uint3
                                     sweep_median(rows[3][i], rows[4][i], rows[5][i]));
 }
 
+/* The latest frames of a run. Frames are asked for in rising order, and may be passed over. */
+typedef struct {
+  _Alignas(64) REAL samples[WINDOW][RUN], filtered[2][RUN];
+  uint32_t loaded_end, filtered_end;
+} frame_window;
+
+ISOSLAB_INLINE const REAL *values_of(const isoslab_depth_job *job, const isoslab_depth_chunk *chunk,
+                                     isoslab_depth_run run, const REAL *weights,
+                                     frame_window *window, uint32_t frame) {
+  const uint32_t count = job->sweep.frame_count;
+  const bool filters = job->sweep.removes_cosmic_rays;
+  const uint32_t first = filters ? isoslab_neighbour_frames(frame, count, 0) : frame;
+  const uint32_t end = filters ? isoslab_neighbour_frames(frame, count, 1) + 3 : frame + 1;
+  for (uint32_t next = (uint32_t)isoslab_max(first, window->loaded_end); next < end; next++)
+    load_frame(job, chunk, run, next, weights, window->samples[next % WINDOW]);
+  window->loaded_end = end;
+  if (!filters)
+    return window->samples[frame % WINDOW];
+  if (frame >= window->filtered_end)
+    filter_frame(window->samples, frame, count, job->sweep.run_length, window->filtered[frame % 2]);
+  window->filtered_end = frame + 1;
+  return window->filtered[frame % 2];
+}
+
+/* Gives the depths of the pixels' sides, and which ends of the bins one of them is within. */
+ISOSLAB_INLINE int32_t find_depths(sweep_optics optics, sweep_frame wire, REAL sign, REAL row,
+                                   int32_t first_column, int32_t count, REAL *restrict depths) {
+  int32_t within = 0;
+  for (int32_t i = 0; i < count; i++) {
+    depths[i] = sweep_depth(optics, wire, sign, row, (REAL)(first_column + i));
+    within |= (depths[i] >= optics.lowest ? WITHIN_LOWEST : 0) |
+              (depths[i] <= optics.highest ? WITHIN_HIGHEST : 0);
+  }
+  return within;
+}
+
 /* Neighbours see nearly the same depths, so all lanes visit every bin that one of them has. */
 ISOSLAB_INLINE void deposit_lanes(const trapezoids *restrict all, size_t first, REAL *restrict bins,
                                   size_t stride) {
@@ -73,51 +113,48 @@ ISOSLAB_INLINE void deposit_lanes(const trapezoids *restrict all, size_t first, 
 #undef AREA_BELOW
 }
 
+ISOSLAB_INLINE void take_step(const isoslab_depth_job *job, REAL sign, const REAL *sides,
+                              const REAL *next_sides, const REAL *values, const REAL *next_values,
+                              REAL *bins) {
+  const isoslab_sweep sweep = job->sweep;
+  const sweep_optics optics = job->OWN(optics);
+  const size_t length = job->sweep.run_length / LANES * LANES;
+  trapezoids all;
+  for (size_t i = 0; i < length; i++) {
+    sweep_trapezoid shape = sweep_spread(sweep, optics, sides[i], sides[i + 1], next_sides[i],
+                                         next_sides[i + 1], sign * (values[i] - next_values[i]));
+    all.d0[i] = shape.d0;
+    all.d1[i] = shape.d1;
+    all.d2[i] = shape.d2;
+    all.d3[i] = shape.d3;
+    all.rise[i] = shape.rise;
+    all.fall[i] = shape.fall;
+    all.height[i] = shape.height;
+    all.first_bin[i] = shape.first_bin;
+    all.last_bin[i] = shape.last_bin;
+  }
+  for (size_t first = 0; first < length; first += LANES)
+    deposit_lanes(&all, first, bins, length);
+}
+
 ISOSLAB_INLINE void OWN(sweep_edge)(const isoslab_depth_job *job, const isoslab_depth_chunk *chunk,
                                     isoslab_depth_run run, REAL sign, const REAL *weights,
                                     REAL *bins) {
-  const isoslab_sweep sweep = job->sweep;
-  const sweep_optics optics = job->OWN(optics);
-  const size_t length = isoslab_round_up(run.column_count, LANES);
-  const REAL row = (REAL)(chunk->first_row + run.row);
-  _Alignas(64) REAL window[WINDOW][RUN] = {{0}}, filtered[2][RUN], depths[2][RUN + LANES];
-  trapezoids all;
-  const REAL *values = NULL, *sides = NULL;
-  for (uint32_t frame = 0, loaded = 0; frame <= sweep.step_count; frame++) {
-    uint32_t needed = sweep.removes_cosmic_rays
-                          ? isoslab_neighbour_frames(frame, sweep.frame_count, 1) + 2
-                          : frame;
-    for (; loaded <= needed; loaded++)
-      load_frame(job, chunk, run, loaded, weights, window[loaded % WINDOW]);
-    REAL *next_values = sweep.removes_cosmic_rays ? filtered[frame % 2] : window[frame % WINDOW];
-    if (sweep.removes_cosmic_rays)
-      filter_frame(window, frame, sweep.frame_count, length, next_values);
-
-    const sweep_frame wire = ((const sweep_frame *)job->frames)[frame];
-    REAL *next_sides = depths[frame % 2];
-    for (int32_t i = 0; i < (int32_t)length + LANES; i++)
-      next_sides[i] = sweep_depth(optics, wire, sign, row, (REAL)((int32_t)run.first_column + i));
-
-    if (frame > 0) {
-      for (size_t i = 0; i < length; i++) {
-        sweep_trapezoid shape =
-            sweep_spread(sweep, optics, sides[i], sides[i + 1], next_sides[i], next_sides[i + 1],
-                         sign * (values[i] - next_values[i]));
-        all.d0[i] = shape.d0;
-        all.d1[i] = shape.d1;
-        all.d2[i] = shape.d2;
-        all.d3[i] = shape.d3;
-        all.rise[i] = shape.rise;
-        all.fall[i] = shape.fall;
-        all.height[i] = shape.height;
-        all.first_bin[i] = shape.first_bin;
-        all.last_bin[i] = shape.last_bin;
-      }
-      for (size_t first = 0; first < length; first += LANES)
-        deposit_lanes(&all, first, bins, job->run_length);
-    }
-    values = next_values;
-    sides = next_sides;
+  frame_window window = {0};
+  _Alignas(64) REAL depths[2][RUN + LANES];
+  int32_t within[2] = {0};
+  for (uint32_t frame = 0; frame <= job->sweep.step_count; frame++) {
+    within[frame % 2] =
+        find_depths(job->OWN(optics), ((const sweep_frame *)job->frames)[frame], sign,
+                    (REAL)(chunk->first_row + run.row), (int32_t)run.first_column,
+                    (int32_t)job->sweep.run_length + LANES, depths[frame % 2]);
+    /* For much of a scan, the whole run sees depths beyond one end. */
+    if (frame == 0 || (within[0] | within[1]) != (WITHIN_LOWEST | WITHIN_HIGHEST))
+      continue;
+    const REAL *values[2];
+    for (uint32_t end = 0; end < 2; end++)
+      values[end] = values_of(job, chunk, run, weights, &window, frame - 1 + end);
+    take_step(job, sign, depths[(frame - 1) % 2], depths[frame % 2], values[0], values[1], bins);
   }
 }
 

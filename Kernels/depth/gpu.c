@@ -4,16 +4,20 @@
  * at once. A round ends when all three have, so two sets of buffers are enough. */
 #include "depth/conveyor.h"
 
-enum { BUFFER_FRAMES, BUFFER_IMAGES, BUFFER_WEIGHTS, BUFFER_BINS, SET_LENGTH = 3 };
+enum { BUFFER_FRAMES, BUFFER_BINS, FIRST_SET };
+enum { SET_IMAGES, SET_WEIGHTS, SET_OUTPUT, SET_SUMS, SET_LENGTH };
 
 void isoslab_state_gpu_sweep_needs(const isoslab_depth_job *job, uint64_t chunk_rows,
                                    isoslab_needs *needs) {
-  uint64_t plane_size = chunk_rows * job->sweep.pitch * job->real_size;
+  uint64_t plane_size = chunk_rows * job->sweep.run_count * isoslab_line_size(job);
   needs->buffers[BUFFER_FRAMES] = isoslab_frame_table_size(job);
-  for (int set = 0; set < (chunk_rows < job->row_count ? 2 : 1); set++) {
-    needs->buffers[BUFFER_IMAGES + set * SET_LENGTH] = chunk_rows * isoslab_input_row_size(job);
-    needs->buffers[BUFFER_WEIGHTS + set * SET_LENGTH] = plane_size;
-    needs->buffers[BUFFER_BINS + set * SET_LENGTH] = plane_size * job->sweep.bin_count;
+  needs->buffers[BUFFER_BINS] = plane_size * job->sweep.bin_count;
+  for (size_t i = 0; i < (chunk_rows < job->row_count ? 2 : 1); i++) {
+    uint64_t *set = needs->buffers + FIRST_SET + i * SET_LENGTH;
+    set[SET_IMAGES] = chunk_rows * isoslab_input_row_size(job);
+    set[SET_WEIGHTS] = plane_size;
+    set[SET_OUTPUT] = chunk_rows * isoslab_output_row_size(job);
+    set[SET_SUMS] = chunk_rows * isoslab_sums_row_size(job);
   }
 }
 
@@ -21,91 +25,118 @@ void isoslab_state_gpu_sweep_needs(const isoslab_depth_job *job, uint64_t chunk_
 typedef struct passage {
   isoslab_depth_job *job;
   isoslab_depth_chunk chunk;
-  void *images, *weights, *bins;
+  const isoslab_buffer *set;
 } passage;
 
 static uint64_t run_count_of(const passage *self) {
-  return (uint64_t)self->chunk.row_count * self->job->run_count;
+  return (uint64_t)self->chunk.row_count * self->job->sweep.run_count;
 }
 
-static size_t line_size_of(const isoslab_depth_job *job) {
-  return job->run_length * job->real_size;
+static void launch(isoslab_gpu *gpu, const passage *self) {
+  const isoslab_depth_job *job = self->job;
+  const isoslab_argument optics[] = {ISOSLAB_ARGUMENT(job->optics_float),
+                                     ISOSLAB_ARGUMENT(job->optics_double)};
+  const uint64_t line_count = run_count_of(self) * job->sweep.bin_count;
+  ISOSLAB_LAUNCH(
+      gpu, job->uses_double ? "isoslab_sweep_pixels_double" : "isoslab_sweep_pixels_float",
+      run_count_of(self) * job->sweep.run_length, ISOSLAB_ARGUMENT(job->sweep),
+      optics[job->uses_double], ISOSLAB_ARGUMENT(self->chunk.first_row),
+      ISOSLAB_ARGUMENT(self->chunk.row_count), ISOSLAB_ARGUMENT(gpu->buffers[BUFFER_FRAMES].handle),
+      ISOSLAB_ARGUMENT(self->set[SET_IMAGES].handle),
+      ISOSLAB_ARGUMENT(self->set[SET_WEIGHTS].handle),
+      ISOSLAB_ARGUMENT(gpu->buffers[BUFFER_BINS].handle));
+  ISOSLAB_LAUNCH(
+      gpu, job->uses_double ? "isoslab_sweep_deliver_double" : "isoslab_sweep_deliver_float",
+      line_count * ISOSLAB_DEPTH_LANES, ISOSLAB_ARGUMENT(job->sweep), ISOSLAB_ARGUMENT(line_count),
+      ISOSLAB_ARGUMENT(gpu->buffers[BUFFER_BINS].handle),
+      ISOSLAB_ARGUMENT(self->set[SET_OUTPUT].handle), ISOSLAB_ARGUMENT(self->set[SET_SUMS].handle));
+  /* OpenCL may hold a launch back until its queue is flushed, as marking it does. */
+  gpu->backend->record(gpu->link, gpu->queues[ISOSLAB_KERNELS], &gpu->marks[ISOSLAB_KERNELS]);
 }
 
 static void pack_weights(void *user, void *lines, uint64_t begin, uint64_t end) {
   passage *self = user;
   for (uint64_t run = begin; run < end; run++)
     isoslab_weigh_run(self->job, &self->chunk, run,
-                      (char *)lines + (run - begin) * line_size_of(self->job));
+                      (char *)lines + (run - begin) * isoslab_line_size(self->job));
 }
 
-/* Gathers the chunk's rows from whole images. */
+/* Where byte `at` of a packed chunk lies among whole images. Cuts *size to its rows' end. */
+static uint64_t offset_in_images(const passage *self, isoslab_type type, uint64_t at,
+                                 uint64_t *size) {
+  uint64_t row_size = self->job->sweep.column_count * isoslab_type_size(type);
+  uint64_t part_size = self->chunk.row_count * row_size;
+  *size = isoslab_min(*size, part_size - at % part_size);
+  return at / part_size * self->job->row_count * row_size + at % part_size;
+}
+
 static void pack_images(void *user, void *bytes, uint64_t begin, uint64_t end) {
   const passage *self = user;
-  size_t sample_size = isoslab_type_size(self->job->scan.type);
-  uint64_t part_size =
-      (uint64_t)self->chunk.row_count * self->job->sweep.column_count * sample_size;
-  for (uint64_t at = begin, step; at < end; at += step) {
-    step = isoslab_min(end - at, part_size - at % part_size);
-    memcpy((char *)bytes + (at - begin),
-           self->chunk.images + at / part_size * self->chunk.image_stride * sample_size +
-               at % part_size,
-           step);
+  for (uint64_t at = begin, size; (size = end - at) > 0; at += size) {
+    uint64_t offset = offset_in_images(self, self->job->scan.type, at, &size);
+    memcpy((char *)bytes + (at - begin), self->chunk.images + offset, size);
   }
 }
 
-static void unpack_bins(const isoslab_unpacking *unpacking, const void *lines, uint64_t begin,
-                        uint64_t end) {
-  const passage *self = unpacking->user;
-  for (uint64_t i = begin; i < end; i++) {
-    uint64_t line = unpacking->source + i;
-    isoslab_deliver_run(self->job, &self->chunk, line % run_count_of(self),
-                        (uint32_t)(line / run_count_of(self)),
-                        (const char *)lines + i * line_size_of(self->job));
+static void unpack_stack(const isoslab_unpacking *piece, const void *bytes, uint64_t begin,
+                         uint64_t end) {
+  const passage *self = piece->user;
+  for (uint64_t at = begin, size; (size = end - at) > 0; at += size) {
+    uint64_t offset =
+        offset_in_images(self, self->job->options.output_type, piece->source + at, &size);
+    memcpy(self->chunk.output + offset, (const char *)bytes + at, size);
   }
 }
 
-static void launch(isoslab_gpu *gpu, const passage *self) {
-  const isoslab_depth_job *job = self->job;
-  isoslab_argument optics = job->uses_double
-                                ? (isoslab_argument)ISOSLAB_ARGUMENT(job->optics_double)
-                                : (isoslab_argument)ISOSLAB_ARGUMENT(job->optics_float);
-  ISOSLAB_LAUNCH(
-      gpu, job->uses_double ? "isoslab_sweep_pixels_double" : "isoslab_sweep_pixels_float",
-      (uint64_t)self->chunk.row_count * job->sweep.pitch, ISOSLAB_ARGUMENT(job->sweep), optics,
-      ISOSLAB_ARGUMENT(self->chunk.first_row), ISOSLAB_ARGUMENT(self->chunk.row_count),
-      ISOSLAB_ARGUMENT(gpu->buffers[BUFFER_FRAMES].handle), ISOSLAB_ARGUMENT(self->images),
-      ISOSLAB_ARGUMENT(self->weights), ISOSLAB_ARGUMENT(self->bins));
-  /* OpenCL may hold a launch back until its queue is flushed, as marking it does. */
-  gpu->backend->record(gpu->link, gpu->queues[ISOSLAB_KERNELS], &gpu->marks[ISOSLAB_KERNELS]);
-}
-
-/* Pieces of the two take turns in the staging ring, so that the bus works in both directions. */
-static void exchange(isoslab_worker *worker, passage *up, const passage *down) {
+/* What is packed already. For a lone GPU, the chunks of files are pinned, and this only queues. */
+static void transfer_packed(isoslab_worker *worker, passage *up, const passage *down) {
   isoslab_gpu *gpu = worker->gpu;
   const isoslab_depth_job *job = up->job;
-  const size_t line_size = line_size_of(job);
-  const uint64_t up_size = up->chunk.row_count * isoslab_input_row_size(job);
-  const uint64_t line_count = run_count_of(down) * job->sweep.bin_count;
-  uint64_t sent = 0, fetched = 0;
-  if (job->scan.read) /* packed already, and for a lone GPU pinned */
-    isoslab_gpu_upload(gpu, up->images, 0, up->chunk.images, sent = up_size, 1, 1);
-  isoslab_gpu_pack(gpu, up->weights, 0, 0,
-                   (isoslab_packing){pack_weights, run_count_of(up), line_size, up});
+  isoslab_gpu_download(gpu, down->chunk.sums, down->set[SET_SUMS].handle, 0,
+                       down->chunk.row_count * isoslab_sums_row_size(job));
+  if (job->options.write)
+    isoslab_gpu_download(gpu, down->chunk.output, down->set[SET_OUTPUT].handle, 0,
+                         down->chunk.row_count * isoslab_output_row_size(job));
+  isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
+  if (job->scan.read)
+    isoslab_gpu_upload(gpu, up->set[SET_IMAGES].handle, 0, up->chunk.images,
+                       up->chunk.row_count * isoslab_input_row_size(job), 1, 1);
+  /* Short pieces are packed on this thread. A team that was woken for so little would spin on the
+   * cores that read and write. */
+  const size_t line_size = isoslab_line_size(job);
+  const uint64_t count = run_count_of(up);
+  const uint64_t step =
+      job->scan.read && job->options.exponent == 0 ? 128 * ISOSLAB_KIB / line_size : count;
+  for (uint64_t run = 0; run < count; run += step)
+    isoslab_gpu_pack(
+        gpu, up->set[SET_WEIGHTS].handle, run * line_size, run,
+        (isoslab_packing){pack_weights, isoslab_min(step, count - run), line_size, up});
   isoslab_end_stage(worker, ISOSLAB_STAGE_UPLOAD);
-  while ((sent < up_size || fetched < line_count) && gpu->fault.status == ISOSLAB_OK) {
-    bool lags = (double)sent * (double)line_count <= (double)fetched * (double)up_size;
-    if (sent < up_size && (lags || fetched == line_count)) {
+}
+
+/* Rows of images in memory pass through the staging ring. Pieces take turns there, so that the bus
+ * works in both directions. */
+static void transfer_scattered(isoslab_worker *worker, passage *up, const passage *down) {
+  isoslab_gpu *gpu = worker->gpu;
+  const isoslab_depth_job *job = up->job;
+  const uint64_t up_size = job->scan.read ? 0 : up->chunk.row_count * isoslab_input_row_size(job);
+  const uint64_t down_size =
+      job->options.stack ? down->chunk.row_count * isoslab_output_row_size(job) : 0;
+  uint64_t sent = 0, fetched = 0;
+  while ((sent < up_size || fetched < down_size) && gpu->fault.status == ISOSLAB_OK) {
+    bool lags = (double)sent * (double)down_size <= (double)fetched * (double)up_size;
+    if (sent < up_size && (lags || fetched == down_size)) {
       uint64_t size = isoslab_min(gpu->chunk_size, up_size - sent);
-      isoslab_gpu_pack(gpu, up->images, sent, sent, (isoslab_packing){pack_images, size, 1, up});
+      isoslab_gpu_pack(gpu, up->set[SET_IMAGES].handle, sent, sent,
+                       (isoslab_packing){pack_images, size, 1, up});
       isoslab_end_stage(worker, ISOSLAB_STAGE_UPLOAD);
       sent += size;
     } else {
-      uint64_t count = isoslab_min(gpu->chunk_size / line_size, line_count - fetched);
-      isoslab_gpu_unpack(gpu, down->bins, fetched * line_size,
-                         (isoslab_unpacking){unpack_bins, count, line_size, down, 0, fetched});
+      uint64_t size = isoslab_min(gpu->chunk_size, down_size - fetched);
+      isoslab_gpu_unpack(gpu, down->set[SET_OUTPUT].handle, fetched,
+                         (isoslab_unpacking){unpack_stack, size, 1, down, 0, fetched});
       isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
-      fetched += count;
+      fetched += size;
     }
   }
 }
@@ -116,7 +147,7 @@ isoslab_status isoslab_sweep_on_gpu(isoslab_conveyor *conveyor, isoslab_worker *
   isoslab_gpu_recall(gpu, "", 0); /* another algorithm's resident input is overwritten */
   isoslab_gpu_upload(gpu, gpu->buffers[BUFFER_FRAMES].handle, 0, job->frames,
                      isoslab_frame_table_size(job), 1, 1);
-  passage up = {.job = job}, swept = up, down = up;
+  passage up = {.job = job, .set = gpu->buffers + FIRST_SET}, swept = up, down = up;
   for (size_t taken_count = 0;; down = swept, swept = up) {
     bool is_idle = swept.chunk.row_count == 0 && down.chunk.row_count == 0;
     if (down.chunk.row_count > 0)
@@ -124,16 +155,14 @@ isoslab_status isoslab_sweep_on_gpu(isoslab_conveyor *conveyor, isoslab_worker *
     ISOSLAB_TRY(isoslab_take_chunk(conveyor, worker, is_idle, &up.chunk));
     if (is_idle && up.chunk.row_count == 0)
       return ISOSLAB_OK;
-    const isoslab_buffer *set = gpu->buffers + taken_count % 2 * SET_LENGTH;
+    up.set = gpu->buffers + FIRST_SET + taken_count % 2 * SET_LENGTH;
     taken_count += up.chunk.row_count > 0;
-    up.images = set[BUFFER_IMAGES].handle;
-    up.weights = set[BUFFER_WEIGHTS].handle;
-    up.bins = set[BUFFER_BINS].handle;
 
     worker->stage_start = isoslab_now();
     launch(gpu, &swept);
     isoslab_end_stage(worker, ISOSLAB_STAGE_EMIT);
-    exchange(worker, &up, &down);
+    transfer_packed(worker, &up, &down);
+    transfer_scattered(worker, &up, &down);
     ISOSLAB_TRY(isoslab_drain(worker));
     if (up.chunk.row_count > 0)
       isoslab_release_images(conveyor, &up.chunk);

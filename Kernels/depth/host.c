@@ -5,7 +5,7 @@
 enum { CACHE_LINE = 64 };
 
 static size_t bins_size(const isoslab_depth_job *job) {
-  return (size_t)job->sweep.bin_count * job->run_length * job->real_size;
+  return job->sweep.bin_count * isoslab_line_size(job);
 }
 
 static uint64_t thread_count_of(const isoslab_depth_job *job, const isoslab_worker *worker,
@@ -14,7 +14,7 @@ static uint64_t thread_count_of(const isoslab_depth_job *job, const isoslab_work
     return 1;
   uint64_t threads = (uint64_t)isoslab_thread_count(worker->context);
   return isoslab_min(isoslab_divide_up(threads, worker->context->worker_count),
-                     chunk_rows * job->run_count);
+                     chunk_rows * job->sweep.run_count);
 }
 
 void isoslab_state_host_sweep_needs(const isoslab_depth_job *job, const isoslab_worker *worker,
@@ -36,8 +36,7 @@ static void sweep_runs(void *user, uint64_t thread, uint64_t end) {
   shared_chunk *task = user;
   isoslab_depth_job *job = task->job;
   char *bins = task->bins + thread * bins_size(job);
-  const uint64_t run_count = (uint64_t)task->chunk.row_count * job->run_count;
-  const size_t line_size = job->run_length * job->real_size;
+  const uint64_t run_count = (uint64_t)task->chunk.row_count * job->sweep.run_count;
   for (uint64_t run; (run = atomic_fetch_add(&task->next_run, 1)) < run_count;) {
     if (task->lone_worker && isoslab_progress(task->lone_worker, ISOSLAB_POLL) != ISOSLAB_OK)
       return;
@@ -48,8 +47,7 @@ static void sweep_runs(void *user, uint64_t thread, uint64_t end) {
     isoslab_weigh_run(job, &task->chunk, run, &weights);
     memset(bins, 0, bins_size(job));
     task->sweep(job, &task->chunk, isoslab_locate_run(job, run), &weights, bins);
-    for (uint32_t bin = 0; bin < job->sweep.bin_count; bin++)
-      isoslab_deliver_run(job, &task->chunk, run, bin, bins + bin * line_size);
+    isoslab_deliver_run(job, &task->chunk, run, bins);
   }
 }
 

@@ -198,10 +198,11 @@ isoslab_status isoslab_check_wire_scan(isoslab_depth_job *job, isoslab_fault *fa
   sweep->is_compatible = options->compatible != 0;
   sweep->removes_cosmic_rays = options->remove_cosmic_rays != 0;
   job->row_count = (uint32_t)job->scan.dims[1];
-  job->run_count = (uint32_t)isoslab_divide_up(sweep->column_count, ISOSLAB_LONGEST_RUN);
-  job->run_length = (uint32_t)isoslab_round_up(
-      isoslab_divide_up(sweep->column_count, job->run_count), ISOSLAB_DEPTH_LANES);
-  sweep->pitch = job->run_count * job->run_length;
+  sweep->run_count = (uint32_t)isoslab_divide_up(sweep->column_count, ISOSLAB_LONGEST_RUN);
+  sweep->run_length = (uint32_t)isoslab_round_up(
+      isoslab_divide_up(sweep->column_count, sweep->run_count), ISOSLAB_DEPTH_LANES);
+  sweep->output_type = options->output_type;
+  sweep->rescale = (float)job->summary.rescale;
   job->uses_double = needs_double(job);
   job->real_size = job->uses_double ? sizeof(double) : sizeof(float);
   job->simd = isoslab_simd_level();

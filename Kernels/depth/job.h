@@ -6,11 +6,6 @@
 #include "runtime/planner.h"
 #include "runtime/system.h"
 
-/* A row is cut into runs of equal length, a multiple of the lanes; the last is padded. The cut
- * depends on the row's length alone, so sums by run come out the same everywhere. */
-#define ISOSLAB_DEPTH_LANES 16
-#define ISOSLAB_LONGEST_RUN 256
-
 typedef struct isoslab_depth_job {
   isoslab_wire_geometry geometry;
   isoslab_wire_scan scan;
@@ -18,7 +13,7 @@ typedef struct isoslab_depth_job {
   isoslab_depth_summary summary;
   double monitor_mean;
   isoslab_sweep sweep;
-  uint32_t row_count, run_count, run_length;
+  uint32_t row_count;
   bool uses_double;
   size_t real_size;
   isoslab_simd simd;
@@ -37,7 +32,7 @@ typedef struct isoslab_depth_chunk {
   uint64_t image_stride;         /* samples from one frame to the next */
   char *output;                  /* likewise; NULL if only the sums are wanted */
   uint64_t output_stride;
-  double *sums; /* for each bin, row and run */
+  void *sums; /* a real for each bin, row and run */
 } isoslab_depth_chunk;
 
 static inline size_t isoslab_frame_table_size(const isoslab_depth_job *job) {
@@ -51,6 +46,21 @@ static inline uint64_t isoslab_input_row_size(const isoslab_depth_job *job) {
          isoslab_type_size(job->scan.type);
 }
 
+/* One row of all depths. */
+static inline uint64_t isoslab_output_row_size(const isoslab_depth_job *job) {
+  return (uint64_t)job->sweep.bin_count * job->sweep.column_count *
+         isoslab_type_size(job->options.output_type);
+}
+
+static inline uint64_t isoslab_sums_row_size(const isoslab_depth_job *job) {
+  return (uint64_t)job->sweep.bin_count * job->sweep.run_count * job->real_size;
+}
+
+/* A run's weights, or one of its bins. */
+static inline size_t isoslab_line_size(const isoslab_depth_job *job) {
+  return job->sweep.run_length * job->real_size;
+}
+
 /* A chunk's run number `run`, counted through its rows. */
 typedef struct isoslab_depth_run {
   uint32_t row, first_column, column_count; /* without padding */
@@ -58,10 +68,10 @@ typedef struct isoslab_depth_run {
 } isoslab_depth_run;
 
 static inline isoslab_depth_run isoslab_locate_run(const isoslab_depth_job *job, uint64_t run) {
-  uint32_t row = (uint32_t)(run / job->run_count);
-  uint32_t first = (uint32_t)(run % job->run_count) * job->run_length;
+  uint32_t row = (uint32_t)(run / job->sweep.run_count);
+  uint32_t first = (uint32_t)(run % job->sweep.run_count) * job->sweep.run_length;
   return (isoslab_depth_run){
-      row, first, (uint32_t)isoslab_min(job->run_length, job->sweep.column_count - first),
+      row, first, (uint32_t)isoslab_min(job->sweep.run_length, job->sweep.column_count - first),
       (uint64_t)row * job->sweep.column_count + first};
 }
 
@@ -99,9 +109,9 @@ void isoslab_weigh_run(isoslab_depth_job *job, const isoslab_depth_chunk *chunk,
 
 /* ---- deliver.c ---- */
 
-/* Sums and converts one bin of a run into the chunk. */
+/* Sums and converts the bins of a run into the chunk. */
 void isoslab_deliver_run(const isoslab_depth_job *job, const isoslab_depth_chunk *chunk,
-                         uint64_t run, uint32_t bin, const void *values);
+                         uint64_t run, const void *bins);
 
 /* ---- reference.c and cpu.c ---- */
 

@@ -3,9 +3,9 @@
 
 extern const isoslab_program isoslab_depth_program;
 
-/* Of input and bins together. Chunks this large fill a GPU and make long reads and writes; larger
- * ones only delay the start of the overlap. */
-#define USUAL_CHUNK_SIZE (128 * ISOSLAB_MIB)
+/* The most input and output in a chunk, whose rows are a power of two. Chunks this large fill a GPU
+ * and make long reads and writes; larger ones only delay the start of the overlap. */
+#define USUAL_CHUNK_SIZE (256 * ISOSLAB_MIB)
 
 typedef struct pipeline {
   isoslab_context *context;
@@ -28,13 +28,12 @@ static void state_needs(const void *user, const isoslab_worker *worker, isoslab_
 
 static isoslab_workload workload_of(const pipeline *line) {
   const isoslab_depth_job *job = line->job;
-  uint64_t row_size = isoslab_input_row_size(job) +
-                      (uint64_t)job->sweep.bin_count * job->sweep.pitch * job->real_size;
+  uint64_t row_size = isoslab_input_row_size(job) + isoslab_output_row_size(job);
   uint64_t limit = isoslab_divide_up(job->row_count, line->context->worker_count);
   if (job->options.rows_per_chunk)
     limit = job->options.rows_per_chunk;
   else if (!job->scan.read || !job->scan.reads_whole_images)
-    limit = isoslab_min(limit, isoslab_divide_up(USUAL_CHUNK_SIZE, row_size));
+    limit = isoslab_min(limit, UINT64_C(1) << isoslab_highest_bit(USUAL_CHUNK_SIZE / row_size | 1));
   uint64_t staging_size = 16 * ISOSLAB_KIB;
   while (staging_size < 16 * ISOSLAB_MIB && 8 * staging_size < row_size * job->row_count)
     staging_size *= 2;
@@ -68,8 +67,8 @@ static isoslab_status run_chunks(pipeline *line) {
   job->summary.rows_per_chunk = line->provision.plan.unit_count;
   atomic_store(&job->kept_pixel_count, 0);
   isoslab_project_scan(job);
-  if (first->gpu && first->may_pin)
-    isoslab_block_pin(input, first->device, first->team);
+  for (int i = ISOSLAB_DEPTH_INPUT; i <= ISOSLAB_DEPTH_SUMS && first->gpu && first->may_pin; i++)
+    isoslab_block_pin(shared[i], first->device, first->team);
   ISOSLAB_TRY(isoslab_survey_brightness(job, isoslab_block_data(input), input ? input->size : 0,
                                         &context->fault));
   isoslab_status status = isoslab_conveyor_open(&line->conveyor, job, context, &line->provision);
@@ -118,13 +117,13 @@ static void warn_of_darkness(isoslab_context *context, const isoslab_depth_job *
 
 isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job *job) {
   pipeline line = {.context = context, .job = job};
-  isoslab_task task = {.program = &isoslab_depth_program,
-                       .element_count = (uint64_t)job->row_count * job->sweep.column_count *
-                                        job->sweep.frame_count,
-                       .needs_float64 = job->uses_double,
-                       .attempt = attempt,
-                       .rewind = rewind_job,
-                       .user = &line};
+  isoslab_task task = {
+      .program = &isoslab_depth_program,
+      .element_count = (uint64_t)job->row_count * job->sweep.column_count * job->sweep.frame_count,
+      .needs_float64 = job->uses_double || job->options.output_type == ISOSLAB_FLOAT64,
+      .attempt = attempt,
+      .rewind = rewind_job,
+      .user = &line};
   ISOSLAB_TRY(isoslab_dispatch(context, &task));
   if (!line.found_light)
     warn_of_darkness(context, job);

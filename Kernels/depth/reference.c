@@ -24,7 +24,7 @@
           isoslab_sweep_deposit_##R(isoslab_sweep_spread_##R(sweep, optics, depths[0], depths[1],  \
                                                              depths[2], depths[3],                 \
                                                              sign *(values[0] - values[1])),       \
-                                    (R *)bins + i, job->run_length);                               \
+                                    (R *)bins + i, job->sweep.run_length);                         \
         }                                                                                          \
   }
 DEFINE_REFERENCE(float)

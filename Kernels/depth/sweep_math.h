@@ -152,41 +152,40 @@ ISOSLAB_INLINE void sweep_deposit(sweep_trapezoid shape, ISOSLAB_GLOBAL REAL *bi
   }
 }
 
-#if ISOSLAB_ON_GPU
-/* A work item for each pixel of a chunk, padding included. A step's second depths and value are the
- * next step's first. */
-ISOSLAB_KERNEL void sweep_pixels(isoslab_sweep sweep, sweep_optics optics, uint32_t first_row,
-                                 uint32_t row_count, ISOSLAB_GLOBAL const sweep_frame *frames,
-                                 ISOSLAB_GLOBAL const void *images,
-                                 ISOSLAB_GLOBAL const REAL *weights, ISOSLAB_GLOBAL REAL *bins) {
-  uint64_t item = isoslab_item(), plane = (uint64_t)row_count * sweep.pitch;
-  if (item >= plane)
-    return;
-  for (uint32_t bin = 0; bin < sweep.bin_count; bin++)
-    bins[bin * plane + item] = 0;
-  REAL weight = weights[item];
-  if (weight == 0)
-    return;
-  uint32_t y = (uint32_t)(item / sweep.pitch), x = (uint32_t)(item - (uint64_t)y * sweep.pitch);
-  uint64_t pixel = (uint64_t)y * sweep.column_count + x;
-  uint64_t stride = (uint64_t)row_count * sweep.column_count;
-  REAL row = (REAL)(first_row + y), column = (REAL)x;
-  for (uint32_t edge = sweep.first_edge; edge <= sweep.last_edge; edge++) {
-    REAL sign = edge ? -1 : 1, left = 0, right = 0, value = 0;
-    for (uint32_t frame = 0; frame <= sweep.step_count; frame++) {
-      REAL next_value = sweep_value(sweep, images, pixel, stride, frames, frame, weight);
-      REAL next_left = sweep_depth(optics, frames[frame], sign, row, column);
-      REAL next_right = sweep_depth(optics, frames[frame], sign, row, column + 1);
-      if (frame > 0)
-        sweep_deposit(sweep_spread(sweep, optics, left, right, next_left, next_right,
-                                   sign * (value - next_value)),
-                      bins + item, plane);
-      left = next_left;
-      right = next_right;
-      value = next_value;
-    }
+/* Integers truncate and saturate. A float cannot hold the largest of 32 bits, so the comparison is
+ * with the power of two after it. */
+ISOSLAB_INLINE void sweep_store(uint32_t type, REAL rescale, REAL value,
+                                ISOSLAB_GLOBAL void *output, uint64_t at) {
+#define ISOSLAB_SATURATE_CASE(code, T, low, high)                                                  \
+  case code: {                                                                                     \
+    REAL scaled = sweep_max(value * rescale, (REAL)(low)), beyond = (REAL)((int64_t)(high) + 1);   \
+    T whole = (T)(scaled < beyond ? scaled : 0);                                                   \
+    ((ISOSLAB_GLOBAL T *)output)[at] = scaled < beyond ? whole : (T)(high);                        \
+    break;                                                                                         \
   }
+#define ISOSLAB_ROUND_CASE(code, T)                                                                \
+  case code: ((ISOSLAB_GLOBAL T *)output)[at] = (T)value; break;
+  switch (type) {
+    ISOSLAB_SATURATE_CASE(0, int8_t, -128, 127)
+    ISOSLAB_SATURATE_CASE(1, uint8_t, 0, 255)
+    ISOSLAB_SATURATE_CASE(2, int16_t, -32768, 32767)
+    ISOSLAB_SATURATE_CASE(3, uint16_t, 0, 65535)
+    ISOSLAB_SATURATE_CASE(4, int32_t, -2147483648.0f, 2147483647)
+    ISOSLAB_SATURATE_CASE(5, uint32_t, 0, 4294967295u)
+    ISOSLAB_FLOAT_TYPES(ISOSLAB_ROUND_CASE)
+  default: break;
+  }
+#undef ISOSLAB_SATURATE_CASE
+#undef ISOSLAB_ROUND_CASE
 }
-#endif
+
+/* A run's sum, from the sums of each lane's pixels. It overwrites those. */
+ISOSLAB_INLINE REAL sweep_sum_of_lanes(REAL sums[ISOSLAB_DEPTH_LANES]) {
+  ISOSLAB_UNROLL
+  for (uint32_t width = ISOSLAB_DEPTH_LANES / 2; width > 0; width /= 2)
+    for (uint32_t lane = 0; lane < width; lane++)
+      sums[lane] += sums[lane + width];
+  return sums[0];
+}
 
 #endif
