@@ -129,7 +129,11 @@ static isoslab_status attempt(void *user) {
                                .largest_chunk = 4 * ISOSLAB_KIB,
                                .state_needs = state_needs,
                                .user = job};
-  while (workload.largest_chunk < isoslab_min(job->slice * slice_count, 16 * ISOSLAB_MIB))
+  /* A GPU sets aside output pieces of this size, which should not push the field into slabs. */
+  uint64_t most = isoslab_min(job->slice * slice_count, 16 * ISOSLAB_MIB);
+  if (job->worker->gpu)
+    most = isoslab_min(most, job->worker->device_budget / 128);
+  while (2 * workload.largest_chunk <= most)
     workload.largest_chunk *= 2;
   isoslab_status status = isoslab_provide(context, &workload, &job->provision);
   if (status == ISOSLAB_OK)

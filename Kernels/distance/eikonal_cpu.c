@@ -8,6 +8,9 @@
 #define LANES 16
 #define TILE_NODES (ISOSLAB_TILE_X * ISOSLAB_TILE_Y * ISOSLAB_TILE_Z)
 
+/* Keeps a loop over the lanes whole, for the vectoriser to find. */
+#define FOR_LANES _Pragma("GCC unroll 1") for (int32_t lane = 0; lane < lanes; lane++)
+
 typedef struct tile {
   int32_t index[3];
 } tile;
@@ -41,7 +44,7 @@ ISOSLAB_INLINE int32_t extent_of(const isoslab_box *box, tile at, int axis) {
   return left < tile_sides[axis] ? left : tile_sides[axis];
 }
 
-/* Counted from the box's first node, for a row that it has. */
+/* Counted from the box's first node. */
 ISOSLAB_INLINE int64_t row_at(const isoslab_box *box, tile at, int32_t j, int32_t k) {
   return ((int64_t)(at.index[2] * ISOSLAB_TILE_Z + k) * box->dims[1] +
           at.index[1] * ISOSLAB_TILE_Y + j) *
@@ -82,16 +85,28 @@ ISOSLAB_INLINE void load_nodes(const isoslab_solver *solver, const tile *tiles, 
       if (outside == 2)
         continue;
       float *nodes = work->nodes + isoslab_halo_at(-1, j, k) * lanes;
+      float rows[LANES * ISOSLAB_TILE_X];
       for (int32_t lane = 0; lane < lanes; lane++) {
         uint32_t spare[ISOSLAB_HALO_ROW];
-        const uint32_t *row = halo_row(solver, tiles[lane < count ? lane : 0], j, k, spare);
-        for (int32_t i = 1; i <= ISOSLAB_TILE_X; i++)
-          nodes[i * lanes + lane] = isoslab_float_from_bits(row[i]);
+        tile at = tiles[lane < count ? lane : 0];
+        const uint32_t *row = halo_row(solver, at, j, k, spare);
+        memcpy(rows + lane * ISOSLAB_TILE_X, row + 1, ISOSLAB_TILE_X * sizeof *row);
         if (!outside) {
           nodes[lane] = isoslab_float_from_bits(row[0]);
           nodes[(ISOSLAB_TILE_X + 1) * lanes + lane] =
               isoslab_float_from_bits(row[ISOSLAB_TILE_X + 1]);
         }
+        /* The processor cannot foresee the next slice's row. It does no harm if there is none. */
+        uintptr_t next = (uintptr_t)solver->job->field +
+                         (uintptr_t)row_at(&solver->box, at, j, k + 1) * sizeof *row;
+        __builtin_prefetch((const void *)(next - sizeof *row), 0, 2);
+        __builtin_prefetch((const void *)(next + 8 * sizeof *row), 0, 2);
+        __builtin_prefetch((const void *)(next + ISOSLAB_TILE_X * sizeof *row), 0, 2);
+      }
+      FOR_LANES {
+#pragma GCC unroll 16
+        for (int32_t i = 0; i < ISOSLAB_TILE_X; i++)
+          nodes[(i + 1) * lanes + lane] = rows[lane * ISOSLAB_TILE_X + i];
       }
     }
 }
@@ -141,9 +156,6 @@ ISOSLAB_INLINE isoslab_stencil stencil_at(const isoslab_box *box, const cursor *
                            box->rates[1] * speed,
                            box->rates[2] * speed};
 }
-
-/* Keeps a loop over the lanes whole, for the vectoriser to find. */
-#define FOR_LANES _Pragma("GCC unroll 1") for (int32_t lane = 0; lane < lanes; lane++)
 
 ISOSLAB_INLINE void relax_lanes(const isoslab_box *box, const cursor *at, const int32_t lanes,
                                 uint32_t *restrict wakes) {

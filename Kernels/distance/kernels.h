@@ -173,6 +173,8 @@ ISOSLAB_KERNEL void sweep_level(isoslab_box box, isoslab_level level, ISOSLAB_GL
   isoslab_global_barrier();
   if (lane < 8 && all_wakes >> lane & 1)
     pass_on(box, tile, level.backwards, lane, flags);
+  /* Without this, PoCL merges that branch with the early returns and lets one item decide it. */
+  isoslab_barrier();
 }
 
 ISOSLAB_KERNEL void transform_rows(ISOSLAB_GLOBAL const uint32_t *sides, uint64_t row_count,

@@ -1,0 +1,25 @@
+add_library(isoslab_distance_support STATIC distance/fields.cpp)
+isoslab_target_defaults(isoslab_distance_support)
+target_compile_options(isoslab_distance_support PRIVATE -O1)
+target_include_directories(isoslab_distance_support PRIVATE "${PROJECT_SOURCE_DIR}/Testing")
+target_link_libraries(isoslab_distance_support PUBLIC isoslab_test_support isoslab)
+
+isoslab_add_gtest(isoslab_distance_tests
+  SOURCES distance/errors_test.cpp distance/same_field_test.cpp distance/values_test.cpp
+  LIBRARIES isoslab_distance_support)
+
+isoslab_add_gtest(isoslab_distance_fault_tests
+  SOURCES distance/fault_test.cpp LIBRARIES isoslab_distance_support)
+add_dependencies(isoslab_distance_fault_tests isoslab_faulty_opencl)
+target_compile_definitions(isoslab_distance_fault_tests PRIVATE
+  FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
+
+add_test(NAME Distance.CleanUnderOclgrind
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh" $<TARGET_FILE:isoslab_distance_tests>)
+set_tests_properties(Distance.CleanUnderOclgrind PROPERTIES SKIP_RETURN_CODE 77 LABELS emulated)
+
+# Python cannot load a library that was built with a sanitizer.
+if(TARGET isoslab_python AND NOT ISOSLAB_SANITIZE)
+  isoslab_add_pytest(Distance.AgreesWithSciPyAndFastMarching distance/test_peers.py
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/${ISOSLAB_PYTHON_DIR}" "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}")
+endif()

@@ -1,0 +1,195 @@
+// The same bytes on every device, budget, thread count, instruction set and number of ranks.
+#include "fields.h"
+
+#include <algorithm>
+
+namespace {
+
+class DistanceBytes : public DeviceTest {};
+FOR_ALL_DEVICES(DistanceBytes);
+class DistanceOnGpu : public DeviceTest {};
+FOR_DEVICES(DistanceOnGpu, "cuda", "opencl");
+
+uint64_t smallestDeviceBudget(isoslab_context *context, const isoslab_volume &volume,
+                              const isoslab_distance_options &options) {
+  isoslab_set_device_budget(context, 1);
+  const Field refusal = distanceOf(context, volume, options);
+  EXPECT_TRUE(failsWith(refusal, ISOSLAB_ERROR_BUDGET, "the smallest that works"));
+  return refusal.report.needed_device_bytes;
+}
+
+TEST_P(DistanceBytes, ForRandomProblems) {
+  const Dims shapes[] = {{37, 19, 21}, {64, 16, 8}, {70, 45, 1}, {1, 30, 17}, {33, 1, 9}};
+  for (unsigned seed = 0; seed < 5 * problemKinds; seed++) {
+    const Problem problem(seed, shapes[seed % 5]);
+    const Field field = distanceOf(context, problem.volume.c, problem.options);
+    ASSERT_TRUE(sameField(field, referenceField(problem.volume.c, problem.options))) << seed;
+  }
+}
+
+TEST_P(DistanceBytes, ForAnyNumberOfRanks) {
+  const std::vector<int64_t> splits[] = {{19}, {9, 10}, {8, 1, 10}, {0, 3, 0, 7, 9, 0}, {19, 0}};
+  for (unsigned seed = 0; seed < (onGpu() ? 2 : 5) * problemKinds; seed++) {
+    Problem problem(100 + seed, {21, 13, 19});
+    problem.volume.c.start[2] = problem.options.points ? 0 : -4;
+    ASSERT_TRUE(
+        sameField(distanceOnRanks(GetParam(), splits[seed % 5], problem.volume.c, problem.options),
+                  referenceField(problem.volume.c, problem.options)))
+        << seed;
+  }
+}
+
+TEST_P(DistanceBytes, WhenRanksDealOutColumnsInManyRounds) {
+  const Problem problem(7, {90, 70, 12});
+  const Field field =
+      distanceOnRanks(GetParam(), {5, 3, 4}, problem.volume.c, problem.options, [](RankCall &call) {
+        if (call.rank == 1)
+          isoslab_set_host_budget(call.context, 100000);
+      });
+  EXPECT_TRUE(sameField(field, referenceField(problem.volume.c, problem.options)));
+  EXPECT_GT(field.work.exchange_count, 6U);
+}
+
+TEST_P(DistanceOnGpu, GoesThroughInSlabs) {
+  for (unsigned seed = 0; seed < 2 * problemKinds; seed++) {
+    const Problem problem(200 + seed, {35, 18, 43});
+    const uint64_t least = smallestDeviceBudget(context, problem.volume.c, problem.options);
+    const uint64_t budget = least + (seed < problemKinds ? 0 : 70000);
+    isoslab_set_device_budget(context, budget);
+    const Field field = distanceOf(context, problem.volume.c, problem.options);
+    ASSERT_TRUE(sameField(field, referenceField(problem.volume.c, problem.options))) << seed;
+    EXPECT_GT(field.report.slab_count, 1U);
+    EXPECT_LE(field.report.peak_device_bytes, budget);
+  }
+}
+
+TEST_P(DistanceOnGpu, WorksBesideRanksWithSlabsAndOtherDevices) {
+  for (const unsigned seed : {0, 3, 6}) {
+    const Problem problem(seed, {35, 18, 43});
+    const uint64_t least = smallestDeviceBudget(context, problem.volume.c, problem.options);
+    const Field field = distanceOnRanks(
+        GetParam(), {10, 20, 5, 8}, problem.volume.c, problem.options, [&](RankCall &call) {
+          isoslab_set_device_budget(call.context, call.rank == 1 ? least + 15000 : 0);
+          if (call.rank >= 2)
+            isoslab_set_device(call.context, call.rank == 2 ? "cpu" : "reference");
+        });
+    EXPECT_TRUE(sameField(field, referenceField(problem.volume.c, problem.options))) << seed;
+    EXPECT_GT(field.report.slab_count, 1U);
+  }
+}
+
+TEST_P(DistanceOnGpu, TakesFourBytesANodeOrEightWithSpeeds) {
+  const Volume seed = oneNode({128, 64, 64}, {}),
+               speed = randomVolume({128, 64, 64}, ISOSLAB_UINT8, 1);
+  isoslab_distance_options options = from(ISOSLAB_FROM_NODES);
+  options.maximum_distance = 1e-3;
+  for (const uint64_t bytes : {4, 8}) {
+    options.speed = bytes == 8 ? &speed.c : nullptr;
+    isoslab_set_device_budget(context, seed.sampleCount() * bytes * 21 / 20);
+    const Field field = distanceOf(context, seed.c, options);
+    EXPECT_EQ(field.error, "");
+    EXPECT_EQ(field.report.slab_count, 1U);
+  }
+}
+
+TEST_P(DistanceOnGpu, WithEveryFeatureAtOnce) {
+  Volume ball = ballVolume(6, 2);
+  const Volume speed({18, 9, 3}, ISOSLAB_FLOAT32,
+                     [](int x, int y, int) { return x == 5 && y < 5 ? 0 : 2; });
+  const Volume seed = oneNode({18, 9, 3}, {0, 0, 0});
+  isoslab_distance_options times = from(ISOSLAB_FROM_NODES), exact = from(ISOSLAB_FROM_LEVEL_SET);
+  times.speed = &speed.c;
+  exact.exact = 1;
+  EXPECT_TRUE(sameField(distanceOf(context, seed.c, times), referenceField(seed.c, times)));
+  EXPECT_TRUE(sameField(distanceOf(context, ball.c, exact), referenceField(ball.c, exact)));
+  isoslab_set_device_budget(context, smallestDeviceBudget(context, seed.c, times));
+  EXPECT_TRUE(sameField(distanceOf(context, seed.c, times), referenceField(seed.c, times)));
+}
+
+// Large enough for whole batches of tiles.
+TEST(DistanceOnCpu, IsTheSameForAnyThreadsAndInstructions) {
+  for (const unsigned seed : {0, 1, 6}) {
+    Problem problem(seed, {83, 60, 53});
+    problem.options.speed = seed == 1 ? &problem.speed.c : nullptr;
+    problem.options.maximum_distance = 0;
+    const Field expected = referenceField(problem.volume.c, problem.options);
+    for (const auto &[threads, simd] : {std::pair{1, ""}, {2, "avx2"}, {3, "plain"}}) {
+      Context context("cpu");
+      isoslab_set_threads(context, threads);
+      setenv("ISOSLAB_SIMD", simd, 1);
+      EXPECT_TRUE(sameField(distanceOf(context, problem.volume.c, problem.options), expected))
+          << seed << simd;
+      unsetenv("ISOSLAB_SIMD");
+    }
+  }
+}
+
+TEST(DistanceOnCpu, SkipsCleanTiles) {
+  const Field field =
+      distanceOf(Context("cpu"), oneNode({128, 64, 64}, {60, 30, 30}).c, from(ISOSLAB_FROM_NODES));
+  EXPECT_GE(field.work.sweep_count, 8U);
+  EXPECT_LT(field.work.tile_visit_count, field.work.sweep_count * 8 * 8 * 8 / 2);
+}
+
+// Hands out a volume's slices, each once and in order.
+struct Reader {
+  explicit Reader(const Volume &volume) : source(volume), c(volume.c) {
+    c.samples = nullptr;
+    c.read_user = this;
+    c.read = [](void *user, int64_t first, int64_t count, void *samples) {
+      auto *self = static_cast<Reader *>(user);
+      const size_t size = self->source.bytes.size() / self->c.dims[2];
+      EXPECT_EQ(first, self->next);
+      self->next = first + count;
+      self->calls++;
+      memcpy(samples, &self->source.bytes[first * size], count * size);
+      return ISOSLAB_OK;
+    };
+  }
+
+  const Volume &source;
+  isoslab_volume c;
+  int64_t next = 0, calls = 0;
+};
+
+TEST(DistanceOnCpu, ReadsVolumesWithinTheSmallestHostBudget) {
+  for (unsigned seed = 0; seed < 2 * problemKinds; seed++) {
+    const Problem problem(300 + seed, {50, 40, 17});
+    Reader volume(problem.volume), speed(problem.speed), inside(problem.inside);
+    isoslab_distance_options options = problem.options;
+    options.speed = options.speed ? &speed.c : nullptr;
+    options.inside = options.inside ? &inside.c : nullptr;
+    Context context("cpu");
+    isoslab_set_host_budget(context, 1);
+    const uint64_t least = distanceOf(context, volume.c, options).report.needed_host_bytes;
+    isoslab_set_host_budget(context, least);
+    const Field field = distanceOf(context, volume.c, options);
+    ASSERT_TRUE(sameField(field, referenceField(problem.volume.c, problem.options))) << seed;
+    EXPECT_LE(field.report.peak_host_bytes, least);
+    EXPECT_TRUE(options.points || volume.calls > 1) << seed;
+  }
+}
+
+TEST(DistanceOnCpu, TakesOneComponent) {
+  Volume pairs = randomVolume({40, 5, 6}, ISOSLAB_FLOAT32, 3, false, 2);
+  pairs.c.component = 1;
+  const Volume second({40, 5, 6}, ISOSLAB_FLOAT32, [&](int x, int y, int z) {
+    return pairs.as<float>()[((z * 5 + y) * 40 + x) * 2 + 1];
+  });
+  isoslab_distance_options options = from(ISOSLAB_FROM_LEVEL_SET, 3), plain = options;
+  options.speed = &pairs.c;
+  plain.speed = &second.c;
+  EXPECT_TRUE(
+      sameField(distanceOf(Context("cpu"), pairs.c, options), referenceField(second.c, plain)));
+}
+
+TEST(DistanceOnCpu, StatesTheFieldsSizeBeforehand) {
+  const Volume mask = oneNode({64, 10, 8}, {});
+  isoslab_distance_options options = from(ISOSLAB_FROM_MASK);
+  options.speed = &mask.c;
+  uint64_t size = 0;
+  EXPECT_EQ(isoslab_distance_field_size(Context("cpu"), &mask.c, &options, &size), ISOSLAB_OK);
+  EXPECT_EQ(size, 640U * 8 * (4 + 4) + 640 * (8 + 2) / 8);
+}
+
+} // namespace
