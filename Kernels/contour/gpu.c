@@ -10,6 +10,7 @@
 enum {
   BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS,
   BUFFER_OWNED,
+  BUFFER_RANGES,
   BUFFER_SAMPLES, /* samples and positions, three times */
   BUFFER_POSITIONS,
   RESIDENT_BUFFERS,
@@ -18,6 +19,7 @@ enum {
   BUFFER_SOLID,
   BUFFER_PREFIXES,
   BUFFER_TOTALS,
+  BUFFER_BUSY,
   BUFFER_TABLE
 };
 
@@ -34,7 +36,7 @@ typedef struct resident_key {
   isoslab_handle handle;
   const void *samples, *point_flags, *cell_flags, *positions, *coordinates[3];
   uint64_t stride, held_begin;
-  uint32_t nx, ny, nz, type, position_type, unused;
+  uint32_t nx, ny, nz, type, position_type, has_ranges;
 } resident_key;
 
 static uint64_t position_count(const isoslab_grid *grid) {
@@ -56,6 +58,21 @@ static bool masks_on_device(const isoslab_job *job) {
   return isoslab_has_footprint(job) && !job->volume.point_flags && !job->volume.cell_flags;
 }
 
+static bool may_stay_resident(const isoslab_job *job, uint64_t layer_count) {
+  return job->volume.handle && job->volume.samples &&
+         layer_count == (uint64_t)(job->end - job->begin);
+}
+
+/* Blocks that can have a range. Bytes are read too fast for ranges to gain anything. */
+static uint64_t block_count_of(const isoslab_grid *grid) {
+  size_t size = isoslab_type_size(grid->type);
+  return size > 1 ? grid->sample_count / ISOSLAB_RUN_LENGTH(size) / ISOSLAB_BLOCK_RUNS : 0;
+}
+
+static uint64_t total_count_of(const isoslab_grid *grid) {
+  return (ISOSLAB_BUSY_SPANS + 1) * (grid->group_count + UINT64_C(1));
+}
+
 static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_needs *needs) {
   isoslab_grid grid = isoslab_largest_grid(job, layer_count);
   needs->is_impossible = !isoslab_set_spans(&grid, ISOSLAB_GPU_SPAN, ISOSLAB_GROUP);
@@ -74,7 +91,11 @@ static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_ne
   sizes[BUFFER_LIVE] = grid.type >= ISOSLAB_FLOAT32 ? sizes[BUFFER_INSIDE] : 0;
   sizes[BUFFER_SOLID] = isoslab_tells_solid_from_live(&grid) ? sizes[BUFFER_LIVE] : 0;
   sizes[BUFFER_PREFIXES] = (uint64_t)grid.group_count * ISOSLAB_GROUP * sizeof(uint32_t);
-  sizes[BUFFER_TOTALS] = isoslab_scan_buffer_size(2 * (grid.group_count + UINT64_C(1)));
+  sizes[BUFFER_TOTALS] = isoslab_scan_buffer_size(total_count_of(&grid));
+  sizes[BUFFER_BUSY] =
+      (uint64_t)grid.group_count * (ISOSLAB_GROUP_WORDS + ISOSLAB_GROUP) * sizeof(uint32_t);
+  if (may_stay_resident(job, layer_count))
+    sizes[BUFFER_RANGES] = 2 * block_count_of(&grid) * isoslab_type_size(grid.type);
   sizes[BUFFER_TABLE] = TABLE_BUFFER_SIZE;
 }
 
@@ -95,8 +116,8 @@ static isoslab_argument samples_of(const isoslab_station *station, const isoslab
   return (isoslab_argument)BUFFER(BUFFER_SAMPLES + 2 * set_of(station, slab));
 }
 
-static resident_key key_of(const isoslab_job *job, const isoslab_slab *slab) {
-  const isoslab_volume *volume = &job->volume;
+static resident_key key_of(const isoslab_station *station, const isoslab_slab *slab) {
+  const isoslab_volume *volume = &station->job->volume;
   return (resident_key){volume->handle,
                         slab->samples,
                         volume->point_flags,
@@ -110,13 +131,7 @@ static resident_key key_of(const isoslab_job *job, const isoslab_slab *slab) {
                         slab->grid.nz,
                         slab->grid.type,
                         slab->grid.position_type,
-                        0};
-}
-
-static bool may_stay_resident(const isoslab_station *station) {
-  const isoslab_job *job = station->job;
-  return job->volume.handle && job->volume.samples && !job->volume.is_on_device &&
-         station->plan.unit_count == (uint64_t)(job->end - job->begin);
+                        station->has_ranges};
 }
 
 /* The slices that a slab takes from the one before, if this worker had that one. */
@@ -200,6 +215,24 @@ static isoslab_status load(isoslab_station *station, const isoslab_slab *slab) {
   return ISOSLAB_OK;
 }
 
+/* Only a volume that is met a second time pays for its ranges. */
+static void recall_volume(isoslab_station *station, const isoslab_slab *slab) {
+  isoslab_gpu *gpu = station->worker->gpu;
+  resident_key key = key_of(station, slab), kept;
+  memcpy(&kept, gpu->resident_key, sizeof kept);
+  key.has_ranges = kept.has_ranges;
+  if (!isoslab_gpu_recall(
+          gpu, &key, may_stay_resident(station->job, station->plan.unit_count) ? sizeof key : 0))
+    return;
+  note_loaded(station, slab);
+  station->flagged = station->loaded;
+  station->has_ranges = true;
+  uint64_t block_count = kept.has_ranges ? 0 : block_count_of(&slab->grid);
+  ISOSLAB_LAUNCH(gpu, "find_ranges", block_count, samples_of(station, slab),
+                 ISOSLAB_ARGUMENT(slab->grid.type), BUFFER(BUFFER_RANGES),
+                 ISOSLAB_ARGUMENT(block_count));
+}
+
 /* Before the worker's first slab. */
 static void start(isoslab_station *station, const isoslab_slab *slab) {
   isoslab_gpu *gpu = station->worker->gpu;
@@ -207,14 +240,11 @@ static void start(isoslab_station *station, const isoslab_slab *slab) {
   if (job->volume.is_on_device || job->builder->device)
     gpu->backend->finish_all(gpu->link);
   uint8_t table[TABLE_BUFFER_SIZE] = {0};
-  memcpy(table, station->job->table, ISOSLAB_TABLE_SIZE);
+  memcpy(table, job->table, ISOSLAB_TABLE_SIZE);
   isoslab_gpu_upload(gpu, *handle(station, BUFFER_TABLE), 0, table, sizeof table, 1, 1);
   gpu->uploaded_bytes -= sizeof table; /* the report counts input only */
-  resident_key key = key_of(job, slab);
-  if (!job->recipe && isoslab_gpu_recall(gpu, &key, may_stay_resident(station) ? sizeof key : 0)) {
-    note_loaded(station, slab);
-    station->flagged = station->loaded;
-  }
+  if (!job->recipe)                    /* a slicer keeps its own */
+    recall_volume(station, slab);
 }
 
 static void load_flags(isoslab_station *station, const isoslab_slab *slab) {
@@ -241,11 +271,12 @@ static void load_flags(isoslab_station *station, const isoslab_slab *slab) {
 static void classify(isoslab_station *station, const isoslab_pass *pass, uint64_t threshold) {
   const isoslab_grid *grid = &pass->grid;
   uint64_t item_length = ISOSLAB_CLASSIFY_RUNS * ISOSLAB_RUN_LENGTH(isoslab_type_size(grid->type));
+  uint64_t block_count = station->has_ranges ? block_count_of(grid) : 0;
   ISOSLAB_LAUNCH(station->worker->gpu, "classify",
                  isoslab_divide_up(8 * ISOSLAB_PLANE_SIZE(grid->sample_count), item_length),
                  samples_of(station, pass->slab), ISOSLAB_ARGUMENT(grid->sample_count),
-                 ISOSLAB_ARGUMENT(grid->type), ISOSLAB_ARGUMENT(threshold), BUFFER(BUFFER_INSIDE),
-                 BUFFER(BUFFER_TABLE));
+                 ISOSLAB_ARGUMENT(grid->type), ISOSLAB_ARGUMENT(threshold), BUFFER(BUFFER_RANGES),
+                 ISOSLAB_ARGUMENT(block_count), BUFFER(BUFFER_INSIDE), BUFFER(BUFFER_TABLE));
 }
 
 static size_t solid_buffer(const isoslab_station *station, const isoslab_grid *grid) {
@@ -265,7 +296,7 @@ static void drop_nan_cells(isoslab_station *station, const isoslab_grid *grid, s
   ISOSLAB_ARGUMENT(pass->grid), BUFFER(BUFFER_INSIDE),                                             \
       BUFFER(station->found_nan ? BUFFER_LIVE : BUFFER_OWNED),                                     \
       BUFFER(solid_buffer(station, &pass->grid)), BUFFER(BUFFER_PREFIXES), BUFFER(BUFFER_TOTALS),  \
-      BUFFER(BUFFER_TABLE)
+      BUFFER(BUFFER_BUSY), BUFFER(BUFFER_TABLE)
 
 static void queue_count(isoslab_station *station, isoslab_pass *pass) {
   isoslab_gpu *gpu = station->worker->gpu;
@@ -282,8 +313,9 @@ static void queue_count(isoslab_station *station, isoslab_pass *pass) {
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_CLASSIFY);
   ISOSLAB_LAUNCH(gpu, grid->is_capped ? "count_capped_spans" : "count_spans",
                  (uint64_t)grid->group_count * ISOSLAB_GROUP, PLANE_ARGUMENTS);
-  isoslab_gpu_scan(gpu, *handle(station, BUFFER_TOTALS), 2 * (grid->group_count + UINT64_C(1)));
-  ISOSLAB_LAUNCH(gpu, "sum_up", 1, PLANE_ARGUMENTS);
+  isoslab_gpu_scan(gpu, *handle(station, BUFFER_TOTALS), total_count_of(grid));
+  ISOSLAB_LAUNCH(gpu, "list_busy_spans", (uint64_t)grid->group_count * ISOSLAB_GROUP_WORDS,
+                 PLANE_ARGUMENTS);
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
 }
 
@@ -317,8 +349,8 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
     queue_count(station, pass);
     ISOSLAB_TRY(fetch_counts(station, counts));
   }
-  resident_key key = key_of(station->job, slab);
-  if (may_stay_resident(station))
+  resident_key key = key_of(station, slab);
+  if (may_stay_resident(station->job, station->plan.unit_count))
     isoslab_gpu_remember(gpu, &key, sizeof key, RESIDENT_BUFFERS);
   station->piece_size = FIRST_PIECE_SIZE;
   return ISOSLAB_OK;
@@ -339,6 +371,7 @@ static uint32_t place(uint32_t *end, uint64_t size) {
   return size ? start : 0;
 }
 
+/* Triangles have no frame. */
 static void launch_emit(isoslab_station *station, const isoslab_pass *pass, const char *kernel,
                         const isoslab_piece *piece, isoslab_argument frame, void *output) {
   isoslab_gpu *gpu = station->worker->gpu;
@@ -350,7 +383,8 @@ static void launch_emit(isoslab_station *station, const isoslab_pass *pass, cons
                                         ISOSLAB_ARGUMENT(*piece),
                                         ISOSLAB_ARGUMENT(output),
                                         frame};
-  isoslab_gpu_launch(gpu, kernel, piece->count, arguments,
+  uint64_t stint = frame.value ? ISOSLAB_POINT_STINT : ISOSLAB_TRIANGLE_STINT;
+  isoslab_gpu_launch(gpu, kernel, isoslab_divide_up(piece->count, stint) * ISOSLAB_GROUP, arguments,
                      sizeof arguments / sizeof *arguments - (frame.value ? 0 : 1));
   isoslab_end_stage(station->worker, ISOSLAB_STAGE_EMIT);
 }
@@ -454,7 +488,9 @@ static void emit_points(isoslab_station *station, const isoslab_pass *pass,
 
 static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
                            const isoslab_run *run) {
-  const char *kernel = pass->grid.is_capped ? "emit_capped_triangles" : "emit_triangles";
+  const char *kernel = pass->grid.is_capped         ? "emit_capped_triangles"
+                       : pass->grid.edge_count == 3 ? "emit_cube_triangles"
+                                                    : "emit_tetrahedron_triangles";
   if (station->job->builder->device) {
     emit_in_place(station, pass, kernel, (isoslab_argument){0}, ISOSLAB_COLUMN_TRIANGLES, run);
     return;

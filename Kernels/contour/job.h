@@ -62,6 +62,7 @@ typedef struct isoslab_station {
   uint64_t load_count;
   uint64_t carrying; /* 1 + the index of a slab that still lacks its first slices */
   uint64_t piece_size;
+  bool has_ranges; /* see classify_kernels.h */
 } isoslab_station;
 
 /* What differs between back ends. Emitting follows a count of the same pass, and may be queued. */

@@ -185,7 +185,8 @@ ISOSLAB_INLINE uint64_t isoslab_group_offset(const isoslab_grid *grid, const iso
                                              uint32_t kind, uint32_t group) {
   if (kind == ISOSLAB_POINTS)
     return planes->totals[group];
-  return planes->totals[grid->group_count + 1 + group] - planes->totals[grid->group_count + 1];
+  ISOSLAB_GLOBAL const uint64_t *totals = planes->totals + kind * (grid->group_count + 1);
+  return totals[group] - totals[0];
 }
 
 ISOSLAB_INLINE uint32_t isoslab_span_prefix(const isoslab_planes *planes, uint32_t kind,

@@ -181,7 +181,8 @@ static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *work
   for (int kind = 0; kind < 2; kind++) {
     for (run.first = 0; run.first < batch->counts[kind]; run.first += run.count) {
       ISOSLAB_TRY(isoslab_batch_progress(worker, batch, kind, run.first));
-      run.count = isoslab_min(RUN_LENGTH, batch->counts[kind] - run.first);
+      run.count = isoslab_min(builder->device ? 16 * RUN_LENGTH : RUN_LENGTH,
+                              batch->counts[kind] - run.first);
       run.at = before[kind] + run.first;
       batch->emit(batch->user, kind, &run);
     }
