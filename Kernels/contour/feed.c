@@ -1,7 +1,6 @@
 #include "contour/feed.h"
 
-#include <inttypes.h>
-#include <time.h>
+#include "runtime/reading.h"
 
 static uint64_t slab_count_of(const isoslab_job *job, uint64_t layer_count) {
   return isoslab_divide_up((uint64_t)(job->end - job->begin), layer_count);
@@ -60,17 +59,14 @@ static void *read_ahead(void *argument) {
     int64_t shared = shared_slices(feed, &slab, &unused);
     int64_t first = slab.held_begin + shared, count = slab.grid.nz - shared;
     char *samples = buffer_of(feed, index) + (size_t)shared * slice_size(feed->job);
-    isoslab_status status =
-        count > 0 ? volume->read(volume->read_user, first, count, samples) : ISOSLAB_OK;
+    isoslab_fault fault = {0};
+    if (count > 0)
+      isoslab_read_slices(volume, first, count, samples, &fault);
     pthread_mutex_lock(&feed->mutex);
-    if (status == ISOSLAB_OK) {
+    if (isoslab_forward_fault(&feed->fault, &fault) == ISOSLAB_OK)
       feed->read_count++;
-    } else {
-      isoslab_record_fault(&feed->fault, status,
-                           "slices %" PRId64 " to %" PRId64 " could not be read", first,
-                           first + count - 1);
+    else
       feed->is_stopped = true;
-    }
     pthread_cond_broadcast(&feed->changed);
     pthread_mutex_unlock(&feed->mutex);
   }
@@ -112,20 +108,9 @@ void isoslab_feed_close(isoslab_feed *feed) {
   pthread_mutex_destroy(&feed->mutex);
 }
 
-/* Waits for news, with the lock held, but not so long that a slow disk delays cancelling. */
 static isoslab_status await_change(isoslab_feed *feed, isoslab_worker *worker) {
   ISOSLAB_TRY(isoslab_forward_fault(&worker->fault, &feed->fault));
-  struct timespec deadline;
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_nsec += 50000000;
-  deadline.tv_sec += deadline.tv_nsec / 1000000000;
-  deadline.tv_nsec %= 1000000000;
-  if (!feed->is_stopped)
-    pthread_cond_timedwait(&feed->changed, &feed->mutex, &deadline);
-  pthread_mutex_unlock(&feed->mutex);
-  isoslab_status status = isoslab_progress(worker, ISOSLAB_POLL);
-  pthread_mutex_lock(&feed->mutex);
-  return status;
+  return isoslab_await_news(worker, &feed->changed, &feed->mutex);
 }
 
 isoslab_status isoslab_feed_take(isoslab_feed *feed, isoslab_worker *worker, isoslab_slab *slab,

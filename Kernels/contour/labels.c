@@ -2,8 +2,8 @@
 
 #include "contour/job.h"
 #include "mesh/inputs.h"
+#include "runtime/reading.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 /* Bytes between two looks at cancellation. */
@@ -156,12 +156,8 @@ static isoslab_status survey_slices(census *task, int32_t slice_count, void *buf
     if (isoslab_progress(worker, ISOSLAB_POLL) != ISOSLAB_OK)
       return isoslab_forward_fault(task->fault, &worker->fault);
     int32_t count = task->end[2] - first < slice_count ? task->end[2] - first : slice_count;
-    isoslab_status status =
-        source->read ? source->read(source->read_user, first, count, buffer) : ISOSLAB_OK;
-    if (status != ISOSLAB_OK)
-      return ISOSLAB_FAIL(task->fault, status,
-                          "slices %" PRId32 " to %" PRId32 " could not be read", first,
-                          first + count - 1);
+    if (source->read)
+      ISOSLAB_TRY(isoslab_read_slices(source, first, count, buffer, task->fault));
     task->first_slice = first;
     task->samples = source->read ? buffer
                                  : (const char *)source->samples +

@@ -1,12 +1,14 @@
 # Benchmarks print figures beside their targets. As tests they run at a small scale, where only a
 # count that differs from the peer's can fail them.
+find_package(Threads REQUIRED)
 add_subdirectory(files)
 add_subdirectory(cells)
 
 if(TARGET Isoslab::Filters)
   add_executable(isoslab_image_benchmark images.cpp)
   isoslab_target_defaults(isoslab_image_benchmark)
-  target_link_libraries(isoslab_image_benchmark PRIVATE Isoslab::Filters Isoslab::Core VTK::FiltersCore)
+  target_link_libraries(isoslab_image_benchmark PRIVATE Isoslab::Filters Isoslab::Core VTK::FiltersCore
+    Threads::Threads ${CMAKE_DL_LIBS})
   add_test(NAME benchmark.images COMMAND isoslab_image_benchmark --scale 0.12 --runs 1 --devices cpu)
 
   add_executable(isoslab_block_benchmark blocks.cpp)

@@ -2,8 +2,7 @@
 //
 //   isoslab_image_benchmark [--cases rock,sphere,small] [--devices cuda,opencl,cpu] [--runs 7]
 //                           [--slow-peers yes|no] [--scale 1]
-#include "noise.h"
-#include "timing.h"
+#include "ceilings.h"
 
 #include <isoslab.h>
 #include <vtkIsoslabContour.h>
@@ -26,45 +25,21 @@ namespace {
 using Filter = vtkSmartPointer<vtkIsoslabContour>;
 using Counts = std::pair<vtkIdType, vtkIdType>;
 
-struct Case {
-  const char *name;
-  int type;
-  std::array<int, 3> dims;
-  double isovalue, step;
+struct Case : ImageCase {
+  int vtkType;
   // Times faster than Flying Edges; 0 where there is no target.
   double newIsovalue, newVolume, firstCall, inBudget, onCpu;
 };
 
-const Case allCases[] = {
-    {"rock", VTK_UNSIGNED_CHAR, {1000, 1000, 570}, 85.5, 1, 20, 10, 4, 8, 4},
-    {"sphere", VTK_FLOAT, {1024, 1024, 1024}, 409.85, 1, 80, 4, 3, 3.5, 4},
-    {"small", VTK_UNSIGNED_SHORT, {256, 256, 256}, 1365.5, 8, 10, 5, 0, 0, 2.5}};
+const Case allCases[] = {{rockCase, VTK_UNSIGNED_CHAR, 20, 10, 4, 8, 6},
+                         {sphereCase, VTK_FLOAT, 80, 4, 3, 3.5, 6},
+                         {smallCase, VTK_UNSIGNED_SHORT, 10, 5, 0, 0, 2.5}};
 
 vtkSmartPointer<vtkImageData> makeImage(const Case &job, double scale) {
   auto image = vtkSmartPointer<vtkImageData>::New();
-  const int nx = int(job.dims[0] * scale), ny = int(job.dims[1] * scale),
-            nz = int(job.dims[2] * scale);
-  image->SetDimensions(nx, ny, nz);
-  image->AllocateScalars(job.type, 1);
-  void *samples = image->GetScalarPointer();
-  vtkSMPTools::For(0, vtkIdType(ny) * nz, [&](vtkIdType first, vtkIdType last) {
-    std::vector<float> noise(nx);
-    for (vtkIdType row = first; row < last; row++) {
-      const int y = int(row % ny), z = int(row / ny);
-      if (job.type != VTK_FLOAT)
-        noise_row(noise.data(), nx, y, z);
-      const double dy = y / scale - 512, dz = z / scale - 512;
-      for (vtkIdType x = 0, at = row * nx; x < nx; x++, at++) {
-        if (job.type == VTK_UNSIGNED_CHAR)
-          static_cast<uint8_t *>(samples)[at] = uint8_t(255 * noise[x]);
-        else if (job.type == VTK_UNSIGNED_SHORT)
-          static_cast<uint16_t *>(samples)[at] = uint16_t(4095 * noise[x]);
-        else
-          static_cast<float *>(samples)[at] =
-              float(std::sqrt(std::pow(double(x) / scale - 512, 2) + dy * dy + dz * dz));
-      }
-    }
-  });
+  image->SetDimensions(job.dimsAt(scale).data());
+  image->AllocateScalars(job.vtkType, 1);
+  job.fill(image->GetScalarPointer(), scale);
   return image;
 }
 
@@ -76,8 +51,8 @@ double residentMib() {
 
 class Bench {
 public:
-  Bench(const Case &chosen, double scale, int runCount)
-      : job(chosen), image(makeImage(chosen, scale)), runs(runCount) {}
+  Bench(const Case &chosen, const Ceilings &measured, double scale, int runCount)
+      : job(chosen), ceilings(measured), image(makeImage(chosen, scale)), runs(runCount) {}
 
   void timePeers(bool withSlowOnes) {
     auto flyingEdges = configure(vtkSmartPointer<vtkFlyingEdges3D>::New());
@@ -96,8 +71,8 @@ public:
       std::printf("  vtkContourFilter %.0f ms, reference %.0f ms (one run each)\n", contourTime,
                   referenceTime);
     }
-    std::printf("  %-28s %9s %8s %-13s %8s %9s %8s\n", "", "ms", "x FE", "target", "x Contour",
-                "x ref", "/ cuda");
+    std::printf("  %-28s %9s %8s %-13s %8s %9s %8s %9s\n", "", "ms", "x FE", "target", "x Contour",
+                "x ref", "/ cuda", "of limit");
   }
 
   void timeDevice(const std::string &device) {
@@ -168,8 +143,7 @@ private:
 
   // The output is held through the next update, as a renderer would.
   template <class Pointer> double update(const Pointer &filter, int run) {
-    const int steps = (run + 1) / 2 * (run % 2 ? 1 : -1);
-    filter->SetValue(0, job.isovalue + steps * job.step);
+    filter->SetValue(0, job.isovalueOf(run));
     double time = millisecondsOf([&] { filter->Update(); });
     held = vtkSmartPointer<vtkPolyData>::New();
     held->ShallowCopy(filter->GetOutput());
@@ -219,6 +193,14 @@ private:
                 1e3 * r.emit_seconds, 1e3 * r.download_seconds, 1e3 * r.finish_seconds);
   }
 
+  // Slabs upload and download at once, and so can pass this.
+  double limitOf(const std::string &device, const std::string &situation) {
+    const double volume = double(image->GetNumberOfPoints()) * image->GetScalarSize();
+    const double mesh = Ceilings::meshSize(expected[0].first, expected[0].second);
+    return device == "cpu" ? ceilings.onHost(volume, mesh)
+                           : ceilings.overBus(situation == "new isovalue" ? 0 : volume, mesh);
+  }
+
   void row(const std::string &device, const std::string &situation, double time, double target) {
     const double speedUp = flyingEdgesTime / time;
     char verdict[32] = "";
@@ -230,12 +212,14 @@ private:
     if (besideCuda)
       std::snprintf(verdict, sizeof verdict, "1.3 %s",
                     time <= 1.3 * cudaTimes[situation] ? "met" : "MISSED");
-    std::printf("  %-28s %9.2f %8.1f %-13s %8.0f %9.0f %8.2f\n",
+    std::printf("  %-28s %9.2f %8.1f %-13s %8.0f %9.0f %8.2f %8.0f%%\n",
                 (device + ", " + situation).c_str(), time, speedUp, verdict, contourTime / time,
-                referenceTime / time, besideCuda ? time / cudaTimes[situation] : NAN);
+                referenceTime / time, besideCuda ? time / cudaTimes[situation] : NAN,
+                100 * limitOf(device, situation) / time);
   }
 
   const Case &job;
+  const Ceilings &ceilings;
   vtkSmartPointer<vtkImageData> image;
   int runs;
   vtkSmartPointer<vtkPolyData> held;
@@ -275,17 +259,19 @@ int main(int argc, char **argv) {
   const auto devices =
       openDevices(splitAtCommas(flagValue(argc, argv, "--devices", "cuda,opencl,cpu")));
   const std::string cases = flagValue(argc, argv, "--cases", "rock,sphere,small");
+  const double scale = std::atof(flagValue(argc, argv, "--scale", "1").c_str());
+  const Ceilings ceilings(scale, std::count(devices.begin(), devices.end(), "cuda") > 0);
   bool countsAgreed = !devices.empty();
   for (const Case &job : allCases) {
     if (cases.find(job.name) == std::string::npos)
       continue;
-    Bench bench(job, std::atof(flagValue(argc, argv, "--scale", "1").c_str()),
+    Bench bench(job, ceilings, scale,
                 std::max(1, std::atoi(flagValue(argc, argv, "--runs", "7").c_str())));
     bench.timePeers(flagValue(argc, argv, "--slow-peers", "yes") == "yes");
     for (const std::string &device : devices)
       bench.timeDevice(device);
     for (const std::string &device : devices)
-      if (job.type == VTK_UNSIGNED_SHORT)
+      if (job.vtkType == VTK_UNSIGNED_SHORT)
         bench.watchMemory(device);
     countsAgreed = countsAgreed && bench.countsAgreed;
   }
