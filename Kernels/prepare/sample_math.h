@@ -9,7 +9,7 @@
 
 #define ISOSLAB_MAX_BLUR_RADIUS 128
 
-/* Slice z of the working box is number (z - base) % length in memory. */
+/* Slice z of the working box is number z - base in memory, which wraps around at most once. */
 typedef struct isoslab_window {
   uint32_t base, length;
 } isoslab_window;
@@ -44,13 +44,18 @@ typedef struct isoslab_spot {
   uint32_t x, y;
 } isoslab_spot;
 
+ISOSLAB_INLINE uint64_t isoslab_slot(isoslab_window window, uint32_t z) {
+  uint32_t slot = z - window.base;
+  return slot < window.length ? slot : slot - window.length;
+}
+
 ISOSLAB_INLINE uint64_t isoslab_row_read(const isoslab_sweep *sweep, uint32_t y, uint32_t z) {
-  return ((uint64_t)((z - sweep->from.base) % sweep->from.length) * sweep->ny + y) * sweep->nx;
+  return (isoslab_slot(sweep->from, z) * sweep->ny + y) * sweep->nx;
 }
 
 /* `row` counts from the top of what is written. */
 ISOSLAB_INLINE uint64_t isoslab_row_written(const isoslab_sweep *sweep, uint32_t row, uint32_t z) {
-  return ((uint64_t)((z - sweep->to.base) % sweep->to.length) * sweep->height + row) * sweep->width;
+  return (isoslab_slot(sweep->to, z) * sweep->height + row) * sweep->width;
 }
 
 /* c b a | a b c | c b a */

@@ -143,6 +143,10 @@ static void blur(const isoslab_slicer *slicer, isoslab_step *step) {
   run(slicer, step);
 }
 
+static isoslab_window ring_from(const isoslab_chain_link *link, int64_t lowest) {
+  return (isoslab_window){lowest - lowest % link->ring_length, link->ring_length};
+}
+
 static isoslab_step step_of(const isoslab_slicer *slicer, size_t index, int64_t first,
                             int64_t count) {
   const isoslab_layout *layout = &slicer->layout;
@@ -160,10 +164,10 @@ static isoslab_step step_of(const isoslab_slicer *slicer, size_t index, int64_t 
                                  .count = count,
                                  .radius = link->reach,
                                  .to = is_last ? (isoslab_window){slicer->held_begin, work->dims[2]}
-                                               : (isoslab_window){0, link->ring_length}},
+                                               : ring_from(link, first)},
                        .to = store(slicer, link->store)};
   if (index > 0) {
-    step.sweep.from.length = link[-1].ring_length;
+    step.sweep.from = ring_from(link - 1, first > link->reach ? first - link->reach : 0);
     step.from = store(slicer, link[-1].store);
   }
   return step;

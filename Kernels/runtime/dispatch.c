@@ -7,6 +7,9 @@
 /* A job that would take the CPU longer than this waits for CUDA to start. */
 #define START_UP_SECONDS 0.6
 
+/* Up to this, handing out the work takes longer than doing it. */
+#define LARGEST_LONE_JOB (UINT64_C(1) << 16)
+
 enum { AUTO_CPU, AUTO_GPU };
 
 static void close_gpu(isoslab_worker *worker) {
@@ -78,6 +81,7 @@ static isoslab_status open_worker(isoslab_context *context, size_t index,
   worker->context = context;
   worker->index = index;
   worker->team = context->teams[index];
+  isoslab_team_rest(worker->team, task->is_comparable && task->element_count <= LARGEST_LONE_JOB);
   isoslab_clear_fault(&worker->fault);
   return worker->device->backend ? open_gpu(worker, task) : ISOSLAB_OK;
 }

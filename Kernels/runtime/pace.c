@@ -36,8 +36,8 @@ bool isoslab_gpu_is_next(const isoslab_pace *pace) {
   if (counts[favourite] < SETTLING_RUNS)
     return favourite;
   double ratio = best_seconds(pace, rival) / best_seconds(pace, favourite);
-  bool rival_is_gpu = rival;
-  if (counts[rival] == 0 || (counts[rival] < SETTLING_RUNS && (rival_is_gpu || ratio < 2)))
+  /* Two runs show whether the CPU stands a chance. The GPU is only tried on jobs that are short. */
+  if (counts[rival] < (favourite && ratio > 3 ? 2 : SETTLING_RUNS))
     return rival;
   bool faster = ratio < 0.95 ? rival : favourite;
   /* Surfaces change, and the machine's load does. */

@@ -23,6 +23,7 @@ struct isoslab_team {
   atomic_bool closing;
   pthread_mutex_t mutex;
   pthread_cond_t work_arrived;
+  bool is_resting;
   int wanted_count, started_count;
   pthread_t threads[];
 };
@@ -107,11 +108,15 @@ void isoslab_team_destroy(isoslab_team *team) {
   free(team);
 }
 
+void isoslab_team_rest(isoslab_team *team, bool is_resting) {
+  team->is_resting = is_resting;
+}
+
 void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, isoslab_range_fn body,
                           void *user) {
-  if (count <= grain) {
-    if (count > 0)
-      body(user, 0, count);
+  if (count <= grain || team->is_resting) {
+    for (uint64_t begin = 0; begin < count; begin += grain)
+      body(user, begin, isoslab_min(begin + grain, count));
     return;
   }
   team->body = body;

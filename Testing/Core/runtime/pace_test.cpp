@@ -32,7 +32,7 @@ TEST_F(Pace, ALargeResidentVolumeNeverLeavesTheGpu) {
 
 TEST_F(Pace, NewVolumesMoveToACpuThatBeatsTheBus) {
   EXPECT_EQ(run(12, 1 << 30, false, 67, 88), "GGGGcccccccc");
-  EXPECT_EQ(run(12, 1 << 29, false, 131, 37), "GGGGcGGGGGGG");
+  EXPECT_EQ(run(12, 1 << 29, false, 131, 37), "GGGGccGGGGGG");
 }
 
 TEST_F(Pace, SmallJobsStartOnTheCpuAndMoveOnlyIfThatPays) {
