@@ -71,6 +71,9 @@ typedef struct isoslab_sink_options {
   uint64_t memory_bytes;
   isoslab_progress_fn progress; /* of isoslab_sink_finish(); may be NULL */
   void *progress_user;
+  /* NULL, or one a surface. VTP and PLY faces get a Label, OBJ gets a group label_N for each, and
+   * STL holds it in a facet's two attribute bytes, which refuse one beyond 0 to 65535. */
+  const int32_t *labels;
 } isoslab_sink_options;
 
 static inline isoslab_sink_options isoslab_sink_defaults(void) {

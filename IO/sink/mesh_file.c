@@ -65,12 +65,20 @@ static char *encode_stored_triangles(const void *user, uint64_t first, size_t co
   const list_source *source = user;
   const mesh_file *file = source->file;
   int64_t ids[3 * MESH_BATCH];
-  for (size_t done = 0; done < count; done += MESH_BATCH) {
-    const size_t batch = mesh_batch(count - done);
-    mesh_store_read_triangles(&file->store, first + done, batch, ids);
+  const int32_t *labels = file->options.labels;
+  for (size_t done = 0; done < count;) {
+    const surface_run run =
+        mesh_store_first_run(&file->store, MESH_TRIANGLES, first + done, mesh_batch(count - done));
+    mesh_store_read_triangles(&file->store, first + done, run.count, ids);
     if (output_status(file->output) != ISOSLAB_OK)
       break;
-    out = source->encode_triangles(&file->store, ids, batch, out);
+    const triangle_batch batch = {.ids = ids,
+                                  .count = run.count,
+                                  .label =
+                                      labels ? &labels[run.surface - file->store.surfaces] : NULL,
+                                  .starts_surface = run.start == 0};
+    out = source->encode_triangles(&file->store, batch, out);
+    done += run.count;
   }
   return out;
 }

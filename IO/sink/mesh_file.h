@@ -15,13 +15,21 @@ typedef struct mesh_file mesh_file;
 /* Encoders return the end of what they wrote. `normals` is NULL for a mesh without. */
 typedef char *(*point_encode_fn)(const mesh_store *store, const void *positions,
                                  const float *normals, size_t count, char *out);
-typedef char *(*triangle_encode_fn)(const mesh_store *store, const int64_t *ids, size_t count,
-                                    char *out);
+
+/* Consecutive triangles of one surface. */
+typedef struct triangle_batch {
+  const int64_t *ids;
+  size_t count;
+  const int32_t *label; /* NULL for a mesh without */
+  int starts_surface;
+} triangle_batch;
+typedef char *(*triangle_encode_fn)(const mesh_store *store, triangle_batch batch, char *out);
 
 typedef struct mesh_format {
   const char *extension;
   uint64_t limit[2]; /* by mesh_element */
   int has_point_normals;
+  int has_short_labels; /* unsigned, of 16 bits */
   /* A format with a list of points right after a head of fixed size gives these three. The first
    * surface's points then go to the file as they come. */
   point_encode_fn encode_points;
@@ -34,7 +42,7 @@ extern const mesh_format mesh_format_ply, mesh_format_stl, mesh_format_obj, mesh
 
 struct mesh_file {
   const mesh_format *format;
-  isoslab_sink_options options; /* owns its isovalues */
+  isoslab_sink_options options; /* owns its isovalues and labels */
   isoslab_output *output;
   sink_crew crew;
   block_writer *writer;

@@ -4,6 +4,7 @@
 
 #define HEAD "# Isoslab\n"
 
+enum { GROUP_SIZE = sizeof "g label_-2147483648\n" };
 enum { LINE_SIZE = 3 + 3 * (1 + DECIMAL_ROOM), FACE_SIZE = 2 + 3 * (3 + 20 + 20) + DECIMAL_ROOM };
 
 static char *put_floats(const float *values, char *out) {
@@ -44,8 +45,11 @@ static char *repeat_for_normal(const char *number, char *end) {
   return end + 2 + length;
 }
 
-static char *encode_faces(const mesh_store *store, const int64_t *ids, size_t count, char *out) {
-  for (size_t i = 0; i < count; ++i) {
+static char *encode_faces(const mesh_store *store, triangle_batch batch, char *out) {
+  if (batch.label && batch.starts_surface)
+    out += snprintf(out, GROUP_SIZE, "g label_%d\n", (int)*batch.label);
+  const int64_t *ids = batch.ids;
+  for (size_t i = 0; i < batch.count; ++i) {
     *out++ = 'f';
     for (int corner = 0; corner < 3; ++corner) {
       *out++ = ' ';
@@ -60,7 +64,7 @@ static char *encode_faces(const mesh_store *store, const int64_t *ids, size_t co
 }
 
 static void finish(mesh_file *file) {
-  mesh_file_put_lists(file, encode_faces, FACE_SIZE);
+  mesh_file_put_lists(file, encode_faces, FACE_SIZE + (file->options.labels ? GROUP_SIZE : 0));
   block_writer_seek(file->writer, 0);
   mesh_file_print(file, HEAD);
 }

@@ -24,14 +24,17 @@ static char *encode_vertices(const mesh_store *store, const void *positions, con
              : interleave(positions, 3 * sizeof(float), normals, count, out);
 }
 
-static char *encode_faces(const mesh_store *store, const int64_t *ids, size_t count, char *out) {
+static char *encode_faces(const mesh_store *store, triangle_batch batch, char *out) {
   (void)store;
-  for (size_t i = 0; i < count; ++i) {
+  const int64_t *ids = batch.ids;
+  for (size_t i = 0; i < batch.count; ++i) {
     *out++ = 3;
     for (int corner = 0; corner < 3; ++corner, out += sizeof(int32_t)) {
       const int32_t id = (int32_t)*ids++;
       memcpy(out, &id, sizeof id);
     }
+    if (batch.label)
+      out = mempcpy(out, batch.label, sizeof *batch.label);
   }
   return out;
 }
@@ -39,17 +42,18 @@ static char *encode_faces(const mesh_store *store, const int64_t *ids, size_t co
 static void finish(mesh_file *file) {
   static const char opening[] = "ply\nformat binary_little_endian 1.0\ncomment Isoslab";
   const mesh_store *store = &file->store;
-  mesh_file_put_lists(file, encode_faces, FACE_SIZE);
+  const int with_labels = file->options.labels != NULL;
+  mesh_file_put_lists(file, encode_faces, FACE_SIZE + with_labels * sizeof(int32_t));
 
   const char *type = store->point_type == ISOSLAB_FLOAT64 ? "double" : "float";
   char elements[HEAD_SIZE];
   const int length = snprintf(
       elements, sizeof elements,
       "\nelement vertex %" PRIu64 "\nproperty %s x\nproperty %s y\nproperty %s z\n%s"
-      "element face %" PRIu64 "\nproperty list uchar int vertex_indices\nend_header\n",
+      "element face %" PRIu64 "\nproperty list uchar int vertex_indices\n%send_header\n",
       store->count[MESH_POINTS], type, type, type,
       store->with_normals ? "property float nx\nproperty float ny\nproperty float nz\n" : "",
-      store->count[MESH_TRIANGLES]);
+      store->count[MESH_TRIANGLES], with_labels ? "property int Label\n" : "");
   block_writer_seek(file->writer, 0);
   mesh_file_print(file, "%-*s%s", HEAD_SIZE - length, opening, elements);
 }

@@ -56,6 +56,7 @@ static void close_file(mesh_file *file) {
   block_writer_destroy(file->writer);
   sink_crew_stop(&file->crew);
   free((void *)file->options.isovalues);
+  free((void *)file->options.labels);
   file->format = NULL;
 }
 
@@ -76,6 +77,16 @@ void isoslab_sink_destroy(isoslab_sink *sink) {
 
 const char *isoslab_sink_error(const isoslab_sink *sink) {
   return isoslab_output_error(sink->output);
+}
+
+static isoslab_status check_labels(isoslab_output *output, const isoslab_sink_options *options) {
+  const mesh_format *format = formats[options->format];
+  for (size_t i = 0; options->labels && format->has_short_labels && i < options->surface_count; ++i)
+    if (options->labels[i] < 0 || options->labels[i] > UINT16_MAX)
+      return output_fail(output, ISOSLAB_ERROR_LIMIT,
+                         "a %s file holds labels from 0 to 65535, not %d; write .vtp instead",
+                         format->extension, (int)options->labels[i]);
+  return ISOSLAB_OK;
 }
 
 static isoslab_status settle_options(isoslab_output *output, const char *path,
@@ -104,7 +115,7 @@ static isoslab_status settle_options(isoslab_output *output, const char *path,
   if (options->memory_bytes < minimum)
     return output_fail(output, ISOSLAB_ERROR_BUDGET, "it takes at least %" PRIu64 " bytes",
                        minimum);
-  return ISOSLAB_OK;
+  return check_labels(output, options);
 }
 
 typedef struct memory_plan {
@@ -133,6 +144,11 @@ static memory_plan plan_memory(const isoslab_sink_options *options) {
   return plan;
 }
 
+static void *copy_or_null(const void *data, size_t size) {
+  void *copy = data ? malloc(size) : NULL;
+  return copy ? memcpy(copy, data, size) : NULL;
+}
+
 static void open_file(mesh_file *file, isoslab_output *output,
                       const isoslab_sink_options *options) {
   const size_t surface_count = options->surface_count;
@@ -149,11 +165,10 @@ static void open_file(mesh_file *file, isoslab_output *output,
                    .surface_count = surface_count,
                    .point_type = ISOSLAB_FLOAT32,
                    .with_normals = options->with_normals && file->format->has_point_normals};
-  double *isovalues = options->isovalues ? malloc(surface_count * sizeof(double)) : NULL;
-  if (isovalues)
-    memcpy(isovalues, options->isovalues, surface_count * sizeof(double));
-  file->options.isovalues = isovalues;
-  if (!file->store.surfaces || (options->isovalues && !isovalues))
+  file->options.isovalues = copy_or_null(options->isovalues, surface_count * sizeof(double));
+  file->options.labels = copy_or_null(options->labels, surface_count * sizeof(int32_t));
+  if (!file->store.surfaces || (options->isovalues && !file->options.isovalues) ||
+      (options->labels && !file->options.labels))
     output_fail(output, ISOSLAB_ERROR_MEMORY, "out of memory");
   file->writer = block_writer_create(output, output_descriptor(output), &file->crew, plan.ring);
   if (file->writer)

@@ -48,7 +48,7 @@ static inline void look_up(point_cache *cache, uint64_t id, double point[3]) {
 }
 
 /* A triangle without area gets a zero normal, which readers take as "work it out". */
-static char *put_facet(double corners[3][3], char *out) {
+static char *put_facet(double corners[3][3], uint16_t attribute, char *out) {
   double u[3], v[3];
   float numbers[4][3];
   for (int axis = 0; axis < 3; ++axis) {
@@ -64,11 +64,13 @@ static char *put_facet(double corners[3][3], char *out) {
   for (int axis = 0; axis < 3; ++axis)
     numbers[0][axis] = scale > 0.0 ? (float)(normal[axis] * scale) : 0.0F;
   memcpy(out, numbers, sizeof numbers);
-  memset(out + sizeof numbers, 0, FACET_SIZE - sizeof numbers);
+  memcpy(out + sizeof numbers, &attribute, sizeof attribute);
   return out + FACET_SIZE;
 }
 
-static char *encode_facets(const mesh_store *store, const int64_t *ids, size_t count, char *out) {
+static char *encode_facets(const mesh_store *store, triangle_batch batch, char *out) {
+  const int64_t *ids = batch.ids;
+  const uint16_t attribute = batch.label ? (uint16_t)*batch.label : 0;
   point_cache cache;
   cache.store = store;
   cache.clock = 0;
@@ -76,11 +78,11 @@ static char *encode_facets(const mesh_store *store, const int64_t *ids, size_t c
     cache.numbers[slot] = -1;
     cache.last_use[slot] = 0;
   }
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < batch.count; ++i) {
     double corners[3][3];
     for (int corner = 0; corner < 3; ++corner)
       look_up(&cache, *ids++, corners[corner]);
-    out = put_facet(corners, out);
+    out = put_facet(corners, attribute, out);
   }
   return out;
 }
@@ -95,4 +97,4 @@ static void finish(mesh_file *file) {
 }
 
 const mesh_format mesh_format_stl = {
-    .extension = ".stl", .limit = {INT64_MAX, UINT32_MAX}, .finish = finish};
+    .extension = ".stl", .limit = {INT64_MAX, UINT32_MAX}, .has_short_labels = 1, .finish = finish};

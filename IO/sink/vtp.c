@@ -26,14 +26,25 @@ static void fetch_normals(const vtp_array *array, uint64_t first, size_t count, 
   mesh_store_read_points(&array->file->store, first, count, NULL, tuples);
 }
 
-static void fetch_isovalues(const vtp_array *array, uint64_t first, size_t count, void *tuples) {
+/* Gives each element its surface's tuple. */
+static void repeat(const vtp_array *array, mesh_element element, const void *by_surface,
+                   uint64_t first, size_t count, void *tuples) {
   const mesh_store *store = &array->file->store;
+  const size_t size = array->tuple_size;
   for (size_t done = 0; done < count;) {
-    const surface_run run = mesh_store_first_run(store, MESH_POINTS, first + done, count - done);
-    const double *isovalue = &array->file->options.isovalues[run.surface - store->surfaces];
+    const surface_run run = mesh_store_first_run(store, element, first + done, count - done);
+    const char *tuple = (const char *)by_surface + (run.surface - store->surfaces) * size;
     for (const size_t end = done + run.count; done < end; ++done)
-      memcpy((char *)tuples + done * sizeof *isovalue, isovalue, sizeof *isovalue);
+      memcpy((char *)tuples + done * size, tuple, size);
   }
+}
+
+static void fetch_isovalues(const vtp_array *array, uint64_t first, size_t count, void *tuples) {
+  repeat(array, MESH_POINTS, array->file->options.isovalues, first, count, tuples);
+}
+
+static void fetch_labels(const vtp_array *array, uint64_t first, size_t count, void *tuples) {
+  repeat(array, MESH_TRIANGLES, array->file->options.labels, first, count, tuples);
 }
 
 /* Little-endian, so a narrow id is the start of the wide one. */
@@ -129,10 +140,13 @@ static void finish(mesh_file *file) {
   const vtp_array corners = {file,        "connectivity", id_type,      1,
                              3 * id_size, triangles,      fetch_corners};
   const vtp_array offsets = {file, "offsets", id_type, 1, id_size, triangles, fetch_offsets};
+  const vtp_array labels = {file, "Label", "Int32", 1, 4, triangles, fetch_labels};
+  const int with_labels = file->options.labels != NULL;
   const int with_isovalues = file->options.isovalues != NULL;
   file->items_expected = (store->with_normals ? group_count(&normals) : 0) +
                          (with_isovalues ? group_count(&isovalues) : 0) + group_count(&positions) +
-                         group_count(&corners) + group_count(&offsets);
+                         group_count(&corners) + group_count(&offsets) +
+                         (with_labels ? group_count(&labels) : 0);
 
   mesh_file_print(file,
                   "<?xml version=\"1.0\"?>\n<VTKFile type=\"PolyData\" version=\"1.0\" "
@@ -145,7 +159,13 @@ static void finish(mesh_file *file) {
     put_array(file, &normals);
   if (with_isovalues)
     put_array(file, &isovalues);
-  mesh_file_print(file, "</PointData>\n<Points>\n");
+  mesh_file_print(file, "</PointData>\n");
+  if (with_labels) {
+    mesh_file_print(file, "<CellData Scalars=\"Label\">\n");
+    put_array(file, &labels);
+    mesh_file_print(file, "</CellData>\n");
+  }
+  mesh_file_print(file, "<Points>\n");
   put_array(file, &positions);
   mesh_file_print(file, "</Points>\n<Polys>\n");
   put_array(file, &corners);
