@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-Mesh = namedtuple("Mesh", "points normals triangles")
+Mesh = namedtuple("Mesh", "points normals triangles labels")
 
 
 def read_ply(path):
@@ -16,10 +16,12 @@ def read_ply(path):
     if b"float nx" in head:
         fields.append(("normal", "<f4", 3))
     vertices = np.frombuffer(body, fields, point_count)
-    faces = np.frombuffer(body[vertices.nbytes :], [("size", "u1"), ("ids", "<i4", 3)])
+    label = [("label", "<i4")] if b"int Label" in head else []
+    faces = np.frombuffer(body[vertices.nbytes :], [("size", "u1"), ("ids", "<i4", 3), *label])
     assert len(faces) == triangle_count
     assert (faces["size"] == 3).all()
-    return Mesh(vertices["point"], vertices["normal"] if len(fields) > 1 else None, faces["ids"])
+    normals = vertices["normal"] if len(fields) > 1 else None
+    return Mesh(vertices["point"], normals, faces["ids"], faces["label"] if label else None)
 
 
 def crossings(volume, isovalue):
@@ -43,3 +45,20 @@ def area_vectors(mesh):
 
 def area(mesh):
     return np.linalg.norm(area_vectors(mesh), axis=1).sum()
+
+
+def enclosed_volume(mesh):
+    """Positive if the triangles face outwards."""
+    return (area_vectors(mesh) * mesh.points[mesh.triangles[:, 0]]).sum() / 3
+
+
+def is_closed(mesh):
+    """Whether each edge has two triangles, which run along it in opposite directions."""
+    starts = mesh.triangles.astype(np.int64)
+    ends = np.roll(starts, 1, axis=1)
+    forth, back = np.sort(starts << 32 | ends, None), np.sort(ends << 32 | starts, None)
+    return len(forth) > 0 and np.array_equal(forth, back) and (np.diff(forth) > 0).all()
+
+
+def only_label(mesh, label):
+    return mesh._replace(triangles=mesh.triangles[mesh.labels == label])

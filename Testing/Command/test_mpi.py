@@ -41,6 +41,15 @@ def test_files_are_the_same_on_any_number_of_ranks(device, rank_count, step_coun
     assert results_in("shared") == results_in("alone")
 
 
+def test_ranks_prepare_and_find_thresholds_as_one_process_does():
+    flags = "--iso otsu --crop 1 --smooth 0.6 --cap below --largest -o".split()
+    steps = save_series(4)
+    alone = contour(*steps, *flags, folder("alone") / "a.stl")
+    shared = contour(*steps, *flags, folder("shared") / "a.stl", launcher=ranks(2))
+    assert shared["thresholds"] == alone["thresholds"]
+    assert results_in("shared") == results_in("alone")
+
+
 def long_series():
     """More work than one rank can take before the other has asked for its first step."""
     return [save_sparse("scan", (64, 256, 256), static(shape=(1, 256, 256)))] * 32

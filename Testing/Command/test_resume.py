@@ -68,6 +68,37 @@ def test_other_options_redo_everything(steps, change):
     assert redone_by(*steps, *FLAGS, *change.split()) == [0, 1, 2]
 
 
+def test_each_step_and_surface_flag_counts(steps):
+    flags = list(FLAGS)
+    for change in (
+        "--crop 1",
+        "--crop 0,17,0,15,0,20",
+        "--downsample 2",
+        "--cylinder 9,8,7",
+        "--cylinder 9,8,8",
+        "--median",
+        "--smooth 0.5",
+        "--smooth 0.6",
+        "--cap above",
+        "--cap below",
+        "--min-size 2",
+        "--largest",
+        "--connectivity 26",
+    ):
+        flags += change.split()
+        assert redone_by(*steps, *flags) == [0, 1, 2], change
+    assert redone_by(*steps, *flags) == []
+
+
+def test_resumed_steps_keep_their_own_thresholds():
+    names = [save(f"step{top}", top * (static() > 99).astype("u1")) for top in (100, 255)]
+    arguments = (*names, "--iso", "otsu", "-o", folder("out") / "a.vtp")
+    assert contour(*arguments)["thresholds"] == [50, 127.5]
+    assert redone_by(*arguments) == []
+    assert contour(*arguments)["thresholds"] == [50, 127.5]
+    assert redone_by(*names, "--labels", "all", "-o", "out/a.vtp") == [0, 1]
+
+
 def test_changed_reordered_and_added_inputs_are_done(steps):
     static(9).tofile("step1.raw")
     assert redone_by(*steps, *FLAGS) == [1]

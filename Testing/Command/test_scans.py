@@ -1,28 +1,9 @@
 """Real scans give the counts and areas of VTK's Flying Edges."""
 
-import os
-import zipfile
-from pathlib import Path
-
 import pytest
 from meshes import area, read_ply
 from running import contour, counts, run
-
-
-def scan(name):
-    path = Path(os.environ.get("ISOSLAB_DATA_DIR", ""), name)
-    if not path.exists():
-        pytest.skip(f"no {name} in ISOSLAB_DATA_DIR")
-    return path
-
-
-def unzipped(name):
-    """The TIFF file in an archive, or one of its stack."""
-    if "TIFF" not in run("--version").stdout:
-        pytest.skip("built without TIFF")
-    with zipfile.ZipFile(scan(name)) as archive:
-        archive.extractall()
-    return min(Path().rglob("[!.]*.tif*"))
+from scans import scan, unzipped
 
 
 @pytest.mark.parametrize(

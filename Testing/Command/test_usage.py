@@ -12,7 +12,8 @@ from volumes import ball, save
 
 CONTOUR_FLAGS = (
     "--iso -o --method --normals --device --device-memory --host-memory --threads "
-    "--dims --type --endian --offset --spacing --dataset --json"
+    "--labels --cap --largest --min-size --connectivity --crop --downsample --cylinder "
+    "--beam-hardening --median --smooth --dims --type --endian --offset --spacing --dataset --json"
 )
 
 

@@ -18,6 +18,25 @@ def static(seed=0, shape=(23, 17, 19)):
     return np.random.default_rng(seed).integers(0, 256, shape, dtype=np.uint8)
 
 
+def sphere(radius, side):
+    """0 outside and 255 inside."""
+    z, y, x = np.indices((side,) * 3) - (side - 1) / 2
+    return np.where(x * x + y * y + z * z <= radius**2, 255, 0).astype(np.uint8)
+
+
+PLUG = (51.5, 44.0, 40.0)
+
+
+def plug(cupping=0.0, pore=30):
+    """A noisy core plug in air, off the image's centre."""
+    z, y, x = np.indices((24, 96, 100))
+    reach = ((x - PLUG[0]) ** 2 + (y - PLUG[1]) ** 2) / PLUG[2] ** 2
+    is_pore = np.sin(0.5 * x + np.sin(0.3 * z)) + np.sin(0.45 * y) + np.sin(0.6 * z + 0.2 * x) > 1.1
+    solid = 200 * (1 - cupping * (1 - reach))
+    noise = np.random.default_rng(1).normal(0, 4, x.shape)
+    return (np.select([reach > 1, is_pore], [30, pore], solid) + noise).astype(np.uint8)
+
+
 def save_header(name, shape, dtype, origin=(0, 0, 0), spacing=(1, 1, 1)):
     def words(values):
         return " ".join(map(str, values))

@@ -1,9 +1,8 @@
 /* isoslab contour: its flags, its plan and its summary. */
 #include "contour_worker.h"
+#include "preparation.h"
 #include "ranks.h"
 #include "terminal.h"
-
-#include <isoslab_sink.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,89 +10,40 @@
 typedef struct contour_settings {
   contour_plan plan;
   resource_settings resources;
-  const char *output;
   int json;
-  double isovalues[ISOSLAB_MAX_ISOVALUES];
 } contour_settings;
 
-static const char *take_isovalues(void *settings, const char *value) {
-  contour_settings *self = settings;
-  size_t *count = &self->plan.options.isovalue_count;
-  const size_t added =
-      parse_numbers(value, self->isovalues + *count, ISOSLAB_MAX_ISOVALUES - *count);
-  *count += added;
-  return added ? NULL : "up to 65536 finite numbers between commas";
-}
-
-static const char *take_output(void *settings, const char *value) {
-  ((contour_settings *)settings)->output = value;
-  return isoslab_mesh_format_of(value) != ISOSLAB_MESH_UNKNOWN || has_extension(value, ".pvd")
-             ? NULL
-             : "a name that ends in .ply, .stl, .obj, .vtp or .pvd";
-}
-
-static const char *take_method(void *settings, const char *value) {
-  static const char *const names[] = {
-      [ISOSLAB_MARCHING_CUBES] = "cubes", [ISOSLAB_MARCHING_TETRAHEDRA] = "tetrahedra"};
-  const int method = parse_choice(value, names, COUNT_OF(names));
-  ((contour_settings *)settings)->plan.options.method = (isoslab_method)method;
-  return method < 0 ? "cubes or tetrahedra" : NULL;
-}
-
-static const char *take_normals(void *settings, const char *value) {
-  static const char *const names[] = {[ISOSLAB_NORMALS_GRADIENT] = "gradient",
-                                      [ISOSLAB_NORMALS_NONE] = "none",
-                                      [ISOSLAB_NORMALS_FACES] = "faces"};
-  const int normals = parse_choice(value, names, COUNT_OF(names));
-  ((contour_settings *)settings)->plan.options.normals = (isoslab_normals)normals;
-  return normals < 0 ? "gradient, faces or none" : NULL;
-}
-
-static const flag surface_flags[] = {
-    {"--iso", NULL, "V[,V...]", "isovalues; samples >= V are inside", take_isovalues},
-    {"--output", "-o", "FILE", ".ply, .stl, .obj or .vtp; without it, only count", take_output},
-    {"--method", NULL, "cubes|tetrahedra", "marching cubes (default) or tetrahedra", take_method},
-    {"--normals", NULL, "gradient|faces|none", "point normals; gradient by default", take_normals},
-    {0}};
-
 static outcome parse(contour_settings *settings, int count, char **arguments) {
-  isoslab_contour_options *options = &settings->plan.options;
-  *options = isoslab_contour_defaults();
-  options->isovalues = settings->isovalues;
-  const flag_group groups[] = {{"Surface", surface_flags, settings},
-                               input_flag_group(&settings->plan.inputs),
-                               resource_flag_group(&settings->resources),
-                               json_flag_group(&settings->json)};
+  contour_plan *plan = &settings->plan;
+  const flag_group groups[] = {
+      surface_flag_group(&plan->surface), preparation_flag_group(&plan->preparation),
+      input_flag_group(&plan->inputs), resource_flag_group(&settings->resources),
+      json_flag_group(&settings->json)};
   outcome result = flags_parse(&contour_command, groups, COUNT_OF(groups), &count, arguments);
   if (result == SUCCEEDED)
-    result = inputs_accept(&settings->plan.inputs, arguments, count);
-  if (result == SUCCEEDED && options->isovalue_count == 0)
-    result = complain(MISUSED, "give an isovalue with --iso");
-  if (!settings->output || isoslab_mesh_format_of(settings->output) == ISOSLAB_MESH_STL)
-    options->normals = ISOSLAB_NORMALS_NONE; /* nothing would hold them */
-  return result;
+    result = inputs_accept(&plan->inputs, arguments, count);
+  return result == SUCCEEDED ? surface_accept(&plan->surface) : result;
 }
 
-/* Devices, budgets and threads are left out, since they do not change the files. A new option must
- * leave the hash alone while it has its default, or older manifests stop matching. */
-static uint64_t hash_options(uint64_t hash, const isoslab_contour_options *options) {
-  const uint8_t choices[] = {options->method, options->normals};
-  hash = hash_bytes(hash, choices, sizeof choices);
-  return hash_bytes(hash, options->isovalues, options->isovalue_count * sizeof(double));
+/* Devices, budgets and threads are left out, since they do not change the files. */
+static uint64_t hash_options(uint64_t hash, const contour_plan *plan) {
+  return preparation_hash(surface_hash(hash, &plan->surface), &plan->preparation);
 }
 
 static outcome check_ranks_match(const contour_settings *settings) {
   const input_set *inputs = &settings->plan.inputs;
-  uint64_t mine = hash_options(HASH_START, &settings->plan.options);
+  uint64_t mine = hash_options(HASH_START, &settings->plan);
   for (size_t i = 0; i < inputs->path_count; ++i)
     mine = hash_bytes(mine, inputs->paths[i], strlen(inputs->paths[i]) + 1);
-  if (settings->output)
-    mine = hash_bytes(mine, settings->output, strlen(settings->output));
+  const char *output = settings->plan.surface.output;
+  if (output)
+    mine = hash_bytes(mine, output, strlen(output));
   uint64_t first = mine;
   ranks_broadcast(&first, sizeof first);
-  return ranks_agree(mine == first ? SUCCEEDED
-                                   : complain(MISUSED, "ranks share one job, so they need the same "
-                                                       "inputs, isovalues and output as rank 0"));
+  return ranks_agree(mine == first
+                         ? SUCCEEDED
+                         : complain(MISUSED, "ranks share one job, so they need the same "
+                                             "inputs, surface, preparation and output as rank 0"));
 }
 
 static outcome make_plan(contour_settings *settings) {
@@ -104,8 +54,8 @@ static outcome make_plan(contour_settings *settings) {
   if (result != SUCCEEDED)
     return result;
   const size_t step_count = plan->inputs.step_count;
-  if (settings->output)
-    result = outputs_name(&plan->outputs, settings->output, ".vtp", &plan->inputs);
+  if (plan->surface.output)
+    result = outputs_name(&plan->outputs, plan->surface.output, ".vtp", &plan->inputs);
   if (result == SUCCEEDED && (step_count > 1 || rank_index() == 0))
     result = resources_divide(&settings->resources, step_count, &plan->shares);
   if (step_count == 1 && rank_index() == 1)
@@ -127,8 +77,55 @@ static void merge_devices(char *list, size_t size, const char *names) {
   }
 }
 
+static double threshold_of(const step_record *record) {
+  double threshold = 0.0;
+  memcpy(&threshold, &record->tallies[TALLY_FOUND], sizeof threshold);
+  return threshold;
+}
+
+/* `circle` is NULL unless a single volume had an automatic cylinder. */
+static void print_findings_as_json(const contour_plan *plan, const step_record *records,
+                                   const double *circle) {
+  const size_t step_count = plan->inputs.step_count;
+  if (plan->surface.uses_otsu) {
+    printf(step_count > 1 ? ", \"thresholds\": [" : ", \"threshold\": ");
+    for (size_t step = 0; step < step_count; ++step) {
+      printf("%s", step ? ", " : "");
+      print_json_number(threshold_of(&records[step]));
+    }
+    printf("%s", step_count > 1 ? "]" : "");
+  }
+  if (plan->surface.options.by_label && step_count == 1)
+    printf(", \"label_count\": %" PRIu64, records[0].tallies[TALLY_FOUND]);
+  for (int i = 0; circle && i < 3; ++i) {
+    printf("%s", i ? ", " : ", \"cylinder\": [");
+    print_json_number(circle[i]);
+    printf("%s", i == 2 ? "]" : "");
+  }
+}
+
+static void print_findings(const contour_plan *plan, const step_record *record,
+                           const double *circle) {
+  const uint64_t found = record->tallies[TALLY_FOUND];
+  if (plan->surface.uses_otsu)
+    printf(" at %g", threshold_of(record));
+  if (plan->surface.options.by_label)
+    printf(" of %" PRIu64 " label%s", found, found == 1 ? "" : "s");
+  if (circle)
+    printf(" within the cylinder %.2f,%.2f,%.2f", circle[0], circle[1], circle[2]);
+}
+
+static const char *why_empty(const isoslab_contour_options *options) {
+  if (options->smallest_component_size > 1)
+    return "no component is as large as --min-size";
+  if (options->by_label)
+    return options->isovalue_count ? "no sample has one of the labels" : "all samples are 0";
+  return options->cap == ISOSLAB_CAP_NONE ? "no isovalue lies between two neighbouring samples"
+                                          : "no cell holds the phase that --cap names";
+}
+
 static void print_summary(const contour_settings *settings, const step_record *records,
-                          size_t resumed_count, double seconds) {
+                          const double *circle, size_t resumed_count, double seconds) {
   const contour_plan *plan = &settings->plan;
   const size_t step_count = plan->inputs.step_count;
   uint64_t totals[TALLY_COUNT] = {0};
@@ -143,30 +140,34 @@ static void print_summary(const contour_settings *settings, const step_record *r
     printf("{\"points\": %" PRIu64 ", \"triangles\": %" PRIu64 ", \"device\": ",
            totals[TALLY_POINTS], totals[TALLY_TRIANGLES]);
     print_json_string(devices);
-    printf(", \"slabs\": %" PRIu64 ", \"seconds\": %.6f}\n", totals[TALLY_SLABS], seconds);
+    printf(", \"slabs\": %" PRIu64 ", \"seconds\": %.6f", totals[TALLY_SLABS], seconds);
+    print_findings_as_json(plan, records, circle);
+    puts("}");
     return;
   }
   const output_set *outputs = &plan->outputs;
-  if (settings->output)
+  if (plan->surface.output)
     printf("%s: ", outputs->series ? outputs->series
                    : outputs->pvd  ? outputs->pvd
-                                   : settings->output);
+                                   : plan->surface.output);
   printf("%s points, %s triangles", count_for_people(totals[TALLY_POINTS]).text,
          count_for_people(totals[TALLY_TRIANGLES]).text);
   if (step_count > 1)
     printf(" in %zu steps", step_count);
+  else
+    print_findings(plan, records, circle);
   if (resumed_count > 0)
     printf(", %zu of them already done", resumed_count);
   printf(" (%s, %.2f s)\n", devices, seconds);
   if (totals[TALLY_TRIANGLES] == 0)
-    warn("the surface is empty: no isovalue lies between two neighbouring samples");
+    warn("the surface is empty: %s", why_empty(&plan->surface.options));
 }
 
 static outcome carry_out(const contour_settings *settings, step_record *records, double start) {
   const contour_plan *plan = &settings->plan;
   for (size_t step = 0; step < plan->inputs.step_count; ++step)
-    records[step].fingerprint = hash_options(plan->inputs.steps[step].fingerprint, &plan->options);
-  contour_worker workers[ISOSLAB_MAX_DEVICES];
+    records[step].fingerprint = hash_options(plan->inputs.steps[step].fingerprint, plan);
+  contour_worker workers[ISOSLAB_MAX_DEVICES] = {0};
   for (size_t i = 0; i < plan->shares.count; ++i)
     contour_worker_open(&workers[i], plan, i);
   const queue_job job = {.step_count = plan->inputs.step_count,
@@ -184,8 +185,10 @@ static outcome carry_out(const contour_settings *settings, step_record *records,
     contour_worker_close(&workers[i]);
   if (result == SUCCEEDED && rank_index() == 0)
     result = outputs_write_indices(&plan->outputs, &plan->inputs);
+  const int has_circle = job.step_count == 1 && workers[0].circle[2] > 0.0;
   if (result == SUCCEEDED && rank_index() == 0)
-    print_summary(settings, records, resumed_count, seconds_now() - start);
+    print_summary(settings, records, has_circle ? workers[0].circle : NULL, resumed_count,
+                  seconds_now() - start);
   return ranks_agree(result);
 }
 
@@ -214,7 +217,7 @@ static outcome run(int count, char **arguments) {
 const subcommand contour_command = {
     .name = "contour",
     .summary = "write the isosurfaces of a volume or a time series",
-    .usage = " INPUT... --iso V[,V...] [-o OUT.{ply,stl,obj,vtp}] [FLAGS]",
+    .usage = " INPUT... --iso V[,V...]|otsu [-o OUT.{ply,stl,obj,vtp}] [FLAGS]",
     .description =
         "Streams a volume from disk to a mesh; neither has to fit in memory. INPUT is a file, a\n"
         "folder of slices, a glob, or any one slice of a stack.\n\n"
@@ -223,6 +226,9 @@ const subcommand contour_command = {
         "steps, unless their input or options changed.\n",
     .examples = "  isoslab contour slices/ --iso 127.5 -o rock.ply\n"
                 "  isoslab contour head.nhdr --iso 500,1150 -o head.vtp --device cuda\n"
+                "  isoslab contour plug/ --cylinder auto --smooth 1 --iso otsu --cap below \\\n"
+                "      --largest -o pores.stl\n"
+                "  isoslab contour organs.mhd --labels all -o organs.vtp\n"
                 "  isoslab contour ct.raw --dims 2000,2000,2000 --type uint16 --iso 9000 \\\n"
                 "      --host-memory 512M -o ct.stl\n"
                 "  mpirun -n 4 isoslab contour run_*.h5 --dataset density --iso 0.5 -o run.vtp\n",

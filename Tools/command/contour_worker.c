@@ -1,13 +1,16 @@
 #include "contour_worker.h"
 
+#include "contour_survey.h"
 #include "terminal.h"
 
 #include <isoslab_sink.h>
 
-#include <inttypes.h>
+#include <stdlib.h>
 
 /* The part of a step's progress that lies before the mesh file's last sections. */
 static const double contouring_weight = 0.7;
+/* The part that each pass before contouring takes. */
+static const double survey_weight = 0.2;
 
 /* How a worker's host budget is spent. */
 typedef struct host_split {
@@ -21,42 +24,43 @@ static uint64_t larger(uint64_t a, uint64_t b) {
   return a > b ? a : b;
 }
 
-/* `decoding_need` is what the open source takes, which may be more than it was offered. */
-static host_split split_budget(const contour_plan *plan, uint64_t bytes, uint64_t decoding_need) {
+/* What a step's reader and sink take, even if they are offered less. */
+typedef struct step_needs {
+  uint64_t decoding;
+  size_t surface_count;
+} step_needs;
+
+static host_split split_budget(const contour_plan *plan, uint64_t bytes, step_needs needs) {
   const uint64_t readers = plan->inputs.step_count > 1 ? QUEUE_SLOTS : 1;
-  host_split split = {.decoding = larger(bytes / 8 / readers, larger(decoding_need, 1)),
+  host_split split = {.decoding = larger(bytes / 8 / readers, larger(needs.decoding, 1)),
                       .ahead = readers > 1 ? bytes / 4 / readers : 0};
   if (plan->outputs.steps)
-    split.sink = larger(bytes / 4, isoslab_sink_minimum_bytes(plan->options.isovalue_count));
+    split.sink = larger(bytes / 4, isoslab_sink_minimum_bytes(needs.surface_count));
   const uint64_t taken = readers * (split.decoding + split.ahead) + split.sink;
   split.core = bytes > taken ? bytes - taken : 0;
   return split;
 }
 
 /* The core knows only its own part, but the user needs a figure for --host-memory. */
-static outcome complain_of_budget(const contour_plan *plan, uint64_t core_need,
-                                  uint64_t decoding_need) {
+static outcome complain_of_budget(const contour_plan *plan, uint64_t core_need, step_needs needs) {
   uint64_t low = 0;
   uint64_t high = UINT64_C(1) << 48;
   while (high - low > 1) {
     const uint64_t kibibytes = low + (high - low) / 2;
-    if (split_budget(plan, kibibytes << 10, decoding_need).core >= core_need)
+    if (split_budget(plan, kibibytes << 10, needs).core >= core_need)
       high = kibibytes;
     else
       low = kibibytes;
   }
-  const uint64_t smallest = high * plan->shares.count;
-  return complain(FAILED,
-                  "the host memory budget is too small; the smallest that works is "
-                  "--host-memory %" PRIu64 "K (%s)",
-                  smallest, size_for_people(1024.0 * (double)smallest).text);
+  return complain_of_host_memory(high * plan->shares.count);
 }
 
 void contour_worker_open(contour_worker *worker, const contour_plan *plan, size_t index) {
   *worker = (contour_worker){.plan = plan, .share = &plan->shares.of[index]};
-  const host_split split = split_budget(plan, worker->share->host_bytes, 0);
+  const host_split split = split_budget(plan, worker->share->host_bytes, (step_needs){0, 1});
   for (int slot = 0; slot < QUEUE_SLOTS; ++slot)
     worker->readers[slot] = (step_reader){.inputs = &plan->inputs,
+                                          .preparation = &plan->preparation,
                                           .thread_count = worker->share->thread_count,
                                           .decoding_bytes = split.decoding,
                                           .ahead_bytes = split.ahead};
@@ -71,10 +75,11 @@ void contour_worker_load(void *worker, int slot, size_t step, int is_early) {
   step_reader_load(&((contour_worker *)worker)->readers[slot], step, is_early);
 }
 
-static int show_contouring(void *user, double fraction) {
+static int show_call(void *user, double fraction) {
   const contour_worker *worker = user;
   return queue_task_progress(worker->task,
-                             fraction * (worker->plan->outputs.steps ? contouring_weight : 1.0));
+                             worker->progress_from +
+                                 fraction * (worker->progress_to - worker->progress_from));
 }
 
 static int show_finishing(void *task, double fraction) {
@@ -87,18 +92,29 @@ static outcome check_sink(const isoslab_sink *sink, isoslab_status status) {
   return status == ISOSLAB_CANCELLED ? FAILED : complain(FAILED, "%s", isoslab_sink_error(sink));
 }
 
-static outcome open_sink(const contour_worker *worker, isoslab_sink *sink, uint64_t bytes) {
-  const isoslab_contour_options *contour = &worker->plan->options;
+static outcome open_sink(const contour_worker *worker, isoslab_sink *sink,
+                         const isoslab_contour_options *contour, uint64_t bytes) {
   isoslab_sink_options options = isoslab_sink_defaults();
-  options.surface_count = contour->isovalue_count;
-  options.isovalues = contour->isovalue_count > 1 ? contour->isovalues : NULL;
+  options.surface_count = larger(contour->isovalue_count, 1);
   options.with_normals = contour->normals != ISOSLAB_NORMALS_NONE;
   options.thread_count = worker->share->thread_count;
   options.memory_bytes = bytes;
   options.progress = show_finishing;
   options.progress_user = worker->task;
+  int32_t *labels = NULL;
+  if (contour->by_label) {
+    options.labels = labels = calloc(options.surface_count, sizeof *labels);
+    if (!labels)
+      return out_of_memory();
+    for (size_t i = 0; i < contour->isovalue_count; ++i)
+      labels[i] = (int32_t)contour->isovalues[i];
+  } else if (contour->isovalue_count > 1) {
+    options.isovalues = contour->isovalues;
+  }
   const char *path = worker->plan->outputs.steps[worker->task->step];
-  return check_sink(sink, isoslab_sink_open(sink, path, &options));
+  const outcome result = check_sink(sink, isoslab_sink_open(sink, path, &options));
+  free(labels);
+  return result;
 }
 
 static void warn_of_rounding(contour_worker *worker, const isoslab_mesh *mesh) {
@@ -112,49 +128,112 @@ static void warn_of_rounding(contour_worker *worker, const isoslab_mesh *mesh) {
        path);
 }
 
-/* `sink` is NULL when it only counts. */
-static outcome contour_step(contour_worker *worker, const step_reader *reader, isoslab_sink *sink) {
-  const contour_plan *plan = worker->plan;
-  isoslab_context *context = worker->share->context;
-  const uint64_t decoding_need = isoslab_source_working_bytes(reader->source);
-  const host_split split = split_budget(plan, worker->share->host_bytes, decoding_need);
-  if (sink && open_sink(worker, sink, split.sink) != SUCCEEDED)
-    return FAILED;
+/* One step under way. */
+typedef struct step_work {
+  contour_worker *worker;
+  const step_reader *reader;
+  isoslab_sink *sink; /* NULL when it only counts */
+  contour_survey survey;
+} step_work;
 
-  isoslab_contour_options options = plan->options;
-  options.count_only = !sink;
-  options.write = sink ? isoslab_sink_write : NULL;
-  options.write_user = sink;
-  isoslab_set_host_budget(context, larger(split.core, 1)); /* 0 would mean automatic */
-  isoslab_set_progress(context, show_contouring, worker);
-  isoslab_mesh *mesh = NULL;
-  const isoslab_status status = isoslab_contour(context, &reader->volume, &options, &mesh);
-  if (mesh && sink)
-    warn_of_rounding(worker, mesh);
-  isoslab_mesh_destroy(mesh);
+static step_needs needs_of(const step_work *work) {
+  return (step_needs){isoslab_source_working_bytes(work->reader->source),
+                      larger(work->survey.options.isovalue_count, 1)};
+}
+
+static host_split split_for(const step_work *work) {
+  return split_budget(work->worker->plan, work->worker->share->host_bytes, needs_of(work));
+}
+
+/* The context, for a call that takes the task's progress up to `progress`. */
+static isoslab_context *next_call(const step_work *work, double progress) {
+  contour_worker *worker = work->worker;
+  isoslab_context *context = worker->share->context;
+  worker->progress_from = worker->progress_to;
+  worker->progress_to = progress;
+  isoslab_set_host_budget(context, larger(split_for(work).core, 1)); /* 0 would mean automatic */
+  isoslab_set_progress(context, show_call, worker);
+  return context;
+}
+
+static outcome check_call(step_work *work, isoslab_status status) {
+  const contour_plan *plan = work->worker->plan;
+  isoslab_context *context = work->worker->share->context;
   if (*isoslab_warning(context))
     warn("%s", isoslab_warning(context));
-
-  const isoslab_report *report = isoslab_last_report(context);
   if (status == ISOSLAB_CANCELLED)
     return FAILED;
-  if (reader->status != ISOSLAB_OK)
-    return step_reader_complain(reader);
-  if (sink && *isoslab_sink_error(sink))
-    return check_sink(sink, ISOSLAB_ERROR_IO);
-  if (status == ISOSLAB_ERROR_BUDGET && report->needed_host_bytes > 0)
-    return complain_of_budget(plan, report->needed_host_bytes, decoding_need);
-  if (status != ISOSLAB_OK)
-    return complain(FAILED, "%s", isoslab_error(context));
+  if (work->reader->status != ISOSLAB_OK)
+    return step_reader_complain(work->reader);
+  if (work->sink && *isoslab_sink_error(work->sink))
+    return check_sink(work->sink, ISOSLAB_ERROR_IO);
+  if (status == ISOSLAB_ERROR_BUDGET && isoslab_last_report(context)->needed_host_bytes > 0)
+    return complain_of_budget(plan, contour_survey_host_need(&work->survey, context),
+                              needs_of(work));
+  if (status != ISOSLAB_OK && plan->inputs.step_count > 1)
+    return complain(FAILED, "step %zu: %s", work->worker->task->step, isoslab_error(context));
+  return status == ISOSLAB_OK ? SUCCEEDED : complain(FAILED, "%s", isoslab_error(context));
+}
 
-  step_record *record = &worker->task->record;
+static outcome survey_step(step_work *work) {
+  contour_worker *worker = work->worker;
+  contour_survey *survey = &work->survey;
+  if (contour_survey_needs_fit(survey)) {
+    if (check_call(work, contour_survey_fit(survey, next_call(work, survey_weight))) != SUCCEEDED)
+      return FAILED;
+    if (worker->plan->preparation.cylinder == ISOSLAB_CYLINDER_AUTO) {
+      memcpy(worker->circle, survey->fitted.cylinder_centre, sizeof survey->fitted.cylinder_centre);
+      worker->circle[2] = survey->fitted.cylinder_radius;
+    }
+  }
+  if (!contour_survey_needs_values(survey))
+    return SUCCEEDED;
+  isoslab_context *context = next_call(work, worker->progress_to + survey_weight);
+  return check_call(work, contour_survey_find_values(survey, context));
+}
+
+static void record_step(const step_work *work) {
+  const isoslab_report *report = isoslab_last_report(work->worker->share->context);
+  step_record *record = &work->worker->task->record;
   snprintf(record->device, sizeof record->device, "%s", report->device);
   record->tallies[TALLY_POINTS] = report->point_count;
   record->tallies[TALLY_TRIANGLES] = report->triangle_count;
   record->tallies[TALLY_SLABS] = report->slab_count;
+  if (work->survey.options.by_label)
+    record->tallies[TALLY_FOUND] = work->survey.options.isovalue_count;
+  else
+    memcpy(&record->tallies[TALLY_FOUND], &work->survey.threshold, sizeof(double));
+}
+
+static outcome contour_step(step_work *work) {
+  contour_worker *worker = work->worker;
+  isoslab_sink *sink = work->sink;
+  isoslab_contour_options *options = &work->survey.options;
+  options->count_only = !sink;
+  options->write = sink ? isoslab_sink_write : NULL;
+  options->write_user = sink;
+  /* Also before the survey, so that an output that cannot be written shows at once. */
+  outcome result = sink ? open_sink(worker, sink, options, split_for(work).sink) : SUCCEEDED;
+  if (result == SUCCEEDED)
+    result = survey_step(work);
+  if (result == SUCCEEDED && sink && work->survey.found_labels)
+    result = open_sink(worker, sink, options, split_for(work).sink);
+  if (result != SUCCEEDED)
+    return result;
+
+  isoslab_mesh *mesh = NULL;
+  const isoslab_status status = isoslab_contour(next_call(work, sink ? contouring_weight : 1.0),
+                                                &work->survey.volume, options, &mesh);
+  if (mesh && sink)
+    warn_of_rounding(worker, mesh);
+  isoslab_mesh_destroy(mesh);
+  result = check_call(work, status);
+  if (result != SUCCEEDED)
+    return result;
+  record_step(work);
   if (!sink)
     return SUCCEEDED;
-  outputs_remove_indices(&plan->outputs);
+  outputs_remove_indices(&worker->plan->outputs);
   return check_sink(sink, isoslab_sink_finish(sink));
 }
 
@@ -164,10 +243,16 @@ outcome contour_worker_run(void *worker, queue_task *task) {
   if (reader->status != ISOSLAB_OK)
     return step_reader_complain(reader);
   self->task = task;
-  if (!self->plan->outputs.steps)
-    return contour_step(self, reader, NULL);
-  isoslab_sink *sink = isoslab_sink_create();
-  const outcome result = sink ? contour_step(self, reader, sink) : out_of_memory();
-  isoslab_sink_destroy(sink);
+  self->progress_to = 0.0;
+  step_work work = {.worker = self, .reader = reader};
+  if (self->plan->outputs.steps) {
+    work.sink = isoslab_sink_create();
+    if (!work.sink)
+      return out_of_memory();
+  }
+  contour_survey_open(&work.survey, &self->plan->surface, &reader->volume);
+  const outcome result = contour_step(&work);
+  contour_survey_close(&work.survey);
+  isoslab_sink_destroy(work.sink);
   return result;
 }

@@ -2,16 +2,23 @@
 #ifndef ISOSLAB_COMMAND_CONTOUR_WORKER_H
 #define ISOSLAB_COMMAND_CONTOUR_WORKER_H
 
+#include "contour_flags.h"
 #include "outputs.h"
 #include "queue.h"
 #include "resources.h"
 #include "step_reader.h"
 
 /* Their order is part of the manifest. */
-enum { TALLY_POINTS, TALLY_TRIANGLES, TALLY_SLABS };
+enum {
+  TALLY_POINTS,
+  TALLY_TRIANGLES,
+  TALLY_SLABS,
+  TALLY_FOUND /* the bits of Otsu's threshold, or the number of labels */
+};
 
 typedef struct contour_plan {
-  isoslab_contour_options options;
+  surface_choice surface;
+  isoslab_preparation preparation;
   input_set inputs;
   output_set outputs;
   worker_shares shares;
@@ -22,6 +29,8 @@ typedef struct contour_worker {
   const worker_share *share;
   step_reader readers[QUEUE_SLOTS];
   queue_task *task;
+  double progress_from, progress_to; /* of the task, for the call under way */
+  double circle[3];                  /* the latest automatic cylinder; its radius is 0 before */
   int has_warned_of_rounding;
 } contour_worker;
 

@@ -1,0 +1,153 @@
+#include "contour_flags.h"
+
+#include "outputs.h"
+#include "preparation.h"
+#include "terminal.h"
+
+#include <isoslab_sink.h>
+
+#include <math.h>
+#include <strings.h>
+
+static size_t append_numbers(surface_choice *self, const char *text) {
+  size_t *count = &self->options.isovalue_count;
+  const size_t added =
+      parse_numbers(text, self->isovalues + *count, ISOSLAB_MAX_ISOVALUES - *count);
+  *count += added;
+  return added;
+}
+
+static const char *take_isovalues(void *settings, const char *value) {
+  surface_choice *self = settings;
+  self->has_iso_flag = 1;
+  if (strcasecmp(value, "otsu") == 0)
+    self->uses_otsu = 1;
+  else if (!append_numbers(self, value))
+    return "otsu, or up to 65536 finite numbers between commas";
+  return NULL;
+}
+
+static const char *take_labels(void *settings, const char *value) {
+  surface_choice *self = settings;
+  self->options.by_label = 1;
+  if (strcasecmp(value, "all") == 0) {
+    self->has_all_labels = 1;
+    return NULL;
+  }
+  const double *labels = self->isovalues + self->options.isovalue_count;
+  const size_t count = append_numbers(self, value);
+  int is_valid = count > 0;
+  for (size_t i = 0; i < count; ++i)
+    is_valid &= labels[i] >= INT32_MIN && labels[i] <= INT32_MAX && labels[i] == floor(labels[i]);
+  return is_valid ? NULL : "all, or up to 65536 whole numbers of 32 bits between commas";
+}
+
+static const char *take_output(void *settings, const char *value) {
+  ((surface_choice *)settings)->output = value;
+  return isoslab_mesh_format_of(value) != ISOSLAB_MESH_UNKNOWN || has_extension(value, ".pvd")
+             ? NULL
+             : "a name that ends in .ply, .stl, .obj, .vtp or .pvd";
+}
+
+static const char *take_method(void *settings, const char *value) {
+  static const char *const names[] = {
+      [ISOSLAB_MARCHING_CUBES] = "cubes", [ISOSLAB_MARCHING_TETRAHEDRA] = "tetrahedra"};
+  const int method = parse_choice(value, names, COUNT_OF(names));
+  ((surface_choice *)settings)->options.method = (isoslab_method)method;
+  return method < 0 ? "cubes or tetrahedra" : NULL;
+}
+
+static const char *take_normals(void *settings, const char *value) {
+  static const char *const names[] = {[ISOSLAB_NORMALS_GRADIENT] = "gradient",
+                                      [ISOSLAB_NORMALS_NONE] = "none",
+                                      [ISOSLAB_NORMALS_FACES] = "faces"};
+  const int normals = parse_choice(value, names, COUNT_OF(names));
+  ((surface_choice *)settings)->options.normals = (isoslab_normals)normals;
+  return normals < 0 ? "gradient, faces or none" : NULL;
+}
+
+static const char *take_cap(void *settings, const char *value) {
+  static const char *const names[] = {
+      [ISOSLAB_CAP_NONE] = "none", [ISOSLAB_CAP_ABOVE] = "above", [ISOSLAB_CAP_BELOW] = "below"};
+  surface_choice *self = settings;
+  const int cap = parse_choice(value, names, COUNT_OF(names));
+  self->has_cap_flag = 1;
+  self->options.cap = (isoslab_cap)cap;
+  return cap < 0 ? "above, below or none" : NULL;
+}
+
+static const char *take_largest(void *settings, const char *value) {
+  (void)value;
+  ((surface_choice *)settings)->options.largest_component = 1;
+  return NULL;
+}
+
+static const char *take_min_size(void *settings, const char *value) {
+  uint64_t *size = &((surface_choice *)settings)->options.smallest_component_size;
+  return parse_integer(value, 0, INT64_MAX, size) ? NULL : "a whole number of samples";
+}
+
+static const char *take_connectivity(void *settings, const char *value) {
+  return take_neighbours(&((surface_choice *)settings)->options.connectivity, value);
+}
+
+flag_group surface_flag_group(surface_choice *surface) {
+  static const flag flags[] = {
+      {"--iso", NULL, "V[,V...]|otsu", "isovalues; samples >= V are inside", take_isovalues},
+      {"--labels", NULL, "L[,L...]|all", "instead, a closed surface around each label",
+       take_labels},
+      {"--output", "-o", "FILE", ".ply, .stl, .obj or .vtp; without it, only count", take_output},
+      {"--cap", NULL, "above|below", "close that phase at the faces and the cylinder", take_cap},
+      {"--largest", NULL, NULL, "keep only that phase's largest component", take_largest},
+      {"--min-size", NULL, "N", "drop its components of fewer samples", take_min_size},
+      {"--connectivity", NULL, "6|26", "of components; 6 by default", take_connectivity},
+      {"--method", NULL, "cubes|tetrahedra", "marching cubes (default) or tetrahedra", take_method},
+      {"--normals", NULL, "gradient|faces|none", "point normals; gradient by default",
+       take_normals},
+      {0}};
+  surface->options = isoslab_contour_defaults();
+  surface->options.isovalues = surface->isovalues;
+  return (flag_group){"Surface", flags, surface};
+}
+
+static const char *conflict_in(const surface_choice *surface) {
+  const isoslab_contour_options *options = &surface->options;
+  if (surface->has_iso_flag && options->by_label)
+    return "give either --iso or --labels";
+  if (!surface->has_iso_flag && !options->by_label)
+    return "give an isovalue with --iso, or labels with --labels";
+  if (surface->uses_otsu && options->isovalue_count > 0)
+    return "--iso otsu goes with no other isovalue";
+  if (surface->has_all_labels && options->isovalue_count > 0)
+    return "--labels all goes with no other label";
+  if (options->by_label && surface->has_cap_flag && options->cap != ISOSLAB_CAP_ABOVE)
+    return "a label's surface is always closed around it, so leave out --cap";
+  if (options->connectivity && !options->largest_component && !options->smallest_component_size)
+    return "--connectivity needs --largest or --min-size";
+  return NULL;
+}
+
+outcome surface_accept(surface_choice *surface) {
+  const char *conflict = conflict_in(surface);
+  if (!surface->output || isoslab_mesh_format_of(surface->output) == ISOSLAB_MESH_STL)
+    surface->options.normals = ISOSLAB_NORMALS_NONE; /* nothing would hold them */
+  return conflict ? complain(MISUSED, "%s", conflict) : SUCCEEDED;
+}
+
+/* A new option must leave the hash alone while it has its default, or older manifests stop
+ * matching. */
+uint64_t surface_hash(uint64_t hash, const surface_choice *surface) {
+  const isoslab_contour_options *options = &surface->options;
+  const uint8_t choices[] = {options->method, options->normals};
+  hash = hash_bytes(hash, choices, sizeof choices);
+  hash = hash_bytes(hash, options->isovalues, options->isovalue_count * sizeof(double));
+  const uint64_t extras[] = {
+      surface->uses_otsu,         options->by_label,           options->cap,
+      options->largest_component, options->connectivity == 26, options->smallest_component_size};
+  for (size_t i = 0; i < COUNT_OF(extras); ++i) {
+    const uint64_t entry[] = {i, extras[i]};
+    if (extras[i])
+      hash = hash_bytes(hash, entry, sizeof entry);
+  }
+  return hash;
+}

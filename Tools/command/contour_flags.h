@@ -1,0 +1,24 @@
+/* The flags that say which surfaces `contour` makes. */
+#ifndef ISOSLAB_COMMAND_CONTOUR_FLAGS_H
+#define ISOSLAB_COMMAND_CONTOUR_FLAGS_H
+
+#include "flags.h"
+
+#include <isoslab.h>
+
+typedef struct surface_choice {
+  isoslab_contour_options options; /* has no isovalues for Otsu's threshold, or for all labels */
+  int uses_otsu;
+  const char *output;
+
+  int has_iso_flag, has_cap_flag, has_all_labels;
+  double isovalues[ISOSLAB_MAX_ISOVALUES];
+} surface_choice;
+
+/* Also sets the defaults. */
+flag_group surface_flag_group(surface_choice *surface);
+/* After the flags: checks that they go together. */
+outcome surface_accept(surface_choice *surface);
+uint64_t surface_hash(uint64_t hash, const surface_choice *surface);
+
+#endif
