@@ -35,6 +35,7 @@ isoslab_type CoreType(vtkDataArray *array) {
   // By size and sign, because those of char, long and vtkIdType depend on the platform.
   const bool isSigned = array->GetDataTypeMin() < 0;
   switch (array->GetDataTypeSize()) {
+  case 0: // bits
   case 1: return isSigned ? ISOSLAB_INT8 : ISOSLAB_UINT8;
   case 2: return isSigned ? ISOSLAB_INT16 : ISOSLAB_UINT16;
   case 4: return isSigned ? ISOSLAB_INT32 : ISOSLAB_UINT32;

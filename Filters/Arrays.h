@@ -11,7 +11,7 @@ class vtkDataSetAttributes;
 
 namespace isoslab_vtk {
 
-/// The core's type for the values of a plain array.
+/// The core's type for the values of a plain array, or of its plain copy.
 isoslab_type CoreType(vtkDataArray *array);
 int VTKType(isoslab_type type);
 

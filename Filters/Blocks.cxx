@@ -1,5 +1,6 @@
 #include "Blocks.h"
 
+#include "Settings.h"
 #include "Threads.h"
 #include "vtkIsoslabContour.h"
 
@@ -52,9 +53,27 @@ bool MayRunAtOnce(vtkIsoslabContour &filter) {
 
 } // namespace
 
+std::vector<vtkDataObject *> LeavesWithArray(vtkIsoslabContour &filter, vtkDataObject *data) {
+  std::vector<vtkDataObject *> leaves;
+  const auto add = [&](vtkDataObject *leaf) {
+    if (HasCells(leaf) && HasArray(filter, leaf)) {
+      leaves.push_back(leaf);
+    }
+  };
+  if (auto *blocks = vtkCompositeDataSet::SafeDownCast(data)) {
+    ForEachLeaf(blocks, [&](vtkCompositeDataIterator *leaf) { add(leaf->GetCurrentDataObject()); });
+  } else {
+    add(data);
+  }
+  return leaves;
+}
+
 void Blocks::Contour(Job &job, vtkIsoslabContour &filter, vtkCompositeDataSet *input,
                      vtkCompositeDataSet *original, bool isPiece, vtkCompositeDataSet *output) {
   std::vector<Task> tasks = this->Prepare(filter, input, original, isPiece);
+  if (tasks.size() > 1 && SelectsComponents(job.GetOptions())) {
+    Fail("Components need a single image, since they may reach from one block into another.");
+  }
   const bool atOnce = tasks.size() > 1 && MayRunAtOnce(filter);
   const auto isSmall = [atOnce](const Task &task) {
     return atOnce && task.Work->UsesCore() && task.CellCount < SmallLeafCells;

@@ -10,6 +10,9 @@ class vtkCompositeDataSet;
 
 namespace isoslab_vtk {
 
+/// The datasets in `data`, composite or not, that have cells and the filter's array.
+std::vector<vtkDataObject *> LeavesWithArray(vtkIsoslabContour &filter, vtkDataObject *data);
+
 class Blocks {
 public:
   /// `output` has the input's structure, and gets no leaf unless all succeed. `original` is what

@@ -24,6 +24,14 @@ struct Extent {
     }
   }
 
+  static Extent OfCore(const int64_t start[3], const int64_t dims[3]) {
+    Extent extent;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      extent = extent.With(axis, start[axis], start[axis] + dims[axis] - 1);
+    }
+    return extent;
+  }
+
   int First(size_t axis) const { return this->Bounds[2 * axis]; }
   int Last(size_t axis) const { return this->Bounds[2 * axis + 1]; }
   int64_t Length(size_t axis) const {
@@ -59,6 +67,15 @@ struct Extent {
     return result;
   }
 
+  /// The first sample: the least that any source can be asked for.
+  Extent Corner() const {
+    Extent corner = *this;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      corner.Bounds[2 * axis + 1] = this->First(axis);
+    }
+    return corner;
+  }
+
   void ToCore(int64_t start[3], int64_t dims[3]) const {
     for (size_t axis = 0; axis < 3; ++axis) {
       start[axis] = this->First(axis);
@@ -78,6 +95,9 @@ inline std::ostream &operator<<(std::ostream &os, const Extent &extent) {
 bool IsStructured(vtkDataObject *data);
 /// Empty unless `data` is structured.
 Extent ExtentOf(vtkDataObject *data);
+
+/// Fails if the samples would not fit in free memory. `remedies` begins a sentence.
+void RequireFreeMemory(const Extent &extent, size_t sampleSize, const char *remedies);
 
 inline void RequireVoxels(const Extent &extent) {
   if (!extent.HasVoxels()) {

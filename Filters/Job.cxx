@@ -8,12 +8,11 @@
 #include <utility>
 
 namespace isoslab_vtk {
+
 namespace {
 
-[[noreturn]] void FailOverHalfBudget(uint64_t neededBytes) {
-  Fail("HostMemoryBudget is too small to take this input in slabs: it needs at least ",
-       (2 * neededBytes + MiB - 1) / MiB, " MiB.");
-}
+// The part of the progress bar that each pass before contouring takes.
+constexpr double SurveyProgress = 0.2;
 
 } // namespace
 
@@ -23,6 +22,9 @@ Job::Job(const Engine &engine, vtkIsoslabContourAlgorithm &algorithm)
       Isovalues(Options.isovalues, Options.isovalues + Options.isovalue_count) {
   this->Options.isovalues = this->Isovalues.data();
   engine.Configure(this->Context);
+  if (algorithm.GetAutomaticIsovalue() && this->Options.by_label) {
+    Fail("Labels have no isovalue: turn off either AutomaticIsovalue or ContourLabels.");
+  }
   isoslab_set_progress(
       this->Context,
       [](void *job, double fraction) -> int { return static_cast<Job *>(job)->Progress(fraction); },
@@ -34,6 +36,31 @@ Job::~Job() {
     isoslab_contour_end(this->Stream, nullptr);
   }
   isoslab_set_progress(this->Context, nullptr, nullptr);
+}
+
+void Job::Survey(const std::function<isoslab_status()> &call) {
+  this->SetProgressRange(0, SurveyProgress);
+  this->CheckStatus(this->Context, call());
+  if (this->Total.Warning.empty()) {
+    this->Total.Warning = isoslab_warning(this->Context);
+  }
+  this->SurveyedProgress = this->ShownProgress;
+  this->SetProgressRange(0, 1);
+}
+
+void Job::SetIsovalue(double isovalue) {
+  this->Isovalues = {isovalue};
+  this->Options.isovalues = this->Isovalues.data();
+  this->Options.isovalue_count = 1;
+}
+
+void Job::RequireSupportFor(bool isVolume, bool isImage) const {
+  if (!isImage && NeedsWholeImage(this->Options)) {
+    Fail("Components and labels need a 3D image.");
+  }
+  if (!isVolume && this->Options.cap != ISOSLAB_CAP_NONE) {
+    Fail("CapBoundaries needs a 3D image, rectilinear grid or curvilinear grid.");
+  }
 }
 
 Mesh Job::Contour(const isoslab_volume &volume) {
@@ -76,7 +103,9 @@ void Job::RequireWithinLimit() const {
 bool Job::Progress(double fraction) {
   const auto [first, last] = this->ProgressRange;
   // Never backwards, though a mixed grid passes through its range twice.
-  this->ShownProgress = std::max(this->ShownProgress, first + fraction * (last - first));
+  const double ofRest = first + fraction * (last - first);
+  this->ShownProgress =
+      std::max(this->ShownProgress, this->SurveyedProgress + ofRest * (1 - this->SurveyedProgress));
   return ReportProgress(this->Algorithm, this->ShownProgress);
 }
 
@@ -87,13 +116,8 @@ void Job::ProgressOrStop(double fraction) {
 }
 
 uint64_t Job::ShareHostBudget(uint64_t neededBytes) {
-  const uint64_t half = isoslab_host_budget(this->Context) / 2;
-  if (neededBytes > half) {
-    FailOverHalfBudget(neededBytes);
-  }
-  isoslab_set_host_budget(this->Context, half);
   this->BudgetIsShared = true;
-  return half;
+  return HalveHostBudget(this->Context, neededBytes);
 }
 
 void Job::Begin(int64_t firstLayer, int64_t layerCount) {
@@ -112,13 +136,7 @@ Mesh Job::End() {
 }
 
 void Job::CheckStatus(const isoslab_context *context, isoslab_status status) const {
-  if (status == ISOSLAB_ERROR_BUDGET && this->BudgetIsShared) {
-    // The core's own message would give the figure for its half.
-    if (const uint64_t needed = isoslab_last_report(context)->needed_host_bytes) {
-      FailOverHalfBudget(needed);
-    }
-  }
-  Check(context, status);
+  (this->BudgetIsShared ? CheckWithHalfBudget : Check)(context, status);
 }
 
 Mesh Job::Finish(const isoslab_context *context, isoslab_status status, isoslab_mesh *mesh,

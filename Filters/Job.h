@@ -7,6 +7,7 @@
 #include <isoslab.h>
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -38,6 +39,13 @@ public:
   const Engine &GetEngine() const { return this->Devices; }
   /// What the caller of the job is to report.
   Outcome &GetOutcome() { return this->Total; }
+
+  /// Makes a call that comes before contouring.
+  void Survey(const std::function<isoslab_status()> &call);
+  /// For an automatic isovalue, once it is found.
+  void SetIsovalue(double isovalue);
+  /// Fails if the options ask for more than such an input can give.
+  void RequireSupportFor(bool isVolume, bool isImage) const;
 
   /// Contours, and adds the call to the job's outcome.
   Mesh Contour(const isoslab_volume &volume);
@@ -84,6 +92,7 @@ private:
   std::atomic<uint64_t> TriangleCount = 0;
   std::pair<double, double> ProgressRange{0, 1};
   double ShownProgress = 0;
+  double SurveyedProgress = 0; // the range lies within the rest of the bar
   Outcome Total;
 };
 

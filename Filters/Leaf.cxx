@@ -68,6 +68,11 @@ void Leaf::Prepare(vtkDataObject *data, const Selection &selection, const Extent
 }
 
 void Leaf::RunCore(Job &job, isoslab_context *context) {
+  const auto *volume =
+      this->Description ? std::get_if<isoslab_volume>(&*this->Description) : nullptr;
+  if (this->Data) {
+    job.RequireSupportFor(volume, volume && !volume->positions && !volume->coordinates[0]);
+  }
   if (this->Description) {
     this->Surface = job.Contour(context, *this->Description, this->Done);
     this->SkippedCellCount = isoslab_last_report(context)->skipped_cell_count;

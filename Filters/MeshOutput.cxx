@@ -51,6 +51,12 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
     output->SetPolys(cells);
   }
 
+  if (options.by_label) {
+    const auto labels = NewArray(VTK_TYPE_INT32, 1);
+    labels->SetName("Label");
+    Adopt(labels, std::exchange(mesh.labels, nullptr), mesh.triangle_count);
+    output->GetCellData()->SetScalars(labels);
+  }
   if (options.with_scalars) {
     Activate(take(mesh.scalars, scalars.VTKType, 1), scalars.Name, vtkDataSetAttributes::SCALARS,
              output);

@@ -1,6 +1,7 @@
 #include "Outcome.h"
 
 #include <vtkDataObject.h>
+#include <vtkDoubleArray.h>
 #include <vtkFieldData.h>
 #include <vtkNew.h>
 #include <vtkStringArray.h>
@@ -19,6 +20,14 @@ void AddCount(vtkFieldData *fields, const char *name, uint64_t count) {
 }
 
 } // namespace
+
+void AddNumbers(vtkDataObject *output, const char *name, std::initializer_list<double> numbers) {
+  vtkNew<vtkDoubleArray> array;
+  array->SetName(name);
+  array->SetNumberOfComponents(static_cast<int>(numbers.size()));
+  array->InsertNextTypedTuple(numbers.begin());
+  output->GetFieldData()->AddArray(array);
+}
 
 Outcome Outcome::OfLastCall(const isoslab_context *context) {
   const isoslab_report &report = *isoslab_last_report(context);

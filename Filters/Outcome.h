@@ -4,12 +4,16 @@
 
 #include <isoslab.h>
 
+#include <initializer_list>
 #include <string>
 #include <vector>
 
 class vtkDataObject;
 
 namespace isoslab_vtk {
+
+/// Adds one tuple to the field data.
+void AddNumbers(vtkDataObject *output, const char *name, std::initializer_list<double> numbers);
 
 struct Outcome {
   std::vector<std::string> Devices; // each once, in the order of first use

@@ -141,6 +141,21 @@ void Ranks::Agree(const std::function<void()> &work) const {
   }
 }
 
+// In parts that fit the stack, so that no rank can drop out for want of memory.
+bool Ranks::Combine(uint64_t *values, size_t count, bool takeMaximum) const {
+  std::array<unsigned long long, 4096> own, all;
+  bool succeeded = true;
+  for (size_t done = 0; this->Controller && done < count; done += own.size()) {
+    const size_t size = std::min(own.size(), count - done);
+    std::copy_n(values + done, size, own.begin());
+    succeeded &= this->Controller->AllReduce(own.data(), all.data(), size,
+                                             takeMaximum ? vtkCommunicator::MAX_OP
+                                                         : vtkCommunicator::SUM_OP) != 0;
+    std::copy_n(all.begin(), size, values + done);
+  }
+  return succeeded;
+}
+
 std::vector<double> Ranks::Concatenate(std::vector<double> values) const {
   if (!this->Controller) {
     return values;

@@ -27,6 +27,8 @@ public:
   /// The lowest rank on which `condition` holds, or GetCount().
   int FirstWith(bool condition) const;
   void Broadcast(void *data, size_t size, int from) const;
+  /// Replaces each value by its sum, or its maximum, over all ranks. False if that fails.
+  bool Combine(uint64_t *values, size_t count, bool takeMaximum) const;
   /// Everyone's values, in the order of the ranks.
   std::vector<double> Concatenate(std::vector<double> values) const;
 

@@ -1,5 +1,6 @@
 #include "Settings.h"
 
+#include "Failure.h"
 #include "vtkIsoslabContourAlgorithm.h"
 
 #include <vtkVersion.h>
@@ -24,6 +25,11 @@ isoslab_precision Precision(int outputPointsPrecision) {
   }
 }
 
+[[noreturn]] void FailOverHalfBudget(uint64_t neededBytes) {
+  Fail("HostMemoryBudget is too small to take this input in slabs: it needs at least ",
+       (2 * neededBytes + MiB - 1) / MiB, " MiB.");
+}
+
 } // namespace
 
 isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
@@ -40,7 +46,36 @@ isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
   options.with_offsets = 1;
   options.slices_per_slab = algorithm.GetSlicesPerSlab();
   options.maximum_triangles = algorithm.GetMaximumTriangles();
+
+  using Algorithm = vtkIsoslabContourAlgorithm;
+  static_assert(int{ISOSLAB_CAP_ABOVE} == int{Algorithm::CAP_ABOVE} &&
+                int{ISOSLAB_CAP_BELOW} == int{Algorithm::CAP_BELOW});
+  options.cap = static_cast<isoslab_cap>(algorithm.GetCapBoundaries());
+  options.largest_component = algorithm.GetKeepLargestComponent();
+  options.smallest_component_size = algorithm.GetMinimumComponentSize();
+  options.connectivity = SelectsComponents(options) ? algorithm.GetConnectivity() : 0;
+  options.by_label = algorithm.GetContourLabels() != Algorithm::NO_LABELS;
+  if (algorithm.GetAutomaticIsovalue() || algorithm.GetContourLabels() == Algorithm::ALL_LABELS) {
+    options.isovalue_count = 0;
+  }
   return options;
+}
+
+uint64_t HalveHostBudget(isoslab_context *context, uint64_t neededBytes) {
+  const uint64_t half = isoslab_host_budget(context) / 2;
+  if (neededBytes > half) {
+    FailOverHalfBudget(neededBytes);
+  }
+  isoslab_set_host_budget(context, half);
+  return half;
+}
+
+void CheckWithHalfBudget(const isoslab_context *context, isoslab_status status) {
+  if (const uint64_t needed = isoslab_last_report(context)->needed_host_bytes;
+      needed && status == ISOSLAB_ERROR_BUDGET) {
+    FailOverHalfBudget(needed);
+  }
+  Check(context, status);
 }
 
 bool ReportProgress(vtkAlgorithm &algorithm, double fraction) {

@@ -14,6 +14,20 @@ constexpr uint64_t MiB = uint64_t{1} << 20;
 /// The result points at the algorithm's isovalues.
 isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm);
 
+inline bool SelectsComponents(const isoslab_contour_options &options) {
+  return options.largest_component || options.smallest_component_size > 0;
+}
+/// Whether the core cannot make the surface part by part.
+inline bool NeedsWholeImage(const isoslab_contour_options &options) {
+  return SelectsComponents(options) || options.by_label;
+}
+
+/// Leaves half of the host budget to the core and returns the other half, for reading the input.
+/// Fails if that is less than `neededBytes`.
+uint64_t HalveHostBudget(isoslab_context *context, uint64_t neededBytes);
+/// As Check(), but a budget that is too small is stated as a whole.
+void CheckWithHalfBudget(const isoslab_context *context, isoslab_status status);
+
 /// Moves the progress bar. False if the user has asked to stop.
 bool ReportProgress(vtkAlgorithm &algorithm, double fraction);
 

@@ -50,6 +50,12 @@ std::vector<vtkSmartPointer<vtkDataArray>> CoordinatesOf(vtkDataSet *grid) {
 
 } // namespace
 
+void DescribePlacement(vtkImageData *image, isoslab_volume &volume) {
+  image->GetOrigin(volume.origin);
+  image->GetSpacing(volume.spacing);
+  std::copy_n(image->GetDirectionMatrix()->GetData(), 9, volume.direction);
+}
+
 isoslab_volume StructuredInput::Describe(vtkDataSet *grid, const Selection &selection,
                                          const Extent &whole, const Time &contentsTime) {
   RequireCoordinates(grid);
@@ -92,9 +98,7 @@ isoslab_volume StructuredInput::Translate(vtkDataSet *grid, const Extent &whole)
 
 void StructuredInput::DescribeGeometry(vtkDataSet *grid, isoslab_volume &volume) {
   if (auto *image = vtkImageData::SafeDownCast(grid)) {
-    image->GetOrigin(volume.origin);
-    image->GetSpacing(volume.spacing);
-    std::copy_n(image->GetDirectionMatrix()->GetData(), 9, volume.direction);
+    DescribePlacement(image, volume);
     return;
   }
   if (this->Coordinates.empty()) {

@@ -6,7 +6,12 @@
 
 #include <vector>
 
+class vtkImageData;
+
 namespace isoslab_vtk {
+
+/// Sets origin, spacing and direction.
+void DescribePlacement(vtkImageData *image, isoslab_volume &volume);
 
 /// A description points into the grid and into this object, and lasts until the next call.
 class StructuredInput {

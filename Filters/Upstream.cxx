@@ -4,11 +4,14 @@
 
 #include <vtkAbstractArray.h>
 #include <vtkAlgorithm.h>
+#include <vtkCellData.h>
 #include <vtkExtentTranslator.h>
 #include <vtkInformation.h>
 #include <vtkInformationExecutivePortKey.h>
+#include <vtkInformationIntegerRequestKey.h>
 #include <vtkInformationVector.h>
 #include <vtkNew.h>
+#include <vtkPointData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
 #include <vtkStructuredGrid.h>
 
@@ -27,6 +30,9 @@ void SetRequest(vtkInformation *request, const Extent &extent) {
 // VTK's TIFF reader forgets after one execution that its file has pages, and then silently returns
 // the wrong ones. Once modified, it looks at the file again. ParaView wraps it in a series reader.
 void ResetTIFFReaders(vtkAlgorithm *algorithm) {
+  if (algorithm->IsA("vtkIsoslabPrepare")) {
+    return; // it sees to its own
+  }
   if (algorithm->IsA("vtkTIFFReader") || algorithm->IsA("vtkImageFileSeriesReader")) {
     algorithm->Modified();
   }
@@ -35,6 +41,24 @@ void ResetTIFFReaders(vtkAlgorithm *algorithm) {
       ResetTIFFReaders(algorithm->GetInputAlgorithm(port, i));
     }
   }
+}
+
+vtkMTimeType LatestChange(vtkAlgorithm *algorithm) {
+  vtkMTimeType latest = algorithm->GetMTime();
+  for (int port = 0; port < algorithm->GetNumberOfInputPorts(); ++port) {
+    for (int i = 0; i < algorithm->GetNumberOfInputConnections(port); ++i) {
+      latest = std::max(latest, LatestChange(algorithm->GetInputAlgorithm(port, i)));
+    }
+  }
+  return latest;
+}
+
+Extent PieceOf(Extent whole, int piece, int pieceCount, int ghostLevels, int splitMode) {
+  Extent block;
+  vtkNew<vtkExtentTranslator> translator;
+  translator->PieceToExtentThreadSafe(piece, pieceCount, ghostLevels, whole.Bounds.data(),
+                                      block.Bounds.data(), splitMode, 0);
+  return block;
 }
 
 double AnnouncedTupleBytes(vtkInformationVector *arrays) {
@@ -51,9 +75,23 @@ double AnnouncedTupleBytes(vtkInformationVector *arrays) {
 
 } // namespace
 
-Upstream::Upstream(vtkInformation *inInfo)
+Extent RequestedExtent(vtkInformation *outInfo) {
+  const Extent extent(outInfo->Get(Pipeline::UPDATE_EXTENT()));
+  const int pieceCount = outInfo->Get(Pipeline::UPDATE_NUMBER_OF_PIECES());
+  if (pieceCount <= 1 || extent.IsEmpty()) {
+    return extent;
+  }
+  vtkInformationIntegerRequestKey *mode = vtkExtentTranslator::UPDATE_SPLIT_MODE();
+  return PieceOf(extent, outInfo->Get(Pipeline::UPDATE_PIECE_NUMBER()), pieceCount,
+                 outInfo->Get(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS()),
+                 outInfo->Has(mode) ? outInfo->Get(mode) : int{vtkExtentTranslator::BLOCK_MODE});
+}
+
+Upstream::Upstream(vtkInformation *inInfo, vtkInformation *outInfo)
     : Info(inInfo), Producer(vtkExecutive::PRODUCER()->GetExecutive(inInfo)->GetAlgorithm()),
-      Port(vtkExecutive::PRODUCER()->GetPort(inInfo)) {}
+      Port(vtkExecutive::PRODUCER()->GetPort(inInfo)),
+      Piece((outInfo ? outInfo : inInfo)->Get(Pipeline::UPDATE_PIECE_NUMBER())),
+      PieceCount((outInfo ? outInfo : inInfo)->Get(Pipeline::UPDATE_NUMBER_OF_PIECES())) {}
 
 Extent Upstream::GetWholeExtent() const {
   return Extent(this->Info->Get(Pipeline::WHOLE_EXTENT()));
@@ -71,39 +109,57 @@ vtkDataObject *Upstream::GetOriginal() const {
   return original ? original : vtkDataObject::GetData(this->Info);
 }
 
+vtkDataSet *Upstream::GetHeld() const {
+  return vtkDataSet::GetData(this->Info);
+}
+
+vtkMTimeType Upstream::GetLatestChange() const {
+  return LatestChange(this->Producer);
+}
+
 bool Upstream::IsSliceable() const {
   const Upstream original(this->GetOriginalInfo());
+  if (original.Producer->IsA("vtkIsoslabPrepare")) {
+    return Upstream(original.Producer->GetInputInformation()).IsSliceable();
+  }
   return original.Producer->GetNumberOfInputPorts() == 0 &&
          original.Info->Get(vtkAlgorithm::CAN_PRODUCE_SUB_EXTENT());
 }
 
-Extent Upstream::GetStreamableExtent() const {
-  if (this->Producer->IsA("vtkTrivialProducer") ||
-      !IsStructured(vtkDataObject::GetData(this->Info))) {
-    return {};
-  }
-  Extent whole = this->GetWholeExtent();
-  const int piece = this->Info->Get(Pipeline::UPDATE_PIECE_NUMBER());
-  const int pieceCount = this->Info->Get(Pipeline::UPDATE_NUMBER_OF_PIECES());
-  if (pieceCount <= 1) {
-    return whole;
-  }
+bool Upstream::MayStream() const {
   // Each rank would ask a different number of times, which hangs filters that communicate.
-  if (!this->IsSliceable()) {
+  return !this->Producer->IsA("vtkTrivialProducer") &&
+         IsStructured(vtkDataObject::GetData(this->Info)) &&
+         (!this->IsPiece() || this->IsSliceable());
+}
+
+Extent Upstream::GetStreamableExtent() const {
+  if (!this->MayStream()) {
     return {};
+  }
+  if (!this->IsPiece()) {
+    return this->GetWholeExtent();
   }
   vtkInformation *held = vtkDataObject::GetData(this->Info)->GetInformation();
-  if (held->Get(vtkDataObject::DATA_NUMBER_OF_PIECES()) == pieceCount &&
-      held->Get(vtkDataObject::DATA_PIECE_NUMBER()) == piece) {
+  if (held->Get(vtkDataObject::DATA_NUMBER_OF_PIECES()) == this->PieceCount &&
+      held->Get(vtkDataObject::DATA_PIECE_NUMBER()) == this->Piece) {
     return {};
   }
   // The block that the pipeline would give, so that ranks which stream and ranks which do not
   // still fit together.
-  Extent block;
-  vtkNew<vtkExtentTranslator> translator;
-  translator->PieceToExtentThreadSafe(piece, pieceCount, 0, whole.Bounds.data(),
-                                      block.Bounds.data(), vtkExtentTranslator::BLOCK_MODE, 0);
-  return block;
+  return PieceOf(this->GetWholeExtent(), this->Piece, this->PieceCount, 0,
+                 vtkExtentTranslator::BLOCK_MODE);
+}
+
+// Points and cells apart, since a thin grid has far fewer cells for each sample than a slab.
+double Upstream::BytesPerSample() const {
+  vtkDataSet *grid = this->GetHeld();
+  auto *curvilinear = vtkPointSet::SafeDownCast(grid);
+  vtkPoints *positions = curvilinear ? curvilinear->GetPoints() : nullptr;
+  const double pointKiB = grid->GetPointData()->GetActualMemorySize() +
+                          (positions ? positions->GetActualMemorySize() : 0);
+  return 1024.0 * pointKiB / grid->GetNumberOfPoints() +
+         1024.0 * grid->GetCellData()->GetActualMemorySize() / grid->GetNumberOfCells();
 }
 
 double Upstream::EstimateBytes(const Extent &extent) const {

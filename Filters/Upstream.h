@@ -4,6 +4,8 @@
 
 #include "Extent.h"
 
+#include <vtkType.h>
+
 class vtkAlgorithm;
 class vtkDataObject;
 class vtkDataSet;
@@ -11,22 +13,43 @@ class vtkInformation;
 
 namespace isoslab_vtk {
 
+/// The samples that a source with CAN_PRODUCE_SUB_EXTENT will be told to make, ghosts included.
+Extent RequestedExtent(vtkInformation *outInfo);
+
 class Upstream {
 public:
-  /// `inInfo` is the filter's input information.
-  explicit Upstream(vtkInformation *inInfo);
+  /// `inInfo` is the filter's input information. Request() and Fetch() overwrite the piece that it
+  /// asks for, so give `outInfo` too where that matters afterwards.
+  explicit Upstream(vtkInformation *inInfo, vtkInformation *outInfo = nullptr);
 
   Extent GetWholeExtent() const;
 
   /// The dataset that upstream made, of which the input may be a shallow copy. Its times count.
   vtkDataObject *GetOriginal() const;
 
-  /// Whether the input comes straight from a source that can make any sub-extent on its own.
+  /// The input as it is now.
+  vtkDataSet *GetHeld() const;
+
+  /// The latest modification time of any algorithm upstream.
+  vtkMTimeType GetLatestChange() const;
+
+  /// Whether the input comes from a source that can make any sub-extent on its own, either straight
+  /// or through Isoslab Prepare.
   bool IsSliceable() const;
+
+  /// Whether this is one of several pieces, as under MPI.
+  bool IsPiece() const { return this->PieceCount > 1; }
+  bool IsFirstPiece() const { return this->Piece == 0; }
+
+  /// Whether the input may be taken in slabs.
+  bool MayStream() const;
 
   /// The samples whose cells the requested piece has, if that piece may be taken in slabs. Empty if
   /// it may not, or if upstream is known to hold it already.
   Extent GetStreamableExtent() const;
+
+  /// Of what upstream holds now.
+  double BytesPerSample() const;
 
   /// From the arrays that upstream has announced, and the points of a curvilinear grid.
   double EstimateBytes(const Extent &extent) const;
@@ -47,6 +70,8 @@ private:
   vtkInformation *Info;
   vtkAlgorithm *Producer;
   int Port;
+  int Piece;
+  int PieceCount;
 };
 
 } // namespace isoslab_vtk

@@ -125,12 +125,7 @@ void VolumeFile::OpenSeriesStep(size_t step) {
 }
 
 Extent VolumeFile::GetWholeExtent() const {
-  Extent extent;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    const int64_t start = this->Whole.start[axis];
-    extent = extent.With(axis, start, start + this->Whole.dims[axis] - 1);
-  }
-  return extent;
+  return Extent::OfCore(this->Whole.start, this->Whole.dims);
 }
 
 void VolumeFile::AnnounceTimes(vtkInformation *outInfo) const {

@@ -3,15 +3,18 @@
 #include "Blocks.h"
 #include "Job.h"
 #include "Leaf.h"
+#include "Ranks.h"
 #include "Selection.h"
+#include "Settings.h"
+#include "Slabs.h"
+#include "Threshold.h"
 #include "Upstream.h"
 
-#include <vtkCellData.h>
 #include <vtkCompositeDataSet.h>
+#include <vtkDataSetAttributes.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
-#include <vtkPointData.h>
 #include <vtkPolyData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
 
@@ -21,14 +24,15 @@ namespace {
 
 using Pipeline = vtkStreamingDemandDrivenPipeline;
 
-// Points and cells apart, since a thin grid has far fewer cells for each sample than a slab.
-double BytesPerSample(vtkDataSet *grid) {
-  auto *curvilinear = vtkPointSet::SafeDownCast(grid);
-  vtkPoints *positions = curvilinear ? curvilinear->GetPoints() : nullptr;
-  const double pointKiB = grid->GetPointData()->GetActualMemorySize() +
-                          (positions ? positions->GetActualMemorySize() : 0);
-  return 1024.0 * pointKiB / grid->GetNumberOfPoints() +
-         1024.0 * grid->GetCellData()->GetActualMemorySize() / grid->GetNumberOfCells();
+void RequireWholeImage(bool isInSlabs, bool isPiece) {
+  if (isInSlabs) {
+    Fail("Components and labels need the whole image in memory, but it exceeds HostMemoryBudget. "
+         "Raise that, or open the file with Isoslab Contour File.");
+  }
+  if (isPiece) {
+    Fail("Components and labels need the whole image, but this is one piece of it. Under MPI, take "
+         "it from a reader of sub-extents, either straight or through Isoslab Prepare.");
+  }
 }
 
 // As the pipeline chooses it for vtkContourFilter. AMR cannot hold surfaces.
@@ -44,7 +48,8 @@ const char *OutputClass(vtkDataObject *input) {
 struct vtkIsoslabContour::Internals {
   Leaf Input;
   Blocks CompositeInput;
-  Extent Streamed; // what to take from upstream in slabs; empty if the input comes at once
+  Extent Streamed;      // what to take from upstream in slabs; empty if the input comes at once
+  bool Gathers = false; // the first piece has asked for the whole input, and the others for none
 };
 
 vtkStandardNewMacro(vtkIsoslabContour);
@@ -77,20 +82,28 @@ vtkTypeBool vtkIsoslabContour::ProcessRequest(vtkInformation *request,
 }
 
 int vtkIsoslabContour::RequestUpdateExtent(vtkInformation *, vtkInformationVector **inputVector,
-                                           vtkInformationVector *) {
+                                           vtkInformationVector *outputVector) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
-  const Upstream upstream(inInfo);
-  const Extent piece = upstream.GetStreamableExtent();
-  if (piece.HasVoxels() && upstream.EstimateBytes(piece) > this->GetHostBudgetBytes()) {
+  const Upstream upstream(inInfo, outputVector->GetInformationObject(0));
+  const Extent whole = upstream.GetWholeExtent();
+  // The first piece is then the whole, and the others are empty.
+  const bool gathers = upstream.IsPiece() && NeedsWholeImage(ContourOptions(*this)) &&
+                       upstream.MayStream() && whole.HasVoxels();
+  const Extent own = upstream.IsFirstPiece() ? whole : whole.Corner();
+  const Extent piece = gathers ? own : upstream.GetStreamableExtent();
+  const bool streams =
+      piece.HasVoxels() && upstream.EstimateBytes(piece) > this->GetHostBudgetBytes();
+  this->State->Streamed = streams ? piece : Extent();
+  this->State->Gathers = gathers;
+  if (streams || gathers) {
     // One layer shows what a slice really costs, and whether upstream gives everything anyway.
-    this->State->Streamed = piece;
-    upstream.Request(piece.With(2, piece.First(2), piece.First(2) + 1));
+    upstream.Request(streams ? piece.With(2, piece.First(2), piece.First(2) + 1) : piece);
     return 1;
   }
-  this->State->Streamed = {};
-  // Differences reach one sample beyond a piece, and so does the average of a cell array.
-  const bool needsDifferences = this->GetComputeNormals() || this->GetComputeGradients();
-  inInfo->Set(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS(), needsDifferences + MaySelectCells(*this));
+  // Differences and caps look one sample beyond a piece, and so does the average of a cell array.
+  const bool looksBeyond = this->GetComputeNormals() || this->GetComputeGradients() ||
+                           this->GetCapBoundaries() != CAP_NONE;
+  inInfo->Set(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS(), looksBeyond + MaySelectCells(*this));
   return 1;
 }
 
@@ -101,7 +114,7 @@ int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector
   }
   const int result = this->Superclass::RequestData(request, inputVector, outputVector);
   // Also after a failure, which may come when upstream has made only the first layer.
-  if (!this->State->Streamed.IsEmpty()) {
+  if (!this->State->Streamed.IsEmpty() || this->State->Gathers) {
     Upstream(inputVector[0]->GetInformationObject(0)).Rewind();
   }
   return result;
@@ -111,60 +124,62 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
                                 vtkInformation *outInfo) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
   vtkDataObject *input = vtkDataObject::GetData(inInfo);
-  const Upstream upstream(inInfo);
-  if (auto *blocks = vtkCompositeDataSet::SafeDownCast(input)) {
+  const Upstream upstream(inInfo, outInfo);
+  const Ranks ranks(outInfo);
+  const Extent whole = upstream.GetWholeExtent();
+  const Extent &streamed = this->State->Streamed;
+  auto *blocks = vtkCompositeDataSet::SafeDownCast(input);
+  const bool hasWork =
+      (blocks || HasCells(input)) && (!this->State->Gathers || upstream.IsFirstPiece());
+  const bool hasWhole = IsStructured(input) && ExtentOf(input).Contains(whole);
+
+  std::optional<Slabs> slabs;
+  const auto plan = [&] {
+    const bool inSlabs = !streamed.IsEmpty() && !(streamed == whole && hasWhole);
+    if (blocks ? SelectsComponents(job.GetOptions()) : NeedsWholeImage(job.GetOptions())) {
+      RequireWholeImage(inSlabs, upstream.IsPiece() && !hasWhole);
+    }
+    if (inSlabs) {
+      slabs.emplace(job, *this, upstream, streamed);
+    }
+  };
+  if (this->GetAutomaticIsovalue()) {
+    if (upstream.IsPiece() && ranks.GetCount() == 1 && !this->State->Gathers) {
+      Fail("An automatic isovalue depends on all of the input, but this is one piece of it, and "
+           "no other MPI rank has the rest.");
+    }
+    Threshold threshold(*this);
+    ranks.Agree([&] {
+      if (hasWork) {
+        plan();
+        slabs ? slabs->AddTo(threshold) : threshold.AddLeaves(input, whole);
+      }
+    });
+    threshold.Find(job, ranks);
+  } else if (hasWork) {
+    plan();
+  }
+
+  if (blocks) {
     auto *original = vtkCompositeDataSet::SafeDownCast(upstream.GetOriginal());
-    const bool isPiece = inInfo->Get(Pipeline::UPDATE_NUMBER_OF_PIECES()) > 1;
     this->State->Input = {};
-    this->State->CompositeInput.Contour(job, *this, blocks, original ? original : blocks, isPiece,
-                                        vtkCompositeDataSet::GetData(outInfo));
+    this->State->CompositeInput.Contour(job, *this, blocks, original ? original : blocks,
+                                        upstream.IsPiece(), vtkCompositeDataSet::GetData(outInfo));
     return;
   }
   this->State->CompositeInput = {};
   vtkPolyData *output = vtkPolyData::GetData(outInfo);
-  const Extent whole = upstream.GetWholeExtent();
-  if (!HasCells(input)) {
-    return;
+  if (slabs) {
+    this->State->Input = {};
+    slabs->Contour(job, output);
+  } else if (hasWork) {
+    Leaf &leaf = this->State->Input;
+    leaf.Prepare(input, Select(*this, input), whole, StampOf(upstream.GetOriginal()));
+    leaf.RunCore(job, job.GetContext());
+    leaf.NoteResidency(job);
+    job.GetOutcome() = leaf.Finish(job, output);
+    job.RequireWithinLimit();
   }
-  if (const Extent &streamed = this->State->Streamed;
-      !streamed.IsEmpty() && !(streamed == whole && ExtentOf(input).Contains(whole))) {
-    this->ContourInSlabs(job, inInfo, output);
-    return;
-  }
-  Leaf &leaf = this->State->Input;
-  leaf.Prepare(input, Select(*this, input), whole, StampOf(upstream.GetOriginal()));
-  leaf.RunCore(job, job.GetContext());
-  leaf.NoteResidency(job);
-  job.GetOutcome() = leaf.Finish(job, output);
-  job.RequireWithinLimit();
-}
-
-void vtkIsoslabContour::ContourInSlabs(Job &job, vtkInformation *inInfo, vtkPolyData *output) {
-  const Upstream upstream(inInfo);
-  const Extent whole = upstream.GetWholeExtent();
-  const Extent owned = this->State->Streamed;
-  this->State->Input = {};
-
-  // The core needs one slice around a slab. An average of cells, made here or by a filter upstream,
-  // is wrong on the outermost slice, so it needs another.
-  vtkDataSet *probe = vtkDataSet::GetData(inInfo);
-  const int halo = upstream.IsSliceable() && !Select(*this, probe).OnCells ? 1 : 2;
-  const double sliceSamples = owned.ClippedTo(whole, halo).With(2, 0, 0).SampleCount();
-  const int extraSlices = 1 + 2 * halo;
-  const auto sliceBytes = static_cast<uint64_t>(BytesPerSample(probe) * sliceSamples) + 1;
-  const int64_t thickness =
-      job.ShareHostBudget((extraSlices + 1) * sliceBytes) / sliceBytes - extraSlices;
-
-  StructuredInput input;
-  job.Begin(owned.First(2), owned.Length(2) - 1);
-  for (int64_t first = owned.First(2); first < owned.Last(2); first += thickness) {
-    const int64_t last = std::min<int64_t>(first + thickness, owned.Last(2));
-    vtkDataSet *slab = upstream.Fetch(owned.With(2, first, last).ClippedTo(whole, halo));
-    job.Add(input.DescribePart(slab, Select(*this, slab), whole, owned), last - first);
-  }
-  const Mesh mesh = job.End();
-  job.RequireWithinLimit();
-  input.GetFields().MoveToOutput(*mesh, job.GetOptions(), output);
 }
 
 void vtkIsoslabContour::PrintSelf(ostream &os, vtkIndent indent) {

@@ -13,6 +13,9 @@
  * an unstructured mesh also while only its scalars change. A structured input that exceeds
  * HostMemoryBudget is requested from upstream in slabs, unless upstream already holds it.
  *
+ * Components and labels need a whole image in memory. Under MPI the first rank makes them
+ * alone. Caps and labels close each block of a composite dataset by itself.
+ *
  * Hidden cells, duplicate (ghost) cells and cells with a NaN corner give no triangles. Where
  * samples equal the isovalue, triangles may have no area, as with vtkFlyingEdges3D.
  *
@@ -71,8 +74,6 @@ protected:
                vtkInformation *outInfo) override;
 
 private:
-  void ContourInSlabs(isoslab_vtk::Job &job, vtkInformation *inInfo, vtkPolyData *output);
-
   int ArrayComponent = 0;
   vtkTypeBool InterpolateAttributes = 1;
 

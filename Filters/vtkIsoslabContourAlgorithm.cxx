@@ -56,7 +56,8 @@ const isoslab_report *vtkIsoslabContourAlgorithm::GetLastReport() {
 int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVector **inputVector,
                                             vtkInformationVector *outputVector) {
   this->ErrorCode = vtkErrorCode::NoError;
-  if (this->GetNumberOfContours() == 0) {
+  if (this->GetNumberOfContours() == 0 && !this->AutomaticIsovalue &&
+      this->ContourLabels != ALL_LABELS) {
     return 1;
   }
   vtkDataObject *output = vtkDataObject::GetData(outputVector);
@@ -66,6 +67,9 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
     this->Contour(job, inputVector, outputVector->GetInformationObject(0));
     isComplete = true;
     job.GetOutcome().AddToFieldData(output);
+    if (this->AutomaticIsovalue && job.GetOptions().isovalue_count > 0) {
+      AddNumbers(output, "IsoslabIsovalue", {job.GetOptions().isovalues[0]});
+    }
     if (const std::string &warning = job.GetOutcome().Warning; !warning.empty()) {
       vtkWarningMacro(<< warning);
     }
@@ -80,7 +84,13 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
 void vtkIsoslabContourAlgorithm::PrintSelf(ostream &os, vtkIndent indent) {
   this->Superclass::PrintSelf(os, indent);
   this->ContourValues->PrintSelf(os, indent.GetNextIndent());
-  os << indent << "ComputeNormals: " << this->ComputeNormals << "\n"
+  os << indent << "AutomaticIsovalue: " << this->AutomaticIsovalue << "\n"
+     << indent << "ContourLabels: " << this->ContourLabels << "\n"
+     << indent << "CapBoundaries: " << this->CapBoundaries << "\n"
+     << indent << "KeepLargestComponent: " << this->KeepLargestComponent << "\n"
+     << indent << "MinimumComponentSize: " << this->MinimumComponentSize << "\n"
+     << indent << "Connectivity: " << this->Connectivity << "\n"
+     << indent << "ComputeNormals: " << this->ComputeNormals << "\n"
      << indent << "NormalsMethod: " << this->NormalsMethod << "\n"
      << indent << "ComputeGradients: " << this->ComputeGradients << "\n"
      << indent << "ComputeScalars: " << this->ComputeScalars << "\n"

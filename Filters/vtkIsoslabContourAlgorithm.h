@@ -33,6 +33,8 @@ public:
 
   enum Methods { MARCHING_CUBES = 0, MARCHING_TETRAHEDRA = 1 };
   enum NormalsMethods { GRADIENT = 0, FACES = 1 };
+  enum Caps { CAP_NONE = 0, CAP_ABOVE = 1, CAP_BELOW = 2 };
+  enum Labels { NO_LABELS = 0, LISTED_LABELS = 1, ALL_LABELS = 2 };
 
   ///@{
   /// The isovalues, as in vtkContourFilter. A sample is inside when it is >= the isovalue.
@@ -44,6 +46,46 @@ public:
   vtkIdType GetNumberOfContours();
   void GenerateValues(int count, double range[2]);
   void GenerateValues(int count, double first, double last);
+  ///@}
+
+  ///@{
+  /// Contours at Otsu's threshold of the whole input instead of the isovalues. The field data's
+  /// IsoslabIsovalue tells it. Off by default.
+  vtkSetMacro(AutomaticIsovalue, bool);
+  vtkGetMacro(AutomaticIsovalue, bool);
+  vtkBooleanMacro(AutomaticIsovalue, bool);
+  ///@}
+
+  ///@{
+  /// Takes an image's samples as labels, and gives each a closed surface with the cell array
+  /// "Label": those that the isovalues list, or all but 0. NO_LABELS by default.
+  vtkSetClampMacro(ContourLabels, int, NO_LABELS, ALL_LABELS);
+  vtkGetMacro(ContourLabels, int);
+  void SetContourLabelsToNone() { this->SetContourLabels(NO_LABELS); }
+  void SetContourLabelsToListed() { this->SetContourLabels(LISTED_LABELS); }
+  void SetContourLabelsToAll() { this->SetContourLabels(ALL_LABELS); }
+  ///@}
+
+  ///@{
+  /// Closes the phase above or below the isovalue at a structured grid's faces and along its hidden
+  /// cells. Normals then point out of that phase. CAP_NONE by default.
+  vtkSetClampMacro(CapBoundaries, int, CAP_NONE, CAP_BELOW);
+  vtkGetMacro(CapBoundaries, int);
+  void SetCapBoundariesToNone() { this->SetCapBoundaries(CAP_NONE); }
+  void SetCapBoundariesToAbove() { this->SetCapBoundaries(CAP_ABOVE); }
+  void SetCapBoundariesToBelow() { this->SetCapBoundaries(CAP_BELOW); }
+  ///@}
+
+  ///@{
+  /// These keep some components of an image's capped phase, or without caps of the one above: the
+  /// largest, or those with at least so many samples. Samples join by 6 (default) or 26 neighbours.
+  vtkSetMacro(KeepLargestComponent, bool);
+  vtkGetMacro(KeepLargestComponent, bool);
+  vtkBooleanMacro(KeepLargestComponent, bool);
+  vtkSetClampMacro(MinimumComponentSize, vtkTypeInt64, 0, VTK_TYPE_INT64_MAX);
+  vtkGetMacro(MinimumComponentSize, vtkTypeInt64);
+  vtkSetMacro(Connectivity, int);
+  vtkGetMacro(Connectivity, int);
   ///@}
 
   ///@{
@@ -134,6 +176,12 @@ protected:
 
 private:
   vtkNew<vtkContourValues> ContourValues;
+  bool AutomaticIsovalue = false;
+  int ContourLabels = NO_LABELS;
+  int CapBoundaries = CAP_NONE;
+  bool KeepLargestComponent = false;
+  vtkTypeInt64 MinimumComponentSize = 0;
+  int Connectivity = 6;
   vtkTypeBool ComputeNormals = 1;
   int NormalsMethod = GRADIENT;
   vtkTypeBool ComputeGradients = 0;

@@ -4,6 +4,8 @@
 #include "Failure.h"
 #include "Job.h"
 #include "MeshOutput.h"
+#include "Preparation.h"
+#include "Settings.h"
 #include "VolumeFile.h"
 
 #include <vtkInformation.h>
@@ -17,9 +19,10 @@ using namespace isoslab_vtk;
 namespace {
 
 // An equal share of the cell layers. Whole slices, because a picture is decoded as a whole.
-Extent RequestedPiece(vtkInformation *outInfo, const Extent &whole) {
+Extent RequestedPiece(vtkInformation *outInfo, const Extent &whole, bool isDivisible) {
   using Pipeline = vtkStreamingDemandDrivenPipeline;
-  const int count = std::max(1, outInfo->Get(Pipeline::UPDATE_NUMBER_OF_PIECES()));
+  const int count =
+      isDivisible ? std::max(1, outInfo->Get(Pipeline::UPDATE_NUMBER_OF_PIECES())) : 1;
   const auto boundary = [&](int64_t piece) {
     return whole.First(2) + (whole.Length(2) - 1) * std::clamp<int64_t>(piece, 0, count) / count;
   };
@@ -33,29 +36,54 @@ Mesh ContourPiece(Job &job, const isoslab_volume &volume, const Extent &piece) {
   return job.End();
 }
 
+// Fits `steps` in place, and returns the type of the mesh's scalars.
+isoslab_type Prepare(Job &job, Preparation &steps, isoslab_volume &volume) {
+  steps.Attach(volume, steps.Box);
+  if (job.GetOptions().by_label) {
+    return volume.type;
+  }
+  isoslab_context *context = job.GetContext();
+  if (steps.NeedsFit()) {
+    isoslab_preparation fitted = isoslab_preparation_defaults();
+    job.Survey([&] { return isoslab_fit_preparation(context, &volume, &fitted); });
+    steps.Steps = fitted;
+  }
+  isoslab_volume prepared = isoslab_volume_defaults();
+  Check(context, isoslab_describe_prepared(context, &volume, &prepared));
+  RequireVoxels(Extent::OfCore(prepared.start, prepared.dims));
+  return prepared.type;
+}
+
+template <typename Part> void Replace(vtkObject &owner, vtkSmartPointer<Part> &part, Part *other) {
+  if (other != part) {
+    part = other ? vtkSmartPointer<Part>(other) : vtkSmartPointer<Part>::New();
+    owner.Modified();
+  }
+}
+
 } // namespace
 
 vtkStandardNewMacro(vtkIsoslabContourFile);
 
 vtkIsoslabContourFile::vtkIsoslabContourFile()
-    : Reader(vtkSmartPointer<vtkIsoslabVolumeReader>::New()), File(std::make_unique<VolumeFile>()) {
+    : Reader(vtkSmartPointer<vtkIsoslabVolumeReader>::New()),
+      Preparation(vtkSmartPointer<vtkIsoslabPrepare>::New()), File(std::make_unique<VolumeFile>()) {
   this->vtkAlgorithm::SetNumberOfInputPorts(0);
 }
 
 vtkIsoslabContourFile::~vtkIsoslabContourFile() = default;
 
 vtkMTimeType vtkIsoslabContourFile::GetMTime() {
-  return std::max(this->Superclass::GetMTime(), this->Reader->GetMTime());
+  return std::max(
+      {this->Superclass::GetMTime(), this->Reader->GetMTime(), this->Preparation->GetMTime()});
 }
 
 void vtkIsoslabContourFile::SetReader(vtkIsoslabVolumeReader *reader) {
-  if (reader != this->Reader) {
-    this->Reader = reader;
-    if (!reader) {
-      this->Reader = vtkSmartPointer<vtkIsoslabVolumeReader>::New();
-    }
-    this->Modified();
-  }
+  Replace(*this, this->Reader, reader);
+}
+
+void vtkIsoslabContourFile::SetPreparation(vtkIsoslabPrepare *preparation) {
+  Replace(*this, this->Preparation, preparation);
 }
 
 int vtkIsoslabContourFile::RequestInformation(vtkInformation *, vtkInformationVector **,
@@ -72,19 +100,29 @@ void vtkIsoslabContourFile::Contour(Job &job, vtkInformationVector **, vtkInform
   VolumeFile &file = *this->File;
   vtkPolyData *output = vtkPolyData::GetData(outInfo);
   file.GoToRequestedTime(outInfo, output);
-  const Extent whole = file.GetWholeExtent();
+  RequireVoxels(file.GetWholeExtent());
+  isoslab_vtk::Preparation steps(*this->Preparation, file.GetWholeExtent());
+  const Extent whole = steps.Box;
   RequireVoxels(whole);
-  const Extent piece = RequestedPiece(outInfo, whole);
+  const Extent piece =
+      RequestedPiece(outInfo, whole, !steps.AltersSamples() && !NeedsWholeImage(job.GetOptions()));
   if (!piece.HasVoxels()) {
     return;
   }
   // The core reads only the piece's layers and the slices next to them.
-  const isoslab_volume volume = file.Select(whole);
+  isoslab_volume volume = file.Select(whole);
   job.ShareHostBudget(file.GetDecodingBytes());
   try {
+    const isoslab_type type = steps.AltersSamples() ? Prepare(job, steps, volume) : volume.type;
+    if (this->GetAutomaticIsovalue()) {
+      double threshold = 0;
+      job.Survey([&] { return isoslab_otsu(job.GetContext(), &volume, &threshold); });
+      job.SetIsovalue(threshold);
+    }
     const Mesh mesh = piece == whole ? job.Contour(volume) : ContourPiece(job, volume, piece);
     job.RequireWithinLimit();
-    MoveMesh(*mesh, job.GetOptions(), {file.GetArrayName(), VTKType(volume.type)}, output);
+    MoveMesh(*mesh, job.GetOptions(), {file.GetArrayName(), VTKType(type)}, output);
+    steps.AddToFieldData(output);
   } catch (const std::runtime_error &) {
     file.RethrowReadFailure();
     throw;
@@ -95,4 +133,6 @@ void vtkIsoslabContourFile::PrintSelf(ostream &os, vtkIndent indent) {
   this->Superclass::PrintSelf(os, indent);
   os << indent << "Reader:\n";
   this->Reader->PrintSelf(os, indent.GetNextIndent());
+  os << indent << "Preparation:\n";
+  this->Preparation->PrintSelf(os, indent.GetNextIndent());
 }

@@ -4,7 +4,8 @@
  *
  * It gives the mesh that vtkIsoslabVolumeReader followed by vtkIsoslabContour would give. Slices go
  * from the file through the device within HostMemoryBudget, so only the mesh has to fit in memory.
- * Each piece of a parallel pipeline reads and contours its own range of slices.
+ * Each piece of a parallel pipeline reads and contours its own range of slices. With
+ * components, labels or any preparation but a crop, the first piece is the whole surface instead.
  *
  * @sa vtkIsoslabContourAlgorithm vtkIsoslabVolumeReader
  */
@@ -12,6 +13,7 @@
 #define vtkIsoslabContourFile_h
 
 #include "vtkIsoslabContourAlgorithm.h"
+#include "vtkIsoslabPrepare.h"
 #include "vtkIsoslabVolumeReader.h"
 
 #include <vtkSmartPointer.h>
@@ -30,6 +32,13 @@ public:
   /// setting null gives a new one.
   void SetReader(vtkIsoslabVolumeReader *reader);
   vtkIsoslabVolumeReader *GetReader() { return this->Reader; }
+  ///@}
+
+  ///@{
+  /// The filter whose steps the samples go through first, on this algorithm's device and within its
+  /// budgets. Like the reader, it is never updated itself and never null.
+  void SetPreparation(vtkIsoslabPrepare *preparation);
+  vtkIsoslabPrepare *GetPreparation() { return this->Preparation; }
   ///@}
 
   ///@{
@@ -53,6 +62,7 @@ protected:
 
 private:
   vtkSmartPointer<vtkIsoslabVolumeReader> Reader;
+  vtkSmartPointer<vtkIsoslabPrepare> Preparation;
   std::unique_ptr<isoslab_vtk::VolumeFile> File;
 };
 

@@ -19,16 +19,6 @@ namespace {
 // Slices are decoded in parallel, so a batch must be thick enough for every core.
 constexpr int64_t SlicesPerProgressStep = 64;
 
-void RequireFreeMemory(const Extent &extent, isoslab_type type) {
-  const auto needed = static_cast<uint64_t>(extent.SampleCount()) * isoslab_type_size(type);
-  const uint64_t available = isoslab_available_memory();
-  if (needed > available) {
-    Fail("The samples ", extent, " take ", needed / MiB, " MiB, but only ", available / MiB,
-         " MiB are free. Crop with VOI, raise SampleRate, or open the file with Isoslab Contour "
-         "File, which never loads the whole volume.");
-  }
-}
-
 template <typename Value>
 void PrintValues(ostream &os, vtkIndent indent, const char *name, const Value &values) {
   os << indent << name << ":";
@@ -119,7 +109,7 @@ void vtkIsoslabVolumeReader::Read(vtkInformation *outInfo, vtkImageData *output)
     return;
   }
   const isoslab_volume volume = this->File->Select(extent);
-  RequireFreeMemory(extent, volume.type);
+  RequireFreeMemory(extent, isoslab_type_size(volume.type), "Crop with VOI, raise SampleRate");
   const auto samples = NewArray(VTKType(volume.type), 1);
   samples->SetName(this->File->GetArrayName());
   Allocate(samples, static_cast<vtkIdType>(extent.SampleCount()));

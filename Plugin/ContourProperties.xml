@@ -1,4 +1,64 @@
 <!-- The properties that Isoslab Contour and Isoslab Contour File share. -->
+<IntVectorProperty name="AutomaticIsovalue" command="SetAutomaticIsovalue" number_of_elements="1"
+                   default_values="0">
+  <BooleanDomain name="bool"/>
+  <Documentation>Contours at Otsu's threshold, which best splits the samples into two phases,
+    instead of at Isosurfaces. The field data's IsoslabIsovalue tells it.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="ContourLabels" command="SetContourLabels" number_of_elements="1"
+                   default_values="0">
+  <EnumerationDomain name="enum">
+    <Entry value="0" text="None"/>
+    <Entry value="1" text="Listed"/>
+    <Entry value="2" text="All"/>
+  </EnumerationDomain>
+  <Documentation>Takes an image's samples as labels, and gives each a closed surface with the cell
+    array Label: those listed in Isosurfaces, or all but 0.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="CapBoundaries" command="SetCapBoundaries" number_of_elements="1"
+                   default_values="0">
+  <EnumerationDomain name="enum">
+    <Entry value="0" text="None"/>
+    <Entry value="1" text="Above"/>
+    <Entry value="2" text="Below"/>
+  </EnumerationDomain>
+  <Documentation>Closes the phase above or below the isovalue at the volume's faces and along a
+    cylinder. The surface is then watertight, and its normals point outwards.</Documentation>
+</IntVectorProperty>
+
+<IntVectorProperty name="KeepLargestComponent" command="SetKeepLargestComponent"
+                   number_of_elements="1" default_values="0">
+  <BooleanDomain name="bool"/>
+  <Documentation>Keeps only the largest connected part of an image's capped phase, or without caps
+    of the phase above.</Documentation>
+</IntVectorProperty>
+
+<!-- A double, because the panel has no widget for 64-bit integers. -->
+<DoubleVectorProperty name="MinimumComponentSize" command="SetMinimumComponentSize"
+                      number_of_elements="1" default_values="0">
+  <DoubleRangeDomain name="range" min="0"/>
+  <Documentation>Drops the connected parts of that phase that have fewer samples.</Documentation>
+</DoubleVectorProperty>
+
+<IntVectorProperty name="Connectivity" command="SetConnectivity" number_of_elements="1"
+                   default_values="6" panel_visibility="advanced">
+  <EnumerationDomain name="enum">
+    <Entry value="6" text="6"/>
+    <Entry value="26" text="26"/>
+  </EnumerationDomain>
+  <Documentation>Whether samples of a component join by faces alone (6), or by edges and corners too
+    (26).</Documentation>
+</IntVectorProperty>
+
+<PropertyGroup label="Caps and Components">
+  <Property name="CapBoundaries"/>
+  <Property name="KeepLargestComponent"/>
+  <Property name="MinimumComponentSize"/>
+  <Property name="Connectivity"/>
+</PropertyGroup>
+
 <IntVectorProperty name="Method" command="SetMethod" number_of_elements="1" default_values="0">
   <EnumerationDomain name="enum">
     <Entry value="0" text="Marching Cubes"/>

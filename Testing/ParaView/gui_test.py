@@ -35,10 +35,10 @@ def open_with(reader, path):
     ]
 
 
-def choose_filter():
+def choose_filter(name="IsoslabContour"):
     return [
         event(f"{WINDOW}/menubar", "activate", "menuFilters"),
-        event(f"{WINDOW}/menubar/menuFilters/Isoslab", "activate", "IsoslabContour"),
+        event(f"{WINDOW}/menubar/menuFilters/Isoslab", "activate", name),
     ]
 
 
@@ -86,6 +86,19 @@ class Menus(GUITestCase):
             *apply_and_count(support.BALL_COUNTS[1]),
             event(f"{PANEL}/SearchBox/AdvancedButton", "set_boolean", "true"),
             check(f"{PROPERTIES}/MaximumTriangles/DoubleLineEdit0", "text", "0"),
+        )
+
+    def test_prepare_and_caps(self):
+        self.play(
+            *open_with("Isoslab Volume Reader", support.BALL),
+            APPLY,
+            *choose_filter("IsoslabPrepare"),
+            event(f"{PROPERTIES}/CropBorder/LineEdit2", "set_string", "8"),
+            *apply_and_count(20 * 20 * 4),
+            *choose_filter(),
+            *set_isovalue(-1000),
+            event(f"{PROPERTIES}/CapBoundaries/ComboBox", "activated", "Above"),
+            *apply_and_count(2 * (2 * 20 * 20 + 4 * 20 * 4)),
         )
 
     def test_contour_file(self):

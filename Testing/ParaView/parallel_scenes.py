@@ -54,6 +54,10 @@ def scenes(folder):
     def cells(image):
         return simple.AppendDatasets(Input=image)
 
+    def prepared(**properties):
+        return simple.IsoslabPrepare(Input=simple.IsoslabVolumeReader(FileName=waves), **properties)
+
+    plug = {"Cylinder": "Manual", "CylinderCenter": [45, 43], "CylinderRadius": 40, "Downsample": 2}
     waves, cell = str(folder / "waves.nrrd"), str(folder / "cell.nrrd")
     return {
         "wavelet": contour(simple.Wavelet()),
@@ -61,6 +65,18 @@ def scenes(folder):
         "reader": contour(simple.IsoslabVolumeReader(FileName=waves)),
         "slabs": contour(simple.IsoslabVolumeReader(FileName=waves), HostMemoryBudget=1),
         "file": simple.IsoslabContourFile(FileName=waves),
+        "prepared": contour(
+            prepared(**plug, BeamHardening=1, SmoothSigma=1), CapBoundaries="Below"
+        ),
+        "automatic": contour(prepared(**plug), AutomaticIsovalue=1, CapBoundaries="Above"),
+        "automatic slabs": contour(
+            simple.IsoslabVolumeReader(FileName=waves), AutomaticIsovalue=1, HostMemoryBudget=2
+        ),
+        "automatic on one rank": contour(
+            simple.OpenDataFile(str(folder / "waves.vtk")), AutomaticIsovalue=1
+        ),
+        "largest": contour(prepared(**plug), KeepLargestComponent=1),
+        "prepared file": simple.IsoslabContourFile(FileName=waves, **plug),
         "one cell": contour(simple.IsoslabVolumeReader(FileName=cell)),
         "one cell from file": simple.IsoslabContourFile(FileName=cell),
         "rectilinear": contour(simple.OpenDataFile(str(folder / "grid.vtr"))),

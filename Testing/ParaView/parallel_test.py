@@ -9,7 +9,14 @@ import support
 from paraview import simple
 
 SCENES = str(support.HERE / "parallel_scenes.py")
-ON_ONE_RANK = ("one cell", "one cell from file", "serial reader")
+ON_ONE_RANK = (
+    "one cell",
+    "one cell from file",
+    "serial reader",
+    "automatic on one rank",
+    "largest",
+    "prepared file",
+)
 
 
 def on_ranks(count, program):

@@ -1,0 +1,161 @@
+#include "PreparedInput.h"
+
+#include "Arrays.h"
+#include "PulledImage.h"
+#include "Settings.h"
+#include "StructuredInput.h"
+#include "vtkIsoslabPrepare.h"
+
+#include <vtkImageData.h>
+#include <vtkPointData.h>
+
+#include <utility>
+
+namespace isoslab_vtk {
+namespace {
+
+constexpr double FitProgress = 0.4;
+
+bool HasHiddenPoints(vtkDataSet *data) {
+  const vtkIdType count = data->GetNumberOfPoints();
+  const uint8_t *flags = BytesOrNull(GhostArray(data->GetPointData(), count));
+  return flags && std::any_of(flags, flags + count,
+                              [](uint8_t flag) { return flag & ISOSLAB_POINT_HIDDEN; });
+}
+
+vtkSmartPointer<vtkDataArray> NewSamples(int vtkType, const char *name, const Extent &extent) {
+  auto array = NewArray(vtkType, 1);
+  array->SetName(name);
+  Allocate(array, static_cast<vtkIdType>(extent.SampleCount()));
+  return array;
+}
+
+} // namespace
+
+Extent SourceOf(isoslab_context *context, const Preparation &steps, const Extent &whole,
+                const Extent &wanted) {
+  isoslab_volume volume = isoslab_volume_defaults();
+  whole.ToCore(volume.start, volume.dims);
+  steps.Attach(volume, whole);
+  int64_t start[3], dims[3], sourceStart[3], sourceDims[3];
+  wanted.ToCore(start, dims);
+  Check(context, isoslab_prepared_source(context, &volume, start, dims, sourceStart, sourceDims));
+  return Extent::OfCore(sourceStart, sourceDims);
+}
+
+Preparation PreparedInput::Fit(const Preparation &steps) {
+  Preparation fitted = steps;
+  if (steps.NeedsFit()) {
+    this->Run(steps, steps.Box, FitProgress,
+              [&](isoslab_context *context, const isoslab_volume &volume) {
+                return isoslab_fit_preparation(context, &volume, &fitted.Steps);
+              });
+  }
+  return fitted;
+}
+
+void PreparedInput::Prepare(const Preparation &steps, Extent wanted, vtkImageData *output) {
+  isoslab_context *context = this->Devices.GetContext();
+  const Extent whole = this->Source.GetWholeExtent();
+  vtkDataArray *array = this->SelectIn(this->Source.GetHeld()).Array;
+  isoslab_volume volume = this->DescribeHeld();
+  const isoslab_type inputType = volume.type = CoreType(array);
+  whole.ToCore(volume.start, volume.dims);
+  steps.Attach(volume, whole);
+  isoslab_volume prepared = isoslab_volume_defaults();
+  Check(context, isoslab_describe_prepared(context, &volume, &prepared));
+
+  const bool isMasked = steps.Steps.cylinder != ISOSLAB_CYLINDER_NONE;
+  RequireFreeMemory(wanted, isoslab_type_size(prepared.type) + isMasked, "Crop, downsample");
+  const auto samples =
+      NewSamples(prepared.type == inputType ? PlainType(array) : VTKType(prepared.type),
+                 array->GetName(), wanted);
+  const auto flags =
+      isMasked ? NewSamples(VTK_UNSIGNED_CHAR, vtkDataSetAttributes::GhostArrayName(), wanted)
+               : nullptr;
+  int64_t start[3], dims[3];
+  wanted.ToCore(start, dims);
+  void *sampleBytes = samples->GetVoidPointer(0);
+  auto *flagBytes = static_cast<uint8_t *>(flags ? flags->GetVoidPointer(0) : nullptr);
+  this->Run(steps, SourceOf(context, steps, whole, wanted), 1,
+            [&](isoslab_context *, const isoslab_volume &source) {
+              return isoslab_prepare(context, &source, start, dims, sampleBytes, flagBytes);
+            });
+
+  output->SetExtent(wanted.Bounds.data());
+  output->SetOrigin(prepared.origin);
+  output->SetSpacing(prepared.spacing);
+  output->SetDirectionMatrix(prepared.direction);
+  output->GetPointData()->SetScalars(samples);
+  if (flags) {
+    output->GetPointData()->AddArray(flags);
+  }
+  steps.AddToFieldData(output);
+  this->Done.AddToFieldData(output);
+}
+
+Selection PreparedInput::SelectIn(vtkDataSet *data) const {
+  const Selection selection =
+      Select(this->Filter, data, this->Filter.GetArrayComponent(), "prepare");
+  if (selection.OnCells) {
+    Fail("The array '", NameOf(selection.Array),
+         "' is on cells. Apply Cell Data to Point Data first.");
+  }
+  if (HasHiddenPoints(data)) {
+    Fail("The input has hidden points, which the steps would take for samples. Put a cylinder in "
+         "the last Isoslab Prepare of a pipeline.");
+  }
+  return selection;
+}
+
+isoslab_volume PreparedInput::DescribeHeld() const {
+  auto *image = vtkImageData::SafeDownCast(this->Source.GetHeld());
+  isoslab_volume volume = isoslab_volume_defaults();
+  ExtentOf(image).ToCore(volume.start, volume.dims);
+  DescribePlacement(image, volume);
+  return volume;
+}
+
+void PreparedInput::Run(const Preparation &steps, const Extent &needed, double progress,
+                        const Call &call) {
+  isoslab_context *context = this->Devices.GetContext();
+  this->Devices.Configure(context);
+  const double from = std::exchange(this->Progress, progress);
+  std::function<bool(double)> report = [&](double fraction) {
+    return ReportProgress(this->Filter, from + fraction * (progress - from));
+  };
+  const Extent whole = this->Source.GetWholeExtent();
+  vtkDataSet *held = this->Source.GetHeld();
+  if (ExtentOf(held).Contains(needed)) {
+    const Selection selection = this->SelectIn(held);
+    const auto plain = AsPlain(selection.Array, CoreType(selection.Array));
+    isoslab_volume volume = this->DescribeHeld();
+    volume.samples = plain->GetVoidPointer(0);
+    volume.type = CoreType(plain);
+    volume.component_count = plain->GetNumberOfComponents();
+    volume.component = selection.Component;
+    steps.Attach(volume, whole);
+    isoslab_set_progress(
+        context,
+        [](void *user, double fraction) -> int {
+          return (*static_cast<decltype(report) *>(user))(fraction);
+        },
+        &report);
+    const isoslab_status status = call(context, volume);
+    isoslab_set_progress(context, nullptr, nullptr);
+    Check(context, status);
+  } else if (this->Source.MayStream()) {
+    PulledImage pulled(
+        this->Source, needed, [this](vtkDataSet *slab) { return this->SelectIn(slab); },
+        HalveHostBudget(context, PulledImage::SmallestSlabBytes(this->Source, needed)));
+    isoslab_volume volume = pulled.GetVolume();
+    steps.Attach(volume, whole);
+    CheckWithHalfBudget(context,
+                        pulled.Run(context, report, [&] { return call(context, volume); }));
+  } else {
+    Fail("The input was asked for the samples ", needed, " but produced ", ExtentOf(held), ".");
+  }
+  this->Done.Add(Outcome::OfLastCall(context));
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,3 @@
+foreach(case Pipeline Frog)
+  isoslab_add_pvpython_test(prepare ${case})
+endforeach()
