@@ -26,7 +26,9 @@ void findings_add_measures(findings *found) {
       {"porosity", "Porosity", FIGURE_SHARE, .values = {m->porosity}},
       {"connected_porosity", "Connected porosity", FIGURE_SHARE,
        .values = {connected[0], connected[1], connected[2]}, .has_axes = 1,
-       .note = "joins two opposite faces"},
+       .note = found->preparation->cylinder == ISOSLAB_CYLINDER_NONE
+                   ? "joins two opposite faces"
+                   : "joins two opposite faces of the image, if the cylinder reaches them"},
       {"percolating_porosity", "Percolating porosity", FIGURE_SHARE,
        .values = {m->percolating_porosity}, .note = "connected along any axis"},
       {"isolated_porosity", "Isolated porosity", FIGURE_SHARE, .values = {m->isolated_porosity},

@@ -181,6 +181,8 @@ outcome measure_job_run(measure_job *job) {
     result = write_report(job, report);
   progress_stop();
   isoslab_output_destroy(report);
+  if (result != SUCCEEDED && interrupt_is_pending())
+    say("error", "interrupted");
   return result;
 }
 

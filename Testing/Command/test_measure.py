@@ -1,0 +1,215 @@
+"""isoslab measure: its numbers against SciPy and scikit-image, its report and its errors."""
+
+import base64
+import io
+import json
+import os
+import re
+import signal
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from meshes import area, read_ply
+from running import HANG_SECONDS, contour, error_of, folder, results_in, run, running, wait_until
+from test_mpi import MPIEXEC, permissive_launcher, ranks  # noqa: F401
+from test_scans import unzipped
+from volumes import save, save_endless, static
+
+BELOW = ("--pore", "below")
+RUN_KEYS = ("device", "slabs", "seconds")
+
+
+def measure(*arguments, **options):
+    return json.loads(run("measure", "--json", *arguments, **options).stdout)
+
+
+def numbers(found):
+    return {key: value for key, value in found.items() if key not in RUN_KEYS}
+
+
+def foam(seed, shape=(30, 41, 70)):
+    ndimage = pytest.importorskip("scipy.ndimage")
+    field = ndimage.gaussian_filter(np.random.default_rng(seed).random(shape), 0.8)
+    return (255 * (field - field.min()) / np.ptp(field)).astype(np.uint8)
+
+
+def assert_as_scipy(found, pores, connectivity):
+    ndimage = pytest.importorskip("scipy.ndimage")
+    euler_number = pytest.importorskip("skimage.measure").euler_number
+    reach = 1 if connectivity == 6 else 3
+    labels, count = ndimage.label(pores, ndimage.generate_binary_structure(3, reach))
+    sizes = np.bincount(labels.ravel())
+    sizes[0] = 0
+    assert found["pore_voxels"] == pores.sum()
+    assert found["components"] == count
+    assert found["euler_number"] == euler_number(pores, connectivity=reach)
+    assert found["largest_component_voxels"] == sizes.max()
+    assert found["porosity_per_slice"] == pores.mean(axis=(1, 2)).tolist()
+    for entry in found["size_distribution"]:
+        within = sizes[(sizes >= entry["min_voxels"]) & (sizes <= entry["max_voxels"])]
+        assert (entry["components"], entry["voxels"]) == (len(within), within.sum())
+    for axis, name in enumerate("zyx"):
+        faces = labels.take(0, axis), labels.take(-1, axis)
+        assert found["connected_porosity"][name] == sizes[np.intersect1d(*faces)].sum() / pores.size
+    for axis in range(3):
+        sizes[labels.take([0, -1], axis)] = 0
+    assert found["isolated_porosity"] == sizes.sum() / pores.size
+
+
+@pytest.mark.parametrize("connectivity", [6, 26])
+@pytest.mark.parametrize(("side", "threshold"), [("below", 100), ("above", 150.5), ("above", 90)])
+def test_numbers_equal_scipy_and_scikit_image(device, connectivity, side, threshold):
+    volume = foam(connectivity)
+    flags = ("--iso", threshold, "--pore", side, "--connectivity", connectivity, "--device", device)
+    found = measure(save("scan", volume), *flags)
+    assert_as_scipy(found, (volume >= threshold) == (side == "above"), connectivity)
+
+
+def test_otsu_equals_scikit_image(device):
+    threshold_otsu = pytest.importorskip("skimage.filters").threshold_otsu
+    volume = foam(3) // 3 * 3
+    found = measure(save("scan", volume), "--iso", "otsu", *BELOW, "--device", device)
+    assert found["threshold"] == threshold_otsu(volume) + 1.5
+
+
+def test_the_area_is_the_contours_and_follows_the_spacing(device):
+    scan = save("scan", foam(4), spacing=(0.5, 2, 3))
+    found = measure(scan, "--iso", 120.5, *BELOW, "--device", device)
+    contour(scan, "--iso", 120.5, "-o", "out.ply")
+    assert found["surface_area"] == pytest.approx(area(read_ply("out.ply")), rel=1e-5)
+    assert found["specific_surface"] == pytest.approx(found["surface_area"] / (30 * 41 * 70 * 3))
+
+
+def test_a_cylinder_counts_only_what_it_holds(device):
+    volume = static(shape=(5, 40, 50))
+    y, x = np.ogrid[:40, :50]
+    within = (x - 22) ** 2 + (y - 19) ** 2 <= 15.5**2
+    flags = ("--cylinder", "22,19,15.5", "--crop", "0,49,0,39,1,3", "--device", device)
+    found = measure(save("scan", volume), "--iso", 100, *BELOW, *flags)
+    assert found["porosity"] == (volume[1:4, within] < 100).mean()
+
+
+def test_the_smallest_budget_gives_the_same_numbers(device):
+    arguments = (save("scan", foam(5)), "--iso", "otsu", *BELOW, "--smooth", 1, "--device", device)
+    message = error_of("measure", *arguments, "--host-memory", "1K")
+    smallest = int(re.search(r"--host-memory (\d+)K", message)[1])
+    tight = measure(*arguments, "--host-memory", f"{smallest}K")
+    assert numbers(tight) == numbers(measure(*arguments))
+    assert tight["slabs"] > 10
+    assert "too small" in error_of("measure", *arguments, "--host-memory", f"{smallest - 1}K")
+
+
+@pytest.mark.parametrize(
+    ("name", "threshold", "pore_voxels", "percent", "vtk_area"),
+    [
+        ("berea", 127.5, 12_572_994, 19.645, 5_829_927),
+        ("ketton", 127.5, 2_128_392, 12.686, 1_177_665),
+        ("soil_bean_bucket_100", 131, 9_627_868, 38.511, 4_263_898),
+    ],
+)
+def test_real_scans(device, name, threshold, pore_voxels, percent, vtk_area):
+    flags = ("--device", device, "--host-memory", "16M", "--device-memory", "16M")
+    found = measure(unzipped(f"rock/{name}.zip"), "--iso", "otsu", *BELOW, *flags)
+    assert (found["threshold"], found["pore_voxels"]) == (threshold, pore_voxels)
+    assert round(100 * found["porosity"], 3) == percent
+    # The area depends a little on how polygons are split into triangles.
+    assert found["surface_area"] == pytest.approx(vtk_area, rel=0.01)
+    if name == "ketton":
+        volume = np.fromfile("ketton.tif", np.uint8, 256**3, offset=181).reshape(256, 256, 256)
+        assert_as_scipy(found, volume == 0, 6)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(Path(path).read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.links += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_report_holds_its_numbers_charts_and_slices(device):
+    image = pytest.importorskip("PIL.Image")
+    volume = foam(6, (9, 14, 23))
+    name = '<script>é&"x'
+    flags = ("--iso", "otsu", *BELOW, "--device", device, "--report", "r.html")
+    found = measure(save(name, volume), *flags)
+    page = Page("r.html")
+    for words in (name, f"{100 * found['porosity']:.3f}%", "Permeability estimate"):
+        assert words in page.text
+    assert f"threshold {found['threshold']:g}" in page.text
+    assert "script" not in page.tags
+    assert page.tags.count("svg") >= 4
+    for link, cut in zip(page.links, (volume[4], volume[:, 7], volume[:, :, 11]), strict=True):
+        png = base64.b64decode(link.removeprefix("data:image/png;base64,"), validate=True)
+        colours = np.asarray(image.open(io.BytesIO(png)).convert("RGB"))[::-1]
+        assert np.array_equal(colours[..., 2] > colours[..., 0], cut < found["threshold"])
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (1, 5, 700), (3, 3, 3)])
+@pytest.mark.parametrize("threshold", [-5, 300])
+def test_one_phase_gives_valid_json_and_a_sound_report(shape, threshold):
+    scan = save("scan", np.full(shape, 7, np.uint8))
+    output = run("measure", scan, "--iso", threshold, *BELOW, "--json", "--report", "r.html").stdout
+    found = json.loads(output, parse_constant=pytest.fail)
+    assert found["porosity"] == found["components"] == (threshold > 7)
+    assert found["permeability_estimate"] == (None if threshold > 7 else 0)
+    markup = re.sub(r'src="[^"]*"', "", Path("r.html").read_text(encoding="utf-8"))
+    assert not re.search(r"nan|inf", markup)
+
+
+def test_the_text_calls_the_permeability_an_estimate():
+    text = run("measure", save("scan", static()), "--iso", 128, *BELOW).stdout
+    assert re.search(r"^Permeability estimate +[0-9.]+ unit\^2", text, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "words"),
+    [
+        (BELOW, 2, "--iso"),
+        (("--iso", 5), 2, "--pore"),
+        (("--iso", "1,2", *BELOW), 2, "otsu"),
+        (("--iso", 5, "--pore", "inside"), 2, "below or above"),
+        (("--iso", 5, *BELOW, "--connectivity", 18), 2, "6 or 26"),
+        (("scan.mhd", "--iso", 5, *BELOW), 2, "one volume"),
+        (("--iso", 5, *BELOW, "--crop", 4), 2, "crop is empty"),
+        (("--iso", 5, *BELOW, "--report", "scan.raw"), 2, "also an input"),
+        (("--iso", 5, *BELOW, "--report", "absent/r.html"), 1, "absent/r.html"),
+        (("--iso", 5, *BELOW, "--cylinder", "90,90,5"), 1, "cylinder"),
+        (("--iso", "otsu", *BELOW, "--report", "r.html"), 1, "constant"),
+    ],
+)
+def test_errors_name_their_cause_and_leave_no_file(flags, code, words):
+    scan = save("scan", np.ones((8, 8, 8), np.uint8))
+    assert words in error_of("measure", scan, *flags, code=code)
+    assert sorted(os.listdir()) == ["scan.mhd", "scan.raw"]
+
+
+def test_an_interruption_keeps_the_older_report():
+    report = folder("out") / "r.html"
+    report.write_bytes(b"older")
+
+    def has_report_open():
+        links = Path(f"/proc/{process.pid}/fd").iterdir()
+        return any(Path(os.path.realpath(link)).parent == report.parent.resolve() for link in links)
+
+    flags = ("--iso", 99.5, *BELOW, "--host-memory", "512M", "--report", report)
+    with running("measure", save_endless("scan"), *flags) as process:
+        wait_until(has_report_open, process)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(HANG_SECONDS) == -signal.SIGINT
+        assert "interrupted" in process.stderr.read()
+    assert results_in("out") == {"r.html": b"older"}
+
+
+@pytest.mark.skipif(not MPIEXEC, reason="built without MPI")
+def test_of_two_ranks_one_answers():
+    arguments = (save("scan", static()), "--iso", 99, *BELOW)
+    assert numbers(measure(*arguments, launcher=ranks(2))) == numbers(measure(*arguments))
