@@ -13,10 +13,13 @@ typedef struct isoslab_key_range {
   uint64_t least, greatest;
 } isoslab_key_range;
 
+/* Widths are powers of two, so whole numbers fall into even steps whatever their type. */
 typedef struct isoslab_binning {
   isoslab_key_range keys; /* what the bins cover */
   uint32_t shift;         /* integers: a bin has 2^shift values */
   uint32_t bin_count;
+  uint64_t width;     /* floats: the bits of a bin's width */
+  uint64_t is_halved; /* floats: values and width are halved, or their span would overflow */
 } isoslab_binning;
 
 /* False for a sample that is not finite. Adding 0 makes the two zeros one. */
@@ -53,12 +56,10 @@ ISOSLAB_INLINE bool isoslab_key_of(uint32_t type, ISOSLAB_GLOBAL const void *sam
 
 #define ISOSLAB_RETURN_FLOAT_BIN(T)                                                                \
   {                                                                                                \
-    T low = isoslab_##T##_of_key(binning->keys.least);                                             \
-    T high = isoslab_##T##_of_key(binning->keys.greatest);                                         \
-    T factor = isoslab_is_finite_##T(high - low) ? 1 : 0.5f;                                       \
-    T place =                                                                                      \
-        (isoslab_##T##_of_key(key) * factor - low * factor) / (high * factor - low * factor);      \
-    return place < 1 ? (uint32_t)(place * ISOSLAB_BIN_LIMIT) : binning->bin_count - 1;             \
+    T low = isoslab_##T##_of_key(binning->keys.least), factor = binning->is_halved ? 0.5f : 1;     \
+    T place = (isoslab_##T##_of_key(key) * factor - low * factor) /                                \
+              isoslab_threshold_##T(binning->width);                                               \
+    return place < (T)binning->bin_count ? (uint32_t)place : binning->bin_count - 1;               \
   }
 
 /* It never falls as the key grows. The result is a bin even if the volume changed between passes.

@@ -6,6 +6,7 @@
 #include "measure/otsu.h"
 #include "runtime/system.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -93,11 +94,31 @@ static isoslab_status refuse_nothing(isoslab_context *context) {
       "there is no histogram: no voxel is finite, unhidden and within the cylinder");
 }
 
+static void choose_float_width(isoslab_type type, isoslab_binning *binning) {
+  bool is_narrow = type == ISOSLAB_FLOAT32;
+  double low = (double)value_of(type, binning->keys.least);
+  double high = (double)value_of(type, binning->keys.greatest);
+  binning->is_halved = !(high - low <= (is_narrow ? FLT_MAX : DBL_MAX));
+  int exponent;
+  frexp(binning->is_halved ? high / 2 - low / 2 : high - low, &exponent);
+  double width =
+      fmax(ldexp(1.0 / ISOSLAB_MAX_BINS, exponent), is_narrow ? FLT_TRUE_MIN : DBL_TRUE_MIN);
+  binning->width = is_narrow ? isoslab_bits_of_float((float)width) : isoslab_bits_of_double(width);
+}
+
+static double width_of(isoslab_type type, const isoslab_binning *binning) {
+  if (is_integer(type))
+    return ldexp(1, (int)binning->shift);
+  return (binning->is_halved ? 2.0 : 1.0) * (type == ISOSLAB_FLOAT32
+                                                 ? isoslab_threshold_float(binning->width)
+                                                 : isoslab_threshold_double(binning->width));
+}
+
 static isoslab_status choose_bins(survey *task, isoslab_binning *binning) {
   if (isoslab_type_size(task->type) <= 2) {
     uint32_t count = 1u << 8 * isoslab_type_size(task->type);
     uint64_t least = task->type % 2 ? 0 : ISOSLAB_KEY_SIGN - count / 2;
-    *binning = (isoslab_binning){{least, least + count - 1}, 0, count};
+    *binning = (isoslab_binning){{least, least + count - 1}, .bin_count = count};
     return ISOSLAB_OK;
   }
   isoslab_key_pass range = {.limits = {0, UINT64_MAX}};
@@ -105,12 +126,12 @@ static isoslab_status choose_bins(survey *task, isoslab_binning *binning) {
   if (range.found.least > range.found.greatest)
     return refuse_nothing(task->context);
   uint64_t span = range.found.greatest - range.found.least;
-  *binning = (isoslab_binning){range.found, 0, span ? ISOSLAB_MAX_BINS : 1};
-  if (is_integer(task->type)) {
-    while (span >> binning->shift >= ISOSLAB_MAX_BINS)
-      binning->shift++;
-    binning->bin_count = (uint32_t)(span >> binning->shift) + 1;
-  }
+  *binning = (isoslab_binning){range.found, .bin_count = ISOSLAB_MAX_BINS};
+  if (!is_integer(task->type))
+    choose_float_width(task->type, binning);
+  while (is_integer(task->type) && span >> binning->shift >= ISOSLAB_MAX_BINS)
+    binning->shift++;
+  binning->bin_count = isoslab_bin_of(task->type, binning, range.found.greatest) + 1;
   return ISOSLAB_OK;
 }
 
@@ -162,9 +183,7 @@ static isoslab_status fill_histogram(survey *task, owned_histogram *own) {
     keys = (isoslab_key_range){keys.least + first, keys.least + last};
   histogram->lowest = (double)value_of(task->type, keys.least);
   histogram->highest = (double)value_of(task->type, keys.greatest);
-  histogram->bin_width = is_integer(task->type) ? ldexp(1, (int)binning->shift)
-                                                : histogram->highest / ISOSLAB_MAX_BINS -
-                                                      histogram->lowest / ISOSLAB_MAX_BINS;
+  histogram->bin_width = width_of(task->type, binning);
   histogram->counts = own->counts + first;
   histogram->bin_count = last + 1 - first;
   return find_threshold(task, binning, own->counts, &histogram->threshold);

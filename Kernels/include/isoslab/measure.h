@@ -26,7 +26,7 @@ extern "C" {
 typedef struct isoslab_histogram {
   uint64_t voxel_count;
   double lowest, highest;
-  double bin_width; /* bin i starts at lowest + i * bin_width */
+  double bin_width; /* a power of two; bin i starts at lowest + i * bin_width */
   size_t bin_count;
   const uint64_t *counts;
   /* Otsu's threshold: midway between the nearest values of his two classes. NaN if all voxels have

@@ -1,5 +1,5 @@
-// Times isoslab_measure() on the rock case, for benchmark_measure.py. Prints a line of JSON for each
-// device, and with --save also writes the samples for the peer.
+// Times isoslab_measure() on the rock case, for benchmark_measure.py. Prints a line of JSON for
+// each device, and with --save also writes the samples for the peer.
 #include "../files/parallel.h"
 #include "../noise.h"
 #include "../timing.h"
@@ -31,8 +31,8 @@ std::vector<uint8_t> makeRock(const int64_t dims[3], int threadCount) {
 }
 
 void printNumbers(const isoslab_measures &m) {
-  std::printf("\"numbers\": {\"otsu\": %.17g, \"pore_voxels\": %" PRIu64 ", \"components\": %" PRIu64
-              ", \"largest\": %" PRIu64 ", \"euler_number\": %" PRId64
+  std::printf("\"numbers\": {\"otsu\": %.17g, \"pore_voxels\": %" PRIu64
+              ", \"components\": %" PRIu64 ", \"largest\": %" PRIu64 ", \"euler_number\": %" PRId64
               ", \"surface_area\": %.17g, \"connected\": [%.17g, %.17g, %.17g], \"isolated\": %.17g"
               ", \"middle_slice_pores\": %" PRIu64 "}",
               m.histogram->threshold, m.pore_voxels, m.component_count, m.largest_component_voxels,
@@ -41,7 +41,8 @@ void printNumbers(const isoslab_measures &m) {
 }
 
 // The volume has no handle, so each call uploads it again.
-bool timeDevice(isoslab_context *context, const isoslab_volume &volume, double threshold, int runs) {
+bool timeDevice(isoslab_context *context, const isoslab_volume &volume, double threshold,
+                int runs) {
   isoslab_measure_options options = isoslab_measure_defaults();
   options.threshold = threshold;
   options.with_histogram = 1;
@@ -58,15 +59,16 @@ bool timeDevice(isoslab_context *context, const isoslab_volume &volume, double t
     opening += run == 0 ? 1e3 * isoslab_last_report(context)->open_seconds : 0;
   }
   const isoslab_report &report = *isoslab_last_report(context);
-  std::printf("{\"device\": \"%s\", \"threads\": %d, \"open_ms\": %.1f, \"first_ms\": %.1f, "
-              "\"ms\": %.2f, \"stages\": {\"upload\": %.2f, \"histogram\": %.2f, \"classify\": %.2f, "
-              "\"tally\": %.2f, \"join\": %.2f, \"area\": %.2f, \"download\": %.2f, "
-              "\"ledger\": %.2f}, ",
-              report.device, isoslab_thread_count(context), opening, times[0] - opening,
-              median({times.begin() + 1, times.end() - 1}), 1e3 * report.upload_seconds,
-              1e3 * report.cut_seconds, 1e3 * report.classify_seconds, 1e3 * report.count_seconds,
-              1e3 * report.weld_seconds, 1e3 * report.emit_seconds, 1e3 * report.download_seconds,
-              1e3 * report.finish_seconds);
+  std::printf(
+      "{\"device\": \"%s\", \"threads\": %d, \"open_ms\": %.1f, \"first_ms\": %.1f, "
+      "\"ms\": %.2f, \"stages\": {\"upload\": %.2f, \"histogram\": %.2f, \"classify\": %.2f, "
+      "\"tally\": %.2f, \"join\": %.2f, \"area\": %.2f, \"download\": %.2f, "
+      "\"ledger\": %.2f}, ",
+      report.device, isoslab_thread_count(context), opening, times[0] - opening,
+      median({times.begin() + 1, times.end() - 1}), 1e3 * report.upload_seconds,
+      1e3 * report.cut_seconds, 1e3 * report.classify_seconds, 1e3 * report.count_seconds,
+      1e3 * report.weld_seconds, 1e3 * report.emit_seconds, 1e3 * report.download_seconds,
+      1e3 * report.finish_seconds);
   printNumbers(*measures);
   std::puts("}");
   return true;

@@ -69,10 +69,20 @@ TEST_P(Histogram, TwoValuesSplitInTheMiddle) {
   for (isoslab_type type : {ISOSLAB_UINT8, ISOSLAB_INT16, ISOSLAB_UINT32, ISOSLAB_FLOAT32})
     EXPECT_EQ(between(type, 0, 255), 127.5);
   EXPECT_EQ(between(ISOSLAB_FLOAT32, -0x1p127, 0x1p127), 0);
+  EXPECT_EQ(between(ISOSLAB_FLOAT32, 0, 0x1p-148), 0x1p-149);
   EXPECT_EQ(between(ISOSLAB_FLOAT64, -1.7e308, 1.7e308), 0);
   EXPECT_EQ(between(ISOSLAB_INT64, -0x1p63, 0x1p62), -0x1p61);
   EXPECT_EQ(between(ISOSLAB_FLOAT32, 1, 1 + 0x1p-23), 1 + 0x1p-24);
   EXPECT_EQ(between(ISOSLAB_FLOAT64, 1, 1 + 0x1p-52), 1 + 0x1p-52);
+}
+
+TEST_P(Histogram, WholeNumbersFallIntoEvenStepsAsFloats) {
+  auto whole = histogramOf(randomVolume({20, 9, 9}, ISOSLAB_UINT8, 3).c);
+  auto real = histogramOf(randomVolume({20, 9, 9}, ISOSLAB_FLOAT32, 3).c);
+  ASSERT_EQ(real->bin_count, 99u * 512 + 1);
+  for (size_t value = 0; value < whole->bin_count; value++)
+    EXPECT_EQ(real->counts[512 * value], whole->counts[value]);
+  EXPECT_EQ(real->threshold, whole->threshold);
 }
 
 TEST_P(Histogram, CountsEachValueOverThreadsAndSlabs) {

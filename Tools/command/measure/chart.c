@@ -117,7 +117,9 @@ static void print_line(FILE *stream, const layout *frame) {
 
 void print_chart(FILE *stream, const chart *plot) {
   const size_t most = plot->is_line ? MAX_POINTS : MAX_BARS;
-  layout frame = {plot, .group = plot->count > most ? (plot->count + most - 1) / most : 1};
+  layout frame = {plot, .group = 1};
+  while (plot->count > frame.group * most)
+    frame.group *= 2;
   frame.count = (plot->count + frame.group - 1) / frame.group;
   frame.low_x = x_of_group(&frame, 0);
   frame.high_x = x_of_group(&frame, frame.count ? (double)frame.count : 1);

@@ -107,8 +107,8 @@ static void print_charts(FILE *page, const findings *found) {
   const char *size_label = "Size in voxels, up to twice this";
   const chart charts[] = {
       {"Histogram", "Value", "Voxels", histogram->bin_count, count_at, histogram->counts,
-       .first_x = histogram->lowest, .step_x = histogram->bin_width > 0 ? histogram->bin_width : 1,
-       .marker_label = "threshold", .marker_x = measures->threshold,
+       .first_x = histogram->lowest, .step_x = histogram->bin_width, .marker_label = "threshold",
+       .marker_x = measures->threshold,
        .pores_are_above = found->options.pore == ISOSLAB_PHASE_ABOVE},
       {"Porosity profile", "Slice (z)", "Porosity, %", measures->slice_count, porosity_at, measures,
        .first_x = (double)measures->first_slice, .step_x = 1, .is_line = 1},
