@@ -31,7 +31,7 @@ void isoslab_state_labelling_needs(const isoslab_census *census, bool on_gpu, ui
 }
 
 static void *on_host(const labelling *task, int array) {
-  return isoslab_block_data(task->stride->blocks[array]);
+  return task->stride->blocks[array]->data;
 }
 
 static void *on_device(const labelling *task, int array) {

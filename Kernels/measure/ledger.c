@@ -28,7 +28,7 @@ uint64_t isoslab_ledger_size(const isoslab_census *census, uint64_t slice_count)
 static ledger ledger_of(isoslab_census *census, const isoslab_stride *stride,
                         const isoslab_batch *batch) {
   uint64_t most_open = isoslab_most_slice_runs(&census->sifter.sieve);
-  ledger book = {census, batch, .open = isoslab_block_data(stride->blocks[ISOSLAB_CENSUS_LEDGER])};
+  ledger book = {census, batch, .open = (void *)stride->blocks[ISOSLAB_CENSUS_LEDGER]->data};
   book.open_of_run = (uint32_t *)(book.open + most_open);
   book.heirs = book.open_of_run + most_open;
   book.links = book.heirs + most_open;

@@ -172,12 +172,12 @@ isoslab_status isoslab_flood_slab(isoslab_census *census, const isoslab_stride *
                       .nz = (int)(stride->held_end - stride->held_begin),
                       .first_slice = (int)stride->held_begin,
                       .repeated = (int)(stride->begin - stride->held_begin),
-                      .kinds = isoslab_block_data(stride->blocks[BLOCK_KINDS]),
-                      .labels = isoslab_block_data(stride->blocks[BLOCK_LABELS]),
-                      .stack = isoslab_block_data(stride->blocks[BLOCK_STACK]),
-                      .parts = isoslab_block_data(stride->blocks[ISOSLAB_CENSUS_PARTS])};
-  uint64_t *pores = isoslab_block_data(stride->blocks[ISOSLAB_CENSUS_PORES]);
-  uint32_t *parents = isoslab_block_data(stride->blocks[ISOSLAB_CENSUS_PARENTS]);
+                      .kinds = (void *)stride->blocks[BLOCK_KINDS]->data,
+                      .labels = (void *)stride->blocks[BLOCK_LABELS]->data,
+                      .stack = (void *)stride->blocks[BLOCK_STACK]->data,
+                      .parts = (void *)stride->blocks[ISOSLAB_CENSUS_PARTS]->data};
+  uint64_t *pores = (void *)stride->blocks[ISOSLAB_CENSUS_PORES]->data;
+  uint32_t *parents = (void *)stride->blocks[ISOSLAB_CENSUS_PARENTS]->data;
   isoslab_tally tallies[2] = {{0}};
   isoslab_batch batch = {.first_slice = slab.first_slice,
                          .slice_count = slab.nz,
