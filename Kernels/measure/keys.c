@@ -98,7 +98,7 @@ static void take_plainly(const key_walk *task) {
   uint64_t at = 0, key;
   for (int64_t row = stride->begin * sieve->ny; row < stride->end * sieve->ny; row++)
     for (uint32_t x = 0; x < sieve->nx; x++, at++) {
-      if (!isoslab_is_shown(&task->sifter, x, (uint64_t)row) ||
+      if (!isoslab_is_shown(&task->sifter, x, row % sieve->ny, row / sieve->ny) ||
           !isoslab_key_of(sieve->type, stride->slices, at, &key))
         continue;
       if (task->pass->counts)

@@ -74,7 +74,7 @@ static void join_open(const ledger *book) {
   uint32_t *links = book->links, open_count = book->census->open_count;
   for (uint32_t part = 0; part < batch->part_count; part++)
     links[part] = part;
-  if (book->names)
+  if (book->census->take_names)
     memset(book->names, 0xff, batch->part_count * sizeof *book->names);
   memset(book->heirs, 0xff, open_count * sizeof *book->heirs);
   for (uint32_t run = 0; batch->repeated_slices && run < batch->tallies[0].runs; run++) {
@@ -90,7 +90,7 @@ static void join_open(const ledger *book) {
   for (uint32_t i = 0; i < open_count; i++) {
     uint32_t root = links[book->heirs[i]];
     add_part(&batch->parts[root], book->open[i]);
-    if (book->names)
+    if (book->census->take_names)
       inherit_name(book, root, book->open_names[i]);
   }
 }
@@ -158,7 +158,7 @@ isoslab_status isoslab_enter_batch(isoslab_census *census, const isoslab_stride 
   for (uint32_t part = 0; part < batch->part_count; part++) {
     uint32_t link = book.links[part];
     if (link < part) {
-      if (book.names)
+      if (census->take_names)
         book.names[part] = book.names[link];
       continue;
     }
@@ -166,7 +166,7 @@ isoslab_status isoslab_enter_batch(isoslab_census *census, const isoslab_stride 
     census->sums.largest = isoslab_max(census->sums.largest, voxels);
     if (link == part)
       count_component(&census->sums, batch->parts[part]);
-    if (book.names)
+    if (census->take_names)
       name_root(&book, part, voxels);
   }
   if (census->take_names)

@@ -67,8 +67,7 @@ static void find_kinds(const flood *slab) {
     uint32_t at = index_of(slab, x, y, z);
     long double sample = sample_at(slab, at);
     bool is_pore = (sample >= sifter->threshold) == (sifter->phase == ISOSLAB_PHASE_ABOVE);
-    bool counts = !isnan(sample) &&
-                  isoslab_is_shown(sifter, x, (uint64_t)(slab->first_slice + z) * slab->ny + y);
+    bool counts = !isnan(sample) && isoslab_is_shown(sifter, x, y, slab->first_slice + z);
     slab->kinds[at] = !counts ? UNCOUNTED : is_pore ? PORE : SOLID;
     slab->labels[at] = UNLABELLED;
   }

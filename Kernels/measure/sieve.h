@@ -53,9 +53,10 @@ static inline const uint8_t *isoslab_row_flags(const isoslab_sifter *sifter, uin
 }
 
 /* For the reference, which has no planes. NaN is not looked at. */
-static inline bool isoslab_is_shown(const isoslab_sifter *sifter, uint32_t x, uint64_t row) {
-  return isoslab_is_within(sifter->sieve.footprint, x, (int64_t)(row % sifter->sieve.ny)) &&
-         !(sifter->flags && isoslab_row_flags(sifter, row)[x] & ISOSLAB_POINT_HIDDEN);
+static inline bool isoslab_is_shown(const isoslab_sifter *sifter, int64_t x, int64_t y, int64_t z) {
+  return isoslab_is_within(sifter->sieve.footprint, x, y) &&
+         !(sifter->flags &&
+           sifter->flags[z * sifter->flag_slice + y * sifter->flag_row + x] & ISOSLAB_POINT_HIDDEN);
 }
 
 /* Makes the planes of some slices, in host memory or in the worker's buffers. `counted` may be
