@@ -15,7 +15,7 @@ typedef struct ledger {
   uint32_t *open_of_run; /* for each run of that slice */
   uint32_t *heirs;       /* for each open component, a part of this batch that it joins */
   uint32_t *links;       /* for each part, an earlier one that an open component joins it to */
-  uint32_t *open_names, *names;
+  uint32_t *open_names, *names; /* empty unless the census takes names */
 } ledger;
 
 uint64_t isoslab_ledger_size(const isoslab_census *census, uint64_t slice_count) {
@@ -32,11 +32,9 @@ static ledger ledger_of(isoslab_census *census, const isoslab_stride *stride,
   book.open_of_run = (uint32_t *)(book.open + most_open);
   book.heirs = book.open_of_run + most_open;
   book.links = book.heirs + most_open;
-  if (census->take_names) {
-    book.open_names =
-        book.links + isoslab_batch_capacity(&census->sifter.sieve, stride->plan.unit_count);
-    book.names = book.open_names + most_open;
-  }
+  book.open_names =
+      book.links + isoslab_batch_capacity(&census->sifter.sieve, stride->plan.unit_count);
+  book.names = book.open_names + (census->take_names ? most_open : 0);
   return book;
 }
 

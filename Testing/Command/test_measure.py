@@ -22,7 +22,7 @@ RUN_KEYS = ("device", "slabs", "seconds")
 
 
 def measure(*arguments, **options):
-    return json.loads(run("measure", "--json", *arguments, **options).stdout)
+    return json.loads(run("measure", "--json", "--no-distances", *arguments, **options).stdout)
 
 
 def numbers(found):
