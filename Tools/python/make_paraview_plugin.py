@@ -42,7 +42,7 @@ DOCUMENTATION = """Contours an image on a GPU or on all cores, with the same wel
 The output's field data tells what happened: IsoslabDevice, IsoslabSlabs, IsoslabPeakDeviceBytes and
 IsoslabUploadedBytes."""
 
-COMMAND_ATTRIBUTES = ("command", "set_number_command", "repeat_command", "use_index")
+COMMAND_ATTRIBUTES = ("command", "set_number_command", "use_index")
 VTK_POLY_DATA = "0"
 
 
@@ -119,8 +119,6 @@ def rewrite(proxy: Element, holders: Element) -> None:
         if command in ("SetInputConnection", "SetInputArrayToProcess"):
             continue
         remove(item, "StringListDomain")
-        if "repeat_command" in item.attrib:
-            item.set("repeatable", "1")
         for attribute in COMMAND_ATTRIBUTES:
             item.attrib.pop(attribute, None)
         if item.tag == "IntVectorProperty":

@@ -1,22 +1,25 @@
-"""Translates a vtkImageData for the library, and its mesh into a vtkPolyData, with no copies."""
+"""Translates a vtkImageData for the library, and its mesh into a vtkPolyData."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from vtkmodules import vtkCommonCore as core
 from vtkmodules import vtkCommonDataModel as model
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.util.numpy_support import get_vtk_array_type, vtk_to_numpy
 from vtkmodules.vtkFiltersCore import vtkCellDataToPointData
 
 from . import _structs as c
-from ._errors import ArgumentError
+from ._errors import ArgumentError, OutOfMemoryError
 from ._mesh import FullMesh
 
 _GHOSTS = model.vtkDataSetAttributes.GhostArrayName()
+_BYTES_FOR_A_THREAD = 16 << 20
 
 
 def _tuples(array: Any, count: int) -> NDArray[Any]:
@@ -116,7 +119,7 @@ class Image:
         """For VTK's own contour."""
         copy = self.data.NewInstance()
         copy.ShallowCopy(self.data)
-        samples = np.ascontiguousarray(self.samples[:, self.component])
+        samples = self.samples[:, self.component]
         copy.GetPointData().RemoveArray(self.array.GetName() or "")
         place = copy.GetPointData().AddArray(_named(samples, self.array.GetName()))
         copy.GetPointData().SetActiveAttribute(place, model.vtkDataSetAttributes.SCALARS)
@@ -149,19 +152,35 @@ class Image:
         )
 
 
+def _copied(values: NDArray[Any], array: Any) -> Any:
+    """Fills the VTK array, on all cores.
+
+    It cannot borrow the memory: Python has no way to tell VTK how to free it, and VTK's shallow
+    copies of an array outlive any reference that Python can hang on it.
+    """
+    array.SetNumberOfComponents(math.prod(values.shape[1:]))
+    array.SetNumberOfTuples(len(values))
+    if array.GetNumberOfValues() != values.size or array.GetSize() < values.size:
+        raise OutOfMemoryError(f"There is no memory for an array of {values.nbytes} bytes.")
+    if values.size > 0:
+        parts = values.nbytes // _BYTES_FOR_A_THREAD + 1
+        targets = np.array_split(vtk_to_numpy(array).reshape(-1), parts)
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(np.copyto, targets, np.array_split(values.reshape(-1), parts)))
+    return array
+
+
 def _named(values: NDArray[Any], name: str | None, source: Any = None) -> Any:
     is_id = source is not None and source.GetDataType() == core.VTK_ID_TYPE
-    array = numpy_to_vtk(values, array_type=core.VTK_ID_TYPE if is_id else None)
+    vtk_type = core.VTK_ID_TYPE if is_id else get_vtk_array_type(values.dtype)
+    array = _copied(values, core.vtkDataArray.CreateDataArray(vtk_type))
     array.SetName(name)
     return array
 
 
 def _indices(values: NDArray[Any]) -> Any:
-    # vtkCellArray keeps only these classes as they are, and with them the reference to the memory.
     array = core.vtkTypeInt32Array() if values.itemsize == 4 else core.vtkTypeInt64Array()
-    array.SetVoidArray(values, values.size, True)
-    array._numpy_reference = values
-    return array
+    return _copied(values, array)
 
 
 def fill_surface(output: Any, result: FullMesh, image: Image) -> None:
