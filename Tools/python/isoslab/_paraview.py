@@ -49,6 +49,13 @@ def _state_of(algorithm: Any) -> _State:
     return _states[key]
 
 
+def _input_version(algorithm: Any) -> tuple[str, int]:
+    # ParaView's post filter runs anew for each update, and hands on the same arrays.
+    upstream = algorithm.GetInputAlgorithm()
+    data = (upstream if upstream.IsA("vtkPVPostFilter") else algorithm).GetInputDataObject(0, 0)
+    return data.GetAddressAsString("vtkObject"), data.GetMTime()
+
+
 def _held_values(algorithm: Any, names: list[str]) -> dict[str, Any]:
     """See add_holders() in make_paraview_plugin.py."""
     values = {}
@@ -135,7 +142,7 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
     state = _state_of(algorithm)
     request = algorithm.GetInputArrayInformation(0)
     choice = Image.choose(data, request), properties["ArrayComponent"], with_attributes
-    version = data.GetMTime(), data.GetAddressAsString("vtkObject"), data.GetExtent(), choice
+    version = _input_version(algorithm), data.GetExtent(), choice
     if state.image is None or state.version != version:
         state.image = None
         state.image = Image(data, *choice)

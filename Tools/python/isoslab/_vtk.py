@@ -37,10 +37,11 @@ class _Carried:
     """The other arrays of numbers on the points or on the cells."""
 
     def __init__(self, attributes: Any, count: int, skipped: Any, is_wanted: bool) -> None:
-        self.attributes = attributes
         arrays = [attributes.GetArray(i) for i in range(attributes.GetNumberOfArrays() * is_wanted)]
         dropped = [None, skipped, attributes.GetGlobalIds(), attributes.GetArray(_GHOSTS)]
         self.sources = [array for array in arrays if all(array is not other for other in dropped)]
+        roles = range(model.vtkDataSetAttributes.NUM_ATTRIBUTES)
+        self.actives = [attributes.GetAttribute(role) for role in roles]
         self.tuples = [_tuples(array, count) for array in self.sources]
         self.descriptions = (c.Array * len(self.sources))()
         for i, (array, tuples) in enumerate(zip(self.sources, self.tuples)):
@@ -57,8 +58,8 @@ class _Carried:
             array = _named(result, source.GetName(), source)
             array.CopyComponentNames(source)
             place = target.AddArray(array)
-            for role in range(model.vtkDataSetAttributes.NUM_ATTRIBUTES):
-                if self.attributes.GetAttribute(role) is source:
+            for role, active in enumerate(self.actives):
+                if active is source:
                     target.SetActiveAttribute(place, role)
 
 
