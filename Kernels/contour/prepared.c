@@ -30,6 +30,10 @@ static isoslab_status require_whole(const isoslab_volume *volume, isoslab_fault 
 static isoslab_status make_label_recipe(isoslab_context *context, const isoslab_volume *volume,
                                         isoslab_recipe *recipe) {
   ISOSLAB_TRY(isoslab_make_recipe(context, volume, recipe));
+  if (recipe->source.is_on_device)
+    return ISOSLAB_FAIL(
+        &context->fault, ISOSLAB_ERROR_ARGUMENT,
+        "labels are looked for on the host, so their samples cannot be on a device");
   if (recipe->steps.has_label || recipe->steps.beam_hardening)
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "labels cannot be corrected for beam hardening, or be chosen by the "

@@ -50,12 +50,7 @@ static isoslab_status set_grid(isoslab_job *job, isoslab_fault *fault) {
 isoslab_status isoslab_adopt_volume(isoslab_job *job, const isoslab_volume *volume,
                                     isoslab_fault *fault) {
   ISOSLAB_TRY(isoslab_adopt_extent(&job->volume, volume, fault));
-  isoslab_volume as_if_on_host = job->volume;
-  as_if_on_host.is_on_device = false;
-  ISOSLAB_TRY(isoslab_check_volume_data(&as_if_on_host, fault));
-  if (job->volume.is_on_device && (job->volume.read || job->volume.component_count > 1))
-    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
-                        "samples on a device must have one component, and no read function");
+  ISOSLAB_TRY(isoslab_check_volume_data(&job->volume, fault));
   return set_grid(job, fault);
 }
 

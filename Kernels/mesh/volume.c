@@ -37,10 +37,9 @@ static isoslab_status check_extent(isoslab_volume *volume, isoslab_fault *fault)
 }
 
 isoslab_status isoslab_check_volume_data(const isoslab_volume *volume, isoslab_fault *fault) {
-  if (volume->is_on_device)
+  if (volume->is_on_device && (volume->read || volume->component_count > 1))
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
-                        "samples on a device can only be contoured, with no preparation, "
-                        "components or labels: copy them to the host");
+                        "samples on a device must have one component, and no read function");
   ISOSLAB_TRY(isoslab_check_tuples(volume->samples, volume->type, volume->component_count,
                                    "the samples", fault));
   ISOSLAB_TRY(isoslab_check_component(volume->component, volume->component_count, fault));

@@ -1,7 +1,7 @@
 #include "prepare/fit.h"
 
 #include "prepare/intake.h"
-#include "prepare/sample_math.h"
+#include "prepare/steps.h"
 #include "runtime/planner.h"
 #include "runtime/reading.h"
 #include "runtime/system.h"
@@ -51,6 +51,22 @@ static void probe_slice(sample *taken, const isoslab_conversion *how, const void
   }
 }
 
+static size_t slice_size(const isoslab_volume *source) {
+  return (size_t)(source->dims[0] * source->dims[1]) * isoslab_type_size(source->type);
+}
+
+/* From the one CUDA device that the context is set to. */
+static isoslab_status download(isoslab_context *context, void *to, const void *from, size_t size) {
+  isoslab_link link = {isoslab_find_device(context->choice.names[0], &context->fault),
+                       &context->fault};
+  if (!link.device || !isoslab_device_module(link.device, &isoslab_prepare_program, link.fault))
+    return ISOSLAB_ERROR_DEVICE;
+  link.device->backend->finish_all(link);
+  link.device->backend->read(link, NULL, to, (void *)from, 0, size);
+  link.device->backend->finish_all(link);
+  return context->fault.status;
+}
+
 static isoslab_status sample_slices(isoslab_context *context, const isoslab_preparation *steps,
                                     sample *taken, void *buffer) {
   const isoslab_volume *source = taken->source;
@@ -66,6 +82,10 @@ static isoslab_status sample_slices(isoslab_context *context, const isoslab_prep
       return isoslab_forward_fault(&context->fault, &caller.fault);
     ISOSLAB_TRY(source->read ? isoslab_read_slices(source, z, 1, buffer, &context->fault)
                              : isoslab_intake_get(&in_memory, &caller, z, &one, &slice));
+    if (source->is_on_device) {
+      ISOSLAB_TRY(download(context, buffer, slice, slice_size(source)));
+      slice = buffer;
+    }
     if (taken->sums)
       add_slice(taken, &how, slice);
     probe_slice(taken, &how, slice, taken->probe_limit / (size_t)count);
@@ -143,15 +163,14 @@ isoslab_status isoslab_fit_steps(isoslab_context *context, const isoslab_volume 
                   .size = steps->crop_dims,
                   .probe_limit = needs_cupping ? MOST_PROBES : 0};
   choose_probed_box(&taken, steps);
-  size_t area = (size_t)(source->dims[0] * source->dims[1]);
   size_t probes_size = taken.probe_limit * (sizeof(isoslab_probe) + sizeof(float));
   size_t sums_size =
       steps->cylinder == ISOSLAB_CYLINDER_GIVEN
           ? 0
           : isoslab_round_up((size_t)(taken.size[0] * taken.size[1]) * sizeof(float), 64);
-  size_t slice_size = source->read ? area * isoslab_type_size(source->type) : 0;
+  size_t buffer_size = source->read || source->is_on_device ? slice_size(source) : 0;
   isoslab_block *block = NULL;
-  ISOSLAB_TRY(isoslab_budgeted_block(context, probes_size + sums_size + slice_size, 0, &block));
+  ISOSLAB_TRY(isoslab_budgeted_block(context, probes_size + sums_size + buffer_size, 0, &block));
   memset(block->data + probes_size, 0, sums_size);
   taken.probes = (isoslab_probe *)block->data;
   taken.sums = sums_size ? (float *)(block->data + probes_size) : NULL;

@@ -10,7 +10,8 @@ void isoslab_step_on_gpu(const isoslab_step *step, isoslab_gpu *gpu, void *modul
   void *running = gpu->module;
   gpu->module = module;
   if (step->kind == ISOSLAB_STEP_CONVERT)
-    ISOSLAB_LAUNCH(gpu, "convert", item_count, over, ISOSLAB_ARGUMENT(step->conversion), from, to);
+    ISOSLAB_LAUNCH(gpu, "convert", item_count, over, ISOSLAB_ARGUMENT(step->conversion), from,
+                   ISOSLAB_ARGUMENT(step->from_offset), to);
   else if (step->kind == ISOSLAB_STEP_MEDIAN)
     ISOSLAB_LAUNCH(gpu, "median", item_count, over, from, to);
   else

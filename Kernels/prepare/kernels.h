@@ -4,9 +4,6 @@
 
 #include "prepare/sample_math.h"
 
-/* The source's buffer starts with the Gaussian's weights. */
-#define ISOSLAB_SOURCE_OFFSET 1024
-
 #if ISOSLAB_ON_GPU
 
 /* A work item's sample: within what is written, and within the working box. */
@@ -27,10 +24,11 @@ ISOSLAB_INLINE place place_of(const isoslab_sweep *sweep) {
 }
 
 ISOSLAB_KERNEL void convert(isoslab_sweep sweep, isoslab_conversion how,
-                            ISOSLAB_GLOBAL const uint8_t *source, ISOSLAB_GLOBAL uint8_t *to) {
+                            ISOSLAB_GLOBAL const uint8_t *source, uint64_t source_offset,
+                            ISOSLAB_GLOBAL uint8_t *to) {
   place at = place_of(&sweep);
   if (at.column < sweep.width)
-    isoslab_convert_sample(&sweep, &how, source + ISOSLAB_SOURCE_OFFSET, to, at.x, at.y, at.z);
+    isoslab_convert_sample(&sweep, &how, source + source_offset, to, at.x, at.y, at.z);
 }
 
 ISOSLAB_KERNEL void median(isoslab_sweep sweep, ISOSLAB_GLOBAL const int32_t *from,

@@ -1,7 +1,5 @@
 #include "prepare/layout.h"
 
-#include "prepare/intake.h"
-#include "prepare/kernels.h"
 #include "prepare/slicer.h"
 #include "runtime/system.h"
 
@@ -79,7 +77,8 @@ void isoslab_state_slicer_needs(const isoslab_recipe *recipe, const isoslab_work
       (uint64_t)layout.batch_length * side * isoslab_type_size(recipe->source.type);
   if (worker->gpu && last->kind != ISOSLAB_LINK_COPY)
     sizes[ISOSLAB_STORE_SOURCE] =
-        ISOSLAB_SOURCE_OFFSET + column_size * area(layout.source.dims) * side * side;
+        ISOSLAB_SOURCE_OFFSET +
+        (recipe->source.is_on_device ? 0 : column_size * area(layout.source.dims) * side * side);
   for (int i = 0; i < 2 && recipe->source.read; i++)
     needs->blocks[ISOSLAB_STORE_SOURCE + i] = column_size * area(recipe->source.dims);
   if (recipe->retouch.state_needs)

@@ -18,6 +18,9 @@ enum {
   ISOSLAB_STORE_SOURCE /* on the host, this and the next */
 };
 
+/* On a GPU, the source's buffer starts with the Gaussian's weights. */
+#define ISOSLAB_SOURCE_OFFSET 1024
+
 typedef enum isoslab_link_kind {
   ISOSLAB_LINK_COPY, /* only ever alone */
   ISOSLAB_LINK_CONVERT,

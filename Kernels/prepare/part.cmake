@@ -2,6 +2,7 @@ target_sources(isoslab_objects PRIVATE
   prepare/boxes.c
   prepare/checks.c
   prepare/cpu.c
+  prepare/cutout.c
   prepare/fit.c
   prepare/fit_circle.c
   prepare/fit_cupping.c

@@ -1,5 +1,6 @@
 #include "prepare/recipe.h"
 
+#include "mesh/builder.h"
 #include "mesh/inputs.h"
 #include "prepare/boxes.h"
 #include "prepare/fit.h"
@@ -30,6 +31,10 @@ isoslab_status isoslab_make_recipe(isoslab_context *context, const isoslab_volum
   ISOSLAB_TRY(isoslab_outline_recipe(volume, recipe, &context->fault));
   const isoslab_volume *source = &recipe->source;
   ISOSLAB_TRY(isoslab_check_volume_data(source, &context->fault));
+  uint64_t count = (uint64_t)(source->dims[0] * source->dims[1] * source->dims[2]);
+  if (source->is_on_device)
+    ISOSLAB_TRY(isoslab_check_on_device(context, source->samples,
+                                        count * isoslab_type_size(source->type), "samples"));
   ISOSLAB_TRY(isoslab_fit_steps(context, source, &recipe->steps));
   recipe->handle = source->handle && !source->read ? source->handle : isoslab_new_handle();
   return keep_what_piece_makes(recipe, &context->fault);

@@ -1,7 +1,7 @@
 #include "prepare/slicer.h"
 
+#include "prepare/cutout.h"
 #include "prepare/intake.h"
-#include "prepare/kernels.h"
 #include "prepare/layout.h"
 #include "prepare/steps.h"
 #include "runtime/system.h"
@@ -30,33 +30,6 @@ static void *store(const isoslab_slicer *slicer, int index) {
 
 /* ---- The source ---- */
 
-/* The source box within slices in host memory, as one packed array. */
-typedef struct cutout {
-  const char *corner;
-  uint64_t width, height;
-  size_t size, stride, row_pitch, slice_pitch; /* the last three in elements */
-  char *packed;
-} cutout;
-
-static void pack_cutout(void *user, void *elements, uint64_t begin, uint64_t end) {
-  const cutout *cut = user;
-  char *to = elements;
-  for (uint64_t count; begin < end; begin += count, to += count * cut->size) {
-    uint64_t x = begin % cut->width, row = begin / cut->width;
-    const char *from = cut->corner + (row / cut->height * cut->slice_pitch +
-                                      row % cut->height * cut->row_pitch + x * cut->stride) *
-                                         cut->size;
-    bool is_flat = cut->slice_pitch == cut->width * cut->height * cut->stride;
-    count = is_flat ? end - begin : isoslab_min(cut->width - x, end - begin);
-    isoslab_gather(to, from, count, cut->size, cut->stride);
-  }
-}
-
-static void copy_cutout(void *user, uint64_t begin, uint64_t end) {
-  const cutout *cut = user;
-  pack_cutout(user, cut->packed + begin * cut->size, begin, end);
-}
-
 /* The index in the volume's own samples of a prepared sample's first. */
 static int64_t held_index(const isoslab_recipe *recipe, int axis, int64_t prepared) {
   return isoslab_source_index(recipe, axis, prepared) - recipe->source.start[axis];
@@ -64,16 +37,16 @@ static int64_t held_index(const isoslab_recipe *recipe, int axis, int64_t prepar
 
 /* Cuts *count down to the slices that are at hand. */
 static isoslab_status find_source(isoslab_slicer *slicer, int64_t first, int64_t *count,
-                                  cutout *cut) {
+                                  isoslab_cutout *cut) {
   const isoslab_recipe *recipe = slicer->recipe;
   const isoslab_box *box = &slicer->layout.source;
   int64_t side = recipe->steps.downsample, source_count = *count * side;
   size_t stride = isoslab_sample_stride(&recipe->source);
-  *cut = (cutout){.width = (uint64_t)(box->dims[0] * side),
-                  .height = (uint64_t)(box->dims[1] * side),
-                  .size = isoslab_type_size(recipe->source.type),
-                  .stride = stride,
-                  .row_pitch = stride * (size_t)recipe->source.dims[0]};
+  *cut = (isoslab_cutout){.width = (uint64_t)(box->dims[0] * side),
+                          .height = (uint64_t)(box->dims[1] * side),
+                          .size = isoslab_type_size(recipe->source.type),
+                          .stride = stride,
+                          .row_pitch = stride * (size_t)recipe->source.dims[0]};
   cut->slice_pitch = cut->row_pitch * (size_t)recipe->source.dims[1];
   ISOSLAB_TRY(isoslab_intake_get(&slicer->intake, slicer->worker,
                                  held_index(recipe, 2, box->start[2] + first), &source_count,
@@ -81,24 +54,10 @@ static isoslab_status find_source(isoslab_slicer *slicer, int64_t first, int64_t
   cut->corner += ((size_t)held_index(recipe, 1, box->start[1]) * cut->row_pitch +
                   (size_t)held_index(recipe, 0, box->start[0]) * stride) *
                  cut->size;
+  cut->depth = (uint64_t)source_count;
+  cut->is_on_device = recipe->source.is_on_device;
   *count = source_count / side;
   return ISOSLAB_OK;
-}
-
-static void deliver(const isoslab_slicer *slicer, cutout *cut, int64_t count, void *to,
-                    uint64_t offset) {
-  isoslab_gpu *gpu = slicer->worker->gpu;
-  uint64_t element_count =
-      cut->width * cut->height * (uint64_t)(count * slicer->recipe->steps.downsample);
-  if (!gpu) {
-    cut->packed = (char *)to + offset;
-    isoslab_parallel_for(slicer->worker->team, element_count, 128 * ISOSLAB_KIB, copy_cutout, cut);
-    return;
-  }
-  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_UPLOADS);
-  isoslab_gpu_pack(gpu, to, offset, 0,
-                   (isoslab_packing){pack_cutout, element_count, cut->size, cut});
-  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
 }
 
 /* ---- The chain ---- */
@@ -113,9 +72,10 @@ static void run(const isoslab_slicer *slicer, isoslab_step *step) {
     isoslab_step_on_cpu(step, worker->team);
 }
 
-static void convert(const isoslab_slicer *slicer, isoslab_step *step, cutout *cut) {
+static void convert(const isoslab_slicer *slicer, isoslab_step *step, isoslab_cutout *cut) {
   isoslab_conversion *how = &step->conversion;
-  bool is_packed = slicer->worker->gpu;
+  bool is_packed = slicer->worker->gpu && !cut->is_on_device;
+  step->from_offset = is_packed ? ISOSLAB_SOURCE_OFFSET : 0;
   step->kind = ISOSLAB_STEP_CONVERT;
   step->from = is_packed ? store(slicer, ISOSLAB_STORE_SOURCE) : cut->corner;
   *how = slicer->conversion;
@@ -123,8 +83,8 @@ static void convert(const isoslab_slicer *slicer, isoslab_step *step, cutout *cu
   how->row_pitch = is_packed ? cut->width : cut->row_pitch;
   how->slice_pitch = is_packed ? cut->width * cut->height : cut->slice_pitch;
   if (is_packed)
-    deliver(slicer, cut, step->sweep.count, store(slicer, ISOSLAB_STORE_SOURCE),
-            ISOSLAB_SOURCE_OFFSET);
+    isoslab_pack_cutout(slicer->worker, cut, store(slicer, ISOSLAB_STORE_SOURCE),
+                        ISOSLAB_SOURCE_OFFSET);
   run(slicer, step);
 }
 
@@ -182,15 +142,15 @@ static isoslab_status supply(isoslab_slicer *slicer, size_t index, int64_t begin
   for (int64_t count; first < end; slicer->made_ends[index] = first += count) {
     ISOSLAB_TRY(isoslab_progress(slicer->worker, ISOSLAB_POLL));
     count = (int64_t)isoslab_min(layout->batch_length, end - first);
-    cutout cut = {0};
+    isoslab_cutout cut = {0};
     ISOSLAB_TRY(index == 0
                     ? find_source(slicer, first, &count, &cut)
                     : supply(slicer, index - 1, first - link->reach, first + count + link->reach));
     isoslab_step step = step_of(slicer, index, first, count);
     switch (link->kind) {
     case ISOSLAB_LINK_COPY:
-      deliver(slicer, &cut, count, step.to,
-              (uint64_t)(first - slicer->held_begin) * layout->slice_size);
+      isoslab_pack_cutout(slicer->worker, &cut, step.to,
+                          (uint64_t)(first - slicer->held_begin) * layout->slice_size);
       break;
     case ISOSLAB_LINK_CONVERT: convert(slicer, &step, &cut); break;
     case ISOSLAB_LINK_MEDIAN:
@@ -274,7 +234,7 @@ isoslab_status isoslab_slicer_make(isoslab_slicer *slicer, int64_t first, int64_
                                    const void **slices) {
   const isoslab_layout *layout = &slicer->layout;
   if (layout->link_count == 0) {
-    cutout cut;
+    isoslab_cutout cut;
     ISOSLAB_TRY(find_source(slicer, first, &count, &cut));
     *slices = cut.corner;
     return ISOSLAB_OK;
@@ -328,12 +288,15 @@ isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker 
   own->conversion.source_x = (uint32_t)box->start[0];
   own->conversion.source_y = (uint32_t)box->start[1];
   set_weights(own);
+  if (recipe->source.is_on_device)
+    worker->gpu->backend->finish_all(worker->gpu->link); /* the caller may still be writing it */
   if (!worker->gpu || own->layout.links[0].kind == ISOSLAB_LINK_COPY)
     return ISOSLAB_OK;
   own->module = isoslab_device_module(worker->device, &isoslab_prepare_program, &worker->fault);
   isoslab_gpu_upload(worker->gpu, store(own, ISOSLAB_STORE_SOURCE), 0, own->weights,
                      ISOSLAB_MAX_BLUR_RADIUS + 1, sizeof(float), 1);
   worker->gpu->uploaded_bytes -= sizeof own->weights; /* they are not input */
+  isoslab_gpu_order(worker->gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
   return worker->fault.status;
 }
 

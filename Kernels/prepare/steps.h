@@ -19,6 +19,7 @@ typedef struct isoslab_step {
   isoslab_conversion conversion;
   const float *weights;
   const void *from;
+  uint64_t from_offset; /* bytes; only for converting on a GPU */
   void *to;
 } isoslab_step;
 

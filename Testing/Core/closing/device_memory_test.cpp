@@ -113,7 +113,7 @@ TEST(HostMemory, IsNotTakenForADevices) {
   EXPECT_TRUE(failsWith(context.contour(volume.c, options), ISOSLAB_ERROR_ARGUMENT, "CUDA GPU"));
   options.by_label = 1;
   options.values[0] = 1;
-  EXPECT_TRUE(failsWith(context.contour(volume.c, options), ISOSLAB_ERROR_ARGUMENT, "to the host"));
+  EXPECT_TRUE(failsWith(context.contour(volume.c, options), ISOSLAB_ERROR_ARGUMENT, "CUDA GPU"));
 }
 
 } // namespace

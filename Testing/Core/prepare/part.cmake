@@ -1,6 +1,6 @@
 isoslab_add_gtest(isoslab_prepare_tests
   SOURCES prepare/fit_test.cpp prepare/steps_test.cpp
-  LIBRARIES isoslab_test_support isoslab)
+  LIBRARIES isoslab_test_support isoslab ${CMAKE_DL_LIBS})
 
 add_test(NAME Prepare.CleanUnderOclgrind
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh" $<TARGET_FILE:isoslab_prepare_tests>)

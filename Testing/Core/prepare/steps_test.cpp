@@ -1,4 +1,5 @@
 // The command's tests compare these steps with SciPy.
+#include "Core/cuda_memory.h"
 #include "prepared.h"
 
 #include <algorithm>
@@ -254,6 +255,45 @@ TEST_P(Preparing, AFailedReadOrACancelLeavesTheContextUsable) {
   isoslab_set_progress(context, nullptr, nullptr);
   EXPECT_EQ(Prepared(context, served.c, everyStep()).samples,
             Prepared(reference, volume.c, everyStep()).samples);
+}
+
+using PreparingDeviceMemory = DeviceTest;
+FOR_DEVICES(PreparingDeviceMemory, "cuda");
+
+TEST_P(PreparingDeviceMemory, RandomStepsUploadNothing) {
+  std::mt19937 random(10);
+  Context reference("reference");
+  for (unsigned round = 0; round < 40; round++) {
+    SCOPED_TRACE(round);
+    Dims dims = {33, 21, 12};
+    Volume volume = randomVolume(dims, isoslab_type(round % 10), round);
+    CudaMemory samples(volume.bytes.size());
+    CudaMemory::copy(samples.data, volume.bytes.data(), samples.size);
+    isoslab_volume onDevice = volume.c;
+    onDevice.samples = samples.data;
+    onDevice.is_on_device = 1;
+    Steps steps = round == 0   ? Steps()
+                  : round == 1 ? Steps().cropped({1, 2, 3}, {9, 9, 9})
+                               : randomSteps(random, dims);
+    steps.cupping.radius *= round % 2;
+    Prepared expected(reference, volume.c, steps), actual(context, onDevice, steps);
+    ASSERT_EQ(actual.error, expected.error);
+    ASSERT_TRUE(actual.samples == expected.samples);
+    EXPECT_EQ(isoslab_last_report(context)->uploaded_bytes, 0U);
+
+    Options options({49.5});
+    options.cap = ISOSLAB_CAP_BELOW;
+    options.largest_component = round % 3 == 0;
+    onDevice.preparation = volume.c.preparation = &steps;
+    if (expected.status == ISOSLAB_OK) {
+      EXPECT_TRUE(sameBytes(context.contour(onDevice, options), referenceMesh(volume.c, options)));
+    }
+    options.by_label = 1;
+    options.values[0] = 1;
+    onDevice.preparation = nullptr;
+    EXPECT_TRUE(
+        failsWith(context.contour(onDevice, options), ISOSLAB_ERROR_ARGUMENT, "on the host"));
+  }
 }
 
 TEST(PreparingBadInput, IsRefusedByName) {
