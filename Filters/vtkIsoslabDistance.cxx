@@ -1,0 +1,260 @@
+#include "vtkIsoslabDistance.h"
+
+#include "Arrays.h"
+#include "DistanceInput.h"
+#include "Outcome.h"
+#include "Selection.h"
+
+#include <vtkDataSetAttributes.h>
+#include <vtkImageData.h>
+#include <vtkInformation.h>
+#include <vtkInformationVector.h>
+#include <vtkObjectFactory.h>
+#include <vtkPointData.h>
+#include <vtkPolyData.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
+
+using namespace isoslab_vtk;
+
+namespace {
+
+using Pipeline = vtkStreamingDemandDrivenPipeline;
+constexpr int SpeedIndex = 1;
+
+// Neighbours share a slice, as VTK's pieces do. Piece 0 is never empty.
+Extent PieceOf(const Extent &whole, int64_t piece, int64_t pieceCount) {
+  const int64_t layers = whole.Length(2) - 1;
+  const auto cut = [&](int64_t i) {
+    return whole.First(2) + (layers * i + pieceCount - 1) / pieceCount;
+  };
+  return piece > 0 && cut(piece) == cut(piece + 1) ? Extent()
+                                                   : whole.With(2, cut(piece), cut(piece + 1));
+}
+
+Extent Grown(const Extent &box, const Extent &whole, int margin) {
+  return box.IsEmpty() ? box : box.ClippedTo(whole, margin);
+}
+
+// ParaView's panel calls no array "None".
+const char *SpeedName(vtkAlgorithm &filter) {
+  const char *name = filter.GetInputArrayInformation(SpeedIndex)->Get(vtkDataObject::FIELD_NAME());
+  return name && *name && std::string(name) != "None" ? name : nullptr;
+}
+
+vtkDataArray *FindSpeeds(vtkImageData *image, const char *name) {
+  vtkDataArray *speeds = image->GetPointData()->GetArray(name);
+  if (!speeds || speeds->GetNumberOfComponents() != 1) {
+    Fail("The speeds must be a point array of one component, and the input has none named '", name,
+         "'.");
+  }
+  RequireTuples(speeds, image->GetNumberOfPoints());
+  return speeds;
+}
+
+void SetPoints(isoslab_distance_options &options, const std::vector<double> &points,
+               bool areTriangles) {
+  options.source = areTriangles ? ISOSLAB_FROM_MESH : ISOSLAB_FROM_POINTS;
+  options.points = points.data();
+  options.point_count = points.size() / 3;
+  options.point_type = ISOSLAB_FLOAT64;
+  options.triangle_count = areTriangles ? points.size() / 9 : 0;
+}
+
+isoslab_volume GridAround(isoslab_context *context, Surface &surface, double padding,
+                          const int dimensions[3]) {
+  isoslab_mesh mesh{};
+  mesh.points = surface.Points.data();
+  mesh.point_count = surface.Points.size() / 3;
+  mesh.point_type = ISOSLAB_FLOAT64;
+  const int64_t dims[3] = {dimensions[0], dimensions[1], dimensions[2]};
+  isoslab_volume grid = isoslab_volume_defaults();
+  Check(context, isoslab_grid_around(context, &mesh, padding, dims, &grid));
+  return grid;
+}
+
+vtkSmartPointer<vtkDataArray> NewField(isoslab_context *context, const isoslab_volume &volume,
+                                       const isoslab_distance_options &options,
+                                       const Extent &extent) {
+  uint64_t needed = 0;
+  Check(context, isoslab_distance_field_size(context, &volume, &options, &needed));
+  if (const uint64_t available = isoslab_available_memory(); needed > available) {
+    Fail("The field needs ", (needed >> 20) + 1, " MiB, but only ", available >> 20,
+         " MiB are free. Use a coarser grid, or more machines.");
+  }
+  vtkSmartPointer<vtkDataArray> field = NewArray(VTK_FLOAT, 1);
+  field->SetName("Distance");
+  Allocate(field, static_cast<vtkIdType>(extent.SampleCount()));
+  return field;
+}
+
+} // namespace
+
+vtkStandardNewMacro(vtkIsoslabDistance);
+
+vtkIsoslabDistance::vtkIsoslabDistance() : Padding(ISOSLAB_DEFAULT_PADDING) {
+  this->vtkAlgorithm::SetInputArrayToProcess(0, 0, 0, vtkDataObject::FIELD_ASSOCIATION_POINTS,
+                                             vtkDataSetAttributes::SCALARS);
+}
+
+vtkIsoslabDistance::~vtkIsoslabDistance() = default;
+
+void vtkIsoslabDistance::AddSeedPoint(double x, double y, double z) {
+  this->SeedPoints.insert(this->SeedPoints.end(), {x, y, z});
+  this->Modified();
+}
+
+void vtkIsoslabDistance::RemoveAllSeedPoints() {
+  this->SeedPoints.clear();
+  this->Modified();
+}
+
+void vtkIsoslabDistance::SetSpeedArray(const char *name) {
+  this->SetInputArrayToProcess(SpeedIndex, 0, 0, vtkDataObject::FIELD_ASSOCIATION_POINTS,
+                               name ? name : "");
+}
+
+int vtkIsoslabDistance::FillInputPortInformation(int, vtkInformation *info) {
+  info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
+  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkPolyData");
+  return 1;
+}
+
+int vtkIsoslabDistance::RequestInformation(vtkInformation *, vtkInformationVector **inputVector,
+                                           vtkInformationVector *outputVector) {
+  vtkInformation *outInfo = outputVector->GetInformationObject(0);
+  if (!vtkImageData::GetData(inputVector[0])) {
+    Extent whole;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      whole = whole.With(axis, 0, std::max(this->Dimensions[axis], 1) - 1);
+    }
+    outInfo->Set(Pipeline::WHOLE_EXTENT(), whole.Bounds.data(), 6);
+    for (auto *key :
+         {vtkDataObject::ORIGIN(), vtkDataObject::SPACING(), vtkDataObject::DIRECTION()}) {
+      outInfo->Remove(key); // of an image further upstream
+    }
+  }
+  outInfo->Remove(vtkDataObject::POINT_DATA_VECTOR());
+  outInfo->Remove(vtkDataObject::CELL_DATA_VECTOR());
+  vtkDataObject::SetActiveAttributeInfo(outInfo, vtkDataObject::FIELD_ASSOCIATION_POINTS,
+                                        vtkDataSetAttributes::SCALARS, "Distance", VTK_FLOAT, 1,
+                                        -1);
+  outInfo->Set(CAN_HANDLE_PIECE_REQUEST(), 1);
+  return 1;
+}
+
+// Every node may depend on all of the input.
+int vtkIsoslabDistance::RequestUpdateExtent(vtkInformation *, vtkInformationVector **inputVector,
+                                            vtkInformationVector *outputVector) {
+  const Ranks ranks(outputVector->GetInformationObject(0));
+  vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
+  inInfo->Remove(Pipeline::UPDATE_EXTENT());
+  if (const int *whole = inInfo->Get(Pipeline::WHOLE_EXTENT())) {
+    inInfo->Set(Pipeline::UPDATE_EXTENT(), whole, 6);
+  }
+  inInfo->Set(Pipeline::UPDATE_PIECE_NUMBER(), ranks.GetIndex());
+  inInfo->Set(Pipeline::UPDATE_NUMBER_OF_PIECES(), ranks.GetCount());
+  inInfo->Set(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS(), 0);
+  return 1;
+}
+
+int vtkIsoslabDistance::RequestData(vtkInformation *, vtkInformationVector **inputVector,
+                                    vtkInformationVector *outputVector) {
+  vtkInformation *outInfo = outputVector->GetInformationObject(0);
+  vtkImageData::GetData(outInfo)->Initialize();
+  this->ErrorCode =
+      Attempt(this, [&] { this->Solve(vtkDataObject::GetData(inputVector[0]), outInfo); });
+  return 1;
+}
+
+void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
+  Ranks ranks(outInfo);
+  const Extent whole(outInfo->Get(Pipeline::WHOLE_EXTENT()));
+  const Extent piece = PieceOf(whole, ranks.GetIndex(), ranks.GetCount());
+  const int ghostLevels = outInfo->Get(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS());
+  Extent stored = Grown(piece, whole, ghostLevels);
+  const Extent owned =
+      piece.Last(2) == whole.Last(2) ? piece : piece.With(2, piece.First(2), piece.Last(2) - 1);
+  // A rank without slices describes the grid by its first one.
+  const Extent needed =
+      owned.IsEmpty() ? whole.With(2, whole.First(2), whole.First(2)) : Grown(owned, whole, 1);
+  isoslab_context *context = nullptr;
+  ranks.Agree([&] { context = this->Engine.Start(); });
+
+  isoslab_distance_options options = isoslab_distance_defaults();
+  options.source = this->Mode == MASK ? ISOSLAB_FROM_MASK : ISOSLAB_FROM_LEVEL_SET;
+  options.isovalue = this->Isovalue;
+  options.is_unsigned = this->Unsigned;
+  options.invert = this->Invert;
+  options.exact = this->Exact;
+  options.maximum_distance = this->MaximumDistance;
+  Surface surface{};
+  Slab samples{}, speeds{};
+  if (auto *image = vtkImageData::SafeDownCast(input)) {
+    const isoslab_volume grid = samples.Volume = SharedGrid(ranks, image, whole);
+    if (this->Mode == SEED_POINTS) {
+      SetPoints(options, this->SeedPoints, false);
+    } else {
+      samples = GatherSlab(ranks, image, grid, needed, [&] {
+        const Selection selection = Select(*this, image, this->ArrayComponent, "measure from");
+        if (selection.OnCells) {
+          Fail("Distances need a point array. Apply Cell Data to Point Data first.");
+        }
+        return selection.Array;
+      });
+      samples.Volume.component = this->ArrayComponent;
+    }
+    if (const char *name = SpeedName(*this)) {
+      speeds = GatherSlab(ranks, image, grid, needed, [&] { return FindSpeeds(image, name); });
+      options.speed = &speeds.Volume;
+    }
+  } else {
+    if (SpeedName(*this)) {
+      Fail("Speeds need an image as the input.");
+    }
+    surface = GatherSurface(ranks, vtkPolyData::SafeDownCast(input));
+    SetPoints(options, surface.Points, surface.HasTriangles);
+    samples.Volume = GridAround(context, surface, this->Padding, this->Dimensions);
+  }
+
+  isoslab_ranks share = ranks.ForCore();
+  share.first_slice = owned.First(2);
+  share.slice_count = owned.IsEmpty() ? 0 : owned.Length(2);
+  options.ranks = ranks.GetCount() > 1 ? &share : nullptr;
+  vtkSmartPointer<vtkDataArray> field;
+  ranks.Agree([&] { field = NewField(context, samples.Volume, options, stored); });
+  auto *values = static_cast<float *>(field->GetVoidPointer(0));
+  const int64_t skipped = (owned.First(2) - stored.First(2)) * stored.Length(0) * stored.Length(1);
+  Check(context, isoslab_distance(context, &samples.Volume, &options, values + skipped));
+  ranks.Redistribute(stored, owned, values, stored, values, sizeof(float));
+
+  vtkImageData *output = vtkImageData::GetData(outInfo);
+  output->SetExtent(stored.Bounds.data());
+  output->SetOrigin(samples.Volume.origin);
+  output->SetSpacing(samples.Volume.spacing);
+  output->SetDirectionMatrix(samples.Volume.direction);
+  output->GetPointData()->SetScalars(field);
+  if (Extent inner = piece; ranks.GetCount() > 1 && ghostLevels > 0 && !piece.IsEmpty()) {
+    output->GenerateGhostArray(inner.Bounds.data());
+  }
+  const Outcome outcome = Outcome::OfLastCall(context);
+  outcome.AddToFieldData(output);
+  if (!outcome.Warning.empty()) {
+    vtkWarningMacro(<< outcome.Warning);
+  }
+}
+
+void vtkIsoslabDistance::PrintSelf(ostream &os, vtkIndent indent) {
+  this->Superclass::PrintSelf(os, indent);
+  os << indent << "Mode: " << this->Mode << "\n"
+     << indent << "Isovalue: " << this->Isovalue << "\n"
+     << indent << "ArrayComponent: " << this->ArrayComponent << "\n"
+     << indent << "SeedPoints: " << this->SeedPoints.size() / 3 << "\n"
+     << indent << "Dimensions: " << this->Dimensions[0] << " " << this->Dimensions[1] << " "
+     << this->Dimensions[2] << "\n"
+     << indent << "Padding: " << this->Padding << "\n"
+     << indent << "Unsigned: " << this->Unsigned << "\n"
+     << indent << "Invert: " << this->Invert << "\n"
+     << indent << "Exact: " << this->Exact << "\n"
+     << indent << "MaximumDistance: " << this->MaximumDistance << "\n";
+  this->Engine.PrintSelf(os, indent);
+}

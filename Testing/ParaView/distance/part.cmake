@@ -1,0 +1,6 @@
+foreach(case Images Surfaces OffsetExample)
+  isoslab_add_pvpython_test(distance ${case})
+endforeach()
+foreach(case test_2_ranks test_3_ranks)
+  isoslab_add_pvpython_test(distance Parallel.${case} NEEDS PARAVIEW_USE_MPI ISOSLAB_MPIEXEC)
+endforeach()
