@@ -6,6 +6,8 @@ extern const isoslab_program isoslab_depth_program;
 /* The most input and output in a chunk, whose rows are a power of two. Chunks this large fill a GPU
  * and make long reads and writes; larger ones only delay the start of the overlap. */
 #define USUAL_CHUNK_SIZE (256 * ISOSLAB_MIB)
+/* Roughly what a core takes for each byte of a real that it sweeps. */
+#define CORE_SECONDS_A_BYTE 0.8e-9
 
 typedef struct pipeline {
   isoslab_context *context;
@@ -117,9 +119,13 @@ static void warn_of_darkness(isoslab_context *context, const isoslab_depth_job *
 
 isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job *job) {
   pipeline line = {.context = context, .job = job};
+  uint64_t sample_count =
+      (uint64_t)job->row_count * job->sweep.column_count * job->sweep.frame_count;
+  uint32_t edge_count = job->sweep.last_edge - job->sweep.first_edge + 1;
   isoslab_task task = {
       .program = &isoslab_depth_program,
-      .element_count = (uint64_t)job->row_count * job->sweep.column_count * job->sweep.frame_count,
+      .element_count = sample_count,
+      .core_seconds = CORE_SECONDS_A_BYTE * (double)(sample_count * edge_count * job->real_size),
       .needs_float64 = job->uses_double || job->options.output_type == ISOSLAB_FLOAT64,
       .attempt = attempt,
       .rewind = rewind_job,

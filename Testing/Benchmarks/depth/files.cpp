@@ -97,18 +97,49 @@ void justWrite(const fs::path &folder, const char *bytes, size_t size, size_t co
   require(total == size * count, "write the plain files");
 }
 
+// A plain program's way: one thread, through the library.
+void readAndWriteWithHdf5(const fs::path &path, const fs::path &folder, const SyntheticScan &scan,
+                          int64_t depthCount) {
+  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  const hid_t dataset = H5Dopen2(file, "entry1/data/data", H5P_DEFAULT);
+  require(H5Dread(dataset, H5T_NATIVE_UINT16, H5S_ALL, H5S_ALL, H5P_DEFAULT, scan.images.get()) >=
+              0,
+          "read the scan");
+  H5Dclose(dataset);
+  H5Fclose(file);
+  for (int64_t depth = 0; depth < depthCount; depth++) {
+    const hid_t output = H5Fcreate((folder / std::to_string(depth)).c_str(), H5F_ACC_TRUNC,
+                                   H5P_DEFAULT, H5P_DEFAULT);
+    writeDataset(output, "data", H5T_NATIVE_UINT16, {scan.pixelCount()},
+                 &scan.images[depth % scan.c.dims[2] * scan.pixelCount()]);
+    H5Fclose(output);
+  }
+}
+
+std::vector<char *> pointersTo(std::vector<std::string> &words) {
+  std::vector<char *> pointers(words.size() + 1);
+  std::transform(words.begin(), words.end(), pointers.begin(),
+                 [](std::string &word) { return word.data(); });
+  return pointers;
+}
+
+// As at the start: OpenCL loaders cut up their variables in place.
+std::vector<std::string> environment = [] {
+  std::vector<std::string> variables;
+  for (char **each = environ; *each; each++)
+    variables.emplace_back(*each);
+  return variables;
+}();
+
 void runProgram(std::vector<std::string> words) {
-  std::vector<char *> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string &word : words)
-    arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  std::vector<char *> arguments = pointersTo(words);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   pid_t child = 0;
   int status = -1;
-  if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0)
+  if (posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(),
+                  pointersTo(environment).data()) == 0)
     waitpid(child, &status, 0);
   posix_spawn_file_actions_destroy(&actions);
   require(status == 0, "run " + words[0]);
@@ -167,6 +198,9 @@ bool benchmarkFiles(const SyntheticScan &scan, const Request &request, const flo
   std::printf("\nCached file to %ld uint16 files, median of %d; the target is 1.5x\n"
               "alone     %9.1f ms: reading %.0f, writing %.0f\n",
               request.depthCount, request.runCount, reading + writing, reading, writing);
+  const double library =
+      medianOf(1, [&] { readAndWriteWithHdf5(input, out, scan, request.depthCount); });
+  std::printf("          %9.1f ms for the same through libhdf5 on one thread, once\n", library);
 
   std::vector<std::string> batch;
   for (int i = 0; i < batchLength; i++) {

@@ -36,11 +36,7 @@ static int show_progress(void *task, double fraction) {
 static outcome complain_of_budget(const depth_worker *self, uint64_t need, uint64_t decoding_need) {
   if (decoding_need > 0)
     need += larger(decoding_need, need / (DECODING_PARTS - 1) + 1);
-  const uint64_t kibibytes = (need + 1023) / 1024 * self->worker_count;
-  return complain(FAILED,
-                  "the host memory budget is too small; the smallest that works is "
-                  "--host-memory %" PRIu64 "K (%s)",
-                  kibibytes, size_for_people(1024.0 * (double)kibibytes).text);
+  return complain_of_host_memory((need + 1023) / 1024 * self->worker_count);
 }
 
 static void tell_details(const char *scan, const isoslab_report *report,
