@@ -2,8 +2,7 @@
 #include "copy_scan.h"
 #include "result.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -68,7 +67,6 @@ static void add_images(making *self, const char *name) {
   const int64_t *lengths = result->source->scan.dims;
   const hsize_t dims[] = {result->is_stack ? result->depth_count : 1, lengths[1], lengths[0]};
   const isoslab_type type = result->options.output_type;
-  self->pattern->images_size = dims[0] * dims[1] * dims[2] * isoslab_type_size(type);
   self->pattern->images_offset = add_dataset(self, name, hdf5_native_type(type),
                                              2 + result->is_stack, dims + !result->is_stack, NULL);
   add_attribute(self, name, "signal", H5T_NATIVE_INT32, &(int32_t){1});
@@ -102,34 +100,37 @@ static void lay_out_depth(making *self) {
   self->has_failed = self->has_failed || !wire_copy_scan(scan, self->file, &self->cause);
 }
 
-/* HDF5 needs a name to open a file, but only that long. */
 static void fill(making *self, const char *path) {
   SCOPED_ID creation = H5Pcreate(H5P_FILE_CREATE);
   SCOPED_ID access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_obj_track_times(creation, false);
   H5Pset_alignment(access, 64 * 1024, 4096); /* images start on a page */
+  H5Pset_fapl_stdio(access);                 /* the usual driver would want a real name */
   self->file = checked(self, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
-  unlink(path);
   if (self->has_failed)
     return;
   if (self->result->is_stack)
     lay_out_stack(self);
   else
     lay_out_depth(self);
-  /* A close that fails leaves the library in a bad state, so the writing is done before it. */
-  checked(self, H5Fflush(self->file, H5F_SCOPE_LOCAL));
   checked(self, H5Fclose(self->file));
 }
 
 isoslab_status wire_make_pattern(const wire_result *result, wire_pattern *pattern,
                                  source_failure *failure) {
-  const char *slash = strrchr(result->output, '/');
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%.*s.isoslab-XXXXXX", slash ? (int)(slash + 1 - result->output) : 0,
-           result->output);
-  *pattern = (wire_pattern){.descriptor = mkostemp(path, O_CLOEXEC)};
-  if (pattern->descriptor < 0)
+  /* HDF5 does not survive a write that fails, so it gets a sparse file in memory, and no file that
+   * could come near the limit on size. */
+  const int64_t *dims = result->source->scan.dims;
+  *pattern = (wire_pattern){
+      .descriptor = memfd_create("isoslab", MFD_CLOEXEC),
+      .images_size = (uint64_t)(dims[0] * dims[1] * (result->is_stack ? result->depth_count : 1)) *
+                     isoslab_type_size(result->options.output_type)};
+  if (pattern->descriptor < 0 ||
+      ftruncate(pattern->descriptor, (off_t)pattern->images_size + (1 << 20)) != 0 ||
+      ftruncate(pattern->descriptor, 0) != 0)
     return FAIL_FILE(failure, NULL, "cannot write %s: %m", result->output);
+  char path[32];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", pattern->descriptor);
   making self = {.result = result, .pattern = pattern};
   hdf5_enter();
   fill(&self, path);

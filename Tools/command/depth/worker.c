@@ -8,19 +8,20 @@
 /* Compressed images may take this part of the host budget for decoding. */
 enum { DECODING_PARTS = 4 };
 
-static uint64_t larger(uint64_t a, uint64_t b) {
-  return a > b ? a : b;
+static void open_scan(const depth_worker *self, isoslab_wire_source *source, size_t step,
+                      uint64_t decoding_bytes) {
+  const depth_settings *settings = self->batch->settings;
+  isoslab_wire_options options = settings->reading;
+  options.thread_count = self->share->thread_count;
+  options.memory_bytes = decoding_bytes + 1; /* 0 would mean no limit */
+  isoslab_wire_open(source, settings->scans[step], settings->geometry, &options);
 }
 
 void depth_worker_load(void *worker, int slot, size_t step, int is_early) {
   (void)is_early;
   depth_worker *self = worker;
-  const depth_settings *settings = self->batch->settings;
-  isoslab_wire_options options = settings->reading;
-  options.thread_count = self->share->thread_count;
-  options.memory_bytes = larger(self->share->host_bytes / DECODING_PARTS, 1);
   self->sources[slot] = isoslab_wire_create();
-  isoslab_wire_open(self->sources[slot], settings->scans[step], settings->geometry, &options);
+  open_scan(self, self->sources[slot], step, self->share->host_bytes / DECODING_PARTS);
 }
 
 void depth_worker_close(depth_worker *worker) {
@@ -32,11 +33,25 @@ static int show_progress(void *task, double fraction) {
   return queue_task_progress(task, fraction);
 }
 
-/* The core knows only its own part, but the user needs a figure for --host-memory. */
-static outcome complain_of_budget(const depth_worker *self, uint64_t need, uint64_t decoding_need) {
-  if (decoding_need > 0)
-    need += larger(decoding_need, need / (DECODING_PARTS - 1) + 1);
-  return complain_of_host_memory((need + 1023) / 1024 * self->worker_count);
+/* What the host budget covers beside the core. The source is open. */
+static uint64_t bytes_for_files(const depth_batch *batch, const isoslab_wire_source *source,
+                                size_t step) {
+  return isoslab_depth_output_bytes(batch->outputs[step], batch->depth_count) +
+         isoslab_wire_describe(source)->decoding_bytes;
+}
+
+static isoslab_status write_depths(const depth_worker *self, isoslab_wire_source *source,
+                                   size_t step, double *profile, isoslab_depth_summary *summary) {
+  const depth_batch *batch = self->batch;
+  const isoslab_wire_info *info = isoslab_wire_describe(source);
+  if (!info)
+    return ISOSLAB_ERROR_IO;
+  const uint64_t taken = bytes_for_files(batch, source, step), budget = self->share->host_bytes;
+  isoslab_set_host_budget(self->share->context, budget > taken ? budget - taken : 1);
+  isoslab_depth_options options = depth_options_for(batch->settings, info->scan);
+  options.profile = profile;
+  return isoslab_write_depths(source, self->share->context, &options, batch->outputs[step],
+                              summary);
 }
 
 static void tell_details(const char *scan, const isoslab_report *report,
@@ -52,25 +67,23 @@ static void tell_details(const char *scan, const isoslab_report *report,
 static outcome resolve(const depth_worker *self, isoslab_wire_source *source, queue_task *task,
                        double *profile) {
   const depth_batch *batch = self->batch;
-  const char *scan = batch->settings->scans[task->step], *output = batch->outputs[task->step];
-  const isoslab_wire_info *info = isoslab_wire_describe(source);
-  if (!info)
-    return complain(FAILED, "%s", isoslab_wire_error(source));
+  const char *scan = batch->settings->scans[task->step];
   isoslab_context *context = self->share->context;
-  const uint64_t writing = isoslab_depth_output_bytes(output, batch->depth_count);
-  const uint64_t taken = writing + info->decoding_bytes, budget = self->share->host_bytes;
-  isoslab_set_host_budget(context, budget > taken ? budget - taken : 1); /* 0 is automatic */
   isoslab_set_progress(context, show_progress, task);
-  isoslab_depth_options options = depth_options_for(batch->settings, info->scan);
-  options.profile = profile;
   isoslab_depth_summary summary = isoslab_depth_summary_defaults();
-  const isoslab_status status = isoslab_write_depths(source, context, &options, output, &summary);
+  isoslab_status status = write_depths(self, source, task->step, profile, &summary);
+  if (status == ISOSLAB_ERROR_BUDGET && isoslab_wire_describe(source)->decoding_bytes > 0) {
+    open_scan(self, source, task->step, 0); /* decoding can do with less, only more slowly */
+    status = write_depths(self, source, task->step, profile, &summary);
+  }
 
   const isoslab_report *report = isoslab_last_report(context);
   if (status == ISOSLAB_CANCELLED)
     return FAILED;
-  if (status == ISOSLAB_ERROR_BUDGET && report->needed_host_bytes > 0)
-    return complain_of_budget(self, report->needed_host_bytes + writing, info->decoding_bytes);
+  if (status == ISOSLAB_ERROR_BUDGET && report->needed_host_bytes > 0) {
+    const uint64_t need = report->needed_host_bytes + bytes_for_files(batch, source, task->step);
+    return complain_of_host_memory((need + 1023) / 1024 * self->worker_count);
+  }
   if (status != ISOSLAB_OK)
     return complain(FAILED, "%s", isoslab_wire_error(source));
   if (*isoslab_warning(context))
