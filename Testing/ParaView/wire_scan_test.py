@@ -8,8 +8,11 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 
 
 def can_read(path):
-    reader = simple.IsoslabWireScan(FileName=path)
-    return reader.GetClientSideObject().CanReadFile(path)
+    """Whether File > Open would offer it."""
+    factory = servermanager.vtkSMProxyManager.GetProxyManager().GetReaderFactory()
+    factory.UpdateAvailableReaders()
+    readers = factory.GetReaders(path, servermanager.ActiveConnection.Session)
+    return "vtkIsoslabWireScanReader" in map(readers.GetString, range(readers.GetNumberOfStrings()))
 
 
 class Errors(support.TestCase):
