@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from meshes import area, read_ply
 from running import HANG_SECONDS, contour, error_of, folder, results_in, run, running, wait_until
+from scans import unzipped
 from test_mpi import MPIEXEC, permissive_launcher, ranks  # noqa: F401
-from test_scans import unzipped
 from volumes import save, save_endless, static
 
 BELOW = ("--pore", "below")

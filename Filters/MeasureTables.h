@@ -1,0 +1,18 @@
+// Translates the core's measures into the tables of vtkIsoslabMeasure.
+#ifndef isoslab_vtk_MeasureTables_h
+#define isoslab_vtk_MeasureTables_h
+
+#include <isoslab.h>
+
+class vtkTable;
+
+namespace isoslab_vtk {
+
+void FillSummary(const isoslab_measures &measures, vtkTable *table);
+void FillSlices(const isoslab_measures &measures, vtkTable *table);
+void FillSizes(const isoslab_measures &measures, vtkTable *table);
+void FillHistogram(const isoslab_histogram &histogram, vtkTable *table);
+
+} // namespace isoslab_vtk
+
+#endif

@@ -1,0 +1,273 @@
+#include "vtkIsoslabMeasure.h"
+
+#include "Arrays.h"
+#include "MeasureTables.h"
+#include "Outcome.h"
+#include "PulledImage.h"
+#include "Settings.h"
+#include "StructuredInput.h"
+
+#include <vtkCompositeDataSet.h>
+#include <vtkImageData.h>
+#include <vtkInformation.h>
+#include <vtkInformationVector.h>
+#include <vtkObjectFactory.h>
+#include <vtkPointData.h>
+#include <vtkStreamingDemandDrivenPipeline.h>
+#include <vtkTable.h>
+
+#include <limits>
+
+using namespace isoslab_vtk;
+
+namespace {
+
+using Pipeline = vtkStreamingDemandDrivenPipeline;
+using Measures = std::unique_ptr<isoslab_measures, void (*)(isoslab_measures *)>;
+
+// With the piece that the updated output asks for.
+Upstream UpstreamOf(vtkInformation *request, vtkInformationVector **inputVector,
+                    vtkInformationVector *outputVector) {
+  const int port = std::max(request->Get(vtkExecutive::FROM_OUTPUT_PORT()), 0);
+  return Upstream(inputVector[0]->GetInformationObject(0),
+                  outputVector->GetInformationObject(port));
+}
+
+Selection SelectVoxels(vtkIsoslabMeasure &filter, vtkDataSet *data) {
+  const Selection selection = Select(filter, data, filter.GetArrayComponent(), "measure");
+  if (selection.OnCells) {
+    Fail("The array '", NameOf(selection.Array),
+         "' is on cells, but voxels are points. Apply Cell Data to Point Data first.");
+  }
+  return selection;
+}
+
+isoslab_measure_options OptionsOf(vtkIsoslabMeasure &filter) {
+  isoslab_measure_options options = isoslab_measure_defaults();
+  options.threshold = filter.GetThreshold();
+  options.use_otsu = filter.GetAutomaticThreshold();
+  options.pore = static_cast<isoslab_phase>(filter.GetPore());
+  options.connectivity = filter.GetConnectivity();
+  options.with_histogram = 1;
+  return options;
+}
+
+// Samples that the core reads in slabs have no flags, so hidden ones have to be NaN.
+vtkSmartPointer<vtkDataArray> WithHiddenAsNaN(vtkDataSet *slab, const Selection &selection) {
+  const isoslab_type type = CoreType(selection.Array);
+  const auto copy =
+      NewArray(type == ISOSLAB_FLOAT32 || isoslab_type_size(type) <= 2 ? VTK_FLOAT : VTK_DOUBLE, 1);
+  const vtkIdType count = slab->GetNumberOfPoints();
+  const uint8_t *flags = BytesOrNull(GhostArray(slab->GetPointData(), count));
+  Allocate(copy, count);
+  for (vtkIdType i = 0; i < count; ++i) {
+    copy->SetComponent(i, 0,
+                       flags && flags[i] & ISOSLAB_POINT_HIDDEN
+                           ? std::numeric_limits<double>::quiet_NaN()
+                           : selection.Array->GetComponent(i, selection.Component));
+  }
+  return copy;
+}
+
+Measures MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context,
+                        const Upstream &upstream, const isoslab_measure_options &options) {
+  const Extent whole = upstream.GetWholeExtent();
+  const bool hasGhosts = upstream.GetHeld()->GetPointGhostArray() != nullptr;
+  vtkSmartPointer<vtkDataArray> copy;
+  const auto select = [&](vtkDataSet *slab) {
+    const Selection selection = SelectVoxels(filter, slab);
+    if (!hasGhosts && slab->HasAnyBlankPoints()) {
+      Fail("Only some slabs of the input have a ghost array. Raise HostMemoryBudget.");
+    }
+    copy = nullptr;
+    copy = hasGhosts ? WithHiddenAsNaN(slab, selection) : nullptr;
+    return hasGhosts ? Selection{copy, false, 0, false} : selection;
+  };
+  // The copy is at most twice the size of a slab's samples and flags.
+  const uint64_t shares = hasGhosts ? 3 : 1;
+  PulledImage pulled(
+      upstream, whole, select,
+      HalveHostBudget(context, shares * PulledImage::SmallestSlabBytes(upstream, whole)) / shares);
+  Measures measures(nullptr, isoslab_measures_destroy);
+  const auto call = [&] {
+    isoslab_measures *result = nullptr;
+    const isoslab_status status = isoslab_measure(context, &pulled.GetVolume(), &options, &result);
+    measures.reset(result);
+    return status;
+  };
+  const auto report = [&](double fraction) { return ReportProgress(filter, fraction); };
+  CheckWithHalfBudget(context, pulled.Run(context, report, call));
+  return measures;
+}
+
+} // namespace
+
+struct vtkIsoslabMeasure::Internals {
+  StructuredInput Input; // keeps its handle, so that a new threshold uploads nothing
+
+  Measures Measure(vtkIsoslabMeasure &filter, const Upstream &upstream,
+                   const isoslab_measure_options &options);
+  void Execute(vtkIsoslabMeasure &filter, const Upstream &upstream);
+};
+
+Measures vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter, const Upstream &upstream,
+                                               const isoslab_measure_options &options) {
+  isoslab_context *context = filter.Engine.Start();
+  const Extent whole = upstream.GetWholeExtent();
+  vtkDataSet *held = upstream.GetHeld();
+  if (ExtentOf(held).Contains(whole)) {
+    isoslab_measures *result = nullptr;
+    isoslab_volume volume = this->Input.Describe(held, SelectVoxels(filter, held), ExtentOf(held),
+                                                 StampOf(upstream.GetOriginal()).Contents);
+    volume.cell_flags = nullptr;
+    Check(context, isoslab_measure(context, &volume, &options, &result));
+    return {result, isoslab_measures_destroy};
+  }
+  if (!upstream.MayStream()) {
+    Fail("The input holds the samples ", ExtentOf(held), " of ", whole, ". ",
+         upstream.IsPiece() ? "Components cannot be joined across ranks: measure the output of a "
+                              "reader or of Isoslab Prepare, or use one rank."
+                            : "All of them are needed.");
+  }
+  return MeasureInSlabs(filter, context, upstream, options);
+}
+
+void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upstream &upstream) {
+  Extent whole = upstream.GetWholeExtent();
+  if (ExtentOf(upstream.GetHeld()).Contains(whole)) {
+    whole = ExtentOf(upstream.GetHeld());
+  }
+  isoslab_measure_options options = OptionsOf(filter);
+  const auto labels = NewArray(VTK_UNSIGNED_INT, 1);
+  if (filter.GetGenerateLabels()) {
+    RequireFreeMemory(whole, sizeof *options.labels, "Turn GenerateLabels off, crop");
+    labels->SetName("Label");
+    Allocate(labels, static_cast<vtkIdType>(whole.SampleCount()));
+    options.labels = static_cast<uint32_t *>(labels->GetVoidPointer(0));
+  }
+  const Measures measures = this->Measure(filter, upstream, options);
+  FillSummary(*measures, filter.GetOutput(SUMMARY));
+  FillSlices(*measures, filter.GetOutput(SLICES));
+  FillSizes(*measures, filter.GetOutput(SIZES));
+  FillHistogram(*measures->histogram, filter.GetOutput(HISTOGRAM));
+  if (filter.GetGenerateLabels()) {
+    vtkImageData *image = filter.GetLabelOutput();
+    image->CopyStructure(upstream.GetHeld());
+    image->SetExtent(whole.Bounds.data());
+    image->GetPointData()->Initialize(); // of a slab's ghosts
+    image->GetPointData()->SetScalars(labels);
+  }
+  const Outcome outcome = Outcome::OfLastCall(filter.Engine.GetContext());
+  outcome.AddToFieldData(filter.GetOutput(SUMMARY));
+  if (!outcome.Warning.empty()) {
+    vtkWarningWithObjectMacro(&filter, << outcome.Warning);
+  }
+}
+
+vtkStandardNewMacro(vtkIsoslabMeasure);
+
+vtkIsoslabMeasure::vtkIsoslabMeasure() : State(std::make_unique<Internals>()) {
+  this->vtkAlgorithm::SetNumberOfOutputPorts(LABELS + 1);
+  this->vtkAlgorithm::SetInputArrayToProcess(
+      0, 0, 0, vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS, vtkDataSetAttributes::SCALARS);
+}
+
+vtkIsoslabMeasure::~vtkIsoslabMeasure() = default;
+
+vtkImageData *vtkIsoslabMeasure::GetLabelOutput() {
+  return vtkImageData::SafeDownCast(this->GetOutputDataObject(LABELS));
+}
+
+int vtkIsoslabMeasure::FillInputPortInformation(int, vtkInformation *info) {
+  info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
+  // To refuse it. The pipeline would measure each block by itself.
+  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet");
+  return 1;
+}
+
+int vtkIsoslabMeasure::FillOutputPortInformation(int port, vtkInformation *info) {
+  info->Set(vtkDataObject::DATA_TYPE_NAME(), port == LABELS ? "vtkImageData" : "vtkTable");
+  return 1;
+}
+
+int vtkIsoslabMeasure::RequestInformation(vtkInformation *, vtkInformationVector **,
+                                          vtkInformationVector *outputVector) {
+  for (int port = 0; port <= LABELS; ++port) {
+    vtkInformation *outInfo = outputVector->GetInformationObject(port);
+    outInfo->Remove(vtkDataObject::POINT_DATA_VECTOR());
+    outInfo->Remove(vtkDataObject::CELL_DATA_VECTOR());
+    if (port != LABELS) {
+      outInfo->Remove(Pipeline::WHOLE_EXTENT());
+    } else if (this->GenerateLabels) {
+      vtkDataObject::SetPointDataActiveScalarInfo(outInfo, VTK_UNSIGNED_INT, 1);
+    } else {
+      outInfo->Set(Pipeline::WHOLE_EXTENT(), Extent().Bounds.data(), 6);
+    }
+  }
+  return 1;
+}
+
+int vtkIsoslabMeasure::RequestUpdateExtent(vtkInformation *request,
+                                           vtkInformationVector **inputVector,
+                                           vtkInformationVector *outputVector) {
+  const Upstream upstream = UpstreamOf(request, inputVector, outputVector);
+  const Extent whole = upstream.GetWholeExtent();
+  if (whole.IsEmpty()) {
+    return 1;
+  }
+  if (upstream.IsPiece() && !upstream.IsSliceable()) {
+    // Filters that communicate need all ranks to ask for their own pieces.
+    inputVector[0]->GetInformationObject(0)->Set(Pipeline::UPDATE_EXTENT(), whole.Bounds.data(), 6);
+  } else if (upstream.IsPiece() && !upstream.IsFirstPiece()) {
+    upstream.Request(whole.Corner());
+  } else {
+    // One layer shows what a slice really costs, and whether upstream gives everything anyway.
+    const bool inSlabs = upstream.MayStream() && whole.Length(2) > 1 &&
+                         upstream.EstimateBytes(whole) > this->Engine.GetHostBudgetBytes();
+    upstream.Request(inSlabs ? whole.With(2, whole.First(2), whole.First(2) + 1) : whole);
+  }
+  return 1;
+}
+
+int vtkIsoslabMeasure::RequestData(vtkInformation *request, vtkInformationVector **inputVector,
+                                   vtkInformationVector *outputVector) {
+  const auto clear = [this] {
+    for (int port = 0; port <= LABELS; ++port) {
+      this->GetOutputDataObject(port)->Initialize();
+    }
+    this->GetLabelOutput()->SetExtent(Extent().Bounds.data());
+  };
+  clear();
+  const Upstream upstream = UpstreamOf(request, inputVector, outputVector);
+  const bool hasWork = !upstream.IsPiece() || upstream.IsFirstPiece();
+  const bool hasVoxels = !upstream.GetWholeExtent().IsEmpty();
+  this->ErrorCode = Attempt(this, [&] {
+    if (vtkCompositeDataSet::GetData(inputVector[0])) {
+      Fail("The input is a composite dataset, but only a single image can be measured.");
+    }
+    if (hasWork && hasVoxels) {
+      this->State->Execute(*this, upstream);
+    }
+  });
+  if (this->ErrorCode != vtkErrorCode::NoError) {
+    clear();
+  }
+  if (hasVoxels && !upstream.IsPiece()) {
+    upstream.Rewind();
+    // The pipeline would run a failed update again for as long as the labels lack their extent.
+    outputVector->GetInformationObject(LABELS)->Set(Pipeline::WHOLE_EXTENT(),
+                                                    this->GetLabelOutput()->GetExtent(), 6);
+  }
+  return 1;
+}
+
+void vtkIsoslabMeasure::PrintSelf(ostream &os, vtkIndent indent) {
+  this->Superclass::PrintSelf(os, indent);
+  os << indent << "ArrayComponent: " << this->ArrayComponent << "\n"
+     << indent << "Threshold: " << this->Threshold << "\n"
+     << indent << "AutomaticThreshold: " << this->AutomaticThreshold << "\n"
+     << indent << "Pore: " << (this->Pore == BELOW ? "Below" : "Above") << "\n"
+     << indent << "Connectivity: " << this->Connectivity << "\n"
+     << indent << "GenerateLabels: " << this->GenerateLabels << "\n";
+  this->Engine.PrintSelf(os, indent);
+}

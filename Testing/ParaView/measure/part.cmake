@@ -1,0 +1,3 @@
+isoslab_add_pvpython_test(measure Tables)
+isoslab_add_pvpython_test(measure Ranks NEEDS PARAVIEW_USE_MPI ISOSLAB_MPIEXEC)
+isoslab_add_pvpython_test(measure Panel NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)

@@ -1,0 +1,155 @@
+"""Isoslab Measure in pvpython, under MPI and in the window."""
+
+import csv
+import os
+
+import gui_test
+import numpy as np
+import support
+from paraview import servermanager, simple
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData
+
+
+def output(proxy, port):
+    return servermanager.Fetch(proxy, idx=port)
+
+
+def table(proxy, port=0):
+    data = output(proxy, port)
+    columns = map(data.GetColumn, range(data.GetNumberOfColumns()))
+    return {column.GetName(): vtk_to_numpy(column).tolist() for column in columns}
+
+
+def labels(proxy):
+    image = output(proxy, 4)
+    return vtk_to_numpy(image.GetPointData().GetArray("Label")).reshape(image.GetDimensions()[::-1])
+
+
+def source_of(volume, on_cells=False):
+    image = vtkImageData()
+    image.SetExtent([end for n in volume.shape[::-1] for end in (3, n + 2 + on_cells)])
+    image.SetSpacing(0.5, 1, 4)
+    image.SetOrigin(1, 2, 3)
+    array = numpy_to_vtk(volume.ravel(), deep=True)
+    array.SetName("scan")
+    (image.GetCellData() if on_cells else image.GetPointData()).SetScalars(array)
+    source = simple.TrivialProducer()
+    source.GetClientSideObject().SetOutput(image)
+    source.UpdatePipeline()
+    return source
+
+
+def rows_of(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def static():
+    return np.random.default_rng(1).integers(0, 256, (12, 15, 40), dtype=np.uint8)
+
+
+class Tables(support.TestCase):
+    def test_tables_describe_the_pores(self):
+        volume = static()
+        measure = simple.IsoslabMeasure(Input=source_of(volume))
+        self.assertEqual(measure.Threshold, 127.5)
+        measure.Threshold, measure.Pore = 200, "Above"
+        summary, slices, sizes, histogram = (table(measure, port) for port in range(4))
+        self.assertEqual(summary["porosity"], [(volume >= 200).mean()])
+        self.assertEqual(summary["bulk_volume"], [2 * volume.size])
+        self.assertEqual(slices["slice"], list(range(3, 15)))
+        self.assertEqual(slices["porosity"], (volume >= 200).mean(axis=(1, 2)).tolist())
+        self.assertEqual([sum(sizes["components"])], summary["components"])
+        self.assertEqual([sum(sizes["voxels"])], summary["pore_voxels"])
+        self.assertEqual(histogram["voxels"], np.bincount(volume.ravel()).tolist())
+        self.assertEqual(output(measure, 4).GetNumberOfPoints(), 0)
+
+    def test_labels_equal_scipy(self):
+        try:
+            from scipy import ndimage
+        except ImportError:
+            self.skipTest("needs SciPy")
+        volume = static()
+        measure = simple.IsoslabMeasure(Input=source_of(volume), Threshold=30, GenerateLabels=1)
+        for measure.Connectivity, structure in ((6, None), (26, np.ones((3, 3, 3)))):
+            expected = ndimage.label(volume < 30, structure)[0]
+            np.testing.assert_array_equal(labels(measure), expected)
+        self.assertEqual(output(measure, 4).GetBounds(), (2.5, 22, 5, 19, 15, 59))
+
+    def test_all_outputs_come_from_one_execution(self):
+        measure = simple.IsoslabMeasure(Input=source_of(static()), GenerateLabels=1)
+        executions = []
+        measure.GetClientSideObject().AddObserver("StartEvent", lambda *_: executions.append(1))
+        for port in range(5):
+            simple.OutputPort(measure, port).UpdatePipeline()
+        self.assertEqual(len(executions), 1)
+
+    def test_a_table_is_saved_with_all_digits(self):
+        measure = simple.IsoslabMeasure(Input=source_of(static()), AutomaticThreshold=1)
+        simple.SaveData(str(self.folder / "summary.csv"), measure, Precision=17)
+        (row,) = rows_of(self.folder / "summary.csv")
+        self.assertEqual({name: [float(value)] for name, value in row.items()}, table(measure))
+
+    def test_slabs_of_a_prepared_plug_give_the_same(self):
+        waves = support.write_waves(self.folder / "waves.nrrd", (60, 60, 400))
+        found = []
+        for budget in (0, 3):
+            plug = simple.IsoslabPrepare(Input=simple.IsoslabVolumeReader(FileName=waves))
+            plug.Cylinder, plug.CylinderCenter, plug.CylinderRadius = "Manual", [30, 28], 25.5
+            measure = simple.IsoslabMeasure(Input=plug, AutomaticThreshold=1, GenerateLabels=1)
+            measure.HostMemoryBudget = budget
+            held = plug.GetClientSideObject()
+            held.Modified()
+            found.append(([table(measure, port) for port in range(4)], labels(measure).tobytes()))
+            self.assertEqual(held.GetOutput().GetDimensions()[2] < 400, budget > 0)
+        self.assertTrue(found[0] == found[1])
+        y, x = np.ogrid[:60, :60]
+        within = ((x - 30) ** 2 + (y - 28) ** 2 <= 25.5**2).sum()
+        self.assertEqual(found[0][0][0]["counted_voxels"], [400 * within])
+
+    def test_failures_leave_every_output_empty(self):
+        measure = simple.IsoslabMeasure(Input=source_of(0 * static()), GenerateLabels=1)
+        self.assertEqual(table(measure)["components"], [0])
+        measure.AutomaticThreshold = 1
+        self.assert_fails(measure, "constant")
+        self.assertEqual([table(measure, port) for port in range(4)], [{}] * 4)
+        self.assertEqual(measure.SMProxy.GetDataInformation(4).GetNumberOfPoints(), 0)
+        measure.AutomaticThreshold, measure.Threshold = 0, 1
+        self.assertTrue((labels(measure) == 1).all())
+        self.assert_fails(simple.IsoslabMeasure(Input=source_of(static(), True)), "array")
+
+
+class Ranks(support.TestCase):
+    def test_the_first_rank_measures_everything(self):
+        waves = support.write_waves(self.folder / "waves.nrrd", (40, 36, 50))
+        saved = []
+        for count in (1, 2):
+            script = str(support.HERE / "measure" / "on_ranks.py")
+            launcher = [os.environ["MPIEXEC"], "-n", str(count), os.environ["PVBATCH"]]
+            with support.start([*launcher, script, waves, str(self.folder)]) as process:
+                try:
+                    said = process.communicate(timeout=300)[0]
+                finally:
+                    support.stop(process)
+            self.assertEqual(process.returncode, 0, said)
+            self.assertIn("rows 1 refused False" if count == 1 else "rows 0 refused True", said)
+            saved.append([rows_of(self.folder / f"{port}.csv") for port in ("Summary", "Slices")])
+            (summary,) = saved[-1][0]
+            self.assertIn(f"labelled {40 * 36 * 50} up to {summary['components']}\n", said)
+        self.assertEqual(saved[0], saved[1])
+
+
+class Panel(gui_test.GUITestCase):
+    def test_apply_shows_the_summary(self):
+        self.play(
+            *gui_test.open_with("Isoslab Volume Reader", support.BALL),
+            gui_test.APPLY,
+            *gui_test.choose_filter("IsoslabMeasure"),
+            gui_test.event(f"{gui_test.PROPERTIES}/Pore/ComboBox", "activated", "Above"),
+            gui_test.APPLY,
+            gui_test.check(f"{gui_test.INFORMATION}/rowCount", "text", "1"),
+        )
+
+
+if __name__ == "__main__":
+    support.main()
