@@ -22,6 +22,24 @@ ISOSLAB_INLINE uint64_t find_closed(const isoslab_word *inside, bool caps_below)
   return candidates;
 }
 
+/* Likewise for spans that are not deep, in a grid with no mask. */
+ISOSLAB_INLINE uint64_t find_shallow(const isoslab_grid *grid, uint32_t first) {
+  uint64_t candidates = 0;
+  isoslab_span row;
+  isoslab_locate_span(grid, first, &row);
+  for (int64_t at = -(int64_t)(row.x / ISOSLAB_SPAN); at < ISOSLAB_GROUP_SPANS;
+       at += grid->row_spans) {
+    int64_t end = at + grid->row_spans, deep_end = end - 2;
+    uint64_t whole = ~isoslab_first_bits(at > 0 ? at : 0) & isoslab_first_bits(end);
+    uint64_t deep =
+        ~isoslab_first_bits(at >= 0 ? at + 1 : 0) & isoslab_first_bits(deep_end > 0 ? deep_end : 0);
+    candidates |= isoslab_is_deep(grid, ISOSLAB_SPAN, row.y, row.z) ? whole & ~deep : whole;
+    row.z += ++row.y == grid->ny;
+    row.y = row.y == grid->ny ? 0 : row.y;
+  }
+  return candidates;
+}
+
 ISOSLAB_INLINE void count_groups(const isoslab_cpu_task *task, uint32_t ranks, uint32_t begin,
                                  uint32_t end) {
   const isoslab_grid grid = task->pass->grid;
@@ -34,7 +52,8 @@ ISOSLAB_INLINE void count_groups(const isoslab_cpu_task *task, uint32_t ranks, u
     uint64_t candidates =
         find_candidates(planes.inside + first, grid.row_spans, (uint64_t)grid.row_spans * grid.ny);
     if (ranks & ISOSLAB_WITH_CAPS)
-      candidates |= find_closed(planes.inside + first, grid.caps_below);
+      candidates |= find_closed(planes.inside + first, grid.caps_below) &
+                    (grid.is_masked ? UINT64_MAX : find_shallow(&grid, first));
     if (group + 1 == grid.group_count)
       candidates &= isoslab_below(grid.span_count - first);
     for (; candidates; candidates &= candidates - 1) {

@@ -163,11 +163,36 @@ ISOSLAB_INLINE void store_vectors(float *to, const float *from, uint32_t count) 
     memcpy(to, from, 3 * sizeof *to * count);
 }
 
+/* The normal of the latest point on a sample. Most of a cap's points have the same. */
+typedef struct cap_normal {
+  uint32_t gaps;
+  bool is_usable;
+  isoslab_vector_float outward;
+} cap_normal;
+
+/* A batch has placed a cap's points on samples well, and they lack only their normals. */
+static void redo_point(const isoslab_cpu_task *task, const edge *edges, uint32_t index,
+                       const isoslab_point_outputs *outputs, cap_normal *latest) {
+  const edge at = edges[index];
+  bool is_on_sample = at[RANK] % ON_RIM == ISOSLAB_CAP_RANK;
+  uint32_t gaps = is_on_sample ? gaps_at(task, at) : latest->gaps;
+  if (gaps != latest->gaps) {
+    latest->gaps = gaps;
+    latest->outward = isoslab_outward_float(&task->pass->grid, &task->pass->frame_float,
+                                            &task->field, at[X], at[Y], at[Z], 0, gaps);
+    latest->is_usable = isoslab_normalize_float(&latest->outward);
+  }
+  if (!is_on_sample || !latest->is_usable)
+    one_by_one_float(task, edges, index, index + 1, outputs);
+  else if (outputs->normals)
+    isoslab_store_floats_float(outputs->normals, index, latest->outward);
+}
+
 ISOSLAB_INLINE void in_batches(const isoslab_cpu_task *task, const edge *edges, uint32_t count,
                                const isoslab_point_outputs *outputs) {
   const isoslab_grid grid = task->pass->grid;
   const isoslab_frame_float frame = task->pass->frame_float;
-
+  cap_normal latest = {0};
   for (uint32_t first = 0; first < count; first += BATCH) {
     batch out;
     uint32_t length = (uint32_t)isoslab_min(count - first, BATCH), all_ordinary = 1;
@@ -189,7 +214,7 @@ ISOSLAB_INLINE void in_batches(const isoslab_cpu_task *task, const edge *edges, 
       all_ordinary &= out.is_ordinary[i];
     for (uint32_t i = 0; i < length && !all_ordinary; i++)
       if (!out.is_ordinary[i])
-        one_by_one_float(task, edges, first + i, first + i + 1, outputs);
+        redo_point(task, edges, first + i, outputs, &latest);
   }
 }
 

@@ -52,16 +52,21 @@ typedef struct stint {
   uint32_t span_count;
 } stint;
 
+/* All of the group must call. One item searches for the first span, and shares it in *found. */
 ISOSLAB_INLINE stint stint_of(const isoslab_grid *grid, const isoslab_planes *planes,
                               ISOSLAB_GLOBAL const uint32_t *busy, const isoslab_piece *piece,
-                              uint32_t kind, uint32_t length) {
+                              uint32_t kind, uint32_t length, ISOSLAB_IN_SHARED uint32_t *found) {
   stint own;
   own.kind = kind;
   own.at = isoslab_group() * length;
   own.count = piece->count - own.at < length ? piece->count - own.at : length;
   own.first = piece->first + own.at;
-  uint32_t skip, before = busy_spans_before(
-                     grid, planes, busy, isoslab_find_span(grid, planes, kind, own.first, &skip));
+  uint32_t skip;
+  if (isoslab_lane() == 0)
+    *found = busy_spans_before(grid, planes, busy,
+                               isoslab_find_span(grid, planes, kind, own.first, &skip));
+  isoslab_barrier();
+  uint32_t before = *found;
   own.spans = busy + grid->group_count * ISOSLAB_GROUP_WORDS + before;
   own.span_count =
       (uint32_t)isoslab_group_offset(grid, planes, ISOSLAB_BUSY_SPANS, grid->group_count) - before;
@@ -81,6 +86,7 @@ ISOSLAB_INLINE int32_t start_within(const isoslab_grid *grid, const isoslab_plan
 typedef struct point_notes {
   uint32_t edge[ISOSLAB_POINT_STINT]; /* x, then 3 bits of rank, and 1 for being on the rim */
   uint32_t y[ISOSLAB_POINT_STINT], z[ISOSLAB_POINT_STINT];
+  uint32_t first_span;
 } point_notes;
 
 ISOSLAB_INLINE void note_points(const isoslab_grid *grid, const isoslab_planes *planes,
@@ -116,7 +122,8 @@ ISOSLAB_INLINE void note_points(const isoslab_grid *grid, const isoslab_planes *
   ISOSLAB_KERNEL void name(ISOSLAB_EMIT_PARAMETERS, isoslab_frame_##real frame) {                  \
     ISOSLAB_SHARED point_notes notes;                                                              \
     isoslab_planes planes = {inside, live, solid, prefixes, totals};                               \
-    stint own = stint_of(&grid, &planes, busy, &piece, ISOSLAB_POINTS, ISOSLAB_POINT_STINT);       \
+    stint own = stint_of(&grid, &planes, busy, &piece, ISOSLAB_POINTS, ISOSLAB_POINT_STINT,        \
+                         &notes.first_span);                                                       \
     ISOSLAB_BY_RANKS_IF(!(is_plain) && grid.is_capped, ISOSLAB_NOTE_POINTS);                       \
     isoslab_barrier();                                                                             \
     isoslab_field field = field_of(&grid, samples, positions, shown, table);                       \
@@ -145,6 +152,7 @@ typedef struct triangle_notes {
   /* Where the table has the codes, then 1 bit for mirroring, 5 for the cell and 7 for the item. */
   uint32_t triangles[ISOSLAB_TRIANGLE_STINT];
   uint32_t end; /* of the triangles noted so far */
+  uint32_t first_span;
 } triangle_notes;
 
 /* Each item's crossed edges, by row and rank. An odd stride spreads them over the memory's banks.
@@ -162,7 +170,7 @@ ISOSLAB_INLINE int32_t note_some(const stint *own, ISOSLAB_IN_SHARED triangle_no
 
 ISOSLAB_INLINE void note_triangles(const isoslab_grid *grid, const isoslab_planes *planes,
                                    const isoslab_field *field, uint32_t ranks, const stint *own,
-                                   uint32_t index, int32_t at,
+                                   uint64_t id_base, uint32_t index, int32_t at,
                                    ISOSLAB_IN_SHARED triangle_notes *notes,
                                    ISOSLAB_IN_SHARED isoslab_word *edges) {
   const uint32_t lane = isoslab_lane();
@@ -171,7 +179,7 @@ ISOSLAB_INLINE void note_triangles(const isoslab_grid *grid, const isoslab_plane
   ISOSLAB_UNROLL
   for (uint32_t row = 4; row-- > 0;) { /* its own row comes last, and stays in `span` */
     notes->first_ids[4 * lane + row] =
-        isoslab_load_neighbour(grid, planes, ranks, &place, row, &span);
+        id_base + isoslab_load_neighbour(grid, planes, ranks, &place, row, &span);
     ISOSLAB_FOR_RANKS(rank, ranks)
     edges[lane * ISOSLAB_EDGE_STRIDE(ranks) + row * ISOSLAB_ROW_EDGES(ranks) + rank] =
         span.edges[rank];
@@ -209,7 +217,7 @@ ISOSLAB_INLINE void emit_id(ISOSLAB_GLOBAL const uint8_t *table, uint32_t ranks,
   ISOSLAB_FOR_RANKS(rank, ranks)
   before += isoslab_popcount(edges[rank] & (rank < (code & 7) ? through : below));
   isoslab_store_id(output, piece->has_wide_ids, 3 * own->at + at,
-                   piece->id_base + notes->first_ids[4 * lane + row] + before);
+                   notes->first_ids[4 * lane + row] + before);
   if (piece->origins && corner == 0)
     ((ISOSLAB_GLOBAL uint64_t *)(output + piece->origins))[own->at + at / 3] =
         notes->first_cells[lane] + bit;
@@ -221,14 +229,16 @@ ISOSLAB_INLINE void emit_triangles(ISOSLAB_EMIT_PARAMETERS, uint32_t ranks,
                                    ISOSLAB_IN_SHARED isoslab_word *edges) {
   isoslab_planes planes = {inside, live, solid, prefixes, totals};
   isoslab_field field = field_of(&grid, samples, positions, shown, table);
-  stint own = stint_of(&grid, &planes, busy, &piece, ISOSLAB_TRIANGLES, ISOSLAB_TRIANGLE_STINT);
+  stint own = stint_of(&grid, &planes, busy, &piece, ISOSLAB_TRIANGLES, ISOSLAB_TRIANGLE_STINT,
+                       &notes->first_span);
   for (uint32_t done = 0, i = isoslab_lane(); done < own.count; i += ISOSLAB_GROUP) {
     int32_t end = (int32_t)own.count;
     if (i < own.span_count) {
       int32_t start = start_within(&grid, &planes, &own, own.spans[i]);
       end = start_within(&grid, &planes, &own, own.spans[i] + 1);
       if (start < end)
-        note_triangles(&grid, &planes, &field, ranks, &own, own.spans[i], start, notes, edges);
+        note_triangles(&grid, &planes, &field, ranks, &own, piece.id_base, own.spans[i], start,
+                       notes, edges);
     }
     if (isoslab_lane() == ISOSLAB_GROUP - 1)
       notes->end = (uint32_t)end;

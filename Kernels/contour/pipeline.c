@@ -181,7 +181,7 @@ static isoslab_status attempt(void *user) {
   isoslab_survey_positions(line->context, line->job);
   isoslab_workload workload = workload_of(line);
   isoslab_status status = isoslab_provide(line->context, &workload, &line->provision);
-  if (status == ISOSLAB_OK)
+  if (status == ISOSLAB_OK && !line->job->is_only_planned)
     status = run_slabs(line);
   isoslab_release_provision(line->context, &line->provision);
   return status;

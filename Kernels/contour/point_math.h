@@ -224,11 +224,13 @@ ISOSLAB_INLINE VECTOR OF(outward)(const isoslab_grid *grid, const OF(frame) * fr
                                   const isoslab_field *field, uint32_t x, uint32_t y, uint32_t z,
                                   uint32_t step, uint32_t gaps) {
   VECTOR sum = {0, 0, 0};
+  const uint32_t ahead = 0x0f3355; /* for each axis, the cells that do not lie back along it */
+  for (uint32_t axis = 0; axis < 3; axis++)
+    gaps &= step >> axis & 1 ? ahead >> 8 * axis : 0xff;
   for (uint32_t axis = 0; axis < 3; axis++) {
-    int32_t count = 0;
-    for (uint32_t back = 0; back < 8; back++)
-      if (!((back | 1u << axis) & step) && gaps >> back & 1)
-        count += back >> axis & 1 ? -1 : 1;
+    int32_t count = step >> axis & 1 ? 0
+                                     : 2 * (int32_t)isoslab_popcount(gaps & ahead >> 8 * axis) -
+                                           (int32_t)isoslab_popcount(gaps);
     if (count == 0)
       continue;
     VECTOR slopes = OF(of_step)(1u << axis, 1);

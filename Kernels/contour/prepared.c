@@ -18,7 +18,22 @@ typedef struct call {
   isoslab_job whole; /* all surfaces of the recipe as it was given */
   isoslab_label_boxes boxes;
   double *found_labels;
+  /* Once a budget has proved too small, the passes that are left are only planned. */
+  bool is_short;
+  uint64_t needed_host_bytes, needed_device_bytes;
 } call;
+
+/* Puts off a budget's refusal, so that it can state what all passes need. */
+static isoslab_status note_needs(call *own, isoslab_status status) {
+  const isoslab_report *report = &own->context->report;
+  if (status != ISOSLAB_ERROR_BUDGET)
+    return status;
+  own->is_short = true;
+  own->needed_host_bytes = isoslab_max(own->needed_host_bytes, report->needed_host_bytes);
+  own->needed_device_bytes = isoslab_max(own->needed_device_bytes, report->needed_device_bytes);
+  isoslab_clear_fault(&own->context->fault);
+  return ISOSLAB_OK;
+}
 
 static isoslab_status require_whole(const isoslab_volume *volume, isoslab_fault *fault) {
   if (memcmp(volume->dims, volume->whole_dims, sizeof volume->dims) != 0)
@@ -41,16 +56,18 @@ static isoslab_status make_label_recipe(isoslab_context *context, const isoslab_
   return require_whole(&recipe->source, &context->fault);
 }
 
-/* Makes the recipe that of one label, over all that the label's surface and normals depend on. */
+/* Makes the recipe that of one label, over all that the label's surface and normals depend on.
+ * With no box it stands for the largest label that there could be. */
 static isoslab_status single_out(isoslab_context *context, isoslab_recipe *recipe,
                                  const isoslab_label_box *box) {
   isoslab_preparation steps = recipe->steps;
   steps.has_label = true;
-  steps.label = box->label;
+  steps.label = box ? box->label : 1;
   isoslab_volume source = recipe->source;
   source.preparation = &steps;
   ISOSLAB_TRY(isoslab_make_recipe(context, &source, recipe));
-
+  if (!box)
+    return ISOSLAB_OK;
   const isoslab_volume *result = &recipe->result;
   int64_t margin = (int64_t)ceil(4 * steps.smooth_sigma) + (steps.median != 0) + 2;
   int64_t start[3], dims[3];
@@ -67,7 +84,7 @@ static isoslab_status single_out(isoslab_context *context, isoslab_recipe *recip
   return isoslab_narrow_recipe(context, recipe, start, dims);
 }
 
-static isoslab_status select_components(const call *own, isoslab_job *job, isoslab_recipe *recipe,
+static isoslab_status select_components(call *own, isoslab_job *job, isoslab_recipe *recipe,
                                         isoslab_selection **selection) {
   const isoslab_contour_options *options = &own->options;
   isoslab_selection_rule rule = {.threshold = *job->isovalues,
@@ -77,22 +94,24 @@ static isoslab_status select_components(const call *own, isoslab_job *job, isosl
                                  .only_largest = options->largest_component,
                                  .minimum_voxels = options->smallest_component_size,
                                  .progress_from = job->share_from,
-                                 .progress_to = (job->share_from + job->share_to) / 2};
+                                 .progress_to = (job->share_from + job->share_to) / 2,
+                                 .is_only_planned = own->is_short};
   job->share_from = rule.progress_to;
-  ISOSLAB_TRY(isoslab_select_components(own->context, recipe, &rule, selection));
+  ISOSLAB_TRY(note_needs(own, isoslab_select_components(own->context, recipe, &rule, selection)));
+  if (own->is_short && !rule.is_only_planned) {
+    isoslab_selection_destroy(*selection);
+    return select_components(own, job, recipe, selection);
+  }
   job->held_host_bytes = isoslab_selection_bytes(*selection);
   return ISOSLAB_OK;
 }
 
-static isoslab_status contour_surface(call *own, size_t surface) {
+static isoslab_status contour_surface(call *own, size_t surface, const isoslab_label_box *box) {
   isoslab_context *context = own->context;
   isoslab_recipe recipe = own->recipe;
   isoslab_job job = isoslab_new_job(&own->options, &own->builder);
   isoslab_choose_surface(&job, surface);
   if (own->options.by_label) {
-    const isoslab_label_box *box = isoslab_box_of(&own->boxes, (int32_t)*job.isovalues);
-    if (!box)
-      return ISOSLAB_OK;
     ISOSLAB_TRY(single_out(context, &recipe, box));
     job.isovalues = &label_isovalue;
   }
@@ -100,17 +119,38 @@ static isoslab_status contour_surface(call *own, size_t surface) {
   isoslab_status status = isoslab_adopt_recipe(&job, &recipe, &context->fault);
   if (status == ISOSLAB_OK && isoslab_selects_components(&own->options))
     status = select_components(own, &job, &recipe, &selection);
+  job.is_only_planned = own->is_short;
   if (status == ISOSLAB_OK)
-    status = isoslab_run_job(context, &job, &own->builder);
+    status = note_needs(own, isoslab_run_job(context, &job, &own->builder));
   isoslab_selection_destroy(selection);
   free(job.arrays);
   return status;
 }
 
+static isoslab_status contour_one_by_one(call *own) {
+  const isoslab_contour_options *options = &own->options;
+  bool lacks_boxes = own->is_short;
+  for (size_t surface = 0; surface < options->isovalue_count; surface++) {
+    const isoslab_label_box *box =
+        options->by_label && !lacks_boxes
+            ? isoslab_box_of(&own->boxes, (int32_t)options->isovalues[surface])
+            : NULL;
+    if (box || lacks_boxes || !options->by_label)
+      ISOSLAB_TRY(contour_surface(own, surface, box));
+  }
+  return own->is_short ? isoslab_refuse_budgets(own->context, own->needed_host_bytes,
+                                                own->needed_device_bytes)
+                       : ISOSLAB_OK;
+}
+
 static isoslab_status find_labels(call *own) {
   isoslab_contour_options *options = &own->options;
-  ISOSLAB_TRY(isoslab_find_labels(own->context, &own->recipe, options->isovalues,
-                                  options->isovalue_count, &own->boxes));
+  ISOSLAB_TRY(note_needs(own, isoslab_find_labels(own->context, &own->recipe, options->isovalues,
+                                                  options->isovalue_count, &own->boxes)));
+  if (own->is_short) { /* one surface is planned, whatever the labels are */
+    options->isovalues = &label_isovalue;
+    options->isovalue_count = 1;
+  }
   if (options->isovalue_count > 0)
     return ISOSLAB_OK;
   ISOSLAB_TRY(isoslab_sorted_labels(&own->boxes, &own->found_labels, &own->context->fault));
@@ -133,10 +173,8 @@ static isoslab_status run_call(call *own, const isoslab_volume *volume, isoslab_
     ISOSLAB_TRY(find_labels(own));
   ISOSLAB_TRY(isoslab_start_mesh(&own->builder, context, &own->whole,
                                  by_label ? recipe->source.type : recipe->result.type));
-  if (!one_by_one)
-    ISOSLAB_TRY(isoslab_run_job(context, &own->whole, &own->builder));
-  for (size_t surface = 0; surface < options->isovalue_count && one_by_one; surface++)
-    ISOSLAB_TRY(contour_surface(own, surface));
+  ISOSLAB_TRY(one_by_one ? contour_one_by_one(own)
+                         : isoslab_run_job(context, &own->whole, &own->builder));
   return isoslab_builder_finish(&own->builder, mesh);
 }
 

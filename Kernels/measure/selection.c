@@ -190,7 +190,15 @@ static isoslab_status make_room(isoslab_context *context, const isoslab_census *
 static isoslab_status select_runs(isoslab_context *context, isoslab_recipe *recipe,
                                   const isoslab_selection_rule *rule, isoslab_census *census,
                                   isoslab_selection *selection) {
-  ISOSLAB_TRY(isoslab_take_census(context, recipe, census));
+  census->is_only_planned = rule->is_only_planned;
+  isoslab_status status = isoslab_take_census(context, recipe, census);
+  if (rule->is_only_planned)
+    recipe->retouch =
+        (isoslab_retouch){.state_needs = state_needs, .apply = apply, .user = selection};
+  if (rule->is_only_planned && status == ISOSLAB_CANCELLED) /* as a plan that fits ends */
+    isoslab_clear_fault(&context->fault);
+  if (status != ISOSLAB_OK || rule->is_only_planned)
+    return context->fault.status;
   ISOSLAB_TRY(make_room(context, census, selection));
   judge_names(census, rule);
   if (!mark_kept_runs(census, selection->kept))

@@ -253,7 +253,7 @@ TEST_P(FastCaps, EqualTheReferenceOnRandomJobs) {
   std::mt19937 random(1);
   const int widths[] = {2, 3, 29, 30, 31, 32, 33, 61, 62, 63, 64, 65, 93, 126, 130, 200};
   for (unsigned seed = 0; seed < 96; seed++) {
-    Dims dims = {widths[seed % 16], int64_t(2 + random() % 5), int64_t(2 + random() % 6)};
+    Dims dims = {widths[seed % 16], int64_t(2 + random() % 6), int64_t(2 + random() % 7)};
     isoslab_type type = random() % 2 ? ISOSLAB_FLOAT32 : isoslab_type(random() % 10);
     Volume volume = randomVolume(dims, type, seed);
     for (int i = 0; i < 2 && type == ISOSLAB_FLOAT32 && seed % 3; i++)
@@ -274,6 +274,17 @@ TEST_P(FastCaps, EqualTheReferenceOnRandomJobs) {
     options.slices_per_slab = random() % 4;
     ASSERT_TRUE(sameBytes(context.contour(volume.c, options), referenceMesh(volume.c, options)))
         << "seed " << seed;
+  }
+}
+
+// Here no sample's neighbours hint at a cap, and rows start anywhere within a group of spans.
+TEST_P(FastCaps, FindEveryFaceOfAWideBox) {
+  for (int64_t width : {125, 126, 187, 188, 249, 311, 4100}) {
+    Volume solid({width, width > 1000 ? 5 : 23, 6}, ISOSLAB_UINT8, [](int, int, int) { return 9; });
+    Options options({5});
+    options.cap = ISOSLAB_CAP_ABOVE;
+    EXPECT_TRUE(sameBytes(context.contour(solid.c, options), referenceMesh(solid.c, options)))
+        << width;
   }
 }
 

@@ -121,6 +121,28 @@ TEST_P(Labels, EachKeepTheirLargestComponent) {
   EXPECT_NEAR(mesh.enclosedVolume(), 4 * (2 + 3), 1e-5);
 }
 
+TEST_P(Labels, NameBudgetsThatSufficeForAllTheirPasses) {
+  Volume volume({100, 96, 12}, ISOSLAB_UINT8, [](int x, int y, int) {
+    return x < 9 ? 1 : y < 30 ? 2 : 3;
+  });
+  Reader reader(volume);
+  for (const isoslab_volume &input : {volume.c, reader.volume})
+    for (int largest : {0, 1}) {
+      Options options({});
+      options.by_label = 1;
+      options.largest_component = largest;
+      isoslab_set_host_budget(context, 1);
+      isoslab_set_device_budget(context, 1);
+      Mesh refused = context.contour(input, options);
+      ASSERT_TRUE(failsWith(refused, ISOSLAB_ERROR_BUDGET, "smallest"));
+      isoslab_set_host_budget(context, refused.report.needed_host_bytes);
+      isoslab_set_device_budget(context, refused.report.needed_device_bytes);
+      Mesh mesh = context.contour(input, options);
+      EXPECT_TRUE(sameBytes(mesh, Context("cpu").contour(volume.c, options)));
+      EXPECT_LE(mesh.report.peak_host_bytes, refused.report.needed_host_bytes);
+    }
+}
+
 TEST(LabelLists, HoldWhatTheCropShows) {
   Context context("cpu");
   Volume many({40, 30, 3}, ISOSLAB_INT32,
