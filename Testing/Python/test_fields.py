@@ -42,6 +42,26 @@ def test_labels_have_the_prepared_shape(waves):
     np.testing.assert_array_equal(found.labels > 0, averages < 127.5)
 
 
+def test_a_prepared_scan_keeps_its_place(waves):
+    place = {"spacing": SPACING, "origin": (10, 20, 30)}
+    steps = isoslab.Preparation(downsample=2)
+    scan = isoslab.prepare(np.asfortranarray(waves), steps, **place)
+    averages = waves[:, :30, :36].reshape(13, 2, 15, 2, 18, 2).mean(axis=(1, 3, 5))
+    np.testing.assert_array_equal(scan.samples, averages)
+    assert (scan.spacing, scan.origin, scan.mask) == ((1, 2, 3), (10.25, 20.5, 30.75), None)
+    np.testing.assert_array_equal(
+        isoslab.contour(scan.samples, 127.3, spacing=scan.spacing, origin=scan.origin).points,
+        isoslab.contour(waves, 127.3, prepare=steps, **place).points,
+    )
+
+
+def test_a_prepared_plug_has_a_mask(waves):
+    plug = isoslab.Volume(waves).prepare(isoslab.Preparation(cylinder=(12, 24, 9.5)))
+    _, j, k = np.indices(waves.shape)
+    np.testing.assert_array_equal(plug.mask, np.hypot(j - 12, k - 24) < 9.5)
+    np.testing.assert_array_equal(plug.samples[plug.mask], waves[plug.mask])
+
+
 @pytest.mark.parametrize("cut", [np.s_[:], np.s_[::-1, :, 1::2], np.s_[4]], ids=str)
 def test_exact_distance(waves, cut):
     mask = (waves > 190)[cut]

@@ -32,6 +32,10 @@ def library(request, cuda):
     return Library(request.param)
 
 
+def assert_stayed_on_the_gpu(result, samples):
+    assert result.report.device == "cuda:0" and result.report.uploaded_bytes < samples.nbytes
+
+
 class OnlyDLPack:
     def __init__(self, array):
         self.array = array
@@ -77,6 +81,10 @@ def test_views(library, waves, view):
         {"level": [100.5, 140.5]},
         {"level": "otsu"},
         {"largest_component": True},
+        {"prepare": isoslab.Preparation(cylinder=(15, 18, 12), median=True, smooth=1)},
+        {"values": True},
+        {"allow_degenerate": False, "level": 127},
+        {"by_label": True, "level": 127},
         {"device": "cpu"},
     ],
     ids=lambda options: next(iter(options)),
@@ -85,6 +93,8 @@ def test_options(library, waves, options):
     options = {"level": 127.5, **options}
     mesh = isoslab.contour(library.upload(waves), **options)
     library.assert_identical(mesh, isoslab.contour(waves, **options))
+    if not options.keys() & {"mask", "by_label", "device"}:
+        assert_stayed_on_the_gpu(mesh, waves)
 
 
 def test_the_other_functions(library, waves):
@@ -94,7 +104,20 @@ def test_the_other_functions(library, waves):
         np.testing.assert_array_equal(library.download(ours), expected)
     distances = library.download(volume.distance(127.5))
     np.testing.assert_array_equal(distances, isoslab.distance(waves, 127.5))
-    assert volume.measure().pore_voxels == isoslab.measure(waves).pore_voxels
+
+
+@pytest.mark.parametrize("axes", [(0, 0), (0, 2)], ids=["packed", "transposed"])
+def test_measuring_and_preparing_stay_on_the_gpu(library, waves, axes):
+    array, on_host = library.upload(waves).swapaxes(*axes), waves.swapaxes(*axes)
+    found, expected = isoslab.measure(array), isoslab.measure(on_host)
+    assert_stayed_on_the_gpu(found, waves)
+    for name in ("threshold", "surface_area", "components", "connected_porosity"):
+        assert getattr(found, name) == getattr(expected, name)
+    steps = isoslab.Preparation(downsample=2, smooth=1)
+    scan = isoslab.prepare(array, steps)
+    assert_stayed_on_the_gpu(scan, waves)
+    samples = library.download(scan.samples)
+    np.testing.assert_array_equal(samples, isoslab.prepare(on_host, steps).samples)
 
 
 def test_results_outlive_all_else(library, waves):

@@ -100,6 +100,7 @@ def test_prototypes(assert_true_in_c):
     claims = []
     for name, (result, *arguments) in _native.PROTOTYPES.items():
         [(returned, listed)] = re.findall(rf"ISOSLAB_API ([^(;]+)\bisoslab_{name}\(([^)]*)\)", text)
+        listed = re.sub(r"(\w+)\[\d\]", r"*\1", listed)
         declared = [re.sub(r"\w+$", "", item) for item in listed.split(",") if item != "void"]
         assert len(declared) == len(arguments), name
         assert (returned.strip() == "void") == (result is None), name

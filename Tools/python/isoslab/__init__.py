@@ -18,6 +18,7 @@ from ._grid import Preparation
 from ._measure import Measures, measure
 from ._mesh import Mesh
 from ._native import library as _library
+from ._prepare import Prepared, prepare
 from ._volume import Volume
 
 __version__: str = _library.isoslab_version().decode()
@@ -34,6 +35,7 @@ __all__ = [
     "Mesh",
     "OutOfMemoryError",
     "Preparation",
+    "Prepared",
     "Report",
     "Settings",
     "TooManyTrianglesError",
@@ -44,5 +46,6 @@ __all__ = [
     "distance_to",
     "marching_cubes",
     "measure",
+    "prepare",
     "release_memory",
 ]

@@ -22,10 +22,11 @@ from ._grid import (
     as_grid,
     attach_preparation,
     context_and_settings,
+    samples_of,
 )
 from ._mesh import Mesh, drop_degenerate, make_mesh
 from ._native import library
-from ._samples import C_ORDER, attach_samples, describe_grid, is_packed, memory_order, pack
+from ._samples import C_ORDER, attach_samples, describe_grid, memory_order, pack
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -80,13 +81,6 @@ def _hidden_cells(mask: Any, grid: Grid, step: int, order: Sequence[int]) -> NDA
     # As in scikit-image, a cell goes by its corner with the highest indices.
     shown = mask[step::step, step::step, step::step].transpose(order)
     return np.ascontiguousarray(np.where(shown, np.uint8(0), np.uint8(c.CELL_HIDDEN)))
-
-
-def _packed_on_gpu(array: Any, step: int) -> _gpu.DeviceArray:
-    view = _gpu.view(array)
-    if step == 1 and is_packed(view.transpose(memory_order(view))):
-        return view
-    return _gpu.view(_gpu.packed_copy(array, step))
 
 
 def contour(
@@ -153,16 +147,13 @@ def contour(
     if flips and grid._view:
         _gpu.require_library(grid._array, "turn the mesh inside out")
     context, settings = context_and_settings(grid, settings)
-    selects = by_label or largest_component or smallest_component_size
-    needs_host = levels is None or prepare or values or selects or not allow_degenerate
-    device = str(settings.get("device", "auto"))
     array: Any
-    on_gpu = grid._view if min(grid.shape) > 0 and not needs_host else None
-    if on_gpu and device in ("auto", "cuda", on_gpu.device):
-        array = _packed_on_gpu(grid._array, step)
-        options.keep_on_device, settings["device"] = True, array.device
-    else:
+    if by_label:
         array = as_array(grid._array)[::step, ::step, ::step]
+    else:
+        array = samples_of(grid, settings, step, in_any_order=not prepare)
+    is_on_gpu = isinstance(array, _gpu.DeviceArray)
+    options.keep_on_device = bool(is_on_gpu and allow_degenerate and not values)
 
     order = C_ORDER if prepare else memory_order(array)  # A plug lies along axis 0.
     steps = [step * length for length in grid.spacing]
@@ -172,7 +163,7 @@ def contour(
     hidden = None
     if mask is not None:
         hidden = _hidden_cells(mask, grid, step, order)
-        array = array if options.keep_on_device else pack(array)
+        array = array if is_on_gpu else pack(array)
     elif step == 1 and not prepare and not grid._view:
         described.handle = grid._handle
 

@@ -15,7 +15,7 @@ from . import _structs as c
 from ._context import Call, Context, Settings, thread_context, whole
 from ._errors import ArgumentError
 from ._native import library
-from ._samples import core_type, triple
+from ._samples import C_ORDER, core_type, is_packed, memory_order, triple
 
 Triple = Union[float, Sequence[float], NDArray[Any], None]
 
@@ -129,3 +129,17 @@ def context_and_settings(grid: Grid, settings: Settings) -> tuple[Context, Setti
         return thread_context(), {**grid._settings, **settings}
     grid._context = grid._context.for_this_process()
     return grid._context, {**grid._settings, **settings}
+
+
+def samples_of(
+    grid: Grid, settings: Settings, step: int = 1, in_any_order: bool = False
+) -> NDArray[Any] | _gpu.DeviceArray:
+    """Every nth sample. Those on a GPU stay there, packed, and the settings are turned to it."""
+    view = grid._view
+    device = str(settings.get("device", "auto"))
+    if not view or 0 in view.shape or device not in ("auto", "cuda", view.device):
+        return as_array(grid._array)[::step, ::step, ::step]
+    settings["device"] = view.device
+    if step == 1 and is_packed(view.transpose(memory_order(view) if in_any_order else C_ORDER)):
+        return view
+    return _gpu.view(_gpu.packed_copy(grid._array, step))

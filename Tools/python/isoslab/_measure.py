@@ -15,11 +15,11 @@ from ._context import Call, Report, Settings, choice
 from ._grid import (
     Preparation,
     Triple,
-    as_array,
     as_grid,
     attach_preparation,
     context_and_settings,
     prepared,
+    samples_of,
 )
 from ._native import library
 from ._samples import attach_samples, describe_grid
@@ -96,7 +96,8 @@ def measure(
         options.use_otsu = True
     else:
         options.threshold = float(level)
-    array = as_array(grid._array)
+    context, settings = context_and_settings(grid, settings)
+    array = samples_of(grid, settings)
     described = describe_grid(grid.shape, grid.spacing, grid.origin)
     attach_preparation(described, prepare)
 
@@ -114,7 +115,6 @@ def measure(
         finally:
             library.isoslab_measures_destroy(found)
 
-    context, settings = context_and_settings(grid, settings)
     measures = context.run(job, settings)
     if measures.labels is None:
         return measures

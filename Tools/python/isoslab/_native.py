@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import json
-from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ def installed(part: str) -> Path:
 
 _context = c_void_p
 _volume = POINTER(c.Volume)
+_indices = POINTER(c_int64)
 
 # The result, and then the arguments.
 PROTOTYPES: dict[str, list[Any]] = {
@@ -44,6 +45,7 @@ PROTOTYPES: dict[str, list[Any]] = {
     "mesh_destroy": [None, POINTER(c.Mesh)],
     "contour": [c_int, _context, _volume, POINTER(c.ContourOptions), POINTER(POINTER(c.Mesh))],
     "describe_prepared": [c_int, _context, _volume, _volume],
+    "prepare": [c_int, _context, _volume, _indices, _indices, c_void_p, c_void_p],
     "otsu": [c_int, _context, _volume, POINTER(c_double)],
     "measure": [c_int, _context, _volume, POINTER(c.MeasureOptions), POINTER(POINTER(c.Measures))],
     "measures_destroy": [None, POINTER(c.Measures)],

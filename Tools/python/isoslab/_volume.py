@@ -10,6 +10,7 @@ from ._distance import distance
 from ._grid import Grid, Triple
 from ._measure import measure
 from ._native import library
+from ._prepare import prepare
 from ._samples import C_ORDER, memory_order, pack
 
 if TYPE_CHECKING:
@@ -59,5 +60,6 @@ class Volume(Grid):
 
     contour = contour
     marching_cubes = marching_cubes
+    prepare = prepare
     measure = measure
     distance = distance

@@ -1,0 +1,73 @@
+"""A prepared scan as an array of its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _gpu
+from . import _structs as c
+from ._context import Call, Report, Settings
+from ._grid import (
+    Preparation,
+    Triple,
+    as_grid,
+    attach_preparation,
+    context_and_settings,
+    prepared,
+    samples_of,
+)
+from ._native import library
+from ._samples import attach_samples, describe_grid
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclass(eq=False)
+class Prepared:
+    samples: NDArray[Any]
+    mask: NDArray[np.bool_] | None  # True inside the cylinder; None without one
+    spacing: tuple[float, ...]
+    origin: tuple[float, ...]
+    report: Report
+
+
+def prepare(
+    volume: Any,
+    steps: Preparation,
+    *,
+    spacing: Triple = None,
+    origin: Triple = None,
+    **settings: Unpack[Settings],
+) -> Prepared:
+    """The samples that contour() and measure() work on when they are given these steps.
+
+    They are float32 after downsampling, beam-hardening correction or a filter.
+    """
+    grid = as_grid(volume, spacing, origin)
+    context, settings = context_and_settings(grid, settings)
+    array = samples_of(grid, settings)
+    described = describe_grid(grid.shape, grid.spacing, grid.origin)
+    attach_preparation(described, steps)
+
+    def job(call: Call) -> Prepared:
+        attach_samples(described, array, call)
+        image = prepared(call, described)
+        samples = np.empty(image.dims[::-1], c.TYPES[image.type])
+        flags = None if steps.cylinder is None else np.empty(samples.shape, np.uint8)
+        targets = samples.ctypes.data, None if flags is None else flags.ctypes.data
+        call.check(
+            library.isoslab_prepare(call.context, described, image.start, image.dims, *targets)
+        )
+        mask = None if flags is None else flags == 0
+        return Prepared(samples, mask, (*image.spacing[::-1],), (*image.origin,), call.report())
+
+    result = context.run(job, settings)
+    result.samples = _gpu.like(grid._array, result.samples)
+    if result.mask is not None:
+        result.mask = _gpu.like(grid._array, result.mask)
+    return result
