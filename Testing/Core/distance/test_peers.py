@@ -88,6 +88,6 @@ def test_level_set_is_near_fast_marching_and_no_less_accurate(device, skfmm):
     levels = exact * (exact + 22)
     expected = skfmm.distance(levels, order=1)
     field = isoslab.distance(levels, 0, device=device)
-    # The two differ only in their seeds, which are less than a cell from the surface.
-    np.testing.assert_allclose(field, expected, atol=0.4, rtol=0)
+    # Only the seeds differ. One that is measured along a single axis can be 0.43 cells too far.
+    np.testing.assert_allclose(field, expected, atol=0.5, rtol=0)
     assert np.abs(field - exact).mean() <= np.abs(expected - exact).mean()
