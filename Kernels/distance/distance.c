@@ -166,7 +166,9 @@ static isoslab_status execute(isoslab_distance_job *job, float *distances) {
 isoslab_status isoslab_distance(isoslab_context *context, const isoslab_volume *volume,
                                 const isoslab_distance_options *options, float *distances) {
   ISOSLAB_TRY(isoslab_begin_call(context));
-  isoslab_distance_job job = {.context = context, .simd = isoslab_simd_level()};
+  isoslab_distance_job job = {.context = context,
+                              .simd = isoslab_simd_level(),
+                              .thread_count = (uint64_t)isoslab_thread_count(context)};
   if (isoslab_adopt_distance(&job, volume, options) == ISOSLAB_OK)
     execute(&job, distances);
   if (!job.is_over)

@@ -44,11 +44,15 @@ void isoslab_finish_on_host(isoslab_solver *solver) {
   isoslab_end_distance_stage(solver->job, &solver->job->report.finish_seconds);
 }
 
+static bool has_neighbours(const isoslab_distance_job *job) {
+  return job->slice_count > 0 && job->slice_count < job->dims[2];
+}
+
 void isoslab_state_eikonal_needs(const isoslab_distance_job *job, isoslab_plan plan,
                                  isoslab_needs *needs) {
   if (job->slice_count == 0)
     return;
-  if (job->slice_count < job->dims[2]) {
+  if (has_neighbours(job)) {
     isoslab_box box = isoslab_sweep_box(job, 1);
     needs->blocks[ISOSLAB_DISTANCE_GHOSTS] = 3 * job->slice * sizeof(float);
     needs->blocks[ISOSLAB_DISTANCE_NEWS] = isoslab_layer_tiles(&box);
@@ -128,7 +132,7 @@ static isoslab_status sweep_together(isoslab_solver *solver, const isoslab_sweep
         ISOSLAB_TRY(sweeper->fetch_faces(solver));
     }
     ISOSLAB_TRY(isoslab_agree(job, &is_idle, 1));
-    if (!is_idle && job->slice_count > 0)
+    if (!is_idle && has_neighbours(job))
       ISOSLAB_TRY(swap_faces(solver, sweeper));
     job->report.exchange_count++;
     isoslab_end_distance_stage(job, &job->report.exchange_seconds);
@@ -150,8 +154,8 @@ isoslab_status isoslab_solve_eikonal(isoslab_distance_job *job) {
   isoslab_solver solver = {.job = job,
                            .box = isoslab_sweep_box(job, job->slice_count),
                            .is_dirty = job->slice_count > 0};
-  uint32_t *slices = isoslab_distance_block(job, ISOSLAB_DISTANCE_GHOSTS);
-  if (slices) {
+  if (has_neighbours(job)) {
+    uint32_t *slices = isoslab_distance_block(job, ISOSLAB_DISTANCE_GHOSTS);
     for (uint64_t i = job->slice; i < 3 * job->slice; i++)
       slices[i] = ISOSLAB_UNREACHED;
     solver.ghosts[ISOSLAB_BELOW] = solver.box.has_below ? slices + job->slice : NULL;

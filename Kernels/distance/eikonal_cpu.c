@@ -286,7 +286,7 @@ static isoslab_status sweep(isoslab_solver *solver) {
   const int32_t *tiles = solver->box.tiles;
   tile *dirty = isoslab_distance_block(job, ISOSLAB_DISTANCE_LEVEL);
   level task = {solver, dirty, isoslab_begin_sweep(solver), false};
-  uint64_t threads = (uint64_t)isoslab_thread_count(job->context);
+  uint64_t threads = job->thread_count;
   for (int32_t sum = 0; sum < tiles[0] + tiles[1] + tiles[2] - 2; sum++) {
     uint64_t count = list_dirty(solver, sum, task.backwards, dirty);
     if (count == 0)

@@ -56,7 +56,7 @@ void isoslab_state_exact_needs(const isoslab_distance_job *job, isoslab_plan pla
   if (job->ranks.rank_count > 1) {
     uint64_t row_size = columns_at_once(job, plan) * sizeof(uint32_t);
     needs->blocks[ISOSLAB_DISTANCE_COLUMNS] = row_size * (uint64_t)job->dims[2];
-    needs->blocks[ISOSLAB_DISTANCE_PARCEL] = row_size * (uint64_t)job->slice_count;
+    needs->blocks[ISOSLAB_DISTANCE_PARCEL] = row_size * isoslab_max((uint64_t)job->slice_count, 1);
   }
   if (job->worker->gpu)
     isoslab_state_gpu_transform_needs(job, plan, needs);

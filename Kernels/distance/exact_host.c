@@ -19,8 +19,10 @@ static bool is_reference(const isoslab_distance_job *job) {
 }
 
 static uint64_t longest_line(const isoslab_distance_job *job) {
-  return isoslab_max(isoslab_max((uint64_t)job->dims[1], (uint64_t)job->dims[2]),
-                     is_reference(job) ? (uint64_t)job->dims[0] : 0);
+  uint64_t longest = 1;
+  for (int axis = is_reference(job) ? 0 : 1; axis < 3; axis++)
+    longest = isoslab_max(longest, (uint64_t)job->dims[axis]);
+  return longest;
 }
 
 /* Fewer lines where they are so long that a bundle would leave the cache anyway. */
@@ -30,7 +32,7 @@ static uint64_t bundle_width(const isoslab_distance_job *job) {
 
 static uint64_t thread_count(const isoslab_distance_job *job) {
   uint64_t most = isoslab_divide_up(job->slice * (uint64_t)job->dims[2], 8 * longest_line(job));
-  return is_reference(job) ? 1 : isoslab_min((uint64_t)isoslab_thread_count(job->context), most);
+  return is_reference(job) ? 1 : isoslab_min(job->thread_count, most);
 }
 
 static uint64_t scratch_size(const isoslab_distance_job *job) {

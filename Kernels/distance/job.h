@@ -53,6 +53,7 @@ typedef struct isoslab_distance_job {
   isoslab_worker *worker;
   isoslab_provision provision;
   isoslab_simd simd;
+  uint64_t thread_count;
   double stage_start;
 
   int64_t *first_slices; /* of each rank, and the grid's end */
@@ -62,8 +63,9 @@ typedef struct isoslab_distance_job {
   isoslab_fault verdict; /* why, unless all went well */
 } isoslab_distance_job;
 
+/* One that the job has asked for. */
 static inline void *isoslab_distance_block(const isoslab_distance_job *job, int index) {
-  return isoslab_block_data(job->provision.blocks[0][index]);
+  return job->provision.blocks[0][index]->data;
 }
 
 /* `row` counts from this rank's first, and may lie a slice beyond either end. */

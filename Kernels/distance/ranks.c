@@ -40,7 +40,9 @@ static void spread_verdict(isoslab_distance_job *job, const isoslab_fault *fault
 static isoslab_status vote(isoslab_distance_job *job, standing own, const isoslab_fault *fault,
                            int64_t *values, size_t count) {
   int64_t ballot = (int64_t)own << 32 | job->ranks.rank;
-  int64_t words[3] = {ballot, count > 0 ? values[0] : 0, count > 1 ? values[1] : 0};
+  int64_t words[3] = {ballot, 0, 0};
+  for (size_t i = 0; i < count; i++)
+    words[1 + i] = values[i];
   ISOSLAB_TRY(take_minimum(job, words, 3));
   for (size_t i = 0; i < count; i++)
     values[i] = words[1 + i];
@@ -101,7 +103,8 @@ static int64_t fingerprint(const isoslab_distance_job *job) {
                           (double)options->triangle_count};
   uint64_t hash = UINT64_C(0xcbf29ce484222325);
   for (size_t i = 0; i < sizeof facts; i++)
-    hash = (hash ^ ((const unsigned char *)facts)[i]) * UINT64_C(0x100000001b3);
+    hash = (hash ^ (isoslab_bits_of_double(facts[i / 8]) >> i % 8 * 8 & 255)) *
+           UINT64_C(0x100000001b3);
   return (int64_t)(hash >> 1);
 }
 

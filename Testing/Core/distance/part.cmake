@@ -5,7 +5,8 @@ target_include_directories(isoslab_distance_support PRIVATE "${PROJECT_SOURCE_DI
 target_link_libraries(isoslab_distance_support PUBLIC isoslab_test_support isoslab)
 
 isoslab_add_gtest(isoslab_distance_tests
-  SOURCES distance/errors_test.cpp distance/same_field_test.cpp distance/values_test.cpp
+  SOURCES distance/errors_test.cpp distance/mesh_test.cpp distance/same_field_test.cpp
+          distance/values_test.cpp
   LIBRARIES isoslab_distance_support)
 
 isoslab_add_gtest(isoslab_distance_fault_tests

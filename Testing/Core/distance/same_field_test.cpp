@@ -27,6 +27,22 @@ TEST_P(DistanceBytes, ForRandomProblems) {
   }
 }
 
+TEST_P(DistanceBytes, AtTheLimitsOfSpeedAndSpacing) {
+  Volume seed = oneNode({20, 12, 10}, {9, 3, 4});
+  Volume speed({20, 12, 10}, ISOSLAB_FLOAT64, [](int x, int y, int z) {
+    return std::ldexp(1, (x / 3 * 7 + y / 2 * 3 + z / 4) % 7 * 10 - 30);
+  });
+  isoslab_distance_options options = from(ISOSLAB_FROM_MASK);
+  options.speed = &speed.c;
+  for (const Vector spacing : {Vector{1000, 1, 1}, {1e-9, 1e-6, 1e-6}, {3e7, 1e6, 1e9}}) {
+    setSpacing(seed.c, spacing);
+    setSpacing(speed.c, spacing);
+    const Field field = distanceOf(context, seed.c, options);
+    EXPECT_TRUE(sameField(field, referenceField(seed.c, options)));
+    EXPECT_LT(*std::max_element(field.values.begin(), field.values.end()), inf);
+  }
+}
+
 TEST_P(DistanceBytes, ForAnyNumberOfRanks) {
   const std::vector<int64_t> splits[] = {{19}, {9, 10}, {8, 1, 10}, {0, 3, 0, 7, 9, 0}, {19, 0}};
   for (unsigned seed = 0; seed < (onGpu() ? 2 : 5) * problemKinds; seed++) {
