@@ -108,7 +108,7 @@ static isoslab_status swap_faces(isoslab_solver *solver, const isoslab_sweeper *
       to = -1;
     }
     ISOSLAB_TRY(isoslab_swap(job, to, face, size, from, arrived, size));
-    if (from < 0 || !take_face(solver, end, arrived, news))
+    if (!solver->ghosts[end] || !take_face(solver, end, arrived, news))
       continue;
     if (!solver->is_dirty)
       isoslab_sweep_from(solver, end);
