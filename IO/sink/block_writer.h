@@ -6,6 +6,8 @@
 #include "crew.h"
 #include "output.h"
 
+#include <pthread.h>
+
 enum { SINK_MAX_BLOCKS = 32 };
 
 typedef struct block_ring {

@@ -1,25 +1,14 @@
-/* Threads that share numbered jobs with their caller. */
+/* Threads that share numbered jobs, which cannot fail, with their caller. */
 #ifndef ISOSLAB_SINK_CREW_H
 #define ISOSLAB_SINK_CREW_H
 
-#include <pthread.h>
 #include <stddef.h>
 
 typedef void (*crew_job_fn)(void *user, size_t job);
 
 typedef struct sink_crew {
-  pthread_mutex_t mutex;
-  pthread_cond_t jobs_posted;
-  pthread_cond_t jobs_done;
-  pthread_t *threads;
-  int thread_limit;
-  int thread_count;
-  int stopping;
-  crew_job_fn run;
-  void *user;
-  size_t job_count;
-  size_t next_job;
-  size_t done_count;
+  struct source_workers *workers;
+  int size;
 } sink_crew;
 
 /* `size` includes the caller. Threads start when there is work for them; if the system has none to
