@@ -37,6 +37,7 @@ def awkward_image():
 
 def scenes():
     wavelet, image = simple.Wavelet(), awkward_image()
+    wavelet.UpdatePipeline()
 
     def on_wavelet(**properties):
         return simple.IsoslabContour(Input=wavelet, **{"Isosurfaces": [120.1234567], **properties})
@@ -79,6 +80,9 @@ def arrays(proxy):
     mesh = proxy.GetClientSideObject().GetOutputDataObject(0)
     if mesh.GetNumberOfPoints() == 0:
         return {"points": np.empty(0)}
+    if mesh.GetNumberOfPolys() == 0:  # VTK's contours of lines differ in their order.
+        points = vtk_to_numpy(mesh.GetPoints().GetData()).round(3)
+        return {"points": np.unique(points, axis=0), "lines": np.array(mesh.GetNumberOfLines())}
     found = {
         "points": vtk_to_numpy(mesh.GetPoints().GetData()).copy(),
         "triangles": vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).astype(int),

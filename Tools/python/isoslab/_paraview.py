@@ -137,7 +137,7 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
     options = _options(properties)
     is_automatic = properties["AutomaticIsovalue"]
     needs_whole = options.by_label or options.largest_component or options.smallest_component_size
-    with_attributes = bool(properties["InterpolateAttributes"]) and not needs_whole
+    with_attributes = bool(properties["InterpolateAttributes"])
 
     state = _state_of(algorithm)
     request = algorithm.GetInputArrayInformation(0)
