@@ -37,7 +37,9 @@ def awkward_image():
 
 def scenes():
     wavelet, image = simple.Wavelet(), awkward_image()
+    picture = simple.Wavelet(WholeExtent=[-10, 10, -10, 10, 0, 0])
     wavelet.UpdatePipeline()
+    picture.UpdatePipeline()
 
     def on_wavelet(**properties):
         return simple.IsoslabContour(Input=wavelet, **{"Isosurfaces": [120.1234567], **properties})
@@ -68,9 +70,7 @@ def scenes():
         "not small": on_image("vectors", [0.8], MinimumComponentSize=4),
         "listed labels": on_image("labels", [3, 1], ContourLabels="Listed"),
         "all labels": on_image("labels", [1], ContourLabels="All"),
-        "flat": simple.IsoslabContour(
-            Input=simple.Wavelet(WholeExtent=[-10, 10, -10, 10, 0, 0]), Isosurfaces=[150]
-        ),
+        "flat": simple.IsoslabContour(Input=picture, Isosurfaces=[150]),
     }
 
 
