@@ -57,6 +57,8 @@ def scenes():
         "plain": on_wavelet(),
         "empty": on_wavelet(Isosurfaces=[999]),
         "empty list": emptied,
+        "empty list of labels": on_image("labels", [], ContourLabels="Listed"),
+        "zero": on_image("labels", [0.0, 1.5]),
         "tetrahedra": on_wavelet(Method="Marching Tetrahedra", NormalsMethod="Faces"),
         "arrays": on_wavelet(ComputeNormals=0, ComputeGradients=1, ComputeScalars=0),
         "double": on_wavelet(OutputPointsPrecision="Double", Isosurfaces=[200, 100]),

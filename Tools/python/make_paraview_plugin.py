@@ -127,6 +127,10 @@ def rewrite(proxy: Element, holders: Element) -> None:
             item.set("si_class", "vtkSIProperty")  # Sets nothing.
         else:
             held.append(item)
+            if "repeat_command" in item.attrib:
+                # A holder never hears that a list is empty. This parameter is then 0 or missing.
+                item.attrib.update(command="SetParameter", set_number_command="SetParameter")
+                item.attrib.update(use_index="1", initial_string=f"Has{name}")
     add_holders(proxy, holders, held)
     names = [item.attrib["name"] for item in held]
     add_fixed(proxy, "IntVectorProperty", "OutputDataSetType", VTK_POLY_DATA)

@@ -132,10 +132,11 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
     data = algorithm.GetInputDataObject(0, 0)
     if not isinstance(data, model.vtkImageData):
         raise ArgumentError("The script plugin takes only images; the compiled one takes the rest.")
-    if data.GetNumberOfCells() == 0:
+    is_automatic = properties["AutomaticIsovalue"]
+    needs_values = not is_automatic and properties["ContourLabels"] != _ALL_LABELS
+    if data.GetNumberOfCells() == 0 or (needs_values and not properties["ContourValues"]):
         return
     options = _options(properties)
-    is_automatic = properties["AutomaticIsovalue"]
     needs_whole = options.by_label or options.largest_component or options.smallest_component_size
     with_attributes = bool(properties["InterpolateAttributes"])
 
@@ -179,12 +180,15 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
         _add_field(output, "IsoslabIsovalue", core.vtkDoubleArray(), options.isovalues[0])
 
 
-def execute(algorithm: Any, integers: dict[str, Any], held_names: list[str]) -> None:
+def execute(algorithm: Any, parameters: dict[str, Any], held_names: list[str]) -> None:
     """A failure gives one error and an empty output."""
     output = algorithm.GetOutputDataObject(0)
     output.Initialize()
+    properties = {**parameters, **_held_values(algorithm, held_names)}
+    if not parameters.get("HasContourValues"):
+        properties["ContourValues"] = []
     try:
-        _contour(algorithm, {**integers, **_held_values(algorithm, held_names)}, output)
+        _contour(algorithm, properties, output)
     except _Aborted:
         algorithm.Modified()
     except Error as error:
