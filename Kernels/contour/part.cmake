@@ -11,6 +11,7 @@ target_sources(isoslab_objects PRIVATE
   contour/flags.c
   contour/geometry.c
   contour/gpu.c
+  contour/gpu_emit.c
   contour/labels.c
   contour/pipeline.c
   contour/prepared.c
