@@ -27,9 +27,14 @@ static double squared_distance(const double axis[2], double x, double y) {
   return (x - axis[0]) * (x - axis[0]) + (y - axis[1]) * (y - axis[1]);
 }
 
-static double gain_at(const isoslab_cupping *cupping, const isoslab_probe *probe) {
-  double u = fmin(
+/* The cupping's u. */
+static double remoteness(const isoslab_cupping *cupping, const isoslab_probe *probe) {
+  return fmin(
       squared_distance(cupping->axis, probe->x, probe->y) / (cupping->radius * cupping->radius), 1);
+}
+
+static double gain_at(const isoslab_cupping *cupping, const isoslab_probe *probe) {
+  double u = remoteness(cupping, probe);
   return 1 + (cupping->a + cupping->b * u) * u;
 }
 
@@ -43,26 +48,24 @@ static tile mean_of(tile sums) {
   return (tile){sums.weight, sums.x / n, sums.y / n, sums.value / n};
 }
 
-/* Gives the mean of the rest. */
-static double gather_solid(survey *s) {
+static void gather_solid(survey *s) {
   memset(s->tiles, 0, sizeof s->tiles);
-  tile classes[2] = {{0}};
+  tile solid = {0};
   for (size_t i = 0; i < s->count; i++) {
     const isoslab_probe *probe = &s->probes[i];
-    bool is_solid = s->values[i] >= s->threshold;
+    if (s->values[i] < s->threshold)
+      continue;
     size_t column = (size_t)((probe->x - s->low[0]) * TILES / (s->high[0] - s->low[0] + 1));
     size_t row = (size_t)((probe->y - s->low[1]) * TILES / (s->high[1] - s->low[1] + 1));
-    add_to_tile(&classes[is_solid], probe);
-    if (is_solid)
-      add_to_tile(&s->tiles[row * TILES + column], probe);
+    add_to_tile(&solid, probe);
+    add_to_tile(&s->tiles[row * TILES + column], probe);
   }
   for (size_t i = 0; i < TILES * TILES; i++)
     s->tiles[i] = mean_of(s->tiles[i]);
-  tile solid = mean_of(classes[1]);
+  solid = mean_of(solid);
   s->centre[0] = solid.x;
   s->centre[1] = solid.y;
   s->mean = solid.value;
-  return mean_of(classes[0]).value;
 }
 
 /* Fits the tiles about an axis, and gives the misfit. */
@@ -120,13 +123,32 @@ static double solid_radius(const survey *s, const double axis[2]) {
   return sqrt(farthest) + fmax(s->high[0] - s->low[0], s->high[1] - s->low[1]) / TILES / 2 + 1;
 }
 
-/* Fits all but the floor. *brightness is that on the axis, above the floor. */
+/* The value that cupping leaves alone. Pores may brighten with the solid, by a share of its rise:
+ * about this floor, one gain flattens both. */
+static double floor_of(const survey *s, const isoslab_cupping *cupping, const double profile[3]) {
+  isoslab_regression pores = {0};
+  for (size_t i = 0; i < s->count; i++) {
+    double u = remoteness(cupping, &s->probes[i]);
+    if (s->values[i] < s->threshold && u < 1)
+      isoslab_observe(&pores, (profile[1] + profile[2] * u) * u, 0, s->probes[i].value, 1);
+  }
+  const double *sums = pores.products[0];
+  if (sums[0] == 0)
+    return 0;
+  double line[3];
+  isoslab_regress(pores, line);
+  double share = fmin(fmax(line[1], 0), 0.9), on_axis = (sums[3] - share * sums[1]) / sums[0];
+  return (on_axis - share * profile[0]) / (1 - share);
+}
+
+/* *brightness is that on the axis, above the floor. */
 static bool fit_solid(const survey *s, isoslab_cupping *cupping, double *brightness) {
   find_axis(s, cupping->axis);
   cupping->radius = solid_radius(s, cupping->axis);
   for (int attempt = 0; attempt < 2; attempt++) {
     double profile[3];
     fit_profile(s, cupping->axis, cupping->radius, attempt == 0, profile);
+    cupping->floor = floor_of(s, cupping, profile);
     *brightness = profile[0] - cupping->floor;
     cupping->a = profile[1] / *brightness;
     cupping->b = profile[2] / *brightness;
@@ -181,13 +203,16 @@ const char *isoslab_fit_cupping(const isoslab_probe *probes, size_t count, isosl
   *cupping = (isoslab_cupping){0};
   if (fit_as_one_phase(&s, cupping))
     return NULL;
-  *cupping = (isoslab_cupping){.radius = 1};
+  /* Where the cupping exceeds the contrast, the first split needs the fit of all probes. A profile
+   * that falls outwards is rather the air around the plug. */
+  if (!(cupping->a + cupping->b > 0) || !isoslab_gain_is_within(cupping, 0.25, 4))
+    *cupping = (isoslab_cupping){.radius = 1};
   for (int round = 0; round < ROUNDS; round++) {
     for (size_t i = 0; i < count; i++)
       values[i] = (float)((probes[i].value - cupping->floor) / gain_at(cupping, &probes[i]));
     if (!isoslab_split_values(values, count, &s.threshold))
       return "all its samples are equal";
-    cupping->floor = gather_solid(&s);
+    gather_solid(&s);
     double brightness;
     if (!fit_solid(&s, cupping, &brightness))
       return "its solid's brightness follows no radial profile";

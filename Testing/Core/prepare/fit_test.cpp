@@ -131,6 +131,14 @@ TEST(FittingTheCupping, LetsOneThresholdSplitThePhases) {
   }
 }
 
+TEST(FittingTheCupping, FlattensBothPhasesWhereItExceedsTheirContrast) {
+  Phantom phantom;
+  phantom.pore = 165, phantom.noise = 3;
+  Prepared flat(Context("cpu"), phantom.scan().c, automatic(false, true));
+  ASSERT_EQ(flat.error, "");
+  EXPECT_LT(phantom.mistakes(flat, 0.75 * (165 + 200) / 2), 0.1);
+}
+
 TEST(FittingTheCupping, FindsTheAxisWithNoRimInView) {
   Phantom phantom;
   phantom.x = 90, phantom.y = 35, phantom.radius = 130;
