@@ -93,4 +93,25 @@ void FillHistogram(const isoslab_histogram &histogram, vtkTable *table) {
   });
 }
 
+void FillPaths(const isoslab_paths &paths, vtkTable *summary, vtkTable *wallDistances) {
+  const auto add = [summary](const std::string &name, double value) {
+    AddColumn(summary, name.c_str(), 1, [value](size_t) { return value; });
+  };
+  add("wall_distance_mean", paths.wall_mean);
+  add("wall_distance_p10", paths.wall_percentile_10);
+  add("wall_distance_median", paths.wall_median);
+  add("wall_distance_p90", paths.wall_percentile_90);
+  add("wall_distance_max", paths.wall_maximum);
+  for (int axis = 0; axis < 3; ++axis) {
+    add(std::string("tortuosity_") + "xyz"[axis], paths.tortuosity[axis]);
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    add(std::string("least_tortuosity_") + "xyz"[axis], paths.least_tortuosity[axis]);
+  }
+  AddColumn(wallDistances, "distance", paths.wall_bin_count,
+            [&](size_t bin) { return static_cast<double>(bin) * paths.wall_bin_width; });
+  AddColumn(wallDistances, "voxels", paths.wall_bin_count,
+            [&](size_t bin) { return paths.wall_bin_voxels[bin]; });
+}
+
 } // namespace isoslab_vtk

@@ -12,6 +12,8 @@ void FillSummary(const isoslab_measures &measures, vtkTable *table);
 void FillSlices(const isoslab_measures &measures, vtkTable *table);
 void FillSizes(const isoslab_measures &measures, vtkTable *table);
 void FillHistogram(const isoslab_histogram &histogram, vtkTable *table);
+/// Adds to the summary.
+void FillPaths(const isoslab_paths &paths, vtkTable *summary, vtkTable *wallDistances);
 
 } // namespace isoslab_vtk
 

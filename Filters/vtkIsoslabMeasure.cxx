@@ -1,8 +1,8 @@
 #include "vtkIsoslabMeasure.h"
 
 #include "Arrays.h"
+#include "Findings.h"
 #include "MeasureTables.h"
-#include "Outcome.h"
 #include "PulledImage.h"
 #include "Settings.h"
 #include "StructuredInput.h"
@@ -23,7 +23,6 @@ using namespace isoslab_vtk;
 namespace {
 
 using Pipeline = vtkStreamingDemandDrivenPipeline;
-using Measures = std::unique_ptr<isoslab_measures, void (*)(isoslab_measures *)>;
 
 // With the piece that the updated output asks for.
 Upstream UpstreamOf(vtkInformation *request, vtkInformationVector **inputVector,
@@ -69,8 +68,8 @@ vtkSmartPointer<vtkDataArray> WithHiddenAsNaN(vtkDataSet *slab, const Selection 
   return copy;
 }
 
-Measures MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context,
-                        const Upstream &upstream, const isoslab_measure_options &options) {
+void MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context, const Upstream &upstream,
+                    Findings &found) {
   const Extent whole = upstream.GetWholeExtent();
   const bool hasGhosts = upstream.GetHeld()->GetPointGhostArray() != nullptr;
   vtkSmartPointer<vtkDataArray> copy;
@@ -88,16 +87,9 @@ Measures MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context,
   PulledImage pulled(
       upstream, whole, select,
       HalveHostBudget(context, shares * PulledImage::SmallestSlabBytes(upstream, whole)) / shares);
-  Measures measures(nullptr, isoslab_measures_destroy);
-  const auto call = [&] {
-    isoslab_measures *result = nullptr;
-    const isoslab_status status = isoslab_measure(context, &pulled.GetVolume(), &options, &result);
-    measures.reset(result);
-    return status;
-  };
+  const auto call = [&] { return found.Measure(context, pulled.GetVolume()); };
   const auto report = [&](double fraction) { return ReportProgress(filter, fraction); };
   CheckWithHalfBudget(context, pulled.Run(context, report, call));
-  return measures;
 }
 
 } // namespace
@@ -105,23 +97,21 @@ Measures MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context,
 struct vtkIsoslabMeasure::Internals {
   StructuredInput Input; // keeps its handle, so that a new threshold uploads nothing
 
-  Measures Measure(vtkIsoslabMeasure &filter, const Upstream &upstream,
-                   const isoslab_measure_options &options);
+  void Measure(vtkIsoslabMeasure &filter, const Upstream &upstream, Findings &found);
   void Execute(vtkIsoslabMeasure &filter, const Upstream &upstream);
 };
 
-Measures vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter, const Upstream &upstream,
-                                               const isoslab_measure_options &options) {
+void vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter, const Upstream &upstream,
+                                           Findings &found) {
   isoslab_context *context = filter.Engine.Start();
   const Extent whole = upstream.GetWholeExtent();
   vtkDataSet *held = upstream.GetHeld();
   if (ExtentOf(held).Contains(whole)) {
-    isoslab_measures *result = nullptr;
     isoslab_volume volume = this->Input.Describe(held, SelectVoxels(filter, held), ExtentOf(held),
                                                  StampOf(upstream.GetOriginal()).Contents);
     volume.cell_flags = nullptr;
-    Check(context, isoslab_measure(context, &volume, &options, &result));
-    return {result, isoslab_measures_destroy};
+    Check(context, found.Measure(context, volume));
+    return;
   }
   if (!upstream.MayStream()) {
     Fail("The input holds the samples ", ExtentOf(held), " of ", whole, ". ",
@@ -129,7 +119,7 @@ Measures vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter, const 
                               "reader or of Isoslab Prepare, or use one rank."
                             : "All of them are needed.");
   }
-  return MeasureInSlabs(filter, context, upstream, options);
+  MeasureInSlabs(filter, context, upstream, found);
 }
 
 void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upstream &upstream) {
@@ -137,19 +127,23 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
   if (ExtentOf(upstream.GetHeld()).Contains(whole)) {
     whole = ExtentOf(upstream.GetHeld());
   }
-  isoslab_measure_options options = OptionsOf(filter);
+  Findings found{OptionsOf(filter), filter.GetComputeDistances()};
   const auto labels = NewArray(VTK_UNSIGNED_INT, 1);
   if (filter.GetGenerateLabels()) {
-    RequireFreeMemory(whole, sizeof *options.labels, "Turn GenerateLabels off, crop");
+    RequireFreeMemory(whole, sizeof *found.Options.labels, "Turn GenerateLabels off, crop");
     labels->SetName("Label");
     Allocate(labels, static_cast<vtkIdType>(whole.SampleCount()));
-    options.labels = static_cast<uint32_t *>(labels->GetVoidPointer(0));
+    found.Options.labels = static_cast<uint32_t *>(labels->GetVoidPointer(0));
   }
-  const Measures measures = this->Measure(filter, upstream, options);
+  this->Measure(filter, upstream, found);
+  const isoslab_measures *measures = found.Measures.get();
   FillSummary(*measures, filter.GetOutput(SUMMARY));
   FillSlices(*measures, filter.GetOutput(SLICES));
   FillSizes(*measures, filter.GetOutput(SIZES));
   FillHistogram(*measures->histogram, filter.GetOutput(HISTOGRAM));
+  if (found.Paths) {
+    FillPaths(*found.Paths, filter.GetOutput(SUMMARY), filter.GetOutput(WALL_DISTANCES));
+  }
   if (filter.GetGenerateLabels()) {
     vtkImageData *image = filter.GetLabelOutput();
     image->CopyStructure(upstream.GetHeld());
@@ -157,7 +151,7 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
     image->GetPointData()->Initialize(); // of a slab's ghosts
     image->GetPointData()->SetScalars(labels);
   }
-  const Outcome outcome = Outcome::OfLastCall(filter.Engine.GetContext());
+  const Outcome &outcome = found.Done;
   outcome.AddToFieldData(filter.GetOutput(SUMMARY));
   if (!outcome.Warning.empty()) {
     vtkWarningWithObjectMacro(&filter, << outcome.Warning);
@@ -167,7 +161,7 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
 vtkStandardNewMacro(vtkIsoslabMeasure);
 
 vtkIsoslabMeasure::vtkIsoslabMeasure() : State(std::make_unique<Internals>()) {
-  this->vtkAlgorithm::SetNumberOfOutputPorts(LABELS + 1);
+  this->vtkAlgorithm::SetNumberOfOutputPorts(WALL_DISTANCES + 1);
   this->vtkAlgorithm::SetInputArrayToProcess(
       0, 0, 0, vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS, vtkDataSetAttributes::SCALARS);
 }
@@ -192,7 +186,7 @@ int vtkIsoslabMeasure::FillOutputPortInformation(int port, vtkInformation *info)
 
 int vtkIsoslabMeasure::RequestInformation(vtkInformation *, vtkInformationVector **,
                                           vtkInformationVector *outputVector) {
-  for (int port = 0; port <= LABELS; ++port) {
+  for (int port = 0; port <= WALL_DISTANCES; ++port) {
     vtkInformation *outInfo = outputVector->GetInformationObject(port);
     outInfo->Remove(vtkDataObject::POINT_DATA_VECTOR());
     outInfo->Remove(vtkDataObject::CELL_DATA_VECTOR());
@@ -232,7 +226,7 @@ int vtkIsoslabMeasure::RequestUpdateExtent(vtkInformation *request,
 int vtkIsoslabMeasure::RequestData(vtkInformation *request, vtkInformationVector **inputVector,
                                    vtkInformationVector *outputVector) {
   const auto clear = [this] {
-    for (int port = 0; port <= LABELS; ++port) {
+    for (int port = 0; port <= WALL_DISTANCES; ++port) {
       this->GetOutputDataObject(port)->Initialize();
     }
     this->GetLabelOutput()->SetExtent(Extent().Bounds.data());
@@ -268,6 +262,7 @@ void vtkIsoslabMeasure::PrintSelf(ostream &os, vtkIndent indent) {
      << indent << "AutomaticThreshold: " << this->AutomaticThreshold << "\n"
      << indent << "Pore: " << (this->Pore == BELOW ? "Below" : "Above") << "\n"
      << indent << "Connectivity: " << this->Connectivity << "\n"
+     << indent << "ComputeDistances: " << this->ComputeDistances << "\n"
      << indent << "GenerateLabels: " << this->GenerateLabels << "\n";
   this->Engine.PrintSelf(os, indent);
 }

@@ -31,13 +31,14 @@ public:
   vtkTypeMacro(vtkIsoslabMeasure, vtkTableAlgorithm);
   void PrintSelf(ostream &os, vtkIndent indent) override;
 
-  /// The first four are tables.
+  /// All but LABELS are tables.
   enum OutputPorts {
-    SUMMARY = 0,   ///< one row, with a column for each number
-    SLICES = 1,    ///< the porosity of each slice along z
-    SIZES = 2,     ///< the components by size, in classes that double
-    HISTOGRAM = 3, ///< at most 256 bins
-    LABELS = 4     ///< an image, which is empty without GenerateLabels
+    SUMMARY = 0,       ///< one row, with a column for each number
+    SLICES = 1,        ///< the porosity of each slice along z
+    SIZES = 2,         ///< the components by size, in classes that double
+    HISTOGRAM = 3,     ///< at most 256 bins
+    LABELS = 4,        ///< an image, which is empty without GenerateLabels
+    WALL_DISTANCES = 5 ///< the pore voxels by their distance to the solid
   };
   vtkImageData *GetLabelOutput();
 
@@ -77,7 +78,16 @@ public:
   ///@}
 
   ///@{
-  /// Fills the last output with the point array Label: 0 outside the pores, and from 1 on for the
+  /// Fills WALL_DISTANCES, and adds those distances and the tortuosity to the summary. This takes
+  /// most of the time, and 9 bytes a voxel of the host budget; beyond that they are left out with a
+  /// warning. On by default.
+  vtkSetMacro(ComputeDistances, bool);
+  vtkGetMacro(ComputeDistances, bool);
+  vtkBooleanMacro(ComputeDistances, bool);
+  ///@}
+
+  ///@{
+  /// Fills LABELS with the point array Label: 0 outside the pores, and from 1 on for the
   /// components in the order of their first voxels. It takes 4 bytes a voxel. Off by default.
   vtkSetMacro(GenerateLabels, bool);
   vtkGetMacro(GenerateLabels, bool);
@@ -109,6 +119,7 @@ private:
   bool AutomaticThreshold = false;
   int Pore = BELOW;
   int Connectivity = 6;
+  bool ComputeDistances = true;
   bool GenerateLabels = false;
 
   struct Internals;

@@ -64,6 +64,20 @@ class Tables(support.TestCase):
         self.assertEqual(histogram["voxels"], np.bincount(volume.ravel()).tolist())
         self.assertEqual(output(measure, 4).GetNumberOfPoints(), 0)
 
+    def test_a_channel_has_its_wall_distances_and_tortuosity(self):
+        volume = np.ones((60, 50, 50), np.uint8)
+        volume[:, :, 10:13] = 0
+        measure = simple.IsoslabMeasure(Input=source_of(volume), Threshold=0.5)
+        summary = table(measure)
+        self.assertEqual(summary["tortuosity_y"] + summary["tortuosity_z"], [1, 1])
+        self.assertTrue(np.isnan(summary["tortuosity_x"]))
+        self.assertEqual(summary["wall_distance_median"] + summary["wall_distance_max"], [0.5, 1])
+        self.assertEqual(table(measure, 5), {"distance": [0, 0.5, 1], "voxels": [0, 6000, 3000]})
+        measure.HostMemoryBudget = 1
+        self.assertEqual(table(measure)["porosity"], summary["porosity"])
+        self.assertNotIn("tortuosity_z", table(measure))
+        self.assertIn("tortuosity are left out", self.take_messages())
+
     def test_labels_equal_scipy(self):
         try:
             from scipy import ndimage
@@ -80,7 +94,7 @@ class Tables(support.TestCase):
         measure = simple.IsoslabMeasure(Input=source_of(static()), GenerateLabels=1)
         executions = []
         measure.GetClientSideObject().AddObserver("StartEvent", lambda *_: executions.append(1))
-        for port in range(5):
+        for port in range(6):
             simple.OutputPort(measure, port).UpdatePipeline()
         self.assertEqual(len(executions), 1)
 
@@ -97,7 +111,7 @@ class Tables(support.TestCase):
             plug = simple.IsoslabPrepare(Input=simple.IsoslabVolumeReader(FileName=waves))
             plug.Cylinder, plug.CylinderCenter, plug.CylinderRadius = "Manual", [30, 28], 25.5
             measure = simple.IsoslabMeasure(Input=plug, AutomaticThreshold=1, GenerateLabels=1)
-            measure.HostMemoryBudget = budget
+            measure.HostMemoryBudget, measure.ComputeDistances = budget, 0
             held = plug.GetClientSideObject()
             held.Modified()
             found.append(([table(measure, port) for port in range(4)], labels(measure).tobytes()))
