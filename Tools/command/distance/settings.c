@@ -157,7 +157,12 @@ uint64_t distance_hash(const distance_settings *settings) {
       options->is_unsigned,      options->invert,   options->exact,
       options->maximum_distance, settings->padding, (double)settings->step,
       input->raw_big_endian,     input->raw_type,   (double)input->raw_offset};
-  uint64_t hash = hash_bytes(HASH_START, numbers, sizeof numbers);
+  uint64_t hash = HASH_START;
+  for (size_t i = 0; i < COUNT_OF(numbers); ++i) {
+    char text[32];
+    snprintf(text, sizeof text, "%a", numbers[i]);
+    hash = hash_text(hash, text);
+  }
   hash = hash_bytes(hash, settings->bounds, sizeof settings->bounds);
   hash = hash_bytes(hash, settings->seeds, settings->seed_count * sizeof settings->seeds[0]);
   hash = hash_bytes(hash, settings->start_times, settings->seed_count * sizeof(double));
