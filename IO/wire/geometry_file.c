@@ -10,13 +10,12 @@ typedef enum section { ELSEWHERE, SAMPLE, DETECTOR, WIRE } section;
 static const char *const section_names[] = {"", "Sample", "Detector", "Wire"};
 
 typedef struct field {
-  section section;
   const char *name;
-  int number_count; /* 0 for text */
-  bool is_needed;
-  double scale; /* to micrometres; units are fixed, whatever the file says */
   void *place;
-  bool is_found;
+  double scale; /* to micrometres; units are fixed, whatever the file says */
+  section section;
+  int number_count; /* 0 for text */
+  bool is_needed, is_found;
 } field;
 
 enum { FIELD_COUNT = 15 };
@@ -42,21 +41,21 @@ static void list_fields(reading *self) {
   wire_geometry *all = self->geometry;
   isoslab_wire_geometry *core = &all->core;
   const field fields[FIELD_COUNT] = {
-      {DETECTOR, "Npixels", 2, true, 1, self->pixel_counts, false},
-      {DETECTOR, "size", 2, true, 1000, core->detector_size, false},
-      {DETECTOR, "P", 3, true, 1000, core->detector_translation, false},
-      {DETECTOR, "R", 3, true, 1, core->detector_rotation, false},
-      {DETECTOR, "timeMeasured", 0, false, 1, all->time_measured, false},
-      {DETECTOR, "note", 0, false, 1, all->note, false},
-      {DETECTOR, "ID", 0, false, 1, all->detector_id, false},
-      {WIRE, "dia", 1, true, 1, &core->wire_diameter, false},
-      {WIRE, "Origin", 3, true, 1, core->wire_origin, false},
-      {WIRE, "R", 3, false, 1, core->wire_rotation, false},
-      {WIRE, "Axis", 3, false, 1, core->wire_axis, false},
-      {WIRE, "Knife", 1, false, 1, &all->knife, false},
-      {WIRE, "F", 1, false, 1, &all->constant_f, false},
-      {SAMPLE, "Origin", 3, false, 1, all->sample_origin, false},
-      {SAMPLE, "R", 3, false, 1, all->sample_rotation, false}};
+      {"Npixels", self->pixel_counts, 1, DETECTOR, 2, true, false},
+      {"size", core->detector_size, 1000, DETECTOR, 2, true, false},
+      {"P", core->detector_translation, 1000, DETECTOR, 3, true, false},
+      {"R", core->detector_rotation, 1, DETECTOR, 3, true, false},
+      {"timeMeasured", all->time_measured, 1, DETECTOR, 0, false, false},
+      {"note", all->note, 1, DETECTOR, 0, false, false},
+      {"ID", all->detector_id, 1, DETECTOR, 0, false, false},
+      {"dia", &core->wire_diameter, 1, WIRE, 1, true, false},
+      {"Origin", core->wire_origin, 1, WIRE, 3, true, false},
+      {"R", core->wire_rotation, 1, WIRE, 3, false, false},
+      {"Axis", core->wire_axis, 1, WIRE, 3, false, false},
+      {"Knife", &all->knife, 1, WIRE, 1, false, false},
+      {"F", &all->constant_f, 1, WIRE, 1, false, false},
+      {"Origin", all->sample_origin, 1, SAMPLE, 3, false, false},
+      {"R", all->sample_rotation, 1, SAMPLE, 3, false, false}};
   memcpy(self->fields, fields, sizeof fields);
 }
 
@@ -136,7 +135,9 @@ static void close_field(reading *self, field *closed) {
   const char *text = text_trim(self->text);
   char shown[64];
   snprintf(shown, sizeof shown, "%.60s", text);
-  const bool shapes_result = closed->section != SAMPLE && closed->number_count > !closed->is_needed;
+  /* The other fields only go into the summary. */
+  const bool shapes_result =
+      closed->is_needed || (closed->section == WIRE && closed->number_count == 3);
   if (closed->number_count == 0)
     snprintf(closed->place, WIRE_TEXT_SIZE, "%.*s", WIRE_TEXT_SIZE - 1, text);
   else if (!take_numbers(closed, self->text) && shapes_result)

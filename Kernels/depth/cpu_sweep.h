@@ -141,7 +141,7 @@ ISOSLAB_INLINE void OWN(sweep_edge)(const isoslab_depth_job *job, const isoslab_
                                     isoslab_depth_run run, REAL sign, const REAL *weights,
                                     REAL *bins) {
   frame_window window = {0};
-  _Alignas(64) REAL depths[2][RUN + LANES];
+  _Alignas(64) REAL depths[2][RUN + LANES] = {{0}};
   int32_t within[2] = {0};
   for (uint32_t frame = 0; frame <= job->sweep.step_count; frame++) {
     within[frame % 2] =

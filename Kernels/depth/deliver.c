@@ -10,7 +10,7 @@
 
 #define DEFINE_DELIVER(R)                                                                          \
   ISOSLAB_INLINE void deliver_##R(const isoslab_sweep *sweep, const R *restrict values,            \
-                                  size_t count, void *restrict output, R *sum) {                   \
+                                  size_t count, void *restrict output, void *sum) {                \
     const R rescale = sweep->rescale;                                                              \
     switch (output ? (int)sweep->output_type : -1) {                                               \
       ISOSLAB_ALL_TYPES(STORE_CASE)                                                                \
@@ -22,7 +22,7 @@
       for (size_t lane = 0; lane < ISOSLAB_DEPTH_LANES; lane++)                                    \
         sums[lane] += values[first + lane];                                                        \
     }                                                                                              \
-    *sum = isoslab_sweep_sum_of_lanes_##R(sums);                                                   \
+    *(R *)sum = isoslab_sweep_sum_of_lanes_##R(sums);                                              \
   }
 #define store isoslab_sweep_store_float
 DEFINE_DELIVER(float)

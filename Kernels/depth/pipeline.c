@@ -7,7 +7,7 @@ extern const isoslab_program isoslab_depth_program;
  * and make long reads and writes; larger ones only delay the start of the overlap. */
 #define USUAL_CHUNK_SIZE (256 * ISOSLAB_MIB)
 /* Roughly what a core takes for each byte of a real that it sweeps. */
-#define CORE_SECONDS_A_BYTE 0.8e-9
+#define CORE_SECONDS_A_BYTE 1.2e-9
 
 typedef struct pipeline {
   isoslab_context *context;

@@ -63,20 +63,6 @@ static outcome make_plan(contour_settings *settings) {
   return ranks_agree(result);
 }
 
-/* Appends the names that a comma-separated list lacks. */
-static void merge_devices(char *list, size_t size, const char *names) {
-  for (const char *name = names, *end = name; *end; name = end + 1) {
-    end = strchrnul(name, ',');
-    const size_t length = end - name;
-    const char *found = list;
-    while (*found && (strcspn(found, ",") != length || strncmp(found, name, length) != 0))
-      found += strcspn(found, ",") + (strchr(found, ',') != NULL);
-    const size_t used = strlen(list);
-    if (!*found)
-      snprintf(list + used, size - used, "%s%.*s", used ? "," : "", (int)length, name);
-  }
-}
-
 static double threshold_of(const step_record *record) {
   double threshold = 0.0;
   memcpy(&threshold, &record->tallies[TALLY_FOUND], sizeof threshold);
@@ -133,7 +119,7 @@ static void print_summary(const contour_settings *settings, const step_record *r
   for (size_t step = 0; step < step_count; ++step) {
     for (int tally = 0; tally < TALLY_COUNT; ++tally)
       totals[tally] += records[step].tallies[tally];
-    merge_devices(merged, sizeof merged, records[step].device);
+    queue_merge_devices(merged, sizeof merged, records[step].device);
   }
   const char *devices = step_count > 1 ? merged : records[0].device;
   if (settings->json) {

@@ -146,9 +146,8 @@ static outcome check_ranks_match(const depth_settings *settings) {
                            "output as rank 0");
 }
 
-outcome depth_batch_plan(depth_batch *batch, const depth_settings *settings) {
-  *batch = (depth_batch){.settings = settings};
-  outcome result = ranks_agree(check_ranks_match(settings));
+outcome depth_batch_plan(depth_batch *batch) {
+  outcome result = ranks_agree(check_ranks_match(batch->settings));
   if (result == SUCCEEDED)
     result = count_depths(batch);
   if (result == SUCCEEDED)

@@ -6,6 +6,7 @@
 #include "depth/settings.h"
 #include "manifest.h"
 
+/* Set the settings and zero the rest. */
 typedef struct depth_batch {
   const depth_settings *settings;
   int64_t depth_count;
@@ -19,7 +20,7 @@ enum { TALLY_PIXELS, TALLY_CHUNKS, TALLY_PEAK };
 
 /* All ranks call it together. Rank 0 opens every scan, so that a bad one shows before any work is
  * done, and sets the fingerprints. Free the batch after a failure too. */
-outcome depth_batch_plan(depth_batch *batch, const depth_settings *settings);
+outcome depth_batch_plan(depth_batch *batch);
 void depth_batch_free(depth_batch *batch);
 
 #endif

@@ -97,14 +97,14 @@ static outcome carry_out(const depth_batch *batch, worker_shares *shares, double
 
 static outcome run(int count, char **arguments) {
   static depth_settings settings; /* too large for a stack */
-  depth_batch batch = {0};
+  depth_batch batch = {.settings = &settings};
   worker_shares shares = {.count = 0};
   outcome result = ranks_start();
   const double start = seconds_now();
   if (result == SUCCEEDED)
     result = depth_settings_parse(&settings, count, arguments);
   if ((result = ranks_agree(result)) == SUCCEEDED)
-    result = depth_batch_plan(&batch, &settings);
+    result = depth_batch_plan(&batch);
   if (result == SUCCEEDED)
     result = carry_out(&batch, &shares, start);
   resources_free(&shares);

@@ -269,6 +269,11 @@ uint64_t depth_settings_hash(uint64_t hash, const depth_settings *settings) {
                              options->remove_cosmic_rays, options->precision, options->output_type,
                              settings->has_output_type};
   const char *monitor = settings->reading.monitor ? settings->reading.monitor : "";
-  hash = hash_bytes(hash_bytes(hash, numbers, sizeof numbers), choices, sizeof choices);
+  for (size_t i = 0; i < COUNT_OF(numbers); ++i) {
+    uint64_t bits;
+    memcpy(&bits, &numbers[i], sizeof bits);
+    hash = hash_bytes(hash, &bits, sizeof bits);
+  }
+  hash = hash_bytes(hash, choices, sizeof choices);
   return hash_bytes(hash, monitor, strlen(monitor));
 }
