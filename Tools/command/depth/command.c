@@ -105,7 +105,7 @@ static outcome run(int count, char **arguments) {
     result = depth_settings_parse(&settings, count, arguments);
   if ((result = ranks_agree(result)) == SUCCEEDED)
     result = depth_batch_plan(&batch);
-  if (result == SUCCEEDED)
+  if (result == SUCCEEDED && batch.records)
     result = carry_out(&batch, &shares, start);
   resources_free(&shares);
   depth_batch_free(&batch);
