@@ -54,7 +54,7 @@ isoslab_measure_options OptionsOf(vtkIsoslabMeasure &filter) {
 // Samples that the core reads in slabs have no flags, so hidden ones have to be NaN.
 vtkSmartPointer<vtkDataArray> WithHiddenAsNaN(vtkDataSet *slab, const Selection &selection) {
   const isoslab_type type = CoreType(selection.Array);
-  const auto copy =
+  auto copy =
       NewArray(type == ISOSLAB_FLOAT32 || isoslab_type_size(type) <= 2 ? VTK_FLOAT : VTK_DOUBLE, 1);
   const vtkIdType count = slab->GetNumberOfPoints();
   const uint8_t *flags = BytesOrNull(GhostArray(slab->GetPointData(), count));
