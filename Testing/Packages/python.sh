@@ -8,8 +8,8 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 unset PYTHONPATH LD_LIBRARY_PATH
 export PYTHONDONTWRITEBYTECODE=1
-# With these, each build sees the paths that the first saw, and ccache serves it.
-export TMPDIR=$work CCACHE_BASEDIR=$work SKBUILD_BUILD_DIR=build
+# With these, every build sees the same paths and compiler, and ccache serves it.
+export TMPDIR=$work CCACHE_BASEDIR=$work SKBUILD_BUILD_DIR=build CC=${CC:-cc}
 
 say() { printf '\n-- %s\n' "$1"; }
 
