@@ -34,12 +34,12 @@ for source in dist/*.tar.gz "git+file://$root" dist/*.whl; do
 done
 
 say "the wheel with the newest NumPy"
-tools/bin/pip --python user/bin/python install -q pytest
+tools/bin/pip --python user/bin/python install -q --no-compile pytest scikit-image
 run_tests user
 
 say "the wheel in the oldest Python and NumPy"
 micromamba create -q -y -p "$work/oldest" --override-channels -c conda-forge python=3.9 pip
-oldest/bin/python -m pip install -q --root-user-action ignore dist/*.whl 'numpy==1.22.*' pytest
+oldest/bin/python -m pip install -q --root-user-action ignore dist/*.whl 'numpy==1.23.*' pytest
 check oldest
 run_tests oldest
 
