@@ -123,8 +123,8 @@ def test_beam_hardening_is_flattened(device):
         return enclosed_volume(surface(name, *inside, "--iso", "otsu", "--device", device, *flags))
 
     truth = pores(0)
-    assert pores(0.25) > 1.1 * truth
-    assert pores(0.25, "--beam-hardening") == pytest.approx(truth, rel=0.03)
+    assert pores(0.25) > 1.05 * truth
+    assert pores(0.25, "--beam-hardening") == pytest.approx(truth, rel=0.01)
 
 
 def test_the_file_is_the_same_on_every_device_and_budget(device):

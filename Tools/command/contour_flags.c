@@ -6,6 +6,7 @@
 
 #include <isoslab_sink.h>
 
+#include <inttypes.h>
 #include <math.h>
 #include <strings.h>
 
@@ -145,9 +146,10 @@ uint64_t surface_hash(uint64_t hash, const surface_choice *surface) {
       surface->uses_otsu,         options->by_label,           options->cap,
       options->largest_component, options->connectivity == 26, options->smallest_component_size};
   for (size_t i = 0; i < COUNT_OF(extras); ++i) {
-    const uint64_t entry[] = {i, extras[i]};
+    char entry[48];
+    const int length = snprintf(entry, sizeof entry, "%zu=%" PRIu64 ";", i, extras[i]);
     if (extras[i])
-      hash = hash_bytes(hash, entry, sizeof entry);
+      hash = hash_bytes(hash, entry, length);
   }
   return hash;
 }
