@@ -2,8 +2,10 @@
 
 #include "Failure.h"
 #include "Job.h"
+#include "Ranges.h"
 
 #include <vtkContourValues.h>
+#include <vtkExecutive.h>
 #include <vtkInformationVector.h>
 #include <vtkPolyData.h>
 
@@ -66,6 +68,11 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
     Job job(this->Engine, *this);
     this->Contour(job, inputVector, outputVector->GetInformationObject(0));
     isComplete = true;
+    // Elsewhere, nobody may ever ask for a range.
+    if (auto *mesh = vtkPolyData::SafeDownCast(output);
+        mesh && this->GetExecutive()->IsA("vtkPVCompositeDataPipeline")) {
+      CacheRanges(mesh, isoslab_thread_count(job.GetContext()));
+    }
     job.GetOutcome().AddToFieldData(output);
     if (this->AutomaticIsovalue && job.GetOptions().isovalue_count > 0) {
       AddNumbers(output, "IsoslabIsovalue", {job.GetOptions().isovalues[0]});

@@ -40,6 +40,22 @@ class Properties(support.TestCase):
         self.assertEqual(counts(ours), counts(theirs))
         self.assertEqual(ours.PointData.keys(), theirs.PointData.keys())
 
+    def test_ranges_come_with_the_mesh_and_are_those_that_vtk_finds(self):
+        wavelet = simple.Wavelet(WholeExtent=[-40, 40] * 3)
+        contour = simple.IsoslabContour(Input=wavelet, Isosurfaces=[130, 170], ComputeGradients=1)
+        algorithm = contour.GetClientSideObject()
+        algorithm.Update()
+        mesh = algorithm.GetOutputDataObject(0)
+        names = ("Normals", "Gradients", "RTData")
+        for array in (mesh.GetPoints().GetData(), *map(mesh.GetPointData().GetArray, names)):
+            self.assertTrue(array.GetInformation().Has(array.PER_COMPONENT()))
+            components = range(-1, array.GetNumberOfComponents())
+            cached = [(array.GetRange(i), array.GetFiniteRange(i)) for i in components]
+            array.Modified()
+            self.assertFalse(array.GetInformation().Has(array.PER_COMPONENT()))
+            found = [(array.GetRange(i), array.GetFiniteRange(i)) for i in components]
+            self.assertEqual(cached, found)
+
     def test_every_property_has_help(self):
         for proxy in (contour_wavelet(), simple.IsoslabVolumeReader(), simple.IsoslabContourFile()):
             for prop in proxy:

@@ -15,7 +15,7 @@ from paraview import simple  # type: ignore[import-not-found,import-untyped,unus
 
 Proxy = Any
 
-STAGES = ("filter", "information", "geometry", "drawing")
+STAGES = ("filter", "geometry", "drawing")
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -25,17 +25,9 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def wait_for(surface: Proxy, view: Proxy, isovalue: float) -> list[float]:
-    """The steps of the Apply button, in the order of STAGES."""
+    """The steps of the Apply button, in the order of STAGES. The first includes its information."""
     surface.Isosurfaces = [isovalue]
-    return [
-        seconds_of(work)
-        for work in (
-            surface.SMProxy.UpdatePipeline,
-            surface.GetDataInformation,
-            view.Update,
-            view.StillRender,
-        )
-    ]
+    return [seconds_of(work) for work in (surface.UpdatePipeline, view.Update, view.StillRender)]
 
 
 def measure(name: str, surface: Proxy, view: Proxy, runs: int) -> int:
