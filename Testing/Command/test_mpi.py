@@ -42,7 +42,7 @@ def test_files_are_the_same_on_any_number_of_ranks(device, rank_count, step_coun
 
 
 def test_ranks_prepare_and_find_thresholds_as_one_process_does():
-    flags = "--iso otsu --crop 1 --smooth 0.6 --cap below --largest -o".split()
+    flags = ["--iso", "otsu", "--crop", "1", "--smooth", "0.6", "--cap", "below", "--largest", "-o"]
     steps = save_series(4)
     alone = contour(*steps, *flags, folder("alone") / "a.stl")
     shared = contour(*steps, *flags, folder("shared") / "a.stl", launcher=ranks(2))
