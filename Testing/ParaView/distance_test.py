@@ -5,6 +5,7 @@ import re
 import runpy
 
 import distance_scenes
+import gui_test
 import numpy as np
 import support
 from paraview import simple
@@ -222,6 +223,22 @@ class Parallel(support.TestCase):
 
     def test_3_ranks(self):
         self.check(3)
+
+
+class Panel(gui_test.GUITestCase):
+    def test_from_an_image_and_from_a_surface(self):
+        self.play(
+            *gui_test.open_with("Isoslab Volume Reader", support.BALL),
+            gui_test.APPLY,
+            *gui_test.choose_filter("IsoslabDistance"),
+            *gui_test.apply_and_count(20**3),
+            *gui_test.choose_filter(),
+            *gui_test.set_isovalue(3),
+            gui_test.APPLY,
+            *gui_test.choose_filter("IsoslabDistance"),
+            gui_test.event(f"{gui_test.PROPERTIES}/Dimensions/LineEdit0", "set_string", "11"),
+            *gui_test.apply_and_count(10 * 63 * 63),
+        )
 
 
 if __name__ == "__main__":
