@@ -64,7 +64,7 @@ TEST_F(Closing, HiddenPointsDoNotCountForTheThreshold) {
 
 TEST_F(Closing, SlabsAndPiecesShareOneThresholdAndCloseUp) {
   const auto contour = [this](int budget) {
-    const Filter filter = ContourOf(this->MakeReader());
+    Filter filter = ContourOf(this->MakeReader());
     filter->AutomaticIsovalueOn();
     filter->SetCapBoundariesToBelow();
     filter->SetHostMemoryBudget(budget);
@@ -138,7 +138,7 @@ TEST_F(Closing, LabelsAreACellArray) {
 
 TEST_F(Closing, TheFirstPieceMakesComponentsAlone) {
   const auto contour = [this] {
-    const Filter filter = ContourOf(this->MakeReader());
+    Filter filter = ContourOf(this->MakeReader());
     filter->KeepLargestComponentOn();
     return filter;
   };

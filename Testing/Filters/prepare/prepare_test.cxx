@@ -157,7 +157,7 @@ TEST_F(Preparing, PiecesMakeUpTheWhole) {
   const auto contour = [this] {
     const Prepare prepare = MakePrepare(this->MakeReader());
     AskForEveryStep(prepare);
-    const Filter filter = ContourOf(prepare);
+    Filter filter = ContourOf(prepare);
     filter->SetCapBoundariesToAbove();
     return filter;
   };
