@@ -53,6 +53,7 @@ class Tables(support.TestCase):
         volume = static()
         measure = simple.IsoslabMeasure(Input=source_of(volume))
         self.assertEqual(measure.Threshold, 127.5)
+        self.assertEqual(simple.IsoslabMeasure(Input=measure.Input, Threshold=0).Threshold, 0)
         measure.Threshold, measure.Pore = 200, "Above"
         summary, slices, sizes, histogram = (table(measure, port) for port in range(4))
         self.assertEqual(summary["porosity"], [(volume >= 200).mean()])
