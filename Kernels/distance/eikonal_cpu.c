@@ -77,6 +77,23 @@ ISOSLAB_INLINE const uint32_t *halo_row(const isoslab_solver *solver, tile at, i
   return spare;
 }
 
+/* The processor cannot foresee a tile's rows. It does no harm if there is no such row. */
+ISOSLAB_INLINE void prefetch_row(const void *nodes, int64_t first) {
+  uintptr_t address = (uintptr_t)nodes + (uintptr_t)first * sizeof(float);
+  __builtin_prefetch((const void *)(address - sizeof(float)), 0, 2);
+  __builtin_prefetch((const void *)(address + ISOSLAB_TILE_X / 2 * sizeof(float)), 0, 2);
+  __builtin_prefetch((const void *)(address + ISOSLAB_TILE_X * sizeof(float)), 0, 2);
+}
+
+/* From one row of each lane after another to one node after another. */
+ISOSLAB_INLINE void interleave(const float *rows, const int32_t lanes, float *nodes) {
+  FOR_LANES {
+#pragma GCC unroll 16
+    for (int32_t i = 0; i < ISOSLAB_TILE_X; i++)
+      nodes[i * lanes + lane] = rows[lane * ISOSLAB_TILE_X + i];
+  }
+}
+
 ISOSLAB_INLINE void load_nodes(const isoslab_solver *solver, const tile *tiles, int32_t count,
                                const int32_t lanes, batch *work) {
   for (int32_t k = -1; k <= work->extent[2]; k++)
@@ -96,35 +113,33 @@ ISOSLAB_INLINE void load_nodes(const isoslab_solver *solver, const tile *tiles, 
           nodes[(ISOSLAB_TILE_X + 1) * lanes + lane] =
               isoslab_float_from_bits(row[ISOSLAB_TILE_X + 1]);
         }
-        /* The processor cannot foresee the next slice's row. It does no harm if there is none. */
-        uintptr_t next = (uintptr_t)solver->job->field +
-                         (uintptr_t)row_at(&solver->box, at, j, k + 1) * sizeof *row;
-        __builtin_prefetch((const void *)(next - sizeof *row), 0, 2);
-        __builtin_prefetch((const void *)(next + 8 * sizeof *row), 0, 2);
-        __builtin_prefetch((const void *)(next + ISOSLAB_TILE_X * sizeof *row), 0, 2);
+        prefetch_row(solver->job->field, row_at(&solver->box, at, j, k + 1));
       }
-      FOR_LANES {
-#pragma GCC unroll 16
-        for (int32_t i = 0; i < ISOSLAB_TILE_X; i++)
-          nodes[(i + 1) * lanes + lane] = rows[lane * ISOSLAB_TILE_X + i];
-      }
+      interleave(rows, lanes, nodes + lanes);
     }
 }
 
 ISOSLAB_INLINE void load_speeds(const isoslab_solver *solver, const tile *tiles, int32_t count,
                                 const int32_t lanes, batch *work) {
   const isoslab_box *box = &solver->box;
+  const float *speeds = solver->job->speeds;
+  float rows[LANES * ISOSLAB_TILE_X] = {0}; /* what is left here goes to fixed nodes */
   for (int32_t k = 0; k < work->extent[2]; k++)
-    for (int32_t j = 0; j < work->extent[1]; j++)
+    for (int32_t j = 0; j < work->extent[1]; j++) {
       for (int32_t lane = 0; lane < lanes; lane++) {
         tile at = tiles[lane < count ? lane : 0];
-        int32_t width =
-            j < extent_of(box, at, 1) && k < extent_of(box, at, 2) ? extent_of(box, at, 0) : 0;
-        int64_t row = row_at(box, at, j, k);
-        for (int32_t i = 0; i < ISOSLAB_TILE_X; i++)
-          work->speeds[((k * ISOSLAB_TILE_Y + j) * ISOSLAB_TILE_X + i) * lanes + lane] =
-              i < width ? solver->job->speeds[row + i] : 1;
+        if (j >= extent_of(box, at, 1) || k >= extent_of(box, at, 2))
+          continue;
+        const float *row = speeds + row_at(box, at, j, k);
+        size_t width = (size_t)extent_of(box, at, 0);
+        if (width == ISOSLAB_TILE_X) /* a constant size needs no call */
+          memcpy(rows + lane * ISOSLAB_TILE_X, row, ISOSLAB_TILE_X * sizeof *row);
+        else
+          memcpy(rows + lane * ISOSLAB_TILE_X, row, width * sizeof *row);
+        prefetch_row(speeds, row_at(box, at, j, k + 1));
       }
+      interleave(rows, lanes, work->speeds + (k * ISOSLAB_TILE_Y + j) * ISOSLAB_TILE_X * lanes);
+    }
 }
 
 ISOSLAB_INLINE void store_lane(const isoslab_solver *solver, tile at, const float *nodes,
