@@ -45,7 +45,8 @@ class SampleScan(support.TestCase):
             ("reference/both", {"Edge": "Both", "Compatible": 1}),
             ("reference/leading_p25", {"Edge": "Leading", "Percent": 25}),
         ):
-            simple.SetProperties(reader, **properties)
+            for name, value in properties.items():
+                setattr(reader, name, value)
             file = simple.IsoslabVolumeReader(
                 FileName=self.real_file("laue/synthetic_expected.h5"), DatasetName=dataset
             )
