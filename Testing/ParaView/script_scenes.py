@@ -50,14 +50,16 @@ def scenes():
             Input=image, ContourBy=choice, Isosurfaces=values, **properties
         )
 
-    emptied = on_wavelet()
-    emptied.UpdatePipeline()
-    emptied.Isosurfaces = []
+    def emptied(contour):
+        contour.UpdatePipeline()
+        contour.Isosurfaces = []
+        return contour
+
     return {
         "plain": on_wavelet(),
         "empty": on_wavelet(Isosurfaces=[999]),
-        "empty list": emptied,
-        "empty list of labels": on_image("labels", [], ContourLabels="Listed"),
+        "empty list": emptied(on_wavelet()),
+        "empty list of labels": emptied(on_image("labels", [1], ContourLabels="Listed")),
         "zero": on_image("labels", [0.0, 1.5]),
         "tetrahedra": on_wavelet(Method="Marching Tetrahedra", NormalsMethod="Faces"),
         "arrays": on_wavelet(ComputeNormals=0, ComputeGradients=1, ComputeScalars=0),

@@ -51,6 +51,12 @@ class Alone(support.TestCase):
         sphere = simple.Elevation(Input=simple.Sphere())
         self.assert_fails(simple.IsoslabContour(Input=sphere), "only images")
 
+    def test_a_filter_whose_first_update_failed_can_be_deleted(self):
+        contour = contour_wavelet(MaximumTriangles=10)
+        self.assert_fails(contour, "triangles")
+        gc.collect()
+        simple.Delete(contour)
+
     def test_the_volume_stays_on_its_device_until_it_changes(self):
         contour = contour_wavelet(Device="opencl")
         if counts(contour) == (0, 0) and "opencl" not in os.getenv("ISOSLAB_REQUIRE_DEVICES", ""):

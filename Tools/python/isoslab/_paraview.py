@@ -32,6 +32,8 @@ class _Aborted(Exception):
 class _State:
     """What a filter keeps between updates, so that a new isovalue uploads nothing."""
 
+    # VTK lets Python's collector clear an observer that nothing else refers to, and then calls it.
+    on_delete: object
     context: Context = field(default_factory=Context)
     version: object = None
     image: Image | None = None
@@ -44,8 +46,8 @@ _states: dict[str, _State] = {}
 def _state_of(algorithm: Any) -> _State:
     key = algorithm.GetAddressAsString("vtkObject")
     if key not in _states:
-        _states[key] = _State()
-        algorithm.AddObserver("DeleteEvent", lambda *_: _states.pop(key, None))
+        _states[key] = _State(on_delete=lambda *_: _states.pop(key, None))
+        algorithm.AddObserver("DeleteEvent", _states[key].on_delete)
     return _states[key]
 
 
