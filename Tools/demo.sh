@@ -33,7 +33,7 @@ fi
 
 screen=()
 if [[ -z ${DISPLAY:-} ]]; then
-  screen=(xvfb-run -a)
+  screen=(xvfb-run -a -s '-noreset -screen 0 1280x1024x24')
 fi
 "${screen[@]}" pvpython --force-offscreen-rendering "$root/Tools/demo.py" \
   "${plugins[0]}" "$build/demo.png" "$@"

@@ -96,7 +96,14 @@ def test_python(page, tmp_path):
     script = stand_ins.provide("\n".join(examples(page, "python")), tmp_path)
     (tmp_path / "example.py").write_text(script)
     if "paraview" in script:
-        python = ["xvfb-run", "-a", os.environ["PVPYTHON"], "--dr"]
+        python = [
+            "xvfb-run",
+            "-a",
+            "-s",
+            "-noreset -screen 0 1024x768x24",
+            os.environ["PVPYTHON"],
+            "--dr",
+        ]
     else:
         python = [sys.executable]
     assert "ERR" not in run(tmp_path, *python, "example.py").stderr
