@@ -214,6 +214,9 @@ ISOSLAB_INLINE uint64_t isoslab_row_around(const isoslab_sweep *sweep, uint32_t 
 #if ISOSLAB_ON_GPU
 #define ISOSLAB_UNROLL_FULLY ISOSLAB_UNROLL
 #define ISOSLAB_AS_VECTOR
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) /* it would take minutes */
+#define ISOSLAB_UNROLL_FULLY
+#define ISOSLAB_AS_VECTOR
 #else
 #define ISOSLAB_UNROLL_FULLY _Pragma("GCC unroll 16")
 #define ISOSLAB_AS_VECTOR _Pragma("GCC unroll 1")
