@@ -30,9 +30,10 @@ typedef struct census {
 } census;
 
 static slot *slot_for(const isoslab_label_boxes *boxes, int32_t label) {
-  size_t at = (size_t)((uint32_t)label * UINT64_C(0x9E3779B97F4A7C15) >> 40) % boxes->capacity;
+  size_t last = boxes->capacity - 1; /* of a power of two */
+  size_t at = (size_t)((uint32_t)label * UINT64_C(0x9E3779B97F4A7C15) >> 40) & last;
   while (boxes->slots[at].is_taken && boxes->slots[at].box.label != label)
-    at = (at + 1) % boxes->capacity;
+    at = (at + 1) & last;
   return &boxes->slots[at];
 }
 
@@ -56,7 +57,8 @@ static isoslab_status add_label(isoslab_label_boxes *boxes, int32_t label, isosl
       if (boxes->slots[i].is_taken)
         *slot_for(&grown, boxes->slots[i].box.label) = boxes->slots[i];
     free(boxes->slots);
-    *boxes = grown;
+    boxes->slots = grown.slots;
+    boxes->capacity = capacity;
   }
   *slot_for(boxes, label) = (slot){true, {.label = label}};
   boxes->count++;
@@ -76,11 +78,11 @@ static void hand_in(census *task, isoslab_label_box *box) {
   if (box->end[0] == 0)
     return;
   pthread_mutex_lock(&task->mutex);
-  if (!task->takes_all || add_label(task->boxes, box->label, task->fault) == ISOSLAB_OK) {
-    slot *found = slot_for(task->boxes, box->label);
-    if (found->is_taken)
-      widen(&found->box, box);
-  }
+  if (task->takes_all)
+    add_label(task->boxes, box->label, task->fault);
+  slot *found = task->boxes->count ? slot_for(task->boxes, box->label) : NULL;
+  if (found && found->is_taken)
+    widen(&found->box, box);
   pthread_mutex_unlock(&task->mutex);
   box->end[0] = 0;
 }

@@ -18,10 +18,12 @@
 #define ISOSLAB_TETRAHEDRON_RANKS 0x7fu
 #define ISOSLAB_WITH_CAPS (1u << ISOSLAB_CAP_RANK)
 #define ISOSLAB_ALL_RANKS 0xffu /* serves any job with caps */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `rank` is a name */
 #define ISOSLAB_FOR_RANKS(rank, ranks)                                                             \
   ISOSLAB_UNROLL                                                                                   \
   for (uint32_t rank = 0; rank < 8; rank++)                                                        \
     if ((ranks) >> rank & 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A sample has at most 8 points, and a cell with its caps this many triangles. Only the ends of a
  * run of live cells have caps across x, so the cells of a span have fewer than 29 on average. */
