@@ -13,7 +13,7 @@
   X(cuMemAlloc_v2) X(cuMemFree_v2) X(cuMemHostRegister_v2) X(cuMemHostUnregister) \
   X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2) X(cuMemcpyDtoDAsync_v2) X(cuLaunchKernel) \
   X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventDestroy_v2) \
-  X(cuPointerGetAttribute) X(cuCtxSynchronize)
+  X(cuPointerGetAttributes) X(cuCtxSynchronize)
 /* clang-format on */
 
 /* Written once, under the lock that guards discovery. */
@@ -184,10 +184,14 @@ static void release_event(isoslab_link link, void *event) {
 }
 
 static int locate(const void *address) {
+  /* Asked for one attribute alone, the driver takes a host address for an error. */
+  CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned memory_type = 0;
   int ordinal = -1;
-  CUresult result = driver.cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                                                 (CUdeviceptr)address);
-  return result == CUDA_SUCCESS ? ordinal : -1;
+  CUresult result = driver.cuPointerGetAttributes(2, names, (void *[]){&memory_type, &ordinal},
+                                                  (CUdeviceptr)address);
+  return result == CUDA_SUCCESS && memory_type != 0 ? ordinal : -1;
 }
 
 static void finish_all(isoslab_link link) {

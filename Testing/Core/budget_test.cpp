@@ -179,6 +179,7 @@ TEST_P(MeshMemory, CanBeFreedWhileTheProcessExits) {
       isoslab_mesh_destroy(lateMesh);
       isoslab_contour(late, &volume.c, &options, &lateMesh);
     }
+    std::fputs(isoslab_error(late), stderr);
     std::exit(lateMesh ? 0 : 1);
   };
 

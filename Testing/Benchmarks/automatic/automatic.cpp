@@ -2,7 +2,7 @@
 // for starting the device.
 //
 //   isoslab_auto_benchmark [--sizes 32,64,...] [--devices cpu,cuda] [--pause SECONDS]
-#include "../noise.h"
+#include "../image_cases.h"
 #include "../timing.h"
 
 #include <isoslab.h>
@@ -21,15 +21,10 @@ const char *const situations[] = {"first call", "new isovalue", "new volume"};
 struct Field {
   Field(bool isSphere, uint32_t side)
       : name(isSphere ? "sphere" : "noise"), samples(size_t{side} * side * side) {
-    std::vector<std::thread> threads(std::max(std::thread::hardware_concurrency(), 1U));
-    for (size_t t = 0; t < threads.size(); t++)
-      threads[t] = std::thread([&, t] {
-        for (size_t row = t * side * side / threads.size();
-             row < (t + 1) * side * side / threads.size(); row++)
-          fillRow(isSphere, side, row);
-      });
-    for (std::thread &thread : threads)
-      thread.join();
+    onAllCores(int64_t{side} * side, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; row++)
+        fillRow(isSphere, side, row);
+    });
     volume.samples = samples.data();
     volume.type = ISOSLAB_FLOAT32;
     std::fill_n(volume.dims, 3, side);
