@@ -100,7 +100,9 @@ static bool may_suit_gpu(const isoslab_context *context, const isoslab_task *tas
 }
 
 static bool repays_start_up(const isoslab_context *context, const isoslab_task *task) {
-  return task->core_seconds > START_UP_SECONDS * isoslab_thread_count(context) &&
+  /* Counting the cores reads files, which short jobs would notice. */
+  return task->core_seconds > START_UP_SECONDS &&
+         task->core_seconds > START_UP_SECONDS * isoslab_thread_count(context) &&
          !isoslab_backend_problem("cuda");
 }
 

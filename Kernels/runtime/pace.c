@@ -4,6 +4,7 @@
 
 /* A device's first runs allocate and pin. */
 enum { SETTLING_RUNS = 4, RUNS_BETWEEN_TRIALS = 64 };
+#define NOTICEABLE_SECONDS 0.02
 #define SURELY_FOR_GPU (UINT64_C(1) << 24) /* if resident */
 
 isoslab_pace *isoslab_pace_of(isoslab_paces *paces, isoslab_job_kind kind) {
@@ -36,8 +37,10 @@ bool isoslab_gpu_is_next(const isoslab_pace *pace) {
   if (counts[favourite] < SETTLING_RUNS)
     return favourite;
   double ratio = best_seconds(pace, rival) / best_seconds(pace, favourite);
-  /* Two runs show whether the CPU stands a chance. The GPU is only tried on jobs that are short. */
-  if (counts[rival] < (favourite && ratio > 3 ? 2 : SETTLING_RUNS))
+  /* Two runs show whether the CPU stands a chance, and more would be felt. */
+  bool is_hopeless =
+      counts[rival] >= 2 && ratio > 3 && best_seconds(pace, rival) > NOTICEABLE_SECONDS && !rival;
+  if (counts[rival] < SETTLING_RUNS && !is_hopeless)
     return rival;
   bool faster = ratio < 0.95 ? rival : favourite;
   /* Surfaces change, and the machine's load does. */

@@ -79,7 +79,8 @@ public:
     const bool isCuda = device == "cuda", isGpu = device != "cpu";
     Filter filter = makeFilter(device);
     const double cubes = repeat(filter, false);
-    row(device, "new isovalue", cubes, isCuda ? job.newIsovalue : isGpu ? 0 : job.onCpu);
+    const double onCpu = vtkSMPTools::GetEstimatedNumberOfThreads() == 1 ? 3 : job.onCpu;
+    row(device, "new isovalue", cubes, isCuda ? job.newIsovalue : isGpu ? 0 : onCpu);
     printStages(filter, false);
     if (isGpu) {
       row(device, "new volume", repeat(filter, true), isCuda ? job.newVolume : 0);

@@ -40,6 +40,10 @@ TEST_F(Pace, SmallJobsStartOnTheCpuAndMoveOnlyIfThatPays) {
   EXPECT_EQ(run(12, 1 << 18, false, 1, 2), "ccccGGGGcccc");
 }
 
+TEST_F(Pace, AShortJobGivesTheCpuAllItsTrials) {
+  EXPECT_EQ(run(10, 1 << 21, false, 4e-3, 1e-3), "GGGGccccGG");
+}
+
 TEST_F(Pace, TheChoiceFollowsAChangeOfSurface) {
   run(12, 1 << 30, false, 131, 88);
   EXPECT_EQ(run(60, 1 << 30, false, 67, 88).substr(52), "cccccccc");
