@@ -82,6 +82,17 @@ static void describe(isoslab_device *device, cl_device_id id) {
   device->info.caveat = caveat(id);
 }
 
+/* CUDA's loader cuts this variable at each colon, in place, and child processes lose their GPUs. */
+static cl_int list_platforms(cl_platform_id *platforms, cl_uint *count) {
+  char *drivers = getenv("OCL_ICD_FILENAMES");
+  size_t length = drivers ? strlen(drivers) : 0;
+  cl_int result = driver.clGetPlatformIDs(MAX_PLATFORMS, platforms, count);
+  for (size_t i = 0; i < length; i++)
+    if (drivers[i] == '\0')
+      drivers[i] = ':';
+  return result;
+}
+
 static size_t discover(isoslab_device *devices, size_t capacity, isoslab_fault *fault) {
 #define SYMBOL(name) {#name, &driver.name},
   const isoslab_symbol symbols[] = {OPENCL_CALLS(SYMBOL)};
@@ -90,7 +101,7 @@ static size_t discover(isoslab_device *devices, size_t capacity, isoslab_fault *
     return 0;
   cl_platform_id platforms[MAX_PLATFORMS];
   cl_uint platform_count = 0;
-  if (driver.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS) {
+  if (list_platforms(platforms, &platform_count) != CL_SUCCESS) {
     isoslab_record_fault(fault, ISOSLAB_ERROR_DEVICE, "no OpenCL platform is installed");
     return 0;
   }

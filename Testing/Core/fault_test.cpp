@@ -78,6 +78,14 @@ TEST_F(Faults, AutoAnswersOnTheCpuUntilTheGpuIsOpenAndForSmallJobs) {
   });
 }
 
+TEST_F(Faults, ListingDevicesLeavesTheEnvironmentWhole) {
+  inNewProcess([&] {
+    setenv("OCL_ICD_FILENAMES", "first.so:second.so", 1);
+    EXPECT_GT(isoslab_device_count(), 2U);
+    EXPECT_STREQ(getenv("OCL_ICD_FILENAMES"), "first.so:second.so");
+  });
+}
+
 TEST_F(Faults, TheProcessCanExitWhileTheGpuOpens) {
   inNewProcess([&] { EXPECT_EQ(Context("auto").contour(ball.c, Options({0})).device, "cpu"); });
 }

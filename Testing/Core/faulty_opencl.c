@@ -67,7 +67,6 @@ static void *real_symbol(const char *name) {
 #define EVENTS cl_uint n, const cl_event *list, cl_event *event
 
 /* clang-format off */
-STATUS_CALL(clGetPlatformIDs, (cl_uint a, cl_platform_id *b, cl_uint *c), a, b, c)
 STATUS_CALL(clGetDeviceIDs, (cl_platform_id a, cl_device_type b, cl_uint c, cl_device_id *d, cl_uint *e), a, b, c, d, e)
 STATUS_CALL(clBuildProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d, void (*e)(cl_program, void *), void *f), a, b, c, d, e, f)
 STATUS_CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info c, size_t d, void *e, size_t *f), a, b, c, d, e, f)
@@ -94,6 +93,14 @@ OBJECT_CALL(cl_program, clCreateProgramWithBinary, (cl_context a, cl_uint b, con
 OBJECT_CALL(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *status), a, b)
 OBJECT_CALL(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *status), a, b, c)
 /* clang-format on */
+
+/* It damages the variable as CUDA's loader does. */
+cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
+  char *drivers = getenv("OCL_ICD_FILENAMES");
+  if (drivers)
+    drivers[strcspn(drivers, ":")] = '\0';
+  return REAL(clGetPlatformIDs)(capacity, platforms, count);
+}
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                       cl_int *status) {
