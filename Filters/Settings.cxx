@@ -44,6 +44,7 @@ isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
   options.with_gradients = algorithm.GetComputeGradients();
   options.with_scalars = algorithm.GetComputeScalars();
   options.with_offsets = 1;
+  options.wide_indices = algorithm.GetWideIds();
   options.slices_per_slab = algorithm.GetSlicesPerSlab();
   options.maximum_triangles = algorithm.GetMaximumTriangles();
 

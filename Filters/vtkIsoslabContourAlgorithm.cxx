@@ -104,6 +104,7 @@ void vtkIsoslabContourAlgorithm::PrintSelf(ostream &os, vtkIndent indent) {
      << indent << "OutputPointsPrecision: " << this->OutputPointsPrecision << "\n"
      << indent << "Method: " << this->Method << "\n"
      << indent << "SlicesPerSlab: " << this->SlicesPerSlab << "\n"
-     << indent << "MaximumTriangles: " << this->MaximumTriangles << "\n";
+     << indent << "MaximumTriangles: " << this->MaximumTriangles << "\n"
+     << indent << "WideIds: " << this->WideIds << "\n";
   this->Engine.PrintSelf(os, indent);
 }

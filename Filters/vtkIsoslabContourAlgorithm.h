@@ -149,6 +149,14 @@ public:
   vtkGetMacro(MaximumTriangles, vtkTypeInt64);
   ///@}
 
+  ///@{
+  /// 64-bit connectivity, however small the mesh. It takes more memory, but VTK reads it in place,
+  /// where it copies 32-bit ids cell by cell. Off by default.
+  vtkSetMacro(WideIds, bool);
+  vtkGetMacro(WideIds, bool);
+  vtkBooleanMacro(WideIds, bool);
+  ///@}
+
 #ifndef __VTK_WRAP__
   /// Counts, memory and times of the core's latest call, which is not a sum over blocks; see
   /// isoslab.h. Valid until the next one.
@@ -190,6 +198,7 @@ private:
   int Method = MARCHING_CUBES;
   int SlicesPerSlab = 0;
   vtkTypeInt64 MaximumTriangles = 0;
+  bool WideIds = false;
 };
 
 #endif

@@ -129,10 +129,18 @@
     blocks. 0 is no limit.</Documentation>
 </DoubleVectorProperty>
 
+<IntVectorProperty name="WideIds" command="SetWideIds" number_of_elements="1" default_values="0"
+                   panel_visibility="advanced">
+  <BooleanDomain name="bool"/>
+  <Documentation>Gives triangles 64-bit point ids. The mesh takes more memory, but ParaView goes
+    through it faster.</Documentation>
+</IntVectorProperty>
+
 <PropertyGroup label="Device and Limits">
   <Property name="Device"/>
   <Property name="DeviceMemoryBudget"/>
   <Property name="HostMemoryBudget"/>
   <Property name="SlicesPerSlab"/>
   <Property name="MaximumTriangles"/>
+  <Property name="WideIds"/>
 </PropertyGroup>

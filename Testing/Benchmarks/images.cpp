@@ -254,7 +254,7 @@ std::vector<std::string> openDevices(const std::vector<std::string> &wanted) {
 
 } // namespace
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   useAllCoresForVtk();
   const auto devices =
@@ -277,4 +277,7 @@ int main(int argc, char **argv) {
     countsAgreed = countsAgreed && bench.countsAgreed;
   }
   return countsAgreed ? 0 : 1;
+} catch (const std::exception &error) {
+  std::printf("WRONG: %s\n", error.what());
+  return 1;
 }

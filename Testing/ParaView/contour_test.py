@@ -56,6 +56,16 @@ class Properties(support.TestCase):
             found = [(array.GetRange(i), array.GetFiniteRange(i)) for i in components]
             self.assertEqual(cached, found)
 
+    def test_wide_ids_give_the_same_triangles(self):
+        ids = []
+        for is_wide in (0, 1):
+            contour = contour_wavelet(WideIds=is_wide)
+            contour.UpdatePipeline()
+            cells = contour.GetClientSideObject().GetOutputDataObject(0).GetPolys()
+            self.assertEqual(cells.IsStorage64Bit(), is_wide)
+            ids.append(vtk_to_numpy(cells.GetConnectivityArray()).tolist())
+        self.assertEqual(*ids)
+
     def test_every_property_has_help(self):
         for proxy in (contour_wavelet(), simple.IsoslabVolumeReader(), simple.IsoslabContourFile()):
             for prop in proxy:

@@ -65,6 +65,7 @@ def scenes():
         "arrays": on_wavelet(ComputeNormals=0, ComputeGradients=1, ComputeScalars=0),
         "double": on_wavelet(OutputPointsPrecision="Double", Isosurfaces=[200, 100]),
         "slabs": on_wavelet(SlicesPerSlab=3, Device="reference", HostMemoryBudget=64),
+        "wide": on_wavelet(WideIds=1),
         "otsu": on_wavelet(AutomaticIsovalue=1),
         "caps": on_wavelet(CapBoundaries="Below"),
         "component": on_image("vectors", [0.5], ArrayComponent=2),

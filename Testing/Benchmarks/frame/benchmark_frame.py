@@ -62,8 +62,10 @@ def main() -> None:
     print(f"{'':24}" + "".join(f"{title:>13}" for title in (*STAGES, "whole wait", "triangles")))
     counts = []
     for device in arguments.devices:
-        ours = simple.IsoslabContour(Input=volume, Isosurfaces=[149.37], Device=device)
-        counts.append(measure(f"Isoslab Contour, {device}", ours, view, arguments.runs))
+        for is_wide, name in enumerate((f"Isoslab, {device}", "The same, WideIds")):
+            ours = simple.IsoslabContour(Input=volume, Isosurfaces=[149.37], Device=device)
+            ours.WideIds = is_wide
+            counts.append(measure(name, ours, view, arguments.runs))
     if not arguments.no_peer:
         theirs = simple.Contour(Input=volume, Isosurfaces=[149.37])
         counts.append(measure("Contour", theirs, view, arguments.runs))

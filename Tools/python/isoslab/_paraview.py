@@ -82,6 +82,7 @@ def _options(properties: dict[str, Any]) -> c.ContourOptions:
         with_gradients=properties["ComputeGradients"],
         with_scalars=properties["ComputeScalars"],
         with_offsets=True,
+        wide_indices=properties["WideIds"],
         slices_per_slab=max(properties["SlicesPerSlab"], 0),
         maximum_triangles=_count(properties["MaximumTriangles"]),
         cap=properties["CapBoundaries"],
