@@ -1,7 +1,7 @@
 /* Opens the GPU for "auto" in the background, and keeps the process's exit safe meanwhile.
  *
  * Starting a driver slows the job on the CPU, and exit must wait for it. So it begins in a pause
- * between jobs, or once the CPU has worked for longer than that costs. */
+ * between jobs, or with the next job once the CPU has worked for longer than that costs. */
 #include "runtime/devices.h"
 #include "runtime/system.h"
 #include "runtime/threads.h"
@@ -111,7 +111,7 @@ static bool cuda_is_open(void) {
 
 static void start_at(opening *task, double time) {
   if (task->start_time > 0)
-    task->start_time = task->cpu_seconds < PATIENT_SECONDS ? time : 0;
+    task->start_time = time;
   pthread_cond_broadcast(&changed);
 }
 
@@ -122,7 +122,7 @@ isoslab_device *isoslab_automatic_gpu(const isoslab_program *program, bool wait,
   opening *task = start_opening(program);
   wait = wait || cuda_is_open();
   if (task && !task->is_done)
-    start_at(task, wait ? 0 : INFINITY);
+    start_at(task, wait || task->cpu_seconds > PATIENT_SECONDS ? 0 : INFINITY);
   while (task && wait && !task->is_done && task->process == getpid())
     pthread_cond_wait(&changed, &mutex);
   if (task && task->is_done) {
