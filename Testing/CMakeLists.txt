@@ -38,6 +38,18 @@ function(isoslab_add_pytest name script)
   endif()
 endfunction()
 
+# Tells a test program where the mock OpenCL loader is.
+function(isoslab_use_faulty_opencl target)
+  add_dependencies(${target} isoslab_faulty_opencl)
+  target_compile_definitions(${target} PRIVATE FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
+endfunction()
+
+function(isoslab_add_oclgrind_test topic target)
+  add_test(NAME ${topic}.CleanUnderOclgrind
+    COMMAND "${PROJECT_SOURCE_DIR}/Testing/Core/oclgrind.sh" $<TARGET_FILE:${target}>)
+  set_tests_properties(${topic}.CleanUnderOclgrind PROPERTIES SKIP_RETURN_CODE 77 LABELS emulated)
+endfunction()
+
 foreach(part Core IO Command Installed Filters ParaView Python Docs Benchmarks)
   add_subdirectory(${part})
 endforeach()

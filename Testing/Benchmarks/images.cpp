@@ -2,6 +2,7 @@
 //
 //   isoslab_image_benchmark [--cases rock,sphere,small] [--devices cuda,opencl,cpu] [--runs 7]
 //                           [--slow-peers yes|no] [--scale 1]
+#include "../process_memory.h"
 #include "ceilings.h"
 
 #include <isoslab.h>
@@ -16,7 +17,6 @@
 
 #include <array>
 #include <cmath>
-#include <fstream>
 #include <map>
 #include <unistd.h>
 
@@ -44,9 +44,7 @@ vtkSmartPointer<vtkImageData> makeImage(const Case &job, double scale) {
 }
 
 double residentMib() {
-  double total = 0, resident = 0;
-  std::ifstream("/proc/self/statm") >> total >> resident;
-  return resident * double(sysconf(_SC_PAGESIZE)) / (1 << 20);
+  return double(ProcessMemory().residentBytes) / (1 << 20);
 }
 
 class Bench {

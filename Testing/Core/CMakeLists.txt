@@ -20,16 +20,12 @@ isoslab_add_gtest(isoslab_inner_tests
 
 # Drivers load once in a process, so tests with the mock have a program of their own.
 isoslab_add_gtest(isoslab_fault_tests SOURCES fault_test.cpp LIBRARIES isoslab_test_support isoslab)
-add_dependencies(isoslab_fault_tests isoslab_faulty_opencl)
-target_compile_definitions(isoslab_fault_tests PRIVATE
-  FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
+isoslab_use_faulty_opencl(isoslab_fault_tests)
 
-add_test(NAME Core.CleanUnderOclgrind
-  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh" $<TARGET_FILE:isoslab_core_tests>)
+isoslab_add_oclgrind_test(Core isoslab_core_tests)
 add_test(NAME Core.NeonClassifiesAsPlainC
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/neon.sh" "${PROJECT_SOURCE_DIR}")
-set_tests_properties(Core.CleanUnderOclgrind Core.NeonClassifiesAsPlainC PROPERTIES
-  SKIP_RETURN_CODE 77 LABELS emulated)
+set_tests_properties(Core.NeonClassifiesAsPlainC PROPERTIES SKIP_RETURN_CODE 77 LABELS emulated)
 
 add_executable(isoslab_classify_check classify_check.c)
 isoslab_target_defaults(isoslab_classify_check)

@@ -1,9 +1,9 @@
 // Bad input gets an error that names the cause and no mesh, and the context lives on.
+#include "process_memory.h"
 #include "support.h"
 
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -139,10 +139,8 @@ TEST(FailedAllocation, IsAnErrorWithTheMeshSize) {
   counting.count_only = 1;
   std::string count = std::to_string(context.contour(volume.c, counting).triangleCount);
   rlimit before{};
-  uint64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
   ASSERT_EQ(getrlimit(RLIMIT_AS, &before), 0);
-  rlimit tight{pages * sysconf(_SC_PAGESIZE) + 64 * MiB, before.rlim_max};
+  rlimit tight{ProcessMemory().addressBytes + 64 * MiB, before.rlim_max};
   ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
   Options options({50});
   options.slices_per_slab = 10;

@@ -1,8 +1,8 @@
 // Budgets, limits, residency and the life of mesh memory.
+#include "process_memory.h"
 #include "support.h"
 
 #include <algorithm>
-#include <fstream>
 #include <thread>
 #include <unistd.h>
 #include <utility>
@@ -190,12 +190,6 @@ TEST_P(MeshMemory, CanBeFreedWhileTheProcessExits) {
   setenv("LSAN_OPTIONS", leakOptions.c_str(), 1);
 }
 
-int64_t residentBytes() {
-  int64_t total = 0, resident = 0;
-  std::ifstream("/proc/self/statm") >> total >> resident;
-  return resident * sysconf(_SC_PAGESIZE);
-}
-
 TEST(ManyMeshes, TakeLittleMoreThanTheirSize) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "sanitizers add memory of their own";
@@ -205,10 +199,10 @@ TEST(ManyMeshes, TakeLittleMoreThanTheirSize) {
   Options options({50});
   Mesh one = context.contour(volume.c, options);
   std::vector<isoslab_mesh *> meshes(100);
-  int64_t before = residentBytes();
+  int64_t before = ProcessMemory().residentBytes;
   for (isoslab_mesh *&mesh : meshes)
     ASSERT_EQ(isoslab_contour(context, &volume.c, &options, &mesh), ISOSLAB_OK);
-  EXPECT_LT(residentBytes() - before,
+  EXPECT_LT(ProcessMemory().residentBytes - before,
             int64_t(120 * (2 * one.points.size() + one.triangles.size())));
   std::for_each(meshes.begin(), meshes.end(), isoslab_mesh_destroy);
 }
@@ -228,9 +222,9 @@ TEST_P(MeshMemory, StaysFlatAndWithinTheHostBudgetOver200Isovalues) {
     isoslab_mesh_destroy(std::exchange(previous, mesh));
     ASSERT_LE(isoslab_last_report(context)->peak_host_bytes, 16 * MiB);
     if (call == 10)
-      settled = residentBytes();
+      settled = ProcessMemory().residentBytes;
   }
-  EXPECT_LT(residentBytes() - settled, int64_t(16 * MiB));
+  EXPECT_LT(ProcessMemory().residentBytes - settled, int64_t(16 * MiB));
   isoslab_mesh_destroy(previous);
 }
 

@@ -33,8 +33,6 @@ endif()
 
 # Drivers load once in a process, so the tests with a mock driver have a program of their own.
 isoslab_add_gtest(filters_fault_test SOURCES device_fault_test.cxx LIBRARIES filters_test_support)
-add_dependencies(filters_fault_test isoslab_faulty_opencl)
-target_compile_definitions(filters_fault_test PRIVATE
-  FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
+isoslab_use_faulty_opencl(filters_fault_test)
 
 isoslab_include_parts()

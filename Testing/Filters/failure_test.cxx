@@ -1,4 +1,5 @@
 // Bad input gives one clear error and an empty output, and the next update works.
+#include "process_memory.h"
 #include "support.h"
 
 #include <vtkCommand.h>
@@ -10,7 +11,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
 namespace {
 
@@ -117,11 +117,9 @@ TEST_F(FailureTest, FailedAllocation) {
   // Every edge is crossed, which makes a mesh of about 150 MB.
   const auto checkers = [](int x, int y, int z) { return (x + y + z) % 2 * 100; };
   this->Contour->SetInputData(MakeImage({0, 99, 0, 99, 0, 99}, checkers));
-  rlim_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
   rlimit original{};
   ASSERT_EQ(getrlimit(RLIMIT_AS, &original), 0);
-  const rlimit tight{pages * sysconf(_SC_PAGESIZE) + (16 << 20), original.rlim_max};
+  const rlimit tight{rlim_t(ProcessMemory().addressBytes) + (16 << 20), original.rlim_max};
   ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
   this->Contour->Update();
   ASSERT_EQ(setrlimit(RLIMIT_AS, &original), 0);

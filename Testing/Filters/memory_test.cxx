@@ -1,4 +1,5 @@
 // Who owns the mesh, what stays on the device, and for how long.
+#include "process_memory.h"
 #include "support.h"
 
 #include <isoslab.h>
@@ -8,7 +9,6 @@
 
 #include <unistd.h>
 
-#include <fstream>
 #include <thread>
 
 namespace {
@@ -21,13 +21,6 @@ Mesh DeepCopy(vtkPolyData *mesh) {
   auto copy = Mesh::New();
   copy->DeepCopy(mesh);
   return copy;
-}
-
-int64_t ResidentBytes() {
-  int64_t totalPages = 0;
-  int64_t residentPages = 0;
-  std::ifstream("/proc/self/statm") >> totalPages >> residentPages;
-  return residentPages * sysconf(_SC_PAGESIZE);
 }
 
 // Each back end hands out a different kind of memory.
@@ -84,7 +77,7 @@ TEST_P(OwnershipTest, MemoryIsFlatOver200Isovalues) {
       this->Contour->SetValue(0, 100 + 55.0 * i / count);
       this->Contour->Update();
     }
-    return ResidentBytes();
+    return ProcessMemory().residentBytes;
   };
   const int64_t warm = sweep(20);
   const int64_t meshBytes = int64_t{1024} * this->Contour->GetOutput()->GetActualMemorySize();

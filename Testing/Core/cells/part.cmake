@@ -10,10 +10,6 @@ isoslab_add_gtest(isoslab_cell_tests
 
 isoslab_add_gtest(isoslab_cell_fault_tests SOURCES cells/fault_test.cpp
   LIBRARIES isoslab_test_grids isoslab)
-add_dependencies(isoslab_cell_fault_tests isoslab_faulty_opencl)
-target_compile_definitions(isoslab_cell_fault_tests PRIVATE
-  FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
+isoslab_use_faulty_opencl(isoslab_cell_fault_tests)
 
-add_test(NAME Cells.CleanUnderOclgrind
-  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh" $<TARGET_FILE:isoslab_cell_tests>)
-set_tests_properties(Cells.CleanUnderOclgrind PROPERTIES SKIP_RETURN_CODE 77 LABELS emulated)
+isoslab_add_oclgrind_test(Cells isoslab_cell_tests)

@@ -9,10 +9,6 @@ isoslab_add_gtest(isoslab_depth_tests
 
 isoslab_add_gtest(isoslab_depth_fault_tests SOURCES depth/fault_test.cpp
   LIBRARIES isoslab_test_scans isoslab)
-add_dependencies(isoslab_depth_fault_tests isoslab_faulty_opencl)
-target_compile_definitions(isoslab_depth_fault_tests PRIVATE
-  FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
+isoslab_use_faulty_opencl(isoslab_depth_fault_tests)
 
-add_test(NAME Depth.CleanUnderOclgrind
-  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh" $<TARGET_FILE:isoslab_depth_tests>)
-set_tests_properties(Depth.CleanUnderOclgrind PROPERTIES SKIP_RETURN_CODE 77 LABELS emulated)
+isoslab_add_oclgrind_test(Depth isoslab_depth_tests)

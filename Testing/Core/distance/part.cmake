@@ -11,13 +11,9 @@ isoslab_add_gtest(isoslab_distance_tests
 
 isoslab_add_gtest(isoslab_distance_fault_tests
   SOURCES distance/fault_test.cpp LIBRARIES isoslab_distance_support)
-add_dependencies(isoslab_distance_fault_tests isoslab_faulty_opencl)
-target_compile_definitions(isoslab_distance_fault_tests PRIVATE
-  FAULTY_OPENCL="$<TARGET_FILE:isoslab_faulty_opencl>")
+isoslab_use_faulty_opencl(isoslab_distance_fault_tests)
 
-add_test(NAME Distance.CleanUnderOclgrind
-  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh" $<TARGET_FILE:isoslab_distance_tests>)
-set_tests_properties(Distance.CleanUnderOclgrind PROPERTIES SKIP_RETURN_CODE 77 LABELS emulated)
+isoslab_add_oclgrind_test(Distance isoslab_distance_tests)
 
 # Python cannot load a library that was built with a sanitizer.
 if(TARGET isoslab_python AND NOT ISOSLAB_SANITIZE)
