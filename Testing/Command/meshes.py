@@ -5,6 +5,7 @@ from collections import namedtuple
 from pathlib import Path
 
 import numpy as np
+from running import contour
 
 Mesh = namedtuple("Mesh", "points normals triangles labels")
 
@@ -22,6 +23,11 @@ def read_ply(path):
     assert (faces["size"] == 3).all()
     normals = vertices["normal"] if len(fields) > 1 else None
     return Mesh(vertices["point"], normals, faces["ids"], faces["label"] if label else None)
+
+
+def surface(name, *flags):
+    contour(name, *flags, "-o", "out.ply")
+    return read_ply("out.ply")
 
 
 def crossings(volume, isovalue):

@@ -4,12 +4,32 @@ import json
 import os
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import pytest
 
 COMMAND = os.environ["ISOSLAB_COMMAND"]
 IS_SANITIZED = bool(os.environ.get("ISOSLAB_SANITIZE"))
 HANG_SECONDS = 300
+MPIEXEC = os.environ.get("ISOSLAB_MPIEXEC")
+# Open MPI otherwise refuses containers, and more ranks than cores.
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+def ranks(count):
+    """A launcher. Skips the test without MPI."""
+    if not MPIEXEC:
+        pytest.skip("built without MPI")
+    leaks = "detect_leaks=0:" + os.environ.get("ASAN_OPTIONS", "")  # MPI_Init leaks
+    settings = MPI_ENVIRONMENT | {"ASAN_OPTIONS": leaks}
+    return "env", *map("=".join, settings.items()), MPIEXEC, "-n", count
 
 
 def command_line(*arguments, launcher=()):
@@ -60,6 +80,16 @@ def wait_until(condition, process):
         assert process.poll() is None, process.stderr.read()
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+def open_sizes(process, place):
+    """Of each file in that folder that the process has open."""
+    sizes = []
+    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # descriptors come and go
+            if Path(os.readlink(descriptor)).parent == place.resolve():
+                sizes.append(descriptor.stat().st_size)
+    return sizes
 
 
 def folder(name):

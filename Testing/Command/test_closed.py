@@ -6,15 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from meshes import enclosed_volume, is_closed, only_label, read_ply
+from meshes import enclosed_volume, is_closed, only_label, read_ply, surface
 from running import contour, counts, error_of, run
-from scans import scan
+from scans import real_file
 from volumes import save, static
-
-
-def surface(name, *flags):
-    contour(name, *flags, "-o", "out.ply")
-    return read_ply("out.ply")
 
 
 def organs():
@@ -128,11 +123,11 @@ def test_a_volume_without_labels_gives_an_empty_file():
 
 
 def test_the_frogs_organs_are_closed_and_as_large_as_their_voxels(device):
-    packed = scan("volumes/frogtissue.zraw").read_bytes()
+    packed = real_file("volumes/frogtissue.zraw").read_bytes()
     frog = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(136, 470, 500)
     voxels = np.bincount(frog[40:64].ravel())
     flags = ("--labels", "all", "--crop", "0,499,0,469,40,63", "--device", device)
-    mesh = surface(scan("volumes/frogtissue.mhd"), *flags)
+    mesh = surface(real_file("volumes/frogtissue.mhd"), *flags)
     np.testing.assert_array_equal(np.unique(mesh.labels), np.nonzero(voxels)[0][1:])
     for label in np.unique(mesh.labels):
         own = only_label(mesh, label)

@@ -6,13 +6,17 @@ import numpy as np
 import pytest
 import wire_scans
 from running import folder, run
-from wire_scans import GEOMETRY, by_formula, depth, h5py, noise, read, real_file, save, stack, tags
+from scans import real_file
+from wire_scans import GEOMETRY, by_formula, depth, h5py, noise, read, save, stack, tags
 
 pytestmark = wire_scans.pytestmark
 
 
 def sample_run(*flags):
-    scan, geometry = real_file("synthetic_scan.h5"), real_file("geoN_2023-04-06_03-07-11.xml")
+    scan, geometry = (
+        real_file("laue/synthetic_scan.h5"),
+        real_file("laue/geoN_2023-04-06_03-07-11.xml"),
+    )
     return run("depth", "-i", scan, "-g", geometry, "-D", 0, "-s", -40, "-e", 60, "-r", 1, *flags)
 
 
@@ -30,8 +34,8 @@ def contents(name):
 
 
 @pytest.mark.parametrize("edge", ["leading", "trailing", "both", "leading_p25"])
-def test_stacks_match_the_published_ones(device, edge):
-    expected = real_file("synthetic_expected.h5")
+def test_stacks_match_the_reference_ones(device, edge):
+    expected = real_file("laue/synthetic_expected.h5")
     flags = ("-w", edge[0], "-p", 25 if "p25" in edge else 100, "-o", "a.h5", "--device", device)
     sample_run(*flags, "-t", 5, "--compatible")
     assert np.abs(read("a.h5", "data") - read(expected, f"reference/{edge}")).max() < 1e-6
@@ -45,14 +49,14 @@ def test_stacks_match_the_published_ones(device, edge):
 def test_files_match_those_of_the_beamline_program():
     sample_run("-t", 5, "--compatible", "-o", "out_")
     assert len(list(Path().iterdir())) == 102
-    ours, theirs = contents("out_50.h5"), contents(real_file("synthetic_out_50.h5"))
+    ours, theirs = contents("out_50.h5"), contents(real_file("laue/synthetic_out_50.h5"))
     images = [each.pop("entry1/data/data") for each in (ours, theirs)]
     assert ours == theirs
     assert (images[0][0], images[0][1][0]) == (images[1][0], images[1][1][0])
     np.testing.assert_allclose(images[0][1][1], images[1][1][1], atol=1e-6)
 
     (ours, table), (theirs, expected) = map(
-        tags, ("out_summary.txt", real_file("synthetic_out_summary.txt"))
+        tags, ("out_summary.txt", real_file("laue/synthetic_out_summary.txt"))
     )
     np.testing.assert_allclose(table, expected, atol=1e-6)
     garbage = {"Y1", "Z1", "H1", "F1"}

@@ -8,14 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import test_mpi
 import wire_scans
-from running import IS_SANITIZED, error_of, folder, identities, run, running, wait_until
+from running import IS_SANITIZED, error_of, folder, identities, ranks, run, running, wait_until
 from test_budgets import MIB, PEAK_METER
 from wire_scans import DEPTHS, GEOMETRY, depth, noise, read, save
 
 pytestmark = wire_scans.pytestmark
-permissive_launcher = test_mpi.permissive_launcher
 JOB = ("depth", "-g", "geoN.xml", *DEPTHS)
 
 
@@ -30,14 +28,12 @@ def images_in(name):
 @pytest.mark.parametrize("rank_count", [0, 2])
 @pytest.mark.parametrize("output", ["x", "x.h5"])
 def test_a_batch_gives_the_files_of_its_scans_alone(device, output, rank_count):
-    if rank_count and not test_mpi.MPIEXEC:
-        pytest.skip("built without MPI")
+    launcher = ranks(rank_count) if rank_count else ()
     scans = save_batch(3)
     for scan in scans:
         name = f"x_{scan}" if output == "x.h5" else f"x{scan[:-3]}_"
         depth(scan, "--device", "reference", "-o", folder("alone") / name)
     flags = ("--device", f"{device},cpu", "-o", folder("batch") / output)
-    launcher = test_mpi.ranks(rank_count) if rank_count else ()
     report = depth(*scans, *flags, launcher=launcher)
     assert [each["scan"] for each in report["scans"]] == scans
     assert images_in("batch") == images_in("alone")

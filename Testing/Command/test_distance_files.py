@@ -1,13 +1,13 @@
 """isoslab distance beside other programs: their meshes go in, and its fields open in them."""
 
 import importlib
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 from fields import BOX_FACES, distances, nodes_of, read_nrrd, report_of, save_box, save_nrrd, waves
 from running import error_of, run
+from scans import real_file
 from volumes import save
 
 GEOMETRY = {"origin": (5e6 + 0.125, -2, 3), "spacing": (0.5, 1.25, 2)}
@@ -31,13 +31,6 @@ def read_with_vtk(module, name, path):
 
 def as_numpy(array):
     return vtk("util.numpy_support", "vtk_to_numpy")(array)
-
-
-def real_file(name):
-    path = Path(os.environ.get("ISOSLAB_DATA_DIR", ""), name)
-    if not path.exists():
-        pytest.skip(f"ISOSLAB_DATA_DIR does not hold {name}")
-    return path
 
 
 def vtk_distances(surface, report):

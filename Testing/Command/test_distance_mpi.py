@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fields import BOX_FACES, report_of, save_box, speeds, waves
-from running import command_line, error_of, folder, results_in
-from test_mpi import permissive_launcher, pytestmark, ranks  # noqa: F401
+from running import command_line, error_of, folder, ranks, results_in
 from volumes import save, save_bmp_stack
 
 

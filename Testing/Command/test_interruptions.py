@@ -1,22 +1,11 @@
 """Signals and a full disk leave the output's folder as it was."""
 
-import os
 import resource
 import signal
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
-from running import HANG_SECONDS, error_of, folder, results_in, running, wait_until
+from running import HANG_SECONDS, error_of, folder, open_sizes, results_in, running, wait_until
 from volumes import save, save_endless, static
-
-
-def is_writing(process, place):
-    with suppress(FileNotFoundError):  # descriptors come and go
-        for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
-            if Path(os.readlink(descriptor)).parent == place.resolve():
-                return descriptor.stat().st_size > 1000
-    return False
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -25,7 +14,7 @@ def test_a_signal_keeps_the_older_file(device, number):
     output.write_bytes(b"older")
     flags = ("--iso", 99.5, "--device", device, "--host-memory", "256M", "-o", output)
     with running("contour", save_endless("scan"), *flags) as process:
-        wait_until(lambda: is_writing(process, output.parent), process)
+        wait_until(lambda: sum(open_sizes(process, output.parent)) > 1000, process)
         process.send_signal(number)
         assert process.wait(HANG_SECONDS) == -number
         assert ("interrupted" in process.stderr.read()) == (number != signal.SIGKILL)

@@ -12,9 +12,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 from meshes import area, read_ply
-from running import HANG_SECONDS, contour, error_of, folder, results_in, run, running, wait_until
+from running import (
+    HANG_SECONDS,
+    contour,
+    error_of,
+    folder,
+    open_sizes,
+    ranks,
+    results_in,
+    run,
+    running,
+    wait_until,
+)
 from scans import unzipped
-from test_mpi import MPIEXEC, permissive_launcher, ranks  # noqa: F401
 from volumes import save, save_endless, static
 
 BELOW = ("--pore", "below")
@@ -47,6 +57,7 @@ def assert_as_scipy(found, pores, connectivity):
     assert found["euler_number"] == euler_number(pores, connectivity=reach)
     assert found["largest_component_voxels"] == sizes.max()
     assert found["porosity_per_slice"] == pores.mean(axis=(1, 2)).tolist()
+    assert sum(entry["components"] for entry in found["size_distribution"]) == count
     for entry in found["size_distribution"]:
         within = sizes[(sizes >= entry["min_voxels"]) & (sizes <= entry["max_voxels"])]
         assert (entry["components"], entry["voxels"]) == (len(within), within.sum())
@@ -195,21 +206,15 @@ def test_errors_name_their_cause_and_leave_no_file(flags, code, words):
 def test_an_interruption_keeps_the_older_report():
     report = folder("out") / "r.html"
     report.write_bytes(b"older")
-
-    def has_report_open():
-        links = Path(f"/proc/{process.pid}/fd").iterdir()
-        return any(Path(os.path.realpath(link)).parent == report.parent.resolve() for link in links)
-
     flags = ("--iso", 99.5, *BELOW, "--host-memory", "512M", "--report", report)
     with running("measure", save_endless("scan"), *flags) as process:
-        wait_until(has_report_open, process)
+        wait_until(lambda: open_sizes(process, report.parent), process)
         process.send_signal(signal.SIGINT)
         assert process.wait(HANG_SECONDS) == -signal.SIGINT
         assert "interrupted" in process.stderr.read()
     assert results_in("out") == {"r.html": b"older"}
 
 
-@pytest.mark.skipif(not MPIEXEC, reason="built without MPI")
 def test_of_two_ranks_one_answers():
     arguments = (save("scan", static()), "--iso", 99, *BELOW)
     assert numbers(measure(*arguments, launcher=ranks(2))) == numbers(measure(*arguments))

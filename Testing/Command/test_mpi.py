@@ -3,28 +3,10 @@
 import os
 
 import pytest
-from running import command_line, contour, counts, error_of, folder, identities, results_in
+from running import command_line, contour, counts, error_of, folder, identities, ranks, results_in
 from volumes import save_series, save_sparse, static
 
-MPIEXEC = os.environ.get("ISOSLAB_MPIEXEC")
 ISO = ("--iso", 99.5)
-pytestmark = pytest.mark.skipif(not MPIEXEC, reason="built without MPI")
-
-
-@pytest.fixture(autouse=True)
-def permissive_launcher(monkeypatch):
-    for name in (
-        "OMPI_ALLOW_RUN_AS_ROOT",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
-        "OMPI_MCA_rmaps_base_oversubscribe",
-    ):
-        monkeypatch.setenv(name, "1")
-    monkeypatch.setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")
-    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0", prepend=":")  # MPI_Init leaks
-
-
-def ranks(count):
-    return MPIEXEC, "-n", count
 
 
 def after_rank_0(*arguments):

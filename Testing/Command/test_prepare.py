@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from meshes import area, crossings, enclosed_volume, is_closed, read_ply
+from meshes import area, crossings, enclosed_volume, is_closed, read_ply, surface
 from running import contour, error_of, folder, run
 from volumes import PLUG, plug, save, sphere, static
 
@@ -16,11 +16,6 @@ ALL_STEPS = "--crop 1 --cylinder auto --beam-hardening --median --smooth 0.7 --i
 @pytest.fixture
 def ndimage():
     return pytest.importorskip("scipy.ndimage")
-
-
-def surface(name, *flags):
-    contour(name, *flags, "-o", "out.ply")
-    return read_ply("out.ply")
 
 
 def assert_surface_of(expected, mesh, spacing=1, origin=0):
@@ -152,7 +147,7 @@ def test_the_file_is_the_same_on_every_device_and_budget(device):
         ("--iso 1 --cylinder 5,5", 2, "--cylinder takes"),
         ("--iso 1 --cylinder 5,5,0", 2, "--cylinder takes"),
         ("--iso 1 --cylinder 100,100,10", 1, "outside the image"),
-        ("--iso otsu", 1, "7"),
+        ("--iso otsu", 1, "constant"),
         ("--iso otsu --iso 1", 2, "no other isovalue"),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 from meshes import area, read_ply
 from running import contour, counts, run
-from scans import scan, unzipped
+from scans import real_file, unzipped
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from scans import scan, unzipped
     ],
 )
 def test_medical_scans(device, name, isovalue, expected, expected_area):
-    report = contour(scan(name), "--iso", isovalue, "--device", device, "-o", "out.ply")
+    report = contour(real_file(name), "--iso", isovalue, "--device", device, "-o", "out.ply")
     assert counts(report) == expected
     # The area depends a little on how polygons are split into triangles.
     assert area(read_ply("out.ply")) == pytest.approx(expected_area, rel=0.01)

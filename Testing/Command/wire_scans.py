@@ -89,13 +89,6 @@ def tags(path):
     return {tag[1:]: value.strip() for tag, value in pairs}, table
 
 
-def real_file(name):
-    path = Path(os.environ.get("ISOSLAB_DATA_DIR", "")) / "laue" / name
-    if not path.exists():
-        pytest.skip(f"ISOSLAB_DATA_DIR does not hold laue/{name}")
-    return path
-
-
 def seen_depths(shape, sign):
     """For each wire entry, row and side of a pixel."""
     i, j = np.meshgrid(np.arange(shape[1]), np.arange(shape[2] + 1) - 0.5, indexing="ij")

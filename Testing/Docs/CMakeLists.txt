@@ -6,7 +6,9 @@ if(NOT ISOSLAB_TEST_PREFIX OR NOT ISOSLAB_PLUGIN_DIR OR NOT ISOSLAB_VTK_PYTHON_D
 endif()
 
 set(prefix "${ISOSLAB_TEST_PREFIX}")
+set(helpers "${PROJECT_SOURCE_DIR}/Testing/Command")
 isoslab_add_pytest(Docs.Examples examples_test.py "ISOSLAB_PREFIX=${prefix}"
+  "ISOSLAB_COMMAND=${prefix}/bin/isoslab"
   "PVPYTHON=${ISOSLAB_PVPYTHON}" "PV_PLUGIN_PATH=${prefix}/${ISOSLAB_PLUGIN_DIR}"
-  "PYTHONPATH=${prefix}/${ISOSLAB_VTK_PYTHON_DIR}:${prefix}/${ISOSLAB_PYTHON_DIR}")
+  "PYTHONPATH=${prefix}/${ISOSLAB_VTK_PYTHON_DIR}:${prefix}/${ISOSLAB_PYTHON_DIR}:${helpers}")
 set_tests_properties(Docs.Examples PROPERTIES FIXTURES_REQUIRED installed)

@@ -8,20 +8,13 @@ from pathlib import Path
 
 import pytest
 import stand_ins
+from running import MPI_ENVIRONMENT
 
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ["ISOSLAB_PREFIX"])
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^(<!-- not run: .+ -->\n)?```(\w*)\n((?s:.*?))^```", re.MULTILINE)
-ENVIRONMENT = {
-    **os.environ,
-    "PATH": f"{PREFIX}/bin:{os.environ['PATH']}",
-    # Open MPI otherwise refuses containers, and more ranks than cores.
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_mpi_yield_when_idle": "1",
-}
+ENVIRONMENT = {**os.environ, **MPI_ENVIRONMENT, "PATH": f"{PREFIX}/bin:{os.environ['PATH']}"}
 
 # An example goes into main(), where its own variables hide these.
 C_SURROUNDINGS = """
