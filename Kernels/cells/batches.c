@@ -127,7 +127,6 @@ static isoslab_cell_device prepare_gpu(isoslab_cell_job *job, isoslab_worker *wo
   isoslab_cell_device device = isoslab_open_cell_device(job, worker, needs.buffers);
   device.pass.is_batch = true;
   device.pass.cell_stride = batch_stride(job);
-  isoslab_gpu_recall(worker->gpu, "", 0); /* forgets what was resident */
   isoslab_upload_shapes(&device);
   return device;
 }

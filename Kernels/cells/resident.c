@@ -192,6 +192,7 @@ static isoslab_status run_with_room(resident *run, isoslab_surface_size room, bo
   isoslab_workload workload = isoslab_cell_workload(job);
   workload.state_needs = state_needs;
   workload.user = run;
+  workload.recalls_input = true;
   run->wanted.room = room;
   if (run->gpu->buffers[ISOSLAB_ARRAY_samples].size != run->held.samples.buffer_size)
     run->held.samples = (samples_key){0};

@@ -59,8 +59,14 @@ static isoslab_workload workload_of(const pipeline *line) {
   uint64_t smallest = isoslab_builder_smallest_chunk(line->builder), largest = smallest;
   while (largest < 16 * ISOSLAB_MIB && largest < 8 * job->grid.slice * layer_count)
     largest *= 2;
-  return (isoslab_workload){layer_count,         limit, smallest, largest, state_needs, line,
-                            job->held_host_bytes};
+  return (isoslab_workload){.unit_count = layer_count,
+                            .unit_limit = limit,
+                            .smallest_chunk = smallest,
+                            .largest_chunk = largest,
+                            .state_needs = state_needs,
+                            .user = line,
+                            .held_host_bytes = job->held_host_bytes,
+                            .recalls_input = true};
 }
 
 static void emit(void *user, int kind, const isoslab_run *run) {

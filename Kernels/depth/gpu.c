@@ -144,7 +144,6 @@ static void transfer_scattered(isoslab_worker *worker, passage *up, const passag
 isoslab_status isoslab_sweep_on_gpu(isoslab_conveyor *conveyor, isoslab_worker *worker) {
   isoslab_gpu *gpu = worker->gpu;
   isoslab_depth_job *job = conveyor->job;
-  isoslab_gpu_recall(gpu, "", 0); /* another algorithm's resident input is overwritten */
   isoslab_gpu_upload(gpu, gpu->buffers[BUFFER_FRAMES].handle, 0, job->frames,
                      isoslab_frame_table_size(job), 1, 1);
   passage up = {.job = job, .set = gpu->buffers + FIRST_SET}, swept = up, down = up;

@@ -221,7 +221,7 @@ static isoslab_status make_on_gpu(isoslab_slicer *slicer, int64_t begin, int64_t
   bool is_resident = isoslab_gpu_recall(gpu, &key, sizeof key) && is_whole;
   if (is_resident && stays)
     return ISOSLAB_OK;
-  gpu->resident_count = 0;
+  isoslab_gpu_forget(gpu);
   isoslab_gpu_order(gpu, ISOSLAB_DOWNLOADS, ISOSLAB_KERNELS);
   if (!is_resident)
     ISOSLAB_TRY(remake(slicer, begin, count));

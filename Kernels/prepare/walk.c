@@ -69,7 +69,8 @@ static isoslab_status attempt(void *user) {
       .largest_chunk = 16 * ISOSLAB_MIB,
       .state_needs = state_needs,
       .user = trip,
-      .held_host_bytes = trip->walk->held_host_bytes};
+      .held_host_bytes = trip->walk->held_host_bytes,
+      .recalls_input = true};
   isoslab_status status = isoslab_provide(context, &workload, &trip->provision);
   if (status == ISOSLAB_OK)
     status = isoslab_run_workers(context, work, NULL, trip);

@@ -28,7 +28,7 @@ static void release_buffer(isoslab_gpu *gpu, size_t index) {
   atomic_fetch_sub(&gpu->link.device->allocated_bytes, buffer->size);
   *buffer = (isoslab_buffer){0};
   if (index < gpu->resident_count)
-    gpu->resident_count = 0;
+    isoslab_gpu_forget(gpu);
 }
 
 static void release_event(isoslab_gpu *gpu, void *event) {
@@ -87,7 +87,7 @@ void isoslab_gpu_reserve(isoslab_gpu *gpu, const uint64_t sizes[ISOSLAB_MAX_BUFF
 
 bool isoslab_gpu_recall(isoslab_gpu *gpu, const void *key, size_t key_size) {
   if (key_size != gpu->resident_key_size || memcmp(key, gpu->resident_key, key_size) != 0)
-    gpu->resident_count = 0;
+    isoslab_gpu_forget(gpu);
   return gpu->resident_count > 0;
 }
 

@@ -89,6 +89,9 @@ void isoslab_gpu_reserve(isoslab_gpu *gpu, const uint64_t sizes[ISOSLAB_MAX_BUFF
  * its buffers. Call after isoslab_gpu_reserve(). */
 bool isoslab_gpu_recall(isoslab_gpu *gpu, const void *key, size_t key_size);
 void isoslab_gpu_remember(isoslab_gpu *gpu, const void *key, size_t key_size, size_t buffer_count);
+static inline void isoslab_gpu_forget(isoslab_gpu *gpu) {
+  gpu->resident_count = 0;
+}
 
 /* Runs at least `item_count` work items, in whole groups. `name` must be a literal. */
 void isoslab_gpu_launch(isoslab_gpu *gpu, const char *name, uint64_t item_count,

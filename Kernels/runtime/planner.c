@@ -155,8 +155,11 @@ isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload 
   ISOSLAB_TRY(make_plan(context, workload, &provision->plan));
   for (size_t index = 0; index <= context->worker_count; index++) {
     isoslab_needs needs = needs_of(context, workload, index, provision->plan);
-    if (index < context->worker_count && context->workers[index].gpu)
+    if (index < context->worker_count && context->workers[index].gpu) {
+      if (!workload->recalls_input)
+        isoslab_gpu_forget(context->workers[index].gpu);
       ISOSLAB_TRY(provide_gpu(&context->workers[index], &needs, provision->plan));
+    }
     for (size_t i = 0; i < ISOSLAB_MAX_BLOCKS; i++)
       ISOSLAB_TRY(isoslab_working_block(context->pool, needs.blocks[i],
                                         &provision->blocks[index][i], &context->fault));

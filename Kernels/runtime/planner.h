@@ -29,6 +29,9 @@ typedef struct isoslab_workload {
                       isoslab_needs *needs);
   const void *user;
   uint64_t held_host_bytes; /* working blocks that the algorithm has taken already */
+  /* The algorithm calls isoslab_gpu_recall() before it writes a buffer. For any other, the planner
+   * forgets what is resident. */
+  bool recalls_input;
 } isoslab_workload;
 
 /* The memory of a plan. Index worker_count of `blocks` holds the shared ones. */
