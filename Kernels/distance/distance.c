@@ -6,6 +6,10 @@
 
 extern const isoslab_program isoslab_distance_program;
 
+/* Roughly what a core takes for a node: when it sweeps the whole grid, and otherwise. */
+#define SWEPT_NODE_SECONDS 9e-8
+#define NODE_SECONDS 2.5e-8
+
 void isoslab_end_distance_stage(isoslab_distance_job *job, double *seconds) {
   if (job->context->is_profiling)
     isoslab_drain(job->worker);
@@ -154,8 +158,11 @@ static isoslab_status execute(isoslab_distance_job *job, float *distances) {
   job->field = (uint32_t *)distances;
   ISOSLAB_TRY(allocate_field(job));
   ISOSLAB_TRY(isoslab_meet_ranks(job));
+  bool sweeps_all = !job->options.exact && job->options.maximum_distance == 0;
   isoslab_task task = {.program = &isoslab_distance_program,
                        .element_count = job->node_count,
+                       .core_seconds = (double)job->node_count *
+                                       (sweeps_all ? SWEPT_NODE_SECONDS : NODE_SECONDS),
                        .is_for_one_device = true,
                        .attempt = attempt,
                        .rewind = rewind_job,

@@ -31,8 +31,8 @@ isoslab_status isoslab_choose_metric(isoslab_distance_job *job) {
                                  .x_bits = isoslab_highest_bit((uint64_t)job->dims[0]) + 1,
                                  .zero_side = job->is_signed ? ISOSLAB_NO_SIDE : inside,
                                  .negative_side = job->is_signed ? inside : ISOSLAB_NO_SIDE};
-  /* Small weights divide faster, so this stops at the first scale that a float could not tell from
-   * the true spacing. */
+  /* Small weights divide faster, so this stops at the first scale that is within 2^-40 of the true
+   * spacing. */
   double error = INFINITY;
   for (int root_bits = 0; error > 0x1p-40; root_bits++) {
     double next = set_weights(job, root_bits);

@@ -23,7 +23,7 @@ enum {
 };
 
 typedef struct isoslab_mesh_survey {
-  bool leaves_grid;
+  bool seeds_border; /* the mesh leaves the grid */
   bool needs_parity; /* it is closed, but its triangles face both ways */
 } isoslab_mesh_survey;
 

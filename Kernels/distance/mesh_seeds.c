@@ -75,7 +75,7 @@ void isoslab_state_mesh_needs(const isoslab_distance_job *job, isoslab_needs *ne
   if (job->is_signed)
     needs->blocks[ISOSLAB_DISTANCE_TOTALS] =
         (uint64_t)(job->slice_count * job->dims[1]) * sizeof(uint32_t);
-  if (job->survey.leaves_grid)
+  if (job->survey.seeds_border)
     needs->blocks[ISOSLAB_DISTANCE_TREE] = isoslab_tree_size(job->options.triangle_count);
 }
 
@@ -84,5 +84,5 @@ isoslab_status isoslab_seed_mesh(isoslab_distance_job *job) {
     ISOSLAB_TRY(isoslab_find_mesh_sides(job));
   isoslab_blank_field(job);
   ISOSLAB_TRY(isoslab_for_triangles(job, seed_triangle));
-  return job->survey.leaves_grid ? isoslab_seed_border(job) : ISOSLAB_OK;
+  return job->survey.seeds_border ? isoslab_seed_border(job) : ISOSLAB_OK;
 }

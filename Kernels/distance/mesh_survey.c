@@ -137,7 +137,9 @@ isoslab_status isoslab_survey_mesh(isoslab_distance_job *job) {
     for (int i = 0; i < 12; i++)
       sums.moments[i / 3][i % 3] += part->moments[i / 3][i % 3];
   }
-  job->survey = (isoslab_mesh_survey){sums.leaves_grid, sums.edge_sum && !sums.edge_parity};
+  /* With speeds, the straight way from the mesh to a face says nothing: it may cross a wall. */
+  job->survey = (isoslab_mesh_survey){sums.leaves_grid && !job->options.speed,
+                                      sums.edge_sum && !sums.edge_parity};
   if (sums.edge_parity && !encloses_volume(&sums))
     return isoslab_refuse_open_mesh(&job->context->fault);
   return ISOSLAB_OK;

@@ -101,11 +101,7 @@ static int64_t fingerprint(const isoslab_distance_job *job) {
                           options->maximum_distance,
                           (double)options->point_count,
                           (double)options->triangle_count};
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  for (size_t i = 0; i < sizeof facts; i++)
-    hash = (hash ^ (isoslab_bits_of_double(facts[i / 8]) >> i % 8 * 8 & 255)) *
-           UINT64_C(0x100000001b3);
-  return (int64_t)(hash >> 1);
+  return (int64_t)(isoslab_digest(ISOSLAB_DIGEST_START, facts, sizeof facts) >> 1);
 }
 
 isoslab_status isoslab_meet_ranks(isoslab_distance_job *job) {

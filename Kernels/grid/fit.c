@@ -37,6 +37,9 @@ static isoslab_status find_bounds(const isoslab_mesh *mesh, double bounds[6],
       (has_triangles && mesh->index_type != ISOSLAB_INT32 && mesh->index_type != ISOSLAB_INT64))
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
                         "the mesh needs float32 or float64 points, and int32 or int64 ids");
+  if (mesh->device)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the mesh must be in host memory, not on %s",
+                        mesh->device);
   const uint64_t count = has_triangles ? 3 * mesh->triangle_count : mesh->point_count;
   for (uint64_t i = 0; i < count; ++i) {
     const uint64_t id = !has_triangles ? i
