@@ -1,7 +1,6 @@
 /* The public calls for wire scans. */
 #include "depth/job.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 isoslab_status isoslab_count_depths(isoslab_context *context, const isoslab_depth_options *options,
@@ -33,18 +32,6 @@ isoslab_status isoslab_trace_pixel(isoslab_context *context, const isoslab_wire_
   return isoslab_end_call(context);
 }
 
-/* The arithmetic holds there too, but the detector is probably the wrong one. */
-static void warn_of_overhang(isoslab_context *context, const isoslab_depth_job *job) {
-  for (int axis = 0; axis < 2; axis++) {
-    int64_t end = job->scan.roi_start[axis] + job->scan.dims[axis] * job->scan.binning[axis];
-    if (end > job->geometry.pixel_counts[axis])
-      isoslab_record_fault(&context->warning, ISOSLAB_ERROR_ARGUMENT,
-                           "the images reach %c = %" PRId64 ", but the detector has %" PRId64
-                           " pixels; is it the right one?",
-                           "xy"[axis], end - 1, job->geometry.pixel_counts[axis]);
-  }
-}
-
 static isoslab_status resolve(isoslab_context *context, const isoslab_wire_geometry *geometry,
                               const isoslab_wire_scan *scan, const isoslab_depth_options *options,
                               isoslab_depth_summary *summary) {
@@ -58,7 +45,6 @@ static isoslab_status resolve(isoslab_context *context, const isoslab_wire_geome
   ISOSLAB_TRY(isoslab_adopt_depth_options(&job, options, fault));
   ISOSLAB_TRY(isoslab_adopt_wire_geometry(&job, geometry, scan, fault));
   ISOSLAB_TRY(isoslab_check_wire_scan(&job, fault));
-  warn_of_overhang(context, &job);
   ISOSLAB_TRY(isoslab_run_depth_job(context, &job));
   job.summary.struct_size = given.struct_size;
   if (summary)

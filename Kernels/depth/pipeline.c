@@ -1,6 +1,8 @@
 /* Plans a wire scan's chunks and sets the workers on them. */
 #include "depth/conveyor.h"
 
+#include <inttypes.h>
+
 extern const isoslab_program isoslab_depth_program;
 
 /* The most input and output in a chunk, whose rows are a power of two. Chunks this large fill a GPU
@@ -99,9 +101,16 @@ static isoslab_status attempt(void *user) {
   return status;
 }
 
-/* Another attempt overwrites all of the output. */
-static void rewind_job(void *user) {
-  (void)user;
+/* The arithmetic holds there too, but the detector is probably the wrong one. */
+static void warn_of_overhang(isoslab_context *context, const isoslab_depth_job *job) {
+  for (int axis = 0; axis < 2; axis++) {
+    int64_t end = job->scan.roi_start[axis] + job->scan.dims[axis] * job->scan.binning[axis];
+    if (end > job->geometry.pixel_counts[axis])
+      isoslab_record_fault(&context->warning, ISOSLAB_ERROR_ARGUMENT,
+                           "the images reach %c = %" PRId64 ", but the detector has %" PRId64
+                           " pixels; is it the right one?",
+                           "xy"[axis], end - 1, job->geometry.pixel_counts[axis]);
+  }
 }
 
 static void warn_of_darkness(isoslab_context *context, const isoslab_depth_job *job) {
@@ -128,9 +137,9 @@ isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job
       .core_seconds = CORE_SECONDS_A_BYTE * (double)(sample_count * edge_count * job->real_size),
       .needs_float64 = job->uses_double || job->options.output_type == ISOSLAB_FLOAT64,
       .attempt = attempt,
-      .rewind = rewind_job,
       .user = &line};
   ISOSLAB_TRY(isoslab_dispatch(context, &task));
+  warn_of_overhang(context, job); /* the first warning stays */
   if (!line.found_light)
     warn_of_darkness(context, job);
   return ISOSLAB_OK;

@@ -14,7 +14,7 @@ typedef struct paths_job {
   isoslab_volume volume;
   isoslab_path_options options;
   isoslab_volume image; /* the prepared one, without samples */
-  uint64_t slice_size, voxel_count;
+  uint64_t slice_voxels, voxel_count;
   uint8_t *phases;
   float *field; /* with room for a slice of any type */
   uint64_t field_size;

@@ -69,9 +69,10 @@ static isoslab_status describe(paths_job *job, const isoslab_volume *volume,
   memcpy(image->start, prepared.start, sizeof image->start);
   memcpy(image->spacing, prepared.spacing, sizeof image->spacing);
   memcpy(image->direction, prepared.direction, sizeof image->direction);
-  job->slice_size = image->dims[0] * image->dims[1];
-  job->voxel_count = job->slice_size * image->dims[2];
-  job->field_size = isoslab_max(job->voxel_count * sizeof(float), job->slice_size * sizeof(double));
+  job->slice_voxels = image->dims[0] * image->dims[1];
+  job->voxel_count = job->slice_voxels * image->dims[2];
+  job->field_size =
+      isoslab_max(job->voxel_count * sizeof(float), job->slice_voxels * sizeof(double));
   return job->voxel_count ? ISOSLAB_OK
                           : ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the image is empty");
 }
@@ -94,12 +95,26 @@ static isoslab_status measure(paths_job *job) {
   return ISOSLAB_OK;
 }
 
-/* The calls get what the phases, the field and the solver's speeds and sides leave of the budget.
- */
+/* The phases, the field, and the solver's speeds and sides. */
+static isoslab_status count_held_bytes(paths_job *job, uint64_t *held) {
+  paths_selection pores = {job, VOXEL_PORE, -1};
+  const isoslab_volume marks = isoslab_paths_select(&pores);
+  isoslab_distance_options options = isoslab_distance_defaults();
+  options.source = ISOSLAB_FROM_NODES;
+  options.speed = &marks;
+  ISOSLAB_TRY(isoslab_paths_note_call(
+      job, isoslab_distance_field_size(job->context, &marks, &options, held)));
+  *held +=
+      job->field_size - job->voxel_count * sizeof(float) + job->voxel_count + PATHS_SCRATCH_BYTES;
+  return ISOSLAB_OK;
+}
+
+/* The calls get what that leaves of the budget. */
 static void measure_within_budget(paths_job *job) {
   isoslab_context *context = job->context;
-  const uint64_t held = job->field_size + job->voxel_count * (1 + sizeof(float)) +
-                        job->voxel_count / 8 + PATHS_SCRATCH_BYTES;
+  uint64_t held = 0;
+  if (count_held_bytes(job, &held) != ISOSLAB_OK)
+    return;
   const uint64_t budget = isoslab_host_budget(context), chosen = context->host_budget;
   if (held >= budget) {
     job->report.needed_host_bytes = held + 1;

@@ -49,20 +49,20 @@ static void sort_voxels(void *user, uint64_t begin, uint64_t end) {
 static isoslab_status fetch(paths_job *job, const isoslab_volume *volume, int64_t first,
                             int64_t count, phase_slab *slab) {
   const isoslab_volume *image = &job->image;
-  *slab = (phase_slab){job, job->field, 1, job->phases + first * job->slice_size};
+  *slab = (phase_slab){job, job->field, 1, job->phases + first * job->slice_voxels};
   if (volume->preparation) {
     const int64_t start[3] = {image->start[0], image->start[1], image->start[2] + first};
     const int64_t dims[3] = {image->dims[0], image->dims[1], count};
     return isoslab_paths_note_call(
         job, isoslab_prepare(job->context, volume, start, dims, job->field, slab->phases));
   }
-  memset(slab->phases, 0, count * job->slice_size);
+  memset(slab->phases, 0, count * job->slice_voxels);
   if (volume->read)
     return isoslab_read_slices(volume, first, count, job->field, &job->fault);
   slab->stride = volume->component_count;
-  slab->samples =
-      (const char *)volume->samples +
-      (first * job->slice_size * slab->stride + volume->component) * isoslab_type_size(image->type);
+  slab->samples = (const char *)volume->samples +
+                  (first * job->slice_voxels * slab->stride + volume->component) *
+                      isoslab_type_size(image->type);
   return ISOSLAB_OK;
 }
 
@@ -91,12 +91,12 @@ isoslab_status isoslab_paths_find_phases(paths_job *job) {
   }
   const int64_t depth = job->image.dims[2];
   const int64_t thickness =
-      (int64_t)(job->field_size / (job->slice_size * isoslab_type_size(job->image.type)));
+      (int64_t)(job->field_size / (job->slice_voxels * isoslab_type_size(job->image.type)));
   for (int64_t first = 0; first < depth; first += thickness) {
     const int64_t count = (int64_t)isoslab_min(thickness, depth - first);
     phase_slab slab;
     ISOSLAB_TRY(fetch(job, &volume, first, count, &slab));
-    isoslab_parallel_for(job->team, count * job->slice_size, GRAIN, sort_voxels, &slab);
+    isoslab_parallel_for(job->team, count * job->slice_voxels, GRAIN, sort_voxels, &slab);
   }
   if (volume.point_flags)
     hide_flagged(job);
@@ -113,8 +113,8 @@ static marked_run run_of(const paths_selection *selection, int64_t slice) {
   switch (selection->face_axis) {
   case 0: return (marked_run){job->image.dims[1], job->image.dims[0]};
   case 1: return (marked_run){job->image.dims[0], 1};
-  case 2: return (marked_run){slice == 0 ? job->slice_size : 0, 1};
-  default: return (marked_run){job->slice_size, 1};
+  case 2: return (marked_run){slice == 0 ? job->slice_voxels : 0, 1};
+  default: return (marked_run){job->slice_voxels, 1};
   }
 }
 
@@ -131,8 +131,8 @@ static void mark_slices(void *user, uint64_t begin, uint64_t end) {
   for (uint64_t i = begin; i < end; ++i) {
     const int64_t slice = slab->first_slice + (int64_t)i;
     const marked_run run = run_of(slab->selection, slice);
-    const uint8_t *phases = job->phases + slice * job->slice_size;
-    uint8_t *marks = memset(slab->marks + i * job->slice_size, 0, job->slice_size);
+    const uint8_t *phases = job->phases + slice * job->slice_voxels;
+    uint8_t *marks = memset(slab->marks + i * job->slice_voxels, 0, job->slice_voxels);
     for (uint64_t at = 0; at < run.count * run.stride; at += run.stride)
       marks[at] = phases[at] == phase;
   }
@@ -142,7 +142,7 @@ static isoslab_status read_selection(void *user, int64_t first_slice, int64_t sl
                                      void *samples) {
   marked_slab slab = {user, first_slice, samples};
   const paths_job *job = slab.selection->job;
-  isoslab_parallel_for(job->team, slice_count, isoslab_divide_up(GRAIN, job->slice_size),
+  isoslab_parallel_for(job->team, slice_count, isoslab_divide_up(GRAIN, job->slice_voxels),
                        mark_slices, &slab);
   return ISOSLAB_OK;
 }
@@ -161,7 +161,7 @@ bool isoslab_paths_selects_any(const paths_selection *selection) {
   for (int64_t slice = 0; slice < job->image.dims[2]; ++slice) {
     const marked_run run = run_of(selection, slice);
     for (uint64_t i = 0; i < run.count; ++i)
-      if (job->phases[slice * job->slice_size + i * run.stride] == selection->phase)
+      if (job->phases[slice * job->slice_voxels + i * run.stride] == selection->phase)
         return true;
   }
   return false;

@@ -78,10 +78,6 @@ static isoslab_status attempt(void *user) {
   return status;
 }
 
-static void rewind_nothing(void *user) {
-  (void)user;
-}
-
 isoslab_status isoslab_walk_slices(isoslab_context *context, const isoslab_recipe *recipe,
                                    const isoslab_walk *walk) {
   journey trip = {.context = context, .recipe = recipe, .walk = walk};
@@ -93,7 +89,6 @@ isoslab_status isoslab_walk_slices(isoslab_context *context, const isoslab_recip
                        .needs_float64 = walk->needs_float64 || isoslab_recipe_needs_float64(recipe),
                        .is_for_one_device = true,
                        .attempt = attempt,
-                       .rewind = rewind_nothing,
                        .user = &trip};
   return isoslab_dispatch(context, &task);
 }

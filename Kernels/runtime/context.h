@@ -99,7 +99,7 @@ typedef struct isoslab_task {
   bool is_for_one_device; /* the first of a list */
   /* Does the work on context->workers, and leaves a failure in context->fault. */
   isoslab_status (*attempt)(void *user);
-  /* Undoes an attempt on a GPU that failed, before "auto" repeats it on the CPU. */
+  /* Undoes an attempt on a GPU that failed, before "auto" repeats it on the CPU. May be NULL. */
   void (*rewind)(void *user);
   void *user;
   /* The rest guides "auto", and may be 0. */

@@ -207,8 +207,10 @@ isoslab_status isoslab_dispatch(isoslab_context *context, const isoslab_task *ta
     return status;
   warn_of_fallback(context, context->fault.message);
   isoslab_clear_fault(&context->fault);
+  context->report.needed_host_bytes = context->report.needed_device_bytes = 0;
   context->gpu_failed = true;
-  task->rewind(task->user);
+  if (task->rewind)
+    task->rewind(task->user);
   status = attempt(context, task);
   if (status != ISOSLAB_OK)
     isoslab_clear_fault(&context->warning); /* one failure gets one message */
