@@ -1,4 +1,4 @@
-/* The one list of the algorithms' GPU programs, for opening devices ahead of time. */
+/* Opens devices ahead of time, with the programs that contour. */
 #include "cells/job.h"
 #include "contour/job.h"
 

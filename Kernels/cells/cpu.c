@@ -18,7 +18,7 @@ ISOSLAB_INLINE void prefetch_index(const isoslab_cell_pass *pass, const void *in
 
 /* Defines the body of a loop that calls a stage for each element. The copies tell the compiler
  * that the stage's stores do not change them. */
-#define ISOSLAB_DEFINE_LOOP(name, stage)                                                           \
+#define DEFINE_STAGE_LOOP(name, stage)                                                             \
   static void name(void *user, uint64_t begin, uint64_t end) {                                     \
     const isoslab_cell_pass pass = ((const isoslab_cell_job *)user)->pass;                         \
     const isoslab_cell_arrays arrays = ((const isoslab_cell_job *)user)->arrays;                   \
@@ -125,7 +125,7 @@ static isoslab_status select_cells(isoslab_cell_job *job, isoslab_worker *worker
                                                        pass->mask_count * pass->word_count));
 }
 
-ISOSLAB_DEFINE_LOOP(list_words, isoslab_list_word)
+DEFINE_STAGE_LOOP(list_words, isoslab_list_word)
 
 ISOSLAB_INLINE void prefetch_ids(ISOSLAB_PASS_PARAMETERS, uint64_t number) {
   uint64_t first = isoslab_crossed_cell(pass, arrays, (uint32_t)number).first;
@@ -214,10 +214,10 @@ ISOSLAB_INLINE void sort_bucket(ISOSLAB_PASS_PARAMETERS, uint64_t point) {
                       slot == first || (keys[slot] ^ keys[slot - 1]) >> 32);
 }
 
-ISOSLAB_DEFINE_LOOP(tally_uses, isoslab_tally_use)
-ISOSLAB_DEFINE_LOOP(file_uses, isoslab_file_use)
-ISOSLAB_DEFINE_LOOP(sort_buckets, sort_bucket)
-ISOSLAB_DEFINE_LOOP(number_slots, isoslab_number_slot)
+DEFINE_STAGE_LOOP(tally_uses, isoslab_tally_use)
+DEFINE_STAGE_LOOP(file_uses, isoslab_file_use)
+DEFINE_STAGE_LOOP(sort_buckets, sort_bucket)
+DEFINE_STAGE_LOOP(number_slots, isoslab_number_slot)
 
 static isoslab_status weld(isoslab_cell_job *job, isoslab_worker *worker, uint64_t *point_count) {
   const isoslab_cell_pass *pass = &job->pass;

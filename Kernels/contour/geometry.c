@@ -123,10 +123,6 @@ static isoslab_vector_float narrow(vector v) {
   return (isoslab_vector_float){(float)v.x, (float)v.y, (float)v.z};
 }
 
-static uint64_t lowest_integer(isoslab_type type) {
-  return type % 2 == 0 ? UINT64_MAX << (8 * isoslab_type_size(type) - 1) : 0;
-}
-
 bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_slab *slab,
                       double isovalue) {
   isoslab_threshold threshold = isoslab_threshold_of(job->volume.type, isovalue);
@@ -151,7 +147,7 @@ bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_
   if (is_all_above == (bool)job->grid.caps_below)
     return false;
   pass->isovalue = -INFINITY;
-  pass->grid.threshold = lowest_integer(job->volume.type);
+  pass->grid.threshold = isoslab_integer_bits(isoslab_range_of(job->volume.type).lowest);
   pass->grid.is_mirrored ^= pass->grid.caps_below;
   pass->grid.caps_below = false;
   return true;

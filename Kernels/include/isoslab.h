@@ -120,7 +120,8 @@ ISOSLAB_API void isoslab_set_progress(isoslab_context *context, isoslab_progress
 /* Waits for the device after each stage, so that the report's stage times are real. Slower. */
 ISOSLAB_API void isoslab_set_profiling(isoslab_context *context, int enabled);
 
-/* Opens the chosen devices now, so that the next call does not pay for it. Optional. */
+/* Opens the chosen devices now, so that the next call does not pay for it. Optional. Only the
+ * contours' kernels are loaded; OpenCL compiles the others on first use. */
 ISOSLAB_API isoslab_status isoslab_open_devices(isoslab_context *context);
 /* Frees the resident volume, all working memory and idle pooled buffers. */
 ISOSLAB_API void isoslab_release_memory(isoslab_context *context);

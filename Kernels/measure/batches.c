@@ -143,8 +143,8 @@ isoslab_status isoslab_label_batches(isoslab_census *census, const isoslab_strid
                               .parts = on_device(&task, ISOSLAB_CENSUS_PARTS),
                               .table = task.gpu ? on_device(&task, ISOSLAB_CENSUS_TABLE) : table};
   if (task.gpu && stride->begin == 0)
-    isoslab_send_between_kernels(task.gpu, on_device(&task, ISOSLAB_CENSUS_TABLE), table,
-                                 ISOSLAB_TABLE_SIZE);
+    isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_CENSUS_TABLE), table,
+                           ISOSLAB_TABLE_SIZE);
   ISOSLAB_TRY(tally_slab(&task));
 
   const isoslab_tally *tallies = on_host(&task, ISOSLAB_CENSUS_TALLIES);

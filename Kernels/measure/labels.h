@@ -1,7 +1,7 @@
 /* The image of component labels. Runs are painted with their names as the census goes, and the
  * names are turned into labels once it is known which are aliases. */
-#ifndef ISOSLAB_LABELS_H
-#define ISOSLAB_LABELS_H
+#ifndef ISOSLAB_MEASURE_LABELS_H
+#define ISOSLAB_MEASURE_LABELS_H
 
 #include "measure/census.h"
 

@@ -1,7 +1,7 @@
 /* Bit planes of the pores and of the counted voxels, and what their rows tell by themselves.
  * Shared by the cpu and GPU back ends, which run each step over ranges of rows. */
-#ifndef ISOSLAB_PLANES_H
-#define ISOSLAB_PLANES_H
+#ifndef ISOSLAB_MEASURE_PLANES_H
+#define ISOSLAB_MEASURE_PLANES_H
 
 #include "mesh/reals.h"
 #include "prepare/footprint.h"

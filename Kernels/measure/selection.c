@@ -141,8 +141,8 @@ static isoslab_status erase_on_gpu(const erasure *task, isoslab_worker *worker, 
   isoslab_gpu_fetch(gpu, &found, task->row_runs, row_count * sizeof found, sizeof found);
   ISOSLAB_TRY(isoslab_forward_fault(&worker->fault, &gpu->fault));
   ISOSLAB_TRY(check_runs(worker, found, run_count));
-  isoslab_send_between_kernels(gpu, kept, selection->kept + task->first_run / 8,
-                               isoslab_divide_up(first_bit + run_count, 8));
+  isoslab_gpu_send_table(gpu, kept, selection->kept + task->first_run / 8,
+                         isoslab_divide_up(first_bit + run_count, 8));
   isoslab_gpu_launch(gpu, "erase_runs", row_count, arguments, 8);
   return isoslab_forward_fault(&worker->fault, &gpu->fault);
 }

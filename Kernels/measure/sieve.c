@@ -66,7 +66,7 @@ void isoslab_set_pores(isoslab_sifter *sifter, double threshold, isoslab_phase p
   if (exact.can_cross)
     return;
   /* Every sample reaches the type's lowest value. If none should, the sides swap. */
-  sieve->threshold = sieve->type % 2 ? 0 : ~UINT64_C(0) << (8 * isoslab_type_size(sieve->type) - 1);
+  sieve->threshold = isoslab_integer_bits(isoslab_range_of(sieve->type).lowest);
   sieve->is_below ^= threshold > 0;
 }
 
@@ -171,13 +171,6 @@ void isoslab_sift(const isoslab_sifter *sifter, isoslab_worker *worker, int64_t 
   ISOSLAB_LAUNCH(worker->gpu, "sift", word_count, ISOSLAB_ARGUMENT(*sieve),
                  ISOSLAB_ARGUMENT(word_count), ISOSLAB_ARGUMENT(samples), ISOSLAB_ARGUMENT(pores),
                  ISOSLAB_ARGUMENT(counted));
-}
-
-void isoslab_send_between_kernels(isoslab_gpu *gpu, void *buffer, const void *host, uint64_t size) {
-  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_UPLOADS);
-  isoslab_gpu_upload(gpu, buffer, 0, host, size, 1, 1);
-  gpu->uploaded_bytes -= size;
-  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
 }
 
 void isoslab_clear_words(isoslab_gpu *gpu, void *buffer, uint32_t first, uint32_t count) {

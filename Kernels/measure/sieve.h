@@ -70,8 +70,6 @@ void isoslab_upload_shown(const isoslab_sifter *sifter, isoslab_gpu *gpu, int64_
 /* Rows that are worth a thread's while. */
 uint64_t isoslab_row_grain(const isoslab_sieve *sieve);
 
-/* Uploads what is no input, between the kernels before and after. */
-void isoslab_send_between_kernels(isoslab_gpu *gpu, void *buffer, const void *host, uint64_t size);
 /* Turns counts into their exclusive prefix sums, with the total after them. `gpu` may be NULL. */
 void isoslab_scan_rows(isoslab_gpu *gpu, uint64_t *counts, uint32_t row_count);
 void isoslab_clear_words(isoslab_gpu *gpu, void *buffer, uint32_t first, uint32_t count);

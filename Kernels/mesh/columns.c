@@ -1,7 +1,7 @@
 /* The arrays of a mesh: where each lives in the public struct, and those that need no device. */
 #include "mesh/builder.h"
 
-#include "runtime/dialect.h"
+#include "mesh/threshold.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -65,9 +65,8 @@ static void fill_constant(void *user, uint64_t begin, uint64_t end) {
 static double nearest_within(isoslab_type type, double value) {
   if (type >= ISOSLAB_FLOAT32)
     return value;
-  bool is_signed = type % 2 == 0;
-  double past_highest = ldexp(1, 8 * (int)isoslab_type_size(type) - is_signed);
-  return fmin(fmax(value, is_signed ? -past_highest : 0), nextafter(past_highest, 0));
+  isoslab_integer_range range = isoslab_range_of(type);
+  return fmin(fmax(value, range.lowest), nextafter(range.end, 0));
 }
 
 void isoslab_fill_scalars(const isoslab_builder *builder, isoslab_team *team, size_t surface,

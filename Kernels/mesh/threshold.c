@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+isoslab_integer_range isoslab_range_of(isoslab_type type) {
+  bool is_signed = type % 2 == 0;
+  double end = ldexp(1, 8 * (int)isoslab_type_size(type) - is_signed);
+  return (isoslab_integer_range){is_signed ? -end : 0, end};
+}
+
 isoslab_threshold isoslab_threshold_of(isoslab_type type, double isovalue) {
   if (type == ISOSLAB_FLOAT64)
     return (isoslab_threshold){isoslab_bits_of_double(isovalue), 0, true};
@@ -11,13 +17,11 @@ isoslab_threshold isoslab_threshold_of(isoslab_type type, double isovalue) {
       lowest = nextafterf(lowest, INFINITY);
     return (isoslab_threshold){isoslab_bits_of_float(lowest), 0, true};
   }
-  bool is_signed = type % 2 == 0;
-  double past_highest = ldexp(1, 8 * (int)isoslab_type_size(type) - is_signed);
+  isoslab_integer_range range = isoslab_range_of(type);
   double lowest = ceil(isovalue);
-  if (lowest <= (is_signed ? -past_highest : 0) || lowest >= past_highest)
+  if (lowest <= range.lowest || lowest >= range.end)
     return (isoslab_threshold){0, 0, false};
-  return (isoslab_threshold){is_signed ? (uint64_t)(int64_t)lowest : (uint64_t)lowest,
-                             isovalue - lowest, true};
+  return (isoslab_threshold){isoslab_integer_bits(lowest), isovalue - lowest, true};
 }
 
 isoslab_level_double isoslab_wide_level(isoslab_type type, double isovalue) {

@@ -5,6 +5,17 @@
 #include "isoslab.h"
 #include "mesh/reals.h"
 
+/* An integer type holds the whole numbers from `lowest` up to, but not including, `end`. */
+typedef struct isoslab_integer_range {
+  double lowest, end;
+} isoslab_integer_range;
+
+isoslab_integer_range isoslab_range_of(isoslab_type type);
+/* A whole number within such a range, as a threshold holds it. */
+static inline uint64_t isoslab_integer_bits(double value) {
+  return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
+}
+
 typedef struct isoslab_threshold {
   uint64_t bits;    /* the type's lowest value that is inside: an integer, or a float's bits */
   double remainder; /* for integers, the isovalue less that value */

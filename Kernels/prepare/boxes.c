@@ -1,6 +1,7 @@
 #include "prepare/boxes.h"
 
 #include "mesh/inputs.h"
+#include "mesh/threshold.h"
 #include "prepare/checks.h"
 #include "runtime/system.h"
 
@@ -175,12 +176,10 @@ static void set_label(isoslab_conversion *how, isoslab_type type, double label) 
     how->is_label_possible = 1;
     return;
   }
-  bool is_signed = type == ISOSLAB_INT8 || type == ISOSLAB_INT16 || type == ISOSLAB_INT32 ||
-                   type == ISOSLAB_INT64;
-  double end = ldexp(1, 8 * (int)isoslab_type_size(type) - is_signed);
-  how->is_label_possible = label == floor(label) && label < end && label >= (is_signed ? -end : 0);
+  isoslab_integer_range range = isoslab_range_of(type);
+  how->is_label_possible = label == floor(label) && label >= range.lowest && label < range.end;
   if (how->is_label_possible)
-    how->label = label < 0 ? (uint64_t)(int64_t)label : (uint64_t)label;
+    how->label = isoslab_integer_bits(label);
 }
 
 isoslab_conversion isoslab_conversion_of(const isoslab_recipe *recipe) {

@@ -14,8 +14,9 @@ ISOSLAB_INLINE void add_row(const isoslab_conversion *how, const void *source, u
     for (size_t i = 0; i < count && !how->has_label; i++)                                          \
       columns[i] += (float)ISOSLAB_AT(T, source, start + i * stride);                              \
     for (size_t i = 0; i < count && how->has_label; i++)                                           \
-      columns[i] +=                                                                                \
-          ISOSLAB_AT(T, source, start + i * stride) == isoslab_label_##T(how->label) ? match : 0;  \
+      columns[i] += ISOSLAB_AT(T, source, start + i * stride) == isoslab_threshold_##T(how->label) \
+                        ? match                                                                    \
+                        : 0;                                                                       \
     break;
   switch (how->type) { ISOSLAB_ALL_TYPES(ADD_CASE) }
 }

@@ -5,6 +5,7 @@
 #ifndef ISOSLAB_SAMPLE_MATH_H
 #define ISOSLAB_SAMPLE_MATH_H
 
+#include "mesh/reals.h"
 #include "prepare/footprint.h"
 
 #define ISOSLAB_MAX_BLUR_RADIUS 128
@@ -108,27 +109,14 @@ ISOSLAB_INLINE isoslab_spot isoslab_pull_inside(const isoslab_conversion *how, i
   return spot;
 }
 
-#define ISOSLAB_LABEL_AS_float(bits) isoslab_float_from_bits((uint32_t)(bits))
-#define ISOSLAB_LABEL_AS_double(bits) isoslab_double_from_bits(bits)
-#define ISOSLAB_DEFINE_INTEGER_LABEL(code, T)                                                      \
-  ISOSLAB_INLINE T isoslab_label_##T(uint64_t bits) {                                              \
-    return (T)bits;                                                                                \
-  }
-#define ISOSLAB_DEFINE_FLOAT_LABEL(code, T)                                                        \
-  ISOSLAB_INLINE T isoslab_label_##T(uint64_t bits) {                                              \
-    return ISOSLAB_LABEL_AS_##T(bits);                                                             \
-  }
-ISOSLAB_INTEGER_TYPES(ISOSLAB_DEFINE_INTEGER_LABEL)
-ISOSLAB_FLOAT_TYPES(ISOSLAB_DEFINE_FLOAT_LABEL)
-
 ISOSLAB_INLINE float isoslab_source_value(const isoslab_conversion *how,
                                           ISOSLAB_GLOBAL const void *source, uint64_t index) {
   float match = how->is_label_possible ? 255.0f : 0.0f;
 #define ISOSLAB_LOAD_CASE(code, T)                                                                 \
   case code:                                                                                       \
     return !how->has_label ? (float)ISOSLAB_AT(T, source, index)                                   \
-           : ISOSLAB_AT(T, source, index) == isoslab_label_##T(how->label) ? match                 \
-                                                                           : 0.0f;
+           : ISOSLAB_AT(T, source, index) == isoslab_threshold_##T(how->label) ? match             \
+                                                                               : 0.0f;
   switch (how->type) {
     ISOSLAB_ALL_TYPES(ISOSLAB_LOAD_CASE)
   default: return 0;

@@ -293,10 +293,8 @@ isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker 
   if (!worker->gpu || own->layout.links[0].kind == ISOSLAB_LINK_COPY)
     return ISOSLAB_OK;
   own->module = isoslab_device_module(worker->device, &isoslab_prepare_program, &worker->fault);
-  isoslab_gpu_upload(worker->gpu, store(own, ISOSLAB_STORE_SOURCE), 0, own->weights,
-                     ISOSLAB_MAX_BLUR_RADIUS + 1, sizeof(float), 1);
-  worker->gpu->uploaded_bytes -= sizeof own->weights; /* they are not input */
-  isoslab_gpu_order(worker->gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+  isoslab_gpu_send_table(worker->gpu, store(own, ISOSLAB_STORE_SOURCE), own->weights,
+                         sizeof own->weights);
   return worker->fault.status;
 }
 

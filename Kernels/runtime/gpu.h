@@ -118,6 +118,8 @@ void isoslab_gpu_piece_sent(isoslab_gpu *gpu);
  * later and in place; other memory has been copied when this returns. */
 void isoslab_gpu_upload(isoslab_gpu *gpu, void *buffer, uint64_t offset, const void *host,
                         uint64_t count, size_t element_size, size_t stride);
+/* Uploads what the report does not count as input, between the kernels before and after. */
+void isoslab_gpu_send_table(isoslab_gpu *gpu, void *buffer, const void *host, uint64_t size);
 /* Uploads elements [first, first + count) that a function makes on the team's threads, to the
  * buffer from `offset` on. */
 void isoslab_gpu_pack(isoslab_gpu *gpu, void *buffer, uint64_t offset, uint64_t first,

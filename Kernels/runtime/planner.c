@@ -172,10 +172,7 @@ isoslab_status isoslab_budgeted_block(isoslab_context *context, uint64_t size, u
   uint64_t bytes = held_bytes + isoslab_working_cost(size);
   if (bytes <= context->host_allowance)
     return isoslab_working_block(context->pool, size, block, &context->fault);
-  char text[160] = "";
-  context->report.needed_host_bytes = bytes;
-  describe_shortfall(text, sizeof text, "host", bytes);
-  return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_BUDGET, "%s", text);
+  return isoslab_refuse_budgets(context, bytes, 0);
 }
 
 static uint64_t device_bytes_in_use(const isoslab_context *context, const isoslab_device *device) {

@@ -64,6 +64,13 @@ void isoslab_gpu_upload(isoslab_gpu *gpu, void *buffer, uint64_t offset, const v
   }
 }
 
+void isoslab_gpu_send_table(isoslab_gpu *gpu, void *buffer, const void *host, uint64_t size) {
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_UPLOADS);
+  isoslab_gpu_upload(gpu, buffer, 0, host, size, 1, 1);
+  gpu->uploaded_bytes -= size;
+  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+}
+
 typedef struct departure {
   isoslab_packing packing;
   char *elements;
