@@ -3,8 +3,10 @@
 
 #include "support.h"
 
+#include <chrono>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <thread>
 
 class FaultyGpuTest : public testing::Test {
 protected:
@@ -19,7 +21,7 @@ protected:
     unsigned platforms = 0;
     if (!loader ||
         reinterpret_cast<List>(dlsym(loader, "clGetPlatformIDs"))(0, nullptr, &platforms) != 0)
-      GTEST_SKIP() << "no OpenCL platform";
+      goWithout("opencl", "no OpenCL platform");
   }
 
   void TearDown() override { fail("", 0); }
@@ -27,6 +29,17 @@ protected:
   static void fail(const char *call, int after) {
     setenv("FAULTY_OPENCL_CALL", call, 1);
     setenv("FAULTY_OPENCL_AFTER", std::to_string(after).c_str(), 1);
+  }
+
+  // "auto" opens its GPU in the background, and until then it answers on the CPU.
+  static bool eventually(const std::function<bool()> &usedGpu) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(10);
+    while (!usedGpu()) {
+      if (std::chrono::steady_clock::now() > deadline)
+        return false;
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+    return true;
   }
 
   // Runs checks in a new process, where no device has been opened.

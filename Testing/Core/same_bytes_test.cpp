@@ -206,16 +206,14 @@ TEST_P(SameBytes, InTwoContextsOnTwoThreads) {
 }
 
 TEST(SameBytesOnCpu, ForEveryInstructionSet) {
-  for (const char *simd : {"plain", "avx2", "best"}) {
-    setenv("ISOSLAB_SIMD", simd, 1);
+  forEachInstructionSet([] {
     for (unsigned seed = 200; seed < 240; seed++) {
       RandomJob job(seed);
       EXPECT_TRUE(sameBytes(Context("cpu").contour(job.volume.c, job.options),
                             referenceMesh(job.volume.c, job.options)))
-          << simd << ", seed " << seed;
+          << seed;
     }
-  }
-  unsetenv("ISOSLAB_SIMD");
+  });
 }
 
 } // namespace

@@ -243,18 +243,30 @@ testing::AssertionResult isClosed(const Mesh &mesh) {
                            : testing::AssertionFailure() << "an edge has only one triangle";
 }
 
-testing::AssertionResult failsWith(const Mesh &mesh, isoslab_status status,
-                                   const std::string &words) {
-  if (mesh.status == status && mesh.error.find(words) != std::string::npos)
+testing::AssertionResult failsWith(isoslab_status status, const std::string &error,
+                                   isoslab_status expected, const std::string &words) {
+  if (status == expected && error.find(words) != std::string::npos)
     return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "status " << mesh.status << ": \"" << mesh.error << "\"";
+  return testing::AssertionFailure() << "status " << status << ": \"" << error << "\"";
+}
+
+void goWithout(const std::string &device, const std::string &problem) {
+  const char *required = std::getenv("ISOSLAB_REQUIRE_DEVICES");
+  if (required && std::string(required).find(device) != std::string::npos)
+    FAIL() << device << " is required: " << problem;
+  GTEST_SKIP() << device << ": " << problem;
+}
+
+void forEachInstructionSet(const std::function<void()> &checks) {
+  for (const char *simd : {"plain", "avx2", "best"}) {
+    SCOPED_TRACE(simd);
+    setenv("ISOSLAB_SIMD", simd, 1);
+    checks();
+  }
+  unsetenv("ISOSLAB_SIMD");
 }
 
 void DeviceTest::SetUp() {
-  const char *problem = isoslab_backend_problem(GetParam().c_str());
-  const char *required = std::getenv("ISOSLAB_REQUIRE_DEVICES");
-  if (problem && required && std::string(required).find(GetParam()) != std::string::npos)
-    FAIL() << GetParam() << " is required: " << problem;
-  if (problem)
-    GTEST_SKIP() << GetParam() << ": " << problem;
+  if (const char *problem = isoslab_backend_problem(GetParam().c_str()))
+    goWithout(GetParam(), problem);
 }

@@ -101,11 +101,25 @@ testing::AssertionResult sameBytes(const Mesh &actual, const Mesh &expected);
 testing::AssertionResult isSound(const Mesh &mesh);
 // Sound, and every edge has exactly two triangles, of opposite direction.
 testing::AssertionResult isClosed(const Mesh &mesh);
-testing::AssertionResult failsWith(const Mesh &mesh, isoslab_status status,
-                                   const std::string &words);
+testing::AssertionResult failsWith(isoslab_status status, const std::string &error,
+                                   isoslab_status expected, const std::string &words);
+inline testing::AssertionResult failsWith(isoslab_status status, const isoslab_context *context,
+                                          isoslab_status expected, const std::string &words) {
+  return failsWith(status, isoslab_error(context), expected, words);
+}
+// For anything with a status and an error.
+template <class Outcome>
+testing::AssertionResult failsWith(const Outcome &outcome, isoslab_status expected,
+                                   const std::string &words) {
+  return failsWith(outcome.status, outcome.error, expected, words);
+}
 
-// A test for each device. It skips where the device is absent, or fails if the device is named in
-// the variable ISOSLAB_REQUIRE_DEVICES.
+// Skips the test, or fails it if the device is named in the variable ISOSLAB_REQUIRE_DEVICES.
+void goWithout(const std::string &device, const std::string &problem);
+// Runs checks once under each instruction set of "cpu".
+void forEachInstructionSet(const std::function<void()> &checks);
+
+// A test for each device. See goWithout() for one that is absent.
 class DeviceTest : public testing::TestWithParam<std::string> {
 protected:
   void SetUp() override;

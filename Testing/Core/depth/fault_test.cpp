@@ -2,8 +2,6 @@
 #include "../faults.h"
 #include "scans.h"
 
-#include <unistd.h>
-
 namespace {
 
 using DepthFaults = FaultyGpuTest;
@@ -23,16 +21,15 @@ TEST_F(DepthFaults, ANamedDeviceFailsWithTheReasonAndAutoStartsAgainOnTheCpu) {
     EXPECT_TRUE(sameBytes(resolve(named, scan, options), expected));
   }
   Context automatic("auto");
-  bool fellBack = false;
-  // Its GPU opens in the background, and until then it answers on the CPU.
-  for (int attempt = 0; attempt < 600 && !fellBack; attempt++) {
-    fail("clEnqueueNDRangeKernel", 9 + attempt % 2);
+  scan.c.roi_start[1] = 2040; // whose warning must not hide the fallback's
+  const Stack overhanging = resolve(Context("cpu"), scan, options);
+  int attempt = 0;
+  EXPECT_TRUE(eventually([&] {
+    fail("clEnqueueNDRangeKernel", 9 + attempt++ % 2);
     const Stack stack = resolve(automatic, scan, options, Delivery::ByRows);
-    ASSERT_TRUE(sameBytes(stack, expected));
-    fellBack = stack.warning.find("opencl:0 failed") != std::string::npos;
-    usleep(fellBack ? 0 : 200000);
-  }
-  EXPECT_TRUE(fellBack);
+    EXPECT_TRUE(sameBytes(stack, overhanging));
+    return stack.warning.find("opencl:0 failed") != std::string::npos;
+  }));
 }
 
 } // namespace

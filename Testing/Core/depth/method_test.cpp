@@ -1,4 +1,4 @@
-// The method against its published check values and against the forward model.
+// The method against its reference values and against the forward model.
 #include "scans.h"
 
 #include <algorithm>

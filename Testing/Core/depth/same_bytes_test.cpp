@@ -63,11 +63,8 @@ TEST(DepthSimd, EveryLevelGivesTheSameBytes) {
   for (auto type : {ISOSLAB_FLOAT32, ISOSLAB_INT16, ISOSLAB_FLOAT64}) {
     options.output_type = type;
     const Stack expected = referenceStack(scan, options);
-    for (const char *level : {"plain", "avx2"}) {
-      setenv("ISOSLAB_SIMD", level, 1);
-      EXPECT_TRUE(sameBytes(resolve(Context("cpu"), scan, options), expected)) << level;
-    }
-    unsetenv("ISOSLAB_SIMD");
+    forEachInstructionSet(
+        [&] { EXPECT_TRUE(sameBytes(resolve(Context("cpu"), scan, options), expected)); });
   }
 }
 

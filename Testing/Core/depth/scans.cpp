@@ -133,10 +133,3 @@ testing::AssertionResult sameBytes(const Stack &actual, const Stack &expected) {
     return testing::AssertionFailure() << "the summaries differ";
   return testing::AssertionSuccess();
 }
-
-testing::AssertionResult failsWith(const Stack &stack, isoslab_status status,
-                                   const std::string &words) {
-  if (stack.status == status && stack.error.find(words) != std::string::npos)
-    return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "status " << stack.status << ": " << stack.error;
-}

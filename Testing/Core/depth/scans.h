@@ -53,5 +53,3 @@ Stack resolve(isoslab_context *context, const Scan &scan, isoslab_depth_options 
 Stack referenceStack(const Scan &scan, const isoslab_depth_options &options);
 
 testing::AssertionResult sameBytes(const Stack &actual, const Stack &expected);
-testing::AssertionResult failsWith(const Stack &stack, isoslab_status status,
-                                   const std::string &words);

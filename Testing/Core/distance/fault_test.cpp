@@ -20,11 +20,10 @@ protected:
 
 TEST_F(DistanceOnFaultyGpu, EndsAllRanksOrStartsThemAgain) {
   options.maximum_distance = 6;
-  // "auto" opens its GPU in the background, and a budget of one byte shows when it has.
+  // A budget of one byte shows when the GPU has opened.
   Context waiter("auto");
   isoslab_set_device_budget(waiter, 1);
-  while (distanceOf(waiter, seed.c, options).warning.empty())
-    ;
+  ASSERT_TRUE(eventually([&] { return !distanceOf(waiter, seed.c, options).warning.empty(); }));
   for (const int exact : {0, 1}) {
     options.exact = exact;
     const Field expected = distanceOf(Context("cpu"), seed.c, options);

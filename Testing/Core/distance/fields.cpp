@@ -264,11 +264,3 @@ testing::AssertionResult sameField(const Field &actual, const Field &expected) {
              << "node " << i << " is " << actual.values[i] << ", not " << expected.values[i];
   return testing::AssertionSuccess();
 }
-
-testing::AssertionResult failsWith(const Field &field, isoslab_status status,
-                                   const std::string &words) {
-  Mesh outcome;
-  outcome.status = field.status;
-  outcome.error = field.error;
-  return failsWith(outcome, status, words);
-}

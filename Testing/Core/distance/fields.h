@@ -76,5 +76,3 @@ Field distanceOnRanks(const std::string &device, const std::vector<int64_t> &sli
                       const std::function<void(RankCall &)> &adjust = {});
 
 testing::AssertionResult sameField(const Field &actual, const Field &expected);
-testing::AssertionResult failsWith(const Field &field, isoslab_status status,
-                                   const std::string &words);

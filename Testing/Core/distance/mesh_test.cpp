@@ -77,6 +77,38 @@ TEST(DistanceToMesh, FollowsASphereInAnyFrame) {
   }
 }
 
+TEST(DistanceToMesh, PassesNoWallWhereItLeavesTheGrid) {
+  Surface box;
+  box.addBox({-5, -5, -5}, {2.5, 15, 15});
+  for (const int depth : {1, 6}) {
+    const Volume speed({20, 6, depth}, ISOSLAB_FLOAT32, [](int x, int, int) {
+      return x == 12 ? 0 : x < 7 ? 1 : 0.5;
+    });
+    isoslab_distance_options options = box.options();
+    options.speed = &speed.c;
+    const Field field = referenceField(gridOf({20, 6, depth}), options);
+    ASSERT_EQ(field.error, "");
+    EXPECT_EQ(field.at(10), 3.5 + 4 * 2);
+    EXPECT_EQ(field.at(13), inf);
+    EXPECT_EQ(field.at(19, 5, depth - 1), inf);
+  }
+}
+
+TEST(DistanceToMesh, GetsNoGridAroundAMeshOnADevice) {
+  const Context context("cpu");
+  float points[] = {0, 0, 0, 1, 1, 1};
+  isoslab_mesh mesh{};
+  mesh.points = points;
+  mesh.point_count = 2;
+  mesh.point_type = ISOSLAB_FLOAT32;
+  const Dims dims = {4, 4, 4};
+  isoslab_volume grid = isoslab_volume_defaults();
+  EXPECT_EQ(isoslab_grid_around(context, &mesh, 0, dims.data(), &grid), ISOSLAB_OK);
+  mesh.device = "cuda:0";
+  EXPECT_TRUE(failsWith(isoslab_grid_around(context, &mesh, 0, dims.data(), &grid), context,
+                        ISOSLAB_ERROR_ARGUMENT, "host memory"));
+}
+
 TEST(DistanceToMesh, SeedsAllNodesNearALargeSlantingTriangle) {
   Surface slope{{{39, 0, 0}, {0, 39, 0}, {0, 0, 39}}, {{0, 1, 2}}};
   isoslab_distance_options options = slope.options();

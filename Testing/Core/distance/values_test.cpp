@@ -226,6 +226,19 @@ TEST_P(Distance, FindsItsWayThroughAMaze) {
     goal[across] = 80;
     EXPECT_EQ(field.at(goal[0], goal[1], goal[2]), 41 * 34 + 80);
     EXPECT_GT(field.work.sweep_count, 40U);
+    // Where the corridor runs along z, the front crosses each seam 41 times.
+    if (dims[2] == 1)
+      continue;
+    const Volume start = oneNode(dims, {});
+    EXPECT_TRUE(
+        sameField(distanceOnRanks(GetParam(), {9, 1, dims[2] - 10}, start.c, options), field));
+    isoslab_set_device_budget(context, 1);
+    isoslab_set_device_budget(context,
+                              distanceOf(context, start.c, options).report.needed_device_bytes);
+    const Field inSlabs = of(start.c, options);
+    EXPECT_TRUE(sameField(inSlabs, field));
+    EXPECT_EQ(inSlabs.report.slab_count > 1, onGpu());
+    isoslab_set_device_budget(context, 0);
   }
 }
 

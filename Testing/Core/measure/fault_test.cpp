@@ -2,8 +2,6 @@
 #include "Core/faults.h"
 #include "measured.h"
 
-#include <unistd.h>
-
 namespace {
 
 using MeasureFaults = FaultyGpuTest;
@@ -23,14 +21,10 @@ TEST_F(MeasureFaults, ANamedDeviceFailsAndAutoStartsAgainOnTheCpu) {
       fail("", 0);
     }
   }
-  auto usesGpu = [&] {
+  ASSERT_TRUE(eventually([&] {
     Measured(automatic, volume.c, pores).all();
     return std::string(isoslab_last_report(automatic)->device) != "cpu";
-  };
-  for (int tries = 0; !usesGpu(); tries++) { // it opens in the background
-    ASSERT_LT(tries, 3000);
-    usleep(100000);
-  }
+  }));
   fail("clEnqueueReadBuffer", 9);
   Measured found(automatic, volume.c, pores, true);
   EXPECT_EQ(found.all(), expected.all());

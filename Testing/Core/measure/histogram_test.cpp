@@ -114,13 +114,13 @@ TEST_P(Histogram, AConstantOrEmptyVolumeHasNoThreshold) {
   double threshold = 0;
   for (isoslab_type type : {ISOSLAB_UINT8, ISOSLAB_INT32, ISOSLAB_FLOAT32}) {
     Volume zeros({5, 4, 3}, type, [](int x, int, int) { return x % 2 ? 0.0 : -0.0; });
-    EXPECT_TRUE(callFailed(context, isoslab_otsu(context, &zeros.c, &threshold),
-                           ISOSLAB_ERROR_ARGUMENT, "constant"));
+    EXPECT_TRUE(failsWith(isoslab_otsu(context, &zeros.c, &threshold), context,
+                          ISOSLAB_ERROR_ARGUMENT, "constant"));
     EXPECT_EQ(histogramOf(zeros.c)->bin_count, 1u);
     Bytes flags(zeros.sampleCount(), ISOSLAB_POINT_HIDDEN);
     zeros.c.point_flags = flags.data();
-    EXPECT_TRUE(callFailed(context, isoslab_otsu(context, &zeros.c, &threshold),
-                           ISOSLAB_ERROR_ARGUMENT, "no voxel"));
+    EXPECT_TRUE(failsWith(isoslab_otsu(context, &zeros.c, &threshold), context,
+                          ISOSLAB_ERROR_ARGUMENT, "no voxel"));
   }
 }
 
@@ -153,8 +153,8 @@ TEST_P(Histogram, PartsGiveTheThresholdOfTheWhole) {
     EXPECT_EQ(threshold, exactOtsu(job.volume));
     job.combined = 0;
     parts.count = 4;
-    EXPECT_TRUE(callFailed(context, isoslab_otsu_of_parts(context, &parts, &threshold),
-                           ISOSLAB_ERROR_IO, "part 3"));
+    EXPECT_TRUE(failsWith(isoslab_otsu_of_parts(context, &parts, &threshold), context,
+                          ISOSLAB_ERROR_IO, "part 3"));
     EXPECT_EQ(job.combined, 1) << "the other ranks wait for this one";
   }
 }

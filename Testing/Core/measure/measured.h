@@ -15,14 +15,6 @@ struct Pores : isoslab_measure_options {
   }
 };
 
-inline testing::AssertionResult callFailed(isoslab_context *context, isoslab_status status,
-                                           isoslab_status expected, const std::string &words) {
-  Mesh outcome;
-  outcome.status = status;
-  outcome.error = isoslab_error(context);
-  return failsWith(outcome, expected, words);
-}
-
 struct Measured {
   Measured(isoslab_context *on, const isoslab_volume &volume, Pores options,
            bool withLabels = false)
@@ -39,7 +31,7 @@ struct Measured {
   }
   testing::AssertionResult failsWith(isoslab_status expected, const std::string &words) const {
     EXPECT_EQ(measures, nullptr);
-    return callFailed(context, status, expected, words);
+    return ::failsWith(status, context, expected, words);
   }
   // Every number, to compare exactly.
   std::vector<double> all() const {

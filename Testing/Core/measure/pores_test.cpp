@@ -57,6 +57,16 @@ TEST_P(Measure, WithEveryFeatureAtOnce) {
   EXPECT_EQ(found.labels, expected.labels);
 }
 
+TEST(MeasureOnCpu, MatchesTheReferenceForEveryInstructionSet) {
+  const Context reference("reference"), cpu("cpu");
+  for (unsigned seed = 0; seed < 10; seed++) {
+    const Volume volume = streakyVolume({150, 7, 6}, isoslab_type(seed), seed, 2);
+    const Pores pores(40, bothPhases[seed % 2], seed % 3 ? 6 : 26);
+    const auto expected = Measured(reference, volume.c, pores).all();
+    forEachInstructionSet([&] { EXPECT_EQ(Measured(cpu, volume.c, pores).all(), expected); });
+  }
+}
+
 TEST_P(Measure, ThreadsShareLargeAndWindingComponents) {
   ASSERT_EQ(isoslab_set_threads(context, 5), ISOSLAB_OK);
   expectAsFlooded(streakyVolume({24, 90, 90}, ISOSLAB_UINT8, 3, 1), Pores(32));

@@ -33,7 +33,7 @@ FOR_DEVICES(Paths, "cpu", "cuda", "opencl");
 
 } // namespace
 
-TEST_P(Paths, AreTheReferencesWithinATightBudget) {
+TEST_P(Paths, KeepATightBudgetWithEveryFeatureAtOnce) {
   const Volume volume = randomVolume(dims, ISOSLAB_UINT8, 1);
   const Bytes expected = pathsOf(Context("reference"), volume.c);
   EXPECT_EQ(pathsOf(context, volume.c), expected);
@@ -47,6 +47,14 @@ TEST_P(Paths, AreTheReferencesWithinATightBudget) {
   EXPECT_LE(isoslab_last_report(context)->peak_host_bytes, budget);
   EXPECT_GT(isoslab_last_report(context)->peak_host_bytes, 9 * volume.sampleCount());
   EXPECT_EQ(isoslab_host_budget(context), budget);
+}
+
+TEST(PathInputs, NarrowImagesAreChargedForWholeWordsOfSides) {
+  const Volume volume = randomVolume({2, 300, 300}, ISOSLAB_UINT8, 1);
+  const Context context("cpu");
+  isoslab_set_host_budget(context, 1);
+  pathsOf(context, volume.c, ISOSLAB_ERROR_BUDGET);
+  EXPECT_GT(isoslab_last_report(context)->needed_host_bytes, 11 * volume.sampleCount());
 }
 
 TEST(PathInputs, HiddenAndCroppedComponentsOfAnyTypeAreAsNaN) {

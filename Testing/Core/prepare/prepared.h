@@ -45,10 +45,7 @@ struct Prepared {
     return valueAt(samples.data(), image.type, index(x, y, z));
   }
   testing::AssertionResult failsWith(isoslab_status expected, const std::string &words) const {
-    Mesh outcome;
-    outcome.status = status;
-    outcome.error = error;
-    return ::failsWith(outcome, expected, words);
+    return ::failsWith(status, error, expected, words);
   }
 
   isoslab_status status;

@@ -100,8 +100,23 @@ TEST_P(Preparing, RowsOfLargeWidthsMatchTheReference) {
     steps.downsample = side;
     steps.median = 1;
     steps.smooth_sigma = 1.4;
-    EXPECT_TRUE(Prepared(context, volume.c, steps).samples ==
-                Prepared(reference, volume.c, steps).samples);
+    const Prepared expected(reference, volume.c, steps);
+    ASSERT_EQ(expected.error, "");
+    EXPECT_TRUE(Prepared(context, volume.c, steps).samples == expected.samples);
+  }
+}
+
+TEST(PreparingOnCpu, MatchesTheReferenceForEveryInstructionSet) {
+  std::mt19937 random(3);
+  const Dims dims = {90, 14, 11};
+  for (unsigned round = 0; round < 20; round++) {
+    const Volume volume = randomVolume(dims, isoslab_type(round % 10), round);
+    const Steps steps = round ? randomSteps(random, dims) : everyStep();
+    const Prepared expected(Context("reference"), volume.c, steps);
+    ASSERT_EQ(expected.error, "");
+    forEachInstructionSet([&] {
+      EXPECT_TRUE(Prepared(Context("cpu"), volume.c, steps).samples == expected.samples) << round;
+    });
   }
 }
 

@@ -1,3 +1,6 @@
 isoslab_add_gtest(isoslab_runtime_tests SOURCES runtime/cache_test.cpp runtime/pace_test.cpp
   LIBRARIES isoslab_test_support isoslab_objects)
 isoslab_use_faulty_opencl(isoslab_runtime_tests)
+
+isoslab_add_gtest(isoslab_turn_tests SOURCES runtime/turns_test.cpp
+  LIBRARIES isoslab_distance_support)
