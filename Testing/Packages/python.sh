@@ -20,7 +20,7 @@ run_tests() { "$1/bin/python" -m pytest -q -rs -p no:cacheprovider "$root/Testin
 say "building the source archive, and from it the wheel"
 /usr/bin/python3 -m venv tools
 tools/bin/pip install -q build
-CMAKE_ARGS="-DISOSLAB_WERROR=ON -DISOSLAB_CUDA_ARCH=sm_90" \
+CMAKE_ARGS="-DISOSLAB_WERROR=ON -DISOSLAB_CUDA=ON -DISOSLAB_CUDA_ARCH=sm_90" \
   tools/bin/python -m build --outdir dist "$root" >build.log 2>&1 || { cat build.log && false; }
 du -h dist/isoslab-*-py3-none-linux_*.whl dist/isoslab-*.tar.gz
 
