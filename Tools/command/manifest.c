@@ -54,7 +54,7 @@ static void read_records(const char *path, step_record *records, char *const *ou
     size_t step = 0;
     step_record saved = {.is_done = 1};
     step_record now;
-    if (parse_line(line, &step, &saved) && step < step_count &&
+    if (parse_line(line, &step, &saved) && step < step_count && !records[step].must_redo &&
         saved.fingerprint == records[step].fingerprint && step_record_stamp(&now, outputs[step]) &&
         now.output_size == saved.output_size && now.output_time == saved.output_time)
       records[step] = saved;

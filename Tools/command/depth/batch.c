@@ -77,27 +77,24 @@ static outcome name_files(depth_batch *batch) {
   return result == SUCCEEDED ? check_outputs_differ(batch) : result;
 }
 
-/* The manifest watches only the summary. So one whose depths are missing or newer is removed, and
- * its scan is done again. */
-static outcome check_files(const depth_batch *batch, size_t step, const input_set *inputs) {
+/* The manifest watches only the summary. So a scan whose depths are missing or newer than that
+ * is done again. */
+static outcome check_files(depth_batch *batch, size_t step, const input_set *inputs) {
   const char *last_file = batch->last_files[step], *prefix = batch->outputs[step];
   if (inputs_include(inputs, last_file))
     return complain(MISUSED, "the output %s is also an input", last_file);
   if (isoslab_depth_output_is_stack(batch->settings->output))
     return SUCCEEDED;
   step_record summary = {0}, depth = {0};
-  const int may_resume = batch->manifest && step_record_stamp(&summary, last_file);
-  int is_whole = 1;
+  step_record_stamp(&summary, last_file);
   char name[PATH_MAX];
   for (int64_t index = 0; index < batch->depth_count; ++index) {
     isoslab_depth_file_name(name, sizeof name, prefix, index);
     const int exists = step_record_stamp(&depth, name);
     if (exists && inputs_include(inputs, name))
       return complain(MISUSED, "the output %s is also an input", name);
-    is_whole &= exists && depth.output_time <= summary.output_time;
+    batch->records[step].must_redo |= !exists || depth.output_time > summary.output_time;
   }
-  if (may_resume && !is_whole)
-    unlink(last_file);
   isoslab_depth_file_name(name, sizeof name, prefix, batch->depth_count);
   if (access(name, F_OK) == 0)
     warn("%s is not one of this run's depths, and stays as it is", name);
