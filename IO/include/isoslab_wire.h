@@ -66,7 +66,8 @@ ISOSLAB_API int isoslab_depth_output_is_stack(const char *output);
 ISOSLAB_API int isoslab_depth_file_name(char *name, size_t size, const char *prefix, int64_t index);
 /* The number that the beamline's program has for a type; -1 if it has none. */
 ISOSLAB_API int isoslab_depth_type_code(isoslab_type type);
-/* What writing takes beside the context's host budget. */
+/* What writing takes beside the context's host budget. Before the work starts, a prefix also holds
+ * a copy of all of the scan but its images. */
 ISOSLAB_API uint64_t isoslab_depth_output_bytes(const char *output, int64_t depth_count);
 
 /* Runs isoslab_resolve_depths() from the source to files, which appear only once all are whole; the

@@ -139,7 +139,7 @@ static isoslab_status write_summary(depth_files *self) {
   FILE *stream = open_memstream(&text, &size);
   if (stream)
     wire_print_summary(stream, &self->result);
-  const bool is_printed = stream && fclose(stream) == 0;
+  const bool is_printed = stream && !(ferror(stream) | fclose(stream));
   isoslab_output *output = self->outputs[self->file_count];
   if (is_printed)
     isoslab_output_write(output, 0, text, size);
@@ -179,8 +179,13 @@ static isoslab_status start(depth_files *self) {
     self->depths[index] = isoslab_depth_at(&result->options, index);
   if (!result->is_stack)
     SOURCE_TRY(open_output(self, self->file_count, &self->failure));
-  SOURCE_TRY(wire_make_pattern(result, &self->pattern, &self->failure));
-  return on_all_threads(self, self->file_count, start_file);
+  isoslab_status status = wire_make_pattern(result, &self->pattern, &self->failure);
+  if (status == ISOSLAB_OK)
+    status = on_all_threads(self, self->file_count, start_file);
+  /* No budget covers the pattern, so it goes before the core takes its memory. */
+  if (self->pattern.descriptor >= 0)
+    close(self->pattern.descriptor);
+  return status;
 }
 
 static double seconds_now(void) {
@@ -217,15 +222,12 @@ isoslab_status wire_write_depths(isoslab_wire_source *source, isoslab_context *c
   depth_files self = {.result = {.source = source,
                                  .output = output,
                                  .is_stack = isoslab_depth_output_is_stack(output),
-                                 .options = options},
-                      .pattern.descriptor = -1};
+                                 .options = options}};
   const isoslab_status status = run(&self, source, context, summary);
   if (status != ISOSLAB_OK && !*source->failure.text)
     source->failure = self.failure;
   for (int64_t index = 0; self.outputs && index <= self.file_count; ++index)
     isoslab_output_destroy(self.outputs[index]);
-  if (self.pattern.descriptor >= 0)
-    close(self.pattern.descriptor);
   if (self.writers)
     workers_destroy(self.writers);
   free(self.outputs);

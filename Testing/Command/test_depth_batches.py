@@ -9,7 +9,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import wire_scans
-from running import IS_SANITIZED, error_of, folder, identities, ranks, run, running, wait_until
+from running import (
+    IS_SANITIZED,
+    error_of,
+    folder,
+    identities,
+    open_sizes,
+    ranks,
+    results_in,
+    run,
+    running,
+    wait_until,
+)
 from test_budgets import MIB, PEAK_METER
 from wire_scans import DEPTHS, GEOMETRY, depth, noise, read, save
 
@@ -62,6 +73,14 @@ def test_a_rerun_does_only_what_changed():
     assert len(redone("--compatible")) == 4
 
 
+def test_a_run_that_fails_leaves_the_older_results():
+    arguments = (*save_batch(2), "-o", f"{folder('out')}/")
+    depth(*arguments)
+    before = results_in("out")
+    assert "cuda" in error_of(*JOB, *arguments, "-e", 80, "--device", "cuda:99")
+    assert results_in("out") == before
+
+
 def test_a_bad_batch_fails_before_any_work():
     scans = save_batch(2)
     save(folder("other") / "s0.h5")
@@ -82,6 +101,16 @@ def test_an_interrupted_batch_leaves_whole_scans_only_and_resumes(how):
         assert process.wait() == -how
     assert not list(Path("out").glob("s1*"))
     assert depth(*arguments, "-wb", "-C")["resumed"] == 1
+
+
+def test_the_copy_of_the_scan_is_freed_before_the_work():
+    def holds_a_copy():
+        return open_sizes(process, Path("/"))  # where a memfd seems to lie
+
+    scan = save(images=noise((400, 200, 250)))
+    with running(*JOB, scan, "-o", folder("out") / "x", "--device", "reference") as process:
+        wait_until(lambda: len(open_sizes(process, Path("out"))) > 26, process)
+        wait_until(lambda: not holds_a_copy() and open_sizes(process, Path("out")), process)
 
 
 @pytest.mark.parametrize("storage", [{}, {"compression": "gzip", "chunks": (1, 60, 90)}])
