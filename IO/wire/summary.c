@@ -60,7 +60,7 @@ static void print_geometry(FILE *stream, const wire_geometry *geometry, int dete
 }
 
 static void print_number(FILE *stream, const char *tag, double value, const char *comment) {
-  fprintf(stream, "%s%.10g\t\t\t\t// %s\n", tag, value, comment);
+  fprintf(stream, "%s%.15g\t\t\t\t// %s\n", tag, value, comment);
 }
 
 static void print_options(FILE *stream, const wire_result *result) {
@@ -96,6 +96,14 @@ static void print_options(FILE *stream, const wire_result *result) {
   print_number(stream, "$norm_threshold\t\t\t",
                options->exponent > 0 ? result->summary->threshold : NAN, "for the exponent");
   print_number(stream, "$norm_rescale\t\t\t", result->summary->rescale, "factor of integer output");
+  /* What the beamline's tags cannot say, and a repeat of the run needs. */
+  if (options->exponent > 0 && options->threshold == 0)
+    print_number(stream, "$ws_autoThreshold\t\t", 1, "the threshold comes from the scan");
+  if (isoslab_depth_type_code(options->output_type) < 0)
+    print_text_line(stream, "$ws_outputTypeName\t\t", isoslab_type_name(options->output_type));
+  if (options->precision != ISOSLAB_PRECISION_AUTO)
+    print_text_line(stream, "$ws_precision\t\t\t",
+                    options->precision == ISOSLAB_PRECISION_FLOAT ? "float" : "double");
 }
 
 static void print_scan(FILE *stream, const wire_result *result) {

@@ -12,6 +12,8 @@ import pytest
 COMMAND = os.environ["ISOSLAB_COMMAND"]
 IS_SANITIZED = bool(os.environ.get("ISOSLAB_SANITIZE"))
 HANG_SECONDS = 300
+DEVICES = os.environ.get("ISOSLAB_TEST_DEVICES", "cpu").split()
+also_on_opencl = pytest.mark.parametrize("device", sorted({*DEVICES, "opencl"}), indirect=True)
 MPIEXEC = os.environ.get("ISOSLAB_MPIEXEC")
 # Open MPI otherwise refuses containers, and more ranks than cores.
 MPI_ENVIRONMENT = {

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import wire_scans
-from running import folder, run
+from running import also_on_opencl, folder, run
 from scans import real_file
 from wire_scans import GEOMETRY, by_formula, depth, h5py, noise, read, save, stack, tags
 
@@ -34,6 +34,7 @@ def contents(name):
 
 
 @pytest.mark.parametrize("edge", ["leading", "trailing", "both", "leading_p25"])
+@also_on_opencl
 def test_stacks_match_the_reference_ones(device, edge):
     expected = real_file("laue/synthetic_expected.h5")
     flags = ("-w", edge[0], "-p", 25 if "p25" in edge else 100, "-o", "a.h5", "--device", device)
@@ -44,6 +45,30 @@ def test_stacks_match_the_reference_ones(device, edge):
         sample_run(*flags, *more)
         assert np.abs(read("a.h5", "data") - read(expected, f"exact/{edge}")).max() < tolerance
         assert read("a.h5", "data").dtype == (np.float64 if more else np.float32)
+
+
+@pytest.mark.parametrize(
+    ("date", "detector", "row", "column", "wire", "depths"),
+    [
+        ("2022-03-29_14-15-05", 0, 1024, 1024, (0, 500, 0), (22.97769, -78.81080)),
+        ("2022-03-29_14-15-05", 0, 0, 2047, (0, 500, 200), (28.75592, -83.06635)),
+        ("2023-02-07_19-19-10", 1, 512, 512, (0, 500, 0), (327.26383, 211.84569)),
+        ("2023-04-06_03-07-11", 2, 100, 900, (0, 500, 50), (236.61243, 131.40631)),
+    ],
+)
+def test_real_geometries_give_the_reference_depths(date, detector, row, column, wire, depths):
+    """One pixel goes dark in one small step about the wire's position."""
+    path = np.add(wire, np.outer(np.arange(5) - 2.5, (0, 0, 0.1)))
+    changes = {f"wire/wire{axis}": path[:, i] for i, axis in enumerate("XYZ")}
+    changes |= {"detector/startx": [column], "detector/starty": [row]}
+    changes |= {"detector/binx": None, "detector/biny": None}
+    scan = save(images=np.uint16([9, 9, 0]).reshape(3, 1, 1), changes=changes)
+    flags = ("-g", real_file(f"laue/geoN_{date}.xml"), "--detector", detector, "-r", 0.002, "-t5")
+    for edge, expected in zip("lt", depths, strict=True):
+        light = stack(scan, *flags, "-w", edge, "-s", expected - 1, "-e", expected + 1).ravel()
+        assert abs(light.sum()) == pytest.approx(9)
+        centroid = np.average(read("stack.h5", "depth"), weights=light)
+        assert centroid == pytest.approx(expected, abs=1e-4)
 
 
 def test_files_match_those_of_the_beamline_program():
@@ -203,13 +228,47 @@ def test_each_file_keeps_the_rest_of_the_scan():
     assert summary["SampleOrigin"] == "{1.00,2.00,3.00}"
 
 
-def test_a_summary_repeats_its_run():
-    flags = ("-wt", "-p", 70, "-E", 1, "-T", 50, "-C", "-t1", "--compatible")
-    depth(save("a scan.h5"), *flags, "-o", folder("first") / "x")
+@pytest.mark.parametrize(
+    ("flags", "darkness"),
+    [
+        ("-wt -p 70 -E 1 -T 50.123456789012 -C -t5 --compatible", 0),
+        ("-t uint32 -E 0.5", 0),
+        ("-t0 --precision double", 0),
+        ("-t5 -E 0.5", 0),
+        ("-t5 -E 0.5", 100),  # the automatic threshold is 0
+    ],
+)
+def test_a_summary_repeats_its_run(flags, darkness):
+    images = noise() * (noise() >= darkness)
+    depth(save("a scan.h5", images), *flags.split(), "-o", folder("first") / "x")
     run("depth", "-F", "first/xsummary.txt", "-o", folder("again") / "x", "-m", 9, "-N", 1)
     assert read("first/x7.h5").any()
     for index in range(26):
         assert Path(f"first/x{index}.h5").read_bytes() == Path(f"again/x{index}.h5").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("flags", "dtype"),
+    [("-o b", "i2"), ("-o b -wl", "i2"), ("-o b -wb", "i4"), ("-o b -t5", "f8"), ("-o b.h5", "f4")],
+)
+def test_the_type_of_a_summary_is_for_the_same_kind_of_output(flags, dtype):
+    depth(save(), "-t2", "-o", "a")
+    run("depth", "-F", "asummary.txt", *flags.split())
+    assert (read("b.h5", "data") if ".h5" in flags else read("b0.h5")).dtype == dtype
+
+
+def test_an_automatic_threshold_of_a_summary_stays_automatic():
+    depth(save(), "-E", 1, "-o", "a")
+    other = save("other.h5", 3 * noise())
+    assert np.array_equal(stack(other, "-F", "asummary.txt"), stack(other, "-E", 1))
+
+
+@pytest.mark.parametrize("threshold", ["0", "-3", "-nan"])
+def test_a_summary_may_have_no_usable_threshold(threshold):
+    Path("options.txt").write_text(
+        f"$ws_depthEnd 30\n$norm_exponent 1\n$norm_threshold {threshold}"
+    )
+    assert np.array_equal(stack(save(), "-F", "options.txt"), stack("scan.h5", "-E", 1))
 
 
 def test_a_name_cannot_forge_a_tag():

@@ -74,18 +74,20 @@ static const char *take_precision(void *settings, const char *value) {
   return precision < 0 ? "auto, float or double" : NULL;
 }
 
-static const char *take_type(void *settings, const char *value) {
+const char *depth_parse_type(const char *value, isoslab_type *type) {
   uint64_t code = 0;
   const int is_code = parse_integer(value, 0, 7, &code);
-  for (isoslab_type type = ISOSLAB_INT8; type <= ISOSLAB_FLOAT64; ++type)
-    if (is_code ? isoslab_depth_type_code(type) == (int)code
-                : strcmp(value, isoslab_type_name(type)) == 0 && !strstr(value, "int64")) {
-      SELF->options.output_type = type;
-      SELF->has_output_type = 1;
+  for (*type = ISOSLAB_INT8; *type <= ISOSLAB_FLOAT64; ++*type)
+    if (is_code ? isoslab_depth_type_code(*type) == (int)code
+                : strcmp(value, isoslab_type_name(*type)) == 0 && !strstr(value, "int64"))
       return NULL;
-    }
   return "float32 (0), int32 (1), int16 (2), uint16 (3), float64 (5), int8 (6), uint8 (7) or "
          "uint32";
+}
+
+static const char *take_type(void *settings, const char *value) {
+  SELF->has_output_type = 1;
+  return depth_parse_type(value, &SELF->options.output_type);
 }
 
 static const char *take_monitor(void *settings, const char *value) {
@@ -222,6 +224,13 @@ static outcome check_complete(depth_settings *settings) {
     return complain(MISUSED, "-f and -l must be equal: a scan is one file, so list the files");
   if (settings->options.threshold > 0 && settings->options.exponent == 0)
     warn("--threshold does nothing without --exponent");
+  /* A summary does not say whether its type was chosen, or followed from its layout and edge. */
+  if (settings->has_summary_type && !settings->has_output_type &&
+      settings->options.edge == settings->summary_edge &&
+      !isoslab_depth_output_is_stack(settings->output)) {
+    settings->options.output_type = settings->summary_type;
+    settings->has_output_type = 1;
+  }
   return SUCCEEDED;
 }
 

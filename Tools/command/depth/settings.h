@@ -25,6 +25,9 @@ typedef struct depth_settings {
   int has_end;
   uint64_t file_numbers[2];
   const char *scan_of_summary;
+  int has_summary_type;
+  isoslab_type summary_type;
+  isoslab_wire_edge summary_edge;
   char summary_text[MOST_SUMMARY_BYTES + 1]; /* which the names above may point into */
 } depth_settings;
 
@@ -32,6 +35,8 @@ typedef struct depth_settings {
 outcome depth_settings_parse(depth_settings *settings, int count, char **arguments);
 /* Acts as the flag with this alias would. Returns NULL, or what it expected. */
 const char *depth_settings_take(depth_settings *settings, const char *alias, const char *value);
+/* Reads the value of --type. The same return. */
+const char *depth_parse_type(const char *value, isoslab_type *type);
 /* Takes the options that a summary file records. The same return. */
 const char *depth_settings_read_summary(void *settings, const char *path);
 

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 
 /* Cuts off the comment and the blanks around the value. */
 static char *value_in(char *text) {
@@ -17,6 +18,12 @@ static char *value_in(char *text) {
   return text + strspn(text, " \t");
 }
 
+/* NaN goes with no exponent, and a dark image 1 gives an automatic threshold of 0 or less. */
+static int is_no_threshold(const char *value) {
+  char *end = NULL;
+  return !(strtod(value, &end) > 0) && !*end;
+}
+
 static const char *take_tag(depth_settings *settings, const char *tag, const char *value) {
   static const struct {
     const char *tag, *flag;
@@ -25,17 +32,28 @@ static const char *take_tag(depth_settings *settings, const char *tag, const cha
               {"ws_detectorNumber", "-D", ""},  {"ws_depthStart", "-s", ""},
               {"ws_depthEnd", "-e", ""},        {"ws_depthResolution", "-r", ""},
               {"ws_firstInputIndex", "-f", ""}, {"ws_lastInputIndex", "-l", ""},
-              {"ws_normalization", "-n", ""},   {"ws_outputPixelType", "-t", "-1"},
+              {"ws_normalization", "-n", ""},   {"ws_precision", "--precision", ""},
               {"ws_percentOfPixels", "-p", ""}, {"ws_compatible", "--compatible", "0"},
               {"cosmic_filter", "-C", "0"},     {"norm_exponent", "-E", "0"},
-              {"norm_threshold", "-T", "nan"}};
+              {"norm_threshold", "-T", ""}};
   if (strcmp(tag, "ws_infile") == 0)
     settings->scan_of_summary = value;
   if (strcmp(tag, "ws_wireEdge") == 0) {
-    static const char *const codes[] = {"1", "0", "-1"}, *const edges[] = {"l", "t", "b"};
+    static const char *const codes[] = {
+        [ISOSLAB_EDGE_LEADING] = "1", [ISOSLAB_EDGE_TRAILING] = "0", [ISOSLAB_EDGE_BOTH] = "-1"};
     const int edge = parse_choice(value, codes, COUNT_OF(codes));
-    return edge < 0 ? "1, 0 or -1" : depth_settings_take(settings, "-w", edges[edge]);
+    settings->options.edge = settings->summary_edge = (isoslab_wire_edge)edge;
+    return edge < 0 ? "1, 0 or -1" : NULL;
   }
+  if ((strcmp(tag, "ws_outputPixelType") == 0 || strcmp(tag, "ws_outputTypeName") == 0) && *value &&
+      strcmp(value, "-1") != 0) {
+    settings->has_summary_type = 1;
+    return depth_parse_type(value, &settings->summary_type);
+  }
+  if (strcmp(tag, "ws_autoThreshold") == 0 && strcmp(value, "1") == 0)
+    settings->options.threshold = 0; /* it follows the threshold that was found */
+  if (strcmp(tag, "norm_threshold") == 0 && is_no_threshold(value))
+    return NULL;
   for (size_t i = 0; i < COUNT_OF(tags); ++i)
     if (strcmp(tag, tags[i].tag) == 0 && *value && strcmp(value, tags[i].unset) != 0)
       return depth_settings_take(settings, tags[i].flag, value);
