@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -27,6 +28,11 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) 
   for (size_t i = 0; i < size; ++i)
     hash = (hash ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001B3);
   return hash;
+}
+
+/* With its end, so that neighbours cannot run together. NULL counts as "". */
+static inline uint64_t hash_text(uint64_t hash, const char *text) {
+  return hash_bytes(hash, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
 #endif

@@ -30,25 +30,16 @@ static uint64_t hash_options(uint64_t hash, const contour_plan *plan) {
   return preparation_hash(surface_hash(hash, &plan->surface), &plan->preparation);
 }
 
-static outcome check_ranks_match(const contour_settings *settings) {
-  const input_set *inputs = &settings->plan.inputs;
-  uint64_t mine = hash_options(HASH_START, &settings->plan);
-  for (size_t i = 0; i < inputs->path_count; ++i)
-    mine = hash_bytes(mine, inputs->paths[i], strlen(inputs->paths[i]) + 1);
-  const char *output = settings->plan.surface.output;
-  if (output)
-    mine = hash_bytes(mine, output, strlen(output));
-  uint64_t first = mine;
-  ranks_broadcast(&first, sizeof first);
-  return ranks_agree(mine == first
-                         ? SUCCEEDED
-                         : complain(MISUSED, "ranks share one job, so they need the same "
-                                             "inputs, surface, preparation and output as rank 0"));
+static uint64_t hash_job(const contour_plan *plan) {
+  uint64_t hash = hash_options(HASH_START, plan);
+  for (size_t i = 0; i < plan->inputs.path_count; ++i)
+    hash = hash_text(hash, plan->inputs.paths[i]);
+  return hash_text(hash, plan->surface.output);
 }
 
 static outcome make_plan(contour_settings *settings) {
   contour_plan *plan = &settings->plan;
-  outcome result = check_ranks_match(settings);
+  outcome result = ranks_check_match(hash_job(plan), "inputs, surface, preparation and output");
   if (result == SUCCEEDED)
     result = inputs_survey(&plan->inputs);
   if (result != SUCCEEDED)
@@ -83,11 +74,8 @@ static void print_findings_as_json(const contour_plan *plan, const step_record *
   }
   if (plan->surface.options.by_label && step_count == 1)
     printf(", \"label_count\": %" PRIu64, records[0].tallies[TALLY_FOUND]);
-  for (int i = 0; circle && i < 3; ++i) {
-    printf("%s", i ? ", " : ", \"cylinder\": [");
-    print_json_number(circle[i]);
-    printf("%s", i == 2 ? "]" : "");
-  }
+  if (circle)
+    print_json_numbers("cylinder", circle, 3);
 }
 
 static void print_findings(const contour_plan *plan, const step_record *record,

@@ -77,11 +77,7 @@ static const char *take_cap(void *settings, const char *value) {
   return cap < 0 ? "above, below or none" : NULL;
 }
 
-static const char *take_largest(void *settings, const char *value) {
-  (void)value;
-  ((surface_choice *)settings)->options.largest_component = 1;
-  return NULL;
-}
+TAKE_AS(take_largest, surface_choice, options.largest_component, 1)
 
 static const char *take_min_size(void *settings, const char *value) {
   uint64_t *size = &((surface_choice *)settings)->options.smallest_component_size;

@@ -79,7 +79,7 @@ outcome flags_parse(const subcommand *command, const flag_group *groups, size_t 
   return SUCCEEDED;
 }
 
-static const char *take_switch(void *enabled, const char *value) {
+const char *take_switch(void *enabled, const char *value) {
   (void)value;
   *(int *)enabled = 1;
   return NULL;

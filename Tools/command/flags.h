@@ -13,6 +13,14 @@ typedef struct flag {
   const char *(*take)(void *settings, const char *value);
 } flag;
 
+/* Defines a `take` that cannot fail. `setting` may be `value`, the flag's text. */
+#define TAKE_AS(function, type, member, setting)                                                   \
+  static const char *function(void *settings, const char *value) {                                 \
+    (void)value;                                                                                   \
+    ((type *)settings)->member = (setting);                                                        \
+    return NULL;                                                                                   \
+  }
+
 typedef struct flag_group {
   const char *title;
   const flag *flags; /* ends with a NULL name */
@@ -23,6 +31,8 @@ typedef struct flag_group {
 outcome flags_parse(const subcommand *command, const flag_group *groups, size_t group_count,
                     int *count, char **arguments);
 
+/* The `take` of a switch whose settings are one int. */
+const char *take_switch(void *enabled, const char *value);
 /* --json, which sets *enabled. */
 flag_group json_flag_group(int *enabled);
 

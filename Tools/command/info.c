@@ -3,24 +3,14 @@
 #include "terminal.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { SKIPPED_FILES_SHOWN = 10 };
 
-/* 15 digits show 0.1 as 0.1; JSON gets 17 where fewer would change the number. */
-static void print_numbers(const double *values, size_t count, const char *separator, int is_exact) {
-  for (size_t i = 0; i < count; ++i) {
-    char text[32];
-    snprintf(text, sizeof text, "%.15g", values[i]);
-    if (is_exact && strtod(text, NULL) != values[i])
-      snprintf(text, sizeof text, "%.17g", values[i]);
-    printf("%s%s", i ? separator : "", text);
-  }
-}
-
+/* 15 digits show 0.1 as 0.1. */
 static void print_row(const char *label, const double *values, size_t count, const char *unit) {
   printf("%-12s", label);
-  print_numbers(values, count, " ", 0);
+  for (size_t i = 0; i < count; ++i)
+    printf("%s%.15g", i ? " " : "", values[i]);
   printf("%s%s\n", *unit ? " " : "", unit);
 }
 
@@ -63,12 +53,6 @@ static void print_text(const isoslab_source_info *info) {
 static void print_json_text(const char *key, const char *text) {
   printf(", \"%s\": ", key);
   print_json_string(text);
-}
-
-static void print_json_numbers(const char *key, const double *values, size_t count) {
-  printf(", \"%s\": [", key);
-  print_numbers(values, count, ", ", 1);
-  putchar(']');
 }
 
 static void print_json_texts(const char *key, const char *const *texts, size_t count) {

@@ -52,10 +52,7 @@ static const char *take_spacing(void *settings, const char *value) {
   return options->has_spacing ? NULL : "three numbers other than 0, as in 0.5,0.5,2";
 }
 
-static const char *take_dataset(void *settings, const char *value) {
-  ((input_set *)settings)->options.dataset = value;
-  return NULL;
-}
+TAKE_AS(take_dataset, input_set, options.dataset, value)
 
 flag_group input_flag_group(input_set *inputs) {
   static const flag flags[] = {
@@ -121,19 +118,34 @@ static int identify(const char *path, file_identity *identity) {
   return 1;
 }
 
-int inputs_include(const input_set *inputs, const char *path) {
+outcome inputs_check_output(const input_set *inputs, const char *path) {
   file_identity identity;
-  return inputs->files && identify(path, &identity) &&
-         bsearch(&identity, inputs->files, inputs->file_count, sizeof identity, compare_identities);
+  if (inputs->files && identify(path, &identity) &&
+      bsearch(&identity, inputs->files, inputs->file_count, sizeof identity, compare_identities))
+    return complain(MISUSED, "the output %s is also an input", path);
+  return SUCCEEDED;
+}
+
+static outcome add_files(input_set *inputs, const char *const *paths, size_t path_count) {
+  file_identity *files =
+      reallocarray(inputs->files, inputs->file_count + path_count, sizeof *files);
+  if (!files)
+    return out_of_memory();
+  inputs->files = files;
+  for (size_t i = 0; i < path_count; ++i)
+    inputs->file_count += identify(paths[i], &files[inputs->file_count]);
+  return SUCCEEDED;
+}
+
+static void sort_files(input_set *inputs) {
+  if (inputs->files)
+    qsort(inputs->files, inputs->file_count, sizeof *inputs->files, compare_identities);
 }
 
 outcome inputs_note_files(input_set *inputs, const char *const *paths, size_t path_count) {
-  if (!(inputs->files = calloc(path_count, sizeof *inputs->files)))
-    return out_of_memory();
-  for (size_t i = 0; i < path_count; ++i)
-    inputs->file_count += identify(paths[i], &inputs->files[inputs->file_count]);
-  qsort(inputs->files, inputs->file_count, sizeof *inputs->files, compare_identities);
-  return SUCCEEDED;
+  const outcome result = add_files(inputs, paths, path_count);
+  sort_files(inputs);
+  return result;
 }
 
 static outcome survey_input(input_set *inputs, size_t input, isoslab_source *source) {
@@ -153,15 +165,7 @@ static outcome survey_input(input_set *inputs, size_t input, isoslab_source *sou
   for (int64_t i = 0; i < info->time_step_count; ++i)
     steps[inputs->step_count++] =
         (input_step){input, i, info->times[i], hash_bytes(fingerprint, &i, sizeof i)};
-
-  file_identity *files =
-      reallocarray(inputs->files, inputs->file_count + info->file_count, sizeof *files);
-  if (!files)
-    return out_of_memory();
-  inputs->files = files;
-  for (size_t i = 0; i < info->file_count; ++i)
-    inputs->file_count += identify(info->files[i], &files[inputs->file_count]);
-  return SUCCEEDED;
+  return add_files(inputs, info->files, info->file_count);
 }
 
 /* The files' own times serve only if they rise over the whole series. */
@@ -195,8 +199,7 @@ static outcome survey_all(input_set *inputs) {
   isoslab_source_destroy(source);
   if (result != SUCCEEDED)
     return result;
-  if (inputs->files)
-    qsort(inputs->files, inputs->file_count, sizeof *inputs->files, compare_identities);
+  sort_files(inputs);
   settle_times(inputs);
   warn_of_shell_order(inputs);
   return SUCCEEDED;

@@ -47,9 +47,9 @@ outcome inputs_complain(const isoslab_source *source, isoslab_status status);
 /* Rank 0 opens every input, so that a bad one shows before any work is done, and all ranks get the
  * steps. */
 outcome inputs_survey(input_set *inputs);
-/* Instead of a survey, for inputs that are not volumes: lets inputs_include() know these files. */
+/* Instead of a survey: adds one or more files to those that inputs_check_output() knows. */
 outcome inputs_note_files(input_set *inputs, const char *const *paths, size_t path_count);
-/* Whether `path` is one of the surveyed files, under any name. */
-int inputs_include(const input_set *inputs, const char *path);
+/* Refuses a path that is one of the input files, under any name. */
+outcome inputs_check_output(const input_set *inputs, const char *path);
 
 #endif

@@ -29,9 +29,7 @@ __attribute__((format(printf, 3, 4))) static outcome name_file(char **name, cons
     *name = NULL;
     return out_of_memory();
   }
-  if (inputs_include(inputs, *name))
-    return complain(MISUSED, "the output %s is also an input", *name);
-  return SUCCEEDED;
+  return inputs_check_output(inputs, *name);
 }
 
 outcome outputs_name(output_set *outputs, const char *path, const char *xml_extension,

@@ -51,17 +51,9 @@ static const char *take_cylinder(void *settings, const char *value) {
   return NULL;
 }
 
-static const char *take_beam_hardening(void *settings, const char *value) {
-  (void)value;
-  ((isoslab_preparation *)settings)->beam_hardening = 1;
-  return NULL;
-}
+TAKE_AS(take_beam_hardening, isoslab_preparation, beam_hardening, 1)
 
-static const char *take_median(void *settings, const char *value) {
-  (void)value;
-  ((isoslab_preparation *)settings)->median = 1;
-  return NULL;
-}
+TAKE_AS(take_median, isoslab_preparation, median, 1)
 
 static const char *take_smooth(void *settings, const char *value) {
   double *sigma = &((isoslab_preparation *)settings)->smooth_sigma;

@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_COMMAND_RANKS_H
 #define ISOSLAB_COMMAND_RANKS_H
 
-#include "command.h"
+#include "terminal.h"
 
 #include <isoslab.h>
 
@@ -27,6 +27,16 @@ void ranks_connect(isoslab_ranks *ranks);
 static inline outcome ranks_agree(outcome mine) {
   const outcome worst = (outcome)ranks_maximum(mine);
   return worst > mine ? worst : mine;
+}
+
+/* Refuses a job whose hash is not the same on all ranks. `what` names all that went into it. */
+static inline outcome ranks_check_match(uint64_t hash, const char *what) {
+  uint64_t first = hash;
+  ranks_broadcast(&first, sizeof first);
+  return ranks_agree(
+      hash == first
+          ? SUCCEEDED
+          : complain(MISUSED, "ranks share one job, so they need the same %s as rank 0", what));
 }
 
 /* Rank 0 answers the questions of other ranks' threads, until each of those ranks has hung up. */

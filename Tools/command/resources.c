@@ -3,6 +3,7 @@
 #include "terminal.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 typedef struct device_list {
   short_text names[ISOSLAB_MAX_DEVICES];
@@ -131,6 +132,14 @@ void resources_free(worker_shares *shares) {
   for (size_t i = 0; i < shares->count; ++i)
     isoslab_context_destroy(shares->of[i].context);
   shares->count = 0;
+}
+
+void *map_memory(size_t size) {
+  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    return NULL;
+  (void)madvise(memory, size, MADV_HUGEPAGE);
+  return memory;
 }
 
 outcome complain_of_host_memory(uint64_t kibibytes) {

@@ -33,6 +33,9 @@ outcome resources_divide(const resource_settings *settings, size_t step_count,
                          worker_shares *shares);
 void resources_free(worker_shares *shares);
 
+/* In huge pages where the system has them, for munmap(). NULL if out of memory. */
+void *map_memory(size_t size);
+
 /* Tells the smallest --host-memory that works. */
 outcome complain_of_host_memory(uint64_t kibibytes);
 

@@ -1,6 +1,7 @@
 #include "step_reader.h"
 
 #include "preparation.h"
+#include "resources.h"
 #include "terminal.h"
 
 #include <inttypes.h>
@@ -36,13 +37,9 @@ static int reserve_ahead(step_reader *reader, size_t size) {
   if (size <= reader->ahead_size)
     return 1;
   free_ahead(reader);
-  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
-    return 0;
-  (void)madvise(memory, size, MADV_HUGEPAGE);
-  reader->ahead = memory;
-  reader->ahead_size = size;
-  return 1;
+  reader->ahead = map_memory(size);
+  reader->ahead_size = reader->ahead ? size : 0;
+  return reader->ahead != NULL;
 }
 
 static int64_t slices_within(const step_reader *reader, uint64_t limit) {

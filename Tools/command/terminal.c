@@ -145,3 +145,12 @@ void print_json_number(double value) {
   }
   fputs(isfinite(value) ? text : "null", stdout);
 }
+
+void print_json_numbers(const char *key, const double *values, size_t count) {
+  printf(", \"%s\": [", key);
+  for (size_t i = 0; i < count; ++i) {
+    fputs(i ? ", " : "", stdout);
+    print_json_number(values[i]);
+  }
+  putchar(']');
+}

@@ -30,5 +30,7 @@ short_text count_for_people(uint64_t count);
 void print_json_string(const char *text);
 /* The fewest digits that keep the value, or null if it is not finite. */
 void print_json_number(double value);
+/* An array as a further member of an object, so it starts with a comma. */
+void print_json_numbers(const char *key, const double *values, size_t count);
 
 #endif

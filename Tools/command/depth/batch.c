@@ -81,8 +81,8 @@ static outcome name_files(depth_batch *batch) {
  * is done again. */
 static outcome check_files(depth_batch *batch, size_t step, const input_set *inputs) {
   const char *last_file = batch->last_files[step], *prefix = batch->outputs[step];
-  if (inputs_include(inputs, last_file))
-    return complain(MISUSED, "the output %s is also an input", last_file);
+  if (inputs_check_output(inputs, last_file) != SUCCEEDED)
+    return MISUSED;
   if (isoslab_depth_output_is_stack(batch->settings->output))
     return SUCCEEDED;
   step_record summary = {0}, depth = {0};
@@ -91,8 +91,8 @@ static outcome check_files(depth_batch *batch, size_t step, const input_set *inp
   for (int64_t index = 0; index < batch->depth_count; ++index) {
     isoslab_depth_file_name(name, sizeof name, prefix, index);
     const int exists = step_record_stamp(&depth, name);
-    if (exists && inputs_include(inputs, name))
-      return complain(MISUSED, "the output %s is also an input", name);
+    if (exists && inputs_check_output(inputs, name) != SUCCEEDED)
+      return MISUSED;
     batch->records[step].must_redo |= !exists || depth.output_time > summary.output_time;
   }
   isoslab_depth_file_name(name, sizeof name, prefix, batch->depth_count);
@@ -117,9 +117,10 @@ static outcome survey(depth_batch *batch) {
   const depth_settings *settings = batch->settings;
   input_set inputs = {0};
   isoslab_wire_source *source = isoslab_wire_create();
-  settings->scans[settings->scan_count] = settings->geometry;
-  outcome result = source ? inputs_note_files(&inputs, settings->scans, settings->scan_count + 1)
-                          : out_of_memory();
+  outcome result =
+      source ? inputs_note_files(&inputs, settings->scans, settings->scan_count) : out_of_memory();
+  if (result == SUCCEEDED)
+    result = inputs_note_files(&inputs, &settings->geometry, 1);
   for (size_t step = 0; step < settings->scan_count && result == SUCCEEDED; ++step)
     result = survey_scan(batch, step, source);
   for (size_t step = 0; step < settings->scan_count && result == SUCCEEDED; ++step)
@@ -129,22 +130,16 @@ static outcome survey(depth_batch *batch) {
   return result;
 }
 
-static outcome check_ranks_match(const depth_settings *settings) {
-  uint64_t mine = depth_settings_hash(HASH_START, settings);
-  mine = hash_bytes(mine, settings->output, strlen(settings->output) + 1);
-  mine = hash_bytes(mine, settings->geometry, strlen(settings->geometry) + 1);
+static uint64_t hash_job(const depth_settings *settings) {
+  uint64_t hash = depth_settings_hash(HASH_START, settings);
   for (size_t i = 0; i < settings->scan_count; ++i)
-    mine = hash_bytes(mine, settings->scans[i], strlen(settings->scans[i]) + 1);
-  uint64_t of_rank_0 = mine;
-  ranks_broadcast(&of_rank_0, sizeof of_rank_0);
-  if (mine == of_rank_0)
-    return SUCCEEDED;
-  return complain(MISUSED, "ranks share one job, so they need the same scans, geometry, depths and "
-                           "output as rank 0");
+    hash = hash_text(hash, settings->scans[i]);
+  return hash_text(hash_text(hash, settings->geometry), settings->output);
 }
 
 outcome depth_batch_plan(depth_batch *batch) {
-  outcome result = ranks_agree(check_ranks_match(batch->settings));
+  outcome result =
+      ranks_check_match(hash_job(batch->settings), "scans, geometry, depths and output");
   if (result == SUCCEEDED)
     result = count_depths(batch);
   if (result == SUCCEEDED)

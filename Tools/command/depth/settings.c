@@ -12,10 +12,7 @@ static const char *take_scan(void *settings, const char *value) {
   return NULL;
 }
 
-static const char *take_geometry(void *settings, const char *value) {
-  SELF->geometry = value;
-  return NULL;
-}
+TAKE_AS(take_geometry, depth_settings, geometry, value)
 
 static const char *take_output(void *settings, const char *value) {
   SELF->output = value;
@@ -59,11 +56,7 @@ static const char *take_percent(void *settings, const char *value) {
                                                             : "a percentage above 0, up to 100";
 }
 
-static const char *take_compatible(void *settings, const char *value) {
-  (void)value;
-  SELF->options.compatible = 1;
-  return NULL;
-}
+TAKE_AS(take_compatible, depth_settings, options.compatible, 1)
 
 static const char *take_precision(void *settings, const char *value) {
   static const char *const names[] = {[ISOSLAB_PRECISION_AUTO] = "auto",
@@ -90,10 +83,7 @@ static const char *take_type(void *settings, const char *value) {
   return depth_parse_type(value, &SELF->options.output_type);
 }
 
-static const char *take_monitor(void *settings, const char *value) {
-  SELF->reading.monitor = value;
-  return NULL;
-}
+TAKE_AS(take_monitor, depth_settings, reading.monitor, value)
 
 static const char *take_exponent(void *settings, const char *value) {
   return parse_positive(value, 5, &SELF->options.exponent) ? NULL : "a number above 0, up to 5";
@@ -103,11 +93,7 @@ static const char *take_dim_limit(void *settings, const char *value) {
   return parse_positive(value, 1e300, &SELF->options.threshold) ? NULL : "a positive number";
 }
 
-static const char *take_cosmic(void *settings, const char *value) {
-  (void)value;
-  SELF->options.remove_cosmic_rays = 1;
-  return NULL;
-}
+TAKE_AS(take_cosmic, depth_settings, options.remove_cosmic_rays, 1)
 
 static const char *take_mebibytes(void *settings, const char *value) {
   uint64_t count = 0;
@@ -237,8 +223,8 @@ static outcome check_complete(depth_settings *settings) {
 outcome depth_settings_parse(depth_settings *settings, int count, char **arguments) {
   settings->options = isoslab_depth_defaults();
   settings->reading = isoslab_wire_defaults();
-  /* With room for a summary's scan, and for the geometry at the end. */
-  settings->scans = calloc((size_t)count + 2, sizeof(char *));
+  /* With room for a summary's scan. */
+  settings->scans = calloc((size_t)count + 1, sizeof(char *));
   char **split = calloc(2 * (size_t)count + 1, sizeof(char *));
   outcome result = settings->scans && split ? SUCCEEDED : out_of_memory();
   const flag_group groups[] = {{"Depths", depth_flags, settings},

@@ -7,15 +7,6 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-static outcome check_ranks_match(const distance_settings *settings) {
-  const uint64_t mine = distance_hash(settings);
-  uint64_t first = mine;
-  ranks_broadcast(&first, sizeof first);
-  return ranks_agree(mine == first ? SUCCEEDED
-                                   : complain(MISUSED, "ranks share one job, so they need the same "
-                                                       "inputs, flags and output as rank 0"));
-}
-
 static void choose_slices(distance_job *job) {
   isoslab_ranks *ranks = &job->ranks;
   const int64_t *dims = job->grid.dims;
@@ -45,13 +36,8 @@ static outcome allocate_field(distance_job *job) {
                     "the field needs %s on this machine, which has %s free; use a coarser grid, or "
                     "share it among more machines with mpirun",
                     size_for_people((double)needed).text, size_for_people((double)available).text);
-  void *memory =
-      mmap(NULL, field_size(job), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
-    return out_of_memory();
-  (void)madvise(memory, field_size(job), MADV_HUGEPAGE);
-  job->field = memory;
-  return SUCCEEDED;
+  job->field = map_memory(field_size(job));
+  return job->field ? SUCCEEDED : out_of_memory();
 }
 
 static int show_progress(void *shown, double fraction) {
@@ -147,15 +133,6 @@ static const char *measured_from(const distance_job *job) {
                                     : "given distances";
 }
 
-static void print_json_triple(const char *key, const double values[3]) {
-  printf(", \"%s\": ", key);
-  for (int axis = 0; axis < 3; ++axis) {
-    fputs(axis ? ", " : "[", stdout);
-    print_json_number(values[axis]);
-  }
-  putchar(']');
-}
-
 static void print_summary(const distance_job *job, const field_summary *summary, double seconds) {
   const isoslab_volume *grid = &job->grid;
   const isoslab_report *report = isoslab_last_report(job->share->context);
@@ -170,8 +147,8 @@ static void print_summary(const distance_job *job, const field_summary *summary,
   }
   printf("{\"dims\": [%" PRId64 ", %" PRId64 ", %" PRId64 "]", grid->dims[0], grid->dims[1],
          grid->dims[2]);
-  print_json_triple("origin", grid->origin);
-  print_json_triple("spacing", grid->spacing);
+  print_json_numbers("origin", grid->origin, 3);
+  print_json_numbers("spacing", grid->spacing, 3);
   printf(", \"measured_from\": \"%s\", \"minimum\": ", measured_from(job));
   print_json_number(summary->minimum);
   printf(", \"maximum\": ");
@@ -211,7 +188,7 @@ static outcome run(int count, char **arguments) {
   const double start = seconds_now();
   result = ranks_agree(result == SUCCEEDED ? distance_parse(&settings, count, arguments) : result);
   if (result == SUCCEEDED)
-    result = check_ranks_match(&settings);
+    result = ranks_check_match(distance_hash(&settings), "inputs, flags and output");
   if (result == SUCCEEDED)
     result = ranks_agree(resources_divide(&settings.resources, 1, &shares));
   if (result == SUCCEEDED)

@@ -7,8 +7,6 @@
 
 #include <isoslab_field_sink.h>
 
-#include <sys/stat.h>
-
 /* Samples between two looks at Ctrl-C. */
 enum { STRETCH = 16 << 20 };
 
@@ -32,29 +30,25 @@ static outcome open_together(isoslab_output *output, const char *path) {
   return check(output, is_first ? ISOSLAB_OK : isoslab_output_join(output, path, ticket));
 }
 
-static bool is_file(const char *path, const struct stat *file) {
-  struct stat other;
-  return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
-static bool is_an_input(const distance_job *job, const char *path) {
-  struct stat output;
-  if (stat(path, &output) != 0)
-    return false;
-  bool found = job->settings->is_mesh && is_file(job->settings->inputs.paths[0], &output);
-  for (int which = 0; which < SOURCE_COUNT; ++which) {
+static outcome check_against_inputs(const distance_job *job, const char *path) {
+  input_set files = {0};
+  outcome result = job->settings->is_mesh
+                       ? inputs_note_files(&files, job->settings->inputs.paths, 1)
+                       : SUCCEEDED;
+  for (int which = 0; which < SOURCE_COUNT && result == SUCCEEDED; ++which) {
     const isoslab_source_info *info = isoslab_source_describe(job->sources[which]);
-    for (size_t i = 0; info && i < info->file_count; ++i)
-      found |= is_file(info->files[i], &output);
+    if (info)
+      result = inputs_note_files(&files, info->files, info->file_count);
   }
-  return found;
+  if (result == SUCCEEDED)
+    result = inputs_check_output(&files, path);
+  inputs_free(&files);
+  return result;
 }
 
 outcome distance_check_output(const distance_job *job) {
   const char *path = job->settings->output;
-  outcome result = ranks_agree(rank_index() == 0 && is_an_input(job, path)
-                                   ? complain(MISUSED, "the output %s is also an input", path)
-                                   : SUCCEEDED);
+  outcome result = ranks_agree(rank_index() == 0 ? check_against_inputs(job, path) : SUCCEEDED);
   isoslab_output *output = isoslab_output_create();
   if (result == SUCCEEDED)
     result = open_together(output, path);

@@ -49,18 +49,12 @@ static const char *take_step(void *settings, const char *value) {
   return self->has_step ? NULL : "the number of a time step, from 0";
 }
 
-#define TAKE_AS(function, member, setting)                                                         \
-  static const char *function(void *settings, const char *value) {                                 \
-    (void)value;                                                                                   \
-    ((distance_settings *)settings)->member = (setting);                                           \
-    return NULL;                                                                                   \
-  }
-TAKE_AS(take_mask, is_mask, true)
-TAKE_AS(take_unsigned, options.is_unsigned, 1)
-TAKE_AS(take_invert, options.invert, 1)
-TAKE_AS(take_exact, options.exact, 1)
-TAKE_AS(take_speed, speed, value)
-TAKE_AS(take_speed_dataset, speed_dataset, value)
+TAKE_AS(take_mask, distance_settings, is_mask, true)
+TAKE_AS(take_unsigned, distance_settings, options.is_unsigned, 1)
+TAKE_AS(take_invert, distance_settings, options.invert, 1)
+TAKE_AS(take_exact, distance_settings, options.exact, 1)
+TAKE_AS(take_speed, distance_settings, speed, value)
+TAKE_AS(take_speed_dataset, distance_settings, speed_dataset, value)
 
 static const flag start_flags[] = {
     {"--iso", NULL, "V", "where the samples cross V; below it is inside", take_isovalue},
@@ -143,10 +137,6 @@ outcome distance_parse(distance_settings *settings, int count, char **arguments)
   if (!conflict && !settings->output)
     conflict = "name the output with -o; it may end in .nrrd, .nc or .vti";
   return conflict ? complain(MISUSED, "%s", conflict) : SUCCEEDED;
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text) {
-  return hash_bytes(hash, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
 uint64_t distance_hash(const distance_settings *settings) {

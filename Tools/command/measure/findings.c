@@ -139,12 +139,13 @@ void findings_print_json(const findings *found) {
     print_json_figure(&found->figures[i]);
   print_json_tables(found->measures);
   lengths_print_json(found);
-  const isoslab_preparation *steps = found->preparation;
-  if (steps->cylinder != ISOSLAB_CYLINDER_NONE)
-    printf("\"cylinder\": [%.17g, %.17g, %.17g], ", steps->cylinder_centre[0],
-           steps->cylinder_centre[1], steps->cylinder_radius);
   printf("\"unit\": ");
   print_json_string(found->unit);
+  const isoslab_preparation *steps = found->preparation;
+  const double circle[] = {steps->cylinder_centre[0], steps->cylinder_centre[1],
+                           steps->cylinder_radius};
+  if (steps->cylinder != ISOSLAB_CYLINDER_NONE)
+    print_json_numbers("cylinder", circle, 3);
   printf(", \"device\": ");
   print_json_string(found->device);
   printf(", \"slabs\": %" PRIu64 ", \"seconds\": %.6f}\n", found->slab_count, found->seconds);

@@ -152,8 +152,8 @@ static outcome write_report(measure_job *job, isoslab_output *output) {
 
 /* Before the work, so that a report that cannot be written shows at once. */
 static outcome open_report(const measure_job *job, isoslab_output **output) {
-  if (inputs_include(job->inputs, job->report_path))
-    return complain(MISUSED, "the report %s is also an input", job->report_path);
+  if (inputs_check_output(job->inputs, job->report_path) != SUCCEEDED)
+    return MISUSED;
   if (!(*output = isoslab_output_create()))
     return out_of_memory();
   return isoslab_output_open(*output, job->report_path) == ISOSLAB_OK

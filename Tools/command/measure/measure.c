@@ -36,11 +36,7 @@ static const char *take_report(void *settings, const char *value) {
   return *value ? NULL : "a file name, such as report.html";
 }
 
-static const char *take_no_distances(void *settings, const char *value) {
-  (void)value;
-  ((measure_settings *)settings)->job.skips_paths = 1;
-  return NULL;
-}
+TAKE_AS(take_no_distances, measure_settings, job.skips_paths, 1)
 
 static outcome parse(measure_settings *settings, int count, char **arguments) {
   static const flag flags[] = {

@@ -10,15 +10,9 @@
 
 extern const subcommand paraview_plugin_command;
 
-static const char *take_folder(void *settings, const char *value) {
-  (void)value;
-  *(int *)settings = 1;
-  return NULL;
-}
-
 static outcome run(int count, char **arguments) {
   static const flag flags[] = {
-      {"--folder", NULL, NULL, "print its folder instead, for PV_PLUGIN_PATH", take_folder}, {0}};
+      {"--folder", NULL, NULL, "print its folder instead, for PV_PLUGIN_PATH", take_switch}, {0}};
   int wants_folder = 0;
   const flag_group group = {"Flags", flags, &wants_folder};
   const outcome result = flags_parse(&paraview_plugin_command, &group, 1, &count, arguments);
