@@ -103,11 +103,14 @@ def test_netcdf_flags_and_distances():
     np.testing.assert_allclose(distances("in.nc", "--mask"), truth - 0.0025, rtol=1e-6)
 
 
-def test_the_budget_that_an_error_names_is_enough(device):
-    arguments = (save("a", waves((40, 50, 60))), "--iso", 0, "--device", device, "--host-memory")
-    message = error_of("distance", *arguments, "1K", "-o", "a.nrrd")
-    enough = re.search(r"--host-memory (\d+K)", message)[1]
-    assert (distances(*arguments, enough) == distances(*arguments, "1G")).all()
+@pytest.mark.parametrize("flags", [(), ("--speed", "speed.nrrd")])
+def test_the_smallest_budget_that_an_error_states_is_true(device, flags):
+    save_nrrd("speed.nrrd", speeds((40, 50, 60)))
+    arguments = (save("a", waves((40, 50, 60))), "--iso", 0, *flags, "--device", device)
+    failing = ("distance", *arguments, "-o", "a.nrrd", "--host-memory")
+    smallest = int(re.search(r"--host-memory (\d+)K", error_of(*failing, "1K"))[1])
+    assert "too small" in error_of(*failing, f"{smallest - 1}K")
+    assert (distances(*arguments, "--host-memory", f"{smallest}K") == distances(*arguments)).all()
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ typedef struct host_split {
   uint64_t decoding; /* for each reader */
   uint64_t ahead;    /* for each reader */
   uint64_t sink;
-  uint64_t core; /* the rest; 0 if there is none */
+  uint64_t core; /* the rest */
 } host_split;
 
 static uint64_t larger(uint64_t a, uint64_t b) {
@@ -37,22 +37,8 @@ static host_split split_budget(const contour_plan *plan, uint64_t bytes, step_ne
   if (plan->outputs.steps)
     split.sink = larger(bytes / 4, isoslab_sink_minimum_bytes(needs.surface_count));
   const uint64_t taken = readers * (split.decoding + split.ahead) + split.sink;
-  split.core = bytes > taken ? bytes - taken : 0;
+  split.core = budget_left(bytes, taken);
   return split;
-}
-
-/* The core knows only its own part, but the user needs a figure for --host-memory. */
-static outcome complain_of_budget(const contour_plan *plan, uint64_t core_need, step_needs needs) {
-  uint64_t low = 0;
-  uint64_t high = UINT64_C(1) << 48;
-  while (high - low > 1) {
-    const uint64_t kibibytes = low + (high - low) / 2;
-    if (split_budget(plan, kibibytes << 10, needs).core >= core_need)
-      high = kibibytes;
-    else
-      low = kibibytes;
-  }
-  return complain_of_host_memory(high * plan->shares.count);
 }
 
 void contour_worker_open(contour_worker *worker, const contour_plan *plan, size_t index) {
@@ -145,13 +131,18 @@ static host_split split_for(const step_work *work) {
   return split_budget(work->worker->plan, work->worker->share->host_bytes, needs_of(work));
 }
 
+static uint64_t core_bytes(const void *user, uint64_t host_bytes) {
+  const step_work *work = user;
+  return split_budget(work->worker->plan, host_bytes, needs_of(work)).core;
+}
+
 /* The context, for a call that takes the task's progress up to `progress`. */
 static isoslab_context *next_call(const step_work *work, double progress) {
   contour_worker *worker = work->worker;
   isoslab_context *context = worker->share->context;
   worker->progress_from = worker->progress_to;
   worker->progress_to = progress;
-  isoslab_set_host_budget(context, larger(split_for(work).core, 1)); /* 0 would mean automatic */
+  isoslab_set_host_budget(context, split_for(work).core);
   isoslab_set_progress(context, show_call, worker);
   return context;
 }
@@ -168,8 +159,8 @@ static outcome check_call(step_work *work, isoslab_status status) {
   if (work->sink && *isoslab_sink_error(work->sink))
     return check_sink(work->sink, ISOSLAB_ERROR_IO);
   if (status == ISOSLAB_ERROR_BUDGET && isoslab_last_report(context)->needed_host_bytes > 0)
-    return complain_of_budget(plan, contour_survey_host_need(&work->survey, context),
-                              needs_of(work));
+    return complain_of_host_memory(contour_survey_host_need(&work->survey, context), core_bytes,
+                                   work, plan->shares.count);
   if (status != ISOSLAB_OK && plan->inputs.step_count > 1)
     return complain(FAILED, "step %zu: %s", work->worker->task->step, isoslab_error(context));
   return status == ISOSLAB_OK ? SUCCEEDED : complain(FAILED, "%s", isoslab_error(context));

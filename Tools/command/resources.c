@@ -142,7 +142,17 @@ void *map_memory(size_t size) {
   return memory;
 }
 
-outcome complain_of_host_memory(uint64_t kibibytes) {
+outcome complain_of_host_memory(uint64_t core_need, core_bytes_fn core_bytes, const void *user,
+                                size_t worker_count) {
+  uint64_t low = 0, high = UINT64_C(1) << 48; /* KiB */
+  while (high - low > 1) {
+    const uint64_t middle = low + (high - low) / 2;
+    if (core_bytes(user, middle << 10) >= core_need)
+      high = middle;
+    else
+      low = middle;
+  }
+  const uint64_t kibibytes = high * worker_count;
   return complain(FAILED,
                   "the host memory budget is too small; the smallest that works is "
                   "--host-memory %" PRIu64 "K (%s)",

@@ -36,7 +36,15 @@ void resources_free(worker_shares *shares);
 /* In huge pages where the system has them, for munmap(). NULL if out of memory. */
 void *map_memory(size_t size);
 
-/* Tells the smallest --host-memory that works. */
-outcome complain_of_host_memory(uint64_t kibibytes);
+/* What remains of a budget, but at least 1, since the core takes 0 for automatic. */
+static inline uint64_t budget_left(uint64_t bytes, uint64_t taken) {
+  return bytes > taken ? bytes - taken : 1;
+}
+
+/* The core's part of a worker's host budget. It must not shrink as the budget grows. */
+typedef uint64_t (*core_bytes_fn)(const void *user, uint64_t host_bytes);
+/* The core knows only its own need. This tells the smallest --host-memory that meets it. */
+outcome complain_of_host_memory(uint64_t core_need, core_bytes_fn core_bytes, const void *user,
+                                size_t worker_count);
 
 #endif

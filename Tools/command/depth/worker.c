@@ -40,14 +40,18 @@ static uint64_t bytes_for_files(const depth_batch *batch, const isoslab_wire_sou
          isoslab_wire_describe(source)->decoding_bytes;
 }
 
+static uint64_t core_bytes(const void *taken, uint64_t host_bytes) {
+  return budget_left(host_bytes, *(const uint64_t *)taken);
+}
+
 static isoslab_status write_depths(const depth_worker *self, isoslab_wire_source *source,
                                    size_t step, double *profile, isoslab_depth_summary *summary) {
   const depth_batch *batch = self->batch;
   const isoslab_wire_info *info = isoslab_wire_describe(source);
   if (!info)
     return ISOSLAB_ERROR_IO;
-  const uint64_t taken = bytes_for_files(batch, source, step), budget = self->share->host_bytes;
-  isoslab_set_host_budget(self->share->context, budget > taken ? budget - taken : 1);
+  const uint64_t taken = bytes_for_files(batch, source, step);
+  isoslab_set_host_budget(self->share->context, core_bytes(&taken, self->share->host_bytes));
   isoslab_depth_options options = depth_options_for(batch->settings, info->scan);
   options.profile = profile;
   return isoslab_write_depths(source, self->share->context, &options, batch->outputs[step],
@@ -81,8 +85,9 @@ static outcome resolve(const depth_worker *self, isoslab_wire_source *source, qu
   if (status == ISOSLAB_CANCELLED)
     return FAILED;
   if (status == ISOSLAB_ERROR_BUDGET && report->needed_host_bytes > 0) {
-    const uint64_t need = report->needed_host_bytes + bytes_for_files(batch, source, task->step);
-    return complain_of_host_memory((need + 1023) / 1024 * self->worker_count);
+    const uint64_t taken = bytes_for_files(batch, source, task->step);
+    return complain_of_host_memory(report->needed_host_bytes, core_bytes, &taken,
+                                   self->worker_count);
   }
   if (status != ISOSLAB_OK)
     return complain(FAILED, "%s", isoslab_wire_error(source));

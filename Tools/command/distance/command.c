@@ -46,20 +46,17 @@ static int show_progress(void *shown, double fraction) {
   return 1;
 }
 
-static uint64_t decoding_bytes(const distance_job *job) {
-  uint64_t bytes = 0;
-  for (int which = 0; which < SOURCE_COUNT; ++which)
-    bytes += isoslab_source_working_bytes(job->sources[which]);
-  return bytes;
-}
-
-/* The core knows only its own part, and the sources take more of a larger budget. */
-static outcome complain_of_budget(const distance_job *job, uint64_t core_need) {
-  const uint64_t beside = core_need + decoding_bytes(job);
-  const uint64_t kibibytes = (beside + beside / 3 + 1023) / 1024;
-  return complain(FAILED,
-                  "the host memory budget is too small; --host-memory %" PRIu64 "K (%s) works",
-                  kibibytes, size_for_people(1024.0 * (double)kibibytes).text);
+/* A source keeps its share, or what one thread takes if that is more. */
+static uint64_t core_bytes(const void *user, uint64_t host_bytes) {
+  const distance_job *job = user;
+  const uint64_t share = decoding_share(host_bytes);
+  uint64_t taken = 0;
+  for (int which = 0; which < SOURCE_COUNT; ++which) {
+    const uint64_t decoding = isoslab_source_working_bytes(job->sources[which]);
+    if (job->sources[which])
+      taken += decoding > share ? decoding : share;
+  }
+  return budget_left(host_bytes, taken);
 }
 
 static outcome explain(const distance_job *job, isoslab_status status) {
@@ -69,7 +66,7 @@ static outcome explain(const distance_job *job, isoslab_status status) {
       return complain(FAILED, "%s", isoslab_source_error(job->sources[which]));
   const uint64_t need = isoslab_last_report(context)->needed_host_bytes;
   if (status == ISOSLAB_ERROR_BUDGET && need > 0)
-    return complain_of_budget(job, need);
+    return complain_of_host_memory(need, core_bytes, job, 1);
   const bool may_be_open = job->settings->is_mesh && !job->options.is_unsigned &&
                            strstr(isoslab_error(context), "unsigned");
   return complain(FAILED, "%s%s", isoslab_error(context), may_be_open ? " (--unsigned)" : "");
@@ -77,8 +74,7 @@ static outcome explain(const distance_job *job, isoslab_status status) {
 
 static outcome solve(distance_job *job) {
   isoslab_context *context = job->share->context;
-  const uint64_t budget = job->share->host_bytes, taken = decoding_bytes(job);
-  isoslab_set_host_budget(context, budget > taken ? budget - taken : 1); /* 0 is automatic */
+  isoslab_set_host_budget(context, core_bytes(job, job->share->host_bytes));
   double shown = 0;
   isoslab_set_progress(context, show_progress, &shown);
   progress_start(rank_index() == 0);

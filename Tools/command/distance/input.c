@@ -10,8 +10,7 @@ static isoslab_status open_source(distance_job *job, int which, input_set inputs
   if (!job->sources[which] && !(job->sources[which] = isoslab_source_create()))
     return ISOSLAB_ERROR_MEMORY;
   inputs.options.dataset = dataset;
-  return inputs_open(&inputs, 0, job->share->thread_count,
-                     decoding_share(job->share->host_bytes) / SOURCE_COUNT + 1,
+  return inputs_open(&inputs, 0, job->share->thread_count, decoding_share(job->share->host_bytes),
                      job->sources[which]);
 }
 

@@ -26,9 +26,9 @@ typedef struct distance_job {
 /* Opens the files, and sets the grid and the options. No other rank is involved. */
 outcome distance_open_inputs(distance_job *job);
 void distance_close_inputs(distance_job *job);
-/* The part of the host budget that the sources are offered together. */
+/* The sources are offered a quarter of the host budget together. */
 static inline uint64_t decoding_share(uint64_t host_bytes) {
-  return host_bytes / 4;
+  return host_bytes / 4 / SOURCE_COUNT + 1; /* 0 would mean no limit */
 }
 
 /* All ranks call these together. The first shows a bad path before any work is done. */

@@ -11,11 +11,11 @@
 /* Decoding gets this part of the host budget, or what one thread takes if that is more. */
 enum { DECODING_SHARE = 8 };
 
-static uint64_t core_bytes(const measure_job *job, uint64_t host_bytes) {
+static uint64_t core_bytes(const void *user, uint64_t host_bytes) {
+  const measure_job *job = user;
   const uint64_t decoding = isoslab_source_working_bytes(job->reader.source);
   const uint64_t share = host_bytes / DECODING_SHARE;
-  const uint64_t taken = (decoding > share ? decoding : share) + job->scratch_bytes;
-  return host_bytes > taken ? host_bytes - taken : 0;
+  return budget_left(host_bytes, (decoding > share ? decoding : share) + job->scratch_bytes);
 }
 
 static int show_progress(void *user, double fraction) {
@@ -27,8 +27,7 @@ static int show_progress(void *user, double fraction) {
 
 static isoslab_context *next_call(measure_job *job) {
   isoslab_context *context = job->share->context;
-  const uint64_t bytes = core_bytes(job, job->share->host_bytes);
-  isoslab_set_host_budget(context, bytes ? bytes : 1); /* 0 would mean automatic */
+  isoslab_set_host_budget(context, core_bytes(job, job->share->host_bytes));
   isoslab_set_progress(context, show_progress, job);
   job->progress = 0;
   return context;
@@ -47,10 +46,7 @@ static outcome complain_of_budget(measure_job *job) {
   isoslab_measures_destroy(none);
   if (report->needed_host_bytes > need)
     need = report->needed_host_bytes;
-  uint64_t kibibytes = need >> 10;
-  while (core_bytes(job, kibibytes << 10) < need)
-    ++kibibytes;
-  return complain_of_host_memory(kibibytes);
+  return complain_of_host_memory(need, core_bytes, job, 1);
 }
 
 static outcome check_call(measure_job *job, isoslab_status status) {
