@@ -9,7 +9,7 @@ import pytest
 from meshes import enclosed_volume, is_closed, only_label, read_ply, surface
 from running import contour, counts, error_of, run
 from scans import real_file
-from volumes import save, static
+from volumes import PLUG, plug_layout, save, static
 
 
 def organs():
@@ -19,6 +19,15 @@ def organs():
     volume[2:8, 3:9, 7:] = 5
     volume[10:, :4, :3] = 200
     return volume
+
+
+def test_labels_report_their_cylinder(device):
+    reach, is_pore = plug_layout()
+    flags = (save("plug", np.uint8((reach <= 1) * (2 + is_pore))), "--labels", "all")
+    found = contour(*flags, "--cylinder", "auto", "--device", device)
+    np.testing.assert_allclose(found["cylinder"], PLUG, atol=1)
+    given = contour(*flags, "--cylinder", ",".join(map(str, found["cylinder"])))
+    assert counts(found) == counts(given)
 
 
 def test_the_two_phases_fill_the_box(device):

@@ -27,13 +27,19 @@ def sphere(radius, side):
 PLUG = (51.5, 44.0, 40.0)
 
 
-def plug(cupping=0.0, pore=30):
-    """A noisy core plug in air, off the image's centre."""
+def plug_layout():
+    """Each sample's squared distance from the axis, in radii, and whether it would be a pore."""
     z, y, x = np.indices((24, 96, 100))
     reach = ((x - PLUG[0]) ** 2 + (y - PLUG[1]) ** 2) / PLUG[2] ** 2
-    is_pore = np.sin(0.5 * x + np.sin(0.3 * z)) + np.sin(0.45 * y) + np.sin(0.6 * z + 0.2 * x) > 1.1
+    waves = np.sin(0.5 * x + np.sin(0.3 * z)) + np.sin(0.45 * y) + np.sin(0.6 * z + 0.2 * x)
+    return reach, waves > 1.1
+
+
+def plug(cupping=0.0, pore=30):
+    """A noisy core plug in air, off the image's centre."""
+    reach, is_pore = plug_layout()
     solid = 200 * (1 - cupping * (1 - reach))
-    noise = np.random.default_rng(1).normal(0, 4, x.shape)
+    noise = np.random.default_rng(1).normal(0, 4, reach.shape)
     return (np.select([reach > 1, is_pore], [30, pore], solid) + noise).astype(np.uint8)
 
 

@@ -12,11 +12,12 @@ void contour_survey_close(contour_survey *survey) {
   isoslab_free(survey->found_labels);
 }
 
-/* Not for labels, to which the core applies rules of its own. */
+/* The core refuses beam hardening for labels, and should do so before anything is read. */
 int contour_survey_needs_fit(const contour_survey *survey) {
   const isoslab_preparation *steps = survey->volume.preparation;
-  return steps && steps != &survey->fitted && !survey->options.by_label &&
-         (steps->cylinder == ISOSLAB_CYLINDER_AUTO || steps->beam_hardening);
+  return steps && steps != &survey->fitted &&
+         (steps->beam_hardening ? !survey->options.by_label
+                                : steps->cylinder == ISOSLAB_CYLINDER_AUTO);
 }
 
 isoslab_status contour_survey_fit(contour_survey *survey, isoslab_context *context) {

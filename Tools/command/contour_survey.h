@@ -20,7 +20,7 @@ void contour_survey_open(contour_survey *survey, const surface_choice *surface,
                          const isoslab_volume *volume);
 void contour_survey_close(contour_survey *survey);
 
-/* Each makes one call at most, and only if its `needs` is true. */
+/* Run each pass only if its `needs` is true. It is one call to the core. */
 int contour_survey_needs_fit(const contour_survey *survey);
 isoslab_status contour_survey_fit(contour_survey *survey, isoslab_context *context);
 int contour_survey_needs_values(const contour_survey *survey);
