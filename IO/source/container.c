@@ -39,7 +39,7 @@ isoslab_status container_set_shape(isoslab_source *source, const container_shape
   if (lengths[3] > 1 && lengths[0] <= 3)
     text_list_add(&source->notes,
                   "The axes are read as time, z, y, x. If the last one holds a vector's "
-                  "components, save the one to contour on its own.");
+                  "components, save the one you need on its own.");
   return source_set_shape(source, source->files.items[0], type, lengths);
 }
 

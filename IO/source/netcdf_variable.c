@@ -254,7 +254,7 @@ static void fit_axis(isoslab_source *source, int role, const char *name, const d
   if (!is_even || !isnormal(step))
     text_list_add(&source->notes,
                   "The coordinates of %s are not evenly spaced, but its samples are placed evenly, "
-                  "so the mesh is distorted along %c.",
+                  "so results are distorted along %c.",
                   name, "xyz"[role]);
 }
 

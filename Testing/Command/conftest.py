@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("running", "meshes")
 
-from running import DEVICES, IS_SANITIZED, run  # noqa: E402
+from running import DEVICES, IS_SANITIZED, run
 
 # PoCL's compiler swaps in a signal stack of its own, which AddressSanitizer then fails to free.
 os.environ["ASAN_OPTIONS"] = "use_sigaltstack=0:" + os.environ.get("ASAN_OPTIONS", "")

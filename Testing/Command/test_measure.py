@@ -11,9 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fields import save_nrrd
 from meshes import area, read_ply
 from running import (
     HANG_SECONDS,
+    also_on_opencl,
     contour,
     error_of,
     folder,
@@ -25,7 +27,7 @@ from running import (
     wait_until,
 )
 from scans import unzipped
-from volumes import save, save_endless, static
+from volumes import plug, plug_layout, save, save_endless, static
 
 BELOW = ("--pore", "below")
 RUN_KEYS = ("device", "slabs", "seconds")
@@ -102,6 +104,25 @@ def test_a_cylinder_counts_only_what_it_holds(device):
     assert found["porosity"] == (volume[1:4, within] < 100).mean()
 
 
+def test_a_cupped_plug_gives_its_porosity(device):
+    reach, is_pore = plug_layout()
+    truth = is_pore[reach <= 1].mean()
+    flags = ("--cylinder", "auto", "--iso", "otsu", *BELOW, "--device", device)
+    scan = save("plug", plug(cupping=0.25, pore=120))
+    assert measure(scan, *flags)["porosity"] > truth + 0.01
+    assert measure(scan, *flags, "--beam-hardening")["porosity"] == pytest.approx(truth, abs=0.005)
+
+
+def test_a_time_step_can_be_chosen():
+    steps = np.stack([static(0), static(1)])
+    arguments = (save_nrrd("series.nrrd", steps), "--iso", 99, *BELOW)
+    for flags, step in (((), 0), (("--step", 0), 0), (("--step", 1), 1)):
+        result = run("measure", *arguments, *flags, "--json", "--no-distances")
+        assert json.loads(result.stdout)["pore_voxels"] == (steps[step] < 99).sum()
+        assert ("--step" in result.stderr) == (not flags)
+    assert "from 0 to 1" in error_of("measure", *arguments, "--step", 2, code=2)
+
+
 def test_the_smallest_budget_gives_the_same_numbers(device):
     arguments = (save("scan", foam(5)), "--iso", "otsu", *BELOW, "--smooth", 1, "--device", device)
     message = error_of("measure", *arguments, "--host-memory", "1K")
@@ -120,6 +141,7 @@ def test_the_smallest_budget_gives_the_same_numbers(device):
         ("soil_bean_bucket_100", 131, 9_627_868, 38.511, 4_263_898),
     ],
 )
+@also_on_opencl
 def test_real_scans(device, name, threshold, pore_voxels, percent, vtk_area):
     flags = ("--device", device, "--host-memory", "16M", "--device-memory", "16M")
     found = measure(unzipped(f"rock/{name}.zip"), "--iso", "otsu", *BELOW, *flags)

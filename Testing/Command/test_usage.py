@@ -7,8 +7,8 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from running import command_line, contour, error_of, run
-from volumes import ball, save
+from running import command_line, contour, error_of, ranks, run
+from volumes import ball, save, save_bmp_stack, static
 
 CONTOUR_FLAGS = (
     "--iso -o --method --normals --device --device-memory --host-memory --threads "
@@ -23,6 +23,31 @@ def test_help_has_examples(words):
     assert result.stdout.startswith("Usage: isoslab")
     assert "Examples:\n  isoslab " in result.stdout
     assert result.stderr == ""
+
+
+def test_each_usage_line_starts_with_its_command():
+    names = re.findall(r"^  ([a-z][a-z-]+)  ", run("--help").stdout, re.MULTILINE)
+    assert "contour" in names
+    for name in names:
+        assert run(name, "--help").stdout.split()[:3] == ["Usage:", "isoslab", name]
+
+
+@pytest.mark.parametrize("rank_count", [0, 2])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "contour slices slices --iso 99",
+        "measure slices --iso 99 --pore below",
+        "distance slices --iso 99 -o a.nrrd",
+        "distance --seed 0,0,0 --speed slices -o a.nrrd",
+    ],
+)
+def test_a_note_on_the_input_shows_once(words, rank_count):
+    save_bmp_stack("slices", static(shape=(3, 5, 4)))
+    for z, letter in enumerate("abc"):
+        os.rename(f"slices/slice{z}.bmp", f"slices/{letter}.bmp")
+    result = run(*words.split(), launcher=ranks(rank_count) if rank_count else ())
+    assert result.stderr.count("warning: slices: The slices share no numbering") == 1
 
 
 def test_help_names_every_flag():

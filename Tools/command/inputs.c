@@ -67,6 +67,18 @@ flag_group input_flag_group(input_set *inputs) {
   return (flag_group){"Input", flags, inputs};
 }
 
+static const char *take_step(void *settings, const char *value) {
+  input_set *inputs = settings;
+  inputs->has_step = parse_integer(value, 0, ISOSLAB_MAX_TIME_STEPS, &inputs->step);
+  return inputs->has_step ? NULL : "the number of a time step, from 0";
+}
+
+flag_group step_flag_group(input_set *inputs) {
+  static const flag flags[] = {
+      {"--step", NULL, "N", "the time step, from 0, in a file that has several", take_step}, {0}};
+  return (flag_group){"Time", flags, inputs};
+}
+
 outcome inputs_accept(input_set *inputs, char **paths, int path_count) {
   if (path_count == 0)
     return complain(MISUSED, "name an input: a file, a folder of slices or a glob");
@@ -104,6 +116,11 @@ outcome inputs_complain(const isoslab_source *source, isoslab_status status) {
     return complain(MISUSED, "%s (see --dims, --type and --dataset in --help)",
                     isoslab_source_error(source));
   return complain(FAILED, "%s", isoslab_source_error(source));
+}
+
+void inputs_show_notes(const char *name, const isoslab_source_info *info) {
+  for (size_t i = 0; i < info->note_count; ++i)
+    warn("%s: %s", name, info->notes[i]);
 }
 
 static int compare_identities(const void *left, const void *right) {
@@ -191,11 +208,23 @@ static void warn_of_shell_order(const input_set *inputs) {
   }
 }
 
+/* The files of a series tend to have the same notes, and one showing is enough. */
+static void show_new_notes(const char *name, const isoslab_source_info *info, uint64_t *shown) {
+  uint64_t hash = HASH_START;
+  for (size_t i = 0; i < info->note_count; ++i)
+    hash = hash_text(hash, info->notes[i]);
+  if (hash != *shown)
+    inputs_show_notes(name, info);
+  *shown = hash;
+}
+
 static outcome survey_all(input_set *inputs) {
   isoslab_source *source = isoslab_source_create();
   outcome result = source ? SUCCEEDED : out_of_memory();
+  uint64_t shown = HASH_START;
   for (size_t input = 0; input < inputs_count(inputs) && result == SUCCEEDED; ++input)
-    result = survey_input(inputs, input, source);
+    if ((result = survey_input(inputs, input, source)) == SUCCEEDED)
+      show_new_notes(inputs->paths[input], isoslab_source_describe(source), &shown);
   isoslab_source_destroy(source);
   if (result != SUCCEEDED)
     return result;

@@ -22,6 +22,8 @@ typedef struct file_identity {
 typedef struct input_set {
   isoslab_source_options options;
   const char *raw_only_flag; /* one that was given and needs --dims */
+  int has_step;
+  uint64_t step; /* from --step */
   const char *const *paths;
   size_t path_count;
   int paths_are_slices; /* then they make up input 0 */
@@ -33,6 +35,8 @@ typedef struct input_set {
 
 /* Also sets the defaults. */
 flag_group input_flag_group(input_set *inputs);
+/* --step, for a subcommand that works on one time step. */
+flag_group step_flag_group(input_set *inputs);
 /* After the flags: checks them, and takes the paths. */
 outcome inputs_accept(input_set *inputs, char **paths, int path_count);
 void inputs_free(input_set *inputs);
@@ -44,8 +48,11 @@ isoslab_status inputs_open(const input_set *inputs, size_t input, int thread_cou
 /* Says why a source failed. */
 outcome inputs_complain(const isoslab_source *source, isoslab_status status);
 
-/* Rank 0 opens every input, so that a bad one shows before any work is done, and all ranks get the
- * steps. */
+/* Warns of what the source has guessed or left out. */
+void inputs_show_notes(const char *name, const isoslab_source_info *info);
+
+/* Rank 0 opens every input, so that a bad one shows before any work is done, and shows their notes.
+ * All ranks get the steps. */
 outcome inputs_survey(input_set *inputs);
 /* Instead of a survey: adds one or more files to those that inputs_check_output() knows. */
 outcome inputs_note_files(input_set *inputs, const char *const *paths, size_t path_count);

@@ -18,12 +18,15 @@ static isoslab_status open_source(distance_job *job, int which, input_set inputs
 static outcome describe_source(distance_job *job, int which) {
   isoslab_source *source = job->sources[which];
   const isoslab_source_info *info = isoslab_source_describe(source);
-  if (info->time_step_count > 1 && !job->settings->has_step)
+  if (info->time_step_count > 1 && !job->settings->inputs.has_step)
     return complain(MISUSED, "%s has %" PRId64 " time steps; choose one with --step",
                     info->files[0], info->time_step_count);
+  if (job->ranks.rank == 0 && which != SOURCE_FLAGS) /* those share the samples' file */
+    inputs_show_notes(which == SOURCE_SPEED ? job->settings->speed : job->settings->inputs.paths[0],
+                      info);
   isoslab_selection selection = isoslab_selection_defaults();
   if (info->time_step_count > 1 || which != SOURCE_SPEED)
-    selection.time_step = (int64_t)job->settings->step;
+    selection.time_step = (int64_t)job->settings->inputs.step;
   job->volumes[which] = isoslab_volume_defaults();
   if (isoslab_source_select(source, &selection) != ISOSLAB_OK ||
       isoslab_source_volume(source, &job->volumes[which]) != ISOSLAB_OK)

@@ -43,12 +43,6 @@ static const char *take_bounds(void *settings, const char *value) {
   return self->has_bounds ? NULL : "six numbers, as in -1,1,-1,1,0,0.5";
 }
 
-static const char *take_step(void *settings, const char *value) {
-  distance_settings *self = settings;
-  self->has_step = parse_integer(value, 0, ISOSLAB_MAX_TIME_STEPS, &self->step);
-  return self->has_step ? NULL : "the number of a time step, from 0";
-}
-
 TAKE_AS(take_mask, distance_settings, is_mask, true)
 TAKE_AS(take_unsigned, distance_settings, options.is_unsigned, 1)
 TAKE_AS(take_invert, distance_settings, options.invert, 1)
@@ -60,7 +54,6 @@ static const flag start_flags[] = {
     {"--iso", NULL, "V", "where the samples cross V; below it is inside", take_isovalue},
     {"--mask", NULL, NULL, "the faces of the non-zero voxels, which are inside", take_mask},
     {"--seed", NULL, "X,Y,Z[,T]", "a point in space that starts at T, or 0; repeatable", take_seed},
-    {"--step", NULL, "N", "the time step, in a file that has several", take_step},
     {0}};
 
 static const flag field_flags[] = {
@@ -105,7 +98,7 @@ static const char *find_grid_conflict(const distance_settings *settings) {
     return NULL;
   if (input->raw_dims[0] == 0)
     return "give the number of nodes along each axis with --dims X,Y,Z";
-  if (settings->inputs.raw_only_flag || input->dataset || settings->has_step)
+  if (settings->inputs.raw_only_flag || input->dataset || settings->inputs.has_step)
     return "--type, --endian, --offset, --dataset and --step describe a volume, but there is none";
   if (settings->has_padding && (settings->has_bounds || !settings->is_mesh))
     return "--padding is for a mesh without --bounds";
@@ -121,6 +114,7 @@ outcome distance_parse(distance_settings *settings, int count, char **arguments)
                                {"Field", field_flags, settings},
                                {"Grid of --dims nodes, for a mesh or seeds", grid_flags, settings},
                                input_flag_group(&settings->inputs),
+                               step_flag_group(&settings->inputs),
                                resource_flag_group(&settings->resources),
                                json_flag_group(&settings->json)};
   outcome result = flags_parse(&distance_command, groups, COUNT_OF(groups), &count, arguments);
@@ -145,7 +139,7 @@ uint64_t distance_hash(const distance_settings *settings) {
   const double numbers[] = {
       settings->has_isovalue,    settings->is_mask, options->isovalue,
       options->is_unsigned,      options->invert,   options->exact,
-      options->maximum_distance, settings->padding, (double)settings->step,
+      options->maximum_distance, settings->padding, (double)settings->inputs.step,
       input->raw_big_endian,     input->raw_type,   (double)input->raw_offset};
   uint64_t hash = HASH_START;
   for (size_t i = 0; i < COUNT_OF(numbers); ++i) {

@@ -13,10 +13,9 @@ typedef struct distance_settings {
   input_set inputs; /* has no paths if seed points are all there is */
   resource_settings resources;
   isoslab_distance_options options;
-  bool has_isovalue, is_mask, is_mesh, has_padding, has_bounds, has_step;
+  bool has_isovalue, is_mask, is_mesh, has_padding, has_bounds;
   const char *output, *speed, *speed_dataset;
   double padding, bounds[6];
-  uint64_t step;
   int json;
   size_t seed_count;
   double seeds[MAX_SEEDS][3], start_times[MAX_SEEDS];

@@ -67,7 +67,7 @@ static outcome open_volume(measure_job *job) {
                               .preparation = &job->preparation,
                               .thread_count = job->share->thread_count,
                               .decoding_bytes = job->share->host_bytes / DECODING_SHARE + 1};
-  step_reader_load(&job->reader, 0, 0);
+  step_reader_load(&job->reader, job->inputs->step, 0);
   if (job->reader.status != ISOSLAB_OK)
     return step_reader_complain(&job->reader);
   job->volume = job->reader.volume;

@@ -3,6 +3,8 @@
 #include "preparation.h"
 #include "ranks.h"
 
+#include <inttypes.h>
+
 typedef struct measure_settings {
   input_set inputs;
   resource_settings resources;
@@ -54,6 +56,7 @@ static outcome parse(measure_settings *settings, int count, char **arguments) {
   const flag_group groups[] = {{"Pores", flags, settings},
                                preparation_flag_group(&settings->job.preparation),
                                input_flag_group(&settings->inputs),
+                               step_flag_group(&settings->inputs),
                                resource_flag_group(&settings->resources),
                                json_flag_group(&settings->json)};
   outcome result = flags_parse(&measure_command, groups, COUNT_OF(groups), &count, arguments);
@@ -74,14 +77,19 @@ static outcome parse(measure_settings *settings, int count, char **arguments) {
 
 static outcome measure_alone(measure_settings *settings) {
   const double start = seconds_now();
-  if (settings->inputs.step_count > 1)
-    warn("the input has %zu time steps, and only the first is measured",
-         settings->inputs.step_count);
+  const input_set *inputs = &settings->inputs;
+  if (inputs->step >= inputs->step_count)
+    return complain(MISUSED,
+                    "there is no time step %" PRIu64 "; --step takes a number from 0 to %zu",
+                    inputs->step, inputs->step_count - 1);
+  if (inputs->step_count > 1 && !inputs->has_step)
+    warn("the input has %zu time steps, and the first is measured; choose one with --step",
+         inputs->step_count);
   if (rank_count() > 1)
     warn("ranks do not share a measurement, so rank 0 does it alone");
   worker_shares shares;
   measure_job *job = &settings->job;
-  job->inputs = &settings->inputs;
+  job->inputs = inputs;
   job->share = &shares.of[0];
   outcome result = resources_divide(&settings->resources, 1, &shares);
   if (result == SUCCEEDED)

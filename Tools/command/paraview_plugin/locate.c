@@ -36,7 +36,7 @@ static outcome run(int count, char **arguments) {
 const subcommand paraview_plugin_command = {
     .name = "paraview-plugin",
     .summary = "locate the plugin that loads in any ParaView",
-    .usage = "[--folder]",
+    .usage = " [--folder]",
     .description =
         "Prints the path of the script plugin, which offers Isoslab Contour for images in\n"
         "any ParaView from 5.11 on. Load it in Tools > Manage Plugins.\n",
