@@ -15,8 +15,8 @@ extern "C" {
 
 /* ---- Outputs ---- */
 
-/* A file that appears under its name only when it is committed. Until then it has no name. Where
- * the file system cannot do that, it has a hidden one that the next attempt reuses. */
+/* A file that appears under its name only when it is committed. Until then it has no name. If it is
+ * shared, or the file system cannot do that, it has a hidden one that the next attempt reuses. */
 typedef struct isoslab_output isoslab_output;
 
 /* NULL if out of memory. */
@@ -30,7 +30,8 @@ ISOSLAB_API const char *isoslab_output_error(const isoslab_output *output);
 ISOSLAB_API isoslab_status isoslab_output_open(isoslab_output *output, const char *path);
 /* For a file that several processes write, also from other machines. One opens it and passes the
  * ticket to the others, which join. Nobody writes until all have joined. Those that joined commit
- * first, which only closes their part, and then the one that opened it does. */
+ * first, which only closes their part, and then the one that opened it does. On NFS, each write to
+ * it waits for the server. */
 ISOSLAB_API isoslab_status isoslab_output_open_shared(isoslab_output *output, const char *path,
                                                       uint64_t *ticket);
 ISOSLAB_API isoslab_status isoslab_output_join(isoslab_output *output, const char *path,

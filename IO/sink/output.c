@@ -10,12 +10,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -136,9 +138,19 @@ static int open_unnamed(const isoslab_output *output) {
   return openat(output->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
 }
 
+/* Linux's NFS client may widen a write to the whole cached page, and so send stale bytes over what
+ * another machine wrote beside it. It never does with O_DSYNC: see nfs_can_extend_write(). */
+static int hidden_flags(const isoslab_output *output) {
+  struct statfs system;
+  const int is_shared_on_nfs = output->role != ROLE_ALONE &&
+                               fstatfs(output->folder, &system) == 0 &&
+                               system.f_type == NFS_SUPER_MAGIC;
+  return O_RDWR | O_NOFOLLOW | O_CLOEXEC | (is_shared_on_nfs ? O_DSYNC : 0);
+}
+
 static isoslab_status open_hidden(isoslab_output *output) {
   output->descriptor =
-      openat(output->folder, output->hidden_name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+      openat(output->folder, output->hidden_name, hidden_flags(output) | O_CREAT, 0666);
   if (output->descriptor < 0)
     return output_fail_with_errno(output);
   /* A file system without locks still gets its file. Comparing the inodes catches a holder that
@@ -159,8 +171,7 @@ static isoslab_status open_file(isoslab_output *output) {
     return output_fail(output, ISOSLAB_ERROR_IO, "it is not a regular file");
   choose_hidden_name(output);
   if (output->role == ROLE_GUEST) { /* isoslab_output_join() explains a failure */
-    output->descriptor =
-        openat(output->folder, output->hidden_name, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    output->descriptor = openat(output->folder, output->hidden_name, hidden_flags(output));
     return output->descriptor >= 0 || errno == ENOENT ? ISOSLAB_OK : output_fail_with_errno(output);
   }
   /* Naming an unnamed file goes through /proc. */

@@ -4,12 +4,22 @@
 #include <csignal>
 #include <cstdarg>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static bool has_unnamed_files = true;
+static thread_local int latest_open_flags;
 
-// Takes the place of the C library's, so that it can answer as NFS does.
+// These two take the place of the C library's, so that they can answer as NFS does.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int fstatfs(int, struct statfs *system) noexcept {
+  *system = {};
+  system->f_type = has_unnamed_files ? EXT4_SUPER_MAGIC : NFS_SUPER_MAGIC;
+  return 0;
+}
+
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" int openat(int folder, const char *path, int flags, ...) {
   const bool is_unnamed = (flags & O_TMPFILE) == O_TMPFILE;
@@ -17,6 +27,7 @@ extern "C" int openat(int folder, const char *path, int flags, ...) {
   va_start(arguments, flags);
   const mode_t mode = is_unnamed || (flags & O_CREAT) ? va_arg(arguments, mode_t) : 0;
   va_end(arguments);
+  latest_open_flags = flags;
   if (is_unnamed && !has_unnamed_files) {
     errno = EOPNOTSUPP;
     return -1;
@@ -92,6 +103,18 @@ TEST_P(OutputFile, TwoWritersNeverMix) {
   else
     EXPECT_PRED2(Contains, isoslab_output_error(second.get()), "another process");
   EXPECT_EQ(Listing(), Names{"a"});
+}
+
+TEST_P(OutputFile, OnlySharedOnesOnNfsAreWrittenThrough) {
+  const int expected = has_unnamed_files ? 0 : O_DSYNC;
+  const Output host = NewOutput(), guest = NewOutput();
+  uint64_t ticket = 0;
+  ASSERT_EQ(isoslab_output_open_shared(host.get(), Path("a").c_str(), &ticket), ISOSLAB_OK);
+  EXPECT_EQ(latest_open_flags & O_DSYNC, expected);
+  ASSERT_EQ(isoslab_output_join(guest.get(), Path("a").c_str(), ticket), ISOSLAB_OK);
+  EXPECT_EQ(latest_open_flags & O_DSYNC, expected);
+  Started("b", "alone");
+  EXPECT_EQ(latest_open_flags & O_DSYNC, 0);
 }
 
 TEST_P(OutputFile, FollowsLinksAndTakesTheLongestName) {
