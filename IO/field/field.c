@@ -2,6 +2,7 @@
 #include "field.h"
 
 #include "../sink/decimal.h"
+#include "../versioned.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -88,8 +89,12 @@ static bool is_grid(const isoslab_volume *grid) {
 isoslab_status isoslab_write_field(isoslab_output *output, const isoslab_field_file *field,
                                    int64_t first_slice, int64_t slice_count, const float *samples,
                                    float following) {
-  if (!field || field->struct_size < sizeof *field || field->format < 1 ||
-      (int)field->format >= FORMAT_END || !is_name(field->name) || !is_grid(field->grid))
+  isoslab_field_file own = isoslab_field_file_defaults();
+  if (!adopt_struct(&own, sizeof own, field, false))
+    return output_fail(output, ISOSLAB_ERROR_ARGUMENT, STRUCT_REFUSAL);
+  field = &own;
+  if (field->format < 1 || (int)field->format >= FORMAT_END || !is_name(field->name) ||
+      !is_grid(field->grid))
     return output_fail(output, ISOSLAB_ERROR_ARGUMENT,
                        "a field needs a format, a name of letters, and a finite grid within the "
                        "limits");

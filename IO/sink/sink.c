@@ -1,4 +1,5 @@
 /* The mesh sink's public face: checks, the split of its memory, and the life of one file. */
+#include "../versioned.h"
 #include "mesh_file.h"
 
 #include <inttypes.h>
@@ -93,11 +94,8 @@ static isoslab_status settle_options(isoslab_output *output, const char *path,
                                      const isoslab_sink_options *given,
                                      isoslab_sink_options *options) {
   *options = isoslab_sink_defaults();
-  if (given && (given->struct_size <= sizeof(size_t) || given->struct_size > sizeof *options))
-    return output_fail(output, ISOSLAB_ERROR_ARGUMENT,
-                       "the options do not come from this library's isoslab_sink_defaults()");
-  if (given)
-    memcpy(options, given, given->struct_size);
+  if (!adopt_struct(options, sizeof *options, given, false))
+    return output_fail(output, ISOSLAB_ERROR_ARGUMENT, STRUCT_REFUSAL);
   if (options->format == ISOSLAB_MESH_UNKNOWN)
     options->format = isoslab_mesh_format_of(path);
   if (options->format == ISOSLAB_MESH_UNKNOWN || (unsigned)options->format >= FORMAT_END)

@@ -1,6 +1,7 @@
 /* The life of a source, and what it says about its volume. */
 #include "source.h"
 
+#include "../versioned.h"
 #include "locate.h"
 
 #include <math.h>
@@ -46,13 +47,8 @@ const isoslab_source_info *isoslab_source_describe(const isoslab_source *source)
 
 isoslab_status source_copy_struct(void *to, size_t size, const void *from,
                                   source_failure *failure) {
-  if (!from)
-    return ISOSLAB_OK;
-  const size_t given = *(const size_t *)from;
-  if (given < sizeof given)
-    return FAIL_ARGUMENT(failure, NULL, "struct_size is not set: start from the _defaults()");
-  memcpy(to, from, SOURCE_MIN(size, given));
-  return ISOSLAB_OK;
+  return adopt_struct(to, size, from, true) ? ISOSLAB_OK
+                                            : FAIL_ARGUMENT(failure, NULL, STRUCT_REFUSAL);
 }
 
 bool source_find_type(sample_kind kind, size_t size, isoslab_type *type) {

@@ -1,6 +1,8 @@
 /* The public calls for the files of wire scans. */
 #include "wire.h"
 
+#include "../versioned.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -44,16 +46,6 @@ const char *isoslab_wire_error(const isoslab_wire_source *source) {
   return source ? source->failure.text : "there is no source";
 }
 
-/* Copies a caller's versioned struct over `own`, which holds the defaults. */
-static isoslab_status adopt(void *own, size_t own_size, const void *given, size_t first_size,
-                            source_failure *failure) {
-  const size_t size = given ? *(const size_t *)given : 0;
-  if (size < first_size || size > own_size)
-    return FAIL_ARGUMENT(failure, NULL, "the options must come from their _defaults() function");
-  memcpy(own, given, size);
-  return ISOSLAB_OK;
-}
-
 static isoslab_status keep_name(char *kept, size_t size, const char *name, const char *what,
                                 source_failure *failure) {
   if (!name)
@@ -74,9 +66,8 @@ static isoslab_status open_source(isoslab_wire_source *source, const char *scan_
                                   const char *geometry_path, const isoslab_wire_options *given) {
   source_failure *failure = &source->failure;
   isoslab_wire_options options = isoslab_wire_defaults();
-  if (given)
-    SOURCE_TRY(adopt(&options, sizeof options, given,
-                     offsetof(isoslab_wire_options, memory_bytes) + sizeof(uint64_t), failure));
+  if (!adopt_struct(&options, sizeof options, given, false))
+    return FAIL_ARGUMENT(failure, NULL, STRUCT_REFUSAL);
   SOURCE_TRY(keep_name(source->scan_path, PATH_MAX, scan_path, "scan", failure));
   SOURCE_TRY(keep_name(source->geometry_path, PATH_MAX, geometry_path, "geometry file", failure));
   SOURCE_TRY(keep_name(source->monitor_name, WIRE_TEXT_SIZE, options.monitor ? options.monitor : "",
@@ -158,9 +149,8 @@ isoslab_status isoslab_write_depths(isoslab_wire_source *source, isoslab_context
   if (!source->is_open || !context || !output)
     return FAIL_ARGUMENT(failure, NULL, "no scan is open, or the context or the output is NULL");
   isoslab_depth_options own = isoslab_depth_defaults();
-  SOURCE_TRY(adopt(&own, sizeof own, options,
-                   offsetof(isoslab_depth_options, profile) + sizeof own.profile, failure));
-  own.struct_size = sizeof own;
+  if (!options || !adopt_struct(&own, sizeof own, options, false))
+    return FAIL_ARGUMENT(failure, NULL, STRUCT_REFUSAL);
   isoslab_depth_summary unused = isoslab_depth_summary_defaults();
   summary = summary ? summary : &unused;
 #if HAS_LIBRARIES

@@ -154,6 +154,11 @@ TEST_F(SourceReading, OptionsReplaceTheGeometry) {
   isoslab_source_options older = options;
   older.struct_size = offsetof(isoslab_source_options, has_spacing);
   EXPECT_EQ(Source(path("a.raw"), older).volume().spacing[1], 1);
+  isoslab_source_options newer[2] = {options, options};
+  newer[0].struct_size = sizeof newer;
+  const std::unique_ptr<isoslab_source, void (*)(isoslab_source *)> other(isoslab_source_create(),
+                                                                          isoslab_source_destroy);
+  EXPECT_EQ(isoslab_source_open(other.get(), path("a.raw").c_str(), newer), ISOSLAB_OK);
   options.spacing[0] = NAN;
   EXPECT_TRUE(refuses(opening(path("a.raw"), options), {"spacing"}, ISOSLAB_ERROR_ARGUMENT));
 }

@@ -103,6 +103,14 @@ TEST_F(FieldSink, UsersTextCannotAddFields) {
   EXPECT_EQ(bytes, save("a.nrrd", 2));
 }
 
+TEST_F(FieldSink, WhatAnOlderStructLacksHasItsDefault) {
+  describe("a.nrrd", {2, 2, 2});
+  const std::string plain = save("a.nrrd", 2);
+  field.space = "RAS";
+  field.struct_size = offsetof(isoslab_field_file, space);
+  EXPECT_EQ(save("b.nrrd", 2), plain);
+}
+
 TEST_F(FieldSink, RefusesWhatItCannotWrite) {
   const auto status_of = [&](int64_t first, int64_t count) {
     const Output output = new_output();
@@ -115,6 +123,11 @@ TEST_F(FieldSink, RefusesWhatItCannotWrite) {
   field.name = "a\"b";
   EXPECT_EQ(status_of(0, 2), ISOSLAB_ERROR_ARGUMENT);
   field.name = "ab";
+  for (const size_t size : {size_t{0}, sizeof field + 8}) {
+    field.struct_size = size;
+    EXPECT_EQ(status_of(0, 2), ISOSLAB_ERROR_ARGUMENT);
+  }
+  field.struct_size = sizeof field;
   grid.spacing[0] = NAN;
   EXPECT_EQ(status_of(0, 2), ISOSLAB_ERROR_ARGUMENT);
   EXPECT_TRUE(std::filesystem::is_empty(folder));
