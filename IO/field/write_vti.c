@@ -2,6 +2,8 @@
  * data. The encoded stream is a 64-bit byte count and then the samples. */
 #include "field.h"
 
+#include "../sink/base64.h"
+
 #include <inttypes.h>
 
 enum { PREFIX_SIZE = sizeof(uint64_t), BATCH_SIZE = FIELD_BATCH * sizeof(float) };
@@ -37,17 +39,6 @@ static void copy_overlap(uint8_t *batch, uint64_t offset, uint64_t place, const 
     memcpy(batch + (first - offset), (const char *)data + (first - place), end - first);
 }
 
-static size_t encode(const uint8_t *bytes, size_t size, char *text) {
-  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  size_t length = 0;
-  for (size_t i = 0; i < size; i += 3) {
-    const uint32_t group = bytes[i] << 16 | bytes[i + 1] << 8 | bytes[i + 2];
-    for (int shift = 18; shift >= 0; shift -= 6)
-      text[length++] = digits[group >> shift & 63];
-  }
-  return length;
-}
-
 /* A part writes the groups of three bytes that start within it. */
 void write_vti(field_part *part) {
   static const char tail[] = "\n</DataArray>\n</PointData>\n</Piece>\n</ImageData>\n</VTKFile>\n";
@@ -56,18 +47,16 @@ void write_vti(field_part *part) {
   const uint64_t begin = PREFIX_SIZE + part->first * sizeof(float);
   const uint64_t end = begin + part->count * sizeof(float);
   const bool is_last = part->first + part->count == part->total;
-  const float following = is_last ? 0 : part->following;
+  const uint64_t groups_end = is_last ? end : (end + 2) / 3 * 3;
   for (uint64_t offset = part->first ? (begin + 2) / 3 * 3 : 0;
        offset < end && output_status(part->output) == ISOSLAB_OK; offset += BATCH_SIZE) {
     uint8_t batch[BATCH_SIZE] = {0};
     char text[BATCH_SIZE / 3 * 4];
     copy_overlap(batch, offset, 0, &total_size, PREFIX_SIZE);
     copy_overlap(batch, offset, begin, part->samples, end - begin);
-    copy_overlap(batch, offset, end, &following, sizeof following);
-    const size_t size = end - offset < BATCH_SIZE ? end - offset : BATCH_SIZE;
-    const size_t length = encode(batch, size, text);
-    if (is_last && size % 3)
-      memset(text + length - (3 - size % 3), '=', 3 - size % 3);
+    copy_overlap(batch, offset, end, &part->following, sizeof part->following);
+    const size_t size = groups_end - offset < BATCH_SIZE ? groups_end - offset : BATCH_SIZE;
+    const size_t length = base64_put(batch, size, text) - text;
     isoslab_output_write(part->output, part->offset + offset / 3 * 4, text, length);
   }
   if (is_last)

@@ -23,7 +23,6 @@ struct isoslab_mesh_reader {
   input_file file;
   input_cursor cursor;
 
-  size_t mark_size; /* of the byte order mark */
   bool is_utf16;
   bool has_comments; /* "#" starts one, and a backslash continues a line */
   int ahead;         /* the character after the latest word; -1 at the end of the file */

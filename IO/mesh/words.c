@@ -21,12 +21,7 @@ static void advance(isoslab_mesh_reader *reader) {
 }
 
 void words_start(isoslab_mesh_reader *reader) {
-  uint8_t bytes[3] = {0};
-  cursor_start(&reader->cursor, &reader->file, 0);
-  cursor_read(&reader->cursor, bytes, sizeof bytes);
-  reader->is_utf16 = !memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2);
-  reader->mark_size = reader->is_utf16 ? 2 : !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
-  cursor_start(&reader->cursor, &reader->file, reader->mark_size);
+  reader->is_utf16 = cursor_start_text(&reader->cursor, &reader->file) != UTF8;
   reader->line_number = 1;
   reader->ahead = ' ';
 }

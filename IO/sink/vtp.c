@@ -1,5 +1,6 @@
 /* VTK XML PolyData, with inline base64, because Debian's ParaView 5.11 cannot read appended data.
  * An array is one base64 stream of its size in 64 bits followed by its tuples. */
+#include "base64.h"
 #include "mesh_file.h"
 
 #include <inttypes.h>
@@ -66,24 +67,6 @@ static void fetch_offsets(const vtp_array *array, uint64_t first, size_t count, 
     narrow(tuples, count);
 }
 
-static inline void put_group(const unsigned char *bytes, char *out) {
-  static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  const uint32_t group = (uint32_t)bytes[0] << 16 | (uint32_t)bytes[1] << 8 | bytes[2];
-  for (int i = 0; i < 4; ++i)
-    out[i] = alphabet[group >> (18 - 6 * i) & 63];
-}
-
-static char *put_base64(const unsigned char *bytes, size_t size, char *out) {
-  for (; size >= 3; size -= 3, bytes += 3, out += 4)
-    put_group(bytes, out);
-  if (size == 0)
-    return out;
-  const unsigned char last[3] = {bytes[0], size == 2 ? bytes[1] : 0, 0};
-  put_group(last, out);
-  memset(out + size + 1, '=', 3 - size);
-  return out + 4;
-}
-
 static uint64_t stream_size(const vtp_array *array) {
   return PREFIX_SIZE + array->tuple_count * array->tuple_size;
 }
@@ -101,7 +84,7 @@ static char *encode_range(const vtp_array *array, uint64_t from, uint64_t to, ch
   const uint64_t end = to < PREFIX_SIZE ? 0 : (to - PREFIX_SIZE + size - 1) / size;
   buffer[0] = (int64_t)(stream_size(array) - PREFIX_SIZE);
   array->fetch(array, first, end - first, buffer + 1);
-  return put_base64((const unsigned char *)buffer + (from - first * size), to - from, out);
+  return base64_put((const unsigned char *)buffer + (from - first * size), to - from, out);
 }
 
 static char *encode_groups(const void *user, uint64_t first, size_t count, char *out) {

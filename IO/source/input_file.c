@@ -65,6 +65,17 @@ void cursor_start(input_cursor *cursor, const input_file *file, uint64_t offset)
   cursor->error = 0;
 }
 
+text_encoding cursor_start_text(input_cursor *cursor, const input_file *file) {
+  uint8_t bytes[3] = {0};
+  cursor_start(cursor, file, 0);
+  cursor_read(cursor, bytes, sizeof bytes);
+  const text_encoding encoding = !memcmp(bytes, "\xff\xfe", 2)   ? UTF16_LITTLE
+                                 : !memcmp(bytes, "\xfe\xff", 2) ? UTF16_BIG
+                                                                 : UTF8;
+  cursor_start(cursor, file, encoding != UTF8 ? 2 : !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0);
+  return encoding;
+}
+
 bool cursor_fill(input_cursor *cursor) {
   if (cursor->next < cursor->end)
     return true;

@@ -29,6 +29,9 @@ typedef struct input_cursor {
 } input_cursor;
 
 void cursor_start(input_cursor *cursor, const input_file *file, uint64_t offset);
+typedef enum text_encoding { UTF8, UTF16_LITTLE, UTF16_BIG } text_encoding;
+/* Starts at the top of the file, after any byte order mark. */
+text_encoding cursor_start_text(input_cursor *cursor, const input_file *file);
 /* Makes next < end; false at the end of the file or after an error. */
 bool cursor_fill(input_cursor *cursor);
 bool cursor_read(input_cursor *cursor, void *bytes, size_t size);

@@ -1,6 +1,6 @@
 # The slice sources, and the optional libraries behind their formats.
 set(ISOSLAB_IO_WITHOUT "" CACHE STRING
-    "Libraries to leave out even if installed: any of TIFF;PNG;ZLIB;BZIP2;HDF5;NETCDF")
+    "Libraries to leave out even if installed: any of TIFF;PNG;ZLIB;BZIP2;HDF5;NETCDF;EXPAT")
 
 function(isoslab_add_sources)
   list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/")

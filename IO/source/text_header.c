@@ -3,22 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void skip_byte_order_mark(text_header *header) {
-  uint8_t bytes[3] = {0};
-  cursor_start(&header->cursor, &header->file, 0);
-  cursor_read(&header->cursor, bytes, sizeof bytes);
-  header->encoding = !memcmp(bytes, "\xff\xfe", 2)   ? UTF16_LITTLE
-                     : !memcmp(bytes, "\xfe\xff", 2) ? UTF16_BIG
-                                                     : UTF8;
-  const int mark_size = header->encoding != UTF8 ? 2 : !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
-  cursor_start(&header->cursor, &header->file, mark_size);
-}
-
 isoslab_status header_run(isoslab_source *source, const char *const *field_names,
                           isoslab_status (*read)(text_header *header)) {
   text_header header = {.source = source, .field_names = field_names};
   SOURCE_TRY(input_open(&header.file, source->files.items[0], &source->failure));
-  skip_byte_order_mark(&header);
+  header.encoding = cursor_start_text(&header.cursor, &header.file);
   const isoslab_status status = read(&header);
   for (int field = 0; field < HEADER_MAX_FIELDS; ++field)
     free(header.values[field]);

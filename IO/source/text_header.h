@@ -11,7 +11,7 @@ typedef struct text_header {
   isoslab_source *source;
   input_file file;
   input_cursor cursor;
-  enum { UTF8, UTF16_LITTLE, UTF16_BIG } encoding;
+  text_encoding encoding;
   int line_end; /* 0 until the first line has shown it */
   char *line;
   size_t line_capacity;

@@ -149,26 +149,35 @@ static isoslab_status read_monitor(isoslab_wire_source *source, hid_t file) {
   return read_numbers(source, file, name, source->monitor);
 }
 
+/* Gives `least` if there is no such dataset. */
+static isoslab_status read_pixel_count(isoslab_wire_source *source, hid_t file, const char *name,
+                                       int least, int64_t *value) {
+  double number = least;
+  SOURCE_TRY(read_single(source, file, name, &number));
+  if (!(number >= least && number < ISOSLAB_MAX_DETECTOR_LENGTH && number == floor(number)))
+    return FAIL_SCAN(source, "/%s is %g; it must be a whole number from %d to %d", name, number,
+                     least, ISOSLAB_MAX_DETECTOR_LENGTH - 1);
+  *value = (int64_t)number;
+  return ISOSLAB_OK;
+}
+
 static isoslab_status read_region(isoslab_wire_source *source, hid_t file, int axis) {
-  static const char *const words[] = {"start", "bin", "end"};
-  double values[] = {0, 1, NAN};
-  for (int i = 0; i < 3; ++i) {
-    char name[NAME_SIZE];
-    snprintf(name, sizeof name, "entry1/detector/%s%c", words[i], "xy"[axis]);
-    SOURCE_TRY(read_single(source, file, name, &values[i]));
-    if (i < 2 && !(values[i] >= i && values[i] < ISOSLAB_MAX_DETECTOR_LENGTH &&
-                   values[i] == floor(values[i])))
-      return FAIL_SCAN(source, "/%s is %g; it must be a whole number from %d to %d", name,
-                       values[i], i, ISOSLAB_MAX_DETECTOR_LENGTH - 1);
-  }
-  source->scan.roi_start[axis] = (int64_t)values[0];
-  source->scan.binning[axis] = (int64_t)values[1];
-  const double length = floor((values[2] - values[0] + 1) / values[1]);
-  if (!isnan(length) && length != (double)source->scan.dims[axis])
+  static const struct {
+    const char *start, *binning, *end;
+  } names[] = {{"entry1/detector/startx", "entry1/detector/binx", "entry1/detector/endx"},
+               {"entry1/detector/starty", "entry1/detector/biny", "entry1/detector/endy"}};
+  isoslab_wire_scan *scan = &source->scan;
+  double end = NAN;
+  SOURCE_TRY(read_pixel_count(source, file, names[axis].start, 0, &scan->roi_start[axis]));
+  SOURCE_TRY(read_pixel_count(source, file, names[axis].binning, 1, &scan->binning[axis]));
+  SOURCE_TRY(read_single(source, file, names[axis].end, &end));
+  const double length =
+      floor((end - (double)scan->roi_start[axis] + 1) / (double)scan->binning[axis]);
+  if (!isnan(length) && length != (double)scan->dims[axis])
     text_list_add(&source->notes,
                   "the region of interest has %g binned pixels in %c, but the images have %" PRId64
                   "; its start and binning are used",
-                  length, "xy"[axis], source -> scan.dims[axis]);
+                  length, 'x' + axis, scan->dims[axis]);
   return ISOSLAB_OK;
 }
 
