@@ -103,6 +103,7 @@ def test_python(page, tmp_path):
 
 
 def test_c_cpp_and_cmake(tmp_path):
+    """An example shows a failure by its exit code or on stderr."""
     headers = "".join(f"#include <{path.name}>\n" for path in (PREFIX / "include").glob("*.h"))
     project = ["cmake_minimum_required(VERSION 3.21)", "project(Examples C CXX)"]
     programs = []

@@ -1,10 +1,12 @@
 """Small generated files, under the names that an example gives its inputs."""
 
 import re
+from contextlib import chdir
 
 import h5py
 import numpy as np
 import tifffile
+import wire_scans
 from skimage.measure import marching_cubes
 
 SIDE = 40
@@ -40,6 +42,9 @@ def write(path, example):
         path.write_bytes(f"{header}\n\n".encode() + rock().tobytes())
     elif path.suffix == ".raw":
         rock().astype(option(example, "--type", "uint8")).tofile(path)
+    elif path.suffix == ".h5" and "geoN.xml" in example:
+        with chdir(path.parent):
+            wire_scans.save(path.name, 500 * wire_scans.noise())
     elif path.suffix == ".h5":
         with h5py.File(path, "w") as file:
             file[option(example, "--dataset", "data")] = rock() / 255
