@@ -101,6 +101,14 @@ void Allocate(vtkAbstractArray *array, vtkIdType tupleCount) {
   }
 }
 
+vtkSmartPointer<vtkDataArray> NamedArray(const char *name, int vtkType, vtkIdType tupleCount,
+                                         int componentCount) {
+  auto array = NewArray(vtkType, componentCount);
+  array->SetName(name);
+  Allocate(array, tupleCount);
+  return array;
+}
+
 vtkSmartPointer<vtkAbstractArray> Gather(vtkAbstractArray *array, vtkIdList *ids) {
   auto result =
       vtkSmartPointer<vtkAbstractArray>::Take(vtkAbstractArray::CreateArray(array->GetDataType()));

@@ -35,6 +35,9 @@ const uint8_t *BytesOrNull(vtkDataArray *array);
 vtkSmartPointer<vtkDataArray> NewArray(int vtkType, int componentCount);
 /// Sizes the array, or throws std::bad_alloc.
 void Allocate(vtkAbstractArray *array, vtkIdType tupleCount);
+/// A new array of that size, whose values are not set.
+vtkSmartPointer<vtkDataArray> NamedArray(const char *name, int vtkType, vtkIdType tupleCount,
+                                         int componentCount = 1);
 
 /// A new array of the same type, with the tuples at `ids`.
 vtkSmartPointer<vtkAbstractArray> Gather(vtkAbstractArray *array, vtkIdList *ids);

@@ -1,6 +1,5 @@
 #include "Blocks.h"
 
-#include "Settings.h"
 #include "Threads.h"
 #include "vtkIsoslabContour.h"
 
@@ -165,11 +164,7 @@ std::vector<Blocks::Task> Blocks::Prepare(vtkIsoslabContour &filter, vtkComposit
 void Blocks::RunAtOnce(Job &job, const std::vector<const Task *> &tasks) {
   const size_t laneCount = std::min<size_t>(tasks.size(), isoslab_thread_count(job.GetContext()));
   while (this->Lanes.size() < laneCount) {
-    isoslab_context *context = isoslab_context_create();
-    if (!context) {
-      throw std::bad_alloc();
-    }
-    this->Lanes.emplace_back(context);
+    isoslab_context *context = this->Lanes.emplace_back(NewContext()).get();
     Check(context, isoslab_set_threads(context, 1));
   }
   for (const auto &context : this->Lanes) {

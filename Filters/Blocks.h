@@ -3,6 +3,7 @@
 #define isoslab_vtk_Blocks_h
 
 #include "Leaf.h"
+#include "Settings.h"
 
 #include <string>
 
@@ -29,16 +30,13 @@ private:
     double CellCount;
     vtkSmartPointer<vtkPolyData> Surface;
   };
-  struct ContextDeleter {
-    void operator()(isoslab_context *context) const { isoslab_context_destroy(context); }
-  };
 
   std::vector<Task> Prepare(vtkIsoslabContour &filter, vtkCompositeDataSet *input,
                             vtkCompositeDataSet *original, bool isPiece);
   void RunAtOnce(Job &job, const std::vector<const Task *> &tasks);
 
   std::map<unsigned int, Leaf> Leaves; // by flat index
-  std::vector<std::unique_ptr<isoslab_context, ContextDeleter>> Lanes;
+  std::vector<OwnedContext> Lanes;
 };
 
 } // namespace isoslab_vtk

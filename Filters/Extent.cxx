@@ -1,7 +1,5 @@
 #include "Extent.h"
 
-#include "Settings.h"
-
 #include <vtkImageData.h>
 #include <vtkRectilinearGrid.h>
 #include <vtkStructuredGrid.h>
@@ -28,16 +26,6 @@ bool IsStructured(vtkDataObject *data) {
 
 Extent ExtentOf(vtkDataObject *data) {
   return Extent(BoundsOf(data));
-}
-
-void RequireFreeMemory(const Extent &extent, size_t sampleSize, const char *remedies) {
-  const auto needed = static_cast<uint64_t>(extent.SampleCount()) * sampleSize;
-  const uint64_t available = isoslab_available_memory();
-  if (needed > available) {
-    Fail("The samples ", extent, " take ", needed / MiB, " MiB, but only ", available / MiB,
-         " MiB are free. ", remedies,
-         ", or open the file with Isoslab Contour File, which never loads the whole volume.");
-  }
 }
 
 } // namespace isoslab_vtk

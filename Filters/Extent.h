@@ -96,9 +96,6 @@ bool IsStructured(vtkDataObject *data);
 /// Empty unless `data` is structured.
 Extent ExtentOf(vtkDataObject *data);
 
-/// Fails if the samples would not fit in free memory. `remedies` begins a sentence.
-void RequireFreeMemory(const Extent &extent, size_t sampleSize, const char *remedies);
-
 inline void RequireVoxels(const Extent &extent) {
   if (!extent.HasVoxels()) {
     Fail("A volume needs at least 2 samples along each axis, but this one's extent is ", extent,

@@ -81,4 +81,11 @@ void Outcome::AddToFieldData(vtkDataObject *output) const {
   AddCount(fields, "IsoslabUploadedBytes", this->UploadedBytes);
 }
 
+void Outcome::Report(vtkObject *owner, vtkDataObject *output) const {
+  this->AddToFieldData(output);
+  if (!this->Warning.empty()) {
+    vtkWarningWithObjectMacro(owner, << this->Warning);
+  }
+}
+
 } // namespace isoslab_vtk

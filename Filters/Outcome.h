@@ -9,6 +9,7 @@
 #include <vector>
 
 class vtkDataObject;
+class vtkObject;
 
 namespace isoslab_vtk {
 
@@ -27,6 +28,8 @@ struct Outcome {
   void AddDevice(const std::string &device);
   /// Adds nothing if no device did any work.
   void AddToFieldData(vtkDataObject *output) const;
+  /// That, and the warning as one of `owner`.
+  void Report(vtkObject *owner, vtkDataObject *output) const;
 };
 
 } // namespace isoslab_vtk

@@ -1,6 +1,7 @@
 #include "PreparedInput.h"
 
 #include "Arrays.h"
+#include "ImageOutput.h"
 #include "PulledImage.h"
 #include "Settings.h"
 #include "StructuredInput.h"
@@ -21,13 +22,6 @@ bool HasHiddenPoints(vtkDataSet *data) {
   const uint8_t *flags = BytesOrNull(GhostArray(data->GetPointData(), count));
   return flags && std::any_of(flags, flags + count,
                               [](uint8_t flag) { return flag & ISOSLAB_POINT_HIDDEN; });
-}
-
-vtkSmartPointer<vtkDataArray> NewSamples(int vtkType, const char *name, const Extent &extent) {
-  auto array = NewArray(vtkType, 1);
-  array->SetName(name);
-  Allocate(array, static_cast<vtkIdType>(extent.SampleCount()));
-  return array;
 }
 
 } // namespace
@@ -54,7 +48,7 @@ Preparation PreparedInput::Fit(const Preparation &steps) {
   return fitted;
 }
 
-void PreparedInput::Prepare(const Preparation &steps, Extent wanted, vtkImageData *output) {
+void PreparedInput::Prepare(const Preparation &steps, const Extent &wanted, vtkImageData *output) {
   isoslab_context *context = this->Devices.GetContext();
   const Extent whole = this->Source.GetWholeExtent();
   vtkDataArray *array = this->SelectIn(this->Source.GetHeld()).Array;
@@ -66,12 +60,15 @@ void PreparedInput::Prepare(const Preparation &steps, Extent wanted, vtkImageDat
   Check(context, isoslab_describe_prepared(context, &volume, &prepared));
 
   const bool isMasked = steps.Steps.cylinder != ISOSLAB_CYLINDER_NONE;
-  RequireFreeMemory(wanted, isoslab_type_size(prepared.type) + isMasked, "Crop, downsample");
+  RequireFreeMemory(wanted.SampleCount() * (isoslab_type_size(prepared.type) + isMasked),
+                    "Crop, downsample, or open the file with Isoslab Contour File, which never "
+                    "loads the whole volume.");
+  const auto count = static_cast<vtkIdType>(wanted.SampleCount());
   const auto samples =
-      NewSamples(prepared.type == inputType ? PlainType(array) : VTKType(prepared.type),
-                 array->GetName(), wanted);
+      NamedArray(array->GetName(),
+                 prepared.type == inputType ? PlainType(array) : VTKType(prepared.type), count);
   const auto flags =
-      isMasked ? NewSamples(VTK_UNSIGNED_CHAR, vtkDataSetAttributes::GhostArrayName(), wanted)
+      isMasked ? NamedArray(vtkDataSetAttributes::GhostArrayName(), VTK_UNSIGNED_CHAR, count)
                : nullptr;
   int64_t start[3], dims[3];
   wanted.ToCore(start, dims);
@@ -82,25 +79,17 @@ void PreparedInput::Prepare(const Preparation &steps, Extent wanted, vtkImageDat
               return isoslab_prepare(context, &source, start, dims, sampleBytes, flagBytes);
             });
 
-  output->SetExtent(wanted.Bounds.data());
-  output->SetOrigin(prepared.origin);
-  output->SetSpacing(prepared.spacing);
-  output->SetDirectionMatrix(prepared.direction);
-  output->GetPointData()->SetScalars(samples);
+  SetImage(prepared, wanted, samples, output);
   if (flags) {
     output->GetPointData()->AddArray(flags);
   }
   steps.AddToFieldData(output);
-  this->Done.AddToFieldData(output);
+  this->Done.Report(&this->Filter, output);
 }
 
 Selection PreparedInput::SelectIn(vtkDataSet *data) const {
   const Selection selection =
-      Select(this->Filter, data, this->Filter.GetArrayComponent(), "prepare");
-  if (selection.OnCells) {
-    Fail("The array '", NameOf(selection.Array),
-         "' is on cells. Apply Cell Data to Point Data first.");
-  }
+      SelectOnPoints(this->Filter, data, this->Filter.GetArrayComponent(), "prepare");
   if (HasHiddenPoints(data)) {
     Fail("The input has hidden points, which the steps would take for samples. Put a cylinder in "
          "the last Isoslab Prepare of a pipeline.");

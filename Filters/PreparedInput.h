@@ -27,8 +27,7 @@ public:
   /// The steps with nothing left to fit.
   Preparation Fit(const Preparation &steps);
   /// Leaves `output` alone if it fails.
-  void Prepare(const Preparation &steps, Extent wanted, vtkImageData *output);
-  const Outcome &GetOutcome() const { return this->Done; }
+  void Prepare(const Preparation &steps, const Extent &wanted, vtkImageData *output);
 
 private:
   using Call = std::function<isoslab_status(isoslab_context *, const isoslab_volume &)>;

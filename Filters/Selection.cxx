@@ -84,6 +84,16 @@ Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const
   return {numbers, onCells, component, false};
 }
 
+Selection SelectOnPoints(vtkAlgorithm &filter, vtkDataObject *data, int component,
+                         const char *verb) {
+  const Selection selection = Select(filter, data, component, verb);
+  if (selection.OnCells) {
+    Fail("The array '", NameOf(selection.Array), "' is on cells, but it takes a point array to ",
+         verb, ". Apply Cell Data to Point Data first.");
+  }
+  return selection;
+}
+
 Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
   Selection selection = Select(filter, data, filter.GetArrayComponent(), "contour");
   selection.WithAttributes = filter.GetInterpolateAttributes();

@@ -19,6 +19,9 @@ struct Selection {
 /// Looks up the filter's array in `data`. Fails unless it is there and fit for use. `verb` is
 /// for the message: "There is no array to measure".
 Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const char *verb);
+/// Also fails if the array is on cells.
+Selection SelectOnPoints(vtkAlgorithm &filter, vtkDataObject *data, int component,
+                         const char *verb);
 Selection Select(vtkIsoslabContour &filter, vtkDataObject *data);
 /// Whether the filter's array is in `data`, fit or not.
 bool HasArray(vtkAlgorithm &filter, vtkDataObject *data);

@@ -32,6 +32,14 @@ isoslab_precision Precision(int outputPointsPrecision) {
 
 } // namespace
 
+OwnedContext NewContext() {
+  OwnedContext context(isoslab_context_create(), isoslab_context_destroy);
+  if (!context) {
+    throw std::bad_alloc();
+  }
+  return context;
+}
+
 isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
   isoslab_contour_options options = isoslab_contour_defaults();
   options.isovalues = algorithm.GetValues();

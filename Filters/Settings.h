@@ -4,12 +4,18 @@
 
 #include <isoslab.h>
 
+#include <memory>
+
 class vtkAlgorithm;
 class vtkIsoslabContourAlgorithm;
 
 namespace isoslab_vtk {
 
 constexpr uint64_t MiB = uint64_t{1} << 20;
+
+using OwnedContext = std::unique_ptr<isoslab_context, void (*)(isoslab_context *)>;
+/// Never null.
+OwnedContext NewContext();
 
 /// The result points at the algorithm's isovalues.
 isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm);

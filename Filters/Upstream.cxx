@@ -129,8 +129,7 @@ bool Upstream::IsSliceable() const {
 bool Upstream::MayStream() const {
   // Each rank would ask a different number of times, which hangs filters that communicate.
   return !this->Producer->IsA("vtkTrivialProducer") &&
-         IsStructured(vtkDataObject::GetData(this->Info)) &&
-         (!this->IsPiece() || this->IsSliceable());
+         IsStructured(vtkDataObject::GetData(this->Info)) && !this->IsSplit();
 }
 
 Extent Upstream::GetStreamableExtent() const {
@@ -170,8 +169,15 @@ double Upstream::EstimateBytes(const Extent &extent) const {
   return extent.SampleCount() * ((announced > 0 ? announced : sizeof(double)) + positionBytes);
 }
 
-void Upstream::Request(const Extent &extent) const {
-  SetRequest(this->Info, extent);
+void Upstream::Request(const Extent &extent, bool inSlabs) const {
+  const Extent layer = extent.With(2, extent.First(2), extent.First(2) + 1);
+  SetRequest(this->Info, inSlabs && extent.Length(2) > 1 ? layer : extent);
+}
+
+void Upstream::RequestOwnPiece() const {
+  this->Request(this->GetWholeExtent());
+  this->Info->Set(Pipeline::UPDATE_PIECE_NUMBER(), this->Piece);
+  this->Info->Set(Pipeline::UPDATE_NUMBER_OF_PIECES(), this->PieceCount);
 }
 
 vtkDataSet *Upstream::Fetch(const Extent &extent) const {

@@ -41,6 +41,9 @@ public:
   bool IsPiece() const { return this->PieceCount > 1; }
   bool IsFirstPiece() const { return this->Piece == 0; }
 
+  /// Whether this is a piece of an input that only all ranks together can make.
+  bool IsSplit() const { return this->IsPiece() && !this->IsSliceable(); }
+
   /// Whether the input may be taken in slabs.
   bool MayStream() const;
 
@@ -55,7 +58,12 @@ public:
   double EstimateBytes(const Extent &extent) const;
 
   /// Replaces the pending request with one for `extent`. For RequestUpdateExtent().
-  void Request(const Extent &extent) const;
+  /// `inSlabs` asks only for its first layer, which shows what a slice really costs, and whether
+  /// upstream gives everything anyway.
+  void Request(const Extent &extent, bool inSlabs = false) const;
+
+  /// Instead asks for this rank's piece of the whole, as filters that communicate need all to do.
+  void RequestOwnPiece() const;
 
   /// Updates upstream now, and fails unless all of `extent` comes back. For RequestData().
   vtkDataSet *Fetch(const Extent &extent) const;

@@ -57,9 +57,7 @@ int PointType(const Job &job, vtkDataObject *data) {
 // One component, as active scalars. Finite, since VTK would make NaN of an infinite sample.
 vtkDataArray *AddSamples(vtkDataArray *source, int component, vtkIdList *ids,
                          vtkDataSetAttributes *target) {
-  const auto samples = NewArray(VTK_DOUBLE, 1);
-  samples->SetName(SamplesName);
-  Allocate(samples, ids->GetNumberOfIds());
+  const auto samples = NamedArray(SamplesName, VTK_DOUBLE, ids->GetNumberOfIds());
   for (vtkIdType i = 0; i < ids->GetNumberOfIds(); ++i) {
     const double value = source->GetComponent(ids->GetId(i), component);
     samples->SetTuple1(i, std::isinf(value) ? std::copysign(VTK_FLOAT_MAX, value) : value);

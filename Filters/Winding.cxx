@@ -13,10 +13,13 @@
 
 // VTK's winding depends on the cell's type and on the order of its corners, and its output does not
 // say which edge a point is on. But it interpolates any array. At the fraction t from a to b, with
-// positions p and samples s:   lerp(s) lerp(p) - lerp(s p) = t (1 - t) (s_a - s_b) (p_b - p_a),
-// which runs along the edge towards its lower end. Likewise   lerp(s s) - lerp(s) lerp(s) = t (1 -
-// t) (s_a - s_b)^2, and the ratio of this to the first one's part along the normal is the
-// gradient's length.
+// positions p and samples s:
+//
+//   lerp(s) lerp(p) - lerp(s p) = t (1 - t) (s_a - s_b) (p_b - p_a)
+//   lerp(s s) - lerp(s) lerp(s) = t (1 - t) (s_a - s_b)^2
+//
+// The first runs along the edge towards its lower end. The ratio of the second to the first one's
+// part along the normal is the gradient's length.
 
 namespace isoslab_vtk {
 namespace {
@@ -79,9 +82,7 @@ struct Sums {
 } // namespace
 
 void AddSlopeArray(vtkDataSet *grid, vtkDataArray *samples, double isovalue) {
-  const auto array = NewArray(VTK_DOUBLE, SlopeComponents);
-  array->SetName(SlopeName);
-  Allocate(array, grid->GetNumberOfPoints());
+  const auto array = NamedArray(SlopeName, VTK_DOUBLE, grid->GetNumberOfPoints(), SlopeComponents);
   auto *slopes = static_cast<Slope *>(array->GetVoidPointer(0));
   // Both are taken from nearby values, so that a far origin does not cost the difference its
   // digits.

@@ -96,8 +96,7 @@ int vtkIsoslabContour::RequestUpdateExtent(vtkInformation *, vtkInformationVecto
   this->State->Streamed = streams ? piece : Extent();
   this->State->Gathers = gathers;
   if (streams || gathers) {
-    // One layer shows what a slice really costs, and whether upstream gives everything anyway.
-    upstream.Request(streams ? piece.With(2, piece.First(2), piece.First(2) + 1) : piece);
+    upstream.Request(piece, streams);
     return 1;
   }
   // Differences and caps look one sample beyond a piece, and so does the average of a cell array.

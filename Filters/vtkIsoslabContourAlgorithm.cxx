@@ -73,12 +73,9 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
         mesh && this->GetExecutive()->IsA("vtkPVCompositeDataPipeline")) {
       CacheRanges(mesh, isoslab_thread_count(job.GetContext()));
     }
-    job.GetOutcome().AddToFieldData(output);
+    job.GetOutcome().Report(this, output);
     if (this->AutomaticIsovalue && job.GetOptions().isovalue_count > 0) {
       AddNumbers(output, "IsoslabIsovalue", {job.GetOptions().isovalues[0]});
-    }
-    if (const std::string &warning = job.GetOutcome().Warning; !warning.empty()) {
-      vtkWarningMacro(<< warning);
     }
   });
   // A composite output gets its leaves last, and keeps the structure that MPI ranks must agree on.

@@ -11,10 +11,7 @@ namespace isoslab_vtk {
 Engine::Engine(vtkAlgorithm &owner, char *&device, const int &deviceMiB, const int &hostMiB,
                const bool &profiling)
     : Owner(owner), Device(device), DeviceMiB(deviceMiB), HostMiB(hostMiB), Profiling(profiling),
-      Context(isoslab_context_create()) {
-  if (!this->Context) {
-    throw std::bad_alloc();
-  }
+      Context(NewContext().release()) {
   device = new char[sizeof "auto"]{'a', 'u', 't', 'o'};
 }
 

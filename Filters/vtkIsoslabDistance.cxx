@@ -1,9 +1,10 @@
 #include "vtkIsoslabDistance.h"
 
 #include "Arrays.h"
-#include "DistanceInput.h"
+#include "ImageOutput.h"
 #include "Outcome.h"
 #include "Selection.h"
+#include "SplitInput.h"
 
 #include <vtkDataSetAttributes.h>
 #include <vtkImageData.h>
@@ -77,14 +78,8 @@ vtkSmartPointer<vtkDataArray> NewField(isoslab_context *context, const isoslab_v
                                        const Extent &extent) {
   uint64_t needed = 0;
   Check(context, isoslab_distance_field_size(context, &volume, &options, &needed));
-  if (const uint64_t available = isoslab_available_memory(); needed > available) {
-    Fail("The field needs ", (needed >> 20) + 1, " MiB, but only ", available >> 20,
-         " MiB are free. Use a coarser grid, or more machines.");
-  }
-  vtkSmartPointer<vtkDataArray> field = NewArray(VTK_FLOAT, 1);
-  field->SetName("Distance");
-  Allocate(field, static_cast<vtkIdType>(extent.SampleCount()));
-  return field;
+  RequireFreeMemory(static_cast<double>(needed), "Use a coarser grid, or more machines.");
+  return NamedArray("Distance", VTK_FLOAT, static_cast<vtkIdType>(extent.SampleCount()));
 }
 
 } // namespace
@@ -195,11 +190,7 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
       SetPoints(options, this->SeedPoints, false);
     } else {
       samples = GatherSlab(ranks, image, grid, needed, [&] {
-        const Selection selection = Select(*this, image, this->ArrayComponent, "measure from");
-        if (selection.OnCells) {
-          Fail("Distances need a point array. Apply Cell Data to Point Data first.");
-        }
-        return selection.Array;
+        return SelectOnPoints(*this, image, this->ArrayComponent, "measure from").Array;
       });
       samples.Volume.component = this->ArrayComponent;
     }
@@ -228,19 +219,11 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
   ranks.Redistribute(stored, owned, values, stored, values, sizeof(float));
 
   vtkImageData *output = vtkImageData::GetData(outInfo);
-  output->SetExtent(stored.Bounds.data());
-  output->SetOrigin(samples.Volume.origin);
-  output->SetSpacing(samples.Volume.spacing);
-  output->SetDirectionMatrix(samples.Volume.direction);
-  output->GetPointData()->SetScalars(field);
+  SetImage(samples.Volume, stored, field, output);
   if (Extent inner = piece; ranks.GetCount() > 1 && ghostLevels > 0 && !piece.IsEmpty()) {
     output->GenerateGhostArray(inner.Bounds.data());
   }
-  const Outcome outcome = Outcome::OfLastCall(context);
-  outcome.AddToFieldData(output);
-  if (!outcome.Warning.empty()) {
-    vtkWarningMacro(<< outcome.Warning);
-  }
+  Outcome::OfLastCall(context).Report(this, output);
 }
 
 void vtkIsoslabDistance::PrintSelf(ostream &os, vtkIndent indent) {

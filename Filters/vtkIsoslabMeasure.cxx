@@ -2,6 +2,7 @@
 
 #include "Arrays.h"
 #include "Findings.h"
+#include "ImageOutput.h"
 #include "MeasureTables.h"
 #include "PulledImage.h"
 #include "Settings.h"
@@ -33,18 +34,15 @@ Upstream UpstreamOf(vtkInformation *request, vtkInformationVector **inputVector,
 }
 
 Selection SelectVoxels(vtkIsoslabMeasure &filter, vtkDataSet *data) {
-  const Selection selection = Select(filter, data, filter.GetArrayComponent(), "measure");
-  if (selection.OnCells) {
-    Fail("The array '", NameOf(selection.Array),
-         "' is on cells, but voxels are points. Apply Cell Data to Point Data first.");
-  }
-  return selection;
+  return SelectOnPoints(filter, data, filter.GetArrayComponent(), "measure");
 }
 
 isoslab_measure_options OptionsOf(vtkIsoslabMeasure &filter) {
   isoslab_measure_options options = isoslab_measure_defaults();
   options.threshold = filter.GetThreshold();
   options.use_otsu = filter.GetAutomaticThreshold();
+  static_assert(int{ISOSLAB_PHASE_BELOW} == int{vtkIsoslabMeasure::BELOW} &&
+                int{ISOSLAB_PHASE_ABOVE} == int{vtkIsoslabMeasure::ABOVE});
   options.pore = static_cast<isoslab_phase>(filter.GetPore());
   options.connectivity = filter.GetConnectivity();
   options.with_histogram = 1;
@@ -128,11 +126,10 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
     whole = ExtentOf(upstream.GetHeld());
   }
   Findings found{OptionsOf(filter), filter.GetComputeDistances()};
-  const auto labels = NewArray(VTK_UNSIGNED_INT, 1);
+  vtkSmartPointer<vtkDataArray> labels;
   if (filter.GetGenerateLabels()) {
-    RequireFreeMemory(whole, sizeof *found.Options.labels, "Turn GenerateLabels off, crop");
-    labels->SetName("Label");
-    Allocate(labels, static_cast<vtkIdType>(whole.SampleCount()));
+    RequireFreeMemory(whole.SampleCount() * sizeof(uint32_t), "Turn GenerateLabels off, or crop.");
+    labels = NamedArray("Label", VTK_UNSIGNED_INT, static_cast<vtkIdType>(whole.SampleCount()));
     found.Options.labels = static_cast<uint32_t *>(labels->GetVoidPointer(0));
   }
   this->Measure(filter, upstream, found);
@@ -144,18 +141,12 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
   if (found.Paths) {
     FillPaths(*found.Paths, filter.GetOutput(SUMMARY), filter.GetOutput(WALL_DISTANCES));
   }
-  if (filter.GetGenerateLabels()) {
-    vtkImageData *image = filter.GetLabelOutput();
-    image->CopyStructure(upstream.GetHeld());
-    image->SetExtent(whole.Bounds.data());
-    image->GetPointData()->Initialize(); // of a slab's ghosts
-    image->GetPointData()->SetScalars(labels);
+  if (labels) {
+    isoslab_volume placement = isoslab_volume_defaults();
+    DescribePlacement(vtkImageData::SafeDownCast(upstream.GetHeld()), placement);
+    SetImage(placement, whole, labels, filter.GetLabelOutput());
   }
-  const Outcome &outcome = found.Done;
-  outcome.AddToFieldData(filter.GetOutput(SUMMARY));
-  if (!outcome.Warning.empty()) {
-    vtkWarningWithObjectMacro(&filter, << outcome.Warning);
-  }
+  found.Done.Report(&filter, filter.GetOutput(SUMMARY));
 }
 
 vtkStandardNewMacro(vtkIsoslabMeasure);
@@ -209,16 +200,13 @@ int vtkIsoslabMeasure::RequestUpdateExtent(vtkInformation *request,
   if (whole.IsEmpty()) {
     return 1;
   }
-  if (upstream.IsPiece() && !upstream.IsSliceable()) {
-    // Filters that communicate need all ranks to ask for their own pieces.
-    inputVector[0]->GetInformationObject(0)->Set(Pipeline::UPDATE_EXTENT(), whole.Bounds.data(), 6);
+  if (upstream.IsSplit()) {
+    upstream.RequestOwnPiece();
   } else if (upstream.IsPiece() && !upstream.IsFirstPiece()) {
     upstream.Request(whole.Corner());
   } else {
-    // One layer shows what a slice really costs, and whether upstream gives everything anyway.
-    const bool inSlabs = upstream.MayStream() && whole.Length(2) > 1 &&
-                         upstream.EstimateBytes(whole) > this->Engine.GetHostBudgetBytes();
-    upstream.Request(inSlabs ? whole.With(2, whole.First(2), whole.First(2) + 1) : whole);
+    upstream.Request(whole, upstream.MayStream() &&
+                                upstream.EstimateBytes(whole) > this->Engine.GetHostBudgetBytes());
   }
   return 1;
 }
@@ -229,7 +217,7 @@ int vtkIsoslabMeasure::RequestData(vtkInformation *request, vtkInformationVector
     for (int port = 0; port <= WALL_DISTANCES; ++port) {
       this->GetOutputDataObject(port)->Initialize();
     }
-    this->GetLabelOutput()->SetExtent(Extent().Bounds.data());
+    ClearImage(this->GetLabelOutput());
   };
   clear();
   const Upstream upstream = UpstreamOf(request, inputVector, outputVector);

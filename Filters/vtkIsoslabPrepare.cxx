@@ -1,14 +1,15 @@
 #include "vtkIsoslabPrepare.h"
 
 #include "Arrays.h"
+#include "ImageOutput.h"
 #include "PreparedInput.h"
 
 #include <vtkCompositeDataSet.h>
+#include <vtkDataSetAttributes.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
-#include <vtkPointData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
 
 #include <optional>
@@ -28,18 +29,6 @@ isoslab_volume AnnouncedVolume(vtkInformation *inInfo) {
   inInfo->Get(vtkDataObject::DIRECTION(), volume.direction);
   volume.type = CoreType(NewArray(vtkImageData::GetScalarType(inInfo), 1));
   return volume;
-}
-
-void Announce(const isoslab_volume &volume, vtkInformation *outInfo) {
-  outInfo->Set(Pipeline::WHOLE_EXTENT(), Extent::OfCore(volume.start, volume.dims).Bounds.data(),
-               6);
-  outInfo->Set(vtkDataObject::ORIGIN(), volume.origin, 3);
-  outInfo->Set(vtkDataObject::SPACING(), volume.spacing, 3);
-  outInfo->Set(vtkDataObject::DIRECTION(), volume.direction, 9);
-  outInfo->Remove(vtkDataObject::POINT_DATA_VECTOR());
-  outInfo->Remove(vtkDataObject::CELL_DATA_VECTOR());
-  vtkDataObject::SetPointDataActiveScalarInfo(outInfo, VTKType(volume.type), 1);
-  outInfo->Set(vtkAlgorithm::CAN_PRODUCE_SUB_EXTENT(), 1);
 }
 
 // What a fit depends on: the pipeline's modification time, and the time step.
@@ -97,7 +86,9 @@ int vtkIsoslabPrepare::RequestInformation(vtkInformation *, vtkInformationVector
     this->State->Failure = std::current_exception();
     prepared = isoslab_volume_defaults();
   }
-  Announce(prepared, outputVector->GetInformationObject(0));
+  vtkInformation *outInfo = outputVector->GetInformationObject(0);
+  AnnounceImage(prepared, outInfo);
+  outInfo->Set(vtkAlgorithm::CAN_PRODUCE_SUB_EXTENT(), 1);
   return 1;
 }
 
@@ -128,10 +119,8 @@ int vtkIsoslabPrepare::RequestUpdateExtent(vtkInformation *, vtkInformationVecto
       needed = steps.Box;
     }
   }
-  // One layer shows what a slice really costs, and whether upstream gives everything anyway.
-  inSlabs = upstream.MayStream() && needed.Length(2) > 1 &&
-            (inSlabs || upstream.EstimateBytes(needed) > this->Engine.GetHostBudgetBytes());
-  upstream.Request(inSlabs ? needed.With(2, needed.First(2), needed.First(2) + 1) : needed);
+  inSlabs = inSlabs || upstream.EstimateBytes(needed) > this->Engine.GetHostBudgetBytes();
+  upstream.Request(needed, inSlabs && upstream.MayStream());
   return 1;
 }
 
@@ -139,9 +128,7 @@ int vtkIsoslabPrepare::RequestData(vtkInformation *, vtkInformationVector **inpu
                                    vtkInformationVector *outputVector) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
   vtkImageData *output = vtkImageData::GetData(outputVector);
-  // An image keeps its old scalars, which would count against free memory.
-  output->GetPointData()->Initialize();
-  output->SetExtent(Extent().Bounds.data());
+  ClearImage(output);
   const Upstream upstream(inInfo, outputVector->GetInformationObject(0));
   this->ErrorCode = Attempt(this, [&] {
     if (this->State->Failure) {
@@ -157,9 +144,6 @@ int vtkIsoslabPrepare::RequestData(vtkInformation *, vtkInformationVector **inpu
       this->State->Fitted = input.Fit(this->State->Asked);
     }
     input.Prepare(this->State->GetSteps(), wanted, output);
-    if (const std::string &warning = input.GetOutcome().Warning; !warning.empty()) {
-      vtkWarningMacro(<< warning);
-    }
   });
   // Taking slabs may mark a reader as modified, which is no reason to fit again.
   if (!upstream.GetWholeExtent().IsEmpty()) {

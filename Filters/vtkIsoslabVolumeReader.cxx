@@ -1,7 +1,7 @@
 #include "vtkIsoslabVolumeReader.h"
 
 #include "Arrays.h"
-#include "Failure.h"
+#include "ImageOutput.h"
 #include "Settings.h"
 #include "VolumeFile.h"
 
@@ -9,7 +9,6 @@
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
-#include <vtkPointData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
 
 using namespace isoslab_vtk;
@@ -80,23 +79,15 @@ int vtkIsoslabVolumeReader::RequestInformation(vtkInformation *, vtkInformationV
   vtkInformation *outInfo = outputVector->GetInformationObject(0);
   this->File->Open(*this, 0);
   this->File->AnnounceTimes(outInfo);
-  const isoslab_volume &volume = this->File->GetWholeVolume();
-  outInfo->Set(vtkStreamingDemandDrivenPipeline::WHOLE_EXTENT(),
-               this->File->GetWholeExtent().Bounds.data(), 6);
-  outInfo->Set(vtkDataObject::ORIGIN(), volume.origin, 3);
-  outInfo->Set(vtkDataObject::SPACING(), volume.spacing, 3);
-  outInfo->Set(vtkDataObject::DIRECTION(), volume.direction, 9);
+  AnnounceImage(this->File->GetWholeVolume(), outInfo);
   outInfo->Set(vtkAlgorithm::CAN_PRODUCE_SUB_EXTENT(), 1);
-  vtkDataObject::SetPointDataActiveScalarInfo(outInfo, VTKType(volume.type), 1);
   return 1;
 }
 
 int vtkIsoslabVolumeReader::RequestData(vtkInformation *, vtkInformationVector **,
                                         vtkInformationVector *outputVector) {
   vtkImageData *output = vtkImageData::GetData(outputVector);
-  // An image keeps its old scalars, which would count against free memory.
-  output->GetPointData()->Initialize();
-  output->SetExtent(Extent().Bounds.data());
+  ClearImage(output);
   this->ErrorCode =
       Attempt(this, [&] { this->Read(outputVector->GetInformationObject(0), output); });
   return 1;
@@ -104,15 +95,16 @@ int vtkIsoslabVolumeReader::RequestData(vtkInformation *, vtkInformationVector *
 
 void vtkIsoslabVolumeReader::Read(vtkInformation *outInfo, vtkImageData *output) {
   this->File->GoToRequestedTime(outInfo, output);
-  Extent extent(outInfo->Get(vtkStreamingDemandDrivenPipeline::UPDATE_EXTENT()));
+  const Extent extent(outInfo->Get(vtkStreamingDemandDrivenPipeline::UPDATE_EXTENT()));
   if (extent.IsEmpty()) {
     return;
   }
   const isoslab_volume volume = this->File->Select(extent);
-  RequireFreeMemory(extent, isoslab_type_size(volume.type), "Crop with VOI, raise SampleRate");
-  const auto samples = NewArray(VTKType(volume.type), 1);
-  samples->SetName(this->File->GetArrayName());
-  Allocate(samples, static_cast<vtkIdType>(extent.SampleCount()));
+  RequireFreeMemory(extent.SampleCount() * isoslab_type_size(volume.type),
+                    "Crop with VOI, raise SampleRate, or open the file with Isoslab Contour File, "
+                    "which never loads the whole volume.");
+  const auto samples = NamedArray(this->File->GetArrayName(), VTKType(volume.type),
+                                  static_cast<vtkIdType>(extent.SampleCount()));
 
   const int64_t sliceCount = extent.Length(2);
   for (int64_t first = 0; first < sliceCount; first += SlicesPerProgressStep) {
@@ -122,11 +114,7 @@ void vtkIsoslabVolumeReader::Read(vtkInformation *outInfo, vtkImageData *output)
     this->File->Read(first, std::min(SlicesPerProgressStep, sliceCount - first),
                      samples->GetVoidPointer(first * extent.Length(0) * extent.Length(1)));
   }
-  output->SetExtent(extent.Bounds.data());
-  output->SetOrigin(volume.origin);
-  output->SetSpacing(volume.spacing);
-  output->SetDirectionMatrix(volume.direction);
-  output->GetPointData()->SetScalars(samples);
+  SetImage(volume, extent, samples, output);
 }
 
 void vtkIsoslabVolumeReader::PrintSelf(ostream &os, vtkIndent indent) {

@@ -1,6 +1,6 @@
 // The input of vtkIsoslabDistance as the core takes it, from however the ranks hold it.
-#ifndef isoslab_vtk_DistanceInput_h
-#define isoslab_vtk_DistanceInput_h
+#ifndef isoslab_vtk_SplitInput_h
+#define isoslab_vtk_SplitInput_h
 
 #include "Ranks.h"
 

@@ -1,4 +1,4 @@
-#include "DistanceInput.h"
+#include "SplitInput.h"
 
 #include "Arrays.h"
 #include "StructuredInput.h"
