@@ -53,26 +53,25 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
 
   if (options.by_label) {
     const auto labels = NewArray(VTK_TYPE_INT32, 1);
-    labels->SetName("Label");
     Adopt(labels, std::exchange(mesh.labels, nullptr), mesh.triangle_count);
-    output->GetCellData()->SetScalars(labels);
+    Activate(labels, "Label", vtkDataSetAttributes::SCALARS, output->GetCellData());
   }
+  vtkPointData *data = output->GetPointData();
   if (options.with_scalars) {
     Activate(take(mesh.scalars, scalars.VTKType, 1), scalars.Name, vtkDataSetAttributes::SCALARS,
-             output);
+             data);
   }
   if (options.normals != ISOSLAB_NORMALS_NONE) {
-    Activate(take(mesh.normals, VTK_FLOAT, 3), "Normals", vtkDataSetAttributes::NORMALS, output);
+    Activate(take(mesh.normals, VTK_FLOAT, 3), "Normals", vtkDataSetAttributes::NORMALS, data);
   }
   if (options.with_gradients) {
-    Activate(take(mesh.gradients, VTK_FLOAT, 3), "Gradients", vtkDataSetAttributes::VECTORS,
-             output);
+    Activate(take(mesh.gradients, VTK_FLOAT, 3), "Gradients", vtkDataSetAttributes::VECTORS, data);
   }
 }
 
-void Activate(vtkDataArray *array, const char *name, int role, vtkPolyData *output) {
+void Activate(vtkDataArray *array, const char *name, int role, vtkDataSetAttributes *data) {
   array->SetName(name);
-  output->GetPointData()->SetActiveAttribute(output->GetPointData()->AddArray(array), role);
+  data->SetActiveAttribute(data->AddArray(array), role);
 }
 
 void Append(vtkPolyData *surface, vtkPolyData *output) {

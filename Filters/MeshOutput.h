@@ -5,6 +5,7 @@
 #include <isoslab.h>
 
 class vtkDataArray;
+class vtkDataSetAttributes;
 class vtkPolyData;
 
 namespace isoslab_vtk {
@@ -15,14 +16,13 @@ struct ScalarsLabel {
   int VTKType;
 };
 
-/// Moves points, triangles and the point arrays that `options` asked for. Those replace carried
+/// Moves points, triangles and the arrays that `options` asked for. Those replace carried
 /// arrays of the same name or role, so move carried arrays first.
 void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
               const ScalarsLabel &scalars, vtkPolyData *output);
 
-/// Adds a point array in a role. The array that had the role stays, which SetScalars() would
-/// remove.
-void Activate(vtkDataArray *array, const char *name, int role, vtkPolyData *output);
+/// Adds an array in a role. The array that had the role stays, which SetScalars() would remove.
+void Activate(vtkDataArray *array, const char *name, int role, vtkDataSetAttributes *data);
 
 /// Adds the points, cells and arrays of `surface` to those of `output`.
 void Append(vtkPolyData *surface, vtkPolyData *output);

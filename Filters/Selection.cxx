@@ -4,6 +4,8 @@
 #include "Failure.h"
 #include "vtkIsoslabContour.h"
 
+#include <vtkCellData.h>
+#include <vtkCompositeDataSet.h>
 #include <vtkDataSet.h>
 #include <vtkDataSetAttributes.h>
 #include <vtkInformation.h>
@@ -98,6 +100,17 @@ Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
   Selection selection = Select(filter, data, filter.GetArrayComponent(), "contour");
   selection.WithAttributes = filter.GetInterpolateAttributes();
   return selection;
+}
+
+void RequireLabelsOnPoints(vtkAlgorithm &filter, vtkDataObject *data) {
+  for (vtkDataSet *leaf : vtkCompositeDataSet::GetDataSets(data)) {
+    vtkAbstractArray *array = Find(filter.GetInputArrayInformation(0), leaf->GetCellData());
+    if (array && !FindOnPoints(filter, leaf)) {
+      Fail("Labels must be on points, but '", NameOf(array),
+           "' is on cells, and averages would be "
+           "false labels. Resample To Image moves them without averaging.");
+    }
+  }
 }
 
 bool MaySelectCells(vtkAlgorithm &filter) {

@@ -26,6 +26,10 @@ Selection Select(vtkIsoslabContour &filter, vtkDataObject *data);
 /// Whether the filter's array is in `data`, fit or not.
 bool HasArray(vtkAlgorithm &filter, vtkDataObject *data);
 
+/// Fails if a leaf of `data` has the filter's array only on its cells. In ParaView, give it the
+/// data from before the post filter, which may have averaged that array onto the points already.
+void RequireLabelsOnPoints(vtkAlgorithm &filter, vtkDataObject *data);
+
 /// Whether Select() could choose a cell array. This is known before there is any data.
 bool MaySelectCells(vtkAlgorithm &filter);
 

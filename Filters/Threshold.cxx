@@ -25,7 +25,7 @@ const uint8_t *FlagsOf(vtkDataObject *data, int association) {
 Extent OwnedBy(vtkDataObject *grid) {
   const Extent extent = ExtentOf(grid);
   const uint8_t *flags = FlagsOf(grid, vtkDataObject::CELL);
-  if (!flags || !extent.HasVoxels()) {
+  if (!flags) {
     return extent;
   }
   int64_t first = 0;
@@ -38,9 +38,10 @@ Extent OwnedBy(vtkDataObject *grid) {
   }
   Extent owned;
   for (size_t axis = 0; axis < 3 && first <= last; ++axis) {
-    const int64_t cells = extent.Length(axis) - 1;
-    owned =
-        owned.With(axis, extent.First(axis) + first % cells, extent.First(axis) + last % cells + 1);
+    const bool isFlat = extent.Length(axis) == 1;
+    const int64_t cells = isFlat ? 1 : extent.Length(axis) - 1;
+    owned = owned.With(axis, extent.First(axis) + first % cells,
+                       extent.First(axis) + last % cells + !isFlat);
     first /= cells;
     last /= cells;
   }

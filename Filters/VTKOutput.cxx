@@ -150,15 +150,14 @@ vtkSmartPointer<vtkPolyData> VTKOutput::Translate(vtkSmartPointer<vtkPolyData> r
   if (this->Options.with_scalars) {
     Activate(NearestIsovalues(from->GetArray(SamplesName), points, this->Isovalues,
                               PlainType(this->Contoured)),
-             this->Contoured->GetName(), vtkDataSetAttributes::SCALARS, output);
+             this->Contoured->GetName(), vtkDataSetAttributes::SCALARS, to);
   }
   if (this->Options.normals != ISOSLAB_NORMALS_NONE) {
-    Activate(GatherAs(normals, points, VTK_FLOAT), "Normals", vtkDataSetAttributes::NORMALS,
-             output);
+    Activate(GatherAs(normals, points, VTK_FLOAT), "Normals", vtkDataSetAttributes::NORMALS, to);
   }
   if (gradients && this->Options.with_gradients) {
     Activate(GatherAs(gradients, points, VTK_FLOAT), "Gradients", vtkDataSetAttributes::VECTORS,
-             output);
+             to);
   }
   return output;
 }

@@ -134,6 +134,9 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
 
   std::optional<Slabs> slabs;
   const auto plan = [&] {
+    if (job.GetOptions().by_label) {
+      RequireLabelsOnPoints(*this, upstream.GetOriginal());
+    }
     const bool inSlabs = !streamed.IsEmpty() && !(streamed == whole && hasWhole);
     if (blocks ? SelectsComponents(job.GetOptions()) : NeedsWholeImage(job.GetOptions())) {
       RequireWholeImage(inSlabs, upstream.IsPiece() && !hasWhole);

@@ -14,7 +14,8 @@
     <Entry value="2" text="All"/>
   </EnumerationDomain>
   <Documentation>Takes an image's samples as labels, and gives each a closed surface with the cell
-    array Label: those listed in Isosurfaces, or all but 0.</Documentation>
+    array Label: those listed in Isosurfaces, or all but 0. They must be a point
+    array.</Documentation>
 </IntVectorProperty>
 
 <IntVectorProperty name="CapBoundaries" command="SetCapBoundaries" number_of_elements="1"

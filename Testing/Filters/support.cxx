@@ -24,9 +24,12 @@ void Fill(vtkImageData *image, int shrink, vtkAbstractArray *array, const char *
   array->SetName(name);
   array->SetNumberOfTuples(shrink ? image->GetNumberOfCells() : image->GetNumberOfPoints());
   vtkIdType index = 0;
-  for (int z = extent[4]; z <= extent[5] - shrink; ++z) {
-    for (int y = extent[2]; y <= extent[3] - shrink; ++y) {
-      for (int x = extent[0]; x <= extent[1] - shrink; ++x) {
+  const auto last = [&](size_t axis) {
+    return extent[2 * axis + 1] - (extent[2 * axis + 1] > extent[2 * axis] ? shrink : 0);
+  };
+  for (int z = extent[4]; z <= last(2); ++z) {
+    for (int y = extent[2]; y <= last(1); ++y) {
+      for (int x = extent[0]; x <= last(0); ++x) {
         for (int component = 0; component < array->GetNumberOfComponents(); ++component) {
           array->SetVariantValue(index++, field(x, y, z) + component);
         }

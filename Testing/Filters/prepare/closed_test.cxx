@@ -2,8 +2,10 @@
 #include "plug.h"
 
 #include <vtkAppendFilter.h>
+#include <vtkFloatArray.h>
 #include <vtkMassProperties.h>
 #include <vtkMultiBlockDataSet.h>
+#include <vtkUnsignedCharArray.h>
 
 #include <set>
 
@@ -60,6 +62,16 @@ TEST_F(Closing, HiddenPointsDoNotCountForTheThreshold) {
   prepare->SetCylinderCenter(15, 15);
   prepare->SetCylinderRadius(9);
   EXPECT_EQ(ThresholdOf(ContourOf(prepare)), 210);
+}
+
+TEST_F(Closing, GhostRowsOfAPictureDoNotCountForTheThreshold) {
+  for (const std::array<int, 6> &extent : {std::array{0, 9, 0, 9, 4, 4}, {0, 9, 4, 4, 0, 9}}) {
+    const Image piece = MakeImage(
+        extent, [](int x, int y, int z) { return std::max(y, z) > 7 ? 250 : (x < 5 ? 0 : 10); });
+    AddCellArray(piece, vtkNew<vtkUnsignedCharArray>(), vtkDataSetAttributes::GhostArrayName(),
+                 [](int, int y, int z) { return std::max(y, z) >= 8; });
+    EXPECT_EQ(ThresholdOf(MakeFilter(piece, 1)), 5);
+  }
 }
 
 TEST_F(Closing, SlabsAndPiecesShareOneThresholdAndCloseUp) {
@@ -136,6 +148,30 @@ TEST_F(Closing, LabelsAreACellArray) {
   EXPECT_EQ(labels(), (std::set<double>{1, 5, 9}));
 }
 
+TEST_F(Closing, LabelsLeaveTheOtherCellScalarsInPlace) {
+  const Image image = MakeImage({0, 9, 0, 9, 0, 9}, Organs, VTK_SHORT);
+  AddCellArray(image, vtkNew<vtkFloatArray>(), "density", Waves);
+  image->GetCellData()->SetActiveScalars("density");
+  const Filter contour = MakeFilter(image, 5);
+  contour->SetContourLabelsToListed();
+  const Mesh mesh = Surface(contour);
+  EXPECT_STREQ(mesh->GetCellData()->GetScalars()->GetName(), "Label");
+  EXPECT_TRUE(mesh->GetCellData()->HasArray("density"));
+}
+
+TEST_F(Closing, LabelsOnCellsAreRefused) {
+  const Image image = MakeImage({0, 9, 0, 9, 0, 9}, Waves);
+  AddCellArray(image, vtkNew<vtkUnsignedCharArray>(), "organs", Organs);
+  vtkNew<vtkMultiBlockDataSet> blocks;
+  blocks->SetBlock(0, image);
+  for (vtkDataObject *input : std::initializer_list<vtkDataObject *>{image, blocks}) {
+    const Filter contour = MakeFilter(input, 1);
+    contour->SetInputArrayToProcess(0, 0, 0, vtkDataObject::FIELD_ASSOCIATION_CELLS, "organs");
+    contour->SetContourLabelsToAll();
+    this->ExpectFailure(contour, "Labels must be on points");
+  }
+}
+
 TEST_F(Closing, TheFirstPieceMakesComponentsAlone) {
   const auto contour = [this] {
     Filter filter = ContourOf(this->MakeReader());
@@ -151,7 +187,7 @@ TEST_F(Closing, TheFirstPieceMakesComponentsAlone) {
 TEST_F(Closing, WhatCannotBeDoneRightIsRefused) {
   Filter contour = MakeFilter(TwoLevels(7, 7), 1);
   contour->AutomaticIsovalueOn();
-  this->ExpectFailure(contour, "7");
+  this->ExpectFailure(contour, "constant: every voxel is 7");
   contour->SetContourLabelsToAll();
   this->ExpectFailure(contour, "AutomaticIsovalue or ContourLabels");
 

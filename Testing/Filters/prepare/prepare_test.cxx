@@ -214,7 +214,7 @@ TEST_F(Preparing, EachFailureIsOneErrorAndCanBeMended) {
   this->ExpectFailure(prepare, "The crop is empty");
   prepare->SetCropBorder(0, 0, 80);
   prepare->SetSmoothSigma(-1);
-  this->ExpectFailure(prepare, "32");
+  this->ExpectFailure(prepare, "sigma is -1");
   prepare->SetSmoothSigma(0);
   prepare->SetCylinderToManual();
   prepare->SetCylinderCenter(500, 500);

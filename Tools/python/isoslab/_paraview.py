@@ -51,11 +51,22 @@ def _state_of(algorithm: Any) -> _State:
     return _states[key]
 
 
-def _input_version(algorithm: Any) -> tuple[str, int]:
-    # ParaView's post filter runs anew for each update, and hands on the same arrays.
+def _original_input(algorithm: Any) -> Any:
+    """From before ParaView's post filter, which runs anew for each update and may add averages."""
     upstream = algorithm.GetInputAlgorithm()
-    data = (upstream if upstream.IsA("vtkPVPostFilter") else algorithm).GetInputDataObject(0, 0)
-    return data.GetAddressAsString("vtkObject"), data.GetMTime()
+    return (upstream if upstream.IsA("vtkPVPostFilter") else algorithm).GetInputDataObject(0, 0)
+
+
+def _require_labels_on_points(data: Any, name: str | None, is_on_cells: bool) -> None:
+    on_points, on_cells = (
+        attributes.GetArray(name) if name else attributes.GetScalars()
+        for attributes in (data.GetPointData(), data.GetCellData())
+    )
+    if on_cells is not None and (is_on_cells or on_points is None):
+        raise ArgumentError(
+            f"Labels must be on points, but '{on_cells.GetName()}' is on cells, and averages would "
+            "be false labels. Resample To Image moves them without averaging."
+        )
 
 
 def _held_values(algorithm: Any, names: list[str]) -> dict[str, Any]:
@@ -146,7 +157,15 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
     state = _state_of(algorithm)
     request = algorithm.GetInputArrayInformation(0)
     choice = Image.choose(data, request), properties["ArrayComponent"], with_attributes
-    version = _input_version(algorithm), data.GetExtent(), choice
+    original = _original_input(algorithm)
+    if options.by_label:
+        _require_labels_on_points(original, *choice[0])
+    version = (
+        original.GetAddressAsString("vtkObject"),
+        original.GetMTime(),
+        data.GetExtent(),
+        choice,
+    )
     if state.image is None or state.version != version:
         state.image = None
         state.image = Image(data, *choice)
