@@ -25,8 +25,9 @@ isoslab_status Findings::Measure(isoslab_context *context, const isoslab_volume 
   this->Done.Add(Outcome::OfLastCall(context));
   this->Done.SlabCount -= isoslab_last_report(context)->slab_count; // of the same image again
   if (!paths) {
-    this->Done.Warning = std::string("The wall distances and the tortuosity are left out: ") +
-                         isoslab_error(context) + ". Turn ComputeDistances off to skip them.";
+    this->Done.Warning += this->Done.Warning.empty() ? "" : ". ";
+    this->Done.Warning += std::string("The wall distances and the tortuosity are left out: ") +
+                          isoslab_error(context) + ". Turn ComputeDistances off to skip them.";
   }
   return ISOSLAB_OK;
 }

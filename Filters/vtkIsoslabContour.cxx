@@ -179,7 +179,7 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
     leaf.Prepare(input, Select(*this, input), whole, StampOf(upstream.GetOriginal()));
     leaf.RunCore(job, job.GetContext());
     leaf.NoteResidency(job);
-    job.GetOutcome() = leaf.Finish(job, output);
+    job.GetOutcome().Add(leaf.Finish(job, output));
     job.RequireWithinLimit();
   }
 }

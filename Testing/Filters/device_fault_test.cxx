@@ -3,7 +3,10 @@
 
 #include <isoslab.h>
 
+#include <vtkCommand.h>
+
 #include <cstdlib>
+#include <thread>
 
 namespace {
 
@@ -68,6 +71,45 @@ TEST_F(DeviceFaultTest, AutoFinishesOnTheCPUWithAWarning) {
   const std::vector<std::string> messages = this->TakeMessages();
   ASSERT_EQ(messages.size(), 1U);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "Warning", messages[0]);
+}
+
+// Their kernels are compiled in the background, which OpenDevices() does not wait for.
+bool AutoTakesHistogramsToTheGPU(vtkImageData *image) {
+  isoslab_volume volume = isoslab_volume_defaults();
+  volume.samples = image->GetScalarPointer();
+  volume.type = ISOSLAB_FLOAT32;
+  std::copy_n(image->GetDimensions(), 3, volume.dims);
+  isoslab_context *context = isoslab_context_create();
+  bool isOnGPU = false;
+  for (int attempt = 0; attempt < 300 && !isOnGPU; ++attempt) {
+    double threshold = 0;
+    isoslab_otsu(context, &volume, &threshold);
+    isOnGPU = isoslab_last_report(context)->uploaded_bytes > 0;
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  }
+  isoslab_context_destroy(context);
+  return isOnGPU;
+}
+
+TEST_F(DeviceFaultTest, AWarningOfTheAutomaticIsovalueIsKept) {
+  if (!isoslab_backend_problem("cuda")) {
+    GTEST_SKIP() << "auto prefers CUDA to the mock";
+  }
+  const Image image = MakeImage({0, 127, 0, 127, 0, 127}, Waves);
+  const Filter filter = MakeFilter(image, WavesIsovalue);
+  filter->SetDevice("auto");
+  filter->AutomaticIsovalueOn();
+  ASSERT_TRUE(filter->OpenDevices() && AutoTakesHistogramsToTheGPU(image));
+  Break("clEnqueueNDRangeKernel");
+  Observe(filter, vtkCommand::ProgressEvent, [algorithm = filter.Get()] {
+    if (algorithm->GetProgress() > 0.1) {
+      Repair(); // in the middle of the histogram, so the contour has nothing to warn of
+    }
+  });
+  EXPECT_GT(Surface(filter)->GetNumberOfPolys(), 0);
+  const std::vector<std::string> messages = this->TakeMessages();
+  ASSERT_EQ(messages.size(), 1U);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "using cpu instead", messages[0]);
 }
 
 } // namespace

@@ -66,11 +66,13 @@ class Call:
     def __init__(self, context: int) -> None:
         self.context = context
         self.stopped_by: BaseException | None = None
+        self.warning = ""  # the first
 
     def check(self, status: int) -> None:
         if self.stopped_by is not None:
             raise self.stopped_by
         if status == c.OK:
+            self.warning = self.warning or library.isoslab_warning(self.context).decode()
             return
         message = library.isoslab_error(self.context).decode(errors="replace")
         error = errors.BY_STATUS.get(status, errors.Error)(message)
@@ -137,7 +139,7 @@ class Context:
         call = Call(self._context)
         progress = settings.get("progress")
         fractions: queue.SimpleQueue[float | None] = queue.SimpleQueue()
-        results: list[tuple[Result, str]] = []
+        results: list[Result] = []
         failures: list[BaseException] = []
 
         def on_progress(_user: object, fraction: float) -> bool:
@@ -151,8 +153,8 @@ class Context:
                 with self._lock:
                     call.configure(settings)
                     library.isoslab_set_progress(self._context, callback, None)
-                    result = job(call)
-                    results.append((result, library.isoslab_warning(self._context).decode()))
+                    call.warning = ""  # That was the previous job's.
+                    results.append(job(call))
             except BaseException as failure:  # noqa: BLE001 (the waiting thread raises it)
                 failures.append(failure)
             fractions.put(None)
@@ -175,10 +177,9 @@ class Context:
             _local.is_waiting = outer
         if failures:
             raise failures.pop()
-        result, warning = results.pop()
-        if warning:
-            warnings.warn(warning, RuntimeWarning, stacklevel=3)
-        return result
+        if call.warning:
+            warnings.warn(call.warning, RuntimeWarning, stacklevel=3)
+        return results.pop()
 
 
 _local = threading.local()
