@@ -77,9 +77,10 @@ void FillSizes(const isoslab_measures &measures, vtkTable *table) {
   AddColumn(table, "voxels", count, [&](size_t k) { return measures.size_class_voxels[k]; });
 }
 
-void FillHistogram(const isoslab_histogram &histogram, vtkTable *table) {
+void FillHistogram(const isoslab_histogram &histogram, bool isOfIntegers, vtkTable *table) {
   size_t group = 1;
-  while (histogram.bin_count > group * MostBins) {
+  while ((isOfIntegers && static_cast<double>(group) * histogram.bin_width < 1) ||
+         histogram.bin_count > group * MostBins) {
     group *= 2;
   }
   const size_t count = (histogram.bin_count + group - 1) / group;

@@ -137,7 +137,8 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
   FillSummary(*measures, filter.GetOutput(SUMMARY));
   FillSlices(*measures, filter.GetOutput(SLICES));
   FillSizes(*measures, filter.GetOutput(SIZES));
-  FillHistogram(*measures->histogram, filter.GetOutput(HISTOGRAM));
+  const isoslab_type type = CoreType(SelectVoxels(filter, upstream.GetHeld()).Array);
+  FillHistogram(*measures->histogram, type < ISOSLAB_FLOAT32, filter.GetOutput(HISTOGRAM));
   if (found.Paths) {
     FillPaths(*found.Paths, filter.GetOutput(SUMMARY), filter.GetOutput(WALL_DISTANCES));
   }
