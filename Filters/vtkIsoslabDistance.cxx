@@ -6,6 +6,7 @@
 #include "Selection.h"
 #include "SplitInput.h"
 
+#include <vtkCompositeDataSet.h>
 #include <vtkDataSetAttributes.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
@@ -111,6 +112,8 @@ void vtkIsoslabDistance::SetSpeedArray(const char *name) {
 int vtkIsoslabDistance::FillInputPortInformation(int, vtkInformation *info) {
   info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
   info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkPolyData");
+  // To refuse it. The pipeline would solve each block by itself.
+  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet");
   return 1;
 }
 
@@ -162,13 +165,26 @@ int vtkIsoslabDistance::RequestData(vtkInformation *, vtkInformationVector **inp
 }
 
 void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
+  if (vtkCompositeDataSet::SafeDownCast(input)) {
+    Fail("The input is a composite dataset, but distances need a single image or surface. For "
+         "surfaces, apply Merge Blocks and Extract Surface first.");
+  }
   Ranks ranks(outInfo);
   const Extent whole(outInfo->Get(Pipeline::WHOLE_EXTENT()));
-  const Extent piece = PieceOf(whole, ranks.GetIndex(), ranks.GetCount());
+  const int pieceCount = std::max(outInfo->Get(Pipeline::UPDATE_NUMBER_OF_PIECES()), 1);
   const int ghostLevels = outInfo->Get(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS());
-  Extent stored = Grown(piece, whole, ghostLevels);
-  const Extent owned =
-      piece.Last(2) == whole.Last(2) ? piece : piece.With(2, piece.First(2), piece.Last(2) - 1);
+  // A process that is alone solves the whole grid, whichever piece it is asked for.
+  const Extent solved = PieceOf(whole, ranks.GetIndex(), ranks.GetCount());
+  Extent piece = ranks.GetCount() > 1
+                     ? solved
+                     : PieceOf(whole, outInfo->Get(Pipeline::UPDATE_PIECE_NUMBER()), pieceCount);
+  if (piece.IsEmpty() && pieceCount > ranks.GetCount()) {
+    return;
+  }
+  const Extent stored = Grown(solved, whole, ghostLevels);
+  const Extent owned = solved.Last(2) == whole.Last(2)
+                           ? solved
+                           : solved.With(2, solved.First(2), solved.Last(2) - 1);
   // A rank without slices describes the grid by its first one.
   const Extent needed =
       owned.IsEmpty() ? whole.With(2, whole.First(2), whole.First(2)) : Grown(owned, whole, 1);
@@ -220,8 +236,11 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
 
   vtkImageData *output = vtkImageData::GetData(outInfo);
   SetImage(samples.Volume, stored, field, output);
-  if (Extent inner = piece; ranks.GetCount() > 1 && ghostLevels > 0 && !piece.IsEmpty()) {
-    output->GenerateGhostArray(inner.Bounds.data());
+  if (pieceCount > 1 && !piece.IsEmpty()) {
+    output->Crop(Grown(piece, whole, ghostLevels).Bounds.data());
+    if (ghostLevels > 0) {
+      output->GenerateGhostArray(piece.Bounds.data());
+    }
   }
   Outcome::OfLastCall(context).Report(this, output);
 }

@@ -15,7 +15,8 @@
  * and spacing are known only once the filter has run.
  *
  * The ranks of the global controller share the grid in slabs along z, however the input is split.
- * All must update together. Each holds all of a surface.
+ * All must update together. Each holds all of a surface. If the pieces are not those ranks, each is
+ * cut from a solution of the whole grid. A composite input is an error.
  *
  * @sa vtkIsoslabDevice.h vtkIsoslabContour
  */
