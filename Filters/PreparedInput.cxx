@@ -4,10 +4,10 @@
 #include "ImageOutput.h"
 #include "PulledImage.h"
 #include "Settings.h"
+#include "SplitInput.h"
 #include "StructuredInput.h"
 #include "vtkIsoslabPrepare.h"
 
-#include <vtkImageData.h>
 #include <vtkPointData.h>
 
 #include <utility>
@@ -37,6 +37,15 @@ Extent SourceOf(isoslab_context *context, const Preparation &steps, const Extent
   return Extent::OfCore(sourceStart, sourceDims);
 }
 
+void PreparedInput::Gather(const Ranks &ranks, const Extent &needed) {
+  vtkImageData *piece = this->GetHeld();
+  const Slab slab =
+      GatherSlab(ranks, piece, SharedGrid(ranks, piece, this->Source.GetWholeExtent()), needed,
+                 [&] { return this->SelectIn(piece).Array; });
+  this->Gathered = vtkSmartPointer<vtkImageData>::New();
+  SetImage(slab.Volume, needed, slab.Samples, this->Gathered);
+}
+
 Preparation PreparedInput::Fit(const Preparation &steps) {
   Preparation fitted = steps;
   if (steps.NeedsFit()) {
@@ -51,7 +60,7 @@ Preparation PreparedInput::Fit(const Preparation &steps) {
 void PreparedInput::Prepare(const Preparation &steps, const Extent &wanted, vtkImageData *output) {
   isoslab_context *context = this->Devices.GetContext();
   const Extent whole = this->Source.GetWholeExtent();
-  vtkDataArray *array = this->SelectIn(this->Source.GetHeld()).Array;
+  vtkDataArray *array = this->SelectIn(this->GetHeld()).Array;
   isoslab_volume volume = this->DescribeHeld();
   const isoslab_type inputType = volume.type = CoreType(array);
   whole.ToCore(volume.start, volume.dims);
@@ -87,7 +96,14 @@ void PreparedInput::Prepare(const Preparation &steps, const Extent &wanted, vtkI
   this->Done.Report(&this->Filter, output);
 }
 
+vtkImageData *PreparedInput::GetHeld() const {
+  return this->Gathered ? this->Gathered.Get() : vtkImageData::SafeDownCast(this->Source.GetHeld());
+}
+
 Selection PreparedInput::SelectIn(vtkDataSet *data) const {
+  if (data == this->Gathered.Get()) {
+    return {data->GetPointData()->GetArray(0), false, this->Filter.GetArrayComponent(), false};
+  }
   const Selection selection =
       SelectOnPoints(this->Filter, data, this->Filter.GetArrayComponent(), "prepare");
   if (HasHiddenPoints(data)) {
@@ -98,7 +114,7 @@ Selection PreparedInput::SelectIn(vtkDataSet *data) const {
 }
 
 isoslab_volume PreparedInput::DescribeHeld() const {
-  auto *image = vtkImageData::SafeDownCast(this->Source.GetHeld());
+  vtkImageData *image = this->GetHeld();
   isoslab_volume volume = isoslab_volume_defaults();
   ExtentOf(image).ToCore(volume.start, volume.dims);
   DescribePlacement(image, volume);
@@ -114,7 +130,7 @@ void PreparedInput::Run(const Preparation &steps, const Extent &needed, double p
     return ReportProgress(this->Filter, from + fraction * (progress - from));
   };
   const Extent whole = this->Source.GetWholeExtent();
-  vtkDataSet *held = this->Source.GetHeld();
+  vtkDataSet *held = this->GetHeld();
   if (ExtentOf(held).Contains(needed)) {
     const Selection selection = this->SelectIn(held);
     const auto plain = AsPlain(selection.Array, CoreType(selection.Array));

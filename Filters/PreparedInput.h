@@ -7,13 +7,15 @@
 #include "Selection.h"
 #include "Upstream.h"
 
-#include <functional>
+#include <vtkImageData.h>
+#include <vtkSmartPointer.h>
 
-class vtkImageData;
+#include <functional>
 
 namespace isoslab_vtk {
 
 class Engine;
+class Ranks;
 
 /// The samples of the input `whole` that the output's samples `wanted` are made from.
 Extent SourceOf(isoslab_context *context, const Preparation &steps, const Extent &whole,
@@ -24,6 +26,8 @@ public:
   PreparedInput(vtkIsoslabPrepare &filter, const Engine &engine, const Upstream &upstream)
       : Filter(filter), Devices(engine), Source(upstream) {}
 
+  /// Takes the samples `needed` from the ranks that hold them. All ranks call it together.
+  void Gather(const Ranks &ranks, const Extent &needed);
   /// The steps with nothing left to fit.
   Preparation Fit(const Preparation &steps);
   /// Leaves `output` alone if it fails.
@@ -32,6 +36,7 @@ public:
 private:
   using Call = std::function<isoslab_status(isoslab_context *, const isoslab_volume &)>;
 
+  vtkImageData *GetHeld() const;
   Selection SelectIn(vtkDataSet *data) const;
   isoslab_volume DescribeHeld() const;
   /// Makes a call on a volume that holds `needed`, and fills the progress bar up to `progress`.
@@ -40,6 +45,7 @@ private:
   vtkIsoslabPrepare &Filter;
   const Engine &Devices;
   Upstream Source;
+  vtkSmartPointer<vtkImageData> Gathered; // stands in for the input, if not null
   double Progress = 0;
   Outcome Done;
 };

@@ -70,7 +70,7 @@ std::vector<double> PointsOf(vtkPolyData *piece) {
 isoslab_volume SharedGrid(const Ranks &ranks, vtkImageData *image, const Extent &whole) {
   const int first = ranks.FirstWith(!ExtentOf(image).IsEmpty());
   if (first == ranks.GetCount() || whole.IsEmpty()) {
-    Fail("The input is empty, so there is nothing to measure from.");
+    Fail("The input is empty.");
   }
   isoslab_volume grid = isoslab_volume_defaults();
   DescribePlacement(image, grid);
@@ -92,15 +92,21 @@ Slab GatherSlab(const Ranks &ranks, vtkImageData *image, const isoslab_volume &g
     }
   });
   const std::array<int, 2> ownLayout = layout;
-  ranks.Broadcast(layout.data(), sizeof layout, ranks.FirstWith(own != nullptr));
+  const int first = ranks.FirstWith(own != nullptr);
+  ranks.Broadcast(layout.data(), sizeof layout, first);
+  std::string name = own && own->GetName() ? own->GetName() : "";
+  size_t nameLength = name.size();
+  ranks.Broadcast(&nameLength, sizeof nameLength, first);
+  name.resize(nameLength);
+  ranks.Broadcast(name.data(), nameLength, first);
   Slab slab{grid, own};
   if (ranks.FirstWith(!(held == wanted) || layout != ownLayout) < ranks.GetCount()) {
     ranks.Agree([&] {
       if (own && layout != ownLayout) {
         Fail("The array '", NameOf(own), "' does not have the same type on all ranks.");
       }
-      slab.Samples = NewArray(layout[0], layout[1]);
-      Allocate(slab.Samples, static_cast<vtkIdType>(wanted.SampleCount()));
+      slab.Samples = NamedArray(name.empty() ? nullptr : name.c_str(), layout[0],
+                                static_cast<vtkIdType>(wanted.SampleCount()), layout[1]);
     });
     ranks.Redistribute(held, held, own ? own->GetVoidPointer(0) : nullptr, wanted,
                        slab.Samples->GetVoidPointer(0),
@@ -126,7 +132,7 @@ Surface GatherSurface(const Ranks &ranks, vtkPolyData *piece) {
   });
   surface.Points = ranks.Concatenate(std::move(surface.Points));
   if (surface.Points.empty()) {
-    Fail("The input is empty, so there is nothing to measure from.");
+    Fail("The input is empty.");
   }
   return surface;
 }

@@ -1,4 +1,4 @@
-// The input of vtkIsoslabDistance as the core takes it, from however the ranks hold it.
+// An image or a surface as the core takes it, from however the ranks hold it.
 #ifndef isoslab_vtk_SplitInput_h
 #define isoslab_vtk_SplitInput_h
 
@@ -20,7 +20,8 @@ struct Slab {
   vtkSmartPointer<vtkDataArray> Samples;
 };
 
-/// The extent `wanted` of a point array. `choose` is called where the image is not empty.
+/// The extent `wanted` of a point array, with its name.
+/// `choose` is called where the image is not empty.
 Slab GatherSlab(const Ranks &ranks, vtkImageData *image, const isoslab_volume &grid,
                 const Extent &wanted, const std::function<vtkDataArray *()> &choose);
 

@@ -3,6 +3,7 @@
 #include "Arrays.h"
 #include "ImageOutput.h"
 #include "PreparedInput.h"
+#include "Ranks.h"
 
 #include <vtkCompositeDataSet.h>
 #include <vtkDataSetAttributes.h>
@@ -46,6 +47,7 @@ struct vtkIsoslabPrepare::Internals {
   std::exception_ptr Failure; // waits for RequestData(), as properties may still be half set
   std::optional<Preparation> Fitted;
   Version FittedVersion;
+  Extent Gathered; // what to take from the ranks' pieces; empty if upstream is asked for it
 
   const Preparation &GetSteps() const { return this->Fitted ? *this->Fitted : this->Asked; }
 };
@@ -100,6 +102,7 @@ int vtkIsoslabPrepare::RequestUpdateExtent(vtkInformation *, vtkInformationVecto
   }
   const Upstream upstream(inInfo, outputVector->GetInformationObject(0));
   const Extent whole = upstream.GetWholeExtent();
+  this->State->Gathered = {};
   if (whole.IsEmpty()) {
     return 1;
   }
@@ -119,6 +122,11 @@ int vtkIsoslabPrepare::RequestUpdateExtent(vtkInformation *, vtkInformationVecto
       needed = steps.Box;
     }
   }
+  if (upstream.IsSplit() && Ranks(outputVector->GetInformationObject(0)).GetCount() > 1) {
+    this->State->Gathered = needed;
+    upstream.RequestOwnPiece();
+    return 1;
+  }
   inSlabs = inSlabs || upstream.EstimateBytes(needed) > this->Engine.GetHostBudgetBytes();
   upstream.Request(needed, inSlabs && upstream.MayStream());
   return 1;
@@ -130,23 +138,27 @@ int vtkIsoslabPrepare::RequestData(vtkInformation *, vtkInformationVector **inpu
   vtkImageData *output = vtkImageData::GetData(outputVector);
   ClearImage(output);
   const Upstream upstream(inInfo, outputVector->GetInformationObject(0));
+  const bool gathers = !this->State->Gathered.IsEmpty();
   this->ErrorCode = Attempt(this, [&] {
     if (this->State->Failure) {
       std::rethrow_exception(this->State->Failure);
+    }
+    PreparedInput input(*this, this->Engine, upstream);
+    if (gathers) {
+      input.Gather(Ranks(outputVector->GetInformationObject(0)), this->State->Gathered);
     }
     const Extent wanted =
         Extent(outputVector->GetInformationObject(0)->Get(Pipeline::UPDATE_EXTENT()));
     if (wanted.IsEmpty() || upstream.GetWholeExtent().IsEmpty()) {
       return;
     }
-    PreparedInput input(*this, this->Engine, upstream);
     if (!this->State->Fitted) {
       this->State->Fitted = input.Fit(this->State->Asked);
     }
     input.Prepare(this->State->GetSteps(), wanted, output);
   });
   // Taking slabs may mark a reader as modified, which is no reason to fit again.
-  if (!upstream.GetWholeExtent().IsEmpty()) {
+  if (!gathers && !upstream.GetWholeExtent().IsEmpty()) {
     upstream.Rewind();
   }
   this->State->FittedVersion = VersionOf(*this, inInfo);

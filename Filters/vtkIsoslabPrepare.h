@@ -11,6 +11,9 @@
  * if they exceed HostMemoryBudget. An automatic cylinder and the beam hardening are fitted to
  * slices from all over the crop, once for each version and time step of the input.
  *
+ * Under MPI, an input that is not straight from a reader of sub-extents stays split as upstream
+ * makes it, and the ranks exchange what each needs. All must then update together.
+ *
  * A failed update reports one error, leaves the output empty and sets GetErrorCode().
  *
  * @sa vtkIsoslabContour vtkIsoslabContourFile
