@@ -85,6 +85,11 @@ def test_dropping_degenerate_triangles_keeps_the_surface_closed():
     assert enclosed_volume(points, triangles) == pytest.approx(enclosed_volume(*whole[:2]))
 
 
+def test_values_have_the_samples_type(waves):
+    values = isoslab.contour(waves, 85.5, values=True).values
+    assert values.dtype == waves.dtype and set(values) == {85}
+
+
 def test_several_levels_and_extra_arrays(ball):
     inner, outer = isoslab.contour(ball, 3), isoslab.contour(ball, -0.5)
     mesh = isoslab.contour(ball, [3, -0.5], values=True, gradients=True, normals=None)

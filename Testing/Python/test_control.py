@@ -1,5 +1,6 @@
 """Devices, residency, threads, Ctrl-C and errors."""
 
+import itertools
 import mmap
 import multiprocessing
 import os
@@ -48,10 +49,78 @@ def test_a_volume_stays_on_its_device_until_it_is_modified(waves, gpu, step):
     assert volume.contour(127.5).report.uploaded_bytes >= array.nbytes
 
 
+def test_a_volume_keeps_its_latest_preparation_on_its_device(waves, gpu):
+    steps = isoslab.Preparation(smooth=1)
+    with isoslab.Volume(waves, device=gpu) as volume:
+        for call in (
+            lambda: volume.measure(127.5),
+            lambda: volume.prepare(steps),
+            lambda: volume.measure(127.5, prepare=steps),
+            lambda: volume.contour(127.5, prepare=steps),
+        ):
+            volume.modified()
+            assert call().report.uploaded_bytes >= waves.nbytes
+            assert call().report.uploaded_bytes == 0
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_no_call_on_a_volume_gets_the_samples_of_the_one_before(waves, gpu, order):
+    array = np.array(waves[:12, :12, :12], order=order)  # A cube has the same shape in any order.
+    steps = isoslab.Preparation
+    mask = np.indices(array.shape).sum(0) < 20
+    calls = [
+        *(
+            lambda volume, options=options: isoslab.contour(volume, **options).points
+            for options in (
+                {"level": 127.5},
+                {"level": "otsu"},
+                {"level": 127.5, "mask": mask},
+                {"level": 127.5, "mask": ~mask},
+                {"level": 127.5, "step_size": 2},
+                {"level": 127.5, "largest_component": True},
+                {"level": 127, "by_label": True},
+                {"level": 127.5, "prepare": steps(smooth=1)},
+                {"level": 127.5, "prepare": steps(cylinder=(6, 6, 5))},
+            )
+        ),
+        *(
+            lambda volume, each=each: isoslab.prepare(volume, each).samples
+            for each in (
+                steps(),
+                steps(median=True),
+                steps(smooth=1),
+                steps(smooth=1, median=True),
+                steps(downsample=2),
+                steps(downsample=2, median=True),
+            )
+        ),
+        lambda volume: isoslab.measure(volume, 127.5, labels=True).labels,
+        lambda volume: isoslab.distance(volume, 127.5),
+    ]
+    expected = [call(array) for call in calls]
+    with isoslab.Volume(array, device=gpu) as volume:
+        for pair in itertools.permutations(range(len(calls)), 2):
+            for index in pair:
+                np.testing.assert_array_equal(calls[index](volume), expected[index], str(pair))
+
+
 def test_a_plain_array_is_never_taken_for_an_earlier_one(waves, gpu):
     isoslab.contour(waves, 127.5, device=gpu)
     waves[:9] = 0
     assert_identical(isoslab.contour(waves, 127.5, device=gpu), isoslab.contour(waves, 127.5))
+
+
+def test_a_warning_of_the_otsu_pass_is_kept(waves, monkeypatch):
+    library, pending = isoslab._native.library, []
+    otsu = library.isoslab_otsu
+    monkeypatch.setattr(
+        library, "isoslab_otsu", lambda *a: pending.append(b"fell back") or otsu(*a)
+    )
+    monkeypatch.setattr(library, "isoslab_warning", lambda _: pending.pop() if pending else b"")
+    contour = library.isoslab_contour
+    monkeypatch.setattr(library, "isoslab_contour", lambda *a: pending.clear() or contour(*a))
+    with pytest.warns(RuntimeWarning, match="fell back"):
+        isoslab.contour(waves, "otsu")
 
 
 def test_ctrl_c_cancels_and_the_next_call_works(ball):

@@ -20,7 +20,9 @@ def test_measures(order, connectivity, rank):
     labels, count = ndimage.label(pores, ndimage.generate_binary_structure(3, rank))
     np.testing.assert_array_equal(found.labels, labels)
     assert (found.pore_voxels, found.components) == (pores.sum(), count)
-    assert found.size_classes.sum() == count
+    sizes = np.bincount(labels.ravel())[1:]
+    np.testing.assert_array_equal(found.size_classes, np.bincount(np.log2(sizes).astype(int)))
+    assert found.bulk_volume == scan.size * np.prod(SPACING)
     assert found.euler_number == skimage.euler_number(pores, rank)
     np.testing.assert_allclose(found.slice_porosity, pores.mean(axis=(1, 2)))
     mesh = isoslab.contour(scan, 70.5, spacing=SPACING)
@@ -34,6 +36,7 @@ def test_connected_porosity_follows_the_arrays_axes(axis):
     found = isoslab.Volume(scan).measure(pore="above")
     assert found.threshold == 127.5 and found.labels is None
     assert found.connected_porosity == tuple(found.porosity * (i == axis) for i in range(3))
+    assert found.percolating_porosity == found.porosity
 
 
 def test_labels_have_the_prepared_shape(waves):

@@ -1,4 +1,4 @@
-"""CuPy's and PyTorch's arrays stay on their GPU. Only the tests of DLPack itself need none."""
+"""CuPy's and PyTorch's arrays stay on their GPU. The last few tests need none."""
 
 import gc
 import weakref
@@ -6,7 +6,7 @@ import weakref
 import isoslab
 import numpy as np
 import pytest
-from isoslab import _dlpack
+from isoslab import _dlpack, _gpu, _grid
 from surfaces import assert_identical
 
 
@@ -107,6 +107,19 @@ def test_the_other_functions(library, waves):
 
 
 @pytest.mark.parametrize("axes", [(0, 0), (0, 2)], ids=["packed", "transposed"])
+def test_a_volume_follows_its_array_once_it_is_modified(library, waves, axes):
+    on_host = waves[:, :26, :26].astype("f4")
+    array = library.upload(on_host).swapaxes(*axes)
+    volume, on_host = isoslab.Volume(array), on_host.swapaxes(*axes)
+    for _ in range(2):
+        for level in (100.5, 127.5, "otsu"):
+            library.assert_identical(volume.contour(level), isoslab.contour(on_host, level))
+        assert volume.measure().connected_porosity == isoslab.measure(on_host).connected_porosity
+        array[:9], on_host[:9] = 0, 0
+        volume.modified()
+
+
+@pytest.mark.parametrize("axes", [(0, 0), (0, 2)], ids=["packed", "transposed"])
 def test_measuring_and_preparing_stay_on_the_gpu(library, waves, axes):
     array, on_host = library.upload(waves).swapaxes(*axes), waves.swapaxes(*axes)
     found, expected = isoslab.measure(array), isoslab.measure(on_host)
@@ -166,6 +179,17 @@ def test_a_tensor_that_needs_gradients(cuda, ball):
 
 def test_host_memory_by_dlpack(waves):
     assert_identical(isoslab.contour(OnlyDLPack(waves), 127.5), isoslab.contour(waves, 127.5))
+
+
+def test_only_a_volumes_own_device_memory_has_its_handle(waves):
+    volume = isoslab.Volume(waves)
+    own, copy = (
+        _gpu.DeviceArray(address, waves.shape, waves.strides, waves.dtype, "cuda:0", None)
+        for address in (4096, 65536)
+    )
+    volume._view = own
+    assert _grid.handle_of(volume, _grid.samples_of(volume, {})) == volume._handle != 0
+    assert _grid.handle_of(volume, copy) == _grid.handle_of(volume, waves) == 0
 
 
 def test_an_address_that_no_gpu_has_is_refused(waves):

@@ -22,6 +22,7 @@ from ._grid import (
     as_grid,
     attach_preparation,
     context_and_settings,
+    handle_of,
     samples_of,
 )
 from ._mesh import Mesh, drop_degenerate, make_mesh
@@ -31,7 +32,7 @@ from ._samples import C_ORDER, attach_samples, describe_grid, memory_order, pack
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_METHODS = {"cubes": 0, "tetrahedra": 1, "lewiner": 0, "lorensen": 0}
+_METHODS = {**{name: name for name in c.METHODS}, "lewiner": "cubes", "lorensen": "cubes"}
 _DIRECTIONS = ["descent", "ascent"]
 
 
@@ -117,7 +118,8 @@ def contour(
     step_size: takes every nth sample.
     allow_degenerate: False drops the triangles whose corners coincide.
     mask: bools of the volume's shape; a cell counts if its corner with the highest indices is set.
-    gradients, values: also give Mesh.gradients, and each point's level as Mesh.values.
+    gradients, values: also give Mesh.gradients, and each point's level as Mesh.values. That has
+        the type of the prepared samples, so integers give 85 for 85.5.
     cap: closes the phase "above" or "below" the level at the volume's faces, facing outward.
     largest_component, smallest_component_size: keep only some components of that phase.
     by_label: `level` lists labels (None is all but 0), and each gets a closed surface.
@@ -129,7 +131,7 @@ def contour(
     choice("method", method, list(_METHODS))
     choice("connectivity", connectivity, [6, 26])
     options = c.ContourOptions(
-        method=_METHODS[method],
+        method=c.METHODS.index(_METHODS[method]),
         normals=choice("normals", normals, c.NORMALS),
         precision=choice("precision", precision, c.PRECISIONS),
         with_gradients=bool(gradients),
@@ -159,13 +161,12 @@ def contour(
     steps = [step * length for length in grid.spacing]
     described = describe_grid(array.shape, steps, grid.origin, order)
     attach_preparation(described, prepare)
+    described.handle = handle_of(grid, array) if mask is None else 0
     array = array.transpose(order)
     hidden = None
     if mask is not None:
         hidden = _hidden_cells(mask, grid, step, order)
         array = array if is_on_gpu else pack(array)
-    elif step == 1 and not prepare and not grid._view:
-        described.handle = grid._handle
 
     def job(call: Call) -> Mesh:
         attach_samples(described, array, call)

@@ -131,6 +131,12 @@ def context_and_settings(grid: Grid, settings: Settings) -> tuple[Context, Setti
     return grid._context, {**grid._settings, **settings}
 
 
+def handle_of(grid: Grid, samples: NDArray[Any] | _gpu.DeviceArray) -> int:
+    """0 unless these are all the grid's samples, in its own memory: a copy may have another order."""
+    is_own = samples is grid._view if grid._view else samples.shape == grid.shape
+    return grid._handle if is_own else 0
+
+
 def samples_of(
     grid: Grid, settings: Settings, step: int = 1, in_any_order: bool = False
 ) -> NDArray[Any] | _gpu.DeviceArray:

@@ -18,6 +18,7 @@ from ._grid import (
     as_grid,
     attach_preparation,
     context_and_settings,
+    handle_of,
     prepared,
     samples_of,
 )
@@ -35,6 +36,7 @@ class Measures:
     threshold: float
     counted_voxels: int  # all that are neither NaN nor outside the cylinder
     pore_voxels: int
+    bulk_volume: float  # of the counted voxels
     porosity: float
     surface_area: float  # without caps
     specific_surface: float  # per bulk volume
@@ -42,6 +44,7 @@ class Measures:
     components: int
     largest_component_voxels: int
     connected_porosity: tuple[float, ...]  # pores that join the two faces across each axis
+    percolating_porosity: float  # pores that do so across any axis
     isolated_porosity: float  # pores that touch no face
     permeability_estimate: float  # Kozeny-Carman, on the connected pores
     slice_porosity: NDArray[np.float64]  # along axis 0; NaN where no voxel counts
@@ -57,6 +60,7 @@ def _copy(found: c.Measures, labels: NDArray[np.uint32] | None, report: Report) 
         threshold=found.threshold,
         counted_voxels=found.counted_voxels,
         pore_voxels=found.pore_voxels,
+        bulk_volume=found.bulk_volume,
         porosity=found.porosity,
         surface_area=found.surface_area,
         specific_surface=found.specific_surface,
@@ -64,6 +68,7 @@ def _copy(found: c.Measures, labels: NDArray[np.uint32] | None, report: Report) 
         components=found.component_count,
         largest_component_voxels=found.largest_component_voxels,
         connected_porosity=tuple(found.connected_porosity)[::-1],
+        percolating_porosity=found.percolating_porosity,
         isolated_porosity=found.isolated_porosity,
         permeability_estimate=found.permeability_estimate,
         slice_porosity=pores / np.where(counted > 0, counted, np.nan),
@@ -99,6 +104,7 @@ def measure(
     context, settings = context_and_settings(grid, settings)
     array = samples_of(grid, settings)
     described = describe_grid(grid.shape, grid.spacing, grid.origin)
+    described.handle = handle_of(grid, array)
     attach_preparation(described, prepare)
 
     def job(call: Call) -> Measures:

@@ -22,8 +22,8 @@ from ._native import library
 class Mesh:
     """A welded surface. It unpacks as `points, triangles, normals`.
 
-    Arrays that were not asked for are None. `values` has each point's level, and `labels` each
-    triangle's label.
+    Arrays that were not asked for are None. `values` has each point's level in the samples' type,
+    and `labels` each triangle's label.
     """
 
     points: NDArray[Any]

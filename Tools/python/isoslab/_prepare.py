@@ -17,6 +17,7 @@ from ._grid import (
     as_grid,
     attach_preparation,
     context_and_settings,
+    handle_of,
     prepared,
     samples_of,
 )
@@ -52,6 +53,7 @@ def prepare(
     context, settings = context_and_settings(grid, settings)
     array = samples_of(grid, settings)
     described = describe_grid(grid.shape, grid.spacing, grid.origin)
+    described.handle = handle_of(grid, array)
     attach_preparation(described, steps)
 
     def job(call: Call) -> Prepared:
