@@ -25,17 +25,26 @@ if "isoslab_for_paraview" not in sys.modules:
     spec = importlib.util.spec_from_file_location(
         "isoslab_for_paraview", os.path.join(os.path.dirname(folder), "__init__.py"))
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules[spec.name])
+    try:
+        spec.loader.exec_module(sys.modules[spec.name])
+    except BaseException:
+        del sys.modules[spec.name]
+        raise
 importlib.import_module("isoslab_for_paraview._paraview").execute(self, properties, {held!r})
 """
 
-# A layer of ghost cells gives the pieces of a volume the normals of the whole.
+# A layer of ghost cells gives the pieces of a volume the normals of the whole. The average of a
+# cell array needs another.
 UPDATE_EXTENT_SCRIPT = """\
+from vtkmodules.vtkCommonDataModel import vtkDataObject as data
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as pipeline
 asked, asking = self.GetOutputInformation(0), self.GetInputInformation(0, 0)
 ghosts = pipeline.UPDATE_NUMBER_OF_GHOST_LEVELS()
 if asked.Get(pipeline.UPDATE_NUMBER_OF_PIECES()) > 1:
-    asking.Set(ghosts, asked.Get(ghosts) + 1)
+    array = self.GetInputArrayInformation(0)
+    is_on_points = array.Get(data.FIELD_ASSOCIATION()) == data.FIELD_ASSOCIATION_POINTS
+    layers = 1 if is_on_points and array.Get(data.FIELD_NAME()) else 2
+    asking.Set(ghosts, asked.Get(ghosts) + layers)
 """
 
 DOCUMENTATION = """Contours an image on a GPU or on all cores, with the same welded surface on each.
