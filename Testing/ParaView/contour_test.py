@@ -5,7 +5,7 @@ import re
 import numpy as np
 import support
 from paraview import servermanager, simple, smtrace
-from support import counts, triangles
+from support import counts, field, triangles
 from vtkmodules import vtkCommonCore as core
 from vtkmodules import vtkCommonDataModel as model
 from vtkmodules.util.numpy_support import vtk_to_numpy
@@ -15,12 +15,6 @@ def contour_wavelet(**properties):
     wavelet = simple.Wavelet()
     wavelet.UpdatePipeline()
     return simple.IsoslabContour(Input=wavelet, **properties)
-
-
-def field(proxy, name):
-    proxy.UpdatePipeline()
-    output = proxy.GetClientSideObject().GetOutputDataObject(0)
-    return output.GetFieldData().GetAbstractArray(name).GetValue(0)
 
 
 class Properties(support.TestCase):
@@ -59,9 +53,7 @@ class Properties(support.TestCase):
     def test_wide_ids_give_the_same_triangles(self):
         ids = []
         for is_wide in (0, 1):
-            contour = contour_wavelet(WideIds=is_wide)
-            contour.UpdatePipeline()
-            cells = contour.GetClientSideObject().GetOutputDataObject(0).GetPolys()
+            cells = support.output_of(contour_wavelet(WideIds=is_wide)).GetPolys()
             self.assertEqual(cells.IsStorage64Bit(), is_wide)
             ids.append(vtk_to_numpy(cells.GetConnectivityArray()).tolist())
         self.assertEqual(*ids)
@@ -215,7 +207,7 @@ class Mug(support.TestCase):
 class Residency(support.TestCase):
     def on_opencl(self, contour):
         if "opencl:0" not in contour.GetPropertyValue("AvailableDevices"):
-            self.skipTest("there is no OpenCL device")
+            self.skip_without("opencl", "there is no OpenCL device")
         contour.Device = "opencl:0"
         return contour
 

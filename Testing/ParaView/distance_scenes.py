@@ -53,8 +53,14 @@ def save_all(folder, results):
         simple.ProgrammableFilter(Input=field, Script=script).UpdatePipeline()
         level = 0.02 if name == "level set" else 2.5
         offset = simple.IsoslabContour(Input=field, ContourBy="Distance", Isosurfaces=[level])
-        rows = support.triangles(offset)
-        np.save(results / name, rows[np.lexsort(rows.T)])
+        np.save(results / name, support.sorted_rows(support.triangles(offset)))
+
+
+def prepare_a_share():
+    """Isoslab Prepare must leave each rank its own share of the field."""
+    field = simple.IsoslabDistance(Input=wavelet(), Scalars=["POINTS", "RTData"], Isovalue=150)
+    support.counts(simple.IsoslabPrepare(Input=field, Median=1))
+    assert field.GetClientSideObject().GetOutput().GetDimensions()[2] < 10
 
 
 def fail_everywhere():
@@ -66,9 +72,11 @@ def fail_everywhere():
         assert support.counts(field) == (0, 0)
     field.Speed = ["POINTS", "None"]
     assert support.counts(field)[0] > 0
+    assert support.counts(simple.IsoslabPrepare(Input=field, Scalars=["POINTS", "none"])) == (0, 0)
 
 
 if __name__ == "__main__":
     support.load_plugin()
     save_all(Path(sys.argv[1]), Path(sys.argv[1], "shared"))
+    prepare_a_share()
     fail_everywhere()

@@ -9,14 +9,10 @@ import gui_test
 import numpy as np
 import support
 from paraview import simple
+from support import output_of
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkCleanPolyData, vtkImplicitPolyDataDistance
-
-
-def output_of(proxy):
-    proxy.UpdatePipeline()
-    return proxy.GetClientSideObject().GetOutputDataObject(0)
 
 
 def field_of(proxy):
@@ -93,14 +89,32 @@ class Images(support.TestCase):
         expected = field_of(field).tobytes()
         field.Device, field.HostMemoryBudget, field.DeviceMemoryBudget = "cpu", 1, 1
         self.assertEqual(field_of(field).tobytes(), expected)
-        used = output_of(field).GetFieldData().GetAbstractArray("IsoslabDevice")
-        self.assertEqual(used.GetValue(0), "cpu")
+        self.assertEqual(support.field(field, "IsoslabDevice"), "cpu")
 
     def test_a_part_of_the_output_is_that_of_the_whole(self):
         field = simple.IsoslabDistance(Input=simple.Wavelet(), Isovalue=150)
         part = field_of(simple.ExtractSubset(Input=field, VOI=[-10, 10, -10, 10, 8, 10]))
         whole = field_of(simple.IsoslabDistance(Input=simple.Wavelet(), Isovalue=150))
         np.testing.assert_array_equal(part, whole[18:])
+
+    def test_pieces_without_ranks_make_up_the_whole(self):
+        field = simple.IsoslabDistance(
+            Input=distance_scenes.wavelet(4), Mode="Seed Points", SeedPoints=[0, 0, -2]
+        )
+        contour = simple.IsoslabContour(Input=field, ContourBy="Distance", Isosurfaces=[5.5])
+        expected, pieces = support.sorted_rows(support.triangles(contour)), []
+        algorithm = contour.GetClientSideObject()
+        for piece in range(4):
+            algorithm.UpdatePiece(piece, 4, 0)
+            if algorithm.GetOutput().GetNumberOfCells():
+                pieces.append(support.rows_of(algorithm.GetOutput()))
+        self.assertEqual(len(pieces), 3)
+        np.testing.assert_array_equal(support.sorted_rows(np.vstack(pieces)), expected)
+
+    def test_blocks_are_refused(self):
+        for blocks in ([simple.Wavelet(), simple.Wavelet()], [simple.Sphere(), simple.Box()]):
+            field = simple.IsoslabDistance(Input=simple.GroupDatasets(Input=blocks), Isovalue=150)
+            self.assert_fails(field, "composite")
 
     def test_bad_input_gives_one_error(self):
         source = line_of(level=[-3, -1, 3, 5], gaps=[1, np.nan, 1, 1])
@@ -183,15 +197,11 @@ class Parallel(support.TestCase):
     def check(self, rank_count):
         simple.SaveData(str(self.folder / "wavelet.vtk"), distance_scenes.wavelet())
         distance_scenes.save_all(self.folder, self.folder / "alone")
-        launcher = [os.environ["MPIEXEC"], "-n", str(rank_count), os.environ["PVBATCH"]]
-        with support.start([*launcher, distance_scenes.__file__, self.folder]) as process:
-            try:
-                output = process.communicate(timeout=300)[0]
-            finally:
-                support.stop(process)
-        self.assertEqual(process.returncode, 0, output[-6000:])
-        self.assertEqual(output.count("ERR"), 2 * rank_count, output)
+        command = [*support.on_ranks(rank_count), distance_scenes.__file__, self.folder]
+        output = self.assert_ends(support.start(command))
+        self.assertEqual(output.count("ERR"), 3 * rank_count, output)
         self.assertEqual(output.count("cannot be negative"), rank_count, output)
+        self.assertEqual(output.count("array named 'none'"), rank_count, output)
         self.assertEqual(output.count("none named 'absent'"), rank_count, output)
 
         paths = list((self.folder / "alone").glob("*.npy"))

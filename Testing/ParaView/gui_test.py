@@ -66,6 +66,8 @@ class GUITestCase(support.TestCase):
         command = [
             os.environ["XVFB_RUN"],
             "-a",
+            "-s",
+            "-noreset -screen 0 1280x1024x24",  # A reset between two connections refuses the second.
             os.environ["PARAVIEW"],
             "--dr",
             f"--test-script={script}",

@@ -1,7 +1,6 @@
 """Isoslab Measure in pvpython, under MPI and in the window."""
 
 import csv
-import os
 
 import gui_test
 import numpy as np
@@ -122,6 +121,30 @@ class Tables(support.TestCase):
         within = ((x - 30) ** 2 + (y - 28) ** 2 <= 25.5**2).sum()
         self.assertEqual(found[0][0][0]["counted_voxels"], [400 * within])
 
+    def test_slabs_of_whole_numbers_with_hidden_points_give_the_same(self):
+        path = self.folder / "scan.raw"
+        for name, scale in (("uint8", 1), ("int16", -7), ("int32", 1), ("int32", 70001)):
+            with self.subTest(name, scale=scale):
+                scan = np.random.default_rng(2).integers(0, 100, (900, 60, 60), np.uint8)
+                (scan.astype(name) // 8 * 8 * scale).tofile(path)
+                found = []
+                for budget in (0, 3):
+                    reader = simple.IsoslabVolumeReader(
+                        FileName=str(path), RawDimensions=[60, 60, 900], RawScalarType=name
+                    )
+                    plug = simple.IsoslabPrepare(
+                        Input=reader, Cylinder="Manual", CylinderCenter=[30, 28], CylinderRadius=9
+                    )
+                    measure = simple.IsoslabMeasure(
+                        Input=plug, AutomaticThreshold=1, ComputeDistances=0
+                    )
+                    measure.HostMemoryBudget = budget
+                    plug.GetClientSideObject().Modified()
+                    found.append([table(measure, port) for port in (0, 3)])
+                    held = plug.GetClientSideObject().GetOutput()
+                    self.assertEqual(held.GetDimensions()[2] < 900, budget > 0)
+                self.assertEqual(*found)
+
     def test_failures_leave_every_output_empty(self):
         measure = simple.IsoslabMeasure(Input=source_of(0 * static()), GenerateLabels=1)
         self.assertEqual(table(measure)["components"], [0])
@@ -140,13 +163,8 @@ class Ranks(support.TestCase):
         saved = []
         for count in (1, 2):
             script = str(support.HERE / "measure" / "on_ranks.py")
-            launcher = [os.environ["MPIEXEC"], "-n", str(count), os.environ["PVBATCH"]]
-            with support.start([*launcher, script, waves, str(self.folder)]) as process:
-                try:
-                    said = process.communicate(timeout=300)[0]
-                finally:
-                    support.stop(process)
-            self.assertEqual(process.returncode, 0, said)
+            command = [*support.on_ranks(count), script, waves, self.folder]
+            said = self.assert_ends(support.start(command))
             self.assertIn("rows 1 refused False" if count == 1 else "rows 0 refused True", said)
             saved.append([rows_of(self.folder / f"{port}.csv") for port in ("Summary", "Slices")])
             (summary,) = saved[-1][0]

@@ -57,6 +57,9 @@ def scenes(folder):
     def prepared(**properties):
         return simple.IsoslabPrepare(Input=simple.IsoslabVolumeReader(FileName=waves), **properties)
 
+    def smoothed(source, **properties):
+        return simple.IsoslabPrepare(Input=source, SmoothSigma=1, **properties)
+
     plug = {"Cylinder": "Manual", "CylinderCenter": [45, 43], "CylinderRadius": 40, "Downsample": 2}
     waves, cell = str(folder / "waves.nrrd"), str(folder / "cell.nrrd")
     return {
@@ -76,6 +79,27 @@ def scenes(folder):
             simple.OpenDataFile(str(folder / "waves.vtk")), AutomaticIsovalue=1
         ),
         "largest": contour(prepared(**plug), KeepLargestComponent=1),
+        "prepared calculator": contour(
+            smoothed(
+                simple.Calculator(Input=simple.Wavelet(), Function="RTData + coordsX"),
+                Scalars=["POINTS", "Result"],
+                CropBorder=[1, 2, 3],
+                BeamHardening=1,
+            ),
+            ContourBy="Result",
+            AutomaticIsovalue=1,
+        ),
+        "prepared distance": simple.IsoslabContour(
+            Input=smoothed(simple.IsoslabDistance(Input=simple.Wavelet(), Isovalue=150)),
+            Isosurfaces=[1.5],
+        ),
+        "prepared resampling": contour(
+            smoothed(
+                simple.ResampleToImage(Input=cells(simple.Wavelet()), SamplingDimensions=[21] * 3),
+                Scalars=["POINTS", "RTData"],
+            )
+        ),
+        "prepared serial reader": contour(smoothed(simple.OpenDataFile(str(folder / "waves.vtk")))),
         "prepared file": simple.IsoslabContourFile(FileName=waves, **plug),
         "one cell": contour(simple.IsoslabVolumeReader(FileName=cell)),
         "one cell from file": simple.IsoslabContourFile(FileName=cell),
@@ -100,7 +124,7 @@ def describe(name, proxy):
         rows = rows.reshape(-1, 3, 6)[:, :, :3].reshape(-1, 9)
     ranks = range(servermanager.ActiveConnection.GetNumberOfDataPartitions())
     return {
-        "digest": hashlib.sha256(rows[np.lexsort(rows.T)].tobytes()).hexdigest(),
+        "digest": hashlib.sha256(support.sorted_rows(rows).tobytes()).hexdigest(),
         "triangles": [proxy.GetRankDataInformation(rank).GetNumberOfCells() for rank in ranks],
     }
 
@@ -110,9 +134,6 @@ def describe_all(folder):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 2:
-        simple.Connect("localhost", int(sys.argv[2]))
-        support.load_plugin(remote=False)
-    support.load_plugin()
+    support.join_session(*sys.argv[2:])
     output = Path(sys.argv[1]) / "surfaces.json"
     output.write_text(json.dumps(describe_all(output.parent)))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 
 import parallel_scenes
 import support
@@ -17,10 +16,6 @@ ON_ONE_RANK = (
     "largest",
     "prepared file",
 )
-
-
-def on_ranks(count, program):
-    return [os.environ["MPIEXEC"], "-n", str(count), os.environ[program]]
 
 
 class Parallel(support.TestCase):
@@ -46,7 +41,7 @@ class Parallel(support.TestCase):
                 self.assertEqual(sum(share > 0 for share in shares), busy_count, shares)
 
     def check_batch(self, rank_count):
-        self.check([*on_ranks(rank_count, "PVBATCH"), SCENES, self.folder], rank_count)
+        self.check([*support.on_ranks(rank_count), SCENES, self.folder], rank_count)
 
     def test_1_rank(self):
         self.check_batch(1)
@@ -58,17 +53,8 @@ class Parallel(support.TestCase):
         self.check_batch(3)
 
     def test_client_and_server(self):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = str(probe.getsockname()[1])
-        command = [*on_ranks(2, "PVSERVER"), f"--server-port={port}", "--hostname=localhost"]
-        with support.start(command) as server:
-            try:
-                self.assertTrue(any("Accepting connection" in line for line in server.stdout))
-                self.check([os.environ["PVPYTHON"], SCENES, self.folder, port], 2)
-                self.assert_ends_cleanly(server)
-            finally:
-                support.stop(server)
+        with self.server(2) as port:
+            self.check([os.environ["PVPYTHON"], SCENES, self.folder, port], 2)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """Isoslab Prepare, and automatic isovalues, caps, components and labels, in pvpython."""
 
 import numpy as np
+import script_scenes
 import support
 from paraview import servermanager, simple
-from support import counts, triangles
+from support import counts, output_of, triangles
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 STEPS = {
@@ -24,11 +25,6 @@ SURFACE = {
     "MinimumComponentSize": 30,
     "Connectivity": "26",
 }
-
-
-def output(proxy):
-    proxy.UpdatePipeline()
-    return proxy.GetClientSideObject().GetOutputDataObject(0)
 
 
 def open_edges(proxy):
@@ -93,6 +89,16 @@ class Pipeline(support.TestCase):
             contour.UpdatePipeline(time)
             self.assertEqual(contour.FieldData["IsoslabIsovalue"].GetRange()[0], threshold)
 
+    def test_labels_on_cells_are_refused_and_the_advice_works(self):
+        cells = script_scenes.labels_on_cells()
+        for association in ("CELLS", "POINTS"):  # ParaView itself averages for the second.
+            choice = {"ContourBy": [association, "labels"], "ContourLabels": "All"}
+            self.assert_fails(simple.IsoslabContour(Input=cells, **choice), "Resample To Image")
+        cells = script_scenes.labels_on_cells()  # The first keeps those averages.
+        points = simple.ResampleToImage(Input=cells, SamplingDimensions=[8, 8, 8])
+        labels = output_of(simple.IsoslabContour(Input=points, **choice)).GetCellData()
+        self.assertEqual(set(vtk_to_numpy(labels.GetArray("Label"))), {1, 5})
+
     def test_errors(self):
         prepared = simple.IsoslabPrepare(Input=simple.Wavelet(), CropBorder=[0, 0, 11])
         self.assert_fails(prepared, "The crop is empty")
@@ -111,7 +117,7 @@ class Frog(support.TestCase):
         path = self.real_file("volumes/frogtissue.mhd")
         voi = [0, -1, 0, -1, 40, 55]
         reader = simple.IsoslabVolumeReader(FileName=path, VOI=voi)
-        present = np.unique(vtk_to_numpy(output(reader).GetPointData().GetScalars()))[1:]
+        present = np.unique(vtk_to_numpy(output_of(reader).GetPointData().GetScalars()))[1:]
         for proxy in (
             simple.IsoslabContour(Input=reader, ContourLabels="All"),
             simple.IsoslabContourFile(FileName=path, VOI=voi, ContourLabels="All"),

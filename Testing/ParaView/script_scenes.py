@@ -29,6 +29,21 @@ def awkward_image():
         array.SetName(name)
         data.AddArray(array)
     image.GetPointData().SetActiveVectors("vectors")
+    image.GetCellData().SetActiveScalars("on cells")
+    return source_of(image)
+
+
+def labels_on_cells():
+    """1 beside 5, which an average would join by 3."""
+    image = vtkImageData()
+    image.SetDimensions(5, 5, 5)
+    array = numpy_to_vtk(np.repeat(np.uint8([1, 5]), 32), deep=True)
+    array.SetName("labels")
+    image.GetCellData().SetScalars(array)
+    return source_of(image)
+
+
+def source_of(image):
     producer = simple.TrivialProducer()
     producer.GetClientSideObject().SetOutput(image)
     producer.UpdatePipeline()
@@ -81,8 +96,7 @@ def scenes():
 
 def arrays(proxy):
     """Copies of all that the output holds, by name and role."""
-    proxy.UpdatePipeline()
-    mesh = proxy.GetClientSideObject().GetOutputDataObject(0)
+    mesh = support.output_of(proxy)
     if mesh.GetNumberOfPoints() == 0:
         return {"points": np.empty(0)}
     if mesh.GetNumberOfPolys() == 0:  # VTK's contours of lines differ in their order.
@@ -103,15 +117,17 @@ def arrays(proxy):
 
 
 def sorted_triangles():
-    contour = simple.IsoslabContour(Input=simple.Wavelet(), Isosurfaces=[120.1234567])
-    contour.UpdatePipeline()
-    rows = support.triangles(contour)
-    return rows[np.lexsort(rows.T)]
+    rows = []
+    on_cells = simple.PointDatatoCellData(Input=simple.Wavelet())
+    for source, association in ((simple.Wavelet(), "POINTS"), (on_cells, "CELLS")):
+        contour = simple.IsoslabContour(
+            Input=source, ContourBy=[association, "RTData"], Isosurfaces=[120.1234567]
+        )
+        contour.UpdatePipeline()
+        rows.append(support.triangles(contour))
+    return support.sorted_rows(np.vstack(rows))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 2:
-        simple.Connect("localhost", int(sys.argv[2]))
-        support.load_plugin(remote=False)
-    support.load_plugin()
+    support.join_session(*sys.argv[2:])
     np.save(Path(sys.argv[1]) / "triangles.npy", sorted_triangles())

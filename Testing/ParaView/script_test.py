@@ -2,17 +2,16 @@
 
 import gc
 import os
-import socket
 import sys
+from unittest import mock
 
 import gui_test as gui
 import numpy as np
 import script_scenes
 import support
-from contour_test import contour_wavelet, field
-from parallel_test import on_ranks
+from contour_test import contour_wavelet
 from paraview import servermanager, simple, smtrace
-from support import counts, triangles
+from support import counts, field, output_of, triangles
 
 COMPILED_PLUGIN = os.environ.get("ISOSLAB_PLUGIN")
 SCENES = str(support.HERE / "script_scenes.py")
@@ -51,6 +50,20 @@ class Alone(support.TestCase):
         sphere = simple.Elevation(Input=simple.Sphere())
         self.assert_fails(simple.IsoslabContour(Input=sphere), "only images")
 
+    def test_labels_on_cells_are_refused(self):
+        cells = script_scenes.labels_on_cells()
+        for association in ("CELLS", "POINTS"):  # ParaView itself averages for the second.
+            choice = {"ContourBy": [association, "labels"], "ContourLabels": "All"}
+            self.assert_fails(simple.IsoslabContour(Input=cells, **choice), "must be on points")
+
+    def test_a_package_that_fails_to_load_is_not_kept(self):
+        counts(contour_wavelet())
+        with mock.patch.dict(sys.modules, {"isoslab_for_paraview._volume": None}):
+            del sys.modules["isoslab_for_paraview"]
+            self.assertEqual(counts(contour_wavelet()), (0, 0))
+            self.assertNotIn("isoslab_for_paraview", sys.modules.keys())
+        self.assertIn("_volume", self.take_messages())
+
     def test_a_filter_whose_first_update_failed_can_be_deleted(self):
         contour = contour_wavelet(MaximumTriangles=10)
         self.assert_fails(contour, "triangles")
@@ -59,8 +72,8 @@ class Alone(support.TestCase):
 
     def test_the_volume_stays_on_its_device_until_it_changes(self):
         contour = contour_wavelet(Device="opencl")
-        if counts(contour) == (0, 0) and "opencl" not in os.getenv("ISOSLAB_REQUIRE_DEVICES", ""):
-            self.skipTest(self.take_messages())
+        if counts(contour) == (0, 0):
+            self.skip_without("opencl", self.take_messages())
         self.assertGreater(field(contour, "IsoslabUploadedBytes"), 0)
         contour.Isosurfaces = [120]
         self.assertEqual(field(contour, "IsoslabUploadedBytes"), 0)
@@ -72,8 +85,8 @@ class Alone(support.TestCase):
         contour = contour_wavelet()
         expected = triangles(contour)
         producer = simple.TrivialProducer()
-        kept = contour.GetClientSideObject().GetOutputDataObject(0).NewInstance()
-        kept.ShallowCopy(contour.GetClientSideObject().GetOutputDataObject(0))
+        kept = output_of(contour).NewInstance()
+        kept.ShallowCopy(output_of(contour))
         producer.GetClientSideObject().SetOutput(kept)
         states = sys.modules["isoslab_for_paraview._paraview"]._states
         key = contour.GetClientSideObject().GetAddressAsString("vtkObject")
@@ -135,20 +148,11 @@ class Parallel(support.TestCase):
         np.testing.assert_array_equal(shared, script_scenes.sorted_triangles())
 
     def test_ranks(self):
-        self.check([*on_ranks(3, "PVBATCH"), SCENES, self.folder])
+        self.check([*support.on_ranks(3), SCENES, self.folder])
 
     def test_client_and_server(self):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = str(probe.getsockname()[1])
-        command = [*on_ranks(2, "PVSERVER"), f"--server-port={port}", "--hostname=localhost"]
-        with support.start(command) as server:
-            try:
-                self.assertTrue(any("Accepting connection" in line for line in server.stdout))
-                self.check([os.environ["PVPYTHON"], SCENES, self.folder, port])
-                self.assert_ends_cleanly(server)
-            finally:
-                support.stop(server)
+        with self.server(2) as port:
+            self.check([os.environ["PVPYTHON"], SCENES, self.folder, port])
 
 
 class Menus(gui.GUITestCase):

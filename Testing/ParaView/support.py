@@ -1,7 +1,9 @@
 """What the ParaView tests share. They run in pvpython, with ISOSLAB_PLUGIN naming the plugin."""
 
+import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -24,6 +26,18 @@ SKIPPED = 77
 
 def load_plugin(remote=True):
     simple.LoadPlugin(os.environ["ISOSLAB_PLUGIN"], remote=remote, ns=vars(simple))
+
+
+def join_session(port=None):
+    """For a script that runs alone, or as the client of the server at `port`."""
+    if port:
+        simple.Connect("localhost", int(port))
+        load_plugin(remote=False)
+    load_plugin()
+
+
+def on_ranks(count, program="PVBATCH"):
+    return [os.environ["MPIEXEC"], "-n", str(count), os.environ[program]]
 
 
 def child_environment(**additions):
@@ -59,6 +73,16 @@ def stop(process):
         os.killpg(process.pid, signal.SIGTERM)
 
 
+def output_of(proxy, port=0):
+    """This process's own data after an update, not a copy."""
+    proxy.UpdatePipeline()
+    return proxy.GetClientSideObject().GetOutputDataObject(port)
+
+
+def field(proxy, name):
+    return output_of(proxy).GetFieldData().GetAbstractArray(name).GetValue(0)
+
+
 def counts(proxy, time=None):
     """Points and cells after an update."""
     proxy.UpdatePipeline(time)
@@ -66,15 +90,21 @@ def counts(proxy, time=None):
     return information.GetNumberOfPoints(), information.GetNumberOfCells()
 
 
+def rows_of(mesh):
+    """A row of corner coordinates and normals for each triangle."""
+    corners = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray())
+    points = vtk_to_numpy(mesh.GetPoints().GetData())
+    normals = vtk_to_numpy(mesh.GetPointData().GetArray("Normals"))
+    return np.hstack([points, normals])[corners].reshape(-1, 18)
+
+
 def triangles(proxy):
-    """A row of corner coordinates and normals for each triangle, from all ranks, in mesh order."""
-    rows = []
-    for mesh in leaves(servermanager.Fetch(proxy)):
-        corners = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray())
-        points = vtk_to_numpy(mesh.GetPoints().GetData())
-        normals = vtk_to_numpy(mesh.GetPointData().GetArray("Normals"))
-        rows.append(np.hstack([points, normals])[corners].reshape(-1, 18))
-    return np.vstack(rows)
+    """The rows from all ranks, in mesh order."""
+    return np.vstack([rows_of(mesh) for mesh in leaves(servermanager.Fetch(proxy))])
+
+
+def sorted_rows(rows):
+    return rows[np.lexsort(rows.T)]
 
 
 def leaves(data):
@@ -129,15 +159,38 @@ class TestCase(unittest.TestCase):
         self.assertEqual(messages.count("ERROR"), 1, messages)
         self.assertIn(text, messages)
 
-    def assert_ends_cleanly(self, process):
+    def assert_ends(self, process):
+        """With status 0. Returns what it printed."""
         with process:
             try:
                 output = process.communicate(timeout=300)[0]
             finally:
                 stop(process)
         self.assertEqual(process.returncode, 0, output[-6000:])
-        self.assertNotIn("ERR", output)
         return output
+
+    def assert_ends_cleanly(self, process):
+        self.assertNotIn("ERR", self.assert_ends(process))
+
+    @contextlib.contextmanager
+    def server(self, rank_count):
+        """Gives the port of a pvserver, which must end cleanly after its one client."""
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = str(probe.getsockname()[1])
+        options = [f"--server-port={port}", "--hostname=localhost"]
+        with start([*on_ranks(rank_count, "PVSERVER"), *options]) as server:
+            try:
+                self.assertTrue(any("Accepting connection" in line for line in server.stdout))
+                yield port
+                self.assert_ends_cleanly(server)
+            finally:
+                stop(server)
+
+    def skip_without(self, backend, reason):
+        """Fails instead if ISOSLAB_REQUIRE_DEVICES names that back end."""
+        self.assertNotIn(backend, os.environ.get("ISOSLAB_REQUIRE_DEVICES", ""), reason)
+        self.skipTest(reason)
 
     def real_file(self, name):
         path = Path(os.environ.get("ISOSLAB_DATA_DIR", "")) / name
