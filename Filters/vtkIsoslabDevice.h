@@ -3,12 +3,13 @@
  * @brief   the properties of every algorithm that runs on one of Isoslab's devices
  *
  * - Device: "auto" (default), "reference", "cpu", "cuda[:N]", "opencl[:N]", a comma-separated list
- *   of named devices that share the work, or "all". Only "auto" falls back to another device.
+ *   of named devices, or "all". Only "auto" falls back to another device. Several devices share a
+ *   wire scan, or a contour without preparation, components or labels. Other work takes the first.
  * - GetAvailableDevices(): the choices on this machine. The first call loads the GPU drivers.
  * - DeviceMemoryBudget: MiB on each device, the resident volume included. 0 (default) is automatic.
  * - HostMemoryBudget: MiB of working memory, which excludes the output. 0 (default) is automatic.
  * - Profiling: measures each stage for the core's report, which is slower. Off by default.
- * - OpenDevices(): opens the devices now, so that the next update does not pay for it. Optional.
+ * - OpenDevices(): opens the devices and loads the contour's kernels now, not in the next update.
  */
 #ifndef vtkIsoslabDevice_h
 #define vtkIsoslabDevice_h

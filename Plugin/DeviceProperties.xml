@@ -12,8 +12,9 @@
     </RequiredProperties>
   </StringListDomain>
   <Documentation>Where the work is done; the result is the same everywhere. auto takes a GPU if that
-    pays, and otherwise all cores (cpu). all shares the work among every GPU. A device chosen by
-    name never falls back to another. Python also takes a list such as cuda:0,cuda:1, and cuda or
+    pays, and otherwise all cores (cpu). all is every GPU. Several devices share a wire scan, or a
+    contour without preparation, components or labels; other work takes the first. A device chosen
+    by name never falls back to another. Python also takes a list such as cuda:0,cuda:1, and cuda or
     opencl without a number, which gives each MPI rank its own GPU.</Documentation>
 </StringVectorProperty>
 
@@ -27,6 +28,6 @@
 <IntVectorProperty name="HostMemoryBudget" command="SetHostMemoryBudget" number_of_elements="1"
                    default_values="0" panel_visibility="advanced">
   <IntRangeDomain name="range" min="0"/>
-  <Documentation>The most working memory to use, in MiB, not counting the output. A larger input
-    that is not loaded yet is read in slabs. 0 is automatic.</Documentation>
+  <Documentation>The most working memory to use, in MiB, not counting the output. Except in
+    Isoslab Distance, a larger input that is not loaded yet is read in slabs. 0 is automatic.</Documentation>
 </IntVectorProperty>
