@@ -29,5 +29,6 @@
                    default_values="0" panel_visibility="advanced">
   <IntRangeDomain name="range" min="0"/>
   <Documentation>The most working memory to use, in MiB, not counting the output. Except in
-    Isoslab Distance, a larger input that is not loaded yet is read in slabs. 0 is automatic.</Documentation>
+    Isoslab Distance, a larger input that is not loaded yet is read in slabs. 0 is
+    automatic.</Documentation>
 </IntVectorProperty>

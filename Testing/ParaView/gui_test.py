@@ -67,7 +67,7 @@ class GUITestCase(support.TestCase):
             os.environ["XVFB_RUN"],
             "-a",
             "-s",
-            "-noreset -screen 0 1280x1024x24",  # A reset between two connections refuses the second.
+            "-noreset -screen 0 1280x1024x24",  # Xvfb refuses connections while it resets.
             os.environ["PARAVIEW"],
             "--dr",
             f"--test-script={script}",

@@ -132,7 +132,7 @@ def context_and_settings(grid: Grid, settings: Settings) -> tuple[Context, Setti
 
 
 def handle_of(grid: Grid, samples: NDArray[Any] | _gpu.DeviceArray) -> int:
-    """0 unless these are all the grid's samples, in its own memory: a copy may have another order."""
+    """0 unless these are all the grid's samples, in its own memory: a copy's order may differ."""
     is_own = samples is grid._view if grid._view else samples.shape == grid.shape
     return grid._handle if is_own else 0
 
