@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PAUSE_SECONDS 0.1
@@ -29,16 +30,35 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static opening openings[ISOSLAB_MAX_PROGRAMS];
 static size_t opening_count;
 static atomic_bool exiting;
+static atomic_bool opens_no_more;
 
 /* A driver must not shut down under a thread that is still starting it. */
-static void on_process_exit(void) {
-  atomic_store(&exiting, true);
+static void finish_openings(void *unused) {
+  (void)unused;
+  atomic_store(&opens_no_more, true);
   pthread_mutex_lock(&mutex);
   pthread_cond_broadcast(&changed);
   for (size_t i = 0; i < opening_count; i++)
     while (!openings[i].is_done && openings[i].process == getpid())
       pthread_cond_wait(&changed, &mutex);
   pthread_mutex_unlock(&mutex);
+}
+
+static void on_process_exit(void) {
+  atomic_store(&exiting, true);
+  finish_openings(NULL);
+}
+
+/* The GNU C library's list of thread-local destructors. */
+int isoslab_at_thread_exit(void (*function)(void *), void *argument,
+                           void *address_in_library) __asm__("__cxa_thread_atexit_impl")
+    __attribute__((weak));
+
+/* A driver's compiler registers destructors as it runs, and exit() calls those before any older
+ * handler. Only the exiting thread's own destructors come earlier still. */
+__attribute__((constructor)) static void guard_main_thread(void) {
+  if (isoslab_at_thread_exit && syscall(SYS_gettid) == getpid())
+    isoslab_at_thread_exit(finish_openings, NULL, &mutex);
 }
 
 void isoslab_guard_exit(void) {
@@ -62,7 +82,7 @@ static bool may_have_gpu(void) {
 
 static void await_start(const opening *task) {
   pthread_mutex_lock(&mutex);
-  while (!isoslab_drivers_gone() && isoslab_now() < task->start_time)
+  while (!atomic_load(&opens_no_more) && isoslab_now() < task->start_time)
     isoslab_wait_at_most(&changed, &mutex, fmin(task->start_time - isoslab_now(), 60));
   pthread_mutex_unlock(&mutex);
 }
@@ -71,9 +91,10 @@ static void *open_gpu(void *argument) {
   opening *task = argument;
   await_start(task);
   isoslab_device *gpus[ISOSLAB_MAX_DEVICES];
-  size_t count = isoslab_drivers_gone() ? 0 : isoslab_best_gpus(gpus);
+  size_t count = atomic_load(&opens_no_more) ? 0 : isoslab_best_gpus(gpus);
   isoslab_device *gpu = count ? gpus[(size_t)isoslab_local_rank() % count] : NULL;
-  if (gpu && (isoslab_drivers_gone() || !isoslab_device_module(gpu, task->program, &task->problem)))
+  if (gpu &&
+      (atomic_load(&opens_no_more) || !isoslab_device_module(gpu, task->program, &task->problem)))
     gpu = NULL;
   pthread_mutex_lock(&mutex);
   task->gpu = gpu;

@@ -2,6 +2,8 @@
 #include "faults.h"
 #include "streams.h"
 
+#include <atomic>
+
 namespace {
 
 class Faults : public FaultyGpuTest {
@@ -88,6 +90,17 @@ TEST_F(Faults, ListingDevicesLeavesTheEnvironmentWhole) {
 
 TEST_F(Faults, TheProcessCanExitWhileTheGpuOpens) {
   inNewProcess([&] { EXPECT_EQ(Context("auto").contour(ball.c, Options({0})).device, "cpu"); });
+}
+
+TEST_F(Faults, ExitWaitsForTheCompilerBeforeItsDestructorsRun) {
+  inNewProcess([&] {
+    setenv("FAULTY_OPENCL_SLOW", "1", 1);
+    const auto *isBuilding = static_cast<const std::atomic<bool> *>(
+        dlsym(dlopen(FAULTY_OPENCL, RTLD_NOW), "faulty_opencl_is_building"));
+    EXPECT_EQ(Context("auto").contour(ball.c, Options({0})).device, "cpu");
+    while (!*isBuilding)
+      std::this_thread::yield();
+  });
 }
 
 TEST_F(Faults, AutoFinishesOnTheCpuWithAWarning) {

@@ -5,7 +5,8 @@
  *   FAULTY_OPENCL_CALL   the function that fails, such as clCreateBuffer; "pin" is that with
  *                        a host pointer
  *   FAULTY_OPENCL_AFTER  how many calls of it succeed first, counted from the last change of either
- *   FAULTY_OPENCL_WEAK   if set when devices are listed: no fp64 and no correctly rounded division
+ *   FAULTY_OPENCL_SLOW   if set, a build takes a second, and an exit handler meanwhile gives status
+ * 3 FAULTY_OPENCL_WEAK   if set when devices are listed: no fp64 and no correctly rounded division
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -15,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool must_fail(const char *name) {
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -68,7 +70,6 @@ static void *real_symbol(const char *name) {
 
 /* clang-format off */
 STATUS_CALL(clGetDeviceIDs, (cl_platform_id a, cl_device_type b, cl_uint c, cl_device_id *d, cl_uint *e), a, b, c, d, e)
-STATUS_CALL(clBuildProgram, (cl_program a, cl_uint b, const cl_device_id *c, const char *d, void (*e)(cl_program, void *), void *f), a, b, c, d, e, f)
 STATUS_CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info c, size_t d, void *e, size_t *f), a, b, c, d, e, f)
 STATUS_CALL(clGetProgramInfo, (cl_program a, cl_program_info b, size_t c, void *d, size_t *e), a, b, c, d, e)
 STATUS_CALL(clReleaseProgram, (cl_program a), a)
@@ -100,6 +101,27 @@ cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *co
   if (drivers)
     drivers[strcspn(drivers, ":")] = '\0';
   return REAL(clGetPlatformIDs)(capacity, platforms, count);
+}
+
+_Atomic bool faulty_opencl_is_building;
+
+/* Stands for the destructor of a static object that a compiler makes on first use. */
+static void destroy_compiler(void) {
+  if (faulty_opencl_is_building)
+    _exit(3);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                      const char *options, void (*notify)(cl_program, void *), void *user) {
+  if (getenv("FAULTY_OPENCL_SLOW")) {
+    atexit(destroy_compiler);
+    faulty_opencl_is_building = true;
+    sleep(1);
+    faulty_opencl_is_building = false;
+  }
+  return must_fail("clBuildProgram")
+             ? CL_OUT_OF_RESOURCES
+             : REAL(clBuildProgram)(program, count, devices, options, notify, user);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
