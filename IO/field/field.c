@@ -90,7 +90,7 @@ isoslab_status isoslab_write_field(isoslab_output *output, const isoslab_field_f
                                    int64_t first_slice, int64_t slice_count, const float *samples,
                                    float following) {
   isoslab_field_file own = isoslab_field_file_defaults();
-  if (!adopt_struct(&own, sizeof own, field, false))
+  if (!adopt_struct(&own, sizeof own, field, SIZE_THROUGH(isoslab_field_file, unit), false))
     return output_fail(output, ISOSLAB_ERROR_ARGUMENT, STRUCT_REFUSAL);
   field = &own;
   if (field->format < 1 || (int)field->format >= FORMAT_END || !is_name(field->name) ||

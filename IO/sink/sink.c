@@ -94,7 +94,7 @@ static isoslab_status settle_options(isoslab_output *output, const char *path,
                                      const isoslab_sink_options *given,
                                      isoslab_sink_options *options) {
   *options = isoslab_sink_defaults();
-  if (!adopt_struct(options, sizeof *options, given, false))
+  if (!adopt_struct(options, sizeof *options, given, sizeof(size_t) + 1, false))
     return output_fail(output, ISOSLAB_ERROR_ARGUMENT, STRUCT_REFUSAL);
   if (options->format == ISOSLAB_MESH_UNKNOWN)
     options->format = isoslab_mesh_format_of(path);

@@ -47,8 +47,9 @@ const isoslab_source_info *isoslab_source_describe(const isoslab_source *source)
 
 isoslab_status source_copy_struct(void *to, size_t size, const void *from,
                                   source_failure *failure) {
-  return adopt_struct(to, size, from, true) ? ISOSLAB_OK
-                                            : FAIL_ARGUMENT(failure, NULL, STRUCT_REFUSAL);
+  return adopt_struct(to, size, from, sizeof(size_t), true)
+             ? ISOSLAB_OK
+             : FAIL_ARGUMENT(failure, NULL, STRUCT_REFUSAL);
 }
 
 bool source_find_type(sample_kind kind, size_t size, isoslab_type *type) {

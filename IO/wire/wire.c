@@ -66,7 +66,8 @@ static isoslab_status open_source(isoslab_wire_source *source, const char *scan_
                                   const char *geometry_path, const isoslab_wire_options *given) {
   source_failure *failure = &source->failure;
   isoslab_wire_options options = isoslab_wire_defaults();
-  if (!adopt_struct(&options, sizeof options, given, false))
+  if (!adopt_struct(&options, sizeof options, given,
+                    SIZE_THROUGH(isoslab_wire_options, memory_bytes), false))
     return FAIL_ARGUMENT(failure, NULL, STRUCT_REFUSAL);
   SOURCE_TRY(keep_name(source->scan_path, PATH_MAX, scan_path, "scan", failure));
   SOURCE_TRY(keep_name(source->geometry_path, PATH_MAX, geometry_path, "geometry file", failure));
@@ -149,7 +150,8 @@ isoslab_status isoslab_write_depths(isoslab_wire_source *source, isoslab_context
   if (!source->is_open || !context || !output)
     return FAIL_ARGUMENT(failure, NULL, "no scan is open, or the context or the output is NULL");
   isoslab_depth_options own = isoslab_depth_defaults();
-  if (!options || !adopt_struct(&own, sizeof own, options, false))
+  if (!options ||
+      !adopt_struct(&own, sizeof own, options, SIZE_THROUGH(isoslab_depth_options, profile), false))
     return FAIL_ARGUMENT(failure, NULL, STRUCT_REFUSAL);
   isoslab_depth_summary unused = isoslab_depth_summary_defaults();
   summary = summary ? summary : &unused;

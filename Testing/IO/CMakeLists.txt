@@ -2,7 +2,8 @@ get_target_property(libraries isoslab_io ISOSLAB_LIBRARIES)
 list(JOIN libraries "," libraries)
 
 isoslab_add_gtest(source_tests LIBRARIES Isoslab::IO SOURCES fuzz_sources.cpp source_bmp_test.cpp
-                  source_header_test.cpp source_reading_test.cpp source_stack_test.cpp)
+                  source_header_test.cpp source_reading_test.cpp source_stack_test.cpp
+                  wire_options_test.cpp)
 target_compile_definitions(source_tests PRIVATE ISOSLAB_LIBRARIES="${libraries}")
 
 # The Python tests compare the sources with readers and writers that are not ours.

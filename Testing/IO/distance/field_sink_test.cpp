@@ -123,7 +123,7 @@ TEST_F(FieldSink, RefusesWhatItCannotWrite) {
   field.name = "a\"b";
   EXPECT_EQ(status_of(0, 2), ISOSLAB_ERROR_ARGUMENT);
   field.name = "ab";
-  for (const size_t size : {size_t{0}, sizeof field + 8}) {
+  for (const size_t size : {size_t{0}, offsetof(isoslab_field_file, unit), sizeof field + 8}) {
     field.struct_size = size;
     EXPECT_EQ(status_of(0, 2), ISOSLAB_ERROR_ARGUMENT);
   }
