@@ -54,7 +54,7 @@ isoslab_status isoslab_write_index(isoslab_output *output, const char *path,
     output_fail(output, ISOSLAB_ERROR_ARGUMENT, "%d is no index format", (int)format);
   else if (stream)
     print_index(output, stream, &syntaxes[format], files, times, step_count);
-  if (!stream || (ferror(stream) | fclose(stream)))
+  if (!output_close_stream(stream))
     output_fail(output, ISOSLAB_ERROR_MEMORY, "out of memory");
   isoslab_output_write(output, 0, text, size);
   free(text);

@@ -4,6 +4,9 @@
 
 #include "isoslab_sink.h"
 
+#include <stdbool.h>
+#include <stdio.h>
+
 /* Keeps the first failure of any thread, and returns that one. */
 isoslab_status output_fail(isoslab_output *output, isoslab_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -23,5 +26,13 @@ isoslab_status output_write_to(isoslab_output *output, int descriptor, uint64_t 
                                const void *data, size_t size);
 isoslab_status output_read_from(isoslab_output *output, int descriptor, uint64_t offset, void *data,
                                 size_t size);
+
+/* False if the stream is NULL, or lost anything that was printed to it. */
+static inline bool output_close_stream(FILE *stream) {
+  if (!stream)
+    return false;
+  const bool is_whole = !ferror(stream);
+  return fclose(stream) == 0 && is_whole;
+}
 
 #endif

@@ -139,7 +139,7 @@ static isoslab_status write_summary(depth_files *self) {
   FILE *stream = open_memstream(&text, &size);
   if (stream)
     wire_print_summary(stream, &self->result);
-  const bool is_printed = stream && !(ferror(stream) | fclose(stream));
+  const bool is_printed = output_close_stream(stream);
   isoslab_output *output = self->outputs[self->file_count];
   if (is_printed)
     isoslab_output_write(output, 0, text, size);
