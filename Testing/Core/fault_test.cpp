@@ -98,8 +98,7 @@ TEST_F(Faults, ExitWaitsForTheCompilerBeforeItsDestructorsRun) {
     const auto *isBuilding = static_cast<const std::atomic<bool> *>(
         dlsym(dlopen(FAULTY_OPENCL, RTLD_NOW), "faulty_opencl_is_building"));
     EXPECT_EQ(Context("auto").contour(ball.c, Options({0})).device, "cpu");
-    while (!*isBuilding)
-      std::this_thread::yield();
+    EXPECT_TRUE(eventually([&] { return isBuilding->load(); }));
   });
 }
 

@@ -5,8 +5,8 @@
  *   FAULTY_OPENCL_CALL   the function that fails, such as clCreateBuffer; "pin" is that with
  *                        a host pointer
  *   FAULTY_OPENCL_AFTER  how many calls of it succeed first, counted from the last change of either
- *   FAULTY_OPENCL_SLOW   if set, a build takes a second, and an exit handler meanwhile gives status
- * 3 FAULTY_OPENCL_WEAK   if set when devices are listed: no fp64 and no correctly rounded division
+ *   FAULTY_OPENCL_SLOW   if set, a build takes a second; an exit handler meanwhile gives status 3
+ *   FAULTY_OPENCL_WEAK   if set when devices are listed: no fp64 and no correctly rounded division
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
