@@ -30,7 +30,7 @@ static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_ne
   needs->blocks[BLOCK_INSIDE] =
       isoslab_max(word_count(&grid) * sizeof(isoslab_word), needs->blocks[BLOCK_LIVE]);
   needs->blocks[BLOCK_PREFIXES] =
-      (uint64_t)grid.group_count * ISOSLAB_GROUP_SPANS * sizeof(uint32_t);
+      ((uint64_t)grid.group_count * ISOSLAB_GROUP_SPANS + 1) * sizeof(uint32_t);
   needs->blocks[BLOCK_TOTALS] = 2 * (grid.group_count + UINT64_C(1)) * sizeof(uint64_t);
 }
 
@@ -69,11 +69,10 @@ static bool classify_samples(const classifying *task, uint64_t begin, uint64_t e
 }
 
 /* Classifies the samples as one flat run, for full aligned loads, and cuts that into spans. */
-static void classify_spans(void *user, uint64_t begin, uint64_t end) {
-  classifying *task = user;
+ISOSLAB_INLINE void classify_spans(classifying *task, uint64_t begin, uint32_t count) {
   const isoslab_grid grid = *task->grid;
   isoslab_word plane[CLASSIFY_GRAIN + 4], *words = block(task->station, BLOCK_INSIDE);
-  uint64_t index = task->first + begin, last = task->first + end - 1;
+  uint64_t index = task->first + begin, last = index + count - 1;
   uint64_t row_start = grid.first * grid.slice + index / grid.row_spans * grid.nx,
            x = index % grid.row_spans * ISOSLAB_SPAN;
   uint64_t from = (row_start + x) / 64 * 64;
@@ -88,6 +87,9 @@ static void classify_spans(void *user, uint64_t begin, uint64_t end) {
       words[index++] = isoslab_window(plane, row_start + x - from);
 }
 
+static isoslab_range_fn classify_loop(isoslab_simd simd);
+ISOSLAB_DEFINE_LOOP(classify_loop, classify_spans, classify_spans)
+
 static isoslab_status classify(isoslab_station *station, classifying *task) {
   const isoslab_grid *grid = task->grid;
   uint64_t count = (uint64_t)grid->row_spans * grid->ny * (grid->nz - grid->first);
@@ -96,7 +98,7 @@ static isoslab_status classify(isoslab_station *station, classifying *task) {
   for (task->first = 0; task->first < count; task->first += CLASSIFY_ROUND) {
     ISOSLAB_TRY(isoslab_count_progress(station, (double)task->first / (double)count));
     isoslab_parallel_for(station->worker->team, isoslab_min(count - task->first, CLASSIFY_ROUND),
-                         CLASSIFY_GRAIN, classify_spans, task);
+                         CLASSIFY_GRAIN, classify_loop(station->simd), task);
   }
   return ISOSLAB_OK;
 }
@@ -163,6 +165,8 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
 
   isoslab_cpu_task task = task_for(station, pass, NULL);
   isoslab_parallel_for(team, grid->group_count, 64, isoslab_count_loop(station->simd), &task);
+  uint32_t *prefixes = block(station, BLOCK_PREFIXES);
+  prefixes[(size_t)grid->group_count * ISOSLAB_GROUP_SPANS] = 0; /* for isoslab_next_group() */
   uint64_t *totals = block(station, BLOCK_TOTALS), sum = 0;
   totals[grid->group_count] = totals[2 * grid->group_count + 1] = 0;
   for (uint32_t i = 0; i < 2 * (grid->group_count + 1); i++) {

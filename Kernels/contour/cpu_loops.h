@@ -26,40 +26,23 @@ isoslab_range_fn isoslab_count_loop(isoslab_simd simd);
 isoslab_range_fn isoslab_point_loop(isoslab_simd simd);
 isoslab_range_fn isoslab_triangle_loop(isoslab_simd simd);
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+/* Only later processors with AVX-512 count the bits of a vector and compress its bytes. */
+#define ISOSLAB_TARGET_LATE_AVX512                                                                 \
+  __attribute__((target("avx512f,avx512bw,avx512vpopcntdq,avx512vbmi2,avx2,bmi,bmi2,popcnt")))
+
+static inline bool isoslab_has_late_avx512(void) {
+  return __builtin_cpu_supports("avx512vpopcntdq") && __builtin_cpu_supports("avx512vbmi2");
+}
+#endif
+
 /* Evaluates call(ranks), with the grid's set of ranks as a constant. */
 #define ISOSLAB_BY_RANKS(grid, call)                                                               \
   ((grid)->is_capped ? (grid)->edge_count == 3 ? call(ISOSLAB_CUBE_RANKS | ISOSLAB_WITH_CAPS)      \
                                                : call(ISOSLAB_ALL_RANKS)                           \
    : (grid)->edge_count == 3 ? call(ISOSLAB_CUBE_RANKS)                                            \
                              : call(ISOSLAB_TETRAHEDRON_RANKS))
-
-ISOSLAB_INLINE void isoslab_step_span(const isoslab_grid *grid, isoslab_span *span) {
-  span->index++;
-  if ((span->x += ISOSLAB_SPAN) < grid->nx)
-    return;
-  span->x = 0;
-  if (++span->y < grid->ny)
-    return;
-  span->y = 0;
-  span->z++;
-}
-
-/* Moves on to the span that has element `target`, the first after the present span's. */
-ISOSLAB_INLINE void isoslab_next_span(const isoslab_grid *grid, const isoslab_planes *planes,
-                                      uint32_t kind, uint64_t target, isoslab_span *span) {
-  uint32_t index = span->index + 1;
-  if (isoslab_span_offset(grid, planes, kind, index + 1) > target) {
-    isoslab_step_span(grid, span);
-    return;
-  }
-  uint32_t group = index / ISOSLAB_GROUP_SPANS;
-  while (isoslab_group_offset(grid, planes, kind, group + 1) <= target)
-    index = ++group * ISOSLAB_GROUP_SPANS;
-  uint32_t within = (uint32_t)(target - isoslab_group_offset(grid, planes, kind, group));
-  while ((index + 1) % ISOSLAB_GROUP_SPANS &&
-         isoslab_span_prefix(planes, kind, index + 1) <= within)
-    index++;
-  isoslab_locate_span(grid, index, span);
-}
 
 #endif

@@ -3,7 +3,7 @@
  * The usual job, an image in float with no gradients, goes in batches: one loop fetches samples,
  * so that its cache misses overlap, and a second with no branches is vectorised by the compiler.
  * Points on the border or with extreme values are done again, one by one. */
-#include "contour/cpu_loops.h"
+#include "contour/cpu_walk.h"
 
 /* A vector, so that listing an edge is one store. */
 typedef uint32_t edge __attribute__((vector_size(16)));
@@ -28,37 +28,46 @@ ISOSLAB_INLINE void prefetch_around(const isoslab_cpu_task *task, const isoslab_
 }
 
 /* Lists whole spans' points from the one that has point `first`, and returns where that one is. */
-ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t ranks, uint64_t first,
-                                      uint32_t count, edge *edges) {
+ISOSLAB_INLINE const edge *list_edges(const isoslab_cpu_task *task, uint32_t ranks,
+                                      isoslab_place_fn list_places, uint64_t first, uint32_t count,
+                                      edge *edges) {
   const isoslab_grid grid = task->pass->grid;
   const isoslab_planes planes = task->planes;
-  uint32_t skip, listed = 0,
-                 index = isoslab_find_span(&grid, &planes, ISOSLAB_POINTS, first, &skip);
-  isoslab_span span;
-  isoslab_locate_span(&grid, index, &span);
-  for (;;) {
-    isoslab_load_span(&grid, &planes, ranks, &span);
-    isoslab_word samples = 0;
-    ISOSLAB_FOR_RANKS(rank, ranks)
-    samples |= span.edges[rank] & isoslab_below(ISOSLAB_SPAN);
-    prefetch_around(task, &span, isoslab_lowest_bit(samples));
-    const edge start = {span.x, span.y, span.z, 0};
-    for (; samples; samples &= samples - 1) {
-      uint32_t bit = isoslab_lowest_bit(samples);
-      edge own = start + (edge){bit, 0, 0, 0};
+  isoslab_walk walk = isoslab_start_walk(&grid, &planes, ISOSLAB_POINTS, first, count);
+  uint32_t listed = 0;
+  while (isoslab_next_group(&grid, &planes, &walk)) {
+    struct {
+      edge start;
+      isoslab_word edges[8], rim;
+    } slots[ISOSLAB_GROUP_SPANS];
+    uint16_t places[ISOSLAB_PLACE_ROOM];
+    uint32_t place_count = 0;
+    for (uint32_t slot = 0; walk.spans; slot++) {
+      isoslab_span span;
+      isoslab_next_span(&grid, &walk, &span);
+      isoslab_load_span(&grid, &planes, ranks, &span);
+      isoslab_word samples = 0;
+      ISOSLAB_FOR_RANKS(rank, ranks)
+      samples |= slots[slot].edges[rank] = span.edges[rank] & isoslab_below(ISOSLAB_SPAN);
       if (ranks & ISOSLAB_WITH_CAPS)
-        own += (edge){0, 0, 0, (span.rim >> bit & 1) * ON_RIM};
+        slots[slot].rim = span.rim;
+      slots[slot].start = (edge){span.x, span.y, span.z, 0};
+      prefetch_around(task, &span, isoslab_lowest_bit(samples));
+      place_count = list_places(places, place_count, slot, samples);
+    }
+    for (uint32_t i = 0; i < place_count; i++) {
+      uint32_t slot = places[i] / 64, bit = places[i] % 64;
+      edge own = slots[slot].start + (edge){bit, 0, 0, 0};
+      if (ranks & ISOSLAB_WITH_CAPS)
+        own += (edge){0, 0, 0, (slots[slot].rim >> bit & 1) * ON_RIM};
       ISOSLAB_FOR_RANKS(rank, ranks) { /* no branch: it would be random */
         edges[listed] = own + (edge){0, 0, 0, rank};
-        listed += span.edges[rank] >> bit & 1;
+        listed += slots[slot].edges[rank] >> bit & 1;
       }
     }
-    if (listed >= skip + count) {
-      memset(edges + listed, 0, BATCH * sizeof *edges); /* the last batch reads past the end */
-      return edges + skip;
-    }
-    isoslab_next_span(&grid, &planes, ISOSLAB_POINTS, first - skip + listed, &span);
   }
+  memset(edges + listed, 0, BATCH * sizeof *edges); /* the last batch reads past the end */
+  return edges + walk.skip;
 }
 
 static uint32_t gaps_at(const isoslab_cpu_task *task, edge at) {
@@ -117,9 +126,13 @@ ISOSLAB_INLINE void locate_edges(const isoslab_grid *grid, const edge *edges, ba
       ISOSLAB_UNROLL                                                                               \
       for (int end = 0; end < 2; end++) {                                                          \
         const T *at = samples + (end ? out->ends[i] : out->starts[i]);                             \
-        values[end][0][i] = at[0];                                                                 \
-        values[end][1][i] = at[-1];                                                                \
-        values[end][2][i] = at[1];                                                                 \
+        if (sizeof(T) == 1) { /* one load serves all three along x */                              \
+          memcpy(&values[end][1][i], at - 1, sizeof values[end][1][i]);                            \
+        } else {                                                                                   \
+          values[end][0][i] = at[0];                                                               \
+          values[end][1][i] = at[-1];                                                              \
+          values[end][2][i] = at[1];                                                               \
+        }                                                                                          \
         values[end][3][i] = *(at - grid->nx);                                                      \
         values[end][4][i] = *(at + grid->nx);                                                      \
         values[end][5][i] = *(at - grid->slice);                                                   \
@@ -127,6 +140,10 @@ ISOSLAB_INLINE void locate_edges(const isoslab_grid *grid, const edge *edges, ba
       }                                                                                            \
     }                                                                                              \
     for (size_t i = 0; i < BATCH; i++) {                                                           \
+      for (int end = 0; end < 2 && sizeof(T) == 1; end++) { /* casts to T keep the low byte */     \
+        values[end][0][i] = (int32_t)values[end][1][i] >> 8;                                       \
+        values[end][2][i] = (int32_t)values[end][1][i] >> 16;                                      \
+      }                                                                                            \
       T a = values[0][0][i], b = values[1][0][i];                                                  \
       float t = out->weights[i] = isoslab_clamp_weight_float(                                      \
           (code) == ISOSLAB_FLOAT32                                                                \
@@ -157,8 +174,10 @@ static bool goes_in_batches(const isoslab_cpu_task *task) {
 
 ISOSLAB_INLINE void store_vectors(float *to, const float *from, uint32_t count) {
   if (count == BATCH) /* a constant size makes it vector moves */
-    for (size_t i = 0; i < 3 * BATCH; i += 16)
+    for (size_t i = 0; i < 3 * BATCH; i += 16) {
       memcpy(to + i, from + i, 16 * sizeof *to);
+      isoslab_prefetch_output(to + i, sizeof *to * 3 * BATCH); /* for the next batch */
+    }
   else
     memcpy(to, from, 3 * sizeof *to * count);
 }
@@ -218,12 +237,10 @@ ISOSLAB_INLINE void in_batches(const isoslab_cpu_task *task, const edge *edges, 
   }
 }
 
-ISOSLAB_INLINE void emit_points(const isoslab_cpu_task *task, uint64_t begin, uint32_t count) {
-  edge listed[ISOSLAB_EMIT_GRAIN + 2 * 8 * ISOSLAB_SPAN + BATCH];
+ISOSLAB_INLINE void emit_listed(const isoslab_cpu_task *task, uint64_t begin, uint32_t count,
+                                const edge *edges) {
   isoslab_origin origins[ISOSLAB_EMIT_GRAIN];
-  uint64_t first = task->run->first + begin, at = task->run->at + begin;
-#define LIST_EDGES(ranks) list_edges(task, ranks, first, count, listed)
-  const edge *edges = ISOSLAB_BY_RANKS(&task->pass->grid, LIST_EDGES);
+  uint64_t at = task->run->at + begin;
   isoslab_point_outputs outputs = isoslab_outputs_at(task->job, at, origins);
   if (goes_in_batches(task))
     in_batches(task, edges, count, &outputs);
@@ -233,4 +250,36 @@ ISOSLAB_INLINE void emit_points(const isoslab_cpu_task *task, uint64_t begin, ui
   isoslab_fill_point_arrays(task->job, task->pass->slab->held_begin, origins, count, at);
 }
 
-ISOSLAB_DEFINE_LOOP(isoslab_point_loop, emit_points, emit_points)
+enum { EDGE_ROOM = ISOSLAB_EMIT_GRAIN + 2 * 8 * ISOSLAB_SPAN + BATCH };
+
+ISOSLAB_INLINE const edge *list_any_edges(const isoslab_cpu_task *task,
+                                          isoslab_place_fn list_places, uint64_t begin,
+                                          uint32_t count, edge *room) {
+#define LIST_EDGES(ranks)                                                                          \
+  list_edges(task, ranks, list_places, task->run->first + begin, count, room)
+  return ISOSLAB_BY_RANKS(&task->pass->grid, LIST_EDGES);
+}
+
+ISOSLAB_INLINE void emit_points(const isoslab_cpu_task *task, uint64_t begin, uint32_t count) {
+  edge room[EDGE_ROOM];
+  emit_listed(task, begin, count, list_any_edges(task, isoslab_list_places, begin, count, room));
+}
+
+#if defined(__x86_64__)
+
+ISOSLAB_TARGET_LATE_AVX512 static const edge *
+list_by_compressing(const isoslab_cpu_task *task, uint64_t begin, uint32_t count, edge *room) {
+  return list_any_edges(task, isoslab_compress_places, begin, count, room);
+}
+
+ISOSLAB_INLINE void emit_with_avx512(const isoslab_cpu_task *task, uint64_t begin, uint32_t count) {
+  edge room[EDGE_ROOM];
+  emit_listed(task, begin, count,
+              isoslab_has_late_avx512()
+                  ? list_by_compressing(task, begin, count, room)
+                  : list_any_edges(task, isoslab_list_places, begin, count, room));
+}
+
+#endif
+
+ISOSLAB_DEFINE_LOOP(isoslab_point_loop, emit_points, emit_with_avx512)

@@ -1,9 +1,5 @@
 /* Emits triangles on the CPU, cell by cell along each span. */
-#include "contour/cpu_loops.h"
-
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
+#include "contour/cpu_walk.h"
 
 /* The ids of all edges of one cell, by code. */
 ISOSLAB_INLINE void number_edges(const isoslab_span *rows, const uint64_t *row_ids, uint32_t ranks,
@@ -28,6 +24,12 @@ typedef struct triangle_list {
   uint64_t ids[3 * TRIANGLE_ROOM]; /* or half of that, of 32-bit ids */
   uint64_t cells[TRIANGLE_ROOM];
 } triangle_list;
+
+/* Where one of the run's triangles goes. */
+ISOSLAB_INLINE void *output_of(const isoslab_cpu_task *task, uint64_t triangle) {
+  return isoslab_column_at(task->job->builder, ISOSLAB_COLUMN_TRIANGLES,
+                           task->run->at + (triangle - task->run->first));
+}
 
 /* Lists the caps of a cell from triangle `listed` on, and returns where they end. `ids` go by code,
  * or by 8 * rank + corner. */
@@ -58,12 +60,13 @@ ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t ra
   const isoslab_planes planes = task->planes;
   const uint8_t *table = task->field.table;
   const uint64_t id_base = task->run->id_base;
-  uint32_t skip, listed = 0,
-                 index = isoslab_find_span(&grid, &planes, ISOSLAB_TRIANGLES, first, &skip);
+  const void *output = output_of(task, first);
+  isoslab_walk walk = isoslab_start_walk(&grid, &planes, ISOSLAB_TRIANGLES, first, count);
+  uint32_t listed = 0;
   uint64_t row_ids[4], ids[64] = {0};
   isoslab_span span, rows[4] = {{0}};
-  isoslab_locate_span(&grid, index, &span);
-  for (;;) {
+  while (walk.spans || isoslab_next_group(&grid, &planes, &walk)) {
+    isoslab_next_span(&grid, &walk, &span);
     ISOSLAB_UNROLL
     for (uint32_t row = 0; row < 4; row++)
       row_ids[row] =
@@ -78,6 +81,8 @@ ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t ra
       const uint8_t *codes = table + isoslab_case_start(inside);
       uint32_t end = listed + table[inside];
       for (; listed < end; listed += stride, codes += 3 * stride) {
+        isoslab_prefetch_output(output,
+                                3 * (is_wide ? sizeof(uint64_t) : sizeof(uint32_t)) * listed);
         _Pragma("GCC unroll 12") for (uint32_t i = 0; i < 3 * stride; i++)
             isoslab_store_id(list->ids, is_wide, 3 * (size_t)listed + i, ids[codes[i]]);
         for (uint32_t i = 0; i < stride && with_cells; i++)
@@ -90,10 +95,8 @@ ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t ra
           list->cells[end] = first_cell + bit;
       }
     }
-    if (listed >= skip + count)
-      return skip;
-    isoslab_next_span(&grid, &planes, ISOSLAB_TRIANGLES, first - skip + listed, &span);
   }
+  return walk.skip;
 }
 
 static void turn_mirrored(const isoslab_cpu_task *task, const uint64_t *cells, uint32_t count,
@@ -131,84 +134,155 @@ ISOSLAB_INLINE void emit_triangles(const isoslab_cpu_task *task, uint64_t begin,
   char *ids = (char *)list.ids + 3 * id_size * skip;
   if (grid->is_mirrored || !is_image)
     turn_mirrored(task, list.cells + skip, count, ids, id_size);
-  memcpy(isoslab_column_at(builder, ISOSLAB_COLUMN_TRIANGLES, at), ids, 3 * id_size * count);
+  memcpy(output_of(task, first), ids, 3 * id_size * count);
   isoslab_fill_cell_arrays(task->job, task->pass->slab->held_begin, list.cells + skip, count, at);
 }
 
 #if defined(__x86_64__)
 
-#define TARGET_VECTOR_POPCOUNT                                                                     \
-  __attribute__((target("avx512f,avx512vpopcntdq,avx2,bmi,bmi2,popcnt")))
 #define BY_CORNER(value)                                                                           \
   _mm512_set_epi64(value(3), value(3), value(2), value(2), value(1), value(1), value(0), value(0))
 
-/* list_triangles() for cubes with 32-bit ids, with a vector lane for each corner of the cell. */
-TARGET_VECTOR_POPCOUNT ISOSLAB_INLINE uint32_t list_by_corner(const isoslab_cpu_task *task,
-                                                              uint32_t ranks, bool is_masked,
-                                                              uint64_t first, uint32_t count,
-                                                              uint32_t *ids) {
+/* The four rows of samples around a span of cells, with a lane for each corner of a cell. */
+typedef struct corner_rows {
+  __m512i inside, first_ids, x_edges, y_edges, z_edges, on_samples;
+} corner_rows;
+
+/* Fills in the span too, and returns its cells with an open face. */
+ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE isoslab_word load_any_rows(const isoslab_grid *grid,
+                                                                     const isoslab_planes *planes,
+                                                                     uint32_t ranks,
+                                                                     isoslab_span *span,
+                                                                     corner_rows *out) {
+  uint64_t row_ids[4];
+  isoslab_span rows[4];
+  ISOSLAB_UNROLL
+  for (uint32_t row = 0; row < 4; row++)
+    row_ids[row] = isoslab_load_neighbour(grid, planes, ranks, span, row, row ? &rows[row] : span);
+#define INSIDE(row) span->rows[row]
+#define ID(row) row_ids[row]
+#define EDGES(row, rank) ((row) ? rows[row].edges[rank] : span->edges[rank])
+#define X_EDGES(row) EDGES(row, 0)
+#define Y_EDGES(row) EDGES(row, 1)
+#define Z_EDGES(row) EDGES(row, 2)
+#define ON_SAMPLES(row) EDGES(row, ISOSLAB_CAP_RANK)
+  out->inside = BY_CORNER(INSIDE);
+  out->first_ids = BY_CORNER(ID);
+  out->x_edges = BY_CORNER(X_EDGES);
+  out->y_edges = BY_CORNER(Y_EDGES);
+  out->z_edges = BY_CORNER(Z_EDGES);
+  if (ranks & ISOSLAB_WITH_CAPS)
+    out->on_samples = BY_CORNER(ON_SAMPLES);
+  return isoslab_load_faces(grid, planes, ranks, span);
+}
+
+/* The same with no mask or caps, for all rows at once. Returns the span's cells. */
+ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE isoslab_word load_plain_rows(const isoslab_grid *grid,
+                                                                       const isoslab_planes *planes,
+                                                                       const isoslab_span *span,
+                                                                       corner_rows *out) {
+  const uint32_t up = grid->row_spans, over = up * grid->ny;
+  const uint32_t rows[4] = {span->index, span->index + up, span->index + over,
+                            span->index + up + over};
+  /* At the far faces the missing row repeats the present one. */
+  const uint32_t further_up = span->y + 2 < grid->ny ? up : 0,
+                 further_over = span->z + 1 < grid->top ? over : 0;
+  const isoslab_word *in = planes->inside;
+  const __m512i words =
+      _mm512_set_epi64(in[(size_t)rows[3] + further_over], in[(size_t)rows[2] + further_over],
+                       in[(size_t)rows[3] + further_up], in[(size_t)rows[1] + further_up],
+                       in[rows[3]], in[rows[2]], in[rows[1]], in[rows[0]]);
+  const isoslab_word present = isoslab_first_bits(grid->nx - span->x);
+#define WORDS(a, b, c, d) _mm512_permutexvar_epi64(_mm512_set_epi64(d, d, c, c, b, b, a, a), words)
+#define FIRST_ID(row) isoslab_span_offset(grid, planes, ISOSLAB_POINTS, rows[row])
+  const __m512i inside = out->inside = WORDS(0, 1, 2, 3);
+  out->first_ids = BY_CORNER(FIRST_ID);
+  out->x_edges = (inside ^ _mm512_srli_epi64(inside, 1)) & (int64_t)(present >> 1);
+  /* Bits beyond the row's end lie above every cell, and are never counted. */
+  out->y_edges = inside ^ WORDS(1, 4, 3, 5);
+  out->z_edges = inside ^ WORDS(2, 3, 6, 7);
+  const isoslab_word own = in[rows[0]],
+                     uneven = (own ^ in[rows[1]]) | (own ^ in[rows[2]]) | (own ^ in[rows[3]]);
+  return (uneven | uneven >> 1 | (own ^ own >> 1)) & present >> 1 & isoslab_below(ISOSLAB_SPAN);
+}
+
+/* Lists the cell at `bit` from triangle `listed` on, and returns where it ends. `capped` is the
+ * cell's span if it has an open face, and else NULL. */
+ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE uint32_t list_cell(const isoslab_cpu_task *task,
+                                                             const uint8_t *table, uint32_t ranks,
+                                                             const corner_rows *rows, uint32_t bit,
+                                                             const isoslab_span *capped,
+                                                             uint32_t *ids, uint32_t listed) {
+  __m512i own = _mm512_sllv_epi64(_mm512_set_epi64(2, 1, 2, 1, 2, 1, 2, 1), _mm512_set1_epi64(bit));
+  __m512i below = own - 1;
+  __m512i x_ids = rows->first_ids + _mm512_popcnt_epi64(rows->x_edges & below) +
+                  _mm512_popcnt_epi64(rows->y_edges & below) +
+                  _mm512_popcnt_epi64(rows->z_edges & below);
+  if (ranks & ISOSLAB_WITH_CAPS)
+    x_ids += _mm512_popcnt_epi64(rows->on_samples & below);
+  __m512i y_ids = x_ids + _mm512_popcnt_epi64(rows->x_edges & own);
+  __m512i z_ids = y_ids + _mm512_popcnt_epi64(rows->y_edges & own);
+  uint32_t cell_case = _mm512_test_epi64_mask(rows->inside, own);
+  /* Code 8 corner + rank picks word 2 corner + rank, or for rank 2 word 16 + 2 corner. */
+  __m512i codes = _mm512_cvtepu8_epi32(
+      _mm_loadu_si128((const __m128i *)(table + isoslab_case_start(cell_case))));
+  __m512i picks = _mm512_srli_epi32(codes, 2) | (codes & _mm512_set1_epi32(1)) |
+                  _mm512_slli_epi32(codes & _mm512_set1_epi32(2), 3);
+  _mm512_storeu_si512(
+      ids + 3 * (size_t)listed,
+      _mm512_permutex2var_epi32(x_ids | _mm512_slli_epi64(y_ids, 32), picks, z_ids));
+  listed += table[cell_case];
+  if (!capped)
+    return listed;
+  uint64_t by_rank[8][8];
+  _mm512_storeu_si512(by_rank[0], x_ids);
+  _mm512_storeu_si512(by_rank[1], y_ids);
+  _mm512_storeu_si512(by_rank[2], z_ids);
+  _mm512_storeu_si512(by_rank[ISOSLAB_CAP_RANK], z_ids + _mm512_popcnt_epi64(rows->z_edges & own));
+  return list_caps(task, capped, bit, by_rank[0], true, false, ids, listed);
+}
+
+/* list_triangles() for cubes with 32-bit ids. */
+ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE uint32_t list_by_corner(const isoslab_cpu_task *task,
+                                                                  uint32_t ranks, bool is_masked,
+                                                                  uint64_t first, uint32_t count,
+                                                                  uint32_t *ids) {
   isoslab_grid grid = task->pass->grid;
   grid.is_masked = is_masked;
   const isoslab_planes planes = task->planes;
   const uint8_t *table = task->field.table;
-  const __m512i one = _mm512_set1_epi64(1),
-                id_base = _mm512_set1_epi64((int64_t)task->run->id_base);
-  const __m512i corner_bits = _mm512_set_epi64(2, 1, 2, 1, 2, 1, 2, 1);
-  uint32_t skip, listed = 0;
-  isoslab_span span, rows[4] = {{0}};
-  isoslab_locate_span(&grid, isoslab_find_span(&grid, &planes, ISOSLAB_TRIANGLES, first, &skip),
-                      &span);
-  for (;;) {
-    uint64_t row_ids[4];
-    ISOSLAB_UNROLL
-    for (uint32_t row = 0; row < 4; row++)
-      row_ids[row] = isoslab_load_neighbour(&grid, &planes, ranks, &span, row, &rows[row]);
-    isoslab_word open = isoslab_load_faces(&grid, &planes, ranks, &rows[0]);
-#define INSIDE(row) rows[0].rows[row]
-#define ID(row) row_ids[row]
-#define X_EDGES(row) rows[row].edges[0]
-#define Y_EDGES(row) rows[row].edges[1]
-#define Z_EDGES(row) rows[row].edges[2]
-#define ON_SAMPLES(row) (ranks & ISOSLAB_WITH_CAPS ? rows[row].edges[ISOSLAB_CAP_RANK] : 0)
-    const __m512i inside = BY_CORNER(INSIDE), bases = _mm512_add_epi64(BY_CORNER(ID), id_base);
-    const __m512i x_edges = BY_CORNER(X_EDGES), y_edges = BY_CORNER(Y_EDGES),
-                  z_edges = BY_CORNER(Z_EDGES), on_samples = BY_CORNER(ON_SAMPLES);
-    for (isoslab_word cells = rows[0].cells; cells; cells &= cells - 1) {
-      __m512i own = _mm512_sllv_epi64(corner_bits, _mm512_set1_epi64(isoslab_lowest_bit(cells)));
-      __m512i below = _mm512_sub_epi64(own, one);
-      __m512i x_ids = bases + _mm512_popcnt_epi64(x_edges & below) +
-                      _mm512_popcnt_epi64(y_edges & below) + _mm512_popcnt_epi64(z_edges & below);
-      if (ranks & ISOSLAB_WITH_CAPS)
-        x_ids += _mm512_popcnt_epi64(on_samples & below);
-      __m512i y_ids = x_ids + _mm512_popcnt_epi64(x_edges & own);
-      __m512i z_ids = y_ids + _mm512_popcnt_epi64(y_edges & own);
-      uint32_t cell_case = _mm512_test_epi64_mask(inside, own);
-      /* Code 8 corner + rank picks word 2 corner + rank, or for rank 2 word 16 + 2 corner. */
-      __m512i codes = _mm512_cvtepu8_epi32(
-          _mm_loadu_si128((const __m128i *)(table + isoslab_case_start(cell_case))));
-      __m512i picks = _mm512_srli_epi32(codes, 2) | (codes & _mm512_set1_epi32(1)) |
-                      _mm512_slli_epi32(codes & _mm512_set1_epi32(2), 3);
-      _mm512_storeu_si512(
-          ids + 3 * (size_t)listed,
-          _mm512_permutex2var_epi32(x_ids | _mm512_slli_epi64(y_ids, 32), picks, z_ids));
-      listed += table[cell_case];
-      if (open >> isoslab_lowest_bit(cells) & 1) {
-        uint64_t by_rank[8][8];
-        _mm512_storeu_si512(by_rank[0], x_ids);
-        _mm512_storeu_si512(by_rank[1], y_ids);
-        _mm512_storeu_si512(by_rank[2], z_ids);
-        _mm512_storeu_si512(by_rank[ISOSLAB_CAP_RANK], z_ids + _mm512_popcnt_epi64(z_edges & own));
-        listed = list_caps(task, &rows[0], isoslab_lowest_bit(cells), by_rank[0], true, false, ids,
-                           listed);
-      }
+  const int64_t id_base = (int64_t)task->run->id_base;
+  const void *output = output_of(task, first);
+  isoslab_walk walk = isoslab_start_walk(&grid, &planes, ISOSLAB_TRIANGLES, first, count);
+  uint32_t listed = 0;
+  while (isoslab_next_group(&grid, &planes, &walk)) {
+    corner_rows rows[ISOSLAB_GROUP_SPANS];
+    isoslab_span spans[ISOSLAB_GROUP_SPANS];
+    isoslab_word open[ISOSLAB_GROUP_SPANS];
+    uint16_t places[ISOSLAB_PLACE_ROOM];
+    uint32_t place_count = 0;
+    for (uint32_t slot = 0; walk.spans; slot++) {
+      isoslab_span passing, *span = ranks & ISOSLAB_WITH_CAPS ? &spans[slot] : &passing;
+      isoslab_next_span(&grid, &walk, span);
+      if (ranks & ISOSLAB_WITH_CAPS || is_masked)
+        open[slot] = load_any_rows(&grid, &planes, ranks, span, &rows[slot]);
+      else
+        span->cells = load_plain_rows(&grid, &planes, span, &rows[slot]);
+      rows[slot].first_ids += id_base;
+      place_count = isoslab_compress_places(places, place_count, slot, span->cells);
     }
-    if (listed >= skip + count)
-      return skip;
-    isoslab_next_span(&grid, &planes, ISOSLAB_TRIANGLES, first - skip + listed, &span);
+    for (uint32_t i = 0; i < place_count; i++) {
+      uint32_t slot = places[i] / 64, bit = places[i] % 64;
+      isoslab_prefetch_output(output, 3 * sizeof *ids * listed);
+      bool is_open = ranks & ISOSLAB_WITH_CAPS && open[slot] >> bit & 1;
+      listed = list_cell(task, table, ranks, &rows[slot], bit, is_open ? &spans[slot] : NULL, ids,
+                         listed);
+    }
   }
+  return walk.skip;
 }
 
-TARGET_VECTOR_POPCOUNT static uint32_t
+ISOSLAB_TARGET_LATE_AVX512 static uint32_t
 list_any_by_corner(const isoslab_cpu_task *task, uint64_t first, uint32_t count, uint32_t *ids) {
   const isoslab_grid *grid = &task->pass->grid;
   if (grid->is_capped)
@@ -222,17 +296,16 @@ ISOSLAB_INLINE void emit_by_corner(const isoslab_cpu_task *task, uint64_t begin,
   const isoslab_grid *grid = &task->pass->grid;
   const isoslab_builder *builder = task->job->builder;
   if (grid->edge_count != 3 || grid->layout != ISOSLAB_LAYOUT_IMAGE || builder->has_wide_ids ||
-      builder->cell_array_count > 0 || !__builtin_cpu_supports("avx512vpopcntdq")) {
+      builder->cell_array_count > 0 || !isoslab_has_late_avx512()) {
     isoslab_triangle_loop(ISOSLAB_SIMD_AVX2)((void *)task, begin, begin + count);
     return;
   }
   uint32_t list[3 * TRIANGLE_ROOM];
-  uint32_t *ids =
-      list + 3 * (size_t)list_any_by_corner(task, task->run->first + begin, count, list);
+  const uint64_t first = task->run->first + begin;
+  uint32_t *ids = list + 3 * (size_t)list_any_by_corner(task, first, count, list);
   if (grid->is_mirrored)
     turn_mirrored(task, NULL, count, (char *)ids, sizeof *ids);
-  memcpy(isoslab_column_at(builder, ISOSLAB_COLUMN_TRIANGLES, task->run->at + begin), ids,
-         3 * sizeof *ids * count);
+  memcpy(output_of(task, first), ids, 3 * sizeof *ids * count);
 }
 
 #endif

@@ -216,4 +216,32 @@ TEST(SameBytesOnCpu, ForEveryInstructionSet) {
   });
 }
 
+void expectReferenceOnCpu(const isoslab_volume &volume, const Options &options) {
+  const Mesh expected = referenceMesh(volume, options);
+  ASSERT_GT(expected.triangleCount, 0U);
+  forEachInstructionSet(
+      [&] { EXPECT_TRUE(sameBytes(Context("cpu").contour(volume, options), expected)); });
+}
+
+// Spans are counted eight at a time, unless one of their cells is cut twice. With one cell to a
+// span no other hides a case that is misjudged.
+TEST(SameBytesOnCpu, ForEveryCaseAloneInItsSpan) {
+  const Volume volume({2, 600, 3}, ISOSLAB_UINT8, [](int x, int y, int z) {
+    return (y / 2) >> (x + 2 * (y % 2) + 4 * (z % 2)) & 1;
+  });
+  expectReferenceOnCpu(volume.c, Options({0.5}));
+}
+
+TEST(SameBytesOnCpu, ForSmoothSurfacesThatLeaveAtRowEnds) {
+  for (int width : {61, 62, 63, 64, 65, 124, 125, 200, 4200}) {
+    SCOPED_TRACE(width);
+    const Volume volume({width, width > 1000 ? 5 : 90, 7}, ISOSLAB_INT8, [](int x, int y, int z) {
+      return 40 * (std::sin(x * 0.21) + std::sin(y * 0.17) + std::sin(z * 0.4));
+    });
+    Options options({-0.5, 30.5});
+    options.slices_per_slab = width % 4;
+    expectReferenceOnCpu(volume.c, options);
+  }
+}
+
 } // namespace
