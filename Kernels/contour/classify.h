@@ -14,4 +14,9 @@ bool isoslab_classify(isoslab_simd simd, isoslab_type type, const void *samples,
 /* The threshold that only NaN fails, for a floating-point type. */
 uint64_t isoslab_number_threshold(isoslab_type type);
 
+/* Bit i of the result is byte i of `bytes`, each of which is 0 or 1. */
+static inline uint64_t isoslab_bytes_to_bits(uint64_t bytes) {
+  return bytes * UINT64_C(0x0102040810204080) >> 56; /* the product gathers them in its top byte */
+}
+
 #endif

@@ -5,6 +5,7 @@
 #ifndef ISOSLAB_CPU_WALK_H
 #define ISOSLAB_CPU_WALK_H
 
+#include "contour/classify.h"
 #include "contour/cpu_loops.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -13,10 +14,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 /* Fetches output memory some time before it is written. It may lie past the array's end. */
 ISOSLAB_INLINE void isoslab_prefetch_output(const void *array, size_t offset) {
   __builtin_prefetch((const void *)((uintptr_t)array + offset), 1, 2);
-}
-
-ISOSLAB_INLINE uint32_t isoslab_prefix_part(uint32_t both, uint32_t kind) {
-  return kind == ISOSLAB_POINTS ? both & ISOSLAB_POINT_MASK : both >> ISOSLAB_POINT_BITS;
 }
 
 typedef struct isoslab_walk {
@@ -46,18 +43,18 @@ ISOSLAB_INLINE bool isoslab_next_group(const isoslab_grid *grid, const isoslab_p
   const int32_t low = (int32_t)(isoslab_max(walk->first, from) - from),
                 high = (int32_t)(isoslab_min(walk->end, to) - from);
   uint8_t is_busy[ISOSLAB_GROUP_SPANS];
-  const uint32_t *prefixes = planes->prefixes + index;
-  for (size_t i = 0; i < ISOSLAB_GROUP_SPANS; i++) {
-    int32_t own = (int32_t)isoslab_prefix_part(prefixes[i], walk->kind),
-            next = (int32_t)isoslab_prefix_part(prefixes[i + 1], walk->kind);
+  const isoslab_planes group = {.prefixes = planes->prefixes + index};
+  for (uint32_t i = 0; i < ISOSLAB_GROUP_SPANS; i++) {
+    int32_t own = (int32_t)isoslab_span_prefix(&group, walk->kind, i),
+            next = (int32_t)isoslab_span_prefix(&group, walk->kind, i + 1);
     is_busy[i] = (own > low ? own : low) < (next < high ? next : high);
   }
   /* For the last span `next` was the next group's first prefix, which is 0. */
-  walk->spans = (uint64_t)((int32_t)isoslab_prefix_part(prefixes[63], walk->kind) < high) << 63;
+  walk->spans = (uint64_t)((int32_t)isoslab_span_prefix(&group, walk->kind, 63) < high) << 63;
   for (size_t i = 0; i < ISOSLAB_GROUP_SPANS; i += 8) {
     uint64_t bytes;
     memcpy(&bytes, is_busy + i, sizeof bytes);
-    walk->spans |= bytes * UINT64_C(0x0102040810204080) >> 56 << i; /* a bit from each byte */
+    walk->spans |= isoslab_bytes_to_bits(bytes) << i;
   }
   return true;
 }

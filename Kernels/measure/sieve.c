@@ -90,9 +90,8 @@ static uint64_t shown_word(const uint8_t *flags, uint32_t nx, uint32_t word) {
       memcpy(&eight, flags + x, 8);
     else
       memcpy(&eight, flags + x, nx - x);
-    /* The product gathers the lowest bit of each byte in the highest byte. */
     eight = ~eight / ISOSLAB_POINT_HIDDEN & UINT64_C(0x0101010101010101);
-    shown |= eight * UINT64_C(0x0102040810204080) >> 56 << x % 64;
+    shown |= isoslab_bytes_to_bits(eight) << x % 64;
   }
   return shown;
 }
