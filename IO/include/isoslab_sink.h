@@ -75,6 +75,11 @@ typedef struct isoslab_sink_options {
   /* NULL, or one a surface. VTP and PLY faces get a Label, OBJ gets a group label_N for each, and
    * STL holds it in a facet's two attribute bytes, which refuse one beyond 0 to 65535. */
   const int32_t *labels;
+  const int64_t *wide_labels; /* instead of `labels`, for those beyond 32 bits */
+  int has_unsigned_labels;    /* wide_labels holds uint64 values */
+  /* As in isoslab_source_info; either may be NULL or "". The file carries them if it has room. */
+  const char *space;
+  const char *unit;
 } isoslab_sink_options;
 
 static inline isoslab_sink_options isoslab_sink_defaults(void) {

@@ -37,6 +37,11 @@ typedef struct isoslab_source_options {
   /* For decoding; 0 is no limit. Less means fewer threads. One thread always runs, so compare
    * isoslab_source_working_bytes() with the budget. */
   uint64_t memory_bytes;
+  /* The channel to read, from 0. Without it, a file that has several is an error that lists them.
+   */
+  int has_channel;
+  int64_t channel;
+  const char *unit; /* replaces the file's unit of length, and scales nothing; may be NULL or "" */
 } isoslab_source_options;
 
 static inline isoslab_source_options isoslab_source_defaults(void) {
@@ -66,8 +71,9 @@ typedef struct isoslab_source_info {
   size_t skipped_file_count;
   const char *const *notes; /* sentences for the user: WhiteIsZero, a palette of labels... */
   size_t note_count;
-  int has_labels;    /* samples are indices into a colour palette */
-  const char *space; /* NRRD's name for it, such as "right-anterior-superior"; else "" */
+  int has_labels;        /* samples are indices into a colour palette */
+  const char *space;     /* NRRD's name for it, such as "right-anterior-superior"; else "" */
+  int64_t channel_count; /* in the file; at least 1 */
 } isoslab_source_info;
 
 /* ---- Opening ---- */
@@ -104,6 +110,10 @@ ISOSLAB_API const isoslab_source_info *isoslab_source_describe(const isoslab_sou
  * the volume. It does not cover the selection. */
 ISOSLAB_API isoslab_status isoslab_source_fingerprint(isoslab_source *source,
                                                       uint64_t *fingerprint);
+
+/* Fails with ISOSLAB_ERROR_IO if a file has changed or was replaced since the source was opened.
+ * Reading checks the files that it touches; call this before a result is kept. */
+ISOSLAB_API isoslab_status isoslab_source_check_unchanged(isoslab_source *source);
 
 /* ---- Reading ---- */
 

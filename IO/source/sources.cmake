@@ -8,9 +8,9 @@ function(isoslab_add_sources)
 endfunction()
 
 isoslab_add_sources(
-  bmp.c failure.c fingerprint.c formats.c input_file.c locate.c metaimage.c natural_order.c nrrd.c
-  paths.c picture.c picture_stack.c raw.c reading.c region.c source.c stack_names.c stored_array.c
-  stream.c stream_compressed.c stream_text.c text.c text_header.c text_header_files.c workers.c)
+  failure.c fingerprint.c formats.c input_file.c metaimage.c nrrd.c paths.c raw.c reading.c region.c
+  source.c stored_array.c stream.c stream_compressed.c stream_text.c text.c text_header.c
+  text_header_files.c workers.c)
 
 # isoslab_use_library(NAME FOUND LIBRARIES ... [INCLUDES ...] [SOURCES ...]) defines
 # ISOSLAB_WITH_<NAME> as 1 or 0. The target's property ISOSLAB_LIBRARIES lists those in use.
@@ -30,12 +30,7 @@ function(isoslab_use_library name found)
   endif()
 endfunction()
 
-# 4.5 is the first libtiff whose messages can be caught without taking over the whole process's.
-find_package(TIFF 4.5 QUIET)
-isoslab_use_library(TIFF "${TIFF_FOUND}" LIBRARIES TIFF::TIFF
-                    SOURCES imagej.c tiff.c tiff_decode.c tiff_file.c tiff_page.c)
-find_package(PNG 1.6 QUIET)
-isoslab_use_library(PNG "${PNG_FOUND}" LIBRARIES PNG::PNG SOURCES png.c)
+include("${CMAKE_CURRENT_LIST_DIR}/pictures.cmake")
 find_package(ZLIB QUIET)
 isoslab_use_library(ZLIB "${ZLIB_FOUND}" LIBRARIES ZLIB::ZLIB)
 find_package(BZip2 QUIET)

@@ -66,6 +66,11 @@ ISOSLAB_API const char *isoslab_type_name(isoslab_type type);
 /* Free RAM in bytes, container limits included. */
 ISOSLAB_API uint64_t isoslab_available_memory(void);
 
+/* How many processes a launcher such as mpirun or srun started for this job, and which of them this
+ * one is, from the launcher's variables. Without a launcher they are 1 and 0. */
+ISOSLAB_API int isoslab_task_count(void);
+ISOSLAB_API int isoslab_task_index(void);
+
 /* ---- Devices ---- */
 
 typedef struct isoslab_device_info {
@@ -266,10 +271,11 @@ typedef struct isoslab_mesh {
   size_t point_array_count;
   void **cell_arrays;
   size_t cell_array_count;
-  int32_t *labels; /* each triangle's label, under by_label */
+  int32_t *labels; /* each triangle's label, under by_label, if all labels fit */
   /* NULL, or the device that the arrays are on. Only isoslab_mesh_destroy() releases those, and it
    * leaves the caller's own buffers alone. */
   const char *device;
+  int64_t *wide_labels; /* instead of `labels` if one does not fit; unsigned for uint64 samples */
 } isoslab_mesh;
 
 /* Accepts NULL. */
@@ -353,9 +359,10 @@ typedef struct isoslab_contour_options {
    * a whole image, and so does by_label. */
   int largest_component;
   uint64_t smallest_component_size;
-  int connectivity; /* of a component's samples: 6 (also 0) or 26 */
-  /* The isovalues are labels, which are whole numbers within 32 bits. Each gets a closed surface
-   * around the samples that equal it, whatever `cap` is. No isovalues stand for the list that
+  /* How the samples of a component, a capped phase or a label are joined: 6 (also 0) or 26. */
+  int connectivity;
+  /* The isovalues are labels, which are whole numbers. Each gets a closed surface around the
+   * samples that equal it, whatever `cap` is. No isovalues stand for the list that
    * isoslab_list_labels() gives. A preparation's filters smooth each label by itself. */
   int by_label;
 
@@ -365,6 +372,10 @@ typedef struct isoslab_contour_options {
    * it. */
   int keep_on_device;
   const isoslab_device_buffers *device_buffers;
+
+  /* May be NULL. Under by_label, isovalue_count labels that replace `isovalues`, since a double
+   * cannot hold every 64-bit integer. They are unsigned for uint64 samples. */
+  const int64_t *wide_labels;
 } isoslab_contour_options;
 
 static inline isoslab_contour_options isoslab_contour_defaults(void) {
@@ -386,6 +397,10 @@ ISOSLAB_API isoslab_status isoslab_contour(isoslab_context *context, const isosl
 ISOSLAB_API isoslab_status isoslab_list_labels(isoslab_context *context,
                                                const isoslab_volume *volume, double **labels,
                                                size_t *label_count);
+/* The same list as wide_labels takes it, which also holds labels beyond 2^53. */
+ISOSLAB_API isoslab_status isoslab_list_wide_labels(isoslab_context *context,
+                                                    const isoslab_volume *volume, int64_t **labels,
+                                                    size_t *label_count);
 
 /* The same mesh from a volume that the caller obtains part by part along z. The context serves
  * nothing else from begin to end; the report covers all parts. It takes caps, but no preparation,

@@ -42,6 +42,17 @@ ISOSLAB_API isoslab_status isoslab_make_histogram(isoslab_context *context,
 /* Accepts NULL. */
 ISOSLAB_API void isoslab_histogram_destroy(isoslab_histogram *histogram);
 
+typedef enum isoslab_threshold_rule {
+  ISOSLAB_THRESHOLD_GIVEN = 0,
+  ISOSLAB_THRESHOLD_OTSU = 1,
+  ISOSLAB_THRESHOLD_AUTO = 2 /* between the darkest population of voxels and the rest */
+} isoslab_threshold_rule;
+
+/* It is an error if the volume has nothing to separate. */
+ISOSLAB_API isoslab_status isoslab_find_threshold(isoslab_context *context,
+                                                  const isoslab_volume *volume,
+                                                  isoslab_threshold_rule rule, double *threshold);
+
 /* The histogram's threshold. A constant volume is an error. */
 ISOSLAB_API isoslab_status isoslab_otsu(isoslab_context *context, const isoslab_volume *volume,
                                         double *threshold);
@@ -71,11 +82,20 @@ static inline isoslab_parts isoslab_parts_defaults(void) {
 ISOSLAB_API isoslab_status isoslab_otsu_of_parts(isoslab_context *context,
                                                  const isoslab_parts *parts, double *threshold);
 
+/* The threshold that isoslab_find_threshold() gives for the whole volume. */
+ISOSLAB_API isoslab_status isoslab_find_threshold_of_parts(isoslab_context *context,
+                                                           const isoslab_parts *parts,
+                                                           isoslab_threshold_rule rule,
+                                                           double *threshold);
+
 /* ---- Pore space ---- */
 
 typedef enum isoslab_phase {
   ISOSLAB_PHASE_BELOW = 0, /* voxels < the threshold */
-  ISOSLAB_PHASE_ABOVE = 1  /* voxels >= the threshold */
+  ISOSLAB_PHASE_ABOVE = 1, /* voxels >= the threshold */
+  /* The user did not choose. This is the phase below, but if that makes most of a two-valued scan
+   * pore, the call fails with ISOSLAB_ERROR_ARGUMENT and the message gives both fractions. */
+  ISOSLAB_PHASE_DEFAULT = 2
 } isoslab_phase;
 
 typedef struct isoslab_measure_options {
@@ -88,7 +108,8 @@ typedef struct isoslab_measure_options {
   /* May be NULL. Gets a label for each voxel of the prepared image: 0 outside the pores, and from 1
    * on for the components in the order of their first voxels, as scipy.ndimage.label gives. */
   uint32_t *labels;
-  uint64_t slices_per_slab; /* at most this many; 0 is automatic */
+  uint64_t slices_per_slab;              /* at most this many; 0 is automatic */
+  isoslab_threshold_rule threshold_rule; /* any but the given one replaces `threshold` */
 } isoslab_measure_options;
 
 static inline isoslab_measure_options isoslab_measure_defaults(void) {
@@ -127,7 +148,11 @@ typedef struct isoslab_measures {
   size_t size_class_count; /* up to the last that is not empty */
   uint64_t size_class_components[ISOSLAB_SIZE_CLASSES], size_class_voxels[ISOSLAB_SIZE_CLASSES];
 
-  const isoslab_histogram *histogram; /* NULL without with_histogram or use_otsu */
+  const isoslab_histogram *histogram; /* NULL without with_histogram or a threshold to find */
+
+  double mesh_area; /* of the marching-cubes surface at the threshold, without caps */
+  /* 3, or 2 for an image that is one sample thick. Volumes are then areas, and areas lengths. */
+  int dimension;
 } isoslab_measures;
 
 /* It is an error if no voxel counts. *measures is NULL after a failure, and the labels undefined.
