@@ -34,6 +34,10 @@ static void print_text(const isoslab_source_info *info) {
   print_row("origin", info->origin, 3, info->unit);
   if (!is_identity(info->direction))
     print_row("direction", info->direction, 9, "");
+  if (*info->space)
+    printf("space       %s\n", info->space);
+  if (info->channel_count > 1)
+    printf("channels    %" PRId64 "\n", info->channel_count);
   if (info->time_step_count > 1)
     printf("time steps  %" PRId64 ", from %g to %g\n", info->time_step_count, info->times[0],
            info->times[info->time_step_count - 1]);
@@ -71,6 +75,8 @@ static void print_json(const isoslab_source_info *info) {
   print_json_text("format", info->format);
   print_json_text("array", info->array_name);
   print_json_text("unit", info->unit);
+  print_json_text("space", info->space);
+  printf(", \"channels\": %" PRId64, info->channel_count);
   print_json_numbers("spacing", info->spacing, 3);
   print_json_numbers("origin", info->origin, 3);
   print_json_numbers("direction", info->direction, 9);

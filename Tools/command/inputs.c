@@ -11,11 +11,13 @@ static const char *take_dims(void *settings, const char *value) {
   double dims[3];
   int is_valid = parse_numbers(value, dims, 3) == 3;
   for (int axis = 0; axis < 3 && is_valid; ++axis) {
-    is_valid =
-        dims[axis] >= 1 && dims[axis] <= ISOSLAB_MAX_AXIS_LENGTH && dims[axis] == floor(dims[axis]);
+    is_valid = dims[axis] >= (axis < 2) && dims[axis] <= ISOSLAB_MAX_AXIS_LENGTH &&
+               dims[axis] == floor(dims[axis]);
     ((input_set *)settings)->options.raw_dims[axis] = is_valid ? (int64_t)dims[axis] : 0;
   }
-  return is_valid ? NULL : "three whole numbers from 1 to 16777216, as in 512,512,300";
+  return is_valid ? NULL
+                  : "three whole numbers from 1 to 16777216, as in 512,512,300, or a Z of 0 "
+                    "to work it out from the file's size";
 }
 
 static const char *take_type(void *settings, const char *value) {
@@ -46,10 +48,26 @@ static const char *take_offset(void *settings, const char *value) {
 
 static const char *take_spacing(void *settings, const char *value) {
   isoslab_source_options *options = &((input_set *)settings)->options;
-  const double *spacing = options->spacing;
-  options->has_spacing = parse_numbers(value, options->spacing, 3) == 3 && spacing[0] != 0 &&
-                         spacing[1] != 0 && spacing[2] != 0;
-  return options->has_spacing ? NULL : "three numbers other than 0, as in 0.5,0.5,2";
+  double *spacing = options->spacing;
+  const size_t count = parse_numbers(value, spacing, 3);
+  if (count == 1)
+    spacing[1] = spacing[2] = spacing[0];
+  options->has_spacing =
+      (count == 1 || count == 3) && spacing[0] != 0 && spacing[1] != 0 && spacing[2] != 0;
+  return options->has_spacing ? NULL : "one or three numbers other than 0, as in 0.5 or 0.5,0.5,2";
+}
+
+static const char *take_unit(void *settings, const char *value) {
+  ((input_set *)settings)->options.unit = value;
+  return *value ? NULL : "a unit of length, such as um or mm";
+}
+
+static const char *take_channel(void *settings, const char *value) {
+  isoslab_source_options *options = &((input_set *)settings)->options;
+  uint64_t channel = 0;
+  options->has_channel = parse_integer(value, 0, INT64_MAX, &channel);
+  options->channel = (int64_t)channel;
+  return options->has_channel ? NULL : "the number of a channel, from 0";
 }
 
 TAKE_AS(take_dataset, input_set, options.dataset, value)
@@ -60,8 +78,11 @@ flag_group input_flag_group(input_set *inputs) {
       {"--type", NULL, "TYPE", "of raw samples: uint8 (default), int16, float32...", take_type},
       {"--endian", NULL, "little|big", "of raw samples; little by default", take_endian},
       {"--offset", NULL, "N", "bytes before the first raw sample", take_offset},
-      {"--spacing", NULL, "X,Y,Z", "distance between samples, instead of the file's", take_spacing},
+      {"--spacing", NULL, "S|X,Y,Z", "distance between samples, instead of the file's",
+       take_spacing},
+      {"--unit", NULL, "U", "of the spacing, instead of the file's; scales nothing", take_unit},
       {"--dataset", NULL, "NAME", "the HDF5 dataset or NetCDF variable", take_dataset},
+      {"--channel", NULL, "N", "the channel, from 0, in a file that has several", take_channel},
       {0}};
   *inputs = (input_set){.options = isoslab_source_defaults()};
   return (flag_group){"Input", flags, inputs};
@@ -113,7 +134,7 @@ isoslab_status inputs_open(const input_set *inputs, size_t input, int thread_cou
 
 outcome inputs_complain(const isoslab_source *source, isoslab_status status) {
   if (status == ISOSLAB_ERROR_ARGUMENT)
-    return complain(MISUSED, "%s (see --dims, --type and --dataset in --help)",
+    return complain(MISUSED, "%s (see --dims, --type, --dataset and --channel in --help)",
                     isoslab_source_error(source));
   return complain(FAILED, "%s", isoslab_source_error(source));
 }
