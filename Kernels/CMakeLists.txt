@@ -15,6 +15,7 @@ add_library(isoslab_objects OBJECT
   runtime/dispatch.c
   runtime/fault.c
   runtime/gpu.c
+  runtime/launchers.c
   runtime/opencl.c
   runtime/pace.c
   runtime/planner.c

@@ -112,29 +112,6 @@ int isoslab_core_count(void) {
   return (int)isoslab_min(isoslab_max(usable / (uint64_t)sharers, 1), ISOSLAB_MAX_THREADS);
 }
 
-static int first_variable(const char *const *names, int lowest) {
-  for (; *names; names++) {
-    const char *text = getenv(*names);
-    long value = text ? strtol(text, NULL, 10) : -1;
-    if (value >= lowest && value <= INT_MAX)
-      return (int)value;
-  }
-  return lowest;
-}
-
-int isoslab_local_rank(void) {
-  static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-                                      "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID", NULL};
-  return first_variable(names, 0);
-}
-
-int isoslab_local_rank_count(void) {
-  static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-                                      "MV2_COMM_WORLD_LOCAL_SIZE", "SLURM_STEP_TASKS_PER_NODE",
-                                      NULL};
-  return first_variable(names, 1);
-}
-
 const char *isoslab_simd_name(isoslab_simd level) {
   static const char *const names[] = {"plain", "neon", "avx2", "avx512"};
   return names[level];

@@ -10,5 +10,5 @@ trap 'rm -f "$program"' EXIT
 cd "$1/Kernels"
 aarch64-linux-gnu-gcc -O2 -Wall -Wextra -Werror -static -D_GNU_SOURCE -DISOSLAB_VERSION='""' \
   -I . -I include ../Testing/Core/classify_check.c contour/classify.c runtime/system.c \
-  runtime/types.c -o "$program"
+  runtime/launchers.c runtime/types.c -o "$program"
 qemu-aarch64 "$program" | grep -x "neon: 0 failures"
