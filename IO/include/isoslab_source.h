@@ -106,13 +106,13 @@ ISOSLAB_API const char *isoslab_source_formats(void);
 
 /* Valid until the source is opened again or destroyed; NULL while nothing is open. */
 ISOSLAB_API const isoslab_source_info *isoslab_source_describe(const isoslab_source *source);
-/* A hash of the files' absolute names, sizes and modification times, and of the options that shape
- * the volume. It does not cover the selection. */
+/* A hash of the files' absolute names, inodes, sizes and times when they were opened, and of the
+ * options that shape the volume. It does not cover the selection. */
 ISOSLAB_API isoslab_status isoslab_source_fingerprint(isoslab_source *source,
                                                       uint64_t *fingerprint);
 
 /* Fails with ISOSLAB_ERROR_IO if a file has changed or was replaced since the source was opened.
- * Reading checks the files that it touches; call this before a result is kept. */
+ * A read checks only some files of a long list, so call this before a result is kept. */
 ISOSLAB_API isoslab_status isoslab_source_check_unchanged(isoslab_source *source);
 
 /* ---- Reading ---- */

@@ -37,7 +37,8 @@ typedef struct isoslab_wire_info {
   const isoslab_wire_scan *scan;
   const char *const *notes; /* warnings for the user */
   size_t note_count;
-  /* Changes with the geometry's text, and with the scan's absolute name, size and time. */
+  /* Changes with the geometry's text, and with the absolute names, inodes, sizes and times of the
+   * scan's files. */
   uint64_t fingerprint;
   uint64_t decoding_bytes; /* the most that reading takes; 0 if the images need no decoding */
 } isoslab_wire_info;

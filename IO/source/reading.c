@@ -108,6 +108,15 @@ static isoslab_status read_part(void *user, int64_t task, source_failure *failur
   return plan->source->reader.read(plan->source, &part, failure);
 }
 
+static isoslab_status read_region(isoslab_source *source, const source_region *region) {
+  if (source->reader.split == SPLIT_NEVER || source->reader.split == SPLIT_OWN)
+    return source->reader.read(source, region, &source->failure);
+  read_plan plan = plan_read(source, region);
+  const int64_t group_count = (region->count[2] + plan.task_slices - 1) / plan.task_slices;
+  return workers_run(source->workers, source_thread_count(source),
+                     group_count * plan.tasks_per_slice, read_part, &plan, &source->failure);
+}
+
 isoslab_status isoslab_source_read(isoslab_source *source, int64_t first_slice, int64_t slice_count,
                                    void *samples) {
   SOURCE_TRY(source_begin_call(source, samples));
@@ -121,12 +130,10 @@ isoslab_status isoslab_source_read(isoslab_source *source, int64_t first_slice, 
   region.first[2] += first_slice * region.rate[2];
   region.count[2] = slice_count;
   region.samples = samples;
-  if (source->reader.split == SPLIT_NEVER || source->reader.split == SPLIT_OWN)
-    return source->reader.read(source, &region, &source->failure);
-  read_plan plan = plan_read(source, &region);
-  const int64_t group_count = (slice_count + plan.task_slices - 1) / plan.task_slices;
-  return workers_run(source->workers, source_thread_count(source),
-                     group_count * plan.tasks_per_slice, read_part, &plan, &source->failure);
+  const isoslab_status status = read_region(source, &region);
+  /* A change is also the better explanation of a read that failed. */
+  SOURCE_TRY(source_check_region(source, &region));
+  return status;
 }
 
 static isoslab_status read_for_core(void *source, int64_t first_slice, int64_t slice_count,

@@ -24,6 +24,8 @@ static void close_volume(isoslab_source *source) {
   text_list_clear(&source->files);
   text_list_clear(&source->skipped_files);
   text_list_clear(&source->notes);
+  free(source->stamps);
+  source->stamps = NULL;
   free(source->times);
   source->times = NULL;
   source->is_open = false;
@@ -104,7 +106,39 @@ void source_set_even_times(isoslab_source *source, double first, double step) {
 }
 
 void source_set_unit(isoslab_source *source, const char *unit) {
-  snprintf(source->unit, sizeof source->unit, "%.*s", (int)sizeof source->unit - 1, unit);
+  char copy[sizeof source->unit];
+  snprintf(copy, sizeof copy, "%.*s", (int)sizeof copy - 1, unit);
+  snprintf(source->unit, sizeof source->unit, "%s", text_trim(copy));
+}
+
+void source_assume_z_spacing(isoslab_source *source) {
+  source->info.spacing[2] = fabs(source->info.spacing[0]);
+  if (!source->options.has_spacing)
+    text_list_add(&source->notes, "The file gives no z spacing, so the x spacing is used for it.");
+}
+
+isoslab_status source_choose_channel(isoslab_source *source, const char *path, int64_t count,
+                                     const char *const *names, int64_t *channel) {
+  const isoslab_source_options *options = &source->options;
+  source->info.channel_count = count;
+  *channel = options->has_channel ? options->channel : 0;
+  if (*channel >= 0 && *channel < count && (count == 1 || options->has_channel))
+    return ISOSLAB_OK;
+  char choices[2048];
+  text_list list = {0};
+  for (int64_t i = 0; i < count && i < (int64_t)sizeof choices; ++i)
+    if (names && names[i] && *names[i])
+      text_list_add(&list, "%" PRId64 " (%s)", i, names[i]);
+    else
+      text_list_add(&list, "%" PRId64, i);
+  text_list_join(&list, choices, sizeof choices);
+  text_list_clear(&list);
+  if (options->has_channel)
+    return FAIL_ARGUMENT(&source->failure, path, "it has no channel %" PRId64 ", only %s", *channel,
+                         choices);
+  return FAIL_ARGUMENT(&source->failure, path,
+                       "it has %" PRId64 " channels; choose the channel to read, one of: %s", count,
+                       choices);
 }
 
 static bool is_usable_grid(const double spacing[3], const double origin[3]) {
@@ -119,14 +153,21 @@ static isoslab_status begin_open(isoslab_source *source, const isoslab_source_op
   source_failure *failure = &source->failure;
   isoslab_source_options *options = &source->options;
   failure->text[0] = '\0';
-  source->info =
-      (isoslab_source_info){.spacing = {1, 1, 1}, .direction = {1, 0, 0, 0, 1, 0, 0, 0, 1}};
+  source->info = (isoslab_source_info){
+      .spacing = {1, 1, 1}, .direction = {1, 0, 0, 0, 1, 0, 0, 0, 1}, .channel_count = 1};
   snprintf(source->array_name, sizeof source->array_name, "Scalars");
   source->unit[0] = source->space[0] = '\0';
   *options = isoslab_source_defaults();
   SOURCE_TRY(source_copy_struct(options, sizeof *options, given, failure));
   if (options->dataset && !*options->dataset)
     options->dataset = NULL;
+  if (options->unit && strlen(options->unit) >= sizeof source->unit)
+    return FAIL_LIMIT(failure, NULL, "the unit exceeds the limit of %zu bytes",
+                      sizeof source->unit - 1);
+  for (const char *c = options->unit; c && *c; ++c)
+    if ((unsigned char)*c < ' ')
+      return FAIL_ARGUMENT(failure, NULL,
+                           "the unit may not hold a line break or control character");
   if (options->thread_count < 0 || options->thread_count > ISOSLAB_MAX_THREADS)
     return FAIL_ARGUMENT(failure, NULL, "the thread count is %d; it must be from 0 to %d",
                          options->thread_count, ISOSLAB_MAX_THREADS);
@@ -143,6 +184,8 @@ static isoslab_status settle_geometry(isoslab_source *source) {
     memcpy(info->spacing, source->options.spacing, sizeof info->spacing);
     source->unit[0] = '\0'; /* it described the file's spacing */
   }
+  if (source->options.unit && *source->options.unit)
+    source_set_unit(source, source->options.unit);
   if (source->options.has_origin)
     memcpy(info->origin, source->options.origin, sizeof info->origin);
   if (!is_usable_grid(info->spacing, info->origin))
@@ -165,12 +208,25 @@ static void settle_times(isoslab_source *source) {
     }
 }
 
+static isoslab_status stamp_files(isoslab_source *source) {
+  source->stamps = calloc(source->files.count, sizeof *source->stamps);
+  if (!source->stamps)
+    return FAIL_MEMORY(&source->failure, source->files.items[0]);
+  for (size_t i = 0; i < source->files.count; ++i)
+    SOURCE_TRY(stamp_take(source->files.items[i], &source->stamps[i], &source->failure));
+  return ISOSLAB_OK;
+}
+
 static isoslab_status publish(isoslab_source *source) {
+  int64_t channel;
+  if (source->info.channel_count == 1)
+    SOURCE_TRY(source_choose_channel(source, source->files.items[0], 1, NULL, &channel));
   SOURCE_TRY(settle_geometry(source));
   settle_times(source);
   if (source->files.out_of_memory || source->skipped_files.out_of_memory ||
       source->notes.out_of_memory)
     return FAIL_MEMORY(&source->failure, source->files.items[0]);
+  SOURCE_TRY(stamp_files(source));
   isoslab_source_info *info = &source->info;
   info->array_name = source->array_name;
   info->unit = source->unit;
@@ -184,6 +240,20 @@ static isoslab_status publish(isoslab_source *source) {
   info->note_count = source->notes.count;
   source->is_open = true;
   return isoslab_source_select(source, NULL);
+}
+
+/* The header that was read must be that of the file that gets stamped. */
+static isoslab_status open_steadily(isoslab_source *source, const text_list *paths,
+                                    isoslab_status (*open)(isoslab_source *, const text_list *)) {
+  file_stamp before;
+  source_failure ignored;
+  const char *path = paths->items[0];
+  const bool is_stamped = !stamp_take(path, &before, &ignored);
+  SOURCE_TRY(open(source, paths));
+  SOURCE_TRY(publish(source));
+  return is_stamped && !strcmp(path, source->files.items[0])
+             ? stamp_check(path, &before, &source->failure)
+             : ISOSLAB_OK;
 }
 
 static isoslab_status open_paths(isoslab_source *source, const char *const *paths,
@@ -205,12 +275,10 @@ static isoslab_status open_paths(isoslab_source *source, const char *const *path
   else if (!path_count || copies.count != path_count)
     status = FAIL_ARGUMENT(&source->failure, NULL, "no file name was given");
   if (!status)
-    status = open(source, &copies);
-  if (!status)
-    status = publish(source);
+    status = open_steadily(source, &copies, open);
   if (status)
     close_volume(source);
-  source->options.dataset = NULL;
+  source->options.dataset = source->options.unit = NULL;
   text_list_clear(&copies);
   return status;
 }

@@ -2,6 +2,7 @@
 #ifndef ISOSLAB_SOURCE_SOURCE_H
 #define ISOSLAB_SOURCE_SOURCE_H
 
+#include "file_stamp.h"
 #include "region.h"
 #include "text.h"
 #include "workers.h"
@@ -25,10 +26,11 @@ typedef struct source_reader {
 } source_reader;
 
 struct isoslab_source {
-  isoslab_source_options options; /* `dataset` is only valid while opening */
+  isoslab_source_options options; /* its strings are only valid while opening */
   isoslab_source_info info;
   source_reader reader;
   text_list files, skipped_files, notes;
+  file_stamp *stamps; /* of `files`, from when they were opened */
   char array_name[1024];
   char unit[64];
   char space[64];
@@ -56,6 +58,14 @@ isoslab_status source_set_shape(isoslab_source *source, const char *path, isosla
                                 const int64_t lengths[4]);
 void source_set_even_times(isoslab_source *source, double first, double step);
 void source_set_unit(isoslab_source *source, const char *unit);
+/* For a file that gives a spacing along x and none along z: takes x's, with a note. */
+void source_assume_z_spacing(isoslab_source *source);
+/* Gives the one of a file's `count` channels that the options choose. Several channels and no
+ * choice is an error that lists them. `names` may be NULL, and so may each name. */
+isoslab_status source_choose_channel(isoslab_source *source, const char *path, int64_t count,
+                                     const char *const *names, int64_t *channel);
+/* Fails if a file behind the region has changed since the source was opened. */
+isoslab_status source_check_region(isoslab_source *source, const source_region *region);
 /* As many as were asked for and fit the memory allowance; at least 1. */
 int source_thread_count(const isoslab_source *source);
 

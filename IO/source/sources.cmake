@@ -8,9 +8,9 @@ function(isoslab_add_sources)
 endfunction()
 
 isoslab_add_sources(
-  failure.c fingerprint.c formats.c input_file.c metaimage.c nrrd.c paths.c raw.c reading.c region.c
-  source.c stored_array.c stream.c stream_compressed.c stream_text.c text.c text_header.c
-  text_header_files.c workers.c)
+  failure.c file_stamp.c fingerprint.c formats.c input_file.c length_unit.c metaimage.c nrrd.c
+  paths.c raw.c reading.c region.c source.c stored_array.c stream.c stream_compressed.c
+  stream_text.c text.c text_header.c text_header_files.c workers.c)
 
 # isoslab_use_library(NAME FOUND LIBRARIES ... [INCLUDES ...] [SOURCES ...]) defines
 # ISOSLAB_WITH_<NAME> as 1 or 0. The target's property ISOSLAB_LIBRARIES lists those in use.

@@ -2,8 +2,9 @@
 //
 //   source_dump PATH [KEY=VALUE...]   prints "key<TAB>value" lines, an empty line, and the samples
 //
-// Keys: dataset, memory, step, and first, last and rate as X,Y,Z. A refusal exits with 10 plus its
-// status and prints its message, so that stderr stays free to show a library that prints.
+// Keys: dataset, channel, unit, memory, step, and first, last and rate as X,Y,Z. A refusal exits
+// with 10 plus its status and prints its message, so that stderr stays free to show a library that
+// prints.
 #include "source_support.h"
 
 #include <algorithm>
@@ -36,6 +37,10 @@ void describe(const Source &source) {
   print("spacing", info.spacing, 3);
   print("direction", info.direction, 9);
   print("times", info.times, info.time_step_count);
+  print("channels", &info.channel_count, 1);
+  print("space", &info.space, 1);
+  print("files", info.files, info.file_count);
+  print("skipped", info.skipped_files, info.skipped_file_count);
   print("notes", info.notes, info.note_count);
   std::cout << '\n';
 }
@@ -50,6 +55,11 @@ void dump(const std::vector<std::string> &arguments) {
     std::istringstream numbers(value);
     if (key == "dataset") {
       options.dataset = value;
+    } else if (key == "channel") {
+      options.has_channel = 1;
+      numbers >> options.channel;
+    } else if (key == "unit") {
+      options.unit = value;
     } else if (key == "memory") {
       numbers >> options.memory_bytes;
     } else if (key == "step") {

@@ -27,9 +27,13 @@ class Volume:
             key, value = line.split("\t")
             fields[key].append(value)
         self.format, self.name, self.unit = (fields[key][0] for key in ("format", "name", "unit"))
-        self.origin, self.spacing, self.times = (
-            [float(value) for value in fields[key]] for key in ("origin", "spacing", "times")
+        self.origin, self.spacing, self.direction, self.times = (
+            [float(value) for value in fields[key]]
+            for key in ("origin", "spacing", "direction", "times")
         )
+        self.channel_count = int(fields["channels"][0])
+        self.space = fields["space"][0]
+        self.files, self.skipped = fields["files"], fields["skipped"]
         self.has_labels = fields["labels"] == ["1"]
         self.working_bytes = int(fields["working_bytes"][0])
         self.notes = " ".join(fields["notes"])
