@@ -139,6 +139,11 @@ outcome inputs_complain(const isoslab_source *source, isoslab_status status) {
   return complain(FAILED, "%s", isoslab_source_error(source));
 }
 
+outcome inputs_check_unchanged(isoslab_source *source) {
+  const isoslab_status status = isoslab_source_check_unchanged(source);
+  return status == ISOSLAB_OK ? SUCCEEDED : inputs_complain(source, status);
+}
+
 void inputs_show_notes(const char *name, const isoslab_source_info *info) {
   for (size_t i = 0; i < info->note_count; ++i)
     warn("%s: %s", name, info->notes[i]);
@@ -186,13 +191,23 @@ outcome inputs_note_files(input_set *inputs, const char *const *paths, size_t pa
   return result;
 }
 
-static outcome survey_input(input_set *inputs, size_t input, isoslab_source *source) {
-  uint64_t fingerprint = 0;
+static outcome take_fingerprint(const input_set *inputs, size_t input, isoslab_source *source,
+                                uint64_t *fingerprint) {
   isoslab_status status = inputs_open(inputs, input, 0, 0, source);
   if (status == ISOSLAB_OK)
-    status = isoslab_source_fingerprint(source, &fingerprint);
-  if (status != ISOSLAB_OK)
-    return inputs_complain(source, status);
+    status = isoslab_source_fingerprint(source, fingerprint);
+  return status == ISOSLAB_OK ? SUCCEEDED : inputs_complain(source, status);
+}
+
+static uint64_t fingerprint_of_step(uint64_t fingerprint, int64_t time_step) {
+  return hash_bytes(fingerprint, &time_step, sizeof time_step);
+}
+
+static outcome survey_input(input_set *inputs, size_t input, isoslab_source *source) {
+  uint64_t fingerprint = 0;
+  const outcome result = take_fingerprint(inputs, input, source, &fingerprint);
+  if (result != SUCCEEDED)
+    return result;
 
   const isoslab_source_info *info = isoslab_source_describe(source);
   input_step *steps =
@@ -202,7 +217,7 @@ static outcome survey_input(input_set *inputs, size_t input, isoslab_source *sou
   inputs->steps = steps;
   for (int64_t i = 0; i < info->time_step_count; ++i)
     steps[inputs->step_count++] =
-        (input_step){input, i, info->times[i], hash_bytes(fingerprint, &i, sizeof i)};
+        (input_step){input, i, info->times[i], fingerprint_of_step(fingerprint, i)};
   return add_files(inputs, info->files, info->file_count);
 }
 
@@ -266,5 +281,22 @@ outcome inputs_survey(input_set *inputs) {
   result = ranks_agree(inputs->steps ? SUCCEEDED : out_of_memory());
   if (result == SUCCEEDED)
     ranks_broadcast(inputs->steps, inputs->step_count * sizeof *inputs->steps);
+  return result;
+}
+
+outcome inputs_check_survey(const input_set *inputs) {
+  isoslab_source *source = isoslab_source_create();
+  outcome result = source ? SUCCEEDED : out_of_memory();
+  for (size_t i = 0; i < inputs->step_count && result == SUCCEEDED; ++i) {
+    const input_step *step = &inputs->steps[i];
+    uint64_t fingerprint = 0;
+    if (step->time_step > 0)
+      continue;
+    if (take_fingerprint(inputs, step->input, source, &fingerprint) != SUCCEEDED)
+      result = FAILED;
+    else if (fingerprint_of_step(fingerprint, 0) != step->fingerprint)
+      result = complain_of_change(inputs->paths[step->input]);
+  }
+  isoslab_source_destroy(source);
   return result;
 }

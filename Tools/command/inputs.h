@@ -48,12 +48,17 @@ isoslab_status inputs_open(const input_set *inputs, size_t input, int thread_cou
 /* Says why a source failed. */
 outcome inputs_complain(const isoslab_source *source, isoslab_status status);
 
+/* Fails if a file has changed since the source was opened. */
+outcome inputs_check_unchanged(isoslab_source *source);
+
 /* Warns of what the source has guessed or left out. */
 void inputs_show_notes(const char *name, const isoslab_source_info *info);
 
 /* Rank 0 opens every input, so that a bad one shows before any work is done, and shows their notes.
  * All ranks get the steps. */
 outcome inputs_survey(input_set *inputs);
+/* On rank 0: fails if any input has changed since the survey. */
+outcome inputs_check_survey(const input_set *inputs);
 /* Instead of a survey: adds one or more files to those that inputs_check_output() knows. */
 outcome inputs_note_files(input_set *inputs, const char *const *paths, size_t path_count);
 /* Refuses a path that is one of the input files, under any name. */

@@ -1,6 +1,8 @@
 #include "preparation.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 enum { BOX_NUMBERS = 6 };
@@ -62,10 +64,18 @@ static const char *take_smooth(void *settings, const char *value) {
              : "a number of samples from 0 to 32";
 }
 
+#define CROP_FLAG                                                                                  \
+  { "--crop", NULL, "BORDER|BOX", "drop N or X,Y,Z at each end; keep X0,X1,Y0,Y1,Z0,Z1", take_crop }
+
+flag_group crop_flag_group(isoslab_preparation *preparation) {
+  static const flag flags[] = {CROP_FLAG, {0}};
+  *preparation = isoslab_preparation_defaults();
+  return (flag_group){"Part", flags, preparation};
+}
+
 flag_group preparation_flag_group(isoslab_preparation *preparation) {
   static const flag flags[] = {
-      {"--crop", NULL, "BORDER|BOX", "drop N or X,Y,Z at each end; keep X0,X1,Y0,Y1,Z0,Z1",
-       take_crop},
+      CROP_FLAG,
       {"--downsample", NULL, "N", "average cubes of N samples a side", take_downsample},
       {"--cylinder", NULL, "auto|CX,CY,R", "leave out what lies around a core plug", take_cylinder},
       {"--beam-hardening", NULL, NULL, "flatten the solid's brightness about its axis",
@@ -75,6 +85,24 @@ flag_group preparation_flag_group(isoslab_preparation *preparation) {
       {0}};
   *preparation = isoslab_preparation_defaults();
   return (flag_group){"Preparation, in this order", flags, preparation};
+}
+
+int preparation_select_crop(const isoslab_preparation *steps, const isoslab_source *source,
+                            isoslab_selection *selection, crop_problem *problem) {
+  const int64_t *dims = isoslab_source_describe(source)->dims;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int64_t first = steps->has_crop ? steps->crop_start[axis] : 0;
+    const int64_t end = steps->has_crop ? first + steps->crop_dims[axis] : dims[axis];
+    selection->first[axis] = first + steps->border[axis];
+    selection->last[axis] = (end < dims[axis] ? end : dims[axis]) - 1 - steps->border[axis];
+    if (selection->first[axis] > selection->last[axis]) {
+      snprintf(problem->text, sizeof problem->text,
+               "the crop is empty: --crop leaves none of the samples 0 to %" PRId64 " along %c",
+               dims[axis] - 1, 'x' + axis);
+      return 0;
+    }
+  }
+  return 1;
 }
 
 int preparation_alters_samples(const isoslab_preparation *preparation) {
@@ -110,10 +138,18 @@ uint64_t preparation_hash(uint64_t hash, const isoslab_preparation *preparation)
   return hash;
 }
 
+isoslab_threshold_rule threshold_rule_named(const char *text) {
+  return strcasecmp(text, "auto") == 0   ? ISOSLAB_THRESHOLD_AUTO
+         : strcasecmp(text, "otsu") == 0 ? ISOSLAB_THRESHOLD_OTSU
+                                         : ISOSLAB_THRESHOLD_GIVEN;
+}
+
 const char *take_threshold(threshold_choice *threshold, const char *value) {
-  threshold->is_otsu = strcasecmp(value, "otsu") == 0;
-  threshold->is_given = threshold->is_otsu || parse_numbers(value, &threshold->value, 1);
-  return threshold->is_given ? NULL : "a finite number or otsu";
+  threshold->rule = threshold_rule_named(value);
+  threshold->is_otsu = threshold->rule == ISOSLAB_THRESHOLD_OTSU;
+  threshold->is_given =
+      threshold->rule != ISOSLAB_THRESHOLD_GIVEN || parse_numbers(value, &threshold->value, 1);
+  return threshold->is_given ? NULL : "a finite number, auto or otsu";
 }
 
 const char *take_neighbours(int *connectivity, const char *value) {

@@ -4,11 +4,21 @@
 
 #include "flags.h"
 
-#include <isoslab.h>
+#include <isoslab_source.h>
 
 /* --crop, --downsample, --cylinder, --beam-hardening, --median and --smooth. Also sets the
  * defaults. A step_reader applies the result. */
 flag_group preparation_flag_group(isoslab_preparation *preparation);
+
+/* --crop alone. Also sets the defaults. */
+flag_group crop_flag_group(isoslab_preparation *preparation);
+
+typedef struct crop_problem {
+  char text[160];
+} crop_problem;
+/* Narrows a selection of a source to the crop. Returns 0 if that leaves nothing. */
+int preparation_select_crop(const isoslab_preparation *steps, const isoslab_source *source,
+                            isoslab_selection *selection, crop_problem *problem);
 
 /* Whether any step is asked for, other than cropping. */
 int preparation_alters_samples(const isoslab_preparation *preparation);
@@ -21,10 +31,13 @@ void preparation_pretend_fit(isoslab_preparation *steps, const isoslab_volume *v
 typedef struct threshold_choice {
   int is_given;
   int is_otsu;
-  double value; /* unless is_otsu */
+  isoslab_threshold_rule rule;
+  double value; /* if the rule is the given one */
 } threshold_choice;
 
-/* For the `take` of --iso V|otsu. Returns NULL, or what it expected. */
+/* Any text but "auto" and "otsu" is a given threshold. */
+isoslab_threshold_rule threshold_rule_named(const char *text);
+/* For the `take` of --iso V|auto|otsu. Returns NULL, or what it expected. */
 const char *take_threshold(threshold_choice *threshold, const char *value);
 /* The same for --connectivity 6|26. */
 const char *take_neighbours(int *connectivity, const char *value);

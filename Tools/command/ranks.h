@@ -45,15 +45,19 @@ void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size
 int64_t ranks_ask(const void *question, size_t question_size);
 void ranks_hang_up(void);
 
-/* The rank count that a launcher announces: 0 if there is no launcher, -1 if it does not say. */
-static inline long ranks_launched(void) {
-  static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
-  for (size_t i = 0; i < COUNT_OF(sizes); ++i) {
-    const char *size = getenv(sizes[i]);
-    if (size)
-      return strtol(size, NULL, 10);
-  }
-  return getenv("PMIX_RANK") || getenv("PMI_RANK") ? -1 : 0;
+/* Whether the user says that each task of the launcher has a job of its own. */
+static inline int ranks_are_separate(void) {
+  const char *setting = getenv("ISOSLAB_SEPARATE_TASKS");
+  return setting && strcmp(setting, "1") == 0;
+}
+
+/* Tasks that cannot talk to each other cannot tell whether they were all given the same job. */
+static inline outcome ranks_refuse_company(const char *cause, const char *remedy) {
+  return complain(FAILED,
+                  "%d tasks were started, but %s, so each would do the whole job and write the "
+                  "same files; start one task, or %s; if each task has a job and an output of its "
+                  "own, set ISOSLAB_SEPARATE_TASKS=1",
+                  isoslab_task_count(), cause, remedy);
 }
 
 #endif

@@ -8,9 +8,8 @@ int ranks_are_supported(void) {
 }
 
 outcome ranks_start(void) {
-  if (ranks_launched() > 1)
-    return complain(FAILED, "this build has no MPI, so every rank would do all of the work; "
-                            "start it without a launcher, or build it with ISOSLAB_MPI=ON");
+  if (isoslab_task_count() > 1 && !ranks_are_separate())
+    return ranks_refuse_company("this build has no MPI", "build it with ISOSLAB_MPI=ON");
   return SUCCEEDED;
 }
 

@@ -24,10 +24,20 @@ int rank_count(void) {
   return count;
 }
 
+static outcome refuse_singletons(void) {
+  return ranks_refuse_company("their launcher did not join them through this build's MPI library",
+                              "use that library's mpirun, or srun --mpi=pmix or --mpi=pmi2");
+}
+
 outcome ranks_start(void) {
+  if (ranks_are_separate())
+    return SUCCEEDED;
   /* MPI_Init takes longer than many jobs, and may fail where no launcher has prepared for it. */
-  const long launched = ranks_launched();
-  if (launched == 0 || launched == 1)
+  const int launched = isoslab_task_count();
+  const int states_size = getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_SIZE");
+  if (!states_size && !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !getenv("PALS_RANKID"))
+    return launched > 1 ? refuse_singletons() : SUCCEEDED;
+  if (states_size && launched == 1)
     return SUCCEEDED;
   int level = MPI_THREAD_SINGLE;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
@@ -36,9 +46,7 @@ outcome ranks_start(void) {
   MPI_Comm_size(MPI_COMM_WORLD, &count);
   if (level < MPI_THREAD_SERIALIZED)
     return complain(FAILED, "this MPI library does not allow threads");
-  if (launched > count)
-    return complain(FAILED, "the launcher belongs to another MPI library than this build's");
-  return SUCCEEDED;
+  return launched > count ? refuse_singletons() : SUCCEEDED;
 }
 
 void ranks_stop(void) {

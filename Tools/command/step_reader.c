@@ -1,10 +1,8 @@
 #include "step_reader.h"
 
-#include "preparation.h"
 #include "resources.h"
 #include "terminal.h"
 
-#include <inttypes.h>
 #include <sys/mman.h>
 
 /* A volume that is read whole goes to the core as it lies. Of a larger one, what is read early has
@@ -61,25 +59,6 @@ static void read_ahead(step_reader *reader) {
   }
 }
 
-/* The source crops, since it can pass over what is not needed. */
-static isoslab_status select_crop(step_reader *reader, isoslab_selection *selection) {
-  const isoslab_preparation *steps = reader->preparation;
-  const int64_t *dims = isoslab_source_describe(reader->source)->dims;
-  for (int axis = 0; axis < 3; ++axis) {
-    const int64_t first = steps->has_crop ? steps->crop_start[axis] : 0;
-    const int64_t end = steps->has_crop ? first + steps->crop_dims[axis] : dims[axis];
-    selection->first[axis] = first + steps->border[axis];
-    selection->last[axis] = (end < dims[axis] ? end : dims[axis]) - 1 - steps->border[axis];
-    if (selection->first[axis] > selection->last[axis]) {
-      snprintf(reader->crop_problem, sizeof reader->crop_problem,
-               "the crop is empty: --crop leaves none of the samples 0 to %" PRId64 " along %c",
-               dims[axis] - 1, 'x' + axis);
-      return ISOSLAB_ERROR_ARGUMENT;
-    }
-  }
-  return ISOSLAB_OK;
-}
-
 static void attach_other_steps(step_reader *reader) {
   reader->other_steps = *reader->preparation;
   reader->other_steps.has_crop = 0;
@@ -99,8 +78,10 @@ static isoslab_status open_step(step_reader *reader, const input_step *step) {
   reader->open_input = step->input;
   isoslab_selection selection = isoslab_selection_defaults();
   selection.time_step = step->time_step;
-  if (status == ISOSLAB_OK && reader->preparation)
-    status = select_crop(reader, &selection);
+  /* The source crops, since it can pass over what is not needed. */
+  if (status == ISOSLAB_OK && reader->preparation &&
+      !preparation_select_crop(reader->preparation, reader->source, &selection, &reader->problem))
+    status = ISOSLAB_ERROR_ARGUMENT;
   if (status == ISOSLAB_OK)
     status = isoslab_source_select(reader->source, &selection);
   reader->volume = isoslab_volume_defaults();
@@ -109,7 +90,7 @@ static isoslab_status open_step(step_reader *reader, const input_step *step) {
 
 void step_reader_load(step_reader *reader, size_t step, int is_early) {
   reader->ahead_slices = 0;
-  *reader->crop_problem = '\0';
+  *reader->problem.text = '\0';
   reader->status = open_step(reader, &reader->inputs->steps[step]);
   if (reader->status != ISOSLAB_OK)
     return;
@@ -124,9 +105,13 @@ void step_reader_load(step_reader *reader, size_t step, int is_early) {
 }
 
 outcome step_reader_complain(const step_reader *reader) {
-  if (*reader->crop_problem)
-    return complain(MISUSED, "%s", reader->crop_problem);
+  if (*reader->problem.text)
+    return complain(MISUSED, "%s", reader->problem.text);
   return reader->source ? inputs_complain(reader->source, reader->status) : out_of_memory();
+}
+
+outcome step_reader_check_unchanged(const step_reader *reader) {
+  return inputs_check_unchanged(reader->source);
 }
 
 void step_reader_close(step_reader *reader) {

@@ -3,6 +3,7 @@
 #define ISOSLAB_COMMAND_STEP_READER_H
 
 #include "inputs.h"
+#include "preparation.h"
 
 /* Set the first five members and zero the rest. It must not move once it is loaded. */
 typedef struct step_reader {
@@ -17,7 +18,7 @@ typedef struct step_reader {
   isoslab_volume volume; /* cropped, and with a preparation if other steps are asked for */
 
   isoslab_preparation other_steps;
-  char crop_problem[160];
+  crop_problem problem;
   size_t open_input;
   char *ahead;
   size_t ahead_size;
@@ -29,6 +30,8 @@ typedef struct step_reader {
 void step_reader_load(step_reader *reader, size_t step, int is_early);
 /* Says why `status` is a failure. */
 outcome step_reader_complain(const step_reader *reader);
+/* Call it after the last read, before a result is kept or printed. */
+outcome step_reader_check_unchanged(const step_reader *reader);
 void step_reader_close(step_reader *reader);
 
 #endif

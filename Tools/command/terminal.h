@@ -10,6 +10,7 @@ void say(const char *kind, const char *format, ...) __attribute__((format(printf
 #define complain(result, ...) (say("error", __VA_ARGS__), (result))
 #define warn(...) say("warning", __VA_ARGS__)
 #define out_of_memory() complain(FAILED, "out of memory")
+#define complain_of_change(path) complain(FAILED, "%s changed or was replaced during the run", path)
 
 /* The bar shows only if stderr is a terminal. `total` is in any unit. */
 void progress_start(double total);
