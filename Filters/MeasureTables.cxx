@@ -52,7 +52,6 @@ void FillSummary(const isoslab_measures &measures, vtkTable *table) {
   add("components", measures.component_count);
   add("largest_component_voxels", measures.largest_component_voxels);
   add("euler_number", measures.euler_number);
-  add("permeability_estimate", measures.permeability_estimate);
 }
 
 void FillSlices(const isoslab_measures &measures, vtkTable *table) {

@@ -24,6 +24,8 @@ typedef struct survey {
   const isoslab_recipe *recipe;
   isoslab_parts parts;
   double progress, progress_step; /* of one pass */
+  isoslab_threshold_rule rule;
+  double threshold; /* by that rule */
 } survey;
 
 static isoslab_status pass_over_part(const survey *task, size_t index, isoslab_key_pass *pass) {
@@ -186,7 +188,13 @@ static isoslab_status fill_histogram(survey *task, owned_histogram *own) {
   histogram->bin_width = width_of(task->type, binning);
   histogram->counts = own->counts + first;
   histogram->bin_count = last + 1 - first;
-  return find_threshold(task, binning, own->counts, &histogram->threshold);
+  ISOSLAB_TRY(find_threshold(task, binning, own->counts, &histogram->threshold));
+  task->threshold = histogram->threshold;
+  if (task->rule != ISOSLAB_THRESHOLD_GIVEN && isnan(task->threshold))
+    return ISOSLAB_FAIL(&task->context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the volume is constant: every voxel is %.9g, so there is no threshold",
+                        histogram->lowest);
+  return ISOSLAB_OK;
 }
 
 static isoslab_status make_histogram(survey *task, double progress_to,
@@ -204,20 +212,12 @@ static isoslab_status make_histogram(survey *task, double progress_to,
 }
 
 isoslab_status isoslab_histogram_of_recipe(isoslab_context *context, const isoslab_recipe *recipe,
-                                           double progress_to, isoslab_histogram **histogram) {
-  survey task = {.context = context, .type = recipe->result.type, .recipe = recipe};
-  return make_histogram(&task, progress_to, histogram);
-}
-
-isoslab_status isoslab_threshold_of_histogram(isoslab_context *context,
-                                              const isoslab_histogram *histogram,
-                                              double *threshold) {
-  if (isnan(histogram->threshold))
-    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
-                        "the volume is constant: every voxel is %.9g, so Otsu's method finds no "
-                        "threshold",
-                        histogram->lowest);
-  *threshold = histogram->threshold;
+                                           isoslab_threshold_rule rule, double progress_to,
+                                           isoslab_histogram **histogram, double *threshold) {
+  survey task = {.context = context, .type = recipe->result.type, .recipe = recipe, .rule = rule};
+  ISOSLAB_TRY(make_histogram(&task, progress_to, histogram));
+  if (rule != ISOSLAB_THRESHOLD_GIVEN)
+    *threshold = task.threshold;
   return ISOSLAB_OK;
 }
 
@@ -226,15 +226,17 @@ void isoslab_histogram_destroy(isoslab_histogram *histogram) {
 }
 
 static void histogram_of_volume(isoslab_context *context, const isoslab_volume *volume,
-                                isoslab_histogram **histogram) {
+                                isoslab_threshold_rule rule, isoslab_histogram **histogram,
+                                double *threshold) {
   isoslab_recipe recipe;
   if (isoslab_make_recipe(context, volume, &recipe) == ISOSLAB_OK)
-    isoslab_histogram_of_recipe(context, &recipe, 1, histogram);
+    isoslab_histogram_of_recipe(context, &recipe, rule, 1, histogram, threshold);
 }
 
 static isoslab_status histogram_of_parts(isoslab_context *context, const isoslab_parts *parts,
-                                         isoslab_histogram **histogram) {
-  survey task = {.context = context, .parts = isoslab_parts_defaults()};
+                                         isoslab_threshold_rule rule, isoslab_histogram **histogram,
+                                         double *threshold) {
+  survey task = {.context = context, .parts = isoslab_parts_defaults(), .rule = rule};
   ISOSLAB_TRY(isoslab_adopt_struct(&task.parts, sizeof task.parts, parts,
                                    ISOSLAB_SIZE_THROUGH(isoslab_parts, user), "list of parts",
                                    &context->fault));
@@ -242,7 +244,9 @@ static isoslab_status histogram_of_parts(isoslab_context *context, const isoslab
   if (!isoslab_type_size(task.type) || (task.parts.count > 0 && !task.parts.get))
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "the parts need a sample type and a function that gets them");
-  return make_histogram(&task, 1, histogram);
+  ISOSLAB_TRY(make_histogram(&task, 1, histogram));
+  *threshold = task.threshold;
+  return ISOSLAB_OK;
 }
 
 isoslab_status isoslab_make_histogram(isoslab_context *context, const isoslab_volume *volume,
@@ -251,33 +255,44 @@ isoslab_status isoslab_make_histogram(isoslab_context *context, const isoslab_vo
     return isoslab_refuse_call(context, "the place for the histogram is NULL");
   *histogram = NULL;
   ISOSLAB_TRY(isoslab_begin_call(context));
-  histogram_of_volume(context, volume, histogram);
+  histogram_of_volume(context, volume, ISOSLAB_THRESHOLD_GIVEN, histogram, NULL);
   return isoslab_end_call(context);
 }
 
-static isoslab_status otsu(isoslab_context *context, const isoslab_volume *volume,
-                           const isoslab_parts *parts, double *threshold) {
+static isoslab_status threshold_call(isoslab_context *context, const isoslab_volume *volume,
+                                     const isoslab_parts *parts, isoslab_threshold_rule rule,
+                                     double *threshold) {
   if (!threshold)
     return isoslab_refuse_call(context, "the place for the threshold is NULL");
   *threshold = NAN;
+  if (rule != ISOSLAB_THRESHOLD_OTSU && rule != ISOSLAB_THRESHOLD_AUTO)
+    return isoslab_refuse_call(context, "the threshold rule must be 1 (Otsu) or 2 (automatic)");
   ISOSLAB_TRY(isoslab_begin_call(context));
   isoslab_histogram *histogram = NULL;
   if (parts)
-    histogram_of_parts(context, parts, &histogram);
+    histogram_of_parts(context, parts, rule, &histogram, threshold);
   else
-    histogram_of_volume(context, volume, &histogram);
-  if (histogram)
-    isoslab_threshold_of_histogram(context, histogram, threshold);
+    histogram_of_volume(context, volume, rule, &histogram, threshold);
   isoslab_histogram_destroy(histogram);
   return isoslab_end_call(context);
 }
 
+isoslab_status isoslab_find_threshold(isoslab_context *context, const isoslab_volume *volume,
+                                      isoslab_threshold_rule rule, double *threshold) {
+  return threshold_call(context, volume, NULL, rule, threshold);
+}
+
+isoslab_status isoslab_find_threshold_of_parts(isoslab_context *context, const isoslab_parts *parts,
+                                               isoslab_threshold_rule rule, double *threshold) {
+  return threshold_call(context, NULL, parts, rule, threshold);
+}
+
 isoslab_status isoslab_otsu(isoslab_context *context, const isoslab_volume *volume,
                             double *threshold) {
-  return otsu(context, volume, NULL, threshold);
+  return isoslab_find_threshold(context, volume, ISOSLAB_THRESHOLD_OTSU, threshold);
 }
 
 isoslab_status isoslab_otsu_of_parts(isoslab_context *context, const isoslab_parts *parts,
                                      double *threshold) {
-  return otsu(context, NULL, parts, threshold);
+  return isoslab_find_threshold_of_parts(context, parts, ISOSLAB_THRESHOLD_OTSU, threshold);
 }

@@ -4,11 +4,10 @@
 
 #include "prepare/recipe.h"
 
-/* Progress goes from 0 to progress_to. */
+/* Progress goes from 0 to progress_to. *threshold is set unless the rule is the given one. Destroy
+ * the histogram whatever the outcome. */
 isoslab_status isoslab_histogram_of_recipe(isoslab_context *context, const isoslab_recipe *recipe,
-                                           double progress_to, isoslab_histogram **histogram);
-isoslab_status isoslab_threshold_of_histogram(isoslab_context *context,
-                                              const isoslab_histogram *histogram,
-                                              double *threshold);
+                                           isoslab_threshold_rule rule, double progress_to,
+                                           isoslab_histogram **histogram, double *threshold);
 
 #endif

@@ -1,12 +1,11 @@
 /* The public call: a threshold, a census, and its sums in the units of the spacing. */
 #include "measure/histogram.h"
 #include "measure/labels.h"
+#include "measure/side.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Carman, "Fluid flow through granular beds", Trans. Inst. Chem. Eng. 15, 1937. */
-#define KOZENY_CONSTANT 5
 /* A cell's triangles cover less than 2^3 of its largest face, which has at most 2^24 units. */
 #define CELL_AREA_BITS 3
 #define FACE_BITS 24
@@ -64,13 +63,10 @@ static void convert_sums(const struct isoslab_sums *sums, double area_unit,
   for (int axis = 0; axis < 3; axis++)
     measures->connected_porosity[axis] = (double)sums->connected[axis] / counted;
   measures->isolated_porosity = (double)sums->isolated / counted;
-  double porosity = measures->percolating_porosity = (double)sums->percolating / counted;
+  measures->percolating_porosity = (double)sums->percolating / counted;
   measures->percolating_surface_area = (double)sums->percolating_area * area_unit;
-  double surface = measures->percolating_surface_area / measures->bulk_volume;
-  if (porosity > 0)
-    measures->permeability_estimate =
-        surface > 0 ? porosity * porosity * porosity / (KOZENY_CONSTANT * surface * surface)
-                    : INFINITY;
+  measures->reserved = NAN;
+  measures->mesh_area = measures->surface_area;
   measures->size_class_count = sums->largest ? isoslab_highest_bit(sums->largest) + 1 : 0;
   memcpy(measures->size_class_components, sums->class_components, sizeof sums->class_components);
   memcpy(measures->size_class_voxels, sums->class_voxels, sizeof sums->class_voxels);
@@ -89,32 +85,48 @@ static isoslab_status refuse_for_both(isoslab_context *context, const isoslab_re
                                 isoslab_max(device_bytes, report->needed_device_bytes));
 }
 
+static isoslab_phase side_of(const isoslab_measure_options *options) {
+  return options->pore == ISOSLAB_PHASE_DEFAULT ? ISOSLAB_PHASE_BELOW : options->pore;
+}
+
+static isoslab_status check_default_side(isoslab_context *context, const isoslab_recipe *recipe,
+                                         const struct isoslab_sums *sums, owned_measures *own) {
+  if (!isoslab_is_mostly_pore(sums->pores, sums->counted))
+    return ISOSLAB_OK;
+  if (!own->histogram)
+    ISOSLAB_TRY(isoslab_histogram_of_recipe(context, recipe, ISOSLAB_THRESHOLD_GIVEN, 1,
+                                            &own->histogram, NULL));
+  return isoslab_check_default_side(own->histogram, sums->pores, sums->counted, &context->fault);
+}
+
 static isoslab_status fill_measures(isoslab_context *context, const isoslab_recipe *recipe,
                                     const isoslab_measure_options *options, isoslab_census *census,
                                     owned_measures *own) {
   isoslab_measures *measures = &own->public;
   ISOSLAB_TRY(set_geometry(&recipe->result, &census->sifter.sieve, own, &context->fault));
   measures->threshold = options->threshold;
+  measures->dimension = 3;
   measures->first_slice = recipe->result.start[2];
   measures->slice_count = census->sifter.sieve.nz;
   measures->slice_counted_voxels = census->slice_counted = own->slices;
   measures->slice_pore_voxels = census->slice_pores = own->slices + measures->slice_count;
   if (options->labels)
     isoslab_ask_for_labels(census, options->labels);
-  if (options->use_otsu || options->with_histogram) {
+  if (options->threshold_rule != ISOSLAB_THRESHOLD_GIVEN || options->with_histogram) {
     census->progress_from = 0.5;
-    isoslab_status status = isoslab_histogram_of_recipe(context, recipe, 0.5, &own->histogram);
+    isoslab_status status = isoslab_histogram_of_recipe(context, recipe, options->threshold_rule,
+                                                        0.5, &own->histogram, &measures->threshold);
     ISOSLAB_TRY(status == ISOSLAB_ERROR_BUDGET ? refuse_for_both(context, recipe, census) : status);
     measures->histogram = own->histogram;
   }
-  if (options->use_otsu)
-    ISOSLAB_TRY(isoslab_threshold_of_histogram(context, own->histogram, &measures->threshold));
-  isoslab_set_pores(&census->sifter, measures->threshold, options->pore, options->connectivity);
+  isoslab_set_pores(&census->sifter, measures->threshold, side_of(options), options->connectivity);
   ISOSLAB_TRY(isoslab_take_census(context, recipe, census));
   if (census->sums.counted == 0)
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "there is nothing to measure: every voxel is NaN, hidden or outside the "
                         "cylinder");
+  if (options->pore == ISOSLAB_PHASE_DEFAULT)
+    ISOSLAB_TRY(check_default_side(context, recipe, &census->sums, own));
   if (options->labels)
     isoslab_finish_labels(census, context->workers->team);
   convert_sums(&census->sums, own->area_unit, measures);
@@ -128,7 +140,14 @@ static isoslab_status measure(isoslab_context *context, const isoslab_volume *vo
   ISOSLAB_TRY(isoslab_adopt_struct(&options, sizeof options, given,
                                    ISOSLAB_SIZE_THROUGH(isoslab_measure_options, slices_per_slab),
                                    "options", fault));
-  ISOSLAB_TRY(isoslab_check_pores(options.use_otsu ? 0 : options.threshold, options.pore,
+  if ((unsigned)options.threshold_rule > ISOSLAB_THRESHOLD_AUTO)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the threshold rule is %d; it must be 0 (given), 1 (Otsu) or 2 (automatic)",
+                        (int)options.threshold_rule);
+  if (options.use_otsu && options.threshold_rule == ISOSLAB_THRESHOLD_GIVEN)
+    options.threshold_rule = ISOSLAB_THRESHOLD_OTSU;
+  bool is_given = options.threshold_rule == ISOSLAB_THRESHOLD_GIVEN;
+  ISOSLAB_TRY(isoslab_check_pores(is_given ? options.threshold : 0, side_of(&options),
                                   options.connectivity, fault));
   isoslab_recipe recipe;
   ISOSLAB_TRY(isoslab_make_recipe(context, volume, &recipe));

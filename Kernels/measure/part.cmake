@@ -9,6 +9,7 @@ target_sources(isoslab_objects PRIVATE
   measure/otsu.c
   measure/reference.c
   measure/selection.c
+  measure/side.c
   measure/sieve.c
   measure/tape.c)
 isoslab_add_gpu_program(isoslab_objects measure measure/kernels.h)

@@ -1,6 +1,7 @@
 /* The public call: its memory, and one progress and one report for all the calls that it makes. */
 #include "job.h"
 
+#include "measure/side.h"
 #include "mesh/inputs.h"
 
 #include <math.h>
@@ -46,7 +47,7 @@ static isoslab_status describe(paths_job *job, const isoslab_volume *volume,
                                    fault));
   ISOSLAB_TRY(isoslab_adopt_extent(&job->volume, volume, fault));
   ISOSLAB_TRY(isoslab_check_volume_data(&job->volume, fault));
-  if (isnan(job->options.threshold) || (unsigned)job->options.pore > ISOSLAB_PHASE_ABOVE)
+  if (isnan(job->options.threshold) || (unsigned)job->options.pore > ISOSLAB_PHASE_DEFAULT)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
                         "the threshold or the pore phase is invalid");
   if (job->volume.coordinates[0] || job->volume.positions || job->volume.is_on_device ||
@@ -77,6 +78,22 @@ static isoslab_status describe(paths_job *job, const isoslab_volume *volume,
                           : ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the image is empty");
 }
 
+static isoslab_status check_default_side(paths_job *job) {
+  uint64_t pores = 0, counted = 0;
+  for (uint64_t i = 0; i < job->voxel_count; ++i) {
+    pores += job->phases[i] == VOXEL_PORE;
+    counted += job->phases[i] != VOXEL_UNCOUNTED;
+  }
+  if (!isoslab_is_mostly_pore(pores, counted))
+    return ISOSLAB_OK;
+  isoslab_histogram *histogram;
+  ISOSLAB_TRY(
+      isoslab_paths_note_call(job, isoslab_make_histogram(job->context, &job->volume, &histogram)));
+  isoslab_status status = isoslab_check_default_side(histogram, pores, counted, &job->fault);
+  isoslab_histogram_destroy(histogram);
+  return status;
+}
+
 static isoslab_status measure(paths_job *job) {
   job->phases = malloc(job->voxel_count);
   job->field = malloc(job->field_size);
@@ -86,6 +103,8 @@ static isoslab_status measure(paths_job *job) {
     return isoslab_out_of_memory(&job->fault, job->voxel_count + job->field_size);
   begin_stage(job, 0.1);
   ISOSLAB_TRY(isoslab_paths_find_phases(job));
+  if (job->options.pore == ISOSLAB_PHASE_DEFAULT)
+    ISOSLAB_TRY(check_default_side(job));
   begin_stage(job, 0.15);
   ISOSLAB_TRY(isoslab_paths_measure_wall(job));
   for (int axis = 0; axis < 3; ++axis) {

@@ -48,7 +48,8 @@ typedef enum isoslab_threshold_rule {
   ISOSLAB_THRESHOLD_AUTO = 2 /* between the darkest population of voxels and the rest */
 } isoslab_threshold_rule;
 
-/* It is an error if the volume has nothing to separate. */
+/* It is an error if the volume has nothing to separate. The automatic rule may take more passes
+ * than a histogram, if outliers stretch the bins of a type wider than 16 bits. */
 ISOSLAB_API isoslab_status isoslab_find_threshold(isoslab_context *context,
                                                   const isoslab_volume *volume,
                                                   isoslab_threshold_rule rule, double *threshold);
@@ -120,13 +121,16 @@ static inline isoslab_measure_options isoslab_measure_defaults(void) {
   return options;
 }
 
-/* Lengths are in the units of the spacing. Porosities are shares of the counted voxels. */
+/* Lengths are in the units of the spacing. Porosities are shares of the counted voxels. An image
+ * that is one sample thick has no faces across that axis. */
 typedef struct isoslab_measures {
   double threshold;
   uint64_t counted_voxels, pore_voxels;
   double voxel_volume, bulk_volume; /* of one voxel, and of all that are counted */
   double porosity;
-  double surface_area;     /* of the marching-cubes surface at the threshold, without caps */
+  /* Without caps. On a segmented scan it is an estimate that is unbiased over all orientations and
+   * does not depend on the threshold. On any other it is mesh_area. */
+  double surface_area;
   double specific_surface; /* per bulk volume */
   int64_t euler_number;
   uint64_t component_count;
@@ -136,9 +140,7 @@ typedef struct isoslab_measures {
   double percolating_porosity;  /* those that do so along any axis */
   double percolating_surface_area;
   double isolated_porosity; /* those that touch no face of the image and no uncounted voxel */
-  /* Kozeny-Carman: p^3 / (5 s^2), for the porosity and the specific surface of the percolating
-   * pores. 0 if there are none, and infinite if they have no surface. */
-  double permeability_estimate;
+  double reserved;          /* NaN */
 
   int64_t first_slice; /* the z index of the prepared image's first slice */
   size_t slice_count;
@@ -156,7 +158,7 @@ typedef struct isoslab_measures {
 } isoslab_measures;
 
 /* It is an error if no voxel counts. *measures is NULL after a failure, and the labels undefined.
- */
+ * isoslab_warning() tells of a scan that looks like a round plug and has no cylinder. */
 ISOSLAB_API isoslab_status isoslab_measure(isoslab_context *context, const isoslab_volume *volume,
                                            const isoslab_measure_options *options,
                                            isoslab_measures **measures);

@@ -16,7 +16,7 @@ extern "C" {
 typedef struct isoslab_path_options {
   size_t struct_size;
   double threshold;
-  int pore;         /* an isoslab_phase */
+  int pore;         /* an isoslab_phase, which may be ISOSLAB_PHASE_DEFAULT */
   int skip_axis[3]; /* saves the work for an axis that is known not to percolate */
 } isoslab_path_options;
 

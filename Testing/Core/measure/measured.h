@@ -41,7 +41,7 @@ struct Measured {
                                 m.surface_area,
                                 m.percolating_surface_area,
                                 m.isolated_porosity,
-                                m.permeability_estimate,
+                                m.mesh_area,
                                 double(m.euler_number),
                                 double(m.component_count),
                                 double(m.largest_component_voxels)};

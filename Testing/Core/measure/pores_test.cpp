@@ -114,7 +114,7 @@ TEST_P(Measure, TheAreaIsTheContoursInEveryType) {
   }
 }
 
-TEST_P(Measure, OnlyPoresThatGoThroughCountForPermeability) {
+TEST_P(Measure, OnlyPoresThatGoThroughPercolate) {
   const double radius = 9, side = 48, length = 30, step = 1e-5;
   for (bool withCavity : {false, true}) {
     Volume volume({48, 48, 30}, ISOSLAB_FLOAT32, [&](int x, int y, int z) {
@@ -124,16 +124,13 @@ TEST_P(Measure, OnlyPoresThatGoThroughCountForPermeability) {
     std::fill_n(volume.c.spacing, 3, step);
     Measured found(context, volume.c, Pores(0));
     const double porosity = M_PI * radius * radius / (side * side);
-    const double surface = 2 * M_PI * radius * (length - 1) / (side * side * length) / step;
-    const double expected = std::pow(porosity, 3) / (5 * surface * surface);
-    EXPECT_NEAR(found->permeability_estimate, expected, 0.02 * expected);
+    const double surface = 2 * M_PI * radius * (length - 1) * step * step;
+    EXPECT_NEAR(found->percolating_porosity, porosity, 0.02 * porosity);
+    EXPECT_NEAR(found->percolating_surface_area, surface, 0.01 * surface);
     EXPECT_EQ(found->connected_porosity[0] + found->connected_porosity[1], 0);
     EXPECT_EQ(found->connected_porosity[2], found->percolating_porosity);
     EXPECT_EQ(found->isolated_porosity > 0, withCavity);
   }
-  Volume ball = ballVolume(12, 4);
-  EXPECT_EQ(Measured(context, ball.c, Pores(0, ISOSLAB_PHASE_ABOVE))->permeability_estimate, 0);
-  EXPECT_EQ(Measured(context, ball.c, Pores(99))->permeability_estimate, INFINITY);
 }
 
 TEST_P(Measure, AThresholdBeyondTheTypeLeavesOnePhase) {

@@ -42,10 +42,7 @@ void findings_add_measures(findings *found) {
        .note = found->options.connectivity == 6 ? "connectivity 6" : "connectivity 26"},
       {"largest_component_voxels", "Largest component", FIGURE_COUNT,
        .values = {(double)m->largest_component_voxels}, .note = "voxels"},
-      {"euler_number", "Euler number", FIGURE_COUNT, .values = {(double)m->euler_number}},
-      {"permeability_estimate", "Permeability estimate", FIGURE_NUMBER,
-       .values = {m->permeability_estimate}, .length_power = 2,
-       .note = "Kozeny-Carman, on the percolating pores"}};
+      {"euler_number", "Euler number", FIGURE_COUNT, .values = {(double)m->euler_number}}};
   for (size_t i = 0; i < COUNT_OF(lines); ++i)
     findings_add(found, lines[i]);
 }
