@@ -1,5 +1,6 @@
 /* Marching cubes: Lorensen and Cline, SIGGRAPH 1987. Marching tetrahedra: Doi and Koide, 1991.
- * The surface's outline is traced over the cell's faces, and each loop is then filled. */
+ * The surface's outline is traced over the cell's faces, and each loop is then filled. Tables that
+ * follow a connectivity: Lachaud and Montanvert, Graphical Models 62, 2000. */
 #include "contour/cases.h"
 
 #include "contour/grid.h"
@@ -8,6 +9,15 @@
 #include <pthread.h>
 
 enum { MAX_LOOP = 12 };
+
+/* Which corners a cell joins, besides those of one phase that share an edge. */
+typedef enum cut_rule {
+  JOIN_OUTSIDE_ON_FACES, /* across a face's diagonal, as classic marching cubes does */
+  JOIN_ALL_OUTSIDE,      /* across the cell's diagonal too */
+  JOIN_ALL_INSIDE,
+  JOIN_IN_TETRAHEDRA,
+  RULE_COUNT
+} cut_rule;
 
 typedef struct segment {
   isoslab_cut_point from, to;
@@ -33,8 +43,9 @@ static int face_length(const int face[4]) {
 }
 
 /* One segment for each run of inside corners, from the edge that enters it to the one that leaves.
- */
-static int trace_faces(const isoslab_cell_shape *shape, unsigned inside, segment *segments) {
+ * To join the runs, it goes to the edge that leaves the run before. */
+static int trace_faces(const isoslab_cell_shape *shape, unsigned inside, bool joins_inside,
+                       segment *segments) {
   int count = 0;
   for (int f = 0; f < shape->face_count; f++) {
     const int *face = shape->faces[f];
@@ -44,6 +55,9 @@ static int trace_faces(const isoslab_cell_shape *shape, unsigned inside, segment
       if (inside >> face[i] & 1 || !(inside >> face[last] & 1))
         continue;
       segments[count].from = between(face[i], face[last]);
+      if (joins_inside)
+        for (last = i; !(inside >> face[last] & 1);)
+          last = (last + length - 1) % length;
       while (inside >> face[(last + 1) % length] & 1)
         last = (last + 1) % length;
       segments[count++].to = between(face[last], face[(last + 1) % length]);
@@ -107,10 +121,10 @@ static size_t fill(const loop *outline, int i, int j, isoslab_cut_point (*triang
   return count + fill(outline, k, j, triangles + count);
 }
 
-size_t isoslab_cut_cell(const isoslab_cell_shape *shape, unsigned inside,
-                        isoslab_cut_point (*triangles)[3]) {
+static size_t fill_loops(const isoslab_cell_shape *shape, unsigned inside, bool joins_inside,
+                         isoslab_cut_point (*triangles)[3]) {
   segment segments[MAX_LOOP];
-  int unused = trace_faces(shape, inside, segments);
+  int unused = trace_faces(shape, inside, joins_inside, segments);
   size_t count = 0;
   while (unused > 0) {
     loop outline = {.shape = shape};
@@ -129,6 +143,11 @@ size_t isoslab_cut_cell(const isoslab_cell_shape *shape, unsigned inside,
   return count;
 }
 
+size_t isoslab_cut_cell(const isoslab_cell_shape *shape, unsigned inside,
+                        isoslab_cut_point (*triangles)[3]) {
+  return fill_loops(shape, inside, false, triangles);
+}
+
 /* Corner c of the cube lies at (c & 1, c >> 1 & 1, c >> 2). */
 static isoslab_cell_shape shape_on_cube(int face_count, const int (*faces)[4]) {
   isoslab_cell_shape shape = {.face_count = face_count};
@@ -143,9 +162,33 @@ static isoslab_cell_shape shape_on_cube(int face_count, const int (*faces)[4]) {
 static const int cube_faces[6][4] = {{0, 2, 3, 1}, {4, 5, 7, 6}, {0, 1, 5, 4},
                                      {2, 6, 7, 3}, {0, 4, 6, 2}, {1, 3, 7, 5}};
 
-static size_t cut_cube(unsigned inside, isoslab_cut_point (*triangles)[3]) {
+static bool are_opposite_corners(unsigned corners) {
+  return corners == 0x81 || corners == 0x42 || corners == 0x24 || corners == 0x18;
+}
+
+/* Joins the loops around two opposite corners. Each segment cuts off its corner on one face, and
+ * makes a triangle with the point on the other corner's edge that runs across that face. */
+static size_t lay_tube(const isoslab_cell_shape *cube, unsigned inside,
+                       isoslab_cut_point (*triangles)[3]) {
+  segment segments[MAX_LOOP];
+  int count = trace_faces(cube, inside, false, segments);
+  for (int i = 0; i < count; i++) {
+    isoslab_cut_point from = segments[i].from, to = segments[i].to;
+    int corner = from.low == to.low || from.low == to.high ? from.low : from.high;
+    int along_face = (from.low ^ from.high) | (to.low ^ to.high);
+    triangles[i][0] = from;
+    triangles[i][1] = to;
+    triangles[i][2] = between(corner ^ along_face, corner ^ 7);
+  }
+  return (size_t)count;
+}
+
+static size_t cut_cube(cut_rule rule, unsigned inside, isoslab_cut_point (*triangles)[3]) {
   isoslab_cell_shape cube = shape_on_cube(6, cube_faces);
-  return isoslab_cut_cell(&cube, inside, triangles);
+  bool joins_inside = rule == JOIN_ALL_INSIDE;
+  if (rule != JOIN_OUTSIDE_ON_FACES && are_opposite_corners(joins_inside ? inside : inside ^ 0xff))
+    return lay_tube(&cube, inside, triangles);
+  return fill_loops(&cube, inside, joins_inside, triangles);
 }
 
 /* The six tetrahedra fan around the diagonal from corner 0 to corner 7. */
@@ -178,9 +221,10 @@ static void add_fan(uint8_t *entry, const uint8_t *outline, int length, bool is_
   }
 }
 
-/* Covers one phase of a face. As the surface cuts off each inside corner of an ambiguous face, the
- * phase below is always in one piece. */
-static void cap_face(uint8_t *entry, const int face[4], unsigned inside, bool is_below) {
+/* Covers one phase of a face: in one piece if the rule joins that phase, else run by run. */
+static void cap_face(uint8_t *entry, const int face[4], cut_rule rule, unsigned inside,
+                     bool is_below) {
+  bool is_joined = is_below != (rule == JOIN_ALL_INSIDE);
   unsigned closed = is_below ? ~inside : inside;
   int corner_count = face_length(face), start = 0, length = 0;
   while (start + 1 < corner_count && closed >> face[start] & 1)
@@ -192,7 +236,7 @@ static void cap_face(uint8_t *entry, const int face[4], unsigned inside, bool is
       outline[length++] = edge_code(between(from, to));
     if (closed >> to & 1) {
       outline[length++] = edge_code(between(to, to));
-    } else if (!is_below) {
+    } else if (!is_joined) {
       add_fan(entry, outline, length, is_below);
       length = 0;
     }
@@ -200,38 +244,55 @@ static void cap_face(uint8_t *entry, const int face[4], unsigned inside, bool is
   add_fan(entry, outline, length, is_below);
 }
 
-static void add_caps(uint8_t *table, isoslab_method method, unsigned inside, bool is_below) {
+static void add_caps(uint8_t *table, cut_rule rule, unsigned inside, bool is_below) {
   for (uint32_t face = 0; face < 6; face++) {
     const int *square = cube_faces[4 - face / 2 * 2 + face % 2];
     uint8_t *entry = table + isoslab_cap_start(is_below, face, inside);
     entry[0] = 0;
-    if (method == ISOSLAB_MARCHING_CUBES)
-      cap_face(entry, square, inside, is_below);
-    for (int half = 1; half <= 2 && method != ISOSLAB_MARCHING_CUBES; half++)
-      cap_face(entry, (const int[]){square[0], square[half], square[half + 1], -1}, inside,
+    if (rule != JOIN_IN_TETRAHEDRA)
+      cap_face(entry, square, rule, inside, is_below);
+    for (int half = 1; half <= 2 && rule == JOIN_IN_TETRAHEDRA; half++)
+      cap_face(entry, (const int[]){square[0], square[half], square[half + 1], -1}, rule, inside,
                is_below);
   }
 }
 
-static uint8_t tables[2][ISOSLAB_TABLE_SIZE];
-
-static void generate_tables(void) {
-  for (int method = 0; method < 2; method++) {
-    for (unsigned inside = 0; inside < 256; inside++) {
-      isoslab_cut_point triangles[ISOSLAB_MAX_CELL_TRIANGLES][3];
-      size_t count = method == ISOSLAB_MARCHING_CUBES ? cut_cube(inside, triangles)
-                                                      : cut_tetrahedra(inside, triangles);
-      tables[method][inside] = (uint8_t)count;
-      for (size_t i = 0; i < 3 * count; i++)
-        tables[method][isoslab_case_start(inside) + i] = edge_code(triangles[i / 3][i % 3]);
-      add_caps(tables[method], method, inside, false);
-      add_caps(tables[method], method, inside, true);
-    }
+static void generate_table(uint8_t *table, cut_rule rule) {
+  for (unsigned inside = 0; inside < 256; inside++) {
+    isoslab_cut_point triangles[ISOSLAB_MAX_CELL_TRIANGLES][3];
+    size_t count = rule == JOIN_IN_TETRAHEDRA ? cut_tetrahedra(inside, triangles)
+                                              : cut_cube(rule, inside, triangles);
+    table[inside] = (uint8_t)count;
+    for (size_t i = 0; i < 3 * count; i++)
+      table[isoslab_case_start(inside) + i] = edge_code(triangles[i / 3][i % 3]);
+    add_caps(table, rule, inside, false);
+    add_caps(table, rule, inside, true);
   }
 }
 
+/* Each table is made when it is first wanted. */
+static const uint8_t *table_of(cut_rule rule) {
+  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  static uint8_t tables[RULE_COUNT][ISOSLAB_TABLE_SIZE];
+  static bool is_made[RULE_COUNT];
+  if (!__atomic_load_n(&is_made[rule], __ATOMIC_ACQUIRE)) {
+    pthread_mutex_lock(&mutex);
+    if (!is_made[rule]) {
+      generate_table(tables[rule], rule);
+      __atomic_store_n(&is_made[rule], true, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&mutex);
+  }
+  return tables[rule];
+}
+
 const uint8_t *isoslab_case_table(isoslab_method method) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, generate_tables);
-  return tables[method];
+  return table_of(method == ISOSLAB_MARCHING_CUBES ? JOIN_OUTSIDE_ON_FACES : JOIN_IN_TETRAHEDRA);
+}
+
+const uint8_t *isoslab_contour_table(const isoslab_contour_options *options) {
+  if (options->method != ISOSLAB_MARCHING_CUBES || options->cap == ISOSLAB_CAP_NONE)
+    return isoslab_case_table(options->method);
+  bool joins_inside = (options->cap == ISOSLAB_CAP_ABOVE) == (options->connectivity == 26);
+  return table_of(joins_inside ? JOIN_ALL_INSIDE : JOIN_ALL_OUTSIDE);
 }

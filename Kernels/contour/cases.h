@@ -27,5 +27,8 @@ size_t isoslab_cut_cell(const isoslab_cell_shape *shape, unsigned inside,
 
 /* The table of a method for a cube, laid out as grid.h describes. */
 const uint8_t *isoslab_case_table(isoslab_method method);
+/* The table that a contour takes. Under marching cubes with caps it joins the capped phase as the
+ * connectivity says, and the other phase by the opposite rule: 26 for 6, and 6 for 26. */
+const uint8_t *isoslab_contour_table(const isoslab_contour_options *options);
 
 #endif

@@ -206,6 +206,16 @@ ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE isoslab_word load_plain_rows(const iso
   return (uneven | uneven >> 1 | (own ^ own >> 1)) & present >> 1 & isoslab_below(ISOSLAB_SPAN);
 }
 
+/* The ids for sixteen codes. Code 8 corner + rank picks word 2 corner + rank of the x and y edges'
+ * ids, or for rank 2 word 2 corner of the z edges'. */
+ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE __m512i pick_ids(const uint8_t *sixteen, __m512i xy_ids,
+                                                           __m512i z_ids) {
+  __m512i codes = _mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)sixteen));
+  __m512i picks = _mm512_srli_epi32(codes, 2) | (codes & _mm512_set1_epi32(1)) |
+                  _mm512_slli_epi32(codes & _mm512_set1_epi32(2), 3);
+  return _mm512_permutex2var_epi32(xy_ids, picks, z_ids);
+}
+
 /* Lists the cell at `bit` from triangle `listed` on, and returns where it ends. `capped` is the
  * cell's span if it has an open face, and else NULL. */
 ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE uint32_t list_cell(const isoslab_cpu_task *task,
@@ -223,14 +233,11 @@ ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE uint32_t list_cell(const isoslab_cpu_t
   __m512i y_ids = x_ids + _mm512_popcnt_epi64(rows->x_edges & own);
   __m512i z_ids = y_ids + _mm512_popcnt_epi64(rows->y_edges & own);
   uint32_t cell_case = _mm512_test_epi64_mask(rows->inside, own);
-  /* Code 8 corner + rank picks word 2 corner + rank, or for rank 2 word 16 + 2 corner. */
-  __m512i codes = _mm512_cvtepu8_epi32(
-      _mm_loadu_si128((const __m128i *)(table + isoslab_case_start(cell_case))));
-  __m512i picks = _mm512_srli_epi32(codes, 2) | (codes & _mm512_set1_epi32(1)) |
-                  _mm512_slli_epi32(codes & _mm512_set1_epi32(2), 3);
-  _mm512_storeu_si512(
-      ids + 3 * (size_t)listed,
-      _mm512_permutex2var_epi32(x_ids | _mm512_slli_epi64(y_ids, 32), picks, z_ids));
+  const uint8_t *codes = table + isoslab_case_start(cell_case);
+  __m512i xy_ids = x_ids | _mm512_slli_epi64(y_ids, 32);
+  _mm512_storeu_si512(ids + 3 * (size_t)listed, pick_ids(codes, xy_ids, z_ids));
+  if (ranks & ISOSLAB_WITH_CAPS && table[cell_case] > 5) /* a tube between opposite corners */
+    _mm512_storeu_si512(ids + 3 * (size_t)listed + 16, pick_ids(codes + 16, xy_ids, z_ids));
   listed += table[cell_case];
   if (!capped)
     return listed;

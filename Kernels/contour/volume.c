@@ -26,7 +26,7 @@ static isoslab_status set_grid(isoslab_job *job, isoslab_fault *fault) {
   const isoslab_volume *own = &job->volume;
   ISOSLAB_TRY(isoslab_adopt_arrays(&job->arrays, own->point_arrays, own->point_array_count,
                                    own->cell_arrays, own->cell_array_count, fault));
-  job->table = isoslab_case_table(job->options->method);
+  job->table = isoslab_contour_table(job->options);
   bool has_flags = own->point_flags || own->cell_flags || isoslab_has_footprint(job);
   job->grid = (isoslab_grid){.slice = (uint64_t)(own->dims[0] * own->dims[1]),
                              .nx = (uint32_t)own->dims[0],

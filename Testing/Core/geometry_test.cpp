@@ -1,5 +1,5 @@
 // Where points lie, where normals point, and how precise they are.
-#include "support.h"
+#include "face_normals.h"
 
 #include <algorithm>
 #include <cmath>
@@ -154,15 +154,7 @@ TEST_P(Geometry, FaceNormalsAverageTheAdjacentTrianglesAcrossSeams) {
     options.precision = ISOSLAB_PRECISION_DOUBLE;
     options.slices_per_slab = 2;
     Mesh mesh = context.contour(volume.c, options);
-    std::vector<Vector> sums(mesh.pointCount);
-    for (size_t i = 0; i < 3 * mesh.triangleCount; i++) {
-      Vector area = mesh.areaVector(i / 3);
-      for (int axis = 0; axis < 3; axis++)
-        sums[mesh.id(i / 3, i % 3)][axis] += area[axis] / std::sqrt(dot(area, area));
-    }
-    ASSERT_GT(sums.size(), 500U);
-    for (size_t i = 0; i < sums.size(); i++)
-      ASSERT_NEAR(dot(mesh.normal(i), sums[i]) / std::sqrt(dot(sums[i], sums[i])), 1, 1e-6);
+    EXPECT_TRUE(normalsAverageFaces(mesh));
   }
 }
 

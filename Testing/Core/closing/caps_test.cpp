@@ -1,3 +1,4 @@
+#include "Core/face_normals.h"
 #include "shells.h"
 
 #include <random>
@@ -29,6 +30,7 @@ TEST_P(Caps, CloseRandomVolumesIntoManifoldsThatFillTheBox) {
       double filled = 0;
       for (isoslab_cap cap : bothCaps) {
         options.cap = cap;
+        options.connectivity = (cap == ISOSLAB_CAP_ABOVE) == (seed % 4 == 1) ? 6 : 26;
         Mesh mesh = context.contour(volume.c, options);
         ASSERT_TRUE(isManifold(mesh)) << "seed " << seed << ", cap " << cap;
         EXPECT_GT(mesh.enclosedVolume(), 0);
@@ -40,15 +42,44 @@ TEST_P(Caps, CloseRandomVolumesIntoManifoldsThatFillTheBox) {
     }
 }
 
+Mesh cappedCell(Context &context, int corners, isoslab_cap cap, isoslab_method method,
+                int connectivity) {
+  Volume cell({2, 2, 2}, ISOSLAB_UINT8, [=](int x, int y, int z) {
+    return (corners >> (x + 2 * y + 4 * z) & 1) == (cap == ISOSLAB_CAP_ABOVE);
+  });
+  Options options({0.5}, method);
+  options.cap = cap;
+  options.connectivity = connectivity;
+  return context.contour(cell.c, options);
+}
+
+TEST_P(Caps, JoinEveryCaseOfOneCellAsTheConnectivitySays) {
+  for (isoslab_cap cap : bothCaps)
+    for (int corners = 1; corners < 255; corners++) {
+      auto count = [=](int part) { return int((corners & part) == part); };
+      int euler = 0; // corners less edges plus faces
+      for (int corner = 0; corner < 8; corner++) {
+        euler += count(1 << corner);
+        for (int step : {1, 2, 4})
+          euler -= corner & step ? 0 : count(1 << corner | 1 << (corner + step));
+      }
+      for (int face : {0x0f, 0xf0, 0x33, 0xcc, 0x55, 0xaa})
+        euler += count(face);
+      for (int connectivity : {6, 26}) {
+        Mesh mesh = cappedCell(context, corners, cap, ISOSLAB_MARCHING_CUBES, connectivity);
+        ASSERT_TRUE(isManifold(mesh)) << corners;
+        ASSERT_EQ(int(mesh.pointCount) - int(mesh.triangleCount / 2),
+                  connectivity == 6 ? 2 * euler : 2)
+            << corners << ", cap " << cap << ", connectivity " << connectivity;
+      }
+    }
+}
+
 TEST_P(Caps, CloseEveryCaseOfOneCell) {
   for (isoslab_method method : bothMethods)
     for (isoslab_cap cap : bothCaps)
       for (int inside = 1; inside < 255; inside++) {
-        Volume cell({2, 2, 2}, ISOSLAB_UINT8,
-                    [=](int x, int y, int z) { return inside >> (x + 2 * y + 4 * z) & 1; });
-        Options options({0.5}, method);
-        options.cap = cap;
-        Mesh mesh = context.contour(cell.c, options);
+        Mesh mesh = cappedCell(context, inside, cap, method, 26);
         ASSERT_TRUE(isManifold(mesh)) << inside;
         ASSERT_LE(mesh.triangleCount, 36u) << "more than the lists have room for";
       }
@@ -126,6 +157,19 @@ TEST_P(Caps, FaceOutwardOnMirroredAndCurvedGrids) {
           ASSERT_GT(dot(mesh.normal(i), mesh.point(i) - within), 0);
         }
       }
+    }
+}
+
+TEST_P(Caps, HaveFaceNormalsThatFollowTheConnectivity) {
+  Volume volume = randomVolume({9, 8, 7}, ISOSLAB_UINT8, 4);
+  for (isoslab_cap cap : bothCaps)
+    for (int connectivity : {6, 26}) {
+      Options options({29.5, 69.5});
+      options.cap = cap;
+      options.connectivity = connectivity;
+      options.normals = ISOSLAB_NORMALS_FACES;
+      options.precision = ISOSLAB_PRECISION_DOUBLE;
+      EXPECT_TRUE(normalsAverageFaces(context.contour(volume.c, options)));
     }
 }
 
@@ -268,6 +312,7 @@ TEST_P(FastCaps, EqualTheReferenceOnRandomJobs) {
     }
     Options options({50, random() % 2 ? 0.5 : 98.5}, bothMethods[random() % 2]);
     options.cap = bothCaps[random() % 2];
+    options.connectivity = seed / 16 % 2 ? 26 : 6;
     options.normals = isoslab_normals(random() % 3);
     options.with_gradients = random() % 3 == 0;
     options.wide_indices = random() % 4 == 0;
@@ -294,6 +339,7 @@ TEST_P(FastCaps, CountTheDensestRow) {
   for (isoslab_method method : bothMethods) {
     Options options({0.5}, method);
     options.cap = ISOSLAB_CAP_BELOW;
+    options.connectivity = 26;
     Mesh mesh = context.contour(row.c, options);
     EXPECT_GT(mesh.triangleCount, 1u << 16);
     EXPECT_TRUE(isManifold(mesh));

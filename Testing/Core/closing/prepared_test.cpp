@@ -69,6 +69,7 @@ TEST_P(Prepared, ClosesAlongTheCylinder) {
   double filled = 0;
   for (isoslab_cap cap : bothCaps) {
     options.cap = cap;
+    options.connectivity = cap == ISOSLAB_CAP_ABOVE ? 6 : 26;
     Mesh mesh = context.contour(volume.c, options);
     EXPECT_TRUE(isManifold(mesh));
     filled += mesh.enclosedVolume();
