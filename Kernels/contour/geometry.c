@@ -19,13 +19,16 @@ static vector magnitudes(vector v) {
   return (vector){fabs(v.x), fabs(v.y), fabs(v.z)};
 }
 
+static vector whole_edge(const isoslab_job *job, int axis) {
+  return isoslab_times_double(job->frame.steps[axis], (double)job->volume.whole_dims[axis]);
+}
+
 /* The largest magnitude of each coordinate, and of each sum on the way to it, in the whole volume.
  */
 static vector reach(const isoslab_job *job) {
   vector low = job->frame.origin, high = low, span = {0, 0, 0};
   for (int axis = 0; axis < 3; axis++) {
-    vector edge =
-        isoslab_times_double(job->frame.steps[axis], (double)job->volume.whole_dims[axis]);
+    vector edge = whole_edge(job, axis);
     low = isoslab_plus_double(low, (vector){fmin(edge.x, 0), fmin(edge.y, 0), fmin(edge.z, 0)});
     high = isoslab_plus_double(high, (vector){fmax(edge.x, 0), fmax(edge.y, 0), fmax(edge.z, 0)});
     span = isoslab_plus_double(span, magnitudes(edge));
@@ -44,6 +47,49 @@ static bool float_separates_samples(const isoslab_job *job, vector farthest) {
       return false;
   }
   return true;
+}
+
+/* The widest gap between neighbouring floats below a magnitude. */
+static double float_gap(double magnitude) {
+  return ldexp(FLT_EPSILON, ilogb(fmax(nextafter(magnitude, 0), DBL_MIN)));
+}
+
+/* How far apart two positions can be in one coordinate and still come out equal in float: a gap
+ * for each product and each sum in isoslab_image_position(). */
+static double rounding_along(const isoslab_job *job, vector farthest, int coordinate) {
+  double rounding = float_gap(part(farthest, coordinate)), sum = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    double product = fabs(part(whole_edge(job, axis), coordinate));
+    if (product > 0)
+      rounding += float_gap(product) + (sum > 0 ? float_gap(sum + product) : 0);
+    sum += product;
+  }
+  return rounding;
+}
+
+/* The same by index, with the rounding of the index itself. Points on two edges differ by a margin
+ * in some index, and so they differ as floats. */
+static vector float_margins(const isoslab_job *job, vector farthest) {
+  vector rounding = {rounding_along(job, farthest, 0), rounding_along(job, farthest, 1),
+                     rounding_along(job, farthest, 2)};
+  double margins[3];
+  for (int axis = 0; axis < 3; axis++)
+    margins[axis] =
+        isoslab_dot_double(magnitudes(job->frame.duals[axis]), rounding) * job->frame.dual_scale +
+        float_gap((double)job->volume.whole_dims[axis]);
+  return (vector){margins[0], margins[1], margins[2]};
+}
+
+static double fit_margin(double margin, bool has_double_points) {
+  if (has_double_points && margin > ISOSLAB_SLIGHT_MARGIN)
+    margin /= ISOSLAB_DOUBLE_STEPS;
+  return fmin(margin, ISOSLAB_WIDEST_MARGIN);
+}
+
+static void choose_precision(isoslab_job *job, bool needs_double) {
+  isoslab_precision precision = job->options->precision;
+  job->grid.has_double_points =
+      precision == ISOSLAB_PRECISION_AUTO ? needs_double : precision == ISOSLAB_PRECISION_DOUBLE;
 }
 
 static isoslab_status set_frame(isoslab_job *job, isoslab_fault *fault) {
@@ -87,7 +133,12 @@ static isoslab_status set_image(isoslab_job *job, isoslab_fault *fault) {
         fault, ISOSLAB_ERROR_ARGUMENT,
         "the origin (%g, %g, %g) and spacing give positions that are not finite in %s precision",
         origin.x, origin.y, origin.z, must_be_float ? "float" : "double");
-  job->grid.has_double_points = largest > FLT_MAX || !float_separates_samples(job, farthest);
+  vector margins = float_margins(job, farthest);
+  choose_precision(job, largest > FLT_MAX || !float_separates_samples(job, farthest) ||
+                            isoslab_largest_part_double(margins) > ISOSLAB_WIDEST_MARGIN);
+  bool is_double = job->grid.has_double_points;
+  job->frame.margins = (vector){fit_margin(margins.x, is_double), fit_margin(margins.y, is_double),
+                                fit_margin(margins.z, is_double)};
   return ISOSLAB_OK;
 }
 
@@ -104,7 +155,8 @@ static isoslab_status set_grid_positions(isoslab_job *job, isoslab_fault *fault)
                                      volume->position_type, 1, "the positions", fault));
   job->grid.layout = volume->positions ? ISOSLAB_LAYOUT_CURVILINEAR : ISOSLAB_LAYOUT_RECTILINEAR;
   job->grid.position_type = volume->position_type;
-  job->grid.has_double_points = job->uses_double = volume->position_type == ISOSLAB_FLOAT64;
+  job->uses_double = volume->position_type == ISOSLAB_FLOAT64;
+  choose_precision(job, job->uses_double);
   return ISOSLAB_OK;
 }
 
@@ -113,8 +165,6 @@ isoslab_status isoslab_set_geometry(isoslab_job *job, isoslab_fault *fault) {
   bool is_image = !volume->positions && !volume->coordinates[0] && !volume->coordinates[1] &&
                   !volume->coordinates[2];
   ISOSLAB_TRY(is_image ? set_image(job, fault) : set_grid_positions(job, fault));
-  if (job->options->precision != ISOSLAB_PRECISION_AUTO)
-    job->grid.has_double_points = job->options->precision == ISOSLAB_PRECISION_DOUBLE;
   job->uses_double |= job->grid.has_double_points || volume->type == ISOSLAB_FLOAT64;
   return ISOSLAB_OK;
 }
@@ -136,6 +186,7 @@ bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_
     frame->steps[axis] = narrow(wide->steps[axis]);
     frame->duals[axis] = narrow(wide->duals[axis]);
   }
+  frame->margins = narrow(wide->margins);
   frame->dual_scale = (float)wide->dual_scale;
   wide->level = isoslab_wide_level(job->volume.type, isovalue);
   frame->level = isoslab_narrow_level(job->volume.type, isovalue);

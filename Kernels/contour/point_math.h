@@ -9,6 +9,7 @@ typedef struct {
   VECTOR origin;   /* of the whole volume's first sample */
   VECTOR steps[3]; /* along each index axis */
   VECTOR duals[3]; /* the gradient of each index, divided by dual_scale to be about 1 */
+  VECTOR margins;  /* along each index axis; see mesh/reals.h */
   REAL dual_scale;
   OF(level) level;
 } OF(frame);
@@ -253,12 +254,33 @@ ISOSLAB_INLINE VECTOR OF(bend_normal)(VECTOR normal, VECTOR outward, bool is_on_
 
 /* ---- The point ---- */
 
+/* An edge takes the widest margin of the axes that it runs along. */
 ISOSLAB_INLINE VECTOR OF(image_position)(const isoslab_grid *grid, const OF(frame) * frame,
                                          uint32_t x, uint32_t y, uint32_t z, uint32_t step,
                                          REAL t) {
+  VECTOR margins = frame->margins;
+  t = OF(within_margin)(t,
+                        OF(larger)(OF(larger)(step & 1 ? margins.x : 0, step & 2 ? margins.y : 0),
+                                   step & 4 ? margins.z : 0));
   VECTOR start = OF(make)((REAL)(int32_t)(x + grid->ox), (REAL)(int32_t)(y + grid->oy),
                           (REAL)(int32_t)(z + grid->oz));
   return OF(plus)(frame->origin, OF(combine)(frame->steps, OF(plus)(start, OF(of_step)(step, t))));
+}
+
+ISOSLAB_INLINE REAL OF(axis_margin)(const isoslab_grid *grid, REAL from, REAL to) {
+  return OF(rounded_share)(OF(moving_reach)(from, to), OF(larger)(to - from, from - to),
+                           grid->has_double_points);
+}
+
+/* On a rectilinear grid, points differ if each coordinate that changes stays between its ends. */
+ISOSLAB_INLINE VECTOR OF(grid_position)(const isoslab_grid *grid, VECTOR start, VECTOR end,
+                                        REAL t) {
+  if (grid->layout != ISOSLAB_LAYOUT_RECTILINEAR)
+    return OF(point_between)(start, end, t, grid->has_double_points);
+  REAL margin = OF(larger)(
+      OF(larger)(OF(axis_margin)(grid, start.x, end.x), OF(axis_margin)(grid, start.y, end.y)),
+      OF(axis_margin)(grid, start.z, end.z));
+  return OF(blend)(start, end, OF(within_margin)(t, OF(smaller)(margin, ISOSLAB_WIDEST_MARGIN)));
 }
 
 /* Divided by dual_scale. */
@@ -286,8 +308,8 @@ ISOSLAB_INLINE void OF(emit_point)(const isoslab_grid *grid, const OF(frame) * f
     position = OF(image_position)(grid, frame, x, y, z, step, t);
     gradient = OF(image_gradient)(frame, crossing.slopes[0], crossing.slopes[1], t);
   } else {
-    position =
-        OF(blend)(OF(node)(grid, field, x, y, z, 0), OF(node)(grid, field, x, y, z, step), t);
+    position = OF(grid_position)(grid, OF(node)(grid, field, x, y, z, 0),
+                                 OF(node)(grid, field, x, y, z, step), t);
     if (with_slopes)
       gradient = OF(blend)(OF(node_gradient)(grid, field, x, y, z, crossing.slopes[0]),
                            OF(node_gradient)(grid, field, x + (step & 1), y + (step >> 1 & 1),

@@ -50,6 +50,14 @@ ISOSLAB_INLINE bool OF(is_finite)(REAL value) {
   return (value >= -REAL_MAX) & (value <= REAL_MAX);
 }
 
+ISOSLAB_INLINE REAL OF(larger)(REAL a, REAL b) {
+  return a > b ? a : b;
+}
+
+ISOSLAB_INLINE REAL OF(smaller)(REAL a, REAL b) {
+  return a < b ? a : b;
+}
+
 ISOSLAB_INLINE REAL OF(largest_part)(VECTOR v) {
   REAL x = v.x < 0 ? -v.x : v.x, y = v.y < 0 ? -v.y : v.y, z = v.z < 0 ? -v.z : v.z;
   return x > y ? (x > z ? x : z) : (y > z ? y : z);
@@ -121,6 +129,37 @@ ISOSLAB_INLINE REAL OF(float_weight)(OF(level) level, REAL a, REAL b) {
   }
 ISOSLAB_INTEGER_TYPES(ISOSLAB_DEFINE_INTEGER_SAMPLES)
 ISOSLAB_FLOAT_TYPES(ISOSLAB_DEFINE_FLOAT_SAMPLES)
+
+/* ---- Margins; see reals.h ---- */
+
+ISOSLAB_INLINE REAL OF(within_margin)(REAL weight, REAL margin) {
+  return OF(smaller)(OF(larger)(weight, margin), 1 - margin);
+}
+
+/* The larger magnitude of a coordinate at an edge's ends, or 0 if it does not change. */
+ISOSLAB_INLINE REAL OF(moving_reach)(REAL from, REAL to) {
+  return from == to ? 0 : OF(larger)(OF(larger)(from, -from), OF(larger)(to, -to));
+}
+
+/* The share of a length that rounding can hide, in a blend of coordinates up to `reach`. */
+ISOSLAB_INLINE REAL OF(rounded_share)(REAL reach, REAL length, bool has_double_points) {
+  REAL share = length > 0 ? ISOSLAB_FLOAT_STEP * (reach / length + 2) : 0;
+  return has_double_points && share > ISOSLAB_SLIGHT_MARGIN ? share / ISOSLAB_DOUBLE_STEPS : share;
+}
+
+/* The point at a weight on an edge of any direction. Its margin depends on the ends alone, so that
+ * pieces of a grid agree. Edges that leave a node at a narrow angle need many steps of a float to
+ * part: they get 32 where that is slight, and at least 3. */
+ISOSLAB_INLINE VECTOR OF(point_between)(VECTOR start, VECTOR end, REAL weight,
+                                        bool has_double_points) {
+  REAL reach =
+      OF(larger)(OF(larger)(OF(moving_reach)(start.x, end.x), OF(moving_reach)(start.y, end.y)),
+                 OF(moving_reach)(start.z, end.z));
+  REAL share = OF(rounded_share)(reach, OF(largest_part)(OF(minus)(end, start)), has_double_points);
+  REAL margin = OF(larger)(3 * share, OF(smaller)(32 * share, ISOSLAB_SLIGHT_MARGIN));
+  return OF(blend)(start, end,
+                   OF(within_margin)(weight, OF(smaller)(margin, ISOSLAB_WIDEST_MARGIN)));
+}
 
 /* ---- Output ---- */
 

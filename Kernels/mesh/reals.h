@@ -27,6 +27,14 @@ ISOSLAB_INLINE int isoslab_side_of(uint32_t type, ISOSLAB_GLOBAL const void *sam
   }
 }
 
+/* A point keeps a margin from both ends of its edge, as a share of the edge, so that no two points
+ * of a surface are equal as floats. Readers of STL files merge those that are. */
+#define ISOSLAB_FLOAT_STEP 1.1920928955078125e-7f /* 2^-23: at most this, relative to a float */
+#define ISOSLAB_WIDEST_MARGIN 0.25f
+/* Double points keep float's margin while it is below this, 2^-10, and else double's own. */
+#define ISOSLAB_SLIGHT_MARGIN 0.0009765625f
+#define ISOSLAB_DOUBLE_STEPS 536870912.0f /* 2^29: in one step of a float */
+
 #define REAL float
 #define REAL_MAX 3.402823466e38f
 #include "mesh/real_math.h"

@@ -1,4 +1,5 @@
 // What the surface of an unstructured grid is, on every device.
+#include "../floats.h"
 #include "grids.h"
 
 #include <cmath>
@@ -64,6 +65,22 @@ TEST_P(CellSurface, RandomGridsGiveClosedSurfacesThatFaceOutwards) {
       }
     }
   }
+}
+
+TEST_P(CellSurface, PointsDifferAsFloatsWhereSamplesEqualTheIsovalue) {
+  for (Kind kind : allKinds)
+    for (auto [format, origin] : {std::pair{Format{}, 0.0}, {Format{}, -3000}, {doubles, 100}}) {
+      Grid grid = randomGrid(kind, 7, 1);
+      for (Vector &position : grid.positions)
+        position = position - Vector{origin, 0, origin / 3};
+      for (double &sample : grid.samples)
+        sample = sample > 95 ? HUGE_VAL : std::floor(sample / 25);
+      Input input(grid, format);
+      for (isoslab_method method : bothMethods)
+        for (double isovalue : {2.0, 1 + 1e-9})
+          EXPECT_TRUE(hasDistinctFloats(contour(context, input.c, Options({isovalue}, method))))
+              << int(kind) << " " << origin << " " << method << " " << isovalue;
+    }
 }
 
 TEST_P(CellSurface, ALinearFieldGivesItsPlaneNormalAndGradient) {
