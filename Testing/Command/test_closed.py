@@ -32,7 +32,8 @@ def test_labels_report_their_cylinder(device):
 
 def test_the_two_phases_fill_the_box(device):
     arguments = (save("scan", static(), spacing=(1, -2, 3)), "--iso", 99.5, "--device", device)
-    above, below = (surface(*arguments, "--cap", phase) for phase in ("above", "below"))
+    above = surface(*arguments, "--cap", "above")
+    below = surface(*arguments, "--cap", "below", "--connectivity", 26)
     assert is_closed(above)
     assert is_closed(below)
     assert enclosed_volume(above) > enclosed_volume(below) > 0
@@ -40,11 +41,54 @@ def test_the_two_phases_fill_the_box(device):
     assert not is_closed(surface(*arguments))
 
 
-@pytest.mark.parametrize("flags", ["--cap above", "--cap below --cylinder 9,8,7.5"])
+def shell_count(mesh):
+    sparse = pytest.importorskip("scipy.sparse")
+    edges = (mesh.triangles.ravel(), np.roll(mesh.triangles, 1, axis=1).ravel())
+    graph = sparse.coo_matrix((np.ones(mesh.triangles.size), edges))
+    return pytest.importorskip("scipy.sparse.csgraph").connected_components(graph)[0]
+
+
+@pytest.mark.parametrize("connectivity", [6, 26])
+@pytest.mark.parametrize("flags", ["--iso 0.5 --cap above", "--iso 0.5 --cap below", "--labels 1"])
+def test_shells_are_those_of_scipy_and_handles_those_of_skimage(device, flags, connectivity):
+    label = pytest.importorskip("scipy.ndimage").label
+    euler_number = pytest.importorskip("skimage.measure").euler_number
+    own, other = (None, np.ones((3, 3, 3)))[:: 1 if connectivity == 6 else -1]
+    for level in (25, 70, 128, 186, 231):
+        is_phase = static(level) < level
+        name = save("scan", np.uint8(is_phase != ("below" in flags)))
+        mesh = surface(name, *flags.split(), "--connectivity", connectivity, "--device", device)
+        cavities = label(~np.pad(is_phase, 1), other)[1] - 1
+        assert is_closed(mesh)
+        assert shell_count(mesh) == label(is_phase, own)[1] + cavities
+        euler = euler_number(is_phase, 1 if connectivity == 6 else 3)
+        assert len(mesh.points) - len(mesh.triangles) // 2 == 2 * euler
+
+
+@pytest.mark.parametrize("phase", ["above", "below"])
+def test_pores_that_touch_by_edges_are_apart_by_default(phase):
+    is_pore = np.zeros((12, 5, 5), bool)
+    is_pore[0::2, 2, 1] = is_pore[1::2, 2, 2] = True
+    name = save("scan", np.uint8(is_pore == (phase == "above")))
+    assert shell_count(surface(name, "--iso", 0.5, "--cap", phase)) == 12
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--iso 99.5 --cap above",
+        "--iso 100 --cap below --cylinder 9,8,7.5",
+        "--iso 100 --cap above --largest --method tetrahedra",
+        "--iso 100.000001 --cap below --largest --connectivity 26",
+        "--iso otsu --smooth 1 --cap below --largest",
+        "--iso 100",
+    ],
+)
 def test_vtk_finds_the_stl_watertight(flags):
     core = pytest.importorskip("vtkmodules.vtkFiltersCore")
-    arguments = (save("scan", static()), "--iso", 99.5, *flags.split())
-    contour(*arguments, "-o", "out.stl")
+    scan = np.pad(static() // 20 * 20, 0 if "--cap" in flags else 1)
+    arguments = (save("scan", scan, origin=(-40, 0, 900)), *flags.split())
+    report = contour(*arguments, "-o", "out.stl")
     reader = pytest.importorskip("vtkmodules.vtkIOGeometry").vtkSTLReader()
     reader.SetFileName("out.stl")
     edges, mass = core.vtkFeatureEdges(), core.vtkMassProperties()
@@ -55,6 +99,8 @@ def test_vtk_finds_the_stl_watertight(flags):
         check.SetInputConnection(reader.GetOutputPort())
         check.Update()
     assert edges.GetOutput().GetNumberOfCells() == 0
+    merged = reader.GetOutput()
+    assert (merged.GetNumberOfPoints(), merged.GetNumberOfCells()) == counts(report)
     assert mass.GetVolume() == pytest.approx(enclosed_volume(surface(*arguments)), rel=1e-4)
 
 
@@ -75,9 +121,9 @@ def test_components_are_those_of_scipy(device, phase, connectivity, flags):
     def binary(mask):
         return save("scan", (mask == (phase == "above")).astype(np.uint8))
 
-    common = ("--iso", 0.5, "--cap", phase, "--device", device)
+    common = ("--iso", 0.5, "--cap", phase, "--connectivity", connectivity, "--device", device)
     expected = surface(binary(is_kept), *common)
-    mesh = surface(binary(is_phase), *common, *flags.split(), "--connectivity", connectivity)
+    mesh = surface(binary(is_phase), *common, *flags.split())
     np.testing.assert_array_equal(mesh.points[mesh.triangles], expected.points[expected.triangles])
 
 
