@@ -12,7 +12,8 @@ isoslab_status Findings::Measure(isoslab_context *context, const isoslab_volume 
   }
   isoslab_path_options options = isoslab_path_defaults();
   options.threshold = measures->threshold;
-  options.pore = this->Options.pore;
+  options.pore =
+      this->Options.pore == ISOSLAB_PHASE_ABOVE ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
   for (int axis = 0; axis < 3; ++axis) {
     options.skip_axis[axis] = measures->connected_porosity[axis] == 0;
   }

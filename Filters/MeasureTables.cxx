@@ -52,6 +52,8 @@ void FillSummary(const isoslab_measures &measures, vtkTable *table) {
   add("components", measures.component_count);
   add("largest_component_voxels", measures.largest_component_voxels);
   add("euler_number", measures.euler_number);
+  add("mesh_area", measures.mesh_area);
+  add("dimension", measures.dimension);
 }
 
 void FillSlices(const isoslab_measures &measures, vtkTable *table) {

@@ -26,6 +26,18 @@ template <typename IndexArray> void MoveTriangles(isoslab_mesh &mesh, vtkCellArr
   cells->SetData(offsets.Get(), connectivity.Get());
 }
 
+vtkSmartPointer<vtkDataArray> TakeLabels(isoslab_mesh &mesh, int sampleType) {
+  if (!mesh.wide_labels) {
+    auto labels = NewArray(VTK_TYPE_INT32, 1);
+    Adopt(labels, std::exchange(mesh.labels, nullptr), mesh.triangle_count);
+    return labels;
+  }
+  const bool isUnsigned = CoreType(NewArray(sampleType, 1)) == ISOSLAB_UINT64;
+  auto labels = NewArray(isUnsigned ? VTK_TYPE_UINT64 : VTK_TYPE_INT64, 1);
+  Adopt(labels, std::exchange(mesh.wide_labels, nullptr), mesh.triangle_count);
+  return labels;
+}
+
 } // namespace
 
 void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
@@ -52,9 +64,8 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
   }
 
   if (options.by_label) {
-    const auto labels = NewArray(VTK_TYPE_INT32, 1);
-    Adopt(labels, std::exchange(mesh.labels, nullptr), mesh.triangle_count);
-    Activate(labels, "Label", vtkDataSetAttributes::SCALARS, output->GetCellData());
+    Activate(TakeLabels(mesh, scalars.VTKType), "Label", vtkDataSetAttributes::SCALARS,
+             output->GetCellData());
   }
   vtkPointData *data = output->GetPointData();
   if (options.with_scalars) {

@@ -29,6 +29,15 @@ void AddNumbers(vtkDataObject *output, const char *name, std::initializer_list<d
   output->GetFieldData()->AddArray(array);
 }
 
+void AddText(vtkDataObject *output, const char *name, const std::string &text) {
+  if (!text.empty()) {
+    vtkNew<vtkStringArray> array;
+    array->SetName(name);
+    array->InsertNextValue(text);
+    output->GetFieldData()->AddArray(array);
+  }
+}
+
 Outcome Outcome::OfLastCall(const isoslab_context *context) {
   const isoslab_report &report = *isoslab_last_report(context);
   Outcome outcome{{},
@@ -71,11 +80,8 @@ void Outcome::AddToFieldData(vtkDataObject *output) const {
   for (const std::string &device : this->Devices) {
     list += (list.empty() ? "" : ",") + device;
   }
+  AddText(output, "IsoslabDevice", list);
   vtkFieldData *fields = output->GetFieldData();
-  vtkNew<vtkStringArray> devices;
-  devices->SetName("IsoslabDevice");
-  devices->InsertNextValue(list);
-  fields->AddArray(devices);
   AddCount(fields, "IsoslabSlabs", this->SlabCount);
   AddCount(fields, "IsoslabPeakDeviceBytes", this->PeakDeviceBytes);
   AddCount(fields, "IsoslabUploadedBytes", this->UploadedBytes);

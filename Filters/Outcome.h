@@ -15,6 +15,8 @@ namespace isoslab_vtk {
 
 /// Adds one tuple to the field data.
 void AddNumbers(vtkDataObject *output, const char *name, std::initializer_list<double> numbers);
+/// Adds one string to the field data, unless it is empty.
+void AddText(vtkDataObject *output, const char *name, const std::string &text);
 
 struct Outcome {
   std::vector<std::string> Devices; // each once, in the order of first use

@@ -62,12 +62,26 @@ isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
   options.cap = static_cast<isoslab_cap>(algorithm.GetCapBoundaries());
   options.largest_component = algorithm.GetKeepLargestComponent();
   options.smallest_component_size = algorithm.GetMinimumComponentSize();
-  options.connectivity = SelectsComponents(options) ? algorithm.GetConnectivity() : 0;
   options.by_label = algorithm.GetContourLabels() != Algorithm::NO_LABELS;
+  if (NeedsWholeImage(options) || options.cap != ISOSLAB_CAP_NONE) {
+    options.connectivity = algorithm.GetConnectivity();
+  }
   if (algorithm.GetAutomaticIsovalue() || algorithm.GetContourLabels() == Algorithm::ALL_LABELS) {
     options.isovalue_count = 0;
   }
   return options;
+}
+
+isoslab_threshold_rule ThresholdRule(int rule, double value) {
+  using Rule = vtkIsoslabThresholdRule;
+  switch (rule) {
+  case Rule::OFF: return ISOSLAB_THRESHOLD_GIVEN;
+  case Rule::OTSU: return ISOSLAB_THRESHOLD_OTSU;
+  case Rule::AUTO: return ISOSLAB_THRESHOLD_AUTO;
+  case Rule::UNLESS_GIVEN:
+    return value == Rule::NotGiven ? ISOSLAB_THRESHOLD_AUTO : ISOSLAB_THRESHOLD_GIVEN;
+  default: Fail(rule, " is no rule for an automatic threshold.");
+  }
 }
 
 uint64_t HalveHostBudget(isoslab_context *context, uint64_t neededBytes) {

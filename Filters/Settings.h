@@ -2,6 +2,8 @@
 #ifndef isoslab_vtk_Settings_h
 #define isoslab_vtk_Settings_h
 
+#include "vtkIsoslabThresholdRule.h"
+
 #include <isoslab.h>
 
 #include <memory>
@@ -19,6 +21,9 @@ OwnedContext NewContext();
 
 /// The result points at the algorithm's isovalues.
 isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm);
+
+/// From a vtkIsoslabThresholdRule and the value that goes with it.
+isoslab_threshold_rule ThresholdRule(int rule, double value = vtkIsoslabThresholdRule::NotGiven);
 
 inline bool SelectsComponents(const isoslab_contour_options &options) {
   return options.largest_component || options.smallest_component_size > 0;

@@ -4,6 +4,7 @@
 #include "Blocks.h"
 #include "Job.h"
 #include "Ranks.h"
+#include "Settings.h"
 #include "vtkIsoslabContour.h"
 
 #include <vtkCellData.h>
@@ -58,6 +59,36 @@ Extent CountedIn(Extent owned, const Extent &whole) {
 }
 
 } // namespace
+
+double ThresholdOfSlabs(isoslab_context *context, const Ranks &ranks, const isoslab_volume &slab,
+                        const Extent &owned, isoslab_threshold_rule rule) {
+  struct Share {
+    const Ranks &Peers;
+    isoslab_volume Slices;
+  } share{ranks, slab};
+  if (!owned.IsEmpty()) {
+    const int64_t skipped = (owned.First(2) - slab.start[2]) * slab.dims[0] * slab.dims[1];
+    share.Slices.samples = static_cast<const char *>(slab.samples) +
+                           skipped * slab.component_count * isoslab_type_size(slab.type);
+    owned.ToCore(share.Slices.start, share.Slices.dims);
+    owned.ToCore(share.Slices.whole_start, share.Slices.whole_dims);
+  }
+  isoslab_parts parts = isoslab_parts_defaults();
+  parts.type = slab.type;
+  parts.count = owned.IsEmpty() ? 0 : 1;
+  parts.user = &share;
+  parts.get = [](void *user, size_t, isoslab_volume *part) {
+    *part = static_cast<Share *>(user)->Slices;
+    return ISOSLAB_OK;
+  };
+  parts.combine = [](void *user, uint64_t *values, size_t count, int takeMaximum) {
+    return static_cast<Share *>(user)->Peers.Combine(values, count, takeMaximum) ? ISOSLAB_OK
+                                                                                 : ISOSLAB_ERROR_IO;
+  };
+  double threshold = 0;
+  Check(context, isoslab_find_threshold_of_parts(context, &parts, rule, &threshold));
+  return threshold;
+}
 
 void Threshold::AddLeaves(vtkDataObject *input, const Extent &whole) {
   for (vtkDataObject *leaf : LeavesWithArray(this->Filter, input)) {
@@ -173,7 +204,8 @@ void Threshold::Find(Job &job, const Ranks &ranks) {
   };
   double threshold = 0;
   job.Survey([&] {
-    const isoslab_status status = isoslab_otsu_of_parts(job.GetContext(), &parts, &threshold);
+    const isoslab_status status = isoslab_find_threshold_of_parts(
+        job.GetContext(), &parts, ThresholdRule(this->Filter.GetAutomaticIsovalue()), &threshold);
     if (this->Failure) {
       std::rethrow_exception(this->Failure);
     }

@@ -1,4 +1,4 @@
-// Otsu's threshold of the array that a contour filter works on, over all of its input.
+// The automatic threshold of the array that a filter works on, over all of its input.
 #ifndef isoslab_vtk_Threshold_h
 #define isoslab_vtk_Threshold_h
 
@@ -18,7 +18,11 @@ namespace isoslab_vtk {
 class Job;
 class Ranks;
 
-/// Hidden and duplicate points and cells do not count.
+/// Of the slices `owned` of each rank's slab, which may be none. All ranks call it together.
+double ThresholdOfSlabs(isoslab_context *context, const Ranks &ranks, const isoslab_volume &slab,
+                        const Extent &owned, isoslab_threshold_rule rule);
+
+/// For a contour filter. Hidden and duplicate points and cells do not count.
 class Threshold {
 public:
   explicit Threshold(vtkIsoslabContour &filter) : Filter(filter) {}

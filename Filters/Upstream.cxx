@@ -43,11 +43,13 @@ void ResetTIFFReaders(vtkAlgorithm *algorithm) {
   }
 }
 
-vtkMTimeType LatestChange(vtkAlgorithm *algorithm) {
-  vtkMTimeType latest = algorithm->GetMTime();
+constexpr const char *ReaderClass = "vtkIsoslabVolumeReader";
+
+vtkMTimeType LatestChange(vtkAlgorithm *algorithm, const char *ofClass) {
+  vtkMTimeType latest = algorithm->IsA(ofClass) ? algorithm->GetMTime() : 0;
   for (int port = 0; port < algorithm->GetNumberOfInputPorts(); ++port) {
     for (int i = 0; i < algorithm->GetNumberOfInputConnections(port); ++i) {
-      latest = std::max(latest, LatestChange(algorithm->GetInputAlgorithm(port, i)));
+      latest = std::max(latest, LatestChange(algorithm->GetInputAlgorithm(port, i), ofClass));
     }
   }
   return latest;
@@ -91,7 +93,8 @@ Upstream::Upstream(vtkInformation *inInfo, vtkInformation *outInfo)
     : Info(inInfo), Producer(vtkExecutive::PRODUCER()->GetExecutive(inInfo)->GetAlgorithm()),
       Port(vtkExecutive::PRODUCER()->GetPort(inInfo)),
       Piece((outInfo ? outInfo : inInfo)->Get(Pipeline::UPDATE_PIECE_NUMBER())),
-      PieceCount((outInfo ? outInfo : inInfo)->Get(Pipeline::UPDATE_NUMBER_OF_PIECES())) {}
+      PieceCount((outInfo ? outInfo : inInfo)->Get(Pipeline::UPDATE_NUMBER_OF_PIECES())),
+      ReadersTime(LatestChange(this->Producer, ReaderClass)) {}
 
 Extent Upstream::GetWholeExtent() const {
   return Extent(this->Info->Get(Pipeline::WHOLE_EXTENT()));
@@ -114,7 +117,7 @@ vtkDataSet *Upstream::GetHeld() const {
 }
 
 vtkMTimeType Upstream::GetLatestChange() const {
-  return LatestChange(this->Producer);
+  return LatestChange(this->Producer, "vtkAlgorithm");
 }
 
 bool Upstream::IsSliceable() const {
@@ -186,6 +189,9 @@ vtkDataSet *Upstream::Fetch(const Extent &extent) const {
   requests->SetNumberOfInformationObjects(this->Port + 1);
   SetRequest(requests->GetInformationObject(this->Port), extent);
   const bool updated = this->Producer->Update(this->Port, requests);
+  if (LatestChange(this->Producer, ReaderClass) != this->ReadersTime) {
+    Fail("The input's file changed while it was read in slabs.");
+  }
   vtkDataSet *slab = vtkDataSet::GetData(this->Info);
   if (!updated || !slab) {
     Fail("The input failed to produce the slab ", extent, ".");

@@ -80,6 +80,7 @@ private:
   int Port;
   int Piece;
   int PieceCount;
+  vtkMTimeType ReadersTime; // moves when an Isoslab reader finds that its file has changed
 };
 
 } // namespace isoslab_vtk

@@ -2,6 +2,7 @@
 
 #include "Arrays.h"
 #include "Failure.h"
+#include "Outcome.h"
 #include "vtkIsoslabVolumeReader.h"
 
 #include <vtkDataObject.h>
@@ -9,6 +10,7 @@
 #include <vtkStreamingDemandDrivenPipeline.h>
 
 #include <numeric>
+#include <utility>
 
 namespace isoslab_vtk {
 namespace {
@@ -41,6 +43,8 @@ isoslab_source_options SourceOptions(vtkIsoslabVolumeReader &reader) {
   options.has_spacing = AnyNonZero(options.spacing);
   options.has_origin = AnyNonZero(options.origin) || reader.GetIgnoreFileOrigin();
   options.single_file = !reader.GetReadAsStack();
+  options.has_channel = reader.GetChannel() >= 0;
+  options.channel = std::max(reader.GetChannel(), 0);
   return options;
 }
 
@@ -82,8 +86,13 @@ void VolumeFile::OpenFirstStep(vtkIsoslabVolumeReader &reader, uint64_t decoding
   if (names.empty()) {
     Fail("There is no file to read: set FileName.");
   }
+  if (std::exchange(this->FirstName, names[0]) != names[0]) {
+    this->ToldNotes.clear();
+  }
   this->DatasetName = reader.GetDatasetName() ? reader.GetDatasetName() : "";
+  this->Unit = reader.GetUnit() ? reader.GetUnit() : "";
   this->Options = SourceOptions(reader);
+  this->Options.unit = this->Unit.c_str();
   this->Options.dataset = this->DatasetName.c_str();
   this->Options.memory_bytes = decodingBytes;
   this->VOI = SelectionOf(reader);
@@ -122,6 +131,15 @@ void VolumeFile::OpenSeriesStep(size_t step) {
     Fail(name, ": its size or type differs from that of the first time step, ", this->Series[0]);
   }
   this->OpenStep = step;
+}
+
+bool VolumeFile::HasChanged() const {
+  return !this->OpenFailure && this->OpenStep != NoStep &&
+         isoslab_source_check_unchanged(this->Source.get()) != ISOSLAB_OK;
+}
+
+void VolumeFile::RequireUnchanged() const {
+  this->CheckStatus(isoslab_source_check_unchanged(this->Source.get()));
 }
 
 Extent VolumeFile::GetWholeExtent() const {
@@ -177,6 +195,17 @@ uint64_t VolumeFile::GetDecodingBytes() const {
 
 const char *VolumeFile::GetArrayName() const {
   return isoslab_source_describe(this->Source.get())->array_name;
+}
+
+void VolumeFile::Report(vtkObject *owner, vtkDataObject *output) {
+  const isoslab_source_info &info = *isoslab_source_describe(this->Source.get());
+  AddText(output, "IsoslabUnit", info.unit);
+  AddText(output, "IsoslabSpace", info.space);
+  for (size_t i = 0; i < info.note_count; ++i) {
+    if (this->ToldNotes.insert(info.notes[i]).second) {
+      vtkWarningWithObjectMacro(owner, << this->FirstName << ": " << info.notes[i]);
+    }
+  }
 }
 
 void VolumeFile::RethrowReadFailure() const {

@@ -8,12 +8,14 @@
 
 #include <exception>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 class vtkDataObject;
 class vtkInformation;
 class vtkIsoslabVolumeReader;
+class vtkObject;
 
 namespace isoslab_vtk {
 
@@ -25,6 +27,12 @@ public:
   /// empty and is thrown by GoToRequestedTime(): ParaView asks for information before the user has
   /// had a chance to describe a raw file.
   void Open(vtkIsoslabVolumeReader &reader, uint64_t decodingBytes);
+
+  ///@{
+  /// Whether a file has changed since it was opened.
+  bool HasChanged() const;
+  void RequireUnchanged() const;
+  ///@}
 
   /// The VOI at the sample rate.
   const isoslab_volume &GetWholeVolume() const { return this->Whole; }
@@ -44,6 +52,8 @@ public:
   ///@}
 
   const char *GetArrayName() const;
+  /// Adds IsoslabUnit and IsoslabSpace, and gives each of the file's notes once, as a warning.
+  void Report(vtkObject *owner, vtkDataObject *output);
   /// Throws the cause if the latest read failed.
   void RethrowReadFailure() const;
 
@@ -55,11 +65,13 @@ private:
 
   std::unique_ptr<isoslab_source, void (*)(isoslab_source *)> Source;
   std::exception_ptr OpenFailure;
-  std::string DatasetName; // Options points at it
+  std::string DatasetName, Unit; // Options points at them
   isoslab_source_options Options = isoslab_source_defaults();
   isoslab_selection VOI = isoslab_selection_defaults();
   isoslab_volume Whole = isoslab_volume_defaults();
   std::vector<double> Times;
+  std::string FirstName;
+  std::set<std::string> ToldNotes; // since FirstName changed
 
   std::vector<std::string> Series; // a name for each step, if the steps are separate volumes
   size_t OpenStep = 0;

@@ -15,6 +15,7 @@
 #define vtkIsoslabContourAlgorithm_h
 
 #include "vtkIsoslabDevice.h"
+#include "vtkIsoslabThresholdRule.h"
 
 #include <vtkNew.h>
 #include <vtkPolyDataAlgorithm.h>
@@ -49,16 +50,18 @@ public:
   ///@}
 
   ///@{
-  /// Contours at Otsu's threshold of the whole input instead of the isovalues. The field data's
-  /// IsoslabIsovalue tells it. Off by default.
-  vtkSetMacro(AutomaticIsovalue, bool);
-  vtkGetMacro(AutomaticIsovalue, bool);
-  vtkBooleanMacro(AutomaticIsovalue, bool);
+  /// Contours at a threshold of the whole input instead of the isovalues: vtkIsoslabThresholdRule's
+  /// AUTO, or OTSU, which is also "on". The field data's IsoslabIsovalue tells it. OFF by default.
+  vtkSetMacro(AutomaticIsovalue, int);
+  vtkGetMacro(AutomaticIsovalue, int);
+  vtkBooleanMacro(AutomaticIsovalue, int);
+  void SetAutomaticIsovalueToAuto() { this->SetAutomaticIsovalue(vtkIsoslabThresholdRule::AUTO); }
   ///@}
 
   ///@{
   /// Takes an image's samples as labels, and gives each a closed surface with the cell array
-  /// "Label": those that the isovalues list, or all but 0. NO_LABELS by default.
+  /// "Label": those that the isovalues list, or all but 0. NO_LABELS by default. The array has 64
+  /// bits if a label needs them.
   vtkSetClampMacro(ContourLabels, int, NO_LABELS, ALL_LABELS);
   vtkGetMacro(ContourLabels, int);
   void SetContourLabelsToNone() { this->SetContourLabels(NO_LABELS); }
@@ -78,7 +81,8 @@ public:
 
   ///@{
   /// These keep some components of an image's capped phase, or without caps of the one above: the
-  /// largest, or those with at least so many samples. Samples join by 6 (default) or 26 neighbours.
+  /// largest, or those with at least so many samples. Samples join by 6 (default) or 26 neighbours,
+  /// in components and also in the surface of a capped phase or a label.
   vtkSetMacro(KeepLargestComponent, bool);
   vtkGetMacro(KeepLargestComponent, bool);
   vtkBooleanMacro(KeepLargestComponent, bool);
@@ -184,7 +188,7 @@ protected:
 
 private:
   vtkNew<vtkContourValues> ContourValues;
-  bool AutomaticIsovalue = false;
+  int AutomaticIsovalue = vtkIsoslabThresholdRule::OFF;
   int ContourLabels = NO_LABELS;
   int CapBoundaries = CAP_NONE;
   bool KeepLargestComponent = false;

@@ -18,6 +18,9 @@ using namespace isoslab_vtk;
 
 namespace {
 
+// Well under the half that reading may take, as an automatic budget moves with free memory.
+constexpr uint64_t DecodingShare = 4;
+
 // An equal share of the cell layers. Whole slices, because a picture is decoded as a whole.
 Extent RequestedPiece(vtkInformation *outInfo, const Extent &whole, bool isDivisible) {
   using Pipeline = vtkStreamingDemandDrivenPipeline;
@@ -89,8 +92,7 @@ void vtkIsoslabContourFile::SetPreparation(vtkIsoslabPrepare *preparation) {
 int vtkIsoslabContourFile::RequestInformation(vtkInformation *, vtkInformationVector **,
                                               vtkInformationVector *outputVector) {
   vtkInformation *outInfo = outputVector->GetInformationObject(0);
-  // Well under the half that reading may take, as an automatic budget moves with free memory.
-  this->File->Open(*this->Reader, this->GetHostBudgetBytes() / 4);
+  this->File->Open(*this->Reader, this->GetHostBudgetBytes() / DecodingShare);
   this->File->AnnounceTimes(outInfo);
   outInfo->Set(vtkAlgorithm::CAN_HANDLE_PIECE_REQUEST(), 1);
   return 1;
@@ -99,7 +101,11 @@ int vtkIsoslabContourFile::RequestInformation(vtkInformation *, vtkInformationVe
 void vtkIsoslabContourFile::Contour(Job &job, vtkInformationVector **, vtkInformation *outInfo) {
   VolumeFile &file = *this->File;
   vtkPolyData *output = vtkPolyData::GetData(outInfo);
+  if (file.HasChanged()) {
+    file.Open(*this->Reader, this->GetHostBudgetBytes() / DecodingShare);
+  }
   file.GoToRequestedTime(outInfo, output);
+  file.Report(this, output);
   RequireVoxels(file.GetWholeExtent());
   isoslab_vtk::Preparation steps(*this->Preparation, file.GetWholeExtent());
   const Extent whole = steps.Box;
@@ -116,11 +122,14 @@ void vtkIsoslabContourFile::Contour(Job &job, vtkInformationVector **, vtkInform
     const isoslab_type type = steps.AltersSamples() ? Prepare(job, steps, volume) : volume.type;
     if (this->GetAutomaticIsovalue()) {
       double threshold = 0;
-      job.Survey([&] { return isoslab_otsu(job.GetContext(), &volume, &threshold); });
+      const isoslab_threshold_rule rule = ThresholdRule(this->GetAutomaticIsovalue());
+      job.Survey(
+          [&] { return isoslab_find_threshold(job.GetContext(), &volume, rule, &threshold); });
       job.SetIsovalue(threshold);
     }
     const Mesh mesh = piece == whole ? job.Contour(volume) : ContourPiece(job, volume, piece);
     job.RequireWithinLimit();
+    file.RequireUnchanged();
     MoveMesh(*mesh, job.GetOptions(), {file.GetArrayName(), VTKType(type)}, output);
     steps.AddToFieldData(output);
   } catch (const std::runtime_error &) {

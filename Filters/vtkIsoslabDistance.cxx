@@ -4,7 +4,9 @@
 #include "ImageOutput.h"
 #include "Outcome.h"
 #include "Selection.h"
+#include "Settings.h"
 #include "SplitInput.h"
+#include "Threshold.h"
 
 #include <vtkCompositeDataSet.h>
 #include <vtkDataSetAttributes.h>
@@ -51,6 +53,34 @@ vtkDataArray *FindSpeeds(vtkImageData *image, const char *name) {
   }
   RequireTuples(speeds, image->GetNumberOfPoints());
   return speeds;
+}
+
+bool HasBothSigns(const Ranks &ranks, const Slab &slab) {
+  double range[2] = {0, 0};
+  slab.Samples->GetRange(range, slab.Volume.component);
+  const int withNegative = ranks.FirstWith(range[0] < 0);
+  const int withPositive = ranks.FirstWith(range[1] > 0);
+  return std::max(withNegative, withPositive) < ranks.GetCount();
+}
+
+double IsovalueOf(vtkIsoslabDistance &filter, isoslab_context *context, const Ranks &ranks,
+                  const Slab &slab, const Extent &owned, Outcome &outcome) {
+  using Rule = vtkIsoslabThresholdRule;
+  const double value = filter.GetIsovalue();
+  const isoslab_threshold_rule rule = ThresholdRule(filter.GetAutomaticIsovalue(), value);
+  if (rule == ISOSLAB_THRESHOLD_GIVEN) {
+    return value == Rule::NotGiven ? 0 : value;
+  }
+  if (filter.GetAutomaticIsovalue() == Rule::UNLESS_GIVEN && HasBothSigns(ranks, slab)) {
+    return 0;
+  }
+  try {
+    const double threshold = ThresholdOfSlabs(context, ranks, slab.Volume, owned, rule);
+    outcome.Warning = isoslab_warning(context);
+    return threshold;
+  } catch (const std::runtime_error &failure) {
+    Fail("There is no automatic isovalue, so set Isovalue: ", failure.what());
+  }
 }
 
 void SetPoints(isoslab_distance_options &options, const std::vector<double> &points,
@@ -193,13 +223,13 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
 
   isoslab_distance_options options = isoslab_distance_defaults();
   options.source = this->Mode == MASK ? ISOSLAB_FROM_MASK : ISOSLAB_FROM_LEVEL_SET;
-  options.isovalue = this->Isovalue;
   options.is_unsigned = this->Unsigned;
   options.invert = this->Invert;
   options.exact = this->Exact;
   options.maximum_distance = this->MaximumDistance;
   Surface surface{};
   Slab samples{}, speeds{};
+  Outcome outcome;
   if (auto *image = vtkImageData::SafeDownCast(input)) {
     const isoslab_volume grid = samples.Volume = SharedGrid(ranks, image, whole);
     if (this->Mode == SEED_POINTS) {
@@ -209,6 +239,9 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
         return SelectOnPoints(*this, image, this->ArrayComponent, "measure from").Array;
       });
       samples.Volume.component = this->ArrayComponent;
+      if (this->Mode == LEVEL_SET) {
+        options.isovalue = IsovalueOf(*this, context, ranks, samples, owned, outcome);
+      }
     }
     if (const char *name = SpeedName(*this)) {
       speeds = GatherSlab(ranks, image, grid, needed, [&] { return FindSpeeds(image, name); });
@@ -242,13 +275,18 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
       output->GenerateGhostArray(piece.Bounds.data());
     }
   }
-  Outcome::OfLastCall(context).Report(this, output);
+  outcome.Add(Outcome::OfLastCall(context));
+  outcome.Report(this, output);
+  if (options.source == ISOSLAB_FROM_LEVEL_SET) {
+    AddNumbers(output, "IsoslabIsovalue", {options.isovalue});
+  }
 }
 
 void vtkIsoslabDistance::PrintSelf(ostream &os, vtkIndent indent) {
   this->Superclass::PrintSelf(os, indent);
   os << indent << "Mode: " << this->Mode << "\n"
      << indent << "Isovalue: " << this->Isovalue << "\n"
+     << indent << "AutomaticIsovalue: " << this->AutomaticIsovalue << "\n"
      << indent << "ArrayComponent: " << this->ArrayComponent << "\n"
      << indent << "SeedPoints: " << this->SeedPoints.size() / 3 << "\n"
      << indent << "Dimensions: " << this->Dimensions[0] << " " << this->Dimensions[1] << " "

@@ -24,6 +24,7 @@
 #define vtkIsoslabDistance_h
 
 #include "vtkIsoslabDevice.h"
+#include "vtkIsoslabThresholdRule.h"
 
 #include <vtkImageAlgorithm.h>
 
@@ -42,7 +43,7 @@ public:
   };
 
   ///@{
-  /// What to measure from in an image. LEVEL_SET at 0 by default.
+  /// What to measure from in an image. LEVEL_SET by default.
   vtkSetClampMacro(Mode, int, LEVEL_SET, SEED_POINTS);
   vtkGetMacro(Mode, int);
   void SetModeToLevelSet() { this->SetMode(LEVEL_SET); }
@@ -94,6 +95,14 @@ public:
 
   vtkIsoslabDeviceMacro();
 
+  ///@{
+  /// A vtkIsoslabThresholdRule. Under UNLESS_GIVEN (default), an Isovalue that was never set is 0
+  /// for an array with both signs, and else automatic. The field data's IsoslabIsovalue tells it.
+  vtkSetMacro(AutomaticIsovalue, int);
+  vtkGetMacro(AutomaticIsovalue, int);
+  void SetAutomaticIsovalueToAuto() { this->SetAutomaticIsovalue(vtkIsoslabThresholdRule::AUTO); }
+  ///@}
+
   vtkIsoslabDistance(const vtkIsoslabDistance &) = delete;
   void operator=(const vtkIsoslabDistance &) = delete;
 
@@ -112,7 +121,7 @@ private:
   void Solve(vtkDataObject *input, vtkInformation *outInfo);
 
   int Mode = LEVEL_SET;
-  double Isovalue = 0;
+  double Isovalue = vtkIsoslabThresholdRule::NotGiven;
   int ArrayComponent = 0;
   std::vector<double> SeedPoints;
   int Dimensions[3] = {64, 64, 64};
@@ -121,6 +130,7 @@ private:
   bool Invert = false;
   bool Exact = false;
   double MaximumDistance = 0;
+  int AutomaticIsovalue = vtkIsoslabThresholdRule::UNLESS_GIVEN;
 };
 
 #endif

@@ -34,15 +34,25 @@ Upstream UpstreamOf(vtkInformation *request, vtkInformationVector **inputVector,
 }
 
 Selection SelectVoxels(vtkIsoslabMeasure &filter, vtkDataSet *data) {
-  return SelectOnPoints(filter, data, filter.GetArrayComponent(), "measure");
+  Selection selection = SelectOnPoints(filter, data, filter.GetArrayComponent(), "measure");
+  if (selection.Array->GetDataType() == VTK_BIT &&
+      filter.GetPore() == vtkIsoslabMeasure::DEFAULT_PHASE) {
+    Fail("A mask does not say which side is pore. Set Pore to Above if the ones are, or to Below.");
+  }
+  return selection;
 }
 
 isoslab_measure_options OptionsOf(vtkIsoslabMeasure &filter) {
   isoslab_measure_options options = isoslab_measure_defaults();
   options.threshold = filter.GetThreshold();
-  options.use_otsu = filter.GetAutomaticThreshold();
+  options.threshold_rule = ThresholdRule(filter.GetAutomaticThreshold(), options.threshold);
+  if (options.threshold_rule == ISOSLAB_THRESHOLD_GIVEN &&
+      options.threshold == vtkIsoslabThresholdRule::NotGiven) {
+    Fail("AutomaticThreshold is off, so set Threshold.");
+  }
   static_assert(int{ISOSLAB_PHASE_BELOW} == int{vtkIsoslabMeasure::BELOW} &&
-                int{ISOSLAB_PHASE_ABOVE} == int{vtkIsoslabMeasure::ABOVE});
+                int{ISOSLAB_PHASE_ABOVE} == int{vtkIsoslabMeasure::ABOVE} &&
+                int{ISOSLAB_PHASE_DEFAULT} == int{vtkIsoslabMeasure::DEFAULT_PHASE});
   options.pore = static_cast<isoslab_phase>(filter.GetPore());
   options.connectivity = filter.GetConnectivity();
   options.with_histogram = 1;
@@ -249,7 +259,7 @@ void vtkIsoslabMeasure::PrintSelf(ostream &os, vtkIndent indent) {
   os << indent << "ArrayComponent: " << this->ArrayComponent << "\n"
      << indent << "Threshold: " << this->Threshold << "\n"
      << indent << "AutomaticThreshold: " << this->AutomaticThreshold << "\n"
-     << indent << "Pore: " << (this->Pore == BELOW ? "Below" : "Above") << "\n"
+     << indent << "Pore: " << this->Pore << "\n"
      << indent << "Connectivity: " << this->Connectivity << "\n"
      << indent << "ComputeDistances: " << this->ComputeDistances << "\n"
      << indent << "GenerateLabels: " << this->GenerateLabels << "\n";

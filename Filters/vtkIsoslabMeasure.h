@@ -7,6 +7,8 @@
  * solid. Lengths are in the units of the spacing, and the numbers are the same on every device and
  * under every budget. An input beyond HostMemoryBudget is taken from upstream in slabs.
  *
+ * An image that is one sample thick is measured in 2D.
+ *
  * Of several pieces, the first measures the whole image and the others are empty. That takes a
  * source that can make any sub-extent, or one that gives the first piece everything.
  *
@@ -18,6 +20,7 @@
 #define vtkIsoslabMeasure_h
 
 #include "vtkIsoslabDevice.h"
+#include "vtkIsoslabThresholdRule.h"
 
 #include <vtkTableAlgorithm.h>
 
@@ -42,7 +45,7 @@ public:
   };
   vtkImageData *GetLabelOutput();
 
-  enum Phases { BELOW = 0, ABOVE = 1 };
+  enum Phases { BELOW = 0, ABOVE = 1, DEFAULT_PHASE = 2 };
 
   ///@{
   /// The component of the array to measure. 0 by default.
@@ -51,21 +54,23 @@ public:
   ///@}
 
   ///@{
-  /// The value between pores and solid. 0 by default.
+  /// The value between pores and solid. Until it is set, an automatic one is taken.
   vtkSetMacro(Threshold, double);
   vtkGetMacro(Threshold, double);
   ///@}
 
   ///@{
-  /// Takes Otsu's threshold instead. Off by default.
-  vtkSetMacro(AutomaticThreshold, bool);
-  vtkGetMacro(AutomaticThreshold, bool);
-  vtkBooleanMacro(AutomaticThreshold, bool);
+  /// A vtkIsoslabThresholdRule, of which OTSU is also "on". UNLESS_GIVEN by default.
+  vtkSetMacro(AutomaticThreshold, int);
+  vtkGetMacro(AutomaticThreshold, int);
+  vtkBooleanMacro(AutomaticThreshold, int);
+  void SetAutomaticThresholdToAuto() { this->SetAutomaticThreshold(vtkIsoslabThresholdRule::AUTO); }
   ///@}
 
   ///@{
-  /// Whether the pores are BELOW the threshold (default), or at and ABOVE it.
-  vtkSetClampMacro(Pore, int, BELOW, ABOVE);
+  /// Whether the pores are BELOW the threshold, or at and ABOVE it. DEFAULT_PHASE is below,
+  /// but an error for an array of bits, or if most of a two-valued scan would be pore.
+  vtkSetClampMacro(Pore, int, BELOW, DEFAULT_PHASE);
   vtkGetMacro(Pore, int);
   void SetPoreToBelow() { this->SetPore(BELOW); }
   void SetPoreToAbove() { this->SetPore(ABOVE); }
@@ -115,9 +120,9 @@ protected:
 
 private:
   int ArrayComponent = 0;
-  double Threshold = 0;
-  bool AutomaticThreshold = false;
-  int Pore = BELOW;
+  double Threshold = vtkIsoslabThresholdRule::NotGiven;
+  int AutomaticThreshold = vtkIsoslabThresholdRule::UNLESS_GIVEN;
+  int Pore = DEFAULT_PHASE;
   int Connectivity = 6;
   bool ComputeDistances = true;
   bool GenerateLabels = false;

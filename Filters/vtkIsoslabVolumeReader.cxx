@@ -37,6 +37,7 @@ vtkIsoslabVolumeReader::vtkIsoslabVolumeReader() : File(std::make_unique<VolumeF
 
 vtkIsoslabVolumeReader::~vtkIsoslabVolumeReader() {
   delete[] this->DatasetName;
+  delete[] this->Unit;
 }
 
 void vtkIsoslabVolumeReader::SetFileName(const char *name) {
@@ -93,8 +94,24 @@ int vtkIsoslabVolumeReader::RequestData(vtkInformation *, vtkInformationVector *
   return 1;
 }
 
+void vtkIsoslabVolumeReader::Reopen() {
+  const Extent promised = this->File->GetWholeExtent();
+  const isoslab_type promisedType = this->File->GetWholeVolume().type;
+  this->File->Open(*this, 0);
+  this->Modified(); // A filter that is taking slabs sees this, and does not mix the two versions.
+  if (const Extent found = this->File->GetWholeExtent();
+      !found.IsEmpty() &&
+      !(found == promised && this->File->GetWholeVolume().type == promisedType)) {
+    Fail(this->GetFileName(), ": its size or type has changed since it was opened. Reload it.");
+  }
+}
+
 void vtkIsoslabVolumeReader::Read(vtkInformation *outInfo, vtkImageData *output) {
+  if (this->File->HasChanged()) {
+    this->Reopen();
+  }
   this->File->GoToRequestedTime(outInfo, output);
+  this->File->Report(this, output);
   const Extent extent(outInfo->Get(vtkStreamingDemandDrivenPipeline::UPDATE_EXTENT()));
   if (extent.IsEmpty()) {
     return;
@@ -114,6 +131,7 @@ void vtkIsoslabVolumeReader::Read(vtkInformation *outInfo, vtkImageData *output)
     this->File->Read(first, std::min(SlicesPerProgressStep, sliceCount - first),
                      samples->GetVoidPointer(first * extent.Length(0) * extent.Length(1)));
   }
+  this->File->RequireUnchanged();
   SetImage(volume, extent, samples, output);
 }
 
@@ -130,5 +148,7 @@ void vtkIsoslabVolumeReader::PrintSelf(ostream &os, vtkIndent indent) {
      << indent << "RawHeaderSize: " << this->RawHeaderSize << "\n"
      << indent << "IgnoreFileOrigin: " << this->IgnoreFileOrigin << "\n"
      << indent << "ReadAsStack: " << this->ReadAsStack << "\n"
+     << indent << "Channel: " << this->Channel << "\n"
+     << indent << "Unit: " << (this->Unit ? this->Unit : "(none)") << "\n"
      << indent << "DatasetName: " << (this->DatasetName ? this->DatasetName : "(none)") << "\n";
 }

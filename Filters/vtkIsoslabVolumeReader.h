@@ -6,6 +6,10 @@
  * NetCDF files. Only the requested extent is read, so vtkIsoslabContour can take the volume in
  * slabs and each MPI rank reads only its piece. A request that exceeds free memory is refused.
  *
+ * The field data's IsoslabUnit and IsoslabSpace hold the unit of length and the name of the space,
+ * where they are known. A file that has changed since the last read is opened afresh, and one that
+ * changes during a read is an error.
+ *
  * A failure is reported once, when data is requested. It leaves the output empty and sets
  * GetErrorCode().
  *
@@ -99,6 +103,18 @@ public:
   vtkGetMacro(RawHeaderSize, vtkTypeInt64);
   ///@}
 
+  ///@{
+  /// The channel to read, from 0. If it is negative (default), a file that has several is an error.
+  vtkSetMacro(Channel, int);
+  vtkGetMacro(Channel, int);
+  ///@}
+
+  ///@{
+  /// Replaces the file's unit of length, and scales nothing.
+  vtkSetStringMacro(Unit);
+  vtkGetStringMacro(Unit);
+  ///@}
+
   vtkIsoslabVolumeReader(const vtkIsoslabVolumeReader &) = delete;
   void operator=(const vtkIsoslabVolumeReader &) = delete;
 
@@ -112,6 +128,7 @@ protected:
                   vtkInformationVector *outputVector) override;
 
 private:
+  void Reopen();
   void Read(vtkInformation *outInfo, vtkImageData *output);
 
   std::vector<std::string> FileNames;
@@ -128,6 +145,8 @@ private:
   vtkTypeInt64 RawHeaderSize = 0;
 
   std::unique_ptr<isoslab_vtk::VolumeFile> File;
+  int Channel = -1;
+  char *Unit = nullptr;
 };
 
 #endif

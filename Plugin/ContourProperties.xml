@@ -1,9 +1,14 @@
 <!-- The properties that Isoslab Contour and Isoslab Contour File share. -->
 <IntVectorProperty name="AutomaticIsovalue" command="SetAutomaticIsovalue" number_of_elements="1"
                    default_values="0">
-  <BooleanDomain name="bool"/>
-  <Documentation>Contours at Otsu's threshold, which best splits the samples into two phases,
-    instead of at Isosurfaces. The field data's IsoslabIsovalue tells it.</Documentation>
+  <EnumerationDomain name="enum">
+    <Entry value="0" text="Off"/>
+    <Entry value="2" text="Auto"/>
+    <Entry value="1" text="Otsu"/>
+  </EnumerationDomain>
+  <Documentation>Contours at a threshold instead of at Isosurfaces. Auto splits the darkest
+    population of samples from the rest. Otsu suits two phases of similar size. The field data's
+    IsoslabIsovalue tells the threshold.</Documentation>
 </IntVectorProperty>
 
 <IntVectorProperty name="ContourLabels" command="SetContourLabels" number_of_elements="1"
@@ -44,13 +49,13 @@
 </DoubleVectorProperty>
 
 <IntVectorProperty name="Connectivity" command="SetConnectivity" number_of_elements="1"
-                   default_values="6" panel_visibility="advanced">
+                   default_values="6">
   <EnumerationDomain name="enum">
     <Entry value="6" text="6"/>
     <Entry value="26" text="26"/>
   </EnumerationDomain>
-  <Documentation>Whether samples of a component join by faces alone (6), or by edges and corners too
-    (26).</Documentation>
+  <Documentation>Whether the samples of a component, a capped phase or a label join by faces alone
+    (6), or by edges and corners too (26).</Documentation>
 </IntVectorProperty>
 
 <PropertyGroup label="Caps and Components">

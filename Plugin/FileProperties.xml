@@ -26,6 +26,11 @@
     file.</Documentation>
 </DoubleVectorProperty>
 
+<StringVectorProperty name="Unit" command="SetUnit" number_of_elements="1" default_values="">
+  <Documentation>The unit of Spacing and Origin, such as um, for the field data's IsoslabUnit. It
+    scales nothing. Leave it empty for the file's.</Documentation>
+</StringVectorProperty>
+
 <DoubleVectorProperty name="Origin" command="SetOrigin" number_of_elements="3"
                       default_values="0 0 0">
   <Documentation>The position of the file's first sample. All zeros takes it from the
@@ -50,6 +55,12 @@
   <Documentation>The HDF5 dataset or NetCDF variable. Leave it empty if the file has only one
     volume.</Documentation>
 </StringVectorProperty>
+
+<IntVectorProperty name="Channel" command="SetChannel" number_of_elements="1" default_values="-1">
+  <IntRangeDomain name="range" min="-1"/>
+  <Documentation>The channel to read, from 0. With -1, a file that has several gives an error that
+    lists them.</Documentation>
+</IntVectorProperty>
 
 <IntVectorProperty name="RawDimensions" command="SetRawDimensions" number_of_elements="3"
                    default_values="0 0 0">

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import math
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -26,8 +28,8 @@ from ._grid import (
     samples_of,
 )
 from ._mesh import Mesh, drop_degenerate, make_mesh
-from ._native import library
 from ._samples import C_ORDER, attach_samples, describe_grid, memory_order, pack
+from ._threshold import Rule, find_threshold, rule_named
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -41,10 +43,18 @@ def set_levels(options: c.ContourOptions, levels: Sequence[float]) -> None:
     options.isovalue_count = len(levels)
 
 
-def otsu(call: Call, volume: c.Volume) -> float:
-    threshold = ctypes.c_double()
-    call.check(library.isoslab_otsu(call.context, volume, ctypes.byref(threshold)))
-    return threshold.value
+def _set_labels(options: c.ContourOptions, labels: Sequence[Any], dtype: np.dtype[Any]) -> None:
+    """As integers where a double would round one."""
+    if dtype.kind not in "iu" or not any(
+        isinstance(label, int) and abs(label) > 2**53 for label in labels
+    ):
+        set_levels(options, labels)
+        return
+    least = 0 if dtype.name == "uint64" else -(2**63)
+    exact = [int(label) if float(label).is_integer() else label for label in labels]
+    checked = [whole("a label", label, least, least + 2**64 - 1) for label in exact]
+    options.wide_labels = (ctypes.c_int64 * len(labels))(*checked)
+    options.isovalue_count = len(labels)
 
 
 def _value_range(grid: Grid) -> tuple[float, float]:
@@ -60,19 +70,25 @@ def _value_range(grid: Grid) -> tuple[float, float]:
     return float(np.fmin.reduce(array, axis=None)), float(np.fmax.reduce(array, axis=None))
 
 
-def _levels(level: Any, grid: Grid, by_label: bool) -> list[float] | None:
-    """None stands for Otsu's threshold."""
+def _number(value: Any) -> float:
+    """An integer keeps all its digits."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        return float(value)
+
+
+def _levels(level: Any, grid: Grid, by_label: bool) -> list[float]:
     if level is None:
         return [] if by_label else [sum(_value_range(grid)) / 2]
     if isinstance(level, str):
-        choice("level", level, ["otsu"])
         if by_label:
-            raise ArgumentError('with by_label, level lists the labels and cannot be "otsu"')
-        return None
+            raise ArgumentError(f"with by_label, level lists the labels and cannot be {level!r}")
+        return []
     if getattr(level, "ndim", 0) > 1:
         raise ArgumentError(f"level must be a number or a list of numbers, not {level!r}")
     is_list = level.ndim == 1 if hasattr(level, "ndim") else isinstance(level, Sequence)
-    return [float(value) for value in (level if is_list else [level])]
+    return [_number(value) for value in (level if is_list else [level])]
 
 
 def _hidden_cells(mask: Any, grid: Grid, step: int, order: Sequence[int]) -> NDArray[np.uint8]:
@@ -86,7 +102,7 @@ def _hidden_cells(mask: Any, grid: Grid, step: int, order: Sequence[int]) -> NDA
 
 def contour(
     volume: Any,
-    level: float | Sequence[float] | NDArray[Any] | Literal["otsu"] | None = None,
+    level: float | Sequence[float] | NDArray[Any] | Rule | None = None,
     *,
     spacing: Triple = None,
     gradient_direction: Literal["descent", "ascent"] = "descent",
@@ -114,7 +130,8 @@ def contour(
     when it is at least the level. Normals point to lower values, or with "ascent" to higher ones,
     and triangles wind counter-clockwise about them. A level that is not crossed gives empty arrays.
 
-    level: one number or several, "otsu", or None for the middle of the range.
+    level: one number or several, None for the middle of the range, "auto" to split the darkest
+        population of samples from the rest, or "otsu".
     step_size: takes every nth sample.
     allow_degenerate: False drops the triangles whose corners coincide.
     mask: bools of the volume's shape; a cell counts if its corner with the highest indices is set.
@@ -122,6 +139,7 @@ def contour(
         the type of the prepared samples, so integers give 85 for 85.5.
     cap: closes the phase "above" or "below" the level at the volume's faces, facing outward.
     largest_component, smallest_component_size: keep only some components of that phase.
+    connectivity: how the samples of a component, a capped phase or a label are joined.
     by_label: `level` lists labels (None is all but 0), and each gets a closed surface.
     maximum_triangles: a larger mesh raises TooManyTrianglesError; 0 is no limit.
     """
@@ -143,6 +161,7 @@ def contour(
         connectivity=connectivity,
         by_label=bool(by_label),
     )
+    rule = rule_named(level) if isinstance(level, str) else None
     levels = _levels(level, grid, by_label)
 
     flips = bool(ascends and not cap and not by_label)
@@ -150,7 +169,11 @@ def contour(
         _gpu.require_library(grid._array, "turn the mesh inside out")
     context, settings = context_and_settings(grid, settings)
     array: Any
-    if by_label:
+    lists_no_label = by_label and level is not None and not levels
+    if lists_no_label:
+        # To the library an empty list means all labels, so it gets a volume that has none.
+        array, mask, prepare = np.zeros((2, 2, 2), (grid._view or grid._array).dtype), None, None
+    elif by_label:
         array = as_array(grid._array)[::step, ::step, ::step]
     else:
         array = samples_of(grid, settings, step, in_any_order=not prepare)
@@ -161,7 +184,7 @@ def contour(
     steps = [step * length for length in grid.spacing]
     described = describe_grid(array.shape, steps, grid.origin, order)
     attach_preparation(described, prepare)
-    described.handle = handle_of(grid, array) if mask is None else 0
+    described.handle = handle_of(grid, array) if mask is None and not lists_no_label else 0
     array = array.transpose(order)
     hidden = None
     if mask is not None:
@@ -170,7 +193,10 @@ def contour(
 
     def job(call: Call) -> Mesh:
         attach_samples(described, array, call)
-        set_levels(options, [otsu(call, described)] if levels is None else levels)
+        if by_label:
+            _set_labels(options, levels, array.dtype)
+        else:
+            set_levels(options, [find_threshold(call, described, rule)] if rule else levels)
         described.cell_flags = None if hidden is None else hidden.ctypes.data
         return make_mesh(call, described, options).mesh
 
@@ -208,7 +234,8 @@ def marching_cubes(
     """Stands in for skimage.measure.marching_cubes: `verts, faces, normals, values`.
 
     Unlike contour(), it has scikit-image's left-handed winding, normals that always point to lower
-    values, and errors for an empty surface. `values` holds the level.
+    values, and errors for an empty surface. A sample that equals the level is outside. `values`
+    holds the level.
     """
     grid = as_grid(volume, spacing, None)
     if grid._view:
@@ -217,9 +244,11 @@ def marching_cubes(
         raise ArgumentError(f"the volume must be at least 2x2x2, but its shape is {grid.shape}")
     ascends = choice("gradient_direction", gradient_direction, _DIRECTIONS)
     level = sum(_value_range(grid)) / 2 if level is None else float(level)
+    # Next to 0 lie the subnormal numbers, which a GPU may take for 0.
+    just_above = math.nextafter(level, math.inf) if level else float(np.finfo(np.float32).tiny)
     mesh = contour(
         grid,
-        level,
+        just_above,
         step_size=step_size,
         allow_degenerate=allow_degenerate,
         method=method,

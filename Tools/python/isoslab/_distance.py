@@ -16,6 +16,7 @@ from ._errors import ArgumentError
 from ._grid import Grid, Triple, as_array, as_grid, context_and_settings
 from ._native import library
 from ._samples import attach_samples, describe_grid
+from ._threshold import Rule, find_threshold, rule_named
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -33,7 +34,12 @@ def _options(source: str, signed: bool, invert: bool, maximum: float | None) -> 
 
 
 def _solve(
-    grid: Grid, options: c.DistanceOptions, speed: Any, settings: Settings, **inputs: NDArray[Any]
+    grid: Grid,
+    options: c.DistanceOptions,
+    speed: Any,
+    settings: Settings,
+    rule: int | None,
+    **inputs: NDArray[Any],
 ) -> NDArray[np.float32]:
     """`inputs` are the arrays that the options point to, by the names of their members."""
     flat = 3 - len(grid.shape)  # A picture is a volume of one slice.
@@ -52,6 +58,8 @@ def _solve(
             setattr(options, name, array.ctypes.data)
         if not inputs:
             attach_samples(described, samples.reshape(shape), call)
+        if rule:
+            options.isovalue = find_threshold(call, described, rule)
         if speed is not None:
             attach_samples(described_speed, speed.reshape(shape), call)
         field = np.empty(grid.shape, np.float32)
@@ -65,7 +73,7 @@ def _solve(
 
 def distance(
     volume: Any,
-    level: float | None = None,
+    level: float | Rule | None = None,
     *,
     spacing: Triple = None,
     signed: bool = True,
@@ -79,6 +87,7 @@ def distance(
     """The distance from each sample of a 2D or 3D array to where the array crosses `level`.
 
     It is negative below the level. Without a level the array is a mask, and non-zero is inside.
+    The level may be "auto" or "otsu", as for contour().
 
     invert: swaps inside and outside.
     exact: the Euclidean distance to the nearest sample of the other side. With signed=False, that
@@ -93,8 +102,11 @@ def distance(
     if level is not None and source == "nodes":
         raise ArgumentError('measure_to="centres" is for masks, so give no level')
     options = _options(source if level is None else "level_set", signed, invert, max_distance)
-    options.exact, options.isovalue = bool(exact), 0.0 if level is None else float(level)
-    return _solve(grid, options, speed, settings)
+    options.exact = bool(exact)
+    if isinstance(level, str):
+        return _solve(grid, options, speed, settings, rule_named(level))
+    options.isovalue = 0.0 if level is None else float(level)
+    return _solve(grid, options, speed, settings, None)
 
 
 def _rows(name: str, array: NDArray[Any], width: int) -> NDArray[Any]:
@@ -133,4 +145,4 @@ def distance_to(
             raise TypeError(f"triangles must be integers, not {corners.dtype}")
         inputs["triangles"] = np.ascontiguousarray(corners, np.int64)
         options.triangle_count, options.index_type = len(corners), c.TYPES.index("int64")
-    return _solve(grid, options, speed, settings, **inputs)
+    return _solve(grid, options, speed, settings, None, **inputs)

@@ -23,7 +23,7 @@ class Mesh:
     """A welded surface. It unpacks as `points, triangles, normals`.
 
     Arrays that were not asked for are None. `values` has each point's level in the samples' type,
-    and `labels` each triangle's label.
+    and `labels` each triangle's label, as int32 unless one needs 64 bits.
     """
 
     points: NDArray[Any]
@@ -109,6 +109,9 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions) -> FullMe
             setattr(made, name, None)
             return adopt(address, shape, dtype)
 
+        labels = "labels", "int32"
+        if made.wide_labels:
+            labels = "wide_labels", "uint64" if value_type == "uint64" else "int64"
         has_normals = c.NORMALS[options.normals] is not None
         mesh = Mesh(
             take("points", c.TYPES[made.point_type], points, 3),
@@ -116,7 +119,7 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions) -> FullMe
             take("normals", "float32", points, 3) if has_normals else None,
             take("gradients", "float32", points, 3) if options.with_gradients else None,
             take("scalars", value_type, points) if options.with_scalars else None,
-            take("labels", "int32", triangles) if options.by_label else None,
+            take(*labels, triangles) if options.by_label else None,
             report,
         )
         return FullMesh(

@@ -46,7 +46,7 @@ PROTOTYPES: dict[str, list[Any]] = {
     "contour": [c_int, _context, _volume, POINTER(c.ContourOptions), POINTER(POINTER(c.Mesh))],
     "describe_prepared": [c_int, _context, _volume, _volume],
     "prepare": [c_int, _context, _volume, _indices, _indices, c_void_p, c_void_p],
-    "otsu": [c_int, _context, _volume, POINTER(c_double)],
+    "find_threshold": [c_int, _context, _volume, c_int, POINTER(c_double)],
     "measure": [c_int, _context, _volume, POINTER(c.MeasureOptions), POINTER(POINTER(c.Measures))],
     "measures_destroy": [None, POINTER(c.Measures)],
     "distance": [c_int, _context, _volume, POINTER(c.DistanceOptions), c_void_p],

@@ -12,10 +12,11 @@ from vtkmodules.vtkFiltersCore import vtkContourFilter
 
 from . import _structs as c
 from ._context import Call, Context, Settings
-from ._contour import otsu, set_levels
+from ._contour import set_levels
 from ._errors import ArgumentError, Error
 from ._mesh import FullMesh, make_mesh
 from ._native import library
+from ._threshold import find_threshold
 from ._vtk import Image, fill_surface
 
 _MIB = 2**20
@@ -185,7 +186,7 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
 
     def job(call: Call) -> FullMesh:
         if is_automatic:
-            set_levels(options, [otsu(call, volume)])
+            set_levels(options, [find_threshold(call, volume, properties["AutomaticIsovalue"])])
         return make_mesh(call, volume, options)
 
     result = state.context.run(job, _settings(algorithm, properties))

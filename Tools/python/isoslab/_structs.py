@@ -31,7 +31,8 @@ METHODS = ["cubes", "tetrahedra"]
 NORMALS = ["gradient", None, "faces"]
 PRECISIONS = ["auto", "float32", "float64"]
 CAPS = [None, "above", "below"]
-PHASES = ["below", "above"]
+PHASES = ["below", "above", "default"]
+THRESHOLD_RULES = ["given", "otsu", "auto"]
 CYLINDERS = ["none", "given", "auto"]
 SOURCES = ["level_set", "mask", "nodes", "points", "mesh"]
 
@@ -146,6 +147,7 @@ class Mesh(Structure):
         (size, "cell_array_count"),
         (address, "labels"),
         (text, "device"),
+        (address, "wide_labels"),
     )
 
 
@@ -162,6 +164,7 @@ class ContourOptions(Sized):
         (uint64, "smallest_component_size"),
         (integer, "connectivity by_label keep_on_device"),
         (address, "device_buffers"),
+        (POINTER(int64), "wide_labels"),
     )
 
 
@@ -172,6 +175,7 @@ class MeasureOptions(Sized):
         (integer, "use_otsu pore connectivity with_histogram"),
         (address, "labels"),
         (uint64, "slices_per_slab"),
+        (integer, "threshold_rule"),
     )
     defaults: ClassVar = {"connectivity": 6}
 
@@ -191,6 +195,9 @@ class Measures(Structure):
         (POINTER(uint64), "slice_counted_voxels slice_pore_voxels"),
         (size, "size_class_count"),
         (uint64 * SIZE_CLASSES, "size_class_components size_class_voxels"),
+        (address, "histogram"),
+        (double, "mesh_area"),
+        (integer, "dimension"),
     )
 
 
