@@ -33,6 +33,13 @@ def scenes(folder):
     return {
         "level set": distance(Input=wavelet(), Speed=["POINTS", "RTData"], **scalars),
         "exact": distance(Input=wavelet(), Exact=1, **scalars),
+        "automatic": distance(
+            Input=wavelet(), Scalars=["POINTS", "RTData"], AutomaticIsovalue="Otsu"
+        ),
+        "negative on one rank": distance(
+            Input=simple.Calculator(Input=wavelet(), Function="4.5 - coordsZ"),
+            Scalars=["POINTS", "Result"],
+        ),
         "serial reader": distance(Input=serial, MaximumDistance=4, **scalars),
         "thin": distance(Input=wavelet(2), Mode="Seed Points", SeedPoints=[1, 2, -3, 5, 5, -2]),
         "surface": distance(

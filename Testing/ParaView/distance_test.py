@@ -74,6 +74,21 @@ class Images(support.TestCase):
         field.Mode, field.Scalars, field.ArrayComponent = "Mask", ["POINTS", "mask"], 1
         self.assert_field(field, [-5, -3, -1, 1])
 
+    def test_the_default_isovalue_suits_a_level_set_and_a_scan(self):
+        self.assert_field(
+            simple.IsoslabDistance(Input=line_of(a=[-3, -1, 3, 5])), [-2.5, -0.5, 1.5, 3.5]
+        )
+        source = line_of(scan=np.uint8([0, 0, 255, 255]))
+        field = simple.IsoslabDistance(Input=source)
+        self.assert_field(field, [-3, -1, 1, 3])
+        self.assertEqual(support.field(field, "IsoslabIsovalue"), 127.5)
+        for isovalue in (0, 51):
+            given = simple.IsoslabDistance(Input=source, Isovalue=isovalue)
+            self.assertEqual(support.field(given, "IsoslabIsovalue"), isovalue)
+        given.AutomaticIsovalue = "Auto"
+        self.assert_field(given, [-3, -1, 1, 3])
+        self.assert_fails(simple.IsoslabDistance(Input=line_of(a=[7] * 4)), "set Isovalue")
+
     def test_speeds_give_times(self):
         source = line_of(speed=[1, 2, 4, 0.5], walls=np.uint8([1, 1, 0, 1]))
         first = list(output_of(source).GetPoint(0))

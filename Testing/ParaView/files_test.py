@@ -6,6 +6,7 @@ import numpy as np
 import support
 from paraview import servermanager, simple
 from support import counts, triangles, write_waves
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOImage import vtkTIFFWriter
 
 
@@ -117,6 +118,124 @@ class Files(support.TestCase):
                 held = reader.GetClientSideObject().GetOutputDataObject(0)
                 self.assertLessEqual(held.GetActualMemorySize(), 512)
                 np.testing.assert_array_equal(streamed, loaded_surface(create(**arguments)))
+
+
+def write_nrrd(path, samples, fields=""):
+    sizes = " ".join(map(str, samples.shape[::-1]))
+    header = (
+        f"NRRD0004\ntype: {samples.dtype}\ndimension: {samples.ndim}\nsizes: {sizes}\n"
+        f"endian: little\nencoding: raw\n{fields}\n"
+    )
+    draft = path.with_suffix(".draft")
+    draft.write_bytes(header.encode() + samples.tobytes())
+    draft.replace(path)
+    return str(path)
+
+
+def dots(count, shape=(3, 3, 9), dtype=np.uint8):
+    """The surface has 8 triangles for each."""
+    samples = np.zeros(shape, dtype)
+    samples[1, 1, 1 : 2 * count : 2] = 255
+    return samples
+
+
+class Contents(support.TestCase):
+    def both(self, **properties):
+        reader = simple.IsoslabVolumeReader(**properties)
+        contour = simple.IsoslabContour(Input=reader, Isosurfaces=[127.5])
+        return [(reader, contour), (simple.IsoslabContourFile(**properties),) * 2]
+
+    def test_channel_picks_one_of_several(self):
+        fields = "kinds: list domain domain domain\n"
+        path = write_nrrd(self.folder / "layers.nrrd", np.stack([dots(1), dots(3)], -1), fields)
+        for source, surface in self.both(FileName=path):
+            self.assert_fails(source, "hannel")
+            for source.Channel, count in ((1, 24), (0, 8)):
+                self.assertEqual(counts(surface)[1], count)
+
+    def test_the_unit_and_the_space_are_in_the_field_data(self):
+        fields = (
+            'space: right-anterior-superior\nspace units: "mm" "mm" "mm"\n'
+            "space directions: (2,0,0) (0,2,0) (0,0,2)\n"
+        )
+        for source, surface in self.both(
+            FileName=write_nrrd(self.folder / "a.nrrd", dots(1), fields)
+        ):
+            self.assertEqual(support.field(surface, "IsoslabSpace"), "right-anterior-superior")
+            self.assertEqual(support.field(surface, "IsoslabUnit"), "mm")
+            source.Unit = "um"
+            self.assertEqual(support.field(surface, "IsoslabUnit"), "um")
+            self.assertEqual(surface.GetDataInformation().GetBounds()[:2], (1, 3))
+
+    def test_labels_span_the_samples_type(self):
+        for dtype, label in (
+            ("uint32", 4_000_000_000),
+            ("int64", 1 - 2**63),
+            ("uint64", 2**64 - 1),
+        ):
+            samples = np.zeros((3, 3, 3), dtype)
+            samples[1, 1, 1] = label
+            for _, surface in self.both(
+                FileName=write_nrrd(self.folder / f"{dtype}.nrrd", samples)
+            ):
+                surface.ContourLabels = "All"
+                labels = support.output_of(surface).GetCellData().GetArray("Label")
+                self.assertEqual(vtk_to_numpy(labels).tolist(), [label] * 8)
+
+    def test_connectivity_joins_caps_and_labels(self):
+        samples = dots(1, (3, 4, 4))
+        samples[1, 2, 2] = 255
+        for _, surface in self.both(FileName=write_nrrd(self.folder / "pair.nrrd", samples)):
+            for surface.CapBoundaries, surface.ContourLabels in (
+                ("Above", "None"),
+                ("None", "All"),
+            ):
+                for surface.Connectivity, count in (("6", 16), ("26", 20)):
+                    self.assertEqual(counts(surface)[1], count)
+
+    def test_reload_files_reads_them_again(self):
+        path = self.folder / "a.nrrd"
+        pairs = self.both(FileName=write_nrrd(path, dots(1)))
+        self.assertEqual([counts(surface)[1] for _, surface in pairs], [8, 8])
+        write_nrrd(path, dots(5, (3, 3, 11)))
+        for source, surface in pairs:
+            self.assertTrue(simple.ReloadFiles(source))
+            self.assertEqual(counts(surface)[1], 40)
+            source.VOI = [0, 4, 0, -1, 0, -1]
+            self.assertEqual(counts(surface)[1], 16)
+        source.CropBorder = [1, 0, 0]
+        self.assertEqual(counts(source)[1], 8)
+
+    def test_a_file_that_changed_before_the_update_is_opened_afresh(self):
+        path = self.folder / "a.nrrd"
+        pairs = self.both(FileName=write_nrrd(path, dots(1)))
+        resized = simple.IsoslabVolumeReader(FileName=str(path))
+        for source in (resized, *(pair[0] for pair in pairs)):
+            source.UpdatePipelineInformation()
+        write_nrrd(path, dots(2))
+        self.assertEqual([counts(surface)[1] for _, surface in pairs], [16, 16])
+        write_nrrd(path, dots(2, (3, 3, 11)))
+        self.assert_fails(resized, "Reload")
+        simple.ReloadFiles(resized)
+        self.assertEqual(counts(resized)[0], 99)
+
+    def test_a_file_that_changes_during_an_update_is_an_error(self):
+        path = self.folder / "long.nrrd"
+        (reader, contour), (source, _) = self.both(
+            FileName=write_nrrd(path, dots(1, (400, 64, 64)))
+        )
+        contour.HostMemoryBudget = 1
+        for proxy in (contour, source, reader):
+            algorithm, changes = proxy.GetClientSideObject(), []
+
+            def change(algorithm, _event, changes=changes):
+                if 0 < algorithm.GetProgress() < 1 and not changes:
+                    changes.append(write_nrrd(path, dots(2, (400, 64, 64))))
+
+            algorithm.AddObserver("ProgressEvent", change)
+            counts(proxy)
+            self.assertEqual(algorithm.GetOutput().GetNumberOfPoints(), 0)
+            self.assertIn("changed", self.take_messages())
 
 
 class NetCDF(support.TestCase):

@@ -51,8 +51,6 @@ class Tables(support.TestCase):
     def test_tables_describe_the_pores(self):
         volume = static()
         measure = simple.IsoslabMeasure(Input=source_of(volume))
-        self.assertEqual(measure.Threshold, 127.5)
-        self.assertEqual(simple.IsoslabMeasure(Input=measure.Input, Threshold=0).Threshold, 0)
         measure.Threshold, measure.Pore = 200, "Above"
         summary, slices, sizes, histogram = (table(measure, port) for port in range(4))
         self.assertEqual(summary["porosity"], [(volume >= 200).mean()])
@@ -91,7 +89,7 @@ class Tables(support.TestCase):
         self.assertEqual(output(measure, 4).GetBounds(), (2.5, 22, 5, 19, 15, 59))
 
     def test_all_outputs_come_from_one_execution(self):
-        measure = simple.IsoslabMeasure(Input=source_of(static()), GenerateLabels=1)
+        measure = simple.IsoslabMeasure(Input=source_of(static()), Threshold=99, GenerateLabels=1)
         executions = []
         measure.GetClientSideObject().AddObserver("StartEvent", lambda *_: executions.append(1))
         for port in range(6):
@@ -146,7 +144,9 @@ class Tables(support.TestCase):
                 self.assertEqual(*found)
 
     def test_failures_leave_every_output_empty(self):
-        measure = simple.IsoslabMeasure(Input=source_of(0 * static()), GenerateLabels=1)
+        measure = simple.IsoslabMeasure(
+            Input=source_of(0 * static()), Threshold=0, Pore="Below", GenerateLabels=1
+        )
         self.assertEqual(table(measure)["components"], [0])
         measure.AutomaticThreshold = 1
         self.assert_fails(measure, "constant")
@@ -155,6 +155,77 @@ class Tables(support.TestCase):
         measure.AutomaticThreshold, measure.Threshold = 0, 1
         self.assertTrue((labels(measure) == 1).all())
         self.assert_fails(simple.IsoslabMeasure(Input=source_of(static(), True)), "array")
+
+
+class Defaults(support.TestCase):
+    def test_the_threshold_is_automatic_unless_it_is_given(self):
+        pores = static() < 51
+        scan = np.where(pores, 8000, 20000).astype(np.uint16)
+        scan[np.unravel_index(np.argmin(pores), pores.shape)] = 65535
+        source = source_of(scan)
+        measure = simple.IsoslabMeasure(Input=source)
+        self.assertEqual(table(measure)["porosity"], [pores.mean()])
+        self.assertNotIn("permeability_estimate", table(measure))
+        for threshold in (0, 30000):
+            given = simple.IsoslabMeasure(Input=source, Threshold=threshold)
+            self.assertEqual(table(given)["threshold"], [threshold])
+        given.AutomaticThreshold = "Auto"
+        self.assertEqual(table(given)["porosity"], [pores.mean()])
+        measure.AutomaticThreshold = "Off"
+        self.assert_fails(measure, "set Threshold")
+
+    def test_1_is_otsus_threshold(self):
+        scan = np.repeat(np.uint8([20, 60, 240]), [2, 5, 3]) * np.ones((10, 10, 1), np.uint8)
+        measure = simple.IsoslabMeasure(Input=source_of(scan))
+        self.assertEqual(table(measure)["porosity"], [0.2])
+        contour = simple.IsoslabContour(Input=measure.Input, AutomaticIsovalue="Auto")
+        self.assertEqual([support.field(contour, "IsoslabIsovalue")], table(measure)["threshold"])
+        measure.AutomaticThreshold = contour.AutomaticIsovalue = 1
+        self.assertEqual(table(measure)["threshold"], [150])
+        self.assertEqual(support.field(contour, "IsoslabIsovalue"), 150)
+
+    def test_a_state_keeps_what_was_given_and_what_was_not(self):
+        scan = self.folder / "scan.raw"
+        np.where(static() < 51, 0, 255).astype(np.uint8).tofile(scan)
+        reader = simple.IsoslabVolumeReader(FileName=str(scan), RawDimensions=[40, 15, 12])
+        reader.UpdatePipeline()
+        simple.IsoslabMeasure(Input=reader, registrationName="127.5")
+        simple.IsoslabMeasure(Input=reader, Threshold=3, registrationName="3")
+        simple.SaveState(str(self.folder / "state.pvsm"))
+        self.tearDown()
+        simple.LoadState(str(self.folder / "state.pvsm"))
+        for name in ("127.5", "3"):
+            self.assertEqual(table(simple.FindSource(name))["threshold"], [float(name)])
+
+    def test_a_two_valued_scan_that_would_be_mostly_pore_asks(self):
+        bright = static() < 51
+        measure = simple.IsoslabMeasure(Input=source_of(bright.astype(np.uint8)))
+        self.assert_fails(measure, "Pore")
+        for measure.Pore, pores in (("Below", ~bright), ("Above", bright)):
+            self.assertEqual(table(measure)["porosity"], [pores.mean()])
+
+    def test_one_slice_is_measured_in_2d(self):
+        radii = np.linalg.norm(np.indices((1, 160, 80)).T * [0, 1, 0.5] - [0, 80, 20], axis=-1).T
+        summary = table(simple.IsoslabMeasure(Input=source_of(radii.copy()), Threshold=15))
+        self.assertEqual(summary["dimension"] + summary["bulk_volume"], [2, 6400])
+        np.testing.assert_allclose(summary["surface_area"], 30 * np.pi, rtol=0.01)
+        self.assertEqual(summary["mesh_area"], summary["surface_area"])
+
+    def test_a_round_plug_without_a_cylinder_is_a_warning(self):
+        scan = np.where(np.random.default_rng(3).random((8, 96, 96)) < 0.1, 0, 255).astype(np.uint8)
+        scan[:, np.hypot(*(np.indices((96, 96)) - 47.5)) > 44] = 0
+        table(simple.IsoslabMeasure(Input=source_of(scan)))
+        self.assertIn("plug", self.take_messages())
+
+
+class Berea(support.TestCase):
+    def test_paraviews_reader_makes_the_pores_bright(self):
+        reader = simple.TIFFReader(FileName=self.unzip_berea())
+        reader.UpdatePipeline()
+        measure = simple.IsoslabMeasure(Input=reader, ComputeDistances=0)
+        self.assert_fails(measure, "Pore")
+        measure.Pore = "Above"
+        self.assertAlmostEqual(table(measure)["porosity"][0], 0.196, 2)
 
 
 class Ranks(support.TestCase):
@@ -179,6 +250,13 @@ class Panel(gui_test.GUITestCase):
             gui_test.APPLY,
             *gui_test.choose_filter("IsoslabMeasure"),
             gui_test.event(f"{gui_test.PROPERTIES}/Pore/ComboBox", "activated", "Above"),
+            gui_test.check(f"{gui_test.PROPERTIES}/Threshold", "visible", "false"),
+            gui_test.event(
+                f"{gui_test.PROPERTIES}/AutomaticThreshold/ComboBox", "activated", "Off"
+            ),
+            gui_test.event(
+                f"{gui_test.PROPERTIES}/Threshold/DoubleRangeWidget/LineEdit", "set_string", "75.5"
+            ),
             gui_test.APPLY,
             gui_test.check(f"{gui_test.INFORMATION}/rowCount", "text", "1"),
         )

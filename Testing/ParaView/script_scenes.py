@@ -82,6 +82,8 @@ def scenes():
         "slabs": on_wavelet(SlicesPerSlab=3, Device="reference", HostMemoryBudget=64),
         "wide": on_wavelet(WideIds=1),
         "otsu": on_wavelet(AutomaticIsovalue=1),
+        "auto": on_image("labels", [1], AutomaticIsovalue="Auto"),
+        "joined caps": on_image("vectors", [0.8], CapBoundaries="Above", Connectivity="26"),
         "caps": on_wavelet(CapBoundaries="Below"),
         "component": on_image("vectors", [0.5], ArrayComponent=2),
         "no attributes": on_image("vectors", [0.5], InterpolateAttributes=0),

@@ -75,14 +75,36 @@ def test_no_surface_is_empty_for_contour_and_an_error_for_marching_cubes(ball):
         isoslab.marching_cubes(np.ones((3, 3, 3)), 1)
 
 
-def test_dropping_degenerate_triangles_keeps_the_surface_closed():
+@pytest.mark.parametrize("dtype", ["bool", "u1", "i8", "f4", "f8"])
+@pytest.mark.parametrize("level", [0, 3])
+def test_marching_cubes_takes_a_sample_at_the_level_for_outside(skimage, ball, dtype, level):
+    mask = (ball > 0).astype(dtype)
+    volume = mask + level if level else mask
+    verts, faces, _, values = isoslab.marching_cubes(volume, level)
+    their_verts, their_faces, _, _ = skimage.marching_cubes(volume, level)
+    assert (verts.shape, faces.shape) == (their_verts.shape, their_faces.shape)
+    np.testing.assert_allclose(verts, verts.round(), atol=1e-4)
+    assert set(map(tuple, verts.round())) == set(map(tuple, their_verts.round()))
+    assert set(values) == {level}
+    for function in (skimage.marching_cubes, isoslab.marching_cubes):
+        with pytest.raises(RuntimeError, match="o surface"):
+            function(volume, level + 1)
+
+
+@pytest.mark.parametrize("origin", [0, 2**23])
+def test_dropping_degenerate_triangles_keeps_the_surface_closed(origin):
     field = 100 - ((np.indices((21, 21, 21)) - 10) ** 2).sum(axis=0)
-    whole = isoslab.contour(field, 75)
+    options = {"level": 75, "origin": origin, "precision": "float32"}
+    whole = isoslab.contour(field, **options)
     assert (len(whole.points), len(whole.triangles)) == (486, 968)
-    points, triangles, normals = isoslab.contour(field, 75, allow_degenerate=False)
-    assert len(points) == len(normals) == len(np.unique(whole.points, axis=0)) < 486
+    points, triangles, normals = isoslab.contour(field, allow_degenerate=False, **options)
+    # Corners coincide only where float32 is as coarse as the grid.
+    assert len(points) == len(normals) == len(np.unique(whole.points, axis=0))
+    assert (len(points) < 486) == (origin > 0)
     assert is_closed(triangles) and len(triangles) == 2 * len(points) - 4
-    assert enclosed_volume(points, triangles) == pytest.approx(enclosed_volume(*whole[:2]))
+    assert enclosed_volume(points - origin, triangles) == pytest.approx(
+        enclosed_volume(whole.points - origin, whole.triangles)
+    )
 
 
 def test_values_have_the_samples_type(waves):
@@ -133,9 +155,54 @@ def test_components_and_labels():
     assert set(isoslab.contour(boxes, 5, by_label=True).labels) == {5}
 
 
-def test_otsu_lies_between_the_phases(ball):
+@pytest.mark.parametrize("none", [[], (), np.array([], int)], ids=repr)
+def test_an_empty_list_of_labels_gives_no_surface(none):
+    volume = isoslab.Volume(np.arange(8, dtype=np.uint8).reshape(2, 2, 2))
+    mesh = volume.contour(none, by_label=True)
+    assert [array.shape for array in (*mesh, mesh.labels)] == [(0, 3)] * 3 + [(0,)]
+    assert set(volume.contour(by_label=True).labels) == set(range(1, 8))
+
+
+@pytest.mark.parametrize(
+    "dtype, first, result",
+    [
+        ("u4", 7, "i4"),
+        ("u4", 4_000_000_000, "i8"),
+        ("i8", -(2**63), "i8"),
+        ("i8", 2**53, "i8"),
+        ("u8", 2**64 - 2, "u8"),
+    ],
+)
+def test_labels_span_the_samples_type(dtype, first, result):
+    volume = np.zeros((3, 3, 5), dtype)
+    volume[1, 1, 1], volume[1, 1, 3] = first, first + 1
+    labels = isoslab.contour(volume, by_label=True).labels
+    assert labels.dtype == result and labels.tolist() == [first] * 8 + [first + 1] * 8
+    for listed in (first + 1, [first + 1], volume[1, 1, 3:4]):
+        mesh = isoslab.contour(volume, listed, by_label=True)
+        assert mesh.labels.tolist() == [first + 1] * 8 and mesh.points[:, 2].min() == 2.5
+
+
+@pytest.mark.parametrize(
+    "sign, options",
+    [
+        (1, {"level": 0.5, "cap": "above"}),
+        (-1, {"level": -0.5, "cap": "below"}),
+        (1, {"by_label": True}),
+    ],
+)
+def test_connectivity_joins_a_closed_surface(sign, options):
+    chain = np.zeros((14, 5, 5), np.int8)
+    chain[np.arange(1, 13), 2, np.arange(12) % 2 + 1] = sign
+    for connectivity, shells in ((6, 12), (26, 1)):
+        points, triangles, _ = isoslab.contour(chain, connectivity=connectivity, **options)
+        assert len(points) - len(triangles) / 2 == 2 * shells
+
+
+@pytest.mark.parametrize("rule", ["auto", "otsu"])
+def test_an_automatic_level_lies_between_the_phases(ball, rule):
     binary = np.where(ball > 0, 255, 0).astype(np.uint8)
-    assert_identical(isoslab.contour(binary, "otsu"), isoslab.contour(binary, 127.5))
+    assert_identical(isoslab.contour(binary, rule), isoslab.contour(binary, 127.5))
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -112,9 +112,9 @@ def test_a_plain_array_is_never_taken_for_an_earlier_one(waves, gpu):
 
 def test_a_warning_of_the_otsu_pass_is_kept(waves, monkeypatch):
     library, pending = isoslab._native.library, []
-    otsu = library.isoslab_otsu
+    otsu = library.isoslab_find_threshold
     monkeypatch.setattr(
-        library, "isoslab_otsu", lambda *a: pending.append(b"fell back") or otsu(*a)
+        library, "isoslab_find_threshold", lambda *a: pending.append(b"fell back") or otsu(*a)
     )
     monkeypatch.setattr(library, "isoslab_warning", lambda _: pending.pop() if pending else b"")
     contour = library.isoslab_contour

@@ -26,7 +26,8 @@ def test_measures(order, connectivity, rank):
     assert found.euler_number == skimage.euler_number(pores, rank)
     np.testing.assert_allclose(found.slice_porosity, pores.mean(axis=(1, 2)))
     mesh = isoslab.contour(scan, 70.5, spacing=SPACING)
-    assert found.surface_area == pytest.approx(skimage.mesh_surface_area(*mesh[:2]), rel=0.01)
+    assert found.mesh_area == pytest.approx(skimage.mesh_surface_area(*mesh[:2]), rel=0.01)
+    assert found.surface_area == found.mesh_area and found.dimension == 3
 
 
 @pytest.mark.parametrize("axis", range(3))
@@ -37,6 +38,66 @@ def test_connected_porosity_follows_the_arrays_axes(axis):
     assert found.threshold == 127.5 and found.labels is None
     assert found.connected_porosity == tuple(found.porosity * (i == axis) for i in range(3))
     assert found.percolating_porosity == found.porosity
+
+
+def pores_of(share, shape=(48, 48, 48)):
+    field = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=shape), 2)
+    return field < np.quantile(field, share)
+
+
+def test_the_default_level_finds_few_pores_in_noise():
+    pores = pores_of(0.02)
+    scan = np.where(pores, 60, 160) + np.random.default_rng(1).normal(0, 15, pores.shape)
+    found = isoslab.measure(scan)
+    assert found.porosity == pytest.approx(0.02, abs=0.01)
+    assert isoslab.measure(scan, 160).threshold == 160
+    np.testing.assert_array_equal(isoslab.distance(scan, "auto") < 0, scan < found.threshold)
+    np.testing.assert_array_equal(
+        isoslab.contour(scan, "auto").points, isoslab.contour(scan, found.threshold).points
+    )
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        np.asarray,
+        np.ndarray.tolist,
+        lambda mask: isoslab.Volume(np.repeat(mask, 2, axis=2)[..., ::2]),
+        lambda mask: np.ma.array(mask, mask=np.arange(mask.size) == 0),
+    ],
+)
+def test_bools_need_a_side(given):
+    mask = given(pores_of(0.7, (16, 16, 16)))
+    with pytest.raises(ValueError, match="pore="):
+        isoslab.measure(mask)
+    assert isoslab.measure(mask, pore="above").porosity == pytest.approx(0.7, abs=0.001)
+
+
+def test_a_two_valued_scan_that_would_be_mostly_pore_asks():
+    scan = pores_of(0.2).astype(np.uint8) * 255
+    with pytest.raises(ValueError, match="80.*20"):
+        isoslab.measure(scan)
+    assert isoslab.measure(scan, pore="below").porosity == pytest.approx(0.8, abs=0.001)
+    assert isoslab.measure(255 - scan).porosity == pytest.approx(0.2, abs=0.001)
+
+
+def test_a_picture_is_measured_in_2d():
+    y, x = np.indices((70, 120))
+    disc = np.hypot(y - 34.3, (x - 60.1) / 2) < 24
+    disc[65] = True
+    found = isoslab.measure(disc, pore="above", spacing=(2, 1), labels=True)
+    assert (found.dimension, found.bulk_volume) == (2, 2 * disc.size)
+    assert found.connected_porosity == (0, 120 / disc.size)
+    np.testing.assert_array_equal(found.labels, ndimage.label(disc)[0])
+    assert found.surface_area == pytest.approx(2 * np.pi * 48 + 2 * 119, rel=0.05)
+
+
+def test_a_round_plug_without_a_cylinder_is_a_warning():
+    pores = pores_of(0.2, (16, 96, 96))
+    outside = np.hypot(*(np.indices((96, 96)) - 47.5)) > 44
+    scan = np.where(pores | outside, 0, 255).astype(np.uint8)
+    with pytest.warns(RuntimeWarning, match="plug"):
+        isoslab.measure(scan, pore="below")
 
 
 def test_labels_have_the_prepared_shape(waves):

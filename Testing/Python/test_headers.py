@@ -77,6 +77,7 @@ def test_constants(assert_true_in_c):
         "NORMALS_": _structs.NORMALS,
         "CAP_": _structs.CAPS,
         "PHASE_": _structs.PHASES,
+        "THRESHOLD_": _structs.THRESHOLD_RULES,
         "CYLINDER_": _structs.CYLINDERS,
         "FROM_": _structs.SOURCES,
     }
