@@ -200,7 +200,7 @@ class Defaults(support.TestCase):
     def test_a_two_valued_scan_that_would_be_mostly_pore_asks(self):
         bright = static() < 51
         measure = simple.IsoslabMeasure(Input=source_of(bright.astype(np.uint8)))
-        self.assert_fails(measure, "Pore")
+        self.assert_fails(measure, "which side")
         for measure.Pore, pores in (("Below", ~bright), ("Above", bright)):
             self.assertEqual(table(measure)["porosity"], [pores.mean()])
 
@@ -223,7 +223,7 @@ class Berea(support.TestCase):
         reader = simple.TIFFReader(FileName=self.unzip_berea())
         reader.UpdatePipeline()
         measure = simple.IsoslabMeasure(Input=reader, ComputeDistances=0)
-        self.assert_fails(measure, "Pore")
+        self.assert_fails(measure, "which side")
         measure.Pore = "Above"
         self.assertAlmostEqual(table(measure)["porosity"][0], 0.196, 2)
 

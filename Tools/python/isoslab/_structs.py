@@ -189,7 +189,7 @@ class Measures(Structure):
         (uint64, "component_count largest_component_voxels"),
         (double * 3, "connected_porosity"),
         (double, "percolating_porosity percolating_surface_area isolated_porosity"),
-        (double, "permeability_estimate"),
+        (double, "reserved"),
         (int64, "first_slice"),
         (size, "slice_count"),
         (POINTER(uint64), "slice_counted_voxels slice_pore_voxels"),
