@@ -111,7 +111,7 @@ class Grid:
         self._array: Any = data if is_on_gpu else as_array(data)
         self._view = _gpu.view(data) if is_on_gpu else None
         # A masked array of bools has become one of floats.
-        given = data if np.ma.isMaskedArray(data) else self._view or self._array
+        given = data if isinstance(data, np.ma.MaskedArray) else self._view or self._array
         self._is_bool = given.dtype == np.bool_
 
     @property
