@@ -1,10 +1,22 @@
-/* The area of the marching-cubes triangles in one cell, with the contour's table and weights. It is
- * rounded to a whole number of units, so that sums do not depend on their order. */
+/* The surface in one cell: its marching-cubes triangles, with the contour's table and weights, and an
+ * estimate from its corners alone. Areas are rounded to a whole number of units, so that sums do not
+ * depend on their order. */
 #ifndef ISOSLAB_AREA_H
 #define ISOSLAB_AREA_H
 
 #include "contour/grid.h"
 #include "measure/planes.h"
+
+typedef struct isoslab_cell_tables {
+  uint32_t estimates[256]; /* for each set of corners that are pores */
+  uint8_t cases[ISOSLAB_TABLE_SIZE];
+} isoslab_cell_tables;
+
+/* In samples from the cell's lowest corner. */
+ISOSLAB_INLINE uint32_t isoslab_corner_offset(const isoslab_sieve *sieve, uint32_t corner) {
+  return (corner & 1) * sieve->strides[0] + (corner >> 1 & 1) * sieve->strides[1] +
+         (corner >> 2) * sieve->strides[2];
+}
 
 ISOSLAB_INLINE float isoslab_edge_weight(const isoslab_sieve *sieve,
                                          ISOSLAB_GLOBAL const void *samples, uint64_t from,
@@ -33,15 +45,15 @@ ISOSLAB_INLINE float isoslab_edge_weight(const isoslab_sieve *sieve,
 ISOSLAB_INLINE isoslab_vector_float isoslab_cell_point(const isoslab_sieve *sieve,
                                                        ISOSLAB_GLOBAL const void *samples,
                                                        uint64_t at, uint32_t code) {
-  uint32_t slice = sieve->nx * sieve->ny, x = code >> 3 & 1, y = code >> 4 & 1, z = code >> 5;
+  uint32_t x = code >> 3 & 1, y = code >> 4 & 1, z = code >> 5;
   uint32_t step = 1u << (code & 7), dx = step & 1, dy = step >> 1 & 1, dz = step >> 2;
-  at += x + y * sieve->nx + z * slice;
-  float t = isoslab_edge_weight(sieve, samples, at, at + (dx + dy * sieve->nx + dz * slice));
+  at += isoslab_corner_offset(sieve, code >> 3);
+  float t = isoslab_edge_weight(sieve, samples, at, at + isoslab_corner_offset(sieve, step));
   return isoslab_make_float((float)x + (float)dx * t, (float)y + (float)dy * t,
                             (float)z + (float)dz * t);
 }
 
-ISOSLAB_INLINE uint32_t isoslab_cell_area(const isoslab_sieve *sieve,
+ISOSLAB_INLINE uint32_t isoslab_mesh_area(const isoslab_sieve *sieve,
                                           ISOSLAB_GLOBAL const void *samples,
                                           ISOSLAB_GLOBAL const uint8_t *table, uint64_t at,
                                           uint32_t inside) {
@@ -56,6 +68,45 @@ ISOSLAB_INLINE uint32_t isoslab_cell_area(const isoslab_sieve *sieve,
     area += isoslab_sqrt_float(isoslab_dot_float(normal, normal));
   }
   return (uint32_t)(area + 0.5f);
+}
+
+/* `other` is a corner on the other side of the surface than corner 0. */
+ISOSLAB_INLINE bool isoslab_has_two_values(const isoslab_sieve *sieve,
+                                           ISOSLAB_GLOBAL const void *samples, uint64_t at,
+                                           uint32_t other) {
+  uint32_t matches = 0;
+#define ISOSLAB_MATCH_CASE(code, T) \
+  case code: { \
+    T first = ISOSLAB_AT(T, samples, at); \
+    T second = ISOSLAB_AT(T, samples, at + isoslab_corner_offset(sieve, other)); \
+    ISOSLAB_UNROLL \
+    for (uint32_t corner = 1; corner < 8; corner++) { \
+      T sample = ISOSLAB_AT(T, samples, at + isoslab_corner_offset(sieve, corner)); \
+      matches += (uint32_t)(sample == first) | (uint32_t)(sample == second); \
+    } \
+  } break;
+  switch (sieve->type) { ISOSLAB_ALL_TYPES(ISOSLAB_MATCH_CASE) }
+  return matches == 7;
+}
+
+/* The corners on the far side of a cell along an axis. */
+ISOSLAB_INLINE uint32_t isoslab_flat_corners(uint32_t axis) {
+  return axis == 0 ? 0xaau : axis == 1 ? 0xccu : 0xf0u;
+}
+
+/* For a cell that has corners both `inside`, which is above the threshold, and not. */
+ISOSLAB_INLINE void isoslab_add_cell(const isoslab_sieve *sieve, ISOSLAB_GLOBAL const void *samples,
+                                     ISOSLAB_GLOBAL const isoslab_cell_tables *tables, uint64_t at,
+                                     uint32_t inside, isoslab_areas *areas,
+                                     isoslab_cell_tally *tally) {
+  uint32_t unlike_first = inside & 1 ? inside ^ 255 : inside;
+  areas->mesh += isoslab_mesh_area(sieve, samples, tables->cases, at, inside);
+  areas->estimate += tables->estimates[inside];
+  tally->all++;
+  tally->two_valued += isoslab_has_two_values(sieve, samples, at, isoslab_lowest_bit(unlike_first));
+  ISOSLAB_UNROLL
+  for (uint32_t axis = 0; axis < 3; axis++)
+    tally->flat[axis] += unlike_first == isoslab_flat_corners(axis);
 }
 
 #endif

@@ -1,5 +1,4 @@
 /* Labels a slab on threads or on a GPU. Both run the same steps over the same arrays. */
-#include "contour/cases.h"
 #include "measure/census.h"
 #include "measure/parts.h"
 
@@ -24,7 +23,7 @@ void isoslab_state_labelling_needs(const isoslab_census *census, bool on_gpu, ui
   sizes[ISOSLAB_CENSUS_PARTS] = capacity * sizeof(isoslab_part);
   if (!on_gpu)
     return;
-  sizes[ISOSLAB_CENSUS_TABLE] = ISOSLAB_TABLE_SIZE;
+  sizes[ISOSLAB_CENSUS_TABLE] = sizeof(isoslab_cell_tables);
   for (int array = ISOSLAB_CENSUS_TALLIES; array <= ISOSLAB_CENSUS_PARTS; array++)
     needs->blocks[array] = sizes[array];
   needs->blocks[ISOSLAB_CENSUS_PORES] = census->needs_pores ? sizes[ISOSLAB_CENSUS_PORES] : 0;
@@ -67,7 +66,7 @@ static void run_step(labelling *task, const char *kernel, isoslab_range_fn loop)
                  ISOSLAB_ARGUMENT(slab->pores), ISOSLAB_ARGUMENT(slab->counted),
                  ISOSLAB_ARGUMENT(slab->row_runs), ISOSLAB_ARGUMENT(slab->row_parts),
                  ISOSLAB_ARGUMENT(slab->tallies), ISOSLAB_ARGUMENT(slab->parents),
-                 ISOSLAB_ARGUMENT(slab->parts), ISOSLAB_ARGUMENT(slab->table));
+                 ISOSLAB_ARGUMENT(slab->parts), ISOSLAB_ARGUMENT(slab->tables));
 }
 #define RUN_STEP(task, name) run_step(task, #name, LOOP(name))
 
@@ -121,6 +120,10 @@ static isoslab_status label_batch(labelling *task, isoslab_batch *batch) {
                       sizeof part_count);
   batch->part_count = (uint32_t)part_count;
   bring_to_host(task, ISOSLAB_CENSUS_PARTS, 0, part_count * sizeof(isoslab_part));
+  if (slab->sieve.with_area)
+    bring_to_host(task, ISOSLAB_CENSUS_TALLIES,
+                  slab->rows.begin / slab->sieve.ny * sizeof(isoslab_tally),
+                  batch->slice_count * sizeof(isoslab_tally));
   /* Without names, the ledger looks only at slices that another batch shares. */
   if (task->census->take_names || batch->slice_count < slab->sieve.nz)
     bring_to_host(task, ISOSLAB_CENSUS_PARENTS, 0, batch->run_count * sizeof(uint32_t));
@@ -131,7 +134,6 @@ static isoslab_status label_batch(labelling *task, isoslab_batch *batch) {
 isoslab_status isoslab_label_batches(isoslab_census *census, const isoslab_stride *stride) {
   const isoslab_sieve *sieve = &census->sifter.sieve;
   labelling task = {census, stride, .gpu = stride->worker->gpu};
-  const uint8_t *table = isoslab_case_table(ISOSLAB_MARCHING_CUBES);
   task.slab = (isoslab_pores){.sieve = *sieve,
                               .samples = stride->slices,
                               .pores = on_device(&task, ISOSLAB_CENSUS_PORES),
@@ -141,10 +143,9 @@ isoslab_status isoslab_label_batches(isoslab_census *census, const isoslab_strid
                               .tallies = on_device(&task, ISOSLAB_CENSUS_TALLIES),
                               .parents = on_device(&task, ISOSLAB_CENSUS_PARENTS),
                               .parts = on_device(&task, ISOSLAB_CENSUS_PARTS),
-                              .table = task.gpu ? on_device(&task, ISOSLAB_CENSUS_TABLE) : table};
-  if (task.gpu && stride->begin == 0)
-    isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_CENSUS_TABLE), table,
-                           ISOSLAB_TABLE_SIZE);
+                              .tables = task.gpu ? on_device(&task, ISOSLAB_CENSUS_TABLE) : census->tables};
+  if (task.gpu && census->tables && stride->begin == 0)
+    isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_CENSUS_TABLE), census->tables, sizeof *census->tables);
   ISOSLAB_TRY(tally_slab(&task));
 
   const isoslab_tally *tallies = on_host(&task, ISOSLAB_CENSUS_TALLIES);

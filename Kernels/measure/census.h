@@ -39,6 +39,7 @@ typedef struct isoslab_batch {
 
 typedef struct isoslab_census {
   isoslab_sifter sifter;
+  const struct isoslab_cell_tables *tables; /* if the sieve has with_area */
   uint64_t slice_limit;
   bool is_only_planned; /* to learn whether it fits: it cancels itself if it does */
   double progress_from, progress_to;
@@ -59,10 +60,12 @@ typedef struct isoslab_census {
 
   /* Areas are in the sieve's units. */
   struct isoslab_sums {
-    uint64_t counted, pores, area;
+    uint64_t counted, pores, corner_counted, corner_pores;
+    uint64_t cells, two_valued_cells, flat_cells[3];
+    isoslab_areas areas, percolating_areas;
     int64_t euler;
     uint64_t components, largest;
-    uint64_t connected[3], percolating, percolating_area, isolated;
+    uint64_t connected[3], percolating, isolated;
     uint64_t class_components[ISOSLAB_SIZE_CLASSES], class_voxels[ISOSLAB_SIZE_CLASSES];
   } sums;
   uint32_t open_count;

@@ -1,9 +1,9 @@
 /* A histogram takes up to three passes: for the range, for the counts, and for the values that lie
- * nearest to Otsu's split within their bins. */
+ * nearest to a split within their bins. */
 #include "measure/histogram.h"
 
+#include "measure/darkest.h"
 #include "measure/keys.h"
-#include "measure/otsu.h"
 #include "runtime/system.h"
 
 #include <float.h>
@@ -12,9 +12,14 @@
 
 _Static_assert(ISOSLAB_BIN_LIMIT == ISOSLAB_MAX_BINS, "kernels and callers must agree");
 
+/* The word after the last bin tells ranks of a failure. */
+#define COUNT_WORDS (ISOSLAB_MAX_BINS + 1)
+/* Outliers may make the range this many times as wide. */
+#define MOST_STRETCH 32
+
 typedef struct owned_histogram {
   isoslab_histogram public;
-  uint64_t counts[ISOSLAB_MAX_BINS + 1]; /* the word after the last bin tells ranks of a failure */
+  uint64_t counts[]; /* the automatic rule has a second set */
 } owned_histogram;
 
 /* A volume that is one recipe, or else parts. */
@@ -23,7 +28,8 @@ typedef struct survey {
   isoslab_type type;
   const isoslab_recipe *recipe;
   isoslab_parts parts;
-  double progress, progress_step; /* of one pass */
+  double progress, progress_to;
+  double progress_step; /* of one pass */
   isoslab_threshold_rule rule;
   double threshold; /* by that rule */
 } survey;
@@ -73,7 +79,7 @@ static isoslab_status run_pass(survey *task, isoslab_key_pass *pass) {
   isoslab_status status = ISOSLAB_OK;
   for (size_t i = 0; i < count && status == ISOSLAB_OK; i++) {
     pass->progress_from = task->progress;
-    pass->progress_to = task->progress += task->progress_step / (double)count;
+    pass->progress_to = task->progress = fmin(task->progress + task->progress_step / (double)count, task->progress_to);
     status = task->recipe ? isoslab_pass_over_keys(task->context, task->recipe, pass)
                           : pass_over_part(task, i, pass);
   }
@@ -116,6 +122,16 @@ static double width_of(isoslab_type type, const isoslab_binning *binning) {
                                                  : isoslab_threshold_double(binning->width));
 }
 
+static isoslab_binning bins_over(isoslab_type type, isoslab_key_range keys) {
+  isoslab_binning binning = {keys, .bin_count = ISOSLAB_MAX_BINS};
+  if (!is_integer(type))
+    choose_float_width(type, &binning);
+  while (is_integer(type) && (keys.greatest - keys.least) >> binning.shift >= ISOSLAB_MAX_BINS)
+    binning.shift++;
+  binning.bin_count = isoslab_bin_of(type, &binning, keys.greatest) + 1;
+  return binning;
+}
+
 static isoslab_status choose_bins(survey *task, isoslab_binning *binning) {
   if (isoslab_type_size(task->type) <= 2) {
     uint32_t count = 1u << 8 * isoslab_type_size(task->type);
@@ -127,13 +143,7 @@ static isoslab_status choose_bins(survey *task, isoslab_binning *binning) {
   ISOSLAB_TRY(run_pass(task, &range));
   if (range.found.least > range.found.greatest)
     return refuse_nothing(task->context);
-  uint64_t span = range.found.greatest - range.found.least;
-  *binning = (isoslab_binning){range.found, .bin_count = ISOSLAB_MAX_BINS};
-  if (!is_integer(task->type))
-    choose_float_width(task->type, binning);
-  while (is_integer(task->type) && span >> binning->shift >= ISOSLAB_MAX_BINS)
-    binning->shift++;
-  binning->bin_count = isoslab_bin_of(task->type, binning, range.found.greatest) + 1;
+  *binning = bins_over(task->type, range.found);
   return ISOSLAB_OK;
 }
 
@@ -147,16 +157,16 @@ static uint64_t end_of_bin(isoslab_type type, const isoslab_binning *binning, si
   return low;
 }
 
-static isoslab_status find_threshold(survey *task, const isoslab_binning *binning,
-                                     const uint64_t *counts, double *threshold) {
-  isoslab_split split;
-  *threshold = NAN;
-  if (!isoslab_otsu_split(counts, binning->bin_count, &split))
-    return ISOSLAB_OK;
+static bool has_bin_for_each_value(isoslab_type type, const isoslab_binning *binning) {
+  return is_integer(type) && binning->shift == 0;
+}
+
+static isoslab_status place_threshold(survey *task, const isoslab_binning *binning,
+                                      isoslab_split split, double *threshold) {
   uint64_t end = end_of_bin(task->type, binning, split.last_below);
   isoslab_key_pass nearest = {.limits = {end + 1, end},
                               .found = {binning->keys.least + split.first_above, end}};
-  if (!is_integer(task->type) || binning->shift > 0)
+  if (!has_bin_for_each_value(task->type, binning))
     ISOSLAB_TRY(run_pass(task, &nearest));
   long double below = value_of(task->type, nearest.found.greatest);
   long double above = value_of(task->type, nearest.found.least);
@@ -164,6 +174,64 @@ static isoslab_status find_threshold(survey *task, const isoslab_binning *binnin
   if (*threshold <= below) /* no double lies between the two */
     *threshold = (double)above;
   return ISOSLAB_OK;
+}
+
+/* Outliers can stretch the bins until all other voxels share a few. Those are then counted again in
+ * bins of their own range, and the outliers fall into the first and the last. */
+static isoslab_status refine_bins(survey *task, isoslab_key_pass *pass) {
+  isoslab_binning *binning = &pass->binning;
+  while (!has_bin_for_each_value(task->type, binning)) {
+    isoslab_bin_range core = isoslab_core_bins(pass->counts, binning->bin_count);
+    if (core.last - core.first >= binning->bin_count / MOST_STRETCH)
+      break;
+    isoslab_key_pass range = {.limits = binning->keys};
+    if (core.first > 0)
+      range.limits.least = end_of_bin(task->type, binning, core.first - 1) + 1;
+    if (core.last + 1 < binning->bin_count)
+      range.limits.greatest = end_of_bin(task->type, binning, core.last);
+    ISOSLAB_TRY(run_pass(task, &range));
+    if (range.found.least >= range.found.greatest)
+      break;
+    *binning = bins_over(task->type, range.found);
+    memset(pass->counts, 0, ISOSLAB_MAX_BINS * sizeof *pass->counts);
+    ISOSLAB_TRY(run_pass(task, pass));
+  }
+  return ISOSLAB_OK;
+}
+
+/* `pass` has a copy of the histogram's counts, of which Otsu's split is given. */
+static isoslab_status split_darkest(survey *task, isoslab_key_pass *pass, isoslab_split otsu) {
+  const isoslab_key_range whole = pass->binning.keys;
+  isoslab_split split;
+  ISOSLAB_TRY(refine_bins(task, pass));
+  if (!isoslab_darkest_split(pass->counts, pass->binning.bin_count, &split))
+    return ISOSLAB_FAIL(&task->context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "there is nothing to separate: the histogram shows one population of "
+                        "values. Give a threshold, or reduce the noise by smoothing");
+  if (memcmp(&whole, &pass->binning.keys, sizeof whole) == 0 && split.last_below == otsu.last_below)
+    return ISOSLAB_OK;
+  return place_threshold(task, &pass->binning, split, &task->threshold);
+}
+
+static isoslab_status find_thresholds(survey *task, isoslab_key_pass pass,
+                                      isoslab_histogram *histogram) {
+  isoslab_fault *fault = &task->context->fault;
+  isoslab_split otsu;
+  histogram->threshold = NAN;
+  if (!isoslab_otsu_split(pass.counts, pass.binning.bin_count, &otsu))
+    return task->rule == ISOSLAB_THRESHOLD_GIVEN
+               ? ISOSLAB_OK
+               : ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                              "the volume is constant: every voxel is %.9g, so there is nothing "
+                              "to separate",
+                              histogram->lowest);
+  ISOSLAB_TRY(place_threshold(task, &pass.binning, otsu, &histogram->threshold));
+  task->threshold = histogram->threshold;
+  if (task->rule != ISOSLAB_THRESHOLD_AUTO)
+    return ISOSLAB_OK;
+  uint64_t *copy = pass.counts + COUNT_WORDS;
+  pass.counts = memcpy(copy, pass.counts, pass.binning.bin_count * sizeof *copy);
+  return split_darkest(task, &pass, otsu);
 }
 
 static isoslab_status fill_histogram(survey *task, owned_histogram *own) {
@@ -188,21 +256,18 @@ static isoslab_status fill_histogram(survey *task, owned_histogram *own) {
   histogram->bin_width = width_of(task->type, binning);
   histogram->counts = own->counts + first;
   histogram->bin_count = last + 1 - first;
-  ISOSLAB_TRY(find_threshold(task, binning, own->counts, &histogram->threshold));
-  task->threshold = histogram->threshold;
-  if (task->rule != ISOSLAB_THRESHOLD_GIVEN && isnan(task->threshold))
-    return ISOSLAB_FAIL(&task->context->fault, ISOSLAB_ERROR_ARGUMENT,
-                        "the volume is constant: every voxel is %.9g, so there is no threshold",
-                        histogram->lowest);
-  return ISOSLAB_OK;
+  return find_thresholds(task, pass, histogram);
 }
 
 static isoslab_status make_histogram(survey *task, double progress_to,
                                      isoslab_histogram **histogram) {
   task->progress_step = progress_to / (isoslab_type_size(task->type) <= 2 ? 1 : 3);
-  owned_histogram *own = calloc(1, sizeof *own);
+  task->progress_to = progress_to;
+  size_t size = sizeof(owned_histogram) +
+                (task->rule == ISOSLAB_THRESHOLD_AUTO ? 2 : 1) * sizeof(uint64_t[COUNT_WORDS]);
+  owned_histogram *own = calloc(1, size);
   if (!own)
-    return isoslab_out_of_memory(&task->context->fault, sizeof *own);
+    return isoslab_out_of_memory(&task->context->fault, size);
   isoslab_status status = fill_histogram(task, own);
   if (status == ISOSLAB_OK)
     *histogram = &own->public;

@@ -44,6 +44,12 @@ static void add_tallies(isoslab_census *census, const isoslab_batch *batch) {
     census->sums.counted += tally.counted;
     census->sums.pores += tally.pores;
     census->sums.euler += (int32_t)tally.euler;
+    census->sums.corner_counted += tally.corner_counted;
+    census->sums.corner_pores += tally.corner_pores;
+    census->sums.cells += tally.cells.all;
+    census->sums.two_valued_cells += tally.cells.two_valued;
+    for (int axis = 0; axis < 3; axis++)
+      census->sums.flat_cells[axis] += tally.cells.flat[axis];
     if (census->slice_counted) {
       census->slice_counted[batch->first_slice + i] = tally.counted;
       census->slice_pores[batch->first_slice + i] = tally.pores;
@@ -53,9 +59,14 @@ static void add_tallies(isoslab_census *census, const isoslab_batch *batch) {
   }
 }
 
+static void add_areas(isoslab_areas *to, isoslab_areas from) {
+  to->mesh += from.mesh;
+  to->estimate += from.estimate;
+}
+
 static void add_part(isoslab_part *to, isoslab_part from) {
   to->voxels = (to->voxels + (from.voxels & VOXEL_BITS)) | (from.voxels & ~VOXEL_BITS);
-  to->area += from.area;
+  add_areas(&to->areas, from.areas);
 }
 
 static void inherit_name(const ledger *book, uint32_t root, uint32_t name) {
@@ -120,9 +131,10 @@ static void count_component(struct isoslab_sums *sums, isoslab_part whole) {
     percolates |= spans;
   }
   sums->percolating += percolates ? voxels : 0;
-  sums->percolating_area += percolates ? whole.area : 0;
+  if (percolates)
+    add_areas(&sums->percolating_areas, whole.areas);
   sums->isolated += touches ? 0 : voxels;
-  sums->area += whole.area;
+  add_areas(&sums->areas, whole.areas);
   sums->components++;
   sums->class_components[isoslab_highest_bit(voxels)]++;
   sums->class_voxels[isoslab_highest_bit(voxels)] += voxels;

@@ -1,61 +1,30 @@
 /* The public call: a threshold, a census, and its sums in the units of the spacing. */
+#include "measure/geometry.h"
 #include "measure/histogram.h"
 #include "measure/labels.h"
+#include "measure/plug.h"
 #include "measure/side.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* A cell's triangles cover less than 2^3 of its largest face, which has at most 2^24 units. */
-#define CELL_AREA_BITS 3
-#define FACE_BITS 24
-
-typedef isoslab_vector_double vector;
-
 typedef struct owned_measures {
   isoslab_measures public;
   isoslab_histogram *histogram;
-  double area_unit;
+  isoslab_geometry geometry;
   uint64_t slices[]; /* counted voxels, then pores */
 } owned_measures;
 
-static isoslab_status set_geometry(const isoslab_volume *image, isoslab_sieve *sieve,
-                                   owned_measures *own, isoslab_fault *fault) {
-  const double *d = image->direction, *spacing = image->spacing;
-  vector steps[3], faces[3];
-  for (int axis = 0; axis < 3; axis++)
-    steps[axis] = isoslab_times_double((vector){d[axis], d[3 + axis], d[6 + axis]}, spacing[axis]);
-  double largest = 0;
-  for (int axis = 0; axis < 3; axis++) {
-    faces[axis] = isoslab_cross_double(steps[(axis + 1) % 3], steps[(axis + 2) % 3]);
-    largest = fmax(largest, sqrt(isoslab_dot_double(faces[axis], faces[axis])));
-  }
-  uint64_t voxels = isoslab_slice_voxels(sieve) * sieve->nz;
-  own->public.voxel_volume = fabs(isoslab_dot_double(steps[0], faces[0]));
-  if (!isnormal(largest) || !isnormal(own->public.voxel_volume) ||
-      !isfinite(own->public.voxel_volume * (double)voxels))
-    return ISOSLAB_FAIL(
-        fault, ISOSLAB_ERROR_ARGUMENT,
-        "the spacing (%g, %g, %g) and direction give voxels no finite, positive size", spacing[0],
-        spacing[1], spacing[2]);
-  int spare_bits = 63 - (int)isoslab_highest_bit(voxels) - CELL_AREA_BITS;
-  own->area_unit = ldexp(largest, spare_bits < FACE_BITS ? -spare_bits : -FACE_BITS);
-  for (int axis = 0; axis < 3; axis++) {
-    vector half = isoslab_times_double(faces[axis], 0.5 / own->area_unit);
-    sieve->faces[axis] = isoslab_make_float((float)half.x, (float)half.y, (float)half.z);
-  }
-  sieve->with_area = true;
-  return ISOSLAB_OK;
-}
-
-static void convert_sums(const struct isoslab_sums *sums, double area_unit,
+static void convert_sums(const struct isoslab_sums *sums, const isoslab_geometry *geometry,
                          isoslab_measures *measures) {
   double counted = (double)sums->counted;
   measures->counted_voxels = sums->counted;
   measures->pore_voxels = sums->pores;
+  measures->dimension = geometry->dimension;
+  measures->voxel_volume = geometry->voxel_volume;
   measures->bulk_volume = counted * measures->voxel_volume;
   measures->porosity = (double)sums->pores / counted;
-  measures->surface_area = (double)sums->area * area_unit;
+  isoslab_convert_areas(geometry, sums, measures);
   measures->specific_surface = measures->surface_area / measures->bulk_volume;
   measures->euler_number = sums->euler;
   measures->component_count = sums->components;
@@ -64,9 +33,7 @@ static void convert_sums(const struct isoslab_sums *sums, double area_unit,
     measures->connected_porosity[axis] = (double)sums->connected[axis] / counted;
   measures->isolated_porosity = (double)sums->isolated / counted;
   measures->percolating_porosity = (double)sums->percolating / counted;
-  measures->percolating_surface_area = (double)sums->percolating_area * area_unit;
   measures->reserved = NAN;
-  measures->mesh_area = measures->surface_area;
   measures->size_class_count = sums->largest ? isoslab_highest_bit(sums->largest) + 1 : 0;
   memcpy(measures->size_class_components, sums->class_components, sizeof sums->class_components);
   memcpy(measures->size_class_voxels, sums->class_voxels, sizeof sums->class_voxels);
@@ -91,7 +58,7 @@ static isoslab_phase side_of(const isoslab_measure_options *options) {
 
 static isoslab_status check_default_side(isoslab_context *context, const isoslab_recipe *recipe,
                                          const struct isoslab_sums *sums, owned_measures *own) {
-  if (!isoslab_is_mostly_pore(sums->pores, sums->counted))
+  if (!isoslab_is_mostly_pore(sums->pores, sums->counted) || !isoslab_is_segmented(sums))
     return ISOSLAB_OK;
   if (!own->histogram)
     ISOSLAB_TRY(isoslab_histogram_of_recipe(context, recipe, ISOSLAB_THRESHOLD_GIVEN, 1,
@@ -103,9 +70,8 @@ static isoslab_status fill_measures(isoslab_context *context, const isoslab_reci
                                     const isoslab_measure_options *options, isoslab_census *census,
                                     owned_measures *own) {
   isoslab_measures *measures = &own->public;
-  ISOSLAB_TRY(set_geometry(&recipe->result, &census->sifter.sieve, own, &context->fault));
+  ISOSLAB_TRY(isoslab_set_geometry(&own->geometry, &recipe->result, census, &context->fault));
   measures->threshold = options->threshold;
-  measures->dimension = 3;
   measures->first_slice = recipe->result.start[2];
   measures->slice_count = census->sifter.sieve.nz;
   measures->slice_counted_voxels = census->slice_counted = own->slices;
@@ -129,7 +95,7 @@ static isoslab_status fill_measures(isoslab_context *context, const isoslab_reci
     ISOSLAB_TRY(check_default_side(context, recipe, &census->sums, own));
   if (options->labels)
     isoslab_finish_labels(census, context->workers->team);
-  convert_sums(&census->sums, own->area_unit, measures);
+  convert_sums(&census->sums, &own->geometry, measures);
   return ISOSLAB_OK;
 }
 
@@ -162,6 +128,8 @@ static isoslab_status measure(isoslab_context *context, const isoslab_volume *vo
     return isoslab_out_of_memory(fault, size);
   isoslab_status status = fill_measures(context, &recipe, &options, &census, own);
   isoslab_release_census(&census);
+  if (status == ISOSLAB_OK)
+    status = isoslab_warn_of_plug(context, &recipe, &census.sums);
   if (status == ISOSLAB_OK)
     *measures = &own->public;
   else

@@ -1,12 +1,16 @@
 target_sources(isoslab_objects PRIVATE
   measure/batches.c
   measure/census.c
+  measure/darkest.c
+  measure/geometry.c
   measure/histogram.c
   measure/keys.c
   measure/labels.c
   measure/ledger.c
   measure/measure.c
   measure/otsu.c
+  measure/plug.c
+  measure/profile.c
   measure/reference.c
   measure/selection.c
   measure/side.c

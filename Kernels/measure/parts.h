@@ -10,33 +10,42 @@
 #define ISOSLAB_PURSES (ISOSLAB_ON_GPU ? 1 : 64)
 
 typedef struct isoslab_purse {
-  uint64_t area;
+  isoslab_areas areas;
   uint32_t part, voxels, touches;
 } isoslab_purse;
+
+ISOSLAB_INLINE void isoslab_pay_area(ISOSLAB_GLOBAL uint64_t *sum, uint64_t area) {
+#if ISOSLAB_ON_GPU
+  ISOSLAB_GLOBAL uint32_t *halves = (ISOSLAB_GLOBAL uint32_t *)sum;
+  uint32_t low = (uint32_t)area, high = (uint32_t)(area >> 32);
+  if (low)
+    high += isoslab_atomic_add(&halves[0], low) > ~low;
+  if (high)
+    isoslab_atomic_add(&halves[1], high);
+#else
+  if (area)
+    isoslab_atomic_add(sum, area);
+#endif
+}
 
 ISOSLAB_INLINE void isoslab_pay_in(const isoslab_pores *slab, isoslab_purse *purse) {
   ISOSLAB_GLOBAL isoslab_part *part = &slab->parts[purse->part];
 #if ISOSLAB_ON_GPU
   /* OpenCL 1.2 has only 32-bit atomics. A batch has fewer than 2^32 voxels. */
   ISOSLAB_GLOBAL uint32_t *halves = (ISOSLAB_GLOBAL uint32_t *)part;
-  uint32_t low = (uint32_t)purse->area, high = (uint32_t)(purse->area >> 32);
   if (purse->voxels)
     isoslab_atomic_add(&halves[0], purse->voxels);
   if (purse->touches)
     isoslab_atomic_or(&halves[1], purse->touches << (ISOSLAB_TOUCH_SHIFT - 32));
-  if (low)
-    high += isoslab_atomic_add(&halves[2], low) > ~low;
-  if (high)
-    isoslab_atomic_add(&halves[3], high);
 #else
   if (purse->voxels)
     isoslab_atomic_add(&part->voxels, purse->voxels);
   if (purse->touches)
     isoslab_atomic_or(&part->voxels, (uint64_t)purse->touches << ISOSLAB_TOUCH_SHIFT);
-  if (purse->area)
-    isoslab_atomic_add(&part->area, purse->area);
 #endif
-  purse->area = purse->voxels = purse->touches = 0;
+  isoslab_pay_area(&part->areas.mesh, purse->areas.mesh);
+  isoslab_pay_area(&part->areas.estimate, purse->areas.estimate);
+  purse->areas.mesh = purse->areas.estimate = purse->voxels = purse->touches = 0;
 }
 
 ISOSLAB_INLINE isoslab_purse *isoslab_purse_of(const isoslab_pores *slab, isoslab_purse *purses,
@@ -54,9 +63,10 @@ ISOSLAB_INLINE isoslab_purse *isoslab_purse_of(const isoslab_pores *slab, isosla
 ISOSLAB_INLINE isoslab_bits isoslab_sheltered(const isoslab_pores *slab, uint32_t row, uint32_t w) {
   uint32_t words = isoslab_row_words(&slab->sieve), ny = slab->sieve.ny;
   ISOSLAB_GLOBAL const isoslab_bits *at = isoslab_row(&slab->sieve, slab->counted, row) + w;
-  return isoslab_behind(*at, w ? at[-1] : 0) &
-         (*at >> 1 | (w + 1 < words ? at[1] : 0) << (ISOSLAB_BITS - 1)) & *(at - words) &
-         at[words] & *(row >= slab->rows.begin + ny ? at - (uint64_t)ny * words : at) &
+  isoslab_bits along_x = isoslab_behind(*at, w ? at[-1] : 0) &
+         (*at >> 1 | (w + 1 < words ? at[1] : 0) << (ISOSLAB_BITS - 1));
+  uint32_t beside = slab->sieve.strides[1] ? words : 0;
+  return (slab->sieve.strides[0] ? along_x : *at) & *(at - beside) & at[beside] & *(row >= slab->rows.begin + ny ? at - (uint64_t)ny * words : at) &
          *(row + ny < slab->rows.end ? at + (uint64_t)ny * words : at);
 }
 
@@ -66,6 +76,8 @@ ISOSLAB_INLINE void isoslab_sum_voxels(const isoslab_pores *slab, uint32_t row,
   uint32_t y = row % sieve->ny, z = slab->rows.first_slice + row / sieve->ny, last = sieve->nx - 1;
   uint32_t faces = (uint32_t)(y == 0) << 2 | (uint32_t)(y + 1 == sieve->ny) << 3 |
                    (uint32_t)(z == 0) << 4 | (uint32_t)(z + 1 == sieve->nz) << 5;
+  uint32_t existing = isoslab_face_bits(sieve);
+  faces &= existing;
   isoslab_cursor cursor = isoslab_cursor_at(isoslab_first_run(slab, row));
   for (uint32_t w = 0; w < isoslab_row_words(sieve); w++) {
     isoslab_advance(&cursor, isoslab_row(sieve, slab->pores, row)[w]);
@@ -78,34 +90,52 @@ ISOSLAB_INLINE void isoslab_sum_voxels(const isoslab_pores *slab, uint32_t row,
       purse->voxels += row >= slab->rows.own ? isoslab_popcount(stretch) : 0;
       if (stretch & ~sheltered)
         purse->touches |=
-            ISOSLAB_TOUCHES_OUTSIDE | faces | (uint32_t)(w == 0 ? stretch & 1 : 0) |
-            (uint32_t)(w == last / ISOSLAB_BITS ? stretch >> last % ISOSLAB_BITS & 1 : 0) << 1;
+            ISOSLAB_TOUCHES_OUTSIDE | faces | (existing & ((uint32_t)(w == 0 ? stretch & 1 : 0) |
+            (uint32_t)(w == last / ISOSLAB_BITS ? stretch >> last % ISOSLAB_BITS & 1 : 0) << 1));
     }
+  }
+}
+
+ISOSLAB_INLINE void isoslab_pay_cells(ISOSLAB_GLOBAL isoslab_cell_tally *sum,
+                                      isoslab_cell_tally *tally) {
+  if (tally->all == 0)
+    return;
+  isoslab_atomic_add(&sum->all, tally->all);
+  isoslab_atomic_add(&sum->two_valued, tally->two_valued);
+  tally->all = tally->two_valued = 0;
+  ISOSLAB_UNROLL
+  for (uint32_t axis = 0; axis < 3; axis++) {
+    isoslab_atomic_add(&sum->flat[axis], tally->flat[axis]);
+    tally->flat[axis] = 0;
   }
 }
 
 /* The cells whose highest corners lie in this row. A cell's area goes to the part of its first pore
  * corner. */
 ISOSLAB_INLINE void isoslab_sum_areas(const isoslab_pores *slab, uint32_t row,
-                                      isoslab_purse *purses) {
+                                      isoslab_purse *purses, isoslab_cell_tally *tally) {
   const isoslab_sieve *sieve = &slab->sieve;
-  uint32_t lowest = row - sieve->ny - 1;
+  uint32_t dx = sieve->strides[0], dy = sieve->strides[1] ? 1 : 0, dz = sieve->strides[2] ? sieve->ny : 0;
+  if (row < slab->rows.begin + dz || row % sieve->ny < dy)
+    return;
+  uint32_t lowest = row - dz - dy;
   isoslab_cursor sides[4];
   ISOSLAB_UNROLL
   for (uint32_t i = 0; i < 4; i++)
-    sides[i] = isoslab_cursor_at(isoslab_first_run(slab, lowest + (i & 1) + i / 2 * sieve->ny));
+    sides[i] = isoslab_cursor_at(isoslab_first_run(slab, lowest + (i & 1) * dy + i / 2 * dz));
   isoslab_bits counted_before = 0;
   for (uint32_t w = 0; w < isoslab_row_words(sieve); w++) {
     isoslab_bits any = 0, all = ~any, counted = all;
     ISOSLAB_UNROLL
     for (uint32_t i = 0; i < 4; i++) {
-      uint32_t side = lowest + (i & 1) + i / 2 * sieve->ny;
+      uint32_t side = lowest + (i & 1) * dy + i / 2 * dz;
       isoslab_advance(&sides[i], isoslab_row(sieve, slab->pores, side)[w]);
+      sides[i].behind = dx ? sides[i].behind : sides[i].word;
       counted &= isoslab_row(sieve, slab->counted, side)[w];
       any |= sides[i].word | sides[i].behind;
       all &= sides[i].word & sides[i].behind;
     }
-    isoslab_bits cells = any & ~all & counted & isoslab_behind(counted, counted_before);
+    isoslab_bits cells = any & ~all & counted & (dx ? isoslab_behind(counted, counted_before) : counted);
     counted_before = counted;
     for (; cells; cells &= cells - 1) {
       uint32_t bit = isoslab_lowest_bit(cells), corners = 0, run = 0;
@@ -116,20 +146,23 @@ ISOSLAB_INLINE void isoslab_sum_areas(const isoslab_pores *slab, uint32_t row,
         corners = corners << 2 | pair;
         run = pair ? isoslab_run_at(&sides[3 - i], bit) : run;
       }
-      isoslab_purse_of(slab, purses, run)->area +=
-          isoslab_cell_area(sieve, slab->samples, slab->table,
-                            (uint64_t)lowest * sieve->nx + w * ISOSLAB_BITS + bit - 1,
-                            sieve->is_below ? corners ^ 255 : corners);
+      isoslab_add_cell(sieve, slab->samples, slab->tables,
+                       (uint64_t)lowest * sieve->nx + w * ISOSLAB_BITS + bit - dx,
+                       sieve->is_below ? corners ^ 255 : corners,
+                       &isoslab_purse_of(slab, purses, run)->areas, tally);
     }
   }
 }
 
 ISOSLAB_INLINE void isoslab_sum_parts(const isoslab_pores *slab, uint32_t begin, uint32_t end) {
-  isoslab_purse purses[ISOSLAB_PURSES] = {{0, 0, 0, 0}};
+  isoslab_purse purses[ISOSLAB_PURSES] = {{{0, 0}, 0, 0, 0}};
+  isoslab_cell_tally tally = {0, 0, {0, 0, 0}};
   for (uint32_t row = begin; row < end; row++) {
     isoslab_sum_voxels(slab, row, purses);
-    if (slab->sieve.with_area && row >= slab->rows.begin + slab->sieve.ny && row % slab->sieve.ny)
-      isoslab_sum_areas(slab, row, purses);
+    if (slab->sieve.with_area)
+      isoslab_sum_areas(slab, row, purses, &tally);
+    if (row + 1 == end || (row + 1) % slab->sieve.ny == 0)
+      isoslab_pay_cells(&slab->tallies[row / slab->sieve.ny].cells, &tally);
   }
   for (uint32_t i = 0; i < ISOSLAB_PURSES; i++)
     isoslab_pay_in(slab, &purses[i]);

@@ -23,6 +23,7 @@ typedef struct isoslab_sieve {
   isoslab_level_float level;
   isoslab_vector_float faces[3]; /* half the area vectors of a cell's faces, in units of area */
   uint32_t nx, ny, nz, type;
+  uint32_t strides[3]; /* between a cell's corners; 0 across a plane image, which has no faces there */
   uint32_t row_size; /* bytes */
   uint32_t is_below, has_flags, joins_corners, with_area;
 } isoslab_sieve;
@@ -34,15 +35,28 @@ typedef struct isoslab_rows {
   uint32_t begin, own, end; /* the batch; rows before `own` were counted by the one before */
 } isoslab_rows;
 
+/* Of the cells that the surface crosses. */
+typedef struct isoslab_cell_tally {
+  uint32_t all, two_valued;
+  uint32_t flat[3]; /* those that it crosses straight across an axis */
+} isoslab_cell_tally;
+
 typedef struct isoslab_tally {
   uint32_t counted, pores, runs;
   uint32_t euler; /* the slice's share, in two's complement */
+  uint32_t corner_counted, corner_pores; /* see isoslab_corner_length() */
+  isoslab_cell_tally cells;
 } isoslab_tally;
+
+/* Of the marching-cubes triangles, and as estimated for a segmented scan. */
+typedef struct isoslab_areas {
+  uint64_t mesh, estimate;
+} isoslab_areas;
 
 /* A component, as far as it lies within a batch. GPUs add to the halves of each word. */
 typedef struct isoslab_part {
   uint64_t voxels; /* below ISOSLAB_TOUCH_SHIFT; above it, what the part touches */
-  uint64_t area;
+  isoslab_areas areas;
 } isoslab_part;
 
 #define ISOSLAB_TOUCH_SHIFT 56
@@ -60,8 +74,23 @@ typedef struct isoslab_pores {
   ISOSLAB_GLOBAL isoslab_tally *tallies;
   ISOSLAB_GLOBAL uint32_t *parents; /* of the batch's runs */
   ISOSLAB_GLOBAL isoslab_part *parts;
-  ISOSLAB_GLOBAL const uint8_t *table; /* of marching cubes */
+  ISOSLAB_GLOBAL const struct isoslab_cell_tables *tables;
 } isoslab_pores;
+
+/* The touch bits of the faces that the image has. */
+ISOSLAB_INLINE uint32_t isoslab_face_bits(const isoslab_sieve *sieve) {
+  return (sieve->strides[0] ? 3u : 0u) | (sieve->strides[1] ? 12u : 0u) |
+         (sieve->strides[2] ? 48u : 0u);
+}
+
+/* The side of the corners of a slice, which a round plug does not reach. */
+ISOSLAB_INLINE uint32_t isoslab_corner_length(uint32_t length) {
+  return length / 10;
+}
+
+ISOSLAB_INLINE bool isoslab_is_near_end(uint32_t index, uint32_t length) {
+  return index < isoslab_corner_length(length) || index >= length - isoslab_corner_length(length);
+}
 
 ISOSLAB_INLINE uint32_t isoslab_row_words(const isoslab_sieve *sieve) {
   return sieve->row_size / (ISOSLAB_BITS / 8);
@@ -175,6 +204,11 @@ ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
                                         slab->rows.first_slice + z + 1 == sieve->nz, now, before);
     before = now;
   }
+  isoslab_chord middle = {isoslab_corner_length(sieve->nx), sieve->nx - isoslab_corner_length(sieve->nx)};
+  for (uint32_t w = 0; w < (isoslab_is_near_end(y, sieve->ny) ? words : 0); w++) {
+    tally->corner_counted += isoslab_popcount(counted[w] & ~isoslab_chord_bits(middle, w));
+    tally->corner_pores += isoslab_popcount(own[w] & ~isoslab_chord_bits(middle, w));
+  }
   tally->runs += runs;
   slab->row_runs[row] = runs;
 }
@@ -182,13 +216,17 @@ ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
 /* Adds to the tallies, and leaves row_runs to be scanned. */
 ISOSLAB_INLINE void isoslab_tally_rows(const isoslab_pores *slab, uint32_t begin, uint32_t end) {
   for (uint32_t row = begin, z = begin / slab->sieve.ny; row < end; z++) {
-    isoslab_tally tally = {0, 0, 0, 0};
+    isoslab_tally tally = {0, 0, 0, 0, 0, 0, {0, 0, {0, 0, 0}}};
     for (; row < end && row < (z + 1) * slab->sieve.ny; row++)
       isoslab_tally_row(slab, row, &tally);
     isoslab_atomic_add(&slab->tallies[z].counted, tally.counted);
     isoslab_atomic_add(&slab->tallies[z].pores, tally.pores);
     isoslab_atomic_add(&slab->tallies[z].runs, tally.runs);
     isoslab_atomic_add(&slab->tallies[z].euler, tally.euler);
+    if (tally.corner_counted) {
+      isoslab_atomic_add(&slab->tallies[z].corner_counted, tally.corner_counted);
+      isoslab_atomic_add(&slab->tallies[z].corner_pores, tally.corner_pores);
+    }
   }
 }
 

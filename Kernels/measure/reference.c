@@ -1,6 +1,5 @@
 /* The reference back end: floods the pores of two slices at a time, voxel by voxel, on one thread.
  * It shares the area of a cell and the ledger with the others, and none of their bit tricks. */
-#include "contour/cases.h"
 #include "measure/area.h"
 #include "measure/census.h"
 #include "measure/runs.h"
@@ -18,6 +17,8 @@ enum { UNCOUNTED, SOLID, PORE };
 
 typedef struct flood {
   const isoslab_sifter *sifter;
+  const isoslab_cell_tables *tables;
+  isoslab_cell_tally *cells;
   const void *samples;
   int nx, ny, nz;  /* of the slices held */
   int first_slice; /* within the volume */
@@ -80,6 +81,8 @@ static uint64_t touches_of(const flood *slab, int x, int y, int z) {
   for (int face = 0; face < 6; face++) {
     int axis = face / 2, step = face % 2 ? 1 : -1, next[3] = {x, y, z};
     next[axis] += step;
+    if (!slab->sifter->sieve.strides[axis])
+      continue;
     if (place[axis] + step < 0 || place[axis] + step == lengths[axis])
       touches |= ISOSLAB_TOUCHES_OUTSIDE | 1u << face;
     else if (next[2] >= 0 && next[2] < slab->nz &&
@@ -90,7 +93,7 @@ static uint64_t touches_of(const flood *slab, int x, int y, int z) {
 }
 
 static void fill_part(const flood *slab, uint32_t seed, uint32_t label) {
-  isoslab_part part = {0, 0};
+  isoslab_part part = {0};
   int reach = slab->sifter->sieve.joins_corners ? 3 : 1;
   slab->labels[slab->stack[0] = seed] = label;
   for (uint32_t height = 1; height > 0;) {
@@ -133,17 +136,24 @@ static int euler_share(uint32_t pores, bool joins_corners) {
   return share;
 }
 
-static void add_cell(const flood *slab, int x, int y, int z, uint32_t pores) {
-  const isoslab_sifter *sifter = slab->sifter;
-  if (!sifter->sieve.with_area || corners_of(slab, x, y, z, UNCOUNTED))
+/* Across a plane image, both sides of a cell are the same voxels. */
+static void add_cell(const flood *slab, int x, int y, int z) {
+  const isoslab_sieve *sieve = &slab->sifter->sieve;
+  int dx = sieve->strides[0] > 0, dy = sieve->strides[1] > 0, dz = sieve->strides[2] > 0;
+  uint32_t pores = 0;
+  for (int c = 0; c < 8; c++) {
+    int kind = kind_at(slab, c & 1 ? x : x - dx, c & 2 ? y : y - dy, c & 4 ? z : z - dz);
+    if (kind == UNCOUNTED)
+      return;
+    pores |= (uint32_t)(kind == PORE) << c;
+  }
+  if (pores == 0 || pores == 255)
     return;
-  int first = (int)isoslab_lowest_bit(pores);
-  uint32_t label =
-      slab->labels[index_of(slab, x - 1 + first % 2, y - 1 + first / 2 % 2, z - 1 + first / 4)];
-  slab->parts[label].area +=
-      isoslab_cell_area(&sifter->sieve, slab->samples, isoslab_case_table(ISOSLAB_MARCHING_CUBES),
-                        index_of(slab, x - 1, y - 1, z - 1),
-                        sifter->phase == ISOSLAB_PHASE_ABOVE ? pores : pores ^ 255);
+  uint32_t at = index_of(slab, x - dx, y - dy, z - dz);
+  uint32_t label = slab->labels[at + isoslab_corner_offset(sieve, isoslab_lowest_bit(pores))];
+  isoslab_add_cell(sieve, slab->samples, slab->tables, at,
+                   slab->sifter->phase == ISOSLAB_PHASE_ABOVE ? pores : pores ^ 255,
+                   &slab->parts[label].areas, slab->cells);
 }
 
 /* Visits the cells that end in the slab's own slice, and past the volume's ends. Gives its share of
@@ -156,15 +166,16 @@ static int visit_cells(const flood *slab) {
       for (int x = 0; x <= slab->nx; x++) {
         uint32_t pores = corners_of(slab, x, y, z, PORE);
         euler += euler_share(pores, slab->sifter->sieve.joins_corners);
-        if (pores)
-          add_cell(slab, x, y, z, pores);
+        if (pores && slab->sifter->sieve.with_area)
+          add_cell(slab, x, y, z);
       }
   return euler;
 }
 
 isoslab_status isoslab_flood_slab(isoslab_census *census, const isoslab_stride *stride) {
   const isoslab_sieve *sieve = &census->sifter.sieve;
-  const flood slab = {.sifter = &census->sifter,
+  isoslab_tally tallies[2] = {{0}};
+  const flood slab = {.sifter = &census->sifter, .tables = census->tables, .cells = &tallies[stride->begin - stride->held_begin].cells,
                       .samples = stride->slices,
                       .nx = (int)sieve->nx,
                       .ny = (int)sieve->ny,
@@ -177,7 +188,6 @@ isoslab_status isoslab_flood_slab(isoslab_census *census, const isoslab_stride *
                       .parts = (void *)stride->blocks[ISOSLAB_CENSUS_PARTS]->data};
   uint64_t *pores = (void *)stride->blocks[ISOSLAB_CENSUS_PORES]->data;
   uint32_t *parents = (void *)stride->blocks[ISOSLAB_CENSUS_PARENTS]->data;
-  isoslab_tally tallies[2] = {{0}};
   isoslab_batch batch = {.first_slice = slab.first_slice,
                          .slice_count = slab.nz,
                          .repeated_slices = slab.repeated,
@@ -190,9 +200,12 @@ isoslab_status isoslab_flood_slab(isoslab_census *census, const isoslab_stride *
   FOR_EACH_VOXEL(&slab) {
     uint32_t at = index_of(&slab, x, y, z);
     tallies[z].counted += slab.kinds[at] != UNCOUNTED;
+    bool is_in_corner = isoslab_is_near_end(x, sieve->nx) && isoslab_is_near_end(y, sieve->ny);
+    tallies[z].corner_counted += is_in_corner && slab.kinds[at] != UNCOUNTED;
     if (slab.kinds[at] != PORE)
       continue;
     tallies[z].pores++;
+    tallies[z].corner_pores += is_in_corner;
     isoslab_row(sieve, pores, z * slab.ny + y)[x / 64] |= UINT64_C(1) << x % 64;
     if (slab.labels[at] == UNLABELLED)
       fill_part(&slab, at, batch.part_count++);

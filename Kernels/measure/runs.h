@@ -125,7 +125,7 @@ ISOSLAB_INLINE void isoslab_number_roots(const isoslab_pores *slab, uint32_t beg
   for (uint32_t run = isoslab_first_run(slab, begin); run < stop; run++) {
     if (slab->parents[run] != run)
       continue;
-    slab->parts[part].voxels = slab->parts[part].area = 0;
+    slab->parts[part].voxels = slab->parts[part].areas.mesh = slab->parts[part].areas.estimate = 0;
     slab->parents[run] = ISOSLAB_ROOT | part++;
   }
 }

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { SAMPLED_SLICES = 32, MOST_PROBES = 1 << 15 };
+enum { SAMPLED_SLICES = 32, MOST_PROBES = 1 << 15, GLIMPSED_SLICES = 4 };
 
 /* What is kept of the sampled slices. Positions count from the crop's corner. */
 typedef struct sample {
@@ -149,12 +149,59 @@ static isoslab_status fit_sample(sample *taken, isoslab_preparation *steps, isos
   return taken->probe_limit ? fit_cupping(taken, plug, &steps->cupping, fault) : ISOSLAB_OK;
 }
 
+static size_t sums_size_of(const isoslab_preparation *steps) {
+  return isoslab_round_up((size_t)(steps->crop_dims[0] * steps->crop_dims[1]) * sizeof(float), 64);
+}
+
+static size_t buffer_size_of(const isoslab_volume *source) {
+  return source->read || source->is_on_device ? slice_size(source) : 0;
+}
+
+static bool is_whole(const isoslab_volume *source) {
+  return memcmp(source->dims, source->whole_dims, sizeof source->dims) == 0;
+}
+
+/* A plug may lean a little, but it does not taper as a ball does. */
+static bool is_same_plug(isoslab_circle a, isoslab_circle b) {
+  return fabs(a.radius - b.radius) < 0.3 + 0.015 * a.radius &&
+         hypot(a.x - b.x, a.y - b.y) < 0.1 * a.radius;
+}
+
+isoslab_status isoslab_look_for_plug(isoslab_context *context, const isoslab_volume *source,
+                                     const isoslab_preparation *steps, isoslab_circle *plug) {
+  *plug = (isoslab_circle){0};
+  size_t sums_size = sums_size_of(steps), size = sums_size + buffer_size_of(source);
+  if (!is_whole(source) || isoslab_working_cost(size) > context->host_allowance)
+    return ISOSLAB_OK;
+  isoslab_block *block = NULL;
+  ISOSLAB_TRY(isoslab_budgeted_block(context, size, 0, &block));
+  const int64_t *dims = steps->crop_dims;
+  sample taken = {source, steps->crop_start, dims, .sums = (float *)block->data};
+  isoslab_preparation stretch = *steps;
+  stretch.crop_dims[2] = (int64_t)isoslab_min(GLIMPSED_SLICES, dims[2] / 4 + 1);
+  for (int quarter = 1; quarter <= 3; quarter++) {
+    stretch.crop_start[2] = steps->crop_start[2] + (dims[2] - stretch.crop_dims[2]) * quarter / 4;
+    memset(taken.sums, 0, sums_size);
+    isoslab_circle found;
+    if (sample_slices(context, &stretch, &taken, block->data + sums_size) != ISOSLAB_OK ||
+        !isoslab_find_circle(taken.sums, dims[0], dims[1], &found) ||
+        4 * found.radius < (double)isoslab_min(dims[0], dims[1]) ||
+        (quarter > 1 && !is_same_plug(*plug, found))) {
+      plug->radius = 0;
+      break;
+    }
+    *plug = found;
+  }
+  isoslab_block_release(block);
+  return context->fault.status;
+}
+
 isoslab_status isoslab_fit_steps(isoslab_context *context, const isoslab_volume *source,
                                  isoslab_preparation *steps) {
   bool needs_cupping = steps->beam_hardening && steps->cupping.radius == 0;
   if (!needs_cupping && steps->cylinder != ISOSLAB_CYLINDER_AUTO)
     return ISOSLAB_OK;
-  if (memcmp(source->dims, source->whole_dims, sizeof source->dims) != 0)
+  if (!is_whole(source))
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "a cylinder or cupping cannot be fitted to a piece of a volume: call "
                         "isoslab_fit_preparation() on the whole");
@@ -164,11 +211,8 @@ isoslab_status isoslab_fit_steps(isoslab_context *context, const isoslab_volume 
                   .probe_limit = needs_cupping ? MOST_PROBES : 0};
   choose_probed_box(&taken, steps);
   size_t probes_size = taken.probe_limit * (sizeof(isoslab_probe) + sizeof(float));
-  size_t sums_size =
-      steps->cylinder == ISOSLAB_CYLINDER_GIVEN
-          ? 0
-          : isoslab_round_up((size_t)(taken.size[0] * taken.size[1]) * sizeof(float), 64);
-  size_t buffer_size = source->read || source->is_on_device ? slice_size(source) : 0;
+  size_t sums_size = steps->cylinder == ISOSLAB_CYLINDER_GIVEN ? 0 : sums_size_of(steps);
+  size_t buffer_size = buffer_size_of(source);
   isoslab_block *block = NULL;
   ISOSLAB_TRY(isoslab_budgeted_block(context, probes_size + sums_size + buffer_size, 0, &block));
   memset(block->data + probes_size, 0, sums_size);

@@ -14,6 +14,11 @@ typedef struct isoslab_circle {
   double x, y, radius;
 } isoslab_circle;
 
+/* The circle that is the same a quarter, half and three quarters of the way along z. Its radius is
+ * 0 if there is none, if the source is a piece, or if the budget has no room to look. */
+isoslab_status isoslab_look_for_plug(isoslab_context *context, const isoslab_volume *source,
+                                     const isoslab_preparation *steps, isoslab_circle *plug);
+
 typedef struct isoslab_probe {
   float x, y, value;
 } isoslab_probe;
