@@ -201,7 +201,8 @@ static bool split_bulk(const uint64_t *counts, isoslab_bin_range bins, isoslab_s
   size_t bulk = 0;
   for (uint64_t sum = 0; sum < total - total / 4; bulk++)
     sum += counts[bins.first + bulk];
-  if (8 * bulk > bins.last - bins.first || bulk < 16)
+  bool is_one_level = sum_of(counts, bins.first, bins.first + bulk / 8) > total / 2;
+  if (8 * bulk > bins.last - bins.first || bulk < 16 || is_one_level)
     return false;
   for (bins.last = bins.first + bulk + bulk / 2; !counts[bins.last];)
     bins.last--;

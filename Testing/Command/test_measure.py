@@ -148,7 +148,7 @@ def test_real_scans(device, name, threshold, pore_voxels, percent, vtk_area):
     assert (found["threshold"], found["pore_voxels"]) == (threshold, pore_voxels)
     assert round(100 * found["porosity"], 3) == percent
     # The area depends a little on how polygons are split into triangles.
-    assert found["surface_area"] == pytest.approx(vtk_area, rel=0.01)
+    assert found["mesh_area"] == pytest.approx(vtk_area, rel=0.01)
     if name == "ketton":
         volume = np.fromfile("ketton.tif", np.uint8, 256**3, offset=181).reshape(256, 256, 256)
         assert_as_scipy(found, volume == 0, 6)
@@ -175,7 +175,7 @@ def test_the_report_holds_its_numbers_charts_and_slices(device):
     flags = ("--iso", "otsu", *BELOW, "--device", device, "--report", "r.html")
     found = measure(save(name, volume), *flags)
     page = Page("r.html")
-    for words in (name, f"{100 * found['porosity']:.3f}%", "Permeability estimate"):
+    for words in (name, f"{100 * found['porosity']:.3f}%", "Mesh area"):
         assert words in page.text
     assert f"threshold {found['threshold']:g}" in page.text
     assert "script" not in page.tags
@@ -193,27 +193,34 @@ def test_one_phase_gives_valid_json_and_a_sound_report(shape, threshold):
     output = run("measure", scan, "--iso", threshold, *BELOW, "--json", "--report", "r.html").stdout
     found = json.loads(output, parse_constant=pytest.fail)
     assert found["porosity"] == found["components"] == (threshold > 7)
-    assert found["permeability_estimate"] == (None if threshold > 7 else 0)
+    assert found["surface_area"] == found["mesh_area"] == 0
     markup = re.sub(r'src="[^"]*"', "", Path("r.html").read_text(encoding="utf-8"))
     assert not re.search(r"nan|inf", markup)
 
 
-def test_the_text_calls_the_permeability_an_estimate():
-    text = run("measure", save("scan", static()), "--iso", 128, *BELOW).stdout
-    assert re.search(r"^Permeability estimate +[0-9.]+ unit\^2", text, re.MULTILINE)
+def test_a_report_may_be_named_in_any_case():
+    measure(save("scan", static()), "--iso", 128, "--report", "R.HTM")
+    assert "Porosity" in Page("R.HTM").text
+
+
+def test_a_blank_unit_is_none():
+    tifffile = pytest.importorskip("tifffile")
+    tifffile.imwrite("a.tif", foam(1), imagej=True, metadata={"axes": "ZYX", "unit": " "})
+    text = run("measure", "a.tif", "--iso", 99, "--no-distances").stdout
+    assert re.search(r"^Bulk volume +\d+ unit\^3", text, re.MULTILINE)
 
 
 @pytest.mark.parametrize(
     ("flags", "code", "words"),
     [
-        (BELOW, 2, "--iso"),
-        (("--iso", 5), 2, "--pore"),
+        ((), 1, "nothing to separate"),
         (("--iso", "1,2", *BELOW), 2, "otsu"),
         (("--iso", 5, "--pore", "inside"), 2, "below or above"),
         (("--iso", 5, *BELOW, "--connectivity", 18), 2, "6 or 26"),
         (("scan.mhd", "--iso", 5, *BELOW), 2, "one volume"),
         (("--iso", 5, *BELOW, "--crop", 4), 2, "crop is empty"),
-        (("--iso", 5, *BELOW, "--report", "scan.raw"), 2, "also an input"),
+        (("--iso", 5, *BELOW, "--report", "scan.raw"), 2, ".html or .htm"),
+        (("--iso", 5, "--report", "/dev/stdout"), 2, ".html or .htm"),
         (("--iso", 5, *BELOW, "--report", "absent/r.html"), 1, "absent/r.html"),
         (("--iso", 5, *BELOW, "--cylinder", "90,90,5"), 1, "cylinder"),
         (("--iso", "otsu", *BELOW, "--report", "r.html"), 1, "constant"),

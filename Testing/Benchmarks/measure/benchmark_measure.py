@@ -68,7 +68,7 @@ def euler(volume: Any) -> Numbers:
 
 def surface(volume: Any) -> Numbers:
     points, triangles = measure.marching_cubes(volume, THRESHOLD)[:2]
-    return {"surface_area": float(measure.mesh_surface_area(points, triangles))}
+    return {"mesh_area": float(measure.mesh_surface_area(points, triangles))}
 
 
 PARTS: list[Callable[[Any], Numbers]] = [surface, euler, components, histogram]
@@ -98,7 +98,7 @@ def run_peer(path: Path, shape: Shape, together: bool) -> tuple[float, Numbers]:
 
 
 def agree(key: str, ours: Any, theirs: Any) -> bool:
-    if key == "surface_area":
+    if key == "mesh_area":
         print(f"area {ours:.1f}, the peer's {theirs:.1f}")
         return math.isclose(ours, theirs, rel_tol=AREA_TOLERANCE)
     return bool(ours == theirs)

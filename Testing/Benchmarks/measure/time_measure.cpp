@@ -33,10 +33,10 @@ std::vector<uint8_t> makeRock(const int64_t dims[3], int threadCount) {
 void printNumbers(const isoslab_measures &m) {
   std::printf("\"numbers\": {\"otsu\": %.17g, \"pore_voxels\": %" PRIu64
               ", \"components\": %" PRIu64 ", \"largest\": %" PRIu64 ", \"euler_number\": %" PRId64
-              ", \"surface_area\": %.17g, \"connected\": [%.17g, %.17g, %.17g], \"isolated\": %.17g"
+              ", \"mesh_area\": %.17g, \"connected\": [%.17g, %.17g, %.17g], \"isolated\": %.17g"
               ", \"middle_slice_pores\": %" PRIu64 "}",
               m.histogram->threshold, m.pore_voxels, m.component_count, m.largest_component_voxels,
-              m.euler_number, m.surface_area, m.connected_porosity[0], m.connected_porosity[1],
+              m.euler_number, m.mesh_area, m.connected_porosity[0], m.connected_porosity[1],
               m.connected_porosity[2], m.isolated_porosity, m.slice_pore_voxels[m.slice_count / 2]);
 }
 

@@ -68,6 +68,9 @@ struct Flooded {
 
   Flooded(const Volume &volume, const Pores &pores) : labels(volume.sampleCount()) {
     const isoslab_volume &c = volume.c;
+    int thin = 2;
+    while (thin >= 0 && c.dims[thin] > 1)
+      thin--;
     auto counts = [&](size_t i) {
       return !std::isnan(valueAt(c.samples, c.type, i)) &&
              !(c.point_flags && c.point_flags[i] & ISOSLAB_POINT_HIDDEN);
@@ -91,6 +94,8 @@ struct Flooded {
           const Dims to{at % c.dims[0] + step[0], at % slice / c.dims[0] + step[1],
                         at / slice + step[2]};
           const bool byFace = std::abs(step[0]) + std::abs(step[1]) + std::abs(step[2]) == 1;
+          if (thin >= 0 && step[thin] != 0)
+            continue;
           unsigned past = 0;
           for (int axis = 0; axis < 3; axis++)
             past |= ((to[axis] < 0) | (to[axis] == c.dims[axis]) << 1) << 2 * axis;

@@ -44,6 +44,22 @@ TEST_P(Measure, RandomVolumesEqualAFloodFill) {
   }
 }
 
+TEST_P(Measure, SegmentedScansAndSlicesEqualTheReference) {
+  unsigned seed = 0;
+  for (Dims dims : {Dims{70, 9, 8}, Dims{70, 21, 1}, Dims{70, 1, 21}, Dims{1, 30, 21}}) {
+    std::mt19937 random(++seed);
+    Volume volume(dims, isoslab_type(2 * seed), [&](int, int, int) { return random() % 5 < 2; });
+    volume.c.spacing[1] = 1.5;
+    Pores pores(0.25, bothPhases[seed % 2], seed % 3 ? 6 : 26);
+    pores.slices_per_slab = 3;
+    expectAsFlooded(volume, pores);
+    Measured found(context, volume.c, pores);
+    EXPECT_EQ(found->dimension, seed == 1 ? 3 : 2);
+    EXPECT_NE(found->surface_area, found->mesh_area);
+    EXPECT_TRUE(std::isnan(found->reserved));
+  }
+}
+
 TEST_P(Measure, WithEveryFeatureAtOnce) {
   Volume volume = streakyVolume({37, 5, 5}, ISOSLAB_FLOAT32, 1, 2);
   Bytes flags = randomFlags(volume.sampleCount(), 2);

@@ -13,16 +13,29 @@ void findings_add(findings *found, figure line) {
     found->figures[found->figure_count++] = line;
 }
 
+int pores_are_above(const findings *found) {
+  return found->options.pore == ISOSLAB_PHASE_ABOVE;
+}
+
+int thin_axis(const findings *found) {
+  int axis = 2;
+  while (axis >= 0 && found->image.dims[axis] > 1)
+    --axis;
+  return axis;
+}
+
 void findings_add_measures(findings *found) {
   const isoslab_measures *m = found->measures;
+  static const char *const rule_notes[] = {[ISOSLAB_THRESHOLD_OTSU] = "by Otsu's method",
+      [ISOSLAB_THRESHOLD_AUTO] = "between the darkest population and the rest"};
+  const int is_plane = m->dimension == 2;
   const double *connected = m->connected_porosity;
   const figure lines[] = {
       {"threshold", "Threshold", FIGURE_NUMBER, .values = {m->threshold},
-       .note = found->options.use_otsu ? "by Otsu's method" : NULL},
+       .note = rule_notes[found->options.threshold_rule]},
       {"counted_voxels", "Counted voxels", FIGURE_COUNT, .values = {(double)m->counted_voxels}},
       {"pore_voxels", "Pore voxels", FIGURE_COUNT, .values = {(double)m->pore_voxels},
-       .note = found->options.pore == ISOSLAB_PHASE_BELOW ? "below the threshold"
-                                                          : "at or above the threshold"},
+       .note = pores_are_above(found) ? "at or above the threshold" : "below the threshold"},
       {"porosity", "Porosity", FIGURE_SHARE, .values = {m->porosity}},
       {"connected_porosity", "Connected porosity", FIGURE_SHARE,
        .values = {connected[0], connected[1], connected[2]}, .has_axes = 1,
@@ -33,11 +46,15 @@ void findings_add_measures(findings *found) {
        .values = {m->percolating_porosity}, .note = "connected along any axis"},
       {"isolated_porosity", "Isolated porosity", FIGURE_SHARE, .values = {m->isolated_porosity},
        .note = "does not reach the outside"},
-      {"bulk_volume", "Bulk volume", FIGURE_NUMBER, .values = {m->bulk_volume}, .length_power = 3},
-      {"surface_area", "Surface area", FIGURE_NUMBER, .values = {m->surface_area},
-       .length_power = 2, .note = "without caps"},
-      {"specific_surface", "Specific surface", FIGURE_NUMBER, .values = {m->specific_surface},
-       .length_power = -1, .note = "per bulk volume"},
+      {"bulk_volume", is_plane ? "Bulk area" : "Bulk volume", FIGURE_NUMBER, .values = {m->bulk_volume},
+       .length_power = m->dimension, .note = is_plane ? "one slice, measured in 2D" : NULL},
+      {"surface_area", is_plane ? "Perimeter" : "Surface area", FIGURE_NUMBER, .values = {m->surface_area},
+       .length_power = m->dimension - 1,
+       .note = m->surface_area == m->mesh_area ? "without caps" : "without caps or stair-steps"},
+      {"mesh_area", is_plane ? "Contour length" : "Mesh area", FIGURE_NUMBER, .values = {m->mesh_area},
+       .length_power = m->dimension - 1, .note = "of the contour at the threshold"},
+      {"specific_surface", is_plane ? "Specific perimeter" : "Specific surface", FIGURE_NUMBER, .values = {m->specific_surface},
+       .length_power = -1, .note = is_plane ? "per bulk area" : "per bulk volume"},
       {"components", "Components", FIGURE_COUNT, .values = {(double)m->component_count},
        .note = found->options.connectivity == 6 ? "connectivity 6" : "connectivity 26"},
       {"largest_component_voxels", "Largest component", FIGURE_COUNT,
@@ -64,9 +81,11 @@ static void print_value(FILE *stream, figure_kind kind, double value) {
 }
 
 void print_figure(FILE *stream, const findings *found, const figure *line, int is_markup) {
-  for (int axis = 0; axis < (line->has_axes ? 3 : 1); ++axis) {
+  for (int axis = 0, printed = 0; axis < (line->has_axes ? 3 : 1); ++axis) {
+    if (line->has_axes && axis == thin_axis(found))
+      continue;
     if (line->has_axes)
-      fprintf(stream, "%s%c ", axis ? ", " : "", 'x' + axis);
+      fprintf(stream, "%s%c ", printed++ ? ", " : "", 'x' + axis);
     print_value(stream, line->kind, line->values[axis]);
   }
   if (line->length_power == 0 || !isfinite(line->values[0]))
@@ -136,7 +155,7 @@ void findings_print_json(const findings *found) {
     print_json_figure(&found->figures[i]);
   print_json_tables(found->measures);
   lengths_print_json(found);
-  printf("\"unit\": ");
+  printf("\"dimension\": %d, \"unit\": ", found->measures->dimension);
   print_json_string(found->unit);
   const isoslab_preparation *steps = found->preparation;
   const double circle[] = {steps->cylinder_centre[0], steps->cylinder_centre[1],

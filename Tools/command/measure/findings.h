@@ -41,6 +41,9 @@ void findings_add(findings *found, figure line);
 /* Adds the figures of found->measures. */
 void findings_add_measures(findings *found);
 
+int pores_are_above(const findings *found);
+/* The axis across a plane image; -1 for a volume. */
+int thin_axis(const findings *found);
 /* NaN if no voxel of the slice counts. */
 double slice_porosity(const isoslab_measures *measures, size_t slice);
 /* Without the note. With is_markup, the unit is escaped. */

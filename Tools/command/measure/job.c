@@ -59,7 +59,8 @@ static outcome check_call(measure_job *job, isoslab_status status) {
     return step_reader_complain(&job->reader);
   if (status == ISOSLAB_ERROR_BUDGET && isoslab_last_report(context)->needed_host_bytes > 0)
     return complain_of_budget(job);
-  return complain(FAILED, "%s", isoslab_error(context));
+  const int asks_for_side = strstr(isoslab_error(context), "side the pores are on") != NULL;
+  return complain(FAILED, "%s%s", isoslab_error(context), asks_for_side ? ", with --pore" : "");
 }
 
 static outcome open_volume(measure_job *job) {
@@ -78,6 +79,7 @@ static outcome open_volume(measure_job *job) {
   findings *found = &job->found;
   found->input = job->inputs->paths[0];
   found->unit = isoslab_source_describe(job->reader.source)->unit;
+  found->unit += strspn(found->unit, " \t"); /* a blank one is none */
   found->preparation = &job->preparation;
   found->image = isoslab_volume_defaults();
   isoslab_context *context = job->share->context;
@@ -132,16 +134,23 @@ static outcome measure_paths(measure_job *job) {
   return SUCCEEDED;
 }
 
+static int section_count(const measure_job *job) {
+  return thin_axis(&job->found) < 0 ? 3 : 1;
+}
+
 static outcome write_report(measure_job *job, isoslab_output *output) {
-  section *cuts = malloc(3 * sizeof *cuts);
+  const int count = section_count(job), first_axis = count == 1 ? thin_axis(&job->found) : 2;
+  section *cuts = malloc(count * sizeof *cuts);
   void *scratch = malloc(section_scratch_size(&job->found.image));
   outcome result = cuts && scratch ? SUCCEEDED : out_of_memory();
-  for (int i = 0; i < 3 && result == SUCCEEDED; ++i)
+  for (int i = 0; i < count && result == SUCCEEDED; ++i)
     result = check_call(
-        job, section_cut(&cuts[i], 2 - i, next_call(job), &job->volume, &job->found, scratch));
+        job, section_cut(&cuts[i], first_axis - i, next_call(job), &job->volume, &job->found, scratch));
   free(scratch);
   if (result == SUCCEEDED)
-    result = report_write(output, &job->found, cuts);
+    result = step_reader_check_unchanged(&job->reader);
+  if (result == SUCCEEDED)
+    result = report_write(output, &job->found, cuts, count);
   free(cuts);
   return result;
 }
@@ -165,16 +174,16 @@ outcome measure_job_run(measure_job *job) {
   outcome result = open_volume(job);
   if (result == SUCCEEDED && job->report_path)
     result = open_report(job, &report);
-  if (result == SUCCEEDED)
-    progress_start(needs_fit + 1 + !job->skips_paths + (report ? 3 : 0)); /* the number of calls */
+  if (result == SUCCEEDED) /* with the number of calls */
+    progress_start(needs_fit + 1 + !job->skips_paths + (report ? section_count(job) : 0));
   if (result == SUCCEEDED && needs_fit)
     result = fit(job);
   if (result == SUCCEEDED)
     result = measure(job);
   if (result == SUCCEEDED)
     result = measure_paths(job);
-  if (result == SUCCEEDED && report)
-    result = write_report(job, report);
+  if (result == SUCCEEDED)
+    result = report ? write_report(job, report) : step_reader_check_unchanged(&job->reader);
   progress_stop();
   isoslab_output_destroy(report);
   if (result != SUCCEEDED && interrupt_is_pending())

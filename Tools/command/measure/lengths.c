@@ -7,7 +7,7 @@ enum { LENGTH_FIGURES = 7 };
 isoslab_path_options lengths_options(const findings *found) {
   isoslab_path_options options = isoslab_path_defaults();
   options.threshold = found->measures->threshold;
-  options.pore = found->options.pore;
+  options.pore = pores_are_above(found) ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
   for (int axis = 0; axis < 3; ++axis)
     options.skip_axis[axis] = found->measures->connected_porosity[axis] == 0;
   return options;

@@ -4,12 +4,12 @@
 #include "ranks.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 typedef struct measure_settings {
   input_set inputs;
   resource_settings resources;
   threshold_choice threshold;
-  int has_pore;
   int json;
   measure_job job;
 } measure_settings;
@@ -25,7 +25,6 @@ static const char *take_pore(void *user, const char *value) {
   measure_settings *settings = user;
   const int choice = parse_choice(value, names, COUNT_OF(names));
   settings->job.found.options.pore = choice == 1 ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
-  settings->has_pore = 1;
   return choice < 0 ? "below or above" : NULL;
 }
 
@@ -35,15 +34,18 @@ static const char *take_connectivity(void *settings, const char *value) {
 
 static const char *take_report(void *settings, const char *value) {
   ((measure_settings *)settings)->job.report_path = value;
-  return *value ? NULL : "a file name, such as report.html";
+  const char *ending = strrchr(value, '.');
+  return ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0)
+             ? NULL
+             : "a file name that ends in .html or .htm";
 }
 
 TAKE_AS(take_no_distances, measure_settings, job.skips_paths, 1)
 
 static outcome parse(measure_settings *settings, int count, char **arguments) {
   static const flag flags[] = {
-      {"--iso", NULL, "V|otsu", "the threshold, or otsu to find it from the histogram", take_iso},
-      {"--pore", NULL, "below|above", "which side of it the pores are on", take_pore},
+      {"--iso", NULL, "V|auto|otsu", "the threshold; auto (default) splits off the darkest voxels", take_iso},
+      {"--pore", NULL, "below|above", "which side of it the pores are on; default below", take_pore},
       {"--connectivity", NULL, "6|26", "pores join by faces (default), or by corners too",
        take_connectivity},
       {"--report", NULL, "OUT.html", "write a page with the numbers, charts and slices",
@@ -53,6 +55,7 @@ static outcome parse(measure_settings *settings, int count, char **arguments) {
       {0}};
   isoslab_measure_options *options = &settings->job.found.options;
   *options = isoslab_measure_defaults();
+  options->pore = ISOSLAB_PHASE_DEFAULT;
   const flag_group groups[] = {{"Pores", flags, settings},
                                preparation_flag_group(&settings->job.preparation),
                                input_flag_group(&settings->inputs),
@@ -66,11 +69,8 @@ static outcome parse(measure_settings *settings, int count, char **arguments) {
     return result;
   if (inputs_count(&settings->inputs) > 1)
     return complain(MISUSED, "'isoslab measure' takes one volume, but got %d", count);
-  if (!settings->threshold.is_given)
-    return complain(MISUSED, "give the threshold with --iso V, or --iso otsu");
-  if (!settings->has_pore)
-    return complain(MISUSED, "say which side the pores are on: --pore below or --pore above");
-  options->use_otsu = settings->threshold.is_otsu;
+  options->threshold_rule =
+      settings->threshold.is_given ? settings->threshold.rule : ISOSLAB_THRESHOLD_AUTO;
   options->threshold = settings->threshold.value;
   return SUCCEEDED;
 }
@@ -118,13 +118,13 @@ static outcome run(int count, char **arguments) {
 const subcommand measure_command = {
     .name = "measure",
     .summary = "measure the porosity, surface and connectivity of a scan",
-    .usage = " INPUT --iso V|otsu --pore below|above [FLAGS]",
+    .usage = " INPUT [FLAGS]",
     .description =
         "Streams a scan from disk, splits it into pores and solid, and measures the pores. It\n"
-        "need not fit in memory. Lengths are in the units of the spacing. The permeability is an\n"
-        "estimate by the Kozeny-Carman equation, and no flow simulation. The wall distances and\n"
-        "the tortuosity hold about 9 bytes a voxel, and are left out if that exceeds the budget.\n",
+        "need not fit in memory. Lengths are in the units of the spacing. One slice is measured\n"
+        "in 2D. The wall distances and the tortuosity hold about 9 bytes a voxel, and are left\n"
+        "out if that exceeds the budget.\n",
     .examples =
-        "  isoslab measure slices/ --iso otsu --pore below --report rock.html\n"
+        "  isoslab measure slices/ --report rock.html\n"
         "  isoslab measure plug.tif --cylinder auto --median --iso 90 --pore below --json\n",
     .run = run};

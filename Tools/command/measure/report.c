@@ -17,7 +17,7 @@ static const char style[] =
     "1fr))}"
     ".slices{display:grid;gap:16px;grid-template-columns:repeat(auto-fit,minmax(240px,1fr));"
     "align-items:end}"
-    "figure{margin:0}img{display:block;image-rendering:pixelated}"
+    "figure{margin:0}img{display:block;max-width:540px;image-rendering:pixelated}"
     "svg text{font-size:12px;fill:#39424e;text-anchor:middle}svg .end{text-anchor:end}"
     ".grid{stroke:#e3e7ec}.axis{stroke:#566070}.pore{fill:#1f6fd0}.solid{fill:#98a1ad}"
     ".line{fill:none;stroke:#1f6fd0;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}"
@@ -73,10 +73,10 @@ static void print_numbers(FILE *page, const findings *found) {
   }
 }
 
-static void print_sections(FILE *page, const section *cuts) {
+static void print_sections(FILE *page, const section *cuts, size_t count) {
   static const char *const directions[] = {"y right, z up", "x right, z up", "x right, y up"};
   fputs("<h2>Central slices, with the pores in blue</h2><div class=\"slices\">\n", page);
-  for (const section *cut = cuts; cut < cuts + 3; ++cut) {
+  for (const section *cut = cuts; cut < cuts + count; ++cut) {
     fprintf(
         page,
         "<figure><img alt=\"The slice across %c\" style=\"aspect-ratio:%.6f;width:%.2f%%\" src=\"",
@@ -109,7 +109,7 @@ static void print_charts(FILE *page, const findings *found) {
       {"Histogram", "Value", "Voxels", histogram->bin_count, count_at, histogram->counts,
        .first_x = histogram->lowest, .step_x = histogram->bin_width, .marker_label = "threshold",
        .marker_x = measures->threshold,
-       .pores_are_above = found->options.pore == ISOSLAB_PHASE_ABOVE},
+       .pores_are_above = pores_are_above(found)},
       {"Porosity profile", "Slice (z)", "Porosity, %", measures->slice_count, porosity_at, measures,
        .first_x = (double)measures->first_slice, .step_x = 1, .is_line = 1},
       {"Components by size", size_label, "Components", measures->size_class_count, count_at,
@@ -118,7 +118,8 @@ static void print_charts(FILE *page, const findings *found) {
        measures->size_class_count, pore_share_at, measures, .step_x = 1, .x_is_exponent = 1}};
   fputs("<div class=\"charts\">\n", page);
   for (size_t i = 0; i < COUNT_OF(charts); ++i)
-    print_chart(page, &charts[i]);
+    if (!charts[i].is_line || measures->slice_count > 1)
+      print_chart(page, &charts[i]);
   const isoslab_paths *paths = found->paths;
   if (paths && paths->wall_bin_count > 0)
     print_chart(page,
@@ -128,7 +129,7 @@ static void print_charts(FILE *page, const findings *found) {
   fputs("</div>\n", page);
 }
 
-outcome report_write(isoslab_output *output, const findings *found, const section cuts[3]) {
+outcome report_write(isoslab_output *output, const findings *found, const section *cuts, size_t cut_count) {
   char *text = NULL;
   size_t size = 0;
   FILE *page = open_memstream(&text, &size);
@@ -136,7 +137,7 @@ outcome report_write(isoslab_output *output, const findings *found, const sectio
     return out_of_memory();
   print_head(page, found);
   print_numbers(page, found);
-  print_sections(page, cuts);
+  print_sections(page, cuts, cut_count);
   print_charts(page, found);
   fprintf(page, "<footer>Made by Isoslab %s.</footer></body></html>\n", isoslab_version());
   const int is_cut_short = ferror(page);

@@ -7,6 +7,6 @@
 #include <isoslab_sink.h>
 
 /* Writes and commits an open output. */
-outcome report_write(isoslab_output *output, const findings *found, const section cuts[3]);
+outcome report_write(isoslab_output *output, const findings *found, const section *cuts, size_t cut_count);
 
 #endif

@@ -35,7 +35,7 @@ static uint8_t pixel_of(const findings *found, double sample) {
   const isoslab_histogram *range = found->measures->histogram;
   const double share = (sample / 2 - range->lowest / 2) / (range->highest / 2 - range->lowest / 2);
   const int is_pore =
-      (sample >= found->measures->threshold) == (found->options.pore == ISOSLAB_PHASE_ABOVE);
+      (sample >= found->measures->threshold) == pores_are_above(found);
   return (is_pore ? FIRST_PORE : FIRST_SOLID) + (int)(fmin(fmax(share, 0), 1) * (GREYS - 1));
 }
 
