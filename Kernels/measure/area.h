@@ -1,6 +1,6 @@
-/* The surface in one cell: its marching-cubes triangles, with the contour's table and weights, and an
- * estimate from its corners alone. Areas are rounded to a whole number of units, so that sums do not
- * depend on their order. */
+/* The surface in one cell: its marching-cubes triangles, with the contour's table and weights, and
+ * an estimate from its corners alone. Areas are rounded to a whole number of units, so that sums do
+ * not depend on their order. */
 #ifndef ISOSLAB_AREA_H
 #define ISOSLAB_AREA_H
 
@@ -75,15 +75,15 @@ ISOSLAB_INLINE bool isoslab_has_two_values(const isoslab_sieve *sieve,
                                            ISOSLAB_GLOBAL const void *samples, uint64_t at,
                                            uint32_t other) {
   uint32_t matches = 0;
-#define ISOSLAB_MATCH_CASE(code, T) \
-  case code: { \
-    T first = ISOSLAB_AT(T, samples, at); \
-    T second = ISOSLAB_AT(T, samples, at + isoslab_corner_offset(sieve, other)); \
-    ISOSLAB_UNROLL \
-    for (uint32_t corner = 1; corner < 8; corner++) { \
-      T sample = ISOSLAB_AT(T, samples, at + isoslab_corner_offset(sieve, corner)); \
-      matches += (uint32_t)(sample == first) | (uint32_t)(sample == second); \
-    } \
+#define ISOSLAB_MATCH_CASE(code, T)                                                                \
+  case code: {                                                                                     \
+    T first = ISOSLAB_AT(T, samples, at);                                                          \
+    T second = ISOSLAB_AT(T, samples, at + isoslab_corner_offset(sieve, other));                   \
+    ISOSLAB_UNROLL                                                                                 \
+    for (uint32_t corner = 1; corner < 8; corner++) {                                              \
+      T sample = ISOSLAB_AT(T, samples, at + isoslab_corner_offset(sieve, corner));                \
+      matches += (uint32_t)(sample == first) | (uint32_t)(sample == second);                       \
+    }                                                                                              \
   } break;
   switch (sieve->type) { ISOSLAB_ALL_TYPES(ISOSLAB_MATCH_CASE) }
   return matches == 7;

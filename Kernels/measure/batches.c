@@ -134,18 +134,20 @@ static isoslab_status label_batch(labelling *task, isoslab_batch *batch) {
 isoslab_status isoslab_label_batches(isoslab_census *census, const isoslab_stride *stride) {
   const isoslab_sieve *sieve = &census->sifter.sieve;
   labelling task = {census, stride, .gpu = stride->worker->gpu};
-  task.slab = (isoslab_pores){.sieve = *sieve,
-                              .samples = stride->slices,
-                              .pores = on_device(&task, ISOSLAB_CENSUS_PORES),
-                              .counted = on_device(&task, ISOSLAB_CENSUS_COUNTED),
-                              .row_runs = on_device(&task, ISOSLAB_CENSUS_ROW_RUNS),
-                              .row_parts = on_device(&task, ISOSLAB_CENSUS_ROW_PARTS),
-                              .tallies = on_device(&task, ISOSLAB_CENSUS_TALLIES),
-                              .parents = on_device(&task, ISOSLAB_CENSUS_PARENTS),
-                              .parts = on_device(&task, ISOSLAB_CENSUS_PARTS),
-                              .tables = task.gpu ? on_device(&task, ISOSLAB_CENSUS_TABLE) : census->tables};
+  task.slab =
+      (isoslab_pores){.sieve = *sieve,
+                      .samples = stride->slices,
+                      .pores = on_device(&task, ISOSLAB_CENSUS_PORES),
+                      .counted = on_device(&task, ISOSLAB_CENSUS_COUNTED),
+                      .row_runs = on_device(&task, ISOSLAB_CENSUS_ROW_RUNS),
+                      .row_parts = on_device(&task, ISOSLAB_CENSUS_ROW_PARTS),
+                      .tallies = on_device(&task, ISOSLAB_CENSUS_TALLIES),
+                      .parents = on_device(&task, ISOSLAB_CENSUS_PARENTS),
+                      .parts = on_device(&task, ISOSLAB_CENSUS_PARTS),
+                      .tables = task.gpu ? on_device(&task, ISOSLAB_CENSUS_TABLE) : census->tables};
   if (task.gpu && census->tables && stride->begin == 0)
-    isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_CENSUS_TABLE), census->tables, sizeof *census->tables);
+    isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_CENSUS_TABLE), census->tables,
+                           sizeof *census->tables);
   ISOSLAB_TRY(tally_slab(&task));
 
   const isoslab_tally *tallies = on_host(&task, ISOSLAB_CENSUS_TALLIES);

@@ -1,6 +1,7 @@
 /* The darkest population is the first peak of the histogram or, where pores are too few or too
- * small to make one, a long tail below it. Blur and noise leave voxels between the levels of the two
- * populations. The share of these that is pore is estimated, and the threshold gives that porosity.
+ * small to make one, a long tail below it. Blur and noise leave voxels between the levels of the
+ * two populations. The share of these that is pore is estimated, and the threshold gives that
+ * porosity.
  */
 #include "measure/profile.h"
 
@@ -125,7 +126,8 @@ static bool find_levels(const isoslab_profile *profile, bool is_whole, levels *f
   double at = peaks[0].at, width = peaks[0].noise;
   double end = count > 1 ? isoslab_find_valley(profile, peaks[0].at, peaks[1].at) : ISOSLAB_CELLS;
   *found = (levels){level_of_tail(profile, peaks[0], -1), at, width, width};
-  if (!isnan(found->dark) && isoslab_voxels_between(profile, -1, end) > MATRIX_SHARE * profile->total)
+  if (!isnan(found->dark) &&
+      isoslab_voxels_between(profile, -1, end) > MATRIX_SHARE * profile->total)
     return true;
   if (count > 1)
     *found = (levels){at, peaks[1].at, width, peaks[1].noise};
@@ -152,15 +154,16 @@ static double estimate_pores(const isoslab_profile *profile, levels pure) {
   for (int cell = 0; cell <= LAST; cell++) {
     double offset = cell - middle;
     if (fabs(offset) < reach)
-      pores += profile->voxels[cell] *
-               (0.5 - offset / (2 * reach) - fmin(fmax(0.5 - offset, 0), 1));
+      pores +=
+          profile->voxels[cell] * (0.5 - offset / (2 * reach) - fmin(fmax(0.5 - offset, 0), 1));
   }
   /* Noise carries voxels across the middle, and more of them from the larger population. */
   double above = isoslab_voxels_between(profile, middle, pure.bright + span / 2);
   return pores + (below - above) * beyond(span / 2, width);
 }
 
-/* Of the gaps between filled bins that leave about `pores` voxels below, the nearest to `middle`. */
+/* Of the gaps between filled bins that leave about `pores` voxels below, the nearest to `middle`.
+ */
 static isoslab_split split_at(const uint64_t *counts, isoslab_bin_range bins, double pores,
                               double slack, double middle) {
   isoslab_split best = {0, 0};
@@ -181,13 +184,31 @@ static isoslab_split split_at(const uint64_t *counts, isoslab_bin_range bins, do
   return best;
 }
 
-static bool split_populations(const uint64_t *counts, isoslab_bin_range bins, bool is_whole,
-                              isoslab_split *split) {
+/* Without noise, the purest voxels of a thin tail are no outliers, though they were cut off as
+ * such. Gives how many cells further it goes on without a gap. */
+static double length_beyond(const isoslab_profile *profile, const uint64_t *counts,
+                            size_t bin_count, int step) {
+  size_t end = step < 0 ? profile->bins.first : profile->bins.last, length = 0;
+  if (profile->voxels[step < 0 ? 0 : LAST] * OUTLIER_RARITY > profile->total)
+    return 0;
+  for (size_t next = 1; next <= (step < 0 ? end : bin_count - 1 - end) &&
+                        (double)(next - length) <= profile->blur * profile->bins_per_cell;
+       next++)
+    length = counts[step < 0 ? end - next : end + next] ? next : length;
+  return (double)length / profile->bins_per_cell;
+}
+
+static bool split_populations(const uint64_t *counts, size_t bin_count, isoslab_bin_range bins,
+                              bool is_whole, isoslab_split *split) {
   isoslab_profile profile;
   levels pure;
   isoslab_make_profile(&profile, counts, bins);
   if (!find_levels(&profile, is_whole, &pure))
     return false;
+  if (pure.dark_width == 0 && pure.dark == 0)
+    pure.dark -= length_beyond(&profile, counts, bin_count, -1);
+  if (pure.bright_width == 0 && pure.bright == LAST)
+    pure.bright += length_beyond(&profile, counts, bin_count, 1);
   double pores = estimate_pores(&profile, pure), middle = (pure.dark + pure.bright) / 2;
   *split = split_at(counts, bins, pores, 0.01 * fmin(pores, profile.total - pores),
                     (double)bins.first + middle * profile.bins_per_cell);
@@ -206,7 +227,7 @@ static bool split_bulk(const uint64_t *counts, isoslab_bin_range bins, isoslab_s
     return false;
   for (bins.last = bins.first + bulk + bulk / 2; !counts[bins.last];)
     bins.last--;
-  return bins.first < bins.last && split_populations(counts, bins, false, split);
+  return bins.first < bins.last && split_populations(counts, bins.last + 1, bins, false, split);
 }
 
 bool isoslab_darkest_split(const uint64_t *counts, size_t bin_count, isoslab_split *split) {
@@ -214,5 +235,6 @@ bool isoslab_darkest_split(const uint64_t *counts, size_t bin_count, isoslab_spl
   if (bins.first == bins.last) /* the outliers are all that there is to separate */
     bins = trim(counts, bin_count, 0);
   return bins.first < bins.last &&
-         (split_labels(counts, bins, split) || split_bulk(counts, bins, split) || split_populations(counts, bins, true, split));
+         (split_labels(counts, bins, split) || split_bulk(counts, bins, split) ||
+          split_populations(counts, bin_count, bins, true, split));
 }

@@ -1,7 +1,8 @@
 /* A segmented scan's area comes from Crofton's formula: it is twice the mean number of times that a
  * line of unit length in a unit volume crosses the surface. The lines are those between the corners
- * of a cell, in 13 directions, and each direction stands for those that are nearest to it. See Ohser
- * and Muecklich, "Statistical analysis of microstructures in materials science", Wiley, 2000. */
+ * of a cell, in 13 directions, and each direction stands for those that are nearest to it. See
+ * Ohser and Muecklich, "Statistical analysis of microstructures in materials science", Wiley, 2000.
+ */
 #include "measure/geometry.h"
 
 #include "contour/cases.h"
@@ -98,15 +99,16 @@ static void fill_estimates(isoslab_geometry *geometry, const vector steps[3], in
         estimates[corners] += ((corners >> (base | from) ^ corners >> (base | to)) & 1) * crossing;
   }
   for (int corners = 0; corners < 256; corners++)
-    geometry->tables.estimates[corners] = (uint32_t)lround(estimates[corners] / geometry->area_unit);
+    geometry->tables.estimates[corners] =
+        (uint32_t)lround(estimates[corners] / geometry->area_unit);
 }
 
 static vector face_across(const vector steps[3], int axis) {
   return isoslab_cross_double(steps[(axis + 1) % 3], steps[(axis + 2) % 3]);
 }
 
-isoslab_status isoslab_set_geometry(isoslab_geometry *geometry, const isoslab_volume *image,
-                                    isoslab_census *census, isoslab_fault *fault) {
+isoslab_status isoslab_ask_for_areas(isoslab_geometry *geometry, const isoslab_volume *image,
+                                     isoslab_census *census, isoslab_fault *fault) {
   isoslab_sieve *sieve = &census->sifter.sieve;
   const double *d = image->direction, *spacing = image->spacing;
   vector steps[3], faces[3];

@@ -15,8 +15,8 @@ typedef struct isoslab_geometry {
 } isoslab_geometry;
 
 /* Makes the census add up areas. It keeps a pointer into `geometry`. */
-isoslab_status isoslab_set_geometry(isoslab_geometry *geometry, const isoslab_volume *image,
-                                    isoslab_census *census, isoslab_fault *fault);
+isoslab_status isoslab_ask_for_areas(isoslab_geometry *geometry, const isoslab_volume *image,
+                                     isoslab_census *census, isoslab_fault *fault);
 
 /* Whether the surface nearly everywhere parts just two values, as in a segmented scan. The samples
  * then do not tell where it lies between them, and the mesh has stair-steps. */

@@ -79,7 +79,8 @@ static isoslab_status run_pass(survey *task, isoslab_key_pass *pass) {
   isoslab_status status = ISOSLAB_OK;
   for (size_t i = 0; i < count && status == ISOSLAB_OK; i++) {
     pass->progress_from = task->progress;
-    pass->progress_to = task->progress = fmin(task->progress + task->progress_step / (double)count, task->progress_to);
+    pass->progress_to = task->progress =
+        fmin(task->progress + task->progress_step / (double)count, task->progress_to);
     status = task->recipe ? isoslab_pass_over_keys(task->context, task->recipe, pass)
                           : pass_over_part(task, i, pass);
   }

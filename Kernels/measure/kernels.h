@@ -49,9 +49,9 @@ ISOSLAB_KERNEL void sift(isoslab_sieve sieve, uint32_t word_count,
       ISOSLAB_GLOBAL uint32_t *pores, ISOSLAB_GLOBAL uint32_t *counted,                            \
       ISOSLAB_GLOBAL uint64_t *row_runs, ISOSLAB_GLOBAL uint64_t *row_parts,                       \
       ISOSLAB_GLOBAL isoslab_tally *tallies, ISOSLAB_GLOBAL uint32_t *parents,                     \
-      ISOSLAB_GLOBAL isoslab_part *parts, ISOSLAB_GLOBAL const isoslab_cell_tables *tables) {                   \
+      ISOSLAB_GLOBAL isoslab_part *parts, ISOSLAB_GLOBAL const isoslab_cell_tables *tables) {      \
     isoslab_pores slab = {sieve,     rows,    samples, pores, counted, row_runs,                   \
-                          row_parts, tallies, parents, parts, tables};                              \
+                          row_parts, tallies, parents, parts, tables};                             \
     uint32_t row = rows.begin + (uint32_t)isoslab_item();                                          \
     if (row < rows.end)                                                                            \
       isoslab_##name(&slab, row, row + 1);                                                         \

@@ -70,7 +70,7 @@ static isoslab_status fill_measures(isoslab_context *context, const isoslab_reci
                                     const isoslab_measure_options *options, isoslab_census *census,
                                     owned_measures *own) {
   isoslab_measures *measures = &own->public;
-  ISOSLAB_TRY(isoslab_set_geometry(&own->geometry, &recipe->result, census, &context->fault));
+  ISOSLAB_TRY(isoslab_ask_for_areas(&own->geometry, &recipe->result, census, &context->fault));
   measures->threshold = options->threshold;
   measures->first_slice = recipe->result.start[2];
   measures->slice_count = census->sifter.sieve.nz;

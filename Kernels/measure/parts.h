@@ -64,9 +64,10 @@ ISOSLAB_INLINE isoslab_bits isoslab_sheltered(const isoslab_pores *slab, uint32_
   uint32_t words = isoslab_row_words(&slab->sieve), ny = slab->sieve.ny;
   ISOSLAB_GLOBAL const isoslab_bits *at = isoslab_row(&slab->sieve, slab->counted, row) + w;
   isoslab_bits along_x = isoslab_behind(*at, w ? at[-1] : 0) &
-         (*at >> 1 | (w + 1 < words ? at[1] : 0) << (ISOSLAB_BITS - 1));
+                         (*at >> 1 | (w + 1 < words ? at[1] : 0) << (ISOSLAB_BITS - 1));
   uint32_t beside = slab->sieve.strides[1] ? words : 0;
-  return (slab->sieve.strides[0] ? along_x : *at) & *(at - beside) & at[beside] & *(row >= slab->rows.begin + ny ? at - (uint64_t)ny * words : at) &
+  return (slab->sieve.strides[0] ? along_x : *at) & *(at - beside) & at[beside] &
+         *(row >= slab->rows.begin + ny ? at - (uint64_t)ny * words : at) &
          *(row + ny < slab->rows.end ? at + (uint64_t)ny * words : at);
 }
 
@@ -90,8 +91,10 @@ ISOSLAB_INLINE void isoslab_sum_voxels(const isoslab_pores *slab, uint32_t row,
       purse->voxels += row >= slab->rows.own ? isoslab_popcount(stretch) : 0;
       if (stretch & ~sheltered)
         purse->touches |=
-            ISOSLAB_TOUCHES_OUTSIDE | faces | (existing & ((uint32_t)(w == 0 ? stretch & 1 : 0) |
-            (uint32_t)(w == last / ISOSLAB_BITS ? stretch >> last % ISOSLAB_BITS & 1 : 0) << 1));
+            ISOSLAB_TOUCHES_OUTSIDE | faces |
+            (existing &
+             ((uint32_t)(w == 0 ? stretch & 1 : 0) |
+              (uint32_t)(w == last / ISOSLAB_BITS ? stretch >> last % ISOSLAB_BITS & 1 : 0) << 1));
     }
   }
 }
@@ -115,7 +118,8 @@ ISOSLAB_INLINE void isoslab_pay_cells(ISOSLAB_GLOBAL isoslab_cell_tally *sum,
 ISOSLAB_INLINE void isoslab_sum_areas(const isoslab_pores *slab, uint32_t row,
                                       isoslab_purse *purses, isoslab_cell_tally *tally) {
   const isoslab_sieve *sieve = &slab->sieve;
-  uint32_t dx = sieve->strides[0], dy = sieve->strides[1] ? 1 : 0, dz = sieve->strides[2] ? sieve->ny : 0;
+  uint32_t dx = sieve->strides[0], dy = sieve->strides[1] ? 1 : 0,
+           dz = sieve->strides[2] ? sieve->ny : 0;
   if (row < slab->rows.begin + dz || row % sieve->ny < dy)
     return;
   uint32_t lowest = row - dz - dy;
@@ -135,7 +139,8 @@ ISOSLAB_INLINE void isoslab_sum_areas(const isoslab_pores *slab, uint32_t row,
       any |= sides[i].word | sides[i].behind;
       all &= sides[i].word & sides[i].behind;
     }
-    isoslab_bits cells = any & ~all & counted & (dx ? isoslab_behind(counted, counted_before) : counted);
+    isoslab_bits cells =
+        any & ~all & counted & (dx ? isoslab_behind(counted, counted_before) : counted);
     counted_before = counted;
     for (; cells; cells &= cells - 1) {
       uint32_t bit = isoslab_lowest_bit(cells), corners = 0, run = 0;

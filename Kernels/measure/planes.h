@@ -23,7 +23,8 @@ typedef struct isoslab_sieve {
   isoslab_level_float level;
   isoslab_vector_float faces[3]; /* half the area vectors of a cell's faces, in units of area */
   uint32_t nx, ny, nz, type;
-  uint32_t strides[3]; /* between a cell's corners; 0 across a plane image, which has no faces there */
+  uint32_t
+      strides[3]; /* between a cell's corners; 0 across a plane image, which has no faces there */
   uint32_t row_size; /* bytes */
   uint32_t is_below, has_flags, joins_corners, with_area;
 } isoslab_sieve;
@@ -43,7 +44,7 @@ typedef struct isoslab_cell_tally {
 
 typedef struct isoslab_tally {
   uint32_t counted, pores, runs;
-  uint32_t euler; /* the slice's share, in two's complement */
+  uint32_t euler;                        /* the slice's share, in two's complement */
   uint32_t corner_counted, corner_pores; /* see isoslab_corner_length() */
   isoslab_cell_tally cells;
 } isoslab_tally;
@@ -204,7 +205,8 @@ ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
                                         slab->rows.first_slice + z + 1 == sieve->nz, now, before);
     before = now;
   }
-  isoslab_chord middle = {isoslab_corner_length(sieve->nx), sieve->nx - isoslab_corner_length(sieve->nx)};
+  isoslab_chord middle = {isoslab_corner_length(sieve->nx),
+                          sieve->nx - isoslab_corner_length(sieve->nx)};
   for (uint32_t w = 0; w < (isoslab_is_near_end(y, sieve->ny) ? words : 0); w++) {
     tally->corner_counted += isoslab_popcount(counted[w] & ~isoslab_chord_bits(middle, w));
     tally->corner_pores += isoslab_popcount(own[w] & ~isoslab_chord_bits(middle, w));

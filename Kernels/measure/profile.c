@@ -91,8 +91,9 @@ void isoslab_make_profile(isoslab_profile *profile, const uint64_t *counts,
   /* The curve has only the inner half of each end's tooth. */
   double first = (double)counts[bins.first], last = (double)counts[bins.last], all[ISOSLAB_CELLS];
   for (int cell = 0; cell <= LAST; cell++)
-    all[cell] = profile->voxels[cell] +
-                (first * overlap(cell, 0, tooth / 2) + last * overlap(LAST - cell, 0, tooth / 2)) / tooth;
+    all[cell] =
+        profile->voxels[cell] +
+        (first * overlap(cell, 0, tooth / 2) + last * overlap(LAST - cell, 0, tooth / 2)) / tooth;
   smooth(profile, all, 0, profile->curve);
   profile->voxels[0] += first;
   profile->voxels[LAST] += last;
@@ -166,7 +167,8 @@ static bool stands_out(const isoslab_profile *profile, const double *curve, int 
   if (saddle < 0)
     return true;
   for (int step = -1; step <= 1; step += 2)
-    for (int cell = at + (step > 0); cell >= 0 && cell <= LAST && curve[cell] > saddle; cell += step)
+    for (int cell = at + (step > 0); cell >= 0 && cell <= LAST && curve[cell] > saddle;
+         cell += step)
       voxels += curve[cell] - saddle;
   double error = standard_error(profile, at, curve[at] + saddle);
   return rise > SIGNIFICANCE * error && rise > LEAST_PROMINENCE * curve[at] &&
@@ -186,7 +188,7 @@ static bool is_mixture(const isoslab_profile *profile, const isoslab_peak *peak)
 static bool is_clipped_tail(const isoslab_profile *profile, int end, isoslab_peak next) {
   double distance = fabs((double)(next.at - end)), width = width_at(profile->inner_curve, next.at);
   if (profile->inner_curve[next.at] < profile->curve[next.at] / 2 ||
- profile->inner_curve[next.at] < profile->inner_curve[end])
+      profile->inner_curve[next.at] < profile->inner_curve[end])
     return false;
   double tail = 1.25 * width * profile->inner_curve[next.at] * erfc(distance / width / sqrt(2));
   return distance < 3.5 * width && profile->voxels[end] < 4 * tail + 0.002 * profile->total;

@@ -175,7 +175,9 @@ static int visit_cells(const flood *slab) {
 isoslab_status isoslab_flood_slab(isoslab_census *census, const isoslab_stride *stride) {
   const isoslab_sieve *sieve = &census->sifter.sieve;
   isoslab_tally tallies[2] = {{0}};
-  const flood slab = {.sifter = &census->sifter, .tables = census->tables, .cells = &tallies[stride->begin - stride->held_begin].cells,
+  const flood slab = {.sifter = &census->sifter,
+                      .tables = census->tables,
+                      .cells = &tallies[stride->begin - stride->held_begin].cells,
                       .samples = stride->slices,
                       .nx = (int)sieve->nx,
                       .ny = (int)sieve->ny,

@@ -15,14 +15,15 @@ isoslab_status isoslab_make_sifter(isoslab_sifter *sifter, const isoslab_recipe 
                         "; histograms and components take at most 2^30 voxels in one",
                         result->dims[0], result->dims[1]);
   *sifter = (isoslab_sifter){
-      .sieve = {.footprint = recipe->footprint,
-                .nx = (uint32_t)result->dims[0],
-                .ny = (uint32_t)result->dims[1],
-                .nz = (uint32_t)result->dims[2],
-                .type = result->type,
-.strides = {1, (uint32_t)result->dims[0], (uint32_t)(result->dims[0] * result->dims[1])},
-                .row_size = (uint32_t)isoslab_divide_up((uint64_t)result->dims[0], 64) * 8,
-                .has_flags = source->point_flags != NULL}};
+      .sieve = {
+          .footprint = recipe->footprint,
+          .nx = (uint32_t)result->dims[0],
+          .ny = (uint32_t)result->dims[1],
+          .nz = (uint32_t)result->dims[2],
+          .type = result->type,
+          .strides = {1, (uint32_t)result->dims[0], (uint32_t)(result->dims[0] * result->dims[1])},
+          .row_size = (uint32_t)isoslab_divide_up((uint64_t)result->dims[0], 64) * 8,
+          .has_flags = source->point_flags != NULL}};
   if (!source->point_flags)
     return ISOSLAB_OK;
   if (recipe->steps.downsample > 1)

@@ -5,16 +5,20 @@ import re
 
 import numpy as np
 import pytest
+from fields import save_nrrd
 from running import error_of, run
 from scans import unzipped
-from volumes import save
 
 ndimage = pytest.importorskip("scipy.ndimage")
 SHAPE = (64, 64, 64)
 
 
+def save(volume, spacing=(1, 1, 1)):
+    return save_nrrd("scan.nrrd", volume, "spacings: {} {} {}".format(*spacing))
+
+
 def measure(volume, *flags, **layout):
-    result = run("measure", save("scan", volume, **layout), "--json", "--no-distances", *flags)
+    result = run("measure", save(volume, **layout), "--json", "--no-distances", *flags)
     return {**json.loads(result.stdout), "warnings": result.stderr}
 
 
@@ -111,7 +115,7 @@ def test_labels_are_split_after_the_first(values, threshold, porosity):
     ],
 )
 def test_noise_has_nothing_to_separate(draw):
-    scan = save("scan", draw(np.random.default_rng(5)))
+    scan = save(draw(np.random.default_rng(5)))
     assert "nothing to separate" in error_of("measure", scan, code=1)
 
 
@@ -131,7 +135,7 @@ def test_real_scans_need_no_flags(name, low, high):
 @pytest.mark.parametrize("flags", [(), ("--iso", 100)])
 def test_a_mask_that_would_be_mostly_pore_asks_for_the_side(flags):
     mask = segmented(~blobs(0.2))
-    message = error_of("measure", save("scan", mask), *flags, code=1)
+    message = error_of("measure", save(mask), *flags, code=1)
     assert re.search(r"80\.0%.*20\.0%.*--pore", message)
     assert measure(mask, *flags, "--pore", "below")["porosity"] == pytest.approx(0.8, abs=1e-4)
     assert measure(as_bytes(grey(blobs(0.8))), *flags)["porosity"] > 0.75
@@ -189,7 +193,7 @@ def test_one_slice_is_measured_in_two_dimensions(axis):
     pores = ring | channel
     spacing = [2, 2, 2]
     spacing[2 - axis] = 7
-    scan = save("scan", np.expand_dims(segmented(pores), axis), spacing=spacing)
+    scan = save(np.expand_dims(segmented(pores), axis), spacing=spacing)
     found = json.loads(run("measure", scan, "--json").stdout)
     down, along = (name for name in "zyx" if name != "zyx"[axis])
     assert (found["dimension"], found["components"], found["euler_number"]) == (2, 2, 1)

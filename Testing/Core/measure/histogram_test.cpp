@@ -152,12 +152,16 @@ TEST_P(Histogram, PartsGiveTheThresholdOfTheWhole) {
     ASSERT_EQ(isoslab_otsu_of_parts(context, &parts, &threshold), ISOSLAB_OK);
     EXPECT_EQ(threshold, exactOtsu(job.volume));
     double whole = 0;
-    ASSERT_EQ(isoslab_find_threshold(context, &job.volume.c, ISOSLAB_THRESHOLD_AUTO, &whole), ISOSLAB_OK);
+    ASSERT_EQ(isoslab_find_threshold(context, &job.volume.c, ISOSLAB_THRESHOLD_AUTO, &whole),
+              ISOSLAB_OK);
     isoslab_parts alone = parts;
     alone.combine = nullptr;
-    ASSERT_EQ(isoslab_find_threshold_of_parts(context, &alone, ISOSLAB_THRESHOLD_AUTO, &threshold), ISOSLAB_OK);
+    ASSERT_EQ(isoslab_find_threshold_of_parts(context, &alone, ISOSLAB_THRESHOLD_AUTO, &threshold),
+              ISOSLAB_OK);
     EXPECT_EQ(threshold, whole);
-    EXPECT_TRUE(failsWith(isoslab_find_threshold_of_parts(context, &alone, ISOSLAB_THRESHOLD_GIVEN, &threshold), context, ISOSLAB_ERROR_ARGUMENT, "rule"));
+    EXPECT_TRUE(failsWith(
+        isoslab_find_threshold_of_parts(context, &alone, ISOSLAB_THRESHOLD_GIVEN, &threshold),
+        context, ISOSLAB_ERROR_ARGUMENT, "rule"));
     job.combined = 0;
     parts.count = 4;
     EXPECT_TRUE(failsWith(isoslab_otsu_of_parts(context, &parts, &threshold), context,

@@ -27,7 +27,8 @@ int thin_axis(const findings *found) {
 void findings_add_measures(findings *found) {
   const isoslab_measures *m = found->measures;
   static const char *const rule_notes[] = {[ISOSLAB_THRESHOLD_OTSU] = "by Otsu's method",
-      [ISOSLAB_THRESHOLD_AUTO] = "between the darkest population and the rest"};
+                                           [ISOSLAB_THRESHOLD_AUTO] =
+                                               "between the darkest population and the rest"};
   const int is_plane = m->dimension == 2;
   const double *connected = m->connected_porosity;
   const figure lines[] = {
@@ -46,15 +47,18 @@ void findings_add_measures(findings *found) {
        .values = {m->percolating_porosity}, .note = "connected along any axis"},
       {"isolated_porosity", "Isolated porosity", FIGURE_SHARE, .values = {m->isolated_porosity},
        .note = "does not reach the outside"},
-      {"bulk_volume", is_plane ? "Bulk area" : "Bulk volume", FIGURE_NUMBER, .values = {m->bulk_volume},
-       .length_power = m->dimension, .note = is_plane ? "one slice, measured in 2D" : NULL},
-      {"surface_area", is_plane ? "Perimeter" : "Surface area", FIGURE_NUMBER, .values = {m->surface_area},
-       .length_power = m->dimension - 1,
+      {"bulk_volume", is_plane ? "Bulk area" : "Bulk volume", FIGURE_NUMBER,
+       .values = {m->bulk_volume}, .length_power = m->dimension,
+       .note = is_plane ? "one slice, measured in 2D" : NULL},
+      {"surface_area", is_plane ? "Perimeter" : "Surface area", FIGURE_NUMBER,
+       .values = {m->surface_area}, .length_power = m->dimension - 1,
        .note = m->surface_area == m->mesh_area ? "without caps" : "without caps or stair-steps"},
-      {"mesh_area", is_plane ? "Contour length" : "Mesh area", FIGURE_NUMBER, .values = {m->mesh_area},
-       .length_power = m->dimension - 1, .note = "of the contour at the threshold"},
-      {"specific_surface", is_plane ? "Specific perimeter" : "Specific surface", FIGURE_NUMBER, .values = {m->specific_surface},
-       .length_power = -1, .note = is_plane ? "per bulk area" : "per bulk volume"},
+      {"mesh_area", is_plane ? "Contour length" : "Mesh area", FIGURE_NUMBER,
+       .values = {m->mesh_area}, .length_power = m->dimension - 1,
+       .note = "of the contour at the threshold"},
+      {"specific_surface", is_plane ? "Specific perimeter" : "Specific surface", FIGURE_NUMBER,
+       .values = {m->specific_surface}, .length_power = -1,
+       .note = is_plane ? "per bulk area" : "per bulk volume"},
       {"components", "Components", FIGURE_COUNT, .values = {(double)m->component_count},
        .note = found->options.connectivity == 6 ? "connectivity 6" : "connectivity 26"},
       {"largest_component_voxels", "Largest component", FIGURE_COUNT,

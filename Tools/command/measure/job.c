@@ -144,8 +144,8 @@ static outcome write_report(measure_job *job, isoslab_output *output) {
   void *scratch = malloc(section_scratch_size(&job->found.image));
   outcome result = cuts && scratch ? SUCCEEDED : out_of_memory();
   for (int i = 0; i < count && result == SUCCEEDED; ++i)
-    result = check_call(
-        job, section_cut(&cuts[i], first_axis - i, next_call(job), &job->volume, &job->found, scratch));
+    result = check_call(job, section_cut(&cuts[i], first_axis - i, next_call(job), &job->volume,
+                                         &job->found, scratch));
   free(scratch);
   if (result == SUCCEEDED)
     result = step_reader_check_unchanged(&job->reader);

@@ -44,8 +44,10 @@ TAKE_AS(take_no_distances, measure_settings, job.skips_paths, 1)
 
 static outcome parse(measure_settings *settings, int count, char **arguments) {
   static const flag flags[] = {
-      {"--iso", NULL, "V|auto|otsu", "the threshold; auto (default) splits off the darkest voxels", take_iso},
-      {"--pore", NULL, "below|above", "which side of it the pores are on; default below", take_pore},
+      {"--iso", NULL, "V|auto|otsu", "the threshold; auto (default) splits off the darkest voxels",
+       take_iso},
+      {"--pore", NULL, "below|above", "which side of it the pores are on; default below",
+       take_pore},
       {"--connectivity", NULL, "6|26", "pores join by faces (default), or by corners too",
        take_connectivity},
       {"--report", NULL, "OUT.html", "write a page with the numbers, charts and slices",

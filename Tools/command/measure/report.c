@@ -108,8 +108,7 @@ static void print_charts(FILE *page, const findings *found) {
   const chart charts[] = {
       {"Histogram", "Value", "Voxels", histogram->bin_count, count_at, histogram->counts,
        .first_x = histogram->lowest, .step_x = histogram->bin_width, .marker_label = "threshold",
-       .marker_x = measures->threshold,
-       .pores_are_above = pores_are_above(found)},
+       .marker_x = measures->threshold, .pores_are_above = pores_are_above(found)},
       {"Porosity profile", "Slice (z)", "Porosity, %", measures->slice_count, porosity_at, measures,
        .first_x = (double)measures->first_slice, .step_x = 1, .is_line = 1},
       {"Components by size", size_label, "Components", measures->size_class_count, count_at,
@@ -129,7 +128,8 @@ static void print_charts(FILE *page, const findings *found) {
   fputs("</div>\n", page);
 }
 
-outcome report_write(isoslab_output *output, const findings *found, const section *cuts, size_t cut_count) {
+outcome report_write(isoslab_output *output, const findings *found, const section *cuts,
+                     size_t cut_count) {
   char *text = NULL;
   size_t size = 0;
   FILE *page = open_memstream(&text, &size);

@@ -7,6 +7,7 @@
 #include <isoslab_sink.h>
 
 /* Writes and commits an open output. */
-outcome report_write(isoslab_output *output, const findings *found, const section *cuts, size_t cut_count);
+outcome report_write(isoslab_output *output, const findings *found, const section *cuts,
+                     size_t cut_count);
 
 #endif

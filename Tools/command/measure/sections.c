@@ -34,8 +34,7 @@ static uint8_t pixel_of(const findings *found, double sample) {
     return 0;
   const isoslab_histogram *range = found->measures->histogram;
   const double share = (sample / 2 - range->lowest / 2) / (range->highest / 2 - range->lowest / 2);
-  const int is_pore =
-      (sample >= found->measures->threshold) == pores_are_above(found);
+  const int is_pore = (sample >= found->measures->threshold) == pores_are_above(found);
   return (is_pore ? FIRST_PORE : FIRST_SOLID) + (int)(fmin(fmax(share, 0), 1) * (GREYS - 1));
 }
 
