@@ -94,7 +94,9 @@ def test_preparing_a_segmented_scan_keeps_its_porosity(step):
     assert found["porosity"] == pytest.approx(0.15, abs=0.01)
 
 
-@pytest.mark.parametrize(("values", "threshold"), [((0, 1), 0.5), ((3, 200), 101.5), ((0, 1, 2), 0.5)])
+@pytest.mark.parametrize(
+    ("values", "threshold"), [((0, 1), 0.5), ((3, 200), 101.5), ((0, 1, 2), 0.5)]
+)
 @pytest.mark.parametrize("porosity", [0.0001, 0.3])
 def test_labels_are_split_after_the_first(values, threshold, porosity):
     if len(values) > 2:
@@ -174,7 +176,12 @@ def test_a_segmented_ball_has_its_true_area_at_any_threshold(spacing):
 
 def test_segmented_planes_and_tubes_are_near_their_true_area():
     z, y, x = np.indices(SHAPE) - 31.4
-    for slopes, tolerance in (((0, 0), 1e-6), ((0.05, 0), 0.04), ((0.3, 0), 0.04), ((0.4, 0.5), 0.04)):
+    for slopes, tolerance in (
+        ((0, 0), 1e-6),
+        ((0.05, 0), 0.04),
+        ((0.3, 0), 0.04),
+        ((0.4, 0.5), 0.04),
+    ):
         found = measure(segmented(z < slopes[0] * x + slopes[1] * y), "--pore", "below")
         truth = 63**2 * np.hypot(1, np.hypot(*slopes))
         assert found["surface_area"] == pytest.approx(truth, rel=tolerance)
