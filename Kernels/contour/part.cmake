@@ -12,7 +12,6 @@ target_sources(isoslab_objects PRIVATE
   contour/geometry.c
   contour/gpu.c
   contour/gpu_emit.c
-  contour/labels.c
   contour/pipeline.c
   contour/prepared.c
   contour/reference.c

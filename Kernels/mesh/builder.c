@@ -17,6 +17,14 @@ static void set_id_width(isoslab_builder *builder, bool is_wide) {
       builder->options->with_offsets && !builder->options->write ? size : 0;
 }
 
+static bool has_wide_labels(const isoslab_contour_options *options, isoslab_type type) {
+  int64_t lowest = type == ISOSLAB_UINT64 ? 0 : INT32_MIN;
+  for (size_t i = 0; i < options->isovalue_count; i++)
+    if (options->wide_labels[i] < lowest || options->wide_labels[i] > INT32_MAX)
+      return true;
+  return false;
+}
+
 isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *context,
                                     const isoslab_contour_options *options, isoslab_type point_type,
                                     isoslab_type scalar_type, const isoslab_array *arrays,
@@ -45,8 +53,11 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
   columns[ISOSLAB_COLUMN_SCALARS].element_size =
       options->with_scalars ? isoslab_type_size(scalar_type) : 0;
   columns[ISOSLAB_COLUMN_TRIANGLES].kind = columns[ISOSLAB_COLUMN_OFFSETS].kind = 1;
-  columns[ISOSLAB_COLUMN_LABELS] =
-      (isoslab_column){.kind = 1, .element_size = options->by_label ? sizeof(int32_t) : 0};
+  columns[ISOSLAB_COLUMN_LABELS].kind = columns[ISOSLAB_COLUMN_WIDE_LABELS].kind = 1;
+  if (options->wide_labels && has_wide_labels(options, scalar_type))
+    columns[ISOSLAB_COLUMN_WIDE_LABELS].element_size = sizeof(int64_t);
+  else if (options->wide_labels)
+    columns[ISOSLAB_COLUMN_LABELS].element_size = sizeof(int32_t);
   set_id_width(builder, options->wide_indices);
   for (size_t i = 0; i < array_count; i++)
     columns[ISOSLAB_COLUMN_ARRAYS + i] = (isoslab_column){
@@ -225,6 +236,8 @@ isoslab_status isoslab_builder_add(isoslab_builder *builder, isoslab_worker *wor
     builder->total.counts[kind] += batch->counts[kind];
     builder->surfaces[batch->surface].counts[kind] += batch->counts[kind];
   }
+  builder->changed_begin = isoslab_min(builder->changed_begin, batch->surface);
+  builder->changed_end = isoslab_max(builder->changed_end, batch->surface + 1);
   builder->context->report.point_count = builder->total.counts[0];
   builder->context->report.triangle_count = builder->total.counts[1];
   return ISOSLAB_OK;
@@ -232,14 +245,16 @@ isoslab_status isoslab_builder_add(isoslab_builder *builder, isoslab_worker *wor
 
 void isoslab_builder_checkpoint(isoslab_builder *builder) {
   memcpy(builder->total.saved, builder->total.counts, sizeof builder->total.saved);
-  for (size_t i = 0; i < builder->options->isovalue_count; i++)
+  for (size_t i = builder->changed_begin; i < builder->changed_end; i++)
     memcpy(builder->surfaces[i].saved, builder->surfaces[i].counts, sizeof builder->total.saved);
+  builder->changed_begin = SIZE_MAX;
+  builder->changed_end = 0;
   builder->saved_log_count = builder->log_count;
 }
 
 void isoslab_builder_rewind(isoslab_builder *builder) {
   memcpy(builder->total.counts, builder->total.saved, sizeof builder->total.saved);
-  for (size_t i = 0; i < builder->options->isovalue_count; i++)
+  for (size_t i = builder->changed_begin; i < builder->changed_end; i++)
     memcpy(builder->surfaces[i].counts, builder->surfaces[i].saved, sizeof builder->total.saved);
   builder->log_count = builder->saved_log_count;
 }

@@ -18,6 +18,7 @@ enum {
   ISOSLAB_COLUMN_TRIANGLES,
   ISOSLAB_COLUMN_OFFSETS,
   ISOSLAB_COLUMN_LABELS,
+  ISOSLAB_COLUMN_WIDE_LABELS,
   ISOSLAB_COLUMN_ARRAYS
 };
 
@@ -70,6 +71,7 @@ typedef struct isoslab_builder {
   isoslab_block *piece; /* room for one piece for the write function */
 
   isoslab_tally total, *surfaces;
+  size_t changed_begin, changed_end; /* the surfaces with batches since the checkpoint */
   uint64_t memory_limit;
   enum { ISOSLAB_BUILDING, ISOSLAB_COUNTING, ISOSLAB_OUT_OF_ROOM } state;
   isoslab_logged_batch *log; /* if it interleaves */
@@ -78,7 +80,8 @@ typedef struct isoslab_builder {
   isoslab_device *device; /* that the columns are on; NULL for the host */
 } isoslab_builder;
 
-/* `arrays` is a list from isoslab_adopt_arrays(). Destroy the builder whatever the outcome. */
+/* `arrays` is a list from isoslab_adopt_arrays(). Under by_label, the options must have
+ * wide_labels, and scalar_type is that of the samples. Destroy the builder whatever the outcome. */
 isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *context,
                                     const isoslab_contour_options *options, isoslab_type point_type,
                                     isoslab_type scalar_type, const isoslab_array *arrays,

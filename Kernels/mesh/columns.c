@@ -17,6 +17,7 @@ void **isoslab_mesh_member(isoslab_mesh *mesh, size_t column) {
   case ISOSLAB_COLUMN_TRIANGLES: return &mesh->triangles;
   case ISOSLAB_COLUMN_OFFSETS: return &mesh->offsets;
   case ISOSLAB_COLUMN_LABELS: return (void **)&mesh->labels;
+  case ISOSLAB_COLUMN_WIDE_LABELS: return (void **)&mesh->wide_labels;
   default: return &mesh->point_arrays[column - ISOSLAB_COLUMN_ARRAYS]; /* cell arrays follow */
   }
 }
@@ -49,15 +50,18 @@ typedef struct filling {
   isoslab_type type;
   double value;
   uint64_t at;
+  const int64_t *label; /* if not NULL, it replaces the value */
 } filling;
 
 static void fill_constant(void *user, uint64_t begin, uint64_t end) {
   filling task = *(const filling *)user;
 #define CONSTANT_CASE(code, T)                                                                     \
-  case code:                                                                                       \
+  case code: {                                                                                     \
+    const T value = task.label ? (T)task.label[0] : (T)task.value;                                 \
     for (uint64_t i = task.at + begin; i < task.at + end; i++)                                     \
-      ((T *)task.data)[i] = (T)task.value;                                                         \
-    break;
+      ((T *)task.data)[i] = value;                                                                 \
+    break;                                                                                         \
+  }
   switch (task.type) { ISOSLAB_ALL_TYPES(CONSTANT_CASE) }
 }
 
@@ -72,18 +76,24 @@ static double nearest_within(isoslab_type type, double value) {
 void isoslab_fill_scalars(const isoslab_builder *builder, isoslab_team *team, size_t surface,
                           uint64_t at, uint64_t count) {
   const isoslab_column *column = &builder->columns[ISOSLAB_COLUMN_SCALARS];
-  filling task = {column->data, builder->scalar_type,
-                  nearest_within(builder->scalar_type, builder->options->isovalues[surface]), at};
+  filling task = {.data = column->data, .type = builder->scalar_type, .at = at};
+  if (builder->options->wide_labels)
+    task.label = &builder->options->wide_labels[surface];
+  else
+    task.value = nearest_within(task.type, builder->options->isovalues[surface]);
   if (column->element_size)
     isoslab_parallel_for(team, count, FILL_GRAIN, fill_constant, &task);
 }
 
 void isoslab_fill_labels(const isoslab_builder *builder, isoslab_team *team, size_t surface,
                          uint64_t at, uint64_t count) {
-  const isoslab_column *column = &builder->columns[ISOSLAB_COLUMN_LABELS];
-  filling task = {column->data, ISOSLAB_INT32, builder->options->isovalues[surface], at};
-  if (column->element_size)
-    isoslab_parallel_for(team, count, FILL_GRAIN, fill_constant, &task);
+  if (!builder->options->wide_labels)
+    return;
+  bool is_wide = builder->columns[ISOSLAB_COLUMN_WIDE_LABELS].element_size;
+  filling task = {builder->columns[ISOSLAB_COLUMN_LABELS + is_wide].data,
+                  is_wide ? ISOSLAB_INT64 : ISOSLAB_INT32, 0, at,
+                  &builder->options->wide_labels[surface]};
+  isoslab_parallel_for(team, count, FILL_GRAIN, fill_constant, &task);
 }
 
 static void fill_multiples(void *user, uint64_t begin, uint64_t end) {
@@ -103,7 +113,7 @@ static void fill_multiples(void *user, uint64_t begin, uint64_t end) {
 void isoslab_fill_offsets(const isoslab_builder *builder, isoslab_team *team, uint64_t at,
                           uint64_t count) {
   const isoslab_column *column = &builder->columns[ISOSLAB_COLUMN_OFFSETS];
-  filling task = {column->data, builder->has_wide_ids ? ISOSLAB_INT64 : ISOSLAB_INT32, 0, at};
+  filling task = {column->data, builder->has_wide_ids ? ISOSLAB_INT64 : ISOSLAB_INT32, 0, at, NULL};
   if (column->element_size)
     isoslab_parallel_for(team, count, FILL_GRAIN, fill_multiples, &task);
 }

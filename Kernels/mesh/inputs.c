@@ -22,9 +22,13 @@ isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
   if (own->isovalue_count > ISOSLAB_MAX_ISOVALUES)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT, "there are %zu isovalues; the limit is %d",
                         own->isovalue_count, ISOSLAB_MAX_ISOVALUES);
-  if (own->isovalue_count > 0 && !own->isovalues)
+  /* Callers copy and count the isovalues. Wide labels are as large, and stand in for them. */
+  own->wide_labels = own->by_label ? own->wide_labels : NULL;
+  own->isovalues = own->wide_labels ? (const void *)own->wide_labels : own->isovalues;
+  size_t double_count = own->wide_labels ? 0 : own->isovalue_count;
+  if (double_count > 0 && !own->isovalues)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the isovalues are NULL");
-  for (size_t i = 0; i < own->isovalue_count; i++)
+  for (size_t i = 0; i < double_count; i++)
     if (isnan(own->isovalues[i]))
       return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
                           "isovalue %zu of %zu is NaN (not a number)", i + 1, own->isovalue_count);
@@ -32,10 +36,11 @@ isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
   if (own->connectivity != 0 && own->connectivity != 6 && own->connectivity != 26)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "the connectivity is %d; it must be 6 or 26",
                         own->connectivity);
-  for (size_t i = 0; i < own->isovalue_count && own->by_label; i++)
-    if (!isoslab_is_label(own->isovalues[i]))
+  for (size_t i = 0; i < double_count && own->by_label; i++)
+    if (own->isovalues[i] != floor(own->isovalues[i]) || own->isovalues[i] < -0x1p63 ||
+        own->isovalues[i] >= 0x1p64)
       return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
-                          "%.17g is no label: labels are whole numbers within 32 bits",
+                          "%.17g is no label: labels are whole numbers within 64 bits",
                           own->isovalues[i]);
   own->cap = own->by_label ? ISOSLAB_CAP_ABOVE : own->cap;
   own->keep_on_device = own->keep_on_device || own->device_buffers;

@@ -6,13 +6,9 @@
 
 #include <stdbool.h>
 
-/* `own` still points at the caller's isovalues. */
+/* `own` still points at the caller's isovalues, or at the wide labels that replace them. */
 isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
                                      const isoslab_contour_options *given, isoslab_fault *fault);
-
-static inline bool isoslab_is_label(double value) {
-  return value >= INT32_MIN && value <= INT32_MAX && value == (int32_t)value;
-}
 
 static inline bool isoslab_selects_components(const isoslab_contour_options *options) {
   return options->largest_component || options->smallest_component_size > 1;

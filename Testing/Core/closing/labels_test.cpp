@@ -143,6 +143,140 @@ TEST_P(Labels, NameBudgetsThatSufficeForAllTheirPasses) {
     }
 }
 
+// Single samples and short rods of many labels all over the volume, around one large body.
+Volume scattered(Dims dims, isoslab_type type, unsigned seed, int labelCount) {
+  std::mt19937 random(seed);
+  int label = 0;
+  return {dims, type, [&](int x, int y, int z) {
+            label = random() % 3 == 0 ? label : int(random() % 400);
+            return x > 9 && x < 20 && y > 12 && z > 3 ? 1 : label <= labelCount ? label : 0;
+          }};
+}
+
+TEST_P(Labels, ThatAreScatteredGetTheSurfaceOfTheirOwnImage) {
+  const Dims dims = {37, 30, 21};
+  for (unsigned seed = 0; seed < 24; seed++) {
+    Volume volume = scattered(dims, seed % 2 ? ISOSLAB_UINT16 : ISOSLAB_FLOAT64, seed, 400);
+    volume.c.start[2] = 5;
+    volume.c.spacing[1] = seed % 5 ? 0.7 : -2;
+    isoslab_preparation steps = isoslab_preparation_defaults();
+    steps.border[2] = seed % 5 == 1;
+    steps.border[0] = seed % 4 == 1 ? 2 : 0;
+    steps.cylinder = seed % 7 == 3 ? ISOSLAB_CYLINDER_GIVEN : ISOSLAB_CYLINDER_NONE;
+    steps.cylinder_centre[0] = steps.cylinder_centre[1] = steps.cylinder_radius = 16;
+    volume.c.preparation = &steps;
+    Bytes pointFlags = randomFlags(volume.sampleCount(), seed),
+          cellFlags = randomFlags(volume.cellCount(), seed + 1);
+    const bool hasFlags = seed % 4 == 2;
+    volume.c.point_flags = hasFlags ? pointFlags.data() : nullptr;
+    volume.c.cell_flags = hasFlags ? cellFlags.data() : nullptr;
+    Options options({7, 1, 399, 7, 500, 2, 3});
+    options.normals = seed % 3 ? ISOSLAB_NORMALS_FACES : ISOSLAB_NORMALS_GRADIENT;
+    options.method = seed % 8 < 5 ? ISOSLAB_MARCHING_CUBES : ISOSLAB_MARCHING_TETRAHEDRA;
+    options.precision = seed % 11 == 4 ? ISOSLAB_PRECISION_DOUBLE : ISOSLAB_PRECISION_AUTO;
+    options.connectivity = seed % 16 < 8 ? 6 : 26;
+    options.largest_component = seed == 13 || seed == 18;
+    options.smallest_component_size = seed == 14 || seed == 23 ? 2 : 0;
+    options.cap = ISOSLAB_CAP_ABOVE;
+    isoslab_contour_options capped = options;
+    const double middle = 127.5;
+    capped.isovalues = &middle;
+    capped.isovalue_count = 1;
+    options.by_label = 1;
+    std::vector<Mesh> surfaces =
+        surfacesOf(context, seed % 2 ? Reader(volume).volume : volume.c, options);
+    for (size_t i = 0; i < surfaces.size(); i++) {
+      Volume image(dims, ISOSLAB_UINT8, [&](int x, int y, int z) {
+        double label = valueAt(volume.c.samples, volume.c.type, x + 37 * (y + 30 * z));
+        return label == options.values[i] ? 255 : 0;
+      });
+      image.c = volume.c;
+      image.c.samples = image.bytes.data();
+      image.c.type = ISOSLAB_UINT8;
+      Mesh expected = Context("cpu").contour(image.c, capped);
+      surfaces[i].labels.clear();
+      if (expected.triangleCount + surfaces[i].triangleCount > 0) {
+        ASSERT_TRUE(sameBytes(surfaces[i], expected)) << "seed " << seed << ", surface " << i;
+      }
+    }
+  }
+}
+
+TEST_P(Labels, AreReadAFewTimesUnderAnyBudget) {
+  const Dims dims = {48, 40, 32};
+  Volume grains(dims, ISOSLAB_UINT16, [](int x, int y, int z) {
+    return (x / 8 + 6 * (y / 8) + 30 * (z / 8)) * 37 % 120 + 1;
+  });
+  Volume specks = scattered(dims, ISOSLAB_UINT16, 1, 150);
+  for (const Volume *volume : {&grains, &specks}) {
+    Options options({});
+    options.withEverything().by_label = 1;
+    const Mesh expected = Context("reference").contour(volume->c, options);
+    ASSERT_GT(expected.triangleCount, 50000u);
+    for (const auto &[budget, mostReads] : {std::pair{0, 2u}, std::pair{96 << 10, 6u}}) {
+      Reader reader(*volume);
+      isoslab_set_host_budget(context, budget);
+      const Mesh mesh = context.contour(reader.volume, options);
+      EXPECT_TRUE(sameBytes(mesh, expected));
+      EXPECT_LE(reader.slicesRead.size(), mostReads * dims[2]);
+      EXPECT_LE(mesh.report.peak_host_bytes, budget ? uint64_t(budget) : UINT64_MAX);
+    }
+  }
+}
+
+TEST_P(Labels, SpanTheSamplesWholeType) {
+  const std::pair<isoslab_type, std::vector<int64_t>> cases[] = {
+      {ISOSLAB_UINT32, {1, 4000000000}},
+      {ISOSLAB_INT64, {INT64_MIN, INT64_MAX - 1, INT64_MAX}},
+      {ISOSLAB_UINT64, {(INT64_C(1) << 53) + 1, INT64_MIN, -2, -1}}};
+  for (const auto &[type, labels] : cases)
+    for (const bool hasFlags : {false, true}) {
+      Volume volume({64, 64, 16}, type, [](int, int, int) { return 0; });
+      const size_t size = isoslab_type_size(type), slice = size_t{64} * 64;
+      for (size_t i = 0; i < slice * 3 * labels.size(); i++)
+        memcpy(&volume.bytes[(i + slice) * size], &labels[i / slice / 3], size);
+      Bytes flags(volume.sampleCount());
+      volume.c.point_flags = hasFlags ? flags.data() : nullptr;
+      int64_t *listed = nullptr;
+      size_t count = 0;
+      ASSERT_EQ(isoslab_list_wide_labels(context, &volume.c, &listed, &count), ISOSLAB_OK);
+      EXPECT_EQ(std::vector<int64_t>(listed, listed + count), labels);
+      isoslab_free(listed);
+
+      isoslab_contour_options options = isoslab_contour_defaults();
+      options.by_label = options.with_scalars = 1;
+      options.wide_labels = hasFlags ? labels.data() : nullptr;
+      options.isovalue_count = hasFlags ? count : 0;
+      isoslab_mesh *mesh = nullptr;
+      ASSERT_EQ(isoslab_contour(context, &volume.c, &options, &mesh), ISOSLAB_OK);
+      ASSERT_TRUE(mesh->wide_labels && !mesh->labels);
+      for (size_t i = 0; i < mesh->triangle_count; i++) {
+        const size_t index = i / (mesh->triangle_count / count);
+        const size_t id = static_cast<int32_t *>(mesh->triangles)[3 * i];
+        ASSERT_EQ(mesh->wide_labels[i], labels.at(index));
+        ASSERT_EQ(memcmp(static_cast<char *>(mesh->scalars) + id * size, &labels[index], size), 0);
+        ASSERT_NEAR(static_cast<float *>(mesh->points)[3 * id + 2], 2 + 3.0 * double(index), 1.5);
+      }
+      isoslab_mesh_destroy(mesh);
+    }
+}
+
+TEST(LabelLists, AreDoublesOnlyWhereThoseAreExact) {
+  Context context("cpu");
+  Volume volume({2, 2, 2}, ISOSLAB_UINT64, [](int x, int, int) { return x * 0x1p63; });
+  EXPECT_EQ(labelsOf(context, volume.c), std::vector<double>{0x1p63});
+  Options chosen({-0x1p63, 0x1p63}); // the same bits, and only the second is a uint64
+  chosen.by_label = 1;
+  const std::vector<Mesh> surfaces = surfacesOf(context, volume.c, chosen);
+  EXPECT_EQ(surfaces[0].triangleCount, 0u);
+  EXPECT_NEAR(surfaces[1].enclosedVolume(), 0.5, 1e-9);
+  volume.as<uint64_t>()[1]++;
+  double *labels = nullptr;
+  size_t count = 0;
+  EXPECT_TRUE(failsWith(isoslab_list_labels(context, &volume.c, &labels, &count), context,
+                        ISOSLAB_ERROR_LIMIT, "isoslab_list_wide_labels"));
+}
+
 TEST(LabelLists, HoldWhatTheCropShows) {
   Context context("cpu");
   Volume many({40, 30, 3}, ISOSLAB_INT32,

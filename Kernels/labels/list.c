@@ -1,0 +1,64 @@
+/* The public calls that list a volume's labels. */
+#include "labels/census.h"
+
+#include <stdlib.h>
+
+/* In place, since a double takes as much room as a label. */
+static isoslab_status turn_into_doubles(isoslab_type type, int64_t *labels, size_t count,
+                                        isoslab_fault *fault) {
+  for (size_t i = 0; i < count; i++) {
+    double value;
+    if (!isoslab_value_of_label(type, labels[i], &value))
+      return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT,
+                          "the volume has a label near %g, which a double cannot hold: use "
+                          "isoslab_list_wide_labels()",
+                          value);
+    memcpy(&labels[i], &value, sizeof value);
+  }
+  return ISOSLAB_OK;
+}
+
+/* NULL after a failure. */
+static void *list_labels(isoslab_context *context, const isoslab_volume *volume, bool as_doubles,
+                         size_t *label_count) {
+  isoslab_fault *fault = &context->fault;
+  isoslab_recipe recipe;
+  isoslab_regions regions = {0};
+  int64_t *labels = NULL;
+  if (isoslab_make_label_recipe(context, volume, &recipe) == ISOSLAB_OK &&
+      isoslab_measure_regions(context, &recipe, true, &regions) == ISOSLAB_OK &&
+      isoslab_sort_labels(&regions, recipe.source.type, &labels, fault) == ISOSLAB_OK && as_doubles)
+    turn_into_doubles(recipe.source.type, labels, regions.count, fault);
+  free(regions.slots);
+  if (fault->status != ISOSLAB_OK) {
+    free(labels);
+    return NULL;
+  }
+  *label_count = regions.count;
+  return labels;
+}
+
+static isoslab_status begin(isoslab_context *context, const void *labels, size_t *label_count) {
+  if (!labels || !label_count)
+    return isoslab_refuse_call(context, "the place for the labels or their count is NULL");
+  *label_count = 0;
+  return isoslab_begin_call(context);
+}
+
+isoslab_status isoslab_list_labels(isoslab_context *context, const isoslab_volume *volume,
+                                   double **labels, size_t *label_count) {
+  if (labels)
+    *labels = NULL;
+  ISOSLAB_TRY(begin(context, labels, label_count));
+  *labels = list_labels(context, volume, true, label_count);
+  return isoslab_end_call(context);
+}
+
+isoslab_status isoslab_list_wide_labels(isoslab_context *context, const isoslab_volume *volume,
+                                        int64_t **labels, size_t *label_count) {
+  if (labels)
+    *labels = NULL;
+  ISOSLAB_TRY(begin(context, labels, label_count));
+  *labels = list_labels(context, volume, false, label_count);
+  return isoslab_end_call(context);
+}

@@ -1,0 +1,8 @@
+target_sources(isoslab_objects PRIVATE
+  labels/census.c
+  labels/image.c
+  labels/list.c
+  labels/runs.c
+  labels/shelf.c
+  labels/surfaces.c
+  labels/trace.c)

@@ -1,0 +1,263 @@
+/* A label that fills enough of its box is contoured as an image of that box, and any other is
+ * traced from its runs. The image comes from the shelf if the volume is not in memory. What does
+ * not fit the host budget is made straight from the volume. All ways give the same bytes. */
+#include "labels/surfaces.h"
+
+#include "contour/passes.h"
+#include "labels/image.h"
+#include "labels/trace.h"
+#include "mesh/inputs.h"
+
+#include <stdlib.h>
+
+/* What takes as long as this many samples of a box. */
+#define TRACED_RUN_COST 1024
+#define TRACED_SAMPLE_COST 64
+#define JOB_COST 32768
+
+static const double label_isovalue = ISOSLAB_LABEL_ISOVALUE;
+
+typedef struct call {
+  isoslab_passes passes;
+  int64_t *labels;
+  isoslab_regions regions;
+  isoslab_region **surfaces; /* NULL where no sample has the label */
+
+  uint64_t room; /* the part of the host budget that the next two may draw on */
+  isoslab_block *shelf, *scratch;
+  size_t shelf_begin, shelf_end; /* the surfaces that it was filled for */
+} call;
+
+/* ---- The labels ---- */
+
+static isoslab_status choose_labels(call *own) {
+  const isoslab_contour_options *options = &own->passes.options;
+  isoslab_fault *fault = &own->passes.context->fault;
+  size_t size = options->isovalue_count * sizeof *own->labels;
+  if (!(own->labels = calloc(1, size)))
+    return isoslab_out_of_memory(fault, size);
+  for (size_t i = 0; i < options->isovalue_count; i++) {
+    if (options->wide_labels)
+      own->labels[i] = options->wide_labels[i];
+    else if (!isoslab_label_of(own->passes.recipe.source.type, options->isovalues[i],
+                               &own->labels[i]))
+      continue;
+    ISOSLAB_TRY(isoslab_add_region(&own->regions, own->labels[i], fault));
+  }
+  return ISOSLAB_OK;
+}
+
+static isoslab_status find_labels(call *own) {
+  isoslab_passes *passes = &own->passes;
+  isoslab_contour_options *options = &passes->options;
+  isoslab_fault *fault = &passes->context->fault;
+  isoslab_type type = passes->recipe.source.type;
+  bool takes_all = options->isovalue_count == 0;
+  if (!takes_all)
+    ISOSLAB_TRY(choose_labels(own));
+  ISOSLAB_TRY(isoslab_note_needs(
+      passes, isoslab_measure_regions(passes->context, &passes->recipe, takes_all, &own->regions)));
+  if (takes_all) {
+    ISOSLAB_TRY(isoslab_sort_labels(&own->regions, type, &own->labels, fault));
+    options->isovalue_count = own->regions.count;
+  }
+  size_t size = (options->isovalue_count + 1) * sizeof(isoslab_region *);
+  if (!(own->surfaces = calloc(1, size)))
+    return isoslab_out_of_memory(fault, size);
+  for (size_t i = 0; i < options->isovalue_count; i++) {
+    isoslab_region *region = isoslab_region_of(&own->regions, own->labels[i]);
+    bool is_possible = takes_all || options->wide_labels ||
+                       isoslab_label_of(type, options->isovalues[i], &(int64_t){0});
+    own->surfaces[i] = is_possible && region && region->run_count > 0 ? region : NULL;
+  }
+  options->wide_labels = own->labels;
+  return ISOSLAB_OK;
+}
+
+/* ---- The shelf ---- */
+
+static uint64_t whole_slice(const call *own) {
+  const int64_t *dims = own->passes.recipe.result.dims;
+  return (uint64_t)(dims[0] * dims[1]);
+}
+
+static uint64_t scratch_cost(const call *own) {
+  return isoslab_working_cost(isoslab_trace_size(whole_slice(own)));
+}
+
+static bool is_traced(const call *own, const isoslab_region *region) {
+  const isoslab_recipe *recipe = &own->passes.recipe;
+  if (isoslab_filters_labels(recipe) || isoslab_selects_components(&own->passes.options) ||
+      scratch_cost(own) > own->room / 4 * 3)
+    return false;
+  uint64_t box = (uint64_t)(region->end[2] - region->begin[2] + 4);
+  for (int axis = 0; axis < 2; axis++)
+    box *= isoslab_has_attributes(&recipe->source) ? recipe->result.dims[axis]
+                                                   : region->end[axis] - region->begin[axis] + 4;
+  return TRACED_RUN_COST * region->run_count + TRACED_SAMPLE_COST * region->sample_count <
+         box + JOB_COST;
+}
+
+static bool wants_shelf(const call *own, const isoslab_region *region) {
+  const isoslab_volume *source = &own->passes.recipe.source;
+  double value;
+  bool is_read = source->read || !isoslab_value_of_label(source->type, region->label, &value);
+  return is_traced(own, region) || (is_read && !isoslab_has_attributes(source));
+}
+
+static uint64_t held_bytes(const call *own) {
+  return (own->shelf ? isoslab_working_cost(own->shelf->size) : 0) +
+         (own->scratch ? scratch_cost(own) : 0);
+}
+
+static void clear_shelf(call *own) {
+  for (; own->shelf_begin < own->shelf_end; own->shelf_begin++)
+    if (own->surfaces[own->shelf_begin])
+      own->surfaces[own->shelf_begin]->runs = NULL;
+  own->shelf_begin = own->shelf_end = 0;
+  isoslab_block_release(own->shelf);
+  own->shelf = NULL;
+}
+
+static void release_room(call *own) {
+  clear_shelf(own);
+  isoslab_block_release(own->scratch);
+  own->scratch = NULL;
+}
+
+/* The bytes that a surface is to take on a shelf of this size. */
+static uint64_t place_for(const call *own, size_t surface, uint64_t limit) {
+  const isoslab_region *region = own->surfaces[surface];
+  uint64_t size = region && wants_shelf(own, region) ? isoslab_shelved_size(region) : 0;
+  return size <= limit ? size : 0;
+}
+
+/* For as many surfaces from `first` on as fit. */
+static isoslab_status stock_shelf(call *own, size_t first) {
+  isoslab_context *context = own->passes.context;
+  clear_shelf(own);
+  uint64_t traced = scratch_cost(own) <= own->room / 4 * 3 ? scratch_cost(own) : 0;
+  uint64_t limit = (own->room - traced) / 2, size = 0;
+  size_t end = first;
+  while (end < own->passes.options.isovalue_count && size + place_for(own, end, limit) <= limit)
+    size += place_for(own, end++, limit);
+  own->shelf_begin = first;
+  own->shelf_end = end;
+  if (size == 0)
+    return ISOSLAB_OK;
+  ISOSLAB_TRY(isoslab_budgeted_block(context, size, held_bytes(own), &own->shelf));
+  isoslab_label_pass pass = {
+      .recipe = &own->passes.recipe, .first_slice = INT32_MAX, .held_host_bytes = held_bytes(own)};
+  uint8_t *place = (uint8_t *)own->shelf->data;
+  for (size_t surface = first; surface < end; surface++) {
+    isoslab_region *region = own->surfaces[surface];
+    if (!(size = place_for(own, surface, limit)))
+      continue;
+    region->runs = place;
+    region->shelved_count = 0;
+    place += size;
+    pass.first_slice = (int32_t)isoslab_min(pass.first_slice, region->begin[2]);
+    pass.end_slice = (int32_t)isoslab_max(pass.end_slice, region->end[2]);
+  }
+  return isoslab_fill_shelf(context, pass, &own->regions);
+}
+
+/* ---- The surfaces ---- */
+
+static isoslab_status trace(call *own, isoslab_job *job, const isoslab_recipe *recipe,
+                            const isoslab_region *region) {
+  isoslab_context *context = own->passes.context;
+  if (!own->scratch) {
+    ISOSLAB_TRY(isoslab_budgeted_block(context, isoslab_trace_size(whole_slice(own)),
+                                       held_bytes(own), &own->scratch));
+    memset(own->scratch->data, 0, own->scratch->size);
+  }
+  job->held_host_bytes = held_bytes(own);
+  isoslab_status status = isoslab_adopt_recipe(job, recipe, &context->fault);
+  if (status == ISOSLAB_OK)
+    status = isoslab_trace_label(context, job, &own->passes.builder, region, own->scratch->data,
+                                 whole_slice(own));
+  free(job->arrays);
+  return status;
+}
+
+static isoslab_status contour_label(call *own, size_t surface, const isoslab_region *region) {
+  isoslab_passes *passes = &own->passes;
+  isoslab_label_image image;
+  ISOSLAB_TRY(isoslab_single_out(passes->context, &passes->recipe, region,
+                                 isoslab_has_attributes(&passes->recipe.source), &image));
+  isoslab_job job = isoslab_new_job(&passes->options, &passes->builder);
+  double count = (double)isoslab_max(passes->options.isovalue_count, 1);
+  job.first_surface = surface;
+  job.surface_count = 1;
+  job.isovalues = &label_isovalue;
+  job.share_from = (double)surface / count;
+  job.share_to = (double)(surface + 1) / count;
+  job.held_host_bytes = held_bytes(own);
+  if (region && region->runs && is_traced(own, region))
+    return trace(own, &job, &image.recipe, region);
+  if (region && region->runs)
+    isoslab_take_from_shelf(&image, region);
+  return isoslab_contour_pass(passes, &job, &image.recipe);
+}
+
+/* A refusal comes before any output, so the label can be tried again with more memory left free. */
+static isoslab_status contour_within_budget(call *own, size_t surface) {
+  isoslab_context *context = own->passes.context;
+  for (; own->room > 0; own->room /= 2) {
+    isoslab_status status = surface < own->shelf_end ? ISOSLAB_OK : stock_shelf(own, surface);
+    if (status == ISOSLAB_OK && held_bytes(own) == 0)
+      break;
+    own->passes.may_refuse = true;
+    if (status == ISOSLAB_OK)
+      status = contour_label(own, surface, own->surfaces[surface]);
+    own->passes.may_refuse = false;
+    if (status != ISOSLAB_ERROR_BUDGET)
+      return status;
+    if (context->report.needed_device_bytes > 0)
+      own->room = 0;
+    isoslab_clear_fault(&context->fault);
+    context->report.needed_host_bytes = context->report.needed_device_bytes = 0;
+    release_room(own);
+  }
+  return contour_label(own, surface, own->surfaces[surface]);
+}
+
+static isoslab_status contour_all(call *own) {
+  isoslab_passes *passes = &own->passes;
+  size_t count = passes->options.isovalue_count;
+  if (passes->is_short) /* no label is known */
+    return contour_label(own, 0, NULL);
+  for (size_t surface = 0; surface < count && !passes->is_short; surface++)
+    if (own->surfaces[surface])
+      ISOSLAB_TRY(contour_within_budget(own, surface));
+  /* The budgets to state are those with which every label can be made straight from the volume. */
+  release_room(own);
+  for (size_t surface = 0; surface < count && passes->is_short; surface++)
+    if (own->surfaces[surface])
+      ISOSLAB_TRY(contour_label(own, surface, own->surfaces[surface]));
+  return ISOSLAB_OK;
+}
+
+static isoslab_status run_call(call *own, const isoslab_volume *volume, isoslab_mesh **mesh) {
+  isoslab_passes *passes = &own->passes;
+  ISOSLAB_TRY(isoslab_make_label_recipe(passes->context, volume, &passes->recipe));
+  ISOSLAB_TRY(isoslab_adopt_whole(passes));
+  ISOSLAB_TRY(find_labels(own));
+  ISOSLAB_TRY(isoslab_start_mesh(&passes->builder, passes->context, &passes->whole,
+                                 passes->recipe.source.type));
+  ISOSLAB_TRY(contour_all(own));
+  return isoslab_finish_passes(passes, mesh);
+}
+
+isoslab_status isoslab_contour_labels(isoslab_context *context, const isoslab_volume *volume,
+                                      const isoslab_contour_options *options, isoslab_mesh **mesh) {
+  call own = {.passes = {.context = context, .options = *options}, .room = context->host_allowance};
+  isoslab_status status = run_call(&own, volume, mesh);
+  release_room(&own);
+  isoslab_release_passes(&own.passes);
+  free(own.labels);
+  free(own.regions.slots);
+  free(own.surfaces);
+  return status;
+}
