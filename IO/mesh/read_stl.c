@@ -49,7 +49,7 @@ static isoslab_status read_facet(isoslab_mesh_reader *reader) {
 
 static isoslab_status read_text(isoslab_mesh_reader *reader) {
   bool has_ended = false;
-  words_start(reader);
+  SOURCE_TRY(words_start(reader));
   for (const char *word; (word = word_in_file(reader));) {
     has_ended = text_starts_with(word, "endsolid") || text_equal(word, "end");
     if (text_equal(word, "facet"))
@@ -71,6 +71,6 @@ isoslab_status read_stl(isoslab_mesh_reader *reader) {
   memcpy(&count, head + HEAD_SIZE - sizeof count, sizeof count);
   if (reader->file.size == HEAD_SIZE + (uint64_t)count * RECORD_SIZE)
     return read_binary(reader, count);
-  const bool is_text = reader->is_utf16 || !memchr(head, 0, size);
+  const bool is_text = input_is_utf16(&reader->file) || !memchr(head, 0, size);
   return is_text ? read_text(reader) : read_binary(reader, count);
 }

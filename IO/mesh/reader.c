@@ -1,6 +1,7 @@
 /* The mesh reader's public face, and the arrays that the formats fill. */
 #include "reader.h"
 
+#include "../source/file_stamp.h"
 #include "../source/paths.h"
 
 #include <math.h>
@@ -101,7 +102,9 @@ static isoslab_status read_file(isoslab_mesh_reader *reader) {
   if (reader->file.size == 0)
     return FAIL_MESH(reader, "truncated: the file is empty");
   reader->has_comments = text_equal(extension, "obj");
-  words_start(reader);
+  cursor_start(&reader->cursor, &reader->file, 0);
+  if (!text_equal(extension, "stl")) /* which may be binary whatever its first bytes */
+    SOURCE_TRY(words_start(reader));
   const isoslab_status status = text_equal(extension, "stl")   ? read_stl(reader)
                                 : text_equal(extension, "ply") ? read_ply(reader)
                                                                : read_obj(reader);
@@ -123,9 +126,13 @@ isoslab_status isoslab_mesh_reader_read(isoslab_mesh_reader *reader, const char 
   reader->failure.text[0] = '\0';
   if (!isoslab_path_names_mesh(path))
     return FAIL_ARGUMENT(&reader->failure, path, "a mesh's name must end in .stl, .ply or .obj");
+  file_stamp stamp;
+  SOURCE_TRY(stamp_take(path, &stamp, &reader->failure));
   SOURCE_TRY(input_open(&reader->file, path, &reader->failure));
-  const isoslab_status status = read_file(reader);
+  isoslab_status status = read_file(reader);
   input_close(&reader->file);
+  if (stamp_check(path, &stamp, &reader->failure))
+    status = ISOSLAB_ERROR_IO;
   if (status != ISOSLAB_OK) {
     clear(reader);
     return status;

@@ -23,7 +23,6 @@ struct isoslab_mesh_reader {
   input_file file;
   input_cursor cursor;
 
-  bool is_utf16;
   bool has_comments; /* "#" starts one, and a backslash continues a line */
   int ahead;         /* the character after the latest word; -1 at the end of the file */
   int64_t line_number;
@@ -50,7 +49,7 @@ isoslab_status reader_end_face(isoslab_mesh_reader *reader);
 isoslab_status reader_mend_fan(isoslab_mesh_reader *reader, const mesh_fan *fan);
 
 /* Starts at the top of the file, after any byte order mark. */
-void words_start(isoslab_mesh_reader *reader);
+isoslab_status words_start(isoslab_mesh_reader *reader);
 /* Each returns `word`, or NULL if the line, or the file, has no more. A word that is too long or is
  * not text comes with question marks, and matches nothing. */
 const char *word_on_line(isoslab_mesh_reader *reader);

@@ -1,29 +1,23 @@
 /* Text meshes as a stream of words, so that no line has to be held. */
 #include "reader.h"
 
-/* UTF-16 is read by dropping its zero bytes: keywords and numbers are ASCII. */
-static int next_character(isoslab_mesh_reader *reader) {
-  const int first = cursor_byte(&reader->cursor);
-  if (!reader->is_utf16 || first < 0)
-    return first;
-  const int second = cursor_byte(&reader->cursor);
-  return second < 0 ? -1 : first && second ? '?' : first | second;
-}
-
 static bool ends_line(int character) {
   return character == '\n' || character == '\r';
 }
 
 static void advance(isoslab_mesh_reader *reader) {
   const int previous = reader->ahead;
-  reader->ahead = next_character(reader);
+  reader->ahead = cursor_byte(&reader->cursor);
   reader->line_number += previous == '\n' || (previous == '\r' && reader->ahead != '\n');
 }
 
-void words_start(isoslab_mesh_reader *reader) {
-  reader->is_utf16 = cursor_start_text(&reader->cursor, &reader->file) != UTF8;
+isoslab_status words_start(isoslab_mesh_reader *reader) {
+  if (input_is_utf16(&reader->file))
+    SOURCE_TRY(input_convert_utf16(&reader->file, &reader->failure));
+  cursor_start_text(&reader->cursor, &reader->file);
   reader->line_number = 1;
   reader->ahead = ' ';
+  return ISOSLAB_OK;
 }
 
 void words_skip_line(isoslab_mesh_reader *reader) {

@@ -3,11 +3,18 @@
 
 #include "stored_array.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* The library's conversion buffer, sieve buffer and metadata cache. */
 #define LIBRARY_BYTES (4 * 1024 * 1024)
+/* The cache counts metadata by its size in the file, and a chunk index is far larger in memory. */
+#define METADATA_CACHE_BYTES (256 * 1024)
+/* The library keeps each source of a virtual dataset open, with caches of about this size. */
+#define VIRTUAL_SOURCE_BYTES (1024 * 1024)
+#define MOST_OPEN_SOURCES 16
 
 /* The program's own error handler, guarded by the container lock. */
 static H5E_auto2_t saved_handler;
@@ -42,8 +49,7 @@ hdf5_cause hdf5_last_cause(void) {
   FAIL_FILE(failure, (source)->files.items[0], "HDF5 cannot read it: %s", hdf5_last_cause().text)
 
 static void release(hid_t id) {
-  if (id >= 0)
-    H5Idec_ref(id);
+  hdf5_release(&id);
 }
 
 static void close_dataset(void *state) {
@@ -78,6 +84,44 @@ isoslab_status hdf5_read_region(const isoslab_source *source, const source_regio
   release(in_file);
   hdf5_leave();
   return status;
+}
+
+/* The library takes a source that it has no descriptor for as one of fill values. */
+static isoslab_status check_descriptors(const isoslab_source *source, source_failure *failure) {
+  const int spare = open("/", O_PATH | O_CLOEXEC);
+  if (spare < 0)
+    return FAIL_LIMIT(failure, source->files.items[0],
+                      "its sources cannot all be opened: %m; raise the limit with ulimit -n");
+  close(spare);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status read_virtual(const isoslab_source *source, const source_region *region,
+                                   source_failure *failure) {
+  hdf5_dataset *hdf5 = source->reader.state;
+  const int64_t batch = hdf5->slices_per_opening
+                            ? SOURCE_MAX(1, hdf5->slices_per_opening / region->rate[2])
+                            : region->count[2];
+  for (int64_t z = 0; z < region->count[2]; z += batch) {
+    const source_region part = region_part(region, 2, z, SOURCE_MIN(batch, region->count[2] - z));
+    hdf5->slices_read += part.count[2] * part.rate[2];
+    if (hdf5->slices_per_opening && hdf5->slices_read > hdf5->slices_per_opening) {
+      hdf5_enter();
+      release(hdf5->dataset);
+      hdf5->dataset = H5Dopen2(hdf5->file, source->array_name, H5P_DEFAULT);
+      hdf5_leave();
+      hdf5->slices_read = part.count[2] * part.rate[2];
+    }
+    SOURCE_TRY(hdf5_read_region(source, &part, failure));
+    SOURCE_TRY(check_descriptors(source, failure));
+  }
+  return ISOSLAB_OK;
+}
+
+static isoslab_status read_dataset(const isoslab_source *source, const source_region *region,
+                                   source_failure *failure) {
+  const hdf5_dataset *hdf5 = source->reader.state;
+  return container_read(source, &hdf5->shape, hdf5_read_region, region, failure);
 }
 
 hid_t hdf5_native_type(isoslab_type type) {
@@ -116,7 +160,7 @@ static bool read_type(hid_t dataset, stored_type *stored) {
   return is_numeric;
 }
 
-static container_shape read_shape(hid_t dataset) {
+container_shape hdf5_read_shape(hid_t dataset) {
   hsize_t dims[H5S_MAX_RANK];
   const hid_t space = H5Dget_space(dataset);
   container_shape shape = {.rank = H5Sget_simple_extent_dims(space, dims, NULL)};
@@ -126,63 +170,69 @@ static container_shape read_shape(hid_t dataset) {
   return shape;
 }
 
-static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, void *catalogue) {
-  const hid_t dataset = link->type == H5L_TYPE_SOFT ? -1 : H5Dopen2(group, name, H5P_DEFAULT);
+typedef struct listing {
+  isoslab_source *source;
+  container_catalogue catalogue;
+  bool has_broken_link;
+} listing;
+
+/* The volume may be what a broken link led to, so no other dataset is taken in its place. */
+static void check_link(listing *list, hid_t group, const char *name) {
+  const char *wanted = list->source->options.dataset, *file = NULL, *target = NULL;
+  char value[8192];
+  SCOPED_ID object = H5Oopen(group, name, H5P_DEFAULT);
+  if (object >= 0 || (wanted && !text_starts_with(wanted + strspn(wanted, "/"), name)) ||
+      H5Lget_val(group, name, value, sizeof value, H5P_DEFAULT) < 0 ||
+      H5Lunpack_elink_val(value, sizeof value, NULL, &file, &target) < 0)
+    return;
+  list->has_broken_link = true;
+  failure_write(&list->source->failure, list->source->files.items[0],
+                "its link %s leads to %s in %s, which is missing or cannot be opened%s", name,
+                target, file, wanted ? "" : "; to read another dataset, name it");
+}
+
+static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, void *user) {
+  listing *list = user;
+  SCOPED_ID dataset = link->type == H5L_TYPE_SOFT ? -1 : H5Dopen2(group, name, H5P_DEFAULT);
+  if (dataset < 0 && link->type == H5L_TYPE_EXTERNAL)
+    check_link(list, group, name);
+  const bool is_itk_matrix =
+      text_starts_with(name, "ITKImage/") && !strcmp(path_name(name), "Directions");
   stored_type stored;
-  if (dataset >= 0 && read_type(dataset, &stored)) {
-    container_shape shape = read_shape(dataset);
-    container_list(catalogue, name, &shape);
+  if (dataset >= 0 && !is_itk_matrix && read_type(dataset, &stored)) {
+    container_shape shape = hdf5_read_shape(dataset);
+    container_list(&list->catalogue, name, &shape);
   }
-  release(dataset);
   return 0;
 }
 
+static isoslab_status open_file(isoslab_source *source, hdf5_dataset *hdf5) {
+  SCOPED_ID access = H5Pcreate(H5P_FILE_ACCESS);
+  H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+  H5Pget_mdc_config(access, &cache);
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = METADATA_CACHE_BYTES;
+  H5Pset_mdc_config(access, &cache);
+  hdf5->file = H5Fopen(source->files.items[0], H5F_ACC_RDONLY, access);
+  return hdf5->file < 0 ? FAIL_HDF5(source, &source->failure) : ISOSLAB_OK;
+}
+
 static isoslab_status open_dataset(isoslab_source *source, hdf5_dataset *hdf5) {
-  hdf5->file = H5Fopen(source->files.items[0], H5F_ACC_RDONLY, H5P_DEFAULT);
-  if (hdf5->file < 0)
-    return FAIL_HDF5(source, &source->failure);
+  SOURCE_TRY(open_file(source, hdf5));
   if (source->options.dataset)
     hdf5->dataset = H5Dopen2(hdf5->file, source->options.dataset, H5P_DEFAULT);
-  container_catalogue catalogue = {0};
+  listing list = {.source = source};
   if (hdf5->dataset < 0)
-    H5Lvisit(hdf5->file, H5_INDEX_NAME, H5_ITER_NATIVE, list_link, &catalogue);
-  SOURCE_TRY(container_choose(source, &catalogue, hdf5->dataset >= 0, "dataset"));
+    H5Lvisit(hdf5->file, H5_INDEX_NAME, H5_ITER_NATIVE, list_link, &list);
+  if (list.has_broken_link) {
+    text_list_clear(&list.catalogue.volumes);
+    text_list_clear(&list.catalogue.pictures);
+    return ISOSLAB_ERROR_IO;
+  }
+  SOURCE_TRY(container_choose(source, &list.catalogue, hdf5->dataset >= 0, "dataset"));
   if (hdf5->dataset < 0)
     hdf5->dataset = H5Dopen2(hdf5->file, source->array_name, H5P_DEFAULT);
   return hdf5->dataset < 0 ? FAIL_HDF5(source, &source->failure) : ISOSLAB_OK;
-}
-
-/* Fiji and ilastik record the spacing in this attribute, z first. */
-static void read_spacing(isoslab_source *source, hid_t dataset) {
-  const hid_t attribute = H5Aopen(dataset, "element_size_um", H5P_DEFAULT);
-  const hid_t space = H5Aget_space(attribute);
-  double sizes[3];
-  if (H5Sget_simple_extent_npoints(space) == 3 &&
-      H5Aread(attribute, H5T_NATIVE_DOUBLE, sizes) >= 0) {
-    for (int axis = 0; axis < 3; ++axis)
-      source->info.spacing[axis] = sizes[2 - axis];
-    source_set_unit(source, "µm");
-  }
-  release(space);
-  release(attribute);
-}
-
-/* Times are in a dataset beside the volume's, if anywhere. */
-static void read_times(isoslab_source *source, hid_t file) {
-  static const char *const names[] = {"time", "times", "Time", "t"};
-  const char *slash = strrchr(source->array_name, '/');
-  const int group_length = slash ? (int)(slash + 1 - source->array_name) : 0;
-  bool is_read = false;
-  for (size_t i = 0; i < SOURCE_COUNT(names) && !is_read; ++i) {
-    char name[sizeof source->array_name + 8];
-    snprintf(name, sizeof name, "%.*s%s", group_length, source->array_name, names[i]);
-    const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
-    const container_shape shape = read_shape(dataset);
-    is_read =
-        shape.rank == 1 && shape.dims[0] == (uint64_t)source->info.time_step_count &&
-        H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, source->times) >= 0;
-    release(dataset);
-  }
 }
 
 static isoslab_status check_filters(isoslab_source *source, hid_t properties) {
@@ -204,22 +254,21 @@ static isoslab_status prepare_chunks(isoslab_source *source, hdf5_dataset *hdf5,
   hsize_t lengths[H5S_MAX_RANK];
   if (H5Pget_chunk(properties, H5S_MAX_RANK, lengths) != hdf5->shape.rank)
     return FAIL_HDF5(source, &source->failure);
-  for (int role = 0; role < 4; ++role) {
-    const int axis = hdf5->shape.axis_of[role];
-    hdf5->chunk[role] = axis < 0 ? 1 : (int64_t)SOURCE_MAX(lengths[axis], 1);
-  }
-  /* An axis of length 1 that may grow can have longer chunks, which the inflater does not know. */
-  hsize_t chunk_samples = 1;
+  uint64_t chunk_lengths[CONTAINER_MAX_RANK];
   for (int axis = 0; axis < hdf5->shape.rank; ++axis)
-    chunk_samples *= lengths[axis];
-  const int64_t *chunk = hdf5->chunk;
-  if (stored->is_plain && chunk_samples == (hsize_t)chunk[0] * chunk[1] * chunk[2] * chunk[3])
+    chunk_lengths[axis] = lengths[axis];
+  container_set_chunks(&hdf5->shape, chunk_lengths);
+  /* Chunks may also extend along channels, or an axis of length 1 that can grow. The inflater knows
+   * neither. */
+  const int64_t *chunk = hdf5->shape.chunk;
+  if (stored->is_plain &&
+      hdf5->shape.chunk_samples == (uint64_t)chunk[0] * chunk[1] * chunk[2] * chunk[3])
     hdf5_try_inflater(source, properties, stored->big_endian != HOST_IS_BIG_ENDIAN);
   if (hdf5->inflater)
     return ISOSLAB_OK;
   /* The cache can only be set on opening. */
   const container_cache cache =
-      container_plan_cache(source, hdf5->chunk, isoslab_type_size(stored->type));
+      container_plan_cache(source, &hdf5->shape, isoslab_type_size(stored->type));
   const hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
   H5Pset_chunk_cache(access, cache.slot_count, cache.size, 1.0);
   release(hdf5->dataset);
@@ -229,39 +278,46 @@ static isoslab_status prepare_chunks(isoslab_source *source, hdf5_dataset *hdf5,
   return hdf5->dataset < 0 ? FAIL_HDF5(source, &source->failure) : ISOSLAB_OK;
 }
 
-/* A link may lead to another file, which then belongs to the source too. */
-static void add_linked_file(isoslab_source *source, hid_t dataset) {
-  char path[4096];
-  if (H5Fget_name(dataset, path, sizeof path) > 0 && strcmp(path, source->files.items[0]) != 0)
-    text_list_add(&source->files, "%s", path);
+static void prepare_virtual(isoslab_source *source, hdf5_dataset *hdf5) {
+  const int64_t source_count = (int64_t)source->files.count - 1;
+  const int64_t plane_count = source->info.dims[2] * source->info.time_step_count;
+  if (source_count > MOST_OPEN_SOURCES)
+    hdf5->slices_per_opening = SOURCE_MAX(1, plane_count * MOST_OPEN_SOURCES / source_count);
+  source->reader.read = read_virtual;
+  source->reader.shared_bytes += SOURCE_MIN(source_count, MOST_OPEN_SOURCES) * VIRTUAL_SOURCE_BYTES;
 }
 
 /* Sets layout->offset if the samples can be read without the library. */
 static isoslab_status describe(isoslab_source *source, hdf5_dataset *hdf5, array_layout *layout) {
   SOURCE_TRY(open_dataset(source, hdf5));
   stored_type stored;
-  hdf5->shape = read_shape(hdf5->dataset);
+  hdf5->shape = hdf5_read_shape(hdf5->dataset);
+  hdf5_label_axes(source, hdf5);
   if (!read_type(hdf5->dataset, &stored) || !container_find_axes(&hdf5->shape))
     return FAIL_FILE(&source->failure, source->files.items[0],
                      "its dataset %s is no numeric array of 2 to 4 dimensions", source->array_name);
   SOURCE_TRY(container_set_shape(source, &hdf5->shape, stored.type));
   hdf5->memory_type = hdf5_native_type(stored.type);
-  read_spacing(source, hdf5->dataset);
-  read_times(source, hdf5->file);
-  add_linked_file(source, hdf5->dataset);
+  hdf5_read_geometry(source, hdf5);
 
-  const hid_t properties = H5Dget_create_plist(hdf5->dataset);
+  SCOPED_ID properties = H5Dget_create_plist(hdf5->dataset);
   const H5D_layout_t storage = H5Pget_layout(properties);
-  const isoslab_status status =
-      storage == H5D_CHUNKED ? prepare_chunks(source, hdf5, properties, &stored) : ISOSLAB_OK;
-  if (storage == H5D_CONTIGUOUS && stored.is_plain && !H5Pget_external_count(properties) &&
-      H5Dget_storage_size(hdf5->dataset) && H5Dget_offset(hdf5->dataset) != HADDR_UNDEF)
+  if (storage == H5D_CHUNKED)
+    SOURCE_TRY(prepare_chunks(source, hdf5, properties, &stored));
+  SOURCE_TRY(hdf5_survey_storage(source, hdf5));
+  if (storage == H5D_VIRTUAL)
+    prepare_virtual(source, hdf5);
+  char holder[4096] = "";
+  H5Fget_name(hdf5->dataset, holder, sizeof holder);
+  if (storage == H5D_CONTIGUOUS && stored.is_plain && source->info.channel_count == 1 &&
+      !strcmp(holder, source->files.items[source->files.count - 1]) &&
+      !H5Pget_external_count(properties) && H5Dget_storage_size(hdf5->dataset) &&
+      H5Dget_offset(hdf5->dataset) != HADDR_UNDEF)
     *layout = (array_layout){.first_file = source->files.count - 1,
                              .big_endian = stored.big_endian,
                              .offset = H5Dget_offset(hdf5->dataset),
                              .may_have_more = true};
-  release(properties);
-  return status;
+  return ISOSLAB_OK;
 }
 
 isoslab_status hdf5_open(isoslab_source *source) {
@@ -271,7 +327,7 @@ isoslab_status hdf5_open(isoslab_source *source) {
   hdf5->file = hdf5->dataset = -1;
   source->info.format = "HDF5";
   source->reader =
-      (source_reader){hdf5_read_region, close_dataset, hdf5, SPLIT_NEVER, LIBRARY_BYTES, 0};
+      (source_reader){read_dataset, close_dataset, hdf5, SPLIT_NEVER, LIBRARY_BYTES, 0};
   array_layout layout = {0};
   hdf5_enter();
   const isoslab_status status = describe(source, hdf5, &layout);

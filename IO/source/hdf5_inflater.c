@@ -18,7 +18,7 @@ struct hdf5_inflater {
 static uint8_t *read_stored_chunk(const hdf5_dataset *hdf5, const source_region *chunk,
                                   hsize_t *size) {
   source_region corner = *chunk;
-  corner.time_step -= corner.time_step % hdf5->chunk[3];
+  corner.time_step -= corner.time_step % hdf5->shape.chunk[3];
   const container_slab slab = container_slab_of(&hdf5->shape, &corner);
   hsize_t start[CONTAINER_MAX_RANK];
   for (int axis = 0; axis < hdf5->shape.rank; ++axis)
@@ -64,7 +64,7 @@ static uint8_t *inflate_chunk(const hdf5_dataset *hdf5, const source_region *chu
   }
   if (inflater->swapped)
     region_swap_bytes(bytes, size / chunk->sample_size, chunk->sample_size);
-  return bytes + chunk->time_step % hdf5->chunk[3] * (size / hdf5->chunk[3]);
+  return bytes + chunk->time_step % hdf5->shape.chunk[3] * (size / hdf5->shape.chunk[3]);
 }
 
 /* `samples` is an array whose x and y lengths are `lengths`. */
@@ -79,7 +79,7 @@ static void put_chunk(const source_region *window, const source_region *chunk,
 }
 
 static int64_t chunks_along(const hdf5_dataset *hdf5, const source_region *window, int axis) {
-  return (window->count[axis] - 1) / hdf5->chunk[axis] + 1;
+  return (window->count[axis] - 1) / hdf5->shape.chunk[axis] + 1;
 }
 
 static isoslab_status fill_chunk(void *user, int64_t task, source_failure *failure) {
@@ -88,10 +88,10 @@ static isoslab_status fill_chunk(void *user, int64_t task, source_failure *failu
   const source_region *window = &hdf5->inflater->window;
   source_region chunk = *window;
   for (int axis = 0; axis < 3; ++axis) {
-    const int64_t offset = task % chunks_along(hdf5, window, axis) * hdf5->chunk[axis];
+    const int64_t offset = task % chunks_along(hdf5, window, axis) * hdf5->shape.chunk[axis];
     task /= chunks_along(hdf5, window, axis);
     chunk.first[axis] += offset;
-    chunk.count[axis] = SOURCE_MIN(hdf5->chunk[axis], window->count[axis] - offset);
+    chunk.count[axis] = SOURCE_MIN(hdf5->shape.chunk[axis], window->count[axis] - offset);
   }
   chunk.samples = malloc(2 * hdf5->inflater->chunk_size);
   if (!chunk.samples)
@@ -101,7 +101,7 @@ static isoslab_status fill_chunk(void *user, int64_t task, source_failure *failu
   const isoslab_status status = samples ? ISOSLAB_OK : hdf5_read_region(source, &chunk, failure);
   if (!status)
     put_chunk(window, &chunk, samples ? samples : chunk.samples,
-              samples ? hdf5->chunk : chunk.count);
+              samples ? hdf5->shape.chunk : chunk.count);
   free(chunk.samples);
   return status;
 }
@@ -119,11 +119,12 @@ static isoslab_status move_window(const isoslab_source *source, const source_reg
                                   source_failure *failure) {
   const hdf5_dataset *hdf5 = source->reader.state;
   source_region *window = &hdf5->inflater->window;
-  const int64_t layer_count = slice->rate[2] > hdf5->chunk[2] ? 1 : hdf5->inflater->layer_limit;
+  const int64_t layer_count =
+      slice->rate[2] > hdf5->shape.chunk[2] ? 1 : hdf5->inflater->layer_limit;
   int64_t task_count = 1;
   window->time_step = slice->time_step;
   for (int axis = 0; axis < 3; ++axis) {
-    const int64_t length = hdf5->chunk[axis];
+    const int64_t length = hdf5->shape.chunk[axis];
     const int64_t end =
         (region_last(slice, axis) / length + (axis == 2 ? layer_count : 1)) * length;
     window->first[axis] = slice->first[axis] / length * length;
@@ -166,7 +167,7 @@ void hdf5_try_inflater(isoslab_source *source, hid_t properties, bool swapped) {
     return;
   const int64_t *dims = source->info.dims;
   const size_t sample_size = isoslab_type_size(source->info.type);
-  const container_cache layer = container_plan_cache(source, hdf5->chunk, sample_size);
+  const container_cache layer = container_plan_cache(source, &hdf5->shape, sample_size);
   if (!layer.size)
     return;
   source_reader reader = source->reader;
@@ -177,7 +178,7 @@ void hdf5_try_inflater(isoslab_source *source, hid_t properties, bool swapped) {
   const int64_t layer_limit =
       (int64_t)SOURCE_MAX(1, SOURCE_MIN(wanted, container_cache_limit(source)) / layer.size);
   const size_t window_size =
-      SOURCE_MIN(layer_limit * hdf5->chunk[2], dims[2]) * dims[1] * dims[0] * sample_size;
+      SOURCE_MIN(layer_limit * hdf5->shape.chunk[2], dims[2]) * dims[1] * dims[0] * sample_size;
   hdf5->inflater = malloc(sizeof *hdf5->inflater + window_size);
   if (!hdf5->inflater) {
     source->reader = reader;

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +60,49 @@ isoslab_status input_read(const input_file *file, uint64_t offset, size_t size, 
   return ISOSLAB_OK;
 }
 
+static bool starts_with(const input_file *file, const char *mark) {
+  char bytes[4];
+  const size_t size = strlen(mark);
+  return read_some(file, 0, size, bytes) == (ssize_t)size && !memcmp(bytes, mark, size);
+}
+
+bool input_is_utf16(const input_file *file) {
+  return starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff");
+}
+
+static isoslab_status copy_as_utf8(const input_file *file, iconv_t converter, input_file *copy,
+                                   source_failure *failure) {
+  char stored[16384], text[2 * sizeof stored];
+  for (uint64_t offset = 0; offset < file->size;) {
+    size_t left = SOURCE_MIN(sizeof stored, file->size - offset), room = sizeof text;
+    SOURCE_TRY(input_read(file, offset, left, stored, failure));
+    char *from = stored, *to = text;
+    iconv(converter, &from, &left, &to, &room);
+    if (from == stored)
+      return FAIL_FILE(
+          failure, file->path,
+          "damaged or truncated: it starts as UTF-16 text, but is none at byte %" PRIu64, offset);
+    if (write(copy->descriptor, text, (size_t)(to - text)) != to - text)
+      return FAIL_MEMORY(failure, file->path);
+    offset += (uint64_t)(from - stored);
+    copy->size += (uint64_t)(to - text);
+  }
+  return ISOSLAB_OK;
+}
+
+isoslab_status input_convert_utf16(input_file *file, source_failure *failure) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if ((intptr_t)converter == -1)
+    return FAIL_FILE(failure, file->path, "this system cannot convert UTF-16: %m");
+  input_file copy = {file->path, memfd_create("text", MFD_CLOEXEC), 0};
+  const isoslab_status status = copy.descriptor < 0 ? FAIL_ERRNO(failure, file->path)
+                                                    : copy_as_utf8(file, converter, &copy, failure);
+  iconv_close(converter);
+  input_close(file);
+  *file = copy;
+  return status;
+}
+
 void cursor_start(input_cursor *cursor, const input_file *file, uint64_t offset) {
   cursor->file = file;
   cursor->buffer_offset = offset;
@@ -65,15 +110,8 @@ void cursor_start(input_cursor *cursor, const input_file *file, uint64_t offset)
   cursor->error = 0;
 }
 
-text_encoding cursor_start_text(input_cursor *cursor, const input_file *file) {
-  uint8_t bytes[3] = {0};
-  cursor_start(cursor, file, 0);
-  cursor_read(cursor, bytes, sizeof bytes);
-  const text_encoding encoding = !memcmp(bytes, "\xff\xfe", 2)   ? UTF16_LITTLE
-                                 : !memcmp(bytes, "\xfe\xff", 2) ? UTF16_BIG
-                                                                 : UTF8;
-  cursor_start(cursor, file, encoding != UTF8 ? 2 : !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0);
-  return encoding;
+void cursor_start_text(input_cursor *cursor, const input_file *file) {
+  cursor_start(cursor, file, starts_with(file, "\xef\xbb\xbf") ? 3 : 0);
 }
 
 bool cursor_fill(input_cursor *cursor) {

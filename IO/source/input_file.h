@@ -19,6 +19,11 @@ isoslab_status input_require(const input_file *file, uint64_t offset, uint64_t s
 isoslab_status input_read(const input_file *file, uint64_t offset, size_t size, void *bytes,
                           source_failure *failure);
 
+/* Whether the file starts with a byte order mark of UTF-16. */
+bool input_is_utf16(const input_file *file);
+/* Makes such a file read as UTF-8 from here on, from a copy in memory. */
+isoslab_status input_convert_utf16(input_file *file, source_failure *failure);
+
 /* Buffered reading from front to back. */
 typedef struct input_cursor {
   const input_file *file;
@@ -29,9 +34,8 @@ typedef struct input_cursor {
 } input_cursor;
 
 void cursor_start(input_cursor *cursor, const input_file *file, uint64_t offset);
-typedef enum text_encoding { UTF8, UTF16_LITTLE, UTF16_BIG } text_encoding;
-/* Starts at the top of the file, after any byte order mark. */
-text_encoding cursor_start_text(input_cursor *cursor, const input_file *file);
+/* Starts at the top of the file, after any byte order mark of UTF-8. */
+void cursor_start_text(input_cursor *cursor, const input_file *file);
 /* Makes next < end; false at the end of the file or after an error. */
 bool cursor_fill(input_cursor *cursor);
 bool cursor_read(input_cursor *cursor, void *bytes, size_t size);

@@ -80,17 +80,19 @@ static isoslab_status read_flag(const text_header *header, int field, bool *flag
   return ISOSLAB_OK;
 }
 
-static isoslab_status read_shape(text_header *header, int *rank) {
-  int64_t lengths[HEADER_MAX_AXES], channel_count = 1;
+static isoslab_status read_shape(text_header *header, int *rank, array_channels *channels) {
+  int64_t lengths[HEADER_MAX_AXES];
   isoslab_type type;
   if (header->values[OBJECT_TYPE] && !text_is_one_of(header->values[OBJECT_TYPE], "Image"))
     return FAIL_FIELD(header, OBJECT_TYPE, "Image");
   SOURCE_TRY(header_axes(header, RANK, LENGTHS, rank, lengths));
   if (*rank > 4)
     return FAIL_FIELD(header, RANK, "2, 3 or 4");
-  SOURCE_TRY(header_integers(header, CHANNELS, 1, &channel_count));
-  if (channel_count != 1)
-    return FAIL_FIELD(header, CHANNELS, "1; save the channel to contour on its own");
+  SOURCE_TRY(header_integers(header, CHANNELS, 1, &channels->count));
+  if (channels->count < 1)
+    return FAIL_FIELD(header, CHANNELS, "at least 1");
+  SOURCE_TRY(source_choose_channel(header->source, header->file.path, channels->count, NULL,
+                                   &channels->chosen));
   SOURCE_TRY(header_type(header, TYPE, type_names, &type));
   return source_set_shape(header->source, header->file.path, type, lengths);
 }
@@ -98,18 +100,19 @@ static isoslab_status read_shape(text_header *header, int *rank) {
 static isoslab_status read_geometry(text_header *header, int rank) {
   isoslab_source *source = header->source;
   double spacing[4] = {1, 1, 1, 1}, origin[4] = {0}, matrix[4 * 4] = {0};
-  SOURCE_TRY(
-      header_numbers(header, header->values[SPACING] ? SPACING : ELEMENT_SIZE, rank, spacing));
-  SOURCE_TRY(header_numbers(header, ORIGIN, rank, origin));
-  SOURCE_TRY(header_numbers(header, MATRIX, rank * rank, matrix));
-  memcpy(source->info.spacing, spacing, sizeof source->info.spacing);
-  memcpy(source->info.origin, origin, sizeof source->info.origin);
-  source_set_even_times(source, origin[3], spacing[3]);
-  /* The file lists one axis after another, and those are the columns of a direction matrix. */
-  const int space_rank = header->values[MATRIX] ? SOURCE_MIN(rank, 3) : 0;
-  for (int axis = 0; axis < space_rank; ++axis)
-    for (int row = 0; row < space_rank; ++row)
-      source->info.direction[3 * row + axis] = matrix[rank * axis + row];
+  const int spacing_field = header->values[SPACING] ? SPACING : ELEMENT_SIZE;
+  /* A slice that was cut from a volume may keep the volume's geometry. */
+  const bool is_slice = rank == 2;
+  const int grid_rank = is_slice && header_word_count(header, spacing_field) == 3 ? 3 : rank;
+  const int origin_rank = is_slice && header_word_count(header, ORIGIN) == 3 ? 3 : rank;
+  const int matrix_rank = is_slice && header_word_count(header, MATRIX) == 9 ? 3 : rank;
+  SOURCE_TRY(header_numbers(header, spacing_field, grid_rank, spacing));
+  SOURCE_TRY(header_numbers(header, ORIGIN, origin_rank, origin));
+  SOURCE_TRY(header_numbers(header, MATRIX, matrix_rank * matrix_rank, matrix));
+  source_set_itk_grid(source, grid_rank, spacing, origin);
+  source->info.origin[2] = origin[2];
+  if (header->values[MATRIX])
+    source_set_itk_directions(source, matrix_rank, matrix);
   if (text_is_one_of(header->values[UNIT], "um|mm|cm"))
     source_set_unit(source, header->values[UNIT]);
   return ISOSLAB_OK;
@@ -127,8 +130,8 @@ static isoslab_status check_compressed_size(text_header *header, const array_lay
   return input_require(&data, layout->offset, (uint64_t)size, &source->failure);
 }
 
-static isoslab_status open_data(text_header *header) {
-  array_layout layout = {0};
+static isoslab_status open_data(text_header *header, array_channels channels) {
+  array_layout layout = {.channels = channels};
   bool is_binary = true, is_compressed = false;
   int64_t header_size = 0;
   SOURCE_TRY(read_flag(header, BINARY, &is_binary));
@@ -139,7 +142,7 @@ static isoslab_status open_data(text_header *header) {
   if (!header->values[DATA_FILE])
     return FAIL_FIELD(header, DATA_FILE, "given");
   if (is_attached(header)) {
-    layout.offset = cursor_offset(&header->cursor);
+    SOURCE_TRY(header_end(header, &layout.offset));
   } else {
     layout.first_file = 1;
     SOURCE_TRY(header_add_data_files(header, DATA_FILE));
@@ -157,10 +160,11 @@ static isoslab_status open_data(text_header *header) {
 
 static isoslab_status read_header(text_header *header) {
   int rank;
+  array_channels channels = {.count = 1};
   SOURCE_TRY(read_fields(header));
-  SOURCE_TRY(read_shape(header, &rank));
+  SOURCE_TRY(read_shape(header, &rank, &channels));
   SOURCE_TRY(read_geometry(header, rank));
-  return open_data(header);
+  return open_data(header, channels);
 }
 
 isoslab_status metaimage_open(isoslab_source *source) {

@@ -56,6 +56,7 @@ typedef struct nrrd_axes {
   int rank;
   int64_t lengths[HEADER_MAX_AXES];
   int of[4];
+  array_channels channels;
 } nrrd_axes;
 
 static isoslab_status read_fields(text_header *header) {
@@ -83,43 +84,78 @@ static isoslab_status read_fields(text_header *header) {
   return ISOSLAB_OK;
 }
 
-static isoslab_status find_spatial_axes(text_header *header, int rank, bool *is_spatial) {
+typedef enum axis_kind { AXIS_SPACE, AXIS_SEQUENCE, AXIS_COMPONENTS, AXIS_COLOURS } axis_kind;
+
+static isoslab_status read_kinds(text_header *header, int rank, axis_kind *kinds) {
   char *words[HEADER_MAX_AXES];
   SOURCE_TRY(header_words(header, KINDS, rank, words));
   for (int axis = 0; axis < rank; ++axis)
-    is_spatial[axis] = !words[axis] || text_is_one_of(words[axis], "domain|space|none|???");
+    kinds[axis] = !words[axis] || text_is_one_of(words[axis], "domain|space|none|???") ? AXIS_SPACE
+                  : text_is_one_of(words[axis], "time|list")            ? AXIS_SEQUENCE
+                  : text_is_one_of(words[axis], "RGB-color|RGBA-color") ? AXIS_COLOURS
+                                                                        : AXIS_COMPONENTS;
   SOURCE_TRY(header_words(header, DIRECTIONS, rank, words));
   for (int axis = 0; axis < rank; ++axis)
-    is_spatial[axis] &= !text_is_one_of(words[axis], "none");
+    if (kinds[axis] == AXIS_SPACE && text_is_one_of(words[axis], "none"))
+      kinds[axis] = AXIS_SEQUENCE;
   return ISOSLAB_OK;
 }
 
+/* A sequence after x, y and z is time, and a last one after x and y is slices. If a channel is
+ * asked for and no other axis has any, it is the channels instead. */
+static bool holds_channels(const text_header *header, const nrrd_axes *axes, const axis_kind *kinds,
+                           int axis, int faster_count) {
+  if (kinds[axis] != AXIS_SEQUENCE)
+    return kinds[axis] != AXIS_SPACE;
+  const bool is_last = axis == axes->rank - 1;
+  if (faster_count != 3 && !(is_last && faster_count < 3))
+    return true;
+  const isoslab_source_options *options = &header->source->options;
+  return is_last && options->has_channel && axes->channels.count == 1;
+}
+
 static isoslab_status read_shape(text_header *header, nrrd_axes *axes) {
-  bool is_spatial[HEADER_MAX_AXES];
+  static const char *const colours[] = {"red", "green", "blue", "alpha"};
+  axis_kind kinds[HEADER_MAX_AXES];
   SOURCE_TRY(header_axes(header, RANK, LENGTHS, &axes->rank, axes->lengths));
-  SOURCE_TRY(find_spatial_axes(header, axes->rank, is_spatial));
+  SOURCE_TRY(read_kinds(header, axes->rank, kinds));
   int64_t lengths[4] = {1, 1, 1, 1};
   int count = 0;
+  bool has_colours = false;
+  array_channels *channels = &axes->channels;
+  *channels = (array_channels){.count = 1};
   for (int role = 0; role < 4; ++role)
     axes->of[role] = -1;
   for (int axis = 0; axis < axes->rank; ++axis) {
-    if (axes->lengths[axis] == 1 && (!is_spatial[axis] || count == 4))
+    const int64_t length = axes->lengths[axis];
+    if (length < 1)
+      return FAIL_FIELD(header, LENGTHS, "lengths of at least 1");
+    if (length == 1 && (kinds[axis] != AXIS_SPACE || count == 4))
       continue;
-    if (count == 4 || (!is_spatial[axis] && axis < axes->rank - 1 && count < 3))
+    const bool is_channels = holds_channels(header, axes, kinds, axis, count);
+    if (is_channels ? channels->count > 1 : count == 4)
       return FAIL_HEADER(header,
-                         "axis %d holds %" PRId64 " components, where only x, y, z and then time "
-                         "can be read; save the component to contour on its own",
-                         axis, axes->lengths[axis]);
-    axes->of[count] = axis;
-    lengths[count++] = axes->lengths[axis];
+                         "axis %d holds %" PRId64 " components, where only x, y, z, time and one "
+                         "axis of channels can be read",
+                         axis, length);
+    if (is_channels) {
+      *channels = (array_channels){.count = length, .place = count};
+      has_colours = kinds[axis] == AXIS_COLOURS && length <= (int64_t)SOURCE_COUNT(colours);
+    } else {
+      axes->of[count] = axis;
+      lengths[count++] = length;
+    }
   }
+  SOURCE_TRY(source_choose_channel(header->source, header->file.path, channels->count,
+                                   has_colours ? colours : NULL, &channels->chosen));
   isoslab_type type;
   SOURCE_TRY(header_type(header, TYPE, type_names, &type));
   return source_set_shape(header->source, header->file.path, type, lengths);
 }
 
 /* Geometry given axis by axis, where "nan" stands for unknown. */
-static isoslab_status read_axis_geometry(text_header *header, const nrrd_axes *axes) {
+static isoslab_status read_axis_geometry(text_header *header, const nrrd_axes *axes,
+                                         bool has_spacing[4]) {
   double spacings[HEADER_MAX_AXES], minima[HEADER_MAX_AXES], maxima[HEADER_MAX_AXES];
   for (int axis = 0; axis < HEADER_MAX_AXES; ++axis)
     spacings[axis] = minima[axis] = maxima[axis] = NAN;
@@ -130,14 +166,17 @@ static isoslab_status read_axis_geometry(text_header *header, const nrrd_axes *a
   SOURCE_TRY(header_words(header, CENTERS, axes->rank, centers));
   for (int role = 0; role < 4 && axes->of[role] >= 0; ++role) {
     const int axis = axes->of[role];
-    const bool is_cell = text_is_one_of(centers[axis], "cell");
+    /* Teem and ITK take samples for cells unless told otherwise. */
+    const bool is_cell = !text_is_one_of(centers[axis], "node");
     const int64_t intervals = axes->lengths[axis] - !is_cell;
     double step = spacings[axis];
     if (isnan(step) && intervals)
       step = (maxima[axis] - minima[axis]) / (double)intervals;
-    if (isnan(step))
+    has_spacing[role] = !isnan(step);
+    const double shift = is_cell && has_spacing[role] ? step / 2 : 0;
+    const double first = isnan(minima[axis]) ? 0 : minima[axis] + shift;
+    if (!has_spacing[role])
       step = 1;
-    const double first = isnan(minima[axis]) ? 0 : minima[axis] + (is_cell ? step / 2 : 0);
     if (role == 3) {
       source_set_even_times(header->source, first, step);
     } else {
@@ -165,7 +204,8 @@ static void complete_directions(double *m) {
   m[8] = m[0] * m[4] - m[3] * m[1];
 }
 
-static isoslab_status read_space_geometry(text_header *header, const nrrd_axes *axes) {
+static isoslab_status read_space_geometry(text_header *header, const nrrd_axes *axes,
+                                          const double factors[3], bool has_spacing[4]) {
   isoslab_source_info *info = &header->source->info;
   char *words[HEADER_MAX_AXES];
   double origin[4] = {0}, vector[4];
@@ -173,7 +213,8 @@ static isoslab_status read_space_geometry(text_header *header, const nrrd_axes *
   if (words[0] && !parse_vector(words[0], origin))
     return FAIL_FIELD(header, ORIGIN, "a vector such as (0,1.5,0)");
   if (words[0] && !isnan(origin[0]))
-    memcpy(info->origin, origin, sizeof info->origin);
+    for (int row = 0; row < 3; ++row)
+      info->origin[row] = origin[row] * factors[row];
   SOURCE_TRY(header_words(header, DIRECTIONS, axes->rank, words));
   int direction_count = 0;
   for (int role = 0; role < 4 && axes->of[role] >= 0; ++role) {
@@ -186,6 +227,9 @@ static isoslab_status read_space_geometry(text_header *header, const nrrd_axes *
       source_set_even_times(header->source, origin[3], vector[3]);
       continue;
     }
+    for (int row = 0; row < 3; ++row)
+      vector[row] *= factors[row];
+    has_spacing[role] = true;
     const double length = hypot(hypot(vector[0], vector[1]), vector[2]);
     info->spacing[role] = length;
     for (int row = 0; row < 3 && length > 0; ++row)
@@ -197,14 +241,30 @@ static isoslab_status read_space_geometry(text_header *header, const nrrd_axes *
   return ISOSLAB_OK;
 }
 
-static void read_unit(text_header *header, const nrrd_axes *axes) {
+/* "units" has one for each axis, and "space units" one for each coordinate of space. */
+static void read_units(text_header *header, const nrrd_axes *axes, double factors[3]) {
   const bool of_space = header->values[SPACE_UNITS];
   char *cursor = header->values[of_space ? SPACE_UNITS : UNITS];
-  const char *unit = NULL;
-  for (int axis = 0; cursor && axis <= (of_space ? 0 : axes->of[0]); ++axis)
-    unit = text_next_word(&cursor);
-  if (unit)
-    source_set_unit(header->source, unit);
+  const char *words[HEADER_MAX_AXES] = {0}, *units[3];
+  for (int axis = 0; cursor && axis < HEADER_MAX_AXES; ++axis)
+    words[axis] = text_next_word(&cursor);
+  for (int role = 0; role < 3; ++role)
+    units[role] = of_space ? words[role] : axes->of[role] < 0 ? NULL : words[axes->of[role]];
+  if (of_space)
+    source_choose_unit(header->source, units, factors);
+  else
+    source_convert_units(header->source, units);
+}
+
+static isoslab_status read_geometry(text_header *header, const nrrd_axes *axes) {
+  bool has_spacing[4] = {false};
+  double factors[3] = {1, 1, 1};
+  SOURCE_TRY(read_axis_geometry(header, axes, has_spacing));
+  read_units(header, axes, factors);
+  SOURCE_TRY(read_space_geometry(header, axes, factors, has_spacing));
+  if (has_spacing[0] && !has_spacing[2])
+    source_assume_z_spacing(header->source);
+  return ISOSLAB_OK;
 }
 
 static isoslab_status read_encoding(const text_header *header, array_layout *layout) {
@@ -228,8 +288,8 @@ static isoslab_status read_encoding(const text_header *header, array_layout *lay
   return ISOSLAB_OK;
 }
 
-static isoslab_status open_data(text_header *header) {
-  array_layout layout = {0};
+static isoslab_status open_data(text_header *header, array_channels channels) {
+  array_layout layout = {.channels = channels};
   SOURCE_TRY(read_encoding(header, &layout));
   SOURCE_TRY(header_integers(header, LINE_SKIP, 1, &layout.skipped_lines));
   SOURCE_TRY(header_integers(header, BYTE_SKIP, 1, &layout.skipped_bytes));
@@ -238,7 +298,7 @@ static isoslab_status open_data(text_header *header) {
     layout.first_file = 1;
     SOURCE_TRY(header_add_data_files(header, DATA_FILE));
   } else {
-    layout.offset = cursor_offset(&header->cursor);
+    SOURCE_TRY(header_end(header, &layout.offset));
     if (layout.offset == header->file.size)
       return FAIL_HEADER(header, "truncated: it has neither samples nor a \"data file\" field");
   }
@@ -249,14 +309,12 @@ static isoslab_status read_header(text_header *header) {
   nrrd_axes axes;
   SOURCE_TRY(read_fields(header));
   SOURCE_TRY(read_shape(header, &axes));
-  SOURCE_TRY(read_axis_geometry(header, &axes));
-  SOURCE_TRY(read_space_geometry(header, &axes));
-  read_unit(header, &axes);
+  SOURCE_TRY(read_geometry(header, &axes));
   if (text_is_one_of(header->values[SPACE],
                      "right-anterior-superior|RAS|left-anterior-superior|LAS|"
                      "left-posterior-superior|LPS|scanner-xyz|3D-right-handed|3D-left-handed"))
     snprintf(header->source->space, sizeof header->source->space, "%s", header->values[SPACE]);
-  return open_data(header);
+  return open_data(header, axes.channels);
 }
 
 isoslab_status nrrd_open(isoslab_source *source) {

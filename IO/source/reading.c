@@ -130,6 +130,7 @@ isoslab_status isoslab_source_read(isoslab_source *source, int64_t first_slice, 
   region.first[2] += first_slice * region.rate[2];
   region.count[2] = slice_count;
   region.samples = samples;
+  SOURCE_TRY(source_check_written(source, &region));
   const isoslab_status status = read_region(source, &region);
   /* A change is also the better explanation of a read that failed. */
   SOURCE_TRY(source_check_region(source, &region));

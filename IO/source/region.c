@@ -40,6 +40,17 @@ static inline void gather(uint8_t *to, const uint8_t *from, int64_t count, int64
     memcpy(to + i * size, from + i * rate * size, size);
 }
 
+void region_gather(uint8_t *to, const uint8_t *from, int64_t count, int64_t rate, size_t size) {
+  /* Constant sizes let the compiler turn each copy into one move. */
+  switch (rate == 1 ? 0 : size) {
+  case 1: gather(to, from, count, rate, 1); break;
+  case 2: gather(to, from, count, rate, 2); break;
+  case 4: gather(to, from, count, rate, 4); break;
+  case 8: gather(to, from, count, rate, 8); break;
+  default: memcpy(to, from, count * size);
+  }
+}
+
 void region_put(const source_region *region, int64_t x, int64_t y, int64_t count,
                 const uint8_t *samples) {
   const int64_t begin = count_below(region, 0, x), rate = region->rate[0];
@@ -49,14 +60,7 @@ void region_put(const source_region *region, int64_t x, int64_t y, int64_t count
   const size_t size = region->sample_size;
   uint8_t *to = region->samples + (count_below(region, 1, y) * region->count[0] + begin) * size;
   const uint8_t *from = samples + (region->first[0] + begin * rate - x) * size;
-  /* Constant sizes let the compiler turn each copy into one move. */
-  switch (rate == 1 ? 0 : size) {
-  case 1: gather(to, from, kept, rate, 1); break;
-  case 2: gather(to, from, kept, rate, 2); break;
-  case 4: gather(to, from, kept, rate, 4); break;
-  case 8: gather(to, from, kept, rate, 8); break;
-  default: memcpy(to, from, kept * size);
-  }
+  region_gather(to, from, kept, rate, size);
 }
 
 #define SWAP_EACH(bits, bytes, count)                                                              \

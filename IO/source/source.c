@@ -28,6 +28,7 @@ static void close_volume(isoslab_source *source) {
   source->stamps = NULL;
   free(source->times);
   source->times = NULL;
+  source->unwritten = (plane_range){0};
   source->is_open = false;
 }
 
@@ -103,18 +104,6 @@ isoslab_status source_set_shape(isoslab_source *source, const char *path, isosla
 void source_set_even_times(isoslab_source *source, double first, double step) {
   for (int64_t i = 0; i < source->info.time_step_count; ++i)
     source->times[i] = first + (double)i * step;
-}
-
-void source_set_unit(isoslab_source *source, const char *unit) {
-  char copy[sizeof source->unit];
-  snprintf(copy, sizeof copy, "%.*s", (int)sizeof copy - 1, unit);
-  snprintf(source->unit, sizeof source->unit, "%s", text_trim(copy));
-}
-
-void source_assume_z_spacing(isoslab_source *source) {
-  source->info.spacing[2] = fabs(source->info.spacing[0]);
-  if (!source->options.has_spacing)
-    text_list_add(&source->notes, "The file gives no z spacing, so the x spacing is used for it.");
 }
 
 isoslab_status source_choose_channel(isoslab_source *source, const char *path, int64_t count,

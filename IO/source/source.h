@@ -25,6 +25,11 @@ typedef struct source_reader {
   uint64_t thread_bytes; /* and for each thread */
 } source_reader;
 
+/* Planes are the slices of all time steps, numbered in a row. */
+typedef struct plane_range {
+  int64_t first, end;
+} plane_range;
+
 struct isoslab_source {
   isoslab_source_options options; /* its strings are only valid while opening */
   isoslab_source_info info;
@@ -35,6 +40,7 @@ struct isoslab_source {
   char unit[64];
   char space[64];
   double *times;
+  plane_range unwritten;
   bool is_open;
   source_region selection;
   source_workers *workers;
@@ -60,6 +66,18 @@ void source_set_even_times(isoslab_source *source, double first, double step);
 void source_set_unit(isoslab_source *source, const char *unit);
 /* For a file that gives a spacing along x and none along z: takes x's, with a note. */
 void source_assume_z_spacing(isoslab_source *source);
+/* For a file with a unit for each axis, any of them NULL or "": takes the first as the source's,
+ * and gives the factors that bring each axis to it. */
+void source_choose_unit(isoslab_source *source, const char *const units[3], double factors[3]);
+/* The same, and scales the spacing and origin of an upright grid. */
+void source_convert_units(isoslab_source *source, const char *const units[3]);
+/* ITK gives 2 to 4 axes, of which the fourth is time, and a matrix with a row for each. */
+void source_set_itk_grid(isoslab_source *source, int rank, const double *spacing,
+                         const double *origin);
+void source_set_itk_directions(isoslab_source *source, int rank, const double *matrix);
+/* Makes reading these planes an error. They are stored `chunk_depth` slices at a time. */
+void source_mark_unwritten(isoslab_source *source, plane_range planes, int64_t chunk_depth);
+isoslab_status source_check_written(isoslab_source *source, const source_region *region);
 /* Gives the one of a file's `count` channels that the options choose. Several channels and no
  * choice is an error that lists them. `names` may be NULL, and so may each name. */
 isoslab_status source_choose_channel(isoslab_source *source, const char *path, int64_t count,

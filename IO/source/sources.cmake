@@ -8,9 +8,9 @@ function(isoslab_add_sources)
 endfunction()
 
 isoslab_add_sources(
-  failure.c file_stamp.c fingerprint.c formats.c input_file.c length_unit.c metaimage.c nrrd.c
-  paths.c raw.c reading.c region.c source.c stored_array.c stream.c stream_compressed.c
-  stream_text.c text.c text_header.c text_header_files.c workers.c)
+  failure.c file_stamp.c fingerprint.c formats.c geometry.c input_file.c length_unit.c metaimage.c
+  nrrd.c paths.c raw.c reading.c region.c source.c stored_array.c stream.c stream_compressed.c
+  stream_text.c text.c text_header.c text_header_files.c unwritten.c workers.c)
 
 # isoslab_use_library(NAME FOUND LIBRARIES ... [INCLUDES ...] [SOURCES ...]) defines
 # ISOSLAB_WITH_<NAME> as 1 or 0. The target's property ISOSLAB_LIBRARIES lists those in use.
@@ -54,7 +54,9 @@ if(ISOSLAB_HDF5_LIBRARY AND ISOSLAB_HDF5_INCLUDE_DIR AND NOT HDF5 IN_LIST ISOSLA
   endif()
 endif()
 isoslab_use_library(HDF5 "${hdf5_found}" LIBRARIES "${ISOSLAB_HDF5_LIBRARY}"
-                    INCLUDES ${hdf5_includes} SOURCES container.c hdf5_dataset.c hdf5_inflater.c)
+                    INCLUDES ${hdf5_includes}
+                    SOURCES container.c container_blocks.c hdf5_dataset.c hdf5_geometry.c
+                            hdf5_inflater.c hdf5_storage.c hdf5_unwritten.c)
 
 find_library(ISOSLAB_NETCDF_LIBRARY netcdf)
 find_path(ISOSLAB_NETCDF_INCLUDE_DIR netcdf.h)
@@ -64,4 +66,5 @@ if(ISOSLAB_NETCDF_LIBRARY AND ISOSLAB_NETCDF_INCLUDE_DIR)
 endif()
 isoslab_use_library(NETCDF "${netcdf_found}" LIBRARIES "${ISOSLAB_NETCDF_LIBRARY}" ${CMAKE_DL_LIBS}
                     INCLUDES "${ISOSLAB_NETCDF_INCLUDE_DIR}"
-                    SOURCES container.c netcdf_size.c netcdf_variable.c)
+                    SOURCES container.c container_blocks.c netcdf_array.c netcdf_coordinates.c
+                            netcdf_size.c netcdf_values.c netcdf_variable.c)

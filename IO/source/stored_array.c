@@ -6,14 +6,20 @@
 /* Readers of slabs go back by the few slices that neighbouring slabs share. */
 #define SLAB_OVERLAP 4
 
+typedef struct file_start {
+  uint64_t offset;  /* of its samples or its stream */
+  uint64_t skipped; /* the bytes of the stream before its samples */
+} file_start;
+
 typedef struct stored_array {
   array_layout layout;
+  int64_t lengths[4]; /* with the channels counted into one of the axes */
   int64_t planes_per_file;
   uint64_t plane_size, file_size; /* of the samples alone */
   bool swapped;
   sample_stream *stream; /* kept between reads if a file has several slices */
   int64_t stream_file;
-  uint64_t offsets[]; /* where each file's samples or stream start */
+  file_start starts[];
 } stored_array;
 
 static void close_array(void *state) {
@@ -34,14 +40,14 @@ static isoslab_status read_plain(const isoslab_source *source, const source_regi
   SOURCE_TRY(input_open(&input, data_path(source, file), failure));
   const uint64_t offset = region_plane(part) % array->planes_per_file * array->plane_size;
   const packed_samples stored =
-      packed_samples_in_file(&input, array->offsets[file] + offset, array->swapped);
+      packed_samples_in_file(&input, array->starts[file].offset + offset, array->swapped);
   const isoslab_status status = region_fetch(part, &stored, failure);
   input_close(&input);
   return status;
 }
 
 static uint64_t stream_position(const stored_array *array, const source_region *part) {
-  return array->layout.skipped_bytes +
+  return array->starts[region_plane(part) / array->planes_per_file].skipped +
          region_plane(part) % array->planes_per_file * array->plane_size;
 }
 
@@ -62,9 +68,9 @@ static isoslab_status decode_slices(const stored_array *array, sample_stream *st
   SOURCE_TRY(fetch_slices(array, stream, &tail, failure));
 
   const source_region last = region_part(part, 2, part->count[2] - 1, 1);
-  const uint64_t end = array->layout.skipped_bytes + array->file_size;
+  const uint64_t end = stream_position(array, &last) + array->plane_size;
   bool has_more = false;
-  if (stream_position(array, &last) + array->plane_size == end)
+  if ((region_plane(&last) + 1) % array->planes_per_file == 0)
     SOURCE_TRY(stream_finish(stream, end, &has_more, failure));
   if (has_more && !array->layout.may_have_more)
     return FAIL_FILE(failure, stream->file.path,
@@ -83,7 +89,7 @@ static isoslab_status read_encoded(const isoslab_source *source, const source_re
     array->stream_file = file;
   }
   if (!*stream)
-    SOURCE_TRY(stream_open(stream, data_path(source, file), array->offsets[file],
+    SOURCE_TRY(stream_open(stream, data_path(source, file), array->starts[file].offset,
                            array->layout.codec, source->info.type, failure));
   const isoslab_status status = decode_slices(array, *stream, part, failure);
   if (status || !is_kept) {
@@ -93,9 +99,26 @@ static isoslab_status read_encoded(const isoslab_source *source, const source_re
   return status;
 }
 
-static isoslab_status read_array(const isoslab_source *source, const source_region *region,
+/* One channel is every so many samples, rows, slices or time steps of what is stored. */
+static source_region with_channels(const isoslab_source *source, source_region region) {
+  const array_channels *channels = &((const stored_array *)source->reader.state)->layout.channels;
+  const int axis = channels->place;
+  if (axis < 3) {
+    region.first[axis] = region.first[axis] * channels->count + channels->chosen;
+    region.rate[axis] *= channels->count;
+    region.dims[axis] *= channels->count;
+  } else if (axis == 3) {
+    region.time_step = region.time_step * channels->count + channels->chosen;
+  } else {
+    region.time_step += channels->chosen * source->info.time_step_count;
+  }
+  return region;
+}
+
+static isoslab_status read_array(const isoslab_source *source, const source_region *wanted,
                                  source_failure *failure) {
   const stored_array *array = source->reader.state;
+  const source_region stored = with_channels(source, *wanted), *region = &stored;
   for (int64_t z = 0; z < region->count[2];) {
     const int64_t plane = region_plane(region) + z * region->rate[2];
     const int64_t later_planes = array->planes_per_file - 1 - plane % array->planes_per_file;
@@ -150,20 +173,42 @@ static isoslab_status check_plain_size(const isoslab_source *source, const input
   return FAIL_FILE(failure, file->path,
                    "size does not match%s: it has %" PRIu64 " bytes, but %" PRId64 " x %" PRId64
                    " x %" PRId64 " samples of %s%s need %" PRIu64,
-                   file->size < end ? " (truncated?)" : "", file->size, info->dims[0],
-                   info->dims[1], array->planes_per_file, isoslab_type_name(info->type), header,
+                   file->size < end ? " (truncated?)" : "", file->size, array->lengths[0],
+                   array->lengths[1], array->planes_per_file, isoslab_type_name(info->type), header,
                    end);
 }
 
+/* Only decoding all of a stream tells how much of it comes before the samples that end it. */
+static isoslab_status find_samples_at_end(const isoslab_source *source, const char *path,
+                                          file_start *start, source_failure *failure) {
+  const stored_array *array = source->reader.state;
+  sample_stream *stream;
+  SOURCE_TRY(
+      stream_open(&stream, path, start->offset, array->layout.codec, source->info.type, failure));
+  const isoslab_status status = stream_skip_to_end(stream, failure);
+  const uint64_t size = stream->position;
+  stream_close(stream);
+  SOURCE_TRY(status);
+  if (size < array->file_size)
+    return FAIL_FILE(failure, path, "truncated: it decodes to %" PRIu64 " bytes and needs %" PRIu64,
+                     size, array->file_size);
+  start->skipped = size - array->file_size;
+  return ISOSLAB_OK;
+}
+
 static isoslab_status find_start(const isoslab_source *source, const input_file *file,
-                                 uint64_t *offset, source_failure *failure) {
+                                 file_start *start, source_failure *failure) {
+  uint64_t *offset = &start->offset;
   const stored_array *array = source->reader.state;
   const array_layout *layout = &array->layout;
   *offset = layout->offset;
   SOURCE_TRY(input_require(file, *offset, 0, failure));
   SOURCE_TRY(skip_lines(file, layout->skipped_lines, offset, failure));
+  if (layout->codec && layout->skipped_bytes < 0)
+    return find_samples_at_end(source, file->path, start, failure);
   if (layout->codec) {
-    const uint64_t least = (layout->skipped_bytes + array->file_size) / layout->codec->best_ratio;
+    start->skipped = (uint64_t)layout->skipped_bytes;
+    const uint64_t least = (start->skipped + array->file_size) / layout->codec->best_ratio;
     if (file->size - *offset < least)
       return FAIL_FILE(failure, file->path, "truncated: it is too small to hold %" PRIu64 " bytes",
                        array->file_size);
@@ -183,7 +228,7 @@ static isoslab_status survey_file(void *user, int64_t file, source_failure *fail
   stored_array *array = source->reader.state;
   input_file input;
   SOURCE_TRY(input_open(&input, data_path(source, file), failure));
-  const isoslab_status status = find_start(source, &input, &array->offsets[file], failure);
+  const isoslab_status status = find_start(source, &input, &array->starts[file], failure);
   input_close(&input);
   return status;
 }
@@ -194,9 +239,10 @@ static isoslab_status check_layout(isoslab_source *source, const array_layout *l
   const stream_codec *codec = layout->codec;
   if (codec && !codec->decode)
     return FAIL_ABSENT(&source->failure, path, codec->name, codec->library);
-  if (layout->skipped_lines < 0 || layout->skipped_bytes < (codec ? 0 : -1))
-    return FAIL_FILE(&source->failure, path,
-                     "it skips a negative number of lines or bytes; only raw data may skip -1");
+  if (layout->skipped_lines < 0 || layout->skipped_bytes < (codec && !codec->release ? 0 : -1))
+    return FAIL_FILE(
+        &source->failure, path,
+        "it skips a negative number of lines or bytes; only raw or compressed data may skip -1");
   if (file_count < 1 || plane_count % file_count)
     return FAIL_FILE(&source->failure, path,
                      "its %" PRId64 " slices do not divide among %" PRId64 " data files",
@@ -208,15 +254,23 @@ isoslab_status stored_array_open(isoslab_source *source, const array_layout *lay
   const isoslab_source_info *info = &source->info;
   const stream_codec *codec = layout->codec;
   const int64_t file_count = (int64_t)(source->files.count - layout->first_file);
-  const int64_t plane_count = info->dims[2] * info->time_step_count;
+  const int64_t channel_count = SOURCE_MAX(layout->channels.count, 1);
+  int64_t lengths[4] = {info->dims[0], info->dims[1], info->dims[2], info->time_step_count};
+  if (channel_count > ISOSLAB_MAX_SAMPLES / (lengths[0] * lengths[1] * lengths[2] * lengths[3]))
+    return FAIL_LIMIT(&source->failure, source->files.items[0],
+                      "its channels exceed the limit of %" PRId64 " samples", ISOSLAB_MAX_SAMPLES);
+  lengths[SOURCE_MIN(layout->channels.place, 3)] *= channel_count;
+  const int64_t plane_count = lengths[2] * lengths[3];
   SOURCE_TRY(check_layout(source, layout, file_count, plane_count));
-  stored_array *array = calloc(1, sizeof *array + file_count * sizeof *array->offsets);
+  stored_array *array = calloc(1, sizeof *array + file_count * sizeof *array->starts);
   if (!array)
     return FAIL_MEMORY(&source->failure, source->files.items[0]);
   const size_t sample_size = isoslab_type_size(info->type);
   array->layout = *layout;
+  array->layout.channels.count = channel_count;
+  memcpy(array->lengths, lengths, sizeof lengths);
   array->planes_per_file = plane_count / file_count;
-  array->plane_size = info->dims[0] * info->dims[1] * sample_size;
+  array->plane_size = lengths[0] * lengths[1] * sample_size;
   array->file_size = array->planes_per_file * array->plane_size;
   array->swapped = codec != &text_codec && layout->big_endian != HOST_IS_BIG_ENDIAN;
   /* Text and hex skip bytes of the file, not of what it decodes to. */
@@ -225,9 +279,8 @@ isoslab_status stored_array_open(isoslab_source *source, const array_layout *lay
     array->layout.skipped_bytes = 0;
   }
   source_reader *reader = &source->reader;
-  *reader =
-      (source_reader){read_array, close_array, array,
-                      SPLIT_ROWS, 0,           region_fetch_bytes(info->dims[0], sample_size)};
+  *reader = (source_reader){read_array, close_array, array,
+                            SPLIT_ROWS, 0,           region_fetch_bytes(lengths[0], sample_size)};
   SOURCE_TRY(workers_run(source->workers, source_thread_count(source), file_count, survey_file,
                          source, &source->failure));
   if (codec) {

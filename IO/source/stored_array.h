@@ -5,10 +5,17 @@
 
 #include "stream.h"
 
+/* The axis of channels, of which one is read. */
+typedef struct array_channels {
+  int64_t count, chosen; /* a count of 0 stands for 1 */
+  int place;             /* how many of the axes x, y, z and time are faster */
+} array_channels;
+
 /* The members from `offset` on apply to each file, in this order. */
 typedef struct array_layout {
   size_t first_file;         /* the data is in source->files from this one on */
   const stream_codec *codec; /* NULL if samples are stored as they are */
+  array_channels channels;
   bool big_endian;
   uint64_t offset;
   int64_t skipped_lines;

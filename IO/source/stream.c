@@ -80,6 +80,13 @@ isoslab_status stream_bookmark(sample_stream *stream, uint64_t position, source_
   return ISOSLAB_OK;
 }
 
+isoslab_status stream_skip_to_end(sample_stream *stream, source_failure *failure) {
+  uint8_t discarded[32768];
+  for (size_t decoded = sizeof discarded; decoded == sizeof discarded; stream->position += decoded)
+    SOURCE_TRY(stream->codec->decode(stream, discarded, sizeof discarded, &decoded, failure));
+  return ISOSLAB_OK;
+}
+
 isoslab_status stream_finish(sample_stream *stream, uint64_t position, bool *has_more,
                              source_failure *failure) {
   SOURCE_TRY(seek(stream, position, failure));

@@ -46,6 +46,8 @@ isoslab_status stream_fetch(void *stream, uint64_t position, size_t size, void *
                             source_failure *failure);
 /* Goes to `position` and remembers it, if the codec can. */
 isoslab_status stream_bookmark(sample_stream *stream, uint64_t position, source_failure *failure);
+/* Leaves the size of all that the stream decodes to in its position. */
+isoslab_status stream_skip_to_end(sample_stream *stream, source_failure *failure);
 /* Goes to `position`, which verifies a checksum there, and tells whether more follows. */
 isoslab_status stream_finish(sample_stream *stream, uint64_t position, bool *has_more,
                              source_failure *failure);

@@ -3,12 +3,27 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define FAIL_SIZE(header)                                                                          \
+  FAIL_LIMIT(&(header)->source->failure, (header)->file.path,                                      \
+             "its header exceeds the limit of %" PRId64 " bytes", ISOSLAB_MAX_HEADER_BYTES)
+
+static isoslab_status start_text(text_header *header) {
+  header->is_converted = input_is_utf16(&header->file);
+  if (header->is_converted && header->file.size > ISOSLAB_MAX_HEADER_BYTES)
+    return FAIL_SIZE(header);
+  if (header->is_converted)
+    SOURCE_TRY(input_convert_utf16(&header->file, &header->source->failure));
+  cursor_start_text(&header->cursor, &header->file);
+  return ISOSLAB_OK;
+}
+
 isoslab_status header_run(isoslab_source *source, const char *const *field_names,
                           isoslab_status (*read)(text_header *header)) {
   text_header header = {.source = source, .field_names = field_names};
   SOURCE_TRY(input_open(&header.file, source->files.items[0], &source->failure));
-  header.encoding = cursor_start_text(&header.cursor, &header.file);
-  const isoslab_status status = read(&header);
+  isoslab_status status = start_text(&header);
+  if (!status)
+    status = read(&header);
   for (int field = 0; field < HEADER_MAX_FIELDS; ++field)
     free(header.values[field]);
   free(header.line);
@@ -16,29 +31,18 @@ isoslab_status header_run(isoslab_source *source, const char *const *field_names
   return status;
 }
 
-/* A byte or a UTF-16 unit; -1 at the end. */
-static int next_unit(text_header *header) {
-  const int first = cursor_byte(&header->cursor);
-  if (header->encoding == UTF8 || first < 0)
-    return first;
-  const int second = cursor_byte(&header->cursor);
-  if (second < 0)
-    return -1;
-  return header->encoding == UTF16_BIG ? first << 8 | second : second << 8 | first;
-}
-
 /* The first line shows whether a lone CR ends lines. After that a CR is never looked past, as the
  * byte after it may be a sample. */
-static bool ends_line(text_header *header, int unit) {
-  if (!header->line_end && (unit == '\n' || unit == '\r')) {
+static bool ends_line(text_header *header, int byte) {
+  if (!header->line_end && (byte == '\n' || byte == '\r')) {
     const uint64_t offset = cursor_offset(&header->cursor);
-    int next = unit;
+    int next = byte;
     for (int i = 0; i < 2 && next == '\r'; ++i)
-      next = next_unit(header);
+      next = cursor_byte(&header->cursor);
     header->line_end = next == '\n' ? '\n' : '\r';
     cursor_start(&header->cursor, &header->file, offset);
   }
-  return unit < 0 || unit == header->line_end;
+  return byte < 0 || byte == header->line_end;
 }
 
 static isoslab_status reserve_line(text_header *header, size_t size) {
@@ -52,40 +56,34 @@ static isoslab_status reserve_line(text_header *header, size_t size) {
   return ISOSLAB_OK;
 }
 
-/* Returns the size of a UTF-16 unit as UTF-8. */
-static size_t encode_utf8(int unit, char *bytes) {
-  const size_t size = unit < 0x80 ? 1 : unit < 0x800 ? 2 : 3;
-  for (size_t i = size - 1; i > 0; --i, unit >>= 6)
-    bytes[i] = (char)(0x80 | (unit & 0x3f));
-  bytes[0] = (char)(size == 1 ? unit : (size == 2 ? 0xc0 : 0xe0) | unit);
-  return size;
-}
-
 isoslab_status header_next_line(text_header *header, char **line) {
   size_t length = 0;
-  int unit;
+  int byte;
   ++header->line_number;
   for (;;) {
-    SOURCE_TRY(reserve_line(header, length + 4));
+    SOURCE_TRY(reserve_line(header, length + 2));
     if (cursor_offset(&header->cursor) > ISOSLAB_MAX_HEADER_BYTES)
-      return FAIL_LIMIT(&header->source->failure, header->file.path,
-                        "its header exceeds the limit of %" PRId64 " bytes",
-                        ISOSLAB_MAX_HEADER_BYTES);
-    unit = next_unit(header);
-    if (!unit)
+      return FAIL_SIZE(header);
+    byte = cursor_byte(&header->cursor);
+    if (!byte)
       return FAIL_HEADER(header, "line %" PRId64 " of its header is not text", header->line_number);
-    if (ends_line(header, unit))
+    if (ends_line(header, byte))
       break;
-    if (header->encoding == UTF8)
-      header->line[length++] = (char)unit;
-    else
-      length += encode_utf8(unit, header->line + length);
+    header->line[length++] = (char)byte;
   }
   if (header->cursor.error)
     return FAIL_CURSOR(&header->cursor, &header->source->failure);
   header->line[length] = '\0';
-  *line = unit < 0 && !length ? NULL : text_trim(header->line);
+  *line = byte < 0 && !length ? NULL : text_trim(header->line);
   return ISOSLAB_OK;
+}
+
+isoslab_status header_end(const text_header *header, uint64_t *offset) {
+  *offset = cursor_offset(&header->cursor);
+  return header->is_converted
+             ? FAIL_HEADER(header, "it was saved as UTF-16 text, which only a header without "
+                                   "samples may be; save it as UTF-8")
+             : ISOSLAB_OK;
 }
 
 /* Text pasted from a web page has no-break spaces. */
@@ -137,6 +135,15 @@ static isoslab_status fail_count(const text_header *header, int field, int count
   char expected[96];
   snprintf(expected, sizeof expected, "%d %s", count, what);
   return FAIL_FIELD(header, field, expected);
+}
+
+int header_word_count(const text_header *header, int field) {
+  int count = 0;
+  for (const char *rest = header->values[field]; rest && *rest; ++count) {
+    rest += strcspn(rest, TEXT_BLANKS);
+    rest += strspn(rest, TEXT_BLANKS);
+  }
+  return count;
 }
 
 isoslab_status header_words(text_header *header, int field, int count, char **words) {

@@ -11,8 +11,8 @@ typedef struct text_header {
   isoslab_source *source;
   input_file file;
   input_cursor cursor;
-  text_encoding encoding;
-  int line_end; /* 0 until the first line has shown it */
+  bool is_converted; /* from UTF-16 */
+  int line_end;      /* 0 until the first line has shown it */
   char *line;
   size_t line_capacity;
   int64_t line_number;
@@ -27,6 +27,8 @@ isoslab_status header_run(isoslab_source *source, const char *const *field_names
                           isoslab_status (*read)(text_header *header));
 /* The next line, trimmed and valid until the one after; NULL at the end of the file. */
 isoslab_status header_next_line(text_header *header, char **line);
+/* Where the data starts that follows the lines read so far. */
+isoslab_status header_end(const text_header *header, uint64_t *offset);
 /* Keeps the value if the field is one of field_names. */
 isoslab_status header_store(text_header *header, char *name, char *value);
 /* Cuts off a " # comment", in place. */
@@ -39,6 +41,7 @@ void header_explain(const text_header *header, int field, const char *expected);
 #define FAIL_FIELD(header, field, expected)                                                        \
   (header_explain(header, field, expected), ISOSLAB_ERROR_IO)
 
+int header_word_count(const text_header *header, int field);
 /* A field's `count` words, valid until the next line is read. All NULL if it is absent. */
 isoslab_status header_words(text_header *header, int field, int count, char **words);
 /* These two leave the result as it is if the field is absent. */

@@ -210,6 +210,7 @@ static isoslab_status run(depth_files *self, isoslab_wire_source *source, isosla
   if (status != ISOSLAB_OK && !*self->failure.text && !*source->failure.text)
     failure_write(&self->failure, source->scan_path, "%s", isoslab_error(context));
   SOURCE_TRY(status);
+  SOURCE_TRY(wire_check_unchanged(source));
   result->summary = summary;
   result->host_budget = isoslab_host_budget(context);
   result->seconds = seconds_now() - start_time;

@@ -1,4 +1,5 @@
 /* geoN geometry files. */
+#include "../source/length_unit.h"
 #include "wire.h"
 
 #include <expat.h>
@@ -12,7 +13,7 @@ static const char *const section_names[] = {"", "Sample", "Detector", "Wire"};
 typedef struct field {
   const char *name;
   void *place;
-  double scale; /* to micrometres; units are fixed, whatever the file says */
+  const char *unit; /* if the file gives none; NULL for a pure number */
   section section;
   int number_count; /* 0 for text */
   bool is_needed, is_found;
@@ -33,6 +34,7 @@ typedef struct reading {
   int depth, section_depth;
   section section;
   field *open_field;
+  char unit[64]; /* of the open field */
   size_t length;
   char text[4096];
 } reading;
@@ -41,21 +43,21 @@ static void list_fields(reading *self) {
   wire_geometry *all = self->geometry;
   isoslab_wire_geometry *core = &all->core;
   const field fields[FIELD_COUNT] = {
-      {"Npixels", self->pixel_counts, 1, DETECTOR, 2, true, false},
-      {"size", core->detector_size, 1000, DETECTOR, 2, true, false},
-      {"P", core->detector_translation, 1000, DETECTOR, 3, true, false},
-      {"R", core->detector_rotation, 1, DETECTOR, 3, true, false},
-      {"timeMeasured", all->time_measured, 1, DETECTOR, 0, false, false},
-      {"note", all->note, 1, DETECTOR, 0, false, false},
-      {"ID", all->detector_id, 1, DETECTOR, 0, false, false},
-      {"dia", &core->wire_diameter, 1, WIRE, 1, true, false},
-      {"Origin", core->wire_origin, 1, WIRE, 3, true, false},
-      {"R", core->wire_rotation, 1, WIRE, 3, false, false},
-      {"Axis", core->wire_axis, 1, WIRE, 3, false, false},
-      {"Knife", &all->knife, 1, WIRE, 1, false, false},
-      {"F", &all->constant_f, 1, WIRE, 1, false, false},
-      {"Origin", all->sample_origin, 1, SAMPLE, 3, false, false},
-      {"R", all->sample_rotation, 1, SAMPLE, 3, false, false}};
+      {"Npixels", self->pixel_counts, NULL, DETECTOR, 2, true, false},
+      {"size", core->detector_size, "mm", DETECTOR, 2, true, false},
+      {"P", core->detector_translation, "mm", DETECTOR, 3, true, false},
+      {"R", core->detector_rotation, "radian", DETECTOR, 3, true, false},
+      {"timeMeasured", all->time_measured, NULL, DETECTOR, 0, false, false},
+      {"note", all->note, NULL, DETECTOR, 0, false, false},
+      {"ID", all->detector_id, NULL, DETECTOR, 0, false, false},
+      {"dia", &core->wire_diameter, "micron", WIRE, 1, true, false},
+      {"Origin", core->wire_origin, "micron", WIRE, 3, true, false},
+      {"R", core->wire_rotation, "radian", WIRE, 3, false, false},
+      {"Axis", core->wire_axis, NULL, WIRE, 3, false, false},
+      {"Knife", &all->knife, NULL, WIRE, 1, false, false},
+      {"F", &all->constant_f, "micron", WIRE, 1, false, false},
+      {"Origin", all->sample_origin, "micron", SAMPLE, 3, false, false},
+      {"R", all->sample_rotation, "radian", SAMPLE, 3, false, false}};
   memcpy(self->fields, fields, sizeof fields);
 }
 
@@ -101,6 +103,10 @@ static void XMLCALL start_element(void *user, const char *full_name, const char 
                                                  : ELSEWHERE;
   } else if (self->depth == self->section_depth + 1) {
     self->length = 0;
+    self->unit[0] = '\0';
+    for (; *attributes; attributes += 2)
+      if (text_is_one_of(without_prefix(attributes[0]), "unit|units"))
+        snprintf(self->unit, sizeof self->unit, "%s", attributes[1]);
     for (field *each = self->fields; each < self->fields + FIELD_COUNT; ++each)
       if (each->section == self->section && text_equal(each->name, name))
         self->open_field = each;
@@ -118,7 +124,20 @@ static void XMLCALL add_text(void *user, const char *text, int length) {
   }
 }
 
-static bool take_numbers(const field *taken, char *text) {
+/* The factor to micrometres or radians; 0 if the unit is not one for this field. */
+static double scale_of(const field *taken, const char *unit) {
+  if (!taken->unit)
+    return 1;
+  unit = *unit ? unit : taken->unit;
+  if (!text_equal(taken->unit, "radian"))
+    return length_unit_ratio(unit, "micron");
+  return text_is_one_of(unit, "rad|radian|radians")              ? 1
+         : text_is_one_of(unit, "mrad|milliradian|milliradians") ? 1e-3
+         : text_is_one_of(unit, "deg|degree|degrees|\u00b0")     ? M_PI / 180
+                                                                 : 0;
+}
+
+static bool take_numbers(const field *taken, double scale, char *text) {
   double values[3];
   int count = 0;
   for (char *word; (word = text_next_word(&text)); ++count)
@@ -126,7 +145,7 @@ static bool take_numbers(const field *taken, char *text) {
         !isfinite(values[count]))
       return false;
   for (int i = 0; i < count && count == taken->number_count; ++i)
-    ((double *)taken->place)[i] = values[i] * taken->scale;
+    ((double *)taken->place)[i] = values[i] * scale;
   return count == taken->number_count;
 }
 
@@ -138,9 +157,14 @@ static void close_field(reading *self, field *closed) {
   /* The other fields only go into the summary. */
   const bool shapes_result =
       closed->is_needed || (closed->section == WIRE && closed->number_count == 3);
+  const char *unit = text_trim(self->unit);
+  const double scale = scale_of(closed, unit);
   if (closed->number_count == 0)
     snprintf(closed->place, WIRE_TEXT_SIZE, "%.*s", WIRE_TEXT_SIZE - 1, text);
-  else if (!take_numbers(closed, self->text) && shapes_result)
+  else if (scale == 0 && shapes_result)
+    STOP(self, "<%s> of its <%s> has the unit \"%s\", which does not convert to %s", closed->name,
+         section_names[closed->section], unit, closed->unit);
+  else if (scale != 0 && !take_numbers(closed, scale, self->text) && shapes_result)
     STOP(self, "<%s> of its <%s> must hold %d finite number%s, not \"%s\"", closed->name,
          section_names[closed->section], closed->number_count, closed->number_count > 1 ? "s" : "",
          shown);

@@ -1,21 +1,14 @@
-/* HDF5 identifiers that close themselves. They must go out of scope before hdf5_leave(). */
+/* What the parts of a wire scan that call HDF5 share. */
 #ifndef ISOSLAB_WIRE_HANDLES_H
 #define ISOSLAB_WIRE_HANDLES_H
 
 #include "../source/hdf5_dataset.h"
 #include "wire.h"
 
-static inline void wire_release(const hid_t *id) {
-  if (*id >= 0)
-    H5Idec_ref(*id);
-}
-
-#define SCOPED_ID __attribute__((cleanup(wire_release))) const hid_t
-
 /* ---- images.c ---- */
 
 typedef struct wire_storage {
-  bool is_filtered;
+  bool is_filtered, is_unwritten;
   char path[PATH_MAX]; /* of the file that has the images, which a link may lead to */
 } wire_storage;
 

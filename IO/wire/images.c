@@ -81,9 +81,7 @@ isoslab_status wire_find_images(isoslab_wire_source *source, hid_t images, wire_
   const bool is_contiguous = layout == H5D_CONTIGUOUS && H5Pget_external_count(properties) == 0;
   const bool is_unwritten = is_chunked ? lacks_chunks(source, images, chunk)
                                        : is_contiguous && H5Dget_storage_size(images) == 0;
-  if (is_unwritten)
-    text_list_add(&source->notes, "some of the images were never written, and count as empty; was "
-                                  "the scan cut short?");
+  storage->is_unwritten = is_unwritten;
   storage->is_filtered = H5Pget_nfilters(properties) > 0;
   source->scan.reads_whole_images = storage->is_filtered && chunk[1] > 16;
   if (storage->is_filtered || is_unwritten || !(is_chunked || is_contiguous) ||
@@ -96,6 +94,16 @@ isoslab_status wire_find_images(isoslab_wire_source *source, hid_t images, wire_
     source->image_offsets = NULL;
   }
   return ISOSLAB_OK;
+}
+
+static isoslab_status from_decoder(isoslab_wire_source *source, isoslab_status status) {
+  if (status != ISOSLAB_OK)
+    failure_write(&source->failure, NULL, "%s", isoslab_source_error(source->decoder));
+  return status;
+}
+
+isoslab_status wire_check_unchanged(isoslab_wire_source *source) {
+  return from_decoder(source, isoslab_source_check_unchanged(source->decoder));
 }
 
 typedef struct row_request {
@@ -119,13 +127,9 @@ static isoslab_status read_directly(void *user, int64_t first_image, int64_t ima
   const uint64_t row_size = (uint64_t)source->scan.dims[0] * isoslab_type_size(source->scan.type);
   row_request request = {source, first_image, (uint64_t)first_row * row_size,
                          (uint64_t)row_count * row_size, samples};
-  return workers_run(source->readers, source->thread_count, image_count, read_from_image, &request,
-                     &source->failure);
-}
-
-static isoslab_status from_decoder(isoslab_wire_source *source, isoslab_status status) {
-  if (status != ISOSLAB_OK)
-    failure_write(&source->failure, NULL, "%s", isoslab_source_error(source->decoder));
+  const isoslab_status status = workers_run(source->readers, source->thread_count, image_count,
+                                            read_from_image, &request, &source->failure);
+  SOURCE_TRY(wire_check_unchanged(source));
   return status;
 }
 
@@ -152,6 +156,11 @@ isoslab_status wire_open_images(isoslab_wire_source *source, const wire_storage 
       from_decoder(source, isoslab_source_open(source->decoder, source->scan_path, &options)));
   SOURCE_TRY(
       from_decoder(source, isoslab_source_fingerprint(source->decoder, &source->info.fingerprint)));
+  /* Images cannot be selected, so the written ones are only of use if the others read as empty. */
+  if (storage->is_unwritten || source->decoder->unwritten.end)
+    text_list_add(&source->notes, "some of the images were never written, and count as empty; was "
+                                  "the scan cut short?");
+  source->decoder->unwritten = (plane_range){0};
   source->scan.type = isoslab_source_describe(source->decoder)->type;
   source->scan.read = source->image_offsets ? read_directly : read_decoded;
   source->scan.read_user = source;
@@ -159,8 +168,6 @@ isoslab_status wire_open_images(isoslab_wire_source *source, const wire_storage 
     source->info.decoding_bytes = isoslab_source_working_bytes(source->decoder);
     return ISOSLAB_OK;
   }
-  isoslab_source_destroy(source->decoder);
-  source->decoder = NULL;
   memcpy(source->images_path, storage->path, sizeof source->images_path);
   input_file file;
   SOURCE_TRY(input_open(&file, source->images_path, &source->failure));

@@ -252,10 +252,14 @@ isoslab_status wire_open_scan(isoslab_wire_source *source) {
   input_file file; /* says more plainly than HDF5 why a file cannot be opened */
   SOURCE_TRY(input_open(&file, source->scan_path, &source->failure));
   input_close(&file);
+  file_stamp stamp;
+  SOURCE_TRY(stamp_take(source->scan_path, &stamp, &source->failure));
   source->scan = isoslab_wire_scan_defaults();
   wire_storage storage = {0};
   hdf5_enter();
   const isoslab_status status = read_file(source, &storage);
   hdf5_leave();
-  return status == ISOSLAB_OK ? wire_open_images(source, &storage) : status;
+  SOURCE_TRY(status);
+  SOURCE_TRY(wire_open_images(source, &storage));
+  return stamp_check(source->scan_path, &stamp, &source->failure);
 }

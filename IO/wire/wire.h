@@ -41,7 +41,7 @@ struct isoslab_wire_source {
   char images_path[PATH_MAX];
   input_file file;
   source_workers *readers;
-  isoslab_source *decoder; /* for all others */
+  isoslab_source *decoder; /* reads all others, and tells whether the files have changed */
 };
 
 isoslab_status wire_read_geometry(const char *path, int detector, wire_geometry *geometry,
@@ -50,6 +50,8 @@ isoslab_status wire_read_geometry(const char *path, int detector, wire_geometry 
 bool wire_has_scan_layout(const char *path);
 /* Fills in all that follows `geometry`. */
 isoslab_status wire_open_scan(isoslab_wire_source *source);
+
+isoslab_status wire_check_unchanged(isoslab_wire_source *source);
 
 isoslab_status wire_write_depths(isoslab_wire_source *source, isoslab_context *context,
                                  isoslab_depth_options options, const char *output,
