@@ -6,6 +6,9 @@
 #define DEFAULT_CACHE_LIMIT (UINT64_C(1) << 30)
 /* What HDF5 keeps about each chunk in its cache. */
 #define CACHE_ENTRY_BYTES 512
+/* HDF5 reads a chunk that its cache has no room for row by row, which is slower for one this small.
+ */
+#define SMALL_CHUNK_BYTES (64 * 1024)
 
 static pthread_mutex_t library_mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -152,16 +155,20 @@ uint64_t container_cache_limit(const isoslab_source *source) {
 }
 
 container_cache container_plan_cache(const isoslab_source *source, const container_shape *shape,
-                                     size_t sample_size) {
+                                     size_t sample_size, bool may_hold_layer) {
   const int64_t *dims = source->info.dims, *chunk = shape->chunk;
   container_cache cache = {.chunk_size = sample_size * shape->chunk_samples};
   const uint64_t count = ((dims[0] - 1) / chunk[0] + 1) * ((dims[1] - 1) / chunk[1] + 1);
   /* A cache of part of a layer would evict each chunk just before its next use. */
-  if (count <= container_cache_limit(source) / (cache.chunk_size + CACHE_ENTRY_BYTES)) {
+  cache.holds_layer = may_hold_layer && count <= container_cache_limit(source) /
+                                                     (cache.chunk_size + CACHE_ENTRY_BYTES);
+  if (cache.holds_layer) {
     cache.size = count * cache.chunk_size;
     cache.entry_bytes = count * CACHE_ENTRY_BYTES;
+  } else if (cache.chunk_size <= SMALL_CHUNK_BYTES) {
+    cache.size = cache.chunk_size;
   }
   /* Chunks that share a slot evict each other, so there are many more slots than chunks. */
-  cache.slot_count = cache.size ? SOURCE_MIN(16 * count, UINT64_C(1) << 20) + 1 : 1;
+  cache.slot_count = cache.holds_layer ? SOURCE_MIN(16 * count, UINT64_C(1) << 20) + 1 : 1;
   return cache;
 }

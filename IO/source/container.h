@@ -75,10 +75,11 @@ isoslab_status container_choose(isoslab_source *source, container_catalogue *cat
  * has room for that. */
 typedef struct container_cache {
   uint64_t chunk_size, size, slot_count, entry_bytes;
+  bool holds_layer;
 } container_cache;
 
 container_cache container_plan_cache(const isoslab_source *source, const container_shape *shape,
-                                     size_t sample_size);
+                                     size_t sample_size, bool may_hold_layer);
 /* With the chunks that HDF5 holds while it decodes one, and the one that a block may have. */
 static inline uint64_t container_cache_bytes(const container_cache *cache) {
   return cache->size + cache->entry_bytes + cache->slot_count * sizeof(void *) +

@@ -71,11 +71,14 @@ isoslab_status isoslab_source_check_unchanged(isoslab_source *source) {
  * the files. A header before them moves that share by at most one. */
 isoslab_status source_check_region(isoslab_source *source, const source_region *region) {
   const size_t count = source->files.count;
-  if (count <= FEW_FILES)
-    return check_files(source, 0, count);
-  const double share = (double)count / (double)(region->dims[2] * source->info.time_step_count);
+  const int64_t plane_count = region->dims[2] * source->info.time_step_count;
   const int64_t first = region_plane(region);
   const int64_t end = first + region_last(region, 2) - region->first[2] + 1;
+  if (count == (size_t)plane_count)
+    return check_files(source, (size_t)first, (size_t)end);
+  if (count <= FEW_FILES)
+    return check_files(source, 0, count);
+  const double share = (double)count / (double)plane_count;
   return check_files(source, (size_t)((double)first * share),
                      SOURCE_MIN(count, (size_t)((double)end * share) + 2));
 }

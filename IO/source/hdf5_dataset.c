@@ -179,7 +179,7 @@ typedef struct listing {
 /* The volume may be what a broken link led to, so no other dataset is taken in its place. */
 static void check_link(listing *list, hid_t group, const char *name) {
   const char *wanted = list->source->options.dataset, *file = NULL, *target = NULL;
-  char value[8192];
+  char value[8192] = "";
   SCOPED_ID object = H5Oopen(group, name, H5P_DEFAULT);
   if (object >= 0 || (wanted && !text_starts_with(wanted + strspn(wanted, "/"), name)) ||
       H5Lget_val(group, name, value, sizeof value, H5P_DEFAULT) < 0 ||
@@ -268,7 +268,7 @@ static isoslab_status prepare_chunks(isoslab_source *source, hdf5_dataset *hdf5,
     return ISOSLAB_OK;
   /* The cache can only be set on opening. */
   const container_cache cache =
-      container_plan_cache(source, &hdf5->shape, isoslab_type_size(stored->type));
+      container_plan_cache(source, &hdf5->shape, isoslab_type_size(stored->type), true);
   const hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
   H5Pset_chunk_cache(access, cache.slot_count, cache.size, 1.0);
   release(hdf5->dataset);

@@ -167,8 +167,8 @@ void hdf5_try_inflater(isoslab_source *source, hid_t properties, bool swapped) {
     return;
   const int64_t *dims = source->info.dims;
   const size_t sample_size = isoslab_type_size(source->info.type);
-  const container_cache layer = container_plan_cache(source, &hdf5->shape, sample_size);
-  if (!layer.size)
+  const container_cache layer = container_plan_cache(source, &hdf5->shape, sample_size, true);
+  if (!layer.holds_layer)
     return;
   source_reader reader = source->reader;
   source->reader.split = SPLIT_OWN;

@@ -191,9 +191,8 @@ static void plan_memory(isoslab_source *source, netcdf_variable *variable) {
   for (int axis = 0; axis < shape->rank; ++axis)
     lengths[axis] = stored_lengths[axis];
   container_set_chunks(shape, lengths);
-  container_cache cache = container_plan_cache(source, shape, sample_size);
-  if (variable->window_depth)
-    cache = (container_cache){.chunk_size = cache.chunk_size, .slot_count = 1};
+  const container_cache cache =
+      container_plan_cache(source, shape, sample_size, !variable->window_depth);
   nc_set_var_chunk_cache(array->group, array->id, SOURCE_MAX(cache.size, 1), cache.slot_count,
                          1.0f);
   source->reader.shared_bytes += container_cache_bytes(&cache);

@@ -72,6 +72,7 @@ def test_damage_within_compressed_images():
         ('N="0"', 'N="1"', 'no <Detector N="0">'),
         ("28.8 2.7 513", "28.8 2.7", "<P> of its <Detector> must hold 3"),
         ("101.5", "wide", '1 finite number, not "wide"'),
+        ("<dia>", '<dia unit="radian">', 'the unit "radian"'),
         ("101.5", "-1", "diameter is -1"),
         ("1 0 0.003", "1 nan 0", "<Axis>"),
         ("2048 2048", "2048 1e9", "<Npixels> holds 1e+09"),
@@ -85,6 +86,23 @@ def test_a_bad_geometry(old, new, cause):
     save()
     Path("geoN.xml").write_text(GEOMETRY.replace(old, new))
     assert cause in failure()
+
+
+def test_a_geometry_in_other_units_gives_the_same_depths():
+    save()
+    other = (
+        GEOMETRY.replace("<dia>101.5", '<dia unit="mm">0.1015')
+        .replace('"mm">28.8 2.7 513', '"µm">28800 2700 513000')
+        .replace("<R>0.0045 -0.007", '<R unit="mrad">4.5 -7')
+    )
+    stacks = []
+    for name, text in (("usual", GEOMETRY), ("other", other)):
+        Path("geoN.xml").write_text(text, "utf-8")
+        run("depth", "scan.h5", "-g", "geoN.xml", *DEPTHS, "-o", f"{name}.h5")
+        with h5py.File(f"{name}.h5") as file:
+            stacks.append(file["entry1/data/data"][:])
+    assert stacks[0].any()
+    np.testing.assert_allclose(*stacks, atol=1e-3)
 
 
 @pytest.mark.parametrize(

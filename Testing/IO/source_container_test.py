@@ -12,6 +12,7 @@ from source_dump import (
 )
 
 SHAPE = (13, 21, 17)
+NO_Z = "The file gives no z spacing, so the x spacing is used for it."
 
 
 @needs("HDF5")
@@ -136,7 +137,7 @@ class TestNetcdf:
             file.createVariable("heat", "f4", ["time", "z", "y", "x"], zlib=True)[:] = samples
         volume = assert_reads(path, samples[1], step=1)
         assert (volume.name, volume.unit, volume.times) == ("heat", "km", [1, 2, 4])
-        assert (volume.origin, volume.spacing, volume.notes) == ([5, 90, 0], [0.25, -2, 1], "")
+        assert (volume.origin, volume.spacing, volume.notes) == ([5, 90, 0], [0.25, -2, 0.25], NO_Z)
         path.write_bytes(path.read_bytes()[:-1])
         assert_refused(path, "truncated")
         assert_truncations_refused(path)

@@ -135,7 +135,7 @@ TEST_F(SourceMetaImage, NamesTheFieldThatIsWrong) {
       {"ElementSpacing = 1 0 1", "spacing is 0"},
       {"Offset = 0 inf 0", "not finite"},
       {"TransformMatrix = 1 0 0 1 0 0 0 0 1", "do not span"},
-      {"ElementNumberOfChannels = 3", "ElementNumberOfChannels"},
+      {"ElementNumberOfChannels = 0", "ElementNumberOfChannels"},
       {"CompressedData = maybe", "True or False"},
       {"DimSize = 3 1 2", "line 5 gives DimSize"},
       {"no field", "line 5"}};
@@ -200,7 +200,7 @@ TEST_F(SourceNrrd, TellsTimeFromComponents) {
             (Dims{2, 1, 3}));
   for (const char *axes : {"sizes: 3 2 1 1\nkinds: RGB-color domain domain domain",
                            "sizes: 3 2 1 1\nspace directions: none (1,0,0) (0,1,0) (0,0,1)"})
-    EXPECT_TRUE(refuses(opening(file(axes)), {"a.nrrd", "3 components"}));
+    EXPECT_TRUE(refuses(opening(file(axes)), {"a.nrrd", "3 channels"}, ISOSLAB_ERROR_ARGUMENT));
 }
 
 TEST_F(SourceNrrd, NamesTheFieldThatIsWrong) {
@@ -241,11 +241,19 @@ TEST_F(SourceStream, ReadsInAnyOrderAndSkipsAfterDecoding) {
 
 TEST_F(SourceStream, OverlappingSlabsDoNotStartItAgain) {
   const Source source(volume(zlib_stream(all)));
-  source.read(0, 10);
-  std::fstream(path("a.gz"), std::ios::in | std::ios::out) << "spoilt";
-  EXPECT_TRUE(text_of(source.read(7, 8)) == all.substr(7 * slice_size, 8 * slice_size));
+  const auto bytes_read = [] {
+    std::string key;
+    size_t count = 0;
+    std::ifstream("/proc/self/io") >> key >> count;
+    return count;
+  };
+  if (!bytes_read())
+    GTEST_SKIP() << "the system does not count what a process reads";
+  source.read(0, 18);
+  const size_t before = bytes_read();
   EXPECT_TRUE(text_of(source.read(15, 5)) == all.substr(15 * slice_size));
-  EXPECT_TRUE(refuses([&] { source.read(0, 1); }, {"a.gz", "damaged"}));
+  EXPECT_LT(bytes_read() - before, std::filesystem::file_size(path("a.gz")) / 2);
+  EXPECT_TRUE(text_of(source.read(0, 1)) == all.substr(0, slice_size));
 }
 
 TEST_F(SourceStream, RefusesDataOfAnotherLengthOrChecksum) {

@@ -197,6 +197,37 @@ TEST_F(SourceReading, TheFingerprintFollowsFilesAndOptions) {
   EXPECT_NE(fingerprint(folder), original);
 }
 
+// As rsync replaces a file: the same size and time of modification, and other samples.
+void replace_file(const std::string &file, const std::string &successor) {
+  std::filesystem::last_write_time(successor, std::filesystem::last_write_time(file));
+  std::filesystem::rename(successor, file);
+}
+
+TEST_F(SourceReading, NoticesASliceThatIsReplaced) {
+  const isoslab_source_options options = raw_options({2, 1, 1});
+  for (int z = 0; z < 40; ++z)
+    write("s" + std::to_string(z) + ".raw", "ab");
+  const Source source(folder, options);
+  uint64_t before = 0, after = 0;
+  source.check(isoslab_source_fingerprint(source.get(), &before));
+  EXPECT_EQ(isoslab_source_check_unchanged(source.get()), ISOSLAB_OK);
+  replace_file(path("s30.raw"), write("new", "cd"));
+  EXPECT_EQ(text_of(source.read(3, 1)), "ab");
+  EXPECT_TRUE(refuses([&] { source.read(30, 1); }, {"s30.raw", "replaced"}));
+  EXPECT_EQ(isoslab_source_check_unchanged(source.get()), ISOSLAB_ERROR_IO);
+  const Source again(folder, options);
+  again.check(isoslab_source_fingerprint(again.get(), &after));
+  EXPECT_NE(after, before);
+}
+
+TEST_F(SourceReading, NoticesAHeaderThatIsRemoved) {
+  write("a.raw", "ab");
+  const Source source(write("a.mhd", "NDims = 2\nDimSize = 2 1\nElementType = MET_UCHAR\n"
+                                     "ElementDataFile = a.raw\n"));
+  std::filesystem::remove(path("a.mhd"));
+  EXPECT_TRUE(refuses([&] { source.read(); }, {"a.mhd", "changed"}));
+}
+
 TEST_F(SourceReading, NamesTheLibraryThatAFormatLacks) {
   const std::string nrrd = "NRRD0004\ndimension: 2\nsizes: 1 1\ntype: uchar\nencoding: ";
   const std::string cases[][4] = {{"TIFF", "libtiff", "a.tif", "II" + little(42, 6)},
