@@ -139,10 +139,10 @@ TEST_P(Prepared, KeepsTheLargestOrTheLargeComponents) {
       Options options({100.5, 20.5});
       options.cap = cap;
       options.normals = ISOSLAB_NORMALS_FACES;
+      options.connectivity = connectivity;
       Mesh expected = referenceMesh(cubes(areBright, 0, last).c, options);
       options.largest_component = largest;
       options.smallest_component_size = size;
-      options.connectivity = connectivity;
       options.slices_per_slab = 2;
       return sameBytes(context.contour(Reader(volume).volume, options), expected);
     };
