@@ -114,3 +114,17 @@ TEST(PathInputs, BadOnesAreRefused) {
   std::fill_n(volume.c.dims, 3, 30000);
   pathsOf(context, volume.c, ISOSLAB_ERROR_BUDGET);
 }
+
+TEST(PathInputs, TheDefaultSideIsBelowUnlessAMaskWouldBeMostlyPore) {
+  const Context context("cpu");
+  isoslab_path_options options = poresBelow(60);
+  options.pore = ISOSLAB_PHASE_DEFAULT;
+  isoslab_paths *paths = nullptr;
+  const Volume slit({10, 6, 6}, ISOSLAB_UINT8, [](int x, int, int) { return x < 2 ? 0 : 255; });
+  ASSERT_EQ(isoslab_measure_paths(context, &slit.c, &options, &paths), ISOSLAB_OK);
+  EXPECT_EQ(paths->wall_maximum, 2);
+  isoslab_paths_destroy(paths);
+  const Volume wall({10, 6, 6}, ISOSLAB_UINT8, [](int x, int, int) { return x < 8 ? 0 : 255; });
+  EXPECT_TRUE(failsWith(isoslab_measure_paths(context, &wall.c, &options, &paths), context,
+                        ISOSLAB_ERROR_ARGUMENT, "80.0%"));
+}
