@@ -176,26 +176,33 @@ typedef struct listing {
   bool has_broken_link;
 } listing;
 
-/* The volume may be what a broken link led to, so no other dataset is taken in its place. */
-static void check_link(listing *list, hid_t group, const char *name) {
-  const char *wanted = list->source->options.dataset, *file = NULL, *target = NULL;
-  char value[8192] = "";
+/* The volume may be what cannot be opened, so no other dataset is taken in its place. */
+static void check_link(listing *list, hid_t group, const char *name, bool is_external) {
+  isoslab_source *source = list->source;
+  const char *wanted = source->options.dataset, *file = NULL, *target = NULL;
+  const char *way_on = wanted ? "" : "; to read another dataset, name it";
   SCOPED_ID object = H5Oopen(group, name, H5P_DEFAULT);
-  if (object >= 0 || (wanted && !text_starts_with(wanted + strspn(wanted, "/"), name)) ||
-      H5Lget_val(group, name, value, sizeof value, H5P_DEFAULT) < 0 ||
-      H5Lunpack_elink_val(value, sizeof value, NULL, &file, &target) < 0)
+  if (object >= 0 || (wanted && !text_starts_with(wanted + strspn(wanted, "/"), name)))
     return;
+  const hdf5_cause cause = hdf5_last_cause();
+  char value[8192] = "";
   list->has_broken_link = true;
-  failure_write(&list->source->failure, list->source->files.items[0],
-                "its link %s leads to %s in %s, which is missing or cannot be opened%s", name,
-                target, file, wanted ? "" : "; to read another dataset, name it");
+  if (is_external && H5Lget_val(group, name, value, sizeof value, H5P_DEFAULT) >= 0 &&
+      H5Lunpack_elink_val(value, sizeof value, NULL, &file, &target) >= 0)
+    failure_write(&source->failure, source->files.items[0],
+                  "its link %s leads to %s in %s, which is missing or cannot be opened%s", name,
+                  target, file, way_on);
+  else
+    failure_write(&source->failure, source->files.items[0],
+                  "HDF5 cannot open %s, which is damaged or from a newer HDF5: %s%s", name,
+                  cause.text, way_on);
 }
 
 static herr_t list_link(hid_t group, const char *name, const H5L_info_t *link, void *user) {
   listing *list = user;
   SCOPED_ID dataset = link->type == H5L_TYPE_SOFT ? -1 : H5Dopen2(group, name, H5P_DEFAULT);
-  if (dataset < 0 && link->type == H5L_TYPE_EXTERNAL)
-    check_link(list, group, name);
+  if (dataset < 0 && link->type != H5L_TYPE_SOFT)
+    check_link(list, group, name, link->type == H5L_TYPE_EXTERNAL);
   const bool is_itk_matrix =
       text_starts_with(name, "ITKImage/") && !strcmp(path_name(name), "Directions");
   stored_type stored;

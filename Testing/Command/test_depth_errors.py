@@ -100,7 +100,7 @@ def test_a_geometry_in_other_units_gives_the_same_depths():
         Path("geoN.xml").write_text(text, "utf-8")
         run("depth", "scan.h5", "-g", "geoN.xml", *DEPTHS, "-o", f"{name}.h5")
         with h5py.File(f"{name}.h5") as file:
-            stacks.append(file["entry1/data/data"][:])
+            stacks.append(file["data"][:])
     assert stacks[0].any()
     np.testing.assert_allclose(*stacks, atol=1e-3)
 

@@ -1,6 +1,7 @@
 """Geometry, channels and missing values, against ITK, VTK, netCDF4 and xarray."""
 
 import gzip
+import shutil
 
 import numpy as np
 import pytest
@@ -71,6 +72,7 @@ def test_vtkhdf_as_vtk_reads_it(tmp_path):
     reader.Update()
     image, volume = reader.GetOutputDataObject(0), assert_reads(path, SAMPLES)
     assert (tuple(volume.origin), tuple(volume.spacing)) == (image.GetPoint(0), image.GetSpacing())
+    path = shutil.copy(path, tmp_path / "b.hdf")  # VTK keeps the first one locked
     with h5py.File(path, "a") as file:
         file["VTKHDF"].attrs["WholeExtent"] = [2, 6, 0, 5, 1, 7]
     assert assert_reads(path, SAMPLES).origin == [1 + 4, 2 + 1, 3]
@@ -90,6 +92,7 @@ class TestNrrd:
         assert assert_reads(path, SAMPLES, unit="nm").unit == "nm"
         nrrd(path, 'space directions: (0,0,1) (1,0,0) (0,1,0)\nspace units: "mm" "mm" "cm"')
         assert assert_reads(path, SAMPLES).spacing == [10, 1, 1]
+        assert assert_reads(nrrd(path, 'units: "um" "um" "um"'), SAMPLES).unit == "µm"
 
     @needs("ZLIB")
     def test_compressed_samples_that_end_the_file(self, tmp_path):
