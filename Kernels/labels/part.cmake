@@ -1,6 +1,7 @@
 target_sources(isoslab_objects PRIVATE
   labels/census.c
   labels/image.c
+  labels/islands.c
   labels/list.c
   labels/runs.c
   labels/shelf.c

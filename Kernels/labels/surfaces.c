@@ -87,7 +87,9 @@ static uint64_t scratch_cost(const call *own) {
 
 static bool is_traced(const call *own, const isoslab_region *region) {
   const isoslab_recipe *recipe = &own->passes.recipe;
-  if (isoslab_filters_labels(recipe) || isoslab_selects_components(&own->passes.options) ||
+  bool hides_samples = recipe->source.point_flags || recipe->footprint.radius > 0;
+  if (isoslab_filters_labels(recipe) ||
+      (hides_samples && isoslab_selects_components(&own->passes.options)) ||
       scratch_cost(own) > own->room / 4 * 3)
     return false;
   uint64_t box = (uint64_t)(region->end[2] - region->begin[2] + 4);

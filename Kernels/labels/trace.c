@@ -5,8 +5,12 @@
 
 #include "labels/image.h"
 #include "labels/index_set.h"
+#include "labels/islands.h"
+#include "mesh/inputs.h"
 
 #define HELD_SLICES 4
+/* The value of a dropped component, as isoslab_select_components() leaves it. */
+#define DROPPED 127
 #define LARGEST_PIECE (256 * ISOSLAB_KIB)
 
 /* A mark is 8 * sample + rank, within a slice. */
@@ -26,7 +30,8 @@ typedef struct tracer {
   const isoslab_job *job;
   isoslab_builder *builder;
   isoslab_run_list runs;
-  int32_t corner[3]; /* the job's first sample, counted as runs are */
+  const int64_t *is_kept; /* for each run; NULL if all are */
+  int32_t corner[3];      /* the job's first sample, counted as runs are */
   scratch room;
 
   uint32_t z;
@@ -156,9 +161,10 @@ static void paint(const tracer *task, uint64_t first, uint8_t value) {
     uint32_t held = (uint32_t)(run.z - task->slab.held_begin);
     if (held >= task->slab.grid.nz)
       return;
+    bool is_dropped = value && task->is_kept && !task->is_kept[i];
     memset(task->room.samples + isoslab_sample_index(&task->slab.grid, run.begin, run.y, held),
-           value, (size_t)(run.end - run.begin));
-    if (value && (uint32_t)run.z - task->z < 2 && task->z < task->job->top)
+           is_dropped ? DROPPED : value, (size_t)(run.end - run.begin));
+    if (value && !is_dropped && (uint32_t)run.z - task->z < 2 && task->z < task->job->top)
       list_cells(task, run);
   }
 }
@@ -326,10 +332,21 @@ isoslab_status isoslab_trace_label(isoslab_context *context, const isoslab_job *
       (isoslab_field){.samples = task.room.samples, .shown = task.room.shown, .table = job->table};
   uint64_t chunk = isoslab_max(isoslab_builder_smallest_chunk(builder),
                                isoslab_min(context->host_allowance / 16, LARGEST_PIECE));
-  ISOSLAB_TRY(isoslab_budgeted_block(context, isoslab_builder_piece_size(builder, chunk),
-                                     job->held_host_bytes, &builder->piece));
-  isoslab_status status = isoslab_work_on_host(context, take_steps, &task);
-  isoslab_block_release(builder->piece);
+  uint64_t piece_size = isoslab_builder_piece_size(builder, chunk);
+  uint64_t words_size = isoslab_selects_components(job->options) ? 8 * region->run_count : 0;
+  isoslab_block *words = NULL, *piece = NULL;
+  isoslab_status status = isoslab_budgeted_block(context, words_size, job->held_host_bytes, &words);
+  if (status == ISOSLAB_OK)
+    status = isoslab_budgeted_block(
+        context, piece_size, job->held_host_bytes + isoslab_working_cost(words_size), &piece);
+  if (status == ISOSLAB_OK && words)
+    isoslab_judge_islands(&task.runs, job->options, isoslab_block_data(words));
+  task.is_kept = isoslab_block_data(words);
+  builder->piece = piece;
+  if (status == ISOSLAB_OK)
+    status = isoslab_work_on_host(context, take_steps, &task);
+  isoslab_block_release(words);
+  isoslab_block_release(piece);
   context->report.slab_count++;
   return status;
 }

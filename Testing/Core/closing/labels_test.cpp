@@ -175,8 +175,8 @@ TEST_P(Labels, ThatAreScatteredGetTheSurfaceOfTheirOwnImage) {
     options.method = seed % 8 < 5 ? ISOSLAB_MARCHING_CUBES : ISOSLAB_MARCHING_TETRAHEDRA;
     options.precision = seed % 11 == 4 ? ISOSLAB_PRECISION_DOUBLE : ISOSLAB_PRECISION_AUTO;
     options.connectivity = seed % 16 < 8 ? 6 : 26;
-    options.largest_component = seed == 13 || seed == 18;
-    options.smallest_component_size = seed == 14 || seed == 23 ? 2 : 0;
+    options.largest_component = seed == 0 || seed == 13 || seed == 18;
+    options.smallest_component_size = seed == 4 || seed == 9 || seed == 14 || seed == 23 ? 2 : 0;
     options.cap = ISOSLAB_CAP_ABOVE;
     isoslab_contour_options capped = options;
     const double middle = 127.5;
