@@ -10,9 +10,12 @@
 #include "runtime/system.h"
 
 enum {
-  ISOSLAB_DISTANCE_WINDOW,  /* slices from a read function */
-  ISOSLAB_DISTANCE_TOTALS,  /* each row's winding beyond its last node */
-  ISOSLAB_DISTANCE_TREE,    /* over a mesh that leaves the grid */
+  ISOSLAB_DISTANCE_WINDOW, /* slices from a read function */
+  ISOSLAB_DISTANCE_TOTALS, /* each row's winding beyond its last node */
+  ISOSLAB_DISTANCE_TREE,   /* over a mesh that is signed or leaves the grid */
+  ISOSLAB_DISTANCE_FACES,  /* this and the next two: see solid.h */
+  ISOSLAB_DISTANCE_HINGES,
+  ISOSLAB_DISTANCE_PATCHES,
   ISOSLAB_DISTANCE_GHOSTS,  /* the slices below and above this rank's, and one that arrives */
   ISOSLAB_DISTANCE_NEWS,    /* a byte for each tile of a layer */
   ISOSLAB_DISTANCE_FLAGS,   /* a byte for each tile, or for each slab of a GPU */
@@ -21,11 +24,6 @@ enum {
   ISOSLAB_DISTANCE_COLUMNS, /* whole columns along z, from all ranks */
   ISOSLAB_DISTANCE_PARCEL   /* this rank's part of another's columns */
 };
-
-typedef struct isoslab_mesh_survey {
-  bool seeds_border; /* the mesh leaves the grid */
-  bool needs_parity; /* it is closed, but its triangles face both ways */
-} isoslab_mesh_survey;
 
 typedef struct isoslab_distance_job {
   isoslab_context *context;
@@ -40,7 +38,7 @@ typedef struct isoslab_distance_job {
   double unit, steps[3];            /* the least spacing, and each axis's over it */
   bool is_signed;
   isoslab_metric metric;
-  isoslab_mesh_survey survey;
+  bool seeds_border; /* the mesh leaves the grid */
 
   uint32_t *field; /* the caller's floats */
   /* A bit for each node that is inside before `invert`, with room for a slice on each side. */

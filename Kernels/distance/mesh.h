@@ -15,6 +15,28 @@ typedef struct isoslab_triangle {
   bool has_normal;
 } isoslab_triangle;
 
+/* A triangle as rows along x see it. */
+typedef struct isoslab_shadow {
+  double xs[3];         /* in indices */
+  int64_t ys[3], zs[3]; /* in subcells */
+} isoslab_shadow;
+
+/* In indices. */
+typedef struct isoslab_bounds {
+  double low[3], high[3];
+} isoslab_bounds;
+
+static inline isoslab_bounds isoslab_no_bounds(void) {
+  return (isoslab_bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+}
+
+static inline void isoslab_include_point(isoslab_bounds *box, const double point[3]) {
+  for (int axis = 0; axis < 3; axis++) {
+    box->low[axis] = point[axis] < box->low[axis] ? point[axis] : box->low[axis];
+    box->high[axis] = point[axis] > box->high[axis] ? point[axis] : box->high[axis];
+  }
+}
+
 static inline double isoslab_dot(const double a[3], const double b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
@@ -36,6 +58,10 @@ static inline int64_t isoslab_corner_id(const isoslab_distance_job *job, uint64_
 /* In indices. */
 void isoslab_locate_corners(const isoslab_distance_job *job, uint64_t triangle,
                             double corners[3][3]);
+/* Gives the area, and a normal of that length. */
+double isoslab_area_vector(double corners[3][3], double vector[3]);
+/* Takes corners in indices to units of the least spacing, and fills in the rest. */
+void isoslab_shape_triangle(const isoslab_distance_job *job, isoslab_triangle *triangle);
 /* In units of the least spacing. */
 void isoslab_load_triangle(const isoslab_distance_job *job, uint64_t index,
                            isoslab_triangle *triangle);
@@ -46,11 +72,20 @@ isoslab_status isoslab_for_triangles(isoslab_distance_job *job,
 
 /* ---- mesh_sides.c, mesh_tree.c ---- */
 
+void isoslab_cast_shadow(const isoslab_distance_job *job, uint64_t triangle,
+                         isoslab_shadow *shadow);
+/* 1 if the line along x crosses the triangle the way of its normal, -1 if against it, else 0. */
+int isoslab_cross_shadow(const isoslab_shadow *shadow, int64_t y, int64_t z, double *x);
 /* It counts in the field, and so comes before the seeds. */
 isoslab_status isoslab_find_mesh_sides(isoslab_distance_job *job);
 isoslab_status isoslab_refuse_open_mesh(isoslab_fault *fault);
 
 uint64_t isoslab_tree_size(uint64_t triangle_count);
+isoslab_status isoslab_build_tree(isoslab_distance_job *job);
+/* Visits at least the triangles within `margin` of a box, in one order, until `visit` gives true.
+ * False if it never does. */
+bool isoslab_search_box(const isoslab_distance_job *job, const isoslab_bounds *box, double margin,
+                        bool (*visit)(void *user, uint32_t triangle), void *user);
 /* Seeds every node on the grid's faces, for the sake of the triangles beyond them. */
 isoslab_status isoslab_seed_border(isoslab_distance_job *job);
 

@@ -2,33 +2,54 @@
  *
  * The tests are in integers and break ties alike for all triangles, so a row that passes through an
  * edge or a vertex still crosses the surface once. */
-#include "distance/mesh.h"
+#include "distance/solid.h"
 
 static int sign_of(int64_t value) {
   return (value > 0) - (value < 0);
 }
 
-/* Adds the row's crossing of the triangle, if it has one, to the first node beyond it. */
-static void cross_row(isoslab_distance_job *job, double corners[3][3], const int64_t ys[3],
-                      const int64_t zs[3], int64_t y, int64_t z) {
+void isoslab_cast_shadow(const isoslab_distance_job *job, uint64_t triangle,
+                         isoslab_shadow *shadow) {
+  double corners[3][3];
+  isoslab_locate_corners(job, triangle, corners);
+  for (int i = 0; i < 3; i++) {
+    shadow->xs[i] = corners[i][0];
+    shadow->ys[i] = llrint(corners[i][1] * ISOSLAB_SUBCELLS);
+    shadow->zs[i] = llrint(corners[i][2] * ISOSLAB_SUBCELLS);
+  }
+}
+
+int isoslab_cross_shadow(const isoslab_shadow *shadow, int64_t y, int64_t z, double *x) {
+  const int64_t *ys = shadow->ys, *zs = shadow->zs;
   int turn = 0;
   double total = 0, moment = 0;
   for (int from = 0; from < 3; from++) {
     int to = (from + 1) % 3;
     int64_t dy = ys[to] - ys[from], dz = zs[to] - zs[from];
-    int64_t area = dy * (z * ISOSLAB_SUBCELLS - zs[from]) - dz * (y * ISOSLAB_SUBCELLS - ys[from]);
+    int64_t area = dy * (z - zs[from]) - dz * (y - ys[from]);
     int sign = area ? sign_of(area) : dz ? -sign_of(dz) : sign_of(dy);
     if (sign == 0 || sign == -turn)
-      return;
+      return 0;
     turn = sign;
     total += (double)area;
-    moment += (double)area * corners[(from + 2) % 3][0];
+    moment += (double)area * shadow->xs[(from + 2) % 3];
   }
-  int64_t x = (int64_t)fmax(floor(moment / total) + 1, 0);
+  *x = moment / total;
+  return turn;
+}
+
+/* Adds the row's crossing of the triangle, if it has one, to the first node beyond it. */
+static void cross_row(isoslab_distance_job *job, const isoslab_shadow *shadow, int32_t weight,
+                      int64_t y, int64_t z) {
+  double crossing;
+  int turn = isoslab_cross_shadow(shadow, y * ISOSLAB_SUBCELLS, z * ISOSLAB_SUBCELLS, &crossing);
+  if (turn == 0)
+    return;
+  int64_t x = (int64_t)fmax(floor(crossing) + 1, 0);
   int64_t row = (z - job->first_slice) * job->dims[1] + y;
   uint32_t *totals = isoslab_distance_block(job, ISOSLAB_DISTANCE_TOTALS);
   isoslab_atomic_add(x < job->dims[0] ? &job->field[row * job->dims[0] + x] : &totals[row],
-                     (uint32_t)-turn);
+                     (uint32_t)(-turn * weight));
 }
 
 /* The nodes of [first, end) between the least and the greatest of three rounded coordinates. */
@@ -40,20 +61,18 @@ static void clip_range(const int64_t values[3], int64_t *first, int64_t *end) {
 }
 
 static void cross_rows(isoslab_distance_job *job, uint64_t triangle) {
-  double corners[3][3];
-  int64_t ys[3], zs[3];
-  isoslab_locate_corners(job, triangle, corners);
-  for (int i = 0; i < 3; i++) {
-    ys[i] = llrint(corners[i][1] * ISOSLAB_SUBCELLS);
-    zs[i] = llrint(corners[i][2] * ISOSLAB_SUBCELLS);
-  }
+  const int32_t weight = isoslab_faces_of(job)[triangle].weight;
+  if (weight == 0)
+    return;
+  isoslab_shadow shadow;
+  isoslab_cast_shadow(job, triangle, &shadow);
   int64_t first_y = 0, end_y = job->dims[1];
   int64_t first_z = job->first_slice, end_z = first_z + job->slice_count;
-  clip_range(ys, &first_y, &end_y);
-  clip_range(zs, &first_z, &end_z);
+  clip_range(shadow.ys, &first_y, &end_y);
+  clip_range(shadow.zs, &first_z, &end_z);
   for (int64_t z = first_z; z < end_z; z++)
     for (int64_t y = first_y; y < end_y; y++)
-      cross_row(job, corners, ys, zs, y, z);
+      cross_row(job, &shadow, weight, y, z);
 }
 
 static void clear_rows(void *user, uint64_t begin, uint64_t end) {
@@ -73,7 +92,6 @@ static void sum_rows(void *user, uint64_t begin, uint64_t end) {
   summing *task = user;
   const isoslab_distance_job *job = task->job;
   const uint32_t *totals = isoslab_distance_block(job, ISOSLAB_DISTANCE_TOTALS);
-  const uint32_t counted = job->survey.needs_parity ? 1 : ~0U;
   const uint64_t width = (uint64_t)job->dims[0];
   for (uint64_t row = begin; row < end; row++) {
     uint32_t winding = 0, *sides = isoslab_row_sides(job, (int64_t)row);
@@ -81,11 +99,11 @@ static void sum_rows(void *user, uint64_t begin, uint64_t end) {
       uint32_t bits = 0;
       for (uint64_t i = 0; i < isoslab_min(width - x, 32); i++) {
         winding += job->field[row * width + x + i];
-        bits |= (uint32_t)((winding & counted) != 0) << i;
+        bits |= (uint32_t)(winding != 0) << i;
       }
       sides[x / 32] = bits;
     }
-    if ((winding + totals[row]) & counted)
+    if (winding + totals[row] != 0)
       isoslab_raise(&task->is_open);
   }
 }

@@ -17,5 +17,9 @@ target_sources(isoslab_objects PRIVATE
   distance/ranks.c
   distance/reference.c
   distance/samples.c
+  distance/solid_burial.c
+  distance/solid_cells.c
+  distance/solid_patches.c
+  distance/solid_shells.c
   distance/triangle.c)
 isoslab_add_gpu_program(isoslab_objects distance distance/kernels.h)

@@ -7,9 +7,23 @@ void isoslab_locate_corners(const isoslab_distance_job *job, uint64_t triangle,
     isoslab_locate_point(job, (uint64_t)isoslab_corner_id(job, 3 * triangle + i), corners[i]);
 }
 
+double isoslab_area_vector(double corners[3][3], double vector[3]) {
+  double first[3], half[3];
+  for (int axis = 0; axis < 3; axis++) {
+    first[axis] = corners[1][axis] - corners[0][axis];
+    half[axis] = (corners[2][axis] - corners[0][axis]) / 2;
+  }
+  isoslab_cross(first, half, vector);
+  return sqrt(isoslab_dot(vector, vector));
+}
+
 void isoslab_load_triangle(const isoslab_distance_job *job, uint64_t index,
                            isoslab_triangle *triangle) {
   isoslab_locate_corners(job, index, triangle->corners);
+  isoslab_shape_triangle(job, triangle);
+}
+
+void isoslab_shape_triangle(const isoslab_distance_job *job, isoslab_triangle *triangle) {
   for (int i = 0; i < 9; i++)
     triangle->corners[i / 3][i % 3] *= job->steps[i % 3];
   double perimeter_square = 0;

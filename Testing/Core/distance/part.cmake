@@ -6,7 +6,7 @@ target_link_libraries(isoslab_distance_support PUBLIC isoslab_test_support isosl
 
 isoslab_add_gtest(isoslab_distance_tests
   SOURCES distance/errors_test.cpp distance/mesh_test.cpp distance/same_field_test.cpp
-          distance/values_test.cpp
+          distance/solid_test.cpp distance/values_test.cpp
   LIBRARIES isoslab_distance_support)
 
 isoslab_add_gtest(isoslab_distance_fault_tests
