@@ -1,10 +1,12 @@
 /* NRRD with attached raw data. */
 #include "field.h"
 
-/* Text that cannot end a field or a quoted word. */
+#include "../sink/frame.h"
+
+/* ASCII, as the format asks, that cannot end a field. */
 static bool is_plain(const char *text) {
   size_t length = 0;
-  while (text && (unsigned char)text[length] >= ' ' && !strchr("\"\\", text[length]))
+  while (text && text[length] >= ' ' && text[length] <= '~' && !strchr("\"\\", text[length]))
     ++length;
   return length > 0 && length < 64 && !text[length];
 }
@@ -34,8 +36,9 @@ void write_nrrd(field_part *part) {
   head_print(part, "\nspace origin:");
   field_corner(grid, vector);
   print_vector(part, vector);
-  if (is_plain(field->unit))
-    head_print(part, "\nspace units: \"%s\" \"%s\" \"%s\"", field->unit, field->unit, field->unit);
+  const frame_words frame = frame_describe(NULL, field->unit);
+  if (*frame.unit)
+    head_print(part, "\nspace units: \"%s\" \"%s\" \"%s\"", frame.unit, frame.unit, frame.unit);
   head_print(part, "\nkinds: domain domain domain\nendian: little\nencoding: raw\n\n");
   isoslab_output_write(part->output, part->offset + part->first * sizeof(float), part->samples,
                        part->count * sizeof(float));

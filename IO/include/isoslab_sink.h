@@ -26,7 +26,8 @@ ISOSLAB_API void isoslab_output_destroy(isoslab_output *output);
 /* The reason for the failure, with the file's name; "" if there was none. */
 ISOSLAB_API const char *isoslab_output_error(const isoslab_output *output);
 
-/* Discards what was open. A link is followed; anything but a regular file is refused. */
+/* Discards what was open. A link is followed. Anything but a regular file is refused, and so is a
+ * write-protected one, also for root. */
 ISOSLAB_API isoslab_status isoslab_output_open(isoslab_output *output, const char *path);
 /* For a file that several processes write, also from other machines. One opens it and passes the
  * ticket to the others, which join. Nobody writes until all have joined. Those that joined commit
@@ -72,8 +73,8 @@ typedef struct isoslab_sink_options {
   uint64_t memory_bytes;
   isoslab_progress_fn progress; /* of isoslab_sink_finish(); may be NULL */
   void *progress_user;
-  /* NULL, or one a surface. VTP and PLY faces get a Label, OBJ gets a group label_N for each, and
-   * STL holds it in a facet's two attribute bytes, which refuse one beyond 0 to 65535. */
+  /* NULL, or one a surface. VTP faces and PLY vertices get a Label, OBJ gets a group label_N for
+   * each, and STL holds it in a facet's two attribute bytes, which refuse one beyond 0 to 65535. */
   const int32_t *labels;
   const int64_t *wide_labels; /* instead of `labels`, for those beyond 32 bits */
   int has_unsigned_labels;    /* wide_labels holds uint64 values */

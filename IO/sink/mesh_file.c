@@ -39,7 +39,8 @@ static char *encode_piece_points(const void *user, uint64_t first, size_t count,
   const mesh_store *store = &source->file->store;
   const char *positions = (const char *)source->piece->points + first * mesh_position_size(store);
   const float *normals = store->with_normals ? source->piece->normals + 3 * first : NULL;
-  return source->file->format->encode_points(store, positions, normals, count, out);
+  return source->file->format->encode_points(source->file,
+                                             (point_batch){positions, normals, count, 0}, out);
 }
 
 void mesh_file_put_piece_points(mesh_file *file, const isoslab_mesh *piece) {
@@ -53,10 +54,13 @@ static char *encode_stored_points(const void *user, uint64_t first, size_t count
   double positions[3 * MESH_BATCH];
   float normal_buffer[3 * MESH_BATCH];
   float *normals = file->store.with_normals ? normal_buffer : NULL;
-  for (size_t done = 0; done < count; done += MESH_BATCH) {
-    const size_t batch = mesh_batch(count - done);
-    mesh_store_read_points(&file->store, first + done, batch, positions, normals);
-    out = file->format->encode_points(&file->store, positions, normals, batch, out);
+  for (size_t done = 0; done < count;) {
+    const surface_run run =
+        mesh_store_first_run(&file->store, MESH_POINTS, first + done, mesh_batch(count - done));
+    mesh_store_read_points(&file->store, first + done, run.count, positions, normals);
+    const point_batch batch = {positions, normals, run.count, run.surface - file->store.surfaces};
+    out = file->format->encode_points(file, batch, out);
+    done += run.count;
   }
   return out;
 }
@@ -65,7 +69,6 @@ static char *encode_stored_triangles(const void *user, uint64_t first, size_t co
   const list_source *source = user;
   const mesh_file *file = source->file;
   int64_t ids[3 * MESH_BATCH];
-  const int32_t *labels = file->options.labels;
   for (size_t done = 0; done < count;) {
     const surface_run run =
         mesh_store_first_run(&file->store, MESH_TRIANGLES, first + done, mesh_batch(count - done));
@@ -74,10 +77,9 @@ static char *encode_stored_triangles(const void *user, uint64_t first, size_t co
       break;
     const triangle_batch batch = {.ids = ids,
                                   .count = run.count,
-                                  .label =
-                                      labels ? &labels[run.surface - file->store.surfaces] : NULL,
+                                  .surface = run.surface - file->store.surfaces,
                                   .starts_surface = run.start == 0};
-    out = source->encode_triangles(&file->store, batch, out);
+    out = source->encode_triangles(file, batch, out);
     done += run.count;
   }
   return out;

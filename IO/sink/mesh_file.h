@@ -3,6 +3,8 @@
 #ifndef ISOSLAB_SINK_MESH_FILE_H
 #define ISOSLAB_SINK_MESH_FILE_H
 
+#include "frame.h"
+#include "labels.h"
 #include "mesh_store.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the formats write numbers as they are");
@@ -12,18 +14,25 @@ enum { MESH_BATCH = 2048 };
 
 typedef struct mesh_file mesh_file;
 
-/* Encoders return the end of what they wrote. `normals` is NULL for a mesh without. */
-typedef char *(*point_encode_fn)(const mesh_store *store, const void *positions,
-                                 const float *normals, size_t count, char *out);
+/* Consecutive points of one surface. */
+typedef struct point_batch {
+  const void *positions;
+  const float *normals; /* NULL for a mesh without */
+  size_t count;
+  size_t surface;
+} point_batch;
 
 /* Consecutive triangles of one surface. */
 typedef struct triangle_batch {
   const int64_t *ids;
   size_t count;
-  const int32_t *label; /* NULL for a mesh without */
+  size_t surface;
   int starts_surface;
 } triangle_batch;
-typedef char *(*triangle_encode_fn)(const mesh_store *store, triangle_batch batch, char *out);
+
+/* Encoders return the end of what they wrote. */
+typedef char *(*point_encode_fn)(const mesh_file *file, point_batch batch, char *out);
+typedef char *(*triangle_encode_fn)(const mesh_file *file, triangle_batch batch, char *out);
 
 typedef struct mesh_format {
   const char *extension;
@@ -34,7 +43,7 @@ typedef struct mesh_format {
    * surface's points then go to the file as they come. */
   point_encode_fn encode_points;
   size_t point_size; /* at most */
-  size_t head_size;
+  size_t head_size;  /* without the title */
   void (*finish)(mesh_file *file);
 } mesh_format;
 
@@ -42,7 +51,9 @@ extern const mesh_format mesh_format_ply, mesh_format_stl, mesh_format_obj, mesh
 
 struct mesh_file {
   const mesh_format *format;
-  isoslab_sink_options options; /* owns its isovalues and labels */
+  isoslab_sink_options options; /* owns its isovalues; the next two replace its other pointers */
+  label_list labels;
+  frame_words frame;
   isoslab_output *output;
   sink_crew crew;
   block_writer *writer;
@@ -56,9 +67,14 @@ void mesh_file_print(mesh_file *file, const char *format, ...)
 /* As block_writer_encode(), with progress and cancellation. */
 void mesh_file_put_items(mesh_file *file, block_encode_fn encode, const void *user, uint64_t first,
                          uint64_t count, size_t item_size);
+/* Of the first surface. */
 void mesh_file_put_piece_points(mesh_file *file, const isoslab_mesh *piece);
 /* The points of the later surfaces, and then all triangles. */
 void mesh_file_put_lists(mesh_file *file, triangle_encode_fn encode, size_t triangle_size);
+
+static inline size_t mesh_file_head_size(const mesh_file *file) {
+  return file->format->encode_points ? file->format->head_size + strlen(file->frame.title) : 0;
+}
 
 static inline size_t mesh_batch(size_t left) {
   return left < MESH_BATCH ? left : MESH_BATCH;

@@ -2,9 +2,7 @@
 #include "decimal.h"
 #include "mesh_file.h"
 
-#define HEAD "# Isoslab\n"
-
-enum { GROUP_SIZE = sizeof "g label_-2147483648\n" };
+enum { GROUP_SIZE = sizeof "g label_\n" + DECIMAL_ROOM };
 enum { LINE_SIZE = 3 + 3 * (1 + DECIMAL_ROOM), FACE_SIZE = 2 + 3 * (3 + 20 + 20) + DECIMAL_ROOM };
 
 static char *put_floats(const float *values, char *out) {
@@ -15,20 +13,19 @@ static char *put_floats(const float *values, char *out) {
   return out;
 }
 
-static char *encode_vertices(const mesh_store *store, const void *positions, const float *normals,
-                             size_t count, char *out) {
-  for (size_t i = 0; i < 3 * count; i += 3) {
+static char *encode_vertices(const mesh_file *file, point_batch batch, char *out) {
+  for (size_t i = 0; i < 3 * batch.count; i += 3) {
     *out++ = 'v';
-    if (store->point_type == ISOSLAB_FLOAT64) {
+    if (file->store.point_type == ISOSLAB_FLOAT64) {
       for (int axis = 0; axis < 3; ++axis) {
         *out++ = ' ';
-        out = decimal_from_double(((const double *)positions)[i + axis], out);
+        out = decimal_from_double(((const double *)batch.positions)[i + axis], out);
       }
     } else {
-      out = put_floats((const float *)positions + i, out);
+      out = put_floats((const float *)batch.positions + i, out);
     }
-    if (normals)
-      out = put_floats(normals + i, mempcpy(out, "\nvn", 3));
+    if (batch.normals)
+      out = put_floats(batch.normals + i, mempcpy(out, "\nvn", 3));
     *out++ = '\n';
   }
   return out;
@@ -45,9 +42,11 @@ static char *repeat_for_normal(const char *number, char *end) {
   return end + 2 + length;
 }
 
-static char *encode_faces(const mesh_store *store, triangle_batch batch, char *out) {
-  if (batch.label && batch.starts_surface)
-    out += snprintf(out, GROUP_SIZE, "g label_%d\n", (int)*batch.label);
+static char *encode_faces(const mesh_file *file, triangle_batch batch, char *out) {
+  if (file->labels.values && batch.starts_surface) {
+    out = labels_print(&file->labels, batch.surface, stpcpy(out, "g label_"));
+    *out++ = '\n';
+  }
   const int64_t *ids = batch.ids;
   for (size_t i = 0; i < batch.count; ++i) {
     *out++ = 'f';
@@ -55,7 +54,7 @@ static char *encode_faces(const mesh_store *store, triangle_batch batch, char *o
       *out++ = ' ';
       char *number = out;
       out = decimal_from_integer((uint64_t)*ids++ + 1, number);
-      if (store->with_normals)
+      if (file->store.with_normals)
         out = repeat_for_normal(number, out);
     }
     *out++ = '\n';
@@ -64,9 +63,9 @@ static char *encode_faces(const mesh_store *store, triangle_batch batch, char *o
 }
 
 static void finish(mesh_file *file) {
-  mesh_file_put_lists(file, encode_faces, FACE_SIZE + (file->options.labels ? GROUP_SIZE : 0));
+  mesh_file_put_lists(file, encode_faces, FACE_SIZE + (file->labels.values ? GROUP_SIZE : 0));
   block_writer_seek(file->writer, 0);
-  mesh_file_print(file, HEAD);
+  mesh_file_print(file, "# %s\n", file->frame.title);
 }
 
 const mesh_format mesh_format_obj = {.extension = ".obj",
@@ -74,5 +73,5 @@ const mesh_format mesh_format_obj = {.extension = ".obj",
                                      .has_point_normals = 1,
                                      .encode_points = encode_vertices,
                                      .point_size = 2 * LINE_SIZE,
-                                     .head_size = sizeof HEAD - 1,
+                                     .head_size = sizeof "# \n" - 1,
                                      .finish = finish};

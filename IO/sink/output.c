@@ -164,11 +164,25 @@ static isoslab_status open_hidden(isoslab_output *output) {
   return ftruncate(output->descriptor, 0) == 0 ? ISOSLAB_OK : output_fail_with_errno(output);
 }
 
+/* A rename needs no leave from the file that it replaces, so this asks for it. The mode counts for
+ * root too. */
+static isoslab_status check_replaceable(isoslab_output *output, const struct stat *existing) {
+  if (!S_ISREG(existing->st_mode))
+    return output_fail(output, ISOSLAB_ERROR_IO, "it is not a regular file");
+  if (!(existing->st_mode & S_IWUSR) ||
+      (faccessat(output->folder, output->name, W_OK, AT_EACCESS) != 0 && errno == EACCES))
+    return output_fail(output, ISOSLAB_ERROR_IO,
+                       "it is write-protected; choose another name, or make it writable");
+  return ISOSLAB_OK;
+}
+
 static isoslab_status open_file(isoslab_output *output) {
   struct stat existing;
   const int exists = fstatat(output->folder, output->name, &existing, 0) == 0;
-  if (!*output->name || (exists && !S_ISREG(existing.st_mode)))
+  if (!*output->name)
     return output_fail(output, ISOSLAB_ERROR_IO, "it is not a regular file");
+  if (exists && check_replaceable(output, &existing) != ISOSLAB_OK)
+    return output_status(output);
   choose_hidden_name(output);
   if (output->role == ROLE_GUEST) { /* isoslab_output_join() explains a failure */
     output->descriptor = openat(output->folder, output->hidden_name, hidden_flags(output));
@@ -295,6 +309,9 @@ static int give_name(isoslab_output *output) {
 }
 
 isoslab_status isoslab_output_commit(isoslab_output *output) {
+  struct stat existing; /* it may have been protected since the opening */
+  if (output->folder >= 0 && fstatat(output->folder, output->name, &existing, 0) == 0)
+    check_replaceable(output, &existing);
   if (output_status(output) == ISOSLAB_OK && give_name(output) != 0)
     output_fail_with_errno(output);
   output_discard(output);

@@ -1,9 +1,12 @@
-/* Binary PLY. The head is written last, over a gap of fixed size that a comment pads. */
+/* Binary PLY. The head is written last, over a gap of fixed size that a comment pads.
+ *
+ * Surfaces share no points, so a label can be a property of the vertices. meshio cannot read a
+ * binary file whose faces have any property beside their corners. */
 #include "mesh_file.h"
 
 #include <inttypes.h>
 
-enum { HEAD_SIZE = 320, NORMAL_SIZE = 12, FACE_SIZE = 13 };
+enum { HEAD_SIZE = 313, NORMAL_SIZE = 12, FACE_SIZE = 13 };
 
 /* Inlined once for each size, so that the copies become plain moves. */
 static inline char *interleave(const char *positions, size_t position_size, const float *normals,
@@ -15,17 +18,40 @@ static inline char *interleave(const char *positions, size_t position_size, cons
   return out;
 }
 
-static char *encode_vertices(const mesh_store *store, const void *positions, const float *normals,
-                             size_t count, char *out) {
-  if (!normals)
-    return mempcpy(out, positions, count * mesh_position_size(store));
-  return store->point_type == ISOSLAB_FLOAT64
-             ? interleave(positions, 3 * sizeof(double), normals, count, out)
-             : interleave(positions, 3 * sizeof(float), normals, count, out);
+/* PLY proper has no 64-bit integers, and VTK reads no file with one, so they are the last resort.
+ */
+static isoslab_type label_type(const label_list *labels) {
+  return isoslab_type_size(labels->type) == sizeof(double) && labels->fit_doubles ? ISOSLAB_FLOAT64
+                                                                                  : labels->type;
 }
 
-static char *encode_faces(const mesh_store *store, triangle_batch batch, char *out) {
-  (void)store;
+static char *encode_labelled(const mesh_file *file, point_batch batch, char *out) {
+  const isoslab_type type = label_type(&file->labels);
+  const size_t position_size = mesh_position_size(&file->store), size = isoslab_type_size(type);
+  const int64_t *whole = &file->labels.values[batch.surface];
+  const double real = (double)*whole;
+  const void *label = type == ISOSLAB_FLOAT64 ? (const void *)&real : whole;
+  for (size_t i = 0; i < batch.count; ++i) {
+    out = mempcpy(out, (const char *)batch.positions + i * position_size, position_size);
+    if (batch.normals)
+      out = mempcpy(out, batch.normals + 3 * i, NORMAL_SIZE);
+    out = mempcpy(out, label, size);
+  }
+  return out;
+}
+
+static char *encode_vertices(const mesh_file *file, point_batch batch, char *out) {
+  if (file->labels.values)
+    return encode_labelled(file, batch, out);
+  if (!batch.normals)
+    return mempcpy(out, batch.positions, batch.count * mesh_position_size(&file->store));
+  return file->store.point_type == ISOSLAB_FLOAT64
+             ? interleave(batch.positions, 3 * sizeof(double), batch.normals, batch.count, out)
+             : interleave(batch.positions, 3 * sizeof(float), batch.normals, batch.count, out);
+}
+
+static char *encode_faces(const mesh_file *file, triangle_batch batch, char *out) {
+  (void)file;
   const int64_t *ids = batch.ids;
   for (size_t i = 0; i < batch.count; ++i) {
     *out++ = 3;
@@ -33,35 +59,40 @@ static char *encode_faces(const mesh_store *store, triangle_batch batch, char *o
       const int32_t id = (int32_t)*ids++;
       memcpy(out, &id, sizeof id);
     }
-    if (batch.label)
-      out = mempcpy(out, batch.label, sizeof *batch.label);
   }
   return out;
 }
 
 static void finish(mesh_file *file) {
-  static const char opening[] = "ply\nformat binary_little_endian 1.0\ncomment Isoslab";
+  static const char *const label_lines[] = {[ISOSLAB_INT32] = "property int Label\n",
+                                            [ISOSLAB_UINT32] = "property uint Label\n",
+                                            [ISOSLAB_INT64] = "property int64 Label\n",
+                                            [ISOSLAB_UINT64] = "property uint64 Label\n",
+                                            [ISOSLAB_FLOAT64] = "property double Label\n"};
+  static const char opening[] = "ply\nformat binary_little_endian 1.0\ncomment ";
   const mesh_store *store = &file->store;
-  const int with_labels = file->options.labels != NULL;
-  mesh_file_put_lists(file, encode_faces, FACE_SIZE + with_labels * sizeof(int32_t));
+  mesh_file_put_lists(file, encode_faces, FACE_SIZE);
 
   const char *type = store->point_type == ISOSLAB_FLOAT64 ? "double" : "float";
   char elements[HEAD_SIZE];
   const int length = snprintf(
       elements, sizeof elements,
-      "\nelement vertex %" PRIu64 "\nproperty %s x\nproperty %s y\nproperty %s z\n%s"
-      "element face %" PRIu64 "\nproperty list uchar int vertex_indices\n%send_header\n",
+      "\nelement vertex %" PRIu64 "\nproperty %s x\nproperty %s y\nproperty %s z\n%s%s"
+      "element face %" PRIu64 "\nproperty list uchar int vertex_indices\nend_header\n",
       store->count[MESH_POINTS], type, type, type,
       store->with_normals ? "property float nx\nproperty float ny\nproperty float nz\n" : "",
-      store->count[MESH_TRIANGLES], with_labels ? "property int Label\n" : "");
+      file->labels.values ? label_lines[label_type(&file->labels)] : "",
+      store->count[MESH_TRIANGLES]);
   block_writer_seek(file->writer, 0);
-  mesh_file_print(file, "%-*s%s", HEAD_SIZE - length, opening, elements);
+  mesh_file_print(file, "%s%s%*s%s", opening, file->frame.title,
+                  HEAD_SIZE - (int)strlen(opening) - length, "", elements);
 }
 
 const mesh_format mesh_format_ply = {.extension = ".ply",
                                      .limit = {INT32_MAX, UINT32_MAX},
                                      .has_point_normals = 1,
                                      .encode_points = encode_vertices,
-                                     .point_size = 3 * sizeof(double) + NORMAL_SIZE,
+                                     .point_size =
+                                         3 * sizeof(double) + NORMAL_SIZE + sizeof(int64_t),
                                      .head_size = HEAD_SIZE,
                                      .finish = finish};

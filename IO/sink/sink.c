@@ -57,7 +57,7 @@ static void close_file(mesh_file *file) {
   block_writer_destroy(file->writer);
   sink_crew_stop(&file->crew);
   free((void *)file->options.isovalues);
-  free((void *)file->options.labels);
+  free(file->labels.values);
   file->format = NULL;
 }
 
@@ -78,16 +78,6 @@ void isoslab_sink_destroy(isoslab_sink *sink) {
 
 const char *isoslab_sink_error(const isoslab_sink *sink) {
   return isoslab_output_error(sink->output);
-}
-
-static isoslab_status check_labels(isoslab_output *output, const isoslab_sink_options *options) {
-  const mesh_format *format = formats[options->format];
-  for (size_t i = 0; options->labels && format->has_short_labels && i < options->surface_count; ++i)
-    if (options->labels[i] < 0 || options->labels[i] > UINT16_MAX)
-      return output_fail(output, ISOSLAB_ERROR_LIMIT,
-                         "a %s file holds labels from 0 to 65535, not %d; write .vtp instead",
-                         format->extension, (int)options->labels[i]);
-  return ISOSLAB_OK;
 }
 
 static isoslab_status settle_options(isoslab_output *output, const char *path,
@@ -113,7 +103,7 @@ static isoslab_status settle_options(isoslab_output *output, const char *path,
   if (options->memory_bytes < minimum)
     return output_fail(output, ISOSLAB_ERROR_BUDGET, "it takes at least %" PRIu64 " bytes",
                        minimum);
-  return check_labels(output, options);
+  return ISOSLAB_OK;
 }
 
 typedef struct memory_plan {
@@ -164,13 +154,17 @@ static void open_file(mesh_file *file, isoslab_output *output,
                    .point_type = ISOSLAB_FLOAT32,
                    .with_normals = options->with_normals && file->format->has_point_normals};
   file->options.isovalues = copy_or_null(options->isovalues, surface_count * sizeof(double));
-  file->options.labels = copy_or_null(options->labels, surface_count * sizeof(int32_t));
-  if (!file->store.surfaces || (options->isovalues && !file->options.isovalues) ||
-      (options->labels && !file->options.labels))
+  file->frame = frame_describe(options->space, options->unit);
+  if (!labels_adopt(&file->labels, options) || !file->store.surfaces ||
+      (options->isovalues && !file->options.isovalues))
     output_fail(output, ISOSLAB_ERROR_MEMORY, "out of memory");
+  if (file->labels.values && file->format->has_short_labels && !file->labels.fit_16_bits)
+    output_fail(output, ISOSLAB_ERROR_LIMIT,
+                "a %s file holds only labels from 0 to 65535; write .vtp instead",
+                file->format->extension);
   file->writer = block_writer_create(output, output_descriptor(output), &file->crew, plan.ring);
   if (file->writer)
-    block_writer_seek(file->writer, file->format->head_size);
+    block_writer_seek(file->writer, mesh_file_head_size(file));
 }
 
 isoslab_status isoslab_sink_open(isoslab_sink *sink, const char *path,

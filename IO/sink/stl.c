@@ -68,11 +68,11 @@ static char *put_facet(double corners[3][3], uint16_t attribute, char *out) {
   return out + FACET_SIZE;
 }
 
-static char *encode_facets(const mesh_store *store, triangle_batch batch, char *out) {
+static char *encode_facets(const mesh_file *file, triangle_batch batch, char *out) {
   const int64_t *ids = batch.ids;
-  const uint16_t attribute = batch.label ? (uint16_t)*batch.label : 0;
+  const uint16_t attribute = file->labels.values ? (uint16_t)file->labels.values[batch.surface] : 0;
   point_cache cache;
-  cache.store = store;
+  cache.store = &file->store;
   cache.clock = 0;
   for (int slot = 0; slot < PAGE_COUNT; ++slot) {
     cache.numbers[slot] = -1;
@@ -90,7 +90,9 @@ static char *encode_facets(const mesh_store *store, triangle_batch batch, char *
 static void finish(mesh_file *file) {
   const uint32_t count = (uint32_t)file->store.count[MESH_TRIANGLES];
   /* Padded with zeros, since VTK would take an empty mesh after spaces for a text file. */
-  static const char title[TITLE_SIZE] = "Isoslab";
+  _Static_assert(sizeof file->frame.title == TITLE_SIZE, "the title is the head");
+  char title[TITLE_SIZE] = "";
+  memcpy(title, file->frame.title, strlen(file->frame.title));
   block_writer_copy(file->writer, title, sizeof title);
   block_writer_copy(file->writer, &count, sizeof count);
   mesh_file_put_lists(file, encode_facets, FACET_SIZE);

@@ -27,14 +27,15 @@ static void fetch_normals(const vtp_array *array, uint64_t first, size_t count, 
   mesh_store_read_points(&array->file->store, first, count, NULL, tuples);
 }
 
-/* Gives each element its surface's tuple. */
+/* Gives each element its surface's tuple, which is the start of a 64-bit value. */
 static void repeat(const vtp_array *array, mesh_element element, const void *by_surface,
                    uint64_t first, size_t count, void *tuples) {
   const mesh_store *store = &array->file->store;
   const size_t size = array->tuple_size;
   for (size_t done = 0; done < count;) {
     const surface_run run = mesh_store_first_run(store, element, first + done, count - done);
-    const char *tuple = (const char *)by_surface + (run.surface - store->surfaces) * size;
+    const char *tuple =
+        (const char *)by_surface + (run.surface - store->surfaces) * sizeof(int64_t);
     for (const size_t end = done + run.count; done < end; ++done)
       memcpy((char *)tuples + done * size, tuple, size);
   }
@@ -45,7 +46,7 @@ static void fetch_isovalues(const vtp_array *array, uint64_t first, size_t count
 }
 
 static void fetch_labels(const vtp_array *array, uint64_t first, size_t count, void *tuples) {
-  repeat(array, MESH_TRIANGLES, array->file->options.labels, first, count, tuples);
+  repeat(array, MESH_TRIANGLES, array->file->labels.values, first, count, tuples);
 }
 
 /* Little-endian, so a narrow id is the start of the wide one. */
@@ -107,6 +108,26 @@ static void put_array(mesh_file *file, const vtp_array *array) {
   mesh_file_print(file, "\n</DataArray>\n");
 }
 
+/* VTK keeps a string as the numbers of its bytes, up to a zero. */
+static void put_word(mesh_file *file, const char *name, const char *word) {
+  if (!*word)
+    return;
+  mesh_file_print(
+      file, "<Array type=\"String\" Name=\"%s\" NumberOfTuples=\"1\" format=\"ascii\">\n", name);
+  for (; *word; ++word)
+    mesh_file_print(file, "%d ", *word);
+  mesh_file_print(file, "0\n</Array>\n");
+}
+
+static void put_frame(mesh_file *file) {
+  if (!*file->frame.space && !*file->frame.unit)
+    return;
+  mesh_file_print(file, "<FieldData>\n");
+  put_word(file, "SPACE", file->frame.space);
+  put_word(file, "UNIT", file->frame.unit);
+  mesh_file_print(file, "</FieldData>\n");
+}
+
 static void finish(mesh_file *file) {
   const mesh_store *store = &file->store;
   const uint64_t points = store->count[MESH_POINTS];
@@ -123,17 +144,25 @@ static void finish(mesh_file *file) {
   const vtp_array corners = {file,        "connectivity", id_type,      1,
                              3 * id_size, triangles,      fetch_corners};
   const vtp_array offsets = {file, "offsets", id_type, 1, id_size, triangles, fetch_offsets};
-  const vtp_array labels = {file, "Label", "Int32", 1, 4, triangles, fetch_labels};
-  const int with_labels = file->options.labels != NULL;
+  static const char *const label_types[] = {[ISOSLAB_INT32] = "Int32",
+                                            [ISOSLAB_UINT32] = "UInt32",
+                                            [ISOSLAB_INT64] = "Int64",
+                                            [ISOSLAB_UINT64] = "UInt64"};
+  const isoslab_type label_type = file->labels.type;
+  const vtp_array labels = {
+      file,      "Label",     label_types[label_type], 1, isoslab_type_size(label_type),
+      triangles, fetch_labels};
+  const int with_labels = file->labels.values != NULL;
   const int with_isovalues = file->options.isovalues != NULL;
   file->items_expected = (store->with_normals ? group_count(&normals) : 0) +
                          (with_isovalues ? group_count(&isovalues) : 0) + group_count(&positions) +
                          group_count(&corners) + group_count(&offsets) +
                          (with_labels ? group_count(&labels) : 0);
 
+  mesh_file_print(file, "<?xml version=\"1.0\"?>\n<VTKFile type=\"PolyData\" version=\"1.0\" "
+                        "byte_order=\"LittleEndian\" header_type=\"UInt64\">\n<PolyData>\n");
+  put_frame(file);
   mesh_file_print(file,
-                  "<?xml version=\"1.0\"?>\n<VTKFile type=\"PolyData\" version=\"1.0\" "
-                  "byte_order=\"LittleEndian\" header_type=\"UInt64\">\n<PolyData>\n"
                   "<Piece NumberOfPoints=\"%" PRIu64 "\" NumberOfVerts=\"0\" NumberOfLines=\"0\" "
                   "NumberOfStrips=\"0\" NumberOfPolys=\"%" PRIu64 "\">\n<PointData%s%s>\n",
                   points, triangles, store->with_normals ? " Normals=\"Normals\"" : "",

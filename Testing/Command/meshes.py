@@ -8,6 +8,7 @@ import numpy as np
 from running import contour
 
 Mesh = namedtuple("Mesh", "points normals triangles labels")
+LABEL_TYPES = {"int": "<i4", "uint": "<u4", "double": "<f8", "int64": "<i8", "uint64": "<u8"}
 
 
 def read_ply(path):
@@ -16,13 +17,20 @@ def read_ply(path):
     fields = [("point", "<f8" if b"double x" in head else "<f4", 3)]
     if b"float nx" in head:
         fields.append(("normal", "<f4", 3))
+    label = re.search(rb"property (\w+) Label", head)
+    if label:
+        fields.append(("label", LABEL_TYPES[label[1].decode()]))
     vertices = np.frombuffer(body, fields, point_count)
-    label = [("label", "<i4")] if b"int Label" in head else []
-    faces = np.frombuffer(body[vertices.nbytes :], [("size", "u1"), ("ids", "<i4", 3), *label])
+    faces = np.frombuffer(body[vertices.nbytes :], [("size", "u1"), ("ids", "<i4", 3)])
     assert len(faces) == triangle_count
     assert (faces["size"] == 3).all()
-    normals = vertices["normal"] if len(fields) > 1 else None
-    return Mesh(vertices["point"], normals, faces["ids"], faces["label"] if label else None)
+    normals = vertices["normal"] if b"float nx" in head else None
+    labels = None
+    if label:
+        corners = vertices["label"][faces["ids"]]
+        assert (corners == corners[:, :1]).all()
+        labels = corners[:, 0]
+    return Mesh(vertices["point"], normals, faces["ids"], labels)
 
 
 def surface(name, *flags):

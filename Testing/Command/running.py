@@ -111,3 +111,10 @@ def identities(pattern):
     return {
         path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in Path().glob(pattern)
     }
+
+
+def assert_refused(*arguments, reason, code, **options):
+    """The run fails for that reason, and changes no file of the current folder."""
+    before = identities("*")
+    assert reason in error_of(*arguments, code=code, **options)
+    assert identities("*") == before

@@ -83,7 +83,9 @@ def test_far_from_the_origin_points_are_double(device):
     mesh = mesh_of(name, "--iso", 75.5, "--device", device)
     expected = crossings(ball(), 75.5) * 0.01 + [5e6, 0, 0]
     np.testing.assert_allclose(mesh.points, expected, rtol=0, atol=1e-6)
-    assert "float32" in run("contour", name, "--iso", 75.5, "-o", "out.stl").stderr
+    refusal = run("contour", name, "--iso", 75.5, "-o", "out.stl", code=1).stderr
+    assert "write .ply, .obj or .vtp" in refusal
+    assert not Path("out.stl").exists()
 
 
 def test_an_empty_surface_is_a_valid_file_and_a_warning(device):

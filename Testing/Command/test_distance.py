@@ -131,7 +131,7 @@ def test_the_smallest_budget_that_an_error_states_is_true(device, flags):
         ("a.mhd", 2, "--iso V, --mask or --seed"),
         ("a.mhd a.mhd --mask", 2, "one volume"),
         ("a.mhd --mask --iso 0", 2, "only one"),
-        ("a.mhd --iso 0,1", 2, "one finite number"),
+        ("a.mhd --iso 0,1", 2, "a finite number"),
         ("a.mhd --mask --exact --speed a.mhd", 2, "--speed"),
         ("a.mhd --mask --max-distance 0", 2, "above 0"),
         ("a.mhd --mask --padding 1", 2, "--padding"),

@@ -62,7 +62,7 @@ def test_devices_and_budgets_do_not_matter(steps):
 
 
 @pytest.mark.parametrize(
-    "change", ["--iso 7", "--method tetrahedra", "--normals faces", "--spacing 1,1,2"]
+    "change", ["--iso 7", "--method tetrahedra", "--normals faces", "--spacing 1,1,2", "--unit mm"]
 )
 def test_other_options_redo_everything(steps, change):
     assert redone_by(*steps, *FLAGS, *change.split()) == [0, 1, 2]
@@ -112,6 +112,17 @@ def test_missing_and_edited_outputs_are_done_again(steps):
         file.write(b"!")
     os.utime("out/a_0002.vtp", (1, 1))
     assert redone_by(*steps, *FLAGS) == [0, 2]
+
+
+@pytest.mark.parametrize("name", ["step1.raw", "out/a_0001.vtp"])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_replaced_file_with_the_same_size_and_time_is_noticed(steps, name, in_place):
+    old = os.stat(name)
+    new = name if in_place else "new"
+    Path(new).write_bytes(Path(name).read_bytes()[::-1])
+    os.utime(new, ns=(old.st_atime_ns, old.st_mtime_ns))
+    os.replace(new, name)
+    assert redone_by(*steps, *FLAGS) == [1]
 
 
 def test_a_failed_step_keeps_the_finished_ones_and_leaves_no_index(steps):

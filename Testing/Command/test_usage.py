@@ -13,7 +13,8 @@ from volumes import ball, save, save_bmp_stack, static
 CONTOUR_FLAGS = (
     "--iso -o --method --normals --device --device-memory --host-memory --threads "
     "--labels --cap --largest --min-size --connectivity --crop --downsample --cylinder "
-    "--beam-hardening --median --smooth --dims --type --endian --offset --spacing --dataset --json"
+    "--beam-hardening --median --smooth --dims --type --endian --offset --spacing --dataset --json "
+    "--unit --channel"
 )
 
 
@@ -104,7 +105,7 @@ def test_incomplete_commands(words, reason):
         "--threads -1",
         "--threads 1025",
         "--dims 4,4",
-        "--dims 4,4,0",
+        "--dims 4,0,4",
         "--dims 4,4,4.5",
         "--dims 4,4,4,4",
         "--type uint12",
@@ -112,6 +113,12 @@ def test_incomplete_commands(words, reason):
         "--endian middle",
         "--offset -1",
         "--spacing 1,0,1",
+        "--spacing 1,2",
+        "--channel -1",
+        "--unit=",
+        "--labels 18446744073709551616",
+        "--labels 1e30",
+        "--labels 1,",
     ],
 )
 def test_a_bad_flag_is_named(words):

@@ -60,6 +60,16 @@ def save(name, volume, **geometry):
     return save_header(name, volume.shape, volume.dtype.name, **geometry)
 
 
+def save_nrrd(name, volume, space=None):
+    kind = {"uint8": "uchar", "float32": "float"}[volume.dtype.name]
+    head = f"NRRD0004\ntype: {kind}\ndimension: 3\nendian: little\nencoding: raw\n"
+    head += "sizes: {} {} {}\n".format(*volume.shape[::-1])
+    if space:
+        head += f"space: {space}\nspace directions: (1,0,0) (0,1,0) (0,0,1)\n"
+    Path(name).write_bytes(f"{head}\n".encode() + volume.tobytes())
+    return name
+
+
 def save_sparse(name, shape, first_slices):
     """Zeros after the first slices, which take no room on the disk."""
     with open(f"{name}.raw", "wb") as file:

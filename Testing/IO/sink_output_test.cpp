@@ -66,6 +66,16 @@ TEST_P(OutputFile, AppearsOnlyWhenCommitted) {
   EXPECT_EQ(Listing(), Names{"a"});
 }
 
+TEST_P(OutputFile, AFileThatIsProtectedBeforeOrAfterTheOpeningStays) {
+  ASSERT_EQ(Put("a", "older"), ISOSLAB_OK);
+  const Output early = Started("a", "new");
+  fs::permissions(Path("a"), fs::perms::owner_read);
+  EXPECT_EQ(isoslab_output_commit(early.get()), ISOSLAB_ERROR_IO);
+  EXPECT_TRUE(Contains(isoslab_output_error(Started("a", "new").get()), "write-protected"));
+  EXPECT_EQ(Contents("a"), "older");
+  EXPECT_EQ(Listing(), Names{"a"});
+}
+
 TEST_P(OutputFile, AnOlderFileStaysUntilThenAndPassesOnItsMode) {
   ASSERT_EQ(Put("a", "older"), ISOSLAB_OK);
   const auto mode = fs::perms::owner_read | fs::perms::owner_write;

@@ -1,9 +1,9 @@
 set(ISOSLAB_MPI AUTO CACHE STRING "Let MPI ranks share the command's work: AUTO, ON or OFF")
 
 add_executable(isoslab_command
-  contour.c contour_flags.c contour_survey.c contour_worker.c devices.c flags.c info.c inputs.c
-  interrupt.c ledger.c main.c manifest.c outputs.c preparation.c queue.c resources.c step_reader.c
-  terminal.c)
+  contour.c contour_flags.c contour_survey.c contour_worker.c devices.c flags.c indices.c info.c
+  inputs.c interrupt.c ledger.c main.c manifest.c outputs.c preparation.c queue.c replacing.c
+  resources.c step_reader.c terminal.c)
 isoslab_target_defaults(isoslab_command)
 find_package(Threads REQUIRED)
 target_link_libraries(isoslab_command PRIVATE Isoslab::IO Threads::Threads m)

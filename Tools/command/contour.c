@@ -1,7 +1,9 @@
 /* isoslab contour: its flags, its plan and its summary. */
 #include "contour_worker.h"
+#include "indices.h"
 #include "preparation.h"
 #include "ranks.h"
+#include "replacing.h"
 #include "terminal.h"
 
 #include <inttypes.h>
@@ -31,9 +33,7 @@ static uint64_t hash_options(uint64_t hash, const contour_plan *plan) {
 }
 
 static uint64_t hash_job(const contour_plan *plan) {
-  uint64_t hash = hash_options(HASH_START, plan);
-  for (size_t i = 0; i < plan->inputs.path_count; ++i)
-    hash = hash_text(hash, plan->inputs.paths[i]);
+  const uint64_t hash = inputs_hash(hash_options(HASH_START, plan), &plan->inputs);
   return hash_text(hash, plan->surface.output);
 }
 
@@ -47,6 +47,8 @@ static outcome make_plan(contour_settings *settings) {
   const size_t step_count = plan->inputs.step_count;
   if (plan->surface.output)
     result = outputs_name(&plan->outputs, plan->surface.output, ".vtp", &plan->inputs);
+  if (result == SUCCEEDED && rank_index() == 0)
+    result = indices_check(&plan->outputs);
   if (result == SUCCEEDED && (step_count > 1 || rank_index() == 0))
     result = resources_divide(&settings->resources, step_count, &plan->shares);
   if (step_count == 1 && rank_index() == 1)
@@ -64,7 +66,7 @@ static double threshold_of(const step_record *record) {
 static void print_findings_as_json(const contour_plan *plan, const step_record *records,
                                    const double *circle) {
   const size_t step_count = plan->inputs.step_count;
-  if (plan->surface.uses_otsu) {
+  if (plan->surface.rule != ISOSLAB_THRESHOLD_GIVEN) {
     printf(step_count > 1 ? ", \"thresholds\": [" : ", \"threshold\": ");
     for (size_t step = 0; step < step_count; ++step) {
       printf("%s", step ? ", " : "");
@@ -81,7 +83,7 @@ static void print_findings_as_json(const contour_plan *plan, const step_record *
 static void print_findings(const contour_plan *plan, const step_record *record,
                            const double *circle) {
   const uint64_t found = record->tallies[TALLY_FOUND];
-  if (plan->surface.uses_otsu)
+  if (plan->surface.rule != ISOSLAB_THRESHOLD_GIVEN)
     printf(" at %g", threshold_of(record));
   if (plan->surface.options.by_label)
     printf(" of %" PRIu64 " label%s", found, found == 1 ? "" : "s");
@@ -137,6 +139,19 @@ static void print_summary(const contour_settings *settings, const step_record *r
     warn("the surface is empty: %s", why_empty(&plan->surface.options));
 }
 
+static outcome check_step(const void *user, size_t step) {
+  const output_set *outputs = &((const contour_plan *)user)->outputs;
+  return outputs->steps ? replacing_check_allowed(outputs->steps[step]) : SUCCEEDED;
+}
+
+/* A worker watches an input only during its step. */
+static outcome finish_series(const void *user) {
+  const contour_plan *plan = user;
+  if (plan->inputs.step_count > 1 && inputs_check_survey(&plan->inputs) != SUCCEEDED)
+    return FAILED;
+  return indices_write(&plan->outputs, &plan->inputs);
+}
+
 static outcome carry_out(const contour_settings *settings, step_record *records, double start) {
   const contour_plan *plan = &settings->plan;
   for (size_t step = 0; step < plan->inputs.step_count; ++step)
@@ -152,13 +167,14 @@ static outcome carry_out(const contour_settings *settings, step_record *records,
                          .worker_size = sizeof workers[0],
                          .worker_count = plan->shares.count,
                          .load = contour_worker_load,
-                         .run = contour_worker_run};
+                         .run = contour_worker_run,
+                         .check = check_step,
+                         .finish = finish_series,
+                         .user = plan};
   size_t resumed_count = 0;
-  outcome result = queue_run(&job, &resumed_count);
+  const outcome result = queue_run(&job, &resumed_count);
   for (size_t i = 0; i < plan->shares.count; ++i)
     contour_worker_close(&workers[i]);
-  if (result == SUCCEEDED && rank_index() == 0)
-    result = outputs_write_indices(&plan->outputs, &plan->inputs);
   const int has_circle = job.step_count == 1 && workers[0].circle[2] > 0.0;
   if (result == SUCCEEDED && rank_index() == 0)
     print_summary(settings, records, has_circle ? workers[0].circle : NULL, resumed_count,
@@ -191,7 +207,7 @@ static outcome run(int count, char **arguments) {
 const subcommand contour_command = {
     .name = "contour",
     .summary = "write the isosurfaces of a volume or a time series",
-    .usage = " INPUT... --iso V[,V...]|otsu [-o OUT.{ply,stl,obj,vtp}] [FLAGS]",
+    .usage = " INPUT... --iso V[,V...]|auto|otsu [-o OUT.{ply,stl,obj,vtp}] [FLAGS]",
     .description =
         "Streams a volume from disk to a mesh; neither has to fit in memory. INPUT is a file, a\n"
         "folder of slices, a glob, or any one slice of a stack.\n\n"
@@ -200,7 +216,7 @@ const subcommand contour_command = {
         "steps, unless their input or options changed.\n",
     .examples = "  isoslab contour slices/ --iso 127.5 -o rock.ply\n"
                 "  isoslab contour head.nhdr --iso 500,1150 -o head.vtp --device cuda\n"
-                "  isoslab contour plug/ --cylinder auto --smooth 1 --iso otsu --cap below \\\n"
+                "  isoslab contour plug/ --cylinder auto --smooth 1 --iso auto --cap below \\\n"
                 "      --largest -o pores.stl\n"
                 "  isoslab contour organs.mhd --labels all -o organs.vtp\n"
                 "  isoslab contour ct.raw --dims 2000,2000,2000 --type uint16 --iso 9000 \\\n"

@@ -6,26 +6,44 @@
 
 #include <isoslab_sink.h>
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <strings.h>
-
-static size_t append_numbers(surface_choice *self, const char *text) {
-  size_t *count = &self->options.isovalue_count;
-  const size_t added =
-      parse_numbers(text, self->isovalues + *count, ISOSLAB_MAX_ISOVALUES - *count);
-  *count += added;
-  return added;
-}
 
 static const char *take_isovalues(void *settings, const char *value) {
   surface_choice *self = settings;
   self->has_iso_flag = 1;
-  if (strcasecmp(value, "otsu") == 0)
-    self->uses_otsu = 1;
-  else if (!append_numbers(self, value))
-    return "otsu, or up to 65536 finite numbers between commas";
-  return NULL;
+  const isoslab_threshold_rule rule = threshold_rule_named(value);
+  if (rule != ISOSLAB_THRESHOLD_GIVEN) {
+    self->has_two_rules |= self->rule != ISOSLAB_THRESHOLD_GIVEN && self->rule != rule;
+    self->rule = rule;
+    return NULL;
+  }
+  size_t *count = &self->options.isovalue_count;
+  const size_t added =
+      parse_numbers(value, self->isovalues + *count, ISOSLAB_MAX_ISOVALUES - *count);
+  *count += added;
+  return added ? NULL : "auto, otsu, or up to 65536 finite numbers between commas";
+}
+
+/* Returns the label's end, or NULL. A form such as 1e3 serves where a double is exact. */
+static const char *append_label(surface_choice *self, const char *text) {
+  char *end = NULL, *digits_end = NULL;
+  const double real = strtod(text, &end);
+  errno = 0;
+  int64_t label =
+      real < 0 ? strtoll(text, &digits_end, 10) : (int64_t)strtoull(text, &digits_end, 10);
+  const int is_whole = digits_end == end ? errno == 0 : fabs(real) < 0x1p53 && real == floor(real);
+  if (end == text || !is_whole || self->options.isovalue_count == ISOSLAB_MAX_ISOVALUES)
+    return NULL;
+  if (digits_end != end)
+    label = (int64_t)real;
+  self->has_negative_label |= real < 0;
+  self->has_huge_label |= real > 0 && label < 0;
+  self->labels[self->options.isovalue_count++] = label;
+  return end;
 }
 
 static const char *take_labels(void *settings, const char *value) {
@@ -35,12 +53,11 @@ static const char *take_labels(void *settings, const char *value) {
     self->has_all_labels = 1;
     return NULL;
   }
-  const double *labels = self->isovalues + self->options.isovalue_count;
-  const size_t count = append_numbers(self, value);
-  int is_valid = count > 0;
-  for (size_t i = 0; i < count; ++i)
-    is_valid &= labels[i] >= INT32_MIN && labels[i] <= INT32_MAX && labels[i] == floor(labels[i]);
-  return is_valid ? NULL : "all, or up to 65536 whole numbers of 32 bits between commas";
+  self->options.wide_labels = self->labels;
+  const char *end = append_label(self, value);
+  while (end && *end == ',')
+    end = append_label(self, end + 1);
+  return end && !*end ? NULL : "all, or up to 65536 whole numbers of 64 bits between commas";
 }
 
 static const char *take_output(void *settings, const char *value) {
@@ -90,14 +107,15 @@ static const char *take_connectivity(void *settings, const char *value) {
 
 flag_group surface_flag_group(surface_choice *surface) {
   static const flag flags[] = {
-      {"--iso", NULL, "V[,V...]|otsu", "isovalues; samples >= V are inside", take_isovalues},
+      {"--iso", NULL, "V[,V...]|auto|otsu", "isovalues; samples >= V are inside", take_isovalues},
       {"--labels", NULL, "L[,L...]|all", "instead, a closed surface around each label",
        take_labels},
       {"--output", "-o", "FILE", ".ply, .stl, .obj or .vtp; without it, only count", take_output},
       {"--cap", NULL, "above|below", "close that phase at the faces and the cylinder", take_cap},
       {"--largest", NULL, NULL, "keep only that phase's largest component", take_largest},
       {"--min-size", NULL, "N", "drop its components of fewer samples", take_min_size},
-      {"--connectivity", NULL, "6|26", "of components; 6 by default", take_connectivity},
+      {"--connectivity", NULL, "6|26", "of the capped phase, labels and components; 6 by default",
+       take_connectivity},
       {"--method", NULL, "cubes|tetrahedra", "marching cubes (default) or tetrahedra", take_method},
       {"--normals", NULL, "gradient|faces|none", "point normals; gradient by default",
        take_normals},
@@ -113,14 +131,16 @@ static const char *conflict_in(const surface_choice *surface) {
     return "give either --iso or --labels";
   if (!surface->has_iso_flag && !options->by_label)
     return "give an isovalue with --iso, or labels with --labels";
-  if (surface->uses_otsu && options->isovalue_count > 0)
-    return "--iso otsu goes with no other isovalue";
+  if (surface->rule != ISOSLAB_THRESHOLD_GIVEN &&
+      (options->isovalue_count > 0 || surface->has_two_rules))
+    return "--iso auto or otsu goes with no other isovalue";
   if (surface->has_all_labels && options->isovalue_count > 0)
     return "--labels all goes with no other label";
   if (options->by_label && surface->has_cap_flag && options->cap != ISOSLAB_CAP_ABOVE)
     return "a label's surface is always closed around it, so leave out --cap";
-  if (options->connectivity && !options->largest_component && !options->smallest_component_size)
-    return "--connectivity needs --largest or --min-size";
+  if (options->connectivity && !options->largest_component && !options->smallest_component_size &&
+      options->cap == ISOSLAB_CAP_NONE && !options->by_label)
+    return "--connectivity needs --cap, --labels, --largest or --min-size";
   return NULL;
 }
 
@@ -137,10 +157,15 @@ uint64_t surface_hash(uint64_t hash, const surface_choice *surface) {
   const isoslab_contour_options *options = &surface->options;
   const uint8_t choices[] = {options->method, options->normals};
   hash = hash_bytes(hash, choices, sizeof choices);
-  hash = hash_bytes(hash, options->isovalues, options->isovalue_count * sizeof(double));
-  const uint64_t extras[] = {
-      surface->uses_otsu,         options->by_label,           options->cap,
-      options->largest_component, options->connectivity == 26, options->smallest_component_size};
+  hash = options->by_label
+             ? hash_bytes(hash, surface->labels, options->isovalue_count * sizeof(int64_t))
+             : hash_bytes(hash, surface->isovalues, options->isovalue_count * sizeof(double));
+  const uint64_t extras[] = {surface->rule,
+                             options->by_label,
+                             options->cap,
+                             options->largest_component,
+                             options->connectivity == 26,
+                             options->smallest_component_size};
   for (size_t i = 0; i < COUNT_OF(extras); ++i) {
     char entry[48];
     const int length = snprintf(entry, sizeof entry, "%zu=%" PRIu64 ";", i, extras[i]);

@@ -7,12 +7,14 @@
 #include <isoslab.h>
 
 typedef struct surface_choice {
-  isoslab_contour_options options; /* has no isovalues for Otsu's threshold, or for all labels */
-  int uses_otsu;
+  isoslab_contour_options options; /* has no isovalues for a threshold to find, or all labels */
+  isoslab_threshold_rule rule;
   const char *output;
 
-  int has_iso_flag, has_cap_flag, has_all_labels;
+  int has_iso_flag, has_cap_flag, has_all_labels, has_two_rules;
+  int has_negative_label, has_huge_label; /* which only uint64 holds; their bits look alike */
   double isovalues[ISOSLAB_MAX_ISOVALUES];
+  int64_t labels[ISOSLAB_MAX_ISOVALUES];
 } surface_choice;
 
 /* Also sets the defaults. */

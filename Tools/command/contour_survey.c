@@ -4,8 +4,10 @@
 
 void contour_survey_open(contour_survey *survey, const surface_choice *surface,
                          const isoslab_volume *volume) {
-  *survey = (contour_survey){
-      .volume = *volume, .options = surface->options, .fitted = isoslab_preparation_defaults()};
+  *survey = (contour_survey){.volume = *volume,
+                             .options = surface->options,
+                             .rule = surface->rule,
+                             .fitted = isoslab_preparation_defaults()};
 }
 
 void contour_survey_close(contour_survey *survey) {
@@ -34,12 +36,13 @@ int contour_survey_needs_values(const contour_survey *survey) {
 isoslab_status contour_survey_find_values(contour_survey *survey, isoslab_context *context) {
   isoslab_contour_options *options = &survey->options;
   if (options->by_label) {
-    const isoslab_status status = isoslab_list_labels(
+    const isoslab_status status = isoslab_list_wide_labels(
         context, &survey->volume, &survey->found_labels, &options->isovalue_count);
-    options->isovalues = survey->found_labels;
+    options->wide_labels = survey->found_labels;
     return status;
   }
-  const isoslab_status status = isoslab_otsu(context, &survey->volume, &survey->threshold);
+  const isoslab_status status =
+      isoslab_find_threshold(context, &survey->volume, survey->rule, &survey->threshold);
   options->isovalues = &survey->threshold;
   options->isovalue_count = status == ISOSLAB_OK;
   return status;
@@ -66,6 +69,7 @@ uint64_t contour_survey_host_need(contour_survey *survey, isoslab_context *conte
     raise_need(context, &need);
     survey->threshold = 1.0; /* serves as a label too */
     survey->options.isovalues = &survey->threshold;
+    survey->options.wide_labels = NULL;
     survey->options.isovalue_count = 1;
   }
   isoslab_mesh *mesh = NULL;

@@ -11,8 +11,9 @@ typedef struct contour_survey {
   isoslab_contour_options options;
 
   isoslab_preparation fitted;
+  isoslab_threshold_rule rule;
   double threshold;
-  double *found_labels;
+  int64_t *found_labels;
 } contour_survey;
 
 /* Reads nothing. Close it in the end. */

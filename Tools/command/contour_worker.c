@@ -1,11 +1,10 @@
 #include "contour_worker.h"
 
 #include "contour_survey.h"
+#include "indices.h"
 #include "terminal.h"
 
 #include <isoslab_sink.h>
-
-#include <stdlib.h>
 
 /* The part of a step's progress that lies before the mesh file's last sections. */
 static const double contouring_weight = 0.7;
@@ -78,48 +77,13 @@ static outcome check_sink(const isoslab_sink *sink, isoslab_status status) {
   return status == ISOSLAB_CANCELLED ? FAILED : complain(FAILED, "%s", isoslab_sink_error(sink));
 }
 
-static outcome open_sink(const contour_worker *worker, isoslab_sink *sink,
-                         const isoslab_contour_options *contour, uint64_t bytes) {
-  isoslab_sink_options options = isoslab_sink_defaults();
-  options.surface_count = larger(contour->isovalue_count, 1);
-  options.with_normals = contour->normals != ISOSLAB_NORMALS_NONE;
-  options.thread_count = worker->share->thread_count;
-  options.memory_bytes = bytes;
-  options.progress = show_finishing;
-  options.progress_user = worker->task;
-  int32_t *labels = NULL;
-  if (contour->by_label) {
-    options.labels = labels = calloc(options.surface_count, sizeof *labels);
-    if (!labels)
-      return out_of_memory();
-    for (size_t i = 0; i < contour->isovalue_count; ++i)
-      labels[i] = (int32_t)contour->isovalues[i];
-  } else if (contour->isovalue_count > 1) {
-    options.isovalues = contour->isovalues;
-  }
-  const char *path = worker->plan->outputs.steps[worker->task->step];
-  const outcome result = check_sink(sink, isoslab_sink_open(sink, path, &options));
-  free(labels);
-  return result;
-}
-
-static void warn_of_rounding(contour_worker *worker, const isoslab_mesh *mesh) {
-  const char *path = worker->plan->outputs.steps[worker->task->step];
-  if (worker->has_warned_of_rounding || mesh->point_type != ISOSLAB_FLOAT64 ||
-      isoslab_mesh_format_of(path) != ISOSLAB_MESH_STL)
-    return;
-  worker->has_warned_of_rounding = 1;
-  warn("%s: STL holds float32, which is too coarse this far from the origin; "
-       "the other formats keep float64",
-       path);
-}
-
 /* One step under way. */
 typedef struct step_work {
   contour_worker *worker;
   const step_reader *reader;
   isoslab_sink *sink; /* NULL when it only counts */
   contour_survey survey;
+  int is_too_fine_for_stl;
 } step_work;
 
 static step_needs needs_of(const step_work *work) {
@@ -129,6 +93,41 @@ static step_needs needs_of(const step_work *work) {
 
 static host_split split_for(const step_work *work) {
   return split_budget(work->worker->plan, work->worker->share->host_bytes, needs_of(work));
+}
+
+static const char *path_of(const step_work *work) {
+  return work->worker->plan->outputs.steps[work->worker->task->step];
+}
+
+static outcome open_sink(const step_work *work) {
+  static const int64_t no_label =
+      0; /* of a mesh that is empty, or whose labels are not yet known */
+  const isoslab_contour_options *contour = &work->survey.options;
+  const isoslab_source_info *info = isoslab_source_describe(work->reader->source);
+  isoslab_sink_options options = isoslab_sink_defaults();
+  options.surface_count = larger(contour->isovalue_count, 1);
+  options.with_normals = contour->normals != ISOSLAB_NORMALS_NONE;
+  options.thread_count = work->worker->share->thread_count;
+  options.memory_bytes = split_for(work).sink;
+  options.progress = show_finishing;
+  options.progress_user = work->worker->task;
+  options.space = info->space;
+  options.unit = info->unit;
+  options.has_unsigned_labels = info->type == ISOSLAB_UINT64;
+  if (contour->by_label)
+    options.wide_labels = contour->isovalue_count > 0 ? contour->wide_labels : &no_label;
+  else if (contour->isovalue_count > 1)
+    options.isovalues = contour->isovalues;
+  return check_sink(work->sink, isoslab_sink_open(work->sink, path_of(work), &options));
+}
+
+/* The core gives float64 points only where float32 ones would run together. */
+static isoslab_status write_piece(void *user, size_t surface, const isoslab_mesh *piece) {
+  step_work *work = user;
+  work->is_too_fine_for_stl |= piece->point_count > 0 && piece->point_type == ISOSLAB_FLOAT64 &&
+                               isoslab_mesh_format_of(path_of(work)) == ISOSLAB_MESH_STL;
+  return work->is_too_fine_for_stl ? ISOSLAB_ERROR_LIMIT
+                                   : isoslab_sink_write(work->sink, surface, piece);
 }
 
 static uint64_t core_bytes(const void *user, uint64_t host_bytes) {
@@ -156,6 +155,11 @@ static outcome check_call(step_work *work, isoslab_status status) {
     return FAILED;
   if (work->reader->status != ISOSLAB_OK)
     return step_reader_complain(work->reader);
+  if (work->is_too_fine_for_stl)
+    return complain(FAILED,
+                    "cannot write %s: STL holds float32, in which points this far from the origin "
+                    "would run together; write .ply, .obj or .vtp, which keep float64",
+                    path_of(work));
   if (work->sink && *isoslab_sink_error(work->sink))
     return check_sink(work->sink, ISOSLAB_ERROR_IO);
   if (status == ISOSLAB_ERROR_BUDGET && isoslab_last_report(context)->needed_host_bytes > 0)
@@ -196,35 +200,46 @@ static void record_step(const step_work *work) {
     memcpy(&record->tallies[TALLY_FOUND], &work->survey.threshold, sizeof(double));
 }
 
+static outcome check_labels(const step_work *work) {
+  const surface_choice *surface = &work->worker->plan->surface;
+  const isoslab_type type = work->reader->volume.type;
+  if (type == ISOSLAB_UINT64 ? surface->has_negative_label : surface->has_huge_label)
+    return complain(MISUSED, "--labels names a label that samples of type %s cannot hold",
+                    isoslab_type_name(type));
+  return SUCCEEDED;
+}
+
 static outcome contour_step(step_work *work) {
   contour_worker *worker = work->worker;
   isoslab_sink *sink = work->sink;
   isoslab_contour_options *options = &work->survey.options;
   options->count_only = !sink;
-  options->write = sink ? isoslab_sink_write : NULL;
-  options->write_user = sink;
+  options->write = sink ? write_piece : NULL;
+  options->write_user = work;
+  outcome result = check_labels(work);
   /* Also before the survey, so that an output that cannot be written shows at once. */
-  outcome result = sink ? open_sink(worker, sink, options, split_for(work).sink) : SUCCEEDED;
+  if (result == SUCCEEDED && sink)
+    result = open_sink(work);
   if (result == SUCCEEDED)
     result = survey_step(work);
   if (result == SUCCEEDED && sink && work->survey.found_labels)
-    result = open_sink(worker, sink, options, split_for(work).sink);
+    result = open_sink(work);
   if (result != SUCCEEDED)
     return result;
 
   isoslab_mesh *mesh = NULL;
   const isoslab_status status = isoslab_contour(next_call(work, sink ? contouring_weight : 1.0),
                                                 &work->survey.volume, options, &mesh);
-  if (mesh && sink)
-    warn_of_rounding(worker, mesh);
   isoslab_mesh_destroy(mesh);
   result = check_call(work, status);
+  if (result == SUCCEEDED)
+    result = step_reader_check_unchanged(work->reader);
   if (result != SUCCEEDED)
     return result;
   record_step(work);
   if (!sink)
     return SUCCEEDED;
-  outputs_remove_indices(&worker->plan->outputs);
+  indices_remove(&worker->plan->outputs);
   return check_sink(sink, isoslab_sink_finish(sink));
 }
 

@@ -13,7 +13,7 @@ enum {
   TALLY_POINTS,
   TALLY_TRIANGLES,
   TALLY_SLABS,
-  TALLY_FOUND /* the bits of Otsu's threshold, or the number of labels */
+  TALLY_FOUND /* the bits of the threshold that was found, or the number of labels */
 };
 
 typedef struct contour_plan {
@@ -31,7 +31,6 @@ typedef struct contour_worker {
   queue_task *task;
   double progress_from, progress_to; /* of the task, for the call under way */
   double circle[3];                  /* the latest automatic cylinder; its radius is 0 before */
-  int has_warned_of_rounding;
 } contour_worker;
 
 void contour_worker_open(contour_worker *worker, const contour_plan *plan, size_t index);

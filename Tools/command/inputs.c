@@ -118,6 +118,19 @@ void inputs_free(input_set *inputs) {
   free(inputs->files);
 }
 
+uint64_t inputs_hash(uint64_t hash, const input_set *inputs) {
+  const isoslab_source_options *options = &inputs->options;
+  const uint64_t numbers[] = {inputs->step,        options->raw_big_endian, options->raw_type,
+                              options->raw_offset, options->has_channel,    options->channel};
+  for (size_t i = 0; i < COUNT_OF(numbers); ++i)
+    hash = hash_bytes(hash, &numbers[i], sizeof numbers[i]);
+  hash = hash_bytes(hash, options->raw_dims, sizeof options->raw_dims);
+  hash = hash_bytes(hash, options->spacing, sizeof options->spacing);
+  for (size_t i = 0; i < inputs->path_count; ++i)
+    hash = hash_text(hash, inputs->paths[i]);
+  return hash_text(hash_text(hash, options->dataset), options->unit);
+}
+
 size_t inputs_count(const input_set *inputs) {
   return inputs->paths_are_slices ? 1 : inputs->path_count;
 }

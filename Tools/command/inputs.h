@@ -41,6 +41,9 @@ flag_group step_flag_group(input_set *inputs);
 outcome inputs_accept(input_set *inputs, char **paths, int path_count);
 void inputs_free(input_set *inputs);
 
+/* Of the paths and the flags, which ranks must agree on. */
+uint64_t inputs_hash(uint64_t hash, const input_set *inputs);
+
 size_t inputs_count(const input_set *inputs);
 /* `memory_bytes` and `thread_count` may be 0, as in isoslab_source_options. */
 isoslab_status inputs_open(const input_set *inputs, size_t input, int thread_count,

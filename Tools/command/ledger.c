@@ -2,20 +2,25 @@
 
 #include "terminal.h"
 
-outcome ledger_open(ledger *book, step_record *records, size_t step_count, size_t worker_count,
-                    const char *manifest_path, char *const *outputs) {
+outcome ledger_open(ledger *book, const queue_job *job, size_t worker_count) {
+  const char *path = job->manifest_path;
   *book = (ledger){.mutex = PTHREAD_MUTEX_INITIALIZER,
-                   .records = records,
-                   .step_count = step_count,
+                   .records = job->records,
+                   .step_count = job->step_count,
                    .worker_count = worker_count,
-                   .manifest_path = manifest_path};
-  if (manifest_path) {
-    book->manifest = manifest_resume(manifest_path, records, outputs, step_count);
-    if (!book->manifest)
-      return FAILED;
+                   .manifest_path = path};
+  outcome result = SUCCEEDED;
+  if (path)
+    result = manifest_open(&book->manifest, path, job->records, job->outputs, job->step_count);
+  for (size_t step = 0; step < job->step_count && result == SUCCEEDED; ++step) {
+    book->unclaimed_count += !job->records[step].is_done;
+    if (job->check && !job->records[step].is_done)
+      result = job->check(job->user, step);
   }
-  for (size_t step = 0; step < step_count; ++step)
-    book->unclaimed_count += !records[step].is_done;
+  if (path && result == SUCCEEDED)
+    result = manifest_rewrite(&book->manifest, path, job->records, job->step_count);
+  if (result != SUCCEEDED)
+    return result;
   progress_start((double)book->unclaimed_count);
   return SUCCEEDED;
 }
@@ -60,6 +65,5 @@ int64_t ledger_answer(void *book, const void *question) {
 
 void ledger_close(ledger *book) {
   progress_stop();
-  if (book->manifest)
-    fclose(book->manifest);
+  manifest_close(book->manifest, book->manifest_path);
 }

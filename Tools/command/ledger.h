@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_COMMAND_LEDGER_H
 #define ISOSLAB_COMMAND_LEDGER_H
 
-#include "manifest.h"
+#include "queue.h"
 
 #include <pthread.h>
 
@@ -38,8 +38,7 @@ typedef struct ledger_question {
 } ledger_question;
 
 /* Without a manifest path nothing is resumed. Close it after a failure too. */
-outcome ledger_open(ledger *book, step_record *records, size_t step_count, size_t worker_count,
-                    const char *manifest_path, char *const *outputs);
+outcome ledger_open(ledger *book, const queue_job *job, size_t worker_count);
 /* A ranks_answer_fn, for any thread. */
 int64_t ledger_answer(void *book, const void *question);
 void ledger_close(ledger *book);

@@ -1,5 +1,6 @@
 #include "manifest.h"
 
+#include "replacing.h"
 #include "terminal.h"
 
 #include <isoslab_sink.h>
@@ -7,17 +8,25 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static const char first_line[] = "isoslab-manifest 1\n";
+#define SIGNATURE "isoslab-manifest "
+static const char first_line[] = SIGNATURE "1\n";
 enum { LINE_SIZE = 1024 };
+
+static uint64_t nanoseconds(struct timespec time) {
+  return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
 
 int step_record_stamp(step_record *record, const char *output) {
   struct stat status;
   if (stat(output, &status) != 0)
     return 0;
   record->output_size = status.st_size;
-  record->output_time = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+  record->output_time = nanoseconds(status.st_mtim);
+  record->output_change_time = nanoseconds(status.st_ctim);
   return 1;
 }
 
@@ -25,9 +34,10 @@ static int format_line(char line[LINE_SIZE], size_t step, const step_record *rec
   const uint64_t *tallies = record->tallies;
   return snprintf(line, LINE_SIZE,
                   "%zu %016" PRIx64 " %" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %" PRIu64
-                  " %" PRIu64 "\n",
+                  " %" PRIu64 " %" PRIu64 "\n",
                   step, record->fingerprint, record->output_size, record->output_time,
-                  record->device, tallies[0], tallies[1], tallies[2], tallies[3]);
+                  record->device, tallies[0], tallies[1], tallies[2], tallies[3],
+                  record->output_change_time);
 }
 
 /* A line without its end was torn by a crash. */
@@ -36,30 +46,35 @@ static int parse_line(const char *line, size_t *step, step_record *record) {
   return strchr(line, '\n') &&
          sscanf(line,
                 "%zu %" SCNx64 " %" SCNu64 " %" SCNu64 " %255s %" SCNu64 " %" SCNu64 " %" SCNu64
-                " %" SCNu64,
+                " %" SCNu64 " %" SCNu64,
                 step, &record->fingerprint, &record->output_size, &record->output_time,
-                record->device, &tallies[0], &tallies[1], &tallies[2], &tallies[3]) == 9;
+                record->device, &tallies[0], &tallies[1], &tallies[2], &tallies[3],
+                &record->output_change_time) >= 9;
 }
 
-static void read_records(const char *path, step_record *records, char *const *outputs,
+static int is_untouched(const step_record *saved, const char *output) {
+  step_record now;
+  return step_record_stamp(&now, output) && now.output_size == saved->output_size &&
+         now.output_time == saved->output_time &&
+         (saved->output_change_time == 0 || now.output_change_time == saved->output_change_time);
+}
+
+static void read_records(FILE *stream, const char *path, step_record *records, char *const *outputs,
                          size_t step_count) {
-  FILE *stream = fopen(path, "re");
-  if (!stream)
-    return;
   char line[LINE_SIZE];
-  const int is_known = fgets(line, sizeof line, stream) && strcmp(line, first_line) == 0;
+  rewind(stream);
+  if (!fgets(line, sizeof line, stream))
+    return;
+  const int is_known = strcmp(line, first_line) == 0;
   if (!is_known)
     warn("%s is damaged or from a later release, so all steps are done again", path);
   while (is_known && fgets(line, sizeof line, stream)) {
     size_t step = 0;
     step_record saved = {.is_done = 1};
-    step_record now;
     if (parse_line(line, &step, &saved) && step < step_count && !records[step].must_redo &&
-        saved.fingerprint == records[step].fingerprint && step_record_stamp(&now, outputs[step]) &&
-        now.output_size == saved.output_size && now.output_time == saved.output_time)
+        saved.fingerprint == records[step].fingerprint && is_untouched(&saved, outputs[step]))
       records[step] = saved;
   }
-  fclose(stream);
 }
 
 static outcome rewrite(const char *path, const step_record *records, size_t step_count) {
@@ -87,15 +102,69 @@ static outcome cannot_write(const char *path) {
   return complain(FAILED, "cannot write %s: %s", path, strerror(errno));
 }
 
-FILE *manifest_resume(const char *path, step_record *records, char *const *outputs,
+/* A power cut can leave a manifest empty, cut short or filled with zeros. */
+static int is_foreign(const char *path) {
+  file_head head;
+  file_head_read(&head, path);
+  size_t length = head.size;
+  while (length > 0 && head.bytes[length - 1] == '\0')
+    --length;
+  return memcmp(head.bytes, SIGNATURE, length < strlen(SIGNATURE) ? length : strlen(SIGNATURE)) !=
+         0;
+}
+
+/* Comparing the inodes catches a holder that replaced the file just before it let go. A file system
+ * without locks still gets its series. */
+static outcome open_locked(FILE **manifest, const char *path) {
+  FILE *stream = fopen(path, "a+e");
+  if (!stream)
+    return cannot_write(path);
+  const int is_taken = flock(fileno(stream), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  struct stat opened, named;
+  outcome result = SUCCEEDED;
+  if (is_taken || fstat(fileno(stream), &opened) != 0 || stat(path, &named) != 0 ||
+      opened.st_ino != named.st_ino)
+    result = complain(FAILED,
+                      "another run is writing this series, and holds %s; wait for it to end, or "
+                      "choose another name with -o",
+                      path);
+  else if (!S_ISREG(opened.st_mode))
+    result = complain(FAILED, "cannot write %s: it is not a regular file", path);
+  if (result == SUCCEEDED)
+    *manifest = stream;
+  else
+    fclose(stream);
+  return result;
+}
+
+outcome manifest_open(FILE **manifest, const char *path, step_record *records, char *const *outputs,
                       size_t step_count) {
-  read_records(path, records, outputs, step_count);
+  if (is_foreign(path))
+    return replacing_refuse(path, "the record of finished steps");
+  const outcome result = open_locked(manifest, path);
+  if (result == SUCCEEDED)
+    read_records(*manifest, path, records, outputs, step_count);
+  return result;
+}
+
+/* Another run may take the new file before this one does. No step has begun, so either may win. */
+outcome manifest_rewrite(FILE **manifest, const char *path, const step_record *records,
+                         size_t step_count) {
   if (rewrite(path, records, step_count) != SUCCEEDED)
-    return NULL;
-  FILE *manifest = fopen(path, "ae");
+    return FAILED;
+  fclose(*manifest);
+  *manifest = NULL;
+  return open_locked(manifest, path);
+}
+
+/* An empty one was made only to be locked. */
+void manifest_close(FILE *manifest, const char *path) {
   if (!manifest)
-    cannot_write(path);
-  return manifest;
+    return;
+  struct stat status;
+  if (fstat(fileno(manifest), &status) == 0 && status.st_size == 0 && (status.st_mode & S_IWUSR))
+    unlink(path);
+  fclose(manifest);
 }
 
 outcome manifest_add(FILE *manifest, const char *path, size_t step, const step_record *record) {

@@ -7,14 +7,13 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 int has_extension(const char *path, const char *extension) {
   const char *dot = strrchr(path, '.');
   return dot && strcasecmp(dot, extension) == 0;
 }
 
-static const char *name_within_folder(const char *path) {
+const char *name_within_folder(const char *path) {
   const char *slash = strrchr(path, '/');
   return slash ? slash + 1 : path;
 }
@@ -46,6 +45,9 @@ outcome outputs_name(output_set *outputs, const char *path, const char *xml_exte
     return complain(MISUSED, "the name of a series must be UTF-8 without control characters, "
                              "since it goes into an XML index");
   const int stem = (int)(strrchr(path, '.') - path);
+  outputs->names_index = names_index;
+  if (!(outputs->stem = strndup(path, stem)))
+    return out_of_memory();
   const char *extension = names_index ? xml_extension : path + stem;
   outcome result = name_file(&outputs->manifest, inputs, "%.*s%s.manifest", stem, path, extension);
   if (result == SUCCEEDED)
@@ -62,38 +64,8 @@ void outputs_free(output_set *outputs) {
   for (size_t step = 0; step < outputs->step_count; ++step)
     free(outputs->steps[step]);
   free(outputs->steps);
+  free(outputs->stem);
   free(outputs->manifest);
   free(outputs->pvd);
   free(outputs->series);
-}
-
-void outputs_remove_indices(const output_set *outputs) {
-  if (outputs->pvd)
-    unlink(outputs->pvd);
-  if (outputs->series)
-    unlink(outputs->series);
-}
-
-outcome outputs_write_indices(const output_set *outputs, const input_set *inputs) {
-  if (!outputs->pvd)
-    return SUCCEEDED;
-  const size_t count = outputs->step_count;
-  const char **files = calloc(count, sizeof(char *));
-  double *times = calloc(count, sizeof *times);
-  isoslab_output *file = isoslab_output_create();
-  outcome result = files && times && file ? SUCCEEDED : out_of_memory();
-  for (size_t step = 0; step < count && result == SUCCEEDED; ++step) {
-    files[step] = name_within_folder(outputs->steps[step]);
-    times[step] = inputs->steps[step].time;
-  }
-  const char *const paths[] = {
-      [ISOSLAB_INDEX_PVD] = outputs->pvd, [ISOSLAB_INDEX_SERIES] = outputs->series};
-  for (size_t format = 0; format < COUNT_OF(paths) && result == SUCCEEDED; ++format)
-    if (paths[format] && isoslab_write_index(file, paths[format], (isoslab_index_format)format,
-                                             files, times, count) != ISOSLAB_OK)
-      result = complain(FAILED, "%s", isoslab_output_error(file));
-  isoslab_output_destroy(file);
-  free(times);
-  free(files);
-  return result;
 }

@@ -5,10 +5,12 @@
 
 #include "inputs.h"
 
-/* Zeros are a job that writes nothing. Only a series has the last three. */
+/* Zeros are a job that writes nothing. Only a series has what follows step_count. */
 typedef struct output_set {
   char **steps;
   size_t step_count;
+  char *stem; /* the path without its extension */
+  int names_index;
   char *manifest;
   char *pvd;
   char *series; /* NULL for VTK XML steps, which the .pvd serves */
@@ -21,9 +23,6 @@ outcome outputs_name(output_set *outputs, const char *path, const char *xml_exte
 void outputs_free(output_set *outputs);
 
 int has_extension(const char *path, const char *extension);
-
-/* Before a step is replaced, so that no index plays a mix of two runs. */
-void outputs_remove_indices(const output_set *outputs);
-outcome outputs_write_indices(const output_set *outputs, const input_set *inputs);
+const char *name_within_folder(const char *path);
 
 #endif

@@ -146,7 +146,6 @@ isoslab_threshold_rule threshold_rule_named(const char *text) {
 
 const char *take_threshold(threshold_choice *threshold, const char *value) {
   threshold->rule = threshold_rule_named(value);
-  threshold->is_otsu = threshold->rule == ISOSLAB_THRESHOLD_OTSU;
   threshold->is_given =
       threshold->rule != ISOSLAB_THRESHOLD_GIVEN || parse_numbers(value, &threshold->value, 1);
   return threshold->is_given ? NULL : "a finite number, auto or otsu";

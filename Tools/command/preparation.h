@@ -30,7 +30,6 @@ void preparation_pretend_fit(isoslab_preparation *steps, const isoslab_volume *v
 
 typedef struct threshold_choice {
   int is_given;
-  int is_otsu;
   isoslab_threshold_rule rule;
   double value; /* if the rule is the given one */
 } threshold_choice;

@@ -109,13 +109,14 @@ outcome queue_run(const queue_job *job, size_t *resumed_count) {
   ledger book = {.result = SUCCEEDED};
   outcome result = SUCCEEDED;
   if (rank_index() == 0)
-    result = ledger_open(&book, job->records, job->step_count, worker_count, job->manifest_path,
-                         job->outputs);
+    result = ledger_open(&book, job, worker_count);
   *resumed_count = job->step_count - book.unclaimed_count;
   result = ranks_agree(result);
   if (result == SUCCEEDED) {
     interrupt_catch();
     run_workers(job, rank_index() == 0 ? &book : NULL);
+    if (rank_index() == 0 && book.result == SUCCEEDED && job->finish)
+      book.result = job->finish(job->user);
     result = ranks_agree(book.result);
   }
   ledger_close(&book);

@@ -33,6 +33,12 @@ typedef struct queue_job {
    * for `run` to report. */
   void (*load)(void *worker, int slot, size_t step, int is_early);
   outcome (*run)(void *worker, queue_task *task);
+
+  /* These run on rank 0 while it holds the manifest, and may be NULL. The first sees each step that
+   * is to be done, before any file changes. The second follows the last step. */
+  outcome (*check)(const void *user, size_t step);
+  outcome (*finish)(const void *user);
+  const void *user;
 } queue_job;
 
 /* All ranks call it together and get the same outcome. *resumed_count is set on rank 0. */

@@ -2,6 +2,7 @@
 
 #include "inputs.h"
 #include "ranks.h"
+#include "replacing.h"
 #include "terminal.h"
 
 #include <limits.h>
@@ -77,7 +78,7 @@ static outcome name_files(depth_batch *batch) {
   return result == SUCCEEDED ? check_outputs_differ(batch) : result;
 }
 
-/* The manifest watches only the summary. So a scan whose depths are missing or newer than that
+/* The manifest watches only the summary. So a scan whose depths are missing or changed after it
  * is done again. */
 static outcome check_files(depth_batch *batch, size_t step, const input_set *inputs) {
   const char *last_file = batch->last_files[step], *prefix = batch->outputs[step];
@@ -93,7 +94,8 @@ static outcome check_files(depth_batch *batch, size_t step, const input_set *inp
     const int exists = step_record_stamp(&depth, name);
     if (exists && inputs_check_output(inputs, name) != SUCCEEDED)
       return MISUSED;
-    batch->records[step].must_redo |= !exists || depth.output_time > summary.output_time;
+    batch->records[step].must_redo |=
+        !exists || depth.output_change_time > summary.output_change_time;
   }
   isoslab_depth_file_name(name, sizeof name, prefix, batch->depth_count);
   if (access(name, F_OK) == 0)
@@ -101,16 +103,81 @@ static outcome check_files(depth_batch *batch, size_t step, const input_set *inp
   return SUCCEEDED;
 }
 
-static outcome survey_scan(depth_batch *batch, size_t step, isoslab_wire_source *source) {
-  const depth_settings *settings = batch->settings;
-  const char *scan = settings->scans[step];
-  if (isoslab_wire_open(source, scan, settings->geometry, &settings->reading) != ISOSLAB_OK)
+static outcome take_fingerprint(const depth_settings *settings, size_t step,
+                                isoslab_wire_source *source, uint64_t *fingerprint) {
+  if (isoslab_wire_open(source, settings->scans[step], settings->geometry, &settings->reading))
     return complain(FAILED, "%s", isoslab_wire_error(source));
+  *fingerprint = depth_settings_hash(isoslab_wire_describe(source)->fingerprint, settings);
+  return SUCCEEDED;
+}
+
+static outcome survey_scan(depth_batch *batch, size_t step, isoslab_wire_source *source) {
+  if (take_fingerprint(batch->settings, step, source, &batch->records[step].fingerprint))
+    return FAILED;
   const isoslab_wire_info *info = isoslab_wire_describe(source);
   for (size_t i = 0; i < info->note_count; ++i)
-    warn("%s: %s", scan, info->notes[i]);
-  batch->records[step].fingerprint = depth_settings_hash(info->fingerprint, settings);
+    warn("%s: %s", batch->settings->scans[step], info->notes[i]);
   return SUCCEEDED;
+}
+
+static outcome check_is_no_scan(const char *path) {
+  if (access(path, F_OK) != 0 || !isoslab_is_wire_scan(path))
+    return SUCCEEDED;
+  return complain(MISUSED,
+                  "the output %s is a wire scan; give -o a name of its own, and mind that it takes "
+                  "the first file of a glob that follows it",
+                  path);
+}
+
+static outcome check_replaceable(const char *path) {
+  const outcome result = check_is_no_scan(path);
+  return result == SUCCEEDED ? replacing_check_allowed(path) : result;
+}
+
+/* The numbered files of a prefix count as named, and a summary of such files goes with them. */
+static outcome check_last_file(const depth_batch *batch, const char *path) {
+  const outcome result = check_replaceable(path);
+  file_head head;
+  file_head_read(&head, path);
+  if (result != SUCCEEDED || !head.exists || strcmp(path, batch->settings->output) == 0)
+    return result;
+  if (!isoslab_depth_output_is_stack(batch->settings->output))
+    return file_head_holds(&head, "$ws_outfile") ? SUCCEEDED
+                                                 : replacing_refuse(path, "the summary");
+  const bool is_stack = file_head_starts_with(&head, "\x89HDF") &&
+                        file_head_holds(&head, "profile") && file_head_holds(&head, "micron");
+  return is_stack ? SUCCEEDED : replacing_refuse(path, "a stack of the batch");
+}
+
+outcome depth_batch_check_step(const void *batch, size_t step) {
+  const depth_batch *self = batch;
+  outcome result = check_last_file(self, self->last_files[step]);
+  if (isoslab_depth_output_is_stack(self->settings->output))
+    return result;
+  char name[PATH_MAX];
+  for (int64_t index = 0; index < self->depth_count && result == SUCCEEDED; ++index) {
+    isoslab_depth_file_name(name, sizeof name, self->outputs[step], index);
+    result = check_replaceable(name);
+  }
+  return result;
+}
+
+outcome depth_batch_finish(const void *batch) {
+  const depth_batch *self = batch;
+  const depth_settings *settings = self->settings;
+  if (settings->scan_count == 1) /* it was watched while it was read */
+    return SUCCEEDED;
+  isoslab_wire_source *source = isoslab_wire_create();
+  outcome result = source ? SUCCEEDED : out_of_memory();
+  for (size_t step = 0; step < settings->scan_count && result == SUCCEEDED; ++step) {
+    uint64_t fingerprint = 0;
+    result = take_fingerprint(settings, step, source, &fingerprint);
+    if (result == SUCCEEDED && fingerprint != self->records[step].fingerprint)
+      result = complain(FAILED, "%s or %s changed during the run", settings->scans[step],
+                        settings->geometry);
+  }
+  isoslab_wire_destroy(source);
+  return result;
 }
 
 static outcome survey(depth_batch *batch) {
@@ -125,6 +192,8 @@ static outcome survey(depth_batch *batch) {
     result = survey_scan(batch, step, source);
   for (size_t step = 0; step < settings->scan_count && result == SUCCEEDED; ++step)
     result = check_files(batch, step, &inputs);
+  if (result == SUCCEEDED) /* also where it is only the start of the names */
+    result = check_is_no_scan(settings->output);
   isoslab_wire_destroy(source);
   inputs_free(&inputs);
   return result;

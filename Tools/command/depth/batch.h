@@ -21,6 +21,10 @@ enum { TALLY_PIXELS, TALLY_CHUNKS, TALLY_PEAK };
 /* All ranks call it together. Rank 0 opens every scan, so that a bad one shows before any work is
  * done, and sets the fingerprints. Free the batch after a failure too. */
 outcome depth_batch_plan(depth_batch *batch);
+/* For a queue_job. The first refuses to replace a scan, a write-protected file, or one that is not
+ * Isoslab's to replace. The second fails if a scan has changed since the plan. */
+outcome depth_batch_check_step(const void *batch, size_t step);
+outcome depth_batch_finish(const void *batch);
 void depth_batch_free(depth_batch *batch);
 
 #endif

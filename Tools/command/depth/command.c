@@ -86,7 +86,10 @@ static outcome carry_out(const depth_batch *batch, worker_shares *shares, double
                                   .worker_size = sizeof workers[0],
                                   .worker_count = shares->count,
                                   .load = depth_worker_load,
-                                  .run = depth_worker_run},
+                                  .run = depth_worker_run,
+                                  .check = depth_batch_check_step,
+                                  .finish = depth_batch_finish,
+                                  .user = batch},
                      &resumed_count);
   for (size_t i = 0; i < shares->count; ++i)
     depth_worker_close(&workers[i]);

@@ -72,6 +72,14 @@ static outcome explain(const distance_job *job, isoslab_status status) {
   return complain(FAILED, "%s%s", isoslab_error(context), may_be_open ? " (--unsigned)" : "");
 }
 
+static outcome find_isovalue(distance_job *job) {
+  isoslab_context *context = job->share->context;
+  isoslab_set_host_budget(context, core_bytes(job, job->share->host_bytes));
+  const isoslab_status status =
+      isoslab_find_threshold(context, &job->grid, job->settings->rule, &job->options.isovalue);
+  return status == ISOSLAB_OK ? SUCCEEDED : explain(job, status);
+}
+
 static outcome solve(distance_job *job) {
   isoslab_context *context = job->share->context;
   isoslab_set_host_budget(context, core_bytes(job, job->share->host_bytes));
@@ -132,10 +140,13 @@ static const char *measured_from(const distance_job *job) {
 static void print_summary(const distance_job *job, const field_summary *summary, double seconds) {
   const isoslab_volume *grid = &job->grid;
   const isoslab_report *report = isoslab_last_report(job->share->context);
+  const bool has_found_isovalue = job->settings->rule != ISOSLAB_THRESHOLD_GIVEN;
   if (!job->settings->json) {
     printf("%s: %" PRId64 " x %" PRId64 " x %" PRId64 " nodes, %g to %g from the %s",
            job->settings->output, grid->dims[0], grid->dims[1], grid->dims[2], summary->minimum,
            summary->maximum, measured_from(job));
+    if (has_found_isovalue)
+      printf(" at %g", job->options.isovalue);
     if (summary->unreached_count > 0)
       printf(", %s not reached", count_for_people(summary->unreached_count).text);
     printf(" (%s, %.2f s)\n", report->device, seconds);
@@ -145,6 +156,10 @@ static void print_summary(const distance_job *job, const field_summary *summary,
          grid->dims[2]);
   print_json_numbers("origin", grid->origin, 3);
   print_json_numbers("spacing", grid->spacing, 3);
+  if (has_found_isovalue) {
+    printf(", \"threshold\": ");
+    print_json_number(job->options.isovalue);
+  }
   printf(", \"measured_from\": \"%s\", \"minimum\": ", measured_from(job));
   print_json_number(summary->minimum);
   printf(", \"maximum\": ");
@@ -162,6 +177,11 @@ static outcome carry_out(distance_job *job, double start) {
     result = distance_check_output(job);
   if (result != SUCCEEDED)
     return result;
+  if (job->settings->rule != ISOSLAB_THRESHOLD_GIVEN) {
+    if (ranks_agree(rank_index() == 0 ? find_isovalue(job) : SUCCEEDED) != SUCCEEDED)
+      return FAILED;
+    ranks_broadcast(&job->options.isovalue, sizeof job->options.isovalue);
+  }
   choose_slices(job);
   result = ranks_agree(allocate_field(job));
   if (result == SUCCEEDED)
@@ -199,7 +219,7 @@ static outcome run(int count, char **arguments) {
 const subcommand distance_command = {
     .name = "distance",
     .summary = "write the distance or travel time from a surface, a mask or points",
-    .usage = " INPUT (--iso V | --mask) -o OUT.{nrrd,nc,vti} [FLAGS]\n"
+    .usage = " INPUT (--iso V|auto | --mask) -o OUT.{nrrd,nc,vti} [FLAGS]\n"
              "       isoslab distance MESH.{stl,ply,obj} --dims X,Y,Z -o OUT [FLAGS]\n"
              "       isoslab distance [INPUT] --seed X,Y,Z [--speed FILE] -o OUT [FLAGS]",
     .description =

@@ -27,6 +27,9 @@ static outcome describe_source(distance_job *job, int which) {
   isoslab_selection selection = isoslab_selection_defaults();
   if (info->time_step_count > 1 || which != SOURCE_SPEED)
     selection.time_step = (int64_t)job->settings->inputs.step;
+  crop_problem problem;
+  if (!preparation_select_crop(&job->settings->crop, source, &selection, &problem))
+    return complain(MISUSED, "%s", problem.text);
   job->volumes[which] = isoslab_volume_defaults();
   if (isoslab_source_select(source, &selection) != ISOSLAB_OK ||
       isoslab_source_volume(source, &job->volumes[which]) != ISOSLAB_OK)
@@ -80,6 +83,8 @@ static outcome open_speed(distance_job *job) {
   const distance_settings *settings = job->settings;
   input_set speed = {
       .options = settings->inputs.options, .paths = &settings->speed, .path_count = 1};
+  /* The channel is the volume's, if there is one. */
+  speed.options.has_channel &= !has_input_volume(settings);
   const bool has_dims = speed.options.raw_dims[0] > 0;
   const char *dataset = settings->speed_dataset;
   if (!dataset && !has_input_volume(settings))
@@ -99,9 +104,10 @@ static outcome open_speed(distance_job *job) {
   return describe_source(job, SOURCE_SPEED);
 }
 
+/* Before any crop. A z length of 0 stands for any. */
 static outcome require_dims(const distance_job *job, const int64_t dims[3]) {
-  const int64_t *own = job->options.speed->dims;
-  if (memcmp(own, dims, 3 * sizeof *dims) == 0)
+  const int64_t *own = isoslab_source_describe(job->sources[SOURCE_SPEED])->dims;
+  if (memcmp(own, dims, (dims[2] ? 3 : 2) * sizeof *dims) == 0)
     return SUCCEEDED;
   return complain(FAILED,
                   "the grids do not match: the speeds in %s are %" PRId64 " x %" PRId64
@@ -152,6 +158,7 @@ static outcome make_grid(distance_job *job, const isoslab_mesh *mesh) {
   const isoslab_source_options *flags = &settings->inputs.options;
   isoslab_context *context = job->share->context;
   job->grid = isoslab_volume_defaults();
+  job->unit = flags->unit;
   double bounds[6] = {0};
   for (int axis = 0; axis < 3; ++axis)
     bounds[2 * axis + 1] = (double)flags->raw_dims[axis] - 1;
@@ -192,10 +199,19 @@ outcome distance_open_inputs(distance_job *job) {
   if (!settings->speed)
     return has_input_volume(settings) ? SUCCEEDED : make_grid(job, mesh);
   if (has_input_volume(settings))
-    return require_dims(job, job->grid.dims) ? FAILED : require_same_place(job);
+    return require_dims(job, isoslab_source_describe(job->sources[SOURCE_SAMPLES])->dims)
+               ? FAILED
+               : require_same_place(job);
   take_grid_of(job, SOURCE_SPEED);
   const int64_t *dims = settings->inputs.options.raw_dims;
   return dims[0] > 0 ? require_dims(job, dims) : SUCCEEDED;
+}
+
+outcome distance_check_inputs(const distance_job *job) {
+  for (int which = 0; which < SOURCE_COUNT; ++which)
+    if (job->sources[which] && inputs_check_unchanged(job->sources[which]) != SUCCEEDED)
+      return FAILED;
+  return SUCCEEDED;
 }
 
 void distance_close_inputs(distance_job *job) {

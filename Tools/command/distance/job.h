@@ -25,6 +25,8 @@ typedef struct distance_job {
 
 /* Opens the files, and sets the grid and the options. No other rank is involved. */
 outcome distance_open_inputs(distance_job *job);
+/* Fails if a volume has changed since it was opened. */
+outcome distance_check_inputs(const distance_job *job);
 void distance_close_inputs(distance_job *job);
 /* The sources are offered a quarter of the host budget together. */
 static inline uint64_t decoding_share(uint64_t host_bytes) {

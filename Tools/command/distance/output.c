@@ -3,6 +3,7 @@
 
 #include "interrupt.h"
 #include "ranks.h"
+#include "replacing.h"
 #include "terminal.h"
 
 #include <isoslab_field_sink.h>
@@ -46,9 +47,35 @@ static outcome check_against_inputs(const distance_job *job, const char *path) {
   return result;
 }
 
+/* A field that Isoslab wrote has no global attribute, and four variables. */
+static bool is_own_netcdf(const file_head *head) {
+  enum { DIMENSIONS_END = 52 };
+  static const char lists[] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 11, 0, 0, 0, 4};
+  return head->size > DIMENSIONS_END + sizeof lists && file_head_starts_with(head, "CDF\2") &&
+         memcmp(head->bytes + DIMENSIONS_END, lists, sizeof lists) == 0 &&
+         file_head_holds(head, "delta") && file_head_holds(head, "Distance");
+}
+
+/* A shell turns -o scan*.nrrd into an output and an input. */
+static outcome check_against_glob(const distance_settings *settings) {
+  if (!settings->output_starts_glob)
+    return SUCCEEDED;
+  file_head head;
+  file_head_read(&head, settings->output);
+  if (!head.exists || file_head_starts_with(&head, "NRRD0004\ncontent: Distance\n") ||
+      is_own_netcdf(&head))
+    return SUCCEEDED;
+  return complain(MISUSED,
+                  "the output %s is no field that Isoslab wrote, and may be the first file of a "
+                  "glob after -o; to replace it, put the input before -o",
+                  settings->output);
+}
+
 outcome distance_check_output(const distance_job *job) {
   const char *path = job->settings->output;
   outcome result = ranks_agree(rank_index() == 0 ? check_against_inputs(job, path) : SUCCEEDED);
+  if (result == SUCCEEDED)
+    result = ranks_agree(rank_index() == 0 ? check_against_glob(job->settings) : SUCCEEDED);
   isoslab_output *output = isoslab_output_create();
   if (result == SUCCEEDED)
     result = open_together(output, path);
@@ -97,6 +124,8 @@ outcome distance_write_output(const distance_job *job) {
   outcome result = open_together(output, job->settings->output);
   if (result == SUCCEEDED)
     result = check(output, write_slices(job, output));
+  if (result == SUCCEEDED)
+    result = ranks_agree(distance_check_inputs(job));
   if (result == SUCCEEDED)
     result = check(output, is_first ? ISOSLAB_OK : isoslab_output_commit(output));
   if (result == SUCCEEDED)

@@ -1,5 +1,6 @@
 #include "settings.h"
 
+#include "outputs.h"
 #include "terminal.h"
 
 #include <isoslab_field_sink.h>
@@ -7,8 +8,12 @@
 
 static const char *take_isovalue(void *settings, const char *value) {
   distance_settings *self = settings;
-  self->has_isovalue = !self->has_isovalue && parse_numbers(value, &self->options.isovalue, 1);
-  return self->has_isovalue ? NULL : "one finite number";
+  threshold_choice threshold = {0};
+  const char *expected = self->has_isovalue ? "one isovalue" : take_threshold(&threshold, value);
+  self->has_isovalue = true;
+  self->rule = threshold.rule;
+  self->options.isovalue = threshold.value;
+  return expected;
 }
 
 static const char *take_seed(void *settings, const char *value) {
@@ -51,7 +56,7 @@ TAKE_AS(take_speed, distance_settings, speed, value)
 TAKE_AS(take_speed_dataset, distance_settings, speed_dataset, value)
 
 static const flag start_flags[] = {
-    {"--iso", NULL, "V", "where the samples cross V; below it is inside", take_isovalue},
+    {"--iso", NULL, "V|auto|otsu", "where the samples cross V; below it is inside", take_isovalue},
     {"--mask", NULL, NULL, "the faces of the non-zero voxels, which are inside", take_mask},
     {"--seed", NULL, "X,Y,Z[,T]", "a point in space that starts at T, or 0; repeatable", take_seed},
     {0}};
@@ -96,10 +101,12 @@ static const char *find_grid_conflict(const distance_settings *settings) {
     return "--padding and --bounds make a grid, but the volume or the speeds already give one";
   if (is_grid_read)
     return NULL;
-  if (input->raw_dims[0] == 0)
+  if (input->raw_dims[2] == 0)
     return "give the number of nodes along each axis with --dims X,Y,Z";
-  if (settings->inputs.raw_only_flag || input->dataset || settings->inputs.has_step)
-    return "--type, --endian, --offset, --dataset and --step describe a volume, but there is none";
+  if (settings->inputs.raw_only_flag || input->dataset || settings->inputs.has_step ||
+      input->has_channel || preparation_hash(0, &settings->crop) != 0)
+    return "--type, --endian, --offset, --dataset, --channel, --step and --crop describe a volume, "
+           "but there is none";
   if (settings->has_padding && (settings->has_bounds || !settings->is_mesh))
     return "--padding is for a mesh without --bounds";
   if (input->has_spacing && (settings->has_bounds || settings->is_mesh))
@@ -107,7 +114,16 @@ static const char *find_grid_conflict(const distance_settings *settings) {
   return NULL;
 }
 
+static const char *word_after_output(int count, char **arguments) {
+  const char *word = NULL;
+  for (int i = 0; i + 2 < count; ++i)
+    if (strcmp(arguments[i], "-o") == 0 || strcmp(arguments[i], "--output") == 0)
+      word = arguments[i + 2];
+  return word;
+}
+
 outcome distance_parse(distance_settings *settings, int count, char **arguments) {
+  const char *after_output = word_after_output(count, arguments);
   settings->options = isoslab_distance_defaults();
   settings->padding = ISOSLAB_DEFAULT_PADDING;
   const flag_group groups[] = {{"Measure from", start_flags, settings},
@@ -115,6 +131,7 @@ outcome distance_parse(distance_settings *settings, int count, char **arguments)
                                {"Grid of --dims nodes, for a mesh or seeds", grid_flags, settings},
                                input_flag_group(&settings->inputs),
                                step_flag_group(&settings->inputs),
+                               crop_flag_group(&settings->crop),
                                resource_flag_group(&settings->resources),
                                json_flag_group(&settings->json)};
   outcome result = flags_parse(&distance_command, groups, COUNT_OF(groups), &count, arguments);
@@ -125,6 +142,8 @@ outcome distance_parse(distance_settings *settings, int count, char **arguments)
   if (inputs_count(&settings->inputs) > 1)
     return complain(MISUSED, "give one volume or one mesh, not %d", count);
   settings->is_mesh = count == 1 && isoslab_path_names_mesh(arguments[0]);
+  settings->output_starts_glob = count > 0 && arguments[0] == after_output && settings->output &&
+                                 has_extension(after_output, strrchr(settings->output, '.'));
   const char *conflict = find_start_conflict(settings);
   if (!conflict)
     conflict = find_grid_conflict(settings);
@@ -135,12 +154,9 @@ outcome distance_parse(distance_settings *settings, int count, char **arguments)
 
 uint64_t distance_hash(const distance_settings *settings) {
   const isoslab_distance_options *options = &settings->options;
-  const isoslab_source_options *input = &settings->inputs.options;
-  const double numbers[] = {
-      settings->has_isovalue,    settings->is_mask, options->isovalue,
-      options->is_unsigned,      options->invert,   options->exact,
-      options->maximum_distance, settings->padding, (double)settings->inputs.step,
-      input->raw_big_endian,     input->raw_type,   (double)input->raw_offset};
+  const double numbers[] = {settings->has_isovalue,    settings->is_mask, options->isovalue,
+                            options->is_unsigned,      options->invert,   options->exact,
+                            options->maximum_distance, settings->padding, settings->rule};
   uint64_t hash = HASH_START;
   for (size_t i = 0; i < COUNT_OF(numbers); ++i) {
     char text[32];
@@ -150,12 +166,8 @@ uint64_t distance_hash(const distance_settings *settings) {
   hash = hash_bytes(hash, settings->bounds, sizeof settings->bounds);
   hash = hash_bytes(hash, settings->seeds, settings->seed_count * sizeof settings->seeds[0]);
   hash = hash_bytes(hash, settings->start_times, settings->seed_count * sizeof(double));
-  hash = hash_bytes(hash, input->raw_dims, sizeof input->raw_dims);
-  hash = hash_bytes(hash, input->spacing, sizeof input->spacing);
-  for (size_t i = 0; i < settings->inputs.path_count; ++i)
-    hash = hash_text(hash, settings->inputs.paths[i]);
-  const char *const texts[] = {settings->output, settings->speed, settings->speed_dataset,
-                               input->dataset};
+  hash = preparation_hash(inputs_hash(hash, &settings->inputs), &settings->crop);
+  const char *const texts[] = {settings->output, settings->speed, settings->speed_dataset};
   for (size_t i = 0; i < COUNT_OF(texts); ++i)
     hash = hash_text(hash, texts[i]);
   return hash;

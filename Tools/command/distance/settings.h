@@ -3,6 +3,7 @@
 #define ISOSLAB_COMMAND_DISTANCE_SETTINGS_H
 
 #include "inputs.h"
+#include "preparation.h"
 #include "resources.h"
 
 #include <stdbool.h>
@@ -13,7 +14,10 @@ typedef struct distance_settings {
   input_set inputs; /* has no paths if seed points are all there is */
   resource_settings resources;
   isoslab_distance_options options;
+  isoslab_preparation crop; /* of the volume and the speeds alike */
+  isoslab_threshold_rule rule;
   bool has_isovalue, is_mask, is_mesh, has_padding, has_bounds;
+  bool output_starts_glob; /* or so it seems: the input follows it, with the same extension */
   const char *output, *speed, *speed_dataset;
   double padding, bounds[6];
   int json;
