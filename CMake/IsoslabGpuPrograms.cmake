@@ -18,6 +18,19 @@ if(ISOSLAB_CUDA)
     message(FATAL_ERROR "ISOSLAB_CUDA is ON, but nvcc and cuda.h were not found")
   endif()
 endif()
+if(ISOSLAB_HAS_CUDA)
+  # The compute capabilities that ISOSLAB_CUDA_ARCH stands for, such as "75,80,90".
+  execute_process(COMMAND "${ISOSLAB_NVCC}" --dryrun -x cu -fatbin -arch=${ISOSLAB_CUDA_ARCH} none.cu
+                  OUTPUT_VARIABLE steps ERROR_VARIABLE steps)
+  string(REGEX MATCHALL "__CUDA_ARCH__=[0-9]+" capabilities "${steps}")
+  if(NOT capabilities)
+    message(FATAL_ERROR "nvcc does not take -arch=${ISOSLAB_CUDA_ARCH}: ${steps}")
+  endif()
+  list(TRANSFORM capabilities REPLACE "__CUDA_ARCH__=([0-9]+)0" "\\1")
+  list(REMOVE_DUPLICATES capabilities)
+  list(SORT capabilities COMPARE NATURAL)
+  list(JOIN capabilities "," ISOSLAB_CUDA_CAPABILITIES)
+endif()
 message(STATUS "Isoslab: CUDA back end: ${ISOSLAB_HAS_CUDA}")
 
 # The project headers that `header` includes, directly or not, and itself.

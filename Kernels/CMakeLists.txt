@@ -9,6 +9,7 @@ endif()
 add_library(isoslab_objects OBJECT
   programs.c
   runtime/automatic.c
+  runtime/choice.c
   runtime/context.c
   runtime/counts.c
   runtime/devices.c
@@ -27,6 +28,7 @@ add_library(isoslab_objects OBJECT
   runtime/transfer.c
   runtime/types.c)
 isoslab_target_defaults(isoslab_objects)
+isoslab_add_gpu_program(isoslab_objects probe runtime/probe.h)
 isoslab_include_parts()
 set_target_properties(isoslab_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(isoslab_objects PUBLIC include .)
@@ -37,8 +39,10 @@ target_compile_options(isoslab_objects PRIVATE -fno-math-errno -fno-trapping-mat
 target_link_libraries(isoslab_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 if(ISOSLAB_HAS_CUDA)
   target_sources(isoslab_objects PRIVATE runtime/cuda.c)
-  target_include_directories(isoslab_objects SYSTEM PRIVATE ${ISOSLAB_CUDA_INCLUDE_DIR})
-  target_compile_definitions(isoslab_objects PRIVATE ISOSLAB_WITH_CUDA)
+  set_source_files_properties(runtime/devices.c PROPERTIES COMPILE_DEFINITIONS ISOSLAB_WITH_CUDA)
+  set_source_files_properties(runtime/cuda.c PROPERTIES
+    COMPILE_OPTIONS "-isystem;${ISOSLAB_CUDA_INCLUDE_DIR}"
+    COMPILE_DEFINITIONS "ISOSLAB_CUDA_ARCHITECTURES=${ISOSLAB_CUDA_CAPABILITIES}")
 endif()
 
 add_library(isoslab SHARED $<TARGET_OBJECTS:isoslab_objects>)
@@ -50,3 +54,12 @@ target_link_libraries(isoslab PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(isoslab PRIVATE -Wl,-z,nodelete)
 
 isoslab_install_library(isoslab Core)
+
+# The library looks for this program in its own folder.
+add_executable(isoslab-try-driver check/main.c check/trials.c)
+isoslab_target_defaults(isoslab-try-driver)
+target_include_directories(isoslab-try-driver PRIVATE .)
+target_link_libraries(isoslab-try-driver PRIVATE isoslab)
+set_target_properties(isoslab-try-driver PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:isoslab>" INSTALL_RPATH "$ORIGIN")
+install(TARGETS isoslab-try-driver RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})

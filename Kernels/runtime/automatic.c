@@ -87,15 +87,29 @@ static void await_start(const opening *task) {
   pthread_mutex_unlock(&mutex);
 }
 
+/* A GPU that is refused as it opens makes way for the next best. */
+static isoslab_device *first_that_opens(opening *task) {
+  while (!atomic_load(&opens_no_more)) {
+    isoslab_device *gpus[ISOSLAB_MAX_DEVICES];
+    size_t count = isoslab_best_gpus(gpus);
+    if (count == 0)
+      isoslab_explain_refused_gpus(&task->problem);
+    if (count == 0 || atomic_load(&opens_no_more))
+      break;
+    isoslab_device *gpu = gpus[(size_t)isoslab_local_rank() % count];
+    if (isoslab_device_module(gpu, task->program, &task->problem))
+      return gpu;
+    if (!isoslab_refusal(gpu))
+      break;
+    isoslab_clear_fault(&task->problem);
+  }
+  return NULL;
+}
+
 static void *open_gpu(void *argument) {
   opening *task = argument;
   await_start(task);
-  isoslab_device *gpus[ISOSLAB_MAX_DEVICES];
-  size_t count = atomic_load(&opens_no_more) ? 0 : isoslab_best_gpus(gpus);
-  isoslab_device *gpu = count ? gpus[(size_t)isoslab_local_rank() % count] : NULL;
-  if (gpu &&
-      (atomic_load(&opens_no_more) || !isoslab_device_module(gpu, task->program, &task->problem)))
-    gpu = NULL;
+  isoslab_device *gpu = first_that_opens(task);
   pthread_mutex_lock(&mutex);
   task->gpu = gpu;
   task->is_done = true;

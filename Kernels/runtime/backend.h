@@ -72,6 +72,9 @@ typedef struct isoslab_backend {
   void (*finish_all)(isoslab_link link); /* waits for the application's queues too */
 } isoslab_backend;
 
+/* One small kernel, for finding out what a driver can do; see probe.h. */
+extern const isoslab_program isoslab_probe_program;
+
 extern const isoslab_backend isoslab_cuda_backend;
 extern const isoslab_backend isoslab_opencl_backend;
 
@@ -79,6 +82,7 @@ extern const isoslab_backend isoslab_opencl_backend;
 typedef struct isoslab_symbol {
   const char *name;
   void *address;
+  bool is_optional; /* the address is then NULL if the driver lacks it */
 } isoslab_symbol;
 
 /* Loads the library that `variable` names, or else `default_name`, for good. */

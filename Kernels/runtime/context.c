@@ -134,6 +134,7 @@ isoslab_status isoslab_begin_call(isoslab_context *context) {
   ISOSLAB_TRY(require_idle(context));
   context->is_busy = true;
   context->gpu_failed = false;
+  isoslab_clear_fault(&context->passed_over);
   context->worker_count = 0;
   context->start_time = isoslab_now();
   context->progress_fraction = context->progress_time = 0;
@@ -152,6 +153,9 @@ isoslab_status isoslab_begin_call(isoslab_context *context) {
 isoslab_status isoslab_end_call(isoslab_context *context) {
   if (context->fault.status == ISOSLAB_OK && context->progress)
     context->progress(context->progress_user, 1.0); /* too late to cancel */
+  if (context->fault.status == ISOSLAB_OK && context->passed_over.status != ISOSLAB_OK)
+    isoslab_extend_fault(&context->warning, ISOSLAB_ERROR_DEVICE, "%s",
+                         context->passed_over.message);
   context->gpu_call_count += context->worker_count > 0 && context->workers[0].gpu;
   context->report.peak_host_bytes = isoslab_pool_take_peak(context->pool);
   context->report.total_seconds = isoslab_now() - context->start_time;

@@ -64,7 +64,9 @@ struct isoslab_context {
   bool gpu_failed;
   isoslab_pace *pace; /* of the running task, if "auto" times it */
   double start_time, progress_time, progress_fraction;
+  double cpu_guess; /* its time on the CPU, scaled as the pace's; 0 if there is no guess */
   isoslab_fault fault, warning;
+  isoslab_fault passed_over; /* the GPUs that "all" leaves out; it joins the warning at the end */
   isoslab_report report;
   char device_names[ISOSLAB_MAX_DEVICES * 32];
 };
@@ -104,7 +106,8 @@ typedef struct isoslab_task {
   void *user;
   /* The rest guides "auto", and may be 0. */
   double core_seconds; /* a guess at what a GPU saves one core; much of it is worth waiting for */
-  bool is_comparable;  /* tasks of one size take about as long, so it may try both devices */
+  bool is_comparable; /* it is quick enough to try on a GPU when small, and on one thread if tiny */
+  uint64_t variant;   /* tells apart tasks of one program and size that do different work */
   isoslab_handle input;
 } isoslab_task;
 

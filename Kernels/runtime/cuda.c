@@ -14,11 +14,14 @@
   X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2) X(cuMemcpyDtoDAsync_v2) X(cuLaunchKernel) \
   X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventDestroy_v2) \
   X(cuPointerGetAttributes) X(cuCtxSynchronize)
+/* Without these, every card is tried. */
+#define OPTIONAL_CALLS(X) \
+  X(cuDriverGetVersion) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRelease_v2)
 /* clang-format on */
 
 /* Written once, under the lock that guards discovery. */
 #define DECLARE(name) __typeof__(name) *(name);
-static struct { CUDA_CALLS(DECLARE) } driver;
+static struct { CUDA_CALLS(DECLARE) OPTIONAL_CALLS(DECLARE) } driver;
 
 enum { MAX_ARGUMENTS = 32 };
 
@@ -51,9 +54,86 @@ static bool check(isoslab_link link, const char *call, CUresult result) {
       CALL_ALWAYS(name, __VA_ARGS__);                                                              \
   } while (0)
 
+/* The compute capabilities that the programs are built for, in rising order: 75 is 7.5. */
+static const int architectures[] = {ISOSLAB_CUDA_ARCHITECTURES};
+
+static int attribute(const isoslab_device *device, CUdevice_attribute name) {
+  int value = 0;
+  if (driver.cuDeviceGetAttribute)
+    driver.cuDeviceGetAttribute(&value, name, device->ordinal);
+  return value;
+}
+
+static int capability_of(const isoslab_device *device) {
+  return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+static int driver_version(void) {
+  int version = 0;
+  if (driver.cuDriverGetVersion)
+    driver.cuDriverGetVersion(&version);
+  return version;
+}
+
+/* Machine code runs on later cards of its generation, under any driver of the toolkit's major
+ * version. For a later generation the driver compiles, and must be as new as the toolkit. */
+static bool surely_runs(const isoslab_device *device) {
+  int capability = capability_of(device), version = driver_version();
+  for (size_t i = 0; i < sizeof architectures / sizeof *architectures; i++)
+    if (capability >= architectures[i] &&
+        version >=
+            (capability / 10 == architectures[i] / 10 ? CUDA_VERSION / 1000 * 1000 : CUDA_VERSION))
+      return true;
+  return false;
+}
+
+static void refuse(isoslab_device *device, CUresult result) {
+  isoslab_fault reason = {0};
+  int capability = capability_of(device), version = driver_version();
+  isoslab_record_fault(&reason, ISOSLAB_ERROR_DEVICE,
+                       "this build needs compute capability %d.%d and a driver for CUDA %d.%d%s",
+                       architectures[0] / 10, architectures[0] % 10, CUDA_VERSION / 1000,
+                       CUDA_VERSION % 1000 / 10,
+                       CUDA_VERSION / 1000 == 13 ? " (580 or later)" : "");
+  if (capability > 0)
+    isoslab_extend_fault(&reason, ISOSLAB_ERROR_DEVICE,
+                         "the card has %d.%d and the driver is for CUDA %d.%d", capability / 10,
+                         capability % 10, version / 1000, version % 1000 / 10);
+  isoslab_extend_fault(&reason, ISOSLAB_ERROR_DEVICE, "the driver says: %s", explain(result));
+  isoslab_refuse_device(device, reason.message);
+}
+
+/* Refuses the device if the image is of no use to it or to its driver. */
+static CUresult load_image(isoslab_device *device, CUcontext context, const void *image,
+                           CUmodule *module) {
+  CUresult result = driver.cuCtxPushCurrent_v2(context);
+  if (result != CUDA_SUCCESS)
+    return result;
+  result = driver.cuModuleLoadData(module, image);
+  driver.cuCtxPopCurrent_v2(&context);
+  if (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE ||
+      result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
+      result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND)
+    refuse(device, result);
+  return result;
+}
+
+/* A context takes a third of a second, so only a card in doubt is tried. */
+static void try_card(isoslab_device *device) {
+  CUcontext context = NULL;
+  CUmodule module = NULL;
+  if (driver.cuDevicePrimaryCtxRetain(&context, device->ordinal) != CUDA_SUCCESS)
+    return;
+  load_image(device, context, isoslab_probe_program.cuda_image, &module);
+  if (driver.cuDevicePrimaryCtxRelease_v2)
+    driver.cuDevicePrimaryCtxRelease_v2(device->ordinal);
+}
+
 static size_t discover(isoslab_device *devices, size_t capacity, isoslab_fault *fault) {
-#define SYMBOL(name) {#name, &driver.name},
-  const isoslab_symbol symbols[] = {CUDA_CALLS(SYMBOL)};
+#define SYMBOL(name) {#name, &driver.name, false},
+#define OPTIONAL_SYMBOL(name) {#name, &driver.name, true},
+  const isoslab_symbol symbols[] = {CUDA_CALLS(SYMBOL) OPTIONAL_CALLS(OPTIONAL_SYMBOL)};
   if (!isoslab_load_driver("ISOSLAB_CUDA_LIBRARY", "libcuda.so.1", symbols,
                            sizeof symbols / sizeof *symbols, fault))
     return 0;
@@ -67,10 +147,14 @@ static size_t discover(isoslab_device *devices, size_t capacity, isoslab_fault *
     size_t memory = 0;
     if ((result = driver.cuDeviceGet(&device->ordinal, (int)count)) != CUDA_SUCCESS)
       break;
-    driver.cuDeviceGetName(device->description, sizeof device->description, device->ordinal);
+    driver.cuDeviceGetName(device->model, sizeof device->model, device->ordinal);
     driver.cuDeviceTotalMem_v2(&memory, device->ordinal);
     device->largest_buffer = device->info.memory_bytes = memory;
     device->info.is_gpu = device->info.has_float64 = 1;
+    device->is_nvidia = true;
+    device->is_integrated = attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0;
+    if (!surely_runs(device))
+      try_card(device);
   }
   if (result != CUDA_SUCCESS)
     isoslab_record_fault(fault, ISOSLAB_ERROR_DEVICE, "the driver did not start: %s (%d)",
@@ -93,8 +177,11 @@ static uint64_t free_memory(isoslab_link link) {
 
 static void *build(isoslab_link link, const isoslab_program *program) {
   CUmodule module = NULL;
-  CALL(cuModuleLoadData, &module, program->cuda_image);
-  return module;
+  if (link.fault->status != ISOSLAB_OK)
+    return NULL;
+  CUresult result = load_image(link.device, link.device->context, program->cuda_image, &module);
+  isoslab_require_usable(link.device, link.fault);
+  return check(link, "cuModuleLoadData", result) ? module : NULL;
 }
 
 static void *create_kernel(isoslab_link link, void *module, const char *name) {

@@ -15,6 +15,7 @@ typedef struct family {
   bool is_discovered;
   isoslab_fault problem;
   size_t count;
+  size_t listed_count; /* 0 if all were refused from the start */
   isoslab_device *devices;
 } family;
 
@@ -42,7 +43,7 @@ bool isoslab_load_driver(const char *variable, const char *default_name,
   }
   for (size_t i = 0; i < symbol_count; i++) {
     void *address = dlsym(library, symbols[i].name);
-    if (!address) {
+    if (!address && !symbols[i].is_optional) {
       isoslab_record_fault(fault, ISOSLAB_ERROR_DEVICE, "%s lacks %s", name, symbols[i].name);
       return false;
     }
@@ -54,10 +55,10 @@ bool isoslab_load_driver(const char *variable, const char *default_name,
 static void describe_host_device(isoslab_device *device, isoslab_device_kind kind) {
   device->info.has_float64 = 1;
   if (kind == ISOSLAB_DEVICE_CPU)
-    snprintf(device->description, sizeof device->description, "%d threads, %s",
-             isoslab_core_count(), isoslab_simd_name(isoslab_simd_level()));
+    snprintf(device->model, sizeof device->model, "%d threads, %s", isoslab_core_count(),
+             isoslab_simd_name(isoslab_simd_level()));
   else
-    snprintf(device->description, sizeof device->description, "plain sequential C, for checking");
+    snprintf(device->model, sizeof device->model, "plain sequential C, for checking");
 }
 
 static void discover(family *found, isoslab_device_kind kind) {
@@ -85,6 +86,17 @@ static void discover(family *found, isoslab_device_kind kind) {
     device->kind = kind;
     device->backend = found->backend;
     pthread_mutex_init(&device->mutex, NULL);
+    pthread_mutex_init(&device->check_mutex, NULL);
+    if (kind == ISOSLAB_DEVICE_OPENCL)
+      isoslab_recall_verdicts(device);
+    const char *refusal = isoslab_refusal(device);
+    snprintf(device->description, sizeof device->description, "%s%s%s%s", device->model,
+             refusal ? " (cannot be used: " : "", refusal ? refusal : "", refusal ? ")" : "");
+    if (refusal)
+      isoslab_extend_fault(&found->problem, ISOSLAB_ERROR_DEVICE, "%s cannot be used: %s",
+                           device->model, refusal);
+    else
+      found->listed_count = found->count;
   }
 }
 
@@ -102,16 +114,16 @@ static const family *discovered(isoslab_device_kind kind) {
 size_t isoslab_device_count(void) {
   size_t count = 0;
   for (int kind = 0; kind < ISOSLAB_DEVICE_KINDS; kind++)
-    count += discovered(kind)->count;
+    count += discovered(kind)->listed_count;
   return count;
 }
 
 const isoslab_device_info *isoslab_device_at(size_t index) {
   for (int kind = 0; kind < ISOSLAB_DEVICE_KINDS; kind++) {
     const family *found = discovered(kind);
-    if (index < found->count)
+    if (index < found->listed_count)
       return &found->devices[index].info;
-    index -= found->count;
+    index -= found->listed_count;
   }
   return NULL;
 }
@@ -119,7 +131,7 @@ const isoslab_device_info *isoslab_device_at(size_t index) {
 const char *isoslab_backend_problem(const char *backend) {
   for (int kind = 0; backend && kind < ISOSLAB_DEVICE_KINDS; kind++)
     if (strcasecmp(backend, families[kind].name) == 0)
-      return discovered(kind)->count > 0 ? NULL : families[kind].problem.message;
+      return discovered(kind)->listed_count > 0 ? NULL : families[kind].problem.message;
   return "there is no such back end";
 }
 
@@ -174,7 +186,7 @@ isoslab_status isoslab_parse_devices(const char *text, isoslab_device_choice *ch
 
 isoslab_device *isoslab_find_device(isoslab_device_name name, isoslab_fault *fault) {
   const family *found = discovered(name.kind);
-  if (found->count == 0) {
+  if (found->listed_count == 0) {
     isoslab_record_fault(fault, ISOSLAB_ERROR_DEVICE, "device %s is not available: %s", found->name,
                          found->problem.message);
     return NULL;
@@ -185,23 +197,27 @@ isoslab_device *isoslab_find_device(isoslab_device_name name, isoslab_fault *fau
                          name.index, found->name, found->count - 1);
     return NULL;
   }
-  if (name.index >= 0)
-    return &found->devices[name.index];
-  int gpu_count = 0; /* GPUs come first */
-  while (gpu_count < (int)found->count && found->devices[gpu_count].info.is_gpu)
-    gpu_count++;
-  return &found->devices[gpu_count ? isoslab_local_rank() % gpu_count : 0];
+  return name.index >= 0 ? &found->devices[name.index] : isoslab_default_device(name.kind);
 }
 
-size_t isoslab_best_gpus(isoslab_device *gpus[ISOSLAB_MAX_DEVICES]) {
-  size_t count = 0;
-  for (int kind = ISOSLAB_DEVICE_CUDA; kind < ISOSLAB_DEVICE_KINDS && count == 0; kind++) {
-    const family *found = discovered(kind);
-    for (size_t i = 0; i < found->count; i++)
-      if (found->devices[i].info.is_gpu && !found->devices[i].info.caveat)
-        gpus[count++] = &found->devices[i];
-  }
-  return count;
+isoslab_device *isoslab_devices_of(isoslab_device_kind kind, size_t *count) {
+  const family *found = discovered(kind);
+  *count = found->count;
+  return found->devices;
+}
+
+void isoslab_refuse_device(isoslab_device *device, const char *reason) {
+  char *copy = strdup(reason); /* it stays for the life of the process */
+  const char *none = NULL;
+  if (!atomic_compare_exchange_strong(&device->refusal, &none, copy ? copy : "its driver failed"))
+    free(copy);
+}
+
+isoslab_status isoslab_require_usable(isoslab_device *device, isoslab_fault *fault) {
+  const char *refusal = isoslab_refusal(device);
+  return refusal ? ISOSLAB_FAIL(fault, ISOSLAB_ERROR_DEVICE, "device %s (%s) cannot be used: %s",
+                                device->name, device->model, refusal)
+                 : ISOSLAB_OK;
 }
 
 static void *build_module(isoslab_link link, const isoslab_program *program) {
@@ -222,6 +238,10 @@ static void *build_module(isoslab_link link, const isoslab_program *program) {
 
 void *isoslab_device_module(isoslab_device *device, const isoslab_program *program,
                             isoslab_fault *fault) {
+  if (isoslab_require_usable(device, fault) != ISOSLAB_OK ||
+      (device->kind == ISOSLAB_DEVICE_OPENCL &&
+       isoslab_check_driver(device, program, fault) != ISOSLAB_OK))
+    return NULL;
   void *module = NULL;
   pthread_mutex_lock(&device->mutex);
   for (size_t i = 0; i < device->module_count; i++)

@@ -24,11 +24,22 @@ struct isoslab_device {
   uint64_t largest_buffer;
   atomic_uint_least64_t allocated_bytes; /* by all contexts */
   char name[32];
-  char description[256];
+  char model[256];
+  char description[1024];
+  bool is_integrated; /* it shares the host's memory */
+  bool is_nvidia;
+  uint64_t driver_digest; /* of an OpenCL driver's versions */
+  /* Two OpenCL platforms may list one card. The address is 0 if the driver does not tell it. */
+  void *platform;
+  uint64_t bus_address;
+  _Atomic(const char *) refusal;
 
   /* The back end's own. */
   int ordinal;
   void *handle, *context;
+
+  pthread_mutex_t check_mutex; /* guards the next one */
+  unsigned passed_trials;      /* a bit for each */
 
   pthread_mutex_t mutex; /* guards what follows */
   bool is_open;
@@ -55,8 +66,37 @@ isoslab_status isoslab_parse_devices(const char *text, isoslab_device_choice *ch
                                      isoslab_fault *fault);
 /* NULL, with the reason, if there is no such device. */
 isoslab_device *isoslab_find_device(isoslab_device_name name, isoslab_fault *fault);
-/* The GPUs of the best back end that has any which give exact bytes. */
+/* All of a kind, the refused ones too. */
+isoslab_device *isoslab_devices_of(isoslab_device_kind kind, size_t *count);
+
+/* Why the device can never be used; NULL if nothing is known against it. */
+static inline const char *isoslab_refusal(isoslab_device *device) {
+  return atomic_load(&device->refusal);
+}
+void isoslab_refuse_device(isoslab_device *device, const char *reason);
+/* Records the device's refusal, if it has one. */
+isoslab_status isoslab_require_usable(isoslab_device *device, isoslab_fault *fault);
+
+/* ---- choice.c ---- */
+
+/* What a back end's name stands for without a number: this rank's among its best devices. */
+isoslab_device *isoslab_default_device(isoslab_device_kind kind);
+/* For "auto": the best GPUs that give exact bytes, from the first back end that has any. */
 size_t isoslab_best_gpus(isoslab_device *gpus[ISOSLAB_MAX_DEVICES]);
+void isoslab_explain_refused_gpus(isoslab_fault *problem);
+/* For "all": each card once. Those that are left out are named in `notes`. */
+size_t isoslab_all_gpus(isoslab_device *gpus[ISOSLAB_MAX_DEVICES], isoslab_fault *notes);
+void isoslab_pass_over(const isoslab_device *gpu, const char *reason, isoslab_fault *notes);
+
+/* ---- Kernels/check defines these two, since its trials need the algorithms. ---- */
+
+/* Refuses an OpenCL device whose driver has failed a trial before. */
+void isoslab_recall_verdicts(isoslab_device *device);
+/* Tries the program on an OpenCL device, unless that is done, and refuses a device that fails. */
+isoslab_status isoslab_check_driver(isoslab_device *device, const isoslab_program *program,
+                                    isoslab_fault *fault);
+
+/* ---- Opening ---- */
 
 /* Opens the device and builds the program, unless that is done. NULL after a failure. */
 void *isoslab_device_module(isoslab_device *device, const isoslab_program *program,

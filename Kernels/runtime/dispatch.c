@@ -37,7 +37,7 @@ static uint64_t automatic_device_budget(isoslab_worker *worker) {
   uint64_t sharers = (uint64_t)isoslab_local_rank_count();
   if (sharers > 1) {
     isoslab_device *gpus[ISOSLAB_MAX_DEVICES];
-    sharers = isoslab_divide_up(sharers, isoslab_max(isoslab_best_gpus(gpus), 1));
+    sharers = (uint64_t)isoslab_ranks_per_gpu((int)isoslab_best_gpus(gpus));
   }
   return worker->free_device_bytes / 5 * 4 / sharers;
 }
@@ -82,6 +82,8 @@ static isoslab_status open_worker(isoslab_context *context, size_t index,
   worker->index = index;
   worker->team = context->teams[index];
   isoslab_team_rest(worker->team, task->is_comparable && task->element_count <= LARGEST_LONE_JOB);
+  if (worker->gpu && worker->gpu->link.device != worker->device)
+    close_gpu(worker); /* the list of "all" depends on the task */
   isoslab_clear_fault(&worker->fault);
   return worker->device->backend ? open_gpu(worker, task) : ISOSLAB_OK;
 }
@@ -110,7 +112,7 @@ static void choose_automatically(isoslab_context *context, const isoslab_task *t
   isoslab_fault problem = {0};
   isoslab_device *gpu = NULL;
   if (may_suit_gpu(context, task) && !context->gpu_failed &&
-      (!context->pace || isoslab_gpu_is_next(context->pace)))
+      (!context->pace || isoslab_gpu_is_next(context->pace, context->cpu_guess)))
     gpu = isoslab_automatic_gpu(task->program, wait || repays_start_up(context, task), &problem);
   if (problem.status != ISOSLAB_OK && !context->warned_of_gpu) {
     warn_of_fallback(context, problem.message);
@@ -123,6 +125,38 @@ static void choose_automatically(isoslab_context *context, const isoslab_task *t
   context->worker_count = 1;
 }
 
+/* Why "all" cannot give the task to a GPU of its list, after `taken` others; NULL if it can. */
+static const char *hindrance(isoslab_device *gpu, const isoslab_task *task, size_t taken) {
+  if (task->is_for_one_device && taken > 0)
+    return "this work runs on one device";
+  if (task->needs_float64 && !gpu->info.has_float64)
+    return "it has no double precision";
+  isoslab_fault later = {0}; /* opening the worker meets any other failure again */
+  isoslab_device_module(gpu, task->program, &later);
+  return isoslab_refusal(gpu);
+}
+
+static size_t choose_all(isoslab_context *context, const isoslab_task *task,
+                         isoslab_device *gpus[ISOSLAB_MAX_DEVICES]) {
+  size_t listed, count;
+  bool is_outdated;
+  do { /* a GPU that is refused now may have a stand-in */
+    isoslab_clear_fault(&context->passed_over);
+    listed = isoslab_all_gpus(gpus, &context->passed_over);
+    count = 0;
+    is_outdated = false;
+    for (size_t i = 0; i < listed; i++) {
+      const char *reason = hindrance(gpus[i], task, count);
+      is_outdated |= isoslab_refusal(gpus[i]) != NULL;
+      if (reason)
+        isoslab_pass_over(gpus[i], reason, &context->passed_over);
+      else
+        gpus[count++] = gpus[i];
+    }
+  } while (is_outdated);
+  return count;
+}
+
 static isoslab_status choose_listed(isoslab_context *context, const isoslab_task *task) {
   isoslab_device *devices[ISOSLAB_MAX_DEVICES];
   size_t count = context->choice.count;
@@ -130,7 +164,7 @@ static isoslab_status choose_listed(isoslab_context *context, const isoslab_task
     if (!(devices[i] = isoslab_find_device(context->choice.names[i], &context->fault)))
       return ISOSLAB_ERROR_DEVICE;
   if (count == 0)
-    count = isoslab_best_gpus(devices);
+    count = choose_all(context, task, devices);
   if (count == 0)
     devices[count++] = cpu_device(context);
   if (task->is_for_one_device)
@@ -181,19 +215,24 @@ static isoslab_status attempt(isoslab_context *context, const isoslab_task *task
 }
 
 static isoslab_status attempt_and_learn(isoslab_context *context, const isoslab_task *task) {
-  isoslab_job_kind kind = {task->program, task->element_count,
-                           task->input && task->input == context->latest_input};
+  uint64_t size = UINT64_C(1) << (63 - __builtin_clzll(task->element_count | 1));
+  double scale = (double)size / (double)isoslab_max(task->element_count, 1);
+  isoslab_job_kind kind = {task->program, size, task->input && task->input == context->latest_input,
+                           task->variant};
   context->latest_input = task->input;
-  if (task->is_comparable && task->element_count >= ISOSLAB_SMALLEST_TRIED_JOB)
+  if (size >= (task->is_comparable ? ISOSLAB_SMALLEST_TRIED_JOB : ISOSLAB_SMALLEST_GPU_JOB))
     context->pace = isoslab_pace_of(&context->paces, kind);
-  double start = isoslab_now();
+  context->cpu_guess = context->pace && task->core_seconds > 0
+                           ? scale * task->core_seconds / isoslab_thread_count(context)
+                           : 0;
+  double start = isoslab_now() - context->report.open_seconds;
   isoslab_status status = attempt(context, task);
-  double seconds = isoslab_now() - start;
+  double seconds = isoslab_now() - context->report.open_seconds - start;
   bool on_gpu = context->workers == &context->all_workers[AUTO_GPU];
   if (!on_gpu && may_suit_gpu(context, task))
     isoslab_went_without_gpu(task->program, seconds);
   if (context->pace && status == ISOSLAB_OK)
-    isoslab_note_run(context->pace, on_gpu, seconds);
+    isoslab_note_run(context->pace, on_gpu, scale * seconds);
   context->pace = NULL;
   return status;
 }

@@ -13,6 +13,20 @@ void isoslab_record_fault(isoslab_fault *fault, isoslab_status status, const cha
   fault->status = status;
 }
 
+void isoslab_extend_fault(isoslab_fault *fault, isoslab_status status, const char *format, ...) {
+  size_t length = 0;
+  if (fault->status == ISOSLAB_OK) {
+    fault->status = status;
+  } else {
+    strncat(fault->message, "; ", sizeof fault->message - 1 - strlen(fault->message));
+    length = strlen(fault->message);
+  }
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(fault->message + length, sizeof fault->message - length, format, arguments);
+  va_end(arguments);
+}
+
 isoslab_status isoslab_forward_fault(isoslab_fault *to, const isoslab_fault *from) {
   if (from->status != ISOSLAB_OK && to->status == ISOSLAB_OK)
     *to = *from;

@@ -89,11 +89,16 @@ static int at_least(int value, int lowest) {
   return value < lowest ? lowest : value;
 }
 
+static bool read_mpi_launcher(int figures[FIGURES]) {
+  for (size_t i = 0; i < sizeof mpi_launchers / sizeof *mpi_launchers; i++)
+    if (read_figures(mpi_launchers[i], figures))
+      return true;
+  return false;
+}
+
 static int figure(int which) {
   int figures[FIGURES] = {-1, -1, -1, -1};
-  bool is_mpi = false;
-  for (size_t i = 0; i < sizeof mpi_launchers / sizeof *mpi_launchers && !is_mpi; i++)
-    is_mpi = read_figures(mpi_launchers[i], figures);
+  bool is_mpi = read_mpi_launcher(figures);
   if (!is_mpi && is_slurm_shell())
     return which == COUNT || which == LOCAL_COUNT;
   if (!is_mpi)
@@ -124,4 +129,20 @@ int isoslab_local_rank_count(void) {
 
 int isoslab_local_rank(void) {
   return figure(LOCAL_INDEX);
+}
+
+int isoslab_ranks_per_gpu(int visible_count) {
+  int gpu_count = at_least(visible_count, 1);
+  /* srun may show each task only its own share of the step's GPUs. */
+  if (!read_mpi_launcher((int[FIGURES]){0})) {
+    const char *resources = getenv("SLURM_TRES_PER_TASK");
+    if (getenv("SLURM_GPUS_PER_TASK") || (resources && strstr(resources, "gpu")))
+      return 1;
+    if (number_in("SLURM_NTASKS_PER_GPU") > 0)
+      return (int)isoslab_min((uint64_t)number_in("SLURM_NTASKS_PER_GPU"),
+                              (uint64_t)isoslab_local_rank_count());
+    if (getenv("SLURM_GPU_BIND") || getenv("SLURM_TRES_BIND"))
+      gpu_count = at_least(number_in("SLURM_GPUS_ON_NODE"), gpu_count);
+  }
+  return (isoslab_local_rank_count() - 1) / gpu_count + 1;
 }

@@ -24,7 +24,9 @@
 #define DECLARE(name) __typeof__(name) *(name);
 static struct { OPENCL_CALLS(DECLARE) } driver;
 
-enum { MAX_PLATFORMS = 16 };
+enum { MAX_PLATFORMS = 16, NVIDIA_VENDOR_ID = 0x10DE };
+/* Properties from cl_nv_device_attribute_query and cl_khr_pci_bus_info. */
+enum { NVIDIA_COMPUTE_CAPABILITY = 0x4000, PCI_BUS_INFO = 0x410F };
 
 static const char *explain(cl_int result) {
   switch (result) {
@@ -71,10 +73,23 @@ static const char *caveat(cl_device_id id) {
   return NULL;
 }
 
-static void describe(isoslab_device *device, cl_device_id id) {
+static uint64_t driver_digest(cl_device_id id) {
+  char versions[2][256] = {"", ""};
+  driver.clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof *versions, versions[0], NULL);
+  driver.clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof *versions, versions[1], NULL);
+  return isoslab_digest(ISOSLAB_DIGEST_START, versions, sizeof versions);
+}
+
+static void describe(isoslab_device *device, cl_platform_id platform, cl_device_id id) {
   device->handle = id;
-  driver.clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof device->description - 1, device->description,
-                         NULL);
+  device->platform = platform;
+  driver.clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof device->model - 1, device->model, NULL);
+  cl_uint address[4];
+  if (driver.clGetDeviceInfo(id, PCI_BUS_INFO, sizeof address, address, NULL) == CL_SUCCESS)
+    device->bus_address = isoslab_digest(ISOSLAB_DIGEST_START, address, sizeof address);
+  device->driver_digest = driver_digest(id);
+  device->is_integrated = property(id, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  device->is_nvidia = property(id, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR_ID;
   device->largest_buffer = property(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   device->info.memory_bytes = property(id, CL_DEVICE_GLOBAL_MEM_SIZE);
   device->info.is_gpu = (property(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
@@ -94,7 +109,7 @@ static cl_int list_platforms(cl_platform_id *platforms, cl_uint *count) {
 }
 
 static size_t discover(isoslab_device *devices, size_t capacity, isoslab_fault *fault) {
-#define SYMBOL(name) {#name, &driver.name},
+#define SYMBOL(name) {#name, &driver.name, false},
   const isoslab_symbol symbols[] = {OPENCL_CALLS(SYMBOL)};
   if (!isoslab_load_driver("ISOSLAB_OPENCL_LIBRARY", "libOpenCL.so.1", symbols,
                            sizeof symbols / sizeof *symbols, fault))
@@ -115,7 +130,7 @@ static size_t discover(isoslab_device *devices, size_t capacity, isoslab_fault *
         continue;
       for (cl_uint i = 0; i < listed && i < ISOSLAB_MAX_DEVICES && count < capacity; i++)
         if (((property(ids[i], CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0) == want_gpus)
-          describe(&devices[count++], ids[i]);
+          describe(&devices[count++], platforms[p], ids[i]);
     }
   }
   return count;
@@ -137,7 +152,7 @@ static uint64_t free_memory(isoslab_link link) {
   const isoslab_device *device = link.device;
   uint64_t usable = device->info.memory_bytes / 4 * 3;
   uint64_t room = usable - isoslab_min(usable, atomic_load(&link.device->allocated_bytes));
-  if (property(device->handle, CL_DEVICE_HOST_UNIFIED_MEMORY))
+  if (device->is_integrated)
     room = isoslab_min(room, isoslab_available_memory() / 4);
   return room;
 }
@@ -167,12 +182,9 @@ static cl_program compile(isoslab_link link, const isoslab_program *program, con
   return NULL;
 }
 
-static uint64_t cache_key(cl_device_id id, const char *source, const char *options) {
-  char versions[2][256] = {"", ""};
-  driver.clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof *versions, versions[0], NULL);
-  driver.clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof *versions, versions[1], NULL);
-  uint64_t key = isoslab_digest(ISOSLAB_DIGEST_START, versions, sizeof versions);
-  return isoslab_digest(isoslab_digest(key, options, strlen(options)), source, strlen(source));
+static uint64_t cache_key(const isoslab_device *device, const char *source, const char *options) {
+  return isoslab_digest(isoslab_digest(device->driver_digest, options, strlen(options)), source,
+                        strlen(source));
 }
 
 static cl_program load_module(const isoslab_device *device, const isoslab_cache_entry *entry,
@@ -212,8 +224,9 @@ static void *build(isoslab_link link, const isoslab_program *program) {
            link.device->info.has_float64,
            can_round ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
   isoslab_cache_entry entry;
-  if (!isoslab_find_cache_entry(&entry, program->name, &link.device->info,
-                                cache_key(id, program->opencl_source, options)))
+  /* PoCL has a cache of its own, and takes three times as long to make a whole binary. */
+  if (!isoslab_find_cache_entry(&entry, program->name, link.device->model, link.device->info.is_gpu,
+                                cache_key(link.device, program->opencl_source, options)))
     return compile(link, program, options);
   cl_program module = load_module(link.device, &entry, options);
   if (!module && (module = compile(link, program, options)))
@@ -241,9 +254,15 @@ static void release_buffer(isoslab_link link, void *buffer) {
   CALL_ALWAYS(clReleaseMemObject, buffer);
 }
 
-/* Drivers pin the memory under such a buffer, and use DMA for any transfer that meets it. The
- * buffer is never used or mapped: NVIDIA's driver would then mirror it on the device. */
+/* Stands for memory that the driver is handed as it is, and pins for each transfer if it wants. */
+static char left_to_driver;
+
+/* NVIDIA's driver pins the memory under such a buffer, and uses DMA for any transfer that meets it.
+ * The buffer is never used or mapped, or the driver would mirror it on the device. OpenCL lets a
+ * driver do that at once, outside the budget, and Intel's does; so no other gets such a buffer. */
 static void *pin(isoslab_link link, void *host, size_t size) {
+  if (!link.device->is_nvidia || !property(link.device->handle, NVIDIA_COMPUTE_CAPABILITY))
+    return &left_to_driver;
   cl_mem buffer;
   CREATE(buffer, clCreateBuffer, link.device->context, CL_MEM_USE_HOST_PTR, size, host);
   return buffer;
@@ -256,6 +275,8 @@ static void CL_CALLBACK announce_release(cl_mem buffer, void *released) {
 
 /* A driver may finish releasing later, and the address must not be reused before it has. */
 static void unpin(isoslab_link link, void *pinned) {
+  if (pinned == &left_to_driver)
+    return;
   sem_t released;
   sem_init(&released, 0, 0);
   bool is_announced =

@@ -5,12 +5,12 @@
 /* A device's first runs allocate and pin. */
 enum { SETTLING_RUNS = 4, RUNS_BETWEEN_TRIALS = 64 };
 #define NOTICEABLE_SECONDS 0.02
-#define SURELY_FOR_GPU (UINT64_C(1) << 24) /* if resident */
+#define LONG_SECONDS 1.0 /* beside which allocating and pinning matter little */
 
 isoslab_pace *isoslab_pace_of(isoslab_paces *paces, isoslab_job_kind kind) {
   for (isoslab_pace *pace = paces->kinds; pace < paces->kinds + ISOSLAB_JOB_KINDS; pace++)
     if (pace->kind.program == kind.program && pace->kind.element_count == kind.element_count &&
-        pace->kind.is_repeat == kind.is_repeat)
+        pace->kind.is_repeat == kind.is_repeat && pace->kind.variant == kind.variant)
       return pace;
   isoslab_pace *pace = &paces->kinds[paces->oldest++ % ISOSLAB_JOB_KINDS];
   *pace = (isoslab_pace){.kind = kind};
@@ -29,19 +29,26 @@ static double best_seconds(const isoslab_pace *pace, bool on_gpu) {
   return best;
 }
 
-bool isoslab_gpu_is_next(const isoslab_pace *pace) {
-  if (pace->kind.is_repeat && pace->kind.element_count >= SURELY_FOR_GPU)
-    return true;
+static bool has_settled(const isoslab_pace *pace, bool on_gpu) {
+  return pace->run_counts[on_gpu] >=
+         (best_seconds(pace, on_gpu) > LONG_SECONDS ? 2 : SETTLING_RUNS);
+}
+
+/* A run or two show whether the CPU stands a chance, and more would be felt. */
+static bool cpu_is_hopeless(const isoslab_pace *pace, double guess) {
+  uint64_t runs = pace->run_counts[false];
+  double cpu = runs ? best_seconds(pace, false) : guess, gpu = best_seconds(pace, true);
+  return cpu > NOTICEABLE_SECONDS && cpu > (runs == 1 && cpu < LONG_SECONDS ? 10 : 3) * gpu;
+}
+
+bool isoslab_gpu_is_next(const isoslab_pace *pace, double cpu_guess) {
   bool favourite = pace->kind.element_count >= ISOSLAB_SMALLEST_GPU_JOB, rival = !favourite;
   const uint64_t *counts = pace->run_counts;
-  if (counts[favourite] < SETTLING_RUNS)
+  if (!has_settled(pace, favourite))
     return favourite;
-  double ratio = best_seconds(pace, rival) / best_seconds(pace, favourite);
-  /* Two runs show whether the CPU stands a chance, and more would be felt. */
-  bool is_hopeless =
-      counts[rival] >= 2 && ratio > 3 && best_seconds(pace, rival) > NOTICEABLE_SECONDS && !rival;
-  if (counts[rival] < SETTLING_RUNS && !is_hopeless)
+  if (!has_settled(pace, rival) && (rival || !cpu_is_hopeless(pace, cpu_guess)))
     return rival;
+  double ratio = best_seconds(pace, rival) / best_seconds(pace, favourite);
   bool faster = ratio < 0.95 ? rival : favourite;
   /* Surfaces change, and the machine's load does. */
   bool is_trial = (counts[0] + counts[1]) % RUNS_BETWEEN_TRIALS == 0 && ratio < 4 && ratio > 0.25;

@@ -14,11 +14,10 @@
 /* A file is the binary, then its digest, which starts from the key. Drivers may crash on a binary
  * that is damaged. */
 
-bool isoslab_find_cache_entry(isoslab_cache_entry *entry, const char *program,
-                              const isoslab_device_info *device, uint64_t key) {
+bool isoslab_find_cache_entry(isoslab_cache_entry *entry, const char *program, const char *model,
+                              bool by_default, uint64_t key) {
   const char *root = secure_getenv("ISOSLAB_CACHE_DIR"), *below = "";
-  /* PoCL has a cache of its own, and takes three times as long to make a whole binary. */
-  if (!root && device->is_gpu) {
+  if (!root && by_default) {
     const char *shared = secure_getenv("XDG_CACHE_HOME");
     root = shared && *shared ? shared : secure_getenv("HOME");
     below = shared && *shared ? "/isoslab" : "/.cache/isoslab";
@@ -26,10 +25,9 @@ bool isoslab_find_cache_entry(isoslab_cache_entry *entry, const char *program,
   if (!root || !*root)
     return false;
   entry->key = key;
-  int length = snprintf(
-      entry->path, sizeof entry->path, "%s%s/%s-%s-%016" PRIx64 ".bin", root, below, program,
-      isoslab_version(),
-      isoslab_digest(ISOSLAB_DIGEST_START, device->description, strlen(device->description)));
+  int length = snprintf(entry->path, sizeof entry->path, "%s%s/%s-%s-%016" PRIx64 ".bin", root,
+                        below, program, isoslab_version(),
+                        isoslab_digest(ISOSLAB_DIGEST_START, model, strlen(model)));
   return length > 0 && (size_t)length + 8 < sizeof entry->path;
 }
 

@@ -1,4 +1,5 @@
-/* Keeps compiled GPU programs on disk. Any failure only means that they are compiled again. */
+/* Keeps compiled GPU programs and verdicts on disk. Any failure only means that they are made
+ * again. */
 #ifndef ISOSLAB_PROGRAM_CACHE_H
 #define ISOSLAB_PROGRAM_CACHE_H
 
@@ -13,9 +14,10 @@ typedef struct isoslab_cache_entry {
 } isoslab_cache_entry;
 
 /* One file serves a program on a device, so that a new driver replaces what the old one left. `key`
- * covers all that the binary depends on. False if there is to be no cache. */
-bool isoslab_find_cache_entry(isoslab_cache_entry *entry, const char *program,
-                              const isoslab_device_info *device, uint64_t key);
+ * covers all that the binary depends on. False if there is to be no cache. Without `by_default`,
+ * there is one only in a folder that the user names. */
+bool isoslab_find_cache_entry(isoslab_cache_entry *entry, const char *program, const char *model,
+                              bool by_default, uint64_t key);
 /* NULL unless the entry holds a whole binary with its key. The caller frees it. */
 unsigned char *isoslab_load_cached(const isoslab_cache_entry *entry, size_t *size);
 void isoslab_store_cached(const isoslab_cache_entry *entry, const void *binary, size_t size);

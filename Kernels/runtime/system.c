@@ -22,12 +22,10 @@ static bool read_field(const char *folder, const char *name, const char *key, ch
   FILE *file = fopen(line, "re");
   bool found = false;
   while (file && !found && fgets(line, sizeof line, file)) {
-    /* A key that starts with ':' may follow a hierarchy number. */
-    const char *start = key[0] == ':' ? line + strspn(line, "0123456789") : line;
-    found = strncmp(start, key, strlen(key)) == 0;
+    found = strncmp(line, key, strlen(key)) == 0;
     if (found)
-      snprintf(value, value_size, "%.*s", (int)strcspn(start + strlen(key), "\n"),
-               start + strlen(key));
+      snprintf(value, value_size, "%.*s", (int)strcspn(line + strlen(key), "\n"),
+               line + strlen(key));
   }
   if (file)
     fclose(file);
@@ -42,16 +40,37 @@ static uint64_t read_number(const char *folder, const char *name, const char *ke
   return end == text ? absent : value;
 }
 
+/* Finds this process's group in lines such as "4:cpu,cpuacct:/job". Version 2 names no controller,
+ * and `controller` is then "". */
+static bool find_group(const char *root, const char *controller, char *group, size_t group_size) {
+  char line[2 * PATH_MAX];
+  snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
+  FILE *file = fopen(line, "re");
+  bool found = false;
+  while (file && !found && fgets(line, sizeof line, file)) {
+    char *path = line;
+    strsep(&path, ":");
+    char *names = strsep(&path, ":");
+    while (path && names && !found)
+      found = strcmp(strsep(&names, ","), controller) == 0;
+    if (found)
+      snprintf(group, group_size, "%.*s", (int)strcspn(path, "\n"), path);
+  }
+  if (file)
+    fclose(file);
+  return found;
+}
+
 /* The smallest value of `measure` over this process's control group and all groups above it. */
-static uint64_t tightest_group(const char *root, const char *key, const char *mount,
+static uint64_t tightest_group(const char *root, const char *controller,
                                uint64_t (*measure)(const char *folder)) {
   char group[PATH_MAX / 2];
   char folder[PATH_MAX];
   uint64_t tightest = UINT64_MAX;
-  if (!read_field(root, "proc/self/cgroup", key, group, sizeof group))
+  if (!find_group(root, controller, group, sizeof group))
     return tightest;
   for (;;) {
-    snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s%s", root, mount, group);
+    snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s%s", root, controller, group);
     tightest = isoslab_min(tightest, measure(folder));
     char *slash = strrchr(group, '/');
     if (!slash)
@@ -84,15 +103,21 @@ static uint64_t room_v2(const char *folder) {
 uint64_t isoslab_available_memory_under(const char *root) {
   uint64_t free_kib = (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 1024;
   uint64_t room = read_number(root, "proc/meminfo", "MemAvailable:", free_kib) * ISOSLAB_KIB;
-  room = isoslab_min(room, tightest_group(root, "::", "", room_v2));
-  return isoslab_min(room, tightest_group(root, ":memory:", "/memory", room_v1));
+  room = isoslab_min(room, tightest_group(root, "", room_v2));
+  return isoslab_min(room, tightest_group(root, "memory", room_v1));
 }
 
 uint64_t isoslab_available_memory(void) {
   return isoslab_available_memory_under("");
 }
 
-static uint64_t quota_cores(const char *folder) {
+static uint64_t quota_v1(const char *folder) {
+  uint64_t quota = read_number(folder, "cpu.cfs_quota_us", "", 0); /* -1 is none */
+  uint64_t period = read_number(folder, "cpu.cfs_period_us", "", 0);
+  return quota && quota <= INT64_MAX && period ? isoslab_divide_up(quota, period) : UINT64_MAX;
+}
+
+static uint64_t quota_v2(const char *folder) {
   char text[64];
   if (!read_field(folder, "cpu.max", "", text, sizeof text))
     return UINT64_MAX;
@@ -102,13 +127,17 @@ static uint64_t quota_cores(const char *folder) {
   return quota && period ? isoslab_divide_up(quota, period) : UINT64_MAX;
 }
 
+uint64_t isoslab_core_quota_under(const char *root) {
+  return isoslab_min(tightest_group(root, "", quota_v2), tightest_group(root, "cpu", quota_v1));
+}
+
 int isoslab_core_count(void) {
   cpu_set_t allowed;
   long online = sysconf(_SC_NPROCESSORS_ONLN);
   long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : online;
   /* A launcher that binds its ranks has already shared the cores out. */
   int sharers = cores == online ? isoslab_local_rank_count() : 1;
-  uint64_t usable = isoslab_min((uint64_t)cores, tightest_group("", "::", "", quota_cores));
+  uint64_t usable = isoslab_min((uint64_t)cores, isoslab_core_quota_under(""));
   return (int)isoslab_min(isoslab_max(usable / (uint64_t)sharers, 1), ISOSLAB_MAX_THREADS);
 }
 

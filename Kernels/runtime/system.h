@@ -10,9 +10,13 @@
 double isoslab_now(void);
 /* `root` is "" outside tests: the folder that holds proc/ and sys/. */
 uint64_t isoslab_available_memory_under(const char *root);
+/* The cores that control groups allow, rounded up; UINT64_MAX without a quota. */
+uint64_t isoslab_core_quota_under(const char *root);
 int isoslab_core_count(void);
 int isoslab_local_rank(void);
 int isoslab_local_rank_count(void);
+/* How many of the node's ranks work on each of the GPUs that this process sees. */
+int isoslab_ranks_per_gpu(int visible_count);
 
 typedef enum isoslab_simd {
   ISOSLAB_SIMD_PLAIN,

@@ -15,7 +15,7 @@ isoslab_add_gtest(isoslab_core_tests
   LIBRARIES isoslab_test_support isoslab)
 
 isoslab_add_gtest(isoslab_inner_tests
-  SOURCES inner_test.cpp inner_access.c
+  SOURCES inner_test.cpp inner_access.c runtime/launcher_test.cpp
   LIBRARIES isoslab_test_support isoslab_objects)
 
 # Drivers load once in a process, so tests with the mock have a program of their own.

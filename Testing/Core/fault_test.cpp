@@ -60,11 +60,29 @@ TEST_F(Faults, OneFailingDeviceStopsTheOthers) {
 }
 
 TEST_F(Faults, MemoryThatCannotBePinnedStillWorks) {
-  fail("pin", 0);
-  Context context("opencl");
-  for (int call = 0; call < 2; call++)
-    EXPECT_TRUE(sameBytes(context.contour(ball.c, Options({0})),
-                          Context("cpu").contour(ball.c, Options({0}))));
+  inNewProcess([&] {
+    setenv("FAULTY_OPENCL_CARDS", "NVIDIA V100", 1);
+    fail("pin", 0);
+    Context context("opencl");
+    for (int call = 0; call < 2; call++)
+      EXPECT_TRUE(sameBytes(context.contour(ball.c, Options({0})),
+                            Context("cpu").contour(ball.c, Options({0}))));
+  });
+}
+
+TEST_F(Faults, OnlyNvidiasDriverGetsBuffersOverHostMemory) {
+  inNewProcess([&] {
+    setenv("FAULTY_OPENCL_CARDS", "Intel Arc,NVIDIA V100", 1);
+    const auto *wrapped = static_cast<const std::atomic<size_t> *>(
+        dlsym(dlopen(FAULTY_OPENCL, RTLD_NOW), "faulty_opencl_wrapped_bytes"));
+    const Mesh expected = Context("cpu").contour(ball.c, Options({0}));
+    for (const std::string device : {"opencl:0", "opencl:1"}) {
+      Context context(device.c_str());
+      for (int call = 0; call < 3; call++)
+        EXPECT_TRUE(sameBytes(context.contour(ball.c, Options({0})), expected));
+      EXPECT_EQ(*wrapped > 0, device == "opencl:1");
+    }
+  });
 }
 
 TEST_F(Faults, AutoAnswersOnTheCpuUntilTheGpuIsOpenAndForSmallJobs) {

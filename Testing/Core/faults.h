@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <filesystem>
 #include <thread>
 
 class FaultyGpuTest : public testing::Test {
@@ -14,6 +15,7 @@ protected:
     setenv("ISOSLAB_OPENCL_LIBRARY", FAULTY_OPENCL, 1);
     setenv("ISOSLAB_CUDA_LIBRARY", "no-such-library.so", 1);
     setenv("ISOSLAB_CACHE_DIR", "", 1);
+    setenv("ISOSLAB_TRUST_OPENCL", "1", 1); // or its trials would meet the failures first
     GTEST_FLAG_SET(death_test_style, "threadsafe");
     // Asks the real loader, so that Isoslab has not yet looked for devices when a test starts.
     void *loader = dlopen("libOpenCL.so.1", RTLD_NOW);
@@ -46,4 +48,25 @@ protected:
   static void inNewProcess(const std::function<void()> &checks) {
     EXPECT_EXIT((checks(), std::exit(HasFailure())), testing::ExitedWithCode(0), "");
   }
+};
+
+// The same with a cache folder that new processes share. A new process runs the test again up to
+// its own part, so only the first process may change files.
+class CachingGpuTest : public FaultyGpuTest {
+protected:
+  void SetUp() override {
+    FaultyGpuTest::SetUp();
+    isFirstProcess = !getenv("CACHE_TEST_FOLDER");
+    std::string name = testing::TempDir() + "cache-XXXXXX";
+    folder = isFirstProcess ? mkdtemp(name.data()) : getenv("CACHE_TEST_FOLDER");
+    setenv("CACHE_TEST_FOLDER", folder.c_str(), 1);
+    setenv("ISOSLAB_CACHE_DIR", (folder / "new/sub folder").c_str(), 1);
+  }
+  void TearDown() override {
+    unsetenv("CACHE_TEST_FOLDER");
+    std::filesystem::remove_all(folder);
+  }
+
+  bool isFirstProcess = false;
+  std::filesystem::path folder;
 };

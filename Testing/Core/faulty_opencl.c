@@ -7,12 +7,17 @@
  *   FAULTY_OPENCL_AFTER  how many calls of it succeed first, counted from the last change of either
  *   FAULTY_OPENCL_SLOW   if set, a build takes a second; an exit handler meanwhile gives status 3
  *   FAULTY_OPENCL_WEAK   if set when devices are listed: no fp64 and no correctly rounded division
+ *   FAULTY_OPENCL_CARDS  up to 8 models with commas between, which the first device poses as. One
+ *                        with "NVIDIA" in its name has that driver, and one with "UHD" is
+ * integrated FAULTY_OPENCL_DRIVER the driver's version FAULTY_OPENCL_SKIP   a kernel whose launches
+ * succeed and do nothing FAULTY_OPENCL_CRASH  a kernel on which the compiler aborts
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +61,25 @@ static void *real_symbol(const char *name) {
 
 #define REAL(name) ((__typeof__(name) *)real_symbol(#name))
 
+/* A card is the real device, with its number in the handle's low bits. */
+static cl_device_id real_device(cl_device_id card) {
+  return (cl_device_id)((uintptr_t)card & ~(uintptr_t)7);
+}
+
+static bool find_model(size_t index, char model[64]) {
+  const char *next = getenv("FAULTY_OPENCL_CARDS");
+  for (; next && index > 0; index--)
+    next = strchr(next, ',') ? strchr(next, ',') + 1 : NULL;
+  if (next)
+    snprintf(model, 64, "%.*s", (int)strcspn(next, ","), next);
+  return next;
+}
+
+static bool is_named_in(const char *variable, const char *kernel) {
+  const char *name = getenv(variable);
+  return name && strcmp(name, kernel) == 0;
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 #define STATUS_CALL(name, parameters, ...)                                                         \
   cl_int name parameters {                                                                         \
@@ -69,8 +93,7 @@ static void *real_symbol(const char *name) {
 #define EVENTS cl_uint n, const cl_event *list, cl_event *event
 
 /* clang-format off */
-STATUS_CALL(clGetDeviceIDs, (cl_platform_id a, cl_device_type b, cl_uint c, cl_device_id *d, cl_uint *e), a, b, c, d, e)
-STATUS_CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info c, size_t d, void *e, size_t *f), a, b, c, d, e, f)
+STATUS_CALL(clGetProgramBuildInfo, (cl_program a, cl_device_id b, cl_program_build_info c, size_t d, void *e, size_t *f), a, real_device(b), c, d, e, f)
 STATUS_CALL(clGetProgramInfo, (cl_program a, cl_program_info b, size_t c, void *d, size_t *e), a, b, c, d, e)
 STATUS_CALL(clReleaseProgram, (cl_program a), a)
 STATUS_CALL(clReleaseKernel, (cl_kernel a), a)
@@ -82,18 +105,45 @@ STATUS_CALL(clEnqueueWriteBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size
 STATUS_CALL(clEnqueueReadBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f, EVENTS), a, b, c, d, e, f, n, list, event)
 STATUS_CALL(clEnqueueCopyBuffer, (cl_command_queue a, cl_mem b, cl_mem c, size_t d, size_t e, size_t f, EVENTS), a, b, c, d, e, f, n, list, event)
 STATUS_CALL(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), a, b, c, d)
-STATUS_CALL(clEnqueueNDRangeKernel, (cl_command_queue a, cl_kernel b, cl_uint c, const size_t *d, const size_t *e, const size_t *f, EVENTS), a, b, c, d, e, f, n, list, event)
 STATUS_CALL(clEnqueueMarkerWithWaitList, (cl_command_queue a, EVENTS), a, n, list, event)
 STATUS_CALL(clRetainEvent, (cl_event a), a)
 STATUS_CALL(clWaitForEvents, (cl_uint a, const cl_event *b), a, b)
 STATUS_CALL(clFlush, (cl_command_queue a), a)
 STATUS_CALL(clFinish, (cl_command_queue a), a)
-OBJECT_CALL(cl_context, clCreateContext, (const cl_context_properties *a, cl_uint b, const cl_device_id *c, void (*d)(const char *, const void *, size_t, void *), void *e, cl_int *status), a, b, c, d, e)
+OBJECT_CALL(cl_context, clCreateContext, (const cl_context_properties *a, cl_uint b, const cl_device_id *c, void (*d)(const char *, const void *, size_t, void *), void *e, cl_int *status), a, b, (cl_device_id[]){real_device(*c)}, d, e)
 OBJECT_CALL(cl_program, clCreateProgramWithSource, (cl_context a, cl_uint b, const char **c, const size_t *d, cl_int *status), a, b, c, d)
-OBJECT_CALL(cl_program, clCreateProgramWithBinary, (cl_context a, cl_uint b, const cl_device_id *c, const size_t *d, const unsigned char **e, cl_int *f, cl_int *status), a, b, c, d, e, f)
-OBJECT_CALL(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *status), a, b)
-OBJECT_CALL(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *status), a, b, c)
+OBJECT_CALL(cl_program, clCreateProgramWithBinary, (cl_context a, cl_uint b, const cl_device_id *c, const size_t *d, const unsigned char **e, cl_int *f, cl_int *status), a, b, (cl_device_id[]){real_device(*c)}, d, e, f)
+OBJECT_CALL(cl_command_queue, clCreateCommandQueue, (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *status), a, real_device(b), c)
 /* clang-format on */
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                      cl_device_id *devices, cl_uint *count) {
+  cl_int status = REAL(clGetDeviceIDs)(platform, type, capacity, devices, count);
+  char model[64];
+  for (cl_uint i = 0; status == CL_SUCCESS && i < capacity && find_model(i, model); *count = ++i)
+    devices[i] = (cl_device_id)((uintptr_t)devices[0] + i);
+  return status;
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status) {
+  if (is_named_in("FAULTY_OPENCL_CRASH", name))
+    abort();
+  *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return must_fail(__func__) ? NULL : created(REAL(clCreateKernel)(program, name, status));
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
+                              const size_t *offset, const size_t *global, const size_t *local,
+                              EVENTS) {
+  char name[64] = "";
+  REAL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+  if (is_named_in("FAULTY_OPENCL_SKIP", name))
+    return clEnqueueMarkerWithWaitList(queue, n, list, event);
+  return must_fail(__func__)
+             ? CL_OUT_OF_RESOURCES
+             : counted(__func__, REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global,
+                                                              local, n, list, event));
+}
 
 /* It damages the variable as CUDA's loader does. */
 cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
@@ -119,14 +169,19 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
     sleep(1);
     faulty_opencl_is_building = false;
   }
+  cl_device_id device = real_device(*devices);
   return must_fail("clBuildProgram")
              ? CL_OUT_OF_RESOURCES
-             : REAL(clBuildProgram)(program, count, devices, options, notify, user);
+             : REAL(clBuildProgram)(program, count, &device, options, notify, user);
 }
+
+/* Of all buffers over host memory so far, which a driver may copy to the card. */
+_Atomic size_t faulty_opencl_wrapped_bytes;
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                       cl_int *status) {
   *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  faulty_opencl_wrapped_bytes += host ? size : 0;
   return must_fail(host ? "pin" : "clCreateBuffer")
              ? NULL
              : created(REAL(clCreateBuffer)(context, flags, size, host, status));
@@ -134,7 +189,23 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
                        size_t *written) {
-  cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, written);
+  enum { NVIDIA_COMPUTE_CAPABILITY = 0x4000 };
+  cl_int status = REAL(clGetDeviceInfo)(real_device(device), name, size, value, written);
+  char model[64];
+  if (value && find_model((uintptr_t)device & 7, model)) {
+    bool is_nvidia = strstr(model, "NVIDIA");
+    if (name == CL_DEVICE_NAME)
+      snprintf(value, size, "%s", model);
+    if (name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+      *(cl_bool *)value = strstr(model, "UHD") != NULL;
+    if (is_nvidia && (name == CL_DEVICE_VENDOR_ID || name == NVIDIA_COMPUTE_CAPABILITY)) {
+      *(cl_uint *)value = name == CL_DEVICE_VENDOR_ID ? 0x10DE : 7;
+      status = CL_SUCCESS;
+    }
+  }
+  const char *version = getenv("FAULTY_OPENCL_DRIVER");
+  if (value && name == CL_DRIVER_VERSION && version)
+    snprintf(value, size, "%s", version);
   if (value && name == CL_DEVICE_TYPE)
     *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
   if (value && name == CL_DEVICE_DOUBLE_FP_CONFIG && getenv("FAULTY_OPENCL_WEAK"))

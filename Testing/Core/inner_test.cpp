@@ -69,7 +69,7 @@ TEST(HostMemory, TheAutomaticBudgetIsSharedAmongRanks) {
   unsetenv("OMPI_COMM_WORLD_LOCAL_SIZE");
 }
 
-TEST(HostMemory, ContainerLimitsCount) {
+TEST(Containers, LimitMemoryAndCores) {
   std::filesystem::path root = testing::TempDir() + "isoslab-root-" + std::to_string(getpid());
   auto put = [&](const char *name, const char *text) {
     std::filesystem::create_directories((root / name).parent_path());
@@ -87,6 +87,17 @@ TEST(HostMemory, ContainerLimitsCount) {
   put("sys/fs/cgroup/memory/memory.limit_in_bytes", "700\n");
   put("sys/fs/cgroup/memory/memory.usage_in_bytes", "300\n");
   EXPECT_EQ(available_memory_under(root.c_str()), 400U);
+
+  put("proc/self/cgroup", "7:cpuset:/other\n5:cpuacct,cpu:/pod/box\n0::/job/step\n");
+  put("sys/fs/cgroup/cpu/pod/box/cpu.cfs_quota_us", "-1\n");
+  put("sys/fs/cgroup/cpu/pod/box/cpu.cfs_period_us", "100000\n");
+  put("sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
+  EXPECT_EQ(core_quota_under(root.c_str()), UINT64_MAX);
+  put("sys/fs/cgroup/cpu/pod/cpu.cfs_quota_us", "125000\n");
+  put("sys/fs/cgroup/cpu/pod/cpu.cfs_period_us", "50000\n");
+  EXPECT_EQ(core_quota_under(root.c_str()), 3U);
+  put("sys/fs/cgroup/job/cpu.max", "200000 100000\n");
+  EXPECT_EQ(core_quota_under(root.c_str()), 2U);
   std::filesystem::remove_all(root);
 }
 

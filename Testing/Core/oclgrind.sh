@@ -12,7 +12,7 @@ trap 'rm -f "$log"' EXIT
 # Its interpreter cannot take what its own optimiser and inliner make, so both are off. It takes a
 # plain read beside atomic writes for a race, so kernels that mean to do that are told not to.
 # shellcheck disable=SC2016
-ISOSLAB_REQUIRE_DEVICES=opencl oclgrind --data-races --check-api --log "$log" \
+ISOSLAB_TRUST_OPENCL=1 ISOSLAB_REQUIRE_DEVICES=opencl oclgrind --data-races --check-api --log "$log" \
   --build-options '-cl-opt-disable -Dalways_inline=noinline -DISOSLAB_ONLY_ATOMIC_SHARING' \
   sh -c 'ISOSLAB_OPENCL_LIBRARY=${LD_PRELOAD%%:*} exec "$@"' sh \
   "$1" --gtest_filter='*WithEveryFeatureAtOnce/opencl' | tee /dev/stderr | grep -c '\[       OK \]'

@@ -15,6 +15,7 @@ protected:
   void SetUp() override {
     VTKTest::SetUp();
     setenv("ISOSLAB_OPENCL_LIBRARY", FAULTY_OPENCL, 1);
+    setenv("ISOSLAB_TRUST_OPENCL", "1", 1); // or its trials would meet the failures first
     if (isoslab_backend_problem("opencl")) {
       GTEST_SKIP() << isoslab_backend_problem("opencl");
     }

@@ -7,22 +7,8 @@
 namespace {
 namespace fs = std::filesystem;
 
-// A new process runs the test again up to its own part, so only the first process may change files.
-class ProgramCache : public FaultyGpuTest {
+class ProgramCache : public CachingGpuTest {
 protected:
-  void SetUp() override {
-    FaultyGpuTest::SetUp();
-    isFirstProcess = !getenv("CACHE_TEST_FOLDER");
-    std::string name = testing::TempDir() + "cache-XXXXXX";
-    folder = isFirstProcess ? mkdtemp(name.data()) : getenv("CACHE_TEST_FOLDER");
-    setenv("CACHE_TEST_FOLDER", folder.c_str(), 1);
-    setenv("ISOSLAB_CACHE_DIR", (folder / "new/sub folder").c_str(), 1);
-  }
-  void TearDown() override {
-    unsetenv("CACHE_TEST_FOLDER");
-    fs::remove_all(folder);
-  }
-
   // The preparation's program is the quickest to compile.
   static void expectDownsampling(const char *failingCall, isoslab_status expected) {
     inNewProcess([&] {
@@ -38,9 +24,6 @@ protected:
       EXPECT_EQ(mean, expected == ISOSLAB_OK ? 7 : 0);
     });
   }
-
-  bool isFirstProcess = false;
-  fs::path folder;
 };
 
 TEST_F(ProgramCache, ASecondProcessCompilesNothingUnlessTheFileIsDamaged) {

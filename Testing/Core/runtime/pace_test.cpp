@@ -9,25 +9,43 @@ namespace {
 
 class Pace : public testing::Test {
 protected:
-  // Gives a letter for each run. The GPU's first three are slow.
-  std::string run(int count, uint64_t size, bool isRepeat, double cpuSeconds, double gpuSeconds) {
+  // Gives a letter for each run. The GPU's first three are slow. Times are in milliseconds.
+  std::string run(int count, uint64_t size, bool isRepeat, double cpuTime, double gpuTime) {
     std::string choices;
     for (int n = 0; n < count; n++) {
-      isoslab_pace *pace = isoslab_pace_of(&paces, {this, size, isRepeat});
-      bool onGpu = isoslab_gpu_is_next(pace);
-      isoslab_note_run(pace, onGpu,
-                       !onGpu                    ? cpuSeconds
-                       : pace->run_counts[1] < 3 ? 50 * gpuSeconds
-                                                 : gpuSeconds);
+      isoslab_pace *pace = isoslab_pace_of(&paces, {this, size, isRepeat, variant});
+      bool onGpu = isoslab_gpu_is_next(pace, cpuGuess / 1000);
+      const double settling = pace->run_counts[1] < 3 ? std::min(49 * gpuTime, 500.0) : 0;
+      isoslab_note_run(pace, onGpu, (onGpu ? gpuTime + settling : cpuTime) / 1000);
       choices += onGpu ? 'G' : 'c';
     }
     return choices;
   }
   isoslab_paces paces{};
+  uint64_t variant = 0;
+  double cpuGuess = 0;
 };
 
-TEST_F(Pace, ALargeResidentVolumeNeverLeavesTheGpu) {
-  EXPECT_EQ(run(200, 1 << 30, true, 1, 1), std::string(200, 'G'));
+TEST_F(Pace, ALargeResidentVolumeLeavesOnlyASlowGpu) {
+  EXPECT_EQ(run(200, 1 << 30, true, 100, 5), "GGGGc" + std::string(195, 'G'));
+  EXPECT_EQ(run(200, 1 << 29, true, 100, 500), "GGGG" + std::string(196, 'c'));
+}
+
+TEST_F(Pace, LongJobsAreTriedLess) {
+  EXPECT_EQ(run(8, 1 << 30, false, 5000, 60000), "GGcccccc");
+  EXPECT_EQ(run(8, 1 << 29, false, 60000, 5000), "GGcGGGGG");
+}
+
+TEST_F(Pace, AGuessSparesOnlyAFastGpuTheComparison) {
+  cpuGuess = 60000;
+  EXPECT_EQ(run(8, 1 << 30, false, 60000, 2000), "GGGGGGGG");
+  EXPECT_EQ(run(8, 1 << 29, false, 60000, 90000), "GGcccccc");
+}
+
+TEST_F(Pace, DifferentWorkOfOneSizeIsJudgedApart) {
+  EXPECT_EQ(run(10, 1 << 24, false, 1, 2), "GGGGcccccc");
+  variant = 1;
+  EXPECT_EQ(run(10, 1 << 24, false, 8, 4), "GGGGccccGG");
 }
 
 TEST_F(Pace, NewVolumesMoveToACpuThatBeatsTheBus) {
@@ -41,7 +59,7 @@ TEST_F(Pace, SmallJobsStartOnTheCpuAndMoveOnlyIfThatPays) {
 }
 
 TEST_F(Pace, AShortJobGivesTheCpuAllItsTrials) {
-  EXPECT_EQ(run(10, 1 << 21, false, 4e-3, 1e-3), "GGGGccccGG");
+  EXPECT_EQ(run(10, 1 << 21, false, 4, 1), "GGGGccccGG");
 }
 
 TEST_F(Pace, TheChoiceFollowsAChangeOfSurface) {

@@ -4,3 +4,15 @@ isoslab_use_faulty_opencl(isoslab_runtime_tests)
 
 isoslab_add_gtest(isoslab_turn_tests SOURCES runtime/turns_test.cpp
   LIBRARIES isoslab_distance_support)
+
+isoslab_add_gtest(isoslab_driver_tests SOURCES runtime/choice_test.cpp runtime/verdict_test.cpp
+  LIBRARIES isoslab_test_support isoslab)
+isoslab_use_faulty_opencl(isoslab_driver_tests)
+add_dependencies(isoslab_driver_tests isoslab-try-driver)
+if(ISOSLAB_HAS_CUDA)
+  add_library(isoslab_mock_cuda MODULE runtime/mock_cuda.c)
+  isoslab_target_defaults(isoslab_mock_cuda)
+  add_dependencies(isoslab_driver_tests isoslab_mock_cuda)
+  target_compile_definitions(isoslab_driver_tests PRIVATE
+    MOCK_CUDA="$<TARGET_FILE:isoslab_mock_cuda>")
+endif()

@@ -1,0 +1,201 @@
+#include "check/trials.h"
+
+#include "runtime/system.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* Rows are longer than a word of bits, and there are more of them than a group has work items. */
+enum { NX = 37, NY = 14, NZ = 12, SAMPLES = NX * NY * NZ, CELLS = 300, DEPTHS = 9 };
+
+typedef struct trial {
+  isoslab_context *context;
+  bool is_exact; /* otherwise the last bits of real numbers may differ */
+  uint64_t digest;
+  double magnitude; /* a weighted sum of the real numbers, for devices that are not exact */
+  isoslab_volume volume;
+  uint8_t samples[SAMPLES];
+  union {
+    float reals[SAMPLES];
+    uint32_t labels[SAMPLES];
+  } output;
+} trial;
+
+static void note(trial *run, const void *bytes, size_t size) {
+  run->digest = isoslab_digest(run->digest, bytes, size);
+}
+
+static void note_reals(trial *run, const float *reals, size_t count) {
+  if (run->is_exact)
+    note(run, reals, count * sizeof *reals);
+  for (size_t i = 0; i < count; i++)
+    run->magnitude += fabs((double)reals[i]) * (double)(1 + i % 7);
+}
+
+static isoslab_status note_mesh(trial *run, isoslab_status status, isoslab_mesh *const *result) {
+  isoslab_mesh *mesh = *result;
+  if (status != ISOSLAB_OK)
+    return status;
+  note(run, &mesh->point_count, sizeof mesh->point_count);
+  note(run, mesh->triangles, 3 * mesh->triangle_count * sizeof(int32_t));
+  note_reals(run, mesh->points, 3 * mesh->point_count);
+  note_reals(run, mesh->normals, 3 * mesh->point_count);
+  isoslab_mesh_destroy(mesh);
+  return status;
+}
+
+static const double isovalue = 90.5;
+
+static isoslab_contour_options contour_options(void) {
+  isoslab_contour_options options = isoslab_contour_defaults();
+  options.isovalues = &isovalue;
+  options.isovalue_count = 1;
+  return options;
+}
+
+static isoslab_status try_contour(trial *run) {
+  isoslab_contour_options options = contour_options();
+  isoslab_mesh *mesh = NULL;
+  return note_mesh(run, isoslab_contour(run->context, &run->volume, &options, &mesh), &mesh);
+}
+
+/* A chain of tetrahedra, each of which shares a face with the next. */
+static isoslab_status try_cells(trial *run) {
+  int32_t corners[4 * CELLS];
+  for (int i = 0; i < 4 * CELLS; i++)
+    corners[i] = i / 4 + i % 4;
+  for (int i = 0; i < SAMPLES; i++)
+    run->output.reals[i] = run->samples[SAMPLES - 1 - i];
+  isoslab_unstructured grid = isoslab_unstructured_defaults();
+  grid.point_count = grid.sample_count = CELLS + 3;
+  grid.positions = run->output.reals;
+  grid.cell_count = CELLS;
+  grid.connectivity = corners;
+  grid.connectivity_count = sizeof corners / sizeof *corners;
+  grid.index_type = ISOSLAB_INT32;
+  grid.samples = run->samples;
+  grid.type = ISOSLAB_UINT8;
+  isoslab_contour_options options = contour_options();
+  isoslab_mesh *mesh = NULL;
+  return note_mesh(run, isoslab_contour_unstructured(run->context, &grid, &options, &mesh), &mesh);
+}
+
+static isoslab_status try_prepare(trial *run) {
+  isoslab_preparation steps = isoslab_preparation_defaults();
+  steps.median = 1;
+  steps.smooth_sigma = 0.8;
+  isoslab_volume volume = run->volume;
+  volume.preparation = &steps;
+  isoslab_status status =
+      isoslab_prepare(run->context, &volume, volume.start, volume.dims, run->output.reals, NULL);
+  note_reals(run, run->output.reals, SAMPLES);
+  return status;
+}
+
+static isoslab_status try_measure(trial *run) {
+  isoslab_measure_options options = isoslab_measure_defaults();
+  options.threshold = isovalue;
+  options.with_histogram = 1;
+  options.labels = run->output.labels;
+  isoslab_measures *found = NULL;
+  isoslab_status status = isoslab_measure(run->context, &run->volume, &options, &found);
+  if (status != ISOSLAB_OK)
+    return status;
+  const uint64_t counts[] = {found->pore_voxels, found->component_count,
+                             found->largest_component_voxels, (uint64_t)found->euler_number};
+  note(run, counts, sizeof counts);
+  note(run, run->output.labels, sizeof run->output.labels);
+  note(run, found->histogram->counts, found->histogram->bin_count * sizeof(uint64_t));
+  if (run->is_exact)
+    note(run, &found->surface_area, sizeof found->surface_area);
+  isoslab_measures_destroy(found);
+  return status;
+}
+
+static isoslab_status try_distance(trial *run) {
+  isoslab_distance_options options = isoslab_distance_defaults();
+  options.isovalue = 3.5;
+  isoslab_status status = ISOSLAB_OK;
+  for (; options.exact < 2 && status == ISOSLAB_OK; options.exact++) {
+    status = isoslab_distance(run->context, &run->volume, &options, run->output.reals);
+    note_reals(run, run->output.reals, SAMPLES);
+  }
+  return status;
+}
+
+/* The detector hangs above the sample, and the wire passes below the few pixels that are read. */
+static isoslab_status try_depth(trial *run) {
+  isoslab_wire_geometry geometry = isoslab_wire_geometry_defaults();
+  geometry.pixel_counts[0] = NY;
+  geometry.pixel_counts[1] = NX;
+  geometry.detector_size[0] = 200.0 * NY;
+  geometry.detector_size[1] = 200.0 * NX;
+  geometry.detector_translation[2] = 500000;
+  geometry.detector_rotation[0] = geometry.detector_rotation[1] = geometry.detector_rotation[2] =
+      -1.2092;
+  geometry.wire_diameter = 50;
+  double positions[NZ + 2][3];
+  for (int i = 0; i < NZ + 2; i++)
+    memcpy(positions[i], (double[]){0, 500, 3.0 * i - 45}, sizeof positions[i]);
+  isoslab_wire_scan scan = isoslab_wire_scan_defaults();
+  scan.images = run->samples;
+  scan.type = ISOSLAB_UINT8;
+  memcpy(scan.dims, run->volume.dims, sizeof scan.dims);
+  scan.wire_positions = positions[0];
+  scan.wire_position_count = NZ + 2;
+  isoslab_depth_options options = isoslab_depth_defaults();
+  options.resolution = 4;
+  options.start = -16;
+  options.end = options.start + options.resolution * (DEPTHS - 1);
+  options.stack = run->output.reals;
+  isoslab_status status = isoslab_resolve_depths(run->context, &geometry, &scan, &options, NULL);
+  note_reals(run, run->output.reals, (size_t)NX * NY * DEPTHS);
+  return status;
+}
+
+static isoslab_status run_on(trial *run, const char *device, const char *program) {
+  static const struct {
+    const char *program;
+    isoslab_status (*job)(trial *run);
+  } jobs[] = {{"contour", try_contour}, {"cells", try_cells},       {"prepare", try_prepare},
+              {"measure", try_measure}, {"distance", try_distance}, {"depth", try_depth}};
+  run->digest = ISOSLAB_DIGEST_START;
+  run->magnitude = 0;
+  memset(&run->output, 0, sizeof run->output);
+  isoslab_set_device(run->context, device);
+  for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
+    if (strcmp(jobs[i].program, program) == 0)
+      return jobs[i].job(run);
+  return ISOSLAB_ERROR_ARGUMENT;
+}
+
+isoslab_outcome isoslab_run_trial(isoslab_context *context, const isoslab_device_info *device,
+                                  const char *program) {
+  trial *run = calloc(1, sizeof *run);
+  if (!run)
+    return ISOSLAB_TRIAL_UNDECIDED;
+  run->context = context;
+  run->is_exact = !device->caveat;
+  for (uint32_t i = 0, state = 1; i < SAMPLES; i++) {
+    state = state * 1664525U + 1013904223U;
+    run->samples[i] = (uint8_t)(state >> 24);
+  }
+  run->volume = isoslab_volume_defaults();
+  run->volume.samples = run->samples;
+  run->volume.type = ISOSLAB_UINT8;
+  memcpy(run->volume.dims, (int64_t[]){NX, NY, NZ}, sizeof run->volume.dims);
+  isoslab_set_threads(context, 1);
+
+  isoslab_outcome outcome = ISOSLAB_TRIAL_UNDECIDED;
+  if (run_on(run, "cpu", program) == ISOSLAB_OK) {
+    uint64_t digest = run->digest;
+    double magnitude = run->magnitude;
+    if (run_on(run, device->name, program) == ISOSLAB_OK)
+      outcome = run->digest == digest && fabs(run->magnitude - magnitude) <= 1e-4 * magnitude
+                    ? ISOSLAB_TRIAL_PASSED
+                    : ISOSLAB_TRIAL_DIFFERED;
+  }
+  free(run);
+  return outcome;
+}
