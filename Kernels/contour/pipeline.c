@@ -218,6 +218,7 @@ static isoslab_status run_surfaces(isoslab_context *context, isoslab_job *job,
                        .rewind = rewind_job,
                        .user = &line,
                        .is_comparable = !job->recipe,
+                       .variant = (uint64_t)job->surface_count << 1 | (job->recipe != NULL),
                        .input = job->volume.read ? 0 : job->volume.handle};
   isoslab_builder_checkpoint(builder);
   return isoslab_dispatch(context, &task);

@@ -54,29 +54,28 @@ static void add_device(device_list *list, const char *name, size_t length) {
     snprintf(list->names[list->count++].text, sizeof(short_text), "%.*s", (int)length, name);
 }
 
-/* NVIDIA's cards show under both back ends, so OpenCL counts only where CUDA has none. */
-static void add_every_gpu(device_list *list) {
-  static const char *const backends[] = {"cuda", "opencl"};
-  for (size_t backend = 0; backend < COUNT_OF(backends) && list->count == 0; ++backend)
-    for (size_t i = 0; i < isoslab_device_count(); ++i) {
-      const isoslab_device_info *device = isoslab_device_at(i);
-      if (device->is_gpu && strstr(device->name, backends[backend]) == device->name)
-        add_device(list, device->name, strlen(device->name));
-    }
-  if (list->count == 0)
-    add_device(list, "cpu", strlen("cpu"));
+static void add_devices(device_list *list, const char *devices) {
+  for (const char *name = devices, *end = name; *end; name = end + 1) {
+    end = strchrnul(name, ',');
+    add_device(list, name, end - name);
+  }
 }
 
-static device_list split_devices(const char *devices) {
-  device_list list = {.count = 0};
-  if (strcmp(devices, "all") == 0)
-    add_every_gpu(&list);
+/* The library knows which GPUs work, and which of its devices are one card. */
+static outcome add_every_gpu(device_list *list) {
+  isoslab_context *context = isoslab_context_create();
+  if (!context)
+    return out_of_memory();
+  outcome result = SUCCEEDED;
+  isoslab_set_device(context, "all");
+  if (isoslab_open_devices(context) == ISOSLAB_OK)
+    add_devices(list, isoslab_last_report(context)->device);
   else
-    for (const char *name = devices, *end = name; *end; name = end + 1) {
-      end = strchrnul(name, ',');
-      add_device(&list, name, end - name);
-    }
-  return list;
+    result = complain(FAILED, "%s", isoslab_error(context));
+  if (*isoslab_warning(context))
+    warn("%s", isoslab_warning(context));
+  isoslab_context_destroy(context);
+  return result;
 }
 
 /* "cuda" may turn out to be any "cuda:N". */
@@ -101,9 +100,16 @@ static uint64_t device_share(const device_list *list, size_t index, uint64_t byt
 outcome resources_divide(const resource_settings *settings, size_t step_count,
                          worker_shares *shares) {
   const char *devices = settings->devices ? settings->devices : "auto";
-  device_list list = {.count = 1};
-  if (step_count > 1)
-    list = split_devices(devices);
+  device_list list = {.count = step_count > 1 ? 0 : 1};
+  if (step_count > 1 && strcmp(devices, "all") == 0) {
+    const outcome result = add_every_gpu(&list);
+    if (result != SUCCEEDED) {
+      *shares = (worker_shares){.count = 0};
+      return result;
+    }
+  } else if (step_count > 1) {
+    add_devices(&list, devices);
+  }
   if (step_count > 1 && list.count > step_count)
     list.count = step_count;
 
