@@ -84,7 +84,7 @@ TEST_F(FieldSink, SourcesReadBackSamplesAndPlaces) {
       const Source source(path(name));
       const isoslab_source_info &info = source.info();
       EXPECT_EQ(text_of(source.read()), stored(samples));
-      EXPECT_STREQ(info.unit, name == "a.nrrd" ? "um" : "µm");
+      EXPECT_STREQ(info.unit, "µm");
       EXPECT_STREQ(info.space, name == "a.nrrd" ? "RAS" : "");
       for (int i = 0; i < 9; ++i)
         EXPECT_NEAR(info.direction[i] * info.spacing[i % 3], direction[i] * grid.spacing[i % 3],
