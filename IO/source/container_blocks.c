@@ -87,7 +87,7 @@ isoslab_status container_read(const isoslab_source *source, const container_shap
   if (is_in_order && !shape->is_chunked)
     return fetch(source, region, failure);
   int order[3] = {0};
-  int64_t lengths[3], done[3] = {0};
+  int64_t lengths[3] = {1, 1, 1}, done[3] = {0};
   find_order(shape, order);
   plan_block(shape, region, order, lengths);
   source_region block = *region;
