@@ -68,7 +68,7 @@ static void cut_block(const container_shape *shape, const source_region *region,
 static void scatter(const source_region *block, const int order[3], const source_region *region,
                     uint8_t *corner) {
   const size_t size = region->sample_size;
-  int64_t strides[3], stride = 1;
+  int64_t strides[3] = {0}, stride = 1;
   for (int i = 0; i < 3; ++i) {
     strides[order[i]] = stride;
     stride *= block->count[order[i]];

@@ -254,11 +254,6 @@ static void read_units(text_header *header, const nrrd_axes *axes, double factor
     source_choose_unit(header->source, units, factors);
   else
     source_convert_units(header->source, units);
-  /* A header is ASCII, so it spells these two out. */
-  if (text_equal(header->source->unit, "um"))
-    source_set_unit(header->source, "µm");
-  if (text_equal(header->source->unit, "angstrom"))
-    source_set_unit(header->source, "Å");
 }
 
 static isoslab_status read_geometry(text_header *header, const nrrd_axes *axes) {

@@ -92,7 +92,6 @@ class TestNrrd:
         assert assert_reads(path, SAMPLES, unit="nm").unit == "nm"
         nrrd(path, 'space directions: (0,0,1) (1,0,0) (0,1,0)\nspace units: "mm" "mm" "cm"')
         assert assert_reads(path, SAMPLES).spacing == [10, 1, 1]
-        assert assert_reads(nrrd(path, 'units: "um" "um" "um"'), SAMPLES).unit == "µm"
 
     @needs("ZLIB")
     def test_compressed_samples_that_end_the_file(self, tmp_path):
