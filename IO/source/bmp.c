@@ -109,6 +109,9 @@ static isoslab_status read_layout(const input_file *file, bmp_header *bmp,
   if (bits != 24 && bits != 32)
     return FAIL_FILE(failure, file->path, "cannot read a BMP of %" PRIu32 " bits a pixel", bits);
   picture_set_rgb(&bmp->picture, 8, (int)bits / 8);
+  /* Without masks, blue comes first. */
+  bmp->picture.pixels.rgb_channels[0] = 2;
+  bmp->picture.pixels.rgb_channels[2] = 0;
   return has_masks ? use_masks(file, bmp, failure) : ISOSLAB_OK;
 }
 
@@ -234,7 +237,7 @@ static isoslab_status decode(input_file *file, const picture_info *expected,
   bmp_decoder decoder = {.file = file, .slice = slice, .failure = failure};
   const bmp_header *bmp = &decoder.header;
   SOURCE_TRY(read_header(file, &decoder.header, failure));
-  SOURCE_TRY(picture_check_unchanged(file->path, &bmp->picture, expected, failure));
+  SOURCE_TRY(picture_follow(file->path, &decoder.header.picture, expected, failure));
   decoder.band = malloc(bmp->picture.working_bytes);
   if (!decoder.band)
     return FAIL_MEMORY(failure, file->path);

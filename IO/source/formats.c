@@ -36,6 +36,20 @@ bool format_names_picture(const char *path) {
          text_is_one_of(path_extension(path), "bmp|dib|png|tif|tiff|btf|tf8");
 }
 
+const char *format_of_foreign_slice(const char *path) {
+  static const char *const formats[][2] = {{"jpg|jpeg|jpe|jfif", "JPEG"},
+                                           {"jp2|j2k", "JPEG 2000"},
+                                           {"gif", "GIF"},
+                                           {"webp", "WebP"},
+                                           {"pbm|pgm|ppm", "Netpbm"},
+                                           {"dcm|dicom|ima", "DICOM"},
+                                           {RAW_EXTENSIONS, "raw"}};
+  for (size_t i = 0; i < SOURCE_COUNT(formats) && *path_name(path) != '.'; ++i)
+    if (text_is_one_of(path_extension(path), formats[i][0]))
+      return formats[i][1];
+  return NULL;
+}
+
 typedef struct file_head {
   size_t size;
   char bytes[256];
@@ -93,7 +107,8 @@ static isoslab_status read_head(const input_file *file, file_head *head, source_
   return input_read(file, 0, head->size, head->bytes, failure);
 }
 
-static isoslab_status refuse_unknown(const input_file *file, source_failure *failure) {
+static isoslab_status refuse_unknown(const input_file *file, const file_head *head,
+                                     source_failure *failure) {
   const char *extension = path_extension(file->path);
   if (!file->size)
     return FAIL_FILE(failure, file->path, "truncated: the file is empty");
@@ -101,6 +116,11 @@ static isoslab_status refuse_unknown(const input_file *file, source_failure *fai
     return FAIL_ARGUMENT(failure, file->path,
                          "raw data has no header, so give its dimensions and type, or open the "
                          ".mhd or .nhdr file that describes it");
+  const char *foreign =
+      STARTS_WITH(head, "\xff\xd8\xff") ? "JPEG" : format_of_foreign_slice(file->path);
+  if (foreign)
+    return FAIL_FILE(failure, file->path,
+                     "it is %s, which Isoslab does not read; save it as TIFF or PNG", foreign);
   if (format_names_picture(file->path) || text_is_one_of(extension, "h5|hdf5|nc"))
     return FAIL_FILE(failure, file->path, "damaged or truncated: it does not start as a .%s file",
                      extension);
@@ -116,7 +136,7 @@ isoslab_status format_of_file(const input_file *file, const source_format **form
   SOURCE_TRY(read_head(file, &head, failure));
   *format = head.size ? recognise(file, &head) : NULL;
   if (!*format)
-    return refuse_unknown(file, failure);
+    return refuse_unknown(file, &head, failure);
   if (!(*format)->codec && !(*format)->open)
     return FAIL_ABSENT(failure, file->path, (*format)->name, (*format)->library);
   return ISOSLAB_OK;

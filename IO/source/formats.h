@@ -17,5 +17,7 @@ isoslab_status format_of_file(const input_file *file, const source_format **form
                               source_failure *failure);
 /* Whether the name is that of a picture, and not of a hidden file. */
 bool format_names_picture(const char *path);
+/* The format of a slice that Isoslab cannot read as one, by its name: "JPEG"... Otherwise NULL. */
+const char *format_of_foreign_slice(const char *path);
 
 #endif

@@ -1,7 +1,15 @@
 #include "imagej.h"
 
+#include "tiff_resolution.h"
+
+#include <iconv.h>
 #include <math.h>
 #include <stdio.h>
+
+enum { TAG_METADATA_SIZES = 50838, TAG_METADATA = 50839 };
+enum { LABELS = 0x6c61626c }; /* "labl" */
+/* More labels than this would not fit a message. */
+#define MOST_CHANNEL_NAMES 256
 
 typedef struct imagej_value {
   char text[64];
@@ -36,99 +44,105 @@ bool imagej_wrote(const char *description) {
   return text_starts_with(description, "ImageJ=");
 }
 
-int64_t imagej_image_count(const char *description) {
-  return imagej_wrote(description) ? find_count(description, "images") : 1;
+/* ImageJ has only unsigned 16-bit pixels, and calibrates them with a line to stand for signed ones.
+ */
+tiff_style imagej_style(const char *description) {
+  const bool is_line = !strcmp(find_value(description, "cf").text, "0");
+  return (tiff_style){.ignores_palette = true,
+                      .is_offset = is_line && find_number(description, "c0") == INT16_MIN &&
+                                   find_number(description, "c1") == 1};
 }
 
-isoslab_status imagej_set_shape(isoslab_source *source, const char *description, isoslab_type type,
-                                int64_t lengths[4]) {
-  const char *path = source->files.items[0];
-  const int64_t count = lengths[2], announced = imagej_image_count(description);
+/* Past 4 GB, ImageJ describes only the first page and lets the others' samples follow it. A slice
+ * that another program cut from a stack keeps the description too, but no samples follow it. */
+static bool is_run(const tiff_file *file, const tiff_page *first, int64_t count) {
+  const uint64_t padded_end = (first->run_offset + first->run_size + 1) / 2 * 2;
+  if (count < 2 || !first->run_offset || TIFFIsBigTIFF(file->tiff) ||
+      TIFFCurrentDirOffset(file->tiff) > first->run_offset || file->input->size <= padded_end)
+    return false;
+  return TIFFLastDirectory(file->tiff) || (uint64_t)count > UINT32_MAX / first->run_size;
+}
+
+static void add_label(const tiff_file *file, iconv_t converter, uint64_t offset, uint64_t size,
+                      text_list *names) {
+  char stored[128], label[256] = {0}, *from = stored, *to = label;
+  size_t stored_size = SOURCE_MIN(size, sizeof stored), room = sizeof label - 1;
+  source_failure ignored;
+  if (!input_read(file->input, offset, stored_size, stored, &ignored))
+    iconv(converter, &from, &stored_size, &to, &room);
+  text_list_add(names, "%.*s", (int)strcspn(label, "\r\n"), label);
+}
+
+/* The metadata is a header of pairs of a kind and a count, then that many entries of each kind. The
+ * labels of the first pictures are those of the channels. */
+static void read_channel_names(const tiff_file *file, tiff_axes *axes) {
+  const tiff_array sizes = tiff_find_array(file, TAG_METADATA_SIZES);
+  const uint64_t header_size = tiff_array_item(file, sizes, 0);
+  const tiff_array header = {tiff_find_array(file, TAG_METADATA).offset,
+                             SOURCE_MIN(header_size, file->input->size) / 4, 4};
+  uint64_t first = 1, pair = 1;
+  for (; pair < header.count && tiff_array_item(file, header, pair) != LABELS; pair += 2)
+    first += tiff_array_item(file, header, pair + 1);
+  const uint64_t count = SOURCE_MIN(axes->lengths[AXIS_CHANNEL], MOST_CHANNEL_NAMES);
+  if (tiff_array_item(file, header, pair + 1) < count || first + count > sizes.count)
+    return;
+  iconv_t converter = iconv_open("UTF-8", TIFFIsBigEndian(file->tiff) ? "UTF-16BE" : "UTF-16LE");
+  if ((intptr_t)converter == -1)
+    return;
+  for (uint64_t entry = 0, offset = header.offset; entry < first + count; ++entry) {
+    const uint64_t size = tiff_array_item(file, sizes, entry);
+    if (entry >= first)
+      add_label(file, converter, offset, size, &axes->channel_names);
+    offset += size;
+  }
+  iconv_close(converter);
+}
+
+isoslab_status imagej_read_axes(const tiff_file *file, const tiff_page *first, tiff_axes *axes) {
+  const char *description = tiff_text(file, TIFFTAG_IMAGEDESCRIPTION);
+  const int64_t count = find_count(description, "images");
   const int64_t channels = find_count(description, "channels");
   const int64_t frames = find_count(description, "frames");
-  if (announced != count) {
-    text_list_add(&source->notes,
-                  "Its ImageJ description counts %" PRId64 " pictures, but it has %" PRId64
-                  " pages, which are read as slices.",
-                  announced, count);
-  } else if (channels == count || frames == count) {
-    /* Programs that write ImageJ's format often give a plain stack the wrong axis. */
-    text_list_add(&source->notes, "Its ImageJ %s are read as slices, since it has no other axis.",
-                  frames == count ? "frames" : "channels");
-  } else if (channels > 1) {
-    return FAIL_FILE(&source->failure, path,
-                     "it has %" PRId64 " channels; save the one to contour on its own", channels);
-  } else if (count % frames) {
-    return FAIL_FILE(&source->failure, path,
-                     "its %" PRId64 " pictures do not divide into %" PRId64 " frames", count,
-                     frames);
-  } else {
-    lengths[2] = count / frames;
-    lengths[3] = frames;
-  }
-  SOURCE_TRY(source_set_shape(source, path, type, lengths));
-  const double interval = find_number(description, "finterval");
-  if (interval > 0)
-    source_set_even_times(source, 0, interval);
+  const bool divides = count % channels == 0 && count / channels % frames == 0;
+  *axes = tiff_axes_start("ImageJ");
+  tiff_axes_add(axes, AXIS_CHANNEL, channels);
+  tiff_axes_add(axes, AXIS_Z,
+                divides && count > 1 ? count / channels / frames
+                                     : find_count(description, "slices"));
+  tiff_axes_add(axes, AXIS_TIME, frames);
+  axes->interval = find_number(description, "finterval");
+  axes->is_run = is_run(file, first, count);
+  if (axes->is_run && !divides)
+    return FAIL_FILE(file->failure, file->input->path,
+                     "its %" PRId64 " pictures do not divide into its channels and frames", count);
+  if (channels > 1)
+    read_channel_names(file, axes);
   return ISOSLAB_OK;
 }
 
-/* ImageJ escapes what is not ASCII; of that, units have only the micro and angstrom signs. */
-static imagej_value find_unit(const char *description, const char *key) {
-  static const char *const spellings[][2] = {{"\\u00B5m|\\u03BCm|\xb5m|um|micron|microns", "µm"},
-                                             {"\\u00C5|\\u212B|\xc5", "Å"},
-                                             {"pixel|pixels", ""}};
-  imagej_value unit = find_value(description, key);
-  for (size_t i = 0; i < SOURCE_COUNT(spellings); ++i)
-    if (text_is_one_of(unit.text, spellings[i][0]))
-      snprintf(unit.text, sizeof unit.text, "%s", spellings[i][1]);
-  return unit;
-}
-
-static double metres_in(const char *unit) {
-  static const struct {
-    const char *name;
-    double metres;
-  } units[] = {{"Å", 1e-10}, {"nm", 1e-9},   {"µm", 1e-6},    {"mm", 1e-3},
-               {"cm", 1e-2}, {"m|meter", 1}, {"inch", 0.0254}};
-  for (size_t i = 0; i < SOURCE_COUNT(units); ++i)
-    if (text_is_one_of(unit, units[i].name))
-      return units[i].metres;
-  return 0;
-}
-
-/* y and z may have units of their own. */
-static void convert_to_x_unit(isoslab_source *source, const char *description, int axis) {
-  const imagej_value unit = find_unit(description, axis == 1 ? "yunit" : "zunit");
-  if (!unit.text[0] || !strcmp(unit.text, source->unit))
-    return;
-  if (metres_in(unit.text) > 0 && metres_in(source->unit) > 0)
-    source->info.spacing[axis] *= metres_in(unit.text) / metres_in(source->unit);
-  else
-    text_list_add(&source->notes, "The %c spacing is in another unit, %s.", "xyz"[axis], unit.text);
-}
-
-void imagej_calibrate(isoslab_source *source, const char *description, const double resolution[2]) {
+void imagej_calibrate(isoslab_source *source, const tiff_file *file) {
   static const char *const origin_keys[] = {"xorigin", "yorigin", "zorigin"};
-  double *spacing = source->info.spacing;
-  source_set_unit(source, find_unit(description, "unit").text);
-  for (int axis = 0; axis < 2; ++axis)
-    if (resolution[axis] > 0)
-      spacing[axis] = 1 / resolution[axis];
-  const double depth = fabs(find_number(description, "spacing"));
-  convert_to_x_unit(source, description, 1);
-  if (depth > 0 || source->files.count == 1) {
-    spacing[2] = depth > 0 ? depth : 1;
-    convert_to_x_unit(source, description, 2);
-  } else if (spacing[0] != 1 && !source->options.has_spacing) {
-    spacing[2] = spacing[0];
-    text_list_add(&source->notes, "The slices give no z spacing, so it is taken to equal x's.");
-  }
+  const char *description = tiff_text(file, TIFFTAG_IMAGEDESCRIPTION);
+  const imagej_value unit = find_value(description, "unit");
+  voxel_size voxel = tiff_resolution(file);
+  const char *z_unit = "";
+  /* Where only the tags have a unit, ImageJ knows it if it is the centimetre. */
+  if (!unit.text[0] && voxel.lengths[0] > 0 && tiff_resolution_unit(file) == RESUNIT_CENTIMETER)
+    z_unit = "cm";
+  else if (unit.text[0] || voxel.lengths[0] == 0)
+    voxel = tiff_resolution_in(file, unit.text);
+  const imagej_value own_y = find_value(description, "yunit");
+  const imagej_value own_z = find_value(description, "zunit");
+  if (own_y.text[0])
+    voxel_size_set(&voxel, 1, voxel.lengths[1], own_y.text);
+  voxel_size_set(&voxel, 2, fabs(find_number(description, "spacing")),
+                 own_z.text[0] ? own_z.text : z_unit);
+  voxel_size_apply(source, &voxel);
   /* ImageJ's origin is the pixel that lies at 0. */
-  const double *used = source->options.has_spacing ? source->options.spacing : spacing;
+  const double *used = source->options.has_spacing ? source->options.spacing : source->info.spacing;
   for (int axis = 0; axis < 3; ++axis)
     source->info.origin[axis] = 0 - find_number(description, origin_keys[axis]) * used[axis];
-  if (find_value(description, "cf").text[0])
+  if (find_value(description, "cf").text[0] && !file->style.is_offset)
     text_list_add(
         &source->notes,
         "Samples keep their stored values; ImageJ's calibration function is not applied.");

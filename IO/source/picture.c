@@ -8,6 +8,7 @@ void picture_set_grey(picture_info *picture, int bits, int channel_count) {
   pixel_layout *pixels = &picture->pixels;
   *pixels = (pixel_layout){.bits = bits, .channel_count = channel_count, .is_mapped = bits < 8};
   picture->type = bits <= 8 ? ISOSLAB_UINT8 : ISOSLAB_UINT16;
+  picture->colour_count = 1;
   picture->has_alpha = channel_count > 1;
   for (int value = 0; bits < 8 && value < 1 << bits; ++value)
     pixels->map[value] = (uint8_t)(value * 255 / ((1 << bits) - 1));
@@ -15,6 +16,7 @@ void picture_set_grey(picture_info *picture, int bits, int channel_count) {
 
 void picture_set_rgb(picture_info *picture, int bits, int channel_count) {
   picture_set_grey(picture, bits, channel_count);
+  picture->colour_count = 3;
   picture->has_alpha = channel_count > 3;
   picture->pixels.is_rgb = true;
   for (int colour = 0; colour < 3; ++colour)
@@ -25,12 +27,42 @@ void picture_set_palette(picture_info *picture, int bits, const uint8_t *colours
   pixel_layout *pixels = &picture->pixels;
   *pixels = (pixel_layout){.bits = bits, .channel_count = 1};
   picture->type = ISOSLAB_UINT8;
+  picture->colour_count = 1;
   for (int index = 0; index < count; ++index, colours += 3) {
     picture->has_labels |= colours[0] != colours[1] || colours[0] != colours[2];
     pixels->is_mapped |= colours[0] != index;
     pixels->map[index] = colours[0];
   }
   pixels->is_mapped &= !picture->has_labels;
+}
+
+void picture_take_channel(picture_info *picture, int channel) {
+  pixel_layout *pixels = &picture->pixels;
+  const int place = pixels->channel_count == 1      ? 0
+                    : pixels->is_rgb && channel < 3 ? pixels->rgb_channels[channel]
+                                                    : channel;
+  for (int colour = 0; colour < 3; ++colour)
+    pixels->rgb_channels[colour] = place;
+  pixels->is_rgb = false;
+  picture->has_channel = true;
+  picture->channel = channel;
+}
+
+static bool has_distinct_channels(const picture_info *picture) {
+  return picture->colour_count > 1 && !picture->pixels.is_rgb;
+}
+
+isoslab_status picture_choose_channel(isoslab_source *source, const char *path,
+                                      picture_info *picture) {
+  static const char *const colours[] = {"red", "green", "blue"};
+  const bool is_rgb = picture->pixels.is_rgb;
+  if (!has_distinct_channels(picture) && !(is_rgb && source->options.has_channel))
+    return ISOSLAB_OK;
+  int64_t channel;
+  SOURCE_TRY(source_choose_channel(source, path, picture->colour_count, is_rgb ? colours : NULL,
+                                   &channel));
+  picture_take_channel(picture, (int)channel);
+  return ISOSLAB_OK;
 }
 
 bool picture_is_plain(const picture_info *picture) {
@@ -70,7 +102,7 @@ static bool unpack_bits(const pixel_layout *pixels, const uint8_t *packed, int64
                         uint8_t *restrict samples) {
   const int bits = pixels->bits;
   for (int64_t i = 0; i < count; ++i) {
-    const size_t at = (size_t)i * pixels->channel_count * bits;
+    const size_t at = ((size_t)i * pixels->channel_count + pixels->rgb_channels[0]) * bits;
     const uint16_t value = (uint16_t)bits_at(packed, at, bits);
     if (pixels->is_rgb && (value != bits_at(packed, at + bits, bits) ||
                            value != bits_at(packed, at + 2 * bits, bits)))
@@ -157,6 +189,10 @@ isoslab_status picture_check_match(const char *path, const char *name, const pic
                                    const char *expected_name, const picture_info *expected,
                                    source_failure *failure) {
   const bool same_size = picture->width == expected->width && picture->height == expected->height;
+  if (picture->colour_count != expected->colour_count &&
+      (has_distinct_channels(picture) || has_distinct_channels(expected)))
+    return FAIL_FILE(failure, path, "slices differ in their channels: %s has %d, but %s has %d",
+                     name, picture->colour_count, expected_name, expected->colour_count);
   if (same_size && picture->type == expected->type && picture->has_labels == expected->has_labels &&
       picture->white_is_zero == expected->white_is_zero)
     return ISOSLAB_OK;
@@ -165,9 +201,13 @@ isoslab_status picture_check_match(const char *path, const char *name, const pic
                    summarise(expected).text);
 }
 
-isoslab_status picture_check_unchanged(const char *path, const picture_info *picture,
-                                       const picture_info *expected, source_failure *failure) {
-  return picture_check_match(path, "it has changed and", picture, "the volume", expected, failure);
+isoslab_status picture_follow(const char *path, picture_info *picture, const picture_info *expected,
+                              source_failure *failure) {
+  SOURCE_TRY(
+      picture_check_match(path, "it has changed and", picture, "the volume", expected, failure));
+  if (expected->has_channel && !picture->has_channel)
+    picture_take_channel(picture, expected->channel);
+  return ISOSLAB_OK;
 }
 
 /* Rows are checked whole, so it is enough to keep one column. */
@@ -193,7 +233,9 @@ isoslab_status picture_finish_open(isoslab_source *source, const picture_info *p
   if (picture->white_is_zero)
     text_list_add(notes, "WhiteIsZero: samples keep their stored values, as in ImageJ, so 0 is "
                          "what viewers show as white.");
-  if (picture->has_labels)
+  if (picture->ignores_palette)
+    text_list_add(notes, "Its palette is only a display table: samples keep their stored values.");
+  else if (picture->has_labels)
     text_list_add(notes, "Colour palette: samples are its indices, which are labels.");
   else if (picture->pixels.bits < 8)
     text_list_add(notes, "%d-bit pixels are read as grey levels from 0 to 255.",

@@ -9,7 +9,7 @@ typedef struct pixel_layout {
   int bits; /* of one channel */
   int channel_count;
   bool is_rgb;
-  int rgb_channels[3]; /* where the colours are; without is_rgb, the sample is channel 0 */
+  int rgb_channels[3]; /* where the colours are; without is_rgb, all are where the sample is */
   bool is_mapped;      /* values pass through `map` */
   uint8_t map[256];
 } pixel_layout;
@@ -19,7 +19,12 @@ typedef struct picture_info {
   int64_t width, height;
   isoslab_type type;
   pixel_layout pixels;
-  bool is_volume; /* it has further pages */
+  int colour_count; /* channels other than alpha */
+  bool has_channel; /* one of them was chosen */
+  int channel;
+  bool has_pages; /* further slices are in this file */
+  bool is_in_set; /* further slices are in files that it names */
+  bool ignores_palette;
   bool has_labels, white_is_zero, has_alpha;
   bool rows_are_independent; /* some rows can be read without decoding the others */
   uint64_t working_bytes;
@@ -43,6 +48,12 @@ void picture_set_rgb(picture_info *picture, int bits, int channel_count);
 /* `colours` has 3 bytes an entry. A grey palette maps to its greys; any other keeps its indices. */
 void picture_set_palette(picture_info *picture, int bits, const uint8_t *colours, int count);
 
+/* Makes one channel the sample. */
+void picture_take_channel(picture_info *picture, int channel);
+/* Takes the channel that the source's options choose. RGB needs no choice, as it may be grey. */
+isoslab_status picture_choose_channel(isoslab_source *source, const char *path,
+                                      picture_info *picture);
+
 /* Whether stored pixels already are samples. */
 bool picture_is_plain(const picture_info *picture);
 size_t picture_packed_size(const picture_info *picture, int64_t pixel_count);
@@ -51,7 +62,9 @@ size_t picture_packed_size(const picture_info *picture, int64_t pixel_count);
 const uint8_t *picture_samples(const picture_info *picture, const uint8_t *packed, int64_t count,
                                uint8_t *scratch);
 #define FAIL_COLOUR(failure, path)                                                                 \
-  FAIL_FILE(failure, path, "it is true colour; convert it to grey, or to a palette of labels")
+  FAIL_FILE(failure, path,                                                                         \
+            "it is true colour; choose the channel to read, one of: 0 (red), 1 (green), 2 "        \
+            "(blue); or convert it to grey or to a palette of labels")
 /* Converts row y and keeps what the slice wants of it. `scratch` has room for a row of samples. */
 isoslab_status picture_put_row(const picture_info *picture, const source_region *slice, int64_t y,
                                const uint8_t *packed, uint8_t *scratch, const char *path,
@@ -61,9 +74,9 @@ isoslab_status picture_put_row(const picture_info *picture, const source_region 
 isoslab_status picture_check_match(const char *path, const char *name, const picture_info *picture,
                                    const char *expected_name, const picture_info *expected,
                                    source_failure *failure);
-/* For decode(): the same check against the file as it was when opened. */
-isoslab_status picture_check_unchanged(const char *path, const picture_info *picture,
-                                       const picture_info *expected, source_failure *failure);
+/* For decode(): the same check against the file as it was when opened. Takes the same channel. */
+isoslab_status picture_follow(const char *path, picture_info *picture, const picture_info *expected,
+                              source_failure *failure);
 /* Gives the source its format and notes. For RGB it decodes the middle slice, so that true colour
  * is refused on opening; the source must be ready to read. */
 isoslab_status picture_finish_open(isoslab_source *source, const picture_info *picture);

@@ -1,6 +1,7 @@
 /* A volume of one picture file for each slice. */
 #include "formats.h"
 #include "paths.h"
+#include "skyscan_log.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -20,11 +21,13 @@ static isoslab_status open_picture(const char *path, input_file *file, const pic
 
 static isoslab_status read_slices(const isoslab_source *source, const source_region *region,
                                   source_failure *failure) {
+  /* A scanner's log may come before the slices. */
+  char *const *paths = source->files.items + (source->files.count - (size_t)region->dims[2]);
   for (int64_t z = 0; z < region->count[2]; ++z) {
     const source_region slice = region_part(region, 2, z, 1);
     input_file file;
     const picture_codec *codec;
-    SOURCE_TRY(open_picture(source->files.items[slice.first[2]], &file, &codec, failure));
+    SOURCE_TRY(open_picture(paths[slice.first[2]], &file, &codec, failure));
     const isoslab_status status = codec->decode(&file, source->reader.state, &slice, failure);
     input_close(&file);
     SOURCE_TRY(status);
@@ -32,20 +35,29 @@ static isoslab_status read_slices(const isoslab_source *source, const source_reg
   return ISOSLAB_OK;
 }
 
-/* With `calibrated`, that source takes the slice's spacing. */
 static isoslab_status inspect_slice(const char *path, picture_info *picture,
-                                    isoslab_source *calibrated, source_failure *failure) {
+                                    source_failure *failure) {
   input_file file;
   const picture_codec *codec;
   SOURCE_TRY(open_picture(path, &file, &codec, failure));
   isoslab_status status = codec->inspect(&file, picture, failure);
-  if (!status && picture->is_volume)
+  if (!status && picture->has_pages)
     status = FAIL_FILE(failure, path,
                        "it has several pages, so it is a volume and not a slice; name it alone");
-  if (!status && calibrated && codec->calibrate)
-    status = codec->calibrate(&file, calibrated);
   input_close(&file);
   return status;
+}
+
+static isoslab_status calibrate(isoslab_source *source, const char *path) {
+  input_file file;
+  const picture_codec *codec;
+  SOURCE_TRY(open_picture(path, &file, &codec, &source->failure));
+  const isoslab_status status = codec->calibrate ? codec->calibrate(&file, source) : ISOSLAB_OK;
+  input_close(&file);
+  SOURCE_TRY(status);
+  const bool has_size =
+      source->options.has_spacing || *source->unit || source->info.spacing[0] != 1;
+  return has_size ? ISOSLAB_OK : skyscan_calibrate(source);
 }
 
 typedef struct stack_survey {
@@ -59,7 +71,7 @@ static isoslab_status survey_slice(void *user, int64_t index, source_failure *fa
   stack_survey *survey = user;
   const char *path = survey->source->files.items[index];
   picture_info picture;
-  SOURCE_TRY(inspect_slice(path, &picture, NULL, failure));
+  SOURCE_TRY(inspect_slice(path, &picture, failure));
   if (!picture.rows_are_independent)
     survey->rows_are_independent = false;
   uint_least64_t most = survey->working_bytes;
@@ -78,7 +90,8 @@ isoslab_status picture_stack_open(isoslab_source *source) {
   if (!model)
     return FAIL_MEMORY(&source->failure, model_path);
   source->reader = (source_reader){read_slices, free, model, SPLIT_SLICES, 0, 0};
-  SOURCE_TRY(inspect_slice(model_path, model, source, &source->failure));
+  SOURCE_TRY(inspect_slice(model_path, model, &source->failure));
+  SOURCE_TRY(picture_choose_channel(source, model_path, model));
   SOURCE_TRY(source_set_shape(source, model_path, model->type,
                               (int64_t[]){model->width, model->height, slice_count, 1}));
 
@@ -88,5 +101,6 @@ isoslab_status picture_stack_open(isoslab_source *source) {
                          &survey, &source->failure));
   source->reader.thread_bytes = survey.working_bytes;
   source->reader.split = survey.rows_are_independent ? SPLIT_ROWS : SPLIT_SLICES;
+  SOURCE_TRY(calibrate(source, model_path));
   return picture_finish_open(source, model);
 }

@@ -1,5 +1,6 @@
 /* PNG through libpng, which is asked for the stored values: no gamma, no expansion. */
 #include "picture.h"
+#include "voxel_size.h"
 
 #include <png.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ typedef struct png_reader {
   png_structp png;
   png_infop info;
   picture_info picture;
+  voxel_size voxel;
   uint8_t *row; /* the stored pixels of a row, then room for its samples */
   source_failure *failure;
 } png_reader;
@@ -35,13 +37,29 @@ static void on_read(png_structp png, png_bytep bytes, size_t size) {
   }
 }
 
+/* The scale chunk is meant to be in metres, but ITK puts its spacing there in whatever unit. */
+static void read_scale(png_reader *reader) {
+  int unit;
+  png_charp texts[2];
+  if (!png_get_sCAL_s(reader->png, reader->info, &unit, &texts[0], &texts[1]) ||
+      unit != PNG_SCALE_METER)
+    return;
+  for (int axis = 0; axis < 2; ++axis) {
+    double length;
+    if (text_to_double(texts[axis], &length))
+      voxel_size_set(&reader->voxel, axis, length, "");
+  }
+}
+
 static isoslab_status read_header(png_reader *reader) {
   png_structp png = reader->png;
   picture_info *picture = &reader->picture;
   png_set_read_fn(png, reader, on_read);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours apply instead */
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "sCAL", 1);
   png_read_info(png, reader->info);
+  read_scale(reader);
   *picture = (picture_info){.format = "PNG",
                             .width = png_get_image_width(png, reader->info),
                             .height = png_get_image_height(png, reader->info)};
@@ -112,14 +130,14 @@ static isoslab_status run_guarded(png_reader *reader, const picture_info *expect
   SOURCE_TRY(read_header(reader));
   if (!slice)
     return ISOSLAB_OK;
-  SOURCE_TRY(picture_check_unchanged(reader->cursor.file->path, &reader->picture, expected,
-                                     reader->failure));
+  SOURCE_TRY(
+      picture_follow(reader->cursor.file->path, &reader->picture, expected, reader->failure));
   return decode_rows(reader, slice);
 }
 
-/* Without a slice, it only reads the header. */
-static isoslab_status run(const input_file *file, picture_info *picture, const source_region *slice,
-                          source_failure *failure) {
+/* Without a slice, it only reads the header. `voxel` may be NULL. */
+static isoslab_status run(const input_file *file, picture_info *picture, voxel_size *voxel,
+                          const source_region *slice, source_failure *failure) {
   png_reader reader = {.failure = failure};
   cursor_start(&reader.cursor, file, 0);
   reader.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning);
@@ -127,6 +145,8 @@ static isoslab_status run(const input_file *file, picture_info *picture, const s
   const isoslab_status status =
       reader.info ? run_guarded(&reader, picture, slice) : FAIL_MEMORY(failure, file->path);
   *picture = reader.picture;
+  if (voxel)
+    *voxel = reader.voxel;
   png_destroy_read_struct(&reader.png, &reader.info, NULL);
   free(reader.row);
   return status;
@@ -145,14 +165,22 @@ static isoslab_status check_complete(const input_file *file, source_failure *fai
 }
 
 static isoslab_status inspect(input_file *file, picture_info *picture, source_failure *failure) {
-  SOURCE_TRY(run(file, picture, NULL, failure));
+  SOURCE_TRY(run(file, picture, NULL, NULL, failure));
   return check_complete(file, failure);
 }
 
 static isoslab_status decode(input_file *file, const picture_info *expected,
                              const source_region *slice, source_failure *failure) {
   picture_info picture = *expected;
-  return run(file, &picture, slice, failure);
+  return run(file, &picture, NULL, slice, failure);
 }
 
-const picture_codec png_codec = {inspect, decode, NULL};
+static isoslab_status calibrate(input_file *file, isoslab_source *source) {
+  picture_info picture;
+  voxel_size voxel;
+  SOURCE_TRY(run(file, &picture, &voxel, NULL, &source->failure));
+  voxel_size_apply(source, &voxel);
+  return ISOSLAB_OK;
+}
+
+const picture_codec png_codec = {inspect, decode, calibrate};

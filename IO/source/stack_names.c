@@ -1,258 +1,263 @@
-/* Paths that differ only in their numbers and in case form a family. One of those numbers counts
- * the slices; the others are constant ("8bit"), vary along with it (a time stamp), or tell several
- * stacks apart ("scan1_", "scan2_"). */
 #include "stack_names.h"
 
 #include "paths.h"
+#include "slice_numbers.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-/* With fewer files, an even step cannot be told from missing slices. */
-#define FEWEST_FILES_WITH_STEP 4
-/* A second stack of more than this share of the first is a rival, not a few previews. */
+/* A second stack of more than this share of the first is a rival, not a few strays. */
 #define RIVAL_SHARE 10
 
-typedef struct candidate {
-  const char *path;
-  uint64_t number; /* the one that is being looked at */
-  bool is_padded;  /* with zeros */
-  bool follows_z;
-  bool chosen;
-} candidate;
-
-typedef struct candidate_span {
-  candidate *items;
-  size_t count;
-} candidate_span;
-
-static const char *skip_digits(const char *text) {
-  return text + strspn(text, TEXT_DIGITS);
-}
-
-static const char *canonical_tail(const char *tail) {
-  return *tail == '.' && text_equal(tail, ".tiff") ? ".tif" : tail;
-}
-
-static int compare_shapes(const char *left, const char *right) {
-  while (*left || *right) {
-    left = canonical_tail(left);
-    right = canonical_tail(right);
-    const int l = text_is_digit(*left) ? '0' : text_lower(*left);
-    const int r = text_is_digit(*right) ? '0' : text_lower(*right);
-    if (l != r)
-      return l - r;
-    left = l == '0' ? skip_digits(left) : left + 1;
-    right = r == '0' ? skip_digits(right) : right + 1;
-  }
-  return 0;
-}
+typedef struct stack_finder {
+  isoslab_source *source;
+  const stack_search *search;
+  slice_span all;
+  slice_span stack;  /* has its own copies of the names, with room for all */
+  slice_span *parts; /* the other stacks and lone files, which lie in `all` */
+  size_t part_count;
+} stack_finder;
 
 static int by_name(const void *left, const void *right) {
-  return isoslab_natural_compare(((const candidate *)left)->path, ((const candidate *)right)->path);
+  return isoslab_natural_compare(((const slice_name *)left)->path,
+                                 ((const slice_name *)right)->path);
 }
 
-static int by_shape(const void *left, const void *right) {
+static int by_family(const void *left, const void *right) {
   const int order =
-      compare_shapes(((const candidate *)left)->path, ((const candidate *)right)->path);
+      slices_compare_families(((const slice_name *)left)->path, ((const slice_name *)right)->path);
   return order ? order : by_name(left, right);
 }
 
-/* The chosen ones come first. */
-static int by_number(const void *left, const void *right) {
-  const candidate *l = left, *r = right;
-  if (l->chosen != r->chosen)
-    return l->chosen ? -1 : 1;
-  return l->number == r->number ? by_name(left, right) : l->number < r->number ? -1 : 1;
+static bool is_numbered(const char *path) {
+  return strpbrk(path_name(path), TEXT_DIGITS);
 }
 
-/* Reads the next number in *cursor; false if there is none. */
-static bool next_number(const char **cursor, uint64_t *number) {
-  const char *digits = strpbrk(*cursor, TEXT_DIGITS);
-  if (!digits)
-    return false;
-  *number = strtoull(digits, NULL, 10);
-  *cursor = skip_digits(digits);
-  return true;
-}
-
-static int count_numbers(const char *path) {
-  int count = 0;
-  for (uint64_t number; next_number(&path, &number);)
-    ++count;
-  return count;
-}
-
-/* Sorts a family by its number at `place`. With an anchor, it chooses those whose other numbers are
- * the anchor's, and otherwise all. Returns how many it chose. */
-static size_t sort_by_place(candidate_span family, int place, const char *anchor) {
-  size_t chosen_count = 0;
-  for (size_t i = 0; i < family.count; ++i) {
-    candidate *item = &family.items[i];
-    const char *own = item->path, *other = anchor ? anchor : own;
-    uint64_t number, other_number;
-    item->chosen = true;
-    for (int at = 0; next_number(&own, &number) && next_number(&other, &other_number); ++at) {
-      if (at == place) {
-        const char *digits = own;
-        while (digits > item->path && text_is_digit(digits[-1]))
-          --digits;
-        item->number = number;
-        item->is_padded = *digits == '0';
-        item->follows_z = digits > item->path && text_lower(digits[-1]) == 'z';
-      } else if (number != other_number) {
-        item->chosen = false;
-      }
-    }
-    chosen_count += item->chosen;
-  }
-  qsort(family.items, family.count, sizeof *family.items, by_number);
-  return chosen_count;
-}
-
-static bool has_repeats(candidate_span sorted) {
-  for (size_t i = 1; i < sorted.count; ++i)
-    if (sorted.items[i].number == sorted.items[i - 1].number)
-      return true;
-  return false;
-}
-
-/* Moves the stack that holds `anchor` to the front of its family, in order, and returns it. */
-static candidate_span choose_in_family(candidate_span family, const char *anchor) {
-  const int place_count = count_numbers(anchor);
-  /* A number that differs in every file makes the family one stack. The densest is the counter. */
-  int best_place = -1;
-  uint64_t best_range = UINT64_MAX;
-  for (int place = 0; place < place_count; ++place) {
-    sort_by_place(family, place, NULL);
-    const uint64_t range = family.items[family.count - 1].number - family.items[0].number;
-    if (!has_repeats(family) && range < best_range) {
-      best_place = place;
-      best_range = range;
-    }
-  }
-  if (best_place >= 0)
-    return (candidate_span){family.items, sort_by_place(family, best_place, NULL)};
-  /* Otherwise the counter is the number after a "z", or the one that gives the longest stack. */
-  size_t best_count = 0;
-  for (int place = 0; place < place_count; ++place) {
-    const size_t count = sort_by_place(family, place, anchor);
-    if (count > 1 && family.items[0].follows_z)
-      return (candidate_span){family.items, count};
-    if (count >= best_count) {
-      best_place = place;
-      best_count = count;
-    }
-  }
-  return (candidate_span){family.items, sort_by_place(family, best_place, anchor)};
-}
-
-static isoslab_status check_numbering(isoslab_source *source, candidate_span stack) {
-  const candidate *items = stack.items;
-  uint64_t step = UINT64_MAX;
-  for (size_t i = 1; i < stack.count; ++i) {
-    if (items[i].number == items[i - 1].number)
-      return FAIL_FILE(&source->failure, items[i].path, "it has the same slice number as %s",
-                       path_name(items[i - 1].path));
-    step = SOURCE_MIN(step, items[i].number - items[i - 1].number);
-  }
-  if (stack.count < FEWEST_FILES_WITH_STEP)
-    step = 1;
-  for (size_t i = 1; i < stack.count; ++i)
-    if (items[i].number - items[i - 1].number != step)
-      return FAIL_FILE(&source->failure, items[i].path,
-                       "gap in the numbering: it follows %s, so slice %" PRIu64 " is missing",
-                       path_name(items[i - 1].path), items[i - 1].number + step);
-  if (step > 1)
+static isoslab_status check_numbering(isoslab_source *source, slice_span stack) {
+  const uint64_t step = slices_step(stack);
+  const size_t at = slices_find_break(stack);
+  const int decimals = stack.items->decimals;
+  const double scale = pow(10, decimals);
+  if (at && !step)
+    return FAIL_FILE(&source->failure, stack.items[at].path, "it has the same slice number as %s",
+                     path_name(stack.items[at - 1].path));
+  if (at)
+    return FAIL_FILE(&source->failure, stack.items[at].path,
+                     "gap in the numbering: it follows %s, so slice %.*f is missing",
+                     path_name(stack.items[at - 1].path), decimals,
+                     ((double)stack.items[at - 1].number + (double)step) / scale);
+  if (step > 1 && (double)step != scale)
     text_list_add(&source->notes,
-                  "The slices are numbered in steps of %" PRIu64 "; the z spacing is per file.",
-                  step);
+                  "The slices are numbered in steps of %.*f; the z spacing is per file.", decimals,
+                  (double)step / scale);
   return ISOSLAB_OK;
 }
 
 /* "pal4.bmp" beside "pal8.bmp" is no stack with a gap: its numbers count something else. */
-static bool is_counted(candidate_span stack) {
-  if (stack.count >= FEWEST_FILES_WITH_STEP || stack.count == 1)
+static bool is_counted(slice_span stack) {
+  if (stack.count >= FEWEST_FILES_WITH_STEP || stack.count == 1 ||
+      (stack.count > 2 && !slices_find_break(stack)))
     return true;
   for (size_t i = 0; i < stack.count; ++i)
-    if (stack.items[i].is_padded || (i && stack.items[i].number - stack.items[i - 1].number <= 1))
+    if (stack.items[i].is_padded || (i && slices_distance(stack, i) <= 1))
       return true;
   return false;
 }
 
-static candidate_span member_alone(isoslab_source *source, candidate_span stack,
-                                   const char *member) {
-  while (stack.count > 1 && strcmp(stack.items->path, member) != 0) {
-    ++stack.items;
-    --stack.count;
-  }
-  text_list_add(&source->notes,
-                "It is read alone, since the similar names beside it are not numbered in a row.");
-  return (candidate_span){stack.items, 1};
+/* The family that starts at `first` among names that are sorted by family. */
+static slice_span family_at(slice_span all, size_t first) {
+  slice_span family = {all.items + first, 1};
+  while (first + family.count < all.count &&
+         !slices_compare_families(family.items->path, family.items[family.count].path))
+    ++family.count;
+  return family;
 }
 
-/* Finds the two largest families among candidates that are sorted by shape. */
-static void rank_families(candidate_span all, candidate_span *first, candidate_span *second) {
-  for (size_t begin = 0, end = 0; begin < all.count; begin = end) {
-    while (end < all.count && !compare_shapes(all.items[begin].path, all.items[end].path))
-      ++end;
-    const candidate_span family = {all.items + begin, end - begin};
-    if (family.count > first->count) {
-      *second = *first;
-      *first = family;
-    } else if (family.count > second->count) {
-      *second = family;
+/* The member's family, or else the largest. */
+static slice_span main_family(const stack_finder *finder) {
+  const stack_search *search = finder->search;
+  slice_span best = {finder->all.items, 0};
+  for (size_t first = 0; first < finder->all.count;) {
+    const slice_span family = family_at(finder->all, first);
+    if (search->scope == SCOPE_MEMBER ? !slices_compare_families(family.items->path, search->origin)
+                                      : family.count > best.count)
+      best = family;
+    first += family.count;
+  }
+  return best;
+}
+
+static void add_slices(stack_finder *finder, slice_span slices) {
+  memcpy(finder->stack.items + finder->stack.count, slices.items,
+         slices.count * sizeof *slices.items);
+  finder->stack.count += slices.count;
+}
+
+/* Takes the stack out of its family, and keeps each family's rest as one part. */
+static void divide(stack_finder *finder, slice_span main) {
+  const bool has_member = finder->search->scope == SCOPE_MEMBER;
+  for (size_t first = 0; first < finder->all.count;) {
+    slice_span family = family_at(finder->all, first);
+    first += family.count;
+    const bool is_main = family.items == main.items;
+    const slice_span chosen =
+        slices_choose(family, is_main && has_member ? finder->search->origin
+                                                    : family.items[family.count / 2].path);
+    if (is_main) {
+      add_slices(finder, chosen);
+      family = (slice_span){family.items + chosen.count, family.count - chosen.count};
+    }
+    if (family.count)
+      finder->parts[finder->part_count++] = family;
+  }
+}
+
+/* Whether a part's numbers go on where the stack's end, or lead up to their start. */
+static bool continues(slice_span stack, slice_span part) {
+  const uint64_t step = slices_step(stack);
+  return is_numbered(part.items->path) && part.items->chosen && part.items[part.count - 1].chosen &&
+         part.items->decimals == stack.items->decimals &&
+         ((uint64_t)part.items->number - (uint64_t)stack.items[stack.count - 1].number == step ||
+          (uint64_t)stack.items->number - (uint64_t)part.items[part.count - 1].number == step);
+}
+
+static bool is_like_stack(const stack_finder *finder, const slice_name *name) {
+  return finder->search->is_like(name->path, finder->stack.items[finder->stack.count / 2].path);
+}
+
+static int by_first_number(const void *left, const void *right) {
+  const slice_name *l = ((const slice_span *)left)->items, *r = ((const slice_span *)right)->items;
+  return l->number == r->number ? by_name(l, r) : l->number < r->number ? -1 : 1;
+}
+
+/* A scan that was resumed under another name is one stack, if the user gave both names. Parts are
+ * tried in rising order and then in falling order, to go on at either end. */
+static void join_parts(stack_finder *finder) {
+  const size_t count = finder->part_count;
+  qsort(finder->parts, count, sizeof *finder->parts, by_first_number);
+  for (size_t i = 0; i < 2 * count; ++i) {
+    slice_span *part = &finder->parts[i < count ? i : 2 * count - 1 - i];
+    if (part->count && continues(finder->stack, *part) && is_like_stack(finder, part->items)) {
+      text_list_add(&finder->source->notes, "%s is named differently, but continues the numbering.",
+                    path_name(part->items->path));
+      add_slices(finder, *part);
+      slices_sort(finder->stack);
+      part->count = 0;
     }
   }
 }
 
-static isoslab_status choose_stack(isoslab_source *source, const stack_search *search,
-                                   candidate_span all, candidate_span *stack) {
-  qsort(all.items, all.count, sizeof *all.items, by_shape);
-  candidate_span family = {all.items, 1}, rival = {all.items, 0};
-  rank_families(all, &family, &rival);
-  if (family.count == 1) {
-    qsort(all.items, all.count, sizeof *all.items, by_name);
-    if (all.count > 1)
-      text_list_add(&source->notes, "The slices share no numbering; they are in order of name.");
-    *stack = all;
-    return ISOSLAB_OK;
-  }
-  *stack = choose_in_family(family,
-                            search->member ? search->member : family.items[family.count / 2].path);
-  if (search->member && !is_counted(*stack)) {
-    *stack = member_alone(source, *stack, search->member);
-    return ISOSLAB_OK;
-  }
-  if (family.count - stack->count > rival.count)
-    rival = (candidate_span){family.items + stack->count, family.count - stack->count};
-  if (!search->member && rival.count > 1 && rival.count * RIVAL_SHARE > stack->count)
-    return FAIL_ARGUMENT(&source->failure, search->origin,
-                         "there are several stacks, such as those of %s and %s; name one slice of "
-                         "the stack to read",
-                         stack->items[0].path, rival.items[0].path);
-  return check_numbering(source, *stack);
+static isoslab_status refuse_stray(const stack_finder *finder, const char *path, bool goes_on) {
+  const slice_span stack = finder->stack;
+  return FAIL_ARGUMENT(&finder->source->failure, path,
+                       "it has the size and type of the slices %s to %s, but does not fit their "
+                       "names. If it is a slice, rename it to match%s; if not, move it away, or "
+                       "give a list or pattern of files that leaves it out",
+                       path_name(stack.items->path), path_name(stack.items[stack.count - 1].path),
+                       goes_on ? ", or give a list or pattern of all the files" : "");
 }
 
-isoslab_status stack_find(isoslab_source *source, const stack_search *search) {
-  const text_list *paths = search->paths;
-  candidate_span all = {calloc(paths->count + 1, sizeof *all.items), 0}, stack = {all.items, 0};
-  if (!all.items)
-    return FAIL_MEMORY(&source->failure, search->origin);
-  for (size_t i = 0; i < paths->count; ++i) {
-    const char *path = paths->items[i];
-    if (search->member ? !compare_shapes(path, search->member) : search->may_be_slice(path))
-      all.items[all.count++].path = path;
+/* Fails if a part may hold slices of the stack. */
+static isoslab_status check_part(const stack_finder *finder, slice_span part,
+                                 size_t unnumbered_count) {
+  const stack_search *search = finder->search;
+  const bool goes_on = continues(finder->stack, part);
+  if (goes_on && is_like_stack(finder, part.items))
+    return refuse_stray(finder, part.items->path, true);
+  if (part.count > 1 && part.count * RIVAL_SHARE > finder->stack.count) {
+    if (search->scope == SCOPE_MEMBER)
+      return ISOSLAB_OK;
+    return FAIL_ARGUMENT(&finder->source->failure, search->origin,
+                         "there are several stacks, such as those of %s and %s; name one slice of "
+                         "the stack to read",
+                         finder->stack.items->path, part.items->path);
+  }
+  /* A picture with no number is a preview, unless the user named it or most are like it. */
+  const bool needs_number =
+      search->scope == SCOPE_MEMBER ||
+      (search->scope != SCOPE_LIST && unnumbered_count <= finder->stack.count);
+  for (const slice_name *name = part.items; name < part.items + part.count; ++name) {
+    if ((is_numbered(name->path) || !needs_number) && is_like_stack(finder, name))
+      return refuse_stray(finder, name->path, false);
+    if (search->scope == SCOPE_LIST)
+      text_list_add(&finder->source->notes, "%s is left out: it is unlike the slices.",
+                    path_name(name->path));
+  }
+  return ISOSLAB_OK;
+}
+
+static void keep_member_alone(stack_finder *finder) {
+  const char *member = finder->search->origin;
+  for (size_t i = 0; i < finder->stack.count; ++i)
+    if (strcmp(finder->stack.items[i].path, member) != 0)
+      text_list_add(&finder->source->skipped_files, "%s", path_name(finder->stack.items[i].path));
+  finder->stack.items->path = member;
+  finder->stack.count = 1;
+  text_list_add(&finder->source->notes,
+                "It is read alone, since the similar names beside it are not numbered in a row.");
+}
+
+static isoslab_status choose_stack(stack_finder *finder) {
+  const stack_scope scope = finder->search->scope;
+  const slice_span all = finder->all;
+  qsort(all.items, all.count, sizeof *all.items, by_family);
+  const slice_span main = main_family(finder);
+  if (!main.count)
+    return ISOSLAB_OK;
+  if (main.count == 1 && scope != SCOPE_MEMBER) {
+    qsort(all.items, all.count, sizeof *all.items, by_name);
+    if (all.count > 1)
+      text_list_add(&finder->source->notes,
+                    "The slices share no numbering; they are in order of name.");
+    add_slices(finder, all);
+    return ISOSLAB_OK;
+  }
+  divide(finder, main);
+  if (scope == SCOPE_MEMBER && !is_counted(finder->stack))
+    keep_member_alone(finder);
+  if (scope == SCOPE_MEMBER && finder->stack.count == 1)
+    return ISOSLAB_OK;
+  if (scope >= SCOPE_PATTERN)
+    join_parts(finder);
+  size_t unnumbered_count = 0;
+  for (size_t i = 0; i < all.count; ++i)
+    unnumbered_count += !is_numbered(all.items[i].path);
+  for (size_t i = 0; i < finder->part_count; ++i)
+    if (finder->parts[i].count)
+      SOURCE_TRY(check_part(finder, finder->parts[i], unnumbered_count));
+  return check_numbering(finder->source, finder->stack);
+}
+
+static isoslab_status find(stack_finder *finder) {
+  isoslab_source *source = finder->source;
+  const stack_search *search = finder->search;
+  for (size_t i = 0; i < search->paths->count; ++i) {
+    const char *path = search->paths->items[i];
+    if (search->may_be_slice(path) ||
+        (search->scope == SCOPE_MEMBER && !slices_compare_families(path, search->origin)))
+      finder->all.items[finder->all.count++].path = path;
     else
       text_list_add(&source->skipped_files, "%s", path_name(path));
   }
-  const isoslab_status status = all.count ? choose_stack(source, search, all, &stack) : ISOSLAB_OK;
-  for (const candidate *item = all.items; !status && item < all.items + all.count; ++item) {
-    if (item >= stack.items && item < stack.items + stack.count)
-      text_list_add(&source->files, "%s", item->path);
-    else
-      text_list_add(&source->skipped_files, "%s", path_name(item->path));
-  }
+  SOURCE_TRY(choose_stack(finder));
+  for (size_t i = 0; i < finder->stack.count; ++i)
+    text_list_add(&source->files, "%s", finder->stack.items[i].path);
+  for (const slice_span *part = finder->parts; part < finder->parts + finder->part_count; ++part)
+    for (size_t i = 0; i < part->count; ++i)
+      text_list_add(&source->skipped_files, "%s", path_name(part->items[i].path));
   text_list_sort(&source->skipped_files);
-  free(all.items);
+  return ISOSLAB_OK;
+}
+
+isoslab_status stack_find(isoslab_source *source, const stack_search *search) {
+  const size_t room = search->paths->count + 1;
+  slice_name *names = calloc(2 * room, sizeof *names);
+  slice_span *parts = calloc(room, sizeof *parts);
+  const isoslab_status status =
+      names && parts
+          ? find(&(stack_finder){source, search, {names, 0}, {names + room, 0}, parts, 0})
+          : FAIL_MEMORY(&source->failure, search->origin);
+  free(names);
+  free(parts);
   return status;
 }

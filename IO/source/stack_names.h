@@ -1,14 +1,24 @@
-/* Picks the slices of one stack out of a list of files, by their names alone. */
+/* Picks the slices of one stack out of a list of files, and leaves none out unnoticed. */
 #ifndef ISOSLAB_SOURCE_STACK_NAMES_H
 #define ISOSLAB_SOURCE_STACK_NAMES_H
 
 #include "source.h"
 
+/* How the user gave the files. */
+typedef enum stack_scope {
+  SCOPE_MEMBER, /* one slice, which is `origin`; the others lie beside it */
+  SCOPE_FOLDER,
+  SCOPE_PATTERN,
+  SCOPE_LIST
+} stack_scope;
+
 typedef struct stack_search {
   const text_list *paths;
   const char *origin; /* what the user named, for messages */
-  const char *member; /* one of `paths` that must be in the stack, or NULL for the largest stack */
-  bool (*may_be_slice)(const char *path);
+  stack_scope scope;
+  bool (*may_be_slice)(const char *path); /* by its name */
+  /* Whether a file has the size and type of a slice. */
+  bool (*is_like)(const char *path, const char *slice);
 } stack_search;
 
 /* Fills source->files in z order, and source->skipped_files with the rest. */

@@ -71,92 +71,139 @@ static int read_photometric(TIFF *tiff, int compression) {
   return converts ? PHOTOMETRIC_RGB : photometric;
 }
 
+static bool is_alpha(TIFF *tiff) {
+  uint16_t count = 0, *kinds = NULL;
+  return TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) && count == 1 &&
+         kinds[0] != EXTRASAMPLE_UNSPECIFIED;
+}
+
 static isoslab_status read_pixels(const tiff_file *file, int compression, tiff_page *page) {
   TIFF *tiff = file->tiff;
   picture_info *picture = &page->picture;
   const int bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1);
-  const int channel_count = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+  const int count = page->sample_count = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
   const int photometric = read_photometric(tiff, compression);
-  const bool is_rgb = photometric == PHOTOMETRIC_RGB && channel_count >= 3;
+  const bool is_rgb = photometric == PHOTOMETRIC_RGB && (count == 3 || count == 4);
   if (photometric > PHOTOMETRIC_PALETTE)
-    return FAIL_COLOUR(file->failure, file->input->path);
-  if (channel_count > (is_rgb ? 4 : 2))
-    return FAIL_FILE(file->failure, file->input->path,
-                     "it has %d channels a pixel; save the one to contour on its own",
-                     channel_count);
+    return FAIL_FILE(
+        file->failure, file->input->path,
+        "it is true colour, and not RGB; convert it to grey or to a palette of labels");
   isoslab_type type;
   SOURCE_TRY(read_type(file, bits, &type));
-  (is_rgb ? picture_set_rgb : picture_set_grey)(picture, bits, channel_count);
-  if (photometric == PHOTOMETRIC_PALETTE)
+  (is_rgb ? picture_set_rgb : picture_set_grey)(picture, bits, count);
+  if (photometric == PHOTOMETRIC_PALETTE && file->style.ignores_palette) {
+    picture->ignores_palette = true;
+    picture->pixels.is_mapped = false;
+  } else if (photometric == PHOTOMETRIC_PALETTE) {
     read_palette(tiff, bits, picture);
-  picture->type = type;
-  picture->white_is_zero = photometric == PHOTOMETRIC_MINISWHITE;
-  page->plane_count = 1;
-  if (short_tag(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) == PLANARCONFIG_SEPARATE) {
-    page->plane_count = is_rgb ? 3 : 1;
-    picture->pixels.channel_count = 1;
   }
+  if (!is_rgb && count > 1) {
+    picture->has_alpha = is_alpha(tiff);
+    picture->colour_count = count - picture->has_alpha;
+  }
+  page->is_offset = file->style.is_offset && type == ISOSLAB_UINT16;
+  picture->type = page->is_offset ? ISOSLAB_INT16 : type;
+  picture->white_is_zero = photometric == PHOTOMETRIC_MINISWHITE;
+  page->is_separate = count > 1 && short_tag(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) ==
+                                       PLANARCONFIG_SEPARATE;
+  if (page->is_separate)
+    picture->pixels.channel_count = 1;
   return ISOSLAB_OK;
+}
+
+/* libtiff knows only the first layer's strips, and may have cut those up. */
+static bool has_hidden_strips(const tiff_page *page) {
+  return page->depth > 1 && !page->is_tiled;
 }
 
 static isoslab_status read_block_shape(const tiff_file *file, tiff_page *page) {
   TIFF *tiff = file->tiff;
   const picture_info *picture = &page->picture;
   page->is_tiled = TIFFIsTiled(tiff);
+  page->block_depth = 1;
   if (page->is_tiled) {
     page->block_width = long_tag(tiff, TIFFTAG_TILEWIDTH, 0);
     page->block_height = long_tag(tiff, TIFFTAG_TILELENGTH, 0);
+    page->block_depth = long_tag(tiff, TIFFTAG_TILEDEPTH, 1);
   } else {
-    const int64_t rows = long_tag(tiff, TIFFTAG_ROWSPERSTRIP, UINT32_MAX);
+    const uint64_t rows =
+        has_hidden_strips(page)
+            ? tiff_array_item(file, tiff_find_array(file, TIFFTAG_ROWSPERSTRIP), 0)
+            : long_tag(tiff, TIFFTAG_ROWSPERSTRIP, 0);
     page->block_width = picture->width;
-    page->block_height = SOURCE_MIN(rows, picture->height);
+    page->block_height = rows && rows < (uint64_t)picture->height ? (int64_t)rows : picture->height;
   }
   SOURCE_TRY(
       source_check_slice(file->input->path, page->block_width, page->block_height, file->failure));
   page->block_size = picture_packed_size(picture, page->block_width) * page->block_height;
-  if (page->block_size > LARGEST_BLOCK_BYTES)
+  if (page->block_depth < 1 || page->block_size > (size_t)(LARGEST_BLOCK_BYTES / page->block_depth))
     return FAIL_LIMIT(file->failure, file->input->path,
                       "its strips or tiles exceed the limit of %" PRId64 " bytes",
                       LARGEST_BLOCK_BYTES);
-  if (page->block_size != (page->is_tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)))
+  if (!has_hidden_strips(page) &&
+      page->block_size != (page->is_tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)))
     return FAIL_TIFF(file);
   return ISOSLAB_OK;
 }
 
-/* Checks that every block is inside the file, and whether they form one run of samples. */
-static isoslab_status survey_blocks(const tiff_file *file, tiff_page *page) {
-  TIFF *tiff = file->tiff;
-  picture_info *picture = &page->picture;
-  const uint32_t count = page->is_tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
-  const uint64_t start = TIFFGetStrileOffset(tiff, 0);
-  bool is_packed = !page->is_compressed && !page->is_tiled && !page->flip_x && !page->flip_y &&
-                   !picture->pixels.is_rgb && !picture->has_alpha && picture_is_plain(picture) &&
-                   short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
-  uint64_t largest = 0;
-  for (uint32_t block = 0; block < count; ++block) {
-    const uint64_t offset = TIFFGetStrileOffset(tiff, block);
-    const uint64_t size = TIFFGetStrileByteCount(tiff, block);
-    if (!offset || !size)
-      return FAIL_FILE(file->failure, file->input->path,
-                       "damaged or truncated TIFF: strip or tile %" PRIu32 " is missing", block);
-    SOURCE_TRY(input_require(file->input, offset, size, file->failure));
-    is_packed &= offset == start + (uint64_t)block * page->block_size;
-    largest = SOURCE_MAX(largest, size);
-  }
-  const size_t sample_size = isoslab_type_size(picture->type);
-  picture->rows_are_independent = is_packed;
-  if (!is_packed) {
-    picture->working_bytes = LIBRARY_BYTES + largest + page->plane_count * page->block_size +
-                             2 * page->block_width * sample_size;
-    return ISOSLAB_OK;
-  }
-  page->packed_offset = start;
-  picture->working_bytes = region_fetch_bytes(picture->width, sample_size);
-  return input_require(file->input, start, picture->width * picture->height * sample_size,
-                       file->failure);
+uint64_t tiff_first_strip(const tiff_page *page, int plane, int64_t layer) {
+  const uint64_t count = (page->picture.height + page->block_height - 1) / page->block_height;
+  return (uint64_t)(plane * page->depth + layer) * count;
 }
 
-isoslab_status tiff_describe_page(tiff_file *file, tiff_page *page) {
+/* Checks that every block is inside the file, and finds the largest and whether they form a run. */
+static isoslab_status survey_blocks(const tiff_file *file, tiff_page *page, uint64_t *largest) {
+  TIFF *tiff = file->tiff;
+  const int plane_count = page->is_separate ? page->sample_count : 1;
+  const uint64_t count =
+      page->is_tiled ? TIFFNumberOfTiles(tiff) : tiff_first_strip(page, plane_count, 0);
+  const uint64_t layer_strips = tiff_first_strip(page, 0, 1);
+  const uint64_t layer_size = page->block_size / page->block_height * page->picture.height;
+  const uint64_t start = TIFFGetStrileOffset(tiff, 0);
+  const bool is_hidden = has_hidden_strips(page);
+  tiff_array offsets = {0}, sizes = {0};
+  if (is_hidden) {
+    offsets = tiff_find_array(file, TIFFTAG_STRIPOFFSETS);
+    sizes = tiff_find_array(file, TIFFTAG_STRIPBYTECOUNTS);
+  }
+  bool is_run = !page->is_compressed && !page->is_tiled;
+  for (uint64_t block = 0; block < count; ++block) {
+    const uint64_t offset = is_hidden ? tiff_array_item(file, offsets, block)
+                                      : TIFFGetStrileOffset(tiff, (uint32_t)block);
+    const uint64_t size = is_hidden ? tiff_array_item(file, sizes, block)
+                                    : TIFFGetStrileByteCount(tiff, (uint32_t)block);
+    if (!offset || !size)
+      return FAIL_FILE(file->failure, file->input->path,
+                       "damaged or truncated TIFF: strip or tile %" PRIu64 " is missing", block);
+    SOURCE_TRY(input_require(file->input, offset, size, file->failure));
+    is_run &= offset ==
+              start + block / layer_strips * layer_size + block % layer_strips * page->block_size;
+    *largest = SOURCE_MAX(*largest, size);
+  }
+  if (!is_run)
+    return ISOSLAB_OK;
+  page->run_offset = start;
+  page->run_size = count / layer_strips * layer_size;
+  return input_require(file->input, start, page->run_size, file->failure);
+}
+
+static void plan_decoding(const tiff_file *file, tiff_page *page, uint64_t largest_block) {
+  picture_info *picture = &page->picture;
+  const size_t sample_size = isoslab_type_size(picture->type);
+  page->plane_count = page->is_separate && picture->pixels.is_rgb ? 3 : 1;
+  page->is_packed =
+      page->run_offset && !page->flip_x && !page->flip_y && !picture->pixels.is_rgb &&
+      picture_is_plain(picture) &&
+      short_tag(file->tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) == FILLORDER_MSB2LSB;
+  picture->rows_are_independent = page->is_packed;
+  picture->working_bytes = page->is_packed
+                               ? region_fetch_bytes(picture->width, sample_size)
+                               : LIBRARY_BYTES + largest_block +
+                                     page->plane_count * page->block_size * page->block_depth +
+                                     2 * page->block_width * sample_size;
+}
+
+isoslab_status tiff_describe_page(tiff_file *file, tiff_part part, tiff_page *page) {
   TIFF *tiff = file->tiff;
   const char *path = file->input->path;
   const int compression = short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
@@ -165,6 +212,7 @@ isoslab_status tiff_describe_page(tiff_file *file, tiff_page *page) {
       .picture = {.format = "TIFF",
                   .width = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0),
                   .height = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0)},
+      .depth = long_tag(tiff, TIFFTAG_IMAGEDEPTH, 1),
       .is_compressed = compression != COMPRESSION_NONE,
       .flip_x = orientation == ORIENTATION_TOPRIGHT || orientation == ORIENTATION_BOTRIGHT,
       .flip_y = orientation == ORIENTATION_BOTLEFT || orientation == ORIENTATION_BOTRIGHT};
@@ -178,6 +226,19 @@ isoslab_status tiff_describe_page(tiff_file *file, tiff_page *page) {
     return FAIL_FILE(file->failure, path,
                      "its orientation, %d, swaps rows and columns; save it upright", orientation);
   SOURCE_TRY(read_pixels(file, compression, page));
+  if (page->depth < 1 || page->depth > ISOSLAB_MAX_AXIS_LENGTH)
+    return FAIL_LIMIT(file->failure, path,
+                      "a page has %" PRId64 " layers; the limits are 1 and %" PRId64, page->depth,
+                      (int64_t)ISOSLAB_MAX_AXIS_LENGTH);
+  if (part.channel >= page->sample_count || part.layer >= page->depth)
+    return FAIL_FILE(file->failure, path, "a page has fewer channels or layers than the volume");
+  if (part.channel != TIFF_ALL)
+    picture_take_channel(&page->picture, part.channel);
   SOURCE_TRY(read_block_shape(file, page));
-  return survey_blocks(file, page);
+  uint64_t largest_block = 0;
+  /* All layers were checked on opening; doing so for each one would be quadratic. */
+  if (part.layer == TIFF_ALL || page->depth == 1)
+    SOURCE_TRY(survey_blocks(file, page, &largest_block));
+  plan_decoding(file, page, largest_block);
+  return ISOSLAB_OK;
 }

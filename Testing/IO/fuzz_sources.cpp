@@ -46,6 +46,21 @@ std::vector<Seed> make_seeds() {
                                  "zunit=nm\nspacing=2.5\nfinterval=3\nxorigin=1\n") +
                          noise(36),
                      false});
+  if (is_built_with("TIFF"))
+    seeds.push_back({"shaped.tif",
+                     tiff_header(3, 2,
+                                 R"({"shape": [2, 3, 2, 3], "axes": "TZYX", )"
+                                 R"("truncated": true, "spacing": 2.5, "unit": "um"})") +
+                         noise(36),
+                     false});
+  if (is_built_with("TIFF") && is_built_with("EXPAT")) {
+    // Its two blocks name two files, so it opens as a set, but both are this file's only page.
+    const std::string xml =
+        R"(<OME UUID="u"><Image><Pixels DimensionOrder="XYCZT" SizeX="3" SizeY="2" SizeZ="2" )"
+        R"(PhysicalSizeX="2"><Channel Name="a"/><TiffData IFD="0"/><TiffData FirstZ="1">)"
+        R"(<UUID FileName="ome.tif">v</UUID></TiffData></Pixels></Image></OME>)";
+    seeds.push_back({"ome.tif", tiff_header(3, 2, xml) + noise(6), false});
+  }
   return seeds;
 }
 
@@ -86,8 +101,10 @@ protected:
     case 4: bytes.erase(at, below(24)); break;
     default: bytes.insert(at, bytes.substr(below(bytes.size() + 1), below(48)));
     }
-    // No header may name a file outside the test's folder.
-    std::replace(bytes.begin(), bytes.end(), '/', '_');
+    // No header may name a file outside the test's folder. XML's tags keep their slashes.
+    for (size_t i = 0; i < bytes.size(); ++i)
+      if (bytes[i] == '/' && bytes[i + 1] != '>' && (!i || bytes[i - 1] != '<'))
+        bytes[i] = '_';
   }
 
   // What opens must store every sample, and the same ones under a selection.
@@ -149,8 +166,8 @@ TEST_F(SourceFuzz, DamagedFilesAreReadOrRefusedByName) {
 }
 
 TEST_F(SourceFuzz, AMemberIsAlwaysPartOfItsStack) {
-  static const char *const parts[] = {"0", "1", "2", "3", "01",
-                                      "_", "_", "a", "A", "99999999999999999999"};
+  static const char *const parts[] = {
+      "0", "1", "2", "3", "01", "_", "-", ".", "a", "A", "99999999999999999999"};
   for (unsigned long round = 0; round < rounds; ++round) {
     std::string member;
     for (size_t count = 1 + below(8); count > 0; --count) {

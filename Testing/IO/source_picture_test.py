@@ -130,7 +130,9 @@ class TestTiff:
     @pytest.mark.parametrize("tile", [None, (16, 16)])
     def test_separate_planes(self, path, tile):
         planes = np.repeat(noise(SHAPE, "u2")[:1], 3, axis=0)
-        tifffile.imwrite(path, planes, photometric="rgb", planarconfig="separate", tile=tile)
+        tifffile.imwrite(
+            path, planes, photometric="rgb", planarconfig="separate", tile=tile, metadata=None
+        )
         assert_reads(path, planes[0])
 
     @pytest.mark.parametrize(("orientation", "axes"), [(2, 2), (3, (1, 2)), (4, 1)])
@@ -190,12 +192,6 @@ class TestTiff:
         for z, rows in enumerate(GREY):
             Image.fromarray(rows).save(tmp_path / f"{z}.tif", description="ImageJ=1\nimages=7\n")
         assert_reads(tmp_path, GREY)
-
-    @pytest.mark.parametrize("flavour", ["imagej", "ome"])
-    def test_channels_are_not_slices(self, path, flavour):
-        samples = noise((5, 2, 9, 8), "u1")
-        tifffile.imwrite(path, samples, metadata={"axes": "ZCYX"}, **{flavour: True})
-        assert_refused(path, "channels")
 
 
 @pytest.mark.parametrize(

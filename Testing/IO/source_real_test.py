@@ -138,3 +138,38 @@ def test_rock(name, pore_below, pore_count, tmp_path):
     assert np.count_nonzero(volume.samples < pore_below) == pore_count
     assert ("WhiteIsZero" in volume.notes) == (name == "berea")
     shutil.rmtree(tmp_path)
+
+
+@needs("TIFF", "EXPAT")
+@pytest.mark.parametrize(
+    ("name", "options", "part"),
+    [
+        ("imagej/mask.tif", {}, ...),
+        ("imagej/invert_lut.tif", {}, ...),
+        ("imagej/input7_uint8_zcyx.tif", {"channel": 1}, np.s_[:, 1]),
+        ("ome-tiff/z-series.ome.tif", {}, ...),
+        ("ome-tiff/4D-series.ome.tif", {"step": 6}, 6),
+        ("ome-tiff/multi-channel.ome.tif", {"channel": 2}, 2),
+        ("ome-tiff/input11.ome.tiff", {"dataset": 0, "channel": 3}, 3),
+    ],
+)
+def test_microscopes(name, options, part):
+    path = DATA / "formats" / name
+    assert_reads(path, tifffile.imread(path)[part], **options)
+
+
+@needs("TIFF", "EXPAT")
+@pytest.mark.parametrize("name", ["", "multifile-Z1.ome.tiff", "multifile-Z4.ome.tiff"])
+def test_ome_set(name):
+    folder = DATA / "formats/ome-tiff/multifile_master"
+    volume = assert_reads(folder / name, tifffile.imread(folder / "multifile-Z1.ome.tiff"))
+    assert (volume.samples.sum(), volume.unit, len(volume.files)) == (314466, "", 5)
+
+
+@pytest.mark.parametrize(("side", "spacing"), [(944, 19.79772), (472, 1)])
+def test_skyscan_log(side, spacing, tmp_path):
+    shutil.copy(DATA / "formats/sidecars/DRP_P21_3_rec.log", tmp_path)
+    samples = np.arange(3, dtype="u1").repeat(side * side).reshape(3, side, side)
+    for z, rows in enumerate(samples):
+        Image.fromarray(rows).save(tmp_path / f"DRP_P21_3_rec{z + 27:08}.bmp")
+    assert assert_reads(tmp_path, samples).spacing == [spacing] * 3

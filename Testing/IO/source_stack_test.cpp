@@ -92,6 +92,44 @@ TEST_F(SourceStack, ZCountsSlicesEvenIfTimeRunsLonger) {
   EXPECT_EQ(letters(path("z0_t2.bmp")), "cd");
 }
 
+TEST_F(SourceStack, SignsAndPointsCountByValue) {
+  const std::vector<Names> stacks = {
+      {"z_-2", "z_-1", "z_0", "z_1"},     {"z-2", "z-1", "z0", "z+1"},
+      {"s--2", "s--1", "s-0", "s-1"},     {"z_-4", "z_-3", "z_-2", "z_-1"},
+      {"s-1", "s-2", "s-3", "s-4"},       {"z_-0.5", "z_0", "z_0.5", "z_1"},
+      {"z0.25", "z0.5", "z0.75", "z1.0"}, {"z0.00", "z0.33", "z0.67", "z1.00"},
+      {"s1.8", "s1.9", "s1.10", "s1.11"}};
+  for (size_t i = 0; i < stacks.size(); ++i) {
+    const std::string prefix = "stack" + std::to_string(i) + "/";
+    for (size_t z = 0; z < 4; ++z)
+      write_slices({prefix + stacks[i][z] + ".bmp"}, "abcd"[z]);
+    EXPECT_EQ(letters(path(prefix)), "abcd") << stacks[i][0];
+    EXPECT_EQ(letters(path(prefix + stacks[i][2] + ".bmp")), "abcd") << stacks[i][0];
+  }
+  write_slices({"gap/z0.0.bmp", "gap/z0.5.bmp", "gap/z1.5.bmp", "gap/z2.0.bmp"});
+  EXPECT_TRUE(refuses(opening(path("gap/z0.0.bmp")), {"slice 1.0 is missing"}));
+}
+
+TEST_F(SourceStack, NoSliceIsLeftOutUnnoticed) {
+  write_slices({"s1.bmp", "s2.bmp", "s3.bmp", "s_resumed4.bmp", "s_resumed5.bmp"});
+  for (const std::string &input : {folder, path("s1.bmp")})
+    EXPECT_TRUE(refuses(opening(input), {"s_resumed4.bmp", "rename"}, ISOSLAB_ERROR_ARGUMENT));
+  EXPECT_EQ(letters(path("s*.bmp")), "abcde");
+  write_slices({"s2 copy.bmp", "top.bmp"});
+  EXPECT_TRUE(refuses(opening(path("s*.bmp")), {"s2 copy.bmp"}, ISOSLAB_ERROR_ARGUMENT));
+  const Source source(path("top.bmp"));
+  EXPECT_EQ(isoslab_source_open_slices(
+                source.get(), arguments({"s1.bmp", "s2.bmp", "top.bmp"}).data(), 3, nullptr),
+            ISOSLAB_ERROR_ARGUMENT);
+}
+
+TEST_F(SourceStack, APreviewDoesNotPassForJpegSlices) {
+  write_slices({"preview.bmp"});
+  for (const char *name : {"s1.jpg", "s2.JPG", "s3.jpg"})
+    write(name, "\xff\xd8\xff");
+  EXPECT_TRUE(refuses(opening(folder), {"JPEG", "s1.jpg"}));
+}
+
 TEST_F(SourceStack, RefusesAGap) {
   write_slices({"s01.bmp", "s02.bmp", "s04.bmp", "s05.bmp"});
   for (const std::string &input : {folder, path("s*.bmp"), path("s01.bmp")})
@@ -152,11 +190,10 @@ TEST_F(SourceStack, NoticesChangesAfterOpening) {
   write_slices({"s1.bmp", "s2.bmp", "s3.bmp"});
   const Source source(folder);
   write("s2.bmp", grey_bmp(4, "abcdefgh"));
-  std::filesystem::remove(path("s3.bmp"));
   EXPECT_TRUE(refuses([&] { source.read(); }, {"s2.bmp", "changed"}));
-  EXPECT_TRUE(refuses([&] { source.read(2, 1); }, {"s3.bmp", "No such file"}));
-  EXPECT_EQ(text_of(source.read(0, 1)), "a");
-  EXPECT_STREQ(isoslab_source_error(source.get()), "");
+  const Source other(path("s[3].bmp"));
+  std::filesystem::remove(path("s3.bmp"));
+  EXPECT_TRUE(refuses([&] { other.read(); }, {"s3.bmp", "No such file"}));
 }
 
 TEST_F(SourceStack, SaysWhenThereIsNothingToOpen) {
@@ -170,7 +207,8 @@ TEST_F(SourceStack, SaysWhenThereIsNothingToOpen) {
 }
 
 TEST_F(SourceStack, TellsSlicesFromASeries) {
-  write_slices({"s10.bmp", "s9.bmp", "preview.bmp"});
+  write_slices({"s10.bmp", "s9.bmp"});
+  write("preview.bmp", grey_bmp(2, "xx"));
   write("scan.log", "words");
   for (const char *name : {"t1.mhd", "t2.mhd", "t1.raw", "t2.raw"})
     write(name, "12345678");
