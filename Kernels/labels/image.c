@@ -1,7 +1,6 @@
 #include "labels/image.h"
 
 #include "prepare/boxes.h"
-#include "runtime/system.h"
 
 #include <math.h>
 
@@ -31,15 +30,17 @@ static isoslab_status read_runs(void *user, int64_t first, int64_t count, void *
     corner[axis] = piece->start[axis] - image->volume->start[axis];
   first += corner[2];
   memset(samples, 0, (size_t)(count * dims[0] * dims[1]));
-  uint64_t end = isoslab_first_run_from(&image->runs, first + count);
-  for (uint64_t i = isoslab_first_run_from(&image->runs, first); i < end; i++) {
-    /* Downsampling drops what is left over at the far ends. */
-    isoslab_label_run run = isoslab_run_of(&image->runs, i);
-    int64_t x = run.begin - corner[0], y = run.y - corner[1];
-    if (x < dims[0] && y < dims[1])
-      memset((char *)samples + ((run.z - first) * dims[1] + y) * dims[0] + x, 1,
-             isoslab_min(run.end - run.begin, dims[0] - x));
-  }
+  for (int64_t z = first; z < first + count; z++)
+    for (uint64_t i = isoslab_first_run_from(&image->runs, z, corner[1]);
+         i < image->runs.region->run_count; i++) {
+      isoslab_label_run run = isoslab_run_of(&image->runs, i);
+      int64_t y = run.y - corner[1], begin = run.begin > corner[0] ? run.begin - corner[0] : 0;
+      int64_t end = run.end - corner[0] < dims[0] ? run.end - corner[0] : dims[0];
+      if (run.z != z || y >= dims[1])
+        break;
+      if (begin < end)
+        memset((char *)samples + ((z - first) * dims[1] + y) * dims[0] + begin, 1, end - begin);
+    }
   return ISOSLAB_OK;
 }
 

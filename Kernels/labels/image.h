@@ -21,7 +21,8 @@ bool isoslab_filters_labels(const isoslab_recipe *whole);
 isoslab_status isoslab_single_out(isoslab_context *context, const isoslab_recipe *whole,
                                   const isoslab_region *region, bool has_whole_slices,
                                   isoslab_label_image *image);
-/* Has it made from the region's runs on the shelf instead. The volume must have no attributes. */
+/* Has it made from the region's runs on the shelf instead. Its source then has other indices than
+ * the volume's attributes. */
 void isoslab_take_from_shelf(isoslab_label_image *image, const isoslab_region *region);
 
 #endif

@@ -1,4 +1,5 @@
 target_sources(isoslab_objects PRIVATE
+  labels/band.c
   labels/census.c
   labels/image.c
   labels/islands.c

@@ -35,11 +35,12 @@ isoslab_label_run isoslab_run_of(const isoslab_run_list *list, uint64_t index) {
   return (isoslab_label_run){x, x + fields[0] + 1, corner[1] + fields[2], corner[2] + fields[3]};
 }
 
-uint64_t isoslab_first_run_from(const isoslab_run_list *list, int64_t slice) {
+uint64_t isoslab_first_run_from(const isoslab_run_list *list, int64_t z, int64_t y) {
   uint64_t low = 0, high = list->region->run_count;
   while (low < high) {
     uint64_t middle = low + (high - low) / 2;
-    if (isoslab_run_of(list, middle).z < slice)
+    isoslab_label_run run = isoslab_run_of(list, middle);
+    if (run.z < z || (run.z == z && run.y < y))
       low = middle + 1;
     else
       high = middle;

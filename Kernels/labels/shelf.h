@@ -22,7 +22,7 @@ typedef struct isoslab_run_list {
 
 isoslab_run_list isoslab_runs_of(const isoslab_region *region);
 isoslab_label_run isoslab_run_of(const isoslab_run_list *list, uint64_t index);
-/* The index of the first run that is not below the slice. */
-uint64_t isoslab_first_run_from(const isoslab_run_list *list, int64_t slice);
+/* The index of the first run that does not come before this row. */
+uint64_t isoslab_first_run_from(const isoslab_run_list *list, int64_t z, int64_t y);
 
 #endif

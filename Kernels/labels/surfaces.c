@@ -13,6 +13,7 @@
 /* What takes as long as this many samples of a box. */
 #define TRACED_RUN_COST 1024
 #define TRACED_SAMPLE_COST 64
+#define FILTERED_SAMPLE_COST 32 /* at the least */
 #define JOB_COST 32768
 
 static const double label_isovalue = ISOSLAB_LABEL_ISOVALUE;
@@ -85,17 +86,20 @@ static uint64_t scratch_cost(const call *own) {
   return isoslab_working_cost(isoslab_trace_size(whole_slice(own)));
 }
 
+/* Under a filter, its tiles have the last word. */
 static bool is_traced(const call *own, const isoslab_region *region) {
   const isoslab_recipe *recipe = &own->passes.recipe;
+  bool is_filtered = isoslab_filters_labels(recipe);
   bool hides_samples = recipe->source.point_flags || recipe->footprint.radius > 0;
-  if (isoslab_filters_labels(recipe) ||
-      (hides_samples && isoslab_selects_components(&own->passes.options)) ||
+  if (((is_filtered || hides_samples) && isoslab_selects_components(&own->passes.options)) ||
       scratch_cost(own) > own->room / 4 * 3)
     return false;
   uint64_t box = (uint64_t)(region->end[2] - region->begin[2] + 4);
   for (int axis = 0; axis < 2; axis++)
     box *= isoslab_has_attributes(&recipe->source) ? recipe->result.dims[axis]
                                                    : region->end[axis] - region->begin[axis] + 4;
+  if (is_filtered)
+    return FILTERED_SAMPLE_COST * region->sample_count + JOB_COST < box;
   return TRACED_RUN_COST * region->run_count + TRACED_SAMPLE_COST * region->sample_count <
          box + JOB_COST;
 }
@@ -167,19 +171,35 @@ static isoslab_status stock_shelf(call *own, size_t first) {
 /* ---- The surfaces ---- */
 
 static isoslab_status trace(call *own, isoslab_job *job, const isoslab_recipe *recipe,
-                            const isoslab_region *region) {
+                            const isoslab_region *region, isoslab_band *band) {
   isoslab_context *context = own->passes.context;
+  uint64_t band_bytes = band ? band->held_bytes : 0;
   if (!own->scratch) {
     ISOSLAB_TRY(isoslab_budgeted_block(context, isoslab_trace_size(whole_slice(own)),
-                                       held_bytes(own), &own->scratch));
+                                       held_bytes(own) + band_bytes, &own->scratch));
     memset(own->scratch->data, 0, own->scratch->size);
   }
-  job->held_host_bytes = held_bytes(own);
+  job->held_host_bytes = held_bytes(own) + band_bytes;
   isoslab_status status = isoslab_adopt_recipe(job, recipe, &context->fault);
   if (status == ISOSLAB_OK)
-    status = isoslab_trace_label(context, job, &own->passes.builder, region, own->scratch->data,
-                                 whole_slice(own));
+    status = isoslab_trace_label(context, job, &own->passes.builder, region, band,
+                                 own->scratch->data, whole_slice(own));
   free(job->arrays);
+  return status;
+}
+
+/* *is_done is false if the label is better made as a whole image. */
+static isoslab_status trace_filtered(call *own, isoslab_job *job, const isoslab_label_image *image,
+                                     const isoslab_region *region, bool *is_done) {
+  if (isoslab_band_cost(image) > (own->room - scratch_cost(own)) / 2)
+    return ISOSLAB_OK;
+  isoslab_band band;
+  isoslab_status status =
+      isoslab_band_open(own->passes.context, image, region, held_bytes(own), &band);
+  *is_done = status == ISOSLAB_OK && isoslab_band_saves_work(&band);
+  if (*is_done)
+    status = trace(own, job, &image->recipe, region, &band);
+  isoslab_band_close(&band);
   return status;
 }
 
@@ -196,9 +216,14 @@ static isoslab_status contour_label(call *own, size_t surface, const isoslab_reg
   job.share_from = (double)surface / count;
   job.share_to = (double)(surface + 1) / count;
   job.held_host_bytes = held_bytes(own);
-  if (region && region->runs && is_traced(own, region))
-    return trace(own, &job, &image.recipe, region);
-  if (region && region->runs)
+  bool is_shelved = region && region->runs, is_done = false;
+  if (is_shelved && is_traced(own, region) && !isoslab_filters_labels(&passes->recipe))
+    return trace(own, &job, &image.recipe, region, NULL);
+  if (is_shelved && is_traced(own, region))
+    ISOSLAB_TRY(trace_filtered(own, &job, &image, region, &is_done));
+  if (is_done)
+    return ISOSLAB_OK;
+  if (is_shelved && !isoslab_has_attributes(image.volume))
     isoslab_take_from_shelf(&image, region);
   return isoslab_contour_pass(passes, &job, &image.recipe);
 }

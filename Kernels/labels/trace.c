@@ -3,7 +3,6 @@
  * z - 1. A point's id is its rank among the marks. */
 #include "labels/trace.h"
 
-#include "labels/image.h"
 #include "labels/index_set.h"
 #include "labels/islands.h"
 #include "mesh/inputs.h"
@@ -30,6 +29,7 @@ typedef struct tracer {
   const isoslab_job *job;
   isoslab_builder *builder;
   isoslab_run_list runs;
+  isoslab_band *band;     /* if not NULL, it has the samples */
   const int64_t *is_kept; /* for each run; NULL if all are */
   int32_t corner[3];      /* the job's first sample, counted as runs are */
   scratch room;
@@ -98,6 +98,12 @@ static bool is_solid(const isoslab_job *job, uint32_t x, uint32_t y, uint32_t z)
   return !is_hidden;
 }
 
+/* Of a sample of the slab. */
+static bool is_inside(const tracer *task, uint64_t at) {
+  return task->band ? ((const float *)task->field.samples)[at] >= (float)ISOSLAB_LABEL_ISOVALUE
+                    : task->room.samples[at] > DROPPED;
+}
+
 static void add_codes(cell *own, const uint8_t *codes, uint32_t count) {
   memcpy(own->codes + own->count, codes, count * sizeof *own->codes);
   own->count += count;
@@ -114,10 +120,10 @@ static void cut_cell(const tracer *task, uint64_t at, uint32_t z, cell *own) {
   if (!is_solid(job, x, y, z) ||
       (flags && flags[isoslab_cell_index(grid, x, y, z)] & ISOSLAB_CELL_DUPLICATE))
     return;
-  const uint8_t *samples = task->room.samples + (z - task->slab.held_begin) * grid->slice + at;
+  at += (z - task->slab.held_begin) * grid->slice;
   uint32_t inside = 0;
   for (uint32_t corner = 0; corner < 8; corner++)
-    inside |= (uint32_t)(samples[isoslab_step_offset(grid, corner)] >> 7) << corner;
+    inside |= (uint32_t)is_inside(task, at + isoslab_step_offset(grid, corner)) << corner;
   add_codes(own, job->table + isoslab_case_start(inside), job->table[inside]);
   bool is_deep = !grid->has_flags && x > 0 && x + 2 < grid->nx && y > 0 && y + 2 < grid->ny &&
                  z > 0 && z + 1 < job->top;
@@ -166,6 +172,19 @@ static void paint(const tracer *task, uint64_t first, uint8_t value) {
            is_dropped ? DROPPED : value, (size_t)(run.end - run.begin));
     if (value && !is_dropped && (uint32_t)run.z - task->z < 2 && task->z < task->job->top)
       list_cells(task, run);
+  }
+}
+
+static void list_filtered_cells(const tracer *task) {
+  const isoslab_grid *grid = &task->slab.grid;
+  for (uint64_t i = 0; i < task->band->tile_count; i++) {
+    const uint32_t left = task->band->tiles[2 * i], top = task->band->tiles[2 * i + 1];
+    const uint32_t right = (uint32_t)isoslab_min(left + ISOSLAB_TILE_SIDE, grid->nx);
+    for (uint32_t z = grid->first; z <= grid->stop; z++)
+      for (uint32_t y = top; y < top + ISOSLAB_TILE_SIDE && y < grid->ny; y++)
+        for (uint32_t x = left; x < right; x++)
+          if (is_inside(task, isoslab_sample_index(grid, x, y, z)))
+            list_cells(task, (isoslab_label_run){(int32_t)x, (int32_t)x + 1, (int32_t)y, 0});
   }
 }
 
@@ -266,10 +285,8 @@ static void emit(void *user, int kind, const isoslab_run *run) {
 }
 
 /* *waiting counts the triangles of the layer before, and then those of this one. */
-static isoslab_status take_step(tracer *task, isoslab_worker *worker, uint64_t first_run,
-                                uint64_t *waiting) {
+static isoslab_status take_step(tracer *task, isoslab_worker *worker, uint64_t *waiting) {
   const isoslab_job *job = task->job;
-  paint(task, first_run, 255);
   for (uint32_t back = 0; back < 2 && job->grid.has_flags && job->grid.has_face_normals; back++)
     show_cells(task, task->z - back);
   uint64_t triangle_count = mark_points(task), point_count = number_points(task);
@@ -289,42 +306,77 @@ static isoslab_status take_step(tracer *task, isoslab_worker *worker, uint64_t f
   *waiting = triangle_count;
   isoslab_set_clear(&task->room.cells[(task->z + 1) % 2]);
   isoslab_set_clear(&task->room.points[(task->z + 2) % 3].set);
-  paint(task, first_run, 0);
   return isoslab_progress(worker, done);
 }
 
-static isoslab_status take_steps(isoslab_worker *worker, void *user) {
+/* The last step, which has no layer, shares the slab of the one before. */
+static int64_t layer_of_step(const tracer *task) {
+  return (int64_t)isoslab_min(task->z, task->job->top - 1);
+}
+
+static void cut_slab(tracer *task) {
+  task->slab = isoslab_cut_slab(task->job, 1, (uint64_t)layer_of_step(task));
+  isoslab_set_pass(&task->pass, task->job, &task->slab, ISOSLAB_LABEL_ISOVALUE);
+}
+
+/* After the last step, or before some are left out. */
+static void clear_points(const tracer *task) {
+  for (int i = 0; i < 3; i++)
+    isoslab_set_clear(&task->room.points[i].set);
+}
+
+static isoslab_status trace_runs(isoslab_worker *worker, void *user) {
   tracer *task = user;
-  const isoslab_job *job = task->job;
   const uint64_t run_count = task->runs.region->run_count;
   uint64_t first_run = 0, waiting = 0;
-  for (task->z = 0; task->z <= job->top; task->z++) {
-    /* A run matters from the step before its slice, until the sets that it filled are cleared. */
-    int64_t held = (int64_t)isoslab_min(task->z, job->top - 1) - 1;
-    while (first_run < run_count && run_in_job(task, first_run).z < held)
+  for (task->z = 0; task->z <= task->job->top; task->z++) {
+    /* A run matters from the step before its slice to the step after. */
+    while (first_run < run_count && run_in_job(task, first_run).z < layer_of_step(task) - 1)
       first_run++;
     int64_t next = first_run < run_count ? run_in_job(task, first_run).z : INT32_MAX;
     if (next > task->z + 1) {
-      for (int i = 0; i < 3; i++)
-        isoslab_set_clear(&task->room.points[i].set);
+      clear_points(task);
       task->z = (uint32_t)next - 2;
       continue;
     }
-    task->slab = isoslab_cut_slab(job, 1, (uint64_t)(held + 1));
-    isoslab_set_pass(&task->pass, job, &task->slab, ISOSLAB_LABEL_ISOVALUE);
-    ISOSLAB_TRY(take_step(task, worker, first_run, &waiting));
+    cut_slab(task);
+    paint(task, first_run, 255);
+    ISOSLAB_TRY(take_step(task, worker, &waiting));
+    paint(task, first_run, 0);
   }
-  for (int i = 0; i < 3; i++)
-    isoslab_set_clear(&task->room.points[i].set);
+  clear_points(task);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status trace_tiles(isoslab_worker *worker, void *user) {
+  tracer *task = user;
+  isoslab_band *band = task->band;
+  uint64_t waiting = 0;
+  for (task->z = 0; task->z <= task->job->top; task->z++) {
+    ISOSLAB_TRY(isoslab_band_load(band, worker, layer_of_step(task) / ISOSLAB_BAND_LAYERS));
+    if (band->tile_count == 0 && waiting == 0) {
+      clear_points(task);
+      isoslab_set_clear(&task->room.cells[(task->z + 1) % 2]);
+      task->z += ISOSLAB_BAND_LAYERS - 1 - task->z % ISOSLAB_BAND_LAYERS;
+      continue;
+    }
+    cut_slab(task);
+    task->field.samples =
+        band->values + (task->slab.held_begin - band->first_slice) * task->job->grid.slice;
+    if (task->z < task->job->top)
+      list_filtered_cells(task);
+    ISOSLAB_TRY(take_step(task, worker, &waiting));
+  }
+  clear_points(task);
   return ISOSLAB_OK;
 }
 
 isoslab_status isoslab_trace_label(isoslab_context *context, const isoslab_job *job,
                                    isoslab_builder *builder, const isoslab_region *region,
-                                   void *memory, uint64_t scratch_slice) {
+                                   isoslab_band *band, void *memory, uint64_t scratch_slice) {
   if (job->grid.nx < 2 || job->grid.ny < 2 || job->top < 1)
     return ISOSLAB_OK;
-  tracer task = {.job = job, .builder = builder, .runs = isoslab_runs_of(region)};
+  tracer task = {.job = job, .builder = builder, .band = band, .runs = isoslab_runs_of(region)};
   for (int axis = 0; axis < 3; axis++)
     task.corner[axis] = (int32_t)(job->volume.start[axis] - job->recipe->source.start[axis]);
   lay_out(&task.room, memory, scratch_slice);
@@ -344,7 +396,7 @@ isoslab_status isoslab_trace_label(isoslab_context *context, const isoslab_job *
   task.is_kept = isoslab_block_data(words);
   builder->piece = piece;
   if (status == ISOSLAB_OK)
-    status = isoslab_work_on_host(context, take_steps, &task);
+    status = isoslab_work_on_host(context, band ? trace_tiles : trace_runs, &task);
   isoslab_block_release(words);
   isoslab_block_release(piece);
   context->report.slab_count++;

@@ -4,16 +4,16 @@
 #define ISOSLAB_TRACE_H
 
 #include "contour/job.h"
-#include "labels/shelf.h"
+#include "labels/band.h"
 
 /* The working memory for slices of this many samples. */
 uint64_t isoslab_trace_size(uint64_t slice);
 
-/* The job is that of the region's image, which has no filter, and no hidden sample if components
- * are to be dropped. `memory` starts as zeros, and can serve again after a success. Leaves a
- * failure in context->fault. */
+/* The job is that of the region's image, and `band` is NULL unless that has a filter. Components
+ * can be dropped only without a filter and hidden samples. `memory` starts as zeros, and can serve
+ * again after a success. Leaves a failure in context->fault. */
 isoslab_status isoslab_trace_label(isoslab_context *context, const isoslab_job *job,
                                    isoslab_builder *builder, const isoslab_region *region,
-                                   void *memory, uint64_t scratch_slice);
+                                   isoslab_band *band, void *memory, uint64_t scratch_slice);
 
 #endif

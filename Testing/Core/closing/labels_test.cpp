@@ -202,6 +202,43 @@ TEST_P(Labels, ThatAreScatteredGetTheSurfaceOfTheirOwnImage) {
   }
 }
 
+TEST_P(Labels, InDistantPartsAreFilteredAsTheirOwnImage) {
+  for (int seed = 0; seed < 6; seed++) {
+    const int side = seed == 2 ? 2 : 1;
+    const Dims dims = {150 * side + 1, 140 * side + 1, 40 * side};
+    Volume volume(dims, ISOSLAB_UINT8, [&](int x, int y, int z) {
+      const auto isNear = [&](Vector centre) {
+        const Vector offset = Vector{double(x), double(y), double(z)} -
+                              Vector{centre[0] * side, centre[1] * side, centre[2] * side};
+        return dot(offset, offset) < 11 * side * side;
+      };
+      return isNear({1, 70, 1}) || isNear({150, 64, 39}) || isNear({80, 139, 9.0 + seed}) ||
+                     (x == 70 && y == 0 && z == 20)
+                 ? 255
+                 : 0;
+    });
+    isoslab_preparation steps = isoslab_preparation_defaults();
+    steps.smooth_sigma = seed == 1 || seed == 2 ? 0 : 0.6;
+    steps.median = seed == 1 || seed == 3;
+    steps.downsample = side;
+    steps.cylinder = seed == 4 ? ISOSLAB_CYLINDER_GIVEN : ISOSLAB_CYLINDER_NONE;
+    steps.cylinder_centre[0] = steps.cylinder_radius = 75;
+    steps.cylinder_centre[1] = 70;
+    volume.c.preparation = &steps;
+    Bytes flags = randomFlags(volume.cellCount(), seed);
+    volume.c.cell_flags = seed == 5 ? flags.data() : nullptr;
+    Options capped({127.5}), options({255});
+    capped.cap = ISOSLAB_CAP_ABOVE;
+    capped.normals = options.normals = seed % 2 ? ISOSLAB_NORMALS_FACES : ISOSLAB_NORMALS_GRADIENT;
+    options.by_label = options.slices_per_slab = 1;
+    Mesh mesh = context.contour(seed == 3 ? Reader(volume).volume : volume.c, options);
+    mesh.labels.clear();
+    EXPECT_GT(mesh.triangleCount, 100u);
+    EXPECT_EQ(mesh.report.slab_count, 1u) << "the whole box was passed over, with seed " << seed;
+    EXPECT_TRUE(sameBytes(mesh, Context("cpu").contour(volume.c, capped))) << "seed " << seed;
+  }
+}
+
 TEST_P(Labels, AreReadAFewTimesUnderAnyBudget) {
   const Dims dims = {48, 40, 32};
   Volume grains(dims, ISOSLAB_UINT16, [](int x, int y, int z) {
