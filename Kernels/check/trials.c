@@ -127,10 +127,10 @@ static isoslab_status try_distance(trial *run) {
 /* The detector hangs above the sample, and the wire passes below the few pixels that are read. */
 static isoslab_status try_depth(trial *run) {
   isoslab_wire_geometry geometry = isoslab_wire_geometry_defaults();
-  geometry.pixel_counts[0] = NY;
-  geometry.pixel_counts[1] = NX;
-  geometry.detector_size[0] = 200.0 * NY;
-  geometry.detector_size[1] = 200.0 * NX;
+  geometry.pixel_counts[0] = NX;
+  geometry.pixel_counts[1] = NY;
+  geometry.detector_size[0] = 200.0 * NX;
+  geometry.detector_size[1] = 200.0 * NY;
   geometry.detector_translation[2] = 500000;
   geometry.detector_rotation[0] = geometry.detector_rotation[1] = geometry.detector_rotation[2] =
       -1.2092;
