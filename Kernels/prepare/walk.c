@@ -83,12 +83,14 @@ isoslab_status isoslab_walk_slices(isoslab_context *context, const isoslab_recip
   journey trip = {.context = context, .recipe = recipe, .walk = walk};
   const int64_t *dims = recipe->result.dims;
   uint64_t side = (uint64_t)recipe->steps.downsample;
+  const double work[] = {recipe->steps.median, recipe->steps.smooth_sigma, (double)side};
   isoslab_task task = {.program = walk->program,
                        .element_count =
                            (uint64_t)(dims[0] * dims[1] * dims[2]) * side * side * side,
                        .needs_float64 = walk->needs_float64 || isoslab_recipe_needs_float64(recipe),
                        .is_for_one_device = true,
                        .attempt = attempt,
+                       .variant = isoslab_digest((uintptr_t)walk->visit, work, sizeof work),
                        .user = &trip};
   return isoslab_dispatch(context, &task);
 }
