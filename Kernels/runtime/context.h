@@ -37,9 +37,9 @@ struct isoslab_context {
   isoslab_device_choice choice;
   uint64_t device_budget, host_budget; /* as set; 0 is automatic */
   int thread_count;
+  bool is_profiling;
   isoslab_progress_fn progress;
   void *progress_user;
-  bool is_profiling;
   uint64_t narrow_limit; /* the largest id or offset that 32 bits hold; tests lower it */
 
   isoslab_pool *pool;
@@ -56,10 +56,10 @@ struct isoslab_context {
   double free_host_time;
 
   /* The running call. */
-  bool is_busy;
   isoslab_worker *workers;
   size_t worker_count;
   uint64_t host_allowance; /* the host budget, resolved */
+  bool is_busy;
   atomic_bool is_stopping;
   bool gpu_failed;
   isoslab_pace *pace; /* of the running task, if "auto" times it */
