@@ -83,7 +83,7 @@ class Images(support.TestCase):
         self.assert_field(field, [-3, -1, 1, 3])
         self.assertEqual(support.field(field, "IsoslabIsovalue"), 127.5)
         for isovalue in (0, 51):
-            given = simple.IsoslabDistance(Input=source, Isovalue=isovalue)
+            given = simple.IsoslabDistance(Input=source, Scalars="scan", Isovalue=isovalue)
             self.assertEqual(support.field(given, "IsoslabIsovalue"), isovalue)
         given.AutomaticIsovalue = "Auto"
         self.assert_field(given, [-3, -1, 1, 3])
