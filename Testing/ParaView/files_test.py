@@ -221,9 +221,7 @@ class Contents(support.TestCase):
 
     def test_a_file_that_changes_during_an_update_is_an_error(self):
         path = self.folder / "long.nrrd"
-        (_, contour), (source, _) = self.both(
-            FileName=write_nrrd(path, dots(1, (400, 64, 64)))
-        )
+        (_, contour), (source, _) = self.both(FileName=write_nrrd(path, dots(1, (400, 64, 64))))
         contour.HostMemoryBudget = 1
         for proxy in (contour, source, simple.IsoslabVolumeReader(FileName=str(path))):
             algorithm, changes = proxy.GetClientSideObject(), []

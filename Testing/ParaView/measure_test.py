@@ -255,7 +255,9 @@ class Panel(gui_test.GUITestCase):
                 f"{gui_test.PROPERTIES}/AutomaticThreshold/ComboBox", "activated", "Off"
             ),
             gui_test.event(
-                f"{gui_test.PROPERTIES}/Threshold/DoubleRangeWidget/LineEdit", "set_string", "75.5"
+                f"{gui_test.PROPERTIES}/Threshold/DoubleRangeWidget/DoubleLineEdit",
+                "set_string",
+                "75.5",
             ),
             gui_test.APPLY,
             gui_test.check(f"{gui_test.INFORMATION}/rowCount", "text", "1"),
