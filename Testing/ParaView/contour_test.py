@@ -294,6 +294,7 @@ class Berea(support.TestCase):
     def test_from_disk_with_its_stored_polarity(self):
         source = simple.IsoslabContourFile(FileName=self.unzip_berea(), HostMemoryBudget=32)
         self.assertEqual(counts(source), (8185614, 16309702))
+        self.assertIn("WhiteIsZero", self.take_messages())
 
 
 if __name__ == "__main__":

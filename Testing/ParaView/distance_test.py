@@ -220,7 +220,7 @@ class Parallel(support.TestCase):
         self.assertEqual(output.count("none named 'absent'"), rank_count, output)
 
         paths = list((self.folder / "alone").glob("*.npy"))
-        self.assertEqual(len(paths), 5)
+        self.assertEqual(len(paths), 7)
         for path in paths:
             with self.subTest(path.stem):
                 self.assertEqual(

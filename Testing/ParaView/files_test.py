@@ -167,6 +167,17 @@ class Contents(support.TestCase):
             self.assertEqual(support.field(surface, "IsoslabUnit"), "um")
             self.assertEqual(surface.GetDataInformation().GetBounds()[:2], (1, 3))
 
+    def test_a_files_note_is_told_once(self):
+        try:
+            import tifffile
+        except ImportError:
+            self.skipTest("needs tifffile")
+        tifffile.imwrite(self.folder / "a.tif", dots(1, (5, 5, 5)), photometric="miniswhite")
+        for source, surface in self.both(FileName=str(self.folder / "a.tif")):
+            for source.Spacing in ([1, 1, 1], [2, 2, 2]):
+                self.assertEqual(counts(surface)[1], 8)
+            self.assertEqual(self.take_messages().count("WhiteIsZero"), 1)
+
     def test_labels_span_the_samples_type(self):
         for dtype, label in (
             ("uint32", 4_000_000_000),

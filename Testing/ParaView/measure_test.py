@@ -178,7 +178,9 @@ class Defaults(support.TestCase):
         scan = np.repeat(np.uint8([20, 60, 240]), [2, 5, 3]) * np.ones((10, 10, 1), np.uint8)
         measure = simple.IsoslabMeasure(Input=source_of(scan))
         self.assertEqual(table(measure)["porosity"], [0.2])
-        contour = simple.IsoslabContour(Input=measure.Input, AutomaticIsovalue="Auto")
+        contour = simple.IsoslabContour(
+            Input=measure.Input, ContourBy="scan", AutomaticIsovalue="Auto"
+        )
         self.assertEqual([support.field(contour, "IsoslabIsovalue")], table(measure)["threshold"])
         measure.AutomaticThreshold = contour.AutomaticIsovalue = 1
         self.assertEqual(table(measure)["threshold"], [150])
