@@ -79,7 +79,7 @@ double IsovalueOf(vtkIsoslabDistance &filter, isoslab_context *context, const Ra
     outcome.Warning = isoslab_warning(context);
     return threshold;
   } catch (const std::runtime_error &failure) {
-    Fail("There is no automatic isovalue, so set Isovalue: ", failure.what());
+    Fail("Turn AutomaticIsovalue off and set Isovalue, since none was found: ", failure.what());
   }
 }
 

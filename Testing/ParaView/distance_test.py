@@ -256,6 +256,12 @@ class Panel(gui_test.GUITestCase):
             *gui_test.open_with("Isoslab Volume Reader", support.BALL),
             gui_test.APPLY,
             *gui_test.choose_filter("IsoslabDistance"),
+            gui_test.event(f"{gui_test.PROPERTIES}/AutomaticIsovalue/ComboBox", "activated", "Off"),
+            gui_test.event(
+                f"{gui_test.PROPERTIES}/Isovalue/DoubleRangeWidget/DoubleLineEdit",
+                "set_string",
+                "75.5",
+            ),
             *gui_test.apply_and_count(20**3),
             *gui_test.choose_filter(),
             *gui_test.set_isovalue(3),
