@@ -183,7 +183,7 @@ static isoslab_status survey_blocks(const tiff_file *file, tiff_page *page, uint
   if (!is_run)
     return ISOSLAB_OK;
   page->run_offset = start;
-  page->run_size = count / layer_strips * layer_size;
+  page->run_size = (uint64_t)(plane_count * page->depth) * layer_size;
   return input_require(file->input, start, page->run_size, file->failure);
 }
 
