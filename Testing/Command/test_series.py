@@ -45,6 +45,14 @@ def test_files_are_the_same_however_steps_are_shared(device):
         assert len(names) == len(set(names))
 
 
+def test_one_step_can_be_chosen():
+    steps = save_series(3)
+    contour(*steps, *ISO, "--step", 2, "-o", "chosen.ply")
+    contour(steps[2], *ISO, "-o", "alone.ply")
+    assert Path("chosen.ply").read_bytes() == Path("alone.ply").read_bytes()
+    assert "from 0 to 2" in error_of("contour", *steps, *ISO, "--step", 3, code=2)
+
+
 def test_a_step_that_is_only_partly_read_ahead_is_whole():
     volume = static(shape=(700, 64, 64))
     volume[volume < 255] = 0

@@ -18,9 +18,9 @@ typedef struct contour_settings {
 static outcome parse(contour_settings *settings, int count, char **arguments) {
   contour_plan *plan = &settings->plan;
   const flag_group groups[] = {
-      surface_flag_group(&plan->surface), preparation_flag_group(&plan->preparation),
-      input_flag_group(&plan->inputs), resource_flag_group(&settings->resources),
-      json_flag_group(&settings->json)};
+      surface_flag_group(&plan->surface),        preparation_flag_group(&plan->preparation),
+      input_flag_group(&plan->inputs),           step_flag_group(&plan->inputs),
+      resource_flag_group(&settings->resources), json_flag_group(&settings->json)};
   outcome result = flags_parse(&contour_command, groups, COUNT_OF(groups), &count, arguments);
   if (result == SUCCEEDED)
     result = inputs_accept(&plan->inputs, arguments, count);
@@ -37,11 +37,21 @@ static uint64_t hash_job(const contour_plan *plan) {
   return hash_text(hash, plan->surface.output);
 }
 
+static outcome keep_chosen_step(input_set *inputs) {
+  if (inputs->step >= inputs->step_count)
+    return complain(MISUSED, "--step takes a number from 0 to %zu", inputs->step_count - 1);
+  inputs->steps[0] = inputs->steps[inputs->step];
+  inputs->step_count = 1;
+  return SUCCEEDED;
+}
+
 static outcome make_plan(contour_settings *settings) {
   contour_plan *plan = &settings->plan;
   outcome result = ranks_check_match(hash_job(plan), "inputs, surface, preparation and output");
   if (result == SUCCEEDED)
     result = inputs_survey(&plan->inputs);
+  if (result == SUCCEEDED && plan->inputs.has_step)
+    result = keep_chosen_step(&plan->inputs);
   if (result != SUCCEEDED)
     return result;
   const size_t step_count = plan->inputs.step_count;
