@@ -159,14 +159,16 @@ static isoslab_status execute(isoslab_distance_job *job, float *distances) {
   ISOSLAB_TRY(allocate_field(job));
   ISOSLAB_TRY(isoslab_meet_ranks(job));
   bool sweeps_all = !job->options.exact && job->options.maximum_distance == 0;
-  isoslab_task task = {.program = &isoslab_distance_program,
-                       .element_count = job->node_count,
-                       .core_seconds = (double)job->node_count *
-                                       (sweeps_all ? SWEPT_NODE_SECONDS : NODE_SECONDS),
-                       .is_for_one_device = true,
-                       .attempt = attempt,
-                       .rewind = rewind_job,
-                       .user = job};
+  isoslab_task task = {
+      .program = &isoslab_distance_program,
+      .element_count = job->node_count,
+      .core_seconds = (double)job->node_count * (sweeps_all ? SWEPT_NODE_SECONDS : NODE_SECONDS),
+      .variant = (uint64_t)job->options.source << 3 | (uint64_t)(job->options.speed != NULL) << 2 |
+                 (uint64_t)(job->options.exact != 0) << 1 | sweeps_all,
+      .is_for_one_device = true,
+      .attempt = attempt,
+      .rewind = rewind_job,
+      .user = job};
   return isoslab_dispatch(job->context, &task);
 }
 

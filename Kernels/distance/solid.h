@@ -89,7 +89,7 @@ static inline uint64_t isoslab_edge_end(const isoslab_solid *solid, uint64_t fir
 }
 
 #define ISOSLAB_FOR_EACH_EDGE(solid, first, end)                                                   \
-  for (uint64_t first = 0, end = 0;                                                                \
+  for (uint64_t first = 0, (end) = 0;                                                              \
        (first) < (solid)->hinge_count && ((end) = isoslab_edge_end(solid, first));                 \
        (first) = (end))
 

@@ -13,8 +13,9 @@ static uint64_t mix(uint64_t bits) {
   return bits ^ bits >> 31;
 }
 
-static uint64_t most_vertices(const isoslab_distance_job *job) {
-  return isoslab_min(job->options.point_count, 3 * job->options.triangle_count);
+/* Of the welding's table, which keeps free slots even if no two corners meet. */
+static uint64_t slot_count(const isoslab_distance_job *job) {
+  return isoslab_min(2 * job->options.point_count, 7 * job->options.triangle_count / 2 + 1);
 }
 
 static uint64_t patches_size(uint64_t count) {
@@ -31,14 +32,15 @@ void isoslab_state_solid_needs(const isoslab_distance_job *job, isoslab_needs *n
   uint64_t count = job->options.triangle_count, point_count = job->options.point_count;
   needs->blocks[ISOSLAB_DISTANCE_FACES] = count * (sizeof(isoslab_face) + sizeof(uint32_t));
   /* The hinges take the place of the welding's table, and the patches that of a list by vertex. */
-  needs->blocks[ISOSLAB_DISTANCE_HINGES] = 3 * count * sizeof(isoslab_hinge);
+  needs->blocks[ISOSLAB_DISTANCE_HINGES] =
+      isoslab_max(3 * count, slot_count(job)) * sizeof(isoslab_hinge);
   needs->blocks[ISOSLAB_DISTANCE_PATCHES] =
       isoslab_max(patches_size(planned_patches(job)), (point_count + 1) * sizeof(uint64_t));
 }
 
 /* ---- Vertices ---- */
 
-/* A vertex's rounded position, with its number plus 1. */
+/* A vertex's rounded position, with its number plus 1. It is as large as a hinge. */
 typedef struct slot {
   int32_t position[3];
   uint32_t number;
@@ -48,8 +50,7 @@ typedef struct slot {
 static uint32_t weld(isoslab_solid *solid) {
   const isoslab_distance_job *job = solid->job;
   const uint64_t corner_count = 3 * job->options.triangle_count;
-  /* It can fill up only if no two corners meet, and then the last one finds the last slot. */
-  const uint64_t capacity = isoslab_min(2 * most_vertices(job), corner_count);
+  const uint64_t capacity = slot_count(job);
   slot *slots = memset(solid->hinges, 0, capacity * sizeof *slots);
   uint32_t *numbers = memset(solid->patches, 0, job->options.point_count * sizeof *numbers);
   uint32_t count = 0;

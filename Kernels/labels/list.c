@@ -38,27 +38,26 @@ static void *list_labels(isoslab_context *context, const isoslab_volume *volume,
   return labels;
 }
 
-static isoslab_status begin(isoslab_context *context, const void *labels, size_t *label_count) {
-  if (!labels || !label_count)
-    return isoslab_refuse_call(context, "the place for the labels or their count is NULL");
-  *label_count = 0;
-  return isoslab_begin_call(context);
-}
+static const char no_place[] = "the place for the labels or their count is NULL";
 
 isoslab_status isoslab_list_labels(isoslab_context *context, const isoslab_volume *volume,
                                    double **labels, size_t *label_count) {
-  if (labels)
-    *labels = NULL;
-  ISOSLAB_TRY(begin(context, labels, label_count));
+  if (!labels || !label_count)
+    return isoslab_refuse_call(context, no_place);
+  *labels = NULL;
+  *label_count = 0;
+  ISOSLAB_TRY(isoslab_begin_call(context));
   *labels = list_labels(context, volume, true, label_count);
   return isoslab_end_call(context);
 }
 
 isoslab_status isoslab_list_wide_labels(isoslab_context *context, const isoslab_volume *volume,
                                         int64_t **labels, size_t *label_count) {
-  if (labels)
-    *labels = NULL;
-  ISOSLAB_TRY(begin(context, labels, label_count));
+  if (!labels || !label_count)
+    return isoslab_refuse_call(context, no_place);
+  *labels = NULL;
+  *label_count = 0;
+  ISOSLAB_TRY(isoslab_begin_call(context));
   *labels = list_labels(context, volume, false, label_count);
   return isoslab_end_call(context);
 }

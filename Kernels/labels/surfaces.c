@@ -94,7 +94,7 @@ static bool is_traced(const call *own, const isoslab_region *region) {
   if (((is_filtered || hides_samples) && isoslab_selects_components(&own->passes.options)) ||
       scratch_cost(own) > own->room / 4 * 3)
     return false;
-  uint64_t box = (uint64_t)(region->end[2] - region->begin[2] + 4);
+  uint64_t box = (uint64_t)region->end[2] - region->begin[2] + 4;
   for (int axis = 0; axis < 2; axis++)
     box *= isoslab_has_attributes(&recipe->source) ? recipe->result.dims[axis]
                                                    : region->end[axis] - region->begin[axis] + 4;
