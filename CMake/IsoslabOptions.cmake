@@ -17,8 +17,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}")
 
 if(ISOSLAB_SANITIZE)
-  add_compile_options(-fsanitize=${ISOSLAB_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g)
+  # The product is C. The tests' C++ is only linked with the sanitizer, so its objects are reused.
+  foreach(flag -fsanitize=${ISOSLAB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+    add_compile_options("$<$<COMPILE_LANGUAGE:C>:${flag}>")
+  endforeach()
   add_link_options(-fsanitize=${ISOSLAB_SANITIZE})
 endif()
 

@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Runs the formatters and linters over all tracked code. Usage: lint.sh [BUILD_FOLDER]
-# The folder must hold a complete build, for clang-tidy.
+# clang-tidy needs a complete build by Ninja in that folder. It is slow, so it leaves out the sources
+# that have not changed, with all that they include, since the commit in .ci/tidy-base passed it.
+# ISOSLAB_TIDY_BASE names another commit, and ISOSLAB_TIDY_BASE=none checks everything.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build=$(realpath "${1:-build}")
@@ -25,11 +27,8 @@ tracked '*.py' ':!Testing' | xargs -0 "$python_tools/bin/mypy" --strict
 tracked 'Testing/Benchmarks/*.py' | xargs -0 "$python_tools/bin/mypy" --strict
 
 # Kernel headers are checked as the C that the cpu back end makes of them.
-echo "clang-tidy"
-unbuilt=()
-if ! grep -q 'runtime/cuda\.c' "$build/compile_commands.json"; then
-  unbuilt+=(':!Kernels/runtime/cuda.c')
-fi
-tracked '*.c' '*.cpp' '*.cxx' "${unbuilt[@]}" |
-  xargs -0 -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet 2>&1 |
+base=${ISOSLAB_TIDY_BASE:-$(cat .ci/tidy-base)}
+/usr/bin/python3 Tools/sources_to_tidy.py "$build" "$base" >"$build/sources-to-tidy.txt"
+echo "clang-tidy, on the $(wc -l <"$build/sources-to-tidy.txt") sources that changes since $base reach"
+xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p "$build" --quiet <"$build/sources-to-tidy.txt" 2>&1 |
   { grep -Ev '^[0-9]+ warnings? generated' || true; }

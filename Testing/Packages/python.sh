@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Python package in each way that users do, and uses it away from the checkout.
+# Builds the wheel, installs it, and uses it away from the checkout.
 # Usage: python.sh PVPYTHON...    The one wheel's script plugin is tested in each of them.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -8,8 +8,6 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 unset PYTHONPATH LD_LIBRARY_PATH
 export PYTHONDONTWRITEBYTECODE=1
-# With these, every build sees the same paths and compiler, and ccache serves it.
-export TMPDIR=$work CCACHE_BASEDIR=$work SKBUILD_BUILD_DIR=build CC=${CC:-cc}
 
 say() { printf '\n-- %s\n' "$1"; }
 
@@ -17,21 +15,27 @@ say() { printf '\n-- %s\n' "$1"; }
 check() { "$1/bin/python" "$root/Testing/Packages/check_installation.py"; }
 run_tests() { "$1/bin/python" -m pytest -q -rs -p no:cacheprovider "$root/Testing/Python"; }
 
-say "building the source archive, and from it the wheel"
+# The one build shows that git has all that the archive needs, and the archive all that the wheel does.
+say "making the source archive of a clone"
+git clone -q "$root" clone
 /usr/bin/python3 -m venv tools
 tools/bin/pip install -q build
+tools/bin/python -m build --sdist --outdir dist clone >build.log 2>&1 || { cat build.log && false; }
+
+say "building the wheel from it"
+mkdir source
+tar -xf dist/*.tar.gz -C source --strip-components 1
+# The compiler then sees the same relative paths as in the checkout, and ccache serves it.
 CMAKE_ARGS="-DISOSLAB_WERROR=ON -DISOSLAB_CUDA=ON -DISOSLAB_CUDA_ARCH=sm_90" \
-  tools/bin/python -m build --outdir dist "$root" >build.log 2>&1 || { cat build.log && false; }
+  CCACHE_BASEDIR=$work/source SKBUILD_BUILD_DIR=build CC=${CC:-cc} \
+  tools/bin/pip wheel -q --no-deps --wheel-dir dist ./source
+rm -rf clone source
 du -h dist/isoslab-*-py3-none-linux_*.whl dist/isoslab-*.tar.gz
 
-export CMAKE_ARGS="-DISOSLAB_WERROR=ON -DISOSLAB_CUDA=OFF"
-for source in dist/*.tar.gz "git+file://$root" dist/*.whl; do
-  say "pip install $source"
-  rm -rf user
-  /usr/bin/python3 -m venv --without-pip user
-  tools/bin/pip --python user/bin/python install -q --no-cache-dir --no-compile "$source"
-  check user
-done
+say "installing the wheel"
+/usr/bin/python3 -m venv --without-pip user
+tools/bin/pip --python user/bin/python install -q --no-compile dist/*.whl
+check user
 
 say "the wheel with the newest NumPy"
 tools/bin/pip --python user/bin/python install -q --no-compile pytest scikit-image
