@@ -3,10 +3,10 @@
 # AUTO uses what is installed, ON fails without it.
 set(ISOSLAB_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(ISOSLAB_VTK AUTO CACHE STRING "Build the VTK filters and the ParaView plugin: AUTO, ON or OFF")
-set(ISOSLAB_TESTS AUTO CACHE STRING "Build tests and benchmarks: AUTO, ON or OFF")
 set(ISOSLAB_PYTHON_DIR lib/python3/dist-packages CACHE STRING
     "Where the Python package goes, relative to the prefix")
 set(ISOSLAB_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+option(ISOSLAB_TESTS "Build the tests and benchmarks, with GoogleTest" OFF)
 option(ISOSLAB_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 11)
@@ -31,11 +31,3 @@ function(isoslab_target_defaults target)
                          $<$<BOOL:${ISOSLAB_WERROR}>:-Werror>)
   target_compile_definitions(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 endfunction()
-
-# Includes each subfolder's part.cmake, so that a feature's files are listed beside them.
-macro(isoslab_include_parts)
-  file(GLOB isoslab_parts CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/part.cmake")
-  foreach(isoslab_part ${isoslab_parts})
-    include("${isoslab_part}")
-  endforeach()
-endmacro()

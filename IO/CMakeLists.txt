@@ -9,6 +9,9 @@ target_link_libraries(isoslab_io PUBLIC Isoslab::Core PRIVATE Threads::Threads m
 
 # The other parts use the libraries that the sources have found.
 include(source/sources.cmake)
-isoslab_include_parts()
+add_subdirectory(field)
+add_subdirectory(mesh)
+add_subdirectory(sink)
+add_subdirectory(wire)
 
 isoslab_install_library(isoslab_io IO)

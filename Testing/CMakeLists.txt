@@ -1,12 +1,5 @@
-if(ISOSLAB_TESTS STREQUAL "AUTO")
-  find_package(GTest QUIET)
-else()
-  find_package(GTest REQUIRED)
-endif()
-if(NOT GTest_FOUND)
-  message(STATUS "Isoslab: no GoogleTest, so no tests")
-  return()
-endif()
+find_package(GTest REQUIRED)
+find_package(Threads REQUIRED)
 
 # Real scans are not part of the repository. Tests that need them skip where they are absent.
 get_filename_component(default_data "${PROJECT_SOURCE_DIR}/../shared/data" ABSOLUTE)

@@ -39,4 +39,11 @@ add_test(NAME Core.CExample COMMAND isoslab_c_example)
 set_tests_properties(Core.CExample PROPERTIES
   PASS_REGULAR_EXPRESSION "414 points and 824 triangles on cpu")
 
-isoslab_include_parts()
+add_subdirectory(cells)
+add_subdirectory(closing)
+add_subdirectory(depth)
+add_subdirectory(distance)
+add_subdirectory(measure)
+add_subdirectory(paths)
+add_subdirectory(prepare)
+add_subdirectory(runtime)

@@ -35,4 +35,4 @@ endif()
 isoslab_add_gtest(filters_fault_test SOURCES device_fault_test.cxx LIBRARIES filters_test_support)
 isoslab_use_faulty_opencl(filters_fault_test)
 
-isoslab_include_parts()
+add_subdirectory(prepare)

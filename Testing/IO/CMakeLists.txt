@@ -40,6 +40,9 @@ foreach(part container convention hdf5_storage picture real tiff)
                        LABELS source_tests SKIP_REGULAR_EXPRESSION "(^|\n)[0-9]+ skipped in ")
 endforeach()
 
-include(sink_tests.cmake)
+isoslab_add_gtest(isoslab_sink_tests
+  SOURCES sink_format_test.cpp sink_failure_test.cpp sink_index_test.cpp sink_output_test.cpp
+          sink_readers.cpp
+  LIBRARIES Isoslab::IO)
 
-isoslab_include_parts()
+add_subdirectory(distance)

@@ -22,13 +22,11 @@ else()
   target_sources(isoslab_command PRIVATE ranks_alone.c)
 endif()
 
-# A part appends NAME if it defines `const subcommand NAME_command`.
-set(subcommands devices info contour)
-isoslab_include_parts()
-list(TRANSFORM subcommands REPLACE ".+" "X(\\0_command)")
-list(JOIN subcommands " " subcommands)
-file(CONFIGURE OUTPUT subcommands.h CONTENT "#define SUBCOMMANDS(X) @subcommands@\n" @ONLY)
-target_include_directories(isoslab_command PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
+add_subdirectory(depth)
+add_subdirectory(distance)
+add_subdirectory(measure)
+add_subdirectory(paraview_plugin)
+target_include_directories(isoslab_command PRIVATE .)
 
 file(RELATIVE_PATH to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(isoslab_command PROPERTIES OUTPUT_NAME isoslab

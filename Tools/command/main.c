@@ -1,17 +1,17 @@
 #include "command.h"
 #include "interrupt.h"
 #include "ranks.h"
-#include "subcommands.h"
 #include "terminal.h"
 
 #include <isoslab_source.h>
 
 #include <signal.h>
 
-#define DECLARE(name) extern const subcommand name;
-#define ADDRESS(name) &(name),
-SUBCOMMANDS(DECLARE)
-static const subcommand *const subcommands[] = {SUBCOMMANDS(ADDRESS)};
+extern const subcommand devices_command, info_command, contour_command, measure_command,
+    distance_command, depth_command, paraview_plugin_command;
+static const subcommand *const subcommands[] = {
+    &devices_command,  &info_command,  &contour_command,        &measure_command,
+    &distance_command, &depth_command, &paraview_plugin_command};
 
 static void print_help(FILE *stream) {
   fputs("Usage: isoslab COMMAND [ARGUMENTS]\n\n"

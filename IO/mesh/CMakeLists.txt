@@ -1,0 +1,7 @@
+target_sources(isoslab_io PRIVATE
+  concave.c
+  read_obj.c
+  read_ply.c
+  read_stl.c
+  reader.c
+  words.c)

@@ -1,0 +1,14 @@
+target_sources(isoslab_objects PRIVATE
+  batches.c
+  cpu.c
+  device.c
+  host.c
+  input.c
+  job.c
+  output.c
+  reference.c
+  resident.c
+  shapes.c
+  survey.c
+  unstructured.c
+  upload.c)

@@ -1,0 +1,2 @@
+target_sources(isoslab_objects PRIVATE
+  fit.c)

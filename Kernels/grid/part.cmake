@@ -1,1 +1,0 @@
-target_sources(isoslab_objects PRIVATE "${CMAKE_CURRENT_LIST_DIR}/fit.c")

@@ -1,0 +1,5 @@
+target_sources(isoslab_objects PRIVATE
+  paths.c
+  phases.c
+  tortuosity.c
+  wall.c)

@@ -1,0 +1,17 @@
+target_sources(isoslab_objects PRIVATE
+  boxes.c
+  checks.c
+  cpu.c
+  cutout.c
+  fit.c
+  fit_circle.c
+  fit_cupping.c
+  fit_math.c
+  gpu.c
+  intake.c
+  layout.c
+  prepare.c
+  recipe.c
+  reference.c
+  slicer.c
+  walk.c)

@@ -1,0 +1,2 @@
+isoslab_add_gtest(isoslab_path_tests SOURCES paths_test.cpp
+  LIBRARIES isoslab_test_support isoslab)

@@ -1,2 +1,0 @@
-isoslab_add_gtest(isoslab_path_tests SOURCES paths/paths_test.cpp
-  LIBRARIES isoslab_test_support isoslab)

@@ -1,7 +1,0 @@
-foreach(case Images Surfaces OffsetExample)
-  isoslab_add_pvpython_test(distance ${case})
-endforeach()
-isoslab_add_pvpython_test(distance Panel NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
-foreach(case test_2_ranks test_3_ranks)
-  isoslab_add_pvpython_test(distance Parallel.${case} NEEDS PARAVIEW_USE_MPI ISOSLAB_MPIEXEC)
-endforeach()

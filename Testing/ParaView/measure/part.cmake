@@ -1,5 +1,0 @@
-foreach(case Tables Defaults Berea)
-  isoslab_add_pvpython_test(measure ${case})
-endforeach()
-isoslab_add_pvpython_test(measure Ranks NEEDS PARAVIEW_USE_MPI ISOSLAB_MPIEXEC)
-isoslab_add_pvpython_test(measure Panel NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
