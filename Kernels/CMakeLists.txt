@@ -25,11 +25,12 @@ add_library(isoslab_objects OBJECT
   runtime/program_cache.c
   runtime/reading.c
   runtime/system.c
-  runtime/threads.c
+  runtime/team.c
   runtime/transfer.c
   runtime/types.c)
 isoslab_target_defaults(isoslab_objects)
 isoslab_add_gpu_program(isoslab_objects probe runtime/probe.h)
+add_subdirectory(volume)
 add_subdirectory(cells)
 add_subdirectory(check)
 add_subdirectory(contour)

@@ -1,6 +1,6 @@
 /* Opens devices ahead of time, with the programs that contour. */
-#include "cells/job.h"
-#include "contour/job.h"
+#include "cells/cell_job.h"
+#include "contour/contour_job.h"
 
 static const isoslab_program *const programs[] = {&isoslab_contour_program, &isoslab_cells_program};
 

@@ -1,10 +1,10 @@
 target_sources(isoslab_objects PRIVATE
   batches.c
+  cell_job.c
   cpu.c
   device.c
   host.c
   input.c
-  job.c
   output.c
   reference.c
   resident.c

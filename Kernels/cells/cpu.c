@@ -1,5 +1,5 @@
 /* The stages as loops on the host's threads. */
-#include "cells/job.h"
+#include "cells/cell_job.h"
 #include "runtime/counts.h"
 
 /* Elements that are worth another thread's while. */

@@ -3,7 +3,7 @@
 #ifndef ISOSLAB_CELLS_DEVICE_H
 #define ISOSLAB_CELLS_DEVICE_H
 
-#include "cells/job.h"
+#include "cells/cell_job.h"
 #include "cells/kernels.h"
 
 typedef struct isoslab_cell_device {

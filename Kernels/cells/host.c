@@ -2,7 +2,7 @@
  *
  * Each count gives the size of the next stage's arrays, so they are taken in three blocks: for the
  * grid, for the crossed cells and for the triangles. */
-#include "cells/job.h"
+#include "cells/cell_job.h"
 
 #define ARRAY_ALIGNMENT 64
 

@@ -1,6 +1,6 @@
 /* Checks a caller's grid against the limits and its own lengths, before any of it is read. */
-#include "cells/job.h"
-#include "mesh/inputs.h"
+#include "cells/cell_job.h"
+#include "volume/inputs.h"
 
 #include <inttypes.h>
 

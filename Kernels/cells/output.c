@@ -1,5 +1,5 @@
 /* Turns a welded surface into the mesh's arrays on the host. */
-#include "cells/job.h"
+#include "cells/cell_job.h"
 #include "mesh/tuples.h"
 
 enum { AT_ONCE = 256, EMIT_GRAIN = 4096 };

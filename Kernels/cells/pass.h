@@ -5,7 +5,7 @@
 #ifndef ISOSLAB_CELLS_PASS_H
 #define ISOSLAB_CELLS_PASS_H
 
-#include "mesh/reals.h"
+#include "volume/reals.h"
 
 /* Values of the public header, which kernels cannot see. */
 #define ISOSLAB_FIRST_SHAPE 10 /* the tetrahedron */

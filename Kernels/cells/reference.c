@@ -1,5 +1,5 @@
 /* The plain way: visit every cell, and weld by sorting all uses of edges. */
-#include "cells/job.h"
+#include "cells/cell_job.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The linear cells, with VTK's order of corners, and their case tables. */
-#include "cells/job.h"
-#include "contour/cases.h"
+#include "cells/cell_job.h"
+#include "volume/cases.h"
 
 #include <pthread.h>
 

@@ -1,5 +1,5 @@
 /* Checks the cells, and learns whether their types and offsets need to be read again. */
-#include "cells/job.h"
+#include "cells/cell_job.h"
 
 #include <inttypes.h>
 

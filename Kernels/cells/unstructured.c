@@ -1,6 +1,6 @@
 /* The public call, and the choice between a resident grid and batches. */
-#include "cells/job.h"
-#include "mesh/inputs.h"
+#include "cells/cell_job.h"
+#include "volume/inputs.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,5 @@
 target_sources(isoslab_objects PRIVATE
   attributes.c
-  cases.c
-  classify.c
   contour.c
   cpu.c
   cpu_count.c
@@ -12,8 +10,8 @@ target_sources(isoslab_objects PRIVATE
   geometry.c
   gpu.c
   gpu_emit.c
-  pipeline.c
   prepared.c
   reference.c
   slab.c
+  slab_loop.c
   volume.c)

@@ -1,5 +1,5 @@
 /* Fills the mesh's other arrays from where its points and triangles came from. */
-#include "contour/job.h"
+#include "contour/contour_job.h"
 #include "mesh/tuples.h"
 
 enum { BLENDS_AT_ONCE = 256 };

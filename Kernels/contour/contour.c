@@ -1,6 +1,6 @@
 /* The public calls: a whole volume is a stream of one part. */
-#include "contour/job.h"
-#include "mesh/inputs.h"
+#include "contour/contour_job.h"
+#include "volume/inputs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

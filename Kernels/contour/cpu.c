@@ -1,6 +1,6 @@
 /* The cpu back end: the four steps on bit planes, each a parallel loop. */
-#include "contour/classify.h"
 #include "contour/cpu_loops.h"
+#include "volume/classify.h"
 
 enum {
   BLOCK_INSIDE = ISOSLAB_ENGINE_BLOCKS,

@@ -5,7 +5,7 @@
 #ifndef ISOSLAB_CPU_LOOPS_H
 #define ISOSLAB_CPU_LOOPS_H
 
-#include "contour/job.h"
+#include "contour/contour_job.h"
 #include "runtime/loops.h"
 
 /* The most points or triangles in one range. */

@@ -5,8 +5,8 @@
 #ifndef ISOSLAB_CPU_WALK_H
 #define ISOSLAB_CPU_WALK_H
 
-#include "contour/classify.h"
 #include "contour/cpu_loops.h"
+#include "volume/classify.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "the emitters pack small numbers in words");

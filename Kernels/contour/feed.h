@@ -3,7 +3,7 @@
 #ifndef ISOSLAB_FEED_H
 #define ISOSLAB_FEED_H
 
-#include "contour/job.h"
+#include "contour/contour_job.h"
 
 typedef struct isoslab_feed {
   const isoslab_job *job;

@@ -1,5 +1,5 @@
 /* Finds, on the host, the cells that flags or unusable positions keep from emitting. */
-#include "contour/job.h"
+#include "contour/contour_job.h"
 
 /* A position must be a number, and small enough that differences of positions are too. */
 static bool are_usable(const isoslab_volume *volume, const void *values, uint64_t begin,

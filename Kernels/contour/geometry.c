@@ -1,7 +1,7 @@
 /* Turns a volume's geometry and an isovalue into the constants that kernels use. */
-#include "contour/job.h"
-#include "mesh/inputs.h"
-#include "mesh/threshold.h"
+#include "contour/contour_job.h"
+#include "volume/inputs.h"
+#include "volume/threshold.h"
 
 #include <float.h>
 #include <math.h>

@@ -5,7 +5,7 @@
  * they are copied on the device. */
 #include "contour/gpu.h"
 
-#include "contour/classify.h"
+#include "volume/classify.h"
 
 enum {
   BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS,

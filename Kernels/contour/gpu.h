@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_CONTOUR_GPU_H
 #define ISOSLAB_CONTOUR_GPU_H
 
-#include "contour/job.h"
+#include "contour/contour_job.h"
 #include "contour/kernels.h"
 
 /* Queues a kernel that makes a piece of the counted pass. Triangles have an empty frame. */

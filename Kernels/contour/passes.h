@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_PASSES_H
 #define ISOSLAB_PASSES_H
 
-#include "contour/job.h"
+#include "contour/contour_job.h"
 
 typedef struct isoslab_passes {
   isoslab_context *context;

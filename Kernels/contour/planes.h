@@ -2,8 +2,8 @@
 #ifndef ISOSLAB_PLANES_H
 #define ISOSLAB_PLANES_H
 
-#include "contour/grid.h"
 #include "prepare/footprint.h"
+#include "volume/grid.h"
 
 #define ISOSLAB_GPU_SPAN 30
 #define ISOSLAB_CPU_SPAN 62

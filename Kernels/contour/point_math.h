@@ -9,7 +9,7 @@ typedef struct {
   VECTOR origin;   /* of the whole volume's first sample */
   VECTOR steps[3]; /* along each index axis */
   VECTOR duals[3]; /* the gradient of each index, divided by dual_scale to be about 1 */
-  VECTOR margins;  /* along each index axis; see mesh/reals.h */
+  VECTOR margins;  /* along each index axis; see volume/reals.h */
   REAL dual_scale;
   OF(level) level;
 } OF(frame);

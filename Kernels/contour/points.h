@@ -4,7 +4,7 @@
 #ifndef ISOSLAB_POINTS_H
 #define ISOSLAB_POINTS_H
 
-#include "contour/grid.h"
+#include "volume/grid.h"
 
 /* Where a point came from, for interpolating other arrays. */
 typedef struct isoslab_origin {

@@ -2,7 +2,7 @@
 #include "contour/passes.h"
 #include "labels/surfaces.h"
 #include "measure/selection.h"
-#include "mesh/inputs.h"
+#include "volume/inputs.h"
 
 #include <stdlib.h>
 

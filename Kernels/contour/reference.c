@@ -2,7 +2,7 @@
  *
  * It shares the case table and the arithmetic of a point with the others, and none of their bit
  * planes, thresholds or offsets, so that it can check them. */
-#include "contour/job.h"
+#include "contour/contour_job.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Cuts a job into slabs, and prepares on the host what a slab needs besides its samples. */
-#include "contour/job.h"
+#include "contour/contour_job.h"
 
 static int64_t lesser(int64_t a, int64_t b) {
   return a < b ? a : b;

@@ -1,8 +1,8 @@
 /* Turns a caller's volume into a job's grid. */
-#include "contour/cases.h"
-#include "contour/job.h"
-#include "mesh/inputs.h"
+#include "contour/contour_job.h"
 #include "mesh/tuples.h"
+#include "volume/cases.h"
+#include "volume/inputs.h"
 
 isoslab_job isoslab_new_job(const isoslab_contour_options *options,
                             const isoslab_builder *builder) {

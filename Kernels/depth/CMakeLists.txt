@@ -1,12 +1,12 @@
 target_sources(isoslab_objects PRIVATE
   brightness.c
+  chunk_loop.c
   conveyor.c
   cpu.c
   deliver.c
   depth.c
+  depth_job.c
   gpu.c
   host.c
-  job.c
   optics.c
-  pipeline.c
   reference.c)

@@ -1,7 +1,7 @@
 /* What the first frame decides: which pixels are kept, and how each is scaled.
  *
  * Ranks are found digit by digit, in passes over the frame, so that it need not fit the budget. */
-#include "depth/job.h"
+#include "depth/depth_job.h"
 
 #include <math.h>
 

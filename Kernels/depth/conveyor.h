@@ -3,7 +3,7 @@
 #ifndef ISOSLAB_DEPTH_CONVEYOR_H
 #define ISOSLAB_DEPTH_CONVEYOR_H
 
-#include "depth/job.h"
+#include "depth/depth_job.h"
 
 /* A GPU has this many chunks under way: going up, being swept and coming down. */
 #define ISOSLAB_CHUNKS_UNDER_WAY 3

@@ -1,5 +1,5 @@
 /* The public calls for wire scans. */
-#include "depth/job.h"
+#include "depth/depth_job.h"
 
 #include <math.h>
 

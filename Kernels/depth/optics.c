@@ -1,6 +1,6 @@
 /* From pixels and positioner readings to the plane across the wire, in double. */
-#include "depth/job.h"
-#include "mesh/reals.h"
+#include "depth/depth_job.h"
+#include "volume/reals.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* The reference back end: each step of each pixel by itself, on one thread. */
-#include "depth/job.h"
+#include "depth/depth_job.h"
 
 #define DEFINE_REFERENCE(R)                                                                        \
   static void sweep_##R(const isoslab_depth_job *job, const isoslab_depth_chunk *chunk,            \

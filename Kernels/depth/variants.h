@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_DEPTH_VARIANTS_H
 #define ISOSLAB_DEPTH_VARIANTS_H
 
-#include "depth/job.h"
+#include "depth/depth_job.h"
 
 /* `define(name, target, body)` makes one variant. ISOSLAB_VARIANT() then picks a job's. */
 #define ISOSLAB_BOTH_REALS(define, body, level, target)                                            \

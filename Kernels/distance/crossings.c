@@ -1,5 +1,5 @@
 /* Seeds the nodes on both sides of a level set with their distance to its tangent plane. */
-#include "distance/job.h"
+#include "distance/distance_job.h"
 
 typedef struct crossing_task {
   isoslab_distance_job *job;

@@ -1,5 +1,5 @@
 /* The public call: plans the memory, seeds the field and hands it to one of the two methods. */
-#include "distance/job.h"
+#include "distance/distance_job.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_DISTANCE_EIKONAL_H
 #define ISOSLAB_DISTANCE_EIKONAL_H
 
-#include "distance/job.h"
+#include "distance/distance_job.h"
 
 enum { ISOSLAB_BELOW, ISOSLAB_ABOVE };
 

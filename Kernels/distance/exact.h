@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_DISTANCE_EXACT_H
 #define ISOSLAB_DISTANCE_EXACT_H
 
-#include "distance/job.h"
+#include "distance/distance_job.h"
 
 /* Progress once the passes along x and y are done. */
 #define ISOSLAB_SLICES_DONE 0.55

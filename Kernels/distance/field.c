@@ -1,5 +1,5 @@
 /* The field before and after the eikonal solver. */
-#include "distance/job.h"
+#include "distance/distance_job.h"
 #include "runtime/loops.h"
 
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* Checks and copies a call's arguments. */
-#include "distance/job.h"
-#include "mesh/inputs.h"
+#include "distance/distance_job.h"
+#include "volume/inputs.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_DISTANCE_MESH_H
 #define ISOSLAB_DISTANCE_MESH_H
 
-#include "distance/job.h"
+#include "distance/distance_job.h"
 
 /* Sides are decided on vertices rounded to this fraction of a cell, in integers. */
 #define ISOSLAB_SUBCELLS 1024

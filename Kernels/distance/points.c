@@ -1,5 +1,5 @@
 /* Places points in the grid, and seeds the nodes around seed points. */
-#include "distance/job.h"
+#include "distance/distance_job.h"
 
 #include <inttypes.h>
 

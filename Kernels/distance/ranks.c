@@ -1,5 +1,5 @@
 /* Keeps the ranks in step, also when one of them fails or starts again. */
-#include "distance/job.h"
+#include "distance/distance_job.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Reads speeds and known values, and sorts a volume's samples into the two sides. */
-#include "distance/job.h"
+#include "distance/distance_job.h"
 #include "runtime/loops.h"
 #include "runtime/reading.h"
 

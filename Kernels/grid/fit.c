@@ -1,6 +1,6 @@
 /* Lays a grid over a box or around a mesh. */
-#include "mesh/inputs.h"
 #include "runtime/context.h"
+#include "volume/inputs.h"
 
 #include <math.h>
 

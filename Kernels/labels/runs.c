@@ -1,6 +1,6 @@
 #include "labels/runs.h"
 
-#include "contour/job.h"
+#include "contour/contour_job.h"
 #include "prepare/intake.h"
 #include "runtime/reading.h"
 

@@ -6,7 +6,7 @@
 #include "contour/passes.h"
 #include "labels/image.h"
 #include "labels/trace.h"
-#include "mesh/inputs.h"
+#include "volume/inputs.h"
 
 #include <stdlib.h>
 

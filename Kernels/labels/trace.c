@@ -5,7 +5,7 @@
 
 #include "labels/index_set.h"
 #include "labels/islands.h"
-#include "mesh/inputs.h"
+#include "volume/inputs.h"
 
 #define HELD_SLICES 4
 /* The value of a dropped component, as isoslab_select_components() leaves it. */

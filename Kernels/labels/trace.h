@@ -3,7 +3,7 @@
 #ifndef ISOSLAB_TRACE_H
 #define ISOSLAB_TRACE_H
 
-#include "contour/job.h"
+#include "contour/contour_job.h"
 #include "labels/band.h"
 
 /* The working memory for slices of this many samples. */

@@ -1,18 +1,17 @@
 target_sources(isoslab_objects PRIVATE
   batches.c
-  census.c
+  components.c
   darkest.c
   geometry.c
   histogram.c
+  joining.c
   keys.c
   labels.c
-  ledger.c
   measure.c
-  otsu.c
+  paged_list.c
   plug.c
   profile.c
   reference.c
+  segmenter.c
   selection.c
-  side.c
-  sieve.c
-  tape.c)
+  side.c)

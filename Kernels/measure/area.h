@@ -4,8 +4,8 @@
 #ifndef ISOSLAB_AREA_H
 #define ISOSLAB_AREA_H
 
-#include "contour/grid.h"
 #include "measure/planes.h"
+#include "volume/grid.h"
 
 typedef struct isoslab_cell_tables {
   uint32_t estimates[256]; /* for each set of corners that are pores */

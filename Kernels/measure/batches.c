@@ -1,5 +1,5 @@
 /* Labels a slab on threads or on a GPU. Both run the same steps over the same arrays. */
-#include "measure/census.h"
+#include "measure/components.h"
 #include "measure/parts.h"
 
 typedef struct labelling {

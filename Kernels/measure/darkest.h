@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_DARKEST_H
 #define ISOSLAB_DARKEST_H
 
-#include "measure/otsu.h"
+#include "volume/otsu.h"
 
 typedef struct isoslab_bin_range {
   size_t first, last;

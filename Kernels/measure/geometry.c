@@ -5,7 +5,7 @@
  */
 #include "measure/geometry.h"
 
-#include "contour/cases.h"
+#include "volume/cases.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #define ISOSLAB_MEASURE_GEOMETRY_H
 
 #include "measure/area.h"
-#include "measure/census.h"
+#include "measure/components.h"
 
 /* An image that is one sample thick is a plane figure. Its cells are taken as prisms of height 1,
  * so volumes come out as areas, and areas as lengths. */

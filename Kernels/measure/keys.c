@@ -1,6 +1,6 @@
 #include "measure/keys.h"
 
-#include "measure/sieve.h"
+#include "measure/segmenter.h"
 
 enum { BLOCK_SHARES = ISOSLAB_SLICER_BLOCKS, BLOCK_DOWNLOAD };
 enum { BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS, BUFFER_RESULT };

@@ -3,7 +3,7 @@
 #ifndef ISOSLAB_MEASURE_LABELS_H
 #define ISOSLAB_MEASURE_LABELS_H
 
-#include "measure/census.h"
+#include "measure/components.h"
 
 /* Has the census paint names into `labels`. */
 void isoslab_ask_for_labels(isoslab_census *census, uint32_t *labels);

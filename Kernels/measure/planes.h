@@ -3,8 +3,8 @@
 #ifndef ISOSLAB_MEASURE_PLANES_H
 #define ISOSLAB_MEASURE_PLANES_H
 
-#include "mesh/reals.h"
 #include "prepare/footprint.h"
+#include "volume/reals.h"
 
 /* Rows are padded with zeros to whole 64-bit words, so both widths see the same planes. */
 #if ISOSLAB_ON_GPU

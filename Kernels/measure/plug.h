@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_PLUG_H
 #define ISOSLAB_PLUG_H
 
-#include "measure/census.h"
+#include "measure/components.h"
 
 /* Adds to context->warning. Stands within a call, and leaves a failure in context->fault. */
 isoslab_status isoslab_warn_of_plug(isoslab_context *context, const isoslab_recipe *recipe,

@@ -1,7 +1,7 @@
 /* The reference back end: floods the pores of two slices at a time, voxel by voxel, on one thread.
  * It shares the area of a cell and the ledger with the others, and none of their bit tricks. */
 #include "measure/area.h"
-#include "measure/census.h"
+#include "measure/components.h"
 #include "measure/runs.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
  * run, and the retouch finds the same runs again in whatever slices it is given. */
 #include "measure/selection.h"
 
-#include "measure/census.h"
+#include "measure/components.h"
 #include "measure/runs.h"
 
 #include <inttypes.h>

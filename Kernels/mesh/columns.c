@@ -1,7 +1,7 @@
 /* The arrays of a mesh: where each lives in the public struct, and those that need no device. */
 #include "mesh/builder.h"
 
-#include "mesh/threshold.h"
+#include "volume/threshold.h"
 
 #include <math.h>
 #include <stdlib.h>

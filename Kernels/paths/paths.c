@@ -1,8 +1,8 @@
 /* The public call: its memory, and one progress and one report for all the calls that it makes. */
-#include "job.h"
+#include "paths/paths_job.h"
 
 #include "measure/side.h"
-#include "mesh/inputs.h"
+#include "volume/inputs.h"
 
 #include <math.h>
 #include <stdio.h>

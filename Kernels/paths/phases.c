@@ -1,6 +1,6 @@
 /* Sorts the prepared image's voxels into pore, solid and uncounted, and hands them to the solver.
  */
-#include "job.h"
+#include "paths/paths_job.h"
 
 #include "runtime/reading.h"
 

@@ -1,6 +1,6 @@
 /* Geodesic tortuosity: a front leaves the pores of one face at unit speed, and the solid is a wall.
  */
-#include "job.h"
+#include "paths/paths_job.h"
 
 #include <math.h>
 

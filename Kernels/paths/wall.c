@@ -1,5 +1,5 @@
 /* The distribution of the pore voxels' distances to the solid. */
-#include "job.h"
+#include "paths/paths_job.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 #include "prepare/boxes.h"
 
-#include "mesh/inputs.h"
-#include "mesh/threshold.h"
 #include "prepare/checks.h"
 #include "runtime/system.h"
+#include "volume/inputs.h"
+#include "volume/threshold.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "prepare/checks.h"
 
-#include "mesh/inputs.h"
+#include "volume/inputs.h"
 
 #include <inttypes.h>
 #include <math.h>

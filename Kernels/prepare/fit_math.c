@@ -1,5 +1,5 @@
-#include "measure/otsu.h"
 #include "prepare/fit.h"
+#include "volume/otsu.h"
 
 #include <math.h>
 

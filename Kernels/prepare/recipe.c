@@ -1,10 +1,10 @@
 #include "prepare/recipe.h"
 
 #include "mesh/builder.h"
-#include "mesh/inputs.h"
 #include "prepare/boxes.h"
 #include "prepare/fit.h"
 #include "runtime/system.h"
+#include "volume/inputs.h"
 
 /* The prepared samples whose cubes and reach lie within the source's own samples. */
 static isoslab_status keep_what_piece_makes(isoslab_recipe *recipe, isoslab_fault *fault) {

@@ -5,8 +5,8 @@
 #ifndef ISOSLAB_SAMPLE_MATH_H
 #define ISOSLAB_SAMPLE_MATH_H
 
-#include "mesh/reals.h"
 #include "prepare/footprint.h"
+#include "volume/reals.h"
 
 #define ISOSLAB_MAX_BLUR_RADIUS 128
 

@@ -4,7 +4,7 @@
  * between jobs, or with the next job once the CPU has worked for longer than that costs. */
 #include "runtime/devices.h"
 #include "runtime/system.h"
-#include "runtime/threads.h"
+#include "runtime/team.h"
 
 #include <math.h>
 #include <stdlib.h>

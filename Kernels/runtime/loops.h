@@ -5,7 +5,7 @@
 #define ISOSLAB_LOOPS_H
 
 #include "runtime/system.h"
-#include "runtime/threads.h"
+#include "runtime/team.h"
 
 #define ISOSLAB_LOOP_VARIANT(name, target, body)                                                   \
   target static void name(void *user, uint64_t begin, uint64_t end) {                              \

@@ -7,7 +7,7 @@
 #define ISOSLAB_POOL_H
 
 #include "runtime/devices.h"
-#include "runtime/threads.h"
+#include "runtime/team.h"
 
 typedef struct isoslab_pool isoslab_pool;
 

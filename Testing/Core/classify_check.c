@@ -1,6 +1,6 @@
 /* Compares every vector level of this processor with plain C, on random bits of every type. It has
  * no test framework, so that it can be cross-compiled and run under an emulator. */
-#include "contour/classify.h"
+#include "volume/classify.h"
 
 #include <stdio.h>
 

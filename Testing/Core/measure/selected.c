@@ -1,7 +1,7 @@
 #include "selected.h"
 
+#include "measure/segmenter.h"
 #include "measure/selection.h"
-#include "measure/sieve.h"
 
 typedef struct copy {
   char *samples;

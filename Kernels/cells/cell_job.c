@@ -1,7 +1,7 @@
 /* What the host's and the GPU's way through a job share: surfaces, sizes and progress. */
-#include "cells/job.h"
+#include "cells/cell_job.h"
 
-#include "mesh/threshold.h"
+#include "volume/threshold.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "mesh/inputs.h"
+#include "volume/inputs.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A contour job as the back ends see it: the checked input, its slabs, and where output goes. */
-#ifndef ISOSLAB_JOB_H
-#define ISOSLAB_JOB_H
+#ifndef ISOSLAB_CONTOUR_JOB_H
+#define ISOSLAB_CONTOUR_JOB_H
 
 #include "contour/points.h"
 #include "contour/spans.h"

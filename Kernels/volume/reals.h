@@ -37,14 +37,14 @@ ISOSLAB_INLINE int isoslab_side_of(uint32_t type, ISOSLAB_GLOBAL const void *sam
 
 #define REAL float
 #define REAL_MAX 3.402823466e38f
-#include "mesh/real_math.h"
+#include "volume/real_math.h"
 #undef REAL
 #undef REAL_MAX
 
 #if ISOSLAB_HAS_DOUBLE
 #define REAL double
 #define REAL_MAX 1.7976931348623157e308
-#include "mesh/real_math.h"
+#include "volume/real_math.h"
 #undef REAL
 #undef REAL_MAX
 #endif

@@ -1,7 +1,7 @@
-#include "measure/sieve.h"
+#include "measure/segmenter.h"
 
-#include "contour/classify.h"
-#include "mesh/threshold.h"
+#include "volume/classify.h"
+#include "volume/threshold.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "runtime/threads.h"
+#include "runtime/team.h"
 
 #include "runtime/system.h"
 

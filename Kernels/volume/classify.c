@@ -1,6 +1,6 @@
-#include "contour/classify.h"
+#include "volume/classify.h"
 
-#include "contour/grid.h"
+#include "volume/grid.h"
 
 #include <math.h>
 #if defined(__x86_64__)

@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_GRID_H
 #define ISOSLAB_GRID_H
 
-#include "mesh/reals.h"
+#include "volume/reals.h"
 
 #define ISOSLAB_LAYOUT_IMAGE 0
 #define ISOSLAB_LAYOUT_RECTILINEAR 1

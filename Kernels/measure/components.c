@@ -1,4 +1,4 @@
-#include "measure/census.h"
+#include "measure/components.h"
 
 #include <inttypes.h>
 

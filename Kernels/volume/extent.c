@@ -1,5 +1,5 @@
 /* Checks a caller's volume against the limits, before anything large is allocated. */
-#include "mesh/inputs.h"
+#include "volume/inputs.h"
 
 #include <inttypes.h>
 #include <stdbool.h>

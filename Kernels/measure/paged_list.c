@@ -1,4 +1,4 @@
-#include "measure/tape.h"
+#include "measure/paged_list.h"
 
 #include <stdlib.h>
 

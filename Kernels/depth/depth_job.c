@@ -1,5 +1,5 @@
 /* Checks and copies what the calls for wire scans are given. */
-#include "depth/job.h"
+#include "depth/depth_job.h"
 
 #include <inttypes.h>
 #include <math.h>

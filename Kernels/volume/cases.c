@@ -1,9 +1,9 @@
 /* Marching cubes: Lorensen and Cline, SIGGRAPH 1987. Marching tetrahedra: Doi and Koide, 1991.
  * The surface's outline is traced over the cell's faces, and each loop is then filled. Tables that
  * follow a connectivity: Lachaud and Montanvert, Graphical Models 62, 2000. */
-#include "contour/cases.h"
+#include "volume/cases.h"
 
-#include "contour/grid.h"
+#include "volume/grid.h"
 
 #include <math.h>
 #include <pthread.h>

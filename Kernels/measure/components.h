@@ -6,8 +6,8 @@
 #ifndef ISOSLAB_CENSUS_H
 #define ISOSLAB_CENSUS_H
 
-#include "measure/sieve.h"
-#include "measure/tape.h"
+#include "measure/paged_list.h"
+#include "measure/segmenter.h"
 
 /* Host blocks, and as far as ISOSLAB_CENSUS_TABLE also GPU buffers. */
 enum {
@@ -71,7 +71,7 @@ typedef struct isoslab_census {
   uint32_t open_count;
 } isoslab_census;
 
-/* ---- census.c ---- */
+/* ---- components.c ---- */
 
 /* Stands within a call. Release the census whatever the outcome. */
 isoslab_status isoslab_take_census(isoslab_context *context, const isoslab_recipe *recipe,
@@ -94,7 +94,7 @@ static inline uint64_t isoslab_batch_capacity(const isoslab_sieve *sieve, uint64
                      held * isoslab_slice_voxels(sieve) / 64);
 }
 
-/* ---- ledger.c ---- */
+/* ---- joining.c ---- */
 
 uint64_t isoslab_ledger_size(const isoslab_census *census, uint64_t slice_count);
 isoslab_status isoslab_enter_batch(isoslab_census *census, const isoslab_stride *stride,

@@ -1,6 +1,6 @@
 /* Joins components across batches, as Hoshen and Kopelman do across rows (Phys. Rev. B 14, 1976).
  */
-#include "measure/census.h"
+#include "measure/components.h"
 #include "measure/runs.h"
 
 #define NONE UINT32_MAX

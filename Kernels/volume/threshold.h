@@ -3,7 +3,7 @@
 #define ISOSLAB_THRESHOLD_H
 
 #include "isoslab.h"
-#include "mesh/reals.h"
+#include "volume/reals.h"
 
 /* An integer type holds the whole numbers from `lowest` up to, but not including, `end`. */
 typedef struct isoslab_integer_range {

@@ -1,6 +1,6 @@
 /* A team of threads for parallel loops. The calling thread is one of them. */
-#ifndef ISOSLAB_THREADS_H
-#define ISOSLAB_THREADS_H
+#ifndef ISOSLAB_TEAM_H
+#define ISOSLAB_TEAM_H
 
 #include "isoslab.h"
 

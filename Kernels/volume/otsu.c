@@ -1,4 +1,4 @@
-#include "measure/otsu.h"
+#include "volume/otsu.h"
 
 bool isoslab_otsu_split(const uint64_t *counts, size_t bin_count, isoslab_split *split) {
   uint64_t total = 0, below = 0;

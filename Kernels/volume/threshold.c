@@ -1,4 +1,4 @@
-#include "mesh/threshold.h"
+#include "volume/threshold.h"
 
 #include <math.h>
 

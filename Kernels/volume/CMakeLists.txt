@@ -1,0 +1,7 @@
+target_sources(isoslab_objects PRIVATE
+  cases.c
+  classify.c
+  extent.c
+  inputs.c
+  otsu.c
+  threshold.c)
