@@ -137,10 +137,10 @@ isoslab_status isoslab_run_loop(isoslab_cell_job *job, isoslab_worker *worker,
 /* ---- output.c ---- */
 
 /* Gives the welded surface to the builder, which calls `emit`. */
-isoslab_status isoslab_add_surface(isoslab_cell_job *job, isoslab_worker *worker,
-                                   uint64_t point_count,
-                                   void (*emit)(void *user, int kind, const isoslab_run *run),
-                                   void *user);
+isoslab_status
+isoslab_add_surface(isoslab_cell_job *job, isoslab_worker *worker, uint64_t point_count,
+                    void (*emit)(void *user, int kind, const isoslab_element_range *run),
+                    void *user);
 isoslab_status isoslab_emit_from_host(isoslab_cell_job *job, isoslab_worker *worker,
                                       uint64_t point_count);
 /* Fill elements [at, at + count) of the mesh's other arrays. */

@@ -97,7 +97,7 @@ static void lay_out_piece(isoslab_cell_device *device, const contents *held, uin
   }
 }
 
-static void emit(void *user, int kind, const isoslab_run *run) {
+static void emit(void *user, int kind, const isoslab_element_range *run) {
   isoslab_cell_device *device = user;
   const isoslab_builder *builder = &device->job->builder;
   isoslab_gpu *gpu = device->worker->gpu;

@@ -30,26 +30,27 @@ void isoslab_carry_cell_arrays(const isoslab_cell_job *job, const uint64_t *cell
                         isoslab_column_at(&job->builder, ISOSLAB_COLUMN_ARRAYS + i, at));
 }
 
-isoslab_status isoslab_add_surface(isoslab_cell_job *job, isoslab_worker *worker,
-                                   uint64_t point_count,
-                                   void (*emit)(void *user, int kind, const isoslab_run *run),
-                                   void *user) {
+isoslab_status
+isoslab_add_surface(isoslab_cell_job *job, isoslab_worker *worker, uint64_t point_count,
+                    void (*emit)(void *user, int kind, const isoslab_element_range *run),
+                    void *user) {
   double done = isoslab_job_share(job, ISOSLAB_EMIT_SHARE, 1);
-  isoslab_batch batch = {.surface = job->surface,
-                         .counts = {point_count, job->pass.own_use_count / 3},
-                         .reach = point_count,
-                         .share_done = job->surface + 1 < job->options.isovalue_count ? done : 1,
-                         .progress_from = isoslab_job_share(job, ISOSLAB_EMIT_SHARE, 0),
-                         .progress_to = done,
-                         .emit = emit,
-                         .user = user};
+  isoslab_mesh_batch batch = {.surface = job->surface,
+                              .counts = {point_count, job->pass.own_use_count / 3},
+                              .reach = point_count,
+                              .share_done =
+                                  job->surface + 1 < job->options.isovalue_count ? done : 1,
+                              .progress_from = isoslab_job_share(job, ISOSLAB_EMIT_SHARE, 0),
+                              .progress_to = done,
+                              .emit = emit,
+                              .user = user};
   return isoslab_builder_add(&job->builder, worker, &batch);
 }
 
 typedef struct emission {
   const isoslab_cell_job *job;
   isoslab_worker *worker;
-  const isoslab_run *run;
+  const isoslab_element_range *run;
 } emission;
 
 /* In a loop of their own, the cache misses of many points overlap. */
@@ -115,7 +116,7 @@ static void emit_triangles(void *user, uint64_t begin, uint64_t end) {
     emit_cell_arrays(task, begin, end);
 }
 
-static void emit(void *user, int kind, const isoslab_run *run) {
+static void emit(void *user, int kind, const isoslab_element_range *run) {
   emission *task = user;
   task->run = run;
   bool is_sequential = task->worker->device->kind == ISOSLAB_DEVICE_REFERENCE;

@@ -48,7 +48,7 @@ typedef struct isoslab_pass {
 } isoslab_pass;
 
 /* A worker's state through a job. */
-typedef struct isoslab_station {
+typedef struct isoslab_worker_state {
   const isoslab_job *job;
   isoslab_worker *worker;
   isoslab_block *const *blocks;
@@ -64,26 +64,27 @@ typedef struct isoslab_station {
   uint64_t carrying; /* 1 + the index of a slab that still lacks its first slices */
   uint64_t piece_size;
   bool has_ranges; /* see classify_kernels.h */
-} isoslab_station;
+} isoslab_worker_state;
 
 /* What differs between back ends. Emitting follows a count of the same pass, and may be queued. */
 typedef struct isoslab_engine {
   void (*state_needs)(const isoslab_job *job, uint64_t layer_count, isoslab_needs *needs);
   /* `next`, if not NULL, is the slab after this one, for loading ahead. */
-  isoslab_status (*count)(isoslab_station *station, isoslab_pass *pass, const isoslab_slab *next,
+  isoslab_status (*count)(isoslab_worker_state *state, isoslab_pass *pass, const isoslab_slab *next,
                           isoslab_counts *counts);
-  void (*emit_points)(isoslab_station *station, const isoslab_pass *pass, const isoslab_run *run);
-  void (*emit_triangles)(isoslab_station *station, const isoslab_pass *pass,
-                         const isoslab_run *run);
+  void (*emit_points)(isoslab_worker_state *state, const isoslab_pass *pass,
+                      const isoslab_element_range *run);
+  void (*emit_triangles)(isoslab_worker_state *state, const isoslab_pass *pass,
+                         const isoslab_element_range *run);
 } isoslab_engine;
 
 extern const isoslab_engine isoslab_reference_engine, isoslab_cpu_engine, isoslab_gpu_engine;
 extern const isoslab_program isoslab_contour_program;
 
-static inline isoslab_status isoslab_count_progress(const isoslab_station *station, double share) {
-  return isoslab_progress(station->worker,
-                          station->progress_from +
-                              share * (station->progress_to - station->progress_from));
+static inline isoslab_status isoslab_count_progress(const isoslab_worker_state *state,
+                                                    double share) {
+  return isoslab_progress(state->worker, state->progress_from +
+                                             share * (state->progress_to - state->progress_from));
 }
 
 /* Whether cells with no NaN corner need two planes; see borders.h. */
@@ -155,8 +156,8 @@ void isoslab_state_flag_needs(const isoslab_grid *grid, isoslab_needs *needs);
 void isoslab_state_field_needs(const isoslab_job *job, const isoslab_grid *grid,
                                isoslab_needs *needs);
 /* Loads the flags and packs the chosen component, once for each slab. */
-void isoslab_load_host_field(isoslab_station *station, const isoslab_slab *slab);
-isoslab_field isoslab_host_field(const isoslab_station *station, const isoslab_slab *slab);
+void isoslab_load_host_field(isoslab_worker_state *state, const isoslab_slab *slab);
+isoslab_field isoslab_host_field(const isoslab_worker_state *state, const isoslab_slab *slab);
 /* Where the slab's positions start along an axis, or for axis 0 of a curvilinear grid. */
 const void *isoslab_slab_positions(const isoslab_job *job, const isoslab_slab *slab, int axis);
 
@@ -168,7 +169,7 @@ void isoslab_survey_positions(isoslab_context *context, isoslab_job *job);
 bool isoslab_is_hidden_sample(const isoslab_job *job, uint64_t at);
 /* Makes the planes of cells that are shown, and that are also this piece's own, from the flags.
  * False if there are no flags, or the planes were made already. */
-bool isoslab_load_flags(isoslab_station *station, const isoslab_slab *slab);
+bool isoslab_load_flags(isoslab_worker_state *state, const isoslab_slab *slab);
 
 /* ---- attributes.c ---- */
 

@@ -34,26 +34,26 @@ static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_ne
   needs->blocks[BLOCK_TOTALS] = 2 * (grid.group_count + UINT64_C(1)) * sizeof(uint64_t);
 }
 
-static void *block(const isoslab_station *station, int index) {
-  return isoslab_block_data(station->blocks[index]);
+static void *block(const isoslab_worker_state *state, int index) {
+  return isoslab_block_data(state->blocks[index]);
 }
 
-static isoslab_cpu_task task_for(const isoslab_station *station, const isoslab_pass *pass,
-                                 const isoslab_run *run) {
-  bool has_nan = station->masked == pass->slab->index + 1;
+static isoslab_cpu_task task_for(const isoslab_worker_state *state, const isoslab_pass *pass,
+                                 const isoslab_element_range *run) {
+  bool has_nan = state->masked == pass->slab->index + 1;
   int solid = isoslab_tells_solid_from_live(&pass->grid) ? BLOCK_SOLID : BLOCK_LIVE;
-  return (isoslab_cpu_task){station->job,
+  return (isoslab_cpu_task){state->job,
                             pass,
-                            isoslab_host_field(station, pass->slab),
-                            {block(station, BLOCK_INSIDE),
-                             block(station, has_nan ? BLOCK_LIVE : ISOSLAB_BLOCK_OWNED),
-                             block(station, has_nan ? solid : ISOSLAB_BLOCK_SHOWN),
-                             block(station, BLOCK_PREFIXES), block(station, BLOCK_TOTALS)},
+                            isoslab_host_field(state, pass->slab),
+                            {block(state, BLOCK_INSIDE),
+                             block(state, has_nan ? BLOCK_LIVE : ISOSLAB_BLOCK_OWNED),
+                             block(state, has_nan ? solid : ISOSLAB_BLOCK_SHOWN),
+                             block(state, BLOCK_PREFIXES), block(state, BLOCK_TOTALS)},
                             run};
 }
 
 typedef struct classifying {
-  const isoslab_station *station;
+  const isoslab_worker_state *state;
   const isoslab_grid *grid;
   const char *samples;
   uint64_t first; /* span of the round */
@@ -63,15 +63,14 @@ typedef struct classifying {
 static bool classify_samples(const classifying *task, uint64_t begin, uint64_t end,
                              uint64_t threshold, uint64_t *plane) {
   isoslab_type type = task->grid->type;
-  return isoslab_classify(task->station->simd, type,
-                          task->samples + begin * isoslab_type_size(type), end - begin, threshold,
-                          plane);
+  return isoslab_classify(task->state->simd, type, task->samples + begin * isoslab_type_size(type),
+                          end - begin, threshold, plane);
 }
 
 /* Classifies the samples as one flat run, for full aligned loads, and cuts that into spans. */
 ISOSLAB_INLINE void classify_spans(classifying *task, uint64_t begin, uint32_t count) {
   const isoslab_grid grid = *task->grid;
-  isoslab_word plane[CLASSIFY_GRAIN + 4], *words = block(task->station, BLOCK_INSIDE);
+  isoslab_word plane[CLASSIFY_GRAIN + 4], *words = block(task->state, BLOCK_INSIDE);
   uint64_t index = task->first + begin, last = index + count - 1;
   uint64_t row_start = grid.first * grid.slice + index / grid.row_spans * grid.nx,
            x = index % grid.row_spans * ISOSLAB_SPAN;
@@ -90,36 +89,36 @@ ISOSLAB_INLINE void classify_spans(classifying *task, uint64_t begin, uint32_t c
 static isoslab_range_fn classify_loop(isoslab_simd simd);
 ISOSLAB_DEFINE_LOOP(classify_loop, classify_spans, classify_spans)
 
-static isoslab_status classify(isoslab_station *station, classifying *task) {
+static isoslab_status classify(isoslab_worker_state *state, classifying *task) {
   const isoslab_grid *grid = task->grid;
   uint64_t count = (uint64_t)grid->row_spans * grid->ny * (grid->nz - grid->first);
-  isoslab_word *words = block(station, BLOCK_INSIDE);
+  isoslab_word *words = block(state, BLOCK_INSIDE);
   memset(words + count, 0, (word_count(grid) - count) * sizeof *words);
   for (task->first = 0; task->first < count; task->first += CLASSIFY_ROUND) {
-    ISOSLAB_TRY(isoslab_count_progress(station, (double)task->first / (double)count));
-    isoslab_parallel_for(station->worker->team, isoslab_min(count - task->first, CLASSIFY_ROUND),
-                         CLASSIFY_GRAIN, classify_loop(station->simd), task);
+    ISOSLAB_TRY(isoslab_count_progress(state, (double)task->first / (double)count));
+    isoslab_parallel_for(state->worker->team, isoslab_min(count - task->first, CLASSIFY_ROUND),
+                         CLASSIFY_GRAIN, classify_loop(state->simd), task);
   }
   return ISOSLAB_OK;
 }
 
 static void find_numbers(void *user, uint64_t begin, uint64_t end) {
   const classifying *task = user;
-  uint64_t *plane = block(task->station, BLOCK_INSIDE);
+  uint64_t *plane = block(task->state, BLOCK_INSIDE);
   classify_samples(task, begin, end, isoslab_number_threshold(task->grid->type),
                    plane + begin / 64);
 }
 
 static void find_live_cells(void *user, uint64_t begin, uint64_t end) {
   const classifying *task = user;
-  isoslab_word *live = block(task->station, BLOCK_LIVE);
+  isoslab_word *live = block(task->state, BLOCK_LIVE);
   for (uint64_t index = begin; index < end; index++)
-    live[index] = isoslab_live_word(task->grid, block(task->station, BLOCK_INSIDE),
-                                    block(task->station, ISOSLAB_BLOCK_OWNED), index);
-  isoslab_word *solid = block(task->station, BLOCK_SOLID);
+    live[index] = isoslab_live_word(task->grid, block(task->state, BLOCK_INSIDE),
+                                    block(task->state, ISOSLAB_BLOCK_OWNED), index);
+  isoslab_word *solid = block(task->state, BLOCK_SOLID);
   for (uint64_t index = begin; index < end && solid; index++)
-    solid[index] = isoslab_live_word(task->grid, block(task->station, BLOCK_INSIDE),
-                                     block(task->station, ISOSLAB_BLOCK_SHOWN), index);
+    solid[index] = isoslab_live_word(task->grid, block(task->state, BLOCK_INSIDE),
+                                     block(task->state, ISOSLAB_BLOCK_SHOWN), index);
 }
 
 static void look_for_nan(void *user, uint64_t begin, uint64_t end) {
@@ -130,23 +129,23 @@ static void look_for_nan(void *user, uint64_t begin, uint64_t end) {
 }
 
 /* Uses the block of inside bits for those of samples that are numbers. */
-static void mask_nan(isoslab_station *station, classifying *task) {
-  uint64_t count = task->grid->sample_count, *plane = block(station, BLOCK_INSIDE);
+static void mask_nan(isoslab_worker_state *state, classifying *task) {
+  uint64_t count = task->grid->sample_count, *plane = block(state, BLOCK_INSIDE);
   plane[count / 64] = plane[count / 64 + 1] = 0;
-  isoslab_parallel_for(station->worker->team, count, UINT64_C(1) << 18, find_numbers, task);
-  isoslab_parallel_for(station->worker->team, ISOSLAB_PLANE_SIZE(count) / sizeof *plane, 4096,
+  isoslab_parallel_for(state->worker->team, count, UINT64_C(1) << 18, find_numbers, task);
+  isoslab_parallel_for(state->worker->team, ISOSLAB_PLANE_SIZE(count) / sizeof *plane, 4096,
                        find_live_cells, task);
 }
 
-static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const isoslab_slab *next,
-                            isoslab_counts *counts) {
+static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
+                            const isoslab_slab *next, isoslab_counts *counts) {
   (void)next;
-  isoslab_team *team = station->worker->team;
+  isoslab_team *team = state->worker->team;
   isoslab_grid *grid = &pass->grid;
   isoslab_set_spans(grid, ISOSLAB_SPAN, ISOSLAB_GROUP_SPANS);
-  isoslab_load_host_field(station, pass->slab);
-  classifying samples = {station, grid, isoslab_host_field(station, pass->slab).samples, 0, false};
-  ISOSLAB_TRY(classify(station, &samples));
+  isoslab_load_host_field(state, pass->slab);
+  classifying samples = {state, grid, isoslab_host_field(state, pass->slab).samples, 0, false};
+  ISOSLAB_TRY(classify(state, &samples));
   /* Only caps need the slice below looked at: without NaN from here up, every crossed edge has a
    * live cell above it, unless flags hide that one. */
   if (grid->is_capped && grid->type >= ISOSLAB_FLOAT32)
@@ -155,19 +154,19 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
   bool may_have_nan = atomic_load(&samples.found_nan) ||
                       (grid->has_flags && grid->first > 0 && grid->type >= ISOSLAB_FLOAT32);
   /* NaN is rare, so only a slab that has some pays for finding the cells that it spoils. */
-  if (may_have_nan && station->masked != pass->slab->index + 1) {
-    mask_nan(station, &samples);
-    station->masked = pass->slab->index + 1;
-    ISOSLAB_TRY(classify(station, &samples));
+  if (may_have_nan && state->masked != pass->slab->index + 1) {
+    mask_nan(state, &samples);
+    state->masked = pass->slab->index + 1;
+    ISOSLAB_TRY(classify(state, &samples));
   }
   grid->is_masked |= may_have_nan;
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_CLASSIFY);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_CLASSIFY);
 
-  isoslab_cpu_task task = task_for(station, pass, NULL);
-  isoslab_parallel_for(team, grid->group_count, 64, isoslab_count_loop(station->simd), &task);
-  uint32_t *prefixes = block(station, BLOCK_PREFIXES);
+  isoslab_cpu_task task = task_for(state, pass, NULL);
+  isoslab_parallel_for(team, grid->group_count, 64, isoslab_count_loop(state->simd), &task);
+  uint32_t *prefixes = block(state, BLOCK_PREFIXES);
   prefixes[(size_t)grid->group_count * ISOSLAB_GROUP_SPANS] = 0; /* for isoslab_next_group() */
-  uint64_t *totals = block(station, BLOCK_TOTALS), sum = 0;
+  uint64_t *totals = block(state, BLOCK_TOTALS), sum = 0;
   totals[grid->group_count] = totals[2 * grid->group_count + 1] = 0;
   for (uint32_t i = 0; i < 2 * (grid->group_count + 1); i++) {
     uint64_t own = totals[i];
@@ -175,25 +174,25 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
     sum += own;
   }
   *counts = isoslab_sum_up(grid, &task.planes);
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_COUNT);
   return ISOSLAB_OK;
 }
 
-static void emit(isoslab_station *station, const isoslab_pass *pass, const isoslab_run *run,
-                 isoslab_range_fn loop) {
-  isoslab_cpu_task task = task_for(station, pass, run);
-  isoslab_parallel_for(station->worker->team, run->count, ISOSLAB_EMIT_GRAIN, loop, &task);
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_EMIT);
+static void emit(isoslab_worker_state *state, const isoslab_pass *pass,
+                 const isoslab_element_range *run, isoslab_range_fn loop) {
+  isoslab_cpu_task task = task_for(state, pass, run);
+  isoslab_parallel_for(state->worker->team, run->count, ISOSLAB_EMIT_GRAIN, loop, &task);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_EMIT);
 }
 
-static void emit_points(isoslab_station *station, const isoslab_pass *pass,
-                        const isoslab_run *run) {
-  emit(station, pass, run, isoslab_point_loop(station->simd));
+static void emit_points(isoslab_worker_state *state, const isoslab_pass *pass,
+                        const isoslab_element_range *run) {
+  emit(state, pass, run, isoslab_point_loop(state->simd));
 }
 
-static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
-                           const isoslab_run *run) {
-  emit(station, pass, run, isoslab_triangle_loop(station->simd));
+static void emit_triangles(isoslab_worker_state *state, const isoslab_pass *pass,
+                           const isoslab_element_range *run) {
+  emit(state, pass, run, isoslab_triangle_loop(state->simd));
 }
 
 const isoslab_engine isoslab_cpu_engine = {state_needs, count, emit_points, emit_triangles};

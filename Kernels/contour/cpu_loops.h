@@ -17,7 +17,7 @@ typedef struct isoslab_cpu_task {
   const isoslab_pass *pass;
   isoslab_field field;
   isoslab_planes planes;
-  const isoslab_run *run;
+  const isoslab_element_range *run;
 } isoslab_cpu_task;
 
 /* Over groups of spans. It leaves `totals` to be scanned. */

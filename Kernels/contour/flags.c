@@ -129,21 +129,21 @@ static void flag_words(void *user, uint64_t begin, uint64_t end) {
   }
 }
 
-bool isoslab_load_flags(isoslab_station *station, const isoslab_slab *slab) {
+bool isoslab_load_flags(isoslab_worker_state *state, const isoslab_slab *slab) {
   const isoslab_grid *grid = &slab->grid;
-  if (!grid->has_flags || station->flagged == slab->index + 1)
+  if (!grid->has_flags || state->flagged == slab->index + 1)
     return false;
-  station->flagged = slab->index + 1;
-  const isoslab_volume *volume = &station->job->volume;
+  state->flagged = slab->index + 1;
+  const isoslab_volume *volume = &state->job->volume;
   uint32_t held = (uint32_t)slab->held_begin;
-  flagging task = {station->job,
+  flagging task = {state->job,
                    grid,
                    held * grid->slice,
                    volume->cell_flags ? volume->cell_flags + isoslab_cell_index(grid, 0, 0, held)
                                       : NULL,
-                   isoslab_block_data(station->blocks[ISOSLAB_BLOCK_SHOWN]),
-                   isoslab_block_data(station->blocks[ISOSLAB_BLOCK_OWNED])};
-  isoslab_parallel_for(station->worker->team, ISOSLAB_PLANE_SIZE(grid->sample_count) / 8, 4096,
+                   isoslab_block_data(state->blocks[ISOSLAB_BLOCK_SHOWN]),
+                   isoslab_block_data(state->blocks[ISOSLAB_BLOCK_OWNED])};
+  isoslab_parallel_for(state->worker->team, ISOSLAB_PLANE_SIZE(grid->sample_count) / 8, 4096,
                        flag_words, &task);
   return true;
 }

@@ -98,25 +98,25 @@ static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_ne
   sizes[BUFFER_TABLE] = TABLE_BUFFER_SIZE;
 }
 
-static void **handle(const isoslab_station *station, size_t buffer) {
-  return &station->worker->gpu->buffers[buffer].handle;
+static void **handle(const isoslab_worker_state *state, size_t buffer) {
+  return &state->worker->gpu->buffers[buffer].handle;
 }
 
-#define BUFFER(index) ISOSLAB_ARGUMENT(*handle(station, index))
+#define BUFFER(index) ISOSLAB_ARGUMENT(*handle(state, index))
 
 /* The set of buffers that holds a slab: the latest loaded, or the one before. */
-static size_t set_of(const isoslab_station *station, const isoslab_slab *slab) {
-  return (station->load_count - (station->loaded == slab->index + 1 ? 1 : 2)) % 3;
+static size_t set_of(const isoslab_worker_state *state, const isoslab_slab *slab) {
+  return (state->load_count - (state->loaded == slab->index + 1 ? 1 : 2)) % 3;
 }
 
-static isoslab_argument samples_of(const isoslab_station *station, const isoslab_slab *slab) {
-  if (reads_in_place(station->job, station->plan.unit_count))
+static isoslab_argument samples_of(const isoslab_worker_state *state, const isoslab_slab *slab) {
+  if (reads_in_place(state->job, state->plan.unit_count))
     return (isoslab_argument)ISOSLAB_ARGUMENT(slab->samples);
-  return (isoslab_argument)BUFFER(BUFFER_SAMPLES + 2 * set_of(station, slab));
+  return (isoslab_argument)BUFFER(BUFFER_SAMPLES + 2 * set_of(state, slab));
 }
 
-static resident_key key_of(const isoslab_station *station, const isoslab_slab *slab) {
-  const isoslab_volume *volume = &station->job->volume;
+static resident_key key_of(const isoslab_worker_state *state, const isoslab_slab *slab) {
+  const isoslab_volume *volume = &state->job->volume;
   return (resident_key){volume->handle,
                         slab->samples,
                         volume->point_flags,
@@ -130,237 +130,238 @@ static resident_key key_of(const isoslab_station *station, const isoslab_slab *s
                         slab->grid.nz,
                         slab->grid.type,
                         slab->grid.position_type,
-                        station->has_ranges};
+                        state->has_ranges};
 }
 
 /* The slices that a slab takes from the one before, if this worker had that one. */
-static uint64_t carried_slices(const isoslab_station *station, const isoslab_slab *slab) {
-  if (station->carrying != slab->index + 1)
+static uint64_t carried_slices(const isoslab_worker_state *state, const isoslab_slab *slab) {
+  if (state->carrying != slab->index + 1)
     return 0;
-  isoslab_slab before = isoslab_cut_slab(station->job, station->plan.unit_count, slab->index - 1);
+  isoslab_slab before = isoslab_cut_slab(state->job, state->plan.unit_count, slab->index - 1);
   return (uint64_t)(before.held_begin + before.grid.nz - slab->held_begin);
 }
 
 /* On the kernels' queue: OpenCL would hold up the uploads behind such a copy. */
-static void carry_slices(isoslab_station *station, const isoslab_slab *slab) {
+static void carry_slices(isoslab_worker_state *state, const isoslab_slab *slab) {
   const isoslab_grid *grid = &slab->grid;
-  isoslab_gpu *gpu = station->worker->gpu;
-  uint64_t count = carried_slices(station, slab);
+  isoslab_gpu *gpu = state->worker->gpu;
+  uint64_t count = carried_slices(state, slab);
   if (count == 0)
     return;
   uint64_t skipped =
-      isoslab_cut_slab(station->job, station->plan.unit_count, slab->index - 1).grid.nz - count;
-  size_t set = set_of(station, slab), previous = (set + 2) % 3;
+      isoslab_cut_slab(state->job, state->plan.unit_count, slab->index - 1).grid.nz - count;
+  size_t set = set_of(state, slab), previous = (set + 2) % 3;
   for (size_t buffer = BUFFER_SAMPLES;
        buffer <= (grid->layout == ISOSLAB_LAYOUT_CURVILINEAR ? BUFFER_POSITIONS : BUFFER_SAMPLES);
        buffer++) {
     uint64_t size =
         grid->slice * (buffer == BUFFER_SAMPLES ? isoslab_type_size(grid->type)
                                                 : 3 * isoslab_type_size(grid->position_type));
-    gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_KERNELS], *handle(station, buffer + 2 * set),
-                       0, *handle(station, buffer + 2 * previous), skipped * size, count * size);
+    gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_KERNELS], *handle(state, buffer + 2 * set), 0,
+                       *handle(state, buffer + 2 * previous), skipped * size, count * size);
   }
-  station->carrying = 0;
+  state->carrying = 0;
 }
 
 /* Fills one buffer of the next set with `slice` elements for each slice that is not carried. */
-static isoslab_status load_slices(isoslab_station *station, const isoslab_slab *slab, size_t buffer,
-                                  const char *host, uint64_t slice, size_t size, size_t stride) {
-  isoslab_gpu *gpu = station->worker->gpu;
-  void *target = *handle(station, buffer + 2 * (station->load_count % 3));
-  uint64_t done = carried_slices(station, slab) * slice, count = slab->grid.nz * slice;
-  if (buffer == BUFFER_SAMPLES && station->job->volume.is_on_device) {
+static isoslab_status load_slices(isoslab_worker_state *state, const isoslab_slab *slab,
+                                  size_t buffer, const char *host, uint64_t slice, size_t size,
+                                  size_t stride) {
+  isoslab_gpu *gpu = state->worker->gpu;
+  void *target = *handle(state, buffer + 2 * (state->load_count % 3));
+  uint64_t done = carried_slices(state, slab) * slice, count = slab->grid.nz * slice;
+  if (buffer == BUFFER_SAMPLES && state->job->volume.is_on_device) {
     if (done < count)
       gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_UPLOADS], target, done * size, (void *)host,
                          done * size, (count - done) * size);
     return ISOSLAB_OK;
   }
   for (uint64_t step; done < count; done += step) {
-    ISOSLAB_TRY(isoslab_count_progress(station, (double)done / (double)count));
+    ISOSLAB_TRY(isoslab_count_progress(state, (double)done / (double)count));
     step = isoslab_min(count - done, UPLOAD_ROUND / size);
     isoslab_gpu_upload(gpu, target, done * size, host + done * size * stride, step, size, stride);
   }
   return ISOSLAB_OK;
 }
 
-static void note_loaded(isoslab_station *station, const isoslab_slab *slab) {
-  station->load_count++;
-  station->loaded = slab->index + 1;
+static void note_loaded(isoslab_worker_state *state, const isoslab_slab *slab) {
+  state->load_count++;
+  state->loaded = slab->index + 1;
 }
 
-static isoslab_status load(isoslab_station *station, const isoslab_slab *slab) {
-  const isoslab_job *job = station->job;
+static isoslab_status load(isoslab_worker_state *state, const isoslab_slab *slab) {
+  const isoslab_job *job = state->job;
   const isoslab_grid *grid = &slab->grid;
   size_t position_size = isoslab_type_size(job->volume.position_type);
-  bool is_in_place = reads_in_place(job, station->plan.unit_count);
-  bool follows = !is_in_place && slab->index > 0 && station->loaded == slab->index;
-  station->carrying = follows ? slab->index + 1 : 0;
+  bool is_in_place = reads_in_place(job, state->plan.unit_count);
+  bool follows = !is_in_place && slab->index > 0 && state->loaded == slab->index;
+  state->carrying = follows ? slab->index + 1 : 0;
   if (!is_in_place)
-    ISOSLAB_TRY(load_slices(station, slab, BUFFER_SAMPLES, slab->samples, grid->slice,
+    ISOSLAB_TRY(load_slices(state, slab, BUFFER_SAMPLES, slab->samples, grid->slice,
                             isoslab_type_size(job->volume.type), slab->stride));
   if (grid->layout == ISOSLAB_LAYOUT_CURVILINEAR)
-    ISOSLAB_TRY(load_slices(station, slab, BUFFER_POSITIONS, isoslab_slab_positions(job, slab, 0),
+    ISOSLAB_TRY(load_slices(state, slab, BUFFER_POSITIONS, isoslab_slab_positions(job, slab, 0),
                             3 * grid->slice, position_size, 1));
   const uint64_t lengths[3] = {grid->nx, grid->ny, grid->nz};
   uint64_t done = 0;
   for (int axis = 0; axis < 3 && grid->layout == ISOSLAB_LAYOUT_RECTILINEAR;
        done += lengths[axis++])
-    isoslab_gpu_upload(station->worker->gpu,
-                       *handle(station, BUFFER_POSITIONS + 2 * (station->load_count % 3)),
+    isoslab_gpu_upload(state->worker->gpu,
+                       *handle(state, BUFFER_POSITIONS + 2 * (state->load_count % 3)),
                        done * position_size, isoslab_slab_positions(job, slab, axis), lengths[axis],
                        position_size, 1);
-  note_loaded(station, slab);
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_UPLOAD);
+  note_loaded(state, slab);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_UPLOAD);
   return ISOSLAB_OK;
 }
 
 /* Only a volume that is met a second time pays for its ranges. */
-static void recall_volume(isoslab_station *station, const isoslab_slab *slab) {
-  isoslab_gpu *gpu = station->worker->gpu;
-  resident_key key = key_of(station, slab), kept;
+static void recall_volume(isoslab_worker_state *state, const isoslab_slab *slab) {
+  isoslab_gpu *gpu = state->worker->gpu;
+  resident_key key = key_of(state, slab), kept;
   memcpy(&kept, gpu->resident_key, sizeof kept);
   key.has_ranges = kept.has_ranges;
-  if (!isoslab_gpu_recall(
-          gpu, &key, may_stay_resident(station->job, station->plan.unit_count) ? sizeof key : 0))
+  if (!isoslab_gpu_recall(gpu, &key,
+                          may_stay_resident(state->job, state->plan.unit_count) ? sizeof key : 0))
     return;
-  note_loaded(station, slab);
-  station->flagged = station->loaded;
-  station->has_ranges = true;
+  note_loaded(state, slab);
+  state->flagged = state->loaded;
+  state->has_ranges = true;
   uint64_t block_count = kept.has_ranges ? 0 : block_count_of(&slab->grid);
-  ISOSLAB_LAUNCH(gpu, "find_ranges", block_count, samples_of(station, slab),
+  ISOSLAB_LAUNCH(gpu, "find_ranges", block_count, samples_of(state, slab),
                  ISOSLAB_ARGUMENT(slab->grid.type), BUFFER(BUFFER_RANGES),
                  ISOSLAB_ARGUMENT(block_count));
 }
 
 /* Before the worker's first slab. */
-static void start(isoslab_station *station, const isoslab_slab *slab) {
-  isoslab_gpu *gpu = station->worker->gpu;
-  const isoslab_job *job = station->job;
+static void start(isoslab_worker_state *state, const isoslab_slab *slab) {
+  isoslab_gpu *gpu = state->worker->gpu;
+  const isoslab_job *job = state->job;
   if (job->volume.is_on_device || job->builder->device)
     gpu->backend->finish_all(gpu->link);
   uint8_t table[TABLE_BUFFER_SIZE] = {0};
   memcpy(table, job->table, ISOSLAB_TABLE_SIZE);
-  isoslab_gpu_upload(gpu, *handle(station, BUFFER_TABLE), 0, table, sizeof table, 1, 1);
+  isoslab_gpu_upload(gpu, *handle(state, BUFFER_TABLE), 0, table, sizeof table, 1, 1);
   gpu->uploaded_bytes -= sizeof table; /* the report counts input only */
   if (!job->recipe)                    /* a slicer keeps its own */
-    recall_volume(station, slab);
+    recall_volume(state, slab);
 }
 
-static void load_flags(isoslab_station *station, const isoslab_slab *slab) {
-  isoslab_gpu *gpu = station->worker->gpu;
-  if (masks_on_device(station->job) && station->flagged != slab->index + 1) {
+static void load_flags(isoslab_worker_state *state, const isoslab_slab *slab) {
+  isoslab_gpu *gpu = state->worker->gpu;
+  if (masks_on_device(state->job) && state->flagged != slab->index + 1) {
     ISOSLAB_LAUNCH(gpu, "mask_cylinder",
                    ISOSLAB_PLANE_SIZE(slab->grid.sample_count) / sizeof(uint32_t),
-                   ISOSLAB_ARGUMENT(slab->grid), ISOSLAB_ARGUMENT(station->job->recipe->footprint),
+                   ISOSLAB_ARGUMENT(slab->grid), ISOSLAB_ARGUMENT(state->job->recipe->footprint),
                    BUFFER(BUFFER_SHOWN), BUFFER(BUFFER_OWNED));
-    station->flagged = slab->index + 1;
+    state->flagged = slab->index + 1;
   }
-  if (!isoslab_load_flags(station, slab))
+  if (!isoslab_load_flags(state, slab))
     return;
   isoslab_gpu_order(gpu, ISOSLAB_KERNELS,
                     ISOSLAB_UPLOADS); /* the slab before may still read them */
   uint64_t size = ISOSLAB_PLANE_SIZE(slab->grid.sample_count);
-  isoslab_gpu_upload(gpu, *handle(station, BUFFER_SHOWN), 0,
-                     station->blocks[ISOSLAB_BLOCK_SHOWN]->data, size, 1, 1);
-  isoslab_gpu_upload(gpu, *handle(station, BUFFER_OWNED), 0,
-                     station->blocks[ISOSLAB_BLOCK_OWNED]->data, size, 1, 1);
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_UPLOAD);
+  isoslab_gpu_upload(gpu, *handle(state, BUFFER_SHOWN), 0, state->blocks[ISOSLAB_BLOCK_SHOWN]->data,
+                     size, 1, 1);
+  isoslab_gpu_upload(gpu, *handle(state, BUFFER_OWNED), 0, state->blocks[ISOSLAB_BLOCK_OWNED]->data,
+                     size, 1, 1);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_UPLOAD);
 }
 
-static void classify(isoslab_station *station, const isoslab_pass *pass, uint64_t threshold) {
+static void classify(isoslab_worker_state *state, const isoslab_pass *pass, uint64_t threshold) {
   const isoslab_grid *grid = &pass->grid;
   uint64_t item_length = ISOSLAB_CLASSIFY_RUNS * ISOSLAB_RUN_LENGTH(isoslab_type_size(grid->type));
-  uint64_t block_count = station->has_ranges ? block_count_of(grid) : 0;
-  ISOSLAB_LAUNCH(station->worker->gpu, "classify",
+  uint64_t block_count = state->has_ranges ? block_count_of(grid) : 0;
+  ISOSLAB_LAUNCH(state->worker->gpu, "classify",
                  isoslab_divide_up(8 * ISOSLAB_PLANE_SIZE(grid->sample_count), item_length),
-                 samples_of(station, pass->slab), ISOSLAB_ARGUMENT(grid->sample_count),
+                 samples_of(state, pass->slab), ISOSLAB_ARGUMENT(grid->sample_count),
                  ISOSLAB_ARGUMENT(grid->type), ISOSLAB_ARGUMENT(threshold), BUFFER(BUFFER_RANGES),
                  ISOSLAB_ARGUMENT(block_count), BUFFER(BUFFER_INSIDE), BUFFER(BUFFER_TABLE));
 }
 
-static size_t solid_buffer(const isoslab_station *station, const isoslab_grid *grid) {
-  if (!station->found_nan)
+static size_t solid_buffer(const isoslab_worker_state *state, const isoslab_grid *grid) {
+  if (!state->found_nan)
     return BUFFER_SHOWN;
   return isoslab_tells_solid_from_live(grid) ? BUFFER_SOLID : BUFFER_LIVE;
 }
 
-static void drop_nan_cells(isoslab_station *station, const isoslab_grid *grid, size_t from,
+static void drop_nan_cells(isoslab_worker_state *state, const isoslab_grid *grid, size_t from,
                            size_t to) {
-  ISOSLAB_LAUNCH(station->worker->gpu, "find_live_cells",
+  ISOSLAB_LAUNCH(state->worker->gpu, "find_live_cells",
                  ISOSLAB_PLANE_SIZE(grid->sample_count) / sizeof(uint32_t), ISOSLAB_ARGUMENT(*grid),
                  BUFFER(BUFFER_INSIDE), BUFFER(from), BUFFER(to));
 }
 
 #define PLANE_ARGUMENTS                                                                            \
   ISOSLAB_ARGUMENT(pass->grid), BUFFER(BUFFER_INSIDE),                                             \
-      BUFFER(station->found_nan ? BUFFER_LIVE : BUFFER_OWNED),                                     \
-      BUFFER(solid_buffer(station, &pass->grid)), BUFFER(BUFFER_PREFIXES), BUFFER(BUFFER_TOTALS),  \
+      BUFFER(state->found_nan ? BUFFER_LIVE : BUFFER_OWNED),                                       \
+      BUFFER(solid_buffer(state, &pass->grid)), BUFFER(BUFFER_PREFIXES), BUFFER(BUFFER_TOTALS),    \
       BUFFER(BUFFER_BUSY), BUFFER(BUFFER_TABLE)
 
-static void queue_count(isoslab_station *station, isoslab_pass *pass) {
-  isoslab_gpu *gpu = station->worker->gpu;
+static void queue_count(isoslab_worker_state *state, isoslab_pass *pass) {
+  isoslab_gpu *gpu = state->worker->gpu;
   isoslab_grid *grid = &pass->grid;
-  if (station->found_nan && station->masked != pass->slab->index + 1) {
-    classify(station, pass, isoslab_number_threshold(grid->type));
-    drop_nan_cells(station, grid, BUFFER_OWNED, BUFFER_LIVE);
+  if (state->found_nan && state->masked != pass->slab->index + 1) {
+    classify(state, pass, isoslab_number_threshold(grid->type));
+    drop_nan_cells(state, grid, BUFFER_OWNED, BUFFER_LIVE);
     if (isoslab_tells_solid_from_live(grid))
-      drop_nan_cells(station, grid, BUFFER_SHOWN, BUFFER_SOLID);
-    station->masked = pass->slab->index + 1;
+      drop_nan_cells(state, grid, BUFFER_SHOWN, BUFFER_SOLID);
+    state->masked = pass->slab->index + 1;
   }
-  grid->is_masked |= station->found_nan;
-  classify(station, pass, grid->threshold);
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_CLASSIFY);
+  grid->is_masked |= state->found_nan;
+  classify(state, pass, grid->threshold);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_CLASSIFY);
   ISOSLAB_LAUNCH(gpu, grid->is_capped ? "count_capped_spans" : "count_spans",
                  (uint64_t)grid->group_count * ISOSLAB_GROUP, PLANE_ARGUMENTS);
-  isoslab_gpu_scan(gpu, *handle(station, BUFFER_TOTALS), total_count_of(grid));
+  isoslab_gpu_scan(gpu, *handle(state, BUFFER_TOTALS), total_count_of(grid));
   ISOSLAB_LAUNCH(gpu, "list_busy_spans", (uint64_t)grid->group_count * ISOSLAB_GROUP_WORDS,
                  PLANE_ARGUMENTS);
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_COUNT);
 }
 
-static isoslab_status fetch_counts(isoslab_station *station, isoslab_counts *counts) {
-  isoslab_gpu *gpu = station->worker->gpu;
-  isoslab_gpu_fetch(gpu, counts, *handle(station, BUFFER_TABLE), ISOSLAB_COUNTS_OFFSET,
+static isoslab_status fetch_counts(isoslab_worker_state *state, isoslab_counts *counts) {
+  isoslab_gpu *gpu = state->worker->gpu;
+  isoslab_gpu_fetch(gpu, counts, *handle(state, BUFFER_TABLE), ISOSLAB_COUNTS_OFFSET,
                     sizeof *counts);
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
-  return isoslab_forward_fault(&station->worker->fault, &gpu->fault);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_COUNT);
+  return isoslab_forward_fault(&state->worker->fault, &gpu->fault);
 }
 
-static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const isoslab_slab *next,
-                            isoslab_counts *counts) {
-  isoslab_gpu *gpu = station->worker->gpu;
+static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
+                            const isoslab_slab *next, isoslab_counts *counts) {
+  isoslab_gpu *gpu = state->worker->gpu;
   const isoslab_slab *slab = pass->slab;
   isoslab_set_spans(&pass->grid, ISOSLAB_GPU_SPAN, ISOSLAB_GROUP);
-  if (station->load_count == 0)
-    start(station, slab);
-  if (station->loaded <= slab->index)
-    ISOSLAB_TRY(load(station, slab));
-  load_flags(station, slab);
+  if (state->load_count == 0)
+    start(state, slab);
+  if (state->loaded <= slab->index)
+    ISOSLAB_TRY(load(state, slab));
+  load_flags(state, slab);
   isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
-  carry_slices(station, slab);
-  queue_count(station, pass);
-  if (next && station->loaded <= next->index)
-    ISOSLAB_TRY(load(station, next));
-  ISOSLAB_TRY(fetch_counts(station, counts));
+  carry_slices(state, slab);
+  queue_count(state, pass);
+  if (next && state->loaded <= next->index)
+    ISOSLAB_TRY(load(state, next));
+  ISOSLAB_TRY(fetch_counts(state, counts));
   /* NaN is rare, so only a job that has met some pays for finding the cells that it spoils. */
-  if (counts->found_nan && !station->found_nan) {
-    station->found_nan = true;
-    queue_count(station, pass);
-    ISOSLAB_TRY(fetch_counts(station, counts));
+  if (counts->found_nan && !state->found_nan) {
+    state->found_nan = true;
+    queue_count(state, pass);
+    ISOSLAB_TRY(fetch_counts(state, counts));
   }
-  resident_key key = key_of(station, slab);
-  if (may_stay_resident(station->job, station->plan.unit_count))
+  resident_key key = key_of(state, slab);
+  if (may_stay_resident(state->job, state->plan.unit_count))
     isoslab_gpu_remember(gpu, &key, sizeof key, RESIDENT_BUFFERS);
-  station->piece_size = FIRST_PIECE_SIZE;
+  state->piece_size = FIRST_PIECE_SIZE;
   return ISOSLAB_OK;
 }
 
-void isoslab_launch_emit(isoslab_station *station, const isoslab_pass *pass, const char *kernel,
+void isoslab_launch_emit(isoslab_worker_state *state, const isoslab_pass *pass, const char *kernel,
                          const isoslab_piece *piece, isoslab_argument frame, void *output) {
-  isoslab_gpu *gpu = station->worker->gpu;
-  size_t set = set_of(station, pass->slab);
+  isoslab_gpu *gpu = state->worker->gpu;
+  size_t set = set_of(state, pass->slab);
   const isoslab_argument arguments[] = {PLANE_ARGUMENTS,
-                                        samples_of(station, pass->slab),
+                                        samples_of(state, pass->slab),
                                         BUFFER(BUFFER_POSITIONS + 2 * set),
                                         BUFFER(BUFFER_SHOWN),
                                         ISOSLAB_ARGUMENT(*piece),
@@ -369,7 +370,7 @@ void isoslab_launch_emit(isoslab_station *station, const isoslab_pass *pass, con
   uint64_t stint = frame.value ? ISOSLAB_POINT_STINT : ISOSLAB_TRIANGLE_STINT;
   isoslab_gpu_launch(gpu, kernel, isoslab_divide_up(piece->count, stint) * ISOSLAB_GROUP, arguments,
                      sizeof arguments / sizeof *arguments - (frame.value ? 0 : 1));
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_EMIT);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_EMIT);
 }
 
 const isoslab_engine isoslab_gpu_engine = {state_needs, count, isoslab_emit_gpu_points,

@@ -6,12 +6,12 @@
 #include "contour/kernels.h"
 
 /* Queues a kernel that makes a piece of the counted pass. Triangles have an empty frame. */
-void isoslab_launch_emit(isoslab_station *station, const isoslab_pass *pass, const char *kernel,
+void isoslab_launch_emit(isoslab_worker_state *state, const isoslab_pass *pass, const char *kernel,
                          const isoslab_piece *piece, isoslab_argument frame, void *output);
 
-void isoslab_emit_gpu_points(isoslab_station *station, const isoslab_pass *pass,
-                             const isoslab_run *run);
-void isoslab_emit_gpu_triangles(isoslab_station *station, const isoslab_pass *pass,
-                                const isoslab_run *run);
+void isoslab_emit_gpu_points(isoslab_worker_state *state, const isoslab_pass *pass,
+                             const isoslab_element_range *run);
+void isoslab_emit_gpu_triangles(isoslab_worker_state *state, const isoslab_pass *pass,
+                                const isoslab_element_range *run);
 
 #endif

@@ -25,9 +25,9 @@ static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_ne
   needs->is_impossible = layer_count > 1;
 }
 
-static layer layer_of(const isoslab_station *station, const isoslab_pass *pass) {
-  return (layer){station->job, pass, &pass->grid, (uint8_t *)station->blocks[BLOCK_SIDES]->data,
-                 (uint64_t *)station->blocks[BLOCK_IDS]->data};
+static layer layer_of(const isoslab_worker_state *state, const isoslab_pass *pass) {
+  return (layer){state->job, pass, &pass->grid, (uint8_t *)state->blocks[BLOCK_SIDES]->data,
+                 (uint64_t *)state->blocks[BLOCK_IDS]->data};
 }
 
 static void find_sides(const layer *cells, const void *samples) {
@@ -172,14 +172,14 @@ static uint64_t *first_id(const layer *cells, uint32_t x, uint32_t y, uint32_t z
     for (uint32_t y = 0; y < (grid)->ny; y++)                                                      \
       for (uint32_t x = 0; x < (grid)->nx; x++)
 
-static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const isoslab_slab *next,
-                            isoslab_counts *counts) {
+static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
+                            const isoslab_slab *next, isoslab_counts *counts) {
   (void)next;
-  layer cells = layer_of(station, pass);
+  layer cells = layer_of(state, pass);
   const isoslab_grid *grid = &pass->grid;
-  isoslab_load_host_field(station, pass->slab);
-  find_sides(&cells, isoslab_host_field(station, pass->slab).samples);
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_CLASSIFY);
+  isoslab_load_host_field(state, pass->slab);
+  find_sides(&cells, isoslab_host_field(state, pass->slab).samples);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_CLASSIFY);
   *counts = (isoslab_counts){0};
   FOR_EACH_SAMPLE(grid, grid->stop + 1) {
     *first_id(&cells, x, y, z) = counts->reach;
@@ -194,15 +194,15 @@ static isoslab_status count(isoslab_station *station, isoslab_pass *pass, const 
   cells.ids[2 * grid->slice] = counts->reach;
   counts->points = *first_id(&cells, 0, 0, grid->point_stop);
 
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_COUNT);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_COUNT);
   return ISOSLAB_OK;
 }
 
-static void emit_points(isoslab_station *station, const isoslab_pass *pass,
-                        const isoslab_run *run) {
-  layer cells = layer_of(station, pass);
+static void emit_points(isoslab_worker_state *state, const isoslab_pass *pass,
+                        const isoslab_element_range *run) {
+  layer cells = layer_of(state, pass);
   const isoslab_grid *grid = &pass->grid;
-  isoslab_field field = isoslab_host_field(station, pass->slab);
+  isoslab_field field = isoslab_host_field(state, pass->slab);
   FOR_EACH_SAMPLE(grid, grid->point_stop) {
     const uint64_t *ids = first_id(&cells, x, y, z);
     for (uint64_t id = ids[0], rank = 0; id < ids[1]; rank++) {
@@ -221,7 +221,7 @@ static void emit_points(isoslab_station *station, const isoslab_pass *pass,
       isoslab_fill_point_arrays(cells.job, pass->slab->held_begin, &origin, 1, at);
     }
   }
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_EMIT);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_EMIT);
 }
 
 static uint64_t id_of(const layer *cells, uint32_t x, uint32_t y, uint32_t z, uint32_t code) {
@@ -234,11 +234,11 @@ static uint64_t id_of(const layer *cells, uint32_t x, uint32_t y, uint32_t z, ui
   return id;
 }
 
-static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
-                           const isoslab_run *run) {
-  layer cells = layer_of(station, pass);
+static void emit_triangles(isoslab_worker_state *state, const isoslab_pass *pass,
+                           const isoslab_element_range *run) {
+  layer cells = layer_of(state, pass);
   const isoslab_builder *builder = cells.job->builder;
-  isoslab_field field = isoslab_host_field(station, pass->slab);
+  isoslab_field field = isoslab_host_field(state, pass->slab);
   uint64_t number = 0;
   FOR_EACH_SAMPLE(cells.grid, cells.grid->stop) {
     if (is_uniform(&cells, x, y, z))
@@ -258,7 +258,7 @@ static void emit_triangles(isoslab_station *station, const isoslab_pass *pass,
       isoslab_fill_cell_arrays(cells.job, pass->slab->held_begin, &cell, 1, at);
     }
   }
-  isoslab_end_stage(station->worker, ISOSLAB_STAGE_EMIT);
+  isoslab_end_stage(state->worker, ISOSLAB_STAGE_EMIT);
 }
 
 const isoslab_engine isoslab_reference_engine = {state_needs, count, emit_points, emit_triangles};

@@ -71,21 +71,21 @@ void isoslab_state_field_needs(const isoslab_job *job, const isoslab_grid *grid,
     needs->blocks[ISOSLAB_BLOCK_PACKED] = grid->sample_count * isoslab_type_size(job->volume.type);
 }
 
-void isoslab_load_host_field(isoslab_station *station, const isoslab_slab *slab) {
-  isoslab_load_flags(station, slab);
-  if (slab->stride > 1 && station->loaded != slab->index + 1)
-    isoslab_parallel_gather(station->worker->team, station->blocks[ISOSLAB_BLOCK_PACKED]->data,
+void isoslab_load_host_field(isoslab_worker_state *state, const isoslab_slab *slab) {
+  isoslab_load_flags(state, slab);
+  if (slab->stride > 1 && state->loaded != slab->index + 1)
+    isoslab_parallel_gather(state->worker->team, state->blocks[ISOSLAB_BLOCK_PACKED]->data,
                             slab->samples, slab->grid.sample_count,
-                            isoslab_type_size(station->job->volume.type), slab->stride);
-  station->loaded = slab->index + 1;
+                            isoslab_type_size(state->job->volume.type), slab->stride);
+  state->loaded = slab->index + 1;
 }
 
-isoslab_field isoslab_host_field(const isoslab_station *station, const isoslab_slab *slab) {
-  const isoslab_job *job = station->job;
+isoslab_field isoslab_host_field(const isoslab_worker_state *state, const isoslab_slab *slab) {
+  const isoslab_job *job = state->job;
   return (isoslab_field){
-      slab->stride > 1 ? station->blocks[ISOSLAB_BLOCK_PACKED]->data : slab->samples,
+      slab->stride > 1 ? state->blocks[ISOSLAB_BLOCK_PACKED]->data : slab->samples,
       {isoslab_slab_positions(job, slab, 0), isoslab_slab_positions(job, slab, 1),
        isoslab_slab_positions(job, slab, 2)},
-      isoslab_block_data(station->blocks[ISOSLAB_BLOCK_SHOWN]),
+      isoslab_block_data(state->blocks[ISOSLAB_BLOCK_SHOWN]),
       job->table};
 }

@@ -17,7 +17,7 @@ typedef struct pipeline {
 } pipeline;
 
 typedef struct emission {
-  isoslab_station *station;
+  isoslab_worker_state *state;
   const isoslab_pass *pass;
 } emission;
 
@@ -69,10 +69,10 @@ static isoslab_workload workload_of(const pipeline *line) {
                             .recalls_input = true};
 }
 
-static void emit(void *user, int kind, const isoslab_run *run) {
+static void emit(void *user, int kind, const isoslab_element_range *run) {
   const emission *task = user;
-  const isoslab_engine *engine = engine_of(task->station->worker);
-  (kind == ISOSLAB_POINTS ? engine->emit_points : engine->emit_triangles)(task->station, task->pass,
+  const isoslab_engine *engine = engine_of(task->state->worker);
+  (kind == ISOSLAB_POINTS ? engine->emit_points : engine->emit_triangles)(task->state, task->pass,
                                                                           run);
 }
 
@@ -85,13 +85,13 @@ static double share_after(const isoslab_job *job, const isoslab_slab *slab, doub
   return job->share_to - left * (job->share_to - job->share_from);
 }
 
-static isoslab_status contour_slab(pipeline *line, isoslab_station *station, isoslab_slab *slab,
+static isoslab_status contour_slab(pipeline *line, isoslab_worker_state *state, isoslab_slab *slab,
                                    const isoslab_slab *next) {
   const isoslab_job *job = line->job;
-  isoslab_worker *worker = station->worker;
-  if (station->slicer) {
+  isoslab_worker *worker = state->worker;
+  if (state->slicer) {
     const void *slices;
-    ISOSLAB_TRY(isoslab_slicer_make(station->slicer, slab->held_begin, slab->grid.nz, &slices));
+    ISOSLAB_TRY(isoslab_slicer_make(state->slicer, slab->held_begin, slab->grid.nz, &slices));
     slab->samples = slices;
   }
   for (size_t surface = 0; surface < job->surface_count; surface++) {
@@ -99,20 +99,20 @@ static isoslab_status contour_slab(pipeline *line, isoslab_station *station, iso
     isoslab_counts counts;
     if (!isoslab_set_pass(&pass, job, slab, job->isovalues[surface]))
       continue;
-    station->progress_from = share_after(job, slab, (double)surface);
-    station->progress_to = share_after(job, slab, (double)surface + COUNT_SHARE);
-    ISOSLAB_TRY(isoslab_count_progress(station, 0));
-    ISOSLAB_TRY(engine_of(worker)->count(station, &pass, next, &counts));
+    state->progress_from = share_after(job, slab, (double)surface);
+    state->progress_to = share_after(job, slab, (double)surface + COUNT_SHARE);
+    ISOSLAB_TRY(isoslab_count_progress(state, 0));
+    ISOSLAB_TRY(engine_of(worker)->count(state, &pass, next, &counts));
     ISOSLAB_TRY(isoslab_feed_await_turn(&line->feed, worker, slab));
     double done = share_after(job, slab, (double)surface + 1);
-    isoslab_batch batch = {job->first_surface + surface,
-                           {counts.points, counts.triangles},
-                           counts.reach,
-                           done,
-                           station->progress_to,
-                           done,
-                           emit,
-                           &(emission){station, &pass}};
+    isoslab_mesh_batch batch = {job->first_surface + surface,
+                                {counts.points, counts.triangles},
+                                counts.reach,
+                                done,
+                                state->progress_to,
+                                done,
+                                emit,
+                                &(emission){state, &pass}};
     ISOSLAB_TRY(isoslab_builder_add(line->builder, worker, &batch));
   }
   ISOSLAB_TRY(isoslab_feed_await_turn(&line->feed, worker, slab));
@@ -122,17 +122,17 @@ static isoslab_status contour_slab(pipeline *line, isoslab_station *station, iso
   return isoslab_progress(worker, ISOSLAB_POLL);
 }
 
-static isoslab_status contour_slabs(pipeline *line, isoslab_station *station) {
-  isoslab_worker *worker = station->worker;
+static isoslab_status contour_slabs(pipeline *line, isoslab_worker_state *state) {
+  isoslab_worker *worker = state->worker;
   /* With several workers, the others provide the overlap; a slicer has its own. */
-  bool looks_ahead = isoslab_has_lone_gpu(line->context) && !station->slicer, found = false;
+  bool looks_ahead = isoslab_has_lone_gpu(line->context) && !state->slicer, found = false;
   isoslab_slab slab, next;
   ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
   while (found) {
     slab = next;
     if (looks_ahead)
       ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
-    ISOSLAB_TRY(contour_slab(line, station, &slab, looks_ahead && found ? &next : NULL));
+    ISOSLAB_TRY(contour_slab(line, state, &slab, looks_ahead && found ? &next : NULL));
     if (!looks_ahead)
       ISOSLAB_TRY(isoslab_feed_take(&line->feed, worker, &next, &found));
   }
@@ -142,19 +142,19 @@ static isoslab_status contour_slabs(pipeline *line, isoslab_station *station) {
 static isoslab_status work(isoslab_worker *worker, void *user) {
   pipeline *line = user;
   const isoslab_job *job = line->job;
-  isoslab_station station = {.job = job,
-                             .worker = worker,
-                             .blocks = line->provision.blocks[worker->index],
-                             .plan = line->provision.plan,
-                             .simd = isoslab_simd_level()};
+  isoslab_worker_state state = {.job = job,
+                                .worker = worker,
+                                .blocks = line->provision.blocks[worker->index],
+                                .plan = line->provision.plan,
+                                .simd = isoslab_simd_level()};
   if (!job->recipe)
-    return contour_slabs(line, &station);
+    return contour_slabs(line, &state);
   isoslab_status status =
-      isoslab_slicer_open(job->recipe, worker, station.blocks,
-                          isoslab_largest_grid(job, station.plan.unit_count).nz, &station.slicer);
+      isoslab_slicer_open(job->recipe, worker, state.blocks,
+                          isoslab_largest_grid(job, state.plan.unit_count).nz, &state.slicer);
   if (status == ISOSLAB_OK)
-    status = contour_slabs(line, &station);
-  isoslab_slicer_close(station.slicer);
+    status = contour_slabs(line, &state);
+  isoslab_slicer_close(state.slicer);
   return status;
 }
 

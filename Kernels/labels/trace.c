@@ -265,7 +265,7 @@ static void emit_triangle(const tracer *task, const cell *own, uint64_t id_base,
 }
 
 /* The builder asks for the runs of a batch in order. */
-static void emit(void *user, int kind, const isoslab_run *run) {
+static void emit(void *user, int kind, const isoslab_element_range *run) {
   tracer *task = user;
   uint64_t at = run->at;
   const uint64_t end = at + run->count;
@@ -291,14 +291,14 @@ static isoslab_status take_step(tracer *task, isoslab_worker *worker, uint64_t *
     show_cells(task, task->z - back);
   uint64_t triangle_count = mark_points(task), point_count = number_points(task);
   double done = job->share_from + (job->share_to - job->share_from) * task->z / (double)job->top;
-  isoslab_batch batch = {.surface = job->first_surface,
-                         .counts = {point_count, *waiting},
-                         .reach = point_count,
-                         .share_done = job->share_to * (1 - 0x1p-20), /* more may follow */
-                         .progress_from = done,
-                         .progress_to = done,
-                         .emit = emit,
-                         .user = task};
+  isoslab_mesh_batch batch = {.surface = job->first_surface,
+                              .counts = {point_count, *waiting},
+                              .reach = point_count,
+                              .share_done = job->share_to * (1 - 0x1p-20), /* more may follow */
+                              .progress_from = done,
+                              .progress_to = done,
+                              .emit = emit,
+                              .user = task};
   task->next_mark = task->next_cell = task->next_triangle = 0;
   if (point_count + *waiting > 0)
     ISOSLAB_TRY(isoslab_builder_add(task->builder, worker, &batch));

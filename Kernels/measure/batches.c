@@ -3,30 +3,30 @@
 #include "measure/parts.h"
 
 typedef struct labelling {
-  isoslab_census *census;
+  isoslab_component_search *search;
   const isoslab_stride *stride;
   isoslab_gpu *gpu;
   isoslab_pores slab; /* on a GPU, its arrays are buffers */
 } labelling;
 
-void isoslab_state_labelling_needs(const isoslab_census *census, bool on_gpu, uint64_t slice_count,
-                                   isoslab_needs *needs) {
-  const isoslab_sieve *sieve = &census->sifter.sieve;
-  uint64_t held = isoslab_held_slices(sieve, slice_count);
-  uint64_t capacity = isoslab_batch_capacity(sieve, slice_count);
+void isoslab_state_labelling_needs(const isoslab_component_search *search, bool on_gpu,
+                                   uint64_t slice_count, isoslab_needs *needs) {
+  const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
+  uint64_t held = isoslab_held_slices(pore_rule, slice_count);
+  uint64_t capacity = isoslab_batch_capacity(pore_rule, slice_count);
   uint64_t *sizes = on_gpu ? needs->buffers : needs->blocks;
-  sizes[ISOSLAB_CENSUS_PORES] = sizes[ISOSLAB_CENSUS_COUNTED] = isoslab_plane_size(sieve, held);
-  sizes[ISOSLAB_CENSUS_ROW_RUNS] = sizes[ISOSLAB_CENSUS_ROW_PARTS] =
-      isoslab_scan_buffer_size(held * sieve->ny + 1);
-  sizes[ISOSLAB_CENSUS_TALLIES] = held * sizeof(isoslab_tally);
-  sizes[ISOSLAB_CENSUS_PARENTS] = capacity * sizeof(uint32_t);
-  sizes[ISOSLAB_CENSUS_PARTS] = capacity * sizeof(isoslab_part);
+  sizes[ISOSLAB_SEARCH_PORES] = sizes[ISOSLAB_SEARCH_COUNTED] = isoslab_plane_size(pore_rule, held);
+  sizes[ISOSLAB_SEARCH_ROW_RUNS] = sizes[ISOSLAB_SEARCH_ROW_PARTS] =
+      isoslab_scan_buffer_size(held * pore_rule->ny + 1);
+  sizes[ISOSLAB_SEARCH_SLICE_COUNTS] = held * sizeof(isoslab_slice_counts);
+  sizes[ISOSLAB_SEARCH_PARENTS] = capacity * sizeof(uint32_t);
+  sizes[ISOSLAB_SEARCH_PARTS] = capacity * sizeof(isoslab_part);
   if (!on_gpu)
     return;
-  sizes[ISOSLAB_CENSUS_TABLE] = sizeof(isoslab_cell_tables);
-  for (int array = ISOSLAB_CENSUS_TALLIES; array <= ISOSLAB_CENSUS_PARTS; array++)
+  sizes[ISOSLAB_SEARCH_TABLE] = sizeof(isoslab_cell_tables);
+  for (int array = ISOSLAB_SEARCH_SLICE_COUNTS; array <= ISOSLAB_SEARCH_PARTS; array++)
     needs->blocks[array] = sizes[array];
-  needs->blocks[ISOSLAB_CENSUS_PORES] = census->needs_pores ? sizes[ISOSLAB_CENSUS_PORES] : 0;
+  needs->blocks[ISOSLAB_SEARCH_PORES] = search->needs_pores ? sizes[ISOSLAB_SEARCH_PORES] : 0;
 }
 
 static void *on_host(const labelling *task, int array) {
@@ -57,11 +57,11 @@ static void run_step(labelling *task, const char *kernel, isoslab_range_fn loop)
   isoslab_pores *slab = &task->slab;
   uint64_t row_count = slab->rows.end - slab->rows.begin;
   if (!task->gpu) {
-    isoslab_parallel_for(task->stride->worker->team, row_count, isoslab_row_grain(&slab->sieve),
+    isoslab_parallel_for(task->stride->worker->team, row_count, isoslab_row_grain(&slab->pore_rule),
                          loop, slab);
     return;
   }
-  ISOSLAB_LAUNCH(task->gpu, kernel, row_count, ISOSLAB_ARGUMENT(slab->sieve),
+  ISOSLAB_LAUNCH(task->gpu, kernel, row_count, ISOSLAB_ARGUMENT(slab->pore_rule),
                  ISOSLAB_ARGUMENT(slab->rows), ISOSLAB_ARGUMENT(slab->samples),
                  ISOSLAB_ARGUMENT(slab->pores), ISOSLAB_ARGUMENT(slab->counted),
                  ISOSLAB_ARGUMENT(slab->row_runs), ISOSLAB_ARGUMENT(slab->row_parts),
@@ -82,25 +82,27 @@ static isoslab_status tally_slab(labelling *task) {
   const isoslab_stride *stride = task->stride;
   isoslab_pores *slab = &task->slab;
   int64_t held = stride->held_end - stride->held_begin;
-  uint64_t size = (uint64_t)held * sizeof(isoslab_tally);
-  isoslab_sift(&task->census->sifter, stride->worker, stride->held_begin, held, slab->samples,
-               slab->pores, slab->counted);
+  uint64_t size = (uint64_t)held * sizeof(isoslab_slice_counts);
+  isoslab_segment(&task->search->segmenter, stride->worker, stride->held_begin, held, slab->samples,
+                  slab->pores, slab->counted);
   isoslab_end_stage(stride->worker, ISOSLAB_STAGE_CLASSIFY);
   if (task->gpu)
     isoslab_clear_words(task->gpu, slab->tallies, 0, (uint32_t)(size / sizeof(uint32_t)));
   else
     memset(slab->tallies, 0, size);
-  slab->rows = (isoslab_rows){(uint32_t)stride->held_begin, 0, 0, (uint32_t)held * slab->sieve.ny};
+  slab->rows =
+      (isoslab_rows){(uint32_t)stride->held_begin, 0, 0, (uint32_t)held * slab->pore_rule.ny};
   RUN_STEP(task, tally_rows);
   isoslab_scan_rows(task->gpu, slab->row_runs, slab->rows.end);
-  bring_to_host(task, ISOSLAB_CENSUS_TALLIES, 0, size);
-  if (task->census->needs_pores)
-    bring_to_host(task, ISOSLAB_CENSUS_PORES, 0, isoslab_plane_size(&slab->sieve, (uint64_t)held));
+  bring_to_host(task, ISOSLAB_SEARCH_SLICE_COUNTS, 0, size);
+  if (task->search->needs_pores)
+    bring_to_host(task, ISOSLAB_SEARCH_PORES, 0,
+                  isoslab_plane_size(&slab->pore_rule, (uint64_t)held));
   isoslab_end_stage(stride->worker, ISOSLAB_STAGE_COUNT);
   return isoslab_drain(stride->worker);
 }
 
-static isoslab_status label_batch(labelling *task, isoslab_batch *batch) {
+static isoslab_status label_batch(labelling *task, isoslab_labelled_batch *batch) {
   isoslab_worker *worker = task->stride->worker;
   isoslab_pores *slab = &task->slab;
   uint32_t row_count = slab->rows.end - slab->rows.begin;
@@ -119,56 +121,59 @@ static isoslab_status label_batch(labelling *task, isoslab_batch *batch) {
     isoslab_gpu_fetch(task->gpu, &part_count, slab->row_parts, row_count * sizeof part_count,
                       sizeof part_count);
   batch->part_count = (uint32_t)part_count;
-  bring_to_host(task, ISOSLAB_CENSUS_PARTS, 0, part_count * sizeof(isoslab_part));
-  if (slab->sieve.with_area)
-    bring_to_host(task, ISOSLAB_CENSUS_TALLIES,
-                  slab->rows.begin / slab->sieve.ny * sizeof(isoslab_tally),
-                  batch->slice_count * sizeof(isoslab_tally));
-  /* Without names, the ledger looks only at slices that another batch shares. */
-  if (task->census->take_names || batch->slice_count < slab->sieve.nz)
-    bring_to_host(task, ISOSLAB_CENSUS_PARENTS, 0, batch->run_count * sizeof(uint32_t));
+  bring_to_host(task, ISOSLAB_SEARCH_PARTS, 0, part_count * sizeof(isoslab_part));
+  if (slab->pore_rule.with_area)
+    bring_to_host(task, ISOSLAB_SEARCH_SLICE_COUNTS,
+                  slab->rows.begin / slab->pore_rule.ny * sizeof(isoslab_slice_counts),
+                  batch->slice_count * sizeof(isoslab_slice_counts));
+  /* Without names, the joiner looks only at slices that another batch shares. */
+  if (task->search->take_names || batch->slice_count < slab->pore_rule.nz)
+    bring_to_host(task, ISOSLAB_SEARCH_PARENTS, 0, batch->run_count * sizeof(uint32_t));
   isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
   return isoslab_drain(worker);
 }
 
-isoslab_status isoslab_label_batches(isoslab_census *census, const isoslab_stride *stride) {
-  const isoslab_sieve *sieve = &census->sifter.sieve;
-  labelling task = {census, stride, .gpu = stride->worker->gpu};
+isoslab_status isoslab_label_batches(isoslab_component_search *search,
+                                     const isoslab_stride *stride) {
+  const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
+  labelling task = {search, stride, .gpu = stride->worker->gpu};
   task.slab =
-      (isoslab_pores){.sieve = *sieve,
+      (isoslab_pores){.pore_rule = *pore_rule,
                       .samples = stride->slices,
-                      .pores = on_device(&task, ISOSLAB_CENSUS_PORES),
-                      .counted = on_device(&task, ISOSLAB_CENSUS_COUNTED),
-                      .row_runs = on_device(&task, ISOSLAB_CENSUS_ROW_RUNS),
-                      .row_parts = on_device(&task, ISOSLAB_CENSUS_ROW_PARTS),
-                      .tallies = on_device(&task, ISOSLAB_CENSUS_TALLIES),
-                      .parents = on_device(&task, ISOSLAB_CENSUS_PARENTS),
-                      .parts = on_device(&task, ISOSLAB_CENSUS_PARTS),
-                      .tables = task.gpu ? on_device(&task, ISOSLAB_CENSUS_TABLE) : census->tables};
-  if (task.gpu && census->tables && stride->begin == 0)
-    isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_CENSUS_TABLE), census->tables,
-                           sizeof *census->tables);
+                      .pores = on_device(&task, ISOSLAB_SEARCH_PORES),
+                      .counted = on_device(&task, ISOSLAB_SEARCH_COUNTED),
+                      .row_runs = on_device(&task, ISOSLAB_SEARCH_ROW_RUNS),
+                      .row_parts = on_device(&task, ISOSLAB_SEARCH_ROW_PARTS),
+                      .tallies = on_device(&task, ISOSLAB_SEARCH_SLICE_COUNTS),
+                      .parents = on_device(&task, ISOSLAB_SEARCH_PARENTS),
+                      .parts = on_device(&task, ISOSLAB_SEARCH_PARTS),
+                      .tables = task.gpu ? on_device(&task, ISOSLAB_SEARCH_TABLE) : search->tables};
+  if (task.gpu && search->tables && stride->begin == 0)
+    isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_SEARCH_TABLE), search->tables,
+                           sizeof *search->tables);
   ISOSLAB_TRY(tally_slab(&task));
 
-  const isoslab_tally *tallies = on_host(&task, ISOSLAB_CENSUS_TALLIES);
-  uint64_t capacity = isoslab_batch_capacity(sieve, stride->plan.unit_count);
+  const isoslab_slice_counts *tallies = on_host(&task, ISOSLAB_SEARCH_SLICE_COUNTS);
+  uint64_t capacity = isoslab_batch_capacity(pore_rule, stride->plan.unit_count);
   uint32_t base = (uint32_t)stride->held_begin, held = (uint32_t)stride->held_end - base;
   for (uint32_t own = (uint32_t)stride->begin - base, end; own < held; own = end) {
     uint32_t first = own - (own > 0), runs = 0;
     for (end = first; end < held && runs + tallies[end].runs <= capacity; end++)
       runs += tallies[end].runs;
-    task.slab.rows = (isoslab_rows){base, first * sieve->ny, own * sieve->ny, end * sieve->ny};
-    isoslab_batch batch = {.first_slice = base + first,
-                           .slice_count = end - first,
-                           .repeated_slices = own - first,
-                           .run_count = runs,
-                           .tallies = tallies + first,
-                           .parents = on_host(&task, ISOSLAB_CENSUS_PARENTS),
-                           .parts = on_host(&task, ISOSLAB_CENSUS_PARTS)};
-    if (census->needs_pores)
-      batch.pores = isoslab_row(sieve, on_host(&task, ISOSLAB_CENSUS_PORES), first * sieve->ny);
+    task.slab.rows =
+        (isoslab_rows){base, first * pore_rule->ny, own * pore_rule->ny, end * pore_rule->ny};
+    isoslab_labelled_batch batch = {.first_slice = base + first,
+                                    .slice_count = end - first,
+                                    .repeated_slices = own - first,
+                                    .run_count = runs,
+                                    .tallies = tallies + first,
+                                    .parents = on_host(&task, ISOSLAB_SEARCH_PARENTS),
+                                    .parts = on_host(&task, ISOSLAB_SEARCH_PARTS)};
+    if (search->needs_pores)
+      batch.pores =
+          isoslab_row(pore_rule, on_host(&task, ISOSLAB_SEARCH_PORES), first * pore_rule->ny);
     ISOSLAB_TRY(label_batch(&task, &batch));
-    ISOSLAB_TRY(isoslab_enter_batch(census, stride, &batch));
+    ISOSLAB_TRY(isoslab_join_batch(search, stride, &batch));
   }
   return ISOSLAB_OK;
 }

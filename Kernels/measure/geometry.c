@@ -108,8 +108,8 @@ static vector face_across(const vector steps[3], int axis) {
 }
 
 isoslab_status isoslab_ask_for_areas(isoslab_geometry *geometry, const isoslab_volume *image,
-                                     isoslab_census *census, isoslab_fault *fault) {
-  isoslab_sieve *sieve = &census->sifter.sieve;
+                                     isoslab_component_search *search, isoslab_fault *fault) {
+  isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
   const double *d = image->direction, *spacing = image->spacing;
   vector steps[3], faces[3];
   int thin_axis = NO_AXIS;
@@ -120,14 +120,14 @@ isoslab_status isoslab_ask_for_areas(isoslab_geometry *geometry, const isoslab_v
   geometry->dimension = thin_axis == NO_AXIS ? 3 : 2;
   if (thin_axis != NO_AXIS) {
     steps[thin_axis] = unit_along(face_across(steps, thin_axis));
-    sieve->strides[thin_axis] = 0;
+    pore_rule->strides[thin_axis] = 0;
   }
   double largest = 0;
   for (int axis = 0; axis < 3; axis++) {
     faces[axis] = isoslab_times_double(face_across(steps, axis), axis != thin_axis);
     largest = fmax(largest, length_of(faces[axis]));
   }
-  uint64_t voxels = isoslab_slice_voxels(sieve) * sieve->nz;
+  uint64_t voxels = isoslab_slice_voxels(pore_rule) * pore_rule->nz;
   geometry->voxel_volume = fabs(isoslab_dot_double(steps[0], face_across(steps, 0)));
   if (!isnormal(largest) || !isnormal(geometry->voxel_volume) ||
       !isfinite(geometry->voxel_volume * (double)voxels))
@@ -139,14 +139,14 @@ isoslab_status isoslab_ask_for_areas(isoslab_geometry *geometry, const isoslab_v
   geometry->area_unit = ldexp(largest, spare_bits < FACE_BITS ? -spare_bits : -FACE_BITS);
   for (int axis = 0; axis < 3; axis++) {
     vector half = isoslab_times_double(faces[axis], 0.5 / geometry->area_unit);
-    sieve->faces[axis] = isoslab_make_float((float)half.x, (float)half.y, (float)half.z);
+    pore_rule->faces[axis] = isoslab_make_float((float)half.x, (float)half.y, (float)half.z);
     geometry->faces[axis] = 2 * length_of(half);
   }
   fill_estimates(geometry, steps, thin_axis);
   memcpy(geometry->tables.cases, isoslab_case_table(ISOSLAB_MARCHING_CUBES),
          sizeof geometry->tables.cases);
-  census->tables = &geometry->tables;
-  sieve->with_area = true;
+  search->tables = &geometry->tables;
+  pore_rule->with_area = true;
   return ISOSLAB_OK;
 }
 

@@ -1,4 +1,4 @@
-/* The sizes of an image's voxels, and the areas that a census adds up in them. */
+/* The sizes of an image's voxels, and the areas that a search adds up in them. */
 #ifndef ISOSLAB_MEASURE_GEOMETRY_H
 #define ISOSLAB_MEASURE_GEOMETRY_H
 
@@ -14,9 +14,9 @@ typedef struct isoslab_geometry {
   isoslab_cell_tables tables;
 } isoslab_geometry;
 
-/* Makes the census add up areas. It keeps a pointer into `geometry`. */
+/* Makes the search add up areas. It keeps a pointer into `geometry`. */
 isoslab_status isoslab_ask_for_areas(isoslab_geometry *geometry, const isoslab_volume *image,
-                                     isoslab_census *census, isoslab_fault *fault);
+                                     isoslab_component_search *search, isoslab_fault *fault);
 
 /* Whether the surface nearly everywhere parts just two values, as in a segmented scan. The samples
  * then do not tell where it lies between them, and the mesh has stair-steps. */

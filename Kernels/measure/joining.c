@@ -8,54 +8,54 @@
 #define IS_OPEN 0x80000000u
 #define VOXEL_BITS ((UINT64_C(1) << ISOSLAB_TOUCH_SHIFT) - 1)
 
-typedef struct ledger {
-  isoslab_census *census;
-  const isoslab_batch *batch;
+typedef struct joiner {
+  isoslab_component_search *search;
+  const isoslab_labelled_batch *batch;
   isoslab_part *open;    /* the components that reach the latest slice */
   uint32_t *open_of_run; /* for each run of that slice */
   uint32_t *heirs;       /* for each open component, a part of this batch that it joins */
   uint32_t *links;       /* for each part, an earlier one that an open component joins it to */
-  uint32_t *open_names, *names; /* empty unless the census takes names */
-} ledger;
+  uint32_t *open_names, *names; /* empty unless the search takes names */
+} joiner;
 
-uint64_t isoslab_ledger_size(const isoslab_census *census, uint64_t slice_count) {
-  uint64_t most_open = isoslab_most_slice_runs(&census->sifter.sieve);
-  uint64_t capacity = isoslab_batch_capacity(&census->sifter.sieve, slice_count);
+uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t slice_count) {
+  uint64_t most_open = isoslab_most_slice_runs(&search->segmenter.pore_rule);
+  uint64_t capacity = isoslab_batch_capacity(&search->segmenter.pore_rule, slice_count);
   return most_open * sizeof(isoslab_part) +
-         (most_open + (most_open + capacity) * (census->take_names ? 2 : 1)) * sizeof(uint32_t);
+         (most_open + (most_open + capacity) * (search->take_names ? 2 : 1)) * sizeof(uint32_t);
 }
 
-static ledger ledger_of(isoslab_census *census, const isoslab_stride *stride,
-                        const isoslab_batch *batch) {
-  uint64_t most_open = isoslab_most_slice_runs(&census->sifter.sieve);
-  ledger book = {census, batch, .open = (void *)stride->blocks[ISOSLAB_CENSUS_LEDGER]->data};
+static joiner joiner_of(isoslab_component_search *search, const isoslab_stride *stride,
+                        const isoslab_labelled_batch *batch) {
+  uint64_t most_open = isoslab_most_slice_runs(&search->segmenter.pore_rule);
+  joiner book = {search, batch, .open = (void *)stride->blocks[ISOSLAB_SEARCH_JOINER]->data};
   book.open_of_run = (uint32_t *)(book.open + most_open);
   book.heirs = book.open_of_run + most_open;
   book.links = book.heirs + most_open;
   book.open_names =
-      book.links + isoslab_batch_capacity(&census->sifter.sieve, stride->plan.unit_count);
-  book.names = book.open_names + (census->take_names ? most_open : 0);
+      book.links + isoslab_batch_capacity(&search->segmenter.pore_rule, stride->plan.unit_count);
+  book.names = book.open_names + (search->take_names ? most_open : 0);
   return book;
 }
 
-static void add_tallies(isoslab_census *census, const isoslab_batch *batch) {
+static void add_tallies(isoslab_component_search *search, const isoslab_labelled_batch *batch) {
   for (uint32_t i = batch->repeated_slices; i < batch->slice_count; i++) {
-    isoslab_tally tally = batch->tallies[i];
-    census->sums.counted += tally.counted;
-    census->sums.pores += tally.pores;
-    census->sums.euler += (int32_t)tally.euler;
-    census->sums.corner_counted += tally.corner_counted;
-    census->sums.corner_pores += tally.corner_pores;
-    census->sums.cells += tally.cells.all;
-    census->sums.two_valued_cells += tally.cells.two_valued;
+    isoslab_slice_counts tally = batch->tallies[i];
+    search->sums.counted += tally.counted;
+    search->sums.pores += tally.pores;
+    search->sums.euler += (int32_t)tally.euler;
+    search->sums.corner_counted += tally.corner_counted;
+    search->sums.corner_pores += tally.corner_pores;
+    search->sums.cells += tally.cells.all;
+    search->sums.two_valued_cells += tally.cells.two_valued;
     for (int axis = 0; axis < 3; axis++)
-      census->sums.flat_cells[axis] += tally.cells.flat[axis];
-    if (census->slice_counted) {
-      census->slice_counted[batch->first_slice + i] = tally.counted;
-      census->slice_pores[batch->first_slice + i] = tally.pores;
+      search->sums.flat_cells[axis] += tally.cells.flat[axis];
+    if (search->slice_counted) {
+      search->slice_counted[batch->first_slice + i] = tally.counted;
+      search->slice_pores[batch->first_slice + i] = tally.pores;
     }
-    if (census->slice_runs)
-      census->slice_runs[batch->first_slice + i] = tally.runs;
+    if (search->slice_runs)
+      search->slice_runs[batch->first_slice + i] = tally.runs;
   }
 }
 
@@ -69,21 +69,21 @@ static void add_part(isoslab_part *to, isoslab_part from) {
   add_areas(&to->areas, from.areas);
 }
 
-static void inherit_name(const ledger *book, uint32_t root, uint32_t name) {
+static void inherit_name(const joiner *book, uint32_t root, uint32_t name) {
   uint32_t earlier = (uint32_t)isoslab_min(name, book->names[root]);
   uint32_t later = (uint32_t)isoslab_max(name, book->names[root]);
   if (later != NONE)
-    *isoslab_tape_at(&book->census->names, later) = ISOSLAB_ALIAS | earlier;
+    *isoslab_paged_list_at(&book->search->names, later) = ISOSLAB_ALIAS | earlier;
   book->names[root] = earlier;
 }
 
 /* Leaves each part linked to its root, which holds the sums of the whole component so far. */
-static void join_open(const ledger *book) {
-  const isoslab_batch *batch = book->batch;
-  uint32_t *links = book->links, open_count = book->census->open_count;
+static void join_open(const joiner *book) {
+  const isoslab_labelled_batch *batch = book->batch;
+  uint32_t *links = book->links, open_count = book->search->open_count;
   for (uint32_t part = 0; part < batch->part_count; part++)
     links[part] = part;
-  if (book->census->take_names)
+  if (book->search->take_names)
     memset(book->names, 0xff, batch->part_count * sizeof *book->names);
   memset(book->heirs, 0xff, open_count * sizeof *book->heirs);
   for (uint32_t run = 0; batch->repeated_slices && run < batch->tallies[0].runs; run++) {
@@ -99,24 +99,24 @@ static void join_open(const ledger *book) {
   for (uint32_t i = 0; i < open_count; i++) {
     uint32_t root = links[book->heirs[i]];
     add_part(&batch->parts[root], book->open[i]);
-    if (book->census->take_names)
+    if (book->search->take_names)
       inherit_name(book, root, book->open_names[i]);
   }
 }
 
-static void carry_open(const ledger *book) {
-  const isoslab_batch *batch = book->batch;
-  isoslab_census *census = book->census;
-  census->open_count = 0;
-  if (batch->first_slice + batch->slice_count == census->sifter.sieve.nz)
+static void carry_open(const joiner *book) {
+  const isoslab_labelled_batch *batch = book->batch;
+  isoslab_component_search *search = book->search;
+  search->open_count = 0;
+  if (batch->first_slice + batch->slice_count == search->segmenter.pore_rule.nz)
     return;
   uint32_t count = batch->tallies[batch->slice_count - 1].runs, *links = book->links;
   for (uint32_t i = 0; i < count; i++) {
     uint32_t part = isoslab_part_of(batch->parents, batch->run_count - count + i);
     uint32_t root = links[part] & IS_OPEN ? part : links[part];
     if (!(links[root] & IS_OPEN)) {
-      book->open[census->open_count] = batch->parts[root];
-      links[root] = IS_OPEN | census->open_count++;
+      book->open[search->open_count] = batch->parts[root];
+      links[root] = IS_OPEN | search->open_count++;
     }
     book->open_of_run[i] = links[root] & ~IS_OPEN;
   }
@@ -140,47 +140,47 @@ static void count_component(struct isoslab_sums *sums, isoslab_part whole) {
   sums->class_voxels[isoslab_highest_bit(voxels)] += voxels;
 }
 
-static void name_root(const ledger *book, uint32_t root, uint64_t voxels) {
-  isoslab_census *census = book->census;
+static void name_root(const joiner *book, uint32_t root, uint64_t voxels) {
+  isoslab_component_search *search = book->search;
   bool is_open = book->links[root] & IS_OPEN;
   if (book->names[root] != NONE) {
-    *isoslab_tape_at(&census->names, book->names[root]) = voxels;
-  } else if (!is_open && (voxels < census->smallest_named ||
-                          (census->names_only_largest && voxels < census->sums.largest))) {
+    *isoslab_paged_list_at(&search->names, book->names[root]) = voxels;
+  } else if (!is_open && (voxels < search->smallest_named ||
+                          (search->names_only_largest && voxels < search->sums.largest))) {
     book->names[root] = 0;
   } else {
-    book->names[root] = (uint32_t)census->names.length;
-    isoslab_tape_append(&census->names, voxels);
+    book->names[root] = (uint32_t)search->names.length;
+    isoslab_paged_list_append(&search->names, voxels);
   }
   if (is_open)
     book->open_names[book->links[root] & ~IS_OPEN] = book->names[root];
 }
 
-isoslab_status isoslab_enter_batch(isoslab_census *census, const isoslab_stride *stride,
-                                   const isoslab_batch *batch) {
-  ledger book = ledger_of(census, stride, batch);
-  if (census->names.length + batch->part_count >= NONE)
+isoslab_status isoslab_join_batch(isoslab_component_search *search, const isoslab_stride *stride,
+                                  const isoslab_labelled_batch *batch) {
+  joiner book = joiner_of(search, stride, batch);
+  if (search->names.length + batch->part_count >= NONE)
     return ISOSLAB_FAIL(&stride->worker->fault, ISOSLAB_ERROR_LIMIT,
                         "there are too many components to number in 32 bits");
-  add_tallies(census, batch);
+  add_tallies(search, batch);
   join_open(&book);
   carry_open(&book);
   for (uint32_t part = 0; part < batch->part_count; part++) {
     uint32_t link = book.links[part];
     if (link < part) {
-      if (census->take_names)
+      if (search->take_names)
         book.names[part] = book.names[link];
       continue;
     }
     uint64_t voxels = batch->parts[part].voxels & VOXEL_BITS;
-    census->sums.largest = isoslab_max(census->sums.largest, voxels);
+    search->sums.largest = isoslab_max(search->sums.largest, voxels);
     if (link == part)
-      count_component(&census->sums, batch->parts[part]);
-    if (census->take_names)
+      count_component(&search->sums, batch->parts[part]);
+    if (search->take_names)
       name_root(&book, part, voxels);
   }
-  if (census->take_names)
-    census->take_names(census, batch, book.names, stride->worker->team);
+  if (search->take_names)
+    search->take_names(search, batch, book.names, stride->worker->team);
   isoslab_end_stage(stride->worker, ISOSLAB_STAGE_FINISH);
   return isoslab_progress(stride->worker, ISOSLAB_POLL);
 }

@@ -10,47 +10,49 @@
 
 /* The voxels of word `index` that lie within the footprint and are not hidden, and its first
  * sample. With flags, the host has put those that are not hidden into `plane`. */
-ISOSLAB_INLINE uint32_t shown_bits(const isoslab_sieve *sieve, ISOSLAB_GLOBAL const uint32_t *plane,
-                                   uint32_t index, uint64_t *first) {
-  uint32_t row = index / isoslab_row_words(sieve), word = index % isoslab_row_words(sieve);
-  *first = (uint64_t)row * sieve->nx + word * ISOSLAB_BITS;
-  return isoslab_chord_bits(isoslab_chord_of(sieve->footprint, sieve->nx, row % sieve->ny), word) &
-         (sieve->has_flags ? plane[index] : ~0u);
+ISOSLAB_INLINE uint32_t shown_bits(const isoslab_pore_rule *pore_rule,
+                                   ISOSLAB_GLOBAL const uint32_t *plane, uint32_t index,
+                                   uint64_t *first) {
+  uint32_t row = index / isoslab_row_words(pore_rule), word = index % isoslab_row_words(pore_rule);
+  *first = (uint64_t)row * pore_rule->nx + word * ISOSLAB_BITS;
+  return isoslab_chord_bits(
+             isoslab_chord_of(pore_rule->footprint, pore_rule->nx, row % pore_rule->ny), word) &
+         (pore_rule->has_flags ? plane[index] : ~0u);
 }
 
 /* ---- Pore space ---- */
 
-ISOSLAB_KERNEL void sift(isoslab_sieve sieve, uint32_t word_count,
-                         ISOSLAB_GLOBAL const void *__restrict__ samples,
-                         ISOSLAB_GLOBAL uint32_t *pores, ISOSLAB_GLOBAL uint32_t *counted) {
+ISOSLAB_KERNEL void segment(isoslab_pore_rule pore_rule, uint32_t word_count,
+                            ISOSLAB_GLOBAL const void *__restrict__ samples,
+                            ISOSLAB_GLOBAL uint32_t *pores, ISOSLAB_GLOBAL uint32_t *counted) {
   uint32_t index = (uint32_t)isoslab_item(), above = 0, numbers = 0;
   if (index >= word_count)
     return;
   uint64_t first;
-  uint32_t shown = shown_bits(&sieve, pores, index, &first);
+  uint32_t shown = shown_bits(&pore_rule, pores, index, &first);
   uint32_t length = shown ? isoslab_highest_bit(shown) + 1 : 0;
 #define ISOSLAB_SIFT_CASE(code, T)                                                                 \
   case code:                                                                                       \
     for (uint32_t i = 0; i < length; i++) {                                                        \
       T sample = ISOSLAB_AT(T, samples, first + i);                                                \
-      above |= (uint32_t)(sample >= isoslab_threshold_##T(sieve.threshold)) << i;                  \
+      above |= (uint32_t)(sample >= isoslab_threshold_##T(pore_rule.threshold)) << i;              \
       numbers |= (uint32_t)(sample == sample) << i;                                                \
     }                                                                                              \
     break;
-  switch (sieve.type) { ISOSLAB_ALL_TYPES(ISOSLAB_SIFT_CASE) }
-  pores[index] = (sieve.is_below ? ~above : above) & shown & numbers;
+  switch (pore_rule.type) { ISOSLAB_ALL_TYPES(ISOSLAB_SIFT_CASE) }
+  pores[index] = (pore_rule.is_below ? ~above : above) & shown & numbers;
   if (counted)
     counted[index] = shown & numbers;
 }
 
 #define ISOSLAB_DEFINE_ROW_KERNEL(name)                                                            \
   ISOSLAB_KERNEL void name(                                                                        \
-      isoslab_sieve sieve, isoslab_rows rows, ISOSLAB_GLOBAL const void *samples,                  \
+      isoslab_pore_rule pore_rule, isoslab_rows rows, ISOSLAB_GLOBAL const void *samples,          \
       ISOSLAB_GLOBAL uint32_t *pores, ISOSLAB_GLOBAL uint32_t *counted,                            \
       ISOSLAB_GLOBAL uint64_t *row_runs, ISOSLAB_GLOBAL uint64_t *row_parts,                       \
-      ISOSLAB_GLOBAL isoslab_tally *tallies, ISOSLAB_GLOBAL uint32_t *parents,                     \
+      ISOSLAB_GLOBAL isoslab_slice_counts *tallies, ISOSLAB_GLOBAL uint32_t *parents,              \
       ISOSLAB_GLOBAL isoslab_part *parts, ISOSLAB_GLOBAL const isoslab_cell_tables *tables) {      \
-    isoslab_pores slab = {sieve,     rows,    samples, pores, counted, row_runs,                   \
+    isoslab_pores slab = {pore_rule, rows,    samples, pores, counted, row_runs,                   \
                           row_parts, tallies, parents, parts, tables};                             \
     uint32_t row = rows.begin + (uint32_t)isoslab_item();                                          \
     if (row < rows.end)                                                                            \
@@ -65,33 +67,33 @@ ISOSLAB_KERNEL void clear_words(ISOSLAB_GLOBAL uint32_t *words, uint32_t first, 
 
 /* ---- Dropping components ---- */
 
-ISOSLAB_KERNEL void count_runs(isoslab_sieve sieve, uint32_t row_count,
+ISOSLAB_KERNEL void count_runs(isoslab_pore_rule pore_rule, uint32_t row_count,
                                ISOSLAB_GLOBAL uint32_t *pores, ISOSLAB_GLOBAL uint64_t *row_runs) {
   uint32_t row = (uint32_t)isoslab_item();
   if (row < row_count)
-    row_runs[row] = isoslab_runs_of_row(&sieve, pores, row);
+    row_runs[row] = isoslab_runs_of_row(&pore_rule, pores, row);
 }
 
-ISOSLAB_KERNEL void erase_runs(isoslab_sieve sieve, uint32_t row_count,
+ISOSLAB_KERNEL void erase_runs(isoslab_pore_rule pore_rule, uint32_t row_count,
                                ISOSLAB_GLOBAL uint32_t *pores,
                                ISOSLAB_GLOBAL const uint64_t *row_runs,
                                ISOSLAB_GLOBAL const uint8_t *kept, uint64_t first_bit,
                                uint64_t value, ISOSLAB_GLOBAL void *samples) {
   uint32_t row = (uint32_t)isoslab_item();
   if (row < row_count)
-    isoslab_erase_row(&sieve, pores, row, kept, first_bit + row_runs[row], value, samples);
+    isoslab_erase_row(&pore_rule, pores, row, kept, first_bit + row_runs[row], value, samples);
 }
 
 /* ---- Histograms. A work item takes every item_count-th word. ---- */
 
 #define ISOSLAB_KEY_PARAMETERS                                                                     \
-  isoslab_sieve sieve, uint32_t word_count, uint32_t item_count,                                   \
+  isoslab_pore_rule pore_rule, uint32_t word_count, uint32_t item_count,                           \
       ISOSLAB_GLOBAL const void *__restrict__ samples, ISOSLAB_GLOBAL const uint32_t *plane
 #define ISOSLAB_FOR_EACH_KEY(key)                                                                  \
   for (uint64_t index = isoslab_item(), first, key; index < word_count; index += item_count)       \
-    for (uint32_t left = shown_bits(&sieve, plane, (uint32_t)index, &first); left;                 \
+    for (uint32_t left = shown_bits(&pore_rule, plane, (uint32_t)index, &first); left;             \
          left &= left - 1)                                                                         \
-      if (isoslab_key_of(sieve.type, samples, first + isoslab_lowest_bit(left), &key))
+      if (isoslab_key_of(pore_rule.type, samples, first + isoslab_lowest_bit(left), &key))
 
 ISOSLAB_KERNEL void find_keys(ISOSLAB_KEY_PARAMETERS, isoslab_key_range limits,
                               ISOSLAB_GLOBAL isoslab_key_range *of_groups) {
@@ -126,7 +128,7 @@ ISOSLAB_KERNEL void count_keys(ISOSLAB_KEY_PARAMETERS, isoslab_binning binning,
   isoslab_barrier();
   uint32_t latest = 0, repeats = 0;
   ISOSLAB_FOR_EACH_KEY(key) {
-    uint32_t bin = isoslab_bin_of(sieve.type, &binning, key);
+    uint32_t bin = isoslab_bin_of(pore_rule.type, &binning, key);
     if (bin != latest) {
       add_to_bin(near, counts, latest, repeats);
       repeats = 0;

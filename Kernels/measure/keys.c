@@ -13,7 +13,7 @@ enum { BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS, BUFFER_RESULT };
 /* Each thread has a share of each slab, with sums of its own that last through the walk. */
 typedef struct key_walk {
   isoslab_key_pass *pass;
-  isoslab_sifter sifter;
+  isoslab_segmenter segmenter;
   const isoslab_stride *stride;
   uint64_t share_count;
 } key_walk;
@@ -21,12 +21,12 @@ typedef struct key_walk {
 /* Both passes take the same memory, so that the first can tell which budgets will do. */
 static uint64_t share_size(const key_walk *task) {
   return sizeof(uint64_t) *
-         (task->sifter.sieve.type < 2 ? BYTE_TABLES * ISOSLAB_BYTE_BINS : ISOSLAB_BIN_LIMIT);
+         (task->segmenter.pore_rule.type < 2 ? BYTE_TABLES * ISOSLAB_BYTE_BINS : ISOSLAB_BIN_LIMIT);
 }
 
 static uint64_t share_count_of(const key_walk *task, const isoslab_worker *worker,
                                uint64_t slice_count) {
-  uint64_t voxels = slice_count * isoslab_slice_voxels(&task->sifter.sieve);
+  uint64_t voxels = slice_count * isoslab_slice_voxels(&task->segmenter.pore_rule);
   return worker->device->kind != ISOSLAB_DEVICE_CPU
              ? 1
              : isoslab_min(isoslab_divide_up(voxels, 256 * ISOSLAB_KIB),
@@ -40,14 +40,15 @@ static void *share_at(const key_walk *task, uint64_t share) {
 static void state_needs(void *user, const isoslab_worker *worker, uint64_t slice_count,
                         isoslab_needs *needs) {
   const key_walk *task = user;
-  const isoslab_sieve *sieve = &task->sifter.sieve;
-  needs->is_impossible |= !isoslab_can_sift(sieve, slice_count);
+  const isoslab_pore_rule *pore_rule = &task->segmenter.pore_rule;
+  needs->is_impossible |= !isoslab_can_segment(pore_rule, slice_count);
   needs->blocks[BLOCK_SHARES] = share_count_of(task, worker, slice_count) * share_size(task);
   if (!worker->gpu)
     return;
-  needs->buffers[BUFFER_SHOWN] = sieve->has_flags ? isoslab_plane_size(sieve, slice_count) : 0;
+  needs->buffers[BUFFER_SHOWN] =
+      pore_rule->has_flags ? isoslab_plane_size(pore_rule, slice_count) : 0;
   needs->buffers[BUFFER_RESULT] = needs->blocks[BLOCK_DOWNLOAD] =
-      sizeof(uint32_t) * (sieve->type < 2 ? ISOSLAB_BYTE_BINS : ISOSLAB_BIN_LIMIT);
+      sizeof(uint32_t) * (pore_rule->type < 2 ? ISOSLAB_BYTE_BINS : ISOSLAB_BIN_LIMIT);
 }
 
 /* `type` is a constant, so each type gets loops of its own. */
@@ -76,33 +77,35 @@ ISOSLAB_INLINE void take_row(const isoslab_key_pass *pass, uint32_t type, const 
 
 static void take_share(void *user, uint64_t share, uint64_t next_share) {
   const key_walk *task = user;
-  const isoslab_sieve *sieve = &task->sifter.sieve;
+  const isoslab_pore_rule *pore_rule = &task->segmenter.pore_rule;
   const isoslab_stride *stride = task->stride;
-  uint64_t rows = (uint64_t)(stride->end - stride->begin) * sieve->ny;
+  uint64_t rows = (uint64_t)(stride->end - stride->begin) * pore_rule->ny;
   for (uint64_t row = rows * share / task->share_count; row < rows * next_share / task->share_count;
        row++) {
-    isoslab_chord chord = isoslab_chord_of(sieve->footprint, sieve->nx, row % sieve->ny);
-    const uint8_t *flags = isoslab_row_flags(&task->sifter, stride->begin * sieve->ny + row);
+    isoslab_chord chord =
+        isoslab_chord_of(pore_rule->footprint, pore_rule->nx, row % pore_rule->ny);
+    const uint8_t *flags = isoslab_row_flags(&task->segmenter, stride->begin * pore_rule->ny + row);
 #define ROW_CASE(code, T)                                                                          \
   case code:                                                                                       \
-    take_row(task->pass, code, (const T *)stride->slices + row * sieve->nx, chord, flags,          \
+    take_row(task->pass, code, (const T *)stride->slices + row * pore_rule->nx, chord, flags,      \
              share_at(task, share));                                                               \
     break;
-    switch (sieve->type) { ISOSLAB_ALL_TYPES(ROW_CASE) }
+    switch (pore_rule->type) { ISOSLAB_ALL_TYPES(ROW_CASE) }
   }
 }
 
 static void take_plainly(const key_walk *task) {
-  const isoslab_sieve *sieve = &task->sifter.sieve;
+  const isoslab_pore_rule *pore_rule = &task->segmenter.pore_rule;
   const isoslab_stride *stride = task->stride;
   uint64_t at = 0, key;
-  for (int64_t row = stride->begin * sieve->ny; row < stride->end * sieve->ny; row++)
-    for (uint32_t x = 0; x < sieve->nx; x++, at++) {
-      if (!isoslab_is_shown(&task->sifter, x, row % sieve->ny, row / sieve->ny) ||
-          !isoslab_key_of(sieve->type, stride->slices, at, &key))
+  for (int64_t row = stride->begin * pore_rule->ny; row < stride->end * pore_rule->ny; row++)
+    for (uint32_t x = 0; x < pore_rule->nx; x++, at++) {
+      if (!isoslab_is_shown(&task->segmenter, x, row % pore_rule->ny, row / pore_rule->ny) ||
+          !isoslab_key_of(pore_rule->type, stride->slices, at, &key))
         continue;
       if (task->pass->counts)
-        ((uint64_t *)share_at(task, 0))[isoslab_bin_of(sieve->type, &task->pass->binning, key)]++;
+        ((uint64_t *)share_at(task,
+                              0))[isoslab_bin_of(pore_rule->type, &task->pass->binning, key)]++;
       else
         isoslab_note_key(share_at(task, 0), task->pass->limits, key);
     }
@@ -114,16 +117,16 @@ static isoslab_status take_on_gpu(const key_walk *task) {
   isoslab_gpu *gpu = stride->worker->gpu;
   void *shown = gpu->buffers[BUFFER_SHOWN].handle, *result = gpu->buffers[BUFFER_RESULT].handle;
   int64_t slice_count = stride->end - stride->begin;
-  uint32_t word_count = (uint32_t)(isoslab_plane_size(&task->sifter.sieve, slice_count) / 4);
+  uint32_t word_count = (uint32_t)(isoslab_plane_size(&task->segmenter.pore_rule, slice_count) / 4);
   uint32_t group_count = isoslab_min(isoslab_divide_up(word_count, ISOSLAB_GROUP), MOST_GROUPS);
   uint32_t item_count = group_count * ISOSLAB_GROUP, bin_count = pass->binning.bin_count;
   isoslab_argument binning = ISOSLAB_ARGUMENT(pass->binning),
                    limits = ISOSLAB_ARGUMENT(pass->limits);
-  isoslab_upload_shown(&task->sifter, gpu, stride->begin, slice_count, shown);
+  isoslab_upload_shown(&task->segmenter, gpu, stride->begin, slice_count, shown);
   if (pass->counts)
     isoslab_clear_words(gpu, result, 0, bin_count);
   ISOSLAB_LAUNCH(gpu, pass->counts ? "count_keys" : "find_keys", item_count,
-                 ISOSLAB_ARGUMENT(task->sifter.sieve), ISOSLAB_ARGUMENT(word_count),
+                 ISOSLAB_ARGUMENT(task->segmenter.pore_rule), ISOSLAB_ARGUMENT(word_count),
                  ISOSLAB_ARGUMENT(item_count), ISOSLAB_ARGUMENT(stride->slices),
                  ISOSLAB_ARGUMENT(shown), pass->counts ? binning : limits,
                  ISOSLAB_ARGUMENT(result));
@@ -148,7 +151,7 @@ static void collect_share(const key_walk *task, const void *share) {
     isoslab_widen_keys(&pass->found, *(const isoslab_key_range *)share);
     return;
   }
-  for (uint32_t table = 0; table < (task->sifter.sieve.type < 2 ? BYTE_TABLES : 1); table++)
+  for (uint32_t table = 0; table < (task->segmenter.pore_rule.type < 2 ? BYTE_TABLES : 1); table++)
     for (uint32_t bin = 0; bin < pass->binning.bin_count; bin++)
       pass->counts[bin] += ((const uint64_t *)share)[table * ISOSLAB_BYTE_BINS + bin];
 }
@@ -177,7 +180,7 @@ static isoslab_status visit(void *user, const isoslab_stride *stride) {
     take_plainly(task);
   else
     isoslab_parallel_for(worker->team, task->share_count, 1, take_share, task);
-  if (stride->end == task->sifter.sieve.nz)
+  if (stride->end == task->segmenter.pore_rule.nz)
     collect_shares(task);
   isoslab_end_stage(worker, ISOSLAB_STAGE_CUT);
   return ISOSLAB_OK;
@@ -186,8 +189,8 @@ static isoslab_status visit(void *user, const isoslab_stride *stride) {
 isoslab_status isoslab_pass_over_keys(isoslab_context *context, const isoslab_recipe *recipe,
                                       isoslab_key_pass *pass) {
   key_walk task = {.pass = pass};
-  ISOSLAB_TRY(isoslab_make_sifter(&task.sifter, recipe, &context->fault));
-  if (isoslab_is_empty(&task.sifter.sieve))
+  ISOSLAB_TRY(isoslab_make_segmenter(&task.segmenter, recipe, &context->fault));
+  if (isoslab_is_empty(&task.segmenter.pore_rule))
     return ISOSLAB_OK;
   return isoslab_walk_slices(
       context, recipe,

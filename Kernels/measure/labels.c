@@ -3,16 +3,16 @@
 #include "measure/runs.h"
 
 typedef struct painting {
-  const isoslab_census *census;
-  const isoslab_batch *batch;
+  const isoslab_component_search *search;
+  const isoslab_labelled_batch *batch;
   const uint32_t *names;
 } painting;
 
 static void paint_row(const painting *task, const uint64_t *pores, isoslab_cursor *cursor,
                       uint32_t *labels) {
-  const isoslab_sieve *sieve = &task->census->sifter.sieve;
-  memset(labels, 0, sieve->nx * sizeof *labels);
-  for (uint32_t w = 0; w < isoslab_row_words(sieve); w++) {
+  const isoslab_pore_rule *pore_rule = &task->search->segmenter.pore_rule;
+  memset(labels, 0, pore_rule->nx * sizeof *labels);
+  for (uint32_t w = 0; w < isoslab_row_words(pore_rule); w++) {
     isoslab_advance(cursor, pores[w]);
     for (uint64_t left = cursor->word, rest; left; left = rest) {
       rest = isoslab_after_stretch(left);
@@ -28,53 +28,54 @@ static void paint_row(const painting *task, const uint64_t *pores, isoslab_curso
 
 static void paint_slices(void *user, uint64_t begin, uint64_t end) {
   const painting *task = user;
-  const isoslab_batch *batch = task->batch;
-  const isoslab_sieve *sieve = &task->census->sifter.sieve;
-  uint32_t *labels = task->census->labels + batch->first_slice * isoslab_slice_voxels(sieve);
+  const isoslab_labelled_batch *batch = task->batch;
+  const isoslab_pore_rule *pore_rule = &task->search->segmenter.pore_rule;
+  uint32_t *labels = task->search->labels + batch->first_slice * isoslab_slice_voxels(pore_rule);
   isoslab_cursor cursor = isoslab_cursor_at(0);
   begin += batch->repeated_slices;
   end += batch->repeated_slices;
   for (uint64_t z = 0; z < begin; z++)
     cursor.runs_before += batch->tallies[z].runs;
-  for (uint64_t row = begin * sieve->ny; row < end * sieve->ny; row++)
-    paint_row(task, batch->pores + row * isoslab_row_words(sieve), &cursor,
-              labels + row * sieve->nx);
+  for (uint64_t row = begin * pore_rule->ny; row < end * pore_rule->ny; row++)
+    paint_row(task, batch->pores + row * isoslab_row_words(pore_rule), &cursor,
+              labels + row * pore_rule->nx);
 }
 
-static void paint(isoslab_census *census, const isoslab_batch *batch, const uint32_t *names,
-                  isoslab_team *team) {
-  painting task = {census, batch, names};
+static void paint(isoslab_component_search *search, const isoslab_labelled_batch *batch,
+                  const uint32_t *names, isoslab_team *team) {
+  painting task = {search, batch, names};
   uint64_t count = batch->slice_count - batch->repeated_slices;
   isoslab_parallel_for(team, count, isoslab_divide_up(count, 256), paint_slices, &task);
 }
 
-void isoslab_ask_for_labels(isoslab_census *census, uint32_t *labels) {
-  census->take_names = paint;
-  census->needs_pores = true;
-  census->labels = labels;
+void isoslab_ask_for_labels(isoslab_component_search *search, uint32_t *labels) {
+  search->take_names = paint;
+  search->needs_pores = true;
+  search->labels = labels;
 }
 
 static void rename_voxels(void *user, uint64_t begin, uint64_t end) {
-  isoslab_census *census = user;
-  uint32_t *labels = census->labels, name = 0, label = 0;
+  isoslab_component_search *search = user;
+  uint32_t *labels = search->labels, name = 0, label = 0;
   for (uint64_t i = begin; i < end; i++) {
     if (labels[i] != name) {
       name = labels[i];
-      label = (uint32_t)*isoslab_tape_at(&census->names, name);
+      label = (uint32_t)*isoslab_paged_list_at(&search->names, name);
     }
     labels[i] = label;
   }
 }
 
-void isoslab_finish_labels(isoslab_census *census, isoslab_team *team) {
-  isoslab_tape *names = &census->names;
+void isoslab_finish_labels(isoslab_component_search *search, isoslab_team *team) {
+  isoslab_paged_list *names = &search->names;
   uint64_t label_count = 0;
   for (uint64_t name = 1; name < names->length; name++) {
-    uint64_t *word = isoslab_tape_at(names, name);
-    *word = *word & ISOSLAB_ALIAS ? *isoslab_tape_at(names, *word & ~ISOSLAB_ALIAS) : ++label_count;
+    uint64_t *word = isoslab_paged_list_at(names, name);
+    *word = *word & ISOSLAB_ALIAS ? *isoslab_paged_list_at(names, *word & ~ISOSLAB_ALIAS)
+                                  : ++label_count;
   }
-  const isoslab_sieve *sieve = &census->sifter.sieve;
+  const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
   if (label_count + 1 < names->length) /* else each name is its label already */
-    isoslab_parallel_for(team, isoslab_slice_voxels(sieve) * sieve->nz, 256 * ISOSLAB_KIB,
-                         rename_voxels, census);
+    isoslab_parallel_for(team, isoslab_slice_voxels(pore_rule) * pore_rule->nz, 256 * ISOSLAB_KIB,
+                         rename_voxels, search);
 }

@@ -1,4 +1,4 @@
-/* The public call: a threshold, a census, and its sums in the units of the spacing. */
+/* The public call: a threshold, a search, and its sums in the units of the spacing. */
 #include "measure/geometry.h"
 #include "measure/histogram.h"
 #include "measure/labels.h"
@@ -39,14 +39,14 @@ static void convert_sums(const struct isoslab_sums *sums, const isoslab_geometry
   memcpy(measures->size_class_voxels, sums->class_voxels, sizeof sums->class_voxels);
 }
 
-/* Budgets that the histogram asks for may still be too small for the census. */
+/* Budgets that the histogram asks for may still be too small for the search. */
 static isoslab_status refuse_for_both(isoslab_context *context, const isoslab_recipe *recipe,
-                                      isoslab_census *census) {
+                                      isoslab_component_search *search) {
   const isoslab_report *report = &context->report;
   uint64_t host_bytes = report->needed_host_bytes, device_bytes = report->needed_device_bytes;
   isoslab_clear_fault(&context->fault);
-  census->is_only_planned = true;
-  isoslab_take_census(context, recipe, census);
+  search->is_only_planned = true;
+  isoslab_find_components(context, recipe, search);
   isoslab_clear_fault(&context->fault);
   return isoslab_refuse_budgets(context, isoslab_max(host_bytes, report->needed_host_bytes),
                                 isoslab_max(device_bytes, report->needed_device_bytes));
@@ -67,35 +67,36 @@ static isoslab_status check_default_side(isoslab_context *context, const isoslab
 }
 
 static isoslab_status fill_measures(isoslab_context *context, const isoslab_recipe *recipe,
-                                    const isoslab_measure_options *options, isoslab_census *census,
-                                    owned_measures *own) {
+                                    const isoslab_measure_options *options,
+                                    isoslab_component_search *search, owned_measures *own) {
   isoslab_measures *measures = &own->public;
-  ISOSLAB_TRY(isoslab_ask_for_areas(&own->geometry, &recipe->result, census, &context->fault));
+  ISOSLAB_TRY(isoslab_ask_for_areas(&own->geometry, &recipe->result, search, &context->fault));
   measures->threshold = options->threshold;
   measures->first_slice = recipe->result.start[2];
-  measures->slice_count = census->sifter.sieve.nz;
-  measures->slice_counted_voxels = census->slice_counted = own->slices;
-  measures->slice_pore_voxels = census->slice_pores = own->slices + measures->slice_count;
+  measures->slice_count = search->segmenter.pore_rule.nz;
+  measures->slice_counted_voxels = search->slice_counted = own->slices;
+  measures->slice_pore_voxels = search->slice_pores = own->slices + measures->slice_count;
   if (options->labels)
-    isoslab_ask_for_labels(census, options->labels);
+    isoslab_ask_for_labels(search, options->labels);
   if (options->threshold_rule != ISOSLAB_THRESHOLD_GIVEN || options->with_histogram) {
-    census->progress_from = 0.5;
+    search->progress_from = 0.5;
     isoslab_status status = isoslab_histogram_of_recipe(context, recipe, options->threshold_rule,
                                                         0.5, &own->histogram, &measures->threshold);
-    ISOSLAB_TRY(status == ISOSLAB_ERROR_BUDGET ? refuse_for_both(context, recipe, census) : status);
+    ISOSLAB_TRY(status == ISOSLAB_ERROR_BUDGET ? refuse_for_both(context, recipe, search) : status);
     measures->histogram = own->histogram;
   }
-  isoslab_set_pores(&census->sifter, measures->threshold, side_of(options), options->connectivity);
-  ISOSLAB_TRY(isoslab_take_census(context, recipe, census));
-  if (census->sums.counted == 0)
+  isoslab_set_pores(&search->segmenter, measures->threshold, side_of(options),
+                    options->connectivity);
+  ISOSLAB_TRY(isoslab_find_components(context, recipe, search));
+  if (search->sums.counted == 0)
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "there is nothing to measure: every voxel is NaN, hidden or outside the "
                         "cylinder");
   if (options->pore == ISOSLAB_PHASE_DEFAULT)
-    ISOSLAB_TRY(check_default_side(context, recipe, &census->sums, own));
+    ISOSLAB_TRY(check_default_side(context, recipe, &search->sums, own));
   if (options->labels)
-    isoslab_finish_labels(census, context->workers->team);
-  convert_sums(&census->sums, &own->geometry, measures);
+    isoslab_finish_labels(search, context->workers->team);
+  convert_sums(&search->sums, &own->geometry, measures);
   return ISOSLAB_OK;
 }
 
@@ -117,19 +118,19 @@ static isoslab_status measure(isoslab_context *context, const isoslab_volume *vo
                                   options.connectivity, fault));
   isoslab_recipe recipe;
   ISOSLAB_TRY(isoslab_make_recipe(context, volume, &recipe));
-  isoslab_census census = {.slice_limit = options.slices_per_slab, .progress_to = 1};
-  ISOSLAB_TRY(isoslab_make_sifter(&census.sifter, &recipe, fault));
-  if (isoslab_is_empty(&census.sifter.sieve))
+  isoslab_component_search search = {.slice_limit = options.slices_per_slab, .progress_to = 1};
+  ISOSLAB_TRY(isoslab_make_segmenter(&search.segmenter, &recipe, fault));
+  if (isoslab_is_empty(&search.segmenter.pore_rule))
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
                         "there is nothing to measure: the volume has no voxels");
-  size_t size = sizeof(owned_measures) + 2 * sizeof(uint64_t) * census.sifter.sieve.nz;
+  size_t size = sizeof(owned_measures) + 2 * sizeof(uint64_t) * search.segmenter.pore_rule.nz;
   owned_measures *own = calloc(1, size);
   if (!own)
     return isoslab_out_of_memory(fault, size);
-  isoslab_status status = fill_measures(context, &recipe, &options, &census, own);
-  isoslab_release_census(&census);
+  isoslab_status status = fill_measures(context, &recipe, &options, &search, own);
+  isoslab_release_search(&search);
   if (status == ISOSLAB_OK)
-    status = isoslab_warn_of_plug(context, &recipe, &census.sums);
+    status = isoslab_warn_of_plug(context, &recipe, &search.sums);
   if (status == ISOSLAB_OK)
     *measures = &own->public;
   else

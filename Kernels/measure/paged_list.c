@@ -4,32 +4,33 @@
 
 #define PAGE_SIZE (ISOSLAB_PAGE_WORDS * sizeof(uint64_t))
 
-static bool add_page(isoslab_tape *tape) {
-  size_t count = tape->page_count;
+static bool add_page(isoslab_paged_list *list) {
+  size_t count = list->page_count;
   if ((count & (count - 1)) == 0) {
-    isoslab_block **pages = realloc(tape->pages, (count ? 2 * count : 1) * sizeof(void *));
+    isoslab_block **pages = realloc(list->pages, (count ? 2 * count : 1) * sizeof(void *));
     if (!pages)
       return false;
-    tape->pages = pages;
+    list->pages = pages;
   }
   isoslab_fault ignored = {0};
-  if (isoslab_working_block(tape->shelf->pool, PAGE_SIZE, &tape->pages[count], &ignored))
+  if (isoslab_working_block(list->page_budget->pool, PAGE_SIZE, &list->pages[count], &ignored))
     return false;
-  tape->page_count++;
+  list->page_count++;
   return true;
 }
 
-void isoslab_tape_append(isoslab_tape *tape, uint64_t word) {
-  isoslab_shelf *shelf = tape->shelf;
-  if (tape->length % ISOSLAB_PAGE_WORDS == 0 &&
-      (shelf->wanted_bytes += PAGE_SIZE) <= shelf->limit && !shelf->is_out_of_memory)
-    shelf->is_out_of_memory = !add_page(tape);
-  *isoslab_tape_at(tape, tape->length++) = word;
+void isoslab_paged_list_append(isoslab_paged_list *list, uint64_t word) {
+  isoslab_page_budget *page_budget = list->page_budget;
+  if (list->length % ISOSLAB_PAGE_WORDS == 0 &&
+      (page_budget->wanted_bytes += PAGE_SIZE) <= page_budget->limit &&
+      !page_budget->is_out_of_memory)
+    page_budget->is_out_of_memory = !add_page(list);
+  *isoslab_paged_list_at(list, list->length++) = word;
 }
 
-void isoslab_tape_clear(isoslab_tape *tape) {
-  for (size_t i = 0; i < tape->page_count; i++)
-    isoslab_block_release(tape->pages[i]);
-  free(tape->pages);
-  *tape = (isoslab_tape){.shelf = tape->shelf};
+void isoslab_paged_list_clear(isoslab_paged_list *list) {
+  for (size_t i = 0; i < list->page_count; i++)
+    isoslab_block_release(list->pages[i]);
+  free(list->pages);
+  *list = (isoslab_paged_list){.page_budget = list->page_budget};
 }

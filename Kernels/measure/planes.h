@@ -16,7 +16,7 @@ typedef uint64_t isoslab_bits;
 #endif
 
 /* What is a pore, and what its surface measures. */
-typedef struct isoslab_sieve {
+typedef struct isoslab_pore_rule {
   isoslab_footprint footprint;
   uint64_t threshold;     /* see isoslab_threshold */
   uint64_t wide_level[2]; /* the bits of an isoslab_level_double, which some GPUs cannot name */
@@ -27,7 +27,7 @@ typedef struct isoslab_sieve {
       strides[3]; /* between a cell's corners; 0 across a plane image, which has no faces there */
   uint32_t row_size; /* bytes */
   uint32_t is_below, has_flags, joins_corners, with_area;
-} isoslab_sieve;
+} isoslab_pore_rule;
 
 /* Rows count through the slices that a slab holds. They are labelled in batches, each of which
  * starts with the last slice of the batch before. */
@@ -42,12 +42,12 @@ typedef struct isoslab_cell_tally {
   uint32_t flat[3]; /* those that it crosses straight across an axis */
 } isoslab_cell_tally;
 
-typedef struct isoslab_tally {
+typedef struct isoslab_slice_counts {
   uint32_t counted, pores, runs;
   uint32_t euler;                        /* the slice's share, in two's complement */
   uint32_t corner_counted, corner_pores; /* see isoslab_corner_length() */
   isoslab_cell_tally cells;
-} isoslab_tally;
+} isoslab_slice_counts;
 
 /* Of the marching-cubes triangles, and as estimated for a segmented scan. */
 typedef struct isoslab_areas {
@@ -66,22 +66,22 @@ typedef struct isoslab_part {
 
 /* A run is a stretch of pores along x. They are numbered in the order of the voxels. */
 typedef struct isoslab_pores {
-  isoslab_sieve sieve;
+  isoslab_pore_rule pore_rule;
   isoslab_rows rows;
   ISOSLAB_GLOBAL const void *samples;
   ISOSLAB_GLOBAL isoslab_bits *pores, *counted;
   ISOSLAB_GLOBAL uint64_t *row_runs;  /* each row's number of runs, and then its first run */
   ISOSLAB_GLOBAL uint64_t *row_parts; /* the same of parts, for the rows of the batch */
-  ISOSLAB_GLOBAL isoslab_tally *tallies;
+  ISOSLAB_GLOBAL isoslab_slice_counts *tallies;
   ISOSLAB_GLOBAL uint32_t *parents; /* of the batch's runs */
   ISOSLAB_GLOBAL isoslab_part *parts;
   ISOSLAB_GLOBAL const struct isoslab_cell_tables *tables;
 } isoslab_pores;
 
 /* The touch bits of the faces that the image has. */
-ISOSLAB_INLINE uint32_t isoslab_face_bits(const isoslab_sieve *sieve) {
-  return (sieve->strides[0] ? 3u : 0u) | (sieve->strides[1] ? 12u : 0u) |
-         (sieve->strides[2] ? 48u : 0u);
+ISOSLAB_INLINE uint32_t isoslab_face_bits(const isoslab_pore_rule *pore_rule) {
+  return (pore_rule->strides[0] ? 3u : 0u) | (pore_rule->strides[1] ? 12u : 0u) |
+         (pore_rule->strides[2] ? 48u : 0u);
 }
 
 /* The side of the corners of a slice, which a round plug does not reach. */
@@ -93,13 +93,13 @@ ISOSLAB_INLINE bool isoslab_is_near_end(uint32_t index, uint32_t length) {
   return index < isoslab_corner_length(length) || index >= length - isoslab_corner_length(length);
 }
 
-ISOSLAB_INLINE uint32_t isoslab_row_words(const isoslab_sieve *sieve) {
-  return sieve->row_size / (ISOSLAB_BITS / 8);
+ISOSLAB_INLINE uint32_t isoslab_row_words(const isoslab_pore_rule *pore_rule) {
+  return pore_rule->row_size / (ISOSLAB_BITS / 8);
 }
 
 ISOSLAB_INLINE ISOSLAB_GLOBAL isoslab_bits *
-isoslab_row(const isoslab_sieve *sieve, ISOSLAB_GLOBAL isoslab_bits *plane, uint32_t row) {
-  return plane + (uint64_t)row * isoslab_row_words(sieve);
+isoslab_row(const isoslab_pore_rule *pore_rule, ISOSLAB_GLOBAL isoslab_bits *plane, uint32_t row) {
+  return plane + (uint64_t)row * isoslab_row_words(pore_rule);
 }
 
 /* The lowest `count` bits, for any count. */
@@ -130,11 +130,11 @@ ISOSLAB_INLINE isoslab_bits isoslab_after_stretch(isoslab_bits word) {
   return word & (word + (word & -word));
 }
 
-ISOSLAB_INLINE uint32_t isoslab_runs_of_row(const isoslab_sieve *sieve,
+ISOSLAB_INLINE uint32_t isoslab_runs_of_row(const isoslab_pore_rule *pore_rule,
                                             ISOSLAB_GLOBAL isoslab_bits *pores, uint32_t row) {
-  ISOSLAB_GLOBAL const isoslab_bits *words = isoslab_row(sieve, pores, row);
+  ISOSLAB_GLOBAL const isoslab_bits *words = isoslab_row(pore_rule, pores, row);
   uint32_t runs = 0;
-  for (uint32_t w = 0; w < isoslab_row_words(sieve); w++)
+  for (uint32_t w = 0; w < isoslab_row_words(pore_rule); w++)
     runs += isoslab_runs_in(words[w], w ? words[w - 1] : 0);
   return runs;
 }
@@ -188,12 +188,13 @@ ISOSLAB_INLINE uint32_t isoslab_euler_share(bool joins_corners, bool is_last_y, 
 }
 
 ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
-                                      isoslab_tally *tally) {
-  const isoslab_sieve *sieve = &slab->sieve;
-  uint32_t y = row % sieve->ny, z = row / sieve->ny, words = isoslab_row_words(sieve), runs = 0;
-  ISOSLAB_GLOBAL const isoslab_bits *own = isoslab_row(sieve, slab->pores, row);
-  ISOSLAB_GLOBAL const isoslab_bits *counted = isoslab_row(sieve, slab->counted, row);
-  ISOSLAB_GLOBAL const isoslab_bits *below = z ? own - (uint64_t)sieve->ny * words : own;
+                                      isoslab_slice_counts *tally) {
+  const isoslab_pore_rule *pore_rule = &slab->pore_rule;
+  uint32_t y = row % pore_rule->ny, z = row / pore_rule->ny, words = isoslab_row_words(pore_rule),
+           runs = 0;
+  ISOSLAB_GLOBAL const isoslab_bits *own = isoslab_row(pore_rule, slab->pores, row);
+  ISOSLAB_GLOBAL const isoslab_bits *counted = isoslab_row(pore_rule, slab->counted, row);
+  ISOSLAB_GLOBAL const isoslab_bits *below = z ? own - (uint64_t)pore_rule->ny * words : own;
   isoslab_square before = {0, 0, 0, 0};
   for (uint32_t w = 0; w < words; w++) {
     isoslab_square now = {own[w], y ? (own - words)[w] : 0, z ? below[w] : 0,
@@ -201,13 +202,14 @@ ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
     runs += isoslab_runs_in(now.own, before.own);
     tally->pores += isoslab_popcount(now.own);
     tally->counted += isoslab_popcount(counted[w]);
-    tally->euler += isoslab_euler_share(sieve->joins_corners, y + 1 == sieve->ny,
-                                        slab->rows.first_slice + z + 1 == sieve->nz, now, before);
+    tally->euler +=
+        isoslab_euler_share(pore_rule->joins_corners, y + 1 == pore_rule->ny,
+                            slab->rows.first_slice + z + 1 == pore_rule->nz, now, before);
     before = now;
   }
-  isoslab_chord middle = {isoslab_corner_length(sieve->nx),
-                          sieve->nx - isoslab_corner_length(sieve->nx)};
-  for (uint32_t w = 0; w < (isoslab_is_near_end(y, sieve->ny) ? words : 0); w++) {
+  isoslab_chord middle = {isoslab_corner_length(pore_rule->nx),
+                          pore_rule->nx - isoslab_corner_length(pore_rule->nx)};
+  for (uint32_t w = 0; w < (isoslab_is_near_end(y, pore_rule->ny) ? words : 0); w++) {
     tally->corner_counted += isoslab_popcount(counted[w] & ~isoslab_chord_bits(middle, w));
     tally->corner_pores += isoslab_popcount(own[w] & ~isoslab_chord_bits(middle, w));
   }
@@ -217,9 +219,9 @@ ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
 
 /* Adds to the tallies, and leaves row_runs to be scanned. */
 ISOSLAB_INLINE void isoslab_tally_rows(const isoslab_pores *slab, uint32_t begin, uint32_t end) {
-  for (uint32_t row = begin, z = begin / slab->sieve.ny; row < end; z++) {
-    isoslab_tally tally = {0, 0, 0, 0, 0, 0, {0, 0, {0, 0, 0}}};
-    for (; row < end && row < (z + 1) * slab->sieve.ny; row++)
+  for (uint32_t row = begin, z = begin / slab->pore_rule.ny; row < end; z++) {
+    isoslab_slice_counts tally = {0, 0, 0, 0, 0, 0, {0, 0, {0, 0, 0}}};
+    for (; row < end && row < (z + 1) * slab->pore_rule.ny; row++)
       isoslab_tally_row(slab, row, &tally);
     isoslab_atomic_add(&slab->tallies[z].counted, tally.counted);
     isoslab_atomic_add(&slab->tallies[z].pores, tally.pores);

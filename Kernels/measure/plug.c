@@ -1,4 +1,4 @@
-/* The census tells whether the slices' corners are all one phase. Only then are a few slices read
+/* The search tells whether the slices' corners are all one phase. Only then are a few slices read
  * again, to look for a circle. */
 #include "measure/plug.h"
 

@@ -1,5 +1,5 @@
 /* The reference back end: floods the pores of two slices at a time, voxel by voxel, on one thread.
- * It shares the area of a cell and the ledger with the others, and none of their bit tricks. */
+ * It shares the area of a cell and the joiner with the others, and none of their bit tricks. */
 #include "measure/area.h"
 #include "measure/components.h"
 #include "measure/runs.h"
@@ -8,15 +8,15 @@
 #include <stdlib.h>
 
 enum {
-  BLOCK_KINDS = ISOSLAB_CENSUS_COUNTED,
-  BLOCK_LABELS = ISOSLAB_CENSUS_ROW_RUNS,
-  BLOCK_STACK = ISOSLAB_CENSUS_ROW_PARTS
+  BLOCK_KINDS = ISOSLAB_SEARCH_COUNTED,
+  BLOCK_LABELS = ISOSLAB_SEARCH_ROW_RUNS,
+  BLOCK_STACK = ISOSLAB_SEARCH_ROW_PARTS
 };
 enum { UNCOUNTED, SOLID, PORE };
 #define UNLABELLED UINT32_MAX
 
 typedef struct flood {
-  const isoslab_sifter *sifter;
+  const isoslab_segmenter *segmenter;
   const isoslab_cell_tables *tables;
   isoslab_cell_tally *cells;
   const void *samples;
@@ -33,16 +33,17 @@ typedef struct flood {
     for (int y = 0; y < (slab)->ny; y++)                                                           \
       for (int x = 0; x < (slab)->nx; x++)
 
-void isoslab_state_flood_needs(const isoslab_census *census, uint64_t slice_count,
+void isoslab_state_flood_needs(const isoslab_component_search *search, uint64_t slice_count,
                                isoslab_needs *needs) {
-  const isoslab_sieve *sieve = &census->sifter.sieve;
-  uint64_t voxels = 2 * isoslab_slice_voxels(sieve), runs = 2 * isoslab_most_slice_runs(sieve);
+  const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
+  uint64_t voxels = 2 * isoslab_slice_voxels(pore_rule),
+           runs = 2 * isoslab_most_slice_runs(pore_rule);
   needs->is_impossible |= slice_count > 1;
-  needs->blocks[ISOSLAB_CENSUS_PORES] = isoslab_plane_size(sieve, 2);
+  needs->blocks[ISOSLAB_SEARCH_PORES] = isoslab_plane_size(pore_rule, 2);
   needs->blocks[BLOCK_KINDS] = voxels;
   needs->blocks[BLOCK_LABELS] = needs->blocks[BLOCK_STACK] = voxels * sizeof(uint32_t);
-  needs->blocks[ISOSLAB_CENSUS_PARENTS] = runs * sizeof(uint32_t);
-  needs->blocks[ISOSLAB_CENSUS_PARTS] = runs * sizeof(isoslab_part);
+  needs->blocks[ISOSLAB_SEARCH_PARENTS] = runs * sizeof(uint32_t);
+  needs->blocks[ISOSLAB_SEARCH_PARTS] = runs * sizeof(isoslab_part);
 }
 
 static uint32_t index_of(const flood *slab, int x, int y, int z) {
@@ -58,17 +59,17 @@ static int kind_at(const flood *slab, int x, int y, int z) {
 static long double sample_at(const flood *slab, uint32_t at) {
 #define SAMPLE_CASE(code, T)                                                                       \
   case code: return ISOSLAB_AT(T, slab->samples, at);
-  switch (slab->sifter->sieve.type) { ISOSLAB_ALL_TYPES(SAMPLE_CASE) }
+  switch (slab->segmenter->pore_rule.type) { ISOSLAB_ALL_TYPES(SAMPLE_CASE) }
   return NAN;
 }
 
 static void find_kinds(const flood *slab) {
-  const isoslab_sifter *sifter = slab->sifter;
+  const isoslab_segmenter *segmenter = slab->segmenter;
   FOR_EACH_VOXEL(slab) {
     uint32_t at = index_of(slab, x, y, z);
     long double sample = sample_at(slab, at);
-    bool is_pore = (sample >= sifter->threshold) == (sifter->phase == ISOSLAB_PHASE_ABOVE);
-    bool counts = !isnan(sample) && isoslab_is_shown(sifter, x, y, slab->first_slice + z);
+    bool is_pore = (sample >= segmenter->threshold) == (segmenter->phase == ISOSLAB_PHASE_ABOVE);
+    bool counts = !isnan(sample) && isoslab_is_shown(segmenter, x, y, slab->first_slice + z);
     slab->kinds[at] = !counts ? UNCOUNTED : is_pore ? PORE : SOLID;
     slab->labels[at] = UNLABELLED;
   }
@@ -76,12 +77,12 @@ static void find_kinds(const flood *slab) {
 
 static uint64_t touches_of(const flood *slab, int x, int y, int z) {
   const int place[3] = {x, y, slab->first_slice + z};
-  const int lengths[3] = {slab->nx, slab->ny, (int)slab->sifter->sieve.nz};
+  const int lengths[3] = {slab->nx, slab->ny, (int)slab->segmenter->pore_rule.nz};
   uint64_t touches = 0;
   for (int face = 0; face < 6; face++) {
     int axis = face / 2, step = face % 2 ? 1 : -1, next[3] = {x, y, z};
     next[axis] += step;
-    if (!slab->sifter->sieve.strides[axis])
+    if (!slab->segmenter->pore_rule.strides[axis])
       continue;
     if (place[axis] + step < 0 || place[axis] + step == lengths[axis])
       touches |= ISOSLAB_TOUCHES_OUTSIDE | 1u << face;
@@ -94,7 +95,7 @@ static uint64_t touches_of(const flood *slab, int x, int y, int z) {
 
 static void fill_part(const flood *slab, uint32_t seed, uint32_t label) {
   isoslab_part part = {0};
-  int reach = slab->sifter->sieve.joins_corners ? 3 : 1;
+  int reach = slab->segmenter->pore_rule.joins_corners ? 3 : 1;
   slab->labels[slab->stack[0] = seed] = label;
   for (uint32_t height = 1; height > 0;) {
     uint32_t at = slab->stack[--height];
@@ -138,8 +139,9 @@ static int euler_share(uint32_t pores, bool joins_corners) {
 
 /* Across a plane image, both sides of a cell are the same voxels. */
 static void add_cell(const flood *slab, int x, int y, int z) {
-  const isoslab_sieve *sieve = &slab->sifter->sieve;
-  int dx = sieve->strides[0] > 0, dy = sieve->strides[1] > 0, dz = sieve->strides[2] > 0;
+  const isoslab_pore_rule *pore_rule = &slab->segmenter->pore_rule;
+  int dx = pore_rule->strides[0] > 0, dy = pore_rule->strides[1] > 0,
+      dz = pore_rule->strides[2] > 0;
   uint32_t pores = 0;
   for (int c = 0; c < 8; c++) {
     int kind = kind_at(slab, c & 1 ? x : x - dx, c & 2 ? y : y - dy, c & 4 ? z : z - dz);
@@ -150,65 +152,66 @@ static void add_cell(const flood *slab, int x, int y, int z) {
   if (pores == 0 || pores == 255)
     return;
   uint32_t at = index_of(slab, x - dx, y - dy, z - dz);
-  uint32_t label = slab->labels[at + isoslab_corner_offset(sieve, isoslab_lowest_bit(pores))];
-  isoslab_add_cell(sieve, slab->samples, slab->tables, at,
-                   slab->sifter->phase == ISOSLAB_PHASE_ABOVE ? pores : pores ^ 255,
+  uint32_t label = slab->labels[at + isoslab_corner_offset(pore_rule, isoslab_lowest_bit(pores))];
+  isoslab_add_cell(pore_rule, slab->samples, slab->tables, at,
+                   slab->segmenter->phase == ISOSLAB_PHASE_ABOVE ? pores : pores ^ 255,
                    &slab->parts[label].areas, slab->cells);
 }
 
 /* Visits the cells that end in the slab's own slice, and past the volume's ends. Gives its share of
  * the Euler number. */
 static int visit_cells(const flood *slab) {
-  bool is_last = slab->first_slice + slab->nz == (int)slab->sifter->sieve.nz;
+  bool is_last = slab->first_slice + slab->nz == (int)slab->segmenter->pore_rule.nz;
   int euler = 0;
   for (int z = slab->repeated; z < slab->nz + is_last; z++)
     for (int y = 0; y <= slab->ny; y++)
       for (int x = 0; x <= slab->nx; x++) {
         uint32_t pores = corners_of(slab, x, y, z, PORE);
-        euler += euler_share(pores, slab->sifter->sieve.joins_corners);
-        if (pores && slab->sifter->sieve.with_area)
+        euler += euler_share(pores, slab->segmenter->pore_rule.joins_corners);
+        if (pores && slab->segmenter->pore_rule.with_area)
           add_cell(slab, x, y, z);
       }
   return euler;
 }
 
-isoslab_status isoslab_flood_slab(isoslab_census *census, const isoslab_stride *stride) {
-  const isoslab_sieve *sieve = &census->sifter.sieve;
-  isoslab_tally tallies[2] = {{0}};
-  const flood slab = {.sifter = &census->sifter,
-                      .tables = census->tables,
+isoslab_status isoslab_flood_slab(isoslab_component_search *search, const isoslab_stride *stride) {
+  const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
+  isoslab_slice_counts tallies[2] = {{0}};
+  const flood slab = {.segmenter = &search->segmenter,
+                      .tables = search->tables,
                       .cells = &tallies[stride->begin - stride->held_begin].cells,
                       .samples = stride->slices,
-                      .nx = (int)sieve->nx,
-                      .ny = (int)sieve->ny,
+                      .nx = (int)pore_rule->nx,
+                      .ny = (int)pore_rule->ny,
                       .nz = (int)(stride->held_end - stride->held_begin),
                       .first_slice = (int)stride->held_begin,
                       .repeated = (int)(stride->begin - stride->held_begin),
                       .kinds = (void *)stride->blocks[BLOCK_KINDS]->data,
                       .labels = (void *)stride->blocks[BLOCK_LABELS]->data,
                       .stack = (void *)stride->blocks[BLOCK_STACK]->data,
-                      .parts = (void *)stride->blocks[ISOSLAB_CENSUS_PARTS]->data};
-  uint64_t *pores = (void *)stride->blocks[ISOSLAB_CENSUS_PORES]->data;
-  uint32_t *parents = (void *)stride->blocks[ISOSLAB_CENSUS_PARENTS]->data;
-  isoslab_batch batch = {.first_slice = slab.first_slice,
-                         .slice_count = slab.nz,
-                         .repeated_slices = slab.repeated,
-                         .tallies = tallies,
-                         .pores = pores,
-                         .parents = parents,
-                         .parts = slab.parts};
-  memset(pores, 0, isoslab_plane_size(sieve, 2));
+                      .parts = (void *)stride->blocks[ISOSLAB_SEARCH_PARTS]->data};
+  uint64_t *pores = (void *)stride->blocks[ISOSLAB_SEARCH_PORES]->data;
+  uint32_t *parents = (void *)stride->blocks[ISOSLAB_SEARCH_PARENTS]->data;
+  isoslab_labelled_batch batch = {.first_slice = slab.first_slice,
+                                  .slice_count = slab.nz,
+                                  .repeated_slices = slab.repeated,
+                                  .tallies = tallies,
+                                  .pores = pores,
+                                  .parents = parents,
+                                  .parts = slab.parts};
+  memset(pores, 0, isoslab_plane_size(pore_rule, 2));
   find_kinds(&slab);
   FOR_EACH_VOXEL(&slab) {
     uint32_t at = index_of(&slab, x, y, z);
     tallies[z].counted += slab.kinds[at] != UNCOUNTED;
-    bool is_in_corner = isoslab_is_near_end(x, sieve->nx) && isoslab_is_near_end(y, sieve->ny);
+    bool is_in_corner =
+        isoslab_is_near_end(x, pore_rule->nx) && isoslab_is_near_end(y, pore_rule->ny);
     tallies[z].corner_counted += is_in_corner && slab.kinds[at] != UNCOUNTED;
     if (slab.kinds[at] != PORE)
       continue;
     tallies[z].pores++;
     tallies[z].corner_pores += is_in_corner;
-    isoslab_row(sieve, pores, z * slab.ny + y)[x / 64] |= UINT64_C(1) << x % 64;
+    isoslab_row(pore_rule, pores, z * slab.ny + y)[x / 64] |= UINT64_C(1) << x % 64;
     if (slab.labels[at] == UNLABELLED)
       fill_part(&slab, at, batch.part_count++);
     if (kind_at(&slab, x - 1, y, z) != PORE) {
@@ -217,5 +220,5 @@ isoslab_status isoslab_flood_slab(isoslab_census *census, const isoslab_stride *
     }
   }
   tallies[slab.repeated].euler = (uint32_t)visit_cells(&slab);
-  return isoslab_enter_batch(census, stride, &batch);
+  return isoslab_join_batch(search, stride, &batch);
 }

@@ -68,10 +68,10 @@ ISOSLAB_INLINE uint32_t isoslab_first_run(const isoslab_pores *slab, uint32_t ro
 ISOSLAB_INLINE void isoslab_join_pair(const isoslab_pores *slab, uint32_t row, uint32_t other) {
   isoslab_cursor a = isoslab_cursor_at(isoslab_first_run(slab, row));
   isoslab_cursor b = isoslab_cursor_at(isoslab_first_run(slab, other));
-  ISOSLAB_GLOBAL const isoslab_bits *own = isoslab_row(&slab->sieve, slab->pores, row);
-  ISOSLAB_GLOBAL const isoslab_bits *theirs = isoslab_row(&slab->sieve, slab->pores, other);
-  isoslab_bits reach = slab->sieve.joins_corners ? ~(isoslab_bits)0 : 0;
-  for (uint32_t w = 0; w < isoslab_row_words(&slab->sieve); w++) {
+  ISOSLAB_GLOBAL const isoslab_bits *own = isoslab_row(&slab->pore_rule, slab->pores, row);
+  ISOSLAB_GLOBAL const isoslab_bits *theirs = isoslab_row(&slab->pore_rule, slab->pores, other);
+  isoslab_bits reach = slab->pore_rule.joins_corners ? ~(isoslab_bits)0 : 0;
+  for (uint32_t w = 0; w < isoslab_row_words(&slab->pore_rule); w++) {
     isoslab_advance(&a, own[w]);
     isoslab_advance(&b, theirs[w]);
     isoslab_bits meetings =
@@ -92,13 +92,13 @@ ISOSLAB_INLINE void isoslab_start_runs(const isoslab_pores *slab, uint32_t begin
 }
 
 ISOSLAB_INLINE void isoslab_join_runs(const isoslab_pores *slab, uint32_t begin, uint32_t end) {
-  uint32_t ny = slab->sieve.ny;
+  uint32_t ny = slab->pore_rule.ny;
   for (uint32_t row = begin; row < end; row++) {
     if (slab->row_runs[row] == slab->row_runs[row + 1])
       continue;
     uint32_t y = row % ny;
     /* The row before in y, the one before in z, and that one's two neighbours. */
-    for (uint32_t i = 0; i < (slab->sieve.joins_corners ? 4u : 2u); i++) {
+    for (uint32_t i = 0; i < (slab->pore_rule.joins_corners ? 4u : 2u); i++) {
       uint32_t step_y = i == 3 ? 1u : i == 1 ? 0u : ~0u;
       if (y + step_y < ny && (i == 0 || row >= slab->rows.begin + ny))
         isoslab_join_pair(slab, row, row + step_y - (i == 0 ? 0 : ny));
@@ -132,25 +132,25 @@ ISOSLAB_INLINE void isoslab_number_roots(const isoslab_pores *slab, uint32_t beg
 
 /* Gives `value` to the runs whose bit in `kept` is clear. The row's first run has first_bit. */
 #define ISOSLAB_ERASE_AS(T) ((ISOSLAB_GLOBAL T *)samples)[at] = (T)value
-ISOSLAB_INLINE void isoslab_erase_row(const isoslab_sieve *sieve,
+ISOSLAB_INLINE void isoslab_erase_row(const isoslab_pore_rule *pore_rule,
                                       ISOSLAB_GLOBAL isoslab_bits *pores, uint32_t row,
                                       ISOSLAB_GLOBAL const uint8_t *kept, uint64_t first_bit,
                                       uint64_t value, ISOSLAB_GLOBAL void *samples) {
   isoslab_cursor cursor = isoslab_cursor_at(0);
-  for (uint32_t w = 0; w < isoslab_row_words(sieve); w++) {
-    isoslab_advance(&cursor, isoslab_row(sieve, pores, row)[w]);
+  for (uint32_t w = 0; w < isoslab_row_words(pore_rule); w++) {
+    isoslab_advance(&cursor, isoslab_row(pore_rule, pores, row)[w]);
     for (isoslab_bits left = cursor.word, rest; left; left = rest) {
       rest = isoslab_after_stretch(left);
       uint64_t bit = first_bit + isoslab_run_at(&cursor, isoslab_lowest_bit(left));
       if (kept[bit / 8] >> bit % 8 & 1)
         continue;
-      uint64_t at = (uint64_t)row * sieve->nx + w * ISOSLAB_BITS + isoslab_lowest_bit(left);
+      uint64_t at = (uint64_t)row * pore_rule->nx + w * ISOSLAB_BITS + isoslab_lowest_bit(left);
       for (uint32_t count = isoslab_popcount(left ^ rest); count > 0; count--, at++) {
-        if (sieve->type < 2)
+        if (pore_rule->type < 2)
           ISOSLAB_ERASE_AS(uint8_t);
-        else if (sieve->type < 4)
+        else if (pore_rule->type < 4)
           ISOSLAB_ERASE_AS(uint16_t);
-        else if (sieve->type < 6 || sieve->type == ISOSLAB_TYPE_FLOAT)
+        else if (pore_rule->type < 6 || pore_rule->type == ISOSLAB_TYPE_FLOAT)
           ISOSLAB_ERASE_AS(uint32_t);
         else
           ISOSLAB_ERASE_AS(uint64_t);

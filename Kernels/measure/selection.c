@@ -1,5 +1,5 @@
-/* A census notes the name of each run. Once the names are judged, the notes shrink to one bit a
- * run, and the retouch finds the same runs again in whatever slices it is given. */
+/* A search notes the name of each run. Once the names are judged, the notes shrink to one bit a
+ * run, and the last step finds the same runs again in whatever slices it is given. */
 #include "measure/selection.h"
 
 #include "measure/components.h"
@@ -12,7 +12,7 @@
 enum { ARRAY_PORES, ARRAY_ROW_RUNS, ARRAY_KEPT };
 
 struct isoslab_selection {
-  isoslab_sifter sifter;
+  isoslab_segmenter segmenter;
   uint64_t eraser;      /* the bits of the value that dropped samples get */
   isoslab_block *block; /* holds the next two */
   uint64_t *first_runs; /* of each slice, and past the last */
@@ -20,39 +20,39 @@ struct isoslab_selection {
 };
 
 /* A note is a name, and above it the number of consecutive runs that have it. */
-static void note_names(isoslab_census *census, const isoslab_batch *batch, const uint32_t *names,
-                       isoslab_team *team) {
+static void note_names(isoslab_component_search *search, const isoslab_labelled_batch *batch,
+                       const uint32_t *names, isoslab_team *team) {
   (void)team;
   for (uint32_t run = batch->repeated_slices ? batch->tallies[0].runs : 0;
        run < batch->run_count;) {
     uint32_t first = run, name = names[isoslab_part_of(batch->parents, run++)];
     while (run < batch->run_count && names[isoslab_part_of(batch->parents, run)] == name)
       run++;
-    isoslab_tape_append(&census->notes, (uint64_t)(run - first) << 32 | name);
+    isoslab_paged_list_append(&search->notes, (uint64_t)(run - first) << 32 | name);
   }
 }
 
 /* Replaces each name's word by whether it is kept. */
-static void judge_names(isoslab_census *census, const isoslab_selection_rule *rule) {
+static void judge_names(isoslab_component_search *search, const isoslab_selection_rule *rule) {
   bool has_winner = false;
-  for (uint64_t name = 1; name < census->names.length; name++) {
-    uint64_t *word = isoslab_tape_at(&census->names, name);
+  for (uint64_t name = 1; name < search->names.length; name++) {
+    uint64_t *word = isoslab_paged_list_at(&search->names, name);
     if (*word & ISOSLAB_ALIAS) {
-      *word = *isoslab_tape_at(&census->names, *word & ~ISOSLAB_ALIAS);
+      *word = *isoslab_paged_list_at(&search->names, *word & ~ISOSLAB_ALIAS);
       continue;
     }
     *word = *word >= rule->minimum_voxels &&
-            (!rule->only_largest || (*word == census->sums.largest && !has_winner));
+            (!rule->only_largest || (*word == search->sums.largest && !has_winner));
     has_winner |= *word != 0;
   }
 }
 
 /* Gives whether any run is dropped. */
-static bool mark_kept_runs(isoslab_census *census, uint8_t *kept) {
+static bool mark_kept_runs(isoslab_component_search *search, uint8_t *kept) {
   bool drops_any = false;
-  for (uint64_t i = 0, run = 0; i < census->notes.length; i++) {
-    uint64_t note = *isoslab_tape_at(&census->notes, i), end = run + (note >> 32);
-    bool is_kept = *isoslab_tape_at(&census->names, (uint32_t)note);
+  for (uint64_t i = 0, run = 0; i < search->notes.length; i++) {
+    uint64_t note = *isoslab_paged_list_at(&search->notes, i), end = run + (note >> 32);
+    bool is_kept = *isoslab_paged_list_at(&search->names, (uint32_t)note);
     for (; is_kept && run < end; run++)
       kept[run / 8] |= (uint8_t)(1u << run % 8);
     run = end;
@@ -61,26 +61,28 @@ static bool mark_kept_runs(isoslab_census *census, uint8_t *kept) {
   return drops_any;
 }
 
-static uint64_t value_across(const isoslab_sieve *sieve) {
-  if (sieve->is_below)
-    return sieve->threshold;
-  if (sieve->type == ISOSLAB_FLOAT32)
-    return isoslab_bits_of_float(nextafterf(isoslab_threshold_float(sieve->threshold), -INFINITY));
-  if (sieve->type == ISOSLAB_FLOAT64)
-    return isoslab_bits_of_double(nextafter(isoslab_threshold_double(sieve->threshold), -INFINITY));
-  return sieve->threshold - 1;
+static uint64_t value_across(const isoslab_pore_rule *pore_rule) {
+  if (pore_rule->is_below)
+    return pore_rule->threshold;
+  if (pore_rule->type == ISOSLAB_FLOAT32)
+    return isoslab_bits_of_float(
+        nextafterf(isoslab_threshold_float(pore_rule->threshold), -INFINITY));
+  if (pore_rule->type == ISOSLAB_FLOAT64)
+    return isoslab_bits_of_double(
+        nextafter(isoslab_threshold_double(pore_rule->threshold), -INFINITY));
+  return pore_rule->threshold - 1;
 }
 
 static void state_needs(const void *user, const isoslab_worker *worker, uint64_t slice_count,
                         isoslab_needs *needs) {
-  const isoslab_sieve *sieve = &((const isoslab_selection *)user)->sifter.sieve;
-  uint64_t *sizes =
-      worker->gpu ? needs->buffers + ISOSLAB_RETOUCH_BUFFER : needs->blocks + ISOSLAB_RETOUCH_BLOCK;
-  needs->is_impossible |= !isoslab_can_sift(sieve, slice_count);
-  sizes[ARRAY_PORES] = isoslab_plane_size(sieve, slice_count);
-  sizes[ARRAY_ROW_RUNS] = isoslab_scan_buffer_size(slice_count * sieve->ny + 1);
+  const isoslab_pore_rule *pore_rule = &((const isoslab_selection *)user)->segmenter.pore_rule;
+  uint64_t *sizes = worker->gpu ? needs->buffers + ISOSLAB_LAST_STEP_BUFFER
+                                : needs->blocks + ISOSLAB_LAST_STEP_BLOCK;
+  needs->is_impossible |= !isoslab_can_segment(pore_rule, slice_count);
+  sizes[ARRAY_PORES] = isoslab_plane_size(pore_rule, slice_count);
+  sizes[ARRAY_ROW_RUNS] = isoslab_scan_buffer_size(slice_count * pore_rule->ny + 1);
   if (worker->gpu)
-    sizes[ARRAY_KEPT] = slice_count * isoslab_most_slice_runs(sieve) / 8 + 2;
+    sizes[ARRAY_KEPT] = slice_count * isoslab_most_slice_runs(pore_rule) / 8 + 2;
 }
 
 typedef struct erasure {
@@ -93,18 +95,19 @@ typedef struct erasure {
 static void count_runs(void *user, uint64_t begin, uint64_t end) {
   const erasure *task = user;
   for (uint64_t row = begin; row < end; row++)
-    task->row_runs[row] = isoslab_runs_of_row(&task->selection->sifter.sieve, task->pores, row);
+    task->row_runs[row] =
+        isoslab_runs_of_row(&task->selection->segmenter.pore_rule, task->pores, row);
 }
 
 static void erase_runs(void *user, uint64_t begin, uint64_t end) {
   const erasure *task = user;
   const isoslab_selection *selection = task->selection;
   for (uint64_t row = begin; row < end; row++)
-    isoslab_erase_row(&selection->sifter.sieve, task->pores, row, selection->kept,
+    isoslab_erase_row(&selection->segmenter.pore_rule, task->pores, row, selection->kept,
                       task->first_run + task->row_runs[row], selection->eraser, task->samples);
 }
 
-/* Other runs than the census met would be given the wrong bits, or bits that are not there. */
+/* Other runs than the search met would be given the wrong bits, or bits that are not there. */
 static isoslab_status check_runs(isoslab_worker *worker, uint64_t found, uint64_t expected) {
   if (found == expected)
     return ISOSLAB_OK;
@@ -114,7 +117,7 @@ static isoslab_status check_runs(isoslab_worker *worker, uint64_t found, uint64_
 
 static isoslab_status erase_on_host(erasure *task, isoslab_worker *worker, uint32_t row_count,
                                     uint64_t run_count) {
-  uint64_t grain = isoslab_row_grain(&task->selection->sifter.sieve);
+  uint64_t grain = isoslab_row_grain(&task->selection->segmenter.pore_rule);
   isoslab_parallel_for(worker->team, row_count, grain, count_runs, task);
   isoslab_scan_rows(NULL, task->row_runs, row_count);
   ISOSLAB_TRY(check_runs(worker, task->row_runs[row_count], run_count));
@@ -126,9 +129,9 @@ static isoslab_status erase_on_gpu(const erasure *task, isoslab_worker *worker, 
                                    uint64_t run_count) {
   const isoslab_selection *selection = task->selection;
   isoslab_gpu *gpu = worker->gpu;
-  void *kept = gpu->buffers[ISOSLAB_RETOUCH_BUFFER + ARRAY_KEPT].handle;
+  void *kept = gpu->buffers[ISOSLAB_LAST_STEP_BUFFER + ARRAY_KEPT].handle;
   uint64_t first_bit = task->first_run % 8, found = 0;
-  const isoslab_argument arguments[] = {ISOSLAB_ARGUMENT(selection->sifter.sieve),
+  const isoslab_argument arguments[] = {ISOSLAB_ARGUMENT(selection->segmenter.pore_rule),
                                         ISOSLAB_ARGUMENT(row_count),
                                         ISOSLAB_ARGUMENT(task->pores),
                                         ISOSLAB_ARGUMENT(task->row_runs),
@@ -153,16 +156,16 @@ static isoslab_status apply(const void *user, isoslab_worker *worker, isoslab_bl
   isoslab_gpu *gpu = worker->gpu;
   void *arrays[2];
   for (int i = 0; i < 2; i++)
-    arrays[i] = gpu ? gpu->buffers[ISOSLAB_RETOUCH_BUFFER + i].handle
-                    : isoslab_block_data(blocks[ISOSLAB_RETOUCH_BLOCK + i]);
+    arrays[i] = gpu ? gpu->buffers[ISOSLAB_LAST_STEP_BUFFER + i].handle
+                    : isoslab_block_data(blocks[ISOSLAB_LAST_STEP_BLOCK + i]);
   erasure task = {selection, arrays[ARRAY_PORES], arrays[ARRAY_ROW_RUNS],
                   selection->first_runs[first], slices};
-  uint32_t row_count = (uint32_t)count * selection->sifter.sieve.ny;
+  uint32_t row_count = (uint32_t)count * selection->segmenter.pore_rule.ny;
   uint64_t run_count = selection->first_runs[first + count] - task.first_run;
   void *callers_module = gpu ? gpu->module : NULL;
   if (gpu)
     gpu->module = isoslab_device_module(worker->device, &isoslab_measure_program, &gpu->fault);
-  isoslab_sift(&selection->sifter, worker, first, count, slices, task.pores, NULL);
+  isoslab_segment(&selection->segmenter, worker, first, count, slices, task.pores, NULL);
   isoslab_status status = gpu ? erase_on_gpu(&task, worker, row_count, run_count)
                               : erase_on_host(&task, worker, row_count, run_count);
   if (gpu)
@@ -170,46 +173,46 @@ static isoslab_status apply(const void *user, isoslab_worker *worker, isoslab_bl
   return status;
 }
 
-/* The census's tapes and the bits are held together for a moment. */
-static isoslab_status make_room(isoslab_context *context, const isoslab_census *census,
+/* The search's lists and the bits are held together for a moment. */
+static isoslab_status make_room(isoslab_context *context, const isoslab_component_search *search,
                                 isoslab_selection *selection) {
-  uint32_t nz = selection->sifter.sieve.nz;
-  isoslab_scan_rows(NULL, census->slice_runs, nz);
+  uint32_t nz = selection->segmenter.pore_rule.nz;
+  isoslab_scan_rows(NULL, search->slice_runs, nz);
   uint64_t list_size = (nz + UINT64_C(1)) * sizeof(uint64_t);
-  uint64_t bits_size = census->slice_runs[nz] / 8 + 1;
+  uint64_t bits_size = search->slice_runs[nz] / 8 + 1;
   uint64_t cost = isoslab_working_cost(list_size + bits_size);
-  if (census->shelf.wanted_bytes + cost > context->host_allowance)
+  if (search->page_budget.wanted_bytes + cost > context->host_allowance)
     return isoslab_refuse_components(context, 2 * cost);
   ISOSLAB_TRY(isoslab_working_block(context->pool, list_size + bits_size, &selection->block,
                                     &context->fault));
-  selection->first_runs = memcpy(selection->block->data, census->slice_runs, list_size);
+  selection->first_runs = memcpy(selection->block->data, search->slice_runs, list_size);
   selection->kept = memset(selection->block->data + list_size, 0, bits_size);
   return ISOSLAB_OK;
 }
 
 static isoslab_status select_runs(isoslab_context *context, isoslab_recipe *recipe,
-                                  const isoslab_selection_rule *rule, isoslab_census *census,
-                                  isoslab_selection *selection) {
-  census->is_only_planned = rule->is_only_planned;
-  isoslab_status status = isoslab_take_census(context, recipe, census);
+                                  const isoslab_selection_rule *rule,
+                                  isoslab_component_search *search, isoslab_selection *selection) {
+  search->is_only_planned = rule->is_only_planned;
+  isoslab_status status = isoslab_find_components(context, recipe, search);
   if (rule->is_only_planned)
-    recipe->retouch =
-        (isoslab_retouch){.state_needs = state_needs, .apply = apply, .user = selection};
+    recipe->last_step =
+        (isoslab_last_step){.state_needs = state_needs, .apply = apply, .user = selection};
   if (rule->is_only_planned && status == ISOSLAB_CANCELLED) /* as a plan that fits ends */
     isoslab_clear_fault(&context->fault);
   if (status != ISOSLAB_OK || rule->is_only_planned)
     return context->fault.status;
-  ISOSLAB_TRY(make_room(context, census, selection));
-  judge_names(census, rule);
-  if (!mark_kept_runs(census, selection->kept))
+  ISOSLAB_TRY(make_room(context, search, selection));
+  judge_names(search, rule);
+  if (!mark_kept_runs(search, selection->kept))
     return ISOSLAB_OK;
-  if (!selection->sifter.can_cross)
+  if (!selection->segmenter.can_cross)
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "components cannot be dropped at %g: all %s values lie on one side of it",
                         rule->threshold, isoslab_type_name(recipe->result.type));
-  selection->eraser = value_across(&selection->sifter.sieve);
-  recipe->retouch =
-      (isoslab_retouch){.state_needs = state_needs, .apply = apply, .user = selection};
+  selection->eraser = value_across(&selection->segmenter.pore_rule);
+  recipe->last_step =
+      (isoslab_last_step){.state_needs = state_needs, .apply = apply, .user = selection};
   recipe->handle = isoslab_new_handle();
   return ISOSLAB_OK;
 }
@@ -218,29 +221,29 @@ isoslab_status isoslab_select_components(isoslab_context *context, isoslab_recip
                                          const isoslab_selection_rule *rule,
                                          isoslab_selection **selection) {
   *selection = NULL;
-  isoslab_census census = {.progress_from = rule->progress_from,
-                           .progress_to = rule->progress_to,
-                           .take_names = note_names,
-                           .smallest_named = rule->minimum_voxels,
-                           .names_only_largest = rule->only_largest};
-  const isoslab_sieve *sieve = &census.sifter.sieve;
+  isoslab_component_search search = {.progress_from = rule->progress_from,
+                                     .progress_to = rule->progress_to,
+                                     .take_names = note_names,
+                                     .smallest_named = rule->minimum_voxels,
+                                     .names_only_largest = rule->only_largest};
+  const isoslab_pore_rule *pore_rule = &search.segmenter.pore_rule;
   ISOSLAB_TRY(
       isoslab_check_pores(rule->threshold, rule->phase, rule->connectivity, &context->fault));
-  ISOSLAB_TRY(isoslab_make_sifter(&census.sifter, recipe, &context->fault));
-  if (isoslab_is_empty(sieve))
+  ISOSLAB_TRY(isoslab_make_segmenter(&search.segmenter, recipe, &context->fault));
+  if (isoslab_is_empty(pore_rule))
     return ISOSLAB_OK;
-  isoslab_set_pores(&census.sifter, rule->threshold, rule->phase, rule->connectivity);
+  isoslab_set_pores(&search.segmenter, rule->threshold, rule->phase, rule->connectivity);
   *selection = calloc(1, sizeof **selection);
-  census.slice_runs = calloc(sieve->nz + 1, sizeof *census.slice_runs);
+  search.slice_runs = calloc(pore_rule->nz + 1, sizeof *search.slice_runs);
   isoslab_status status;
-  if (*selection && census.slice_runs) {
-    (*selection)->sifter = census.sifter;
-    status = select_runs(context, recipe, rule, &census, *selection);
+  if (*selection && search.slice_runs) {
+    (*selection)->segmenter = search.segmenter;
+    status = select_runs(context, recipe, rule, &search, *selection);
   } else {
-    status = isoslab_out_of_memory(&context->fault, (sieve->nz + 1) * sizeof(uint64_t));
+    status = isoslab_out_of_memory(&context->fault, (pore_rule->nz + 1) * sizeof(uint64_t));
   }
-  isoslab_release_census(&census);
-  free(census.slice_runs);
+  isoslab_release_search(&search);
+  free(search.slice_runs);
   return status;
 }
 

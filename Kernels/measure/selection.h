@@ -11,14 +11,14 @@ typedef struct isoslab_selection_rule {
   bool only_largest;       /* of equals, the one whose first voxel comes first */
   uint64_t minimum_voxels; /* smaller components are dropped, even the largest */
   double progress_from, progress_to;
-  bool is_only_planned; /* checks the budgets, and leaves a retouch that only states its needs */
+  bool is_only_planned; /* checks the budgets, and leaves a last step that only states its needs */
 } isoslab_selection_rule;
 
 typedef struct isoslab_selection isoslab_selection;
 
-/* Passes once over the recipe, which must have no retouch yet. If anything is to be dropped, it
- * then gives it one and a new handle. The retouch moves dropped samples to the nearest value across
- * the threshold. Samples that are NaN, outside the footprint or hidden by
+/* Passes once over the recipe, which must have no last step yet. If anything is to be dropped, it
+ * then gives it one and a new handle. The last step moves dropped samples to the nearest value
+ * across the threshold. Samples that are NaN, outside the footprint or hidden by
  * recipe->source.point_flags belong to no component and stay as they are. The recipe must not be
  * narrowed afterwards.
  *

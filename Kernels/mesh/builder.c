@@ -44,7 +44,8 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
       .state = options->count_only ? ISOSLAB_COUNTING : ISOSLAB_BUILDING};
   isoslab_column *columns = builder->columns;
   if (!columns || !builder->surfaces || !builder->piece_arrays)
-    return isoslab_out_of_memory(&context->fault, options->isovalue_count * sizeof(isoslab_tally));
+    return isoslab_out_of_memory(&context->fault,
+                                 options->isovalue_count * sizeof(isoslab_mesh_counts));
   builder->column_count = ISOSLAB_COLUMN_ARRAYS + array_count;
   columns[ISOSLAB_COLUMN_POINTS].element_size = 3 * isoslab_type_size(point_type);
   columns[ISOSLAB_COLUMN_NORMALS].element_size =
@@ -148,7 +149,7 @@ static void widen_ids(char *ids, uint64_t count) {
   }
 }
 
-static bool log_batch(isoslab_builder *builder, const isoslab_batch *batch) {
+static bool log_batch(isoslab_builder *builder, const isoslab_mesh_batch *batch) {
   if (builder->log_count == builder->log_capacity) {
     size_t capacity = 2 * builder->log_capacity + 64;
     isoslab_logged_batch *log = realloc(builder->log, capacity * sizeof *log);
@@ -162,8 +163,8 @@ static bool log_batch(isoslab_builder *builder, const isoslab_batch *batch) {
   return true;
 }
 
-isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_batch *batch, int kind,
-                                      uint64_t done) {
+isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_mesh_batch *batch,
+                                      int kind, uint64_t done) {
   double share = (double)(done + (kind ? batch->counts[0] : 0)) /
                  (double)(batch->counts[0] + batch->counts[1]);
   return isoslab_progress(worker, batch->progress_from +
@@ -171,7 +172,7 @@ isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_batc
 }
 
 static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *worker,
-                                  const isoslab_batch *batch, bool just_widened) {
+                                  const isoslab_mesh_batch *batch, bool just_widened) {
   const uint64_t *before = builder->total.counts;
   uint64_t after[2] = {before[0] + batch->counts[0], before[1] + batch->counts[1]};
   if (!grow_columns(builder, worker, after, batch->share_done) ||
@@ -187,8 +188,8 @@ static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *work
     widen_ids(builder->columns[ISOSLAB_COLUMN_TRIANGLES].data, 3 * before[1]);
     isoslab_fill_offsets(builder, worker->team, 0, before[1]);
   }
-  isoslab_run run = {.id_base = builder->interleaves ? builder->surfaces[batch->surface].counts[0]
-                                                     : before[0]};
+  isoslab_element_range run = {
+      .id_base = builder->interleaves ? builder->surfaces[batch->surface].counts[0] : before[0]};
   for (int kind = 0; kind < 2; kind++) {
     for (run.first = 0; run.first < batch->counts[kind]; run.first += run.count) {
       ISOSLAB_TRY(isoslab_batch_progress(worker, batch, kind, run.first));
@@ -213,7 +214,7 @@ static bool is_over_limit(const isoslab_builder *builder, uint64_t triangle_coun
 }
 
 isoslab_status isoslab_builder_add(isoslab_builder *builder, isoslab_worker *worker,
-                                   const isoslab_batch *batch) {
+                                   const isoslab_mesh_batch *batch) {
   if (batch->counts[0] == 0 && batch->counts[1] == 0)
     return ISOSLAB_OK;
   uint64_t triangle_count = builder->total.counts[1] + batch->counts[1];

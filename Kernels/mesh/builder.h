@@ -32,27 +32,27 @@ typedef struct isoslab_column {
 } isoslab_column;
 
 /* Elements [first, first + count) of a batch, to be stored in the columns from `at` on. */
-typedef struct isoslab_run {
+typedef struct isoslab_element_range {
   uint64_t first, count, at;
   uint64_t id_base; /* the id of the batch's first point */
-} isoslab_run;
+} isoslab_element_range;
 
-typedef struct isoslab_batch {
+typedef struct isoslab_mesh_batch {
   size_t surface;
   uint64_t counts[2];
   uint64_t reach;    /* its triangles use ids below id_base + reach */
   double share_done; /* of the whole job after this batch, to guess the final size; 1 if last */
   double progress_from, progress_to;
   /* Fills all columns of the kind but scalars, offsets and labels. May only queue the work. */
-  void (*emit)(void *user, int kind, const isoslab_run *run);
+  void (*emit)(void *user, int kind, const isoslab_element_range *run);
   void *user;
-} isoslab_batch;
+} isoslab_mesh_batch;
 
-typedef struct isoslab_tally {
+typedef struct isoslab_mesh_counts {
   uint64_t counts[2];
   uint64_t saved[2]; /* at the checkpoint */
   uint64_t sent[2];  /* to the write function, which must not get them again after a rewind */
-} isoslab_tally;
+} isoslab_mesh_counts;
 
 typedef struct isoslab_logged_batch {
   size_t surface;
@@ -70,7 +70,7 @@ typedef struct isoslab_builder {
   bool interleaves;     /* surfaces take turns, rather than follow each other */
   isoslab_block *piece; /* room for one piece for the write function */
 
-  isoslab_tally total, *surfaces;
+  isoslab_mesh_counts total, *surfaces;
   size_t changed_begin, changed_end; /* the surfaces with batches since the checkpoint */
   uint64_t memory_limit;
   enum { ISOSLAB_BUILDING, ISOSLAB_COUNTING, ISOSLAB_OUT_OF_ROOM } state;
@@ -101,7 +101,7 @@ uint64_t isoslab_builder_piece_size(const isoslab_builder *builder, uint64_t chu
 
 /* Leaves a failure in worker->fault. Drain the worker before another one adds a batch. */
 isoslab_status isoslab_builder_add(isoslab_builder *builder, isoslab_worker *worker,
-                                   const isoslab_batch *batch);
+                                   const isoslab_mesh_batch *batch);
 /* A rewind forgets the batches since the checkpoint, so that another device can add them again. */
 void isoslab_builder_checkpoint(isoslab_builder *builder);
 void isoslab_builder_rewind(isoslab_builder *builder);
@@ -125,9 +125,9 @@ void isoslab_fill_offsets(const isoslab_builder *builder, isoslab_team *team, ui
  * start. */
 isoslab_status isoslab_sort_surfaces(isoslab_builder *builder, isoslab_team *team);
 isoslab_status isoslab_write_batch(isoslab_builder *builder, isoslab_worker *worker,
-                                   const isoslab_batch *batch);
-isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_batch *batch, int kind,
-                                      uint64_t done);
+                                   const isoslab_mesh_batch *batch);
+isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_mesh_batch *batch,
+                                      int kind, uint64_t done);
 /* False if a column cannot get `size` bytes. It keeps its contents. */
 bool isoslab_grow_on_device(isoslab_builder *builder, isoslab_worker *worker,
                             isoslab_column *column, uint64_t size, bool is_final);

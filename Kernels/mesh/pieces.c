@@ -36,16 +36,16 @@ static uint64_t lay_out_piece(isoslab_builder *builder, int kind, isoslab_mesh *
 }
 
 isoslab_status isoslab_write_batch(isoslab_builder *builder, isoslab_worker *worker,
-                                   const isoslab_batch *batch) {
+                                   const isoslab_mesh_batch *batch) {
   const isoslab_contour_options *options = builder->options;
-  isoslab_tally *surface = &builder->surfaces[batch->surface];
+  isoslab_mesh_counts *surface = &builder->surfaces[batch->surface];
   if (worker->gpu && worker->may_pin)
     isoslab_block_pin(builder->piece, worker->device, worker->team);
   for (int kind = 0; kind < 2; kind++) {
     isoslab_mesh piece = isoslab_empty_mesh(builder, builder->piece_arrays);
     uint64_t capacity = lay_out_piece(builder, kind, &piece);
-    isoslab_run run = {.first = surface->sent[kind] - surface->counts[kind],
-                       .id_base = surface->counts[0]};
+    isoslab_element_range run = {.first = surface->sent[kind] - surface->counts[kind],
+                                 .id_base = surface->counts[0]};
     for (; run.first < batch->counts[kind]; run.first += run.count) {
       ISOSLAB_TRY(isoslab_batch_progress(worker, batch, kind, run.first));
       run.count = isoslab_min(capacity, batch->counts[kind] - run.first);

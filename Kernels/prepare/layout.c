@@ -13,8 +13,8 @@ static uint64_t area(const int64_t dims[3]) {
 
 static bool is_source_itself(const isoslab_recipe *recipe, const isoslab_worker *worker) {
   const isoslab_volume *source = &recipe->source;
-  return !worker->gpu && !recipe->retouch.apply && !source->read && source->component_count == 1 &&
-         area(source->dims) == area(recipe->result.dims);
+  return !worker->gpu && !recipe->last_step.apply && !source->read &&
+         source->component_count == 1 && area(source->dims) == area(recipe->result.dims);
 }
 
 static void add_link(isoslab_layout *layout, isoslab_link_kind kind, int64_t reach, int store) {
@@ -47,8 +47,8 @@ isoslab_layout isoslab_layout_of(const isoslab_recipe *recipe, const isoslab_wor
     add_link(&layout, ISOSLAB_LINK_BLUR, isoslab_blur_radius(steps), ISOSLAB_STORE_RESULT);
   if (layout.link_count > 0)
     layout.links[layout.link_count - 1].store =
-        recipe->retouch.apply ? ISOSLAB_STORE_SPARE : ISOSLAB_STORE_RESULT;
-  layout.scratch_store = recipe->retouch.apply ? ISOSLAB_STORE_RESULT : ISOSLAB_STORE_SPARE;
+        recipe->last_step.apply ? ISOSLAB_STORE_SPARE : ISOSLAB_STORE_RESULT;
+  layout.scratch_store = recipe->last_step.apply ? ISOSLAB_STORE_RESULT : ISOSLAB_STORE_SPARE;
   return layout;
 }
 
@@ -81,8 +81,8 @@ void isoslab_state_slicer_needs(const isoslab_recipe *recipe, const isoslab_work
         (recipe->source.is_on_device ? 0 : column_size * area(layout.source.dims) * side * side);
   for (int i = 0; i < 2 && recipe->source.read; i++)
     needs->blocks[ISOSLAB_STORE_SOURCE + i] = column_size * area(recipe->source.dims);
-  if (recipe->retouch.state_needs)
-    recipe->retouch.state_needs(recipe->retouch.user, worker, slice_count, needs);
+  if (recipe->last_step.state_needs)
+    recipe->last_step.state_needs(recipe->last_step.user, worker, slice_count, needs);
 }
 
 uint64_t isoslab_slicer_limit(const isoslab_recipe *recipe, const isoslab_worker *worker) {

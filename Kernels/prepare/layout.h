@@ -12,7 +12,7 @@ enum {
   ISOSLAB_STORE_RESULT,
   ISOSLAB_STORE_CONVERTED, /* a ring */
   ISOSLAB_STORE_MEDIANS,   /* a ring */
-  /* Holds the Gaussian's first pass. With a retouch it swaps roles with the result, and so keeps
+  /* Holds the Gaussian's first pass. With a last step it swaps roles with the result, and so keeps
    * the slices that slabs share as they were before it. */
   ISOSLAB_STORE_SPARE,
   ISOSLAB_STORE_SOURCE /* on the host, this and the next */

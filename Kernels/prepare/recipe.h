@@ -7,28 +7,28 @@
 
 /* Host blocks and GPU buffers that making slices takes. Algorithms number their own from here. */
 enum { ISOSLAB_SLICER_BLOCKS = 6, ISOSLAB_SLICER_BUFFERS = 5 };
-/* Those that a retouch may use, at the other end. */
+/* Those that a last step may use, at the other end. */
 enum {
-  ISOSLAB_RETOUCH_BLOCK = ISOSLAB_MAX_BLOCKS - 4,
-  ISOSLAB_RETOUCH_BUFFER = ISOSLAB_MAX_BUFFERS - 4
+  ISOSLAB_LAST_STEP_BLOCK = ISOSLAB_MAX_BLOCKS - 4,
+  ISOSLAB_LAST_STEP_BUFFER = ISOSLAB_MAX_BUFFERS - 4
 };
 
 /* An algorithm's own last step, which changes prepared slices in place. */
-typedef struct isoslab_retouch {
+typedef struct isoslab_last_step {
   void (*state_needs)(const void *user, const isoslab_worker *worker, uint64_t slice_count,
                       isoslab_needs *needs);
   /* `slices` is host memory, or a buffer if the worker has a GPU. Failures go to worker->fault. */
   isoslab_status (*apply)(const void *user, isoslab_worker *worker, isoslab_block *const *blocks,
                           int64_t first, int64_t count, void *slices);
   const void *user;
-} isoslab_retouch;
+} isoslab_last_step;
 
 typedef struct isoslab_recipe {
   isoslab_volume source;       /* as given, less its preparation */
   isoslab_preparation steps;   /* fitted, with the border folded into the crop */
   isoslab_volume result;       /* type, extent and geometry of what is made; it has no samples */
   isoslab_footprint footprint; /* within the slices of `result` */
-  isoslab_retouch retouch;     /* optional */
+  isoslab_last_step last_step; /* optional */
   isoslab_handle handle;       /* never 0: the source's, or one for this recipe alone */
 } isoslab_recipe;
 

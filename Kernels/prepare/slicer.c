@@ -216,7 +216,7 @@ static result_key key_of(const isoslab_slicer *slicer) {
 
 static isoslab_status make_on_gpu(isoslab_slicer *slicer, int64_t begin, int64_t count) {
   isoslab_gpu *gpu = slicer->worker->gpu;
-  bool is_whole = count == slicer->layout.result.dims[2], stays = !slicer->recipe->retouch.apply;
+  bool is_whole = count == slicer->layout.result.dims[2], stays = !slicer->recipe->last_step.apply;
   result_key key = key_of(slicer);
   bool is_resident = isoslab_gpu_recall(gpu, &key, sizeof key) && is_whole;
   if (is_resident && stays)
@@ -242,10 +242,10 @@ isoslab_status isoslab_slicer_make(isoslab_slicer *slicer, int64_t first, int64_
   int64_t begin = layout->result.start[2] - layout->work.start[2] + first;
   ISOSLAB_TRY((slicer->worker->gpu ? make_on_gpu : remake)(slicer, begin, count));
   void *result = store(slicer, ISOSLAB_STORE_RESULT);
-  const isoslab_retouch *retouch = &slicer->recipe->retouch;
-  if (retouch->apply)
+  const isoslab_last_step *last_step = &slicer->recipe->last_step;
+  if (last_step->apply)
     ISOSLAB_TRY(
-        retouch->apply(retouch->user, slicer->worker, slicer->blocks, first, count, result));
+        last_step->apply(last_step->user, slicer->worker, slicer->blocks, first, count, result));
   *slices = result;
   return isoslab_progress(slicer->worker, ISOSLAB_POLL);
 }

@@ -7,7 +7,7 @@
 typedef struct isoslab_slicer isoslab_slicer;
 
 /* For at most slice_count slices at a time. Fills the first ISOSLAB_SLICER_BLOCKS blocks and
- * ISOSLAB_SLICER_BUFFERS buffers, and the retouch's. */
+ * ISOSLAB_SLICER_BUFFERS buffers, and the last step's. */
 void isoslab_state_slicer_needs(const isoslab_recipe *recipe, const isoslab_worker *worker,
                                 uint64_t slice_count, isoslab_needs *needs);
 /* The most slices at a time with which reading and working still overlap well. */

@@ -256,21 +256,21 @@ isoslab_status isoslab_dispatch(isoslab_context *context, const isoslab_task *ta
   return status;
 }
 
-typedef struct shift {
+typedef struct worker_run {
   isoslab_worker *worker;
   isoslab_status (*body)(isoslab_worker *worker, void *user);
   void (*on_failure)(void *user);
   void *user;
-} shift;
+} worker_run;
 
-static void stop_all(const shift *work) {
+static void stop_all(const worker_run *work) {
   atomic_store(&work->worker->context->is_stopping, true);
   if (work->on_failure)
     work->on_failure(work->user);
 }
 
-static void *run_shift(void *argument) {
-  const shift *work = argument;
+static void *run_worker(void *argument) {
+  const worker_run *work = argument;
   isoslab_worker *worker = work->worker;
   memset(worker->stage_seconds, 0, sizeof worker->stage_seconds);
   worker->stage_start = isoslab_now();
@@ -294,19 +294,19 @@ static void add_stage_times(isoslab_report *report, const double *seconds) {
 isoslab_status isoslab_run_workers(isoslab_context *context,
                                    isoslab_status (*body)(isoslab_worker *worker, void *user),
                                    void (*on_failure)(void *user), void *user) {
-  shift shifts[ISOSLAB_MAX_DEVICES] = {{context->workers, body, on_failure, user}};
+  worker_run runs[ISOSLAB_MAX_DEVICES] = {{context->workers, body, on_failure, user}};
   pthread_t threads[ISOSLAB_MAX_DEVICES];
   size_t started = 1;
   for (; started < context->worker_count; started++) {
-    shifts[started] = (shift){&context->workers[started], body, on_failure, user};
-    if (pthread_create(&threads[started], NULL, run_shift, &shifts[started]) != 0) {
+    runs[started] = (worker_run){&context->workers[started], body, on_failure, user};
+    if (pthread_create(&threads[started], NULL, run_worker, &runs[started]) != 0) {
       isoslab_record_fault(&context->fault, ISOSLAB_ERROR_MEMORY, "could not start a thread for %s",
                            context->workers[started].device->name);
-      stop_all(&shifts[0]);
+      stop_all(&runs[0]);
       break;
     }
   }
-  run_shift(&shifts[0]);
+  run_worker(&runs[0]);
   for (size_t i = 1; i < started; i++)
     pthread_join(threads[i], NULL);
 

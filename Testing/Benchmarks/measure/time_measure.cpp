@@ -63,7 +63,7 @@ bool timeDevice(isoslab_context *context, const isoslab_volume &volume, double t
       "{\"device\": \"%s\", \"threads\": %d, \"open_ms\": %.1f, \"first_ms\": %.1f, "
       "\"ms\": %.2f, \"stages\": {\"upload\": %.2f, \"histogram\": %.2f, \"classify\": %.2f, "
       "\"tally\": %.2f, \"join\": %.2f, \"area\": %.2f, \"download\": %.2f, "
-      "\"ledger\": %.2f}, ",
+      "\"joiner\": %.2f}, ",
       report.device, isoslab_thread_count(context), opening, times[0] - opening,
       median({times.begin() + 1, times.end() - 1}), 1e3 * report.upload_seconds,
       1e3 * report.cut_seconds, 1e3 * report.classify_seconds, 1e3 * report.count_seconds,
