@@ -6,30 +6,20 @@ if(NOT ISOSLAB_OPENCL_INCLUDE_DIR)
   message(FATAL_ERROR "Isoslab needs the OpenCL headers (Debian: opencl-c-headers)")
 endif()
 
+# The platform, the thread team and the error type. The core, the files' library and the command
+# each link a hidden copy.
+add_library(isoslab_base STATIC)
+isoslab_target_defaults(isoslab_base)
+set_target_properties(isoslab_base PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(isoslab_base PUBLIC include .)
+target_link_libraries(isoslab_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+
 # Tests of the core's insides link these objects directly.
-add_library(isoslab_objects OBJECT
-  programs.c
-  runtime/automatic.c
-  runtime/choice.c
-  runtime/context.c
-  runtime/counts.c
-  runtime/devices.c
-  runtime/dispatch.c
-  runtime/fault.c
-  runtime/gpu.c
-  runtime/launchers.c
-  runtime/opencl.c
-  runtime/pace.c
-  runtime/planner.c
-  runtime/pool.c
-  runtime/program_cache.c
-  runtime/reading.c
-  runtime/system.c
-  runtime/team.c
-  runtime/transfer.c
-  runtime/types.c)
+add_library(isoslab_objects OBJECT programs.c)
 isoslab_target_defaults(isoslab_objects)
 isoslab_add_gpu_program(isoslab_objects probe runtime/probe.h)
+add_subdirectory(platform)
+add_subdirectory(runtime)
 add_subdirectory(volume)
 add_subdirectory(cells)
 add_subdirectory(check)
@@ -49,12 +39,11 @@ isoslab_add_gpu_program(isoslab_objects distance distance/kernels.h)
 isoslab_add_gpu_program(isoslab_objects measure measure/kernels.h)
 isoslab_add_gpu_program(isoslab_objects prepare prepare/kernels.h)
 set_target_properties(isoslab_objects PROPERTIES C_VISIBILITY_PRESET hidden)
-target_include_directories(isoslab_objects PUBLIC include .)
 target_include_directories(isoslab_objects SYSTEM PRIVATE ${ISOSLAB_OPENCL_INCLUDE_DIR})
 target_compile_definitions(isoslab_objects PRIVATE ISOSLAB_VERSION="${PROJECT_VERSION}")
 # Without errno and traps, square roots and selections vectorise. Results are the same.
 target_compile_options(isoslab_objects PRIVATE -fno-math-errno -fno-trapping-math)
-target_link_libraries(isoslab_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(isoslab_objects PUBLIC isoslab_base)
 if(ISOSLAB_HAS_CUDA)
   target_sources(isoslab_objects PRIVATE runtime/cuda.c)
   set_source_files_properties(runtime/devices.c PROPERTIES COMPILE_DEFINITIONS ISOSLAB_WITH_CUDA)
@@ -67,7 +56,7 @@ add_library(isoslab SHARED $<TARGET_OBJECTS:isoslab_objects>)
 add_library(Isoslab::Core ALIAS isoslab)
 target_include_directories(isoslab PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(isoslab PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(isoslab PRIVATE isoslab_base)
 # Meshes may outlive the plugin that made them, and isoslab_free() must still be there.
 target_link_options(isoslab PRIVATE -Wl,-z,nodelete)
 

@@ -6,7 +6,7 @@
 #define FOLLOWS UINT64_MAX
 
 typedef struct block {
-  pthread_cond_t emptied;
+  isoslab_condition emptied;
   uint64_t offset; /* or FOLLOWS */
   size_t size;
   int is_full;
@@ -21,9 +21,9 @@ struct block_writer {
   block_ring ring;
   uint64_t posted_count;
   uint64_t next_offset;
-  pthread_t thread;
-  pthread_mutex_t mutex; /* guards what follows */
-  pthread_cond_t filled;
+  isoslab_thread thread;
+  isoslab_mutex mutex; /* guards what follows */
+  isoslab_condition filled;
   uint64_t written_count;
   int closing;
   block blocks[SINK_MAX_BLOCKS];
@@ -49,26 +49,26 @@ char *sink_map_memory(size_t size) {
 static void *write_blocks(void *user) {
   block_writer *writer = user;
   uint64_t offset = 0;
-  pthread_mutex_lock(&writer->mutex);
+  isoslab_lock(&writer->mutex);
   for (;;) {
     const size_t slot = writer->written_count % writer->ring.block_count;
     block *next = &writer->blocks[slot];
     while (!next->is_full && !writer->closing)
-      pthread_cond_wait(&writer->filled, &writer->mutex);
+      isoslab_wait(&writer->filled, &writer->mutex);
     if (!next->is_full)
       break;
-    pthread_mutex_unlock(&writer->mutex);
+    isoslab_unlock(&writer->mutex);
     if (next->offset != FOLLOWS)
       offset = next->offset;
     output_write_to(writer->output, writer->descriptor, offset,
                     writer->memory + slot * writer->ring.block_size, next->size);
     offset += next->size;
-    pthread_mutex_lock(&writer->mutex);
+    isoslab_lock(&writer->mutex);
     next->is_full = 0;
     ++writer->written_count;
-    pthread_cond_broadcast(&next->emptied);
+    isoslab_wake_all(&next->emptied);
   }
-  pthread_mutex_unlock(&writer->mutex);
+  isoslab_unlock(&writer->mutex);
   return NULL;
 }
 
@@ -87,11 +87,11 @@ block_writer *block_writer_create(isoslab_output *output, int descriptor, sink_c
                              .crew = crew,
                              .memory = sink_map_memory(ring.block_count * ring.block_size),
                              .ring = ring,
-                             .mutex = PTHREAD_MUTEX_INITIALIZER,
-                             .filled = PTHREAD_COND_INITIALIZER};
+                             .mutex = ISOSLAB_MUTEX_INIT,
+                             .filled = ISOSLAB_CONDITION_INIT};
     for (size_t i = 0; i < ring.block_count; ++i)
-      pthread_cond_init(&writer->blocks[i].emptied, NULL);
-    if (writer->memory && pthread_create(&writer->thread, NULL, write_blocks, writer) == 0)
+      isoslab_condition_init(&writer->blocks[i].emptied);
+    if (writer->memory && isoslab_start_thread(&writer->thread, write_blocks, writer))
       return writer;
     free_writer(writer);
   }
@@ -102,11 +102,11 @@ block_writer *block_writer_create(isoslab_output *output, int descriptor, sink_c
 void block_writer_destroy(block_writer *writer) {
   if (!writer)
     return;
-  pthread_mutex_lock(&writer->mutex);
+  isoslab_lock(&writer->mutex);
   writer->closing = 1;
-  pthread_cond_signal(&writer->filled);
-  pthread_mutex_unlock(&writer->mutex);
-  pthread_join(writer->thread, NULL);
+  isoslab_wake_one(&writer->filled);
+  isoslab_unlock(&writer->mutex);
+  isoslab_join_thread(writer->thread);
   free_writer(writer);
 }
 
@@ -121,10 +121,10 @@ static void fill_block(void *user, size_t job) {
   const size_t slot = number % writer->ring.block_count;
   block *mine = &writer->blocks[slot];
 
-  pthread_mutex_lock(&writer->mutex);
+  isoslab_lock(&writer->mutex);
   while (number >= writer->written_count + writer->ring.block_count)
-    pthread_cond_wait(&mine->emptied, &writer->mutex);
-  pthread_mutex_unlock(&writer->mutex);
+    isoslab_wait(&mine->emptied, &writer->mutex);
+  isoslab_unlock(&writer->mutex);
 
   const uint64_t skipped = (uint64_t)job * work->items_per_block;
   const uint64_t left = work->count - skipped;
@@ -135,11 +135,11 @@ static void fill_block(void *user, size_t job) {
                    ? work->encode(work->user, work->first + skipped, count, start) - start
                    : 0;
 
-  pthread_mutex_lock(&writer->mutex);
+  isoslab_lock(&writer->mutex);
   mine->is_full = 1;
   if (number == writer->written_count)
-    pthread_cond_signal(&writer->filled);
-  pthread_mutex_unlock(&writer->mutex);
+    isoslab_wake_one(&writer->filled);
+  isoslab_unlock(&writer->mutex);
 }
 
 void block_writer_encode(block_writer *writer, block_encode_fn encode, const void *user,

@@ -6,7 +6,7 @@
 #include "crew.h"
 #include "output.h"
 
-#include <pthread.h>
+#include "platform/threads.h"
 
 enum { SINK_MAX_BLOCKS = 32 };
 

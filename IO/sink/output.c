@@ -6,12 +6,13 @@
  */
 #include "output.h"
 
+#include "platform/threads.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <pthread.h>
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -34,7 +35,7 @@ struct isoslab_output {
   char target[PATH_MAX]; /* with links followed */
   const char *name;      /* the last part of `target` */
   char hidden_name[HIDDEN_NAME_SIZE];
-  pthread_mutex_t failure_mutex;
+  isoslab_mutex failure_mutex;
   atomic_int status;
   char message[PATH_MAX + 512];
 };
@@ -44,7 +45,7 @@ isoslab_status output_status(const isoslab_output *output) {
 }
 
 isoslab_status output_fail(isoslab_output *output, isoslab_status status, const char *format, ...) {
-  pthread_mutex_lock(&output->failure_mutex);
+  isoslab_lock(&output->failure_mutex);
   if (output_status(output) == ISOSLAB_OK) {
     const int used =
         snprintf(output->message, sizeof output->message, "cannot write %s: ", output->path);
@@ -54,7 +55,7 @@ isoslab_status output_fail(isoslab_output *output, isoslab_status status, const 
     va_end(arguments);
     atomic_store(&output->status, status);
   }
-  pthread_mutex_unlock(&output->failure_mutex);
+  isoslab_unlock(&output->failure_mutex);
   return output_status(output);
 }
 
@@ -67,7 +68,7 @@ isoslab_output *isoslab_output_create(void) {
   isoslab_output *output = calloc(1, sizeof *output);
   if (output) {
     output->folder = output->descriptor = -1;
-    pthread_mutex_init(&output->failure_mutex, NULL);
+    isoslab_mutex_init(&output->failure_mutex);
   }
   return output;
 }
@@ -87,7 +88,7 @@ void isoslab_output_destroy(isoslab_output *output) {
   if (!output)
     return;
   output_discard(output);
-  pthread_mutex_destroy(&output->failure_mutex);
+  isoslab_mutex_destroy(&output->failure_mutex);
   free(output);
 }
 

@@ -1,6 +1,7 @@
 #include "container.h"
 
-#include <pthread.h>
+#include "platform/threads.h"
+
 #include <stdio.h>
 
 #define DEFAULT_CACHE_LIMIT (UINT64_C(1) << 30)
@@ -10,14 +11,14 @@
  */
 #define SMALL_CHUNK_BYTES (64 * 1024)
 
-static pthread_mutex_t library_mutex = PTHREAD_MUTEX_INITIALIZER;
+static isoslab_mutex library_mutex = ISOSLAB_MUTEX_INIT;
 
 void container_lock(void) {
-  pthread_mutex_lock(&library_mutex);
+  isoslab_lock(&library_mutex);
 }
 
 void container_unlock(void) {
-  pthread_mutex_unlock(&library_mutex);
+  isoslab_unlock(&library_mutex);
 }
 
 static bool find_axes_by_place(container_shape *shape) {

@@ -2,9 +2,10 @@
 
 #include "isoslab_source.h"
 
+#include "platform/threads.h"
 #include <errno.h>
 #include <locale.h>
-#include <pthread.h>
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,8 +70,8 @@ static void create_c_locale(void) {
 }
 
 bool text_to_double(const char *text, double *value) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, create_c_locale);
+  static isoslab_once once = ISOSLAB_ONCE_INIT;
+  isoslab_call_once(&once, create_c_locale);
   if (!c_locale)
     return false;
   char *end;

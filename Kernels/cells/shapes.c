@@ -2,7 +2,7 @@
 #include "cells/cell_job.h"
 #include "volume/cases.h"
 
-#include <pthread.h>
+#include "platform/threads.h"
 
 _Static_assert(ISOSLAB_FIRST_SHAPE == ISOSLAB_CELL_TETRAHEDRON &&
                    ISOSLAB_FIRST_SHAPE + ISOSLAB_SHAPE_COUNT == ISOSLAB_CELL_PYRAMID + 1 &&
@@ -70,8 +70,8 @@ static void generate_shapes(void) {
 }
 
 const isoslab_shape *isoslab_shapes(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, generate_shapes);
+  static isoslab_once once = ISOSLAB_ONCE_INIT;
+  isoslab_call_once(&once, generate_shapes);
   return shapes;
 }
 

@@ -114,13 +114,13 @@ isoslab_status isoslab_check_driver(isoslab_device *device, const isoslab_progra
                                     isoslab_fault *fault) {
   if (is_on_trial || is_trusted())
     return ISOSLAB_OK;
-  pthread_mutex_lock(&device->check_mutex);
+  isoslab_lock(&device->check_mutex);
   is_on_trial = true;
   isoslab_status status = judge(device, PROBE, fault);
   for (size_t index = 0; index < PROGRAM_COUNT && status == ISOSLAB_OK; index++)
     if (programs[index] == program)
       status = judge(device, index, fault);
   is_on_trial = false;
-  pthread_mutex_unlock(&device->check_mutex);
+  isoslab_unlock(&device->check_mutex);
   return status;
 }

@@ -39,14 +39,14 @@ static int64_t shared_slices(const isoslab_feed *feed, const isoslab_slab *slab,
 }
 
 static bool await_buffer(isoslab_feed *feed, uint64_t index) {
-  pthread_mutex_lock(&feed->mutex);
+  isoslab_lock(&feed->mutex);
   /* Its last slab must be done, and the slab after that must have copied its share. */
   while (!feed->is_stopped && index >= feed->buffer_count &&
          (feed->done_count <= index - feed->buffer_count ||
           feed->taken_count <= index - feed->buffer_count + 1))
-    pthread_cond_wait(&feed->changed, &feed->mutex);
+    isoslab_wait(&feed->changed, &feed->mutex);
   bool is_free = !feed->is_stopped;
-  pthread_mutex_unlock(&feed->mutex);
+  isoslab_unlock(&feed->mutex);
   return is_free;
 }
 
@@ -62,13 +62,13 @@ static void *read_ahead(void *argument) {
     isoslab_fault fault = {0};
     if (count > 0)
       isoslab_read_slices(volume, first, count, samples, &fault);
-    pthread_mutex_lock(&feed->mutex);
+    isoslab_lock(&feed->mutex);
     if (isoslab_forward_fault(&feed->fault, &fault) == ISOSLAB_OK)
       feed->read_count++;
     else
       feed->is_stopped = true;
-    pthread_cond_broadcast(&feed->changed);
-    pthread_mutex_unlock(&feed->mutex);
+    isoslab_wake_all(&feed->changed);
+    isoslab_unlock(&feed->mutex);
   }
   return NULL;
 }
@@ -81,31 +81,31 @@ isoslab_status isoslab_feed_open(isoslab_feed *feed, const isoslab_job *job, uin
                          .buffers = buffers,
                          .buffer_count = buffer_count_of(job, layer_count, context->worker_count),
                          .copies_halo = !isoslab_has_lone_gpu(context),
-                         .mutex = PTHREAD_MUTEX_INITIALIZER,
-                         .changed = PTHREAD_COND_INITIALIZER};
+                         .mutex = ISOSLAB_MUTEX_INIT,
+                         .changed = ISOSLAB_CONDITION_INIT};
   if (!job->volume.read) {
     feed->read_count = feed->slab_count;
     return ISOSLAB_OK;
   }
-  feed->has_reader = pthread_create(&feed->reader, NULL, read_ahead, feed) == 0;
+  feed->has_reader = isoslab_start_thread(&feed->reader, read_ahead, feed);
   return feed->has_reader ? ISOSLAB_OK
                           : ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_MEMORY,
                                          "could not start a thread for reading");
 }
 
 void isoslab_feed_stop(isoslab_feed *feed) {
-  pthread_mutex_lock(&feed->mutex);
+  isoslab_lock(&feed->mutex);
   feed->is_stopped = true;
-  pthread_cond_broadcast(&feed->changed);
-  pthread_mutex_unlock(&feed->mutex);
+  isoslab_wake_all(&feed->changed);
+  isoslab_unlock(&feed->mutex);
 }
 
 void isoslab_feed_close(isoslab_feed *feed) {
   isoslab_feed_stop(feed);
   if (feed->has_reader)
-    pthread_join(feed->reader, NULL);
-  pthread_cond_destroy(&feed->changed);
-  pthread_mutex_destroy(&feed->mutex);
+    isoslab_join_thread(feed->reader);
+  isoslab_condition_destroy(&feed->changed);
+  isoslab_mutex_destroy(&feed->mutex);
 }
 
 static isoslab_status await_change(isoslab_feed *feed, isoslab_worker *worker) {
@@ -116,7 +116,7 @@ static isoslab_status await_change(isoslab_feed *feed, isoslab_worker *worker) {
 isoslab_status isoslab_feed_take(isoslab_feed *feed, isoslab_worker *worker, isoslab_slab *slab,
                                  bool *found) {
   isoslab_status status = ISOSLAB_OK;
-  pthread_mutex_lock(&feed->mutex);
+  isoslab_lock(&feed->mutex);
   while (status == ISOSLAB_OK && feed->taken_count < feed->slab_count &&
          feed->taken_count == feed->read_count)
     status = await_change(feed, worker);
@@ -129,25 +129,25 @@ isoslab_status isoslab_feed_take(isoslab_feed *feed, isoslab_worker *worker, iso
     char *samples = buffer_of(feed, slab->index);
     isoslab_parallel_gather(worker->team, samples, before, shared * slice_size(feed->job), 1, 1);
     slab->samples = samples;
-    pthread_cond_broadcast(&feed->changed);
+    isoslab_wake_all(&feed->changed);
   }
-  pthread_mutex_unlock(&feed->mutex);
+  isoslab_unlock(&feed->mutex);
   return status;
 }
 
 isoslab_status isoslab_feed_await_turn(isoslab_feed *feed, isoslab_worker *worker,
                                        const isoslab_slab *slab) {
   isoslab_status status = ISOSLAB_OK;
-  pthread_mutex_lock(&feed->mutex);
+  isoslab_lock(&feed->mutex);
   while (status == ISOSLAB_OK && feed->done_count < slab->index)
     status = await_change(feed, worker);
-  pthread_mutex_unlock(&feed->mutex);
+  isoslab_unlock(&feed->mutex);
   return status;
 }
 
 void isoslab_feed_done(isoslab_feed *feed) {
-  pthread_mutex_lock(&feed->mutex);
+  isoslab_lock(&feed->mutex);
   feed->done_count++;
-  pthread_cond_broadcast(&feed->changed);
-  pthread_mutex_unlock(&feed->mutex);
+  isoslab_wake_all(&feed->changed);
+  isoslab_unlock(&feed->mutex);
 }

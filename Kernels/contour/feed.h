@@ -10,12 +10,12 @@ typedef struct isoslab_feed {
   uint64_t layer_count, slab_count;
   isoslab_block *const *buffers; /* for a volume with a read function */
   uint64_t buffer_count;
-  pthread_t reader;
+  isoslab_thread reader;
   bool has_reader;
   bool copies_halo; /* a lone GPU keeps the slices that slabs share by itself */
 
-  pthread_mutex_t mutex; /* guards what follows */
-  pthread_cond_t changed;
+  isoslab_mutex mutex; /* guards what follows */
+  isoslab_condition changed;
   uint64_t read_count, taken_count, done_count;
   bool is_stopped;
   isoslab_fault fault;

@@ -14,8 +14,8 @@ static isoslab_conveyor laid_out(const isoslab_depth_job *job, uint64_t chunk_ro
                             .chunk_count = chunk_count,
                             .input_slot_count = chunk_count > 1 ? worker_count + 1 : 1,
                             .output_slot_count = chunk_count > 1 ? under_way : 1,
-                            .mutex = PTHREAD_MUTEX_INITIALIZER,
-                            .changed = PTHREAD_COND_INITIALIZER};
+                            .mutex = ISOSLAB_MUTEX_INIT,
+                            .changed = ISOSLAB_CONDITION_INIT};
 }
 
 void isoslab_state_conveyor_needs(const isoslab_depth_job *job, uint64_t chunk_rows,
@@ -61,24 +61,24 @@ static isoslab_depth_chunk chunk_at(const isoslab_conveyor *self, uint64_t index
 }
 
 static void announce_and_unlock(isoslab_conveyor *self) {
-  pthread_cond_broadcast(&self->changed);
-  pthread_mutex_unlock(&self->mutex);
+  isoslab_wake_all(&self->changed);
+  isoslab_unlock(&self->mutex);
 }
 
 /* Waits until the flag has the value. False if the conveyor has stopped. */
 static bool await_flag(isoslab_conveyor *self, const bool *flag, bool value) {
-  pthread_mutex_lock(&self->mutex);
+  isoslab_lock(&self->mutex);
   while (!self->is_stopped && *flag != value)
-    pthread_cond_wait(&self->changed, &self->mutex);
+    isoslab_wait(&self->changed, &self->mutex);
   bool goes_on = !self->is_stopped;
-  pthread_mutex_unlock(&self->mutex);
+  isoslab_unlock(&self->mutex);
   return goes_on;
 }
 
 /* Ends the reading or writing of a chunk: flips its slot's flag and counts it. */
 static void conclude(isoslab_conveyor *self, const isoslab_depth_chunk *chunk,
                      isoslab_status status, const char *verb, bool *flag, uint64_t *count) {
-  pthread_mutex_lock(&self->mutex);
+  isoslab_lock(&self->mutex);
   if (status == ISOSLAB_OK) {
     *flag = !*flag;
     ++*count;
@@ -148,7 +148,7 @@ isoslab_status isoslab_conveyor_open(isoslab_conveyor *conveyor, isoslab_depth_j
   conveyor->blocks = provision->blocks[context->worker_count];
   conveyor->read_count = job->scan.read ? 0 : conveyor->chunk_count;
   for (size_t i = 0; i < (job->scan.read ? 2 : 1); i++, conveyor->thread_count++)
-    if (pthread_create(&conveyor->threads[i], NULL, i ? read_chunks : write_chunks, conveyor) != 0)
+    if (!isoslab_start_thread(&conveyor->threads[i], i ? read_chunks : write_chunks, conveyor))
       return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_MEMORY,
                           "could not start a thread for reading or writing");
   return ISOSLAB_OK;
@@ -156,7 +156,7 @@ isoslab_status isoslab_conveyor_open(isoslab_conveyor *conveyor, isoslab_depth_j
 
 void isoslab_conveyor_stop(void *conveyor) {
   isoslab_conveyor *self = conveyor;
-  pthread_mutex_lock(&self->mutex);
+  isoslab_lock(&self->mutex);
   self->is_stopped = true;
   announce_and_unlock(self);
 }
@@ -164,18 +164,18 @@ void isoslab_conveyor_stop(void *conveyor) {
 void isoslab_conveyor_close(isoslab_conveyor *conveyor) {
   isoslab_conveyor_stop(conveyor);
   for (size_t i = 0; i < conveyor->thread_count; i++)
-    pthread_join(conveyor->threads[i], NULL);
-  pthread_cond_destroy(&conveyor->changed);
-  pthread_mutex_destroy(&conveyor->mutex);
+    isoslab_join_thread(conveyor->threads[i]);
+  isoslab_condition_destroy(&conveyor->changed);
+  isoslab_mutex_destroy(&conveyor->mutex);
 }
 
 /* The lock is held, but not during the user's function. */
 static isoslab_status report_progress(isoslab_conveyor *self, isoslab_worker *worker) {
   ISOSLAB_TRY(isoslab_forward_fault(&worker->fault, &self->fault));
   double fraction = (double)self->written_count / (double)self->chunk_count;
-  pthread_mutex_unlock(&self->mutex);
+  isoslab_unlock(&self->mutex);
   isoslab_status status = isoslab_progress(worker, fraction);
-  pthread_mutex_lock(&self->mutex);
+  isoslab_lock(&self->mutex);
   return status;
 }
 
@@ -189,19 +189,19 @@ static isoslab_status await_news(isoslab_conveyor *self, isoslab_worker *worker)
 isoslab_status isoslab_take_chunk(isoslab_conveyor *conveyor, isoslab_worker *worker, bool wait,
                                   isoslab_depth_chunk *chunk) {
   *chunk = (isoslab_depth_chunk){0};
-  pthread_mutex_lock(&conveyor->mutex);
+  isoslab_lock(&conveyor->mutex);
   isoslab_status status = report_progress(conveyor, worker);
   while (wait && status == ISOSLAB_OK && conveyor->taken_count < conveyor->chunk_count &&
          conveyor->taken_count == conveyor->read_count)
     status = await_news(conveyor, worker);
   if (status == ISOSLAB_OK && conveyor->taken_count < conveyor->read_count)
     *chunk = chunk_at(conveyor, conveyor->taken_count++);
-  pthread_mutex_unlock(&conveyor->mutex);
+  isoslab_unlock(&conveyor->mutex);
   return status;
 }
 
 void isoslab_release_images(isoslab_conveyor *conveyor, const isoslab_depth_chunk *chunk) {
-  pthread_mutex_lock(&conveyor->mutex);
+  isoslab_lock(&conveyor->mutex);
   conveyor->input_is_used[chunk->index % conveyor->input_slot_count] = false;
   announce_and_unlock(conveyor);
 }
@@ -209,10 +209,10 @@ void isoslab_release_images(isoslab_conveyor *conveyor, const isoslab_depth_chun
 static isoslab_status await_written(isoslab_conveyor *self, isoslab_worker *worker,
                                     uint64_t count) {
   isoslab_status status = ISOSLAB_OK;
-  pthread_mutex_lock(&self->mutex);
+  isoslab_lock(&self->mutex);
   while (status == ISOSLAB_OK && self->written_count < count)
     status = await_news(self, worker);
-  pthread_mutex_unlock(&self->mutex);
+  isoslab_unlock(&self->mutex);
   return status;
 }
 
@@ -223,7 +223,7 @@ isoslab_status isoslab_await_output(isoslab_conveyor *conveyor, isoslab_worker *
 }
 
 void isoslab_submit_output(isoslab_conveyor *conveyor, const isoslab_depth_chunk *chunk) {
-  pthread_mutex_lock(&conveyor->mutex);
+  isoslab_lock(&conveyor->mutex);
   conveyor->output_is_ready[chunk->index % conveyor->output_slot_count] = true;
   announce_and_unlock(conveyor);
 }

@@ -22,11 +22,11 @@ typedef struct isoslab_conveyor {
   isoslab_depth_job *job;
   isoslab_block *const *blocks;
   uint64_t chunk_rows, chunk_count, input_slot_count, output_slot_count;
-  pthread_t threads[2];
+  isoslab_thread threads[2];
   size_t thread_count;
 
-  pthread_mutex_t mutex; /* guards what follows */
-  pthread_cond_t changed;
+  isoslab_mutex mutex; /* guards what follows */
+  isoslab_condition changed;
   uint64_t read_count, taken_count, written_count;
   bool input_is_used[ISOSLAB_MAX_SLOTS], output_is_ready[ISOSLAB_MAX_SLOTS];
   bool is_stopped;

@@ -10,7 +10,7 @@
 typedef struct census {
   bool takes_all;
   const isoslab_volume *source;
-  pthread_mutex_t mutex; /* guards what follows */
+  isoslab_mutex mutex; /* guards what follows */
   isoslab_regions *regions;
   isoslab_fault *fault;
 } census;
@@ -75,13 +75,13 @@ static void widen(isoslab_region *region, const isoslab_region *more) {
 static void hand_in(census *task, isoslab_region *part) {
   if (part->run_count == 0)
     return;
-  pthread_mutex_lock(&task->mutex);
+  isoslab_lock(&task->mutex);
   if (task->takes_all)
     isoslab_add_region(task->regions, part->label, task->fault);
   isoslab_region *found = isoslab_region_of(task->regions, part->label);
   if (found)
     widen(found, part);
-  pthread_mutex_unlock(&task->mutex);
+  isoslab_unlock(&task->mutex);
   part->run_count = part->sample_count = 0;
 }
 
@@ -99,12 +99,12 @@ static bool note_run(void *user, const int64_t *label, double value, isoslab_lab
   if (task->takes_all ? value == 0 || value != value || is_hidden(task->source, run) : !label)
     return true;
   if (!label) {
-    pthread_mutex_lock(&task->mutex);
+    isoslab_lock(&task->mutex);
     isoslab_record_fault(task->fault, ISOSLAB_ERROR_ARGUMENT,
                          "the volume holds %.17g, which is no label: labels are whole numbers "
                          "within 64 bits",
                          value);
-    pthread_mutex_unlock(&task->mutex);
+    isoslab_unlock(&task->mutex);
     return false;
   }
   isoslab_region *cached = &own->regions[hash_of(*label) % CACHE_LENGTH];
@@ -128,7 +128,7 @@ static void note_rows(void *user, uint64_t begin, uint64_t end) {
 
 isoslab_status isoslab_measure_regions(isoslab_context *context, const isoslab_recipe *recipe,
                                        bool takes_all, isoslab_regions *regions) {
-  census task = {takes_all, &recipe->source, PTHREAD_MUTEX_INITIALIZER, regions, &context->fault};
+  census task = {takes_all, &recipe->source, ISOSLAB_MUTEX_INIT, regions, &context->fault};
   int32_t first = isoslab_crop_begin(recipe, 2);
   isoslab_label_pass pass = {.recipe = recipe,
                              .first_slice = first,
@@ -136,7 +136,7 @@ isoslab_status isoslab_measure_regions(isoslab_context *context, const isoslab_r
                              .take_rows = note_rows,
                              .user = &task};
   isoslab_status status = isoslab_pass_over_labels(context, &pass);
-  pthread_mutex_destroy(&task.mutex);
+  isoslab_mutex_destroy(&task.mutex);
   if (status != ISOSLAB_OK || !takes_all || !recipe->source.point_flags)
     return status;
   /* Hidden samples name no label, but they shape the normals of one that others name. */

@@ -4,11 +4,11 @@
 #include "runtime/system.h"
 
 static bool await_buffer(isoslab_intake *intake, int64_t batch) {
-  pthread_mutex_lock(&intake->mutex);
+  isoslab_lock(&intake->mutex);
   while (!intake->is_stopped && batch >= intake->batch_in_use + 2)
-    pthread_cond_wait(&intake->changed, &intake->mutex);
+    isoslab_wait(&intake->changed, &intake->mutex);
   bool is_free = !intake->is_stopped;
-  pthread_mutex_unlock(&intake->mutex);
+  isoslab_unlock(&intake->mutex);
   return is_free;
 }
 
@@ -20,22 +20,22 @@ static void *read_ahead(void *argument) {
     isoslab_fault fault = {0};
     isoslab_read_slices(intake->volume, first, count, intake->buffers[batch % 2], &fault);
     first += count;
-    pthread_mutex_lock(&intake->mutex);
+    isoslab_lock(&intake->mutex);
     if (isoslab_forward_fault(&intake->fault, &fault) == ISOSLAB_OK)
       intake->read_count++;
     else
       intake->is_stopped = true;
-    pthread_cond_broadcast(&intake->changed);
-    pthread_mutex_unlock(&intake->mutex);
+    isoslab_wake_all(&intake->changed);
+    isoslab_unlock(&intake->mutex);
   }
   return NULL;
 }
 
 static isoslab_status start_reader(isoslab_intake *intake, int64_t first, isoslab_fault *fault) {
   intake->begin = first;
-  intake->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  intake->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-  intake->has_reader = pthread_create(&intake->reader, NULL, read_ahead, intake) == 0;
+  intake->mutex = (isoslab_mutex)ISOSLAB_MUTEX_INIT;
+  intake->changed = (isoslab_condition)ISOSLAB_CONDITION_INIT;
+  intake->has_reader = isoslab_start_thread(&intake->reader, read_ahead, intake);
   return intake->has_reader
              ? ISOSLAB_OK
              : ISOSLAB_FAIL(fault, ISOSLAB_ERROR_MEMORY, "could not start a thread for reading");
@@ -43,13 +43,13 @@ static isoslab_status start_reader(isoslab_intake *intake, int64_t first, isosla
 
 static isoslab_status await_batch(isoslab_intake *intake, isoslab_worker *worker, int64_t batch) {
   isoslab_status status = ISOSLAB_OK;
-  pthread_mutex_lock(&intake->mutex);
+  isoslab_lock(&intake->mutex);
   intake->batch_in_use = batch;
-  pthread_cond_broadcast(&intake->changed);
+  isoslab_wake_all(&intake->changed);
   while (status == ISOSLAB_OK && intake->read_count <= batch)
     status = intake->is_stopped ? isoslab_forward_fault(&worker->fault, &intake->fault)
                                 : isoslab_await_news(worker, &intake->changed, &intake->mutex);
-  pthread_mutex_unlock(&intake->mutex);
+  isoslab_unlock(&intake->mutex);
   return status;
 }
 
@@ -76,11 +76,11 @@ isoslab_status isoslab_intake_get(isoslab_intake *intake, isoslab_worker *worker
 void isoslab_intake_close(isoslab_intake *intake) {
   if (!intake->has_reader)
     return;
-  pthread_mutex_lock(&intake->mutex);
+  isoslab_lock(&intake->mutex);
   intake->is_stopped = true;
-  pthread_cond_broadcast(&intake->changed);
-  pthread_mutex_unlock(&intake->mutex);
-  pthread_join(intake->reader, NULL);
-  pthread_cond_destroy(&intake->changed);
-  pthread_mutex_destroy(&intake->mutex);
+  isoslab_wake_all(&intake->changed);
+  isoslab_unlock(&intake->mutex);
+  isoslab_join_thread(intake->reader);
+  isoslab_condition_destroy(&intake->changed);
+  isoslab_mutex_destroy(&intake->mutex);
 }

@@ -11,10 +11,10 @@ typedef struct isoslab_intake {
   char *buffers[2]; /* each for a batch, if the volume has a read function */
 
   int64_t begin; /* the first slice that was asked for */
-  pthread_t reader;
+  isoslab_thread reader;
   bool has_reader;
-  pthread_mutex_t mutex; /* guards what follows */
-  pthread_cond_t changed;
+  isoslab_mutex mutex; /* guards what follows */
+  isoslab_condition changed;
   int64_t read_count, batch_in_use;
   bool is_stopped;
   isoslab_fault fault;

@@ -25,8 +25,8 @@ typedef struct opening {
   bool is_done;
 } opening;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
+static isoslab_condition changed = ISOSLAB_CONDITION_INIT;
 static opening openings[ISOSLAB_MAX_PROGRAMS];
 static size_t opening_count;
 static atomic_bool exiting;
@@ -36,12 +36,12 @@ static atomic_bool opens_no_more;
 static void finish_openings(void *unused) {
   (void)unused;
   atomic_store(&opens_no_more, true);
-  pthread_mutex_lock(&mutex);
-  pthread_cond_broadcast(&changed);
+  isoslab_lock(&mutex);
+  isoslab_wake_all(&changed);
   for (size_t i = 0; i < opening_count; i++)
     while (!openings[i].is_done && openings[i].process == getpid())
-      pthread_cond_wait(&changed, &mutex);
-  pthread_mutex_unlock(&mutex);
+      isoslab_wait(&changed, &mutex);
+  isoslab_unlock(&mutex);
 }
 
 static void on_process_exit(void) {
@@ -81,10 +81,10 @@ static bool may_have_gpu(void) {
 }
 
 static void await_start(const opening *task) {
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   while (!atomic_load(&opens_no_more) && isoslab_now() < task->start_time)
     isoslab_wait_at_most(&changed, &mutex, fmin(task->start_time - isoslab_now(), 60));
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }
 
 /* A GPU that is refused as it opens makes way for the next best. */
@@ -110,11 +110,11 @@ static void *open_gpu(void *argument) {
   opening *task = argument;
   await_start(task);
   isoslab_device *gpu = first_that_opens(task);
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   task->gpu = gpu;
   task->is_done = true;
-  pthread_cond_broadcast(&changed);
-  pthread_mutex_unlock(&mutex);
+  isoslab_wake_all(&changed);
+  isoslab_unlock(&mutex);
   return NULL;
 }
 
@@ -129,10 +129,10 @@ static opening *start_opening(const isoslab_program *program) {
   task->start_time = INFINITY;
   task->process = getpid();
   isoslab_guard_exit();
-  pthread_t thread;
-  task->is_done = !may_have_gpu() || pthread_create(&thread, NULL, open_gpu, task) != 0;
+  isoslab_thread thread;
+  task->is_done = !may_have_gpu() || !isoslab_start_thread(&thread, open_gpu, task);
   if (!task->is_done)
-    pthread_detach(thread);
+    isoslab_detach_thread(thread);
   return task;
 }
 
@@ -147,33 +147,33 @@ static bool cuda_is_open(void) {
 static void start_at(opening *task, double time) {
   if (task->start_time > 0)
     task->start_time = time;
-  pthread_cond_broadcast(&changed);
+  isoslab_wake_all(&changed);
 }
 
 isoslab_device *isoslab_automatic_gpu(const isoslab_program *program, bool wait,
                                       isoslab_fault *problem) {
   isoslab_device *gpu = NULL;
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   opening *task = start_opening(program);
   wait = wait || cuda_is_open();
   if (task && !task->is_done)
     start_at(task, wait || task->cpu_seconds > PATIENT_SECONDS ? 0 : INFINITY);
   while (task && wait && !task->is_done && task->process == getpid())
-    pthread_cond_wait(&changed, &mutex);
+    isoslab_wait(&changed, &mutex);
   if (task && task->is_done) {
     gpu = task->gpu;
     isoslab_forward_fault(problem, &task->problem);
   }
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
   return gpu;
 }
 
 void isoslab_went_without_gpu(const isoslab_program *program, double seconds) {
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   opening *task = start_opening(program);
   if (task && !task->is_done) {
     task->cpu_seconds += seconds;
     start_at(task, isoslab_now() + PAUSE_SECONDS);
   }
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }

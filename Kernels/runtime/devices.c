@@ -11,7 +11,7 @@
 typedef struct family {
   const char *name;
   const isoslab_backend *backend;
-  pthread_mutex_t mutex;
+  isoslab_mutex mutex;
   bool is_discovered;
   isoslab_fault problem;
   size_t count;
@@ -27,10 +27,10 @@ typedef struct family {
 
 static isoslab_device all_devices[ISOSLAB_DEVICE_KINDS][ISOSLAB_MAX_DEVICES];
 static family families[ISOSLAB_DEVICE_KINDS] = {
-    {.name = "reference", .mutex = PTHREAD_MUTEX_INITIALIZER},
-    {.name = "cpu", .mutex = PTHREAD_MUTEX_INITIALIZER},
-    {.name = "cuda", .mutex = PTHREAD_MUTEX_INITIALIZER, .backend = CUDA_BACKEND},
-    {.name = "opencl", .mutex = PTHREAD_MUTEX_INITIALIZER, .backend = &isoslab_opencl_backend}};
+    {.name = "reference", .mutex = ISOSLAB_MUTEX_INIT},
+    {.name = "cpu", .mutex = ISOSLAB_MUTEX_INIT},
+    {.name = "cuda", .mutex = ISOSLAB_MUTEX_INIT, .backend = CUDA_BACKEND},
+    {.name = "opencl", .mutex = ISOSLAB_MUTEX_INIT, .backend = &isoslab_opencl_backend}};
 
 bool isoslab_load_driver(const char *variable, const char *default_name,
                          const isoslab_symbol *symbols, size_t symbol_count, isoslab_fault *fault) {
@@ -85,8 +85,8 @@ static void discover(family *found, isoslab_device_kind kind) {
     device->info.description = device->description;
     device->kind = kind;
     device->backend = found->backend;
-    pthread_mutex_init(&device->mutex, NULL);
-    pthread_mutex_init(&device->check_mutex, NULL);
+    isoslab_mutex_init(&device->mutex);
+    isoslab_mutex_init(&device->check_mutex);
     if (kind == ISOSLAB_DEVICE_OPENCL)
       isoslab_recall_verdicts(device);
     const char *refusal = isoslab_refusal(device);
@@ -103,11 +103,11 @@ static void discover(family *found, isoslab_device_kind kind) {
 /* Back ends load one at a time, so that asking for one never waits for another's driver. */
 static const family *discovered(isoslab_device_kind kind) {
   family *found = &families[kind];
-  pthread_mutex_lock(&found->mutex);
+  isoslab_lock(&found->mutex);
   if (!found->is_discovered)
     discover(found, kind);
   found->is_discovered = true;
-  pthread_mutex_unlock(&found->mutex);
+  isoslab_unlock(&found->mutex);
   return found;
 }
 
@@ -243,12 +243,12 @@ void *isoslab_device_module(isoslab_device *device, const isoslab_program *progr
        isoslab_check_driver(device, program, fault) != ISOSLAB_OK))
     return NULL;
   void *module = NULL;
-  pthread_mutex_lock(&device->mutex);
+  isoslab_lock(&device->mutex);
   for (size_t i = 0; i < device->module_count; i++)
     if (device->modules[i].program == program)
       module = device->modules[i].module;
   if (!module)
     module = build_module((isoslab_link){device, fault}, program);
-  pthread_mutex_unlock(&device->mutex);
+  isoslab_unlock(&device->mutex);
   return module;
 }

@@ -4,7 +4,8 @@
 
 #include "runtime/backend.h"
 
-#include <pthread.h>
+#include "platform/threads.h"
+
 #include <stdatomic.h>
 
 typedef enum isoslab_device_kind {
@@ -38,10 +39,10 @@ struct isoslab_device {
   int ordinal;
   void *handle, *context;
 
-  pthread_mutex_t check_mutex; /* guards the next one */
-  unsigned passed_trials;      /* a bit for each */
+  isoslab_mutex check_mutex; /* guards the next one */
+  unsigned passed_trials;    /* a bit for each */
 
-  pthread_mutex_t mutex; /* guards what follows */
+  isoslab_mutex mutex; /* guards what follows */
   bool is_open;
   size_t module_count;
   struct {

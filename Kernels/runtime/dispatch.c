@@ -76,7 +76,7 @@ static isoslab_status open_worker(isoslab_context *context, size_t index,
     context->teams[index] =
         isoslab_team_create((int)isoslab_max((threads + index) / context->worker_count, 1));
     if (!context->teams[index])
-      return isoslab_out_of_memory(&context->fault, threads * sizeof(pthread_t));
+      return isoslab_out_of_memory(&context->fault, threads * sizeof(isoslab_thread));
   }
   worker->context = context;
   worker->index = index;
@@ -295,11 +295,11 @@ isoslab_status isoslab_run_workers(isoslab_context *context,
                                    isoslab_status (*body)(isoslab_worker *worker, void *user),
                                    void (*on_failure)(void *user), void *user) {
   worker_run runs[ISOSLAB_MAX_DEVICES] = {{context->workers, body, on_failure, user}};
-  pthread_t threads[ISOSLAB_MAX_DEVICES];
+  isoslab_thread threads[ISOSLAB_MAX_DEVICES];
   size_t started = 1;
   for (; started < context->worker_count; started++) {
     runs[started] = (worker_run){&context->workers[started], body, on_failure, user};
-    if (pthread_create(&threads[started], NULL, run_worker, &runs[started]) != 0) {
+    if (!isoslab_start_thread(&threads[started], run_worker, &runs[started])) {
       isoslab_record_fault(&context->fault, ISOSLAB_ERROR_MEMORY, "could not start a thread for %s",
                            context->workers[started].device->name);
       stop_all(&runs[0]);
@@ -308,7 +308,7 @@ isoslab_status isoslab_run_workers(isoslab_context *context,
   }
   run_worker(&runs[0]);
   for (size_t i = 1; i < started; i++)
-    pthread_join(threads[i], NULL);
+    isoslab_join_thread(threads[i]);
 
   /* Workers that were stopped by another's failure say "cancelled"; the cause comes first. */
   for (size_t i = 0; i < started; i++) {

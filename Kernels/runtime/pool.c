@@ -23,7 +23,7 @@ struct isoslab_pool {
 
 /* The mapped blocks of all pools, since isoslab_free() is given nothing but an address. Small jobs
  * have none and never take the lock, for which many contexts at once would queue. */
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
 static isoslab_block *all_blocks;
 
 #define FOR_EACH_BLOCK(block, owner)                                                               \
@@ -175,12 +175,12 @@ void isoslab_pool_destroy(isoslab_pool *pool) {
   if (!pool)
     return;
   isoslab_pool_set_budget(pool, 0);
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   FOR_EACH_BLOCK(block, pool) {
     unpin_beyond(block, 0);
     block->pool = NULL;
   }
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
   free(pool);
 }
 
@@ -194,19 +194,19 @@ void isoslab_pool_set_budget(isoslab_pool *pool, uint64_t budget) {
     pool->budget = budget;
     return;
   }
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   pool->budget = budget;
   make_room(pool, 0);
   note_peak(pool);
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }
 
 uint64_t isoslab_pool_charged(const isoslab_pool *pool) {
   if (has_only_small_blocks(pool))
     return atomic_load(&pool->small_bytes);
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   uint64_t total = charged(pool);
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
   return total;
 }
 
@@ -278,19 +278,19 @@ isoslab_status isoslab_working_block(isoslab_pool *pool, size_t size, isoslab_bl
     if ((*block = small_working_block(pool, size)))
       (*block)->size = size;
   } else {
-    pthread_mutex_lock(&mutex);
+    isoslab_lock(&mutex);
     if ((*block = mapped_working_block(pool, isoslab_working_cost(size))))
       (*block)->size = size;
-    pthread_mutex_unlock(&mutex);
+    isoslab_unlock(&mutex);
   }
   return *block ? ISOSLAB_OK : isoslab_out_of_memory(fault, size);
 }
 
 void isoslab_block_release(isoslab_block *block) {
   if (block && block->reserved) {
-    pthread_mutex_lock(&mutex);
+    isoslab_lock(&mutex);
     retire(block);
-    pthread_mutex_unlock(&mutex);
+    isoslab_unlock(&mutex);
   } else if (block) {
     if (block->role == WORKING_ROLE)
       atomic_fetch_sub(&block->pool->small_bytes, block->committed);
@@ -347,7 +347,7 @@ isoslab_status isoslab_grow_array(isoslab_pool *pool, isoslab_block **block, int
   bool may_be_mapped =
       size >= SMALL_ARRAY_LIMIT || (*block ? (*block)->reserved > 0 : expected_size > 0);
   if (may_be_mapped)
-    pthread_mutex_lock(&mutex);
+    isoslab_lock(&mutex);
   if (!*block && may_be_mapped &&
       (*block = best_idle_array(pool, role, expected_size ? SIZE_MAX : size)))
     (*block)->state = ISOSLAB_BLOCK_FILLING;
@@ -357,7 +357,7 @@ isoslab_status isoslab_grow_array(isoslab_pool *pool, isoslab_block **block, int
   if (grown)
     (*block)->size = size;
   if (may_be_mapped)
-    pthread_mutex_unlock(&mutex);
+    isoslab_unlock(&mutex);
   return grown ? ISOSLAB_OK : isoslab_out_of_memory(fault, size);
 }
 
@@ -366,10 +366,10 @@ bool isoslab_array_would_move(const isoslab_block *block, size_t size) {
 }
 
 void isoslab_discard_front(isoslab_block *block, size_t size) {
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   unpin_beyond(block, 0);
   block->touched = 0;
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
   if (block->reserved)
     madvise(block->data, size / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
 }
@@ -382,9 +382,9 @@ void *isoslab_lend_array(isoslab_block *block) {
     free(block);
     return data;
   }
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   block->state = ISOSLAB_BLOCK_LENT;
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
   return data;
 }
 
@@ -393,7 +393,7 @@ void isoslab_free(void *array) {
     free(array);
     return;
   }
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   isoslab_block *block = all_blocks;
   while (block && block->data != array)
     block = block->next;
@@ -401,7 +401,7 @@ void isoslab_free(void *array) {
     retire(block);
   else
     free(array);
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }
 
 /* ---- Pins ---- */
@@ -453,7 +453,7 @@ static size_t pin_end(isoslab_block *block) {
 void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_team *team) {
   if (!block || !block->reserved)
     return;
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   if (block->pinned_for != device)
     unpin_beyond(block, 0);
   block->pinned_for = device;
@@ -465,7 +465,7 @@ void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_tea
     block->pin_failed = !pins || pool_pinned(block->pool, device) + end - begin > pin_allowance();
   }
   bool proceed = end > begin && !block->pin_failed;
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
   if (!proceed)
     return;
 
@@ -473,22 +473,22 @@ void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_tea
   isoslab_fault ignored = {0};
   void *handle =
       device->backend->pin((isoslab_link){device, &ignored}, block->data + begin, end - begin);
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   block->pin_failed = !handle;
   if (handle)
     block->pins[block->pin_count++] = (struct isoslab_pin){end, handle};
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }
 
 size_t isoslab_pinned_run(const void *address, const isoslab_device *device) {
   size_t run = 0;
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   for (const isoslab_block *block = all_blocks; block && !run; block = block->next) {
     size_t offset = (uintptr_t)address - (uintptr_t)block->data;
     for (size_t i = 0; block->pinned_for == device && i < block->pin_count && !run; i++)
       if (offset < block->pins[i].end)
         run = block->pins[i].end - offset;
   }
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
   return run;
 }

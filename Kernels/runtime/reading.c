@@ -11,12 +11,12 @@ isoslab_status isoslab_read_slices(const isoslab_volume *volume, int64_t first, 
   return status;
 }
 
-isoslab_status isoslab_await_news(isoslab_worker *worker, pthread_cond_t *news,
-                                  pthread_mutex_t *mutex) {
+isoslab_status isoslab_await_news(isoslab_worker *worker, isoslab_condition *news,
+                                  isoslab_mutex *mutex) {
   if (!atomic_load(&worker->context->is_stopping))
     isoslab_wait_at_most(news, mutex, 0.05);
-  pthread_mutex_unlock(mutex);
+  isoslab_unlock(mutex);
   isoslab_status status = isoslab_progress(worker, ISOSLAB_POLL);
-  pthread_mutex_lock(mutex);
+  isoslab_lock(mutex);
   return status;
 }

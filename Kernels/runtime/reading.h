@@ -9,7 +9,7 @@ isoslab_status isoslab_read_slices(const isoslab_volume *volume, int64_t first, 
                                    void *samples, isoslab_fault *fault);
 
 /* Waits, with the lock held, but not so long that a slow disk delays cancelling. */
-isoslab_status isoslab_await_news(isoslab_worker *worker, pthread_cond_t *news,
-                                  pthread_mutex_t *mutex);
+isoslab_status isoslab_await_news(isoslab_worker *worker, isoslab_condition *news,
+                                  isoslab_mutex *mutex);
 
 #endif

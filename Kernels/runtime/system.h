@@ -3,11 +3,11 @@
 #define ISOSLAB_SYSTEM_H
 
 #include "isoslab.h"
+#include "platform/threads.h"
 
 #define ISOSLAB_KIB (UINT64_C(1) << 10)
 #define ISOSLAB_MIB (UINT64_C(1) << 20)
 
-double isoslab_now(void);
 /* `root` is "" outside tests: the folder that holds proc/ and sys/. */
 uint64_t isoslab_available_memory_under(const char *root);
 /* The cores that control groups allow, rounded up; UINT64_MAX without a quota. */

@@ -2,8 +2,6 @@
 
 #include "runtime/system.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -21,11 +19,11 @@ struct isoslab_team {
   _Alignas(64) atomic_uint_least64_t unfinished;
   _Alignas(64) atomic_int sleeper_count;
   atomic_bool closing;
-  pthread_mutex_t mutex;
-  pthread_cond_t work_arrived;
+  isoslab_mutex mutex;
+  isoslab_condition work_arrived;
   bool is_resting;
   int wanted_count, started_count;
-  pthread_t threads[];
+  isoslab_thread threads[];
 };
 
 static void run_ranges(isoslab_team *team) {
@@ -42,7 +40,7 @@ static void run_ranges(isoslab_team *team) {
 
 static void relax(unsigned spins) {
   if (spins % 64 == 0)
-    sched_yield();
+    isoslab_yield();
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #endif
@@ -59,12 +57,12 @@ static void await_news(isoslab_team *team) {
       return;
     relax(spins);
   }
-  pthread_mutex_lock(&team->mutex);
+  isoslab_lock(&team->mutex);
   atomic_fetch_add(&team->sleeper_count, 1);
   if (!has_news(team))
-    pthread_cond_wait(&team->work_arrived, &team->mutex);
+    isoslab_wait(&team->work_arrived, &team->mutex);
   atomic_fetch_sub(&team->sleeper_count, 1);
-  pthread_mutex_unlock(&team->mutex);
+  isoslab_unlock(&team->mutex);
 }
 
 static void *serve(void *argument) {
@@ -79,19 +77,19 @@ static void *serve(void *argument) {
 static void wake_sleepers(isoslab_team *team) {
   if (atomic_load(&team->sleeper_count) == 0)
     return;
-  pthread_mutex_lock(&team->mutex);
-  pthread_mutex_unlock(&team->mutex);
-  pthread_cond_broadcast(&team->work_arrived);
+  isoslab_lock(&team->mutex);
+  isoslab_unlock(&team->mutex);
+  isoslab_wake_all(&team->work_arrived);
 }
 
 isoslab_team *isoslab_team_create(int thread_count) {
-  size_t size = isoslab_round_up(sizeof(isoslab_team) + thread_count * sizeof(pthread_t), 64);
+  size_t size = isoslab_round_up(sizeof(isoslab_team) + thread_count * sizeof(isoslab_thread), 64);
   isoslab_team *team = aligned_alloc(64, size);
   if (!team)
     return NULL;
   memset(team, 0, size);
-  pthread_mutex_init(&team->mutex, NULL);
-  pthread_cond_init(&team->work_arrived, NULL);
+  isoslab_mutex_init(&team->mutex);
+  isoslab_condition_init(&team->work_arrived);
   team->wanted_count = thread_count - 1;
   return team;
 }
@@ -102,9 +100,9 @@ void isoslab_team_destroy(isoslab_team *team) {
   atomic_store(&team->closing, true);
   wake_sleepers(team);
   for (int i = 0; i < team->started_count; i++)
-    pthread_join(team->threads[i], NULL);
-  pthread_cond_destroy(&team->work_arrived);
-  pthread_mutex_destroy(&team->mutex);
+    isoslab_join_thread(team->threads[i]);
+  isoslab_condition_destroy(&team->work_arrived);
+  isoslab_mutex_destroy(&team->mutex);
   free(team);
 }
 
@@ -129,7 +127,7 @@ void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, is
   wake_sleepers(team);
   /* If the system refuses more threads, those that there are do the work. */
   while (team->started_count < team->wanted_count) {
-    if (pthread_create(&team->threads[team->started_count], NULL, serve, team) == 0)
+    if (isoslab_start_thread(&team->threads[team->started_count], serve, team))
       team->started_count++;
     else
       team->wanted_count = team->started_count;
@@ -137,15 +135,6 @@ void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, is
   run_ranges(team);
   for (unsigned spins = 1; atomic_load(&team->unfinished) > 0; spins++)
     relax(spins);
-}
-
-void isoslab_wait_at_most(pthread_cond_t *news, pthread_mutex_t *mutex, double seconds) {
-  struct timespec deadline;
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  int64_t nanoseconds = deadline.tv_nsec + (seconds > 0 ? (int64_t)(seconds * 1e9) : 0);
-  deadline.tv_sec += nanoseconds / 1000000000;
-  deadline.tv_nsec = nanoseconds % 1000000000;
-  pthread_cond_timedwait(news, mutex, &deadline);
 }
 
 typedef struct gather {

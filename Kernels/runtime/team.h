@@ -4,7 +4,8 @@
 
 #include "isoslab.h"
 
-#include <pthread.h>
+#include "platform/threads.h"
+
 #include <stdbool.h>
 
 typedef struct isoslab_team isoslab_team;
@@ -19,8 +20,6 @@ void isoslab_team_rest(isoslab_team *team, bool is_resting);
 /* Calls `body` on the ranges [0, grain), [grain, 2 grain), ... up to `count`, in any order. */
 void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, isoslab_range_fn body,
                           void *user);
-
-void isoslab_wait_at_most(pthread_cond_t *news, pthread_mutex_t *mutex, double seconds);
 
 /* Packs `count` elements that lie `stride` elements apart. */
 void isoslab_gather(void *to, const void *from, uint64_t count, size_t element_size, size_t stride);

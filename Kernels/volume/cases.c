@@ -5,8 +5,8 @@
 
 #include "volume/grid.h"
 
+#include "platform/threads.h"
 #include <math.h>
-#include <pthread.h>
 
 enum { MAX_LOOP = 12 };
 
@@ -272,16 +272,16 @@ static void generate_table(uint8_t *table, cut_rule rule) {
 
 /* Each table is made when it is first wanted. */
 static const uint8_t *table_of(cut_rule rule) {
-  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
   static uint8_t tables[RULE_COUNT][ISOSLAB_TABLE_SIZE];
   static bool is_made[RULE_COUNT];
   if (!__atomic_load_n(&is_made[rule], __ATOMIC_ACQUIRE)) {
-    pthread_mutex_lock(&mutex);
+    isoslab_lock(&mutex);
     if (!is_made[rule]) {
       generate_table(tables[rule], rule);
       __atomic_store_n(&is_made[rule], true, __ATOMIC_RELEASE);
     }
-    pthread_mutex_unlock(&mutex);
+    isoslab_unlock(&mutex);
   }
   return tables[rule];
 }

@@ -2,7 +2,8 @@
 set(command_dir "${PROJECT_SOURCE_DIR}/Tools/command")
 set(queue_sources interrupt.c ledger.c manifest.c queue.c ranks_alone.c replacing.c terminal.c)
 list(TRANSFORM queue_sources PREPEND "${command_dir}/")
-isoslab_add_gtest(isoslab_queue_tests SOURCES queue_test.cpp ${queue_sources} LIBRARIES Isoslab::IO)
+isoslab_add_gtest(isoslab_queue_tests SOURCES queue_test.cpp ${queue_sources}
+  LIBRARIES Isoslab::IO isoslab_base)
 target_include_directories(isoslab_queue_tests PRIVATE "${command_dir}")
 
 # The system's Python comes first, because that is the one with the distribution's VTK.

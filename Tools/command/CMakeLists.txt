@@ -5,8 +5,7 @@ add_executable(isoslab_command
   inputs.c interrupt.c ledger.c main.c manifest.c outputs.c preparation.c queue.c replacing.c
   resources.c step_reader.c terminal.c)
 isoslab_target_defaults(isoslab_command)
-find_package(Threads REQUIRED)
-target_link_libraries(isoslab_command PRIVATE Isoslab::IO Threads::Threads m)
+target_link_libraries(isoslab_command PRIVATE Isoslab::IO isoslab_base)
 
 if(ISOSLAB_MPI STREQUAL "AUTO")
   find_package(MPI QUIET COMPONENTS C)

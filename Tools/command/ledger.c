@@ -4,7 +4,7 @@
 
 outcome ledger_open(ledger *book, const queue_job *job, size_t worker_count) {
   const char *path = job->manifest_path;
-  *book = (ledger){.mutex = PTHREAD_MUTEX_INITIALIZER,
+  *book = (ledger){.mutex = ISOSLAB_MUTEX_INIT,
                    .records = job->records,
                    .step_count = job->step_count,
                    .worker_count = worker_count,
@@ -55,11 +55,11 @@ static int64_t take_report(ledger *book, const ledger_question *report) {
 int64_t ledger_answer(void *book, const void *question) {
   ledger *self = book;
   const ledger_question *asked = question;
-  pthread_mutex_lock(&self->mutex);
+  isoslab_lock(&self->mutex);
   const int64_t answer = asked->topic == LEDGER_REPORT
                              ? take_report(self, asked)
                              : hand_out(self, asked->topic == LEDGER_CLAIM_EARLY);
-  pthread_mutex_unlock(&self->mutex);
+  isoslab_unlock(&self->mutex);
   return answer;
 }
 

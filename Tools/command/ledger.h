@@ -4,10 +4,10 @@
 
 #include "queue.h"
 
-#include <pthread.h>
+#include "platform/threads.h"
 
 typedef struct ledger {
-  pthread_mutex_t mutex;
+  isoslab_mutex mutex;
   step_record *records;
   size_t step_count;
   size_t worker_count; /* of all ranks */

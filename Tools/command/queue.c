@@ -13,7 +13,7 @@ typedef struct worker_thread {
   const queue_job *job;
   ledger *book; /* NULL away from rank 0 */
   void *worker;
-  pthread_t thread;
+  isoslab_thread thread;
   int is_started;
 } worker_thread;
 
@@ -65,12 +65,11 @@ static void *work(void *user) {
     if (!is_loaded)
       self->job->load(self->worker, slot, step, 0);
     early_load next = {self, (slot + 1) % QUEUE_SLOTS, claim(self, LEDGER_CLAIM_EARLY)};
-    pthread_t loader;
-    is_loaded =
-        next.step != LEDGER_NOTHING && pthread_create(&loader, NULL, load_early, &next) == 0;
+    isoslab_thread loader;
+    is_loaded = next.step != LEDGER_NOTHING && isoslab_start_thread(&loader, load_early, &next);
     const int goes_on = run_and_report(self, step, slot);
     if (is_loaded)
-      pthread_join(loader, NULL);
+      isoslab_join_thread(loader);
     if (!goes_on)
       break;
     step = next.step != LEDGER_NOTHING ? next.step : claim(self, LEDGER_CLAIM);
@@ -86,7 +85,7 @@ static void run_workers(const queue_job *job, ledger *book) {
     worker_thread *each = &threads[i];
     *each = (worker_thread){
         .job = job, .book = book, .worker = (char *)job->workers + i * job->worker_size};
-    each->is_started = pthread_create(&each->thread, NULL, work, each) == 0;
+    each->is_started = isoslab_start_thread(&each->thread, work, each);
     all_started &= each->is_started;
   }
   if (!all_started)
@@ -98,7 +97,7 @@ static void run_workers(const queue_job *job, ledger *book) {
     ranks_serve(ledger_answer, book, &question, sizeof question);
   for (size_t i = 0; threads && i < job->worker_count; ++i)
     if (threads[i].is_started)
-      pthread_join(threads[i].thread, NULL);
+      isoslab_join_thread(threads[i].thread);
   if (!book)
     ranks_hang_up();
   free(threads);

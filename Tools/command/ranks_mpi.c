@@ -3,9 +3,10 @@
 
 #include "terminal.h"
 
+#include "platform/threads.h"
 #include <limits.h>
 #include <mpi.h>
-#include <pthread.h>
+
 #include <unistd.h>
 
 enum { TAG_QUESTION, TAG_ANSWER, TAG_HANG_UP, TAG_SLICES, POLL_MICROSECONDS = 250 };
@@ -146,12 +147,12 @@ void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size
 }
 
 int64_t ranks_ask(const void *question, size_t question_size) {
-  static pthread_mutex_t line = PTHREAD_MUTEX_INITIALIZER;
+  static isoslab_mutex line = ISOSLAB_MUTEX_INIT;
   int64_t reply = 0;
-  pthread_mutex_lock(&line);
+  isoslab_lock(&line);
   MPI_Send(question, (int)question_size, MPI_BYTE, 0, TAG_QUESTION, MPI_COMM_WORLD);
   receive(&reply, sizeof reply, 0);
-  pthread_mutex_unlock(&line);
+  isoslab_unlock(&line);
   return reply;
 }
 

@@ -4,9 +4,10 @@
 
 #include <isoslab_sink.h>
 
+#include "platform/threads.h"
 #include <inttypes.h>
 #include <math.h>
-#include <pthread.h>
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -16,7 +17,7 @@
 enum { BAR_WIDTH = 40, LABEL_WIDTH = 26 };
 static const double redraw_seconds = 0.1;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
 static struct {
   double total; /* 0 while there is no bar */
   double done;
@@ -64,16 +65,16 @@ static void draw_bar(double now) {
 void progress_start(double total) {
   if (!isatty(STDERR_FILENO) || total <= 0.0)
     return;
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   bar.total = total;
   bar.done = 0.0;
   bar.started_at = seconds_now();
   draw_bar(bar.started_at);
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }
 
 void progress_advance(double amount) {
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   bar.done += amount;
   const double now = seconds_now();
   const int is_full = bar.done >= bar.total * (1.0 - 1e-9); /* sums of fractions round */
@@ -81,14 +82,14 @@ void progress_advance(double amount) {
     bar.done = bar.total;
   if (bar.total > 0.0 && (is_full || now - bar.drawn_at >= redraw_seconds))
     draw_bar(now);
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }
 
 void progress_stop(void) {
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   erase_bar();
   bar.total = 0.0;
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }
 
 void say(const char *kind, const char *format, ...) {
@@ -97,14 +98,14 @@ void say(const char *kind, const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  pthread_mutex_lock(&mutex);
+  isoslab_lock(&mutex);
   erase_bar();
   /* One write, so that the lines of several ranks do not mix. */
   if (rank_count() > 1)
     fprintf(stderr, "isoslab: rank %d: %s: %s\n", rank_index(), kind, text);
   else
     fprintf(stderr, "isoslab: %s: %s\n", kind, text);
-  pthread_mutex_unlock(&mutex);
+  isoslab_unlock(&mutex);
 }
 
 short_text size_for_people(double bytes) {

@@ -1,0 +1,2 @@
+target_sources(isoslab_base PRIVATE
+  threads.c)
