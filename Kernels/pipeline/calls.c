@@ -1,0 +1,84 @@
+#include "pipeline/calls.h"
+
+#include "runtime/system.h"
+
+#include <math.h>
+
+int isoslab_relay_progress(void *user, double fraction) {
+  isoslab_calls *calls = user;
+  double reached = calls->progress_from + fraction * (calls->progress_to - calls->progress_from);
+  calls->fraction = fmin(fmax(calls->fraction, reached), 1);
+  return !calls->progress || calls->progress(calls->progress_user, calls->fraction);
+}
+
+isoslab_status isoslab_begin_calls(isoslab_calls *calls, isoslab_context *context) {
+  if (!context || context->is_busy)
+    return isoslab_refuse_call(context, "the context is in use by another call or an open stream");
+  *calls = (isoslab_calls){.context = context,
+                           .host_bytes = isoslab_host_budget(context),
+                           .chosen_host_budget = context->host_budget,
+                           .progress = context->progress,
+                           .progress_user = context->progress_user,
+                           .start_time = isoslab_now()};
+  isoslab_set_progress(context, calls->progress ? isoslab_relay_progress : NULL, calls);
+  return ISOSLAB_OK;
+}
+
+isoslab_context *isoslab_next_call(isoslab_calls *calls, double progress_to, uint64_t held_bytes) {
+  calls->progress_from = calls->progress_to;
+  calls->progress_to = progress_to;
+  calls->held_bytes = held_bytes;
+  /* A budget of 0 would be automatic. */
+  isoslab_set_host_budget(calls->context,
+                          calls->host_bytes > held_bytes ? calls->host_bytes - held_bytes : 1);
+  return calls->context;
+}
+
+static void add_times(isoslab_report *all, const isoslab_report *call) {
+  all->open_seconds += call->open_seconds;
+  all->upload_seconds += call->upload_seconds;
+  all->classify_seconds += call->classify_seconds;
+  all->count_seconds += call->count_seconds;
+  all->cut_seconds += call->cut_seconds;
+  all->weld_seconds += call->weld_seconds;
+  all->emit_seconds += call->emit_seconds;
+  all->download_seconds += call->download_seconds;
+  all->finish_seconds += call->finish_seconds;
+}
+
+isoslab_status isoslab_note_call(isoslab_calls *calls, isoslab_status status) {
+  const isoslab_context *context = calls->context;
+  const isoslab_report *call = &context->report;
+  isoslab_report *all = &calls->report;
+  if (*call->device)
+    memcpy(calls->device_names, context->device_names, sizeof calls->device_names);
+  all->point_count += call->point_count;
+  all->triangle_count += call->triangle_count;
+  all->slab_count = isoslab_max(all->slab_count, call->slab_count);
+  all->peak_device_bytes = isoslab_max(all->peak_device_bytes, call->peak_device_bytes);
+  all->peak_host_bytes =
+      isoslab_max(all->peak_host_bytes, call->peak_host_bytes + calls->held_bytes);
+  all->uploaded_bytes += call->uploaded_bytes;
+  all->needed_host_bytes = call->needed_host_bytes;
+  all->needed_device_bytes = call->needed_device_bytes;
+  add_times(all, call);
+  isoslab_forward_fault(&calls->warning, &context->warning);
+  if (status != ISOSLAB_OK)
+    isoslab_record_fault(&calls->fault, status, "%s", context->fault.message);
+  return status;
+}
+
+isoslab_status isoslab_end_calls(isoslab_calls *calls) {
+  isoslab_context *context = calls->context;
+  isoslab_set_host_budget(context, calls->chosen_host_budget);
+  isoslab_set_progress(context, calls->progress, calls->progress_user);
+  if (calls->fault.status == ISOSLAB_OK && calls->progress && calls->fraction < 1)
+    calls->progress(calls->progress_user, 1.0); /* It is too late to cancel. */
+  context->fault = calls->fault;
+  context->warning = calls->warning;
+  memcpy(context->device_names, calls->device_names, sizeof calls->device_names);
+  context->report = calls->report;
+  context->report.device = context->device_names;
+  context->report.total_seconds = isoslab_now() - calls->start_time;
+  return calls->fault.status;
+}

@@ -1,0 +1,219 @@
+/* The order of a chain's steps, and what each hands to the next. */
+#include "pipeline/steps.h"
+
+#include "runtime/system.h"
+
+#include <stdio.h>
+
+/* The parts of the progress that the steps around the main one take. */
+#define FIT_PROGRESS 0.1
+#define SEARCH_PROGRESS 0.2
+#define FINISH_PROGRESS 0.3
+#define PATHS_PROGRESS 0.6
+
+static uint64_t writer_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {
+  const isoslab_writer *writer = run->chain.writer;
+  if (!writer || !writer->least_bytes)
+    return 0;
+  return isoslab_max(host_bytes / ISOSLAB_WRITER_SHARE,
+                     writer->least_bytes(isoslab_max(run->contour.isovalue_count, 1)));
+}
+
+uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {
+  uint64_t reader_bytes = isoslab_max(host_bytes / ISOSLAB_READER_SHARE, run->reader.least_bytes);
+  return (run->chain.reader ? reader_bytes : 0) + writer_bytes(run, host_bytes);
+}
+
+static isoslab_context *next_call(isoslab_chain_run *run, double progress_to) {
+  return isoslab_next_call(&run->calls, progress_to,
+                           isoslab_ends_bytes(run, run->calls.host_bytes));
+}
+
+static isoslab_context *next_short_call(isoslab_chain_run *run, double progress) {
+  return next_call(run, run->calls.progress_to + progress);
+}
+
+/* A failure of the reader or the writer is told in their words, which name the file. */
+static isoslab_status note_ends(isoslab_chain_run *run, isoslab_status status) {
+  if (status == ISOSLAB_OK)
+    return status;
+  const char *cause = run->reader.error ? run->reader.error(run->reader.user) : "";
+  if (!*cause && run->writer.error)
+    cause = run->writer.error(run->writer.user);
+  if (status != ISOSLAB_CANCELLED && *cause)
+    isoslab_record_fault(&run->calls.fault, status, "%s", cause);
+  return status;
+}
+
+static isoslab_status note_end_call(isoslab_chain_run *run, isoslab_status status) {
+  if (note_ends(run, status) != ISOSLAB_OK)
+    isoslab_record_fault(&run->calls.fault, status,
+                         status == ISOSLAB_CANCELLED ? "cancelled"
+                                                     : "the chain's reader or writer failed");
+  return status;
+}
+
+static isoslab_status note_call(isoslab_chain_run *run, isoslab_status status) {
+  if (status != ISOSLAB_ERROR_BUDGET)
+    return isoslab_note_call(&run->calls, note_ends(run, status));
+  const isoslab_report *report = isoslab_last_report(run->calls.context);
+  run->needed_host_bytes = isoslab_max(run->needed_host_bytes, report->needed_host_bytes);
+  run->needed_device_bytes = isoslab_max(run->needed_device_bytes, report->needed_device_bytes);
+  return run->is_planning ? ISOSLAB_OK : isoslab_note_call(&run->calls, status);
+}
+
+/* What a later step needs does not depend on what is fitted, so any circle serves for a plan. */
+static void assume_fit(isoslab_preparation *steps, const isoslab_volume *volume) {
+  steps->cupping.radius = (double)(volume->dims[0] + volume->dims[1]);
+  for (int axis = 0; axis < 2; axis++)
+    steps->cupping.axis[axis] = (double)volume->start[axis] + 0.5 * (double)volume->dims[axis];
+  if (steps->cylinder == ISOSLAB_CYLINDER_AUTO) {
+    steps->cylinder = ISOSLAB_CYLINDER_GIVEN;
+    memcpy(steps->cylinder_centre, steps->cupping.axis, sizeof steps->cylinder_centre);
+    steps->cylinder_radius = steps->cupping.radius;
+  }
+}
+
+static isoslab_status fit(isoslab_chain_run *run) {
+  isoslab_preparation *steps = &run->result->preparation;
+  bool needs_fit = steps->cylinder == ISOSLAB_CYLINDER_AUTO ||
+                   (steps->beam_hardening && steps->cupping.radius == 0);
+  if (!run->volume.preparation || !needs_fit)
+    return ISOSLAB_OK;
+  isoslab_preparation fitted = isoslab_preparation_defaults();
+  isoslab_status status =
+      isoslab_fit_preparation(next_short_call(run, FIT_PROGRESS), &run->volume, &fitted);
+  ISOSLAB_TRY(note_call(run, status));
+  if (status == ISOSLAB_OK)
+    *steps = fitted;
+  else
+    assume_fit(steps, &run->volume);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status find_threshold(isoslab_chain_run *run) {
+  const isoslab_chain *chain = &run->chain;
+  isoslab_threshold_rule rule = chain->threshold_rule;
+  if (rule == ISOSLAB_THRESHOLD_GIVEN)
+    return ISOSLAB_OK;
+  if (chain->measure && !chain->parts) {
+    /* Measuring finds it in the histogram that it may need anyway. */
+    run->measure.threshold_rule = rule;
+    return ISOSLAB_OK;
+  }
+  isoslab_context *context = next_short_call(run, SEARCH_PROGRESS);
+  double *threshold = &run->result->public.threshold;
+  isoslab_status status =
+      chain->parts ? isoslab_find_threshold_of_parts(context, chain->parts, rule, threshold)
+                   : isoslab_find_threshold(context, &run->volume, rule, threshold);
+  ISOSLAB_TRY(note_call(run, status));
+  if (status != ISOSLAB_OK)
+    *threshold = 1;
+  run->chain.threshold_rule = ISOSLAB_THRESHOLD_GIVEN;
+  run->contour.isovalues = threshold;
+  run->contour.isovalue_count = 1;
+  run->measure.threshold = run->distance.isovalue = *threshold;
+  return ISOSLAB_OK;
+}
+
+/* A mesh that stays in memory tells its labels itself, which saves this pass. */
+static bool must_list_labels(const isoslab_chain_run *run) {
+  return run->contour.by_label && run->contour.isovalue_count == 0 &&
+         (run->chain.writer || run->contour.count_only);
+}
+
+static isoslab_status list_labels(isoslab_chain_run *run) {
+  if (!must_list_labels(run))
+    return ISOSLAB_OK;
+  ISOSLAB_TRY(
+      note_call(run, isoslab_list_wide_labels(next_short_call(run, SEARCH_PROGRESS), &run->volume,
+                                              &run->labels, &run->contour.isovalue_count)));
+  run->contour.wide_labels = run->labels;
+  return ISOSLAB_OK;
+}
+
+static isoslab_status open_writer(isoslab_chain_run *run) {
+  if (!run->writer.open || run->is_planning)
+    return ISOSLAB_OK;
+  return note_end_call(run, run->writer.open(run->writer.user, &run->contour, run->volume.type,
+                                             writer_bytes(run, run->calls.host_bytes)));
+}
+
+static isoslab_status contour_layers(isoslab_context *context, const isoslab_chain_run *run,
+                                     isoslab_mesh **mesh) {
+  const isoslab_chain *chain = &run->chain;
+  isoslab_contour_stream *stream;
+  ISOSLAB_TRY(isoslab_contour_begin(context, &run->contour, chain->first_layer, chain->layer_count,
+                                    &stream));
+  isoslab_contour_add(stream, &run->volume, chain->layer_count);
+  return isoslab_contour_end(stream, mesh);
+}
+
+static isoslab_status contour(isoslab_chain_run *run) {
+  isoslab_result *result = &run->result->public;
+  ISOSLAB_TRY(open_writer(run));
+  result->surface_count = run->contour.isovalue_count;
+  isoslab_context *context = next_call(run, run->writer.finish ? 1 - FINISH_PROGRESS : 1);
+  return note_call(run, run->chain.layer_count
+                            ? contour_layers(context, run, &result->mesh)
+                            : isoslab_contour(context, &run->volume, &run->contour, &result->mesh));
+}
+
+static isoslab_status measure_paths(isoslab_chain_run *run) {
+  isoslab_owned_result *own = run->result;
+  isoslab_path_options options = isoslab_path_defaults();
+  options.threshold = own->public.measures->threshold;
+  /* Measuring has checked a side that the user did not choose. */
+  options.pore =
+      run->measure.pore == ISOSLAB_PHASE_ABOVE ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
+  for (int axis = 0; axis < 3; axis++)
+    options.skip_axis[axis] = own->public.measures->connected_porosity[axis] == 0;
+  isoslab_context *context = next_call(run, 1);
+  isoslab_status status =
+      isoslab_measure_paths(context, &run->volume, &options, &own->public.paths);
+  if (status == ISOSLAB_OK || status == ISOSLAB_CANCELLED || status == ISOSLAB_ERROR_DEVICE ||
+      status == ISOSLAB_ERROR_IO)
+    return note_call(run, status);
+  snprintf(own->why_no_paths, sizeof own->why_no_paths, "%s", isoslab_error(context));
+  own->public.why_no_paths = own->why_no_paths;
+  isoslab_record_fault(&run->calls.warning, status,
+                       "the wall distances and the tortuosity are left out: %s", own->why_no_paths);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status measure(isoslab_chain_run *run) {
+  isoslab_result *result = &run->result->public;
+  bool with_paths = run->chain.with_paths && !run->is_planning;
+  ISOSLAB_TRY(note_call(run, isoslab_measure(next_call(run, with_paths ? 1 - PATHS_PROGRESS : 1),
+                                             &run->volume, &run->measure, &result->measures)));
+  if (result->measures && run->measure.threshold_rule != ISOSLAB_THRESHOLD_GIVEN)
+    result->threshold = result->measures->threshold;
+  return with_paths && result->measures ? measure_paths(run) : ISOSLAB_OK;
+}
+
+static isoslab_status finish(isoslab_chain_run *run) {
+  if (run->reader.check)
+    ISOSLAB_TRY(note_end_call(run, run->reader.check(run->reader.user)));
+  if (!run->writer.finish)
+    return ISOSLAB_OK;
+  next_call(run, 1);
+  return note_end_call(run,
+                       run->writer.finish(run->writer.user, isoslab_relay_progress, &run->calls));
+}
+
+isoslab_status isoslab_take_steps(isoslab_chain_run *run) {
+  const isoslab_chain *chain = &run->chain;
+  if (chain->threshold_rule != ISOSLAB_THRESHOLD_GIVEN || must_list_labels(run))
+    ISOSLAB_TRY(open_writer(run));
+  ISOSLAB_TRY(fit(run));
+  ISOSLAB_TRY(find_threshold(run));
+  ISOSLAB_TRY(list_labels(run));
+  if (chain->contour)
+    ISOSLAB_TRY(contour(run));
+  if (chain->measure)
+    ISOSLAB_TRY(measure(run));
+  if (chain->distance)
+    ISOSLAB_TRY(note_call(
+        run, isoslab_distance(next_call(run, 1), &run->volume, &run->distance, chain->distances)));
+  return run->is_planning ? ISOSLAB_OK : finish(run);
+}

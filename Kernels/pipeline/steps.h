@@ -1,0 +1,37 @@
+/* One run of a chain, and its steps. Each step leaves a failure in run->calls.fault. */
+#ifndef ISOSLAB_PIPELINE_STEPS_H
+#define ISOSLAB_PIPELINE_STEPS_H
+
+#include "isoslab_pipeline.h"
+#include "pipeline/calls.h"
+
+typedef struct isoslab_owned_result {
+  isoslab_result public;
+  isoslab_preparation preparation;
+  char why_no_paths[sizeof((isoslab_fault *)0)->message];
+} isoslab_owned_result;
+
+/* `chain` points at the copies below, which the steps change as they learn more. */
+typedef struct isoslab_chain_run {
+  isoslab_calls calls;
+  isoslab_chain chain;
+  isoslab_volume volume;
+  isoslab_reader reader;
+  isoslab_writer writer;
+  isoslab_contour_options contour;
+  isoslab_measure_options measure;
+  isoslab_distance_options distance;
+  int64_t *labels;
+  isoslab_owned_result *result;
+
+  /* While this is set, each call only states its needs, and no step reads or writes. */
+  bool is_planning;
+  uint64_t needed_host_bytes, needed_device_bytes; /* of the calls alone */
+} isoslab_chain_run;
+
+/* What the reader and the writer take of a host budget. */
+uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes);
+/* Takes the steps that are left. */
+isoslab_status isoslab_take_steps(isoslab_chain_run *run);
+
+#endif
