@@ -40,7 +40,9 @@ isoslab_add_gpu_program(isoslab_objects distance distance/kernels.h)
 isoslab_add_gpu_program(isoslab_objects measure measure/kernels.h)
 isoslab_add_gpu_program(isoslab_objects prepare prepare/kernels.h)
 set_target_properties(isoslab_objects PROPERTIES C_VISIBILITY_PRESET hidden)
-target_include_directories(isoslab_objects SYSTEM PRIVATE ${ISOSLAB_OPENCL_INCLUDE_DIR})
+# What differs between builds is set for single files, so that ccache serves all others.
+set_source_files_properties(runtime/opencl.c PROPERTIES
+  INCLUDE_DIRECTORIES "${ISOSLAB_OPENCL_INCLUDE_DIR}")
 target_compile_definitions(isoslab_objects PRIVATE ISOSLAB_VERSION="${PROJECT_VERSION}")
 # Without errno and traps, square roots and selections vectorise. Results are the same.
 target_compile_options(isoslab_objects PRIVATE -fno-math-errno -fno-trapping-math)
@@ -66,8 +68,7 @@ isoslab_install_library(isoslab Core)
 # The library looks for this program in its own folder.
 add_executable(isoslab-try-driver check/main.c check/trials.c)
 isoslab_target_defaults(isoslab-try-driver)
-target_include_directories(isoslab-try-driver PRIVATE .)
-target_link_libraries(isoslab-try-driver PRIVATE isoslab)
+target_link_libraries(isoslab-try-driver PRIVATE isoslab isoslab_base)
 set_target_properties(isoslab-try-driver PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "$<TARGET_FILE_DIR:isoslab>" INSTALL_RPATH "$ORIGIN")
 install(TARGETS isoslab-try-driver RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})

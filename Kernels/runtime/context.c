@@ -144,7 +144,8 @@ isoslab_status isoslab_begin_call(isoslab_context *context) {
     context->free_host_bytes = isoslab_available_memory();
     context->free_host_time = context->start_time;
   }
-  context->host_allowance = host_allowance(context, context->free_host_bytes);
+  context->host_allowance =
+      context->is_planning ? 0 : host_allowance(context, context->free_host_bytes);
   isoslab_pool_take_peak(context->pool);
   isoslab_pool_set_budget(context->pool, context->host_allowance);
   return ISOSLAB_OK;

@@ -38,6 +38,7 @@ struct isoslab_context {
   uint64_t device_budget, host_budget; /* as set; 0 is automatic */
   int thread_count;
   bool is_profiling;
+  bool is_planning; /* no memory is granted, so each call states its needs and does no work */
   isoslab_progress_fn progress;
   void *progress_user;
   uint64_t narrow_limit; /* the largest id or offset that 32 bits hold; tests lower it */

@@ -1,5 +1,6 @@
 // Bad input gets an error that names the cause and no mesh, and the context lives on.
 #include "process_memory.h"
+#include "sanitizer.h"
 #include "support.h"
 
 #include <cmath>
@@ -129,9 +130,8 @@ TEST(WithoutDrivers, TheCpuWorksAndGpusSayWhyNot) {
 }
 
 TEST(FailedAllocation, IsAnErrorWithTheMeshSize) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "sanitizers need unlimited address space";
-#endif
+  if (IsSanitized())
+    GTEST_SKIP() << "sanitizers need unlimited address space";
   Context context("cpu");
   isoslab_set_threads(context, 1);
   Volume volume = randomVolume({128, 128, 128}, ISOSLAB_UINT8, 1);

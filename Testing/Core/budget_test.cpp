@@ -1,5 +1,6 @@
 // Budgets, limits, residency and the life of mesh memory.
 #include "process_memory.h"
+#include "sanitizer.h"
 #include "support.h"
 
 #include <algorithm>
@@ -191,9 +192,8 @@ TEST_P(MeshMemory, CanBeFreedWhileTheProcessExits) {
 }
 
 TEST(ManyMeshes, TakeLittleMoreThanTheirSize) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "sanitizers add memory of their own";
-#endif
+  if (IsSanitized())
+    GTEST_SKIP() << "sanitizers add memory of their own";
   Context context("cpu");
   Volume volume = randomVolume({28, 28, 28}, ISOSLAB_UINT8, 1);
   Options options({50});
@@ -208,9 +208,8 @@ TEST(ManyMeshes, TakeLittleMoreThanTheirSize) {
 }
 
 TEST_P(MeshMemory, StaysFlatAndWithinTheHostBudgetOver200Isovalues) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "sanitizers hold on to freed memory";
-#endif
+  if (IsSanitized())
+    GTEST_SKIP() << "sanitizers hold on to freed memory";
   Volume volume = ballVolume(80, 38);
   volume.c.handle = isoslab_new_handle();
   isoslab_set_host_budget(context, 16 * MiB);

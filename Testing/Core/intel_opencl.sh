@@ -7,7 +7,7 @@ build=$(realpath "$1")
 filter=${2:-'*WithEveryFeatureAtOnce/opencl'}
 runtime=${ISOSLAB_INTEL_OPENCL:-$build/intel-opencl}
 if [[ ! -d $runtime/etc/OpenCL/vendors ]]; then
-  micromamba create --yes --quiet --prefix "$runtime" --channel conda-forge intel-opencl-rt
+  micromamba create --yes --quiet --prefix "$runtime" --override-channels --channel conda-forge intel-opencl-rt
 fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -1,4 +1,5 @@
 // More than 2^32 samples. Untouched pages all map one page of zeros, so this needs little memory.
+#include "sanitizer.h"
 #include "support.h"
 
 #include <sys/mman.h>
@@ -9,9 +10,8 @@ using Large = DeviceTest;
 FOR_DEVICES(Large, "cpu", "cuda", "opencl");
 
 TEST_P(Large, IndicesPastTwoToThe32Work) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "too slow under sanitizers";
-#endif
+  if (IsSanitized())
+    GTEST_SKIP() << "too slow under sanitizers";
   for (size_t i = 0; i < isoslab_device_count(); i++)
     if (isoslab_device_at(i)->name == GetParam() + ":0" && !isoslab_device_at(i)->is_gpu)
       GTEST_SKIP() << "too slow on an emulated GPU";

@@ -1,5 +1,6 @@
 // Bad input gives one clear error and an empty output, and the next update works.
 #include "process_memory.h"
+#include "sanitizer.h"
 #include "support.h"
 
 #include <vtkCommand.h>
@@ -111,9 +112,8 @@ TEST_F(FailureTest, TooSmallABudget) {
 }
 
 TEST_F(FailureTest, FailedAllocation) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "a sanitizer cannot work under a limit on address space";
-#endif
+  if (IsSanitized())
+    GTEST_SKIP() << "a sanitizer cannot work under a limit on address space";
   // Every edge is crossed, which makes a mesh of about 150 MB.
   const auto checkers = [](int x, int y, int z) { return (x + y + z) % 2 * 100; };
   this->Contour->SetInputData(MakeImage({0, 99, 0, 99, 0, 99}, checkers));

@@ -5,6 +5,7 @@ add_executable(isoslab_command
   inputs.c interrupt.c ledger.c main.c manifest.c outputs.c preparation.c queue.c replacing.c
   resources.c step_reader.c terminal.c)
 isoslab_target_defaults(isoslab_command)
+add_dependencies(isoslab_command isoslab-try-driver)
 target_link_libraries(isoslab_command PRIVATE Isoslab::IO isoslab_base)
 
 if(ISOSLAB_MPI STREQUAL "AUTO")
