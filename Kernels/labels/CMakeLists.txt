@@ -1,10 +1,10 @@
 target_sources(isoslab_objects PRIVATE
   band.c
-  census.c
   image.c
   islands.c
   list.c
+  regions.c
+  run_store.c
   runs.c
-  shelf.c
   surfaces.c
   trace.c)

@@ -141,7 +141,7 @@ static isoslab_status filter_tile(const isoslab_band *band, isoslab_worker *work
     start[axis] += image->start[axis];
   isoslab_label_image tile = *band->image;
   ISOSLAB_TRY(isoslab_set_result(&tile.recipe, start, dims, &worker->fault));
-  isoslab_take_from_shelf(&tile, band->region);
+  isoslab_take_from_store(&tile, band->region);
   isoslab_volume *source = &tile.recipe.source;
   void *samples = isoslab_block_data(band->blocks[BLOCK_SOURCE]);
   source->read(source->read_user, 0, source->dims[2], samples);

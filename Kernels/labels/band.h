@@ -22,7 +22,7 @@ typedef struct isoslab_band {
 
 /* The host memory that a band of the image takes; UINT64_MAX if its tiles are too large. */
 uint64_t isoslab_band_cost(const isoslab_label_image *image);
-/* The region must be on the shelf. Close the band whatever the outcome. */
+/* The region must be in the store. Close the band whatever the outcome. */
 isoslab_status isoslab_band_open(isoslab_context *context, const isoslab_label_image *image,
                                  const isoslab_region *region, uint64_t held_bytes,
                                  isoslab_band *band);

@@ -89,7 +89,7 @@ isoslab_status isoslab_single_out(isoslab_context *context, const isoslab_recipe
   return isoslab_narrow_recipe(context, recipe, start, dims);
 }
 
-void isoslab_take_from_shelf(isoslab_label_image *image, const isoslab_region *region) {
+void isoslab_take_from_store(isoslab_label_image *image, const isoslab_region *region) {
   isoslab_recipe *recipe = &image->recipe;
   const isoslab_box box = isoslab_source_box(recipe);
   for (int axis = 0; axis < 3; axis++) {

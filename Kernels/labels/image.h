@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_LABEL_IMAGE_H
 #define ISOSLAB_LABEL_IMAGE_H
 
-#include "labels/shelf.h"
+#include "labels/run_store.h"
 
 #define ISOSLAB_LABEL_ISOVALUE 127.5
 
@@ -21,8 +21,8 @@ bool isoslab_filters_labels(const isoslab_recipe *whole);
 isoslab_status isoslab_single_out(isoslab_context *context, const isoslab_recipe *whole,
                                   const isoslab_region *region, bool has_whole_slices,
                                   isoslab_label_image *image);
-/* Has it made from the region's runs on the shelf instead. Its source then has other indices than
+/* Has it made from the region's runs in the store instead. Its source then has other indices than
  * the volume's attributes. */
-void isoslab_take_from_shelf(isoslab_label_image *image, const isoslab_region *region);
+void isoslab_take_from_store(isoslab_label_image *image, const isoslab_region *region);
 
 #endif

@@ -1,5 +1,5 @@
 /* The public calls that list a volume's labels. */
-#include "labels/census.h"
+#include "labels/regions.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* A label that fills enough of its box is contoured as an image of that box, and any other is
- * traced from its runs. The image comes from the shelf if the volume is not in memory. What does
+ * traced from its runs. The image comes from the store if the volume is not in memory. What does
  * not fit the host budget is made straight from the volume. All ways give the same bytes. */
 #include "labels/surfaces.h"
 
@@ -25,8 +25,8 @@ typedef struct call {
   isoslab_region **surfaces; /* NULL where no sample has the label */
 
   uint64_t room; /* the part of the host budget that the next two may draw on */
-  isoslab_block *shelf, *scratch;
-  size_t shelf_begin, shelf_end; /* the surfaces that it was filled for */
+  isoslab_block *store, *scratch;
+  size_t store_begin, store_end; /* the surfaces that it was filled for */
 } call;
 
 /* ---- The labels ---- */
@@ -75,7 +75,7 @@ static isoslab_status find_labels(call *own) {
   return ISOSLAB_OK;
 }
 
-/* ---- The shelf ---- */
+/* ---- The store ---- */
 
 static uint64_t whole_slice(const call *own) {
   const int64_t *dims = own->passes.recipe.result.dims;
@@ -104,7 +104,7 @@ static bool is_traced(const call *own, const isoslab_region *region) {
          box + JOB_COST;
 }
 
-static bool wants_shelf(const call *own, const isoslab_region *region) {
+static bool wants_store(const call *own, const isoslab_region *region) {
   const isoslab_volume *source = &own->passes.recipe.source;
   double value;
   bool is_read = source->read || !isoslab_value_of_label(source->type, region->label, &value);
@@ -112,60 +112,60 @@ static bool wants_shelf(const call *own, const isoslab_region *region) {
 }
 
 static uint64_t held_bytes(const call *own) {
-  return (own->shelf ? isoslab_working_cost(own->shelf->size) : 0) +
+  return (own->store ? isoslab_working_cost(own->store->size) : 0) +
          (own->scratch ? scratch_cost(own) : 0);
 }
 
-static void clear_shelf(call *own) {
-  for (; own->shelf_begin < own->shelf_end; own->shelf_begin++)
-    if (own->surfaces[own->shelf_begin])
-      own->surfaces[own->shelf_begin]->runs = NULL;
-  own->shelf_begin = own->shelf_end = 0;
-  isoslab_block_release(own->shelf);
-  own->shelf = NULL;
+static void clear_store(call *own) {
+  for (; own->store_begin < own->store_end; own->store_begin++)
+    if (own->surfaces[own->store_begin])
+      own->surfaces[own->store_begin]->runs = NULL;
+  own->store_begin = own->store_end = 0;
+  isoslab_block_release(own->store);
+  own->store = NULL;
 }
 
 static void release_room(call *own) {
-  clear_shelf(own);
+  clear_store(own);
   isoslab_block_release(own->scratch);
   own->scratch = NULL;
 }
 
-/* The bytes that a surface is to take on a shelf of this size. */
+/* The bytes that a surface is to take on a store of this size. */
 static uint64_t place_for(const call *own, size_t surface, uint64_t limit) {
   const isoslab_region *region = own->surfaces[surface];
-  uint64_t size = region && wants_shelf(own, region) ? isoslab_shelved_size(region) : 0;
+  uint64_t size = region && wants_store(own, region) ? isoslab_stored_size(region) : 0;
   return size <= limit ? size : 0;
 }
 
 /* For as many surfaces from `first` on as fit. */
-static isoslab_status stock_shelf(call *own, size_t first) {
+static isoslab_status stock_store(call *own, size_t first) {
   isoslab_context *context = own->passes.context;
-  clear_shelf(own);
+  clear_store(own);
   uint64_t traced = scratch_cost(own) <= own->room / 4 * 3 ? scratch_cost(own) : 0;
   uint64_t limit = (own->room - traced) / 2, size = 0;
   size_t end = first;
   while (end < own->passes.options.isovalue_count && size + place_for(own, end, limit) <= limit)
     size += place_for(own, end++, limit);
-  own->shelf_begin = first;
-  own->shelf_end = end;
+  own->store_begin = first;
+  own->store_end = end;
   if (size == 0)
     return ISOSLAB_OK;
-  ISOSLAB_TRY(isoslab_budgeted_block(context, size, held_bytes(own), &own->shelf));
+  ISOSLAB_TRY(isoslab_budgeted_block(context, size, held_bytes(own), &own->store));
   isoslab_label_pass pass = {
       .recipe = &own->passes.recipe, .first_slice = INT32_MAX, .held_host_bytes = held_bytes(own)};
-  uint8_t *place = (uint8_t *)own->shelf->data;
+  uint8_t *place = (uint8_t *)own->store->data;
   for (size_t surface = first; surface < end; surface++) {
     isoslab_region *region = own->surfaces[surface];
     if (!(size = place_for(own, surface, limit)))
       continue;
     region->runs = place;
-    region->shelved_count = 0;
+    region->stored_count = 0;
     place += size;
     pass.first_slice = (int32_t)isoslab_min(pass.first_slice, region->begin[2]);
     pass.end_slice = (int32_t)isoslab_max(pass.end_slice, region->end[2]);
   }
-  return isoslab_fill_shelf(context, pass, &own->regions);
+  return isoslab_store_runs(context, pass, &own->regions);
 }
 
 /* ---- The surfaces ---- */
@@ -216,15 +216,15 @@ static isoslab_status contour_label(call *own, size_t surface, const isoslab_reg
   job.share_from = (double)surface / count;
   job.share_to = (double)(surface + 1) / count;
   job.held_host_bytes = held_bytes(own);
-  bool is_shelved = region && region->runs, is_done = false;
-  if (is_shelved && is_traced(own, region) && !isoslab_filters_labels(&passes->recipe))
+  bool is_stored = region && region->runs, is_done = false;
+  if (is_stored && is_traced(own, region) && !isoslab_filters_labels(&passes->recipe))
     return trace(own, &job, &image.recipe, region, NULL);
-  if (is_shelved && is_traced(own, region))
+  if (is_stored && is_traced(own, region))
     ISOSLAB_TRY(trace_filtered(own, &job, &image, region, &is_done));
   if (is_done)
     return ISOSLAB_OK;
-  if (is_shelved && !isoslab_has_attributes(image.volume))
-    isoslab_take_from_shelf(&image, region);
+  if (is_stored && !isoslab_has_attributes(image.volume))
+    isoslab_take_from_store(&image, region);
   return isoslab_contour_pass(passes, &job, &image.recipe);
 }
 
@@ -232,7 +232,7 @@ static isoslab_status contour_label(call *own, size_t surface, const isoslab_reg
 static isoslab_status contour_within_budget(call *own, size_t surface) {
   isoslab_context *context = own->passes.context;
   for (; own->room > 0; own->room /= 2) {
-    isoslab_status status = surface < own->shelf_end ? ISOSLAB_OK : stock_shelf(own, surface);
+    isoslab_status status = surface < own->store_end ? ISOSLAB_OK : stock_store(own, surface);
     if (status == ISOSLAB_OK && held_bytes(own) == 0)
       break;
     own->passes.may_refuse = true;

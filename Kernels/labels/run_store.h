@@ -1,19 +1,19 @@
 /* Holds the runs of as many labels as fit, so that one pass over the volume serves them all. A run
  * is packed into as few bytes as its label's box allows. */
-#ifndef ISOSLAB_SHELF_H
-#define ISOSLAB_SHELF_H
+#ifndef ISOSLAB_RUN_STORE_H
+#define ISOSLAB_RUN_STORE_H
 
-#include "labels/census.h"
+#include "labels/regions.h"
 
-/* The bytes that a region takes on the shelf. */
-uint64_t isoslab_shelved_size(const isoslab_region *region);
+/* The bytes that a region takes in the store. */
+uint64_t isoslab_stored_size(const isoslab_region *region);
 
 /* Fills in the runs of all regions that have a place for them, in the order of their samples. The
  * pass says where they lie. Leaves a failure in context->fault. */
-isoslab_status isoslab_fill_shelf(isoslab_context *context, isoslab_label_pass pass,
+isoslab_status isoslab_store_runs(isoslab_context *context, isoslab_label_pass pass,
                                   const isoslab_regions *regions);
 
-/* Reads a shelved region. */
+/* Reads a stored region. */
 typedef struct isoslab_run_list {
   const isoslab_region *region;
   unsigned bits[4]; /* for the length, x, y and z */

@@ -1,6 +1,6 @@
 /* Finds the labels of a volume, with the box around each and its size. */
-#ifndef ISOSLAB_LABEL_CENSUS_H
-#define ISOSLAB_LABEL_CENSUS_H
+#ifndef ISOSLAB_REGIONS_H
+#define ISOSLAB_REGIONS_H
 
 #include "labels/runs.h"
 
@@ -8,8 +8,8 @@ typedef struct isoslab_region {
   int64_t label;
   int32_t begin[3], end[3]; /* source samples, counted from the first */
   uint64_t run_count, sample_count;
-  uint8_t *runs; /* NULL unless it is on the shelf */
-  uint64_t shelved_count;
+  uint8_t *runs; /* NULL unless it is in the store */
+  uint64_t stored_count;
   bool is_taken;
 } isoslab_region;
 

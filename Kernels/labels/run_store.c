@@ -1,4 +1,4 @@
-#include "labels/shelf.h"
+#include "labels/run_store.h"
 
 #include "runtime/system.h"
 
@@ -18,7 +18,7 @@ isoslab_run_list isoslab_runs_of(const isoslab_region *region) {
   return list;
 }
 
-uint64_t isoslab_shelved_size(const isoslab_region *region) {
+uint64_t isoslab_stored_size(const isoslab_region *region) {
   return region->run_count * isoslab_runs_of(region).run_size;
 }
 
@@ -53,14 +53,14 @@ typedef struct filling {
   bool has_changed;
 } filling;
 
-static bool shelve_run(void *user, const int64_t *label, double value, isoslab_label_run run) {
+static bool store_run(void *user, const int64_t *label, double value, isoslab_label_run run) {
   (void)value;
   filling *task = user;
   isoslab_region *region = label ? isoslab_region_of(task->regions, *label) : NULL;
   if (!region || !region->runs)
     return true;
   const int32_t *corner = region->begin, *end = region->end;
-  task->has_changed |= region->shelved_count == region->run_count || run.begin < corner[0] ||
+  task->has_changed |= region->stored_count == region->run_count || run.begin < corner[0] ||
                        run.end > end[0] || run.y < corner[1] || run.y >= end[1] ||
                        run.z < corner[2] || run.z >= end[2];
   const isoslab_run_list list = isoslab_runs_of(region);
@@ -72,26 +72,26 @@ static bool shelve_run(void *user, const int64_t *label, double value, isoslab_l
   uint64_t code = 0;
   for (int i = 4; i-- > 0;)
     code = code << list.bits[i] | (uint64_t)fields[i];
-  uint8_t *bytes = region->runs + region->shelved_count++ * list.run_size;
+  uint8_t *bytes = region->runs + region->stored_count++ * list.run_size;
   for (unsigned i = 0; i < list.run_size; i++)
     bytes[i] = (uint8_t)(code >> 8 * i);
   return true;
 }
 
-static void shelve_rows(void *user, uint64_t begin, uint64_t end) {
+static void store_rows(void *user, uint64_t begin, uint64_t end) {
   const isoslab_label_pass *pass = user;
-  isoslab_find_runs(pass, begin, end, shelve_run, pass->user);
+  isoslab_find_runs(pass, begin, end, store_run, pass->user);
 }
 
-isoslab_status isoslab_fill_shelf(isoslab_context *context, isoslab_label_pass pass,
+isoslab_status isoslab_store_runs(isoslab_context *context, isoslab_label_pass pass,
                                   const isoslab_regions *regions) {
   filling task = {regions, false};
   pass.is_in_order = true;
-  pass.take_rows = shelve_rows;
+  pass.take_rows = store_rows;
   pass.user = &task;
   ISOSLAB_TRY(isoslab_pass_over_labels(context, &pass));
   for (const isoslab_region *at = regions->slots; at < regions->slots + regions->capacity; at++)
-    task.has_changed |= at->runs && at->shelved_count != at->run_count;
+    task.has_changed |= at->runs && at->stored_count != at->run_count;
   return task.has_changed ? ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_IO,
                                          "the volume has changed since its labels were found")
                           : ISOSLAB_OK;
