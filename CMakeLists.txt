@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Isoslab VERSION 0.1.0 LANGUAGES C
+project(Isoslab VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "Surfaces, pore-space measures and distance fields from volumes, on CPUs and GPUs")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

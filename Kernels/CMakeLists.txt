@@ -43,7 +43,6 @@ set_target_properties(isoslab_objects PROPERTIES C_VISIBILITY_PRESET hidden)
 # What differs between builds is set for single files, so that ccache serves all others.
 set_source_files_properties(runtime/opencl.c PROPERTIES
   INCLUDE_DIRECTORIES "${ISOSLAB_OPENCL_INCLUDE_DIR}")
-target_compile_definitions(isoslab_objects PRIVATE ISOSLAB_VERSION="${PROJECT_VERSION}")
 # Without errno and traps, square roots and selections vectorise. Results are the same.
 target_compile_options(isoslab_objects PRIVATE -fno-math-errno -fno-trapping-math)
 target_link_libraries(isoslab_objects PUBLIC isoslab_base)

@@ -19,6 +19,14 @@
 extern "C" {
 #endif
 
+/* The version of these headers. isoslab_version() gives that of the library. */
+#define ISOSLAB_VERSION_MAJOR 0
+#define ISOSLAB_VERSION_MINOR 2
+#define ISOSLAB_VERSION_PATCH 0
+/* For comparisons in #if: 200 is 0.2.0, and 10304 would be 1.3.4. */
+#define ISOSLAB_VERSION_NUMBER                                                                     \
+  (ISOSLAB_VERSION_MAJOR * 10000 + ISOSLAB_VERSION_MINOR * 100 + ISOSLAB_VERSION_PATCH)
+
 #define ISOSLAB_API __attribute__((visibility("default")))
 
 /* Input beyond these limits is refused with ISOSLAB_ERROR_LIMIT before anything is allocated. */

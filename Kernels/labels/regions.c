@@ -7,16 +7,16 @@
 /* Regions that a thread gathers by itself before it takes the lock. */
 #define CACHE_LENGTH 256
 
-typedef struct count {
+typedef struct region_search {
   bool takes_all;
   const isoslab_volume *source;
   isoslab_mutex mutex; /* guards what follows */
   isoslab_regions *regions;
   isoslab_fault *fault;
-} count;
+} region_search;
 
 typedef struct cache {
-  count *task;
+  region_search *task;
   isoslab_region regions[CACHE_LENGTH];
 } cache;
 
@@ -72,7 +72,7 @@ static void widen(isoslab_region *region, const isoslab_region *more) {
   region->sample_count += more->sample_count;
 }
 
-static void hand_in(count *task, isoslab_region *part) {
+static void hand_in(region_search *task, isoslab_region *part) {
   if (part->run_count == 0)
     return;
   isoslab_lock(&task->mutex);
@@ -95,7 +95,7 @@ static bool is_hidden(const isoslab_volume *source, isoslab_label_run run) {
 
 static bool note_run(void *user, const int64_t *label, double value, isoslab_label_run run) {
   cache *own = user;
-  count *task = own->task;
+  region_search *task = own->task;
   if (task->takes_all ? value == 0 || value != value || is_hidden(task->source, run) : !label)
     return true;
   if (!label) {
@@ -128,7 +128,7 @@ static void note_rows(void *user, uint64_t begin, uint64_t end) {
 
 isoslab_status isoslab_measure_regions(isoslab_context *context, const isoslab_recipe *recipe,
                                        bool takes_all, isoslab_regions *regions) {
-  count task = {takes_all, &recipe->source, ISOSLAB_MUTEX_INIT, regions, &context->fault};
+  region_search task = {takes_all, &recipe->source, ISOSLAB_MUTEX_INIT, regions, &context->fault};
   int32_t first = isoslab_crop_begin(recipe, 2);
   isoslab_label_pass pass = {.recipe = recipe,
                              .first_slice = first,

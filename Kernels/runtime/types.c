@@ -9,8 +9,11 @@ static const struct {
 } types[] = {{"int8", 1},   {"uint8", 1}, {"int16", 2},  {"uint16", 2},  {"int32", 4},
              {"uint32", 4}, {"int64", 8}, {"uint64", 8}, {"float32", 4}, {"float64", 8}};
 
+#define QUOTED(number) #number
+#define DOTTED(major, minor, patch) QUOTED(major) "." QUOTED(minor) "." QUOTED(patch)
+
 const char *isoslab_version(void) {
-  return ISOSLAB_VERSION;
+  return DOTTED(ISOSLAB_VERSION_MAJOR, ISOSLAB_VERSION_MINOR, ISOSLAB_VERSION_PATCH);
 }
 
 size_t isoslab_type_size(isoslab_type type) {

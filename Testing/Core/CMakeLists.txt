@@ -39,6 +39,10 @@ add_test(NAME Core.CExample COMMAND isoslab_c_example)
 set_tests_properties(Core.CExample PROPERTIES
   PASS_REGULAR_EXPRESSION "414 points and 824 triangles on cpu")
 
+add_test(NAME Core.HeaderHasTheProjectsVersion COMMAND isoslab_command --version)
+set_tests_properties(Core.HeaderHasTheProjectsVersion PROPERTIES
+  PASS_REGULAR_EXPRESSION "^isoslab ${PROJECT_VERSION}\n")
+
 add_subdirectory(cells)
 add_subdirectory(closing)
 add_subdirectory(depth)

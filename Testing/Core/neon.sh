@@ -8,7 +8,7 @@ fi
 program=$(mktemp)
 trap 'rm -f "$program"' EXIT
 cd "$1/Kernels"
-aarch64-linux-gnu-gcc -O2 -Wall -Wextra -Werror -static -D_GNU_SOURCE -DISOSLAB_VERSION='""' \
+aarch64-linux-gnu-gcc -O2 -Wall -Wextra -Werror -static -D_GNU_SOURCE \
   -I . -I include ../Testing/Core/classify_check.c volume/classify.c runtime/system.c \
   runtime/launchers.c runtime/types.c -o "$program"
 qemu-aarch64 "$program" | grep -x "neon: 0 failures"
