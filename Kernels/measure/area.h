@@ -101,16 +101,16 @@ ISOSLAB_INLINE void isoslab_add_cell(const isoslab_pore_rule *pore_rule,
                                      ISOSLAB_GLOBAL const void *samples,
                                      ISOSLAB_GLOBAL const isoslab_cell_tables *tables, uint64_t at,
                                      uint32_t inside, isoslab_areas *areas,
-                                     isoslab_cell_tally *tally) {
+                                     isoslab_cell_counts *counts) {
   uint32_t unlike_first = inside & 1 ? inside ^ 255 : inside;
   areas->mesh += isoslab_mesh_area(pore_rule, samples, tables->cases, at, inside);
   areas->estimate += tables->estimates[inside];
-  tally->all++;
-  tally->two_valued +=
+  counts->all++;
+  counts->two_valued +=
       isoslab_has_two_values(pore_rule, samples, at, isoslab_lowest_bit(unlike_first));
   ISOSLAB_UNROLL
   for (uint32_t axis = 0; axis < 3; axis++)
-    tally->flat[axis] += unlike_first == isoslab_flat_corners(axis);
+    counts->flat[axis] += unlike_first == isoslab_flat_corners(axis);
 }
 
 #endif

@@ -65,7 +65,7 @@ static void run_step(labelling *task, const char *kernel, isoslab_range_fn loop)
                  ISOSLAB_ARGUMENT(slab->rows), ISOSLAB_ARGUMENT(slab->samples),
                  ISOSLAB_ARGUMENT(slab->pores), ISOSLAB_ARGUMENT(slab->counted),
                  ISOSLAB_ARGUMENT(slab->row_runs), ISOSLAB_ARGUMENT(slab->row_parts),
-                 ISOSLAB_ARGUMENT(slab->tallies), ISOSLAB_ARGUMENT(slab->parents),
+                 ISOSLAB_ARGUMENT(slab->slice_counts), ISOSLAB_ARGUMENT(slab->parents),
                  ISOSLAB_ARGUMENT(slab->parts), ISOSLAB_ARGUMENT(slab->tables));
 }
 #define RUN_STEP(task, name) run_step(task, #name, LOOP(name))
@@ -87,12 +87,12 @@ static isoslab_status tally_slab(labelling *task) {
                   slab->pores, slab->counted);
   isoslab_end_stage(stride->worker, ISOSLAB_STAGE_CLASSIFY);
   if (task->gpu)
-    isoslab_clear_words(task->gpu, slab->tallies, 0, (uint32_t)(size / sizeof(uint32_t)));
+    isoslab_clear_words(task->gpu, slab->slice_counts, 0, (uint32_t)(size / sizeof(uint32_t)));
   else
-    memset(slab->tallies, 0, size);
+    memset(slab->slice_counts, 0, size);
   slab->rows =
       (isoslab_rows){(uint32_t)stride->held_begin, 0, 0, (uint32_t)held * slab->pore_rule.ny};
-  RUN_STEP(task, tally_rows);
+  RUN_STEP(task, count_rows);
   isoslab_scan_rows(task->gpu, slab->row_runs, slab->rows.end);
   bring_to_host(task, ISOSLAB_SEARCH_SLICE_COUNTS, 0, size);
   if (task->search->needs_pores)
@@ -144,7 +144,7 @@ isoslab_status isoslab_label_batches(isoslab_component_search *search,
                       .counted = on_device(&task, ISOSLAB_SEARCH_COUNTED),
                       .row_runs = on_device(&task, ISOSLAB_SEARCH_ROW_RUNS),
                       .row_parts = on_device(&task, ISOSLAB_SEARCH_ROW_PARTS),
-                      .tallies = on_device(&task, ISOSLAB_SEARCH_SLICE_COUNTS),
+                      .slice_counts = on_device(&task, ISOSLAB_SEARCH_SLICE_COUNTS),
                       .parents = on_device(&task, ISOSLAB_SEARCH_PARENTS),
                       .parts = on_device(&task, ISOSLAB_SEARCH_PARTS),
                       .tables = task.gpu ? on_device(&task, ISOSLAB_SEARCH_TABLE) : search->tables};
@@ -153,20 +153,20 @@ isoslab_status isoslab_label_batches(isoslab_component_search *search,
                            sizeof *search->tables);
   ISOSLAB_TRY(tally_slab(&task));
 
-  const isoslab_slice_counts *tallies = on_host(&task, ISOSLAB_SEARCH_SLICE_COUNTS);
+  const isoslab_slice_counts *slice_counts = on_host(&task, ISOSLAB_SEARCH_SLICE_COUNTS);
   uint64_t capacity = isoslab_batch_capacity(pore_rule, stride->plan.unit_count);
   uint32_t base = (uint32_t)stride->held_begin, held = (uint32_t)stride->held_end - base;
   for (uint32_t own = (uint32_t)stride->begin - base, end; own < held; own = end) {
     uint32_t first = own - (own > 0), runs = 0;
-    for (end = first; end < held && runs + tallies[end].runs <= capacity; end++)
-      runs += tallies[end].runs;
+    for (end = first; end < held && runs + slice_counts[end].runs <= capacity; end++)
+      runs += slice_counts[end].runs;
     task.slab.rows =
         (isoslab_rows){base, first * pore_rule->ny, own * pore_rule->ny, end * pore_rule->ny};
     isoslab_labelled_batch batch = {.first_slice = base + first,
                                     .slice_count = end - first,
                                     .repeated_slices = own - first,
                                     .run_count = runs,
-                                    .tallies = tallies + first,
+                                    .slice_counts = slice_counts + first,
                                     .parents = on_host(&task, ISOSLAB_SEARCH_PARENTS),
                                     .parts = on_host(&task, ISOSLAB_SEARCH_PARTS)};
     if (search->needs_pores)

@@ -1,15 +1,18 @@
-/* One pass that finds the components of a phase, in a volume of any length.
+/* Finds the connected components of a phase in one pass, in a volume of any length.
  *
- * An engine cuts each slab into batches and labels each batch by itself. The joiner joins a batch's
- * parts to the components that were open at the end of the batch before, and counts those that end.
- * So it holds no more than one slice's components, unless the caller wants them named. */
+ * Each slab is cut into batches of slices, and each batch is labelled by itself. A component of one
+ * batch is called a part. joining.c joins a batch's parts to the components that were still open at
+ * the end of the batch before, and counts the components that end. So the search holds no more than
+ * one slice's components, unless the caller wants each to get a number, which is called its name.
+ */
 #ifndef ISOSLAB_COMPONENTS_H
 #define ISOSLAB_COMPONENTS_H
 
 #include "measure/paged_list.h"
 #include "measure/segmenter.h"
 
-/* Host blocks, and as far as ISOSLAB_SEARCH_TABLE also GPU buffers. */
+/* The indices of the search's host blocks. Those up to ISOSLAB_SEARCH_TABLE also index GPU buffers.
+ */
 enum {
   ISOSLAB_SEARCH_PORES = ISOSLAB_SLICER_BLOCKS > (int)ISOSLAB_SLICER_BUFFERS
                              ? ISOSLAB_SLICER_BLOCKS
@@ -28,13 +31,14 @@ enum {
 typedef struct isoslab_labelled_batch {
   uint32_t first_slice, slice_count, repeated_slices;
   uint32_t run_count, part_count;
-  const isoslab_slice_counts *tallies;
+  const isoslab_slice_counts *slice_counts;
   const uint64_t *pores;   /* only if the search has needs_pores */
   const uint32_t *parents; /* see isoslab_part_of() */
   isoslab_part *parts;     /* in the order of their first voxels */
 } isoslab_labelled_batch;
 
-/* A name's word on the list is its component's size, or this bit and an earlier name of it. */
+/* The list of names holds each component's size. Where two components turned out to be one, the
+ * later name holds this bit and the earlier name instead. */
 #define ISOSLAB_ALIAS (UINT64_C(1) << 63)
 
 typedef struct isoslab_component_search {
@@ -73,7 +77,8 @@ typedef struct isoslab_component_search {
 
 /* ---- components.c ---- */
 
-/* Stands within a call. Release the search whatever the outcome. */
+/* Must be called between isoslab_begin_call() and isoslab_end_call(). Release the search whatever
+ * the outcome. */
 isoslab_status isoslab_find_components(isoslab_context *context, const isoslab_recipe *recipe,
                                        isoslab_component_search *search);
 void isoslab_release_search(isoslab_component_search *search);
@@ -102,7 +107,7 @@ uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t sl
 isoslab_status isoslab_join_batch(isoslab_component_search *search, const isoslab_stride *stride,
                                   const isoslab_labelled_batch *batch);
 
-/* ---- batches.c and reference.c: the engines. Each enters all batches of a slab. ---- */
+/* ---- batches.c and reference.c: each labels and joins all batches of a slab. ---- */
 
 void isoslab_state_labelling_needs(const isoslab_component_search *search, bool on_gpu,
                                    uint64_t slice_count, isoslab_needs *needs);

@@ -13,7 +13,7 @@ typedef struct joiner {
   const isoslab_labelled_batch *batch;
   isoslab_part *open;    /* the components that reach the latest slice */
   uint32_t *open_of_run; /* for each run of that slice */
-  uint32_t *heirs;       /* for each open component, a part of this batch that it joins */
+  uint32_t *successors;  /* for each open component, a part of this batch that it joins */
   uint32_t *links;       /* for each part, an earlier one that an open component joins it to */
   uint32_t *open_names, *names; /* empty unless the search takes names */
 } joiner;
@@ -28,34 +28,35 @@ uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t sl
 static joiner joiner_of(isoslab_component_search *search, const isoslab_stride *stride,
                         const isoslab_labelled_batch *batch) {
   uint64_t most_open = isoslab_most_slice_runs(&search->segmenter.pore_rule);
-  joiner book = {search, batch, .open = (void *)stride->blocks[ISOSLAB_SEARCH_JOINER]->data};
-  book.open_of_run = (uint32_t *)(book.open + most_open);
-  book.heirs = book.open_of_run + most_open;
-  book.links = book.heirs + most_open;
-  book.open_names =
-      book.links + isoslab_batch_capacity(&search->segmenter.pore_rule, stride->plan.unit_count);
-  book.names = book.open_names + (search->take_names ? most_open : 0);
-  return book;
+  joiner state = {search, batch, .open = (void *)stride->blocks[ISOSLAB_SEARCH_JOINER]->data};
+  state.open_of_run = (uint32_t *)(state.open + most_open);
+  state.successors = state.open_of_run + most_open;
+  state.links = state.successors + most_open;
+  state.open_names =
+      state.links + isoslab_batch_capacity(&search->segmenter.pore_rule, stride->plan.unit_count);
+  state.names = state.open_names + (search->take_names ? most_open : 0);
+  return state;
 }
 
-static void add_tallies(isoslab_component_search *search, const isoslab_labelled_batch *batch) {
+static void add_slice_counts(isoslab_component_search *search,
+                             const isoslab_labelled_batch *batch) {
   for (uint32_t i = batch->repeated_slices; i < batch->slice_count; i++) {
-    isoslab_slice_counts tally = batch->tallies[i];
-    search->sums.counted += tally.counted;
-    search->sums.pores += tally.pores;
-    search->sums.euler += (int32_t)tally.euler;
-    search->sums.corner_counted += tally.corner_counted;
-    search->sums.corner_pores += tally.corner_pores;
-    search->sums.cells += tally.cells.all;
-    search->sums.two_valued_cells += tally.cells.two_valued;
+    isoslab_slice_counts counts = batch->slice_counts[i];
+    search->sums.counted += counts.counted;
+    search->sums.pores += counts.pores;
+    search->sums.euler += (int32_t)counts.euler;
+    search->sums.corner_counted += counts.corner_counted;
+    search->sums.corner_pores += counts.corner_pores;
+    search->sums.cells += counts.cells.all;
+    search->sums.two_valued_cells += counts.cells.two_valued;
     for (int axis = 0; axis < 3; axis++)
-      search->sums.flat_cells[axis] += tally.cells.flat[axis];
+      search->sums.flat_cells[axis] += counts.cells.flat[axis];
     if (search->slice_counted) {
-      search->slice_counted[batch->first_slice + i] = tally.counted;
-      search->slice_pores[batch->first_slice + i] = tally.pores;
+      search->slice_counted[batch->first_slice + i] = counts.counted;
+      search->slice_pores[batch->first_slice + i] = counts.pores;
     }
     if (search->slice_runs)
-      search->slice_runs[batch->first_slice + i] = tally.runs;
+      search->slice_runs[batch->first_slice + i] = counts.runs;
   }
 }
 
@@ -69,56 +70,56 @@ static void add_part(isoslab_part *to, isoslab_part from) {
   add_areas(&to->areas, from.areas);
 }
 
-static void inherit_name(const joiner *book, uint32_t root, uint32_t name) {
-  uint32_t earlier = (uint32_t)isoslab_min(name, book->names[root]);
-  uint32_t later = (uint32_t)isoslab_max(name, book->names[root]);
+static void inherit_name(const joiner *state, uint32_t root, uint32_t name) {
+  uint32_t earlier = (uint32_t)isoslab_min(name, state->names[root]);
+  uint32_t later = (uint32_t)isoslab_max(name, state->names[root]);
   if (later != NONE)
-    *isoslab_paged_list_at(&book->search->names, later) = ISOSLAB_ALIAS | earlier;
-  book->names[root] = earlier;
+    *isoslab_paged_list_at(&state->search->names, later) = ISOSLAB_ALIAS | earlier;
+  state->names[root] = earlier;
 }
 
 /* Leaves each part linked to its root, which holds the sums of the whole component so far. */
-static void join_open(const joiner *book) {
-  const isoslab_labelled_batch *batch = book->batch;
-  uint32_t *links = book->links, open_count = book->search->open_count;
+static void join_open(const joiner *state) {
+  const isoslab_labelled_batch *batch = state->batch;
+  uint32_t *links = state->links, open_count = state->search->open_count;
   for (uint32_t part = 0; part < batch->part_count; part++)
     links[part] = part;
-  if (book->search->take_names)
-    memset(book->names, 0xff, batch->part_count * sizeof *book->names);
-  memset(book->heirs, 0xff, open_count * sizeof *book->heirs);
-  for (uint32_t run = 0; batch->repeated_slices && run < batch->tallies[0].runs; run++) {
+  if (state->search->take_names)
+    memset(state->names, 0xff, batch->part_count * sizeof *state->names);
+  memset(state->successors, 0xff, open_count * sizeof *state->successors);
+  for (uint32_t run = 0; batch->repeated_slices && run < batch->slice_counts[0].runs; run++) {
     uint32_t part = isoslab_part_of(batch->parents, run);
-    uint32_t *heir = &book->heirs[book->open_of_run[run]];
-    if (*heir != NONE && *heir != part)
-      isoslab_unite(links, *heir, part);
-    *heir = part;
+    uint32_t *successor = &state->successors[state->open_of_run[run]];
+    if (*successor != NONE && *successor != part)
+      isoslab_unite(links, *successor, part);
+    *successor = part;
   }
   for (uint32_t part = 0; part < batch->part_count; part++)
     if ((links[part] = links[links[part]]) != part)
       add_part(&batch->parts[links[part]], batch->parts[part]);
   for (uint32_t i = 0; i < open_count; i++) {
-    uint32_t root = links[book->heirs[i]];
-    add_part(&batch->parts[root], book->open[i]);
-    if (book->search->take_names)
-      inherit_name(book, root, book->open_names[i]);
+    uint32_t root = links[state->successors[i]];
+    add_part(&batch->parts[root], state->open[i]);
+    if (state->search->take_names)
+      inherit_name(state, root, state->open_names[i]);
   }
 }
 
-static void carry_open(const joiner *book) {
-  const isoslab_labelled_batch *batch = book->batch;
-  isoslab_component_search *search = book->search;
+static void carry_open(const joiner *state) {
+  const isoslab_labelled_batch *batch = state->batch;
+  isoslab_component_search *search = state->search;
   search->open_count = 0;
   if (batch->first_slice + batch->slice_count == search->segmenter.pore_rule.nz)
     return;
-  uint32_t count = batch->tallies[batch->slice_count - 1].runs, *links = book->links;
+  uint32_t count = batch->slice_counts[batch->slice_count - 1].runs, *links = state->links;
   for (uint32_t i = 0; i < count; i++) {
     uint32_t part = isoslab_part_of(batch->parents, batch->run_count - count + i);
     uint32_t root = links[part] & IS_OPEN ? part : links[part];
     if (!(links[root] & IS_OPEN)) {
-      book->open[search->open_count] = batch->parts[root];
+      state->open[search->open_count] = batch->parts[root];
       links[root] = IS_OPEN | search->open_count++;
     }
-    book->open_of_run[i] = links[root] & ~IS_OPEN;
+    state->open_of_run[i] = links[root] & ~IS_OPEN;
   }
 }
 
@@ -140,36 +141,36 @@ static void count_component(struct isoslab_sums *sums, isoslab_part whole) {
   sums->class_voxels[isoslab_highest_bit(voxels)] += voxels;
 }
 
-static void name_root(const joiner *book, uint32_t root, uint64_t voxels) {
-  isoslab_component_search *search = book->search;
-  bool is_open = book->links[root] & IS_OPEN;
-  if (book->names[root] != NONE) {
-    *isoslab_paged_list_at(&search->names, book->names[root]) = voxels;
+static void name_root(const joiner *state, uint32_t root, uint64_t voxels) {
+  isoslab_component_search *search = state->search;
+  bool is_open = state->links[root] & IS_OPEN;
+  if (state->names[root] != NONE) {
+    *isoslab_paged_list_at(&search->names, state->names[root]) = voxels;
   } else if (!is_open && (voxels < search->smallest_named ||
                           (search->names_only_largest && voxels < search->sums.largest))) {
-    book->names[root] = 0;
+    state->names[root] = 0;
   } else {
-    book->names[root] = (uint32_t)search->names.length;
+    state->names[root] = (uint32_t)search->names.length;
     isoslab_paged_list_append(&search->names, voxels);
   }
   if (is_open)
-    book->open_names[book->links[root] & ~IS_OPEN] = book->names[root];
+    state->open_names[state->links[root] & ~IS_OPEN] = state->names[root];
 }
 
 isoslab_status isoslab_join_batch(isoslab_component_search *search, const isoslab_stride *stride,
                                   const isoslab_labelled_batch *batch) {
-  joiner book = joiner_of(search, stride, batch);
+  joiner state = joiner_of(search, stride, batch);
   if (search->names.length + batch->part_count >= NONE)
     return ISOSLAB_FAIL(&stride->worker->fault, ISOSLAB_ERROR_LIMIT,
                         "there are too many components to number in 32 bits");
-  add_tallies(search, batch);
-  join_open(&book);
-  carry_open(&book);
+  add_slice_counts(search, batch);
+  join_open(&state);
+  carry_open(&state);
   for (uint32_t part = 0; part < batch->part_count; part++) {
-    uint32_t link = book.links[part];
+    uint32_t link = state.links[part];
     if (link < part) {
       if (search->take_names)
-        book.names[part] = book.names[link];
+        state.names[part] = state.names[link];
       continue;
     }
     uint64_t voxels = batch->parts[part].voxels & VOXEL_BITS;
@@ -177,10 +178,10 @@ isoslab_status isoslab_join_batch(isoslab_component_search *search, const isosla
     if (link == part)
       count_component(&search->sums, batch->parts[part]);
     if (search->take_names)
-      name_root(&book, part, voxels);
+      name_root(&state, part, voxels);
   }
   if (search->take_names)
-    search->take_names(search, batch, book.names, stride->worker->team);
+    search->take_names(search, batch, state.names, stride->worker->team);
   isoslab_end_stage(stride->worker, ISOSLAB_STAGE_FINISH);
   return isoslab_progress(stride->worker, ISOSLAB_POLL);
 }

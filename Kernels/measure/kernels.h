@@ -31,7 +31,7 @@ ISOSLAB_KERNEL void segment(isoslab_pore_rule pore_rule, uint32_t word_count,
   uint64_t first;
   uint32_t shown = shown_bits(&pore_rule, pores, index, &first);
   uint32_t length = shown ? isoslab_highest_bit(shown) + 1 : 0;
-#define ISOSLAB_SIFT_CASE(code, T)                                                                 \
+#define ISOSLAB_SEGMENT_CASE(code, T)                                                              \
   case code:                                                                                       \
     for (uint32_t i = 0; i < length; i++) {                                                        \
       T sample = ISOSLAB_AT(T, samples, first + i);                                                \
@@ -39,7 +39,7 @@ ISOSLAB_KERNEL void segment(isoslab_pore_rule pore_rule, uint32_t word_count,
       numbers |= (uint32_t)(sample == sample) << i;                                                \
     }                                                                                              \
     break;
-  switch (pore_rule.type) { ISOSLAB_ALL_TYPES(ISOSLAB_SIFT_CASE) }
+  switch (pore_rule.type) { ISOSLAB_ALL_TYPES(ISOSLAB_SEGMENT_CASE) }
   pores[index] = (pore_rule.is_below ? ~above : above) & shown & numbers;
   if (counted)
     counted[index] = shown & numbers;
@@ -50,10 +50,10 @@ ISOSLAB_KERNEL void segment(isoslab_pore_rule pore_rule, uint32_t word_count,
       isoslab_pore_rule pore_rule, isoslab_rows rows, ISOSLAB_GLOBAL const void *samples,          \
       ISOSLAB_GLOBAL uint32_t *pores, ISOSLAB_GLOBAL uint32_t *counted,                            \
       ISOSLAB_GLOBAL uint64_t *row_runs, ISOSLAB_GLOBAL uint64_t *row_parts,                       \
-      ISOSLAB_GLOBAL isoslab_slice_counts *tallies, ISOSLAB_GLOBAL uint32_t *parents,              \
+      ISOSLAB_GLOBAL isoslab_slice_counts *slice_counts, ISOSLAB_GLOBAL uint32_t *parents,         \
       ISOSLAB_GLOBAL isoslab_part *parts, ISOSLAB_GLOBAL const isoslab_cell_tables *tables) {      \
-    isoslab_pores slab = {pore_rule, rows,    samples, pores, counted, row_runs,                   \
-                          row_parts, tallies, parents, parts, tables};                             \
+    isoslab_pores slab = {pore_rule, rows,         samples, pores, counted, row_runs,              \
+                          row_parts, slice_counts, parents, parts, tables};                        \
     uint32_t row = rows.begin + (uint32_t)isoslab_item();                                          \
     if (row < rows.end)                                                                            \
       isoslab_##name(&slab, row, row + 1);                                                         \

@@ -35,7 +35,7 @@ static void paint_slices(void *user, uint64_t begin, uint64_t end) {
   begin += batch->repeated_slices;
   end += batch->repeated_slices;
   for (uint64_t z = 0; z < begin; z++)
-    cursor.runs_before += batch->tallies[z].runs;
+    cursor.runs_before += batch->slice_counts[z].runs;
   for (uint64_t row = begin * pore_rule->ny; row < end * pore_rule->ny; row++)
     paint_row(task, batch->pores + row * isoslab_row_words(pore_rule), &cursor,
               labels + row * pore_rule->nx);

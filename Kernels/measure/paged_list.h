@@ -7,7 +7,7 @@
 
 #define ISOSLAB_PAGE_WORDS 1024
 
-/* What several lists share. */
+/* The limit that several lists share, and the bytes that they have asked for. */
 typedef struct isoslab_page_budget {
   isoslab_pool *pool;
   uint64_t limit, wanted_bytes;

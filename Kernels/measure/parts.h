@@ -61,7 +61,8 @@ ISOSLAB_INLINE isoslab_cached_sum *isoslab_cached_sum_of(const isoslab_pores *sl
 
 /* The voxels of a word whose six neighbours all count. A neighbour in another batch is left to
  * that batch, which also has this row. */
-ISOSLAB_INLINE isoslab_bits isoslab_sheltered(const isoslab_pores *slab, uint32_t row, uint32_t w) {
+ISOSLAB_INLINE isoslab_bits isoslab_interior_voxels(const isoslab_pores *slab, uint32_t row,
+                                                    uint32_t w) {
   uint32_t words = isoslab_row_words(&slab->pore_rule), ny = slab->pore_rule.ny;
   ISOSLAB_GLOBAL const isoslab_bits *at = isoslab_row(&slab->pore_rule, slab->counted, row) + w;
   isoslab_bits along_x = isoslab_behind(*at, w ? at[-1] : 0) &
@@ -84,14 +85,14 @@ ISOSLAB_INLINE void isoslab_sum_voxels(const isoslab_pores *slab, uint32_t row,
   isoslab_cursor cursor = isoslab_cursor_at(isoslab_first_run(slab, row));
   for (uint32_t w = 0; w < isoslab_row_words(pore_rule); w++) {
     isoslab_advance(&cursor, isoslab_row(pore_rule, slab->pores, row)[w]);
-    isoslab_bits sheltered = faces || !cursor.word ? 0 : isoslab_sheltered(slab, row, w);
+    isoslab_bits interior = faces || !cursor.word ? 0 : isoslab_interior_voxels(slab, row, w);
     for (isoslab_bits left = cursor.word, rest; left; left = rest) {
       rest = isoslab_after_stretch(left);
       isoslab_bits stretch = left ^ rest;
       isoslab_cached_sum *cached_sum =
           isoslab_cached_sum_of(slab, cached, isoslab_run_at(&cursor, isoslab_lowest_bit(left)));
       cached_sum->voxels += row >= slab->rows.own ? isoslab_popcount(stretch) : 0;
-      if (stretch & ~sheltered)
+      if (stretch & ~interior)
         cached_sum->touches |=
             ISOSLAB_TOUCHES_OUTSIDE | faces |
             (existing &
@@ -101,24 +102,24 @@ ISOSLAB_INLINE void isoslab_sum_voxels(const isoslab_pores *slab, uint32_t row,
   }
 }
 
-ISOSLAB_INLINE void isoslab_pay_cells(ISOSLAB_GLOBAL isoslab_cell_tally *sum,
-                                      isoslab_cell_tally *tally) {
-  if (tally->all == 0)
+ISOSLAB_INLINE void isoslab_flush_cell_counts(ISOSLAB_GLOBAL isoslab_cell_counts *sum,
+                                              isoslab_cell_counts *counts) {
+  if (counts->all == 0)
     return;
-  isoslab_atomic_add(&sum->all, tally->all);
-  isoslab_atomic_add(&sum->two_valued, tally->two_valued);
-  tally->all = tally->two_valued = 0;
+  isoslab_atomic_add(&sum->all, counts->all);
+  isoslab_atomic_add(&sum->two_valued, counts->two_valued);
+  counts->all = counts->two_valued = 0;
   ISOSLAB_UNROLL
   for (uint32_t axis = 0; axis < 3; axis++) {
-    isoslab_atomic_add(&sum->flat[axis], tally->flat[axis]);
-    tally->flat[axis] = 0;
+    isoslab_atomic_add(&sum->flat[axis], counts->flat[axis]);
+    counts->flat[axis] = 0;
   }
 }
 
 /* The cells whose highest corners lie in this row. A cell's area goes to the part of its first pore
  * corner. */
 ISOSLAB_INLINE void isoslab_sum_areas(const isoslab_pores *slab, uint32_t row,
-                                      isoslab_cached_sum *cached, isoslab_cell_tally *tally) {
+                                      isoslab_cached_sum *cached, isoslab_cell_counts *counts) {
   const isoslab_pore_rule *pore_rule = &slab->pore_rule;
   uint32_t dx = pore_rule->strides[0], dy = pore_rule->strides[1] ? 1 : 0,
            dz = pore_rule->strides[2] ? pore_rule->ny : 0;
@@ -156,20 +157,20 @@ ISOSLAB_INLINE void isoslab_sum_areas(const isoslab_pores *slab, uint32_t row,
       isoslab_add_cell(pore_rule, slab->samples, slab->tables,
                        (uint64_t)lowest * pore_rule->nx + w * ISOSLAB_BITS + bit - dx,
                        pore_rule->is_below ? corners ^ 255 : corners,
-                       &isoslab_cached_sum_of(slab, cached, run)->areas, tally);
+                       &isoslab_cached_sum_of(slab, cached, run)->areas, counts);
     }
   }
 }
 
 ISOSLAB_INLINE void isoslab_sum_parts(const isoslab_pores *slab, uint32_t begin, uint32_t end) {
   isoslab_cached_sum cached[ISOSLAB_CACHED_SUMS] = {{{0, 0}, 0, 0, 0}};
-  isoslab_cell_tally tally = {0, 0, {0, 0, 0}};
+  isoslab_cell_counts counts = {0, 0, {0, 0, 0}};
   for (uint32_t row = begin; row < end; row++) {
     isoslab_sum_voxels(slab, row, cached);
     if (slab->pore_rule.with_area)
-      isoslab_sum_areas(slab, row, cached, &tally);
+      isoslab_sum_areas(slab, row, cached, &counts);
     if (row + 1 == end || (row + 1) % slab->pore_rule.ny == 0)
-      isoslab_pay_cells(&slab->tallies[row / slab->pore_rule.ny].cells, &tally);
+      isoslab_flush_cell_counts(&slab->slice_counts[row / slab->pore_rule.ny].cells, &counts);
   }
   for (uint32_t i = 0; i < ISOSLAB_CACHED_SUMS; i++)
     isoslab_flush_sum(slab, &cached[i]);
@@ -177,6 +178,6 @@ ISOSLAB_INLINE void isoslab_sum_parts(const isoslab_pores *slab, uint32_t begin,
 
 /* X(name) for each step over rows. Its function is isoslab_<name>, and its kernel <name>. */
 #define ISOSLAB_ROW_STEPS(X)                                                                       \
-  X(tally_rows) X(start_runs) X(join_runs) X(count_roots) X(number_roots) X(sum_parts)
+  X(count_rows) X(start_runs) X(join_runs) X(count_roots) X(number_roots) X(sum_parts)
 
 #endif

@@ -37,16 +37,16 @@ typedef struct isoslab_rows {
 } isoslab_rows;
 
 /* Of the cells that the surface crosses. */
-typedef struct isoslab_cell_tally {
+typedef struct isoslab_cell_counts {
   uint32_t all, two_valued;
   uint32_t flat[3]; /* those that it crosses straight across an axis */
-} isoslab_cell_tally;
+} isoslab_cell_counts;
 
 typedef struct isoslab_slice_counts {
   uint32_t counted, pores, runs;
   uint32_t euler;                        /* the slice's share, in two's complement */
   uint32_t corner_counted, corner_pores; /* see isoslab_corner_length() */
-  isoslab_cell_tally cells;
+  isoslab_cell_counts cells;
 } isoslab_slice_counts;
 
 /* Of the marching-cubes triangles, and as estimated for a segmented scan. */
@@ -72,7 +72,7 @@ typedef struct isoslab_pores {
   ISOSLAB_GLOBAL isoslab_bits *pores, *counted;
   ISOSLAB_GLOBAL uint64_t *row_runs;  /* each row's number of runs, and then its first run */
   ISOSLAB_GLOBAL uint64_t *row_parts; /* the same of parts, for the rows of the batch */
-  ISOSLAB_GLOBAL isoslab_slice_counts *tallies;
+  ISOSLAB_GLOBAL isoslab_slice_counts *slice_counts;
   ISOSLAB_GLOBAL uint32_t *parents; /* of the batch's runs */
   ISOSLAB_GLOBAL isoslab_part *parts;
   ISOSLAB_GLOBAL const struct isoslab_cell_tables *tables;
@@ -162,7 +162,7 @@ ISOSLAB_INLINE uint32_t isoslab_run_at(const isoslab_cursor *cursor, uint32_t bi
   return cursor->runs_before + isoslab_popcount(cursor->starts << (ISOSLAB_BITS - 1 - bit)) - 1;
 }
 
-/* ---- Tallies ---- */
+/* ---- Counts by slice ---- */
 
 /* A row `own`, the one before it in y and in z, and the one before both. */
 typedef struct isoslab_square {
@@ -187,8 +187,8 @@ ISOSLAB_INLINE uint32_t isoslab_euler_share(bool joins_corners, bool is_last_y, 
                          before.own | before.y | before.z | before.both);
 }
 
-ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
-                                      isoslab_slice_counts *tally) {
+ISOSLAB_INLINE void isoslab_count_row(const isoslab_pores *slab, uint32_t row,
+                                      isoslab_slice_counts *counts) {
   const isoslab_pore_rule *pore_rule = &slab->pore_rule;
   uint32_t y = row % pore_rule->ny, z = row / pore_rule->ny, words = isoslab_row_words(pore_rule),
            runs = 0;
@@ -200,9 +200,9 @@ ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
     isoslab_square now = {own[w], y ? (own - words)[w] : 0, z ? below[w] : 0,
                           y && z ? (below - words)[w] : 0};
     runs += isoslab_runs_in(now.own, before.own);
-    tally->pores += isoslab_popcount(now.own);
-    tally->counted += isoslab_popcount(counted[w]);
-    tally->euler +=
+    counts->pores += isoslab_popcount(now.own);
+    counts->counted += isoslab_popcount(counted[w]);
+    counts->euler +=
         isoslab_euler_share(pore_rule->joins_corners, y + 1 == pore_rule->ny,
                             slab->rows.first_slice + z + 1 == pore_rule->nz, now, before);
     before = now;
@@ -210,26 +210,26 @@ ISOSLAB_INLINE void isoslab_tally_row(const isoslab_pores *slab, uint32_t row,
   isoslab_chord middle = {isoslab_corner_length(pore_rule->nx),
                           pore_rule->nx - isoslab_corner_length(pore_rule->nx)};
   for (uint32_t w = 0; w < (isoslab_is_near_end(y, pore_rule->ny) ? words : 0); w++) {
-    tally->corner_counted += isoslab_popcount(counted[w] & ~isoslab_chord_bits(middle, w));
-    tally->corner_pores += isoslab_popcount(own[w] & ~isoslab_chord_bits(middle, w));
+    counts->corner_counted += isoslab_popcount(counted[w] & ~isoslab_chord_bits(middle, w));
+    counts->corner_pores += isoslab_popcount(own[w] & ~isoslab_chord_bits(middle, w));
   }
-  tally->runs += runs;
+  counts->runs += runs;
   slab->row_runs[row] = runs;
 }
 
-/* Adds to the tallies, and leaves row_runs to be scanned. */
-ISOSLAB_INLINE void isoslab_tally_rows(const isoslab_pores *slab, uint32_t begin, uint32_t end) {
+/* Adds to the slice_counts, and leaves row_runs to be scanned. */
+ISOSLAB_INLINE void isoslab_count_rows(const isoslab_pores *slab, uint32_t begin, uint32_t end) {
   for (uint32_t row = begin, z = begin / slab->pore_rule.ny; row < end; z++) {
-    isoslab_slice_counts tally = {0, 0, 0, 0, 0, 0, {0, 0, {0, 0, 0}}};
+    isoslab_slice_counts counts = {0, 0, 0, 0, 0, 0, {0, 0, {0, 0, 0}}};
     for (; row < end && row < (z + 1) * slab->pore_rule.ny; row++)
-      isoslab_tally_row(slab, row, &tally);
-    isoslab_atomic_add(&slab->tallies[z].counted, tally.counted);
-    isoslab_atomic_add(&slab->tallies[z].pores, tally.pores);
-    isoslab_atomic_add(&slab->tallies[z].runs, tally.runs);
-    isoslab_atomic_add(&slab->tallies[z].euler, tally.euler);
-    if (tally.corner_counted) {
-      isoslab_atomic_add(&slab->tallies[z].corner_counted, tally.corner_counted);
-      isoslab_atomic_add(&slab->tallies[z].corner_pores, tally.corner_pores);
+      isoslab_count_row(slab, row, &counts);
+    isoslab_atomic_add(&slab->slice_counts[z].counted, counts.counted);
+    isoslab_atomic_add(&slab->slice_counts[z].pores, counts.pores);
+    isoslab_atomic_add(&slab->slice_counts[z].runs, counts.runs);
+    isoslab_atomic_add(&slab->slice_counts[z].euler, counts.euler);
+    if (counts.corner_counted) {
+      isoslab_atomic_add(&slab->slice_counts[z].corner_counted, counts.corner_counted);
+      isoslab_atomic_add(&slab->slice_counts[z].corner_pores, counts.corner_pores);
     }
   }
 }

@@ -18,7 +18,7 @@ enum { UNCOUNTED, SOLID, PORE };
 typedef struct flood {
   const isoslab_segmenter *segmenter;
   const isoslab_cell_tables *tables;
-  isoslab_cell_tally *cells;
+  isoslab_cell_counts *cells;
   const void *samples;
   int nx, ny, nz;  /* of the slices held */
   int first_slice; /* within the volume */
@@ -176,10 +176,10 @@ static int visit_cells(const flood *slab) {
 
 isoslab_status isoslab_flood_slab(isoslab_component_search *search, const isoslab_stride *stride) {
   const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
-  isoslab_slice_counts tallies[2] = {{0}};
+  isoslab_slice_counts slice_counts[2] = {{0}};
   const flood slab = {.segmenter = &search->segmenter,
                       .tables = search->tables,
-                      .cells = &tallies[stride->begin - stride->held_begin].cells,
+                      .cells = &slice_counts[stride->begin - stride->held_begin].cells,
                       .samples = stride->slices,
                       .nx = (int)pore_rule->nx,
                       .ny = (int)pore_rule->ny,
@@ -195,7 +195,7 @@ isoslab_status isoslab_flood_slab(isoslab_component_search *search, const isosla
   isoslab_labelled_batch batch = {.first_slice = slab.first_slice,
                                   .slice_count = slab.nz,
                                   .repeated_slices = slab.repeated,
-                                  .tallies = tallies,
+                                  .slice_counts = slice_counts,
                                   .pores = pores,
                                   .parents = parents,
                                   .parts = slab.parts};
@@ -203,22 +203,22 @@ isoslab_status isoslab_flood_slab(isoslab_component_search *search, const isosla
   find_kinds(&slab);
   FOR_EACH_VOXEL(&slab) {
     uint32_t at = index_of(&slab, x, y, z);
-    tallies[z].counted += slab.kinds[at] != UNCOUNTED;
+    slice_counts[z].counted += slab.kinds[at] != UNCOUNTED;
     bool is_in_corner =
         isoslab_is_near_end(x, pore_rule->nx) && isoslab_is_near_end(y, pore_rule->ny);
-    tallies[z].corner_counted += is_in_corner && slab.kinds[at] != UNCOUNTED;
+    slice_counts[z].corner_counted += is_in_corner && slab.kinds[at] != UNCOUNTED;
     if (slab.kinds[at] != PORE)
       continue;
-    tallies[z].pores++;
-    tallies[z].corner_pores += is_in_corner;
+    slice_counts[z].pores++;
+    slice_counts[z].corner_pores += is_in_corner;
     isoslab_row(pore_rule, pores, z * slab.ny + y)[x / 64] |= UINT64_C(1) << x % 64;
     if (slab.labels[at] == UNLABELLED)
       fill_part(&slab, at, batch.part_count++);
     if (kind_at(&slab, x - 1, y, z) != PORE) {
       parents[batch.run_count++] = ISOSLAB_ROOT | slab.labels[at];
-      tallies[z].runs++;
+      slice_counts[z].runs++;
     }
   }
-  tallies[slab.repeated].euler = (uint32_t)visit_cells(&slab);
+  slice_counts[slab.repeated].euler = (uint32_t)visit_cells(&slab);
   return isoslab_join_batch(search, stride, &batch);
 }

@@ -11,7 +11,7 @@
 
 extern const isoslab_program isoslab_measure_program;
 
-/* A pore rule with what stays on the host. */
+/* The pore rule, which kernels take, together with what only the host needs. */
 typedef struct isoslab_segmenter {
   isoslab_pore_rule pore_rule;
   double threshold;

@@ -23,7 +23,7 @@ struct isoslab_selection {
 static void note_names(isoslab_component_search *search, const isoslab_labelled_batch *batch,
                        const uint32_t *names, isoslab_team *team) {
   (void)team;
-  for (uint32_t run = batch->repeated_slices ? batch->tallies[0].runs : 0;
+  for (uint32_t run = batch->repeated_slices ? batch->slice_counts[0].runs : 0;
        run < batch->run_count;) {
     uint32_t first = run, name = names[isoslab_part_of(batch->parents, run++)];
     while (run < batch->run_count && names[isoslab_part_of(batch->parents, run)] == name)
