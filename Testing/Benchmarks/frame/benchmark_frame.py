@@ -27,7 +27,16 @@ def seconds_of(work: Callable[[], object]) -> float:
 def wait_for(surface: Proxy, view: Proxy, isovalue: float) -> list[float]:
     """The steps of the Apply button, in the order of STAGES. The first includes its information."""
     surface.Isosurfaces = [isovalue]
-    return [seconds_of(work) for work in (surface.UpdatePipeline, view.Update, view.StillRender)]
+
+    # A proxy has one bound method for all its names, which calls the one that was looked up last.
+    def update() -> None:
+        view.Update()
+
+    def draw() -> None:
+        view.StillRender()
+        view.GetRenderWindow().WaitForCompletion()
+
+    return [seconds_of(work) for work in (surface.UpdatePipeline, update, draw)]
 
 
 def measure(name: str, surface: Proxy, view: Proxy, runs: int) -> int:
