@@ -51,23 +51,6 @@ struct Lattice {
     offsets.push_back(int64_t(connectivity.size()));
   }
 
-  // With new handles.
-  isoslab_unstructured describe() const {
-    isoslab_unstructured grid = isoslab_unstructured_defaults();
-    grid.handle = isoslab_new_handle();
-    grid.samples_handle = isoslab_new_handle();
-    grid.point_count = grid.sample_count = samples.size();
-    grid.positions = positions.data();
-    grid.samples = samples.data();
-    grid.cell_count = grid.cell_type_count = types.size();
-    grid.cell_types = types.data();
-    grid.connectivity = connectivity.data();
-    grid.connectivity_count = connectivity.size();
-    grid.offsets = offsets.data();
-    grid.offset_count = offsets.size();
-    return grid;
-  }
-
   static std::vector<uint32_t> order(size_t count, bool isShuffled) {
     std::vector<uint32_t> values(count);
     std::iota(values.begin(), values.end(), 0);

@@ -128,7 +128,8 @@ def main() -> int:
             stages = ", ".join(f"{name} {ms:.1f}" for name, ms in result["stages"].items())
             print(
                 f"{result['device']:<10}{result['ms']:8.1f} ms (first call {result['first_ms']}, "
-                f"start-up {result['open_ms']}); stages: {stages}",
+                f"start-up {result['open_ms']}); stages: {stages}; "
+                f"with wall distances and tortuosity {result['with_paths_ms']} ms",
                 flush=True,
             )
         seconds, theirs = (0.0, {}) if flags.no_peer else run_peer(path, shape, flags.together)

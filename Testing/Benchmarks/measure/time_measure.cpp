@@ -4,7 +4,7 @@
 #include "../noise.h"
 #include "../timing.h"
 
-#include <isoslab.h>
+#include <isoslab_pipeline.h>
 
 #include <cinttypes>
 #include <cmath>
@@ -40,6 +40,25 @@ void printNumbers(const isoslab_measures &m) {
               m.connected_porosity[2], m.isolated_porosity, m.slice_pore_voxels[m.slice_count / 2]);
 }
 
+// What the command and ParaView do by default. It is NaN after a failure.
+double millisecondsWithPaths(isoslab_context *context, const isoslab_volume &volume,
+                             const isoslab_measure_options &options, int runs) {
+  isoslab_chain chain = isoslab_chain_defaults();
+  chain.volume = &volume;
+  chain.measure = &options;
+  chain.with_paths = 1;
+  std::vector<double> times;
+  for (int run = 0; run < runs; run++) {
+    isoslab_result *result = nullptr;
+    times.push_back(millisecondsOf([&] { isoslab_run(context, &chain, &result); }));
+    const bool isWhole = result && result->paths;
+    isoslab_result_destroy(result);
+    if (!isWhole)
+      return NAN;
+  }
+  return median(times);
+}
+
 // The volume has no handle, so each call uploads it again.
 bool timeDevice(isoslab_context *context, const isoslab_volume &volume, double threshold,
                 int runs) {
@@ -58,17 +77,22 @@ bool timeDevice(isoslab_context *context, const isoslab_volume &volume, double t
       return false;
     opening += run == 0 ? 1e3 * isoslab_last_report(context)->open_seconds : 0;
   }
-  const isoslab_report &report = *isoslab_last_report(context);
+  const isoslab_report report = *isoslab_last_report(context);
+  isoslab_set_profiling(context, 0);
+  const double withPaths = millisecondsWithPaths(context, volume, options, std::min(runs, 3));
+  if (std::isnan(withPaths))
+    return false;
   std::printf(
       "{\"device\": \"%s\", \"threads\": %d, \"open_ms\": %.1f, \"first_ms\": %.1f, "
       "\"ms\": %.2f, \"stages\": {\"upload\": %.2f, \"histogram\": %.2f, \"classify\": %.2f, "
-      "\"tally\": %.2f, \"join\": %.2f, \"area\": %.2f, \"download\": %.2f, "
+      "\"count\": %.2f, \"join\": %.2f, \"area\": %.2f, \"download\": %.2f, "
       "\"joiner\": %.2f}, ",
       report.device, isoslab_thread_count(context), opening, times[0] - opening,
       median({times.begin() + 1, times.end() - 1}), 1e3 * report.upload_seconds,
       1e3 * report.cut_seconds, 1e3 * report.classify_seconds, 1e3 * report.count_seconds,
       1e3 * report.weld_seconds, 1e3 * report.emit_seconds, 1e3 * report.download_seconds,
       1e3 * report.finish_seconds);
+  std::printf("\"with_paths_ms\": %.1f, ", withPaths);
   printNumbers(*measures);
   std::puts("}");
   return true;
