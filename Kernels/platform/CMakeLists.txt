@@ -1,2 +1,4 @@
 target_sources(isoslab_base PRIVATE
+  drafts.c
+  files.c
   threads.c)
