@@ -5,7 +5,7 @@
 #ifndef ISOSLAB_SINK_H
 #define ISOSLAB_SINK_H
 
-#include "isoslab.h"
+#include "isoslab_pipeline.h"
 
 #include <stdio.h>
 
@@ -111,6 +111,15 @@ ISOSLAB_API isoslab_status isoslab_sink_write(void *sink, size_t surface,
                                               const isoslab_mesh *piece);
 /* Writes what had to wait and commits the file. Frees all buffers, whether or not it succeeds. */
 ISOSLAB_API isoslab_status isoslab_sink_finish(isoslab_sink *sink);
+
+/* Fills in a writer from isoslab_writer_defaults(), with which a chain opens, writes and finishes
+ * the sink. The file gets the contour's normals, and its labels or, if it has several, isovalues.
+ * An STL file refuses float64 points, which a contour gives only where float32 ones would run
+ * together. The last three arguments before `writer` are as in isoslab_sink_options, and all
+ * strings must last until the chain has run. */
+ISOSLAB_API isoslab_status isoslab_sink_writer(isoslab_sink *sink, const char *path,
+                                               const char *space, const char *unit,
+                                               int thread_count, isoslab_writer *writer);
 
 /* ---- Time series ---- */
 

@@ -6,7 +6,7 @@
 #ifndef ISOSLAB_SOURCE_H
 #define ISOSLAB_SOURCE_H
 
-#include "isoslab.h"
+#include "isoslab_pipeline.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -149,6 +149,10 @@ ISOSLAB_API isoslab_status isoslab_source_read(isoslab_source *source, int64_t f
 ISOSLAB_API isoslab_status isoslab_source_volume(isoslab_source *source, isoslab_volume *volume);
 /* The most memory that reading the selection takes beside the caller's buffer. */
 ISOSLAB_API uint64_t isoslab_source_working_bytes(const isoslab_source *source);
+/* Fills in a reader from isoslab_reader_defaults(), for a chain whose volume is this source's. The
+ * chain then counts the source's working bytes, checks that no file has changed, and reports the
+ * source's errors. A memory_bytes of the host budget / ISOSLAB_READER_SHARE fits its share. */
+ISOSLAB_API isoslab_status isoslab_source_reader(isoslab_source *source, isoslab_reader *reader);
 
 /* As strcmp(), but runs of digits compare as numbers (2 before 10) and ASCII case only breaks
  * ties. */

@@ -1,5 +1,6 @@
 target_sources(isoslab_io PRIVATE
   block_writer.c
+  chain_writer.c
   crew.c
   decimal.c
   escape.c

@@ -1,6 +1,7 @@
 /* The mesh sink's public face: checks, the split of its memory, and the life of one file. */
+#include "sink.h"
+
 #include "../versioned.h"
-#include "mesh_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,11 +15,6 @@ enum {
   WRITER_COUNT = 2,        /* of the output and of the spill file */
   STACK_BYTES = 256 << 10, /* what an encoder touches of its thread's stack */
   BYTES_PER_SURFACE = sizeof(stored_surface) + 512 /* with its spools' indices */
-};
-
-struct isoslab_sink {
-  isoslab_output *output;
-  mesh_file file; /* open while it has a format */
 };
 
 static const mesh_format *const formats[] = {[ISOSLAB_MESH_PLY] = &mesh_format_ply,

@@ -1,6 +1,8 @@
 /* Selections, and the division of a read among threads. */
 #include "source.h"
 
+#include "runtime/fault.h"
+
 #include <sched.h>
 #include <unistd.h>
 
@@ -162,5 +164,24 @@ isoslab_status isoslab_source_volume(isoslab_source *source, isoslab_volume *vol
     for (int row = 0; row < 3; ++row)
       volume->origin[row] += info->direction[3 * row + axis] * shift;
   }
+  return ISOSLAB_OK;
+}
+
+static isoslab_status check_for_chain(void *source) {
+  return isoslab_source_check_unchanged(source);
+}
+
+static const char *error_for_chain(void *source) {
+  return isoslab_source_error(source);
+}
+
+isoslab_status isoslab_source_reader(isoslab_source *source, isoslab_reader *reader) {
+  SOURCE_TRY(source_begin_call(source, reader));
+  if (reader->struct_size < ISOSLAB_SIZE_THROUGH(isoslab_reader, user))
+    return FAIL_ARGUMENT(&source->failure, NULL, "start from isoslab_reader_defaults()");
+  reader->least_bytes = isoslab_source_working_bytes(source);
+  reader->check = check_for_chain;
+  reader->error = error_for_chain;
+  reader->user = source;
   return ISOSLAB_OK;
 }
