@@ -1,4 +1,7 @@
-/* The public calls: a whole volume is a stream of one part. */
+/* Contours a volume as it is given, part by part or whole. A whole volume is a stream of one part.
+ */
+#include "contour/contour.h"
+
 #include "contour/contour_job.h"
 #include "volume/inputs.h"
 
@@ -28,16 +31,6 @@ static isoslab_status open_stream(isoslab_context *context, const isoslab_contou
   (*stream)->options = own;
   (*stream)->context = context;
   return ISOSLAB_OK;
-}
-
-static isoslab_status begin(isoslab_context *context, const isoslab_contour_options *options,
-                            isoslab_contour_stream **stream) {
-  *stream = NULL;
-  ISOSLAB_TRY(isoslab_begin_call(context));
-  isoslab_status status = open_stream(context, options, stream);
-  if (status != ISOSLAB_OK)
-    isoslab_end_call(context);
-  return status;
 }
 
 static bool matches_first_part(const isoslab_contour_stream *stream, const isoslab_job *job) {
@@ -106,22 +99,17 @@ static isoslab_status run_part(isoslab_contour_stream *stream, isoslab_job *job,
   return isoslab_run_job(context, job, &stream->builder);
 }
 
-static bool needs_recipe(const isoslab_contour_options *options, const isoslab_volume *volume) {
-  return options->by_label || isoslab_selects_components(options) ||
-         (volume && volume->struct_size >= ISOSLAB_SIZE_THROUGH(isoslab_volume, preparation) &&
-          volume->preparation);
-}
-
 /* With is_whole, the part itself says which layers there are. */
 static isoslab_status add(isoslab_contour_stream *stream, const isoslab_volume *part,
                           int64_t layer_count, bool is_whole) {
   ISOSLAB_TRY(stream->context->fault.status);
-  if (!is_whole && (needs_recipe(&stream->options, part) || stream->options.keep_on_device))
-    return ISOSLAB_FAIL(&stream->context->fault, ISOSLAB_ERROR_ARGUMENT,
-                        "a volume given part by part takes no preparation, components or labels, "
-                        "and its mesh cannot stay on a device");
   isoslab_job job = isoslab_new_job(&stream->options, &stream->builder);
   isoslab_status status = isoslab_adopt_volume(&job, part, &stream->context->fault);
+  if (status == ISOSLAB_OK && !is_whole &&
+      (isoslab_needs_recipe(&stream->options, &job.volume) || stream->options.keep_on_device))
+    status = ISOSLAB_FAIL(&stream->context->fault, ISOSLAB_ERROR_ARGUMENT,
+                          "a volume given part by part takes no preparation, components or labels, "
+                          "and its mesh cannot stay on a device");
   if (status == ISOSLAB_OK && is_whole) {
     layer_count = job.volume.dims[2] > 0 ? job.volume.dims[2] - 1 : 0;
     stream->first_layer = stream->next_layer = job.volume.start[2];
@@ -149,6 +137,13 @@ static isoslab_status finish(isoslab_contour_stream *stream, isoslab_mesh **mesh
   return isoslab_builder_finish(&stream->builder, mesh);
 }
 
+static isoslab_status close_stream(isoslab_contour_stream *stream, isoslab_mesh **mesh) {
+  isoslab_status status = finish(stream, mesh);
+  isoslab_builder_destroy(&stream->builder);
+  free(stream->first_job.arrays);
+  return status;
+}
+
 isoslab_status isoslab_contour_begin(isoslab_context *context,
                                      const isoslab_contour_options *options, int64_t first_layer,
                                      int64_t layer_count, isoslab_contour_stream **stream) {
@@ -159,12 +154,13 @@ isoslab_status isoslab_contour_begin(isoslab_context *context,
       first_layer < -ISOSLAB_INDEX_LIMIT || first_layer > ISOSLAB_INDEX_LIMIT)
     return isoslab_refuse_call(
         context, "a stream has from 0 to 2^24 - 1 layers, and starts within 2^52 of 0");
-  isoslab_status status = begin(context, options, stream);
-  if (*stream) {
-    (*stream)->first_layer = (*stream)->next_layer = first_layer;
-    (*stream)->end_layer = first_layer + layer_count;
-  }
-  return status;
+  ISOSLAB_TRY(isoslab_begin_call(context));
+  open_stream(context, options, stream);
+  if (!*stream)
+    return isoslab_end_call(context);
+  (*stream)->first_layer = (*stream)->next_layer = first_layer;
+  (*stream)->end_layer = first_layer + layer_count;
+  return ISOSLAB_OK;
 }
 
 isoslab_status isoslab_contour_add(isoslab_contour_stream *stream, const isoslab_volume *part,
@@ -178,26 +174,15 @@ isoslab_status isoslab_contour_end(isoslab_contour_stream *stream, isoslab_mesh 
   if (!stream)
     return ISOSLAB_ERROR_ARGUMENT;
   isoslab_context *context = stream->context;
-  isoslab_status status = finish(stream, mesh);
-  isoslab_builder_destroy(&stream->builder);
-  free(stream->first_job.arrays);
+  isoslab_status status = close_stream(stream, mesh);
   free(stream);
   isoslab_end_call(context);
   return status;
 }
 
-isoslab_status isoslab_contour(isoslab_context *context, const isoslab_volume *volume,
-                               const isoslab_contour_options *options, isoslab_mesh **mesh) {
-  if (!mesh)
-    return isoslab_refuse_call(context, "the place for the mesh is NULL");
-  *mesh = NULL;
-  isoslab_contour_stream *stream;
-  ISOSLAB_TRY(begin(context, options, &stream));
-  if (!needs_recipe(&stream->options, volume)) {
-    add(stream, volume, 0, true);
-    return isoslab_contour_end(stream, mesh);
-  }
-  isoslab_contour_prepared(context, volume, &stream->options, mesh);
-  free(stream);
-  return isoslab_end_call(context);
+isoslab_status isoslab_contour_plain(isoslab_context *context, const isoslab_volume *volume,
+                                     const isoslab_contour_options *options, isoslab_mesh **mesh) {
+  isoslab_contour_stream stream = {.context = context, .options = *options};
+  add(&stream, volume, 0, true);
+  return close_stream(&stream, mesh);
 }

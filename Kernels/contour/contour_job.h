@@ -92,7 +92,7 @@ static inline bool isoslab_tells_solid_from_live(const isoslab_grid *grid) {
   return grid->is_capped && grid->has_flags;
 }
 
-/* ---- pipeline.c ---- */
+/* ---- slab_loop.c ---- */
 
 /* Leaves a failure in context->fault. */
 isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
@@ -122,13 +122,6 @@ static inline bool isoslab_has_attributes(const isoslab_volume *volume) {
 static inline bool isoslab_has_footprint(const isoslab_job *job) {
   return job->recipe && job->recipe->footprint.radius > 0;
 }
-
-/* ---- prepared.c ---- */
-
-/* A whole call with a preparation, components or labels, up to the mesh. */
-isoslab_status isoslab_contour_prepared(isoslab_context *context, const isoslab_volume *volume,
-                                        const isoslab_contour_options *options,
-                                        isoslab_mesh **mesh);
 
 /* ---- geometry.c ---- */
 

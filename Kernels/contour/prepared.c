@@ -1,6 +1,6 @@
 /* Calls that contour what a recipe makes: a prepared image, or some of its components. */
+#include "contour/contour.h"
 #include "contour/passes.h"
-#include "labels/surfaces.h"
 #include "measure/selection.h"
 #include "volume/inputs.h"
 
@@ -24,7 +24,7 @@ isoslab_status isoslab_require_whole(const isoslab_volume *volume, isoslab_fault
   return ISOSLAB_OK;
 }
 
-/* The census plans with the whole allowance, so that is cut by what the job's caller holds. */
+/* The selection plans with the whole allowance, so what the job's caller holds is taken off it. */
 static isoslab_status select_components(isoslab_passes *own, isoslab_job *job,
                                         isoslab_recipe *recipe, isoslab_selection **selection) {
   const isoslab_contour_options *options = &own->options;
@@ -106,8 +106,6 @@ static isoslab_status run_call(isoslab_passes *own, const isoslab_volume *volume
 isoslab_status isoslab_contour_prepared(isoslab_context *context, const isoslab_volume *volume,
                                         const isoslab_contour_options *options,
                                         isoslab_mesh **mesh) {
-  if (options->by_label)
-    return isoslab_contour_labels(context, volume, options, mesh);
   isoslab_passes own = {.context = context, .options = *options};
   isoslab_status status = run_call(&own, volume, mesh);
   isoslab_release_passes(&own);

@@ -1,4 +1,5 @@
 target_sources(isoslab_objects PRIVATE
   calls.c
   chain.c
+  routes.c
   steps.c)
