@@ -2,13 +2,14 @@
  * outcome. */
 #include "check/trials.h"
 
+#include "platform/process.h"
+
 #include <stdlib.h>
-#include <sys/resource.h>
 
 int main(int count, char **arguments) {
   isoslab_outcome outcome = ISOSLAB_TRIAL_UNDECIDED;
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  setenv("ISOSLAB_TRUST_OPENCL", "1", 1);
+  isoslab_forbid_core_dumps();
+  isoslab_set_variable("ISOSLAB_TRUST_OPENCL", "1");
   isoslab_context *context = isoslab_context_create();
   for (size_t i = 0; count == 4 && context && i < isoslab_device_count(); i++) {
     const isoslab_device_info *device = isoslab_device_at(i);

@@ -1,10 +1,8 @@
 /* The field before and after the eikonal solver. */
 #include "distance/distance_job.h"
+#include "platform/memory.h"
 #include "runtime/loops.h"
 
-#include <sys/mman.h>
-
-#define HUGE_PAGE (2 * ISOSLAB_MIB)
 #define NODE_GRAIN 32768
 
 static void touch_pages(void *user, uint64_t begin, uint64_t end) {
@@ -15,13 +13,14 @@ static void touch_pages(void *user, uint64_t begin, uint64_t end) {
 /* Each huge page goes to one thread: those that met on a fresh one would each clear it. */
 void isoslab_touch_field(isoslab_distance_job *job) {
   uint64_t size = job->node_count * sizeof *job->field;
-  if (size < 4 * HUGE_PAGE)
+  if (size < 4 * ISOSLAB_HUGE_PAGE)
     return;
-  uint64_t lead = isoslab_round_up((uintptr_t)job->field, HUGE_PAGE) - (uintptr_t)job->field;
+  uint64_t lead =
+      isoslab_round_up((uintptr_t)job->field, ISOSLAB_HUGE_PAGE) - (uintptr_t)job->field;
   char *start = (char *)job->field + lead;
-  size = (size - lead) / HUGE_PAGE * HUGE_PAGE;
-  madvise(start, size, MADV_HUGEPAGE);
-  isoslab_parallel_for(job->worker->team, size, HUGE_PAGE, touch_pages, start);
+  size = (size - lead) / ISOSLAB_HUGE_PAGE * ISOSLAB_HUGE_PAGE;
+  isoslab_prefer_huge_pages(start, size);
+  isoslab_parallel_for(job->worker->team, size, ISOSLAB_HUGE_PAGE, touch_pages, start);
 }
 
 void isoslab_blank_nodes(const isoslab_distance_job *job, uint64_t first, uint64_t count) {

@@ -1,8 +1,10 @@
 #include "platform/threads.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdint.h>
 #include <time.h>
+#include <unistd.h>
 
 double isoslab_now(void) {
   struct timespec now;
@@ -12,6 +14,20 @@ double isoslab_now(void) {
 
 bool isoslab_start_thread(isoslab_thread *thread, void *(*body)(void *user), void *user) {
   return pthread_create(thread, NULL, body, user) == 0;
+}
+
+bool isoslab_start_thread_without_signals(isoslab_thread *thread, void *(*body)(void *user),
+                                          void *user) {
+  sigset_t blocked, previous;
+  sigfillset(&blocked);
+  /* A crash must still reach the program's handler. */
+  static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+  for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
+    sigdelset(&blocked, crashes[i]);
+  pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+  bool is_started = isoslab_start_thread(thread, body, user);
+  pthread_sigmask(SIG_SETMASK, &previous, NULL);
+  return is_started;
 }
 
 void isoslab_join_thread(isoslab_thread thread) {
@@ -24,6 +40,10 @@ void isoslab_detach_thread(isoslab_thread thread) {
 
 void isoslab_yield(void) {
   sched_yield();
+}
+
+void isoslab_sleep(double seconds) {
+  usleep((useconds_t)(seconds * 1e6));
 }
 
 void isoslab_wait_at_most(isoslab_condition *condition, isoslab_mutex *mutex, double seconds) {

@@ -19,10 +19,14 @@ double isoslab_now(void);
 
 /* Returns false if the system has no thread to give. */
 bool isoslab_start_thread(isoslab_thread *thread, void *(*body)(void *user), void *user);
+/* As that, but signals to the process, such as Ctrl-C, are left to the program's own threads. */
+bool isoslab_start_thread_without_signals(isoslab_thread *thread, void *(*body)(void *user),
+                                          void *user);
 void isoslab_join_thread(isoslab_thread thread);
 void isoslab_detach_thread(isoslab_thread thread);
 /* Lets another thread have the core. */
 void isoslab_yield(void);
+void isoslab_sleep(double seconds);
 void isoslab_wait_at_most(isoslab_condition *condition, isoslab_mutex *mutex, double seconds);
 
 static inline void isoslab_call_once(isoslab_once *once, void (*body)(void)) {

@@ -9,7 +9,6 @@ target_sources(isoslab_objects PRIVATE
   devices.c
   dispatch.c
   gpu.c
-  launchers.c
   opencl.c
   pace.c
   planner.c

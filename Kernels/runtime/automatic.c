@@ -2,14 +2,12 @@
  *
  * Starting a driver slows the job on the CPU, and exit must wait for it. So it begins in a pause
  * between jobs, or with the next job once the CPU has worked for longer than that costs. */
+#include "platform/process.h"
 #include "runtime/devices.h"
 #include "runtime/system.h"
-#include "runtime/team.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define PAUSE_SECONDS 0.1
 #define PATIENT_SECONDS 1.0
@@ -21,7 +19,7 @@ typedef struct opening {
   isoslab_fault problem;
   double start_time;
   double cpu_seconds; /* of jobs that went without it */
-  pid_t process;      /* a forked child has no thread to wait for */
+  int64_t process;    /* a forked child has no thread to wait for */
   bool is_done;
 } opening;
 
@@ -39,7 +37,7 @@ static void finish_openings(void *unused) {
   isoslab_lock(&mutex);
   isoslab_wake_all(&changed);
   for (size_t i = 0; i < opening_count; i++)
-    while (!openings[i].is_done && openings[i].process == getpid())
+    while (!openings[i].is_done && openings[i].process == isoslab_process_id())
       isoslab_wait(&changed, &mutex);
   isoslab_unlock(&mutex);
 }
@@ -49,16 +47,10 @@ static void on_process_exit(void) {
   finish_openings(NULL);
 }
 
-/* The GNU C library's list of thread-local destructors. */
-int isoslab_at_thread_exit(void (*function)(void *), void *argument,
-                           void *address_in_library) __asm__("__cxa_thread_atexit_impl")
-    __attribute__((weak));
-
 /* A driver's compiler registers destructors as it runs, and exit() calls those before any older
  * handler. Only the exiting thread's own destructors come earlier still. */
 __attribute__((constructor)) static void guard_main_thread(void) {
-  if (isoslab_at_thread_exit && syscall(SYS_gettid) == getpid())
-    isoslab_at_thread_exit(finish_openings, NULL, &mutex);
+  isoslab_before_exit_handlers(finish_openings);
 }
 
 void isoslab_guard_exit(void) {
@@ -72,12 +64,8 @@ bool isoslab_drivers_gone(void) {
 
 /* Loading OpenCL only to find a CPU driver costs a tenth of a second and 100 MB. */
 static bool may_have_gpu(void) {
-  static const char *const nodes[] = {"/dev/nvidiactl", "/dev/dri",   "/dev/kfd",
-                                      "/dev/dxg",       "/dev/mali0", "/dev/nvgpu"};
-  for (size_t i = 0; i < sizeof nodes / sizeof *nodes; i++)
-    if (access(nodes[i], F_OK) == 0)
-      return true;
-  return getenv("ISOSLAB_OPENCL_LIBRARY") || getenv("ISOSLAB_CUDA_LIBRARY");
+  return isoslab_has_gpu_driver() || getenv("ISOSLAB_OPENCL_LIBRARY") ||
+         getenv("ISOSLAB_CUDA_LIBRARY");
 }
 
 static void await_start(const opening *task) {
@@ -127,7 +115,7 @@ static opening *start_opening(const isoslab_program *program) {
   opening *task = &openings[opening_count++];
   task->program = program;
   task->start_time = INFINITY;
-  task->process = getpid();
+  task->process = isoslab_process_id();
   isoslab_guard_exit();
   isoslab_thread thread;
   task->is_done = !may_have_gpu() || !isoslab_start_thread(&thread, open_gpu, task);
@@ -158,7 +146,7 @@ isoslab_device *isoslab_automatic_gpu(const isoslab_program *program, bool wait,
   wait = wait || cuda_is_open();
   if (task && !task->is_done)
     start_at(task, wait || task->cpu_seconds > PATIENT_SECONDS ? 0 : INFINITY);
-  while (task && wait && !task->is_done && task->process == getpid())
+  while (task && wait && !task->is_done && task->process == isoslab_process_id())
     isoslab_wait(&changed, &mutex);
   if (task && task->is_done) {
     gpu = task->gpu;

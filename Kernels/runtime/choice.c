@@ -2,8 +2,6 @@
 #include "runtime/devices.h"
 #include "runtime/system.h"
 
-#include <unistd.h>
-
 typedef enum merit { REFUSED, NO_GPU, INEXACT_GPU, INTEGRATED_GPU, DISCRETE_GPU } merit;
 
 static merit merit_of(isoslab_device *device) {
@@ -116,7 +114,7 @@ size_t isoslab_all_gpus(isoslab_device *gpus[ISOSLAB_MAX_DEVICES], isoslab_fault
         gpus[count++] = gpu;
     }
   }
-  if (!has_nvidia && access("/dev/nvidiactl", F_OK) == 0)
+  if (!has_nvidia && isoslab_has_nvidia_driver())
     isoslab_extend_fault(
         notes, ISOSLAB_ERROR_DEVICE,
         "\"all\" leaves out NVIDIA's GPUs, which neither OpenCL nor CUDA lists: %s",

@@ -1,12 +1,12 @@
 #include "runtime/devices.h"
 
+#include "platform/libraries.h"
+#include "platform/text.h"
 #include "runtime/system.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 typedef struct family {
   const char *name;
@@ -36,13 +36,14 @@ bool isoslab_load_driver(const char *variable, const char *default_name,
                          const isoslab_symbol *symbols, size_t symbol_count, isoslab_fault *fault) {
   const char *name = getenv(variable);
   name = name && *name ? name : default_name;
-  void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  const char *reason = NULL;
+  void *library = isoslab_load_library(name, &reason);
   if (!library) {
-    isoslab_record_fault(fault, ISOSLAB_ERROR_DEVICE, "no driver (%s)", dlerror());
+    isoslab_record_fault(fault, ISOSLAB_ERROR_DEVICE, "no driver (%s)", reason);
     return false;
   }
   for (size_t i = 0; i < symbol_count; i++) {
-    void *address = dlsym(library, symbols[i].name);
+    void *address = isoslab_find_symbol(library, symbols[i].name);
     if (!address && !symbols[i].is_optional) {
       isoslab_record_fault(fault, ISOSLAB_ERROR_DEVICE, "%s lacks %s", name, symbols[i].name);
       return false;

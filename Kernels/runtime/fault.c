@@ -28,8 +28,8 @@ void isoslab_extend_fault(isoslab_fault *fault, isoslab_status status, const cha
 }
 
 isoslab_status isoslab_forward_fault(isoslab_fault *to, const isoslab_fault *from) {
-  if (from->status != ISOSLAB_OK && to->status == ISOSLAB_OK)
-    *to = *from;
+  if (from->status != ISOSLAB_OK)
+    isoslab_record_fault(to, from->status, "%s", from->message);
   return from->status;
 }
 
@@ -49,8 +49,9 @@ isoslab_status isoslab_adopt_struct(void *own, size_t own_size, const void *give
                         given_size);
   if (given_size > own_size)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
-                        "the %s has struct_size %zu, from a newer Isoslab than this one (%s)", name,
-                        given_size, isoslab_version());
+                        "the %s has struct_size %zu, from a newer Isoslab than this one (%d.%d.%d)",
+                        name, given_size, ISOSLAB_VERSION_MAJOR, ISOSLAB_VERSION_MINOR,
+                        ISOSLAB_VERSION_PATCH);
   memcpy(own, given, given_size);
   return ISOSLAB_OK;
 }

@@ -1,4 +1,5 @@
-/* A status with its message. The first failure stays, since later ones are its consequences. */
+/* The error type of all libraries: a status with its message. The first failure is kept, since
+ * later ones are its consequences. */
 #ifndef ISOSLAB_FAULT_H
 #define ISOSLAB_FAULT_H
 
@@ -6,7 +7,7 @@
 
 typedef struct isoslab_fault {
   isoslab_status status;
-  char message[1024];
+  char message[8192]; /* room for a full path and a cause */
 } isoslab_fault;
 
 void isoslab_record_fault(isoslab_fault *fault, isoslab_status status, const char *format, ...)
@@ -35,7 +36,8 @@ static inline void isoslab_clear_fault(isoslab_fault *fault) {
 isoslab_status isoslab_forward_fault(isoslab_fault *to, const isoslab_fault *from);
 isoslab_status isoslab_out_of_memory(isoslab_fault *fault, size_t size);
 
-/* Copies a caller's versioned struct over `own`, which holds the defaults. `first_size` is the
+/* Copies a caller's struct, which starts with struct_size, over the defaults in `own`. Members that
+ * an older struct lacks keep their defaults, and a newer struct is refused. `first_size` is the
  * struct's size in the first release that had it. */
 isoslab_status isoslab_adopt_struct(void *own, size_t own_size, const void *given,
                                     size_t first_size, const char *name, isoslab_fault *fault);

@@ -1,16 +1,13 @@
 #include "runtime/pool.h"
 
+#include "platform/memory.h"
 #include "runtime/system.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #define SMALL_BLOCK_LIMIT (256 * ISOSLAB_KIB)
-#define HUGE_PAGE (2 * ISOSLAB_MIB)
 /* A mapped array is rounded up to huge pages, and there may be thousands of small meshes. */
-#define SMALL_ARRAY_LIMIT HUGE_PAGE
+#define SMALL_ARRAY_LIMIT ISOSLAB_HUGE_PAGE
 #define WORKING_ROLE (-1)
 /* A filter's previous mesh and the one before it. */
 #define IDLE_ARRAYS_PER_ROLE 2
@@ -31,10 +28,6 @@ static isoslab_block *all_blocks;
        (block) && (following = (block)->next, true); (block) = following)                          \
     if ((block)->pool == (owner))
 
-static size_t page_size(void) {
-  return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 /* ---- Single blocks; the lock is held ---- */
 
 static size_t pinned_size(const isoslab_block *block) {
@@ -52,7 +45,7 @@ static void unpin_beyond(isoslab_block *block, size_t size) {
 
 static void destroy(isoslab_block *block) {
   unpin_beyond(block, 0);
-  munmap(block->data, block->reserved);
+  isoslab_unmap_memory(block->data, block->reserved);
   isoslab_block **link = &all_blocks;
   while (*link != block)
     link = &(*link)->next;
@@ -64,7 +57,7 @@ static void destroy(isoslab_block *block) {
 }
 
 static size_t slack(const isoslab_block *block) {
-  size_t needed = isoslab_round_up(block->size, HUGE_PAGE);
+  size_t needed = isoslab_round_up(block->size, ISOSLAB_HUGE_PAGE);
   return block->committed - isoslab_min(block->committed, needed);
 }
 
@@ -75,33 +68,18 @@ static void trim(isoslab_block *block) {
   block->committed -= excess;
   block->touched = isoslab_min(block->touched, block->committed);
   unpin_beyond(block, block->committed);
-  madvise(block->data + block->committed, excess, MADV_DONTNEED);
-}
-
-/* Address space that starts on a huge page. Pages appear as they are written. */
-static char *map(size_t size) {
-  char *start = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED)
-    return NULL;
-  size_t lead = -(uintptr_t)start % HUGE_PAGE;
-  if (lead)
-    munmap(start, lead);
-  munmap(start + lead + size, HUGE_PAGE - lead);
-  madvise(start + lead, size, MADV_HUGEPAGE);
-  return start + lead;
+  isoslab_discard_pages(block->data + block->committed, excess);
 }
 
 /* Gives an array `reserved` bytes of address space. The kernel moves its pages without a copy. */
 static bool remap(isoslab_block *block, size_t reserved) {
-  char *data = map(reserved);
+  char *data = isoslab_reserve_memory(reserved);
   if (!data)
     return false;
   if (block->reserved) {
     unpin_beyond(block, 0);
-    if (mremap(block->data, block->reserved, reserved, MREMAP_MAYMOVE | MREMAP_FIXED, data) ==
-        MAP_FAILED) {
-      munmap(data, reserved);
+    if (!isoslab_move_pages(block->data, block->reserved, data, reserved)) {
+      isoslab_unmap_memory(data, reserved);
       return false;
     }
   } else {
@@ -229,7 +207,7 @@ static isoslab_block *new_block(isoslab_pool *pool, int role) {
 /* ---- Working blocks ---- */
 
 uint64_t isoslab_working_cost(uint64_t size) {
-  return size < SMALL_BLOCK_LIMIT ? size : isoslab_round_up(size, page_size());
+  return size < SMALL_BLOCK_LIMIT ? size : isoslab_round_up(size, isoslab_page_size());
 }
 
 static isoslab_block *small_working_block(isoslab_pool *pool, size_t size) {
@@ -327,12 +305,11 @@ static bool extend(isoslab_block *block, size_t size, size_t expected_size) {
     block->committed = capacity;
     return true;
   }
-  size_t needed = isoslab_round_up(size, HUGE_PAGE);
+  size_t needed = isoslab_round_up(size, ISOSLAB_HUGE_PAGE);
   if (needed > block->reserved) {
     /* Spare address space lets the array grow in place and keep its pins. */
-    struct rlimit limit;
-    bool is_scarce = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-    size_t ample = 4 * isoslab_round_up(isoslab_max(size, expected_size), HUGE_PAGE);
+    bool is_scarce = isoslab_address_space_is_limited();
+    size_t ample = 4 * isoslab_round_up(isoslab_max(size, expected_size), ISOSLAB_HUGE_PAGE);
     if ((is_scarce || !remap(block, ample)) && !remap(block, needed))
       return false;
   }
@@ -371,7 +348,7 @@ void isoslab_discard_front(isoslab_block *block, size_t size) {
   block->touched = 0;
   isoslab_unlock(&mutex);
   if (block->reserved)
-    madvise(block->data, size / HUGE_PAGE * HUGE_PAGE, MADV_DONTNEED);
+    isoslab_discard_pages(block->data, size / ISOSLAB_HUGE_PAGE * ISOSLAB_HUGE_PAGE);
 }
 
 void *isoslab_lend_array(isoslab_block *block) {
@@ -389,7 +366,7 @@ void *isoslab_lend_array(isoslab_block *block) {
 }
 
 void isoslab_free(void *array) {
-  if (!array || (uintptr_t)array % HUGE_PAGE != 0) { /* where no mapped block starts */
+  if (!array || (uintptr_t)array % ISOSLAB_HUGE_PAGE != 0) { /* where no mapped block starts */
     free(array);
     return;
   }
@@ -416,7 +393,7 @@ static uint64_t pool_pinned(const isoslab_pool *pool, const isoslab_device *devi
 
 /* Pinned pages cannot be swapped, and a caller may keep any number of meshes. */
 static uint64_t pin_allowance(void) {
-  return (uint64_t)sysconf(_SC_PHYS_PAGES) * page_size() / 4;
+  return isoslab_installed_memory() / 4;
 }
 
 static void populate(void *start, uint64_t begin, uint64_t end) {
@@ -427,14 +404,15 @@ static void populate(void *start, uint64_t begin, uint64_t end) {
 static void touch(isoslab_block *block, size_t end, isoslab_team *team) {
   if (end <= block->touched)
     return;
-  isoslab_parallel_for(team, end - block->touched, HUGE_PAGE, populate,
+  isoslab_parallel_for(team, end - block->touched, ISOSLAB_HUGE_PAGE, populate,
                        block->data + block->touched);
   block->touched = end;
 }
 
 void isoslab_block_touch(isoslab_block *block, isoslab_team *team) {
   if (block && block->reserved)
-    touch(block, isoslab_min(isoslab_round_up(block->size, HUGE_PAGE), block->committed), team);
+    touch(block, isoslab_min(isoslab_round_up(block->size, ISOSLAB_HUGE_PAGE), block->committed),
+          team);
 }
 
 /* Where the next pin ends. An array gets an eighth more, for the next isovalue's larger mesh. */
@@ -442,8 +420,8 @@ static size_t pin_end(isoslab_block *block) {
   if (block->role == WORKING_ROLE)
     return block->committed;
   isoslab_pool *pool = block->pool;
-  size_t wanted =
-      isoslab_min(isoslab_round_up(block->size + block->size / 8, HUGE_PAGE), block->reserved);
+  size_t wanted = isoslab_min(isoslab_round_up(block->size + block->size / 8, ISOSLAB_HUGE_PAGE),
+                              block->reserved);
   if (wanted > block->committed && charged(pool) + wanted - block->committed <= pool->budget)
     block->committed = wanted;
   note_peak(pool);

@@ -1,6 +1,6 @@
 #include "runtime/team.h"
 
-#include "runtime/system.h"
+#include "platform/sizes.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -14,17 +14,25 @@ struct isoslab_team {
   isoslab_range_fn body;
   void *user;
   uint64_t count, grain, range_count;
+  atomic_bool may_block; /* if so, nobody spins during the loop or after it */
 
   _Alignas(64) atomic_uint_least64_t unclaimed;
   _Alignas(64) atomic_uint_least64_t unfinished;
   _Alignas(64) atomic_int sleeper_count;
   atomic_bool closing;
   isoslab_mutex mutex;
-  isoslab_condition work_arrived;
+  isoslab_condition work_arrived, work_finished;
   bool is_resting;
   int wanted_count, started_count;
   isoslab_thread threads[];
 };
+
+/* Taking the lock ensures that a thread which has just seen the old state is asleep by now. */
+static void wake(isoslab_team *team, isoslab_condition *condition) {
+  isoslab_lock(&team->mutex);
+  isoslab_unlock(&team->mutex);
+  isoslab_wake_all(condition);
+}
 
 static void run_ranges(isoslab_team *team) {
   uint64_t left = atomic_load(&team->unclaimed);
@@ -33,7 +41,8 @@ static void run_ranges(isoslab_team *team) {
       continue;
     uint64_t begin = (team->range_count - left) * team->grain;
     team->body(team->user, begin, isoslab_min(begin + team->grain, team->count));
-    atomic_fetch_sub(&team->unfinished, 1);
+    if (atomic_fetch_sub(&team->unfinished, 1) == 1 && atomic_load(&team->may_block))
+      wake(team, &team->work_finished);
     left = atomic_load(&team->unclaimed);
   }
 }
@@ -46,20 +55,21 @@ static void relax(unsigned spins) {
 #endif
 }
 
-static bool has_news(isoslab_team *team) {
+static bool is_needed(isoslab_team *team) {
   return atomic_load(&team->unclaimed) > 0 || atomic_load(&team->closing);
 }
 
-static void await_news(isoslab_team *team) {
+static void wait_until_needed(isoslab_team *team) {
   double deadline = isoslab_now() + spin_seconds;
-  for (unsigned spins = 1; spins % 64 != 0 || isoslab_now() < deadline; spins++) {
-    if (has_news(team))
+  for (unsigned spins = 1;
+       !atomic_load(&team->may_block) && (spins % 64 != 0 || isoslab_now() < deadline); spins++) {
+    if (is_needed(team))
       return;
     relax(spins);
   }
   isoslab_lock(&team->mutex);
   atomic_fetch_add(&team->sleeper_count, 1);
-  if (!has_news(team))
+  if (!is_needed(team))
     isoslab_wait(&team->work_arrived, &team->mutex);
   atomic_fetch_sub(&team->sleeper_count, 1);
   isoslab_unlock(&team->mutex);
@@ -69,17 +79,14 @@ static void *serve(void *argument) {
   isoslab_team *team = argument;
   while (!atomic_load(&team->closing)) {
     run_ranges(team);
-    await_news(team);
+    wait_until_needed(team);
   }
   return NULL;
 }
 
 static void wake_sleepers(isoslab_team *team) {
-  if (atomic_load(&team->sleeper_count) == 0)
-    return;
-  isoslab_lock(&team->mutex);
-  isoslab_unlock(&team->mutex);
-  isoslab_wake_all(&team->work_arrived);
+  if (atomic_load(&team->sleeper_count) > 0)
+    wake(team, &team->work_arrived);
 }
 
 isoslab_team *isoslab_team_create(int thread_count) {
@@ -90,6 +97,7 @@ isoslab_team *isoslab_team_create(int thread_count) {
   memset(team, 0, size);
   isoslab_mutex_init(&team->mutex);
   isoslab_condition_init(&team->work_arrived);
+  isoslab_condition_init(&team->work_finished);
   team->wanted_count = thread_count - 1;
   return team;
 }
@@ -102,6 +110,7 @@ void isoslab_team_destroy(isoslab_team *team) {
   for (int i = 0; i < team->started_count; i++)
     isoslab_join_thread(team->threads[i]);
   isoslab_condition_destroy(&team->work_arrived);
+  isoslab_condition_destroy(&team->work_finished);
   isoslab_mutex_destroy(&team->mutex);
   free(team);
 }
@@ -110,8 +119,17 @@ void isoslab_team_rest(isoslab_team *team, bool is_resting) {
   team->is_resting = is_resting;
 }
 
-void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, isoslab_range_fn body,
-                          void *user) {
+static void start_threads(isoslab_team *team, uint64_t count) {
+  while (team->started_count < (int)isoslab_min(count, (uint64_t)team->wanted_count)) {
+    if (isoslab_start_thread_without_signals(&team->threads[team->started_count], serve, team))
+      team->started_count++;
+    else
+      team->wanted_count = team->started_count;
+  }
+}
+
+static void run_loop(isoslab_team *team, uint64_t count, uint64_t grain, isoslab_range_fn body,
+                     void *user, bool may_block) {
   if (count <= grain || team->is_resting) {
     for (uint64_t begin = 0; begin < count; begin += grain)
       body(user, begin, isoslab_min(begin + grain, count));
@@ -122,19 +140,62 @@ void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, is
   team->count = count;
   team->grain = grain;
   team->range_count = isoslab_divide_up(count, grain);
+  atomic_store(&team->may_block, may_block);
   atomic_store(&team->unfinished, team->range_count);
   atomic_store(&team->unclaimed, team->range_count);
   wake_sleepers(team);
-  /* If the system refuses more threads, those that there are do the work. */
-  while (team->started_count < team->wanted_count) {
-    if (isoslab_start_thread(&team->threads[team->started_count], serve, team))
-      team->started_count++;
-    else
-      team->wanted_count = team->started_count;
-  }
+  start_threads(team, team->range_count - 1);
   run_ranges(team);
+  if (may_block) {
+    isoslab_lock(&team->mutex);
+    while (atomic_load(&team->unfinished) > 0)
+      isoslab_wait(&team->work_finished, &team->mutex);
+    isoslab_unlock(&team->mutex);
+  }
   for (unsigned spins = 1; atomic_load(&team->unfinished) > 0; spins++)
     relax(spins);
+}
+
+void isoslab_parallel_for(isoslab_team *team, uint64_t count, uint64_t grain, isoslab_range_fn body,
+                          void *user) {
+  run_loop(team, count, grain, body, user, false);
+}
+
+typedef struct task_list {
+  isoslab_task_fn run;
+  void *user;
+  isoslab_mutex *mutex; /* guards what follows */
+  int64_t next, end;    /* a failure lowers `end` to the task that failed */
+  isoslab_fault first_fault;
+} task_list;
+
+/* Each range of the loop is one thread's turn at the list. */
+static void take_tasks(void *user, uint64_t begin, uint64_t end) {
+  (void)begin, (void)end;
+  task_list *list = user;
+  isoslab_fault fault;
+  isoslab_lock(list->mutex);
+  while (list->next < list->end) {
+    int64_t task = list->next++;
+    isoslab_unlock(list->mutex);
+    isoslab_clear_fault(&fault);
+    fault.status = list->run(list->user, task, &fault);
+    isoslab_lock(list->mutex);
+    if (fault.status != ISOSLAB_OK && task < list->end) {
+      list->end = task;
+      isoslab_clear_fault(&list->first_fault);
+      isoslab_forward_fault(&list->first_fault, &fault);
+    }
+  }
+  isoslab_unlock(list->mutex);
+}
+
+isoslab_status isoslab_run_tasks(isoslab_team *team, int thread_limit, int64_t count,
+                                 isoslab_task_fn run, void *user, isoslab_fault *fault) {
+  task_list list = {run, user, &team->mutex, .end = count};
+  uint64_t thread_count = isoslab_min(thread_limit > 1 ? thread_limit : 1, (uint64_t)count);
+  run_loop(team, thread_count, 1, take_tasks, &list, true);
+  return fault ? isoslab_forward_fault(fault, &list.first_fault) : list.first_fault.status;
 }
 
 typedef struct gather {

@@ -1,11 +1,11 @@
-/* This process's place among those that mpirun, srun or their like started, from their variables.
- */
-#include "runtime/system.h"
+/* Reads this process's place in a parallel job from the variables of mpirun, srun or their like. */
+#include "platform/machine.h"
+#include "platform/sizes.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { COUNT, INDEX, LOCAL_COUNT, LOCAL_INDEX, FIGURES };
@@ -115,11 +115,11 @@ static int figure(int which) {
   return figures[which];
 }
 
-int isoslab_task_count(void) {
+int isoslab_launched_count(void) {
   return figure(COUNT);
 }
 
-int isoslab_task_index(void) {
+int isoslab_launched_index(void) {
   return figure(INDEX);
 }
 
