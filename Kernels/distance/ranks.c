@@ -33,7 +33,8 @@ static void spread_verdict(isoslab_distance_job *job, const isoslab_fault *fault
     memcpy(words + 1, fault->message, sizeof fault->message);
   }
   if (take_minimum(job, words, sizeof words / sizeof *words) == ISOSLAB_OK)
-    isoslab_record_fault(&job->verdict, (isoslab_status)words[0], "%.1023s", (char *)(words + 1));
+    isoslab_record_fault(&job->verdict, (isoslab_status)words[0], "%.*s",
+                         (int)sizeof fault->message - 1, (char *)(words + 1));
   job->is_over = true;
 }
 

@@ -18,6 +18,10 @@ int64_t isoslab_process_id(void) {
   return getpid();
 }
 
+const char *isoslab_trusted_variable(const char *name) {
+  return secure_getenv(name);
+}
+
 void isoslab_set_variable(const char *name, const char *value) {
   setenv(name, value, 1);
 }
@@ -61,19 +65,6 @@ void isoslab_survive_file_size_limit(void) {
 
 void isoslab_forbid_core_dumps(void) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-}
-
-uint64_t isoslab_open_file_limit(void) {
-  struct rlimit limit;
-  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
-}
-
-void isoslab_raise_open_file_limit(void) {
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-  }
 }
 
 bool isoslab_stderr_is_terminal(void) {

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 int64_t isoslab_process_id(void);
+/* As getenv(), but NULL in a program that has more rights than the user who set the variable. */
+const char *isoslab_trusted_variable(const char *name);
 void isoslab_set_variable(const char *name, const char *value);
 /* When called on the main thread, has `function` run as that thread calls exit(), before every
  * handler from atexit(). On other threads it does nothing. */
@@ -22,10 +24,6 @@ void isoslab_pass_on_interrupt(void);
 /* Makes a write beyond the limit on file sizes fail as on a full disk, without a signal. */
 void isoslab_survive_file_size_limit(void);
 void isoslab_forbid_core_dumps(void);
-/* UINT64_MAX if there is none. */
-uint64_t isoslab_open_file_limit(void);
-/* Raises it as far as the system allows. */
-void isoslab_raise_open_file_limit(void);
 
 /* ---- The terminal ---- */
 

@@ -1,13 +1,11 @@
 #include "runtime/program_cache.h"
 
+#include "platform/process.h"
 #include "runtime/system.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define LARGEST_BINARY (256 * ISOSLAB_MIB)
 
@@ -16,10 +14,10 @@
 
 bool isoslab_find_cache_entry(isoslab_cache_entry *entry, const char *program, const char *model,
                               bool by_default, uint64_t key) {
-  const char *root = secure_getenv("ISOSLAB_CACHE_DIR"), *below = "";
+  const char *root = isoslab_trusted_variable("ISOSLAB_CACHE_DIR"), *below = "";
   if (!root && by_default) {
-    const char *shared = secure_getenv("XDG_CACHE_HOME");
-    root = shared && *shared ? shared : secure_getenv("HOME");
+    const char *shared = isoslab_trusted_variable("XDG_CACHE_HOME");
+    root = shared && *shared ? shared : isoslab_trusted_variable("HOME");
     below = shared && *shared ? "/isoslab" : "/.cache/isoslab";
   }
   if (!root || !*root)
@@ -32,46 +30,38 @@ bool isoslab_find_cache_entry(isoslab_cache_entry *entry, const char *program, c
 }
 
 unsigned char *isoslab_load_cached(const isoslab_cache_entry *entry, size_t *size) {
-  int file = open(entry->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0)
+  isoslab_file file = isoslab_open_to_read(entry->path);
+  if (file == ISOSLAB_NO_FILE)
     return NULL;
-  struct stat status;
+  isoslab_file_info info;
   unsigned char *binary = NULL;
   uint64_t digest = 0;
   /* It is code, so it must be the user's own. */
-  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
-      (size_t)status.st_size > sizeof digest && (size_t)status.st_size <= LARGEST_BINARY) {
-    *size = (size_t)status.st_size - sizeof digest;
+  if (isoslab_describe_file(file, &info) && info.is_regular && info.is_own &&
+      info.size > sizeof digest && info.size <= LARGEST_BINARY) {
+    *size = info.size - sizeof digest;
     binary = malloc(*size);
   }
-  bool is_whole = binary && read(file, binary, *size) == (ssize_t)*size &&
-                  read(file, &digest, sizeof digest) == sizeof digest &&
+  bool is_whole = binary && isoslab_read_at(file, 0, binary, *size) &&
+                  isoslab_read_at(file, *size, &digest, sizeof digest) &&
                   digest == isoslab_digest(entry->key, binary, *size);
-  close(file);
+  isoslab_close_file(file);
   if (is_whole)
     return binary;
   free(binary);
   return NULL;
 }
 
-static void make_folders(char *path) {
-  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    mkdir(path, 0700);
-    *slash = '/';
-  }
-}
-
 void isoslab_store_cached(const isoslab_cache_entry *entry, const void *binary, size_t size) {
   char temporary[sizeof entry->path + 8];
   snprintf(temporary, sizeof temporary, "%s.XXXXXX", entry->path);
-  make_folders(temporary);
-  int file = mkostemp(temporary, O_CLOEXEC);
-  if (file < 0)
+  isoslab_make_folders_above(temporary);
+  isoslab_file file = isoslab_open_temporary(temporary);
+  if (file == ISOSLAB_NO_FILE)
     return;
   uint64_t digest = isoslab_digest(entry->key, binary, size);
-  bool is_whole = write(file, binary, size) == (ssize_t)size &&
-                  write(file, &digest, sizeof digest) == sizeof digest;
-  if (close(file) != 0 || !is_whole || rename(temporary, entry->path) != 0)
-    unlink(temporary);
+  bool is_whole = isoslab_write_at(file, 0, binary, size) &&
+                  isoslab_write_at(file, size, &digest, sizeof digest);
+  if (!isoslab_close_file(file) || !is_whole || !isoslab_rename_file(temporary, entry->path))
+    isoslab_remove_file(temporary);
 }

@@ -1,15 +1,14 @@
-/* Keeps compiled GPU programs and verdicts on disk. Any failure only means that they are made
- * again. */
+/* Keeps compiled GPU programs and the results of driver trials on disk. After any failure they are
+ * simply made again. */
 #ifndef ISOSLAB_PROGRAM_CACHE_H
 #define ISOSLAB_PROGRAM_CACHE_H
 
 #include "isoslab.h"
 
-#include <limits.h>
-#include <stdbool.h>
+#include "platform/files.h"
 
 typedef struct isoslab_cache_entry {
-  char path[PATH_MAX];
+  char path[ISOSLAB_PATH_SIZE];
   uint64_t key;
 } isoslab_cache_entry;
 
