@@ -110,8 +110,9 @@ ISOSLAB_API isoslab_status isoslab_run(isoslab_context *context, const isoslab_c
 ISOSLAB_API void isoslab_result_destroy(isoslab_result *result);
 
 /* The smallest budgets with which the chain runs on the context's device; that of the device is 0
- * where no GPU would work on it. It reads no sample and writes nothing. Components and labels may
- * need more, depending on what the volume holds. */
+ * for the CPU and for "auto", which can do without a GPU. It reads no sample, writes nothing and
+ * needs no place for distances. Components and labels may need more, depending on what the volume
+ * holds, and paths are not counted. If the chain has ranks, all of them must make this call. */
 ISOSLAB_API isoslab_status isoslab_chain_needs(isoslab_context *context, const isoslab_chain *chain,
                                                uint64_t *host_bytes, uint64_t *device_bytes);
 

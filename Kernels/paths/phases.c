@@ -1,6 +1,6 @@
 /* Sorts the prepared image's voxels into pore, solid and uncounted, and hands them to the solver.
  */
-#include "paths/paths_job.h"
+#include "paths/pore_paths.h"
 
 #include "runtime/reading.h"
 
@@ -8,7 +8,7 @@ enum { GRAIN = 1 << 16 };
 
 /* The phases come in as the cylinder's flags. */
 typedef struct phase_slab {
-  const paths_job *job;
+  const pore_paths *job;
   const void *samples;
   uint64_t stride;
   uint8_t *phases;
@@ -46,19 +46,19 @@ static void sort_voxels(void *user, uint64_t begin, uint64_t end) {
 }
 
 /* The field is not in use yet, so samples that are not in memory go there. */
-static isoslab_status fetch(paths_job *job, const isoslab_volume *volume, int64_t first,
+static isoslab_status fetch(pore_paths *job, const isoslab_volume *volume, int64_t first,
                             int64_t count, phase_slab *slab) {
   const isoslab_volume *image = &job->image;
   *slab = (phase_slab){job, job->field, 1, job->phases + first * job->slice_voxels};
   if (volume->preparation) {
     const int64_t start[3] = {image->start[0], image->start[1], image->start[2] + first};
     const int64_t dims[3] = {image->dims[0], image->dims[1], count};
-    return isoslab_paths_note_call(
-        job, isoslab_prepare(job->context, volume, start, dims, job->field, slab->phases));
+    return isoslab_note_call(&job->calls, isoslab_prepare(job->calls.context, volume, start, dims,
+                                                          job->field, slab->phases));
   }
   memset(slab->phases, 0, count * job->slice_voxels);
   if (volume->read)
-    return isoslab_read_slices(volume, first, count, job->field, &job->fault);
+    return isoslab_read_slices(volume, first, count, job->field, &job->calls.fault);
   slab->stride = volume->component_count;
   slab->samples = (const char *)volume->samples +
                   (first * job->slice_voxels * slab->stride + volume->component) *
@@ -66,7 +66,7 @@ static isoslab_status fetch(paths_job *job, const isoslab_volume *volume, int64_
   return ISOSLAB_OK;
 }
 
-static void hide_flagged(const paths_job *job) {
+static void hide_flagged(const pore_paths *job) {
   const isoslab_volume *image = &job->image, *volume = &job->volume;
   int64_t shift[3];
   for (int axis = 0; axis < 3; ++axis)
@@ -81,12 +81,12 @@ static void hide_flagged(const paths_job *job) {
     }
 }
 
-isoslab_status isoslab_paths_find_phases(paths_job *job) {
+isoslab_status isoslab_paths_find_phases(pore_paths *job) {
   isoslab_volume volume = job->volume;
   isoslab_preparation fitted = isoslab_preparation_defaults();
   if (volume.preparation) {
-    ISOSLAB_TRY(
-        isoslab_paths_note_call(job, isoslab_fit_preparation(job->context, &volume, &fitted)));
+    ISOSLAB_TRY(isoslab_note_call(&job->calls,
+                                  isoslab_fit_preparation(job->calls.context, &volume, &fitted)));
     volume.preparation = &fitted;
   }
   const int64_t depth = job->image.dims[2];
@@ -109,7 +109,7 @@ typedef struct marked_run {
 } marked_run;
 
 static marked_run run_of(const paths_selection *selection, int64_t slice) {
-  const paths_job *job = selection->job;
+  const pore_paths *job = selection->job;
   switch (selection->face_axis) {
   case 0: return (marked_run){job->image.dims[1], job->image.dims[0]};
   case 1: return (marked_run){job->image.dims[0], 1};
@@ -126,7 +126,7 @@ typedef struct marked_slab {
 
 static void mark_slices(void *user, uint64_t begin, uint64_t end) {
   const marked_slab *slab = user;
-  const paths_job *job = slab->selection->job;
+  const pore_paths *job = slab->selection->job;
   const uint8_t phase = slab->selection->phase;
   for (uint64_t i = begin; i < end; ++i) {
     const int64_t slice = slab->first_slice + (int64_t)i;
@@ -141,7 +141,7 @@ static void mark_slices(void *user, uint64_t begin, uint64_t end) {
 static isoslab_status read_selection(void *user, int64_t first_slice, int64_t slice_count,
                                      void *samples) {
   marked_slab slab = {user, first_slice, samples};
-  const paths_job *job = slab.selection->job;
+  const pore_paths *job = slab.selection->job;
   isoslab_parallel_for(job->team, slice_count, isoslab_divide_up(GRAIN, job->slice_voxels),
                        mark_slices, &slab);
   return ISOSLAB_OK;
@@ -157,7 +157,7 @@ isoslab_volume isoslab_paths_select(paths_selection *selection) {
 }
 
 bool isoslab_paths_selects_any(const paths_selection *selection) {
-  const paths_job *job = selection->job;
+  const pore_paths *job = selection->job;
   for (int64_t slice = 0; slice < job->image.dims[2]; ++slice) {
     const marked_run run = run_of(selection, slice);
     for (uint64_t i = 0; i < run.count; ++i)

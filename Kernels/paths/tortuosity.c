@@ -1,10 +1,10 @@
 /* Geodesic tortuosity: a front leaves the pores of one face at unit speed, and the solid is a wall.
  */
-#include "paths/paths_job.h"
+#include "paths/pore_paths.h"
 
 #include <math.h>
 
-static void read_last_face(const paths_job *job, int axis) {
+static void read_last_face(const pore_paths *job, int axis) {
   const int64_t *dims = job->image.dims;
   const int64_t strides[3] = {1, dims[0], dims[0] * dims[1]};
   const int fast = axis == 0 ? 1 : 0, slow = axis == 2 ? 1 : 2;
@@ -28,7 +28,7 @@ static void read_last_face(const paths_job *job, int axis) {
   job->paths->least_tortuosity[axis] = least / straight;
 }
 
-isoslab_status isoslab_paths_measure_tortuosity(paths_job *job, int axis) {
+isoslab_status isoslab_paths_measure_tortuosity(pore_paths *job, int axis) {
   paths_selection inlet = {job, VOXEL_PORE, axis}, pores = {job, VOXEL_PORE, -1};
   job->paths->tortuosity[axis] = job->paths->least_tortuosity[axis] = NAN;
   if (job->options.skip_axis[axis] || job->image.dims[axis] < 2 ||
@@ -38,8 +38,8 @@ isoslab_status isoslab_paths_measure_tortuosity(paths_job *job, int axis) {
   isoslab_distance_options options = isoslab_distance_defaults();
   options.source = ISOSLAB_FROM_NODES;
   options.speed = &speed;
-  ISOSLAB_TRY(
-      isoslab_paths_note_call(job, isoslab_distance(job->context, &seeds, &options, job->field)));
+  ISOSLAB_TRY(isoslab_note_call(
+      &job->calls, isoslab_distance(job->calls.context, &seeds, &options, job->field)));
   read_last_face(job, axis);
   return ISOSLAB_OK;
 }

@@ -1,10 +1,10 @@
 /* The distribution of the pore voxels' distances to the solid. */
-#include "paths/paths_job.h"
+#include "paths/pore_paths.h"
 
 #include <math.h>
 
 /* Moves the pore voxels' distances to the front of the field, and returns their number. */
-static uint64_t keep_pores(const paths_job *job) {
+static uint64_t keep_pores(const pore_paths *job) {
   const uint8_t *phases = job->phases;
   float *field = job->field;
   uint64_t count = 0;
@@ -58,7 +58,7 @@ static double finest_spacing(const isoslab_volume *image) {
   return finest;
 }
 
-static isoslab_status summarise(paths_job *job, const float *distances, uint64_t count) {
+static isoslab_status summarise(pore_paths *job, const float *distances, uint64_t count) {
   isoslab_paths *paths = job->paths;
   double sum = 0;
   float largest = 0;
@@ -67,7 +67,8 @@ static isoslab_status summarise(paths_job *job, const float *distances, uint64_t
     largest = distances[i] > largest ? distances[i] : largest;
   }
   if (!isfinite(largest))
-    return ISOSLAB_FAIL(&job->fault, ISOSLAB_ERROR_LIMIT, "the distances exceed float32's range");
+    return ISOSLAB_FAIL(&job->calls.fault, ISOSLAB_ERROR_LIMIT,
+                        "the distances exceed float32's range");
   paths->wall_mean = sum / (double)count;
   paths->wall_maximum = largest;
   find_percentiles(distances, count, paths);
@@ -82,7 +83,7 @@ static isoslab_status summarise(paths_job *job, const float *distances, uint64_t
   return ISOSLAB_OK;
 }
 
-isoslab_status isoslab_paths_measure_wall(paths_job *job) {
+isoslab_status isoslab_paths_measure_wall(pore_paths *job) {
   isoslab_paths *paths = job->paths;
   paths->wall_mean = paths->wall_percentile_10 = paths->wall_median = paths->wall_percentile_90 =
       paths->wall_maximum = paths->wall_bin_width = NAN;
@@ -93,7 +94,7 @@ isoslab_status isoslab_paths_measure_wall(paths_job *job) {
   isoslab_distance_options options = isoslab_distance_defaults();
   options.source = ISOSLAB_FROM_NODES;
   options.exact = 1;
-  ISOSLAB_TRY(
-      isoslab_paths_note_call(job, isoslab_distance(job->context, &walls, &options, job->field)));
+  ISOSLAB_TRY(isoslab_note_call(
+      &job->calls, isoslab_distance(job->calls.context, &walls, &options, job->field)));
   return summarise(job, job->field, keep_pores(job));
 }

@@ -37,6 +37,7 @@ static isoslab_status adopt(isoslab_chain_run *run, const isoslab_chain *given) 
   if (!(run->result = calloc(1, sizeof *run->result)))
     return isoslab_out_of_memory(&run->calls.fault, sizeof *run->result);
   run->result->public.threshold = NAN;
+  run->result->preparation = isoslab_preparation_defaults();
   run->volume = isoslab_volume_defaults();
   run->measure = isoslab_measure_defaults();
   run->distance = isoslab_distance_defaults();
@@ -76,7 +77,9 @@ static uint64_t smallest_host_budget(const isoslab_chain_run *run) {
 }
 
 static isoslab_status plan(isoslab_chain_run *run) {
-  run->is_planning = run->calls.context->is_planning = true;
+  isoslab_set_progress(run->calls.context, NULL, NULL);
+  run->calls.progress_to = 0;
+  run->calls.context->is_planning = true;
   isoslab_status status = isoslab_take_steps(run);
   run->calls.context->is_planning = false;
   return status;
@@ -85,17 +88,22 @@ static isoslab_status plan(isoslab_chain_run *run) {
 /* A budget that is too small for one step may be too small for the later ones too. */
 static void refuse_budgets(isoslab_chain_run *run) {
   isoslab_calls *calls = &run->calls;
-  bool is_device_short = run->needed_device_bytes > 0;
+  const isoslab_report first = calls->report;
   /* Other ranks take part in these calls, and would not come along. */
   if (!run->chain.parts && !run->distance.ranks)
     plan(run);
-  uint64_t host_bytes = run->needed_host_bytes ? smallest_host_budget(run) : 0;
+  calls->report = first;
+  uint64_t host_bytes = smallest_host_budget(run);
+  if (host_bytes <= calls->host_bytes)
+    host_bytes = 0;
+  if (host_bytes == first.needed_host_bytes &&
+      run->needed_device_bytes == first.needed_device_bytes)
+    return;
   isoslab_clear_fault(&calls->context->fault);
-  isoslab_refuse_budgets(calls->context, host_bytes > calls->host_bytes ? host_bytes : 0,
-                         is_device_short ? run->needed_device_bytes : 0);
+  isoslab_refuse_budgets(calls->context, host_bytes, run->needed_device_bytes);
   calls->fault = calls->context->fault;
-  calls->report.needed_host_bytes = calls->context->report.needed_host_bytes;
-  calls->report.needed_device_bytes = calls->context->report.needed_device_bytes;
+  calls->report.needed_host_bytes = host_bytes;
+  calls->report.needed_device_bytes = run->needed_device_bytes;
 }
 
 static isoslab_status end_run(isoslab_chain_run *run) {
@@ -115,7 +123,7 @@ isoslab_status isoslab_run(isoslab_context *context, const isoslab_chain *chain,
   isoslab_status status = adopt(&run, chain);
   if (status == ISOSLAB_OK)
     status = isoslab_take_steps(&run);
-  if (status == ISOSLAB_ERROR_BUDGET)
+  if (status == ISOSLAB_ERROR_BUDGET && (run.needed_host_bytes || run.needed_device_bytes))
     refuse_budgets(&run);
   if (status == ISOSLAB_OK) {
     *result = &run.result->public;
@@ -131,10 +139,14 @@ isoslab_status isoslab_chain_needs(isoslab_context *context, const isoslab_chain
   *host_bytes = *device_bytes = 0;
   isoslab_chain_run run = {0};
   ISOSLAB_TRY(isoslab_begin_calls(&run.calls, context));
+  /* No GPU has room under this budget. The setter would also drop what is resident. */
+  const uint64_t device_budget = context->device_budget;
+  context->device_budget = 1;
   if (adopt(&run, chain) == ISOSLAB_OK && plan(&run) == ISOSLAB_OK) {
     *host_bytes = smallest_host_budget(&run);
     *device_bytes = run.needed_device_bytes;
   }
+  context->device_budget = device_budget;
   return end_run(&run);
 }
 

@@ -11,11 +11,16 @@
 #define FINISH_PROGRESS 0.3
 #define PATHS_PROGRESS 0.6
 
+static bool is_planning(const isoslab_chain_run *run) {
+  return run->calls.context->is_planning;
+}
+
+/* This share rounds up and the reader's down, so that a larger budget never leaves less. */
 static uint64_t writer_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {
   const isoslab_writer *writer = run->chain.writer;
   if (!writer || !writer->least_bytes)
     return 0;
-  return isoslab_max(host_bytes / ISOSLAB_WRITER_SHARE,
+  return isoslab_max(isoslab_divide_up(host_bytes, ISOSLAB_WRITER_SHARE),
                      writer->least_bytes(isoslab_max(run->contour.isovalue_count, 1)));
 }
 
@@ -33,14 +38,18 @@ static isoslab_context *next_short_call(isoslab_chain_run *run, double progress)
   return next_call(run, run->calls.progress_to + progress);
 }
 
+static const char *reader_error(const isoslab_chain_run *run) {
+  return run->reader.error ? run->reader.error(run->reader.user) : "";
+}
+
 /* A failure of the reader or the writer is told in their words, which name the file. */
 static isoslab_status note_ends(isoslab_chain_run *run, isoslab_status status) {
-  if (status == ISOSLAB_OK)
+  if (status == ISOSLAB_OK || status == ISOSLAB_CANCELLED)
     return status;
-  const char *cause = run->reader.error ? run->reader.error(run->reader.user) : "";
+  const char *cause = reader_error(run);
   if (!*cause && run->writer.error)
     cause = run->writer.error(run->writer.user);
-  if (status != ISOSLAB_CANCELLED && *cause)
+  if (*cause)
     isoslab_record_fault(&run->calls.fault, status, "%s", cause);
   return status;
 }
@@ -54,12 +63,12 @@ static isoslab_status note_end_call(isoslab_chain_run *run, isoslab_status statu
 }
 
 static isoslab_status note_call(isoslab_chain_run *run, isoslab_status status) {
-  if (status != ISOSLAB_ERROR_BUDGET)
-    return isoslab_note_call(&run->calls, note_ends(run, status));
   const isoslab_report *report = isoslab_last_report(run->calls.context);
   run->needed_host_bytes = isoslab_max(run->needed_host_bytes, report->needed_host_bytes);
   run->needed_device_bytes = isoslab_max(run->needed_device_bytes, report->needed_device_bytes);
-  return run->is_planning ? ISOSLAB_OK : isoslab_note_call(&run->calls, status);
+  if (is_planning(run) && status == ISOSLAB_ERROR_BUDGET)
+    return ISOSLAB_OK;
+  return isoslab_note_call(&run->calls, note_ends(run, status));
 }
 
 /* What a later step needs does not depend on what is fitted, so any circle serves for a plan. */
@@ -133,7 +142,7 @@ static isoslab_status list_labels(isoslab_chain_run *run) {
 }
 
 static isoslab_status open_writer(isoslab_chain_run *run) {
-  if (!run->writer.open || run->is_planning)
+  if (!run->writer.open || is_planning(run))
     return ISOSLAB_OK;
   return note_end_call(run, run->writer.open(run->writer.user, &run->contour, run->volume.type,
                                              writer_bytes(run, run->calls.host_bytes)));
@@ -153,6 +162,7 @@ static isoslab_status contour(isoslab_chain_run *run) {
   isoslab_result *result = &run->result->public;
   ISOSLAB_TRY(open_writer(run));
   result->surface_count = run->contour.isovalue_count;
+  run->calls.report.slab_count = 0; /* The contour's slabs are the ones to report. */
   isoslab_context *context = next_call(run, run->writer.finish ? 1 - FINISH_PROGRESS : 1);
   return note_call(run, run->chain.layer_count
                             ? contour_layers(context, run, &result->mesh)
@@ -172,23 +182,34 @@ static isoslab_status measure_paths(isoslab_chain_run *run) {
   isoslab_status status =
       isoslab_measure_paths(context, &run->volume, &options, &own->public.paths);
   if (status == ISOSLAB_OK || status == ISOSLAB_CANCELLED || status == ISOSLAB_ERROR_DEVICE ||
-      status == ISOSLAB_ERROR_IO)
+      status == ISOSLAB_ERROR_IO || *reader_error(run))
     return note_call(run, status);
   snprintf(own->why_no_paths, sizeof own->why_no_paths, "%s", isoslab_error(context));
   own->public.why_no_paths = own->why_no_paths;
-  isoslab_record_fault(&run->calls.warning, status,
+  isoslab_extend_fault(&run->calls.warning, status,
                        "the wall distances and the tortuosity are left out: %s", own->why_no_paths);
   return ISOSLAB_OK;
 }
 
 static isoslab_status measure(isoslab_chain_run *run) {
   isoslab_result *result = &run->result->public;
-  bool with_paths = run->chain.with_paths && !run->is_planning;
+  bool with_paths = run->chain.with_paths && !is_planning(run);
   ISOSLAB_TRY(note_call(run, isoslab_measure(next_call(run, with_paths ? 1 - PATHS_PROGRESS : 1),
                                              &run->volume, &run->measure, &result->measures)));
-  if (result->measures && run->measure.threshold_rule != ISOSLAB_THRESHOLD_GIVEN)
+  if (result->measures &&
+      (run->measure.threshold_rule != ISOSLAB_THRESHOLD_GIVEN || run->measure.use_otsu))
     result->threshold = result->measures->threshold;
   return with_paths && result->measures ? measure_paths(run) : ISOSLAB_OK;
+}
+
+static isoslab_status distance(isoslab_chain_run *run) {
+  float unwritten, *distances = run->chain.distances;
+  if (is_planning(run)) {
+    distances = &unwritten;
+    run->distance.report = NULL;
+  }
+  return note_call(run,
+                   isoslab_distance(next_call(run, 1), &run->volume, &run->distance, distances));
 }
 
 static isoslab_status finish(isoslab_chain_run *run) {
@@ -213,7 +234,6 @@ isoslab_status isoslab_take_steps(isoslab_chain_run *run) {
   if (chain->measure)
     ISOSLAB_TRY(measure(run));
   if (chain->distance)
-    ISOSLAB_TRY(note_call(
-        run, isoslab_distance(next_call(run, 1), &run->volume, &run->distance, chain->distances)));
-  return run->is_planning ? ISOSLAB_OK : finish(run);
+    ISOSLAB_TRY(distance(run));
+  return is_planning(run) ? ISOSLAB_OK : finish(run);
 }

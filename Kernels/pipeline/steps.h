@@ -3,7 +3,7 @@
 #define ISOSLAB_PIPELINE_STEPS_H
 
 #include "isoslab_pipeline.h"
-#include "pipeline/calls.h"
+#include "runtime/calls.h"
 
 typedef struct isoslab_owned_result {
   isoslab_result public;
@@ -24,14 +24,12 @@ typedef struct isoslab_chain_run {
   int64_t *labels;
   isoslab_owned_result *result;
 
-  /* While this is set, each call only states its needs, and no step reads or writes. */
-  bool is_planning;
   uint64_t needed_host_bytes, needed_device_bytes; /* of the calls alone */
 } isoslab_chain_run;
 
 /* What the reader and the writer take of a host budget. */
 uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes);
-/* Takes the steps that are left. */
+/* Takes the steps that are left. If the context is planning, each only states its needs. */
 isoslab_status isoslab_take_steps(isoslab_chain_run *run);
 
 #endif

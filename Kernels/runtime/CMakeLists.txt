@@ -3,6 +3,7 @@ target_sources(isoslab_base PRIVATE
   team.c)
 target_sources(isoslab_objects PRIVATE
   automatic.c
+  calls.c
   choice.c
   context.c
   counts.c

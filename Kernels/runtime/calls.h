@@ -1,5 +1,5 @@
 /* Makes several public calls on one context look like one call to its user. They share its host
- * budget and its progress, and leave one report, one warning and one failure. */
+ * budget and its progress, and leave one report, all their warnings and the first failure. */
 #ifndef ISOSLAB_CALLS_H
 #define ISOSLAB_CALLS_H
 
@@ -15,6 +15,7 @@ typedef struct isoslab_calls {
   isoslab_progress_fn progress;
   void *progress_user;
   double start_time, progress_from, progress_to, fraction;
+  bool is_cancelled;
   char device_names[sizeof((isoslab_context *)0)->device_names];
 } isoslab_calls;
 
@@ -23,7 +24,7 @@ isoslab_status isoslab_begin_calls(isoslab_calls *calls, isoslab_context *contex
 isoslab_status isoslab_end_calls(isoslab_calls *calls);
 
 /* Gives the context for a call that takes the progress up to `progress_to`, and that gets what
- * `held_bytes` leave of the host budget. */
+ * `held_bytes` leave of the host budget. They must not fall to 0 again. */
 isoslab_context *isoslab_next_call(isoslab_calls *calls, double progress_to, uint64_t held_bytes);
 /* Takes over the failure, the warning and the report of the call that has just returned. */
 isoslab_status isoslab_note_call(isoslab_calls *calls, isoslab_status status);

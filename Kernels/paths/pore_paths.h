@@ -1,16 +1,16 @@
 /* One run of isoslab_measure_paths(). It is a series of public calls on the caller's context. */
-#ifndef ISOSLAB_PATHS_JOB_H
-#define ISOSLAB_PATHS_JOB_H
+#ifndef ISOSLAB_PORE_PATHS_H
+#define ISOSLAB_PORE_PATHS_H
 
-#include "runtime/context.h"
+#include "runtime/calls.h"
 #include "runtime/system.h"
 
 enum { VOXEL_UNCOUNTED, VOXEL_PORE, VOXEL_SOLID };
 /* For the tables that find percentiles. */
 #define PATHS_SCRATCH_BYTES (64 * ISOSLAB_KIB)
 
-typedef struct paths_job {
-  isoslab_context *context;
+typedef struct pore_paths {
+  isoslab_calls calls;
   isoslab_volume volume;
   isoslab_path_options options;
   isoslab_volume image; /* the prepared one, without samples */
@@ -20,23 +20,13 @@ typedef struct paths_job {
   uint64_t field_size;
   isoslab_team *team;
   isoslab_paths *paths;
-
-  isoslab_fault fault, warning;
-  isoslab_report report; /* of all calls */
-  char device_names[sizeof((isoslab_context *)0)->device_names];
-  isoslab_progress_fn progress;
-  void *progress_user;
-  double stage_start, stage_share, fraction;
-} paths_job;
-
-/* Takes over the failure, the warning and the report of a call that has just returned. */
-isoslab_status isoslab_paths_note_call(paths_job *job, isoslab_status status);
+} pore_paths;
 
 /* Fills job->phases. */
-isoslab_status isoslab_paths_find_phases(paths_job *job);
+isoslab_status isoslab_paths_find_phases(pore_paths *job);
 /* Marks the voxels of one phase, on all of the image or on its first face across one axis. */
 typedef struct paths_selection {
-  const paths_job *job;
+  const pore_paths *job;
   uint8_t phase;
   int face_axis; /* -1 for none */
 } paths_selection;
@@ -44,7 +34,7 @@ typedef struct paths_selection {
 isoslab_volume isoslab_paths_select(paths_selection *selection);
 bool isoslab_paths_selects_any(const paths_selection *selection);
 
-isoslab_status isoslab_paths_measure_wall(paths_job *job);
-isoslab_status isoslab_paths_measure_tortuosity(paths_job *job, int axis);
+isoslab_status isoslab_paths_measure_wall(pore_paths *job);
+isoslab_status isoslab_paths_measure_tortuosity(pore_paths *job, int axis);
 
 #endif

@@ -1,4 +1,4 @@
-#include "pipeline/calls.h"
+#include "runtime/calls.h"
 
 #include "runtime/system.h"
 
@@ -6,20 +6,24 @@
 
 int isoslab_relay_progress(void *user, double fraction) {
   isoslab_calls *calls = user;
-  double reached = calls->progress_from + fraction * (calls->progress_to - calls->progress_from);
+  double reached =
+      calls->progress_to - (1 - fraction) * (calls->progress_to - calls->progress_from);
   calls->fraction = fmin(fmax(calls->fraction, reached), 1);
-  return !calls->progress || calls->progress(calls->progress_user, calls->fraction);
+  if (calls->progress && !calls->is_cancelled)
+    calls->is_cancelled = !calls->progress(calls->progress_user, calls->fraction);
+  return !calls->is_cancelled;
 }
 
 isoslab_status isoslab_begin_calls(isoslab_calls *calls, isoslab_context *context) {
-  if (!context || context->is_busy)
-    return isoslab_refuse_call(context, "the context is in use by another call or an open stream");
+  /* This checks that the context is idle, and resolves its budget. */
+  ISOSLAB_TRY(isoslab_begin_call(context));
+  context->is_busy = false;
   *calls = (isoslab_calls){.context = context,
-                           .host_bytes = isoslab_host_budget(context),
+                           .host_bytes = context->host_allowance,
                            .chosen_host_budget = context->host_budget,
                            .progress = context->progress,
                            .progress_user = context->progress_user,
-                           .start_time = isoslab_now()};
+                           .start_time = context->start_time};
   isoslab_set_progress(context, calls->progress ? isoslab_relay_progress : NULL, calls);
   return ISOSLAB_OK;
 }
@@ -29,9 +33,15 @@ isoslab_context *isoslab_next_call(isoslab_calls *calls, double progress_to, uin
   calls->progress_to = progress_to;
   calls->held_bytes = held_bytes;
   /* A budget of 0 would be automatic. */
-  isoslab_set_host_budget(calls->context,
-                          calls->host_bytes > held_bytes ? calls->host_bytes - held_bytes : 1);
+  if (held_bytes > 0 && !calls->context->is_planning)
+    isoslab_set_host_budget(calls->context,
+                            calls->host_bytes > held_bytes ? calls->host_bytes - held_bytes : 1);
   return calls->context;
+}
+
+static void add_warning(isoslab_calls *calls, const isoslab_fault *warning) {
+  if (!strstr(calls->warning.message, warning->message))
+    isoslab_extend_fault(&calls->warning, warning->status, "%s", warning->message);
 }
 
 static void add_times(isoslab_report *all, const isoslab_report *call) {
@@ -62,9 +72,12 @@ isoslab_status isoslab_note_call(isoslab_calls *calls, isoslab_status status) {
   all->needed_host_bytes = call->needed_host_bytes;
   all->needed_device_bytes = call->needed_device_bytes;
   add_times(all, call);
-  isoslab_forward_fault(&calls->warning, &context->warning);
+  add_warning(calls, &context->warning);
   if (status != ISOSLAB_OK)
     isoslab_record_fault(&calls->fault, status, "%s", context->fault.message);
+  else if (calls->is_cancelled &&
+           calls->fraction < 1) /* too late for this call, but not the next */
+    return ISOSLAB_FAIL(&calls->fault, ISOSLAB_CANCELLED, "cancelled");
   return status;
 }
 

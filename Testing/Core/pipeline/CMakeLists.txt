@@ -1,0 +1,2 @@
+isoslab_add_gtest(isoslab_chain_tests SOURCES chain_test.cpp
+  LIBRARIES isoslab_test_support isoslab)
