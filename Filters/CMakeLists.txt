@@ -1,7 +1,51 @@
 # Entered by vtk_module_build(); see CMake/IsoslabVTK.cmake.
-file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" vtkIsoslab*.h)
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cxx)
-vtk_module_add_module(Isoslab::Filters HEADERS ${headers} SOURCES ${sources})
+set(classes
+  vtkIsoslabContour
+  vtkIsoslabContourAlgorithm
+  vtkIsoslabContourFile
+  vtkIsoslabDevice
+  vtkIsoslabDistance
+  vtkIsoslabMeasure
+  vtkIsoslabPrepare
+  vtkIsoslabVolumeReader
+  vtkIsoslabWireScanReader)
+set(helpers
+  common/Arrays.cxx
+  common/Extent.cxx
+  common/Ranks.cxx
+  common/Settings.cxx
+  contour/CompositeContour.cxx
+  contour/ContourRun.cxx
+  contour/DatasetContour.cxx
+  contour/StreamedContour.cxx
+  contour/Threshold.cxx
+  fallback/CrossedCells.cxx
+  fallback/VTKContour.cxx
+  fallback/VTKOutput.cxx
+  fallback/Winding.cxx
+  input/CarriedArrays.cxx
+  input/CellAverage.cxx
+  input/CellChecks.cxx
+  input/ChangeTimes.cxx
+  input/InputArrays.cxx
+  input/MeshVersion.cxx
+  input/Preparation.cxx
+  input/Selection.cxx
+  input/SplitInput.cxx
+  input/StructuredInput.cxx
+  input/UnstructuredInput.cxx
+  input/VolumeFile.cxx
+  output/ImageOutput.cxx
+  output/MeasureTables.cxx
+  output/Measurements.cxx
+  output/MeshOutput.cxx
+  output/Ranges.cxx
+  output/RunReport.cxx
+  streaming/PreparedInput.cxx
+  streaming/StreamedImage.cxx
+  streaming/Upstream.cxx)
+vtk_module_add_module(Isoslab::Filters
+  CLASSES ${classes} HEADERS vtkIsoslabThresholdRule.h SOURCES ${helpers})
 get_target_property(target Isoslab::Filters ALIASED_TARGET)
 
 # Linked as files: as targets, they would have to be part of this module's CMake package.

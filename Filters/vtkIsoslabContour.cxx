@@ -1,14 +1,14 @@
 #include "vtkIsoslabContour.h"
 
-#include "Blocks.h"
-#include "Job.h"
-#include "Leaf.h"
-#include "Ranks.h"
-#include "Selection.h"
-#include "Settings.h"
-#include "Slabs.h"
-#include "Threshold.h"
-#include "Upstream.h"
+#include "common/Ranks.h"
+#include "common/Settings.h"
+#include "contour/CompositeContour.h"
+#include "contour/ContourRun.h"
+#include "contour/DatasetContour.h"
+#include "contour/StreamedContour.h"
+#include "contour/Threshold.h"
+#include "input/Selection.h"
+#include "streaming/Upstream.h"
 
 #include <vtkCompositeDataSet.h>
 #include <vtkDataSetAttributes.h>
@@ -46,8 +46,8 @@ const char *OutputClass(vtkDataObject *input) {
 } // namespace
 
 struct vtkIsoslabContour::Internals {
-  Leaf Input;
-  Blocks CompositeInput;
+  DatasetContour Input;
+  CompositeContour CompositeInput;
   Extent Streamed;      // what to take from upstream in slabs; empty if the input comes at once
   bool Gathers = false; // the first piece has asked for the whole input, and the others for none
 };
@@ -119,7 +119,7 @@ int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector
   return result;
 }
 
-void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
+void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVector,
                                 vtkInformation *outInfo) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
   vtkDataObject *input = vtkDataObject::GetData(inInfo);
@@ -132,17 +132,17 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
       (blocks || HasCells(input)) && (!this->State->Gathers || upstream.IsFirstPiece());
   const bool hasWhole = IsStructured(input) && ExtentOf(input).Contains(whole);
 
-  std::optional<Slabs> slabs;
+  std::optional<StreamedContour> slabs;
   const auto plan = [&] {
-    if (job.GetOptions().by_label) {
+    if (run.GetOptions().by_label) {
       RequireLabelsOnPoints(*this, upstream.GetOriginal());
     }
     const bool inSlabs = !streamed.IsEmpty() && !(streamed == whole && hasWhole);
-    if (blocks ? SelectsComponents(job.GetOptions()) : NeedsWholeImage(job.GetOptions())) {
+    if (blocks ? SelectsComponents(run.GetOptions()) : NeedsWholeImage(run.GetOptions())) {
       RequireWholeImage(inSlabs, upstream.IsPiece() && !hasWhole);
     }
     if (inSlabs) {
-      slabs.emplace(job, *this, upstream, streamed);
+      slabs.emplace(run, *this, upstream, streamed);
     }
   };
   if (this->GetAutomaticIsovalue()) {
@@ -157,7 +157,7 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
         slabs ? slabs->AddTo(threshold) : threshold.AddLeaves(input, whole);
       }
     });
-    threshold.Find(job, ranks);
+    threshold.Find(run, ranks);
   } else if (hasWork) {
     plan();
   }
@@ -165,7 +165,7 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
   if (blocks) {
     auto *original = vtkCompositeDataSet::SafeDownCast(upstream.GetOriginal());
     this->State->Input = {};
-    this->State->CompositeInput.Contour(job, *this, blocks, original ? original : blocks,
+    this->State->CompositeInput.Contour(run, *this, blocks, original ? original : blocks,
                                         upstream.IsPiece(), vtkCompositeDataSet::GetData(outInfo));
     return;
   }
@@ -173,14 +173,14 @@ void vtkIsoslabContour::Contour(Job &job, vtkInformationVector **inputVector,
   vtkPolyData *output = vtkPolyData::GetData(outInfo);
   if (slabs) {
     this->State->Input = {};
-    slabs->Contour(job, output);
+    slabs->Contour(run, output);
   } else if (hasWork) {
-    Leaf &leaf = this->State->Input;
-    leaf.Prepare(input, Select(*this, input), whole, StampOf(upstream.GetOriginal()));
-    leaf.RunCore(job, job.GetContext());
-    leaf.NoteResidency(job);
-    job.GetOutcome().Add(leaf.Finish(job, output));
-    job.RequireWithinLimit();
+    DatasetContour &leaf = this->State->Input;
+    leaf.Prepare(input, Select(*this, input), whole, ChangeTimesOf(upstream.GetOriginal()));
+    leaf.RunCore(run, run.GetContext());
+    leaf.NoteResidency(run);
+    run.GetRunReport().Add(leaf.Finish(run, output));
+    run.RequireWithinLimit();
   }
 }
 

@@ -70,7 +70,7 @@ protected:
                           vtkInformationVector *outputVector) override;
   int RequestData(vtkInformation *request, vtkInformationVector **inputVector,
                   vtkInformationVector *outputVector) override;
-  void Contour(isoslab_vtk::Job &job, vtkInformationVector **inputVector,
+  void Contour(isoslab_vtk::ContourRun &run, vtkInformationVector **inputVector,
                vtkInformation *outInfo) override;
 
 private:

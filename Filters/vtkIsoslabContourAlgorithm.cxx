@@ -1,8 +1,8 @@
 #include "vtkIsoslabContourAlgorithm.h"
 
-#include "Failure.h"
-#include "Job.h"
-#include "Ranges.h"
+#include "common/Failure.h"
+#include "contour/ContourRun.h"
+#include "output/Ranges.h"
 
 #include <vtkContourValues.h>
 #include <vtkExecutive.h>
@@ -65,17 +65,17 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
   vtkDataObject *output = vtkDataObject::GetData(outputVector);
   bool isComplete = false;
   this->ErrorCode = Attempt(this, [&] {
-    Job job(this->Engine, *this);
-    this->Contour(job, inputVector, outputVector->GetInformationObject(0));
+    ContourRun run(this->Engine, *this);
+    this->Contour(run, inputVector, outputVector->GetInformationObject(0));
     isComplete = true;
     // Elsewhere, nobody may ever ask for a range.
     if (auto *mesh = vtkPolyData::SafeDownCast(output);
         mesh && this->GetExecutive()->IsA("vtkPVCompositeDataPipeline")) {
-      CacheRanges(mesh, isoslab_thread_count(job.GetContext()));
+      CacheRanges(mesh, isoslab_thread_count(run.GetContext()));
     }
-    job.GetOutcome().Report(this, output);
-    if (this->AutomaticIsovalue && job.GetOptions().isovalue_count > 0) {
-      AddNumbers(output, "IsoslabIsovalue", {job.GetOptions().isovalues[0]});
+    run.GetRunReport().Report(this, output);
+    if (this->AutomaticIsovalue && run.GetOptions().isovalue_count > 0) {
+      AddNumbers(output, "IsoslabIsovalue", {run.GetOptions().isovalues[0]});
     }
   });
   // A composite output gets its leaves last, and keeps the structure that MPI ranks must agree on.

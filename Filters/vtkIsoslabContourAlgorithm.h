@@ -23,7 +23,7 @@
 class vtkContourValues;
 struct isoslab_report;
 namespace isoslab_vtk {
-class Job;
+class ContourRun;
 }
 
 class VTKISOSLABFILTERS_EXPORT vtkIsoslabContourAlgorithm : public vtkPolyDataAlgorithm {
@@ -177,8 +177,8 @@ protected:
   int RequestData(vtkInformation *request, vtkInformationVector **inputVector,
                   vtkInformationVector *outputVector) override;
 
-  /// Runs the job and fills the output. Reports a failure by throwing.
-  virtual void Contour(isoslab_vtk::Job &job, vtkInformationVector **inputVector,
+  /// Contours the input and fills the output. Reports a failure by throwing.
+  virtual void Contour(isoslab_vtk::ContourRun &run, vtkInformationVector **inputVector,
                        vtkInformation *outInfo) = 0;
 
   /// The host budget in bytes, with an automatic one worked out.

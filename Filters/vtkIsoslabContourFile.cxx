@@ -1,12 +1,12 @@
 #include "vtkIsoslabContourFile.h"
 
-#include "Arrays.h"
-#include "Failure.h"
-#include "Job.h"
-#include "MeshOutput.h"
-#include "Preparation.h"
-#include "Settings.h"
-#include "VolumeFile.h"
+#include "common/Arrays.h"
+#include "common/Failure.h"
+#include "common/Settings.h"
+#include "contour/ContourRun.h"
+#include "input/Preparation.h"
+#include "input/VolumeFile.h"
+#include "output/MeshOutput.h"
 
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
@@ -33,22 +33,22 @@ Extent RequestedPiece(vtkInformation *outInfo, const Extent &whole, bool isDivis
   return whole.With(2, boundary(piece), boundary(piece + 1));
 }
 
-Mesh ContourPiece(Job &job, const isoslab_volume &volume, const Extent &piece) {
-  job.Begin(piece.First(2), piece.Length(2) - 1);
-  job.Add(volume, piece.Length(2) - 1);
-  return job.End();
+Mesh ContourPiece(ContourRun &run, const isoslab_volume &volume, const Extent &piece) {
+  run.Begin(piece.First(2), piece.Length(2) - 1);
+  run.Add(volume, piece.Length(2) - 1);
+  return run.End();
 }
 
 // Fits `steps` in place, and returns the type of the mesh's scalars.
-isoslab_type Prepare(Job &job, Preparation &steps, isoslab_volume &volume) {
+isoslab_type Prepare(ContourRun &run, Preparation &steps, isoslab_volume &volume) {
   steps.Attach(volume, steps.Box);
-  if (job.GetOptions().by_label) {
+  if (run.GetOptions().by_label) {
     return volume.type;
   }
-  isoslab_context *context = job.GetContext();
+  isoslab_context *context = run.GetContext();
   if (steps.NeedsFit()) {
     isoslab_preparation fitted = isoslab_preparation_defaults();
-    job.Survey([&] { return isoslab_fit_preparation(context, &volume, &fitted); });
+    run.Survey([&] { return isoslab_fit_preparation(context, &volume, &fitted); });
     steps.Steps = fitted;
   }
   isoslab_volume prepared = isoslab_volume_defaults();
@@ -98,7 +98,8 @@ int vtkIsoslabContourFile::RequestInformation(vtkInformation *, vtkInformationVe
   return 1;
 }
 
-void vtkIsoslabContourFile::Contour(Job &job, vtkInformationVector **, vtkInformation *outInfo) {
+void vtkIsoslabContourFile::Contour(ContourRun &run, vtkInformationVector **,
+                                    vtkInformation *outInfo) {
   VolumeFile &file = *this->File;
   vtkPolyData *output = vtkPolyData::GetData(outInfo);
   if (file.HasChanged()) {
@@ -111,26 +112,26 @@ void vtkIsoslabContourFile::Contour(Job &job, vtkInformationVector **, vtkInform
   const Extent whole = steps.Box;
   RequireVoxels(whole);
   const Extent piece =
-      RequestedPiece(outInfo, whole, !steps.AltersSamples() && !NeedsWholeImage(job.GetOptions()));
+      RequestedPiece(outInfo, whole, !steps.AltersSamples() && !NeedsWholeImage(run.GetOptions()));
   if (!piece.HasVoxels()) {
     return;
   }
   // The core reads only the piece's layers and the slices next to them.
   isoslab_volume volume = file.Select(whole);
-  job.ShareHostBudget(file.GetDecodingBytes());
+  run.ShareHostBudget(file.GetDecodingBytes());
   try {
-    const isoslab_type type = steps.AltersSamples() ? Prepare(job, steps, volume) : volume.type;
+    const isoslab_type type = steps.AltersSamples() ? Prepare(run, steps, volume) : volume.type;
     if (this->GetAutomaticIsovalue()) {
       double threshold = 0;
       const isoslab_threshold_rule rule = ThresholdRule(this->GetAutomaticIsovalue());
-      job.Survey(
-          [&] { return isoslab_find_threshold(job.GetContext(), &volume, rule, &threshold); });
-      job.SetIsovalue(threshold);
+      run.Survey(
+          [&] { return isoslab_find_threshold(run.GetContext(), &volume, rule, &threshold); });
+      run.SetIsovalue(threshold);
     }
-    const Mesh mesh = piece == whole ? job.Contour(volume) : ContourPiece(job, volume, piece);
-    job.RequireWithinLimit();
+    const Mesh mesh = piece == whole ? run.Contour(volume) : ContourPiece(run, volume, piece);
+    run.RequireWithinLimit();
     file.RequireUnchanged();
-    MoveMesh(*mesh, job.GetOptions(), {file.GetArrayName(), VTKType(type)}, output);
+    MoveMesh(*mesh, run.GetOptions(), {file.GetArrayName(), VTKType(type)}, output);
     steps.AddToFieldData(output);
   } catch (const std::runtime_error &) {
     file.RethrowReadFailure();

@@ -57,7 +57,7 @@ protected:
 
   int RequestInformation(vtkInformation *request, vtkInformationVector **inputVector,
                          vtkInformationVector *outputVector) override;
-  void Contour(isoslab_vtk::Job &job, vtkInformationVector **inputVector,
+  void Contour(isoslab_vtk::ContourRun &run, vtkInformationVector **inputVector,
                vtkInformation *outInfo) override;
 
 private:

@@ -1,7 +1,7 @@
 #include "vtkIsoslabDevice.h"
 
-#include "Failure.h"
-#include "Settings.h"
+#include "common/Failure.h"
+#include "common/Settings.h"
 
 #include <vtkAlgorithm.h>
 #include <vtkStringArray.h>

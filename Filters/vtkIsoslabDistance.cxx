@@ -1,12 +1,12 @@
 #include "vtkIsoslabDistance.h"
 
-#include "Arrays.h"
-#include "ImageOutput.h"
-#include "Outcome.h"
-#include "Selection.h"
-#include "Settings.h"
-#include "SplitInput.h"
-#include "Threshold.h"
+#include "common/Arrays.h"
+#include "common/Settings.h"
+#include "contour/Threshold.h"
+#include "input/Selection.h"
+#include "input/SplitInput.h"
+#include "output/ImageOutput.h"
+#include "output/RunReport.h"
 
 #include <vtkCompositeDataSet.h>
 #include <vtkDataSetAttributes.h>
@@ -64,7 +64,7 @@ bool HasBothSigns(const Ranks &ranks, const Slab &slab) {
 }
 
 double IsovalueOf(vtkIsoslabDistance &filter, isoslab_context *context, const Ranks &ranks,
-                  const Slab &slab, const Extent &owned, Outcome &outcome) {
+                  const Slab &slab, const Extent &owned, RunReport &runReport) {
   using Rule = vtkIsoslabThresholdRule;
   const double value = filter.GetIsovalue();
   const isoslab_threshold_rule rule = ThresholdRule(filter.GetAutomaticIsovalue(), value);
@@ -76,7 +76,7 @@ double IsovalueOf(vtkIsoslabDistance &filter, isoslab_context *context, const Ra
   }
   try {
     const double threshold = ThresholdOfSlabs(context, ranks, slab.Volume, owned, rule);
-    outcome.Warning = isoslab_warning(context);
+    runReport.Warning = isoslab_warning(context);
     return threshold;
   } catch (const std::runtime_error &failure) {
     Fail("Turn AutomaticIsovalue off and set Isovalue, since none was found: ", failure.what());
@@ -229,7 +229,7 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
   options.maximum_distance = this->MaximumDistance;
   Surface surface{};
   Slab samples{}, speeds{};
-  Outcome outcome;
+  RunReport runReport;
   if (auto *image = vtkImageData::SafeDownCast(input)) {
     const isoslab_volume grid = samples.Volume = SharedGrid(ranks, image, whole);
     if (this->Mode == SEED_POINTS) {
@@ -240,7 +240,7 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
       });
       samples.Volume.component = this->ArrayComponent;
       if (this->Mode == LEVEL_SET) {
-        options.isovalue = IsovalueOf(*this, context, ranks, samples, owned, outcome);
+        options.isovalue = IsovalueOf(*this, context, ranks, samples, owned, runReport);
       }
     }
     if (const char *name = SpeedName(*this)) {
@@ -275,8 +275,8 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
       output->GenerateGhostArray(piece.Bounds.data());
     }
   }
-  outcome.Add(Outcome::OfLastCall(context));
-  outcome.Report(this, output);
+  runReport.Add(RunReport::OfLastCall(context));
+  runReport.Report(this, output);
   if (options.source == ISOSLAB_FROM_LEVEL_SET) {
     AddNumbers(output, "IsoslabIsovalue", {options.isovalue});
   }

@@ -1,12 +1,12 @@
 #include "vtkIsoslabMeasure.h"
 
-#include "Arrays.h"
-#include "Findings.h"
-#include "ImageOutput.h"
-#include "MeasureTables.h"
-#include "PulledImage.h"
-#include "Settings.h"
-#include "StructuredInput.h"
+#include "common/Arrays.h"
+#include "common/Settings.h"
+#include "input/StructuredInput.h"
+#include "output/ImageOutput.h"
+#include "output/MeasureTables.h"
+#include "output/Measurements.h"
+#include "streaming/StreamedImage.h"
 
 #include <vtkCompositeDataSet.h>
 #include <vtkImageData.h>
@@ -77,7 +77,7 @@ vtkSmartPointer<vtkDataArray> WithHiddenAsNaN(vtkDataSet *slab, const Selection 
 }
 
 void MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context, const Upstream &upstream,
-                    Findings &found) {
+                    Measurements &found) {
   const Extent whole = upstream.GetWholeExtent();
   const bool hasGhosts = upstream.GetHeld()->GetPointGhostArray() != nullptr;
   vtkSmartPointer<vtkDataArray> copy;
@@ -92,9 +92,10 @@ void MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context, const U
   };
   // The copy is at most twice the size of a slab's samples and flags.
   const uint64_t shares = hasGhosts ? 3 : 1;
-  PulledImage pulled(
+  StreamedImage pulled(
       upstream, whole, select,
-      HalveHostBudget(context, shares * PulledImage::SmallestSlabBytes(upstream, whole)) / shares);
+      HalveHostBudget(context, shares * StreamedImage::SmallestSlabBytes(upstream, whole)) /
+          shares);
   const auto call = [&] { return found.Measure(context, pulled.GetVolume()); };
   const auto report = [&](double fraction) { return ReportProgress(filter, fraction); };
   CheckWithHalfBudget(context, pulled.Run(context, report, call));
@@ -105,18 +106,18 @@ void MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context, const U
 struct vtkIsoslabMeasure::Internals {
   StructuredInput Input; // keeps its handle, so that a new threshold uploads nothing
 
-  void Measure(vtkIsoslabMeasure &filter, const Upstream &upstream, Findings &found);
+  void Measure(vtkIsoslabMeasure &filter, const Upstream &upstream, Measurements &found);
   void Execute(vtkIsoslabMeasure &filter, const Upstream &upstream);
 };
 
 void vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter, const Upstream &upstream,
-                                           Findings &found) {
+                                           Measurements &found) {
   isoslab_context *context = filter.Engine.Start();
   const Extent whole = upstream.GetWholeExtent();
   vtkDataSet *held = upstream.GetHeld();
   if (ExtentOf(held).Contains(whole)) {
     isoslab_volume volume = this->Input.Describe(held, SelectVoxels(filter, held), ExtentOf(held),
-                                                 StampOf(upstream.GetOriginal()).Contents);
+                                                 ChangeTimesOf(upstream.GetOriginal()).Contents);
     volume.cell_flags = nullptr;
     Check(context, found.Measure(context, volume));
     return;
@@ -135,7 +136,7 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
   if (ExtentOf(upstream.GetHeld()).Contains(whole)) {
     whole = ExtentOf(upstream.GetHeld());
   }
-  Findings found{OptionsOf(filter), filter.GetComputeDistances()};
+  Measurements found{OptionsOf(filter), filter.GetComputeDistances()};
   vtkSmartPointer<vtkDataArray> labels;
   if (filter.GetGenerateLabels()) {
     RequireFreeMemory(whole.SampleCount() * sizeof(uint32_t), "Turn GenerateLabels off, or crop.");

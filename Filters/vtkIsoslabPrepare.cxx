@@ -1,9 +1,9 @@
 #include "vtkIsoslabPrepare.h"
 
-#include "Arrays.h"
-#include "ImageOutput.h"
-#include "PreparedInput.h"
-#include "Ranks.h"
+#include "common/Arrays.h"
+#include "common/Ranks.h"
+#include "output/ImageOutput.h"
+#include "streaming/PreparedInput.h"
 
 #include <vtkCompositeDataSet.h>
 #include <vtkDataSetAttributes.h>

@@ -1,9 +1,9 @@
 #include "vtkIsoslabVolumeReader.h"
 
-#include "Arrays.h"
-#include "ImageOutput.h"
-#include "Settings.h"
-#include "VolumeFile.h"
+#include "common/Arrays.h"
+#include "common/Settings.h"
+#include "input/VolumeFile.h"
+#include "output/ImageOutput.h"
 
 #include <vtkImageData.h>
 #include <vtkInformation.h>

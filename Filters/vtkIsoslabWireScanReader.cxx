@@ -1,9 +1,9 @@
 #include "vtkIsoslabWireScanReader.h"
 
-#include "Arrays.h"
-#include "ImageOutput.h"
-#include "Outcome.h"
-#include "Settings.h"
+#include "common/Arrays.h"
+#include "common/Settings.h"
+#include "output/ImageOutput.h"
+#include "output/RunReport.h"
 
 #include <isoslab_wire.h>
 
@@ -117,7 +117,7 @@ uint64_t Resolve(vtkIsoslabWireScanReader &reader, isoslab_context *context, uin
   reader.GetProfile()->AddColumn(depths);
   reader.GetProfile()->AddColumn(sums);
   SetImage(scan.Grid, whole, stack, reader.GetOutput());
-  Outcome::OfLastCall(context).Report(&reader, reader.GetOutput());
+  RunReport::OfLastCall(context).Report(&reader, reader.GetOutput());
   return 0;
 }
 

@@ -1,0 +1,114 @@
+#include "common/Settings.h"
+
+#include "common/Failure.h"
+#include "vtkIsoslabContourAlgorithm.h"
+
+#include <vtkVersion.h>
+
+namespace isoslab_vtk {
+namespace {
+
+isoslab_normals Normals(vtkIsoslabContourAlgorithm &algorithm) {
+  if (!algorithm.GetComputeNormals()) {
+    return ISOSLAB_NORMALS_NONE;
+  }
+  return algorithm.GetNormalsMethod() == vtkIsoslabContourAlgorithm::FACES
+             ? ISOSLAB_NORMALS_FACES
+             : ISOSLAB_NORMALS_GRADIENT;
+}
+
+isoslab_precision Precision(int outputPointsPrecision) {
+  switch (outputPointsPrecision) {
+  case vtkAlgorithm::SINGLE_PRECISION: return ISOSLAB_PRECISION_FLOAT;
+  case vtkAlgorithm::DOUBLE_PRECISION: return ISOSLAB_PRECISION_DOUBLE;
+  default: return ISOSLAB_PRECISION_AUTO;
+  }
+}
+
+[[noreturn]] void FailOverHalfBudget(uint64_t neededBytes) {
+  Fail("HostMemoryBudget is too small to take this input in slabs: it needs at least ",
+       (2 * neededBytes + MiB - 1) / MiB, " MiB.");
+}
+
+} // namespace
+
+OwnedContext NewContext() {
+  OwnedContext context(isoslab_context_create(), isoslab_context_destroy);
+  if (!context) {
+    throw std::bad_alloc();
+  }
+  return context;
+}
+
+isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
+  isoslab_contour_options options = isoslab_contour_defaults();
+  options.isovalues = algorithm.GetValues();
+  options.isovalue_count = algorithm.GetNumberOfContours();
+  options.method = algorithm.GetMethod() == vtkIsoslabContourAlgorithm::MARCHING_TETRAHEDRA
+                       ? ISOSLAB_MARCHING_TETRAHEDRA
+                       : ISOSLAB_MARCHING_CUBES;
+  options.normals = Normals(algorithm);
+  options.precision = Precision(algorithm.GetOutputPointsPrecision());
+  options.with_gradients = algorithm.GetComputeGradients();
+  options.with_scalars = algorithm.GetComputeScalars();
+  options.with_offsets = 1;
+  options.wide_indices = algorithm.GetWideIds();
+  options.slices_per_slab = algorithm.GetSlicesPerSlab();
+  options.maximum_triangles = algorithm.GetMaximumTriangles();
+
+  using Algorithm = vtkIsoslabContourAlgorithm;
+  static_assert(int{ISOSLAB_CAP_ABOVE} == int{Algorithm::CAP_ABOVE} &&
+                int{ISOSLAB_CAP_BELOW} == int{Algorithm::CAP_BELOW});
+  options.cap = static_cast<isoslab_cap>(algorithm.GetCapBoundaries());
+  options.largest_component = algorithm.GetKeepLargestComponent();
+  options.smallest_component_size = algorithm.GetMinimumComponentSize();
+  options.by_label = algorithm.GetContourLabels() != Algorithm::NO_LABELS;
+  if (NeedsWholeImage(options) || options.cap != ISOSLAB_CAP_NONE) {
+    options.connectivity = algorithm.GetConnectivity();
+  }
+  if (algorithm.GetAutomaticIsovalue() || algorithm.GetContourLabels() == Algorithm::ALL_LABELS) {
+    options.isovalue_count = 0;
+  }
+  return options;
+}
+
+isoslab_threshold_rule ThresholdRule(int rule, double value) {
+  using Rule = vtkIsoslabThresholdRule;
+  switch (rule) {
+  case Rule::OFF: return ISOSLAB_THRESHOLD_GIVEN;
+  case Rule::OTSU: return ISOSLAB_THRESHOLD_OTSU;
+  case Rule::AUTO: return ISOSLAB_THRESHOLD_AUTO;
+  case Rule::UNLESS_GIVEN:
+    return value == Rule::NotGiven ? ISOSLAB_THRESHOLD_AUTO : ISOSLAB_THRESHOLD_GIVEN;
+  default: Fail(rule, " is no rule for an automatic threshold.");
+  }
+}
+
+uint64_t HalveHostBudget(isoslab_context *context, uint64_t neededBytes) {
+  const uint64_t half = isoslab_host_budget(context) / 2;
+  if (neededBytes > half) {
+    FailOverHalfBudget(neededBytes);
+  }
+  isoslab_set_host_budget(context, half);
+  return half;
+}
+
+void CheckWithHalfBudget(const isoslab_context *context, isoslab_status status) {
+  if (const uint64_t needed = isoslab_last_report(context)->needed_host_bytes;
+      needed && status == ISOSLAB_ERROR_BUDGET) {
+    FailOverHalfBudget(needed);
+  }
+  Check(context, status);
+}
+
+bool ReportProgress(vtkAlgorithm &algorithm, double fraction) {
+  algorithm.UpdateProgress(fraction);
+  // CheckAbort() also makes the next update run again. It came with ParaView 5.11 and VTK 9.3.
+#if VTK_MAJOR_VERSION > 9 || VTK_MINOR_VERSION > 2 || VTK_BUILD_VERSION >= 20221101
+  return !algorithm.CheckAbort();
+#else
+  return !algorithm.GetAbortExecute();
+#endif
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,192 @@
+#include "contour/CompositeContour.h"
+
+#include "common/Threads.h"
+#include "vtkIsoslabContour.h"
+
+#include <vtkCompositeDataIterator.h>
+#include <vtkCompositeDataSet.h>
+#include <vtkFieldData.h>
+#include <vtkInformation.h>
+#include <vtkPolyData.h>
+
+#include <algorithm>
+#include <string_view>
+
+namespace isoslab_vtk {
+namespace {
+
+// Below this, waking a team of threads for each stage costs more than it gains, and "auto" would
+// take no GPU. Such leaves get one thread each.
+constexpr double SmallLeafCells = 1 << 17;
+
+// Calls `visit` with an iterator at each leaf that is not null.
+template <typename Visit> void ForEachLeaf(vtkCompositeDataSet *data, const Visit &visit) {
+  const auto leaf = vtkSmartPointer<vtkCompositeDataIterator>::Take(data->NewIterator());
+  for (leaf->InitTraversal(); !leaf->IsDoneWithTraversal(); leaf->GoToNextItem()) {
+    visit(leaf.Get());
+  }
+}
+
+std::string NameAt(vtkCompositeDataIterator *leaf) {
+  const char *name = leaf->HasCurrentMetaData()
+                         ? leaf->GetCurrentMetaData()->Get(vtkCompositeDataSet::NAME())
+                         : nullptr;
+  return name ? name : "";
+}
+
+template <typename Task, typename Work> void SayWhere(const Task &task, const Work &work) {
+  try {
+    work();
+  } catch (const std::runtime_error &failure) {
+    Fail("Block ", task.FlatIndex, task.Name.empty() ? "" : " '" + task.Name + "'", ": ",
+         failure.what());
+  }
+}
+
+// A budget that the user has set is for one context.
+bool MayRunAtOnce(vtkIsoslabContour &filter) {
+  const std::string_view device = filter.GetDevice() ? filter.GetDevice() : "";
+  return filter.GetHostMemoryBudget() == 0 &&
+         (device.empty() || device == "auto" || device == "cpu");
+}
+
+} // namespace
+
+std::vector<vtkDataObject *> LeavesWithArray(vtkIsoslabContour &filter, vtkDataObject *data) {
+  std::vector<vtkDataObject *> leaves;
+  const auto add = [&](vtkDataObject *leaf) {
+    if (HasCells(leaf) && HasArray(filter, leaf)) {
+      leaves.push_back(leaf);
+    }
+  };
+  if (auto *blocks = vtkCompositeDataSet::SafeDownCast(data)) {
+    ForEachLeaf(blocks, [&](vtkCompositeDataIterator *leaf) { add(leaf->GetCurrentDataObject()); });
+  } else {
+    add(data);
+  }
+  return leaves;
+}
+
+void CompositeContour::Contour(ContourRun &run, vtkIsoslabContour &filter,
+                               vtkCompositeDataSet *input, vtkCompositeDataSet *original,
+                               bool isPiece, vtkCompositeDataSet *output) {
+  std::vector<Task> tasks = this->Prepare(filter, input, original, isPiece);
+  if (tasks.size() > 1 && SelectsComponents(run.GetOptions())) {
+    Fail("Components need a single image, since they may reach from one block into another.");
+  }
+  const bool atOnce = tasks.size() > 1 && MayRunAtOnce(filter);
+  const auto isSmall = [atOnce](const Task &task) {
+    return atOnce && task.Work->UsesCore() && task.CellCount < SmallLeafCells;
+  };
+  std::vector<const Task *> smallTasks;
+  double total = 0;
+  double done = 0;
+  for (const Task &task : tasks) {
+    total += task.CellCount;
+    if (isSmall(task)) {
+      smallTasks.push_back(&task);
+      done += task.CellCount;
+    }
+  }
+  try {
+    if (!smallTasks.empty()) {
+      run.SetProgressRange(0, done / total);
+      this->RunAtOnce(run, smallTasks);
+    }
+    for (Task &task : tasks) {
+      const double first = done;
+      done += isSmall(task) ? 0 : task.CellCount;
+      run.SetProgressRange(first / total, done / total);
+      SayWhere(task, [&] {
+        if (!isSmall(task)) {
+          run.ProgressOrStop(0);
+          task.Work->RunCore(run, run.GetContext());
+        }
+        if (tasks.size() == 1) {
+          task.Work->NoteResidency(run);
+        }
+        task.Surface = vtkSmartPointer<vtkPolyData>::New();
+        task.Surface->GetFieldData()->PassData(task.Data->GetFieldData());
+        const RunReport runReport = task.Work->Finish(run, task.Surface);
+        runReport.AddToFieldData(task.Surface);
+        run.GetRunReport().Add(runReport);
+      });
+    }
+    run.RequireWithinLimit();
+  } catch (...) {
+    this->Leaves.clear(); // they hold the meshes that were not finished
+    throw;
+  }
+
+  auto task = tasks.begin();
+  ForEachLeaf(input, [&](vtkCompositeDataIterator *leaf) {
+    if (task != tasks.end() && task->FlatIndex == leaf->GetCurrentFlatIndex()) {
+      output->SetDataSet(leaf, task++->Surface);
+    } else {
+      output->SetDataSet(leaf, vtkNew<vtkPolyData>());
+    }
+  });
+}
+
+std::vector<CompositeContour::Task> CompositeContour::Prepare(vtkIsoslabContour &filter,
+                                                              vtkCompositeDataSet *input,
+                                                              vtkCompositeDataSet *original,
+                                                              bool isPiece) {
+  std::map<unsigned int, vtkDataObject *> originals;
+  ForEachLeaf(original, [&](vtkCompositeDataIterator *leaf) {
+    originals[leaf->GetCurrentFlatIndex()] = leaf->GetCurrentDataObject();
+  });
+  std::map<unsigned int, DatasetContour> previous = std::exchange(this->Leaves, {});
+  std::vector<Task> tasks;
+  vtkDataObject *lacking = nullptr;
+  ForEachLeaf(input, [&](vtkCompositeDataIterator *leaf) {
+    vtkDataObject *data = leaf->GetCurrentDataObject();
+    if (!HasCells(data)) {
+      return;
+    }
+    if (!HasArray(filter, data)) {
+      lacking = data;
+      return;
+    }
+    const unsigned int index = leaf->GetCurrentFlatIndex();
+    this->Leaves.insert(previous.extract(index));
+    const vtkIdType cellCount = data->GetNumberOfElements(vtkDataObject::CELL);
+    const Task &task = tasks.emplace_back(Task{&this->Leaves[index], data, index, NameAt(leaf),
+                                               std::max<double>(cellCount, 1), nullptr});
+    SayWhere(task, [&] {
+      task.Work->Prepare(data, Select(filter, data), ExtentOf(data),
+                         ChangeTimesOf(originals[index] ? originals[index] : data, original));
+    });
+  });
+  if (tasks.empty() && lacking && !isPiece) {
+    Select(filter, lacking); // fails, and says which array is missing
+  }
+  return tasks;
+}
+
+void CompositeContour::RunAtOnce(ContourRun &run, const std::vector<const Task *> &tasks) {
+  const size_t laneCount = std::min<size_t>(tasks.size(), isoslab_thread_count(run.GetContext()));
+  while (this->Lanes.size() < laneCount) {
+    isoslab_context *context = this->Lanes.emplace_back(NewContext()).get();
+    Check(context, isoslab_set_threads(context, 1));
+  }
+  for (const auto &context : this->Lanes) {
+    run.GetEngine().Configure(context.get());
+  }
+  std::atomic<size_t> next = 0;
+  RunOnThreads(laneCount, [&](size_t lane) {
+    try {
+      for (size_t i = next++; i < tasks.size(); i = next++) {
+        if (lane == 0) {
+          run.ProgressOrStop(static_cast<double>(i) / tasks.size());
+        }
+        SayWhere(*tasks[i], [&] { tasks[i]->Work->RunCore(run, this->Lanes[lane].get()); });
+      }
+    } catch (...) {
+      next = tasks.size();
+      throw;
+    }
+  });
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,155 @@
+#include "contour/ContourRun.h"
+
+#include "common/Failure.h"
+#include "common/Settings.h"
+#include "vtkIsoslabContourAlgorithm.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace isoslab_vtk {
+
+namespace {
+
+// The part of the progress bar that each pass before contouring takes.
+constexpr double SurveyProgress = 0.2;
+
+} // namespace
+
+ContourRun::ContourRun(const Engine &engine, vtkIsoslabContourAlgorithm &algorithm)
+    : Algorithm(algorithm), Devices(engine), Context(engine.GetContext()),
+      Options(ContourOptions(algorithm)),
+      Isovalues(Options.isovalues, Options.isovalues + Options.isovalue_count) {
+  this->Options.isovalues = this->Isovalues.data();
+  engine.Configure(this->Context);
+  if (algorithm.GetAutomaticIsovalue() && this->Options.by_label) {
+    Fail("Labels have no isovalue: turn off either AutomaticIsovalue or ContourLabels.");
+  }
+  isoslab_set_progress(
+      this->Context,
+      [](void *run, double fraction) -> int {
+        return static_cast<ContourRun *>(run)->Progress(fraction);
+      },
+      this);
+}
+
+ContourRun::~ContourRun() {
+  if (this->Stream) {
+    isoslab_contour_end(this->Stream, nullptr);
+  }
+  isoslab_set_progress(this->Context, nullptr, nullptr);
+}
+
+void ContourRun::Survey(const std::function<isoslab_status()> &call) {
+  this->SetProgressRange(0, SurveyProgress);
+  this->CheckStatus(this->Context, call());
+  if (this->Total.Warning.empty()) {
+    this->Total.Warning = isoslab_warning(this->Context);
+  }
+  this->SurveyedProgress = this->ShownProgress;
+  this->SetProgressRange(0, 1);
+}
+
+void ContourRun::SetIsovalue(double isovalue) {
+  this->Isovalues = {isovalue};
+  this->Options.isovalues = this->Isovalues.data();
+  this->Options.isovalue_count = 1;
+}
+
+void ContourRun::RequireSupportFor(bool isVolume, bool isImage) const {
+  if (!isImage && NeedsWholeImage(this->Options)) {
+    Fail("Components and labels need a 3D image.");
+  }
+  if (!isVolume && this->Options.cap != ISOSLAB_CAP_NONE) {
+    Fail("CapBoundaries needs a 3D image, rectilinear grid or curvilinear grid.");
+  }
+}
+
+Mesh ContourRun::Contour(const isoslab_volume &volume) {
+  return this->Contour(this->Context, volume, this->Total);
+}
+
+Mesh ContourRun::Contour(isoslab_context *context, const CoreInput &input, RunReport &runReport) {
+  isoslab_contour_options options = this->Options;
+  if (const uint64_t limit = options.maximum_triangles) {
+    // What is left of it, but never 0, which would be no limit.
+    options.maximum_triangles = limit - std::min<uint64_t>(this->TriangleCount, limit - 1);
+  }
+  isoslab_mesh *mesh = nullptr;
+  const auto *volume = std::get_if<isoslab_volume>(&input);
+  const isoslab_status status =
+      volume ? isoslab_contour(context, volume, &options, &mesh)
+             : isoslab_contour_unstructured(context, &std::get<isoslab_unstructured>(input),
+                                            &options, &mesh);
+  return this->Finish(context, status, mesh, runReport);
+}
+
+void ContourRun::CheckSettings() {
+  if (!std::exchange(this->SettingsAreChecked, true)) {
+    const auto range = this->ProgressRange;
+    this->SetProgressRange(0, 0);
+    RunReport unreported;
+    this->Contour(this->Context, isoslab_unstructured_defaults(), unreported);
+    this->ProgressRange = range;
+  }
+}
+
+void ContourRun::RequireWithinLimit() const {
+  if (const uint64_t limit = this->Options.maximum_triangles;
+      limit && this->TriangleCount > limit) {
+    Fail("The surface has ", this->TriangleCount.load(), " triangles, more than the maximum of ",
+         limit, ".");
+  }
+}
+
+bool ContourRun::Progress(double fraction) {
+  const auto [first, last] = this->ProgressRange;
+  // Never backwards, though a mixed grid passes through its range twice.
+  const double ofRest = first + fraction * (last - first);
+  this->ShownProgress =
+      std::max(this->ShownProgress, this->SurveyedProgress + ofRest * (1 - this->SurveyedProgress));
+  return ReportProgress(this->Algorithm, this->ShownProgress);
+}
+
+void ContourRun::ProgressOrStop(double fraction) {
+  if (!this->Progress(fraction)) {
+    throw Cancelled();
+  }
+}
+
+uint64_t ContourRun::ShareHostBudget(uint64_t neededBytes) {
+  this->BudgetIsShared = true;
+  return HalveHostBudget(this->Context, neededBytes);
+}
+
+void ContourRun::Begin(int64_t firstLayer, int64_t layerCount) {
+  this->CheckStatus(this->Context, isoslab_contour_begin(this->Context, &this->Options, firstLayer,
+                                                         layerCount, &this->Stream));
+}
+
+void ContourRun::Add(const isoslab_volume &part, int64_t layerCount) {
+  this->CheckStatus(this->Context, isoslab_contour_add(this->Stream, &part, layerCount));
+}
+
+Mesh ContourRun::End() {
+  isoslab_mesh *mesh = nullptr;
+  const isoslab_status status = isoslab_contour_end(std::exchange(this->Stream, nullptr), &mesh);
+  return this->Finish(this->Context, status, mesh, this->Total);
+}
+
+void ContourRun::CheckStatus(const isoslab_context *context, isoslab_status status) const {
+  (this->BudgetIsShared ? CheckWithHalfBudget : Check)(context, status);
+}
+
+Mesh ContourRun::Finish(const isoslab_context *context, isoslab_status status, isoslab_mesh *mesh,
+                        RunReport &runReport) {
+  Mesh owner(mesh);
+  if (status != ISOSLAB_ERROR_TOO_MANY_TRIANGLES) {
+    this->CheckStatus(context, status);
+  }
+  this->CountTriangles(isoslab_last_report(context)->triangle_count);
+  runReport.Add(RunReport::OfLastCall(context));
+  return owner;
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,23 @@
+// VTK's own contour, for what the core does not take, under the same settings and rules.
+#ifndef isoslab_vtk_VTKContour_h
+#define isoslab_vtk_VTKContour_h
+
+#include "contour/ContourRun.h"
+#include "input/InputArrays.h"
+
+#include <vtkPolyData.h>
+
+class vtkHyperTreeGrid;
+
+namespace isoslab_vtk {
+
+/// Contours `cells` of `data`, or all if that is null. `fields` are those of `data`.
+vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
+                                            const std::vector<vtkIdType> *cells,
+                                            const InputArrays &fields);
+vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkHyperTreeGrid *trees,
+                                            const Selection &selection);
+
+} // namespace isoslab_vtk
+
+#endif

@@ -1,0 +1,67 @@
+// The arrays of any dataset as the core takes them, remembered from one update to the next.
+#ifndef isoslab_vtk_InputArrays_h
+#define isoslab_vtk_InputArrays_h
+
+#include "common/Extent.h"
+#include "input/CarriedArrays.h"
+#include "input/ChangeTimes.h"
+#include "input/Selection.h"
+
+#include <isoslab.h>
+
+#include <tuple>
+
+class vtkDataSet;
+class vtkPolyData;
+
+namespace isoslab_vtk {
+
+class InputArrays {
+public:
+  /// Takes the arrays of `data`. The handle and all copies stay for as long as the selection, its
+  /// array's time, `contentsTime` and the extent do.
+  void Update(vtkDataSet *data, const Selection &selection, const Time &contentsTime);
+  /// Takes those of the next part of a streamed input.
+  void UpdateForPart(vtkDataSet *data, const Selection &selection);
+
+  isoslab_handle GetHandle() const { return this->Handle; }
+  const Selection &GetSelection() const { return this->Selected; }
+  const CarriedArrays &GetPointArrays() const { return this->PointArrays; }
+  const CarriedArrays &GetCellArrays() const { return this->CellArrays; }
+  /// A plain tuple for each point.
+  vtkDataArray *GetSamples() const { return this->Samples; }
+
+  /// Fills what isoslab_volume and isoslab_unstructured have in common.
+  template <typename Description> void Describe(Description &input) const {
+    input.samples = this->Samples->GetVoidPointer(0);
+    input.type = this->SampleType;
+    input.component_count = this->Samples->GetNumberOfComponents();
+    input.component = this->Selected.Component;
+    input.point_arrays = this->PointArrays.GetDescriptions().data();
+    input.point_array_count = this->PointArrays.GetDescriptions().size();
+    input.cell_arrays = this->CellArrays.GetDescriptions().data();
+    input.cell_array_count = this->CellArrays.GetDescriptions().size();
+  }
+
+  /// Fills `output` with the mesh of the latest dataset, which must still be alive.
+  void MoveToOutput(isoslab_mesh &mesh, const isoslab_contour_options &options,
+                    vtkPolyData *output) const;
+
+private:
+  using ContentsKey = std::tuple<vtkDataArray *, vtkMTimeType, Time, Extent, bool, int, bool>;
+
+  void Take(vtkDataSet *data, const Selection &selection);
+
+  ContentsKey Key;
+  isoslab_handle Handle = 0;
+  Selection Selected{};
+  vtkDataArray *Samples = nullptr;
+  isoslab_type SampleType = ISOSLAB_FLOAT32;
+  vtkSmartPointer<vtkDataArray> Converted; // if the core cannot read the selected array in place
+  CarriedArrays PointArrays;
+  CarriedArrays CellArrays;
+};
+
+} // namespace isoslab_vtk
+
+#endif

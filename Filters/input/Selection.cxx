@@ -1,0 +1,121 @@
+#include "input/Selection.h"
+
+#include "common/Arrays.h"
+#include "common/Failure.h"
+#include "vtkIsoslabContour.h"
+
+#include <vtkCellData.h>
+#include <vtkCompositeDataSet.h>
+#include <vtkDataSet.h>
+#include <vtkDataSetAttributes.h>
+#include <vtkInformation.h>
+
+namespace isoslab_vtk {
+namespace {
+
+int Association(vtkAlgorithm &filter) {
+  return filter.GetInputArrayInformation(0)->Get(vtkDataObject::FIELD_ASSOCIATION());
+}
+
+// ParaView sends an empty name when its input had no data yet to choose an array from.
+const char *RequestedName(vtkInformation *request) {
+  const char *name = request->Get(vtkDataObject::FIELD_NAME());
+  return name && *name ? name : nullptr;
+}
+
+vtkAbstractArray *Find(vtkInformation *request, vtkDataSetAttributes *data) {
+  if (!data) {
+    return nullptr;
+  }
+  if (const char *name = RequestedName(request)) {
+    return data->GetAbstractArray(name);
+  }
+  return data->GetAbstractAttribute(request->Has(vtkDataObject::FIELD_ATTRIBUTE_TYPE())
+                                        ? request->Get(vtkDataObject::FIELD_ATTRIBUTE_TYPE())
+                                        : vtkDataSetAttributes::SCALARS);
+}
+
+bool MaySelectPoints(vtkAlgorithm &filter) {
+  return Association(filter) != vtkDataObject::FIELD_ASSOCIATION_CELLS;
+}
+
+vtkAbstractArray *FindOnPoints(vtkAlgorithm &filter, vtkDataObject *data) {
+  return MaySelectPoints(filter)
+             ? Find(filter.GetInputArrayInformation(0), data->GetAttributes(vtkDataObject::POINT))
+             : nullptr;
+}
+
+// A hyper-tree grid has only cell arrays, which VTK's contour also takes for point arrays.
+vtkAbstractArray *FindOnCells(vtkAlgorithm &filter, vtkDataObject *data) {
+  return MaySelectCells(filter) || data->IsA("vtkHyperTreeGrid")
+             ? Find(filter.GetInputArrayInformation(0), data->GetAttributes(vtkDataObject::CELL))
+             : nullptr;
+}
+
+} // namespace
+
+bool HasArray(vtkAlgorithm &filter, vtkDataObject *data) {
+  return FindOnPoints(filter, data) || FindOnCells(filter, data);
+}
+
+Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const char *verb) {
+  vtkAbstractArray *array = FindOnPoints(filter, data);
+  const bool onCells = !array;
+  if (onCells) {
+    array = FindOnCells(filter, data);
+  }
+  if (!array) {
+    if (const char *name = RequestedName(filter.GetInputArrayInformation(0))) {
+      Fail("The input has no ",
+           MaySelectPoints(filter) ? (MaySelectCells(filter) ? "" : "point ") : "cell ",
+           "array named '", name, "'.");
+    }
+    Fail("There is no array to ", verb, ": none was chosen, and the input has no active scalars.");
+  }
+  vtkDataArray *numbers = vtkDataArray::FastDownCast(array);
+  if (!numbers) {
+    Fail("The array '", NameOf(array), "' does not hold numbers.");
+  }
+  if (auto *dataset = vtkDataSet::SafeDownCast(data)) {
+    RequireTuples(array, onCells ? dataset->GetNumberOfCells() : dataset->GetNumberOfPoints());
+  }
+  if (component < 0 || component >= array->GetNumberOfComponents()) {
+    Fail("ArrayComponent is ", component, ", but the array '", NameOf(array),
+         "' has components 0 to ", array->GetNumberOfComponents() - 1, ".");
+  }
+  return {numbers, onCells, component, false};
+}
+
+Selection SelectOnPoints(vtkAlgorithm &filter, vtkDataObject *data, int component,
+                         const char *verb) {
+  const Selection selection = Select(filter, data, component, verb);
+  if (selection.OnCells) {
+    Fail("The array '", NameOf(selection.Array), "' is on cells, but it takes a point array to ",
+         verb, ". Apply Cell Data to Point Data first.");
+  }
+  return selection;
+}
+
+Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
+  Selection selection = Select(filter, data, filter.GetArrayComponent(), "contour");
+  selection.WithAttributes = filter.GetInterpolateAttributes();
+  return selection;
+}
+
+void RequireLabelsOnPoints(vtkAlgorithm &filter, vtkDataObject *data) {
+  for (vtkDataSet *leaf : vtkCompositeDataSet::GetDataSets(data)) {
+    vtkAbstractArray *array = Find(filter.GetInputArrayInformation(0), leaf->GetCellData());
+    if (array && !FindOnPoints(filter, leaf)) {
+      Fail("Labels must be on points, but '", NameOf(array),
+           "' is on cells, and averages would be "
+           "false labels. Resample To Image moves them without averaging.");
+    }
+  }
+}
+
+bool MaySelectCells(vtkAlgorithm &filter) {
+  return Association(filter) == vtkDataObject::FIELD_ASSOCIATION_CELLS ||
+         Association(filter) == vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS;
+}
+
+} // namespace isoslab_vtk

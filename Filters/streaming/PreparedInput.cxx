@@ -1,0 +1,166 @@
+#include "streaming/PreparedInput.h"
+
+#include "common/Arrays.h"
+#include "common/Settings.h"
+#include "input/SplitInput.h"
+#include "input/StructuredInput.h"
+#include "output/ImageOutput.h"
+#include "streaming/StreamedImage.h"
+#include "vtkIsoslabPrepare.h"
+
+#include <vtkPointData.h>
+
+#include <utility>
+
+namespace isoslab_vtk {
+namespace {
+
+constexpr double FitProgress = 0.4;
+
+bool HasHiddenPoints(vtkDataSet *data) {
+  const vtkIdType count = data->GetNumberOfPoints();
+  const uint8_t *flags = BytesOrNull(GhostArray(data->GetPointData(), count));
+  return flags && std::any_of(flags, flags + count,
+                              [](uint8_t flag) { return flag & ISOSLAB_POINT_HIDDEN; });
+}
+
+} // namespace
+
+Extent SourceOf(isoslab_context *context, const Preparation &steps, const Extent &whole,
+                const Extent &wanted) {
+  isoslab_volume volume = isoslab_volume_defaults();
+  whole.ToCore(volume.start, volume.dims);
+  steps.Attach(volume, whole);
+  int64_t start[3], dims[3], sourceStart[3], sourceDims[3];
+  wanted.ToCore(start, dims);
+  Check(context, isoslab_prepared_source(context, &volume, start, dims, sourceStart, sourceDims));
+  return Extent::OfCore(sourceStart, sourceDims);
+}
+
+void PreparedInput::Gather(const Ranks &ranks, const Extent &needed) {
+  vtkImageData *piece = this->GetHeld();
+  const Slab slab =
+      GatherSlab(ranks, piece, SharedGrid(ranks, piece, this->Source.GetWholeExtent()), needed,
+                 [&] { return this->SelectIn(piece).Array; });
+  this->Gathered = vtkSmartPointer<vtkImageData>::New();
+  SetImage(slab.Volume, needed, slab.Samples, this->Gathered);
+}
+
+Preparation PreparedInput::Fit(const Preparation &steps) {
+  Preparation fitted = steps;
+  if (steps.NeedsFit()) {
+    this->Run(steps, steps.Box, FitProgress,
+              [&](isoslab_context *context, const isoslab_volume &volume) {
+                return isoslab_fit_preparation(context, &volume, &fitted.Steps);
+              });
+  }
+  return fitted;
+}
+
+void PreparedInput::Prepare(const Preparation &steps, const Extent &wanted, vtkImageData *output) {
+  isoslab_context *context = this->Devices.GetContext();
+  const Extent whole = this->Source.GetWholeExtent();
+  vtkDataArray *array = this->SelectIn(this->GetHeld()).Array;
+  isoslab_volume volume = this->DescribeHeld();
+  const isoslab_type inputType = volume.type = CoreType(array);
+  whole.ToCore(volume.start, volume.dims);
+  steps.Attach(volume, whole);
+  isoslab_volume prepared = isoslab_volume_defaults();
+  Check(context, isoslab_describe_prepared(context, &volume, &prepared));
+
+  const bool isMasked = steps.Steps.cylinder != ISOSLAB_CYLINDER_NONE;
+  RequireFreeMemory(wanted.SampleCount() * (isoslab_type_size(prepared.type) + isMasked),
+                    "Crop, downsample, or open the file with Isoslab Contour File, which never "
+                    "loads the whole volume.");
+  const auto count = static_cast<vtkIdType>(wanted.SampleCount());
+  const auto samples =
+      NamedArray(array->GetName(),
+                 prepared.type == inputType ? PlainType(array) : VTKType(prepared.type), count);
+  const auto flags =
+      isMasked ? NamedArray(vtkDataSetAttributes::GhostArrayName(), VTK_UNSIGNED_CHAR, count)
+               : nullptr;
+  int64_t start[3], dims[3];
+  wanted.ToCore(start, dims);
+  void *sampleBytes = samples->GetVoidPointer(0);
+  auto *flagBytes = static_cast<uint8_t *>(flags ? flags->GetVoidPointer(0) : nullptr);
+  this->Run(steps, SourceOf(context, steps, whole, wanted), 1,
+            [&](isoslab_context *, const isoslab_volume &source) {
+              return isoslab_prepare(context, &source, start, dims, sampleBytes, flagBytes);
+            });
+
+  SetImage(prepared, wanted, samples, output);
+  if (flags) {
+    output->GetPointData()->AddArray(flags);
+  }
+  steps.AddToFieldData(output);
+  this->Done.Report(&this->Filter, output);
+}
+
+vtkImageData *PreparedInput::GetHeld() const {
+  return this->Gathered ? this->Gathered.Get() : vtkImageData::SafeDownCast(this->Source.GetHeld());
+}
+
+Selection PreparedInput::SelectIn(vtkDataSet *data) const {
+  if (data == this->Gathered.Get()) {
+    return {data->GetPointData()->GetArray(0), false, this->Filter.GetArrayComponent(), false};
+  }
+  const Selection selection =
+      SelectOnPoints(this->Filter, data, this->Filter.GetArrayComponent(), "prepare");
+  if (HasHiddenPoints(data)) {
+    Fail("The input has hidden points, which the steps would take for samples. Put a cylinder in "
+         "the last Isoslab Prepare of a pipeline.");
+  }
+  return selection;
+}
+
+isoslab_volume PreparedInput::DescribeHeld() const {
+  vtkImageData *image = this->GetHeld();
+  isoslab_volume volume = isoslab_volume_defaults();
+  ExtentOf(image).ToCore(volume.start, volume.dims);
+  DescribePlacement(image, volume);
+  return volume;
+}
+
+void PreparedInput::Run(const Preparation &steps, const Extent &needed, double progress,
+                        const Call &call) {
+  isoslab_context *context = this->Devices.GetContext();
+  this->Devices.Configure(context);
+  const double from = std::exchange(this->Progress, progress);
+  std::function<bool(double)> report = [&](double fraction) {
+    return ReportProgress(this->Filter, from + fraction * (progress - from));
+  };
+  const Extent whole = this->Source.GetWholeExtent();
+  vtkDataSet *held = this->GetHeld();
+  if (ExtentOf(held).Contains(needed)) {
+    const Selection selection = this->SelectIn(held);
+    const auto plain = AsPlain(selection.Array, CoreType(selection.Array));
+    isoslab_volume volume = this->DescribeHeld();
+    volume.samples = plain->GetVoidPointer(0);
+    volume.type = CoreType(plain);
+    volume.component_count = plain->GetNumberOfComponents();
+    volume.component = selection.Component;
+    steps.Attach(volume, whole);
+    isoslab_set_progress(
+        context,
+        [](void *user, double fraction) -> int {
+          return (*static_cast<decltype(report) *>(user))(fraction);
+        },
+        &report);
+    const isoslab_status status = call(context, volume);
+    isoslab_set_progress(context, nullptr, nullptr);
+    Check(context, status);
+  } else if (this->Source.MayStream()) {
+    StreamedImage pulled(
+        this->Source, needed, [this](vtkDataSet *slab) { return this->SelectIn(slab); },
+        HalveHostBudget(context, StreamedImage::SmallestSlabBytes(this->Source, needed)));
+    isoslab_volume volume = pulled.GetVolume();
+    steps.Attach(volume, whole);
+    CheckWithHalfBudget(context,
+                        pulled.Run(context, report, [&] { return call(context, volume); }));
+  } else {
+    Fail("The input was asked for the samples ", needed, " but produced ", ExtentOf(held), ".");
+  }
+  this->Done.Add(RunReport::OfLastCall(context));
+}
+
+} // namespace isoslab_vtk

@@ -1,0 +1,75 @@
+// An image that the core reads from upstream in slabs, as often as it likes.
+#ifndef isoslab_vtk_StreamedImage_h
+#define isoslab_vtk_StreamedImage_h
+
+#include "input/Selection.h"
+#include "streaming/Upstream.h"
+
+#include <isoslab.h>
+
+#include <vtkSmartPointer.h>
+
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+
+namespace isoslab_vtk {
+
+class StreamedImage {
+public:
+  /// Finds a point array in a slab, or throws.
+  using Selector = std::function<Selection(vtkDataSet *slab)>;
+
+  /// Upstream must hold some part of the image, from which this learns the type and the geometry.
+  /// Slabs take up to `slabBytes`, but at least a slice. Their ghost arrays are not read.
+  StreamedImage(const Upstream &upstream, const Extent &extent, Selector select,
+                uint64_t slabBytes);
+  StreamedImage(const StreamedImage &) = delete;
+  StreamedImage &operator=(const StreamedImage &) = delete;
+
+  /// For calls within Run() only.
+  const isoslab_volume &GetVolume() const { return this->Volume; }
+  /// What the thinnest slab of `extent` takes.
+  static uint64_t SmallestSlabBytes(const Upstream &upstream, const Extent &extent);
+
+  /// Makes a call into the core from another thread, while this one updates upstream: a pipeline
+  /// must stay on its own thread. Throws if upstream fails. Unsets the context's progress function.
+  isoslab_status Run(isoslab_context *context, const std::function<bool(double)> &progress,
+                     const std::function<isoslab_status()> &call);
+
+private:
+  struct Request {
+    int64_t FirstSlice;
+    int64_t SliceCount;
+    char *Samples;
+  };
+
+  isoslab_status Ask(const Request &request);
+  int NoteProgress(double fraction);
+  void Serve(const Request &request);
+  void TakeSlab(int z, int64_t askedCount);
+  void CopySlice(int z, char *samples) const;
+
+  Upstream Source;
+  Extent Box;
+  Selector Selecting;
+  int64_t Thickness;
+  isoslab_volume Volume;
+
+  Extent Served; // the part of Box that the slab is good for
+  vtkDataSet *Slab = nullptr;
+  vtkSmartPointer<vtkDataArray> Samples;
+  int Component = 0;
+
+  std::mutex Mutex; // guards the rest
+  std::condition_variable Changed;
+  const Request *Pending = nullptr;
+  double Fraction = 0;
+  bool IsDone = false;
+  std::exception_ptr Failure;
+};
+
+} // namespace isoslab_vtk
+
+#endif
