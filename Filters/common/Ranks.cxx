@@ -84,22 +84,16 @@ bool Ranks::Exchange(int to, const void *sent, size_t sentSize, int from, void *
   return to > this->Index ? send() && receive() : receive() && send();
 }
 
-isoslab_ranks Ranks::ForCore() {
+isoslab_ranks Ranks::ForCore() const {
   isoslab_ranks ranks = isoslab_ranks_defaults();
   ranks.rank = this->Index;
   ranks.rank_count = this->Count;
-  ranks.user = this;
+  ranks.user = const_cast<Ranks *>(this);
   ranks.minimum = [](void *self, int64_t *values, size_t count) {
-    try {
-      const std::vector<long long> own(values, values + count);
-      std::vector<long long> least(count);
-      const int succeeded = static_cast<Ranks *>(self)->Controller->AllReduce(
-          own.data(), least.data(), count, vtkCommunicator::MIN_OP);
-      std::copy(least.begin(), least.end(), values);
-      return succeeded ? ISOSLAB_OK : ISOSLAB_ERROR_IO;
-    } catch (const std::bad_alloc &) {
-      return ISOSLAB_ERROR_MEMORY;
-    }
+    return static_cast<Ranks *>(self)->Reduce(values, count, vtkCommunicator::MIN_OP);
+  };
+  ranks.sum = [](void *self, int64_t *values, size_t count) {
+    return static_cast<Ranks *>(self)->Sum(values, count);
   };
   ranks.exchange = [](void *self, int to, const void *sent, size_t sentSize, int from,
                       void *received, size_t receivedSize) {
@@ -141,19 +135,21 @@ void Ranks::Agree(const std::function<void()> &work) const {
   }
 }
 
-// In parts that fit the stack, so that no rank can drop out for want of memory.
-bool Ranks::Combine(uint64_t *values, size_t count, bool takeMaximum) const {
-  std::array<unsigned long long, 4096> own, all;
+isoslab_status Ranks::Sum(int64_t *values, size_t count) const {
+  return this->Reduce(values, count, vtkCommunicator::SUM_OP);
+}
+
+// This works in parts that fit the stack, so that no rank can drop out for want of memory.
+isoslab_status Ranks::Reduce(int64_t *values, size_t count, int operation) const {
+  std::array<long long, 4096> own, all;
   bool succeeded = true;
   for (size_t done = 0; this->Controller && done < count; done += own.size()) {
     const size_t size = std::min(own.size(), count - done);
     std::copy_n(values + done, size, own.begin());
-    succeeded &= this->Controller->AllReduce(own.data(), all.data(), size,
-                                             takeMaximum ? vtkCommunicator::MAX_OP
-                                                         : vtkCommunicator::SUM_OP) != 0;
+    succeeded &= this->Controller->AllReduce(own.data(), all.data(), size, operation) != 0;
     std::copy_n(all.begin(), size, values + done);
   }
-  return succeeded;
+  return succeeded ? ISOSLAB_OK : ISOSLAB_ERROR_IO;
 }
 
 std::vector<double> Ranks::Concatenate(std::vector<double> values) const {

@@ -19,16 +19,16 @@ public:
 
   int GetIndex() const { return this->Index; }
   int GetCount() const { return this->Count; }
-  /// All of it but the slices. It points to this object.
-  isoslab_ranks ForCore();
+  /// These ranks for the core, without their slices. The result points to this object.
+  isoslab_ranks ForCore() const;
 
   /// Runs work that does not communicate. If it fails on one rank, all fail with that message.
   void Agree(const std::function<void()> &work) const;
   /// The lowest rank on which `condition` holds, or GetCount().
   int FirstWith(bool condition) const;
   void Broadcast(void *data, size_t size, int from) const;
-  /// Replaces each value by its sum, or its maximum, over all ranks. False if that fails.
-  bool Combine(uint64_t *values, size_t count, bool takeMaximum) const;
+  /// Replaces each value by its sum over all ranks.
+  isoslab_status Sum(int64_t *values, size_t count) const;
   /// Everyone's values, in the order of the ranks.
   std::vector<double> Concatenate(std::vector<double> values) const;
 
@@ -38,6 +38,7 @@ public:
                     const Extent &wanted, void *to, size_t sampleSize) const;
 
 private:
+  isoslab_status Reduce(int64_t *values, size_t count, int operation) const;
   bool Exchange(int to, const void *sent, size_t sentSize, int from, void *received,
                 size_t receivedSize) const;
 

@@ -81,10 +81,8 @@ double ThresholdOfSlabs(isoslab_context *context, const Ranks &ranks, const isos
     *part = static_cast<Share *>(user)->Slices;
     return ISOSLAB_OK;
   };
-  parts.combine = [](void *user, uint64_t *values, size_t count, int takeMaximum) {
-    return static_cast<Share *>(user)->Peers.Combine(values, count, takeMaximum) ? ISOSLAB_OK
-                                                                                 : ISOSLAB_ERROR_IO;
-  };
+  const isoslab_ranks peers = ranks.ForCore();
+  parts.ranks = &peers;
   double threshold = 0;
   Check(context, isoslab_find_threshold_of_parts(context, &parts, rule, &threshold));
   return threshold;
@@ -172,8 +170,8 @@ void Threshold::DescribeSamples(const Selection &selection, vtkIdType first,
 
 void Threshold::Find(ContourRun &run, const Ranks &ranks) {
   auto &counts = this->TypeCounts;
-  ranks.Combine(counts.data(), counts.size(), false);
-  const auto isUsed = [](uint64_t count) { return count > 0; };
+  ranks.Sum(counts.data(), counts.size());
+  const auto isUsed = [](int64_t count) { return count > 0; };
   const auto typeCount = std::count_if(counts.begin(), counts.end(), isUsed);
   if (typeCount == 0) {
     return;
@@ -182,7 +180,6 @@ void Threshold::Find(ContourRun &run, const Ranks &ranks) {
     this->Type = static_cast<isoslab_type>(std::find_if(counts.begin(), counts.end(), isUsed) -
                                            counts.begin());
   }
-  this->Peers = &ranks;
   isoslab_parts parts = isoslab_parts_defaults();
   parts.type = this->Type;
   parts.count = this->Parts.size();
@@ -197,11 +194,8 @@ void Threshold::Find(ContourRun &run, const Ranks &ranks) {
     }
     return ISOSLAB_OK;
   };
-  parts.combine = [](void *user, uint64_t *values, size_t count, int takeMaximum) {
-    return static_cast<Threshold *>(user)->Peers->Combine(values, count, takeMaximum)
-               ? ISOSLAB_OK
-               : ISOSLAB_ERROR_IO;
-  };
+  const isoslab_ranks peers = ranks.ForCore();
+  parts.ranks = &peers;
   double threshold = 0;
   run.Survey([&] {
     const isoslab_status status = isoslab_find_threshold_of_parts(

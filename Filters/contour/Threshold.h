@@ -46,9 +46,8 @@ private:
 
   vtkIsoslabContour &Filter;
   std::vector<Part> Parts;
-  std::array<uint64_t, ISOSLAB_FLOAT64 + 1> TypeCounts{};
+  std::array<int64_t, ISOSLAB_FLOAT64 + 1> TypeCounts{};
   isoslab_type Type = ISOSLAB_FLOAT64;
-  const Ranks *Peers = nullptr;
   std::exception_ptr Failure;
 
   // What the latest part points at.

@@ -527,5 +527,8 @@ ISOSLAB_API isoslab_status isoslab_contour_unstructured(isoslab_context *context
 #include "isoslab/measure.h"
 #include "isoslab/paths.h"
 #include "isoslab/prepare.h"
+#include "isoslab/ranks.h"
+#include "isoslab/summaries.h"
+#include "isoslab/winding.h"
 
 #endif

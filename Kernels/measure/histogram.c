@@ -22,19 +22,21 @@ typedef struct owned_histogram {
   uint64_t counts[]; /* the automatic rule has a second set */
 } owned_histogram;
 
-/* A volume that is one recipe, or else parts. */
-typedef struct survey {
+/* The volume is one recipe, or else parts. */
+typedef struct histogram_task {
   isoslab_context *context;
   isoslab_type type;
   const isoslab_recipe *recipe;
   isoslab_parts parts;
+  isoslab_ranks ranks;
   double progress, progress_to;
   double progress_step; /* of one pass */
   isoslab_threshold_rule rule;
   double threshold; /* by that rule */
-} survey;
+} histogram_task;
 
-static isoslab_status pass_over_part(const survey *task, size_t index, isoslab_key_pass *pass) {
+static isoslab_status pass_over_part(const histogram_task *task, size_t index,
+                                     isoslab_key_pass *pass) {
   isoslab_fault *fault = &task->context->fault;
   isoslab_volume part = isoslab_volume_defaults();
   isoslab_status status = task->parts.get(task->parts.user, index, &part);
@@ -58,22 +60,26 @@ static isoslab_status pass_over_part(const survey *task, size_t index, isoslab_k
   return status;
 }
 
-/* Takes part even after a failure, so that no rank waits in vain. */
-static isoslab_status combine_ranks(const survey *task, isoslab_key_pass *pass) {
+/* Takes part even after a failure, so that no rank waits in vain. The last value tells of one. */
+static isoslab_status combine_ranks(const histogram_task *task, isoslab_key_pass *pass) {
   isoslab_fault *fault = &task->context->fault;
-  uint64_t keys[3] = {~pass->found.least, pass->found.greatest};
-  uint64_t *values = pass->counts ? pass->counts : keys;
+  /* With the sign bit flipped, keys keep their order as signed numbers. */
+  int64_t keys[3] = {(int64_t)(pass->found.least ^ ISOSLAB_KEY_SIGN),
+                     (int64_t)(~pass->found.greatest ^ ISOSLAB_KEY_SIGN)};
+  int64_t *values = pass->counts ? (int64_t *)pass->counts : keys;
   size_t count = pass->counts ? pass->binning.bin_count : 2;
-  values[count] = fault->status != ISOSLAB_OK;
-  isoslab_status status = task->parts.combine(task->parts.user, values, count + 1, !pass->counts);
-  if (status != ISOSLAB_OK || values[count] > 0)
+  values[count] = fault->status == ISOSLAB_OK ? 0 : -1;
+  isoslab_status status =
+      (pass->counts ? task->ranks.sum : task->ranks.minimum)(task->ranks.user, values, count + 1);
+  if (status != ISOSLAB_OK || values[count] < 0)
     isoslab_record_fault(fault, status ? status : ISOSLAB_ERROR_IO,
                          "another rank failed to make its part of the histogram");
-  pass->found = (isoslab_key_range){~keys[0], keys[1]};
+  pass->found = (isoslab_key_range){(uint64_t)keys[0] ^ ISOSLAB_KEY_SIGN,
+                                    ~((uint64_t)keys[1] ^ ISOSLAB_KEY_SIGN)};
   return fault->status;
 }
 
-static isoslab_status run_pass(survey *task, isoslab_key_pass *pass) {
+static isoslab_status run_pass(histogram_task *task, isoslab_key_pass *pass) {
   size_t count = task->recipe ? 1 : task->parts.count;
   pass->found = isoslab_no_keys();
   isoslab_status status = ISOSLAB_OK;
@@ -84,7 +90,7 @@ static isoslab_status run_pass(survey *task, isoslab_key_pass *pass) {
     status = task->recipe ? isoslab_pass_over_keys(task->context, task->recipe, pass)
                           : pass_over_part(task, i, pass);
   }
-  return task->parts.combine ? combine_ranks(task, pass) : status;
+  return task->ranks.rank_count > 1 ? combine_ranks(task, pass) : status;
 }
 
 static bool is_integer(isoslab_type type) {
@@ -133,7 +139,7 @@ static isoslab_binning bins_over(isoslab_type type, isoslab_key_range keys) {
   return binning;
 }
 
-static isoslab_status choose_bins(survey *task, isoslab_binning *binning) {
+static isoslab_status choose_bins(histogram_task *task, isoslab_binning *binning) {
   if (isoslab_type_size(task->type) <= 2) {
     uint32_t count = 1u << 8 * isoslab_type_size(task->type);
     uint64_t least = task->type % 2 ? 0 : ISOSLAB_KEY_SIGN - count / 2;
@@ -162,7 +168,7 @@ static bool has_bin_for_each_value(isoslab_type type, const isoslab_binning *bin
   return is_integer(type) && binning->shift == 0;
 }
 
-static isoslab_status place_threshold(survey *task, const isoslab_binning *binning,
+static isoslab_status place_threshold(histogram_task *task, const isoslab_binning *binning,
                                       isoslab_split split, double *threshold) {
   uint64_t end = end_of_bin(task->type, binning, split.last_below);
   isoslab_key_pass nearest = {.limits = {end + 1, end},
@@ -179,7 +185,7 @@ static isoslab_status place_threshold(survey *task, const isoslab_binning *binni
 
 /* Outliers can stretch the bins until all other voxels share a few. Those are then counted again in
  * bins of their own range, and the outliers fall into the first and the last. */
-static isoslab_status refine_bins(survey *task, isoslab_key_pass *pass) {
+static isoslab_status refine_bins(histogram_task *task, isoslab_key_pass *pass) {
   isoslab_binning *binning = &pass->binning;
   while (!has_bin_for_each_value(task->type, binning)) {
     isoslab_bin_range core = isoslab_core_bins(pass->counts, binning->bin_count);
@@ -201,7 +207,8 @@ static isoslab_status refine_bins(survey *task, isoslab_key_pass *pass) {
 }
 
 /* `pass` has a copy of the histogram's counts, of which Otsu's split is given. */
-static isoslab_status split_darkest(survey *task, isoslab_key_pass *pass, isoslab_split otsu) {
+static isoslab_status split_darkest(histogram_task *task, isoslab_key_pass *pass,
+                                    isoslab_split otsu) {
   const isoslab_key_range whole = pass->binning.keys;
   isoslab_split split;
   ISOSLAB_TRY(refine_bins(task, pass));
@@ -214,7 +221,7 @@ static isoslab_status split_darkest(survey *task, isoslab_key_pass *pass, isosla
   return place_threshold(task, &pass->binning, split, &task->threshold);
 }
 
-static isoslab_status find_thresholds(survey *task, isoslab_key_pass pass,
+static isoslab_status find_thresholds(histogram_task *task, isoslab_key_pass pass,
                                       isoslab_histogram *histogram) {
   isoslab_fault *fault = &task->context->fault;
   isoslab_split otsu;
@@ -235,7 +242,7 @@ static isoslab_status find_thresholds(survey *task, isoslab_key_pass pass,
   return split_darkest(task, &pass, otsu);
 }
 
-static isoslab_status fill_histogram(survey *task, owned_histogram *own) {
+static isoslab_status fill_histogram(histogram_task *task, owned_histogram *own) {
   isoslab_key_pass pass = {.counts = own->counts};
   const isoslab_binning *binning = &pass.binning;
   ISOSLAB_TRY(choose_bins(task, &pass.binning));
@@ -260,7 +267,7 @@ static isoslab_status fill_histogram(survey *task, owned_histogram *own) {
   return find_thresholds(task, pass, histogram);
 }
 
-static isoslab_status make_histogram(survey *task, double progress_to,
+static isoslab_status make_histogram(histogram_task *task, double progress_to,
                                      isoslab_histogram **histogram) {
   task->progress_step = progress_to / (isoslab_type_size(task->type) <= 2 ? 1 : 3);
   task->progress_to = progress_to;
@@ -280,7 +287,8 @@ static isoslab_status make_histogram(survey *task, double progress_to,
 isoslab_status isoslab_histogram_of_recipe(isoslab_context *context, const isoslab_recipe *recipe,
                                            isoslab_threshold_rule rule, double progress_to,
                                            isoslab_histogram **histogram, double *threshold) {
-  survey task = {.context = context, .type = recipe->result.type, .recipe = recipe, .rule = rule};
+  histogram_task task = {
+      .context = context, .type = recipe->result.type, .recipe = recipe, .rule = rule};
   ISOSLAB_TRY(make_histogram(&task, progress_to, histogram));
   if (rule != ISOSLAB_THRESHOLD_GIVEN)
     *threshold = task.threshold;
@@ -289,6 +297,21 @@ isoslab_status isoslab_histogram_of_recipe(isoslab_context *context, const isosl
 
 void isoslab_histogram_destroy(isoslab_histogram *histogram) {
   free(histogram);
+}
+
+void isoslab_join_bins(const isoslab_histogram *histogram, size_t most_bins, double least_width,
+                       uint64_t *counts, isoslab_histogram *joined) {
+  const isoslab_histogram fine = *histogram;
+  *joined = fine;
+  int shift = 0;
+  for (; joined->bin_count > isoslab_max(most_bins, 1) || joined->bin_width < least_width;
+       joined->bin_width *= 2) {
+    shift += joined->bin_count > 1;
+    joined->bin_count = (joined->bin_count + 1) / 2;
+  }
+  joined->counts = memset(counts, 0, joined->bin_count * sizeof *counts);
+  for (size_t bin = 0; bin < fine.bin_count; bin++)
+    counts[bin >> shift] += fine.counts[bin];
 }
 
 static void histogram_of_volume(isoslab_context *context, const isoslab_volume *volume,
@@ -302,10 +325,17 @@ static void histogram_of_volume(isoslab_context *context, const isoslab_volume *
 static isoslab_status histogram_of_parts(isoslab_context *context, const isoslab_parts *parts,
                                          isoslab_threshold_rule rule, isoslab_histogram **histogram,
                                          double *threshold) {
-  survey task = {.context = context, .parts = isoslab_parts_defaults(), .rule = rule};
+  histogram_task task = {.context = context, .parts = isoslab_parts_defaults(), .rule = rule};
   ISOSLAB_TRY(isoslab_adopt_struct(&task.parts, sizeof task.parts, parts,
                                    ISOSLAB_SIZE_THROUGH(isoslab_parts, user), "list of parts",
                                    &context->fault));
+  if (task.parts.ranks)
+    ISOSLAB_TRY(isoslab_adopt_struct(&task.ranks, sizeof task.ranks, task.parts.ranks,
+                                     ISOSLAB_SIZE_THROUGH(isoslab_ranks, user), "ranks struct",
+                                     &context->fault));
+  if (task.ranks.rank_count > 1 && (!task.ranks.minimum || !task.ranks.sum))
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "several ranks need the functions `minimum` and `sum`");
   task.type = task.parts.type;
   if (!isoslab_type_size(task.type) || (task.parts.count > 0 && !task.parts.get))
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,

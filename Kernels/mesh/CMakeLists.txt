@@ -4,4 +4,6 @@ target_sources(isoslab_objects PRIVATE
   on_device.c
   pieces.c
   sort.c
-  tuples.c)
+  summaries.c
+  tuples.c
+  winding.c)

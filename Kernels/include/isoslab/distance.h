@@ -31,33 +31,6 @@ typedef enum isoslab_distance_source {
   ISOSLAB_FROM_VALUES = 5
 } isoslab_distance_source;
 
-/* Lets several callers, such as MPI ranks, share one grid by ranges of z. All make the call at
- * once, with the same options, and all return the same status and message. The functions are called
- * on the calling thread. If one of them fails, the call ends at once on that rank alone. */
-typedef struct isoslab_ranks {
-  size_t struct_size;
-  int rank, rank_count;
-  /* This rank's slices, counted as the volume's `start` is. The ranges follow each other in the
-   * order of the ranks and cover the whole grid. Any may be empty; first_slice is then ignored. */
-  int64_t first_slice, slice_count;
-  /* Replaces each value by its minimum over all ranks, as MPI_Allreduce does. */
-  isoslab_status (*minimum)(void *user, int64_t *values, size_t count);
-  /* Sends to one rank and receives from another, as MPI_Sendrecv does. A rank of -1 is none. No
-   * message is empty, larger than 1 GiB or to the rank itself. The two peers are always the same
-   * number of ranks ahead and behind, modulo rank_count. */
-  isoslab_status (*exchange)(void *user, int to_rank, const void *sent, size_t sent_size,
-                             int from_rank, void *received, size_t received_size);
-  void *user;
-} isoslab_ranks;
-
-static inline isoslab_ranks isoslab_ranks_defaults(void) {
-  isoslab_ranks ranks;
-  memset(&ranks, 0, sizeof ranks);
-  ranks.struct_size = sizeof ranks;
-  ranks.rank_count = 1;
-  return ranks;
-}
-
 /* What this rank did, beyond isoslab_last_report(). Unlike the result, it depends on the device. */
 typedef struct isoslab_distance_report {
   size_t struct_size;
@@ -103,8 +76,8 @@ typedef struct isoslab_distance_options {
   uint64_t triangle_count;
   isoslab_type index_type; /* ISOSLAB_INT32 or ISOSLAB_INT64 */
 
-  const isoslab_ranks *ranks;      /* may be NULL */
-  isoslab_distance_report *report; /* may be NULL */
+  const struct isoslab_ranks *ranks; /* may be NULL */
+  isoslab_distance_report *report;   /* may be NULL */
 } isoslab_distance_options;
 
 static inline isoslab_distance_options isoslab_distance_defaults(void) {
@@ -125,10 +98,10 @@ static inline isoslab_distance_options isoslab_distance_defaults(void) {
  * does not matter. For points and meshes the volume only describes the grid, and needs no samples.
  * A NaN sample, a negative or NaN speed and input without any seed are errors.
  *
- * With `ranks`, `distances` holds this rank's slices alone. The volume is either the whole grid, of
- * which only a part is read, or a piece that gives whole_dims. A piece spans all of x and y, and
- * holds the rank's slices and one more on each side that has one. A rank without slices must still
- * describe the whole grid, by either means. */
+ * With `ranks`, all return the same status and message, and `distances` holds this rank's slices
+ * alone. The volume is either the whole grid, of which only a part is read, or a piece that gives
+ * whole_dims. A piece spans all of x and y, and holds the rank's slices and one more on each side
+ * that has one. A rank without slices must still describe the whole grid, by either means. */
 ISOSLAB_API isoslab_status isoslab_distance(isoslab_context *context, const isoslab_volume *volume,
                                             const isoslab_distance_options *options,
                                             float *distances);

@@ -42,6 +42,12 @@ ISOSLAB_API isoslab_status isoslab_make_histogram(isoslab_context *context,
 /* Accepts NULL. */
 ISOSLAB_API void isoslab_histogram_destroy(isoslab_histogram *histogram);
 
+/* For a plot: joins neighbouring bins in pairs until there are at most `most_bins` (1 or more), and
+ * none is narrower than `least_width`. The result's counts are stored at `counts`, which has room
+ * for most_bins. */
+ISOSLAB_API void isoslab_join_bins(const isoslab_histogram *histogram, size_t most_bins,
+                                   double least_width, uint64_t *counts, isoslab_histogram *joined);
+
 typedef enum isoslab_threshold_rule {
   ISOSLAB_THRESHOLD_GIVEN = 0,
   ISOSLAB_THRESHOLD_OTSU = 1,
@@ -64,11 +70,10 @@ typedef struct isoslab_parts {
   isoslab_type type; /* of every part, once prepared, on every rank */
   size_t count;      /* may be 0 on some ranks */
   /* Fills in a part, which holds the defaults and must stay valid until the next one is asked for.
-   * Both functions are called on the calling thread. Any status but ISOSLAB_OK ends the call. */
+   * It is called on the calling thread. Any status but ISOSLAB_OK ends the call. */
   isoslab_status (*get)(void *user, size_t index, isoslab_volume *part);
-  /* May be NULL. Replaces each value by its sum, or its maximum, over all ranks. All ranks call it
-   * equally often, even if one fails. */
-  isoslab_status (*combine)(void *user, uint64_t *values, size_t count, int take_maximum);
+  /* May be NULL. The parts of all ranks then make the volume, and all fail if one does. */
+  const struct isoslab_ranks *ranks;
   void *user;
 } isoslab_parts;
 

@@ -229,7 +229,7 @@ Field distanceOnRanks(const std::string &device, const std::vector<int64_t> &sli
                   own.c,
                   options,
                   {sizeof(isoslab_ranks), rank, rankCount, volume.start[2] + first, end - first,
-                   Post::minimum, Post::exchange, &office}};
+                   Post::minimum, Post::exchange, &office, nullptr}};
     call.options.ranks = &call.ranks;
     call.options.speed = options.speed ? &speed.c : nullptr;
     call.options.inside = options.inside ? &inside.c : nullptr;

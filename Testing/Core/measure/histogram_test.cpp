@@ -142,12 +142,20 @@ TEST_P(Histogram, PartsGiveTheThresholdOfTheWhole) {
       return index < 3 ? ISOSLAB_OK : ISOSLAB_ERROR_IO;
     };
     // As if a second rank had the same voxels.
-    parts.combine = [](void *user, uint64_t *values, size_t count, int takeMaximum) {
+    isoslab_ranks ranks = isoslab_ranks_defaults();
+    ranks.rank_count = 2;
+    ranks.user = &job;
+    ranks.minimum = [](void *user, int64_t *, size_t) {
       static_cast<Job *>(user)->combined++;
-      for (size_t i = 0; i < count && !takeMaximum; i++)
+      return ISOSLAB_OK;
+    };
+    ranks.sum = [](void *user, int64_t *values, size_t count) {
+      static_cast<Job *>(user)->combined++;
+      for (size_t i = 0; i < count; i++)
         values[i] *= 2;
       return ISOSLAB_OK;
     };
+    parts.ranks = &ranks;
     double threshold = 0;
     ASSERT_EQ(isoslab_otsu_of_parts(context, &parts, &threshold), ISOSLAB_OK);
     EXPECT_EQ(threshold, exactOtsu(job.volume));
@@ -155,7 +163,7 @@ TEST_P(Histogram, PartsGiveTheThresholdOfTheWhole) {
     ASSERT_EQ(isoslab_find_threshold(context, &job.volume.c, ISOSLAB_THRESHOLD_AUTO, &whole),
               ISOSLAB_OK);
     isoslab_parts alone = parts;
-    alone.combine = nullptr;
+    alone.ranks = nullptr;
     ASSERT_EQ(isoslab_find_threshold_of_parts(context, &alone, ISOSLAB_THRESHOLD_AUTO, &threshold),
               ISOSLAB_OK);
     EXPECT_EQ(threshold, whole);
@@ -167,7 +175,26 @@ TEST_P(Histogram, PartsGiveTheThresholdOfTheWhole) {
     EXPECT_TRUE(failsWith(isoslab_otsu_of_parts(context, &parts, &threshold), context,
                           ISOSLAB_ERROR_IO, "part 3"));
     EXPECT_EQ(job.combined, 1) << "the other ranks wait for this one";
+    ranks.sum = nullptr;
+    EXPECT_TRUE(failsWith(isoslab_otsu_of_parts(context, &parts, &threshold), context,
+                          ISOSLAB_ERROR_ARGUMENT, "`sum`"));
   }
+}
+
+TEST(JoinedBins, AreFewAndWideEnough) {
+  const uint64_t fine[] = {1, 2, 3, 4, 5};
+  const isoslab_histogram histogram{15, 0, 1, 0.25, 5, fine, 0.5};
+  const auto join = [&](size_t mostBins, double leastWidth, double expectedWidth) {
+    std::vector<uint64_t> counts(mostBins);
+    isoslab_histogram joined;
+    isoslab_join_bins(&histogram, mostBins, leastWidth, counts.data(), &joined);
+    EXPECT_EQ(joined.bin_width, expectedWidth);
+    return std::vector<uint64_t>(joined.counts, joined.counts + joined.bin_count);
+  };
+  EXPECT_EQ(join(5, 0, 0.25), (std::vector<uint64_t>{1, 2, 3, 4, 5}));
+  EXPECT_EQ(join(4, 0, 0.5), (std::vector<uint64_t>{3, 7, 5}));
+  EXPECT_EQ(join(5, 1, 1), (std::vector<uint64_t>{10, 5}));
+  EXPECT_EQ(join(5, 0x1p70, 0x1p70), (std::vector<uint64_t>{15}));
 }
 
 } // namespace

@@ -1,0 +1,27 @@
+/* Ranges and checksums of arrays in host memory. Part of isoslab.h.
+ *
+ * These run on the context's threads, and leave its error, warning and report as they are. */
+#ifndef ISOSLAB_PUBLIC_SUMMARIES_H
+#define ISOSLAB_PUBLIC_SUMMARIES_H
+
+#include "../isoslab.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Takes tuples of 1 or 3 floats. `ranges` gets the least and the greatest of each component, and
+ * then of the tuples' lengths. Returns 0, and stores nothing, if there is no tuple, if a value is
+ * not finite or if the tuples have another size. */
+ISOSLAB_API int isoslab_find_ranges(isoslab_context *context, const float *values,
+                                    uint64_t tuple_count, int component_count, double *ranges);
+
+/* Tells whether an array has been edited, and so needs a new handle. It does not depend on the
+ * number of threads, but may differ between releases. */
+ISOSLAB_API uint64_t isoslab_checksum(isoslab_context *context, const void *data, uint64_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

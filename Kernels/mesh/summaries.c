@@ -1,0 +1,147 @@
+/* Ranges and checksums of arrays in host memory, on a context's threads. */
+#include "platform/sizes.h"
+#include "runtime/context.h"
+
+#include <math.h>
+
+/* Returns the context's team, or NULL if there is no memory for one. */
+static isoslab_team *awake_team(isoslab_context *context) {
+  if (!context->teams[0]) {
+    context->teams[0] = isoslab_team_create(isoslab_thread_count(context));
+    context->team_shares[0] = 1;
+  }
+  if (context->teams[0])
+    isoslab_team_rest(context->teams[0], false);
+  return context->teams[0];
+}
+
+static void for_each_part(isoslab_context *context, uint64_t count, isoslab_range_fn body,
+                          void *user) {
+  isoslab_team *team = count > 1 && context && !context->is_busy ? awake_team(context) : NULL;
+  if (team)
+    isoslab_parallel_for(team, count, 1, body, user);
+  else
+    for (uint64_t part = 0; part < count; part++)
+      body(user, part, part + 1);
+}
+
+/* ---- Ranges ---- */
+
+#define TUPLES_WORTH_A_THREAD 65536
+#define MOST_PARTS 256
+
+/* Of each component, and after those of the squared length. */
+typedef struct extremes {
+  double least[4], greatest[4];
+  bool are_finite;
+} extremes;
+
+typedef struct range_search {
+  const float *values;
+  uint64_t tuple_count, part_count;
+  int component_count;
+  extremes parts[MOST_PARTS];
+} range_search;
+
+static const extremes no_extremes = {
+    {HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, true};
+
+static inline void widen(extremes *found, int index, double value) {
+  found->least[index] = value < found->least[index] ? value : found->least[index];
+  found->greatest[index] = value > found->greatest[index] ? value : found->greatest[index];
+}
+
+static inline extremes scan_tuples(const float *values, uint64_t first, uint64_t end, int size) {
+  extremes found = no_extremes;
+  for (uint64_t tuple = first; tuple < end; tuple++) {
+    double square = 0;
+    for (int component = 0; component < size; component++) {
+      const double value = values[(uint64_t)size * tuple + (uint64_t)component];
+      widen(&found, component, value);
+      square += value * value;
+    }
+    widen(&found, size, square);
+    found.are_finite &= isfinite(square) != 0;
+  }
+  return found;
+}
+
+static void scan_part(void *user, uint64_t part, uint64_t next_part) {
+  range_search *search = user;
+  const uint64_t first = search->tuple_count * part / search->part_count;
+  const uint64_t end = search->tuple_count * next_part / search->part_count;
+  /* With a constant size, the compiler unrolls the inner loop. */
+  search->parts[part] = search->component_count == 1 ? scan_tuples(search->values, first, end, 1)
+                                                     : scan_tuples(search->values, first, end, 3);
+}
+
+int isoslab_find_ranges(isoslab_context *context, const float *values, uint64_t tuple_count,
+                        int component_count, double *ranges) {
+  if (!values || !ranges || tuple_count == 0 || (component_count != 1 && component_count != 3))
+    return 0;
+  range_search search = {.values = values,
+                         .tuple_count = tuple_count,
+                         .part_count =
+                             isoslab_min(1 + tuple_count / TUPLES_WORTH_A_THREAD, MOST_PARTS),
+                         .component_count = component_count};
+  for_each_part(context, search.part_count, scan_part, &search);
+  extremes all = no_extremes;
+  for (uint64_t part = 0; part < search.part_count; part++) {
+    if (!search.parts[part].are_finite)
+      return 0;
+    for (int i = 0; i <= component_count; i++) {
+      widen(&all, i, search.parts[part].least[i]);
+      widen(&all, i, search.parts[part].greatest[i]);
+    }
+  }
+  for (int i = 0; i <= component_count; i++) {
+    *ranges++ = i < component_count ? all.least[i] : sqrt(all.least[i]);
+    *ranges++ = i < component_count ? all.greatest[i] : sqrt(all.greatest[i]);
+  }
+  return 1;
+}
+
+/* ---- Checksums ---- */
+
+#define CHUNK_BYTES (UINT64_C(1) << 20)
+#define LANES 4
+
+typedef struct checksum {
+  const unsigned char *data;
+  uint64_t size;
+  _Atomic uint64_t sum; /* of the chunks' hashes, so their order of arrival does not matter */
+} checksum;
+
+/* Every step can be undone, so a change of one word always changes the result. */
+static inline uint64_t mix(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+  hash = (hash ^ hash >> 32) * UINT64_C(0xbf58476d1ce4e5b9);
+  return hash ^ hash >> 29;
+}
+
+/* The lanes do not depend on each other, so the processor works on all at once. */
+static inline void mix_block(uint64_t lanes[LANES], const unsigned char *bytes, size_t size) {
+  uint64_t words[LANES] = {0};
+  memcpy(words, bytes, size);
+  for (int lane = 0; lane < LANES; lane++)
+    lanes[lane] = mix(lanes[lane], words[lane]);
+}
+
+static void hash_chunks(void *user, uint64_t chunk, uint64_t next_chunk) {
+  checksum *all = user;
+  const uint64_t end = isoslab_min(next_chunk * CHUNK_BYTES, all->size);
+  uint64_t at = chunk * CHUNK_BYTES, lanes[LANES] = {1, 2, 3, 4};
+  for (; end - at >= sizeof lanes; at += sizeof lanes)
+    mix_block(lanes, all->data + at, sizeof lanes);
+  mix_block(lanes, all->data + at, end - at);
+  uint64_t hash = mix(0, end);
+  for (int lane = 0; lane < LANES; lane++)
+    hash = mix(hash, lanes[lane]);
+  all->sum += hash;
+}
+
+uint64_t isoslab_checksum(isoslab_context *context, const void *data, uint64_t size) {
+  checksum all = {data, size, 0};
+  for_each_part(context, data ? isoslab_divide_up(size, CHUNK_BYTES) : 0, hash_chunks, &all);
+  return all.sum;
+}
