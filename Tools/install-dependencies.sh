@@ -7,6 +7,8 @@ packages=(
   # File formats and MPI.
   libtiff-dev libpng-dev zlib1g-dev libbz2-dev libhdf5-openmpi-dev libnetcdf-dev libopenmpi-dev
   libjson-c-dev
+  # For the Python package's bindings.
+  python3-pycparser
   # ParaView, and all that its CMake package looks for.
   paraview paraview-dev python3-paraview python3-dev python3-numpy xsltproc
   qtbase5-dev qttools5-dev libqt5svg5-dev libqt5opengl5-dev qtxmlpatterns5-dev-tools
