@@ -110,17 +110,37 @@ def test_a_plain_array_is_never_taken_for_an_earlier_one(waves, gpu):
     assert_identical(isoslab.contour(waves, 127.5, device=gpu), isoslab.contour(waves, 127.5))
 
 
-def test_a_warning_of_the_otsu_pass_is_kept(waves, monkeypatch):
-    library, pending = isoslab._native.library, []
-    otsu = library.isoslab_find_threshold
-    monkeypatch.setattr(
-        library, "isoslab_find_threshold", lambda *a: pending.append(b"fell back") or otsu(*a)
-    )
-    monkeypatch.setattr(library, "isoslab_warning", lambda _: pending.pop() if pending else b"")
-    contour = library.isoslab_contour
-    monkeypatch.setattr(library, "isoslab_contour", lambda *a: pending.clear() or contour(*a))
+@pytest.mark.parametrize("function", [isoslab.contour, isoslab.measure, isoslab.distance])
+def test_a_threshold_and_its_use_are_one_call_whose_warning_is_kept(waves, monkeypatch, function):
+    library, calls = isoslab._native.library, []
+    run = library.isoslab_run
+    monkeypatch.setattr(library, "isoslab_run", lambda *a: calls.append(a[1]) or run(*a))
+    monkeypatch.setattr(library, "isoslab_warning", lambda _: b"fell back")
     with pytest.warns(RuntimeWarning, match="fell back"):
-        isoslab.contour(waves, "otsu")
+        function(waves, "otsu")
+    assert [chain.threshold_rule for chain in calls] == [isoslab._bindings.THRESHOLD_OTSU]
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("step", [1, 2], ids=["in place", "in slabs"])
+def test_what_a_signal_handler_raises_ends_a_call_without_progress(ball, step):
+    volume, previous = endless()[:, :, ::step], signal.signal(signal.SIGALRM, lambda *_: 1 / 0)
+    try:
+        for delay in (0.01, 0.03, 0.05):
+            with pytest.raises(ZeroDivisionError):
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                isoslab.contour(volume, 1, **SMALL_SLABS)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    assert len(isoslab.contour(ball, 0).points) > 0
+
+
+def test_settings_last_for_one_call(ball):
+    assert isoslab.contour(ball, 0, device="cpu").report.device == "cpu"
+    with pytest.raises(isoslab.ArgumentError):
+        isoslab.contour(ball, 0, device="reference", threads=-1)
+    for device in ("cpu", "reference", "reference", "cpu"):
+        assert isoslab.contour(ball, 0, device=device).report.device == device
 
 
 def test_ctrl_c_cancels_and_the_next_call_works(ball):

@@ -3,11 +3,18 @@
 # Not find_package(Python3), whose cache entries would decide which Python VTK wraps for.
 set(python "${Python_EXECUTABLE}")
 if(NOT python)
-  find_program(ISOSLAB_BUILD_PYTHON python3 DOC "Any Python 3, to write the script plugin")
+  find_program(ISOSLAB_BUILD_PYTHON python3 HINTS /usr/bin
+               DOC "A Python 3.9 or later with pycparser, to generate parts of the Python package")
   set(python "${ISOSLAB_BUILD_PYTHON}")
 endif()
-if(NOT python)
-  message(STATUS "Isoslab: no Python 3, so no Python package")
+if(NOT python OR (CMAKE_CROSSCOMPILING AND NOT SKBUILD))
+  message(STATUS "Isoslab: no Python 3, or a cross build, so no Python package")
+  return()
+endif()
+execute_process(COMMAND "${python}" -c "import pycparser" RESULT_VARIABLE is_missing ERROR_QUIET)
+if(is_missing AND NOT SKBUILD)
+  message(WARNING "Isoslab: ${python} lacks pycparser (Debian: python3-pycparser), so there is no "
+                  "Python package")
   return()
 endif()
 
@@ -16,7 +23,7 @@ cmake_path(NORMAL_PATH package)
 set(built "${PROJECT_BINARY_DIR}/${package}")
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/isoslab"
-     isoslab/*.py isoslab/py.typed)
+     isoslab/*.py isoslab/*.pyi isoslab/py.typed)
 set(outputs "")
 foreach(file IN LISTS files)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/isoslab/${file}")
@@ -24,6 +31,14 @@ foreach(file IN LISTS files)
     COMMAND "${CMAKE_COMMAND}" -E copy "${source}" "${built}/${file}")
   list(APPEND outputs "${built}/${file}")
 endforeach()
+
+file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/Kernels/include/*.h")
+file(GLOB_RECURSE all_headers "${PROJECT_SOURCE_DIR}/Kernels/include/*.h")
+add_custom_command(OUTPUT "${built}/_bindings.py" DEPENDS make_bindings.py ${all_headers} VERBATIM
+  COMMAND "${python}" "${CMAKE_CURRENT_SOURCE_DIR}/make_bindings.py" "${CMAKE_C_COMPILER}"
+          "${built}/_bindings.py" ${headers})
+list(APPEND outputs "${built}/_bindings.py")
+list(APPEND files _bindings.py)
 
 file(RELATIVE_PATH to_libraries "${built}" "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 file(RELATIVE_PATH to_programs "${built}" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import operator
 import os
 import queue
 import threading
+import types
 import warnings
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar
 
+from . import _bindings as c
 from . import _errors as errors
-from . import _structs as c
 from ._native import library
 
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
+Rule = Literal["auto", "otsu"]
 
 
 class Settings(TypedDict, total=False):
@@ -60,19 +63,40 @@ def choice(name: str, value: object, choices: Sequence[object]) -> int:
     return choices.index(value)
 
 
+def threshold_rule(level: object) -> int:
+    """A level that is text names the rule that finds it."""
+    rules: list[int] = [c.THRESHOLD_AUTO, c.THRESHOLD_OTSU, c.THRESHOLD_GIVEN]
+    return rules[choice("level", level, ["auto", "otsu"]) if isinstance(level, str) else -1]
+
+
+class Result:
+    """Owns what isoslab_run() gives."""
+
+    _library = library  # At exit, the module's names may be gone before this object is.
+
+    def __init__(self) -> None:
+        self.pointer = ctypes.POINTER(c.Result)()
+
+    def __del__(self) -> None:
+        self._library.isoslab_result_destroy(self.pointer)
+
+
 class Call:
     """One use of a context. Whatever a callback raises ends the call and is raised by it."""
 
     def __init__(self, context: int) -> None:
         self.context = context
         self.stopped_by: BaseException | None = None
-        self.warning = ""  # the first
+
+    def run_chain(self, volume: c.Volume, **members: Any) -> Result:
+        chain, result = c.Chain(volume=ctypes.pointer(volume), **members), Result()
+        self.check(library.isoslab_run(self.context, chain, ctypes.byref(result.pointer)))
+        return result
 
     def check(self, status: int) -> None:
         if self.stopped_by is not None:
             raise self.stopped_by
         if status == c.OK:
-            self.warning = self.warning or library.isoslab_warning(self.context).decode()
             return
         message = library.isoslab_error(self.context).decode(errors="replace")
         error = errors.BY_STATUS.get(status, errors.Error)(message)
@@ -95,18 +119,29 @@ class Call:
             report.total_seconds,
         )
 
-    def configure(self, settings: Settings) -> None:
-        unknown = settings.keys() - Settings.__annotations__.keys()
-        if unknown:
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        device = str(settings.get("device", "auto"))
-        self.check(library.isoslab_set_device(self.context, device.encode()))
-        threads = whole("threads", settings.get("threads", 0), most=2**31 - 1)
-        self.check(library.isoslab_set_threads(self.context, threads))
-        device_memory = whole("device_memory", settings.get("device_memory", 0))
-        library.isoslab_set_device_budget(self.context, device_memory)
-        host_memory = whole("host_memory", settings.get("host_memory", 0))
-        library.isoslab_set_host_budget(self.context, host_memory)
+    def watch(self, relay: Callable[[float], object] | None) -> Generator[bool, float, None]:
+        """Is sent each fraction of the progress, and answers whether to go on.
+
+        Python runs signal handlers when it enters a function, where no `try` can catch what they
+        raise, and ctypes would print and drop that. A generator is resumed inside its `try`.
+        """
+        try:
+            fraction = yield True
+            while True:
+                if relay:
+                    relay(fraction)
+                fraction = yield self.stopped_by is None
+        except GeneratorExit:
+            return
+        except BaseException as error:  # noqa: BLE001 (check() raises it)
+            self.stopped_by = error
+        while True:
+            yield False
+
+
+# The progress function, whose `user` is a generator from Call.watch().
+_SEND = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_double)(types.GeneratorType.send)
+_SEND_PROGRESS = ctypes.cast(_SEND, c.ProgressFn)
 
 
 def _destroy(context: int, process: int) -> None:
@@ -120,6 +155,7 @@ class Context:
     def __init__(self) -> None:
         self._process = os.getpid()
         self._lock = threading.Lock()
+        self._settings: Settings | None = None  # those that the context has
         self._context = library.isoslab_context_create()
         if not self._context:
             raise errors.OutOfMemoryError("there is no memory for a context")
@@ -129,38 +165,79 @@ class Context:
     def for_this_process(self) -> Context:
         return self if self._process == os.getpid() else Context()
 
-    def run(self, job: Callable[[Call], Result], settings: Settings) -> Result:
-        """Runs the job on a thread of its own, while this one waits where signals can reach it.
-
-        A KeyboardInterrupt that arose inside a ctypes callback would be printed and lost.
-        """
-        if getattr(_local, "is_waiting", None) is self:
+    def run(
+        self, job: Callable[[Call], Outcome], settings: Settings, reads_slabs: bool = False
+    ) -> Outcome:
+        """Runs the job under the settings. With `reads_slabs`, a volume has a read function."""
+        outer = getattr(_local, "waits_for", None)
+        if outer is self:
             raise errors.ArgumentError("a progress function cannot call Isoslab again")
         call = Call(self._context)
+        try:
+            _local.waits_for = self
+            if reads_slabs or settings.get("progress"):
+                outcome, warning = self._run_on_a_thread(call, job, settings)
+            else:
+                outcome, warning = self._run_here(call, job, settings, None)
+        finally:
+            _local.waits_for = outer
+        if warning:
+            warnings.warn(warning.decode(), RuntimeWarning, stacklevel=3)
+        return outcome
+
+    def _configure(self, call: Call, settings: Settings) -> None:
+        if settings == self._settings:
+            return
+        self._settings = None
+        unknown = settings.keys() - Settings.__annotations__.keys()
+        if unknown:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        device = str(settings.get("device", "auto"))
+        call.check(library.isoslab_set_device(self._context, device.encode()))
+        threads = whole("threads", settings.get("threads", 0), most=2**31 - 1)
+        call.check(library.isoslab_set_threads(self._context, threads))
+        device_memory = whole("device_memory", settings.get("device_memory", 0))
+        library.isoslab_set_device_budget(self._context, device_memory)
+        host_memory = whole("host_memory", settings.get("host_memory", 0))
+        library.isoslab_set_host_budget(self._context, host_memory)
+        # A progress function is not kept, since it may hold much memory.
+        self._settings = None if settings.get("progress") else settings.copy()
+
+    def _run_here(
+        self,
+        call: Call,
+        job: Callable[[Call], Outcome],
+        settings: Settings,
+        relay: Callable[[float], object] | None,
+    ) -> tuple[Outcome, bytes]:
+        """Gives the job's outcome and the library's warning."""
+        watcher = call.watch(relay)
+        next(watcher)
+        with self._lock:
+            self._configure(call, settings)
+            library.isoslab_set_progress(self._context, _SEND_PROGRESS, id(watcher))
+            outcome = job(call), library.isoslab_warning(self._context)
+        watcher.close()
+        return outcome
+
+    def _run_on_a_thread(
+        self, call: Call, job: Callable[[Call], Outcome], settings: Settings
+    ) -> tuple[Outcome, bytes]:
+        """Keeps signal handlers out of read functions, and lets a slow `progress` stall nothing."""
         progress = settings.get("progress")
         fractions: queue.SimpleQueue[float | None] = queue.SimpleQueue()
-        results: list[Result] = []
+        outcomes: list[tuple[Outcome, bytes]] = []
         failures: list[BaseException] = []
 
-        def on_progress(_user: object, fraction: float) -> bool:
-            if progress:
-                fractions.put(fraction)
-            return call.stopped_by is None
-
         def work() -> None:
-            callback = c.ProgressFunction(on_progress)
             try:
-                with self._lock:
-                    call.configure(settings)
-                    library.isoslab_set_progress(self._context, callback, None)
-                    call.warning = ""  # That was the previous job's.
-                    results.append(job(call))
+                relay = fractions.put if progress else None
+                outcomes.append(self._run_here(call, job, settings, relay))
             except BaseException as failure:  # noqa: BLE001 (the waiting thread raises it)
                 failures.append(failure)
             fractions.put(None)
 
         worker = threading.Thread(target=work, name="isoslab")
-        outer, _local.is_waiting = getattr(_local, "is_waiting", None), self
         try:
             worker.start()
             while (fraction := fractions.get()) is not None:
@@ -173,13 +250,9 @@ class Context:
                 worker.join()
             failures.clear()
             raise
-        finally:
-            _local.is_waiting = outer
         if failures:
             raise failures.pop()
-        if call.warning:
-            warnings.warn(call.warning, RuntimeWarning, stacklevel=3)
-        return results.pop()
+        return outcomes.pop()
 
 
 _local = threading.local()

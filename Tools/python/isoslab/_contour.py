@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _bindings as c
 from . import _gpu
-from . import _structs as c
-from ._context import Call, Settings, choice, whole
+from ._context import Call, Rule, Settings, choice, threshold_rule, whole
 from ._errors import ArgumentError
 from ._grid import (
     Grid,
@@ -28,13 +28,20 @@ from ._grid import (
     samples_of,
 )
 from ._mesh import Mesh, drop_degenerate, make_mesh
-from ._samples import C_ORDER, attach_samples, describe_grid, memory_order, pack
-from ._threshold import Rule, find_threshold, rule_named
+from ._samples import (
+    C_ORDER,
+    attach_samples,
+    describe_grid,
+    flags_pointer,
+    is_packed,
+    memory_order,
+    pack,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_METHODS = {**{name: name for name in c.METHODS}, "lewiner": "cubes", "lorensen": "cubes"}
+_METHODS = {"cubes": "cubes", "tetrahedra": "tetrahedra", "lewiner": "cubes", "lorensen": "cubes"}
 _DIRECTIONS = ["descent", "ascent"]
 
 
@@ -63,7 +70,7 @@ def _value_range(grid: Grid) -> tuple[float, float]:
     if _gpu.can_compute_with(grid._array):
         # PyTorch has no minimum of its wider unsigned types, and neither library skips NaN.
         with contextlib.suppress(RuntimeError):
-            lowest, highest = float(grid._array.min()), float(grid._array.max())
+            lowest, highest = _gpu.extremes(grid._array)
             if lowest <= highest:
                 return lowest, highest
     array = as_array(grid._array)
@@ -79,6 +86,8 @@ def _number(value: Any) -> float:
 
 
 def _levels(level: Any, grid: Grid, by_label: bool) -> list[float]:
+    if type(level) is float:
+        return [level]
     if level is None:
         return [] if by_label else [sum(_value_range(grid)) / 2]
     if isinstance(level, str):
@@ -149,19 +158,19 @@ def contour(
     choice("method", method, list(_METHODS))
     choice("connectivity", connectivity, [6, 26])
     options = c.ContourOptions(
-        method=c.METHODS.index(_METHODS[method]),
-        normals=choice("normals", normals, c.NORMALS),
-        precision=choice("precision", precision, c.PRECISIONS),
+        method=["cubes", "tetrahedra"].index(_METHODS[method]),
+        normals=choice("normals", normals, ["gradient", None, "faces"]),
+        precision=choice("precision", precision, ["auto", "float32", "float64"]),
         with_gradients=bool(gradients),
         with_scalars=bool(values),
         maximum_triangles=whole("maximum_triangles", maximum_triangles),
-        cap=choice("cap", cap, c.CAPS),
+        cap=choice("cap", cap, [None, "above", "below"]),
         largest_component=bool(largest_component),
         smallest_component_size=whole("smallest_component_size", smallest_component_size),
         connectivity=connectivity,
         by_label=bool(by_label),
     )
-    rule = rule_named(level) if isinstance(level, str) else None
+    rule = threshold_rule(level)
     levels = _levels(level, grid, by_label)
 
     flips = bool(ascends and not cap and not by_label)
@@ -191,21 +200,24 @@ def contour(
         hidden = _hidden_cells(mask, grid, step, order)
         array = array if is_on_gpu else pack(array)
 
+    if by_label:
+        _set_labels(options, levels, array.dtype)
+    else:
+        set_levels(options, levels)
+
     def job(call: Call) -> Mesh:
         attach_samples(described, array, call)
-        if by_label:
-            _set_labels(options, levels, array.dtype)
-        else:
-            set_levels(options, [find_threshold(call, described, rule)] if rule else levels)
-        described.cell_flags = None if hidden is None else hidden.ctypes.data
-        return make_mesh(call, described, options).mesh
+        if hidden is not None:
+            described.cell_flags = flags_pointer(hidden)
+        return make_mesh(call, described, options, rule).mesh
 
-    mesh = context.run(job, settings)
+    mesh = context.run(job, settings, reads_slabs=not is_packed(array))
     if not allow_degenerate:
         drop_degenerate(mesh)
-    for name, result in vars(mesh).items():
-        if isinstance(result, (np.ndarray, _gpu.DeviceArray)):
-            setattr(mesh, name, _gpu.like(grid._array, result))
+    if grid._view:
+        for name, result in vars(mesh).items():
+            if isinstance(result, (np.ndarray, _gpu.DeviceArray)):
+                setattr(mesh, name, _gpu.like(grid._array, result))
     if flips:
         _reverse_winding(mesh.triangles)
         if mesh.normals is not None:

@@ -9,24 +9,22 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _bindings as c
 from . import _gpu
-from . import _structs as c
-from ._context import Call, Settings, choice, whole
+from ._context import Call, Rule, Settings, choice, threshold_rule, whole
 from ._errors import ArgumentError
 from ._grid import Grid, Triple, as_array, as_grid, context_and_settings
-from ._native import library
-from ._samples import attach_samples, describe_grid
-from ._threshold import Rule, find_threshold, rule_named
+from ._samples import attach_samples, describe_grid, is_packed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-def _options(source: str, signed: bool, invert: bool, maximum: float | None) -> c.DistanceOptions:
+def _options(source: int, signed: bool, invert: bool, maximum: float | None) -> c.DistanceOptions:
     if maximum is not None and not maximum > 0:
         raise ArgumentError(f"max_distance is {maximum}; it must be above 0")
     return c.DistanceOptions(
-        source=c.SOURCES.index(source),
+        source=source,
         is_unsigned=not signed,
         invert=bool(invert),
         maximum_distance=float(maximum or 0),
@@ -38,36 +36,36 @@ def _solve(
     options: c.DistanceOptions,
     speed: Any,
     settings: Settings,
-    rule: int | None,
+    rule: int,
     **inputs: NDArray[Any],
 ) -> NDArray[np.float32]:
     """`inputs` are the arrays that the options point to, by the names of their members."""
     flat = 3 - len(grid.shape)  # A picture is a volume of one slice.
     shape = (1,) * flat + grid.shape
     geometry = shape, grid.spacing[:flat] + grid.spacing, (0.0,) * flat + grid.origin
-    described, described_speed = describe_grid(*geometry), describe_grid(*geometry)
-    samples = as_array(grid._array)
+    described = describe_grid(*geometry)
+    sampled = [] if inputs else [(described, as_array(grid._array).reshape(shape))]
     if speed is not None:
         speed = as_array(speed)
         if speed.shape != grid.shape:
             raise ArgumentError(f"speed's shape is {speed.shape}, and the grid's {grid.shape}")
+        described_speed = describe_grid(*geometry)
         options.speed = ctypes.pointer(described_speed)
+        sampled.append((described_speed, speed.reshape(shape)))
 
     def job(call: Call) -> NDArray[np.float32]:
         for name, array in inputs.items():
             setattr(options, name, array.ctypes.data)
-        if not inputs:
-            attach_samples(described, samples.reshape(shape), call)
-        if rule:
-            options.isovalue = find_threshold(call, described, rule)
-        if speed is not None:
-            attach_samples(described_speed, speed.reshape(shape), call)
+        for volume, array in sampled:
+            attach_samples(volume, array, call)
         field = np.empty(grid.shape, np.float32)
-        call.check(library.isoslab_distance(call.context, described, options, field.ctypes.data))
+        goal = {"distance": ctypes.pointer(options), "distances": field.ctypes.data}
+        call.run_chain(described, threshold_rule=rule, **goal)
         return field
 
     context, settings = context_and_settings(grid, settings)
-    result: NDArray[np.float32] = _gpu.like(grid._array, context.run(job, settings))
+    field = context.run(job, settings, not all(is_packed(array) for _, array in sampled))
+    result: NDArray[np.float32] = _gpu.like(grid._array, field)
     return result
 
 
@@ -98,15 +96,14 @@ def distance(
     max_distance: larger magnitudes become this, which saves time.
     """
     grid = as_grid(volume, spacing, None, may_be_flat=True)
-    source = ["mask", "nodes"][choice("measure_to", measure_to, ["faces", "centres"])]
-    if level is not None and source == "nodes":
+    source = [c.FROM_MASK, c.FROM_NODES][choice("measure_to", measure_to, ["faces", "centres"])]
+    if level is not None and source == c.FROM_NODES:
         raise ArgumentError('measure_to="centres" is for masks, so give no level')
-    options = _options(source if level is None else "level_set", signed, invert, max_distance)
+    options = _options(source if level is None else c.FROM_LEVEL_SET, signed, invert, max_distance)
     options.exact = bool(exact)
-    if isinstance(level, str):
-        return _solve(grid, options, speed, settings, rule_named(level))
-    options.isovalue = 0.0 if level is None else float(level)
-    return _solve(grid, options, speed, settings, None)
+    if level is not None and not isinstance(level, str):
+        options.isovalue = float(level)
+    return _solve(grid, options, speed, settings, threshold_rule(level))
 
 
 def _rows(name: str, array: NDArray[Any], width: int) -> NDArray[Any]:
@@ -137,12 +134,13 @@ def distance_to(
     grid = Grid(nodes, spacing, origin, may_be_flat=triangles is None)
     positions = _rows("points", as_array(points).astype(np.float64), nodes.ndim)
     inputs = {"points": np.ascontiguousarray(np.pad(positions, [(0, 0), (3 - nodes.ndim, 0)]))}
-    options = _options("points" if triangles is None else "mesh", signed, invert, max_distance)
-    options.point_count, options.point_type = len(positions), c.TYPES.index("float64")
+    source = c.FROM_POINTS if triangles is None else c.FROM_MESH
+    options = _options(source, signed, invert, max_distance)
+    options.point_count, options.point_type = len(positions), c.FLOAT64
     if triangles is not None:
         corners = _rows("triangles", as_array(triangles), 3)
         if corners.dtype.kind not in "iu":
             raise TypeError(f"triangles must be integers, not {corners.dtype}")
         inputs["triangles"] = np.ascontiguousarray(corners, np.int64)
-        options.triangle_count, options.index_type = len(corners), c.TYPES.index("int64")
-    return _solve(grid, options, speed, settings, None, **inputs)
+        options.triangle_count, options.index_type = len(corners), c.INT64
+    return _solve(grid, options, speed, settings, c.THRESHOLD_GIVEN, **inputs)

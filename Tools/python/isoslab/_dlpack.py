@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
 from typing import Any
 
@@ -29,11 +30,15 @@ class Tensor(ctypes.Structure):
     ]
 
 
+@functools.cache
+def _get_pointer() -> Any:
+    prototype = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)
+    return prototype(("PyCapsule_GetPointer", ctypes.pythonapi))
+
+
 def tensor_in(capsule: object) -> Tensor:
     """Valid while the capsule lives. It is left unconsumed, and so frees the tensor by itself."""
-    prototype = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)
-    get_pointer = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))
-    return Tensor.from_address(get_pointer(capsule, b"dltensor"))
+    return Tensor.from_address(_get_pointer()(capsule, b"dltensor"))
 
 
 def interface_of(capsule: object) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from . import _bindings as c
+
 
 class Error(Exception):
     """A call into the library failed."""
@@ -38,10 +40,10 @@ class TooManyTrianglesError(Error):
 
 
 BY_STATUS: dict[int, type[Error]] = {
-    2: ArgumentError,
-    3: LimitError,
-    4: BudgetError,
-    5: OutOfMemoryError,
-    6: DeviceError,
-    7: TooManyTrianglesError,
+    c.ERROR_ARGUMENT: ArgumentError,
+    c.ERROR_LIMIT: LimitError,
+    c.ERROR_BUDGET: BudgetError,
+    c.ERROR_MEMORY: OutOfMemoryError,
+    c.ERROR_DEVICE: DeviceError,
+    c.ERROR_TOO_MANY_TRIANGLES: TooManyTrianglesError,
 }

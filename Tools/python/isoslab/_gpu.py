@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,8 +15,11 @@ from ._errors import DeviceError
 from ._native import library
 
 
-def packed_strides(shape: Sequence[int], item_size: int) -> tuple[int, ...]:
-    return tuple(item_size * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+def packed_strides(shape: tuple[int, ...], item_size: int) -> tuple[int, ...]:
+    strides: tuple[int, ...] = ()
+    for length in reversed(shape):
+        strides, item_size = (item_size, *strides), item_size * length
+    return strides
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +61,15 @@ class DeviceArray:
 
     @property
     def is_contiguous(self) -> bool:
-        axes = zip(self.shape, self.strides, packed_strides(self.shape, self.dtype.itemsize))
-        return all(length < 2 or stride == packed for length, stride, packed in axes)
+        packed = packed_strides(self.shape, self.dtype.itemsize)
+        return self.strides == packed or all(
+            length < 2 or ours == theirs
+            for length, ours, theirs in zip(self.shape, self.strides, packed)
+        )
 
     def transpose(self, order: Sequence[int]) -> DeviceArray:
+        if list(order) == sorted(order):
+            return self
         shape, strides = (tuple(items[i] for i in order) for items in (self.shape, self.strides))
         return replace(self, shape=shape, strides=strides)
 
@@ -84,6 +91,8 @@ def can_compute_with(array: Any) -> bool:
 
 
 def is_on_gpu(array: Any) -> bool:
+    if type(array) is np.ndarray:
+        return False
     if is_torch(array):
         return bool(array.is_cuda)
     if hasattr(array, "__cuda_array_interface__"):
@@ -140,6 +149,15 @@ def packed_copy(array: Any, step: int) -> Any:
         return array.astype("float32" if array.dtype == "float16" else array.dtype, order="C")
 
 
+def extremes(array: Any) -> tuple[float, float]:
+    """The least and the greatest sample of an array of CuPy or PyTorch."""
+    if is_torch(array) and array.is_contiguous():  # aminmax() would copy any other tensor.
+        lowest, highest = sys.modules["torch"].stack(array.aminmax()).tolist()
+    else:
+        lowest, highest = array.min(), array.max()
+    return float(lowest), float(highest)
+
+
 def download(array: Any) -> NDArray[Any]:
     require_library(array, "copy the array to the host")
     return np.asarray(array.cpu() if is_torch(array) else array.get())
@@ -150,7 +168,10 @@ def like(model: Any, array: NDArray[Any] | DeviceArray) -> Any:
     if isinstance(array, DeviceArray) and 0 in array.shape and can_compute_with(model):
         array = np.zeros(array.shape, array.dtype)
     if is_torch(model):
-        return sys.modules["torch"].as_tensor(array, device=model.device)
+        torch = sys.modules["torch"]
+        if isinstance(array, DeviceArray):
+            return torch.from_dlpack(array.__dlpack__())
+        return torch.as_tensor(array, device=model.device)
     if is_cupy(model):
         with model.device:
             return sys.modules["cupy"].asarray(array)

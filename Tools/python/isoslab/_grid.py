@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Union
@@ -10,12 +11,12 @@ from typing import Any, Literal, Union
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _bindings as c
 from . import _gpu
-from . import _structs as c
 from ._context import Call, Context, Settings, thread_context, whole
 from ._errors import ArgumentError
 from ._native import library
-from ._samples import C_ORDER, core_type, is_packed, memory_order, triple
+from ._samples import core_type, is_packed, memory_order, triple
 
 Triple = Union[float, Sequence[float], NDArray[Any], None]
 
@@ -49,12 +50,12 @@ def attach_preparation(volume: c.Volume, steps: Preparation | None) -> None:
         smooth_sigma=float(steps.smooth),
     )
     if isinstance(steps.cylinder, str) and steps.cylinder == "auto":
-        preparation.cylinder = c.CYLINDERS.index("auto")
+        preparation.cylinder = c.CYLINDER_AUTO
     elif steps.cylinder is not None:
         if np.shape(steps.cylinder) != (3,):
             raise ArgumentError(f'cylinder must be "auto" or 3 numbers, not {steps.cylinder!r}')
         y, x, preparation.cylinder_radius = triple("cylinder", steps.cylinder)
-        preparation.cylinder, preparation.cylinder_centre = c.CYLINDERS.index("given"), (x, y)
+        preparation.cylinder, preparation.cylinder_centre = c.CYLINDER_GIVEN, (x, y)
     volume.preparation = ctypes.pointer(preparation)
 
 
@@ -70,12 +71,15 @@ def prepared(call: Call, volume: c.Volume) -> c.Volume:
 def _detached(data: Any) -> Any:
     if not _gpu.is_torch(data):
         return data
-    is_bfloat = str(data.dtype) == "torch.bfloat16"  # which NumPy cannot name
+    is_bfloat = data.dtype is sys.modules["torch"].bfloat16  # which NumPy cannot name
     return data.detach().float() if is_bfloat else data.detach()
 
 
 def as_array(data: Any) -> NDArray[Any]:
     """On the host."""
+    if type(data) is np.ndarray:
+        core_type(data.dtype)
+        return data
     data = _detached(data)
     if _gpu.is_on_gpu(data):
         data = _gpu.download(data)
@@ -110,13 +114,10 @@ class Grid:
         # On a GPU the array stays in its own library, which results are then given in.
         self._array: Any = data if is_on_gpu else as_array(data)
         self._view = _gpu.view(data) if is_on_gpu else None
+        self.shape: tuple[int, ...] = (self._view or self._array).shape
         # A masked array of bools has become one of floats.
-        given = data if isinstance(data, np.ma.MaskedArray) else self._view or self._array
-        self._is_bool = given.dtype == np.bool_
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple((self._view or self._array).shape)
+        given = data if isinstance(data, np.ndarray) else self._view or self._array
+        self._is_bool = given.dtype.kind == "b"
 
 
 def as_grid(volume: Any, spacing: Triple, origin: Triple, may_be_flat: bool = False) -> Grid:
@@ -149,6 +150,6 @@ def samples_of(
     if not view or 0 in view.shape or device not in ("auto", "cuda", view.device):
         return as_array(grid._array)[::step, ::step, ::step]
     settings["device"] = view.device
-    if step == 1 and is_packed(view.transpose(memory_order(view) if in_any_order else C_ORDER)):
+    if step == 1 and is_packed(view.transpose(memory_order(view)) if in_any_order else view):
         return view
     return _gpu.view(_gpu.packed_copy(grid._array, step))

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _bindings as c
 from . import _gpu
-from . import _structs as c
-from ._context import Call, Report, Settings, choice
+from ._context import Call, Report, Rule, Settings, choice, threshold_rule
 from ._errors import ArgumentError
 from ._grid import (
     Grid,
@@ -25,9 +25,7 @@ from ._grid import (
     prepared,
     samples_of,
 )
-from ._native import library
-from ._samples import attach_samples, describe_grid
-from ._threshold import Rule, rule_named
+from ._samples import attach_samples, describe_grid, is_packed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -111,12 +109,13 @@ def measure(
     is_flat = len(given.shape) == 2
     if is_flat:
         grid = Grid(as_array(given._array)[None], given.spacing[-1:] + given.spacing, None)
-    phase = c.PHASES.index("default") if pore is None else choice("pore", pore, c.PHASES[:2])
+    phase = c.PHASE_DEFAULT
+    if pore is not None:
+        phase = [c.PHASE_BELOW, c.PHASE_ABOVE][choice("pore", pore, ["below", "above"])]
     choice("connectivity", connectivity, [6, 26])
     options = c.MeasureOptions(pore=phase, connectivity=connectivity)
-    if isinstance(level, str):
-        options.threshold_rule = rule_named(level)
-    else:
+    rule = threshold_rule(level)
+    if not isinstance(level, str):
         options.threshold = float(level)
     context, settings = context_and_settings(grid, settings)
     array = samples_of(grid, settings)
@@ -130,15 +129,10 @@ def measure(
         if labels:
             image = np.empty(prepared(call, described).dims[::-1], np.uint32)
             options.labels = image.ctypes.data
-        found = ctypes.POINTER(c.Measures)()
-        try:
-            status = library.isoslab_measure(call.context, described, options, ctypes.byref(found))
-            call.check(status)
-            return _copy(found.contents, image, call.report())
-        finally:
-            library.isoslab_measures_destroy(found)
+        result = call.run_chain(described, threshold_rule=rule, measure=ctypes.pointer(options))
+        return _copy(result.pointer.contents.measures.contents, image, call.report())
 
-    measures = context.run(job, settings)
+    measures = context.run(job, settings, reads_slabs=not is_packed(array))
     if is_flat:
         measures = replace(measures, connected_porosity=measures.connected_porosity[1:])
     if measures.labels is None:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import ctypes
-import weakref
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from . import _structs as c
+from . import _bindings as c
 from ._context import Call, Report
 from ._gpu import DeviceArray, packed_strides
 from ._grid import prepared
 from ._native import library
+from ._samples import TYPES
 
 
 @dataclass(eq=False)
@@ -49,92 +49,80 @@ class FullMesh:
     """With what only a VTK dataset needs."""
 
     mesh: Mesh
+    threshold: float  # as a rule found it
     offsets: NDArray[Any] | None
-    point_arrays: list[NDArray[Any]] = field(default_factory=list)
-    cell_arrays: list[NDArray[Any]] = field(default_factory=list)
+    point_arrays: list[NDArray[Any]]
+    cell_arrays: list[NDArray[Any]]
 
 
 class _Buffer:
     """The base of an array. It returns the memory once the array and all its views are gone."""
 
-    def __init__(self, address: int, shape: tuple[int, ...], dtype: DTypeLike) -> None:
-        weakref.finalize(self, library.isoslab_free, address).atexit = False
+    _library = library  # At exit, the module's names may be gone before this object is.
+    _address: int | None = None
+
+    def __init__(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self._address = address
         self.__array_interface__ = {
             "version": 3,
             "data": (address, False),
             "shape": shape,
-            "typestr": np.dtype(dtype).str,
+            "typestr": dtype.str,
         }
 
-
-class _DeviceMesh:
-    """Owns the arrays of a mesh on a GPU, which are freed together."""
-
-    def __init__(self, mesh: Any) -> None:
-        weakref.finalize(self, library.isoslab_mesh_destroy, mesh).atexit = False
+    def __del__(self) -> None:
+        self._library.isoslab_free(self._address)
 
 
-def adopt(address: int | None, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+def _adopt(address: int | None, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     return np.asarray(_Buffer(address, shape, dtype)) if address else np.zeros(shape, dtype)
 
 
-def _take_carried(buffers: Any, sources: Sequence[c.Array], count: int) -> list[NDArray[Any]]:
+def _take_carried(buffers: Any, sources: list[c.Array], count: int) -> list[NDArray[Any]]:
     arrays = []
     for i, source in enumerate(sources):
         address = None
         if buffers:
             address, buffers[i] = buffers[i], None
-        arrays.append(adopt(address, (count, source.component_count), c.TYPES[source.type]))
+        arrays.append(_adopt(address, (count, source.component_count), TYPES[source.type]))
     return arrays
 
 
-def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions) -> FullMesh:
-    value_type = c.TYPES[(volume if options.by_label else prepared(call, volume)).type]
-    result = ctypes.POINTER(c.Mesh)()
-    status = library.isoslab_contour(call.context, volume, options, ctypes.byref(result))
-    owner = _DeviceMesh(result) if options.keep_on_device else None
-    try:
-        call.check(status)
-        report = call.report()
-        made = result.contents
-        points, triangles = made.point_count, made.triangle_count
-        index_type = c.TYPES[made.index_type]
+def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int) -> FullMesh:
+    has_values = options.with_scalars and not options.by_label
+    value_type = (prepared(call, volume) if has_values else volume).type
+    result = call.run_chain(volume, threshold_rule=rule, contour=ctypes.pointer(options))
+    made = result.pointer.contents.mesh.contents
+    points, triangles, index_type = made.point_count, made.triangle_count, made.index_type
+    device = (made.device or b"cuda:0").decode() if options.keep_on_device else None
 
-        def take(name: str, dtype: str, *shape: int) -> Any:
-            address = getattr(made, name)
-            if owner:
-                strides = packed_strides(shape, np.dtype(dtype).itemsize)
-                device = (made.device or b"cuda:0").decode()
-                return DeviceArray(address or 0, shape, strides, np.dtype(dtype), device, owner)
-            setattr(made, name, None)
-            return adopt(address, shape, dtype)
+    def take(name: str, type_code: int, *shape: int) -> Any:
+        address, dtype = getattr(made, name), TYPES[type_code]
+        if device:  # These arrays are freed together, with the result.
+            strides = packed_strides(shape, dtype.itemsize)
+            return DeviceArray(address or 0, shape, strides, dtype, device, result)
+        setattr(made, name, None)
+        return _adopt(address, shape, dtype)
 
-        labels = "labels", "int32"
-        if made.wide_labels:
-            labels = "wide_labels", "uint64" if value_type == "uint64" else "int64"
-        has_normals = c.NORMALS[options.normals] is not None
-        mesh = Mesh(
-            take("points", c.TYPES[made.point_type], points, 3),
-            take("triangles", index_type, triangles, 3),
-            take("normals", "float32", points, 3) if has_normals else None,
-            take("gradients", "float32", points, 3) if options.with_gradients else None,
-            take("scalars", value_type, points) if options.with_scalars else None,
-            take(*labels, triangles) if options.by_label else None,
-            report,
-        )
-        return FullMesh(
-            mesh,
-            take("offsets", index_type, triangles + 1) if options.with_offsets else None,
-            _take_carried(
-                made.point_arrays, volume.point_arrays[: volume.point_array_count], points
-            ),
-            _take_carried(
-                made.cell_arrays, volume.cell_arrays[: volume.cell_array_count], triangles
-            ),
-        )
-    finally:
-        if not owner:
-            library.isoslab_mesh_destroy(result)
+    labels = "labels", c.INT32
+    if made.wide_labels:
+        labels = "wide_labels", c.UINT64 if value_type == c.UINT64 else c.INT64
+    mesh = Mesh(
+        take("points", made.point_type, points, 3),
+        take("triangles", index_type, triangles, 3),
+        take("normals", c.FLOAT32, points, 3) if options.normals != c.NORMALS_NONE else None,
+        take("gradients", c.FLOAT32, points, 3) if options.with_gradients else None,
+        take("scalars", value_type, points) if options.with_scalars else None,
+        take(*labels, triangles) if options.by_label else None,
+        call.report(),
+    )
+    return FullMesh(
+        mesh,
+        result.pointer.contents.threshold,
+        take("offsets", index_type, triangles + 1) if options.with_offsets else None,
+        _take_carried(made.point_arrays, volume.point_arrays[: volume.point_array_count], points),
+        _take_carried(made.cell_arrays, volume.cell_arrays[: volume.cell_array_count], triangles),
+    )
 
 
 def drop_degenerate(mesh: Mesh) -> None:

@@ -10,19 +10,18 @@ from vtkmodules import vtkCommonDataModel as model
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
 from vtkmodules.vtkFiltersCore import vtkContourFilter
 
-from . import _structs as c
+from . import _bindings as c
 from ._context import Call, Context, Settings
 from ._contour import set_levels
 from ._errors import ArgumentError, Error
 from ._mesh import FullMesh, make_mesh
 from ._native import library
-from ._threshold import find_threshold
 from ._vtk import Image, fill_surface
 
 _MIB = 2**20
 _ALL_LABELS = 2
 # By the values of vtkAlgorithm's SINGLE_PRECISION, DOUBLE_PRECISION and DEFAULT_PRECISION.
-_PRECISIONS = ["float32", "float64", "auto"]
+_PRECISIONS = [c.PRECISION_FLOAT, c.PRECISION_DOUBLE, c.PRECISION_AUTO]
 
 
 class _Aborted(Exception):
@@ -86,11 +85,11 @@ def _count(values: list[float]) -> int:
 
 
 def _options(properties: dict[str, Any]) -> c.ContourOptions:
-    normals = ["gradient", "faces"][properties["NormalsMethod"]]
+    normals = [c.NORMALS_GRADIENT, c.NORMALS_FACES][properties["NormalsMethod"]]
     options = c.ContourOptions(
         method=properties["Method"],
-        normals=c.NORMALS.index(normals if properties["ComputeNormals"] else None),
-        precision=c.PRECISIONS.index(_PRECISIONS[properties["OutputPointsPrecision"]]),
+        normals=normals if properties["ComputeNormals"] else c.NORMALS_NONE,
+        precision=_PRECISIONS[properties["OutputPointsPrecision"]],
         with_gradients=properties["ComputeGradients"],
         with_scalars=properties["ComputeScalars"],
         with_offsets=True,
@@ -185,9 +184,7 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
         raise ArgumentError("Components, labels and AutomaticIsovalue need the image on one rank.")
 
     def job(call: Call) -> FullMesh:
-        if is_automatic:
-            set_levels(options, [find_threshold(call, volume, properties["AutomaticIsovalue"])])
-        return make_mesh(call, volume, options)
+        return make_mesh(call, volume, options, properties["AutomaticIsovalue"])
 
     result = state.context.run(job, _settings(algorithm, properties))
     fill_surface(output, result, image)
@@ -200,7 +197,7 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
     ):
         _add_field(output, name, core.vtkTypeInt64Array(), count)
     if is_automatic:
-        _add_field(output, "IsoslabIsovalue", core.vtkDoubleArray(), options.isovalues[0])
+        _add_field(output, "IsoslabIsovalue", core.vtkDoubleArray(), result.threshold)
 
 
 def execute(algorithm: Any, parameters: dict[str, Any], held_names: list[str]) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _gpu
-from . import _structs as c
 from ._context import Call, Report, Settings
 from ._grid import (
     Preparation,
@@ -22,7 +21,7 @@ from ._grid import (
     samples_of,
 )
 from ._native import library
-from ._samples import attach_samples, describe_grid
+from ._samples import TYPES, attach_samples, describe_grid, is_packed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -59,7 +58,7 @@ def prepare(
     def job(call: Call) -> Prepared:
         attach_samples(described, array, call)
         image = prepared(call, described)
-        samples = np.empty(image.dims[::-1], c.TYPES[image.type])
+        samples = np.empty(image.dims[::-1], TYPES[image.type])
         flags = None if steps.cylinder is None else np.empty(samples.shape, np.uint8)
         targets = samples.ctypes.data, None if flags is None else flags.ctypes.data
         call.check(
@@ -68,7 +67,7 @@ def prepare(
         mask = None if flags is None else flags == 0
         return Prepared(samples, mask, (*image.spacing[::-1],), (*image.origin,), call.report())
 
-    result = context.run(job, settings)
+    result = context.run(job, settings, reads_slabs=not is_packed(array))
     result.samples = _gpu.like(grid._array, result.samples)
     if result.mask is not None:
         result.mask = _gpu.like(grid._array, result.mask)

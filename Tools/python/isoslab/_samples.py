@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,28 +11,44 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _structs as c
+from . import _bindings as c
 from ._context import Call
 from ._errors import ArgumentError
 from ._gpu import DeviceArray
+from ._native import library
 
 C_ORDER = (0, 1, 2)
+# By the values of isoslab_type.
+TYPES = [np.dtype(library.isoslab_type_name(code).decode()) for code in range(c.FLOAT64 + 1)]
+
+
+@functools.lru_cache
+def type_code(dtype: np.dtype[Any]) -> int:
+    """The library's type that holds all values of `dtype`."""
+    name = {"bool": "uint8", "float16": "float32"}.get(dtype.name, dtype.name)
+    names = [known.name for known in TYPES]
+    if name not in names:
+        raise TypeError(f"samples must be integers, floats of up to 64 bits or bools, not {dtype}")
+    return names.index(name)
 
 
 def core_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The library's type that holds all values of `dtype`."""
-    name = {"bool": "uint8", "float16": "float32"}.get(dtype.name, dtype.name)
-    if name not in c.TYPES:
-        raise TypeError(f"samples must be integers, floats of up to 64 bits or bools, not {dtype}")
-    return np.dtype(name)
+    return TYPES[type_code(dtype)]
+
+
+def flags_pointer(flags: NDArray[np.uint8]) -> Any:
+    """A struct that is given this pointer does not keep the array alive."""
+    return flags.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
 
 
 def triple(name: str, values: Any, count: int = 3) -> tuple[float, ...]:
     """A number for each axis, from as many or from one."""
+    if isinstance(values, (int, float)):
+        return (float(values),) * count
     numbers = np.asarray(values, dtype=np.float64)
     if numbers.shape not in ((), (count,)):
         raise ArgumentError(f"{name} must be one number or {count}, not {values!r}")
-    return tuple(np.broadcast_to(numbers, count).tolist())
+    return tuple(numbers.tolist()) if numbers.ndim else (float(numbers),) * count
 
 
 def _is_contiguous(array: NDArray[Any] | DeviceArray) -> bool:
@@ -55,37 +72,43 @@ def pack(array: NDArray[Any]) -> NDArray[Any]:
     return array if is_packed(array) else np.array(array, core_type(array.dtype), order="C")
 
 
+@functools.cache
+def _direction(order: tuple[int, ...]) -> Any:
+    return (ctypes.c_double * 9)(*(axis == row for row in C_ORDER for axis in order[::-1]))
+
+
 def describe_grid(
     shape: Sequence[int],
     spacing: Sequence[float],
     origin: Sequence[float],
-    order: Sequence[int] = C_ORDER,
+    order: tuple[int, ...] = C_ORDER,
 ) -> c.Volume:
     """The library's x is the fastest axis; a direction matrix turns it back into the array's."""
-    axes = order[::-1]
+    z, y, x = order
     return c.Volume(
-        dims=tuple(shape[axis] for axis in axes),
-        spacing=tuple(spacing[axis] for axis in axes),
+        dims=(shape[x], shape[y], shape[z]),
+        spacing=(spacing[x], spacing[y], spacing[z]),
         origin=tuple(origin),
-        direction=tuple(float(axis == row) for row in C_ORDER for axis in axes),
+        direction=_direction(order),
     )
 
 
 def attach_samples(volume: c.Volume, array: NDArray[Any] | DeviceArray, call: Call) -> None:
     """Gives the volume its samples: in place if they are packed, or else slab by slab.
 
-    The last axis is the library's x. The array must outlive the call.
+    The last axis is the library's x. The array must outlive the call. Unless it is packed, the
+    job must be run with `reads_slabs`.
     """
-    dtype = core_type(array.dtype)
-    volume.type = c.TYPES.index(dtype.name)
+    volume.type = type_code(array.dtype)
     if isinstance(array, DeviceArray):
         volume.samples, volume.is_on_device = array.address, True
         return
     if is_packed(array):
         volume.samples = array.ctypes.data
         return
+    dtype = core_type(array.dtype)
 
-    def read(_user: object, first: int, count: int, target: int) -> int:
+    def read(_user: object, first: int, count: int, target: int) -> Any:
         try:
             slab = array[first : first + count]
             memory = (ctypes.c_char * (math.prod(slab.shape) * dtype.itemsize)).from_address(target)
@@ -95,4 +118,4 @@ def attach_samples(volume: c.Volume, array: NDArray[Any] | DeviceArray, call: Ca
             return c.CANCELLED
         return c.OK
 
-    volume.read = c.ReadFunction(read)
+    volume.read = c.ReadFn(read)

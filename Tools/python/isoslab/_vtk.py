@@ -14,9 +14,10 @@ from vtkmodules import vtkCommonDataModel as model
 from vtkmodules.util.numpy_support import get_vtk_array_type, vtk_to_numpy
 from vtkmodules.vtkFiltersCore import vtkCellDataToPointData
 
-from . import _structs as c
+from . import _bindings as c
 from ._errors import ArgumentError, OutOfMemoryError
 from ._mesh import FullMesh
+from ._samples import flags_pointer, type_code
 
 _GHOSTS = model.vtkDataSetAttributes.GhostArrayName()
 _BYTES_FOR_A_THREAD = 16 << 20
@@ -48,7 +49,7 @@ class _Carried:
             is_name = array.GetDataType() in (core.VTK_ID_TYPE, core.VTK_BIT)
             self.descriptions[i] = c.Array(
                 data=tuples.ctypes.data,
-                type=c.TYPES.index(tuples.dtype.name),
+                type=type_code(tuples.dtype),
                 component_count=tuples.shape[1],
                 nearest=is_name or array is attributes.GetPedigreeIds(),
             )
@@ -135,7 +136,7 @@ class Image:
         matrix = self.data.GetDirectionMatrix()
         return c.Volume(
             samples=self.samples.ctypes.data,
-            type=c.TYPES.index(self.samples.dtype.name),
+            type=type_code(self.samples.dtype),
             component_count=self.samples.shape[1],
             component=self.component,
             start=tuple(extent[::2]),
@@ -149,7 +150,7 @@ class Image:
             point_array_count=len(self.on_points.descriptions),
             cell_arrays=self.on_cells.descriptions,
             cell_array_count=len(self.on_cells.descriptions),
-            **{member: flags.ctypes.data for member, flags in self.flags.items()},
+            **{member: flags_pointer(flags) for member, flags in self.flags.items()},
         )
 
 
