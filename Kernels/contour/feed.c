@@ -6,7 +6,7 @@ static uint64_t slab_count_of(const isoslab_job *job, uint64_t layer_count) {
   return isoslab_divide_up((uint64_t)(job->end - job->begin), layer_count);
 }
 
-/* Each worker's slab, one that a GPU loads ahead, and one being read. */
+/* There is one for each worker, one that a GPU loads ahead, and one that is being read. */
 static uint64_t buffer_count_of(const isoslab_job *job, uint64_t layer_count, size_t worker_count) {
   if (!job->volume.read)
     return 0;
@@ -24,7 +24,7 @@ void isoslab_state_feed_needs(const isoslab_job *job, uint64_t layer_count, size
 }
 
 static char *buffer_of(const isoslab_feed *feed, uint64_t index) {
-  return feed->buffers[index % feed->buffer_count]->data;
+  return feed->buffers[index % feed->ring.setup.slot_count]->data;
 }
 
 /* A slab's first slices are the last of the slab before. They are copied, not read again. */
@@ -38,39 +38,16 @@ static int64_t shared_slices(const isoslab_feed *feed, const isoslab_slab *slab,
   return before.grid.nz - skipped;
 }
 
-static bool await_buffer(isoslab_feed *feed, uint64_t index) {
-  isoslab_lock(&feed->mutex);
-  /* Its last slab must be done, and the slab after that must have copied its share. */
-  while (!feed->is_stopped && index >= feed->buffer_count &&
-         (feed->done_count <= index - feed->buffer_count ||
-          feed->taken_count <= index - feed->buffer_count + 1))
-    isoslab_wait(&feed->changed, &feed->mutex);
-  bool is_free = !feed->is_stopped;
-  isoslab_unlock(&feed->mutex);
-  return is_free;
-}
-
-static void *read_ahead(void *argument) {
-  isoslab_feed *feed = argument;
-  const isoslab_volume *volume = &feed->job->volume;
-  for (uint64_t index = 0; index < feed->slab_count && await_buffer(feed, index); index++) {
-    isoslab_slab slab = isoslab_cut_slab(feed->job, feed->layer_count, index);
-    const char *unused;
-    int64_t shared = shared_slices(feed, &slab, &unused);
-    int64_t first = slab.held_begin + shared, count = slab.grid.nz - shared;
-    char *samples = buffer_of(feed, index) + (size_t)shared * slice_size(feed->job);
-    isoslab_fault fault = {0};
-    if (count > 0)
-      isoslab_read_slices(volume, first, count, samples, &fault);
-    isoslab_lock(&feed->mutex);
-    if (isoslab_forward_fault(&feed->fault, &fault) == ISOSLAB_OK)
-      feed->read_count++;
-    else
-      feed->is_stopped = true;
-    isoslab_wake_all(&feed->changed);
-    isoslab_unlock(&feed->mutex);
-  }
-  return NULL;
+static isoslab_status read_slab(void *user, uint64_t index, isoslab_fault *fault) {
+  const isoslab_feed *feed = user;
+  isoslab_slab slab = isoslab_cut_slab(feed->job, feed->layer_count, index);
+  const char *unused;
+  int64_t shared = shared_slices(feed, &slab, &unused);
+  if (shared >= slab.grid.nz)
+    return ISOSLAB_OK;
+  return isoslab_read_slices(&feed->job->volume, slab.held_begin + shared, slab.grid.nz - shared,
+                             buffer_of(feed, index) + (size_t)shared * slice_size(feed->job),
+                             fault);
 }
 
 isoslab_status isoslab_feed_open(isoslab_feed *feed, const isoslab_job *job, uint64_t layer_count,
@@ -79,75 +56,58 @@ isoslab_status isoslab_feed_open(isoslab_feed *feed, const isoslab_job *job, uin
                          .layer_count = layer_count,
                          .slab_count = slab_count_of(job, layer_count),
                          .buffers = buffers,
-                         .buffer_count = buffer_count_of(job, layer_count, context->worker_count),
-                         .copies_halo = !isoslab_has_lone_gpu(context),
-                         .mutex = ISOSLAB_MUTEX_INIT,
-                         .changed = ISOSLAB_CONDITION_INIT};
-  if (!job->volume.read) {
-    feed->read_count = feed->slab_count;
-    return ISOSLAB_OK;
-  }
-  feed->has_reader = isoslab_start_thread(&feed->reader, read_ahead, feed);
-  return feed->has_reader ? ISOSLAB_OK
-                          : ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_MEMORY,
-                                         "could not start a thread for reading");
+                         .copies_halo = !isoslab_has_lone_gpu(context)};
+  /* A buffer is free once its slab is done and the next slab has copied the shared slices. */
+  isoslab_ring_setup setup = {.item_count = feed->slab_count,
+                              .slot_count =
+                                  buffer_count_of(job, layer_count, context->worker_count),
+                              .transfer = job->volume.read ? read_slab : NULL,
+                              .user = feed,
+                              .release_count = 2};
+  return isoslab_ring_open(&feed->ring, setup, &context->fault);
 }
 
 void isoslab_feed_stop(isoslab_feed *feed) {
-  isoslab_lock(&feed->mutex);
-  feed->is_stopped = true;
-  isoslab_wake_all(&feed->changed);
-  isoslab_unlock(&feed->mutex);
+  isoslab_ring_stop(&feed->ring);
 }
 
 void isoslab_feed_close(isoslab_feed *feed) {
-  isoslab_feed_stop(feed);
-  if (feed->has_reader)
-    isoslab_join_thread(feed->reader);
-  isoslab_condition_destroy(&feed->changed);
-  isoslab_mutex_destroy(&feed->mutex);
+  isoslab_ring_close(&feed->ring);
 }
 
-static isoslab_status await_change(isoslab_feed *feed, isoslab_worker *worker) {
-  ISOSLAB_TRY(isoslab_forward_fault(&worker->fault, &feed->fault));
-  return isoslab_await_news(worker, &feed->changed, &feed->mutex);
+/* Slabs copy in order, since a thin slab passes on slices that it has itself copied. */
+static isoslab_status copy_shared_slices(isoslab_feed *feed, isoslab_worker *worker,
+                                         const isoslab_slab *slab) {
+  ISOSLAB_TRY(isoslab_ring_await(&feed->ring, worker, &feed->copied_count, slab->index));
+  const char *before = NULL;
+  uint64_t shared = feed->copies_halo ? (uint64_t)shared_slices(feed, slab, &before) : 0;
+  isoslab_parallel_gather(worker->team, buffer_of(feed, slab->index), before,
+                          shared * slice_size(feed->job), 1, 1);
+  isoslab_ring_advance(&feed->ring, &feed->copied_count);
+  if (slab->index > 0)
+    isoslab_ring_release(&feed->ring, slab->index - 1);
+  return ISOSLAB_OK;
 }
 
 isoslab_status isoslab_feed_take(isoslab_feed *feed, isoslab_worker *worker, isoslab_slab *slab,
                                  bool *found) {
-  isoslab_status status = ISOSLAB_OK;
-  isoslab_lock(&feed->mutex);
-  while (status == ISOSLAB_OK && feed->taken_count < feed->slab_count &&
-         feed->taken_count == feed->read_count)
-    status = await_change(feed, worker);
-  *found = status == ISOSLAB_OK && feed->taken_count < feed->slab_count;
-  if (*found)
-    *slab = isoslab_cut_slab(feed->job, feed->layer_count, feed->taken_count++);
-  if (*found && feed->has_reader) {
-    const char *before = NULL;
-    uint64_t shared = feed->copies_halo ? (uint64_t)shared_slices(feed, slab, &before) : 0;
-    char *samples = buffer_of(feed, slab->index);
-    isoslab_parallel_gather(worker->team, samples, before, shared * slice_size(feed->job), 1, 1);
-    slab->samples = samples;
-    isoslab_wake_all(&feed->changed);
-  }
-  isoslab_unlock(&feed->mutex);
-  return status;
+  uint64_t index;
+  isoslab_status status = isoslab_ring_take(&feed->ring, worker, true, &index);
+  *found = index != ISOSLAB_NO_ITEM;
+  if (!*found)
+    return status;
+  *slab = isoslab_cut_slab(feed->job, feed->layer_count, index);
+  if (!feed->job->volume.read)
+    return ISOSLAB_OK;
+  slab->samples = buffer_of(feed, index);
+  return copy_shared_slices(feed, worker, slab);
 }
 
 isoslab_status isoslab_feed_await_turn(isoslab_feed *feed, isoslab_worker *worker,
                                        const isoslab_slab *slab) {
-  isoslab_status status = ISOSLAB_OK;
-  isoslab_lock(&feed->mutex);
-  while (status == ISOSLAB_OK && feed->done_count < slab->index)
-    status = await_change(feed, worker);
-  isoslab_unlock(&feed->mutex);
-  return status;
+  return isoslab_ring_await(&feed->ring, worker, &feed->done_count, slab->index);
 }
 
 void isoslab_feed_done(isoslab_feed *feed) {
-  isoslab_lock(&feed->mutex);
-  feed->done_count++;
-  isoslab_wake_all(&feed->changed);
-  isoslab_unlock(&feed->mutex);
+  isoslab_ring_release(&feed->ring, isoslab_ring_advance(&feed->ring, &feed->done_count));
 }

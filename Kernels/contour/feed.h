@@ -4,21 +4,15 @@
 #define ISOSLAB_FEED_H
 
 #include "contour/contour_job.h"
+#include "runtime/ring.h"
 
 typedef struct isoslab_feed {
   const isoslab_job *job;
   uint64_t layer_count, slab_count;
   isoslab_block *const *buffers; /* for a volume with a read function */
-  uint64_t buffer_count;
-  isoslab_thread reader;
-  bool has_reader;
-  bool copies_halo; /* a lone GPU keeps the slices that slabs share by itself */
-
-  isoslab_mutex mutex; /* guards what follows */
-  isoslab_condition changed;
-  uint64_t read_count, taken_count, done_count;
-  bool is_stopped;
-  isoslab_fault fault;
+  bool copies_halo;              /* a lone GPU keeps the slices that slabs share by itself */
+  isoslab_ring ring;
+  uint64_t copied_count, done_count; /* of slabs; the ring guards them */
 } isoslab_feed;
 
 static inline bool isoslab_has_lone_gpu(const isoslab_context *context) {
@@ -32,7 +26,7 @@ void isoslab_state_feed_needs(const isoslab_job *job, uint64_t layer_count, size
 isoslab_status isoslab_feed_open(isoslab_feed *feed, const isoslab_job *job, uint64_t layer_count,
                                  isoslab_context *context, isoslab_block *const *buffers);
 void isoslab_feed_close(isoslab_feed *feed);
-/* Wakes all who wait, for good. */
+/* Reads no further, and wakes all who wait. */
 void isoslab_feed_stop(isoslab_feed *feed);
 
 /* *found is false when no slab is left. */
@@ -41,7 +35,7 @@ isoslab_status isoslab_feed_take(isoslab_feed *feed, isoslab_worker *worker, iso
 /* Waits until all earlier slabs are done. */
 isoslab_status isoslab_feed_await_turn(isoslab_feed *feed, isoslab_worker *worker,
                                        const isoslab_slab *slab);
-/* In its turn, says that the slab's samples and the output are free for others. */
+/* Ends a slab's turn: its buffer may be reused, and the next slab may add its output. */
 void isoslab_feed_done(isoslab_feed *feed);
 
 #endif

@@ -1,7 +1,7 @@
 target_sources(isoslab_objects PRIVATE
   brightness.c
   chunk_loop.c
-  conveyor.c
+  chunks.c
   cpu.c
   deliver.c
   depth.c

@@ -1,5 +1,5 @@
 /* Plans a wire scan's chunks and sets the workers on them. */
-#include "depth/conveyor.h"
+#include "depth/chunks.h"
 
 #include <inttypes.h>
 
@@ -11,29 +11,29 @@ extern const isoslab_program isoslab_depth_program;
 /* Roughly what a core takes for each byte of a real that it sweeps. */
 #define CORE_SECONDS_A_BYTE 1.2e-9
 
-typedef struct pipeline {
+typedef struct chunk_loop {
   isoslab_context *context;
   isoslab_depth_job *job;
   isoslab_provision provision;
-  isoslab_conveyor conveyor;
+  isoslab_chunks chunks;
   bool found_light;
-} pipeline;
+} chunk_loop;
 
 static void state_needs(const void *user, const isoslab_worker *worker, isoslab_plan plan,
                         isoslab_needs *needs) {
-  const pipeline *line = user;
+  const chunk_loop *loop = user;
   if (!worker)
-    isoslab_state_conveyor_needs(line->job, plan.unit_count, line->context->worker_count, needs);
+    isoslab_state_chunk_needs(loop->job, plan.unit_count, loop->context->worker_count, needs);
   else if (worker->gpu)
-    isoslab_state_gpu_sweep_needs(line->job, plan.unit_count, needs);
+    isoslab_state_gpu_sweep_needs(loop->job, plan.unit_count, needs);
   else
-    isoslab_state_host_sweep_needs(line->job, worker, plan.unit_count, needs);
+    isoslab_state_host_sweep_needs(loop->job, worker, plan.unit_count, needs);
 }
 
-static isoslab_workload workload_of(const pipeline *line) {
-  const isoslab_depth_job *job = line->job;
+static isoslab_workload workload_of(const chunk_loop *loop) {
+  const isoslab_depth_job *job = loop->job;
   uint64_t row_size = isoslab_input_row_size(job) + isoslab_output_row_size(job);
-  uint64_t limit = isoslab_divide_up(job->row_count, line->context->worker_count);
+  uint64_t limit = isoslab_divide_up(job->row_count, loop->context->worker_count);
   if (job->options.rows_per_chunk)
     limit = job->options.rows_per_chunk;
   else if (!job->scan.read || !job->scan.reads_whole_images)
@@ -46,58 +46,58 @@ static isoslab_workload workload_of(const pipeline *line) {
                             .smallest_chunk = 16 * ISOSLAB_KIB,
                             .largest_chunk = staging_size,
                             .state_needs = state_needs,
-                            .user = line};
+                            .user = loop};
 }
 
 static isoslab_status work(isoslab_worker *worker, void *user) {
-  pipeline *line = user;
-  ISOSLAB_TRY(worker->gpu ? isoslab_sweep_on_gpu(&line->conveyor, worker)
-                          : isoslab_sweep_on_host(&line->conveyor, worker,
-                                                  line->provision.blocks[worker->index]));
-  return isoslab_await_end(&line->conveyor, worker);
+  chunk_loop *loop = user;
+  ISOSLAB_TRY(worker->gpu ? isoslab_sweep_on_gpu(&loop->chunks, worker)
+                          : isoslab_sweep_on_host(&loop->chunks, worker,
+                                                  loop->provision.blocks[worker->index]));
+  return isoslab_await_end(&loop->chunks, worker);
 }
 
 static void stop(void *user) {
-  isoslab_conveyor_stop(&((pipeline *)user)->conveyor);
+  isoslab_chunks_stop(&((chunk_loop *)user)->chunks);
 }
 
-static isoslab_status run_chunks(pipeline *line) {
-  isoslab_context *context = line->context;
-  isoslab_depth_job *job = line->job;
+static isoslab_status run_chunks(chunk_loop *loop) {
+  isoslab_context *context = loop->context;
+  isoslab_depth_job *job = loop->job;
   isoslab_worker *first = context->workers;
-  isoslab_block **shared = line->provision.blocks[context->worker_count];
+  isoslab_block **shared = loop->provision.blocks[context->worker_count];
   isoslab_block *input = shared[ISOSLAB_DEPTH_INPUT];
   job->frames = shared[ISOSLAB_DEPTH_FRAMES]->data;
-  job->summary.rows_per_chunk = line->provision.plan.unit_count;
+  job->summary.rows_per_chunk = loop->provision.plan.unit_count;
   atomic_store(&job->kept_pixel_count, 0);
   isoslab_project_scan(job);
   for (int i = ISOSLAB_DEPTH_INPUT; i <= ISOSLAB_DEPTH_SUMS && first->gpu && first->may_pin; i++)
     isoslab_block_pin(shared[i], first->device, first->team);
   ISOSLAB_TRY(isoslab_survey_brightness(job, isoslab_block_data(input), input ? input->size : 0,
                                         &context->fault));
-  isoslab_status status = isoslab_conveyor_open(&line->conveyor, job, context, &line->provision);
+  isoslab_status status = isoslab_chunks_open(&loop->chunks, job, context, &loop->provision);
   if (status == ISOSLAB_OK)
-    status = isoslab_run_workers(context, work, stop, line);
-  isoslab_conveyor_close(&line->conveyor);
+    status = isoslab_run_workers(context, work, stop, loop);
+  isoslab_chunks_close(&loop->chunks);
   ISOSLAB_TRY(status);
 
   const double *profile = (const double *)shared[ISOSLAB_DEPTH_PROFILE]->data;
   for (uint32_t bin = 0; bin < job->sweep.bin_count; bin++)
-    line->found_light |= profile[bin] != 0;
+    loop->found_light |= profile[bin] != 0;
   if (job->options.profile)
     memcpy(job->options.profile, profile, job->sweep.bin_count * sizeof *profile);
   job->summary.kept_pixel_count = atomic_load(&job->kept_pixel_count);
-  context->report.slab_count = line->conveyor.chunk_count;
+  context->report.slab_count = loop->chunks.chunk_count;
   return ISOSLAB_OK;
 }
 
 static isoslab_status attempt(void *user) {
-  pipeline *line = user;
-  isoslab_workload workload = workload_of(line);
-  isoslab_status status = isoslab_provide(line->context, &workload, &line->provision);
+  chunk_loop *loop = user;
+  isoslab_workload workload = workload_of(loop);
+  isoslab_status status = isoslab_provide(loop->context, &workload, &loop->provision);
   if (status == ISOSLAB_OK)
-    status = run_chunks(line);
-  isoslab_release_provision(line->context, &line->provision);
+    status = run_chunks(loop);
+  isoslab_release_provision(loop->context, &loop->provision);
   return status;
 }
 
@@ -127,7 +127,7 @@ static void warn_of_darkness(isoslab_context *context, const isoslab_depth_job *
 }
 
 isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job *job) {
-  pipeline line = {.context = context, .job = job};
+  chunk_loop loop = {.context = context, .job = job};
   uint64_t sample_count =
       (uint64_t)job->row_count * job->sweep.column_count * job->sweep.frame_count;
   uint32_t edge_count = job->sweep.last_edge - job->sweep.first_edge + 1;
@@ -140,7 +140,7 @@ isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job
       .user = &line};
   ISOSLAB_TRY(isoslab_dispatch(context, &task));
   warn_of_overhang(context, job); /* the first warning stays */
-  if (!line.found_light)
+  if (!loop.found_light)
     warn_of_darkness(context, job);
   return ISOSLAB_OK;
 }

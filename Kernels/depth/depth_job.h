@@ -121,7 +121,7 @@ typedef void (*isoslab_sweep_fn)(const isoslab_depth_job *job, const isoslab_dep
 isoslab_sweep_fn isoslab_reference_sweep(const isoslab_depth_job *job);
 isoslab_sweep_fn isoslab_cpu_sweep(const isoslab_depth_job *job);
 
-/* ---- pipeline.c ---- */
+/* ---- chunk_loop.c ---- */
 
 isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job *job);
 

@@ -2,7 +2,7 @@
  *
  * In each round one chunk goes up, the one before is swept and the one before that comes down, all
  * at once. A round ends when all three have, so two sets of buffers are enough. */
-#include "depth/conveyor.h"
+#include "depth/chunks.h"
 
 enum { BUFFER_FRAMES, BUFFER_BINS, FIRST_SET };
 enum { SET_IMAGES, SET_WEIGHTS, SET_OUTPUT, SET_SUMS, SET_LENGTH };
@@ -22,17 +22,17 @@ void isoslab_state_gpu_sweep_needs(const isoslab_depth_job *job, uint64_t chunk_
 }
 
 /* A chunk on its way through the device. */
-typedef struct passage {
+typedef struct device_chunk {
   isoslab_depth_job *job;
   isoslab_depth_chunk chunk;
   const isoslab_buffer *set;
-} passage;
+} device_chunk;
 
-static uint64_t run_count_of(const passage *self) {
+static uint64_t run_count_of(const device_chunk *self) {
   return (uint64_t)self->chunk.row_count * self->job->sweep.run_count;
 }
 
-static void launch(isoslab_gpu *gpu, const passage *self) {
+static void launch(isoslab_gpu *gpu, const device_chunk *self) {
   const isoslab_depth_job *job = self->job;
   const isoslab_argument optics[] = {ISOSLAB_ARGUMENT(job->optics_float),
                                      ISOSLAB_ARGUMENT(job->optics_double)};
@@ -55,14 +55,14 @@ static void launch(isoslab_gpu *gpu, const passage *self) {
 }
 
 static void pack_weights(void *user, void *lines, uint64_t begin, uint64_t end) {
-  passage *self = user;
+  device_chunk *self = user;
   for (uint64_t run = begin; run < end; run++)
     isoslab_weigh_run(self->job, &self->chunk, run,
                       (char *)lines + (run - begin) * isoslab_line_size(self->job));
 }
 
 /* Where byte `at` of a packed chunk lies among whole images. Cuts *size to its rows' end. */
-static uint64_t offset_in_images(const passage *self, isoslab_type type, uint64_t at,
+static uint64_t offset_in_images(const device_chunk *self, isoslab_type type, uint64_t at,
                                  uint64_t *size) {
   uint64_t row_size = self->job->sweep.column_count * isoslab_type_size(type);
   uint64_t part_size = self->chunk.row_count * row_size;
@@ -71,7 +71,7 @@ static uint64_t offset_in_images(const passage *self, isoslab_type type, uint64_
 }
 
 static void pack_images(void *user, void *bytes, uint64_t begin, uint64_t end) {
-  const passage *self = user;
+  const device_chunk *self = user;
   for (uint64_t at = begin, size; (size = end - at) > 0; at += size) {
     uint64_t offset = offset_in_images(self, self->job->scan.type, at, &size);
     memcpy((char *)bytes + (at - begin), self->chunk.images + offset, size);
@@ -80,7 +80,7 @@ static void pack_images(void *user, void *bytes, uint64_t begin, uint64_t end) {
 
 static void unpack_stack(const isoslab_unpacking *piece, const void *bytes, uint64_t begin,
                          uint64_t end) {
-  const passage *self = piece->user;
+  const device_chunk *self = piece->user;
   for (uint64_t at = begin, size; (size = end - at) > 0; at += size) {
     uint64_t offset =
         offset_in_images(self, self->job->options.output_type, piece->source + at, &size);
@@ -89,7 +89,7 @@ static void unpack_stack(const isoslab_unpacking *piece, const void *bytes, uint
 }
 
 /* What is packed already. For a lone GPU, the chunks of files are pinned, and this only queues. */
-static void transfer_packed(isoslab_worker *worker, passage *up, const passage *down) {
+static void transfer_packed(isoslab_worker *worker, device_chunk *up, const device_chunk *down) {
   isoslab_gpu *gpu = worker->gpu;
   const isoslab_depth_job *job = up->job;
   isoslab_gpu_download(gpu, down->chunk.sums, down->set[SET_SUMS].handle, 0,
@@ -116,7 +116,7 @@ static void transfer_packed(isoslab_worker *worker, passage *up, const passage *
 
 /* Rows of images in memory pass through the staging ring. Pieces take turns there, so that the bus
  * works in both directions. */
-static void transfer_scattered(isoslab_worker *worker, passage *up, const passage *down) {
+static void transfer_scattered(isoslab_worker *worker, device_chunk *up, const device_chunk *down) {
   isoslab_gpu *gpu = worker->gpu;
   const isoslab_depth_job *job = up->job;
   const uint64_t up_size = job->scan.read ? 0 : up->chunk.row_count * isoslab_input_row_size(job);
@@ -141,17 +141,17 @@ static void transfer_scattered(isoslab_worker *worker, passage *up, const passag
   }
 }
 
-isoslab_status isoslab_sweep_on_gpu(isoslab_conveyor *conveyor, isoslab_worker *worker) {
+isoslab_status isoslab_sweep_on_gpu(isoslab_chunks *chunks, isoslab_worker *worker) {
   isoslab_gpu *gpu = worker->gpu;
-  isoslab_depth_job *job = conveyor->job;
+  isoslab_depth_job *job = chunks->job;
   isoslab_gpu_upload(gpu, gpu->buffers[BUFFER_FRAMES].handle, 0, job->frames,
                      isoslab_frame_table_size(job), 1, 1);
-  passage up = {.job = job, .set = gpu->buffers + FIRST_SET}, swept = up, down = up;
+  device_chunk up = {.job = job, .set = gpu->buffers + FIRST_SET}, swept = up, down = up;
   for (size_t taken_count = 0;; down = swept, swept = up) {
     bool is_idle = swept.chunk.row_count == 0 && down.chunk.row_count == 0;
     if (down.chunk.row_count > 0)
-      ISOSLAB_TRY(isoslab_await_output(conveyor, worker, &down.chunk));
-    ISOSLAB_TRY(isoslab_take_chunk(conveyor, worker, is_idle, &up.chunk));
+      ISOSLAB_TRY(isoslab_await_output(chunks, worker, &down.chunk));
+    ISOSLAB_TRY(isoslab_take_chunk(chunks, worker, is_idle, &up.chunk));
     if (is_idle && up.chunk.row_count == 0)
       return ISOSLAB_OK;
     up.set = gpu->buffers + FIRST_SET + taken_count % 2 * SET_LENGTH;
@@ -164,8 +164,8 @@ isoslab_status isoslab_sweep_on_gpu(isoslab_conveyor *conveyor, isoslab_worker *
     transfer_scattered(worker, &up, &down);
     ISOSLAB_TRY(isoslab_drain(worker));
     if (up.chunk.row_count > 0)
-      isoslab_release_images(conveyor, &up.chunk);
+      isoslab_release_images(chunks, &up.chunk);
     if (down.chunk.row_count > 0)
-      isoslab_submit_output(conveyor, &down.chunk);
+      isoslab_submit_output(chunks, &down.chunk);
   }
 }

@@ -1,6 +1,6 @@
 /* The work of the devices in host memory: threads take a chunk's runs one by one, each with bins of
  * its own. */
-#include "depth/conveyor.h"
+#include "depth/chunks.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -51,9 +51,9 @@ static void sweep_runs(void *user, uint64_t thread, uint64_t end) {
   }
 }
 
-isoslab_status isoslab_sweep_on_host(isoslab_conveyor *conveyor, isoslab_worker *worker,
+isoslab_status isoslab_sweep_on_host(isoslab_chunks *chunks, isoslab_worker *worker,
                                      isoslab_block *const *blocks) {
-  isoslab_depth_job *job = conveyor->job;
+  isoslab_depth_job *job = chunks->job;
   const uint64_t thread_count = (blocks[0]->size - CACHE_LINE) / bins_size(job);
   shared_chunk task = {.job = job,
                        .lone_worker = thread_count == 1 ? worker : NULL,
@@ -62,16 +62,16 @@ isoslab_status isoslab_sweep_on_host(isoslab_conveyor *conveyor, isoslab_worker 
                                     : isoslab_cpu_sweep(job),
                        .bins = blocks[0]->data + -(uintptr_t)blocks[0]->data % CACHE_LINE};
   for (;;) {
-    ISOSLAB_TRY(isoslab_take_chunk(conveyor, worker, true, &task.chunk));
+    ISOSLAB_TRY(isoslab_take_chunk(chunks, worker, true, &task.chunk));
     if (task.chunk.row_count == 0)
       return ISOSLAB_OK;
-    ISOSLAB_TRY(isoslab_await_output(conveyor, worker, &task.chunk));
+    ISOSLAB_TRY(isoslab_await_output(chunks, worker, &task.chunk));
     worker->stage_start = isoslab_now();
     atomic_store(&task.next_run, 0);
     isoslab_parallel_for(worker->team, thread_count, 1, sweep_runs, &task);
     ISOSLAB_TRY(worker->fault.status);
     isoslab_end_stage(worker, ISOSLAB_STAGE_EMIT);
-    isoslab_release_images(conveyor, &task.chunk);
-    isoslab_submit_output(conveyor, &task.chunk);
+    isoslab_release_images(chunks, &task.chunk);
+    isoslab_submit_output(chunks, &task.chunk);
   }
 }

@@ -3,54 +3,35 @@
 #include "runtime/reading.h"
 #include "runtime/system.h"
 
-static bool await_buffer(isoslab_intake *intake, int64_t batch) {
-  isoslab_lock(&intake->mutex);
-  while (!intake->is_stopped && batch >= intake->batch_in_use + 2)
-    isoslab_wait(&intake->changed, &intake->mutex);
-  bool is_free = !intake->is_stopped;
-  isoslab_unlock(&intake->mutex);
-  return is_free;
+static isoslab_status read_batch(void *user, uint64_t batch, isoslab_fault *fault) {
+  const isoslab_intake *intake = user;
+  int64_t first = intake->begin + (int64_t)batch * intake->batch_length;
+  int64_t count = (int64_t)isoslab_min(intake->batch_length, intake->end - first);
+  return isoslab_read_slices(intake->volume, first, count, intake->buffers[batch % 2], fault);
 }
 
-static void *read_ahead(void *argument) {
-  isoslab_intake *intake = argument;
-  int64_t first = intake->begin;
-  for (int64_t batch = 0; first < intake->end && await_buffer(intake, batch); batch++) {
-    int64_t count = (int64_t)isoslab_min(intake->batch_length, intake->end - first);
-    isoslab_fault fault = {0};
-    isoslab_read_slices(intake->volume, first, count, intake->buffers[batch % 2], &fault);
-    first += count;
-    isoslab_lock(&intake->mutex);
-    if (isoslab_forward_fault(&intake->fault, &fault) == ISOSLAB_OK)
-      intake->read_count++;
-    else
-      intake->is_stopped = true;
-    isoslab_wake_all(&intake->changed);
-    isoslab_unlock(&intake->mutex);
-  }
-  return NULL;
-}
-
-static isoslab_status start_reader(isoslab_intake *intake, int64_t first, isoslab_fault *fault) {
+static isoslab_status start_reading(isoslab_intake *intake, int64_t first, isoslab_fault *fault) {
   intake->begin = first;
-  intake->mutex = (isoslab_mutex)ISOSLAB_MUTEX_INIT;
-  intake->changed = (isoslab_condition)ISOSLAB_CONDITION_INIT;
-  intake->has_reader = isoslab_start_thread(&intake->reader, read_ahead, intake);
-  return intake->has_reader
-             ? ISOSLAB_OK
-             : ISOSLAB_FAIL(fault, ISOSLAB_ERROR_MEMORY, "could not start a thread for reading");
+  intake->is_reading = true;
+  isoslab_ring_setup setup = {.item_count =
+                                  isoslab_divide_up(intake->end - first, intake->batch_length),
+                              .slot_count = 2,
+                              .transfer = read_batch,
+                              .user = intake,
+                              .release_count = 1};
+  return isoslab_ring_open(&intake->ring, setup, fault);
 }
 
+/* Releases the batches before this one, each once it has been read. */
 static isoslab_status await_batch(isoslab_intake *intake, isoslab_worker *worker, int64_t batch) {
-  isoslab_status status = ISOSLAB_OK;
-  isoslab_lock(&intake->mutex);
-  intake->batch_in_use = batch;
-  isoslab_wake_all(&intake->changed);
-  while (status == ISOSLAB_OK && intake->read_count <= batch)
-    status = intake->is_stopped ? isoslab_forward_fault(&worker->fault, &intake->fault)
-                                : isoslab_await_news(worker, &intake->changed, &intake->mutex);
-  isoslab_unlock(&intake->mutex);
-  return status;
+  isoslab_ring *ring = &intake->ring;
+  for (;; intake->batch_in_use++) {
+    ISOSLAB_TRY(
+        isoslab_ring_await(ring, worker, &ring->transferred_count, intake->batch_in_use + 1));
+    if (intake->batch_in_use >= batch)
+      return ISOSLAB_OK;
+    isoslab_ring_release(ring, intake->batch_in_use);
+  }
 }
 
 isoslab_status isoslab_intake_get(isoslab_intake *intake, isoslab_worker *worker, int64_t first,
@@ -64,8 +45,8 @@ isoslab_status isoslab_intake_get(isoslab_intake *intake, isoslab_worker *worker
                (size_t)volume->component * size;
     return ISOSLAB_OK;
   }
-  if (!intake->has_reader)
-    ISOSLAB_TRY(start_reader(intake, first, &worker->fault));
+  if (!intake->is_reading)
+    ISOSLAB_TRY(start_reading(intake, first, &worker->fault));
   int64_t batch = (first - intake->begin) / intake->batch_length;
   int64_t skipped = (first - intake->begin) % intake->batch_length;
   *count = (int64_t)isoslab_min(*count, intake->batch_length - skipped);
@@ -74,13 +55,6 @@ isoslab_status isoslab_intake_get(isoslab_intake *intake, isoslab_worker *worker
 }
 
 void isoslab_intake_close(isoslab_intake *intake) {
-  if (!intake->has_reader)
-    return;
-  isoslab_lock(&intake->mutex);
-  intake->is_stopped = true;
-  isoslab_wake_all(&intake->changed);
-  isoslab_unlock(&intake->mutex);
-  isoslab_join_thread(intake->reader);
-  isoslab_condition_destroy(&intake->changed);
-  isoslab_mutex_destroy(&intake->mutex);
+  if (intake->is_reading)
+    isoslab_ring_close(&intake->ring);
 }

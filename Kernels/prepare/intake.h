@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_INTAKE_H
 #define ISOSLAB_INTAKE_H
 
-#include "runtime/context.h"
+#include "runtime/ring.h"
 
 /* Slices count from the volume's first. */
 typedef struct isoslab_intake {
@@ -11,13 +11,9 @@ typedef struct isoslab_intake {
   char *buffers[2]; /* each for a batch, if the volume has a read function */
 
   int64_t begin; /* the first slice that was asked for */
-  isoslab_thread reader;
-  bool has_reader;
-  isoslab_mutex mutex; /* guards what follows */
-  isoslab_condition changed;
-  int64_t read_count, batch_in_use;
-  bool is_stopped;
-  isoslab_fault fault;
+  int64_t batch_in_use;
+  bool is_reading; /* the ring is open */
+  isoslab_ring ring;
 } isoslab_intake;
 
 /* The elements from one sample of the volume's slices to the next. */
@@ -25,8 +21,9 @@ static inline size_t isoslab_sample_stride(const isoslab_volume *volume) {
   return volume->read ? 1 : (size_t)volume->component_count;
 }
 
-/* The members before `begin` must be set, and the others zero. `first` never falls. It cuts *count
- * down to the slices that follow *samples in memory, which are valid until the next call. */
+/* Before the first call, set the members above `begin` and zero the others. `first` must never be
+ * less than in the call before. *count is reduced to the slices that lie together at *samples,
+ * which are valid until the next call. */
 isoslab_status isoslab_intake_get(isoslab_intake *intake, isoslab_worker *worker, int64_t first,
                                   int64_t *count, const char **samples);
 void isoslab_intake_close(isoslab_intake *intake);

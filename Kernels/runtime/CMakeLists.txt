@@ -16,6 +16,7 @@ target_sources(isoslab_objects PRIVATE
   pool.c
   program_cache.c
   reading.c
+  ring.c
   system.c
   transfer.c
   types.c)

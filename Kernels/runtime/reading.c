@@ -10,13 +10,3 @@ isoslab_status isoslab_read_slices(const isoslab_volume *volume, int64_t first, 
                          first, first + count - 1);
   return status;
 }
-
-isoslab_status isoslab_await_news(isoslab_worker *worker, isoslab_condition *news,
-                                  isoslab_mutex *mutex) {
-  if (!atomic_load(&worker->context->is_stopping))
-    isoslab_wait_at_most(news, mutex, 0.05);
-  isoslab_unlock(mutex);
-  isoslab_status status = isoslab_progress(worker, ISOSLAB_POLL);
-  isoslab_lock(mutex);
-  return status;
-}

@@ -16,3 +16,5 @@ if(ISOSLAB_HAS_CUDA)
   target_compile_definitions(isoslab_driver_tests PRIVATE
     MOCK_CUDA="$<TARGET_FILE:isoslab_mock_cuda>")
 endif()
+
+isoslab_add_gtest(isoslab_team_tests SOURCES team_test.cpp LIBRARIES isoslab_base)
