@@ -39,7 +39,7 @@ isoslab_status isoslab_describe_prepared(isoslab_context *context, const isoslab
   isoslab_recipe recipe;
   if (isoslab_outline_recipe(volume, &recipe, &context->fault) == ISOSLAB_OK)
     hand_over(prepared, &recipe.result, sizeof recipe.result,
-              ISOSLAB_SIZE_THROUGH(isoslab_volume, position_type), "prepared volume",
+              ISOSLAB_SIZE_THROUGH(isoslab_volume, is_on_device), "prepared volume",
               &context->fault);
   return isoslab_end_call(context);
 }

@@ -59,7 +59,7 @@ isoslab_status isoslab_adopt_extent(isoslab_volume *own, const isoslab_volume *g
                                     isoslab_fault *fault) {
   *own = isoslab_volume_defaults();
   ISOSLAB_TRY(isoslab_adopt_struct(own, sizeof *own, given,
-                                   ISOSLAB_SIZE_THROUGH(isoslab_volume, position_type), "volume",
+                                   ISOSLAB_SIZE_THROUGH(isoslab_volume, is_on_device), "volume",
                                    fault));
   return check_extent(own, fault);
 }

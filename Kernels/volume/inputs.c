@@ -14,7 +14,7 @@ isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
                                      const isoslab_contour_options *given, isoslab_fault *fault) {
   *own = isoslab_contour_defaults();
   ISOSLAB_TRY(isoslab_adopt_struct(own, sizeof *own, given,
-                                   ISOSLAB_SIZE_THROUGH(isoslab_contour_options, write_user),
+                                   ISOSLAB_SIZE_THROUGH(isoslab_contour_options, device_buffers),
                                    "options struct", fault));
   ISOSLAB_TRY(check_choice(own->method, ISOSLAB_MARCHING_TETRAHEDRA, "method", fault));
   ISOSLAB_TRY(check_choice(own->normals, ISOSLAB_NORMALS_FACES, "kind of normals", fault));
@@ -76,7 +76,8 @@ static isoslab_status adopt_list(isoslab_array *own, const isoslab_array *given,
   for (size_t i = 0; i < count; i++) {
     own[i] = isoslab_array_defaults();
     ISOSLAB_TRY(isoslab_adopt_struct(&own[i], sizeof *own, given,
-                                     ISOSLAB_SIZE_THROUGH(isoslab_array, nearest), name, fault));
+                                     ISOSLAB_SIZE_THROUGH(isoslab_array, tuple_count), name,
+                                     fault));
     ISOSLAB_TRY(
         isoslab_check_tuples(own[i].data, own[i].type, own[i].component_count, name, fault));
     if (!own[i].data)
