@@ -71,7 +71,7 @@ static void count_digits(void *user, const double *values, uint32_t count) {
   }
 }
 
-/* The value with `rank` others before it in rising order. */
+/* Finds the value that has `rank` others before it in rising order. */
 static isoslab_status find_ranked(survey *self, uint64_t rank, double *value) {
   /* The leading 27 bits of a double tell 16-bit integers apart. */
   const int lowest_bit = isoslab_type_size(self->job->scan.type) <= 2 ? 37 : 0;
@@ -91,7 +91,7 @@ static isoslab_status find_ranked(survey *self, uint64_t rank, double *value) {
   return ISOSLAB_OK;
 }
 
-/* Of the values less `top`, where that is negative. */
+/* These sum each value less `top`, for the values below it. */
 typedef struct moments {
   double top, sum, square_sum;
 } moments;
@@ -121,13 +121,13 @@ static double first_gain(const isoslab_depth_job *job) {
   return job->scan.monitor ? job->monitor_mean / job->scan.monitor[2] : 1.0;
 }
 
-isoslab_status isoslab_survey_brightness(isoslab_depth_job *job, void *buffer, uint64_t buffer_size,
-                                         isoslab_fault *fault) {
+isoslab_status isoslab_find_brightness_cutoff(isoslab_depth_job *job, void *buffer,
+                                              uint64_t buffer_size, isoslab_fault *fault) {
   const isoslab_depth_options *options = &job->options;
   uint64_t row_size = job->sweep.column_count * isoslab_type_size(job->scan.type);
   uint64_t pixel_count = (uint64_t)job->sweep.column_count * job->row_count;
   survey self = {job, buffer, (int64_t)(buffer_size / row_size), false, fault};
-  double dimmest_kept = 1; /* which leaves out the same pixels as the dimmest of all would */
+  double dimmest_kept = 1; /* this leaves out the same pixels as the dimmest value would */
   if (options->percent < 100) {
     uint64_t rank = (uint64_t)((double)pixel_count * (100 - options->percent) / 100);
     ISOSLAB_TRY(find_ranked(&self, isoslab_min(rank, pixel_count - 1), &dimmest_kept));

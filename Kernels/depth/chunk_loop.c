@@ -5,8 +5,8 @@
 
 extern const isoslab_program isoslab_depth_program;
 
-/* The most input and output in a chunk, whose rows are a power of two. Chunks this large fill a GPU
- * and make long reads and writes; larger ones only delay the start of the overlap. */
+/* The most bytes of input and output in a chunk. Its number of rows is a power of two. Chunks this
+ * large fill a GPU and make long reads and writes; larger ones only delay the overlap. */
 #define USUAL_CHUNK_SIZE (256 * ISOSLAB_MIB)
 /* Roughly what a core takes for each byte of a real that it sweeps. */
 #define CORE_SECONDS_A_BYTE 1.2e-9
@@ -73,8 +73,8 @@ static isoslab_status run_chunks(chunk_loop *loop) {
   isoslab_project_scan(job);
   for (int i = ISOSLAB_DEPTH_INPUT; i <= ISOSLAB_DEPTH_SUMS && first->gpu && first->may_pin; i++)
     isoslab_block_pin(shared[i], first->device, first->team);
-  ISOSLAB_TRY(isoslab_survey_brightness(job, isoslab_block_data(input), input ? input->size : 0,
-                                        &context->fault));
+  ISOSLAB_TRY(isoslab_find_brightness_cutoff(job, isoslab_block_data(input),
+                                             input ? input->size : 0, &context->fault));
   isoslab_status status = isoslab_chunks_open(&loop->chunks, job, context, &loop->provision);
   if (status == ISOSLAB_OK)
     status = isoslab_run_workers(context, work, stop, loop);
@@ -101,7 +101,8 @@ static isoslab_status attempt(void *user) {
   return status;
 }
 
-/* The arithmetic holds there too, but the detector is probably the wrong one. */
+/* Pixels beyond the detector's edge can be computed, but they suggest that the geometry is that of
+ * another detector. */
 static void warn_of_overhang(isoslab_context *context, const isoslab_depth_job *job) {
   for (int axis = 0; axis < 2; axis++) {
     int64_t end = job->scan.roi_start[axis] + job->scan.dims[axis] * job->scan.binning[axis];
@@ -137,9 +138,9 @@ isoslab_status isoslab_run_depth_job(isoslab_context *context, isoslab_depth_job
       .core_seconds = CORE_SECONDS_A_BYTE * (double)(sample_count * edge_count * job->real_size),
       .needs_float64 = job->uses_double || job->options.output_type == ISOSLAB_FLOAT64,
       .attempt = attempt,
-      .user = &line};
+      .user = &loop};
   ISOSLAB_TRY(isoslab_dispatch(context, &task));
-  warn_of_overhang(context, job); /* the first warning stays */
+  warn_of_overhang(context, job); /* only the first warning is kept */
   if (!loop.found_light)
     warn_of_darkness(context, job);
   return ISOSLAB_OK;

@@ -1,5 +1,6 @@
-/* The cpu back end's sweep. It takes a run of pixels through the steps together: a side's depth
- * serves two pixels and two steps, and the bins in use stay in the first cache. */
+/* The cpu back end's sweep. It takes a run of pixels through the steps together: the depth of a
+ * pixel's side is computed once for two pixels and two steps, and the bins in use stay in the L1
+ * cache. */
 #include "depth/variants.h"
 
 enum {

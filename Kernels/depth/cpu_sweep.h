@@ -10,7 +10,7 @@
 #define deposit_lanes OWN(deposit_lanes)
 #define take_step OWN(take_step)
 
-/* A run's trapezoids, member by member. */
+/* A run's trapezoids, as a struct of arrays. */
 typedef struct {
   _Alignas(64) REAL d0[RUN], d1[RUN], d2[RUN], d3[RUN], rise[RUN], fall[RUN], height[RUN];
   int32_t first_bin[RUN], last_bin[RUN];
@@ -70,7 +70,8 @@ ISOSLAB_INLINE const REAL *values_of(const isoslab_depth_job *job, const isoslab
   return window->filtered[frame % 2];
 }
 
-/* Gives the depths of the pixels' sides, and which ends of the bins one of them is within. */
+/* Computes the depths of the pixels' sides, and tells for each end of the bins whether any depth
+ * lies on its inner side. */
 ISOSLAB_INLINE int32_t find_depths(sweep_optics optics, sweep_frame wire, REAL sign, REAL row,
                                    int32_t first_column, int32_t count, REAL *restrict depths) {
   int32_t within = 0;

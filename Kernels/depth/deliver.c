@@ -1,7 +1,7 @@
 /* Turns finished bins into output and sums, for the devices in host memory. */
 #include "depth/variants.h"
 
-/* A loop for each type, since only that can be vectorised. */
+/* Each type has its own loop, so that the compiler can vectorise it. */
 #define STORE_CASE(code, T)                                                                        \
   case code:                                                                                       \
     for (size_t i = 0; i < count; i++)                                                             \

@@ -14,7 +14,7 @@ isoslab_status isoslab_count_depths(isoslab_context *context, const isoslab_dept
   return isoslab_end_call(context);
 }
 
-/* A whole number of steps, so that depth 0 is exactly that, and never -0. */
+/* Each depth is a whole number of steps, so that depth 0 is exactly 0, and never -0. */
 double isoslab_depth_at(const isoslab_depth_options *options, int64_t index) {
   return (round(options->start / options->resolution) + (double)index) * options->resolution + 0.0;
 }

@@ -27,7 +27,7 @@ typedef struct isoslab_depth_job {
 
 typedef struct isoslab_depth_chunk {
   uint64_t index;
-  uint32_t first_row, row_count; /* no rows: no chunk */
+  uint32_t first_row, row_count; /* without rows, it stands for no chunk */
   const char *images;            /* the chunk's first row in frame 0 */
   uint64_t image_stride;         /* samples from one frame to the next */
   char *output;                  /* likewise; NULL if only the sums are wanted */
@@ -40,13 +40,13 @@ static inline size_t isoslab_frame_table_size(const isoslab_depth_job *job) {
                                                     : sizeof(isoslab_sweep_frame_float));
 }
 
-/* One row of all frames. */
+/* The bytes of one row in all frames. */
 static inline uint64_t isoslab_input_row_size(const isoslab_depth_job *job) {
   return (uint64_t)job->sweep.frame_count * job->sweep.column_count *
          isoslab_type_size(job->scan.type);
 }
 
-/* One row of all depths. */
+/* The bytes of one row at all depths. */
 static inline uint64_t isoslab_output_row_size(const isoslab_depth_job *job) {
   return (uint64_t)job->sweep.bin_count * job->sweep.column_count *
          isoslab_type_size(job->options.output_type);
@@ -56,7 +56,7 @@ static inline uint64_t isoslab_sums_row_size(const isoslab_depth_job *job) {
   return (uint64_t)job->sweep.bin_count * job->sweep.run_count * job->real_size;
 }
 
-/* A run's weights, or one of its bins. */
+/* The bytes of a run's weights, which are also those of one of its bins. */
 static inline size_t isoslab_line_size(const isoslab_depth_job *job) {
   return job->sweep.run_length * job->real_size;
 }
@@ -75,16 +75,16 @@ static inline isoslab_depth_run isoslab_locate_run(const isoslab_depth_job *job,
       (uint64_t)row * job->sweep.column_count + first};
 }
 
-/* ---- job.c ---- */
+/* ---- depth_job.c ---- */
 
 isoslab_status isoslab_adopt_depth_options(isoslab_depth_job *job,
                                            const isoslab_depth_options *options,
                                            isoslab_fault *fault);
-/* Of the scan, this checks the region of interest alone. */
+/* This also copies the scan, but checks only its region of interest. */
 isoslab_status isoslab_adopt_wire_geometry(isoslab_depth_job *job,
                                            const isoslab_wire_geometry *geometry,
                                            const isoslab_wire_scan *scan, isoslab_fault *fault);
-/* After those two. */
+/* Checks the rest of the scan. Call it after the two functions above. */
 isoslab_status isoslab_check_wire_scan(isoslab_depth_job *job, isoslab_fault *fault);
 
 /* ---- optics.c ---- */
@@ -100,8 +100,8 @@ void isoslab_trace(const isoslab_depth_job *job, double row, double column,
 
 /* Finds the summary's cutoff and threshold. If the scan has a read function, image 1 passes through
  * `buffer` several times. */
-isoslab_status isoslab_survey_brightness(isoslab_depth_job *job, void *buffer, uint64_t buffer_size,
-                                         isoslab_fault *fault);
+isoslab_status isoslab_find_brightness_cutoff(isoslab_depth_job *job, void *buffer,
+                                              uint64_t buffer_size, isoslab_fault *fault);
 /* Stores what each pixel of a run is multiplied by, which is 0 for one left out and for padding.
  * This is the host's work, since pow() differs between devices. */
 void isoslab_weigh_run(isoslab_depth_job *job, const isoslab_depth_chunk *chunk, uint64_t run,

@@ -61,7 +61,8 @@ static void pack_weights(void *user, void *lines, uint64_t begin, uint64_t end) 
                       (char *)lines + (run - begin) * isoslab_line_size(self->job));
 }
 
-/* Where byte `at` of a packed chunk lies among whole images. Cuts *size to its rows' end. */
+/* Where byte `at` of a packed chunk lies among whole images. *size is reduced so that it ends with
+ * the chunk's rows in that image. */
 static uint64_t offset_in_images(const device_chunk *self, isoslab_type type, uint64_t at,
                                  uint64_t *size) {
   uint64_t row_size = self->job->sweep.column_count * isoslab_type_size(type);
@@ -88,7 +89,8 @@ static void unpack_stack(const isoslab_unpacking *piece, const void *bytes, uint
   }
 }
 
-/* What is packed already. For a lone GPU, the chunks of files are pinned, and this only queues. */
+/* Transfers the arrays that are contiguous on the host. For a lone GPU, the chunks of files are
+ * pinned, so this only queues the transfers. */
 static void transfer_packed(isoslab_worker *worker, device_chunk *up, const device_chunk *down) {
   isoslab_gpu *gpu = worker->gpu;
   const isoslab_depth_job *job = up->job;

@@ -1,4 +1,4 @@
-/* From pixels and positioner readings to the plane across the wire, in double. */
+/* Projects pixels and positioner readings onto the plane across the wire, in double precision. */
 #include "depth/depth_job.h"
 #include "volume/reals.h"
 
@@ -23,10 +23,10 @@ static vector rotated(const double rotation[3], vector v) {
       basis, isoslab_make_double(cos(angle), sin(angle), dot(axis, v) * (1 - cos(angle))));
 }
 
-/* Unit vectors across the wire, of which v is the beam's shadow. */
+/* Unit vectors across the wire, of which v lies along the beam's projection. */
 typedef struct plane {
   vector u, v;
-  double beam_scale; /* the length of a unit of depth's shadow */
+  double beam_scale; /* the projected length of one unit of depth */
 } plane;
 
 static plane plane_of(const isoslab_wire_geometry *geometry) {
@@ -59,7 +59,7 @@ static vector pixel_point(const isoslab_depth_job *job, double row, double colum
 static isoslab_sweep_optics_double optics_of(const isoslab_depth_job *job, plane across,
                                              double bin_width) {
   vector corner = pixel_point(job, 0, -0.5);
-  /* A long way, so that the steps lose no digits. */
+  /* The steps are measured over a long distance, so that they lose no digits. */
   const double far = ISOSLAB_MAX_DETECTOR_LENGTH;
   vector rows = isoslab_minus_double(pixel_point(job, far, -0.5), corner);
   vector columns = isoslab_minus_double(pixel_point(job, 0, far - 0.5), corner);
@@ -89,7 +89,7 @@ static isoslab_sweep_frame_double frame_of(const isoslab_wire_geometry *geometry
                                       (v / across.beam_scale - lowest_depth) / bin_width, 1.0};
 }
 
-/* For the structs that hold nothing but reals. */
+/* This serves the structs that hold nothing but reals. */
 static void narrow(void *floats, const void *doubles, size_t doubles_size) {
   for (size_t i = 0; i < doubles_size / sizeof(double); i++) {
     double wide;

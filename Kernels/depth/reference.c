@@ -1,4 +1,4 @@
-/* The reference back end: each step of each pixel by itself, on one thread. */
+/* The reference back end takes each step of each pixel by itself, on one thread. */
 #include "depth/depth_job.h"
 
 #define DEFINE_REFERENCE(R)                                                                        \

@@ -25,7 +25,8 @@
 #define ISOSLAB_VARIANT(job, body) ISOSLAB_BY_REAL(job, body, baseline)
 #endif
 
-/* Before a loop over the lanes, which GCC would unroll before it could vectorise it. */
+/* Put this before a loop over the lanes. GCC would otherwise unroll the loop, and then fail to
+ * vectorise it. */
 #define ISOSLAB_ONE_VECTOR _Pragma("GCC unroll 1")
 
 #endif

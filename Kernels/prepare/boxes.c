@@ -20,7 +20,7 @@ int64_t isoslab_reach(const isoslab_preparation *steps) {
   return isoslab_blur_radius(steps) + (steps->median != 0);
 }
 
-/* The diagonal of the reach, and of one sample more for gradients. */
+/* The filters reach furthest along a diagonal, and gradients need one sample more. */
 static int64_t rim_width(const isoslab_preparation *steps) {
   int64_t reach = isoslab_reach(steps);
   return steps->cylinder != ISOSLAB_CYLINDER_NONE && reach > 0 ? (reach + 2) * 3 / 2 : 0;
@@ -34,7 +34,8 @@ int64_t isoslab_source_index(const isoslab_recipe *recipe, int axis, int64_t pre
   return recipe->steps.crop_start[axis] + prepared * recipe->steps.downsample;
 }
 
-/* A position in source samples, as one in cubes of this side from the crop's corner. */
+/* Converts a position in source samples to one in cubes of this side, counted from the crop's
+ * corner. */
 static double in_cubes(const isoslab_preparation *steps, int axis, double position, int side) {
   return (position - (double)steps->crop_start[axis] - (side - 1) / 2.0) / side;
 }
@@ -47,7 +48,7 @@ static isoslab_footprint footprint_in_cubes(const isoslab_preparation *steps, in
   double radius = steps->cylinder_radius / side;
   double span = fmax(fabs(x), fabs(y)) + radius + (double)rim_width(steps) +
                 (double)isoslab_max(steps->crop_dims[0], steps->crop_dims[1]);
-  /* As fine as squares allow. */
+  /* The steps are as fine as they can be without overflowing a squared distance. */
   int64_t unit = INT64_C(1) << 30;
   while (span * (double)unit > 0x1p30)
     unit /= 2;

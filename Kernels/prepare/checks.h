@@ -8,7 +8,7 @@
 isoslab_status isoslab_adopt_preparation(isoslab_preparation *steps, const isoslab_volume *volume,
                                          isoslab_fault *fault);
 
-/* Whether the gain stays between these for every distance from the axis. */
+/* Whether the gain stays between these bounds for every distance from the axis. */
 int isoslab_gain_is_within(const isoslab_cupping *cupping, double lowest, double highest);
 
 #endif

@@ -37,7 +37,7 @@ ISOSLAB_INLINE void store_run(uint32_t storage, void *to, uint64_t index, const 
     isoslab_store_converted(storage, to, index + n, values[n]);
 }
 
-/* For samples that the cylinder does not affect. */
+/* This is the fast path, for samples that the cylinder does not affect. */
 ISOSLAB_INLINE void convert_run(const isoslab_step *step, uint32_t x, uint32_t y, uint32_t z,
                                 uint32_t count) {
   const isoslab_conversion how = step->conversion;

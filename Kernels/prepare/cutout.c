@@ -7,7 +7,8 @@ typedef struct copy {
   char *to;
 } copy;
 
-/* Gives element `index`, and how many of those up to `end` follow it at equal steps. */
+/* Locates element `index`, and counts the elements up to `end` that follow it at equal steps in
+ * memory. */
 static const char *find_run(const isoslab_cutout *cut, uint64_t index, uint64_t end,
                             uint64_t *count) {
   uint64_t x = index % cut->width, row = index / cut->width, y = row % cut->height;

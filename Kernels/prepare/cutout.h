@@ -12,7 +12,7 @@ typedef struct isoslab_cutout {
   size_t stride, row_pitch, slice_pitch; /* in elements */
 } isoslab_cutout;
 
-/* `to` is host memory, or a buffer if the worker has a GPU. There the copy keeps its place among
+/* `to` is host memory, or a buffer if the worker has a GPU. On a GPU the copy runs in order with
  * the kernels. Host memory has been read when this returns. */
 void isoslab_pack_cutout(isoslab_worker *worker, const isoslab_cutout *cut, void *to,
                          uint64_t offset);

@@ -55,7 +55,7 @@ static size_t slice_size(const isoslab_volume *source) {
   return (size_t)(source->dims[0] * source->dims[1]) * isoslab_type_size(source->type);
 }
 
-/* From the one CUDA device that the context is set to. */
+/* Downloads a slice from the one CUDA device that the context is set to. */
 static isoslab_status download(isoslab_context *context, void *to, const void *from, size_t size) {
   isoslab_link link = {isoslab_find_device(context->choice.names[0], &context->fault),
                        &context->fault};

@@ -5,7 +5,8 @@
 
 #include "runtime/context.h"
 
-/* Settles an automatic cylinder and an unfitted cupping. A failure goes to context->fault. */
+/* Fits the cylinder if it is automatic, and the cupping if it has no radius yet. A failure goes to
+ * context->fault. */
 isoslab_status isoslab_fit_steps(isoslab_context *context, const isoslab_volume *source,
                                  isoslab_preparation *steps);
 

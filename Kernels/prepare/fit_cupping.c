@@ -87,7 +87,7 @@ static double misfit_about(const survey *s, const double axis[2]) {
   return is_in_slice ? fit_profile(s, axis, s->dims[0], true, profile) : INFINITY;
 }
 
-/* Tries the eight axes around the best so far, and looks closer when none is better. */
+/* Tries the eight axes around the best so far, and takes smaller steps when none is better. */
 static void find_axis(const survey *s, double axis[2]) {
   bool knows_plug = s->plug.radius > 0;
   double start[2] = {knows_plug ? s->plug.x : s->centre[0], knows_plug ? s->plug.y : s->centre[1]};
@@ -107,12 +107,12 @@ static void find_axis(const survey *s, double axis[2]) {
     }
     step /= best < before ? 1 : 2;
   }
-  /* Uneven rock pulls on the axis too. The outline wins unless it fits much worse. */
+  /* Uneven rock pulls on the axis too. The outline's centre is kept unless it fits much worse. */
   if (knows_plug && best > 0.8 * first_misfit)
     memcpy(axis, start, sizeof start);
 }
 
-/* As far as the solid reaches, but for strays in the air around it. */
+/* Finds how far the solid reaches from the axis, ignoring stray samples in the air around it. */
 static double solid_radius(const survey *s, const double axis[2]) {
   double fullest = 0, farthest = 0;
   for (const tile *t = s->tiles; t < s->tiles + TILES * TILES; t++)

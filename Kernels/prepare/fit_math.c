@@ -50,7 +50,8 @@ bool isoslab_split_values(const float *values, size_t count, float *threshold) {
     return false;
   uint64_t bins[BINS];
   count_bins(values, count, low, high, bins);
-  /* A few grains of metal would otherwise be a class of their own. */
+  /* The most extreme values are left out, since a few grains of metal would be a class of their
+   * own. */
   size_t first = 0, last = BINS - 1;
   for (uint64_t seen = bins[first]; seen <= count / 200 && first < last;)
     seen += bins[++first];

@@ -1,7 +1,8 @@
 /* Each step of a preparation for one sample. Faster loops add in the same order.
  *
  * Steps work within a box that is wider than the result by the filters' reach, and mirror at its
- * faces. Where those are not the image's own faces, the damage stays within the margin. */
+ * faces. Where those are not the image's own faces, the wrong values stay within the margin, which
+ * is not part of the result. */
 #ifndef ISOSLAB_SAMPLE_MATH_H
 #define ISOSLAB_SAMPLE_MATH_H
 
@@ -59,7 +60,7 @@ ISOSLAB_INLINE uint64_t isoslab_row_written(const isoslab_sweep *sweep, uint32_t
   return (isoslab_slot(sweep->to, z) * sweep->height + row) * sweep->width;
 }
 
-/* c b a | a b c | c b a */
+/* Mirrors an index at the ends of an axis: c b a | a b c | c b a */
 ISOSLAB_INLINE uint32_t isoslab_mirror(int32_t index, uint32_t length) {
   uint32_t folded = (uint32_t)(index < 0 ? -1 - index : index);
   if (folded < length)
@@ -202,7 +203,8 @@ ISOSLAB_INLINE uint64_t isoslab_row_around(const isoslab_sweep *sweep, uint32_t 
 #if ISOSLAB_ON_GPU
 #define ISOSLAB_UNROLL_FULLY ISOSLAB_UNROLL
 #define ISOSLAB_AS_VECTOR
-#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) /* it would take minutes */
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+/* Under a sanitizer, the unrolled code would take minutes to compile. */
 #define ISOSLAB_UNROLL_FULLY
 #define ISOSLAB_AS_VECTOR
 #else

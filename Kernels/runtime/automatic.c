@@ -124,7 +124,7 @@ static opening *start_opening(const isoslab_program *program) {
   return task;
 }
 
-/* Loading one more CUDA program takes no time to speak of. */
+/* Once CUDA is open, another program loads so quickly that the caller can wait for it. */
 static bool cuda_is_open(void) {
   for (size_t i = 0; i < opening_count; i++)
     if (openings[i].gpu && openings[i].gpu->kind == ISOSLAB_DEVICE_CUDA)

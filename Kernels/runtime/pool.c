@@ -9,7 +9,7 @@
 /* A mapped array is rounded up to huge pages, and there may be thousands of small meshes. */
 #define SMALL_ARRAY_LIMIT ISOSLAB_HUGE_PAGE
 #define WORKING_ROLE (-1)
-/* A filter's previous mesh and the one before it. */
+/* This keeps the arrays of a filter's previous mesh and of the one before it. */
 #define IDLE_ARRAYS_PER_ROLE 2
 
 struct isoslab_pool {
@@ -162,7 +162,7 @@ void isoslab_pool_destroy(isoslab_pool *pool) {
   free(pool);
 }
 
-/* If so, no other thread can reach the pool. */
+/* No other thread can reach a pool that has only small blocks, so it needs no lock. */
 static bool has_only_small_blocks(const isoslab_pool *pool) {
   return atomic_load(&pool->mapped_count) == 0;
 }
@@ -218,7 +218,7 @@ static isoslab_block *small_working_block(isoslab_pool *pool, size_t size) {
   }
   block->committed = size;
   pool->peak = isoslab_max(pool->peak, atomic_fetch_add(&pool->small_bytes, size) + size);
-  isoslab_pool_set_budget(pool, pool->budget); /* idle blocks make way */
+  isoslab_pool_set_budget(pool, pool->budget); /* this frees idle blocks that no longer fit */
   return block;
 }
 
@@ -366,7 +366,8 @@ void *isoslab_lend_array(isoslab_block *block) {
 }
 
 void isoslab_free(void *array) {
-  if (!array || (uintptr_t)array % ISOSLAB_HUGE_PAGE != 0) { /* where no mapped block starts */
+  /* Every mapped block starts on a huge page. */
+  if (!array || (uintptr_t)array % ISOSLAB_HUGE_PAGE != 0) {
     free(array);
     return;
   }

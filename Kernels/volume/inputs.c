@@ -22,7 +22,8 @@ isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
   if (own->isovalue_count > ISOSLAB_MAX_ISOVALUES)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT, "there are %zu isovalues; the limit is %d",
                         own->isovalue_count, ISOSLAB_MAX_ISOVALUES);
-  /* Callers copy and count the isovalues. Wide labels are as large, and stand in for them. */
+  /* Callers copy and count the isovalues. Wide labels have the same size, so they can take their
+   * place. */
   own->wide_labels = own->by_label ? own->wide_labels : NULL;
   own->isovalues = own->wide_labels ? (const void *)own->wide_labels : own->isovalues;
   size_t double_count = own->wide_labels ? 0 : own->isovalue_count;
