@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -95,39 +96,41 @@ def is_on_gpu(array: Any) -> bool:
         return False
     if is_torch(array):
         return bool(array.is_cuda)
-    if hasattr(array, "__cuda_array_interface__"):
+    if is_cupy(array) or hasattr(array, "__cuda_array_interface__"):
         return True
     kind = array.__dlpack_device__()[0] if hasattr(array, "__dlpack_device__") else None
     return kind in (_dlpack.CUDA, _dlpack.CUDA_MANAGED)
 
 
-def view(array: Any) -> DeviceArray:
-    # PyTorch's CUDA array interface lacks some of its types.
-    if hasattr(array, "__dlpack__") and (
-        is_torch(array) or not hasattr(array, "__cuda_array_interface__")
-    ):
-        owner = _capsule_of(array)
-        interface = _dlpack.interface_of(owner)
-    else:
-        owner, interface = array, array.__cuda_array_interface__
-    if interface.get("mask") is not None:
-        raise TypeError("a masked array on a GPU is not supported")
-    shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
-    address = interface["data"][0]
-    device = library.isoslab_device_holding(address) if 0 not in shape else b"cuda:0"
+@functools.cache
+def _numpy_type(torch_type: object) -> np.dtype[Any]:
+    return np.dtype(str(torch_type).removeprefix("torch."))
+
+
+def _holder(address: int, shape: tuple[int, ...]) -> str:
+    device: bytes = library.isoslab_device_holding(address) if 0 not in shape else b"cuda:0"
     if not device:
         problem = library.isoslab_backend_problem(b"cuda")
         reason = problem.decode() if problem else "no device has its address"
         raise DeviceError(f"the array is said to be on a CUDA device, but {reason}")
+    return device.decode()
+
+
+def view(array: Any) -> DeviceArray:
+    if is_torch(array):  # Its own methods are quicker than its protocols, and know all its types.
+        address, shape, dtype = array.data_ptr(), tuple(array.shape), _numpy_type(array.dtype)
+        strides = tuple([stride * dtype.itemsize for stride in array.stride()])
+        return DeviceArray(address, shape, strides, dtype, _holder(address, shape), array)
+    owner, interface = array, getattr(array, "__cuda_array_interface__", None)
+    if interface is None:
+        owner = array.__dlpack__()
+        interface = _dlpack.interface_of(owner)
+    if interface.get("mask") is not None:
+        raise TypeError("a masked array on a GPU is not supported")
+    address, shape = interface["data"][0], tuple(interface["shape"])
+    dtype = np.dtype(interface["typestr"])
     strides = tuple(interface.get("strides") or packed_strides(shape, dtype.itemsize))
-    return DeviceArray(address, shape, strides, dtype, device.decode(), owner)
-
-
-def _capsule_of(array: Any) -> Any:
-    if is_torch(array):
-        # Tensor.__dlpack__() refuses a tensor that is not on the current device.
-        return sys.modules["torch"].utils.dlpack.to_dlpack(array)
-    return array.__dlpack__()
+    return DeviceArray(address, shape, strides, dtype, _holder(address, shape), owner)
 
 
 def require_library(array: Any, need: str) -> None:

@@ -114,6 +114,8 @@ class Grid:
         # On a GPU the array stays in its own library, which results are then given in.
         self._array: Any = data if is_on_gpu else as_array(data)
         self._view = _gpu.view(data) if is_on_gpu else None
+        if self._view:
+            core_type(self._view.dtype)  # Refuses what the library cannot take.
         self.shape: tuple[int, ...] = (self._view or self._array).shape
         # A masked array of bools has become one of floats.
         given = data if isinstance(data, np.ndarray) else self._view or self._array

@@ -20,6 +20,7 @@ from ._native import library
 C_ORDER = (0, 1, 2)
 # By the values of isoslab_type.
 TYPES = [np.dtype(library.isoslab_type_name(code).decode()) for code in range(c.FLOAT64 + 1)]
+_USED_IN_PLACE = {*TYPES, np.dtype(bool)}
 
 
 @functools.lru_cache
@@ -65,7 +66,7 @@ def memory_order(array: NDArray[Any] | DeviceArray) -> tuple[int, ...]:
 
 
 def is_packed(array: NDArray[Any] | DeviceArray) -> bool:
-    return array.dtype in (core_type(array.dtype), np.bool_) and _is_contiguous(array)
+    return array.dtype in _USED_IN_PLACE and _is_contiguous(array)
 
 
 def pack(array: NDArray[Any]) -> NDArray[Any]:
