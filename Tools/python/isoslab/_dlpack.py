@@ -56,7 +56,7 @@ def interface_of(capsule: object) -> dict[str, Any]:
     }
 
 
-class _Disguise:
+class _AsHostArray:
     def __init__(self, interface: dict[str, Any], owner: object) -> None:
         self.__array_interface__, self.owner = {**interface, "version": 3}, owner
 
@@ -67,7 +67,7 @@ def cuda_capsule(interface: dict[str, Any], device_id: int, owner: object) -> An
     if is_empty:
         capsule = np.empty(interface["shape"], interface["typestr"]).__dlpack__()
     else:
-        capsule = np.asarray(_Disguise(interface, owner)).__dlpack__()
+        capsule = np.asarray(_AsHostArray(interface, owner)).__dlpack__()
     tensor = tensor_in(capsule)
     tensor.device_type, tensor.device_id = CUDA, device_id
     if is_empty:

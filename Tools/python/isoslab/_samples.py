@@ -19,7 +19,9 @@ from ._native import library
 
 C_ORDER = (0, 1, 2)
 # By the values of isoslab_type.
-TYPES = [np.dtype(library.isoslab_type_name(code).decode()) for code in range(c.FLOAT64 + 1)]
+TYPES: list[np.dtype[Any]] = [
+    np.dtype(library.isoslab_type_name(code).decode()) for code in range(c.FLOAT64 + 1)
+]
 _USED_IN_PLACE = {*TYPES, np.dtype(bool)}
 
 
