@@ -182,8 +182,12 @@ static isoslab_status measure_paths(isoslab_chain_run *run) {
   isoslab_status status =
       isoslab_measure_paths(context, &run->volume, &options, &own->public.paths);
   if (status == ISOSLAB_OK || status == ISOSLAB_CANCELLED || status == ISOSLAB_ERROR_DEVICE ||
-      status == ISOSLAB_ERROR_IO || *reader_error(run))
+      status == ISOSLAB_ERROR_IO || *reader_error(run)) {
+    /* The device and the slabs to report are those of the measures. */
+    context->report.device = "";
+    context->report.slab_count = 0;
     return note_call(run, status);
+  }
   snprintf(own->why_no_paths, sizeof own->why_no_paths, "%s", isoslab_error(context));
   own->public.why_no_paths = own->why_no_paths;
   isoslab_extend_fault(&run->calls.warning, status,

@@ -1,6 +1,6 @@
 # With the ranks of a build without MPI, which this also keeps compiling.
 set(command_dir "${PROJECT_SOURCE_DIR}/Tools/command")
-set(queue_sources interrupt.c ledger.c manifest.c queue.c ranks_alone.c replacing.c terminal.c)
+set(queue_sources manifest.c queue.c ranks_alone.c replacing.c schedule.c terminal.c)
 list(TRANSFORM queue_sources PREPEND "${command_dir}/")
 isoslab_add_gtest(isoslab_queue_tests SOURCES queue_test.cpp ${queue_sources}
   LIBRARIES Isoslab::IO isoslab_base)

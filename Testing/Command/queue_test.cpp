@@ -62,7 +62,7 @@ private:
     test.changed_.notify_all();
     const bool may_finish = test.changed_.wait_for(lock, std::chrono::minutes(1),
                                                    [&] { return test.may_finish_(task->step); });
-    task->record.tallies[0] = worker->slots[task->slot];
+    task->record.results[0] = worker->slots[task->slot];
     return may_finish && task->step != test.failing_step ? SUCCEEDED : FAILED;
   }
 
@@ -84,7 +84,7 @@ TEST_F(Queue, EveryStepRunsOnceWithWhatWasLoadedForIt) {
   ASSERT_EQ(Run(500, 5, [](size_t) { return true; }), SUCCEEDED);
   for (size_t step = 0; step < records.size(); ++step) {
     EXPECT_TRUE(records[step].is_done);
-    EXPECT_EQ(records[step].tallies[0], step);
+    EXPECT_EQ(records[step].results[0], step);
   }
 }
 

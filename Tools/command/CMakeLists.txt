@@ -1,12 +1,15 @@
 set(ISOSLAB_MPI AUTO CACHE STRING "Let MPI ranks share the command's work: AUTO, ON or OFF")
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(command_json REQUIRED IMPORTED_TARGET json-c)
+
 add_executable(isoslab_command
-  contour.c contour_flags.c contour_survey.c contour_worker.c devices.c flags.c indices.c info.c
-  inputs.c interrupt.c ledger.c main.c manifest.c outputs.c preparation.c queue.c replacing.c
-  resources.c step_reader.c terminal.c)
+  contour.c contour_flags.c contour_worker.c devices.c flags.c indices.c info.c
+  inputs.c json_output.c main.c manifest.c outputs.c preparation.c queue.c replacing.c
+  resources.c schedule.c step_reader.c terminal.c)
 isoslab_target_defaults(isoslab_command)
 add_dependencies(isoslab_command isoslab-try-driver)
-target_link_libraries(isoslab_command PRIVATE Isoslab::IO isoslab_base)
+target_link_libraries(isoslab_command PRIVATE Isoslab::IO isoslab_base PkgConfig::command_json)
 
 if(ISOSLAB_MPI STREQUAL "AUTO")
   find_package(MPI QUIET COMPONENTS C)

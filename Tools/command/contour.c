@@ -1,6 +1,7 @@
 /* isoslab contour: its flags, its plan and its summary. */
 #include "contour_worker.h"
 #include "indices.h"
+#include "json_output.h"
 #include "preparation.h"
 #include "ranks.h"
 #include "replacing.h"
@@ -68,31 +69,31 @@ static outcome make_plan(contour_settings *settings) {
 
 static double threshold_of(const step_record *record) {
   double threshold = 0.0;
-  memcpy(&threshold, &record->tallies[TALLY_FOUND], sizeof threshold);
+  memcpy(&threshold, &record->results[RESULT_FOUND], sizeof threshold);
   return threshold;
 }
 
 /* `circle` is NULL unless a single volume had an automatic cylinder. */
-static void print_findings_as_json(const contour_plan *plan, const step_record *records,
-                                   const double *circle) {
+static void add_findings(json_object *summary, const contour_plan *plan, const step_record *records,
+                         const double *circle) {
   const size_t step_count = plan->inputs.step_count;
-  if (plan->surface.rule != ISOSLAB_THRESHOLD_GIVEN) {
-    printf(step_count > 1 ? ", \"thresholds\": [" : ", \"threshold\": ");
-    for (size_t step = 0; step < step_count; ++step) {
-      printf("%s", step ? ", " : "");
-      print_json_number(threshold_of(&records[step]));
-    }
-    printf("%s", step_count > 1 ? "]" : "");
+  if (plan->surface.rule != ISOSLAB_THRESHOLD_GIVEN && step_count == 1) {
+    json_add(summary, "threshold", json_number(threshold_of(records)));
+  } else if (plan->surface.rule != ISOSLAB_THRESHOLD_GIVEN) {
+    json_object *thresholds = json_list();
+    for (size_t step = 0; step < step_count; ++step)
+      json_append(thresholds, json_number(threshold_of(&records[step])));
+    json_add(summary, "thresholds", thresholds);
   }
   if (plan->surface.options.by_label && step_count == 1)
-    printf(", \"label_count\": %" PRIu64, records[0].tallies[TALLY_FOUND]);
+    json_add(summary, "label_count", json_count(records->results[RESULT_FOUND]));
   if (circle)
-    print_json_numbers("cylinder", circle, 3);
+    json_add(summary, "cylinder", json_numbers(circle, 3));
 }
 
 static void print_findings(const contour_plan *plan, const step_record *record,
                            const double *circle) {
-  const uint64_t found = record->tallies[TALLY_FOUND];
+  const uint64_t found = record->results[RESULT_FOUND];
   if (plan->surface.rule != ISOSLAB_THRESHOLD_GIVEN)
     printf(" at %g", threshold_of(record));
   if (plan->surface.options.by_label)
@@ -114,21 +115,23 @@ static void print_summary(const contour_settings *settings, const step_record *r
                           const double *circle, size_t resumed_count, double seconds) {
   const contour_plan *plan = &settings->plan;
   const size_t step_count = plan->inputs.step_count;
-  uint64_t totals[TALLY_COUNT] = {0};
+  uint64_t totals[RESULT_COUNT] = {0};
   char merged[1024] = "";
   for (size_t step = 0; step < step_count; ++step) {
-    for (int tally = 0; tally < TALLY_COUNT; ++tally)
-      totals[tally] += records[step].tallies[tally];
+    for (int result = 0; result < RESULT_COUNT; ++result)
+      totals[result] += records[step].results[result];
     queue_merge_devices(merged, sizeof merged, records[step].device);
   }
   const char *devices = step_count > 1 ? merged : records[0].device;
   if (settings->json) {
-    printf("{\"points\": %" PRIu64 ", \"triangles\": %" PRIu64 ", \"device\": ",
-           totals[TALLY_POINTS], totals[TALLY_TRIANGLES]);
-    print_json_string(devices);
-    printf(", \"slabs\": %" PRIu64 ", \"seconds\": %.6f", totals[TALLY_SLABS], seconds);
-    print_findings_as_json(plan, records, circle);
-    puts("}");
+    json_object *summary = json_map();
+    json_add(summary, "points", json_count(totals[RESULT_POINTS]));
+    json_add(summary, "triangles", json_count(totals[RESULT_TRIANGLES]));
+    json_add(summary, "device", json_text(devices));
+    json_add(summary, "slabs", json_count(totals[RESULT_SLABS]));
+    json_add(summary, "seconds", json_rounded(seconds, 6));
+    add_findings(summary, plan, records, circle);
+    json_print(summary);
     return;
   }
   const output_set *outputs = &plan->outputs;
@@ -136,8 +139,8 @@ static void print_summary(const contour_settings *settings, const step_record *r
     printf("%s: ", outputs->series ? outputs->series
                    : outputs->pvd  ? outputs->pvd
                                    : plan->surface.output);
-  printf("%s points, %s triangles", count_for_people(totals[TALLY_POINTS]).text,
-         count_for_people(totals[TALLY_TRIANGLES]).text);
+  printf("%s points, %s triangles", count_for_people(totals[RESULT_POINTS]).text,
+         count_for_people(totals[RESULT_TRIANGLES]).text);
   if (step_count > 1)
     printf(" in %zu steps", step_count);
   else
@@ -145,7 +148,7 @@ static void print_summary(const contour_settings *settings, const step_record *r
   if (resumed_count > 0)
     printf(", %zu of them already done", resumed_count);
   printf(" (%s, %.2f s)\n", devices, seconds);
-  if (totals[TALLY_TRIANGLES] == 0)
+  if (totals[RESULT_TRIANGLES] == 0)
     warn("the surface is empty: %s", why_empty(&plan->surface.options));
 }
 
@@ -188,7 +191,7 @@ static outcome carry_out(const contour_settings *settings, step_record *records,
   const int has_circle = job.step_count == 1 && workers[0].circle[2] > 0.0;
   if (result == SUCCEEDED && rank_index() == 0)
     print_summary(settings, records, has_circle ? workers[0].circle : NULL, resumed_count,
-                  seconds_now() - start);
+                  isoslab_now() - start);
   return ranks_agree(result);
 }
 
@@ -197,7 +200,7 @@ static outcome run(int count, char **arguments) {
   contour_plan *plan = &settings.plan;
   step_record *records = NULL;
   outcome result = ranks_start();
-  const double start = seconds_now();
+  const double start = isoslab_now();
   result = ranks_agree(result == SUCCEEDED ? parse(&settings, count, arguments) : result);
   if (result == SUCCEEDED)
     result = make_plan(&settings);

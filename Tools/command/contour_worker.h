@@ -10,10 +10,10 @@
 
 /* Their order is part of the manifest. */
 enum {
-  TALLY_POINTS,
-  TALLY_TRIANGLES,
-  TALLY_SLABS,
-  TALLY_FOUND /* the bits of the threshold that was found, or the number of labels */
+  RESULT_POINTS,
+  RESULT_TRIANGLES,
+  RESULT_SLABS,
+  RESULT_FOUND /* the bits of the threshold that was found, or the number of labels */
 };
 
 typedef struct contour_plan {
@@ -29,8 +29,7 @@ typedef struct contour_worker {
   const worker_share *share;
   step_reader readers[QUEUE_SLOTS];
   queue_task *task;
-  double progress_from, progress_to; /* of the task, for the call under way */
-  double circle[3];                  /* the latest automatic cylinder; its radius is 0 before */
+  double circle[3]; /* the latest automatic cylinder; its radius is 0 before */
 } contour_worker;
 
 void contour_worker_open(contour_worker *worker, const contour_plan *plan, size_t index);

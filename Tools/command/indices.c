@@ -1,13 +1,12 @@
 #include "indices.h"
 
+#include "platform/files.h"
 #include "replacing.h"
 #include "terminal.h"
 
 #include <isoslab_sink.h>
 
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { FORMAT_COUNT = 2, LONGEST_EXTENSION = 7 };
 
@@ -27,10 +26,11 @@ static const char *path_of(const output_set *outputs, int format) {
 
 /* The series of one name share their .pvd, whatever their formats. */
 static bool is_step_extension(const output_set *outputs, const char *extension) {
-  char manifest[PATH_MAX + 32];
+  char manifest[ISOSLAB_PATH_SIZE + 32];
   snprintf(manifest, sizeof manifest, "%s%s.manifest", outputs->stem, extension);
   return has_extension(outputs->steps[0], extension) ||
-         (isoslab_mesh_format_of(extension) != ISOSLAB_MESH_UNKNOWN && access(manifest, F_OK) == 0);
+         (isoslab_mesh_format_of(extension) != ISOSLAB_MESH_UNKNOWN &&
+          isoslab_path_exists(manifest));
 }
 
 static bool is_step(const output_set *outputs, const char *stem, const char *name) {
@@ -88,7 +88,7 @@ static bool may_replace(const output_set *outputs, int format) {
 outcome indices_check(const output_set *outputs) {
   for (int format = 0; format < FORMAT_COUNT; ++format) {
     const char *path = path_of(outputs, format);
-    if (!path || access(path, F_OK) != 0)
+    if (!path || !isoslab_path_exists(path))
       continue;
     file_head head;
     file_head_read(&head, path);
@@ -106,7 +106,7 @@ void indices_remove(const output_set *outputs) {
   for (int format = 0; format < FORMAT_COUNT; ++format) {
     const char *path = path_of(outputs, format);
     if (path && may_replace(outputs, format))
-      unlink(path);
+      isoslab_remove_file(path);
   }
 }
 

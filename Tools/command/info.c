@@ -1,5 +1,6 @@
 /* isoslab info */
 #include "inputs.h"
+#include "json_output.h"
 #include "terminal.h"
 
 #include <inttypes.h>
@@ -54,37 +55,30 @@ static void print_text(const isoslab_source_info *info) {
     printf("note        %s\n", info->notes[i]);
 }
 
-static void print_json_text(const char *key, const char *text) {
-  printf(", \"%s\": ", key);
-  print_json_string(text);
-}
-
-static void print_json_texts(const char *key, const char *const *texts, size_t count) {
-  printf(", \"%s\": [", key);
-  for (size_t i = 0; i < count; ++i) {
-    fputs(i ? ", " : "", stdout);
-    print_json_string(texts[i]);
-  }
-  putchar(']');
+static json_object *json_texts(const char *const *texts, size_t count) {
+  json_object *list = json_list();
+  for (size_t i = 0; i < count; ++i)
+    json_append(list, json_text(texts[i]));
+  return list;
 }
 
 static void print_json(const isoslab_source_info *info) {
-  printf("{\"dims\": [%" PRId64 ", %" PRId64 ", %" PRId64 "]", info->dims[0], info->dims[1],
-         info->dims[2]);
-  print_json_text("type", isoslab_type_name(info->type));
-  print_json_text("format", info->format);
-  print_json_text("array", info->array_name);
-  print_json_text("unit", info->unit);
-  print_json_text("space", info->space);
-  printf(", \"channels\": %" PRId64, info->channel_count);
-  print_json_numbers("spacing", info->spacing, 3);
-  print_json_numbers("origin", info->origin, 3);
-  print_json_numbers("direction", info->direction, 9);
-  print_json_numbers("times", info->times, info->time_step_count);
-  print_json_texts("files", info->files, info->file_count);
-  print_json_texts("skipped_files", info->skipped_files, info->skipped_file_count);
-  print_json_texts("notes", info->notes, info->note_count);
-  puts("}");
+  json_object *map = json_map();
+  json_add(map, "dims", json_dims(info->dims));
+  json_add(map, "type", json_text(isoslab_type_name(info->type)));
+  json_add(map, "format", json_text(info->format));
+  json_add(map, "array", json_text(info->array_name));
+  json_add(map, "unit", json_text(info->unit));
+  json_add(map, "space", json_text(info->space));
+  json_add(map, "channels", json_count(info->channel_count));
+  json_add(map, "spacing", json_numbers(info->spacing, 3));
+  json_add(map, "origin", json_numbers(info->origin, 3));
+  json_add(map, "direction", json_numbers(info->direction, 9));
+  json_add(map, "times", json_numbers(info->times, info->time_step_count));
+  json_add(map, "files", json_texts(info->files, info->file_count));
+  json_add(map, "skipped_files", json_texts(info->skipped_files, info->skipped_file_count));
+  json_add(map, "notes", json_texts(info->notes, info->note_count));
+  json_print(map);
 }
 
 static outcome run(int count, char **arguments) {

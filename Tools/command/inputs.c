@@ -1,11 +1,11 @@
 #include "inputs.h"
 
+#include "platform/files.h"
 #include "ranks.h"
 #include "terminal.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static const char *take_dims(void *settings, const char *value) {
   double dims[3];
@@ -167,10 +167,10 @@ static int compare_identities(const void *left, const void *right) {
 }
 
 static int identify(const char *path, file_identity *identity) {
-  struct stat status;
-  if (stat(path, &status) != 0)
+  isoslab_file_info info;
+  if (!isoslab_describe_path(path, &info))
     return 0;
-  *identity = (file_identity){status.st_dev, status.st_ino};
+  *identity = (file_identity){info.device, info.inode};
   return 1;
 }
 

@@ -1,11 +1,8 @@
 #include "command.h"
-#include "interrupt.h"
 #include "ranks.h"
 #include "terminal.h"
 
 #include <isoslab_source.h>
-
-#include <signal.h>
 
 extern const subcommand devices_command, info_command, contour_command, measure_command,
     distance_command, depth_command, paraview_plugin_command;
@@ -49,8 +46,7 @@ static outcome dispatch(int argument_count, char **arguments) {
 }
 
 int main(int argc, char **argv) {
-  /* A file size limit should be reported like a full disk, instead of killing the process. */
-  signal(SIGXFSZ, SIG_IGN);
+  isoslab_survive_file_size_limit();
   outcome result = dispatch(argc - 1, argv + 1);
   if (result == SHOWED_HELP)
     result = SUCCEEDED;
@@ -58,6 +54,6 @@ int main(int argc, char **argv) {
     result = complain(FAILED, "cannot write to standard output");
   ranks_stop();
   if (result != SUCCEEDED)
-    interrupt_pass_on();
+    isoslab_pass_on_interrupt();
   return (int)result;
 }

@@ -1,5 +1,6 @@
 #include "manifest.h"
 
+#include "platform/files.h"
 #include "replacing.h"
 #include "terminal.h"
 
@@ -8,47 +9,40 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define SIGNATURE "isoslab-manifest "
 static const char first_line[] = SIGNATURE "1\n";
 enum { LINE_SIZE = 1024 };
 
-static uint64_t nanoseconds(struct timespec time) {
-  return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 int step_record_stamp(step_record *record, const char *output) {
-  struct stat status;
-  if (stat(output, &status) != 0)
+  isoslab_file_info info;
+  if (!isoslab_describe_path(output, &info))
     return 0;
-  record->output_size = status.st_size;
-  record->output_time = nanoseconds(status.st_mtim);
-  record->output_change_time = nanoseconds(status.st_ctim);
+  record->output_size = info.size;
+  record->output_time = info.modified;
+  record->output_change_time = info.changed;
   return 1;
 }
 
 static int format_line(char line[LINE_SIZE], size_t step, const step_record *record) {
-  const uint64_t *tallies = record->tallies;
+  const uint64_t *results = record->results;
   return snprintf(line, LINE_SIZE,
                   "%zu %016" PRIx64 " %" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %" PRIu64
                   " %" PRIu64 " %" PRIu64 "\n",
                   step, record->fingerprint, record->output_size, record->output_time,
-                  record->device, tallies[0], tallies[1], tallies[2], tallies[3],
+                  record->device, results[0], results[1], results[2], results[3],
                   record->output_change_time);
 }
 
 /* A line without its end was torn by a crash. */
 static int parse_line(const char *line, size_t *step, step_record *record) {
-  uint64_t *tallies = record->tallies;
+  uint64_t *results = record->results;
   return strchr(line, '\n') &&
          sscanf(line,
                 "%zu %" SCNx64 " %" SCNu64 " %" SCNu64 " %255s %" SCNu64 " %" SCNu64 " %" SCNu64
                 " %" SCNu64 " %" SCNu64,
                 step, &record->fingerprint, &record->output_size, &record->output_time,
-                record->device, &tallies[0], &tallies[1], &tallies[2], &tallies[3],
+                record->device, &results[0], &results[1], &results[2], &results[3],
                 &record->output_change_time) >= 9;
 }
 
@@ -113,28 +107,21 @@ static int is_foreign(const char *path) {
          0;
 }
 
-/* Comparing the inodes catches a holder that replaced the file just before it let go. A file system
- * without locks still gets its series. */
 static outcome open_locked(FILE **manifest, const char *path) {
-  FILE *stream = fopen(path, "a+e");
+  FILE *stream = isoslab_open_locked(path);
+  if (!stream && errno == EWOULDBLOCK)
+    return complain(FAILED,
+                    "another run is writing this series, and holds %s; wait for it to end, or "
+                    "choose another name with -o",
+                    path);
   if (!stream)
     return cannot_write(path);
-  const int is_taken = flock(fileno(stream), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-  struct stat opened, named;
-  outcome result = SUCCEEDED;
-  if (is_taken || fstat(fileno(stream), &opened) != 0 || stat(path, &named) != 0 ||
-      opened.st_ino != named.st_ino)
-    result = complain(FAILED,
-                      "another run is writing this series, and holds %s; wait for it to end, or "
-                      "choose another name with -o",
-                      path);
-  else if (!S_ISREG(opened.st_mode))
-    result = complain(FAILED, "cannot write %s: it is not a regular file", path);
-  if (result == SUCCEEDED)
-    *manifest = stream;
-  else
+  if (!isoslab_is_regular_file(path)) {
     fclose(stream);
-  return result;
+    return complain(FAILED, "cannot write %s: it is not a regular file", path);
+  }
+  *manifest = stream;
+  return SUCCEEDED;
 }
 
 outcome manifest_open(FILE **manifest, const char *path, step_record *records, char *const *outputs,
@@ -161,9 +148,9 @@ outcome manifest_rewrite(FILE **manifest, const char *path, const step_record *r
 void manifest_close(FILE *manifest, const char *path) {
   if (!manifest)
     return;
-  struct stat status;
-  if (fstat(fileno(manifest), &status) == 0 && status.st_size == 0 && (status.st_mode & S_IWUSR))
-    unlink(path);
+  isoslab_file_info info;
+  if (isoslab_describe_stream(manifest, &info) && info.size == 0 && !info.is_protected)
+    isoslab_remove_file(path);
   fclose(manifest);
 }
 

@@ -2,7 +2,7 @@
  *
  * It is text: the line "isoslab-manifest 1", and then a line for each step as it finishes,
  *
- *   STEP FINGERPRINT OUTPUT_SIZE OUTPUT_TIME DEVICE TALLY TALLY TALLY TALLY OUTPUT_CHANGE_TIME
+ *   STEP FINGERPRINT OUTPUT_SIZE OUTPUT_TIME DEVICE RESULT RESULT RESULT RESULT OUTPUT_CHANGE_TIME
  *
  * with the fingerprint in hexadecimal and the times in nanoseconds. The last may be missing. Later
  * releases must go on reading version 1. They may add to the end of a line.
@@ -16,7 +16,7 @@
 
 #include <stdio.h>
 
-enum { TALLY_COUNT = 4 };
+enum { RESULT_COUNT = 4 };
 
 /* Plain data, so that it can travel between ranks. */
 typedef struct step_record {
@@ -25,9 +25,9 @@ typedef struct step_record {
   int is_done;
   uint64_t output_size;
   uint64_t output_time;
-  uint64_t output_change_time;   /* the inode's, which no copy or `touch` can carry over */
-  char device[256];              /* one word */
-  uint64_t tallies[TALLY_COUNT]; /* what the subcommand counts */
+  uint64_t output_change_time;    /* the inode's, which no copy or `touch` can carry over */
+  char device[256];               /* one word */
+  uint64_t results[RESULT_COUNT]; /* numbers for the summary, which each subcommand names */
 } step_record;
 
 /* Sets the output's size and times. Returns 0 if the file is missing. */

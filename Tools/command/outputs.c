@@ -4,9 +4,9 @@
 
 #include <isoslab_sink.h>
 
+#include "platform/text.h"
 #include <stdarg.h>
 #include <stdlib.h>
-#include <strings.h>
 
 int has_extension(const char *path, const char *extension) {
   const char *dot = strrchr(path, '.');

@@ -157,15 +157,3 @@ const char *take_neighbours(int *connectivity, const char *value) {
   *connectivity = choice == 1 ? 26 : 6;
   return choice < 0 ? "6 or 26" : NULL;
 }
-
-/* What a call needs does not depend on what is fitted, so any circle serves. */
-void preparation_pretend_fit(isoslab_preparation *steps, const isoslab_volume *volume) {
-  steps->cupping.radius = (double)(volume->dims[0] + volume->dims[1]);
-  for (int axis = 0; axis < 2; ++axis)
-    steps->cupping.axis[axis] = (double)volume->start[axis] + 0.5 * (double)volume->dims[axis];
-  if (steps->cylinder == ISOSLAB_CYLINDER_AUTO) {
-    steps->cylinder = ISOSLAB_CYLINDER_GIVEN;
-    memcpy(steps->cylinder_centre, steps->cupping.axis, sizeof steps->cylinder_centre);
-    steps->cylinder_radius = steps->cupping.radius;
-  }
-}

@@ -25,9 +25,6 @@ int preparation_alters_samples(const isoslab_preparation *preparation);
 /* Leaves the hash alone if no step is asked for. */
 uint64_t preparation_hash(uint64_t hash, const isoslab_preparation *preparation);
 
-/* Makes up what is still to be fitted, so that a call tells its memory need without reading. */
-void preparation_pretend_fit(isoslab_preparation *steps, const isoslab_volume *volume);
-
 typedef struct threshold_choice {
   int is_given;
   isoslab_threshold_rule rule;

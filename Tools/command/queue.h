@@ -12,12 +12,12 @@ enum { QUEUE_SLOTS = 2 };
 typedef struct queue_task {
   size_t step;
   int slot;
-  step_record record; /* `run` sets its device and tallies */
+  step_record record; /* `run` sets its device and results */
   double progress_shown;
 } queue_task;
 
-/* Shows how far a task is. Returns 0 if it should stop. */
-int queue_task_progress(queue_task *task, double fraction);
+/* An isoslab_progress_fn whose user is a task. */
+int queue_task_progress(void *user, double fraction);
 
 typedef struct queue_job {
   size_t step_count;

@@ -7,8 +7,6 @@
 #include <limits.h>
 #include <mpi.h>
 
-#include <unistd.h>
-
 enum { TAG_QUESTION, TAG_ANSWER, TAG_HANG_UP, TAG_SLICES, POLL_MICROSECONDS = 250 };
 
 static int is_started;
@@ -62,7 +60,7 @@ static void sleep_until_done(MPI_Request request) {
     MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
     if (is_done)
       return;
-    usleep(POLL_MICROSECONDS);
+    isoslab_sleep(1e-6 * POLL_MICROSECONDS);
   }
 }
 

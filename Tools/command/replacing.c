@@ -1,18 +1,12 @@
 #include "replacing.h"
 
+#include "platform/files.h"
 #include "terminal.h"
 
 #include <isoslab_sink.h>
 
-#include <sys/stat.h>
-
-static bool is_regular(const char *path) {
-  struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 void file_head_read(file_head *head, const char *path) {
-  head->exists = is_regular(path);
+  head->exists = isoslab_is_regular_file(path);
   FILE *stream = head->exists ? fopen(path, "re") : NULL;
   head->size = stream ? fread(head->bytes, 1, sizeof head->bytes - 1, stream) : 0;
   head->bytes[head->size] = '\0';
@@ -21,7 +15,7 @@ void file_head_read(file_head *head, const char *path) {
 }
 
 outcome replacing_check_allowed(const char *path) {
-  if (!is_regular(path))
+  if (!isoslab_is_regular_file(path))
     return SUCCEEDED;
   isoslab_output *output = isoslab_output_create();
   if (!output)

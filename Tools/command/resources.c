@@ -3,7 +3,6 @@
 #include "terminal.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
 
 typedef struct device_list {
   short_text names[ISOSLAB_MAX_DEVICES];
@@ -72,8 +71,7 @@ static outcome add_every_gpu(device_list *list) {
     add_devices(list, isoslab_last_report(context)->device);
   else
     result = complain(FAILED, "%s", isoslab_error(context));
-  if (*isoslab_warning(context))
-    warn("%s", isoslab_warning(context));
+  show_warning(context);
   isoslab_context_destroy(context);
   return result;
 }
@@ -140,25 +138,8 @@ void resources_free(worker_shares *shares) {
   shares->count = 0;
 }
 
-void *map_memory(size_t size) {
-  void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
-    return NULL;
-  (void)madvise(memory, size, MADV_HUGEPAGE);
-  return memory;
-}
-
-outcome complain_of_host_memory(uint64_t core_need, core_bytes_fn core_bytes, const void *user,
-                                size_t worker_count) {
-  uint64_t low = 0, high = UINT64_C(1) << 48; /* KiB */
-  while (high - low > 1) {
-    const uint64_t middle = low + (high - low) / 2;
-    if (core_bytes(user, middle << 10) >= core_need)
-      high = middle;
-    else
-      low = middle;
-  }
-  const uint64_t kibibytes = high * worker_count;
+outcome complain_of_host_memory(uint64_t worker_bytes, size_t worker_count) {
+  const uint64_t kibibytes = isoslab_divide_up(worker_bytes, ISOSLAB_KIB) * worker_count;
   return complain(FAILED,
                   "the host memory budget is too small; the smallest that works is "
                   "--host-memory %" PRIu64 "K (%s)",

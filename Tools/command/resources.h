@@ -3,8 +3,9 @@
 #define ISOSLAB_COMMAND_RESOURCES_H
 
 #include "flags.h"
+#include "platform/sizes.h"
 
-#include <isoslab.h>
+#include <isoslab_pipeline.h>
 
 /* Zeros are the defaults. */
 typedef struct resource_settings {
@@ -33,18 +34,18 @@ outcome resources_divide(const resource_settings *settings, size_t step_count,
                          worker_shares *shares);
 void resources_free(worker_shares *shares);
 
-/* In huge pages where the system has them, for munmap(). NULL if out of memory. */
-void *map_memory(size_t size);
+/* What each of a chain's sources may take for decoding. It is never 0, which would mean no limit.
+ */
+static inline uint64_t decoding_budget(uint64_t chain_bytes, uint64_t source_count) {
+  return isoslab_max(chain_bytes / ISOSLAB_READER_SHARE / source_count, 1);
+}
 
 /* What remains of a budget, but at least 1, since the core takes 0 for automatic. */
 static inline uint64_t budget_left(uint64_t bytes, uint64_t taken) {
   return bytes > taken ? bytes - taken : 1;
 }
 
-/* The core's part of a worker's host budget. It must not shrink as the budget grows. */
-typedef uint64_t (*core_bytes_fn)(const void *user, uint64_t host_bytes);
-/* The core knows only its own need. This tells the smallest --host-memory that meets it. */
-outcome complain_of_host_memory(uint64_t core_need, core_bytes_fn core_bytes, const void *user,
-                                size_t worker_count);
+/* States the smallest --host-memory that gives each worker so many bytes. */
+outcome complain_of_host_memory(uint64_t worker_bytes, size_t worker_count);
 
 #endif

@@ -1,9 +1,7 @@
 #include "step_reader.h"
 
-#include "resources.h"
+#include "platform/memory.h"
 #include "terminal.h"
-
-#include <sys/mman.h>
 
 /* A volume that is read whole goes to the core as it lies. Of a larger one, what is read early has
  * to be copied, and need only last until the core's own reading ahead gets going. */
@@ -24,8 +22,7 @@ static isoslab_status read_slices(void *user, int64_t first_slice, int64_t slice
 }
 
 static void free_ahead(step_reader *reader) {
-  if (reader->ahead)
-    munmap(reader->ahead, reader->ahead_size);
+  isoslab_unmap_memory(reader->ahead, reader->ahead_size);
   reader->ahead = NULL;
   reader->ahead_size = 0;
 }
@@ -35,7 +32,7 @@ static int reserve_ahead(step_reader *reader, size_t size) {
   if (size <= reader->ahead_size)
     return 1;
   free_ahead(reader);
-  reader->ahead = map_memory(size);
+  reader->ahead = isoslab_map_memory(size);
   reader->ahead_size = reader->ahead ? size : 0;
   return reader->ahead != NULL;
 }
@@ -108,10 +105,6 @@ outcome step_reader_complain(const step_reader *reader) {
   if (*reader->problem.text)
     return complain(MISUSED, "%s", reader->problem.text);
   return reader->source ? inputs_complain(reader->source, reader->status) : out_of_memory();
-}
-
-outcome step_reader_check_unchanged(const step_reader *reader) {
-  return inputs_check_unchanged(reader->source);
 }
 
 void step_reader_close(step_reader *reader) {

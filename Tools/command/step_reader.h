@@ -30,8 +30,6 @@ typedef struct step_reader {
 void step_reader_load(step_reader *reader, size_t step, int is_early);
 /* Says why `status` is a failure. */
 outcome step_reader_complain(const step_reader *reader);
-/* Call it after the last read, before a result is kept or printed. */
-outcome step_reader_check_unchanged(const step_reader *reader);
 void step_reader_close(step_reader *reader);
 
 #endif

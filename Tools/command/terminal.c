@@ -2,17 +2,8 @@
 
 #include "ranks.h"
 
-#include <isoslab_sink.h>
-
-#include "platform/threads.h"
 #include <inttypes.h>
-#include <math.h>
-
 #include <stdarg.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { BAR_WIDTH = 40, LABEL_WIDTH = 26 };
 static const double redraw_seconds = 0.1;
@@ -26,12 +17,6 @@ static struct {
   int drawn_width;
 } bar;
 
-double seconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void erase_bar(void) {
   if (bar.drawn_width > 0)
     fprintf(stderr, "\r%*s\r", bar.drawn_width, "");
@@ -40,11 +25,10 @@ static void erase_bar(void) {
 
 /* A line that wraps could not be drawn over. */
 static int bar_width(void) {
-  struct winsize window;
-  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0 ||
-      window.ws_col > BAR_WIDTH + LABEL_WIDTH)
+  const int columns = isoslab_terminal_width();
+  if (columns == 0 || columns > BAR_WIDTH + LABEL_WIDTH)
     return BAR_WIDTH;
-  return window.ws_col > LABEL_WIDTH ? window.ws_col - LABEL_WIDTH : 0;
+  return columns > LABEL_WIDTH ? columns - LABEL_WIDTH : 0;
 }
 
 static void draw_bar(double now) {
@@ -63,12 +47,12 @@ static void draw_bar(double now) {
 }
 
 void progress_start(double total) {
-  if (!isatty(STDERR_FILENO) || total <= 0.0)
+  if (!isoslab_stderr_is_terminal() || total <= 0.0)
     return;
   isoslab_lock(&mutex);
   bar.total = total;
   bar.done = 0.0;
-  bar.started_at = seconds_now();
+  bar.started_at = isoslab_now();
   draw_bar(bar.started_at);
   isoslab_unlock(&mutex);
 }
@@ -76,13 +60,19 @@ void progress_start(double total) {
 void progress_advance(double amount) {
   isoslab_lock(&mutex);
   bar.done += amount;
-  const double now = seconds_now();
+  const double now = isoslab_now();
   const int is_full = bar.done >= bar.total * (1.0 - 1e-9); /* sums of fractions round */
   if (is_full)
     bar.done = bar.total;
   if (bar.total > 0.0 && (is_full || now - bar.drawn_at >= redraw_seconds))
     draw_bar(now);
   isoslab_unlock(&mutex);
+}
+
+int progress_follow(void *shown, double fraction) {
+  progress_advance(fraction - *(double *)shown);
+  *(double *)shown = fraction;
+  return !isoslab_is_interrupted();
 }
 
 void progress_stop(void) {
@@ -108,6 +98,11 @@ void say(const char *kind, const char *format, ...) {
   isoslab_unlock(&mutex);
 }
 
+void show_warning(const isoslab_context *context) {
+  if (*isoslab_warning(context))
+    warn("%s", isoslab_warning(context));
+}
+
 short_text size_for_people(double bytes) {
   static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
   size_t unit = 0;
@@ -129,29 +124,4 @@ short_text count_for_people(uint64_t count) {
     *out++ = digits[i];
   }
   return grouped;
-}
-
-void print_json_string(const char *text) {
-  putchar('"');
-  isoslab_print_escaped(stdout, text, ISOSLAB_MARKUP_JSON);
-  putchar('"');
-}
-
-void print_json_number(double value) {
-  char text[32];
-  for (int digits = 15; digits <= 17; ++digits) {
-    snprintf(text, sizeof text, "%.*g", digits, value);
-    if (strtod(text, NULL) == value)
-      break;
-  }
-  fputs(isfinite(value) ? text : "null", stdout);
-}
-
-void print_json_numbers(const char *key, const double *values, size_t count) {
-  printf(", \"%s\": [", key);
-  for (size_t i = 0; i < count; ++i) {
-    fputs(i ? ", " : "", stdout);
-    print_json_number(values[i]);
-  }
-  putchar(']');
 }

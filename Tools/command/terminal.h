@@ -3,6 +3,10 @@
 #define ISOSLAB_COMMAND_TERMINAL_H
 
 #include "command.h"
+#include "platform/process.h"
+#include "platform/threads.h"
+
+#include <isoslab.h>
 
 #include <stdio.h>
 
@@ -11,13 +15,16 @@ void say(const char *kind, const char *format, ...) __attribute__((format(printf
 #define warn(...) say("warning", __VA_ARGS__)
 #define out_of_memory() complain(FAILED, "out of memory")
 #define complain_of_change(path) complain(FAILED, "%s changed or was replaced during the run", path)
+/* Shows the warning of the context's latest call, if it has one. */
+void show_warning(const isoslab_context *context);
 
 /* The bar shows only if stderr is a terminal. `total` is in any unit. */
 void progress_start(double total);
 void progress_advance(double amount);
+/* An isoslab_progress_fn that advances the bar by 1 in all. `shown` is a double that starts at 0.
+ */
+int progress_follow(void *shown, double fraction);
 void progress_stop(void);
-
-double seconds_now(void);
 
 typedef struct short_text {
   char text[32];
@@ -26,12 +33,5 @@ typedef struct short_text {
 short_text size_for_people(double bytes);
 /* "1,234,567" */
 short_text count_for_people(uint64_t count);
-
-/* On stdout, with the quotes. */
-void print_json_string(const char *text);
-/* The fewest digits that keep the value, or null if it is not finite. */
-void print_json_number(double value);
-/* An array as a further member of an object, so it starts with a comma. */
-void print_json_numbers(const char *key, const double *values, size_t count);
 
 #endif

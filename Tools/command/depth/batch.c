@@ -1,12 +1,10 @@
 #include "depth/batch.h"
 
 #include "inputs.h"
+#include "platform/files.h"
 #include "ranks.h"
 #include "replacing.h"
 #include "terminal.h"
-
-#include <limits.h>
-#include <unistd.h>
 
 static outcome count_depths(depth_batch *batch) {
   isoslab_context *context = isoslab_context_create();
@@ -25,7 +23,7 @@ static outcome name_outputs(depth_batch *batch, size_t step) {
   const int stem_length = (int)(dot && dot > stem ? (size_t)(dot - stem) : strlen(stem));
   const int is_stack = isoslab_depth_output_is_stack(output);
   const char *extension = strrchr(output, '.');
-  char name[PATH_MAX], summary[PATH_MAX];
+  char name[ISOSLAB_PATH_SIZE], summary[ISOSLAB_PATH_SIZE];
   if (settings->scan_count == 1)
     snprintf(name, sizeof name, "%s", output);
   else if (is_stack)
@@ -33,7 +31,7 @@ static outcome name_outputs(depth_batch *batch, size_t step) {
              extension);
   else
     snprintf(name, sizeof name, "%s%.*s_", output, stem_length, stem);
-  if (isoslab_depth_file_name(summary, sizeof summary, name, -1) >= PATH_MAX)
+  if (isoslab_depth_file_name(summary, sizeof summary, name, -1) >= ISOSLAB_PATH_SIZE)
     return complain(MISUSED, "the name of the output is too long");
   batch->outputs[step] = strdup(name);
   batch->last_files[step] = strdup(is_stack ? name : summary);
@@ -88,7 +86,7 @@ static outcome check_files(depth_batch *batch, size_t step, const input_set *inp
     return SUCCEEDED;
   step_record summary = {0}, depth = {0};
   step_record_stamp(&summary, last_file);
-  char name[PATH_MAX];
+  char name[ISOSLAB_PATH_SIZE];
   for (int64_t index = 0; index < batch->depth_count; ++index) {
     isoslab_depth_file_name(name, sizeof name, prefix, index);
     const int exists = step_record_stamp(&depth, name);
@@ -98,7 +96,7 @@ static outcome check_files(depth_batch *batch, size_t step, const input_set *inp
         !exists || depth.output_change_time > summary.output_change_time;
   }
   isoslab_depth_file_name(name, sizeof name, prefix, batch->depth_count);
-  if (access(name, F_OK) == 0)
+  if (isoslab_path_exists(name))
     warn("%s is not one of this run's depths, and stays as it is", name);
   return SUCCEEDED;
 }
@@ -121,7 +119,7 @@ static outcome survey_scan(depth_batch *batch, size_t step, isoslab_wire_source 
 }
 
 static outcome check_is_no_scan(const char *path) {
-  if (access(path, F_OK) != 0 || !isoslab_is_wire_scan(path))
+  if (!isoslab_path_exists(path) || !isoslab_is_wire_scan(path))
     return SUCCEEDED;
   return complain(MISUSED,
                   "the output %s is a wire scan; give -o a name of its own, and mind that it takes "
@@ -154,7 +152,7 @@ outcome depth_batch_check_step(const void *batch, size_t step) {
   outcome result = check_last_file(self, self->last_files[step]);
   if (isoslab_depth_output_is_stack(self->settings->output))
     return result;
-  char name[PATH_MAX];
+  char name[ISOSLAB_PATH_SIZE];
   for (int64_t index = 0; index < self->depth_count && result == SUCCEEDED; ++index) {
     isoslab_depth_file_name(name, sizeof name, self->outputs[step], index);
     result = check_replaceable(name);

@@ -16,7 +16,7 @@ typedef struct depth_batch {
   step_record *records;
 } depth_batch;
 
-enum { TALLY_PIXELS, TALLY_CHUNKS, TALLY_PEAK };
+enum { RESULT_PIXELS, RESULT_CHUNKS, RESULT_PEAK };
 
 /* All ranks call it together. Rank 0 opens every scan, so that a bad one shows before any work is
  * done, and sets the fingerprints. Free the batch after a failure too. */

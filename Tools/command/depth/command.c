@@ -1,36 +1,47 @@
 /* isoslab depth: runs its batch and reports on it. */
 #include "depth/worker.h"
+#include "json_output.h"
+#include "platform/files.h"
 #include "ranks.h"
 #include "terminal.h"
 
 #include <inttypes.h>
-#include <sys/resource.h>
 
 static double depth_at(const depth_batch *batch, uint64_t index) {
   return isoslab_depth_at(&batch->settings->options, (int64_t)index);
 }
 
+/* Twelve digits hide the rounding of a depth that is a sum of steps. */
+static json_object *json_length(double microns) {
+  return json_rounded(microns, 12);
+}
+
 static void print_json(const depth_batch *batch, const char *devices, size_t resumed_count,
                        double seconds) {
   const depth_settings *settings = batch->settings;
-  printf("{\"depths\": %" PRId64 ", \"start\": %.12g, \"end\": %.12g, \"resolution\": %.12g, "
-         "\"scans\": [",
-         batch->depth_count, depth_at(batch, 0), depth_at(batch, batch->depth_count - 1),
-         settings->options.resolution);
+  json_object *scans = json_list();
   uint64_t chunk_count = 0;
   for (size_t step = 0; step < settings->scan_count; ++step) {
-    const uint64_t *tallies = batch->records[step].tallies;
-    chunk_count += tallies[TALLY_CHUNKS];
-    printf("%s{\"scan\": ", step ? ", " : "");
-    print_json_string(settings->scans[step]);
-    printf(", \"output\": ");
-    print_json_string(batch->outputs[step]);
-    printf(", \"pixels\": %" PRIu64 ", \"peak_depth\": %.12g}", tallies[TALLY_PIXELS],
-           depth_at(batch, tallies[TALLY_PEAK]));
+    const uint64_t *results = batch->records[step].results;
+    chunk_count += results[RESULT_CHUNKS];
+    json_object *scan = json_map();
+    json_add(scan, "scan", json_text(settings->scans[step]));
+    json_add(scan, "output", json_text(batch->outputs[step]));
+    json_add(scan, "pixels", json_count(results[RESULT_PIXELS]));
+    json_add(scan, "peak_depth", json_length(depth_at(batch, results[RESULT_PEAK])));
+    json_append(scans, scan);
   }
-  printf("], \"resumed\": %zu, \"device\": ", resumed_count);
-  print_json_string(devices);
-  printf(", \"chunks\": %" PRIu64 ", \"seconds\": %.6f}\n", chunk_count, seconds);
+  json_object *map = json_map();
+  json_add(map, "depths", json_count(batch->depth_count));
+  json_add(map, "start", json_length(depth_at(batch, 0)));
+  json_add(map, "end", json_length(depth_at(batch, batch->depth_count - 1)));
+  json_add(map, "resolution", json_length(settings->options.resolution));
+  json_add(map, "scans", scans);
+  json_add(map, "resumed", json_count(resumed_count));
+  json_add(map, "device", json_text(devices));
+  json_add(map, "chunks", json_count(chunk_count));
+  json_add(map, "seconds", json_rounded(seconds, 6));
+  json_print(map);
 }
 
 static void print_report(const depth_batch *batch, size_t resumed_count, double seconds) {
@@ -48,19 +59,10 @@ static void print_report(const depth_batch *batch, size_t resumed_count, double 
   if (settings->scan_count > 1)
     printf(" for each of %zu scans", settings->scan_count);
   else
-    printf(", the brightest at %g um", depth_at(batch, batch->records[0].tallies[TALLY_PEAK]));
+    printf(", the brightest at %g um", depth_at(batch, batch->records[0].results[RESULT_PEAK]));
   if (resumed_count > 0)
     printf(", %zu of them already done", resumed_count);
   printf(" (%s, %.2f s)\n", devices, seconds);
-}
-
-/* All of a scan's files are open at once, and the usual soft limit is low only for select(). */
-static void allow_many_files(void) {
-  struct rlimit limit;
-  if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-  }
 }
 
 static outcome carry_out(const depth_batch *batch, worker_shares *shares, double start) {
@@ -72,7 +74,7 @@ static outcome carry_out(const depth_batch *batch, worker_shares *shares, double
     warn("ranks share the scans of a batch, so rank 0 does this one scan alone");
   if ((result = ranks_agree(result)) != SUCCEEDED)
     return result;
-  allow_many_files();
+  isoslab_raise_open_file_limit(); /* All of a scan's files are open at once. */
   depth_worker workers[ISOSLAB_MAX_DEVICES];
   for (size_t i = 0; i < shares->count; ++i)
     workers[i] =
@@ -94,7 +96,7 @@ static outcome carry_out(const depth_batch *batch, worker_shares *shares, double
   for (size_t i = 0; i < shares->count; ++i)
     depth_worker_close(&workers[i]);
   if (result == SUCCEEDED && rank_index() == 0)
-    print_report(batch, resumed_count, seconds_now() - start);
+    print_report(batch, resumed_count, isoslab_now() - start);
   return result;
 }
 
@@ -103,7 +105,7 @@ static outcome run(int count, char **arguments) {
   depth_batch batch = {.settings = &settings};
   worker_shares shares = {.count = 0};
   outcome result = ranks_start();
-  const double start = seconds_now();
+  const double start = isoslab_now();
   if (result == SUCCEEDED)
     result = depth_settings_parse(&settings, count, arguments);
   if ((result = ranks_agree(result)) == SUCCEEDED)

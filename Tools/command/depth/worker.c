@@ -29,19 +29,11 @@ void depth_worker_close(depth_worker *worker) {
     isoslab_wire_destroy(worker->sources[slot]);
 }
 
-static int show_progress(void *task, double fraction) {
-  return queue_task_progress(task, fraction);
-}
-
 /* What the host budget covers beside the core. The source is open. */
 static uint64_t bytes_for_files(const depth_batch *batch, const isoslab_wire_source *source,
                                 size_t step) {
   return isoslab_depth_output_bytes(batch->outputs[step], batch->depth_count) +
          isoslab_wire_describe(source)->decoding_bytes;
-}
-
-static uint64_t core_bytes(const void *taken, uint64_t host_bytes) {
-  return budget_left(host_bytes, *(const uint64_t *)taken);
 }
 
 static isoslab_status write_depths(const depth_worker *self, isoslab_wire_source *source,
@@ -51,7 +43,7 @@ static isoslab_status write_depths(const depth_worker *self, isoslab_wire_source
   if (!info)
     return ISOSLAB_ERROR_IO;
   const uint64_t taken = bytes_for_files(batch, source, step);
-  isoslab_set_host_budget(self->share->context, core_bytes(&taken, self->share->host_bytes));
+  isoslab_set_host_budget(self->share->context, budget_left(self->share->host_bytes, taken));
   isoslab_depth_options options = depth_options_for(batch->settings, info->scan);
   options.profile = profile;
   return isoslab_write_depths(source, self->share->context, &options, batch->outputs[step],
@@ -73,7 +65,7 @@ static outcome resolve(const depth_worker *self, isoslab_wire_source *source, qu
   const depth_batch *batch = self->batch;
   const char *scan = batch->settings->scans[task->step];
   isoslab_context *context = self->share->context;
-  isoslab_set_progress(context, show_progress, task);
+  isoslab_set_progress(context, queue_task_progress, task);
   isoslab_depth_summary summary = isoslab_depth_summary_defaults();
   isoslab_status status = write_depths(self, source, task->step, profile, &summary);
   if (status == ISOSLAB_ERROR_BUDGET && isoslab_wire_describe(source)->decoding_bytes > 0) {
@@ -86,8 +78,7 @@ static outcome resolve(const depth_worker *self, isoslab_wire_source *source, qu
     return FAILED;
   if (status == ISOSLAB_ERROR_BUDGET && report->needed_host_bytes > 0) {
     const uint64_t taken = bytes_for_files(batch, source, task->step);
-    return complain_of_host_memory(report->needed_host_bytes, core_bytes, &taken,
-                                   self->worker_count);
+    return complain_of_host_memory(report->needed_host_bytes + taken, self->worker_count);
   }
   if (status != ISOSLAB_OK)
     return complain(FAILED, "%s", isoslab_wire_error(source));
@@ -96,13 +87,13 @@ static outcome resolve(const depth_worker *self, isoslab_wire_source *source, qu
   if (batch->settings->verbosity > 0)
     tell_details(scan, report, &summary);
 
-  uint64_t *tallies = task->record.tallies;
+  uint64_t *results = task->record.results;
   snprintf(task->record.device, sizeof task->record.device, "%s", report->device);
-  tallies[TALLY_PIXELS] = summary.kept_pixel_count;
-  tallies[TALLY_CHUNKS] = report->slab_count;
+  results[RESULT_PIXELS] = summary.kept_pixel_count;
+  results[RESULT_CHUNKS] = report->slab_count;
   for (uint64_t index = 0; index < (uint64_t)batch->depth_count; ++index)
-    if (profile[index] > profile[tallies[TALLY_PEAK]])
-      tallies[TALLY_PEAK] = index;
+    if (profile[index] > profile[results[RESULT_PEAK]])
+      results[RESULT_PEAK] = index;
   return SUCCEEDED;
 }
 

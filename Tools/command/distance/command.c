@@ -1,11 +1,12 @@
 /* isoslab distance: each rank's slices and memory, the call to the core, and the summary. */
-#include "job.h"
+#include "field.h"
 
+#include "json_output.h"
+#include "platform/memory.h"
 #include "ranks.h"
 #include "terminal.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
 
 static void choose_slices(distance_job *job) {
   isoslab_ranks *ranks = &job->ranks;
@@ -36,27 +37,8 @@ static outcome allocate_field(distance_job *job) {
                     "the field needs %s on this machine, which has %s free; use a coarser grid, or "
                     "share it among more machines with mpirun",
                     size_for_people((double)needed).text, size_for_people((double)available).text);
-  job->field = map_memory(field_size(job));
+  job->field = isoslab_map_memory(field_size(job));
   return job->field ? SUCCEEDED : out_of_memory();
-}
-
-static int show_progress(void *shown, double fraction) {
-  progress_advance(fraction - *(double *)shown);
-  *(double *)shown = fraction;
-  return 1;
-}
-
-/* A source keeps its share, or what one thread takes if that is more. */
-static uint64_t core_bytes(const void *user, uint64_t host_bytes) {
-  const distance_job *job = user;
-  const uint64_t share = decoding_share(host_bytes);
-  uint64_t taken = 0;
-  for (int which = 0; which < SOURCE_COUNT; ++which) {
-    const uint64_t decoding = isoslab_source_working_bytes(job->sources[which]);
-    if (job->sources[which])
-      taken += decoding > share ? decoding : share;
-  }
-  return budget_left(host_bytes, taken);
 }
 
 static outcome explain(const distance_job *job, isoslab_status status) {
@@ -66,32 +48,60 @@ static outcome explain(const distance_job *job, isoslab_status status) {
       return complain(FAILED, "%s", isoslab_source_error(job->sources[which]));
   const uint64_t need = isoslab_last_report(context)->needed_host_bytes;
   if (status == ISOSLAB_ERROR_BUDGET && need > 0)
-    return complain_of_host_memory(need, core_bytes, job, 1);
+    return complain_of_host_memory(need, 1);
   const bool may_be_open = job->settings->is_mesh && !job->options.is_unsigned &&
                            strstr(isoslab_error(context), "unsigned");
   return complain(FAILED, "%s%s", isoslab_error(context), may_be_open ? " (--unsigned)" : "");
 }
 
-static outcome find_isovalue(distance_job *job) {
-  isoslab_context *context = job->share->context;
-  isoslab_set_host_budget(context, core_bytes(job, job->share->host_bytes));
-  const isoslab_status status =
-      isoslab_find_threshold(context, &job->grid, job->settings->rule, &job->options.isovalue);
-  return status == ISOSLAB_OK ? SUCCEEDED : explain(job, status);
+/* Each source is offered the same memory, so the neediest one sets the least for all. */
+static uint64_t least_decoding_bytes(const distance_job *job) {
+  uint64_t count = 0, most = 0;
+  for (int which = 0; which < SOURCE_COUNT; ++which) {
+    count += job->sources[which] != NULL;
+    most = isoslab_max(most, isoslab_source_working_bytes(job->sources[which]));
+  }
+  return count * most;
 }
 
-static outcome solve(distance_job *job) {
+/* Without options, it only finds the threshold. */
+static outcome run_chain(distance_job *job, isoslab_threshold_rule rule,
+                         const isoslab_distance_options *options) {
+  isoslab_reader reader = isoslab_reader_defaults();
+  reader.least_bytes = least_decoding_bytes(job);
+  isoslab_chain chain = isoslab_chain_defaults();
+  chain.volume = &job->grid;
+  chain.reader = job->sources[SOURCE_SAMPLES] || job->sources[SOURCE_SPEED] ? &reader : NULL;
+  chain.threshold_rule = rule;
+  chain.distance = options;
+  chain.distances = job->field;
   isoslab_context *context = job->share->context;
-  isoslab_set_host_budget(context, core_bytes(job, job->share->host_bytes));
+  isoslab_set_host_budget(context, job->share->host_bytes);
   double shown = 0;
-  isoslab_set_progress(context, show_progress, &shown);
+  isoslab_set_progress(context, progress_follow, &shown);
   progress_start(rank_index() == 0);
-  const isoslab_status status = isoslab_distance(context, &job->grid, &job->options, job->field);
+  isoslab_result *result = NULL;
+  const isoslab_status status = isoslab_run(context, &chain, &result);
   progress_stop();
   isoslab_set_progress(context, NULL, NULL);
-  if (*isoslab_warning(context))
-    warn("%s", isoslab_warning(context));
-  return status == ISOSLAB_OK ? SUCCEEDED : explain(job, status);
+  show_warning(context);
+  if (status != ISOSLAB_OK)
+    return explain(job, status);
+  if (rule != ISOSLAB_THRESHOLD_GIVEN)
+    job->options.isovalue = result->threshold;
+  isoslab_result_destroy(result);
+  return SUCCEEDED;
+}
+
+/* Among several ranks, only the first reads the whole volume for its threshold. */
+static outcome solve(distance_job *job) {
+  const isoslab_threshold_rule rule = job->settings->rule;
+  if (rule == ISOSLAB_THRESHOLD_GIVEN || rank_count() == 1)
+    return run_chain(job, rule, &job->options);
+  if (ranks_agree(rank_index() == 0 ? run_chain(job, rule, NULL) : SUCCEEDED) != SUCCEEDED)
+    return FAILED;
+  ranks_broadcast(&job->options.isovalue, sizeof job->options.isovalue);
+  return run_chain(job, ISOSLAB_THRESHOLD_GIVEN, &job->options);
 }
 
 /* Over all ranks. The range is that of the finite values. */
@@ -152,22 +162,21 @@ static void print_summary(const distance_job *job, const field_summary *summary,
     printf(" (%s, %.2f s)\n", report->device, seconds);
     return;
   }
-  printf("{\"dims\": [%" PRId64 ", %" PRId64 ", %" PRId64 "]", grid->dims[0], grid->dims[1],
-         grid->dims[2]);
-  print_json_numbers("origin", grid->origin, 3);
-  print_json_numbers("spacing", grid->spacing, 3);
-  if (has_found_isovalue) {
-    printf(", \"threshold\": ");
-    print_json_number(job->options.isovalue);
-  }
-  printf(", \"measured_from\": \"%s\", \"minimum\": ", measured_from(job));
-  print_json_number(summary->minimum);
-  printf(", \"maximum\": ");
-  print_json_number(summary->maximum);
-  printf(", \"unreached\": %" PRIu64 ", \"device\": ", summary->unreached_count);
-  print_json_string(report->device);
-  printf(", \"ranks\": %d, \"slabs\": %" PRIu64 ", \"seconds\": %.6f}\n", rank_count(),
-         report->slab_count, seconds);
+  json_object *map = json_map();
+  json_add(map, "dims", json_dims(grid->dims));
+  json_add(map, "origin", json_numbers(grid->origin, 3));
+  json_add(map, "spacing", json_numbers(grid->spacing, 3));
+  if (has_found_isovalue)
+    json_add(map, "threshold", json_number(job->options.isovalue));
+  json_add(map, "measured_from", json_text(measured_from(job)));
+  json_add(map, "minimum", json_number(summary->minimum));
+  json_add(map, "maximum", json_number(summary->maximum));
+  json_add(map, "unreached", json_count(summary->unreached_count));
+  json_add(map, "device", json_text(report->device));
+  json_add(map, "ranks", json_count(rank_count()));
+  json_add(map, "slabs", json_count(report->slab_count));
+  json_add(map, "seconds", json_rounded(seconds, 6));
+  json_print(map);
 }
 
 static outcome carry_out(distance_job *job, double start) {
@@ -177,11 +186,6 @@ static outcome carry_out(distance_job *job, double start) {
     result = distance_check_output(job);
   if (result != SUCCEEDED)
     return result;
-  if (job->settings->rule != ISOSLAB_THRESHOLD_GIVEN) {
-    if (ranks_agree(rank_index() == 0 ? find_isovalue(job) : SUCCEEDED) != SUCCEEDED)
-      return FAILED;
-    ranks_broadcast(&job->options.isovalue, sizeof job->options.isovalue);
-  }
   choose_slices(job);
   result = ranks_agree(allocate_field(job));
   if (result == SUCCEEDED)
@@ -192,7 +196,7 @@ static outcome carry_out(distance_job *job, double start) {
     return result;
   const field_summary summary = summarise(job);
   if (rank_index() == 0)
-    print_summary(job, &summary, seconds_now() - start);
+    print_summary(job, &summary, isoslab_now() - start);
   return SUCCEEDED;
 }
 
@@ -201,7 +205,7 @@ static outcome run(int count, char **arguments) {
   worker_shares shares = {.count = 0};
   distance_job job = {.settings = &settings, .share = &shares.of[0]};
   outcome result = ranks_start();
-  const double start = seconds_now();
+  const double start = isoslab_now();
   result = ranks_agree(result == SUCCEEDED ? distance_parse(&settings, count, arguments) : result);
   if (result == SUCCEEDED)
     result = ranks_check_match(distance_hash(&settings), "inputs, flags and output");
@@ -209,8 +213,7 @@ static outcome run(int count, char **arguments) {
     result = ranks_agree(resources_divide(&settings.resources, 1, &shares));
   if (result == SUCCEEDED)
     result = carry_out(&job, start);
-  if (job.field)
-    munmap(job.field, field_size(&job));
+  isoslab_unmap_memory(job.field, field_size(&job));
   distance_close_inputs(&job);
   resources_free(&shares);
   return result;

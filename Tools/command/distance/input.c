@@ -1,5 +1,5 @@
 /* The volume or the mesh, the speeds, and the grid that they give. */
-#include "job.h"
+#include "field.h"
 
 #include "terminal.h"
 
@@ -10,8 +10,8 @@ static isoslab_status open_source(distance_job *job, int which, input_set inputs
   if (!job->sources[which] && !(job->sources[which] = isoslab_source_create()))
     return ISOSLAB_ERROR_MEMORY;
   inputs.options.dataset = dataset;
-  return inputs_open(&inputs, 0, job->share->thread_count, decoding_share(job->share->host_bytes),
-                     job->sources[which]);
+  return inputs_open(&inputs, 0, job->share->thread_count,
+                     decoding_budget(job->share->host_bytes, SOURCE_COUNT), job->sources[which]);
 }
 
 /* Speeds that do not change with time serve every step. */

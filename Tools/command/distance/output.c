@@ -1,7 +1,6 @@
 /* Every rank writes its own slices into one file, which rank 0 names once all are done. */
-#include "job.h"
+#include "field.h"
 
-#include "interrupt.h"
 #include "ranks.h"
 #include "replacing.h"
 #include "terminal.h"
@@ -111,14 +110,14 @@ static isoslab_status write_slices(const distance_job *job, isoslab_output *outp
     const float *samples = job->field + done * slice_size;
     status = isoslab_write_field(output, &field, job->ranks.first_slice + done, count, samples,
                                  done + count < total ? samples[count * slice_size] : following);
-    if (interrupt_is_pending())
+    if (isoslab_is_interrupted())
       status = ISOSLAB_CANCELLED;
   }
   return status;
 }
 
 outcome distance_write_output(const distance_job *job) {
-  interrupt_catch(); /* until now there was nothing to clean up */
+  isoslab_catch_interrupts(); /* until now there was nothing to clean up */
   isoslab_output *output = isoslab_output_create();
   const bool is_first = rank_index() == 0;
   outcome result = open_together(output, job->settings->output);

@@ -1,9 +1,9 @@
 target_sources(isoslab_command PRIVATE
   chart.c
   findings.c
-  job.c
   lengths.c
   measure.c
+  measurement.c
   picture.c
   report.c
   sections.c)

@@ -4,7 +4,6 @@
 
 #include <isoslab_sink.h>
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -121,52 +120,46 @@ void findings_print_text(const findings *found) {
   printf("%-23s%s, %.2f s\n", "Device", found->device, found->seconds);
 }
 
-static void print_json_value(figure_kind kind, double value) {
-  if (kind == FIGURE_COUNT)
-    printf("%.0f", value);
-  else
-    print_json_number(value);
+static json_object *json_figure(const figure *line) {
+  if (!line->has_axes)
+    return json_number(line->values[0]);
+  json_object *axes = json_map();
+  for (int axis = 0; axis < 3; ++axis)
+    json_add(axes, (const char[]){(char)('x' + axis), '\0'}, json_number(line->values[axis]));
+  return axes;
 }
 
-static void print_json_figure(const figure *line) {
-  printf("\"%s\": %s", line->key, line->has_axes ? "{" : "");
-  for (int axis = 0; axis < (line->has_axes ? 3 : 1); ++axis) {
-    if (line->has_axes)
-      printf("%s\"%c\": ", axis ? ", " : "", 'x' + axis);
-    print_json_value(line->kind, line->values[axis]);
+static void add_tables(json_object *map, const isoslab_measures *measures) {
+  json_object *porosities = json_list(), *sizes = json_list();
+  for (size_t slice = 0; slice < measures->slice_count; ++slice)
+    json_append(porosities, json_number(slice_porosity(measures, slice)));
+  for (size_t k = 0; k < measures->size_class_count; ++k) {
+    json_object *size_class = json_map();
+    json_add(size_class, "min_voxels", json_count(UINT64_C(1) << k));
+    json_add(size_class, "max_voxels", json_count((UINT64_C(2) << k) - 1));
+    json_add(size_class, "components", json_count(measures->size_class_components[k]));
+    json_add(size_class, "voxels", json_count(measures->size_class_voxels[k]));
+    json_append(sizes, size_class);
   }
-  printf("%s, ", line->has_axes ? "}" : "");
-}
-
-static void print_json_tables(const isoslab_measures *measures) {
-  printf("\"porosity_per_slice\": [");
-  for (size_t slice = 0; slice < measures->slice_count; ++slice) {
-    fputs(slice ? ", " : "", stdout);
-    print_json_number(slice_porosity(measures, slice));
-  }
-  printf("], \"size_distribution\": [");
-  for (size_t k = 0; k < measures->size_class_count; ++k)
-    printf("%s{\"min_voxels\": %" PRIu64 ", \"max_voxels\": %" PRIu64 ", \"components\": %" PRIu64
-           ", \"voxels\": %" PRIu64 "}",
-           k ? ", " : "", UINT64_C(1) << k, (UINT64_C(2) << k) - 1,
-           measures->size_class_components[k], measures->size_class_voxels[k]);
-  printf("], ");
+  json_add(map, "porosity_per_slice", porosities);
+  json_add(map, "size_distribution", sizes);
 }
 
 void findings_print_json(const findings *found) {
-  putchar('{');
+  json_object *map = json_map();
   for (size_t i = 0; i < found->figure_count; ++i)
-    print_json_figure(&found->figures[i]);
-  print_json_tables(found->measures);
-  lengths_print_json(found);
-  printf("\"dimension\": %d, \"unit\": ", found->measures->dimension);
-  print_json_string(found->unit);
+    json_add(map, found->figures[i].key, json_figure(&found->figures[i]));
+  add_tables(map, found->measures);
+  lengths_add_json(map, found);
+  json_add(map, "dimension", json_count(found->measures->dimension));
+  json_add(map, "unit", json_text(found->unit));
   const isoslab_preparation *steps = found->preparation;
   const double circle[] = {steps->cylinder_centre[0], steps->cylinder_centre[1],
                            steps->cylinder_radius};
   if (steps->cylinder != ISOSLAB_CYLINDER_NONE)
-    print_json_numbers("cylinder", circle, 3);
-  printf(", \"device\": ");
-  print_json_string(found->device);
-  printf(", \"slabs\": %" PRIu64 ", \"seconds\": %.6f}\n", found->slab_count, found->seconds);
+    json_add(map, "cylinder", json_numbers(circle, 3));
+  json_add(map, "device", json_text(found->device));
+  json_add(map, "slabs", json_count(found->slab_count));
+  json_add(map, "seconds", json_rounded(found->seconds, 6));
+  json_print(map);
 }

@@ -27,9 +27,9 @@ typedef struct findings {
   isoslab_volume image;                   /* the prepared one's extent and geometry */
   const isoslab_preparation *preparation; /* fitted */
   isoslab_measure_options options;
-  isoslab_measures *measures;
-  isoslab_paths *paths; /* NULL if they were left out */
-  char why_no_paths[256];
+  const isoslab_measures *measures;
+  const isoslab_paths *paths; /* NULL if they were left out */
+  const char *why_no_paths;
   char device[64];
   uint64_t slab_count;
   double seconds;

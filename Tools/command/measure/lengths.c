@@ -1,17 +1,6 @@
 #include "lengths.h"
 
-#include <inttypes.h>
-
 enum { LENGTH_FIGURES = 7 };
-
-isoslab_path_options lengths_options(const findings *found) {
-  isoslab_path_options options = isoslab_path_defaults();
-  options.threshold = found->measures->threshold;
-  options.pore = pores_are_above(found) ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
-  for (int axis = 0; axis < 3; ++axis)
-    options.skip_axis[axis] = found->measures->connected_porosity[axis] == 0;
-  return options;
-}
 
 static void list_figures(const isoslab_paths *paths, figure lines[LENGTH_FIGURES]) {
   const double *mean = paths->tortuosity, *least = paths->least_tortuosity;
@@ -42,25 +31,24 @@ void lengths_add(findings *found) {
     findings_add(found, lines[i]);
 }
 
-void lengths_print_json(const findings *found) {
+static json_object *json_distribution(const isoslab_paths *paths) {
+  json_object *bins = json_list();
+  for (size_t i = 0; i < paths->wall_bin_count; ++i) {
+    json_object *bin = json_map();
+    json_add(bin, "from", json_number((double)i * paths->wall_bin_width));
+    json_add(bin, "to", json_number((double)(i + 1) * paths->wall_bin_width));
+    json_add(bin, "voxels", json_count(paths->wall_bin_voxels[i]));
+    json_append(bins, bin);
+  }
+  return bins;
+}
+
+void lengths_add_json(json_object *map, const findings *found) {
   const isoslab_paths *paths = found->paths;
-  if (!paths) {
-    figure lines[LENGTH_FIGURES];
-    list_figures(&(isoslab_paths){0}, lines);
-    for (int i = 0; i < LENGTH_FIGURES; ++i)
-      printf("\"%s\": null, ", lines[i].key);
-    printf("\"wall_distance_distribution\": null, \"distances_skipped\": ");
-    print_json_string(found->why_no_paths);
-    printf(", ");
-    return;
-  }
-  printf("\"wall_distance_distribution\": [");
-  for (size_t bin = 0; bin < paths->wall_bin_count; ++bin) {
-    printf("%s{\"from\": ", bin ? ", " : "");
-    print_json_number((double)bin * paths->wall_bin_width);
-    printf(", \"to\": ");
-    print_json_number((double)(bin + 1) * paths->wall_bin_width);
-    printf(", \"voxels\": %" PRIu64 "}", paths->wall_bin_voxels[bin]);
-  }
-  printf("], \"distances_skipped\": null, ");
+  figure lines[LENGTH_FIGURES];
+  list_figures(&(isoslab_paths){0}, lines);
+  for (int i = 0; i < LENGTH_FIGURES && !paths; ++i)
+    json_add(map, lines[i].key, NULL);
+  json_add(map, "wall_distance_distribution", paths ? json_distribution(paths) : NULL);
+  json_add(map, "distances_skipped", paths ? NULL : json_text(found->why_no_paths));
 }

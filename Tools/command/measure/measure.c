@@ -1,17 +1,17 @@
 /* isoslab measure: its flags, and the one rank that does the work. */
-#include "job.h"
+#include "measurement.h"
 #include "preparation.h"
 #include "ranks.h"
 
+#include "platform/text.h"
 #include <inttypes.h>
-#include <strings.h>
 
 typedef struct measure_settings {
   input_set inputs;
   resource_settings resources;
   threshold_choice threshold;
   int json;
-  measure_job job;
+  measurement job;
 } measure_settings;
 
 extern const subcommand measure_command;
@@ -78,7 +78,7 @@ static outcome parse(measure_settings *settings, int count, char **arguments) {
 }
 
 static outcome measure_alone(measure_settings *settings) {
-  const double start = seconds_now();
+  const double start = isoslab_now();
   const input_set *inputs = &settings->inputs;
   if (inputs->step >= inputs->step_count)
     return complain(MISUSED,
@@ -90,16 +90,16 @@ static outcome measure_alone(measure_settings *settings) {
   if (rank_count() > 1)
     warn("ranks do not share a measurement, so rank 0 does it alone");
   worker_shares shares;
-  measure_job *job = &settings->job;
+  measurement *job = &settings->job;
   job->inputs = inputs;
   job->share = &shares.of[0];
   outcome result = resources_divide(&settings->resources, 1, &shares);
   if (result == SUCCEEDED)
-    result = measure_job_run(job);
-  job->found.seconds = seconds_now() - start;
+    result = measurement_run(job);
+  job->found.seconds = isoslab_now() - start;
   if (result == SUCCEEDED)
     (settings->json ? findings_print_json : findings_print_text)(&job->found);
-  measure_job_close(job);
+  measurement_close(job);
   resources_free(&shares);
   job->share = NULL;
   return result;

@@ -1,10 +1,10 @@
 /* isoslab paraview-plugin */
 #include "flags.h"
+#include "platform/files.h"
+#include "platform/libraries.h"
 #include "terminal.h"
 
 #include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,14 +22,14 @@ static outcome run(int count, char **arguments) {
     return complain(MISUSED, "'isoslab paraview-plugin' takes no argument, but got '%s'",
                     arguments[0]);
 
-  char path[PATH_MAX], expected[PATH_MAX + sizeof PLUGIN_FROM_COMMAND];
-  if (!realpath("/proc/self/exe", path))
+  char path[ISOSLAB_PATH_SIZE], expected[ISOSLAB_PATH_SIZE + sizeof PLUGIN_FROM_COMMAND];
+  if (!isoslab_find_code_folder(NULL, path, sizeof path))
     return complain(FAILED, "cannot find this program's own file: %s", strerror(errno));
-  snprintf(expected, sizeof expected, "%s/%s", dirname(path), PLUGIN_FROM_COMMAND);
-  if (!realpath(expected, path))
+  snprintf(expected, sizeof expected, "%s/%s", path, PLUGIN_FROM_COMMAND);
+  if (!isoslab_absolute_path(expected, path))
     return complain(FAILED, "the plugin comes with the Python package, and %s is missing",
                     expected);
-  puts(wants_folder ? dirname(path) : path);
+  printf("%.*s\n", (int)(wants_folder ? strrchr(path, '/') - path : ISOSLAB_PATH_SIZE), path);
   return SUCCEEDED;
 }
 

@@ -1,6 +1,6 @@
-/* One run of isoslab distance, as one rank sees it. */
-#ifndef ISOSLAB_COMMAND_DISTANCE_JOB_H
-#define ISOSLAB_COMMAND_DISTANCE_JOB_H
+/* One rank's part of a distance field, with its inputs and its output. */
+#ifndef ISOSLAB_COMMAND_DISTANCE_FIELD_H
+#define ISOSLAB_COMMAND_DISTANCE_FIELD_H
 
 #include "settings.h"
 
@@ -28,10 +28,6 @@ outcome distance_open_inputs(distance_job *job);
 /* Fails if a volume has changed since it was opened. */
 outcome distance_check_inputs(const distance_job *job);
 void distance_close_inputs(distance_job *job);
-/* The sources are offered a quarter of the host budget together. */
-static inline uint64_t decoding_share(uint64_t host_bytes) {
-  return host_bytes / 4 / SOURCE_COUNT + 1; /* 0 would mean no limit */
-}
 
 /* All ranks call these together. The first shows a bad path before any work is done. */
 outcome distance_check_output(const distance_job *job);
