@@ -33,6 +33,7 @@ isoslab_status isoslab_emit_from_device(isoslab_cell_device *device, uint64_t po
 
 /* Sets the size in bytes of each input array on a device, up to ISOSLAB_ARRAY_samples. */
 void isoslab_size_input_arrays(const isoslab_cell_job *job, uint64_t *sizes);
+/* These three leave out the buffers that are filled. */
 void isoslab_upload_shapes(const isoslab_cell_device *device);
 /* All input but the samples. Fails if a cell has a bad id. */
 isoslab_status isoslab_upload_grid(const isoslab_cell_device *device);

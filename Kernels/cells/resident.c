@@ -8,59 +8,57 @@
 
 enum { BUFFER_SUMS = ISOSLAB_ARRAY_COUNT };
 
-/* None of these three has padding: they are compared as bytes. */
-typedef struct grid_key {
-  isoslab_handle handle;
-  const void *positions, *connectivity, *offsets, *cell_types, *global_ids, *point_flags,
-      *cell_flags;
-  uint64_t point_count, cell_count, connectivity_count;
-  uint32_t position_type, index_type, cell_type, skips_other_cells;
-} grid_key;
-
-typedef struct samples_key {
-  isoslab_handle handle;
-  const void *samples;
-  uint32_t type, stride;
-  uint64_t buffer_size; /* it changes if the buffer is replaced */
-} samples_key;
-
-/* What the device holds; kept as its resident key. */
-typedef struct holdings {
-  grid_key grid;
-  samples_key samples;
+/* What a GPU's context knows of its latest grid. */
+typedef struct grid_facts {
+  isoslab_key key;
   isoslab_survey survey;
   isoslab_surface_size room;
-} holdings;
+} grid_facts;
 
-_Static_assert(sizeof(holdings) <= sizeof((isoslab_gpu *)0)->resident_key, "the key must fit");
+_Static_assert(sizeof(grid_facts) <= sizeof((isoslab_gpu *)0)->latest_grid, "the facts must fit");
 
 typedef struct resident {
   isoslab_cell_job *job;
   isoslab_gpu *gpu;
-  holdings held, wanted;
+  grid_facts grid;
+  isoslab_key samples_key;
 } resident;
 
 /* Input without a handle gets one for this call, so that it stays while the job is planned again.
  */
-static holdings wanted_holdings(const isoslab_cell_job *job) {
-  const isoslab_unstructured *grid = &job->grid;
-  return (holdings){.grid = {grid->handle ? grid->handle : isoslab_new_handle(), grid->positions,
-                             grid->connectivity, grid->offsets, grid->cell_types,
-                             job->arrays.global_ids, grid->point_flags, grid->cell_flags,
-                             grid->point_count, grid->cell_count, grid->connectivity_count,
-                             grid->position_type, grid->index_type, (uint32_t)grid->cell_type,
-                             grid->skip_other_cells != 0},
-                    .samples = {grid->samples_handle ? grid->samples_handle : isoslab_new_handle(),
-                                job->arrays.samples, grid->type, job->pass.sample_stride, 0}};
+static isoslab_key key_of(isoslab_handle handle, const uint64_t *facts, size_t size) {
+  return (isoslab_key){handle ? handle : isoslab_new_handle(),
+                       isoslab_digest(ISOSLAB_DIGEST_START, facts, size)};
 }
 
-static bool holds_grid(const resident *run) {
-  return memcmp(&run->held.grid, &run->wanted.grid, sizeof(grid_key)) == 0;
+static isoslab_key grid_key(const isoslab_cell_job *job) {
+  const isoslab_unstructured *grid = &job->grid;
+  const uint64_t facts[] = {(uintptr_t)grid->positions,
+                            (uintptr_t)grid->connectivity,
+                            (uintptr_t)grid->offsets,
+                            (uintptr_t)grid->cell_types,
+                            (uintptr_t)job->arrays.global_ids,
+                            (uintptr_t)grid->point_flags,
+                            (uintptr_t)grid->cell_flags,
+                            grid->point_count,
+                            grid->cell_count,
+                            grid->connectivity_count,
+                            grid->position_type,
+                            grid->index_type,
+                            (uint64_t)grid->cell_type,
+                            grid->skip_other_cells != 0};
+  return key_of(grid->handle, facts, sizeof facts);
+}
+
+static isoslab_key samples_key(const isoslab_cell_job *job) {
+  const uint64_t facts[] = {(uintptr_t)job->arrays.samples, job->grid.type, job->pass.sample_stride,
+                            job->grid.point_count};
+  return key_of(job->grid.samples_handle, facts, sizeof facts);
 }
 
 static void size_buffers(const resident *run, uint64_t *sizes) {
   isoslab_size_input_arrays(run->job, sizes);
-  isoslab_size_working_arrays(run->job, run->wanted.room, sizes);
+  isoslab_size_working_arrays(run->job, run->grid.room, sizes);
   uint64_t longest_scan =
       isoslab_max(isoslab_max(sizes[ISOSLAB_ARRAY_first_slots], sizes[ISOSLAB_ARRAY_first_crossed]),
                   isoslab_max(sizes[ISOSLAB_ARRAY_first_triangles], sizes[ISOSLAB_ARRAY_numbers]));
@@ -70,30 +68,23 @@ static void size_buffers(const resident *run, uint64_t *sizes) {
 static void state_needs(const void *user, const isoslab_worker *worker, isoslab_plan plan,
                         isoslab_needs *needs) {
   const resident *run = user;
-  if (worker)
-    size_buffers(run, needs->buffers);
-  else
+  if (!worker) {
     needs->blocks[0] = isoslab_builder_piece_size(&run->job->builder, plan.chunk_size);
+    return;
+  }
+  size_buffers(run, needs->buffers);
+  for (size_t i = 0; i < ISOSLAB_ARRAY_samples; i++)
+    needs->keys[i] = isoslab_derived_key(run->grid.key, i);
+  needs->keys[ISOSLAB_ARRAY_samples] = run->samples_key;
 }
 
-static void remember(resident *run, holdings held) {
-  run->held = held;
-  isoslab_gpu_remember(run->gpu, &held, sizeof held, ISOSLAB_ARRAY_samples);
-}
-
-static isoslab_status load(resident *run, const isoslab_cell_device *device) {
-  run->wanted.samples.buffer_size = run->gpu->buffers[ISOSLAB_ARRAY_samples].size;
-  holdings without_samples = run->wanted;
-  without_samples.samples = (samples_key){0};
-  if (!isoslab_gpu_recall(run->gpu, &run->held, holds_grid(run) ? sizeof run->held : 0)) {
-    ISOSLAB_TRY(isoslab_upload_grid(device));
-    remember(run, without_samples);
-  }
-  if (memcmp(&run->held.samples, &run->wanted.samples, sizeof(samples_key)) != 0) {
-    remember(run, without_samples);
-    ISOSLAB_TRY(isoslab_upload_samples(device));
-  }
-  remember(run, run->wanted);
+static isoslab_status load(const resident *run, const isoslab_cell_device *device) {
+  ISOSLAB_TRY(isoslab_upload_grid(device));
+  for (size_t i = 0; i < ISOSLAB_ARRAY_samples; i++)
+    isoslab_gpu_mark_filled(run->gpu, i);
+  ISOSLAB_TRY(isoslab_upload_samples(device));
+  isoslab_gpu_mark_filled(run->gpu, ISOSLAB_ARRAY_samples);
+  memcpy(run->gpu->latest_grid, &run->grid, sizeof run->grid);
   isoslab_gpu_order(run->gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
   isoslab_end_stage(device->worker, ISOSLAB_STAGE_UPLOAD);
   return ISOSLAB_OK;
@@ -174,10 +165,10 @@ static isoslab_status work(isoslab_worker *worker, void *user) {
   ISOSLAB_TRY(load(run, &device));
   for (; isoslab_seek_surface(job); job->surface++) {
     ISOSLAB_TRY(select_cells(&device));
-    if (job->size.crossed_count > run->wanted.room.crossed_count)
+    if (job->size.crossed_count > run->grid.room.crossed_count)
       break;
     ISOSLAB_TRY(count_triangles(&device));
-    if (job->size.triangle_count > run->wanted.room.triangle_count)
+    if (job->size.triangle_count > run->grid.room.triangle_count)
       break;
     if (job->pass.own_use_count > 0)
       ISOSLAB_TRY(make_triangles(&device));
@@ -192,10 +183,7 @@ static isoslab_status run_with_room(resident *run, isoslab_surface_size room, bo
   isoslab_workload workload = isoslab_cell_workload(job);
   workload.state_needs = state_needs;
   workload.user = run;
-  workload.recalls_input = true;
-  run->wanted.room = room;
-  if (run->gpu->buffers[ISOSLAB_ARRAY_samples].size != run->held.samples.buffer_size)
-    run->held.samples = (samples_key){0};
+  run->grid.room = room;
   isoslab_status status = isoslab_provide(context, &workload, &job->provision);
   bool has_outgrown_buffer = status == ISOSLAB_ERROR_DEVICE && run->gpu->fault.status == ISOSLAB_OK;
   *fits = !has_outgrown_buffer && context->report.needed_device_bytes == 0;
@@ -227,14 +215,17 @@ static isoslab_status survey(isoslab_worker *worker, void *user) {
 }
 
 isoslab_status isoslab_contour_resident(isoslab_cell_job *job) {
-  resident run = {.job = job, .gpu = job->context->workers->gpu, .wanted = wanted_holdings(job)};
-  if (run.gpu->resident_count > 0 && run.gpu->resident_key_size == sizeof run.held)
-    memcpy(&run.held, run.gpu->resident_key, sizeof run.held);
-  if (holds_grid(&run))
-    isoslab_adopt_survey(job, run.held.survey);
+  resident run = {.job = job,
+                  .gpu = job->context->workers->gpu,
+                  .grid.key = grid_key(job),
+                  .samples_key = samples_key(job)};
+  grid_facts latest;
+  memcpy(&latest, run.gpu->latest_grid, sizeof latest);
+  if (isoslab_same_key(latest.key, run.grid.key))
+    isoslab_adopt_survey(job, latest.survey);
   else
     ISOSLAB_TRY(isoslab_run_workers(job->context, survey, NULL, job));
-  run.wanted.survey = job->survey;
+  run.grid.survey = job->survey;
   if (job->survey.linear_count == 0)
     job->surface = job->options.isovalue_count;
   if (job->arrays.offsets && job->grid.connectivity_count > UINT32_MAX)
@@ -243,10 +234,9 @@ isoslab_status isoslab_contour_resident(isoslab_cell_job *job) {
   /* The room that another grid needed is a fair guess, as far as this one could fill it. */
   uint64_t most_crossed = job->survey.linear_count;
   isoslab_surface_size room = {
-      isoslab_min(run.held.room.crossed_count, most_crossed),
-      isoslab_min(run.held.room.triangle_count, most_crossed * isoslab_most_cell_triangles(job))};
-  for (bool fits = true; fits && job->surface < job->options.isovalue_count;
-       room = run.wanted.room) {
+      isoslab_min(latest.room.crossed_count, most_crossed),
+      isoslab_min(latest.room.triangle_count, most_crossed * isoslab_most_cell_triangles(job))};
+  for (bool fits = true; fits && job->surface < job->options.isovalue_count; room = run.grid.room) {
     isoslab_surface_size size = job->size;
     ISOSLAB_TRY(run_with_room(&run, ample_room(room, size), &fits));
     if (!fits)

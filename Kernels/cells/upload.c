@@ -23,6 +23,8 @@ void isoslab_size_input_arrays(const isoslab_cell_job *job, uint64_t *sizes) {
 
 void isoslab_upload_shapes(const isoslab_cell_device *device) {
   isoslab_gpu *gpu = device->worker->gpu;
+  if (gpu->buffers[ISOSLAB_ARRAY_shapes].is_filled)
+    return;
   isoslab_gpu_upload(gpu, ISOSLAB_BUFFER(device, shapes), 0, isoslab_shapes(), ISOSLAB_SHAPES_SIZE,
                      1, 1);
   gpu->uploaded_bytes -= ISOSLAB_SHAPES_SIZE; /* the report counts input only */
@@ -75,6 +77,8 @@ static isoslab_status upload(const isoslab_cell_device *device, const transfer *
   for (size_t i = 0; i < ISOSLAB_ARRAY_COUNT; i++)
     total += sizes[i];
   for (const transfer *next = transfers; next < transfers + transfer_count; next++) {
+    if (gpu->buffers[next->array].is_filled)
+      continue;
     size_t size = next->element_size;
     void *buffer = device->buffers[next->array];
     for (uint64_t done = 0, count = sizes[next->array] / size, step; done < count; done += step) {

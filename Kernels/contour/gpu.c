@@ -13,7 +13,6 @@ enum {
   BUFFER_RANGES,
   BUFFER_SAMPLES, /* samples and positions, three times */
   BUFFER_POSITIONS,
-  RESIDENT_BUFFERS,
   BUFFER_INSIDE = BUFFER_SAMPLES + 6,
   BUFFER_LIVE,
   BUFFER_SOLID,
@@ -29,14 +28,6 @@ enum {
 /* Nothing can be downloaded before the first piece is made, so pieces start small and grow. */
 #define FIRST_PIECE_SIZE (2 * ISOSLAB_MIB)
 #define SAMPLE_ALIGNMENT 16
-
-/* No padding: it is compared as bytes. */
-typedef struct resident_key {
-  isoslab_handle handle;
-  const void *samples, *point_flags, *cell_flags, *positions, *coordinates[3];
-  uint64_t stride, held_begin;
-  uint32_t nx, ny, nz, type, position_type, has_ranges;
-} resident_key;
 
 static uint64_t position_count(const isoslab_grid *grid) {
   if (grid->layout == ISOSLAB_LAYOUT_IMAGE)
@@ -57,11 +48,6 @@ static bool masks_on_device(const isoslab_job *job) {
   return isoslab_has_footprint(job) && !job->volume.point_flags && !job->volume.cell_flags;
 }
 
-static bool may_stay_resident(const isoslab_job *job, uint64_t layer_count) {
-  return job->volume.handle && job->volume.samples &&
-         layer_count == (uint64_t)(job->end - job->begin);
-}
-
 /* Blocks that can have a range. Bytes are read too fast for ranges to gain anything. */
 static uint64_t block_count_of(const isoslab_grid *grid) {
   size_t size = isoslab_type_size(grid->type);
@@ -70,6 +56,35 @@ static uint64_t block_count_of(const isoslab_grid *grid) {
 
 static uint64_t total_count_of(const isoslab_grid *grid) {
   return (ISOSLAB_BUSY_SPANS + 1) * (grid->group_count + UINT64_C(1));
+}
+
+/* Gives keys to the buffers that stay on the device after a job of one slab. */
+static void name_input(const isoslab_job *job, const isoslab_slab *slab, isoslab_needs *needs) {
+  const isoslab_volume *volume = &job->volume;
+  const isoslab_grid *grid = &slab->grid;
+  if (job->recipe && grid->nz == job->recipe->result.dims[2])
+    isoslab_name_slicer_result(job->recipe, needs);
+  if (!volume->handle || !volume->samples)
+    return;
+  isoslab_key key = needs->keys[BUFFER_SAMPLES] =
+      isoslab_samples_key(volume, volume->handle, (const int64_t[]){0, 0, slab->held_begin},
+                          (const int64_t[]){grid->nx, grid->ny, grid->nz});
+  if (needs->buffers[BUFFER_SAMPLES])
+    needs->buffers[BUFFER_SAMPLES] = isoslab_padded_samples_size(needs->buffers[BUFFER_SAMPLES]);
+  needs->buffers[BUFFER_RANGES] = 2 * block_count_of(grid) * isoslab_type_size(grid->type);
+  needs->keys[BUFFER_RANGES] = isoslab_derived_key(key, BUFFER_RANGES);
+
+  const uintptr_t facts[] = {(uintptr_t)volume->point_flags,
+                             (uintptr_t)volume->cell_flags,
+                             (uintptr_t)volume->positions,
+                             (uintptr_t)volume->coordinates[0],
+                             (uintptr_t)volume->coordinates[1],
+                             (uintptr_t)volume->coordinates[2],
+                             grid->position_type};
+  key.digest = isoslab_digest(key.digest, facts, sizeof facts);
+  needs->keys[BUFFER_POSITIONS] = isoslab_derived_key(key, BUFFER_POSITIONS);
+  needs->keys[BUFFER_SHOWN] = isoslab_derived_key(key, BUFFER_SHOWN);
+  needs->keys[BUFFER_OWNED] = isoslab_derived_key(key, BUFFER_OWNED);
 }
 
 static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_needs *needs) {
@@ -93,9 +108,15 @@ static void state_needs(const isoslab_job *job, uint64_t layer_count, isoslab_ne
   sizes[BUFFER_TOTALS] = isoslab_scan_buffer_size(total_count_of(&grid));
   sizes[BUFFER_BUSY] =
       (uint64_t)grid.group_count * (ISOSLAB_GROUP_WORDS + ISOSLAB_GROUP) * sizeof(uint32_t);
-  if (may_stay_resident(job, layer_count))
-    sizes[BUFFER_RANGES] = 2 * block_count_of(&grid) * isoslab_type_size(grid.type);
   sizes[BUFFER_TABLE] = TABLE_BUFFER_SIZE;
+  if (layer_count == (uint64_t)(job->end - job->begin)) {
+    isoslab_slab slab = isoslab_cut_slab(job, layer_count, 0);
+    name_input(job, &slab, needs);
+  }
+}
+
+static bool is_filled(const isoslab_worker_state *state, size_t buffer) {
+  return state->worker->gpu->buffers[buffer].is_filled;
 }
 
 static void **handle(const isoslab_worker_state *state, size_t buffer) {
@@ -113,24 +134,6 @@ static isoslab_argument samples_of(const isoslab_worker_state *state, const isos
   if (reads_in_place(state->job, state->plan.unit_count))
     return (isoslab_argument)ISOSLAB_ARGUMENT(slab->samples);
   return (isoslab_argument)BUFFER(BUFFER_SAMPLES + 2 * set_of(state, slab));
-}
-
-static resident_key key_of(const isoslab_worker_state *state, const isoslab_slab *slab) {
-  const isoslab_volume *volume = &state->job->volume;
-  return (resident_key){volume->handle,
-                        slab->samples,
-                        volume->point_flags,
-                        volume->cell_flags,
-                        volume->positions,
-                        {volume->coordinates[0], volume->coordinates[1], volume->coordinates[2]},
-                        slab->stride,
-                        (uint64_t)slab->held_begin,
-                        slab->grid.nx,
-                        slab->grid.ny,
-                        slab->grid.nz,
-                        slab->grid.type,
-                        slab->grid.position_type,
-                        state->has_ranges};
 }
 
 /* The slices that a slab takes from the one before, if this worker had that one. */
@@ -184,67 +187,81 @@ static isoslab_status load_slices(isoslab_worker_state *state, const isoslab_sla
   return ISOSLAB_OK;
 }
 
-static void note_loaded(isoslab_worker_state *state, const isoslab_slab *slab) {
-  state->load_count++;
-  state->loaded = slab->index + 1;
-}
-
-static isoslab_status load(isoslab_worker_state *state, const isoslab_slab *slab) {
+static isoslab_status load_positions(isoslab_worker_state *state, const isoslab_slab *slab) {
   const isoslab_job *job = state->job;
   const isoslab_grid *grid = &slab->grid;
-  size_t position_size = isoslab_type_size(job->volume.position_type);
-  bool is_in_place = reads_in_place(job, state->plan.unit_count);
-  bool follows = !is_in_place && slab->index > 0 && state->loaded == slab->index;
-  state->carrying = follows ? slab->index + 1 : 0;
-  if (!is_in_place)
-    ISOSLAB_TRY(load_slices(state, slab, BUFFER_SAMPLES, slab->samples, grid->slice,
-                            isoslab_type_size(job->volume.type), slab->stride));
+  size_t size = isoslab_type_size(job->volume.position_type);
   if (grid->layout == ISOSLAB_LAYOUT_CURVILINEAR)
-    ISOSLAB_TRY(load_slices(state, slab, BUFFER_POSITIONS, isoslab_slab_positions(job, slab, 0),
-                            3 * grid->slice, position_size, 1));
+    return load_slices(state, slab, BUFFER_POSITIONS, isoslab_slab_positions(job, slab, 0),
+                       3 * grid->slice, size, 1);
   const uint64_t lengths[3] = {grid->nx, grid->ny, grid->nz};
   uint64_t done = 0;
   for (int axis = 0; axis < 3 && grid->layout == ISOSLAB_LAYOUT_RECTILINEAR;
        done += lengths[axis++])
     isoslab_gpu_upload(state->worker->gpu,
-                       *handle(state, BUFFER_POSITIONS + 2 * (state->load_count % 3)),
-                       done * position_size, isoslab_slab_positions(job, slab, axis), lengths[axis],
-                       position_size, 1);
-  note_loaded(state, slab);
+                       *handle(state, BUFFER_POSITIONS + 2 * (state->load_count % 3)), done * size,
+                       isoslab_slab_positions(job, slab, axis), lengths[axis], size, 1);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status load(isoslab_worker_state *state, const isoslab_slab *slab) {
+  const isoslab_job *job = state->job;
+  isoslab_gpu *gpu = state->worker->gpu;
+  bool is_in_place = reads_in_place(job, state->plan.unit_count);
+  bool follows = !is_in_place && slab->index > 0 && state->loaded == slab->index;
+  state->carrying = follows ? slab->index + 1 : 0;
+  if (!is_in_place && !is_filled(state, BUFFER_SAMPLES))
+    ISOSLAB_TRY(load_slices(state, slab, BUFFER_SAMPLES, slab->samples, slab->grid.slice,
+                            isoslab_type_size(job->volume.type), slab->stride));
+  isoslab_gpu_mark_filled(gpu, BUFFER_SAMPLES);
+  if (!is_filled(state, BUFFER_POSITIONS))
+    ISOSLAB_TRY(load_positions(state, slab));
+  isoslab_gpu_mark_filled(gpu, BUFFER_POSITIONS);
+  state->load_count++;
+  state->loaded = slab->index + 1;
   isoslab_end_stage(state->worker, ISOSLAB_STAGE_UPLOAD);
   return ISOSLAB_OK;
 }
 
-/* Only a volume that is met a second time pays for its ranges. */
-static void recall_volume(isoslab_worker_state *state, const isoslab_slab *slab) {
+/* Only a volume that a context meets a second time pays for its ranges. */
+static void find_ranges(isoslab_worker_state *state, const isoslab_slab *slab) {
   isoslab_gpu *gpu = state->worker->gpu;
-  resident_key key = key_of(state, slab), kept;
-  memcpy(&kept, gpu->resident_key, sizeof kept);
-  key.has_ranges = kept.has_ranges;
-  if (!isoslab_gpu_recall(gpu, &key,
-                          may_stay_resident(state->job, state->plan.unit_count) ? sizeof key : 0))
-    return;
-  note_loaded(state, slab);
-  state->flagged = state->loaded;
-  state->has_ranges = true;
-  uint64_t block_count = kept.has_ranges ? 0 : block_count_of(&slab->grid);
-  ISOSLAB_LAUNCH(gpu, "find_ranges", block_count, samples_of(state, slab),
-                 ISOSLAB_ARGUMENT(slab->grid.type), BUFFER(BUFFER_RANGES),
-                 ISOSLAB_ARGUMENT(block_count));
+  const isoslab_job *job = state->job;
+  bool is_in_place = reads_in_place(job, state->plan.unit_count);
+  if (gpu->buffers[BUFFER_RANGES].key.handle && !is_filled(state, BUFFER_RANGES) &&
+      gpu->latest_volume == job->volume.handle &&
+      (is_in_place || is_filled(state, BUFFER_SAMPLES))) {
+    const void *samples = is_in_place ? slab->samples : *handle(state, BUFFER_SAMPLES);
+    uint64_t block_count = block_count_of(&slab->grid);
+    ISOSLAB_LAUNCH(gpu, "find_ranges", block_count, ISOSLAB_ARGUMENT(samples),
+                   ISOSLAB_ARGUMENT(slab->grid.type), BUFFER(BUFFER_RANGES),
+                   ISOSLAB_ARGUMENT(block_count));
+    isoslab_gpu_mark_filled(gpu, BUFFER_RANGES);
+  }
+  gpu->latest_volume = job->volume.handle;
+  state->has_ranges = is_filled(state, BUFFER_RANGES);
 }
 
-/* Before the worker's first slab. */
+/* Runs before the worker's first slab. */
 static void start(isoslab_worker_state *state, const isoslab_slab *slab) {
   isoslab_gpu *gpu = state->worker->gpu;
   const isoslab_job *job = state->job;
-  if (job->volume.is_on_device || job->builder->device)
-    gpu->backend->finish_all(gpu->link);
   uint8_t table[TABLE_BUFFER_SIZE] = {0};
+  if (job->volume.is_on_device || job->builder->device)
+    isoslab_wait_for_application(gpu->link);
   memcpy(table, job->table, ISOSLAB_TABLE_SIZE);
   isoslab_gpu_upload(gpu, *handle(state, BUFFER_TABLE), 0, table, sizeof table, 1, 1);
   gpu->uploaded_bytes -= sizeof table; /* the report counts input only */
-  if (!job->recipe)                    /* a slicer keeps its own */
-    recall_volume(state, slab);
+  find_ranges(state, slab);
+}
+
+static void upload_plane(isoslab_worker_state *state, const isoslab_slab *slab, size_t buffer,
+                         size_t block) {
+  isoslab_gpu *gpu = state->worker->gpu;
+  if (!is_filled(state, buffer))
+    isoslab_gpu_upload(gpu, *handle(state, buffer), 0, state->blocks[block]->data,
+                       ISOSLAB_PLANE_SIZE(slab->grid.sample_count), 1, 1);
+  isoslab_gpu_mark_filled(gpu, buffer);
 }
 
 static void load_flags(isoslab_worker_state *state, const isoslab_slab *slab) {
@@ -256,15 +273,13 @@ static void load_flags(isoslab_worker_state *state, const isoslab_slab *slab) {
                    BUFFER(BUFFER_SHOWN), BUFFER(BUFFER_OWNED));
     state->flagged = slab->index + 1;
   }
-  if (!isoslab_load_flags(state, slab))
+  if ((is_filled(state, BUFFER_SHOWN) && is_filled(state, BUFFER_OWNED)) ||
+      !isoslab_load_flags(state, slab))
     return;
-  isoslab_gpu_order(gpu, ISOSLAB_KERNELS,
-                    ISOSLAB_UPLOADS); /* the slab before may still read them */
-  uint64_t size = ISOSLAB_PLANE_SIZE(slab->grid.sample_count);
-  isoslab_gpu_upload(gpu, *handle(state, BUFFER_SHOWN), 0, state->blocks[ISOSLAB_BLOCK_SHOWN]->data,
-                     size, 1, 1);
-  isoslab_gpu_upload(gpu, *handle(state, BUFFER_OWNED), 0, state->blocks[ISOSLAB_BLOCK_OWNED]->data,
-                     size, 1, 1);
+  /* The slab before may still read the planes. */
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_UPLOADS);
+  upload_plane(state, slab, BUFFER_SHOWN, ISOSLAB_BLOCK_SHOWN);
+  upload_plane(state, slab, BUFFER_OWNED, ISOSLAB_BLOCK_OWNED);
   isoslab_end_stage(state->worker, ISOSLAB_STAGE_UPLOAD);
 }
 
@@ -349,9 +364,6 @@ static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
     queue_count(state, pass);
     ISOSLAB_TRY(fetch_counts(state, counts));
   }
-  resident_key key = key_of(state, slab);
-  if (may_stay_resident(state->job, state->plan.unit_count))
-    isoslab_gpu_remember(gpu, &key, sizeof key, RESIDENT_BUFFERS);
   state->piece_size = FIRST_PIECE_SIZE;
   return ISOSLAB_OK;
 }

@@ -65,8 +65,7 @@ static isoslab_workload workload_of(const pipeline *line) {
                             .largest_chunk = largest,
                             .state_needs = state_needs,
                             .user = line,
-                            .held_host_bytes = job->held_host_bytes,
-                            .recalls_input = true};
+                            .held_host_bytes = job->held_host_bytes};
 }
 
 static void emit(void *user, int kind, const isoslab_element_range *run) {

@@ -66,15 +66,12 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
   return ISOSLAB_OK;
 }
 
-static isoslab_device *owner_of_columns(const isoslab_builder *builder) {
-  return builder->device && !builder->options->device_buffers ? builder->device : NULL;
-}
-
 static void release_columns(isoslab_builder *builder) {
   for (size_t i = 0; i < builder->column_count; i++) {
     isoslab_column *column = &builder->columns[i];
     isoslab_block_release(column->block);
-    isoslab_free_on_device(owner_of_columns(builder), column->data);
+    isoslab_release_device_array(column->array);
+    column->array = NULL;
     column->block = NULL;
     column->data = NULL;
   }
@@ -272,7 +269,8 @@ static isoslab_status check_outcome(const isoslab_builder *builder) {
                         "the mesh of %" PRIu64 " points and %" PRIu64
                         " triangles, %.0f bytes in all, does not fit %s %s",
                         counts[0], counts[1], mesh_size(builder, counts),
-                        owner_of_columns(builder) ? "the free memory of" : "the buffers given on",
+                        builder->options->device_buffers ? "the buffers given on"
+                                                         : "the free memory of",
                         builder->device->name);
   if (builder->state == ISOSLAB_OUT_OF_ROOM)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_MEMORY,
@@ -296,7 +294,6 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
   if (!whole)
     return isoslab_out_of_memory(&context->fault, size);
   whole->mesh = isoslab_empty_mesh(builder, whole->arrays);
-  whole->owner = owner_of_columns(builder);
   *mesh = &whole->mesh;
   (*mesh)->point_count = builder->total.counts[0];
   (*mesh)->triangle_count = builder->total.counts[1];
@@ -305,6 +302,9 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
     bool is_on_device = builder->device && column_size(builder, i, builder->total.counts) > 0;
     *isoslab_mesh_member(*mesh, i) =
         is_on_device ? column->data : isoslab_lend_array(column->block);
+    if (column->array)
+      whole->device_arrays[i] = column->array;
+    column->array = NULL;
     column->block = NULL;
     column->data = NULL;
   }

@@ -28,7 +28,8 @@ typedef struct isoslab_column {
   size_t element_size; /* 0 if the array is not wanted */
   char *data;
   isoslab_block *block;
-  uint64_t device_size; /* bytes at `data`, if that is on a device */
+  isoslab_device_array *array; /* if `data` is Isoslab's own memory on a device */
+  uint64_t device_size;        /* bytes at `data`, if that is on a device */
 } isoslab_column;
 
 /* Elements [first, first + count) of a batch, to be stored in the columns from `at` on. */
@@ -131,12 +132,12 @@ isoslab_status isoslab_batch_progress(isoslab_worker *worker, const isoslab_mesh
 /* False if a column cannot get `size` bytes. It keeps its contents. */
 bool isoslab_grow_on_device(isoslab_builder *builder, isoslab_worker *worker,
                             isoslab_column *column, uint64_t size, bool is_final);
-void isoslab_free_on_device(isoslab_device *device, void *array);
 
 /* What the library hands out as a mesh. */
 typedef struct isoslab_whole_mesh {
   isoslab_mesh mesh;
-  isoslab_device *owner; /* of its arrays, if they are Isoslab's own memory on a device */
+  /* By column. Each is NULL unless the column is Isoslab's own memory on a device. */
+  isoslab_device_array *device_arrays[ISOSLAB_COLUMN_ARRAYS];
   void *arrays[];
 } isoslab_whole_mesh;
 

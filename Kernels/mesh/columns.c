@@ -38,7 +38,7 @@ void isoslab_mesh_destroy(isoslab_mesh *mesh) {
   for (size_t i = 0; i < ISOSLAB_COLUMN_ARRAYS + mesh->point_array_count + mesh->cell_array_count;
        i++) {
     if (mesh->device)
-      isoslab_free_on_device(((isoslab_whole_mesh *)mesh)->owner, *isoslab_mesh_member(mesh, i));
+      isoslab_release_device_array(((isoslab_whole_mesh *)mesh)->device_arrays[i]);
     else
       isoslab_free(*isoslab_mesh_member(mesh, i));
   }

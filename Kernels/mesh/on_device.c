@@ -84,38 +84,26 @@ isoslab_status isoslab_builder_use_device(isoslab_builder *builder) {
   return options->device_buffers && !options->count_only ? take_buffers(builder) : ISOSLAB_OK;
 }
 
-static void *try_to_allocate(isoslab_device *device, uint64_t size) {
-  isoslab_fault ignored = {0};
-  return device->backend->allocate((isoslab_link){device, &ignored}, size);
-}
-
 bool isoslab_grow_on_device(isoslab_builder *builder, isoslab_worker *worker,
                             isoslab_column *column, uint64_t size, bool is_final) {
   if (size <= column->device_size) /* ids that have widened may need more alignment */
     return size == 0 || (uintptr_t)column->data % (column->element_size / 3) == 0;
   if (builder->options->device_buffers)
     return false;
-  uint64_t wanted = is_final ? size : size + size / 2;
-  char *grown = try_to_allocate(builder->device, wanted);
-  if (!grown && !(grown = try_to_allocate(builder->device, wanted = size)))
+  isoslab_device_array *grown =
+      is_final ? NULL : isoslab_pooled_device_array(builder->device, size + size / 2);
+  if (!grown && !(grown = isoslab_pooled_device_array(builder->device, size)))
     return false;
-  uint64_t used = builder->total.counts[column->kind] * column->element_size;
-  if (column->data) {
+  if (column->array) {
     isoslab_gpu *gpu = worker->gpu;
-    gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_KERNELS], grown, 0, column->data, 0,
+    uint64_t used = builder->total.counts[column->kind] * column->element_size;
+    gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_KERNELS], grown->handle, 0, column->data, 0,
                        isoslab_min(used, column->device_size));
     isoslab_drain(worker);
-    isoslab_free_on_device(builder->device, column->data);
+    isoslab_release_device_array(column->array);
   }
-  column->data = grown;
-  column->device_size = wanted;
+  column->array = grown;
+  column->data = grown->handle;
+  column->device_size = grown->size;
   return true;
-}
-
-void isoslab_free_on_device(isoslab_device *device, void *array) {
-  isoslab_fault ignored = {0};
-  if (!device || !array || isoslab_drivers_gone())
-    return;
-  device->backend->finish_all((isoslab_link){device, &ignored}); /* the caller may still use it */
-  device->backend->release_buffer((isoslab_link){device, &ignored}, array);
 }

@@ -17,6 +17,15 @@ static bool is_source_itself(const isoslab_recipe *recipe, const isoslab_worker 
          source->component_count == 1 && area(source->dims) == area(recipe->result.dims);
 }
 
+static bool converts(const isoslab_preparation *steps) {
+  return steps->has_label || isoslab_makes_floats(steps);
+}
+
+/* The store that the last link writes. */
+static int final_store(const isoslab_recipe *recipe) {
+  return recipe->last_step.apply ? ISOSLAB_STORE_SPARE : ISOSLAB_STORE_RESULT;
+}
+
 static void add_link(isoslab_layout *layout, isoslab_link_kind kind, int64_t reach, int store) {
   if (layout->link_count > 0)
     layout->links[layout->link_count - 1].ring_length =
@@ -37,7 +46,7 @@ isoslab_layout isoslab_layout_of(const isoslab_recipe *recipe, const isoslab_wor
                                                : area(layout.source.dims) * side * side);
   layout.batch_length = (int64_t)isoslab_min(isoslab_divide_up(BATCH_SAMPLES, taken), slice_count);
 
-  if (steps->has_label || isoslab_makes_floats(steps))
+  if (converts(steps))
     add_link(&layout, ISOSLAB_LINK_CONVERT, 0, ISOSLAB_STORE_CONVERTED);
   else if (!is_source_itself(recipe, worker))
     add_link(&layout, ISOSLAB_LINK_COPY, 0, ISOSLAB_STORE_RESULT);
@@ -46,8 +55,7 @@ isoslab_layout isoslab_layout_of(const isoslab_recipe *recipe, const isoslab_wor
   if (isoslab_blur_radius(steps) > 0)
     add_link(&layout, ISOSLAB_LINK_BLUR, isoslab_blur_radius(steps), ISOSLAB_STORE_RESULT);
   if (layout.link_count > 0)
-    layout.links[layout.link_count - 1].store =
-        recipe->last_step.apply ? ISOSLAB_STORE_SPARE : ISOSLAB_STORE_RESULT;
+    layout.links[layout.link_count - 1].store = final_store(recipe);
   layout.scratch_store = recipe->last_step.apply ? ISOSLAB_STORE_RESULT : ISOSLAB_STORE_SPARE;
   return layout;
 }
@@ -65,9 +73,8 @@ void isoslab_state_slicer_needs(const isoslab_recipe *recipe, const isoslab_work
   const isoslab_chain_link *last = &layout.links[layout.link_count - 1];
   for (const isoslab_chain_link *link = layout.links; link < last; link++)
     sizes[link->store] = (uint64_t)link->ring_length * work_size;
-  /* Kernels read the result in whole vectors. */
   sizes[ISOSLAB_STORE_RESULT] = sizes[last->store] =
-      isoslab_round_up(slice_count * layout.slice_size, 256) + 256;
+      isoslab_padded_samples_size(slice_count * layout.slice_size);
   if (last->kind == ISOSLAB_LINK_BLUR)
     sizes[layout.scratch_store] =
         isoslab_max(sizes[layout.scratch_store], (uint64_t)layout.batch_length * work_size);
@@ -83,6 +90,45 @@ void isoslab_state_slicer_needs(const isoslab_recipe *recipe, const isoslab_work
     needs->blocks[ISOSLAB_STORE_SOURCE + i] = column_size * area(recipe->source.dims);
   if (recipe->last_step.state_needs)
     recipe->last_step.state_needs(recipe->last_step.user, worker, slice_count, needs);
+}
+
+uint64_t isoslab_padded_samples_size(uint64_t bytes) {
+  return isoslab_round_up(bytes, 256) + 256;
+}
+
+/* Covers how the volume's samples are laid out, and which of its components is taken. */
+static uint64_t digest_of_source(const isoslab_volume *volume) {
+  const int64_t facts[] = {volume->type, volume->component_count, volume->component,
+                           volume->dims[0], volume->dims[1]};
+  return isoslab_digest(ISOSLAB_DIGEST_START, facts, sizeof facts);
+}
+
+isoslab_key isoslab_samples_key(const isoslab_volume *volume, isoslab_handle handle,
+                                const int64_t first[3], const int64_t dims[3]) {
+  const int64_t facts[] = {
+      (intptr_t)volume->samples, first[0], first[1], first[2], dims[0], dims[1], dims[2]};
+  return (isoslab_key){handle, isoslab_digest(digest_of_source(volume), facts, sizeof facts)};
+}
+
+static isoslab_key result_key(const isoslab_recipe *recipe) {
+  const isoslab_preparation *steps = &recipe->steps;
+  const isoslab_box boxes[] = {isoslab_source_box(recipe), isoslab_result_box(recipe)};
+  int64_t first[3];
+  for (int axis = 0; axis < 3; axis++)
+    first[axis] = isoslab_held_index(recipe, axis, boxes[0].start[axis]);
+  if (!converts(steps))
+    return isoslab_samples_key(&recipe->source, recipe->handle, first, boxes[0].dims);
+  const double facts[] = {steps->median, steps->smooth_sigma, (double)recipe->result.whole_dims[2],
+                          recipe->result.type};
+  isoslab_conversion conversion = isoslab_conversion_of(recipe);
+  uint64_t digest = isoslab_digest(digest_of_source(&recipe->source), first, sizeof first);
+  digest = isoslab_digest(digest, boxes, sizeof boxes);
+  digest = isoslab_digest(digest, facts, sizeof facts);
+  return (isoslab_key){recipe->handle, isoslab_digest(digest, &conversion, sizeof conversion)};
+}
+
+void isoslab_name_slicer_result(const isoslab_recipe *recipe, isoslab_needs *needs) {
+  needs->keys[final_store(recipe)] = result_key(recipe);
 }
 
 uint64_t isoslab_slicer_limit(const isoslab_recipe *recipe, const isoslab_worker *worker) {

@@ -44,6 +44,11 @@ typedef struct isoslab_layout {
   int scratch_store;
 } isoslab_layout;
 
+/* The index in the volume's own samples of a prepared sample's first. */
+static inline int64_t isoslab_held_index(const isoslab_recipe *recipe, int axis, int64_t prepared) {
+  return isoslab_source_index(recipe, axis, prepared) - recipe->source.start[axis];
+}
+
 isoslab_layout isoslab_layout_of(const isoslab_recipe *recipe, const isoslab_worker *worker,
                                  uint64_t slice_count);
 

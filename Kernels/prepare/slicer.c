@@ -30,11 +30,6 @@ static void *store(const isoslab_slicer *slicer, int index) {
 
 /* ---- The source ---- */
 
-/* The index in the volume's own samples of a prepared sample's first. */
-static int64_t held_index(const isoslab_recipe *recipe, int axis, int64_t prepared) {
-  return isoslab_source_index(recipe, axis, prepared) - recipe->source.start[axis];
-}
-
 /* Cuts *count down to the slices that are at hand. */
 static isoslab_status find_source(isoslab_slicer *slicer, int64_t first, int64_t *count,
                                   isoslab_cutout *cut) {
@@ -49,10 +44,10 @@ static isoslab_status find_source(isoslab_slicer *slicer, int64_t first, int64_t
                           .row_pitch = stride * (size_t)recipe->source.dims[0]};
   cut->slice_pitch = cut->row_pitch * (size_t)recipe->source.dims[1];
   ISOSLAB_TRY(isoslab_intake_get(&slicer->intake, slicer->worker,
-                                 held_index(recipe, 2, box->start[2] + first), &source_count,
-                                 &cut->corner));
-  cut->corner += ((size_t)held_index(recipe, 1, box->start[1]) * cut->row_pitch +
-                  (size_t)held_index(recipe, 0, box->start[0]) * stride) *
+                                 isoslab_held_index(recipe, 2, box->start[2] + first),
+                                 &source_count, &cut->corner));
+  cut->corner += ((size_t)isoslab_held_index(recipe, 1, box->start[1]) * cut->row_pitch +
+                  (size_t)isoslab_held_index(recipe, 0, box->start[0]) * stride) *
                  cut->size;
   cut->depth = (uint64_t)source_count;
   cut->is_on_device = recipe->source.is_on_device;
@@ -178,55 +173,28 @@ static void copy_slices(const isoslab_slicer *slicer, int to, int64_t to_slice, 
                             (char *)store(slicer, from) + from_slice * size, count * size, 1, 1);
 }
 
-static isoslab_status remake(isoslab_slicer *slicer, int64_t begin, int64_t count) {
+/* Moves the slices that the slab before shares to the front of the store, and makes the others. */
+static isoslab_status advance(isoslab_slicer *slicer, int target, int64_t begin, int64_t count) {
   size_t last = slicer->layout.link_count - 1;
-  int target = slicer->layout.links[last].store;
   int64_t shift = begin - slicer->held_begin, shared = slicer->made_ends[last] - begin;
   for (int64_t done = 0; shift > 0 && done < shared; done += shift)
     copy_slices(slicer, target, done, target, done + shift,
                 (int64_t)isoslab_min(shift, shared - done));
   slicer->held_begin = begin;
-  ISOSLAB_TRY(supply(slicer, last, begin, begin + count));
+  return supply(slicer, last, begin, begin + count);
+}
+
+static isoslab_status make_slab(isoslab_slicer *slicer, int64_t begin, int64_t count) {
+  isoslab_gpu *gpu = slicer->worker->gpu;
+  int target = slicer->layout.links[slicer->layout.link_count - 1].store;
+  if (gpu)
+    isoslab_gpu_order(gpu, ISOSLAB_DOWNLOADS, ISOSLAB_KERNELS);
+  if (!gpu || !gpu->buffers[target].is_filled)
+    ISOSLAB_TRY(advance(slicer, target, begin, count));
+  if (gpu)
+    isoslab_gpu_mark_filled(gpu, (size_t)target);
   if (target != ISOSLAB_STORE_RESULT)
     copy_slices(slicer, ISOSLAB_STORE_RESULT, 0, target, 0, count);
-  return ISOSLAB_OK;
-}
-
-/* Names a whole result. It has no padding. */
-typedef struct result_key {
-  isoslab_handle handle;
-  int64_t source_start[3], source_dims[3], crop_start[3];
-  uint64_t digest; /* of the rest */
-} result_key;
-
-static result_key key_of(const isoslab_slicer *slicer) {
-  const isoslab_recipe *recipe = slicer->recipe;
-  result_key key = {.handle = recipe->handle};
-  memcpy(key.source_start, recipe->source.start, sizeof key.source_start);
-  memcpy(key.source_dims, recipe->source.dims, sizeof key.source_dims);
-  memcpy(key.crop_start, recipe->steps.crop_start, sizeof key.crop_start);
-  int64_t rest[] = {recipe->source.component, recipe->source.component_count,
-                    recipe->result.whole_dims[2], recipe->result.type};
-  key.digest = isoslab_digest(ISOSLAB_DIGEST_START, rest, sizeof rest);
-  key.digest = isoslab_digest(key.digest, &slicer->layout.result, sizeof slicer->layout.result);
-  key.digest = isoslab_digest(key.digest, &slicer->conversion, sizeof slicer->conversion);
-  key.digest = isoslab_digest(key.digest, slicer->weights, sizeof slicer->weights);
-  return key;
-}
-
-static isoslab_status make_on_gpu(isoslab_slicer *slicer, int64_t begin, int64_t count) {
-  isoslab_gpu *gpu = slicer->worker->gpu;
-  bool is_whole = count == slicer->layout.result.dims[2], stays = !slicer->recipe->last_step.apply;
-  result_key key = key_of(slicer);
-  bool is_resident = isoslab_gpu_recall(gpu, &key, sizeof key) && is_whole;
-  if (is_resident && stays)
-    return ISOSLAB_OK;
-  isoslab_gpu_forget(gpu);
-  isoslab_gpu_order(gpu, ISOSLAB_DOWNLOADS, ISOSLAB_KERNELS);
-  if (!is_resident)
-    ISOSLAB_TRY(remake(slicer, begin, count));
-  if (is_whole && stays)
-    isoslab_gpu_remember(gpu, &key, sizeof key, 1);
   return ISOSLAB_OK;
 }
 
@@ -240,7 +208,7 @@ isoslab_status isoslab_slicer_make(isoslab_slicer *slicer, int64_t first, int64_
     return ISOSLAB_OK;
   }
   int64_t begin = layout->result.start[2] - layout->work.start[2] + first;
-  ISOSLAB_TRY((slicer->worker->gpu ? make_on_gpu : remake)(slicer, begin, count));
+  ISOSLAB_TRY(make_slab(slicer, begin, count));
   void *result = store(slicer, ISOSLAB_STORE_RESULT);
   const isoslab_last_step *last_step = &slicer->recipe->last_step;
   if (last_step->apply)
@@ -272,15 +240,16 @@ isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker 
   own->layout = isoslab_layout_of(recipe, worker, isoslab_min(slice_count, recipe->result.dims[2]));
   const isoslab_box *box = &own->layout.source;
   for (int axis = 0; axis < 3; axis++)
-    if (held_index(recipe, axis, box->start[axis]) < 0 ||
-        held_index(recipe, axis, box->start[axis] + box->dims[axis]) > recipe->source.dims[axis])
+    if (isoslab_held_index(recipe, axis, box->start[axis]) < 0 ||
+        isoslab_held_index(recipe, axis, box->start[axis] + box->dims[axis]) >
+            recipe->source.dims[axis])
       return ISOSLAB_FAIL(&worker->fault, ISOSLAB_ERROR_ARGUMENT,
                           "the piece lacks samples along %c that preparing it needs; "
                           "isoslab_prepared_source() says which",
                           "xyz"[axis]);
   own->intake =
       (isoslab_intake){.volume = &recipe->source,
-                       .end = held_index(recipe, 2, box->start[2] + box->dims[2]),
+                       .end = isoslab_held_index(recipe, 2, box->start[2] + box->dims[2]),
                        .batch_length = own->layout.batch_length * recipe->steps.downsample,
                        .buffers = {isoslab_block_data(blocks[ISOSLAB_STORE_SOURCE]),
                                    isoslab_block_data(blocks[ISOSLAB_STORE_SOURCE + 1])}};
@@ -289,7 +258,7 @@ isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker 
   own->conversion.source_y = (uint32_t)box->start[1];
   set_weights(own);
   if (recipe->source.is_on_device)
-    worker->gpu->backend->finish_all(worker->gpu->link); /* the caller may still be writing it */
+    isoslab_wait_for_application(worker->gpu->link); /* which may still be writing it */
   if (!worker->gpu || own->layout.links[0].kind == ISOSLAB_LINK_COPY)
     return ISOSLAB_OK;
   own->module = isoslab_device_module(worker->device, &isoslab_prepare_program, &worker->fault);

@@ -21,6 +21,8 @@ static void state_needs(const void *user, const isoslab_worker *worker, isoslab_
   if (!worker)
     return;
   isoslab_state_slicer_needs(trip->recipe, worker, held_count(trip, plan), needs);
+  if (plan.unit_count == (uint64_t)trip->recipe->result.dims[2])
+    isoslab_name_slicer_result(trip->recipe, needs);
   if (trip->walk->state_needs)
     trip->walk->state_needs(trip->walk->user, worker, plan.unit_count, needs);
 }
@@ -69,8 +71,7 @@ static isoslab_status attempt(void *user) {
       .largest_chunk = 16 * ISOSLAB_MIB,
       .state_needs = state_needs,
       .user = trip,
-      .held_host_bytes = trip->walk->held_host_bytes,
-      .recalls_input = true};
+      .held_host_bytes = trip->walk->held_host_bytes};
   isoslab_status status = isoslab_provide(context, &workload, &trip->provision);
   if (status == ISOSLAB_OK)
     status = isoslab_run_workers(context, work, NULL, trip);

@@ -7,6 +7,7 @@ target_sources(isoslab_objects PRIVATE
   choice.c
   context.c
   counts.c
+  device_array.c
   devices.c
   dispatch.c
   gpu.c

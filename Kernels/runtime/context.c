@@ -78,6 +78,8 @@ void isoslab_set_device_budget(isoslab_context *context, uint64_t bytes) {
     const isoslab_gpu *gpu = context->all_workers[i].gpu;
     if (gpu && isoslab_gpu_held(gpu) > bytes)
       isoslab_dismiss_workers(context);
+    else if (gpu)
+      isoslab_limit_idle_arrays(gpu->link.device, bytes - isoslab_gpu_held(gpu));
   }
   context->device_budget = bytes;
 }
@@ -147,7 +149,8 @@ isoslab_status isoslab_begin_call(isoslab_context *context) {
   context->host_allowance =
       context->is_planning ? 0 : host_allowance(context, context->free_host_bytes);
   isoslab_pool_take_peak(context->pool);
-  isoslab_pool_set_budget(context->pool, context->host_allowance);
+  if (!context->is_planning)
+    isoslab_pool_set_budget(context->pool, context->host_allowance);
   return ISOSLAB_OK;
 }
 
@@ -157,7 +160,8 @@ isoslab_status isoslab_end_call(isoslab_context *context) {
   if (context->fault.status == ISOSLAB_OK && context->passed_over.status != ISOSLAB_OK)
     isoslab_extend_fault(&context->warning, ISOSLAB_ERROR_DEVICE, "%s",
                          context->passed_over.message);
-  context->gpu_call_count += context->worker_count > 0 && context->workers[0].gpu;
+  context->gpu_call_count +=
+      !context->is_planning && context->worker_count > 0 && context->workers[0].gpu;
   context->report.peak_host_bytes = isoslab_pool_take_peak(context->pool);
   context->report.total_seconds = isoslab_now() - context->start_time;
   context->is_busy = false;

@@ -28,8 +28,8 @@ typedef struct isoslab_worker {
   uint64_t device_share; /* how many workers divide this device's budget */
   uint64_t device_budget;
   bool may_pin; /* whether host blocks other than the ring may be pinned for this GPU */
-  uint64_t free_device_bytes;
-  double free_device_time;
+  uint64_t usable_device_bytes; /* what was free or Isoslab's at device_reading_time */
+  double device_reading_time;
   double stage_start, stage_seconds[ISOSLAB_STAGES];
 } isoslab_worker;
 
@@ -38,7 +38,9 @@ struct isoslab_context {
   uint64_t device_budget, host_budget; /* as set; 0 is automatic */
   int thread_count;
   bool is_profiling;
-  bool is_planning; /* no memory is granted, so each call states its needs and does no work */
+  /* No memory is granted, so each call fails with its needs in the report and does no work. What
+   * is pooled or resident stays. "auto" states the CPU's needs, since those always suffice. */
+  bool is_planning;
   isoslab_progress_fn progress;
   void *progress_user;
   uint64_t narrow_limit; /* the largest id or offset that 32 bits hold; tests lower it */

@@ -15,7 +15,7 @@ enum { AUTO_CPU, AUTO_GPU };
 static void close_gpu(isoslab_worker *worker) {
   isoslab_gpu_destroy(worker->gpu);
   worker->gpu = NULL;
-  worker->free_device_time = 0;
+  worker->device_reading_time = 0;
 }
 
 void isoslab_dismiss_workers(isoslab_context *context) {
@@ -30,16 +30,20 @@ void isoslab_dismiss_workers(isoslab_context *context) {
 /* Four fifths of what is free leave room for rendering and for other filters. */
 static uint64_t automatic_device_budget(isoslab_worker *worker) {
   isoslab_gpu *gpu = worker->gpu;
-  if (isoslab_now() > worker->free_device_time + ISOSLAB_READING_SECONDS) {
-    worker->free_device_bytes = gpu->backend->free_memory(gpu->link) + isoslab_gpu_held(gpu);
-    worker->free_device_time = isoslab_now();
+  uint64_t allocated = atomic_load(&worker->device->allocated_bytes);
+  if (isoslab_now() > worker->device_reading_time + ISOSLAB_READING_SECONDS) {
+    worker->usable_device_bytes = gpu->backend->free_memory(gpu->link) + allocated;
+    worker->device_reading_time = isoslab_now();
   }
+  uint64_t available = worker->usable_device_bytes -
+                       isoslab_min(allocated, worker->usable_device_bytes) +
+                       isoslab_gpu_held_alone(gpu) + isoslab_idle_array_bytes(worker->device);
   uint64_t sharers = (uint64_t)isoslab_local_rank_count();
   if (sharers > 1) {
     isoslab_device *gpus[ISOSLAB_MAX_DEVICES];
     sharers = (uint64_t)isoslab_ranks_per_gpu((int)isoslab_best_gpus(gpus));
   }
-  return worker->free_device_bytes / 5 * 4 / sharers;
+  return available / 5 * 4 / sharers;
 }
 
 static isoslab_status open_gpu(isoslab_worker *worker, const isoslab_task *task) {
@@ -56,8 +60,9 @@ static isoslab_status open_gpu(isoslab_worker *worker, const isoslab_task *task)
     return isoslab_out_of_memory(&context->fault, sizeof *worker->gpu);
   worker->gpu->module = module;
   worker->gpu->team = worker->team;
-  worker->device_budget =
-      context->device_budget ? context->device_budget : automatic_device_budget(worker);
+  worker->device_budget = context->is_planning     ? 0
+                          : context->device_budget ? context->device_budget
+                                                   : automatic_device_budget(worker);
   worker->device_share = 1;
   for (size_t i = 0; i < context->worker_count; i++)
     worker->device_share += i != worker->index && context->workers[i].device == device;
@@ -111,7 +116,7 @@ static bool repays_start_up(const isoslab_context *context, const isoslab_task *
 static void choose_automatically(isoslab_context *context, const isoslab_task *task, bool wait) {
   isoslab_fault problem = {0};
   isoslab_device *gpu = NULL;
-  if (may_suit_gpu(context, task) && !context->gpu_failed &&
+  if (may_suit_gpu(context, task) && !context->gpu_failed && !context->is_planning &&
       (!context->pace || isoslab_gpu_is_next(context->pace, context->cpu_guess)))
     gpu = isoslab_automatic_gpu(task->program, wait || repays_start_up(context, task), &problem);
   if (problem.status != ISOSLAB_OK && !context->warned_of_gpu) {
@@ -238,7 +243,7 @@ static isoslab_status attempt_and_learn(isoslab_context *context, const isoslab_
 }
 
 isoslab_status isoslab_dispatch(isoslab_context *context, const isoslab_task *task) {
-  if (context->choice.mode != ISOSLAB_CHOICE_AUTO)
+  if (context->choice.mode != ISOSLAB_CHOICE_AUTO || context->is_planning)
     return attempt(context, task);
   isoslab_status status = attempt_and_learn(context, task);
   if (context->workers != &context->all_workers[AUTO_GPU] ||

@@ -20,15 +20,16 @@ isoslab_gpu *isoslab_gpu_create(isoslab_device *device) {
   return gpu;
 }
 
-static void release_buffer(isoslab_gpu *gpu, size_t index) {
-  isoslab_buffer *buffer = &gpu->buffers[index];
-  if (!buffer->handle)
-    return;
-  gpu->backend->release_buffer(gpu->link, buffer->handle);
-  atomic_fetch_sub(&gpu->link.device->allocated_bytes, buffer->size);
-  *buffer = (isoslab_buffer){0};
-  if (index < gpu->resident_count)
-    isoslab_gpu_forget(gpu);
+/* The buffer takes over the caller's hold on the array, which may be NULL. */
+static void set_array(isoslab_buffer *buffer, isoslab_device_array *array) {
+  isoslab_release_device_array(buffer->array);
+  buffer->array = array;
+  buffer->handle = array ? array->handle : NULL;
+  buffer->is_filled = false;
+}
+
+static uint64_t size_of(const isoslab_buffer *buffer) {
+  return buffer->array ? buffer->array->size : 0;
 }
 
 static void release_event(isoslab_gpu *gpu, void *event) {
@@ -37,9 +38,12 @@ static void release_event(isoslab_gpu *gpu, void *event) {
 }
 
 void isoslab_gpu_destroy(isoslab_gpu *gpu) {
-  if (gpu && !isoslab_drivers_gone()) {
-    for (size_t i = 0; i < ALL_BUFFERS; i++)
-      release_buffer(gpu, i);
+  if (!gpu)
+    return;
+  for (size_t i = 0; i < ALL_BUFFERS; i++)
+    set_array(&gpu->buffers[i], NULL);
+  isoslab_limit_idle_arrays(gpu->link.device, 0);
+  if (!isoslab_drivers_gone()) {
     for (size_t i = 0; i < gpu->kernel_count && gpu->backend->release_kernel; i++)
       gpu->backend->release_kernel(gpu->link, gpu->kernels[i].handle);
     for (size_t i = 0; i < ISOSLAB_RING_LENGTH; i++) {
@@ -58,45 +62,88 @@ void isoslab_gpu_destroy(isoslab_gpu *gpu) {
 uint64_t isoslab_gpu_held(const isoslab_gpu *gpu) {
   uint64_t total = 0;
   for (size_t i = 0; i < ALL_BUFFERS; i++)
-    total += gpu->buffers[i].size;
+    total += size_of(&gpu->buffers[i]);
   return total;
+}
+
+uint64_t isoslab_gpu_held_alone(const isoslab_gpu *gpu) {
+  uint64_t total = 0;
+  for (const isoslab_buffer *buffer = gpu->buffers; buffer < gpu->buffers + ALL_BUFFERS; buffer++)
+    if (buffer->array && buffer->array->holder_count == 1)
+      total += size_of(buffer);
+  return total;
+}
+
+/* Returns ISOSLAB_MAX_BUFFERS if no buffer has the array. */
+static size_t index_of(const isoslab_gpu *gpu, const isoslab_device_array *array) {
+  size_t index = 0;
+  while (index < ISOSLAB_MAX_BUFFERS && gpu->buffers[index].array != array)
+    index++;
+  return index;
+}
+
+uint64_t isoslab_gpu_held_by_others(const isoslab_gpu *gpu,
+                                    const uint64_t sizes[ISOSLAB_MAX_BUFFERS],
+                                    const isoslab_key keys[ISOSLAB_MAX_BUFFERS]) {
+  uint64_t total = 0;
+  for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++) {
+    isoslab_device_array *array = isoslab_find_device_array(gpu->link.device, keys[i], sizes[i]);
+    if (array && array->holder_count > (index_of(gpu, array) < ISOSLAB_MAX_BUFFERS ? 2U : 1U))
+      total += array->size;
+    isoslab_release_device_array(array);
+  }
+  return total;
+}
+
+void isoslab_gpu_name_buffers(isoslab_gpu *gpu, const uint64_t sizes[ISOSLAB_MAX_BUFFERS],
+                              const isoslab_key keys[ISOSLAB_MAX_BUFFERS]) {
+  isoslab_buffer *buffers = gpu->buffers;
+  isoslab_device_array *found[ISOSLAB_MAX_BUFFERS];
+  for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++) {
+    if (!(found[i] = isoslab_find_device_array(gpu->link.device, keys[i], sizes[i])))
+      continue;
+    /* If the job before had the array in another buffer, the two trade places. */
+    size_t former = index_of(gpu, found[i]);
+    if (former < ISOSLAB_MAX_BUFFERS) {
+      isoslab_buffer displaced = buffers[i];
+      buffers[i] = buffers[former];
+      buffers[former] = displaced;
+    }
+    set_array(&buffers[i], found[i]);
+  }
+  for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++) {
+    if (!found[i] && buffers[i].array && !isoslab_claim_device_array(buffers[i].array))
+      set_array(&buffers[i], NULL);
+    buffers[i].key = sizes[i] ? keys[i] : (isoslab_key){0};
+    buffers[i].is_filled = found[i] != NULL;
+  }
 }
 
 void isoslab_gpu_reserve(isoslab_gpu *gpu, const uint64_t sizes[ISOSLAB_MAX_BUFFERS],
                          uint64_t piece_size, uint64_t budget) {
-  uint64_t wanted[ALL_BUFFERS], total_if_kept = 0;
+  isoslab_buffer *buffers = gpu->buffers;
+  uint64_t wanted[ALL_BUFFERS], total_if_kept = 0, total = 0;
   for (size_t i = 0; i < ALL_BUFFERS; i++) {
     wanted[i] = i < ISOSLAB_MAX_BUFFERS ? sizes[i] : piece_size;
-    total_if_kept += isoslab_max(wanted[i], gpu->buffers[i].size);
+    total_if_kept += isoslab_max(wanted[i], size_of(&buffers[i]));
   }
   /* Release first, so that old and new buffers never add up. */
   for (size_t i = 0; i < ALL_BUFFERS; i++) {
     uint64_t largest_kept = total_if_kept > budget ? wanted[i] : 2 * wanted[i] + 16 * ISOSLAB_MIB;
-    if (gpu->buffers[i].size < wanted[i] || gpu->buffers[i].size > largest_kept)
-      release_buffer(gpu, i);
+    if (size_of(&buffers[i]) < wanted[i] || size_of(&buffers[i]) > largest_kept)
+      set_array(&buffers[i], NULL);
+    total += isoslab_max(wanted[i], size_of(&buffers[i]));
   }
-  for (size_t i = 0; i < ALL_BUFFERS; i++) {
-    isoslab_buffer *buffer = &gpu->buffers[i];
-    if (buffer->handle || wanted[i] == 0)
-      continue;
-    buffer->handle = gpu->backend->allocate(gpu->link, wanted[i]);
-    buffer->size = buffer->handle ? wanted[i] : 0;
-    atomic_fetch_add(&gpu->link.device->allocated_bytes, buffer->size);
-  }
+  isoslab_limit_idle_arrays(gpu->link.device, budget - isoslab_min(total, budget));
+  for (size_t i = 0; i < ALL_BUFFERS; i++)
+    if (!buffers[i].array && wanted[i] > 0)
+      set_array(&buffers[i], isoslab_new_device_array(gpu->link, wanted[i]));
 }
 
-bool isoslab_gpu_recall(isoslab_gpu *gpu, const void *key, size_t key_size) {
-  if (key_size != gpu->resident_key_size || memcmp(key, gpu->resident_key, key_size) != 0)
-    isoslab_gpu_forget(gpu);
-  return gpu->resident_count > 0;
-}
-
-void isoslab_gpu_remember(isoslab_gpu *gpu, const void *key, size_t key_size, size_t buffer_count) {
-  if (key_size > sizeof gpu->resident_key)
-    return;
-  memcpy(gpu->resident_key, key, key_size);
-  gpu->resident_key_size = key_size;
-  gpu->resident_count = buffer_count;
+void isoslab_gpu_share_buffers(isoslab_gpu *gpu) {
+  for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS && gpu->fault.status == ISOSLAB_OK; i++)
+    if (gpu->buffers[i].is_filled)
+      isoslab_share_device_array(gpu->buffers[i].array, gpu->buffers[i].key);
 }
 
 static void *find_kernel(isoslab_gpu *gpu, const char *name) {

@@ -5,6 +5,7 @@
 #ifndef ISOSLAB_GPU_H
 #define ISOSLAB_GPU_H
 
+#include "runtime/device_array.h"
 #include "runtime/pool.h"
 
 #define ISOSLAB_MAX_BUFFERS 32
@@ -38,8 +39,12 @@ typedef struct isoslab_packing {
 } isoslab_packing;
 
 typedef struct isoslab_buffer {
-  void *handle;
-  uint64_t size;
+  isoslab_device_array *array;
+  void *handle; /* the array's, or NULL */
+  /* What the running job wants in it, and whether that is there. Nobody writes to a filled buffer,
+   * which other contexts may be reading. */
+  isoslab_key key;
+  bool is_filled;
 } isoslab_buffer;
 
 typedef struct isoslab_gpu {
@@ -62,9 +67,9 @@ typedef struct isoslab_gpu {
   void *piece_sent[ISOSLAB_RING_LENGTH];
   size_t piece_index;
 
-  /* What the algorithm left in its first resident_count buffers, in its own words. */
-  size_t resident_count, resident_key_size;
-  unsigned char resident_key[256];
+  /* What earlier jobs have learned about their input. */
+  isoslab_handle latest_volume;
+  uint64_t latest_grid[8]; /* see cells/resident.c */
 
   isoslab_block *ring;
   size_t chunk_size, chunk_index;
@@ -81,17 +86,29 @@ typedef struct isoslab_gpu {
 /* The device must be open. NULL if out of memory. */
 isoslab_gpu *isoslab_gpu_create(isoslab_device *device);
 void isoslab_gpu_destroy(isoslab_gpu *gpu);
+/* Counts all its buffers, shared or not. */
 uint64_t isoslab_gpu_held(const isoslab_gpu *gpu);
-/* Gives the buffers at least these sizes and the pieces `piece_size`, within `budget` in all. */
+/* Counts those that no other context holds. */
+uint64_t isoslab_gpu_held_alone(const isoslab_gpu *gpu);
+/* Counts the arrays with these keys that other contexts hold, and that so take no new memory. */
+uint64_t isoslab_gpu_held_by_others(const isoslab_gpu *gpu,
+                                    const uint64_t sizes[ISOSLAB_MAX_BUFFERS],
+                                    const isoslab_key keys[ISOSLAB_MAX_BUFFERS]);
+
+/* Gives the buffers their keys. Each takes the shared array with its key, if there is one, and is
+ * then filled. All other buffers become writable. */
+void isoslab_gpu_name_buffers(isoslab_gpu *gpu, const uint64_t sizes[ISOSLAB_MAX_BUFFERS],
+                              const isoslab_key keys[ISOSLAB_MAX_BUFFERS]);
+/* Gives the buffers at least these sizes and the pieces `piece_size`. Together with the device's
+ * idle arrays they stay within `budget`. */
 void isoslab_gpu_reserve(isoslab_gpu *gpu, const uint64_t sizes[ISOSLAB_MAX_BUFFERS],
                          uint64_t piece_size, uint64_t budget);
-/* Whether the resident input has this key. If not, it is forgotten, and the caller may overwrite
- * its buffers. Call after isoslab_gpu_reserve(). */
-bool isoslab_gpu_recall(isoslab_gpu *gpu, const void *key, size_t key_size);
-void isoslab_gpu_remember(isoslab_gpu *gpu, const void *key, size_t key_size, size_t buffer_count);
-static inline void isoslab_gpu_forget(isoslab_gpu *gpu) {
-  gpu->resident_count = 0;
+/* Call when all writes to a buffer are queued. A buffer without a key never counts as filled. */
+static inline void isoslab_gpu_mark_filled(isoslab_gpu *gpu, size_t index) {
+  gpu->buffers[index].is_filled = gpu->buffers[index].key.handle != 0;
 }
+/* Offers the filled buffers to later jobs and other contexts. The queues must be finished. */
+void isoslab_gpu_share_buffers(isoslab_gpu *gpu);
 
 /* Runs at least `item_count` work items, in whole groups. `name` must be a literal. */
 void isoslab_gpu_launch(isoslab_gpu *gpu, const char *name, uint64_t item_count,

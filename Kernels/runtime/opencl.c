@@ -5,7 +5,6 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -268,23 +267,30 @@ static void *pin(isoslab_link link, void *host, size_t size) {
   return buffer;
 }
 
-static void CL_CALLBACK announce_release(cl_mem buffer, void *released) {
+static isoslab_mutex release_mutex = ISOSLAB_MUTEX_INIT;
+static isoslab_condition release_announced = ISOSLAB_CONDITION_INIT;
+
+static void CL_CALLBACK announce_release(cl_mem buffer, void *is_released) {
   (void)buffer;
-  sem_post(released);
+  isoslab_lock(&release_mutex);
+  *(bool *)is_released = true;
+  isoslab_wake_all(&release_announced);
+  isoslab_unlock(&release_mutex);
 }
 
 /* A driver may finish releasing later, and the address must not be reused before it has. */
 static void unpin(isoslab_link link, void *pinned) {
   if (pinned == &left_to_driver)
     return;
-  sem_t released;
-  sem_init(&released, 0, 0);
+  bool is_released = false;
   bool is_announced =
-      CALL_ALWAYS(clSetMemObjectDestructorCallback, pinned, announce_release, &released);
-  if (CALL_ALWAYS(clReleaseMemObject, pinned) && is_announced)
-    while (sem_wait(&released) != 0) { /* interrupted by a signal */
-    }
-  sem_destroy(&released);
+      CALL_ALWAYS(clSetMemObjectDestructorCallback, pinned, announce_release, &is_released);
+  if (!CALL_ALWAYS(clReleaseMemObject, pinned) || !is_announced)
+    return;
+  isoslab_lock(&release_mutex);
+  while (!is_released)
+    isoslab_wait(&release_announced, &release_mutex);
+  isoslab_unlock(&release_mutex);
 }
 
 /* Commands carry their own events and waits. With markers and barriers between them instead,

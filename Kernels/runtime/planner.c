@@ -27,6 +27,14 @@ static uint64_t ring_cost(isoslab_plan plan) {
   return isoslab_working_cost(ISOSLAB_RING_LENGTH * plan.chunk_size);
 }
 
+/* An automatic budget is a share of the free memory, of which an array that exists takes none. */
+static uint64_t device_budget_for(const isoslab_worker *worker, const isoslab_needs *needs) {
+  if (worker->context->device_budget > 0 || worker->context->is_planning)
+    return worker->device_budget;
+  return worker->device_budget +
+         isoslab_gpu_held_by_others(worker->gpu, needs->buffers, needs->keys);
+}
+
 static void judge_gpu(const isoslab_worker *worker, const isoslab_needs *needs, isoslab_plan plan,
                       verdict *result) {
   uint64_t bytes = ISOSLAB_RING_LENGTH * plan.chunk_size;
@@ -35,7 +43,7 @@ static void judge_gpu(const isoslab_worker *worker, const isoslab_needs *needs, 
     if (needs->buffers[i] > worker->device->largest_buffer)
       result->outgrown_device = worker->device->name;
   }
-  if (bytes > worker->device_budget)
+  if (bytes > device_budget_for(worker, needs))
     result->short_device = worker->device->name;
   result->device_bytes = isoslab_max(result->device_bytes, bytes * worker->device_share);
   result->host_bytes += ring_cost(plan);
@@ -119,6 +127,8 @@ static isoslab_status refuse(isoslab_context *context, const isoslab_workload *w
 
 static isoslab_status make_plan(isoslab_context *context, const isoslab_workload *workload,
                                 isoslab_plan *plan) {
+  if (context->is_planning)
+    return refuse(context, workload);
   /* Large chunks serve the bus, but must leave most of each budget to the slabs. */
   uint64_t share = context->host_allowance / 16 / context->worker_count;
   for (size_t i = 0; i < context->worker_count; i++)
@@ -143,8 +153,8 @@ static isoslab_status provide_gpu(isoslab_worker *worker, const isoslab_needs *n
   gpu->chunk_size = plan.chunk_size;
   ISOSLAB_TRY(isoslab_working_block(context->pool, ISOSLAB_RING_LENGTH * plan.chunk_size,
                                     &gpu->ring, &context->fault));
-
-  isoslab_gpu_reserve(gpu, needs->buffers, plan.chunk_size, worker->device_budget);
+  isoslab_gpu_name_buffers(gpu, needs->buffers, needs->keys);
+  isoslab_gpu_reserve(gpu, needs->buffers, plan.chunk_size, device_budget_for(worker, needs));
   isoslab_block_pin(gpu->ring, worker->device, worker->team);
   return isoslab_forward_fault(&context->fault, &gpu->fault);
 }
@@ -155,11 +165,8 @@ isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload 
   ISOSLAB_TRY(make_plan(context, workload, &provision->plan));
   for (size_t index = 0; index <= context->worker_count; index++) {
     isoslab_needs needs = needs_of(context, workload, index, provision->plan);
-    if (index < context->worker_count && context->workers[index].gpu) {
-      if (!workload->recalls_input)
-        isoslab_gpu_forget(context->workers[index].gpu);
+    if (index < context->worker_count && context->workers[index].gpu)
       ISOSLAB_TRY(provide_gpu(&context->workers[index], &needs, provision->plan));
-    }
     for (size_t i = 0; i < ISOSLAB_MAX_BLOCKS; i++)
       ISOSLAB_TRY(isoslab_working_block(context->pool, needs.blocks[i],
                                         &provision->blocks[index][i], &context->fault));
@@ -189,6 +196,7 @@ void isoslab_release_provision(isoslab_context *context, isoslab_provision *prov
     isoslab_gpu *gpu = context->workers[index].gpu;
     if (!gpu || !gpu->ring)
       continue;
+    isoslab_gpu_share_buffers(gpu);
     report->peak_device_bytes =
         isoslab_max(report->peak_device_bytes, device_bytes_in_use(context, gpu->link.device));
     report->uploaded_bytes += gpu->uploaded_bytes;

@@ -15,7 +15,10 @@ typedef struct isoslab_plan {
 typedef struct isoslab_needs {
   uint64_t blocks[ISOSLAB_MAX_BLOCKS];   /* on the host */
   uint64_t buffers[ISOSLAB_MAX_BUFFERS]; /* on the worker's GPU */
-  bool is_impossible;                    /* whatever the budget; never so for one unit */
+  /* For buffers whose contents stay on the GPU, for later jobs and other contexts. The algorithm
+   * writes to such a buffer only if it is not filled, and then marks it as filled. */
+  isoslab_key keys[ISOSLAB_MAX_BUFFERS];
+  bool is_impossible; /* whatever the budget; never so for one unit */
 } isoslab_needs;
 
 typedef struct isoslab_workload {
@@ -29,9 +32,6 @@ typedef struct isoslab_workload {
                       isoslab_needs *needs);
   const void *user;
   uint64_t held_host_bytes; /* working blocks that the algorithm has taken already */
-  /* The algorithm calls isoslab_gpu_recall() before it writes a buffer. For any other, the planner
-   * forgets what is resident. */
-  bool recalls_input;
 } isoslab_workload;
 
 /* The memory of a plan. Index worker_count of `blocks` holds the shared ones. */
@@ -44,7 +44,8 @@ typedef struct isoslab_provision {
  * states the smallest budget that would. Release the provision whatever the outcome. */
 isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload *workload,
                                isoslab_provision *provision);
-/* The workers must be drained. Also notes their peak memory and uploads in the report. */
+/* The workers must be drained. Also shares their filled buffers, and notes their peak memory and
+ * uploads in the report. */
 void isoslab_release_provision(isoslab_context *context, isoslab_provision *provision);
 
 /* A working block outside any plan, beside `held_bytes` of others, or the budget's refusal. */
