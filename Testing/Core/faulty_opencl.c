@@ -8,9 +8,11 @@
  *   FAULTY_OPENCL_SLOW   if set, a build takes a second; an exit handler meanwhile gives status 3
  *   FAULTY_OPENCL_WEAK   if set when devices are listed: no fp64 and no correctly rounded division
  *   FAULTY_OPENCL_CARDS  up to 8 models with commas between, which the first device poses as. One
- *                        with "NVIDIA" in its name has that driver, and one with "UHD" is
- * integrated FAULTY_OPENCL_DRIVER the driver's version FAULTY_OPENCL_SKIP   a kernel whose launches
- * succeed and do nothing FAULTY_OPENCL_CRASH  a kernel on which the compiler aborts
+ *                        with "NVIDIA" in its name has that driver; one with "UHD" is integrated
+ *   FAULTY_OPENCL_DRIVER the driver's version
+ *   FAULTY_OPENCL_SKIP   a kernel whose launches succeed and do nothing
+ *   FAULTY_OPENCL_CRASH  a kernel on which the compiler aborts
+ *   FAULTY_OPENCL_MEMORY the most bytes that all buffers together may have
  */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -98,7 +100,6 @@ STATUS_CALL(clGetProgramInfo, (cl_program a, cl_program_info b, size_t c, void *
 STATUS_CALL(clReleaseProgram, (cl_program a), a)
 STATUS_CALL(clReleaseKernel, (cl_kernel a), a)
 STATUS_CALL(clReleaseCommandQueue, (cl_command_queue a), a)
-STATUS_CALL(clReleaseMemObject, (cl_mem a), a)
 STATUS_CALL(clSetMemObjectDestructorCallback, (cl_mem a, void (*b)(cl_mem, void *), void *c), a, b, c)
 STATUS_CALL(clReleaseEvent, (cl_event a), a)
 STATUS_CALL(clEnqueueWriteBuffer, (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, const void *f, EVENTS), a, b, c, d, e, f, n, list, event)
@@ -178,13 +179,35 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
 /* Of all buffers over host memory so far, which a driver may copy to the card. */
 _Atomic size_t faulty_opencl_wrapped_bytes;
 
+/* For buffers in the device's own memory: how many were ever made, and the bytes of the live ones.
+ */
+_Atomic size_t faulty_opencl_buffer_count, faulty_opencl_buffer_bytes;
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                       cl_int *status) {
+  const char *memory = getenv("FAULTY_OPENCL_MEMORY");
   *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   faulty_opencl_wrapped_bytes += host ? size : 0;
-  return must_fail(host ? "pin" : "clCreateBuffer")
-             ? NULL
-             : created(REAL(clCreateBuffer)(context, flags, size, host, status));
+  if (must_fail(host ? "pin" : "clCreateBuffer") ||
+      (!host && memory && faulty_opencl_buffer_bytes + size > strtoull(memory, NULL, 10)))
+    return NULL;
+  cl_mem buffer = created(REAL(clCreateBuffer)(context, flags, size, host, status));
+  if (buffer && !host) {
+    faulty_opencl_buffer_count++;
+    faulty_opencl_buffer_bytes += size;
+  }
+  return buffer;
+}
+
+cl_int clReleaseMemObject(cl_mem buffer) {
+  if (must_fail(__func__))
+    return CL_OUT_OF_RESOURCES;
+  size_t size = 0;
+  cl_mem_flags flags = 0;
+  REAL(clGetMemObjectInfo)(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+  REAL(clGetMemObjectInfo)(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+  faulty_opencl_buffer_bytes -= flags & CL_MEM_USE_HOST_PTR ? 0 : size;
+  return counted(__func__, REAL(clReleaseMemObject)(buffer));
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,

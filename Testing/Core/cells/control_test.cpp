@@ -19,6 +19,15 @@ protected:
 };
 FOR_DEVICES(CellsOnGpu, "cuda", "opencl");
 
+TEST_P(CellsOnGpu, AreSharedWithAnotherContext) {
+  Input input(randomGrid(Kind::Tetrahedra, 6, 1));
+  Context other(GetParam());
+  EXPECT_GT(contour(other, input.withHandles().c, Options({40})).report.uploaded_bytes, 0U);
+  EXPECT_EQ(uploadedFor(input, 50), 0U);
+  input.c.samples_handle = isoslab_new_handle();
+  EXPECT_EQ(uploadedFor(input, 50), input.samples.size());
+}
+
 TEST_P(CellsOnGpu, UploadOnlyWhatHasANewHandle) {
   Input input(randomGrid(Kind::Tetrahedra, 10, 1));
   const uint64_t samples = input.samples.size();

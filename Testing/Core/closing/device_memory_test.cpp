@@ -2,6 +2,8 @@
 #include "Core/cuda_memory.h"
 #include "shells.h"
 
+#include <thread>
+
 namespace {
 
 using DeviceMemory = DeviceTest;
@@ -99,6 +101,31 @@ TEST_P(DeviceMemory, FillsTheCallersBuffersOrSaysWhatTheyLack) {
   options.with_offsets = 1;
   EXPECT_TRUE(
       failsWith(contourOnDevice(context, volume.c, options), ISOSLAB_ERROR_ARGUMENT, "offsets"));
+}
+
+TEST_P(DeviceMemory, ReusesAFreedMeshOnlyAfterTheCallersStreamHasReadIt) {
+  const Volume volume = randomVolume({20, 9, 11}, ISOSLAB_UINT8, 2);
+  Options options({49.5}), next({50.5});
+  options.normals = next.normals = ISOSLAB_NORMALS_NONE;
+  const Mesh expected = referenceMesh(volume.c, options);
+  options.keep_on_device = next.keep_on_device = 1;
+  CudaMemory copy(expected.points.size());
+  void *stream = nullptr;
+  CudaMemory::call("cuStreamCreate", &stream, 1U /* not ordered with any other stream */);
+  isoslab_mesh *mesh = nullptr;
+  ASSERT_EQ(isoslab_contour(context, &volume.c, &options, &mesh), ISOSLAB_OK);
+  const void *points = mesh->points;
+  CudaMemory::call(
+      "cuLaunchHostFunc", stream,
+      +[](void *) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); }, stream);
+  CudaMemory::call("cuMemcpyDtoDAsync_v2", copy.data, points, copy.size, stream);
+  isoslab_mesh_destroy(mesh);
+  ASSERT_EQ(isoslab_contour(context, &volume.c, &next, &mesh), ISOSLAB_OK);
+  EXPECT_EQ(mesh->points, points);
+  isoslab_mesh_destroy(mesh);
+  CudaMemory::call("cuStreamSynchronize", stream);
+  CudaMemory::call("cuStreamDestroy_v2", stream);
+  EXPECT_EQ(download(copy.data, copy.size), expected.points);
 }
 
 TEST(HostMemory, IsNotTakenForADevices) {

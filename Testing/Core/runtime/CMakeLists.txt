@@ -2,6 +2,12 @@ isoslab_add_gtest(isoslab_runtime_tests SOURCES cache_test.cpp pace_test.cpp
   LIBRARIES isoslab_test_support isoslab_objects)
 isoslab_use_faulty_opencl(isoslab_runtime_tests)
 
+isoslab_add_gtest(isoslab_sharing_tests SOURCES sharing_test.cpp
+  LIBRARIES isoslab_test_support isoslab)
+isoslab_add_gtest(isoslab_device_array_tests SOURCES device_array_test.cpp pool_access.c
+  LIBRARIES isoslab_test_support isoslab_objects)
+isoslab_use_faulty_opencl(isoslab_device_array_tests)
+
 isoslab_add_gtest(isoslab_turn_tests SOURCES turns_test.cpp
   LIBRARIES isoslab_distance_support)
 

@@ -1,0 +1,28 @@
+#include "pool_access.h"
+
+#include "runtime/context.h"
+
+static isoslab_device *first_device(void) {
+  size_t count;
+  return isoslab_devices_of(ISOSLAB_DEVICE_OPENCL, &count);
+}
+
+isoslab_device_array *take_pooled_array(uint64_t size) {
+  return isoslab_pooled_device_array(first_device(), size);
+}
+
+uint64_t idle_array_bytes(void) {
+  return isoslab_idle_array_bytes(first_device());
+}
+
+void hold_array(isoslab_device_array *array) {
+  isoslab_hold_device_array(array);
+}
+
+void release_array(isoslab_device_array *array) {
+  isoslab_release_device_array(array);
+}
+
+void set_planning(isoslab_context *context, int is_planning) {
+  context->is_planning = is_planning;
+}
