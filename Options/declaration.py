@@ -306,7 +306,7 @@ STEP = [
 
 UNLESS_GIVEN = [Choice(3, label="Unless Given"), *RULES]
 
-MEASURE = [
+THRESHOLD = [
     Option("other", None, "The threshold: a value, the "
            "[automatic one](measure.md#the-automatic-threshold) or Otsu's. Both rules give 127.5 "
            "for a scan of 0 and 255.",
@@ -316,6 +316,9 @@ MEASURE = [
            choices=UNLESS_GIVEN, property="AutomaticThreshold"),
     Option("other", None, "The value between pores and solid.",
            meaning="not set", property="Threshold", has_own_xml=True),
+]
+
+PORES = [
     Option("choice", 2, "Which side of the threshold the pores are on. A voxel that equals it is "
            "above. By default they are below, but if most of a two-valued scan would then be pore, "
            "an error gives both fractions and asks.",
@@ -343,6 +346,8 @@ MEASURE = [
            "sizes.",
            flag="--report OUT.html", take="take_report"),
 ]
+
+MEASURE = THRESHOLD + PORES
 
 # ---- Distance fields. The members are those of isoslab_distance_options. ----
 

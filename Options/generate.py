@@ -21,7 +21,7 @@ import writers
 from model import Option
 
 ROOT = Path(__file__).resolve().parents[1]
-TEMPLATES = ["Options/*.in", "Filters/**/*.h.in", "Plugin/*.xml.in"]
+TEMPLATES = ["Options/*.in", "Filters/*.h.in", "Plugin/*.xml.in"]
 FLAGS = ROOT / "Tools/command/declared_flags.h"
 FLAG_LISTS = "CONTOUR CROP PREPARATION DEVICES READING STEP MEASURE START SPEEDS GRID FIELD".split()
 FLAGS_FILE = """\

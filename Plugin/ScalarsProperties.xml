@@ -9,8 +9,4 @@
   <Documentation>The point array to work on.</Documentation>
 </StringVectorProperty>
 
-<IntVectorProperty name="ArrayComponent" command="SetArrayComponent" number_of_elements="1"
-                   default_values="0" panel_visibility="advanced">
-  <IntRangeDomain name="range" min="0"/>
-  <Documentation>The component to work on, if the array has several.</Documentation>
-</IntVectorProperty>
+@xml_properties DATASET.ArrayComponent@

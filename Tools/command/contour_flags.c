@@ -1,6 +1,7 @@
 #include "contour_flags.h"
 
 #include "outputs.h"
+#include "platform/text.h"
 #include "preparation.h"
 #include "terminal.h"
 
@@ -10,7 +11,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static const char *take_isovalues(void *settings, const char *value) {
   surface_choice *self = settings;
@@ -67,59 +67,12 @@ static const char *take_output(void *settings, const char *value) {
              : "a name that ends in .ply, .stl, .obj, .vtp or .pvd";
 }
 
-static const char *take_method(void *settings, const char *value) {
-  static const char *const names[] = {
-      [ISOSLAB_MARCHING_CUBES] = "cubes", [ISOSLAB_MARCHING_TETRAHEDRA] = "tetrahedra"};
-  const int method = parse_choice(value, names, COUNT_OF(names));
-  ((surface_choice *)settings)->options.method = (isoslab_method)method;
-  return method < 0 ? "cubes or tetrahedra" : NULL;
-}
+TAKE_AS(note_cap, surface_choice, has_cap_flag, 1)
 
-static const char *take_normals(void *settings, const char *value) {
-  static const char *const names[] = {[ISOSLAB_NORMALS_GRADIENT] = "gradient",
-                                      [ISOSLAB_NORMALS_NONE] = "none",
-                                      [ISOSLAB_NORMALS_FACES] = "faces"};
-  const int normals = parse_choice(value, names, COUNT_OF(names));
-  ((surface_choice *)settings)->options.normals = (isoslab_normals)normals;
-  return normals < 0 ? "gradient, faces or none" : NULL;
-}
-
-static const char *take_cap(void *settings, const char *value) {
-  static const char *const names[] = {
-      [ISOSLAB_CAP_NONE] = "none", [ISOSLAB_CAP_ABOVE] = "above", [ISOSLAB_CAP_BELOW] = "below"};
-  surface_choice *self = settings;
-  const int cap = parse_choice(value, names, COUNT_OF(names));
-  self->has_cap_flag = 1;
-  self->options.cap = (isoslab_cap)cap;
-  return cap < 0 ? "above, below or none" : NULL;
-}
-
-TAKE_AS(take_largest, surface_choice, options.largest_component, 1)
-
-static const char *take_min_size(void *settings, const char *value) {
-  uint64_t *size = &((surface_choice *)settings)->options.smallest_component_size;
-  return parse_integer(value, 0, INT64_MAX, size) ? NULL : "a whole number of samples";
-}
-
-static const char *take_connectivity(void *settings, const char *value) {
-  return take_neighbours(&((surface_choice *)settings)->options.connectivity, value);
-}
+_Static_assert(offsetof(surface_choice, options) == 0, "the flags' offsets serve for both");
+static const flag flags[] = {CONTOUR_FLAGS(isoslab_contour_options, ), {0}};
 
 flag_group surface_flag_group(surface_choice *surface) {
-  static const flag flags[] = {
-      {"--iso", NULL, "V[,V...]|auto|otsu", "isovalues; samples >= V are inside", take_isovalues},
-      {"--labels", NULL, "L[,L...]|all", "instead, a closed surface around each label",
-       take_labels},
-      {"--output", "-o", "FILE", ".ply, .stl, .obj or .vtp; without it, only count", take_output},
-      {"--cap", NULL, "above|below", "close that phase at the faces and the cylinder", take_cap},
-      {"--largest", NULL, NULL, "keep only that phase's largest component", take_largest},
-      {"--min-size", NULL, "N", "drop its components of fewer samples", take_min_size},
-      {"--connectivity", NULL, "6|26", "of the capped phase, labels and components; 6 by default",
-       take_connectivity},
-      {"--method", NULL, "cubes|tetrahedra", "marching cubes (default) or tetrahedra", take_method},
-      {"--normals", NULL, "gradient|faces|none", "point normals; gradient by default",
-       take_normals},
-      {0}};
   surface->options = isoslab_contour_defaults();
   surface->options.isovalues = surface->isovalues;
   return (flag_group){"Surface", flags, surface};
@@ -151,9 +104,8 @@ outcome surface_accept(surface_choice *surface) {
   return conflict ? complain(MISUSED, "%s", conflict) : SUCCEEDED;
 }
 
-/* A new option must leave the hash alone while it has its default, or older manifests stop
- * matching. */
-uint64_t surface_hash(uint64_t hash, const surface_choice *surface) {
+/* Stored manifests depend on these bytes, so they must stay as they are. */
+static uint64_t hash_first_options(uint64_t hash, const surface_choice *surface) {
   const isoslab_contour_options *options = &surface->options;
   const uint8_t choices[] = {options->method, options->normals};
   hash = hash_bytes(hash, choices, sizeof choices);
@@ -173,4 +125,17 @@ uint64_t surface_hash(uint64_t hash, const surface_choice *surface) {
       hash = hash_bytes(hash, entry, length);
   }
   return hash;
+}
+
+/* Any other option counts once it leaves its default. */
+uint64_t surface_hash(uint64_t hash, const surface_choice *surface) {
+  const isoslab_contour_options *options = &surface->options;
+  isoslab_contour_options baseline = isoslab_contour_defaults();
+  baseline.method = options->method;
+  baseline.normals = options->normals;
+  baseline.cap = options->cap;
+  baseline.largest_component = options->largest_component;
+  baseline.connectivity = options->connectivity;
+  baseline.smallest_component_size = options->smallest_component_size;
+  return flags_hash(hash_first_options(hash, surface), flags, options, &baseline);
 }

@@ -1,5 +1,6 @@
 #include "flags.h"
 
+#include "platform/text.h"
 #include "terminal.h"
 
 #include <ctype.h>
@@ -7,9 +8,22 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-enum { HELP_COLUMN = 32 };
+enum { HELP_COLUMN = 32, HELP_WIDTH = 100 };
+
+/* Goes on from `column`, and keeps the words to the right of HELP_COLUMN. */
+static void print_wrapped(const char *text, int column) {
+  while (*text) {
+    const int length = (int)strcspn(text, " ");
+    if (column + 1 + length > HELP_WIDTH) {
+      putchar('\n');
+      column = 0;
+    }
+    column += printf("%*s %.*s", column < HELP_COLUMN ? HELP_COLUMN - column : 0, "", length, text);
+    text += length + (text[length] == ' ');
+  }
+  putchar('\n');
+}
 
 static void print_help(const subcommand *command, const flag_group *groups, size_t group_count) {
   printf("Usage: isoslab %s%s\n\n%s", command->name, command->usage, command->description);
@@ -18,7 +32,7 @@ static void print_help(const subcommand *command, const flag_group *groups, size
     for (const flag *each = groups[i].flags; each->name; ++each) {
       const int width = printf("  %s%s%s %s", each->alias ? each->alias : "",
                                each->alias ? ", " : "", each->name, each->value ? each->value : "");
-      printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", each->help);
+      print_wrapped(each->help, width);
     }
   }
   printf("\nExamples:\n%s", command->examples);
@@ -37,6 +51,46 @@ static const flag *find_flag(const flag_group *groups, size_t group_count, const
         return each;
   }
   return NULL;
+}
+
+static void store_whole(void *member, size_t size, uint64_t value) {
+  const uint32_t narrow = (uint32_t)value;
+  memcpy(member, size == sizeof narrow ? (const void *)&narrow : &value, size);
+}
+
+/* Returns 0 for a bad value. */
+static int set_member(const flag *row, void *member, const char *value) {
+  uint64_t whole = 1;
+  double *number = member;
+  switch (row->type) {
+  case FLAG_TEXT: *(const char **)member = value; return 1;
+  case FLAG_SIZE: return parse_size(value, member);
+  case FLAG_NUMBER:
+    return parse_numbers(value, number, 1) && *number >= row->least && *number <= row->most;
+  case FLAG_CHOICE:
+    for (size_t i = 0; i < COUNT_OF(row->choices); ++i)
+      if (is_named(row->choices[i].word, value, strlen(value))) {
+        store_whole(member, row->size, row->choices[i].value);
+        return 1;
+      }
+    return 0;
+  case FLAG_WHOLE:
+  case FLAG_COUNT:
+    if (!parse_integer(value, 0, row->type == FLAG_WHOLE ? INT32_MAX : INT64_MAX, &whole) ||
+        (double)whole < row->least || (double)whole > row->most)
+      return 0;
+    break;
+  case FLAG_SWITCH: break;
+  }
+  store_whole(member, row->size, whole);
+  return 1;
+}
+
+/* Returns NULL, or what it expected instead of `value`, which is "" for a switch. */
+static const char *take_value(const flag *row, void *settings, const char *value) {
+  if (row->size > 0 && !set_member(row, (char *)settings + row->offset, value))
+    return row->expected;
+  return row->take ? row->take(settings, value) : NULL;
 }
 
 outcome flags_parse(const subcommand *command, const flag_group *groups, size_t group_count,
@@ -71,12 +125,24 @@ outcome flags_parse(const subcommand *command, const flag_group *groups, size_t 
         return complain(MISUSED, "%s needs a value: %s", found->name, found->value);
       value = arguments[i];
     }
-    const char *expected = found->take(settings, value);
+    const char *expected = take_value(found, settings, value ? value : "");
     if (expected)
       return complain(MISUSED, "%s takes %s, not '%.200s'", found->name, expected, value);
   }
   *count = kept;
   return SUCCEEDED;
+}
+
+uint64_t flags_hash(uint64_t hash, const flag *flags, const void *settings, const void *baseline) {
+  for (const flag *row = flags; row->name; ++row) {
+    const void *member = (const char *)settings + row->offset;
+    if (memcmp(member, (const char *)baseline + row->offset, row->size) == 0)
+      continue;
+    hash = hash_text(hash, row->name);
+    hash = row->type == FLAG_TEXT ? hash_text(hash, *(const char *const *)member)
+                                  : hash_bytes(hash, member, row->size);
+  }
+  return hash;
 }
 
 const char *take_switch(void *enabled, const char *value) {
@@ -87,7 +153,7 @@ const char *take_switch(void *enabled, const char *value) {
 
 flag_group json_flag_group(int *enabled) {
   static const flag flags[] = {
-      {"--json", NULL, NULL, "print one JSON object instead of text", take_switch}, {0}};
+      {"--json", NULL, NULL, "Prints one JSON object instead of text.", .take = take_switch}, {0}};
   return (flag_group){"Report", flags, enabled};
 }
 

@@ -3,15 +3,44 @@
 #define ISOSLAB_COMMAND_FLAGS_H
 
 #include "command.h"
+#include "declared_flags.h"
+
+#include <math.h>
+#include <stddef.h>
+
+/* The types of Options/model.py. */
+typedef enum flag_type {
+  FLAG_SWITCH,
+  FLAG_CHOICE,
+  FLAG_WHOLE,
+  FLAG_COUNT,
+  FLAG_SIZE,
+  FLAG_NUMBER,
+  FLAG_TEXT
+} flag_type;
 
 typedef struct flag {
   const char *name;  /* "--output" */
   const char *alias; /* "-o", or NULL */
   const char *value; /* what the help calls it; NULL for a switch */
   const char *help;
-  /* Returns NULL, or what it expected instead of `value`. */
+  /* Is called after the member below is set, if there is one. Returns NULL, or what it expected
+   * instead of `value`. */
   const char *(*take)(void *settings, const char *value);
+
+  /* The member of the settings that gets the value; its size is 0 if there is none. */
+  flag_type type;
+  size_t offset, size;
+  const char *expected; /* for the error */
+  double least, most;
+  struct {
+    const char *word;
+    int value;
+  } choices[10];
 } flag;
+
+#define FLAG_SETS(kind, settings, member)                                                          \
+  .type = FLAG_##kind, .offset = offsetof(settings, member), .size = sizeof(((settings *)0)->member)
 
 /* Defines a `take` that cannot fail. `setting` may be `value`, the flag's text. */
 #define TAKE_AS(function, type, member, setting)                                                   \
@@ -30,6 +59,9 @@ typedef struct flag_group {
 /* Moves the arguments that are no flags to the front, and leaves their number in *count. */
 outcome flags_parse(const subcommand *command, const flag_group *groups, size_t group_count,
                     int *count, char **arguments);
+
+/* Adds each member that `flags` set, if it differs from that in `baseline`. */
+uint64_t flags_hash(uint64_t hash, const flag *flags, const void *settings, const void *baseline);
 
 /* The `take` of a switch whose settings are one int. */
 const char *take_switch(void *enabled, const char *value);

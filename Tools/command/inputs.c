@@ -20,32 +20,6 @@ static const char *take_dims(void *settings, const char *value) {
                     "to work it out from the file's size";
 }
 
-static const char *take_type(void *settings, const char *value) {
-  input_set *inputs = settings;
-  inputs->raw_only_flag = "--type";
-  for (int type = 0; isoslab_type_name((isoslab_type)type); ++type)
-    if (strcmp(value, isoslab_type_name((isoslab_type)type)) == 0) {
-      inputs->options.raw_type = (isoslab_type)type;
-      return NULL;
-    }
-  return "int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32 or float64";
-}
-
-static const char *take_endian(void *settings, const char *value) {
-  static const char *const names[] = {"little", "big"};
-  input_set *inputs = settings;
-  inputs->raw_only_flag = "--endian";
-  inputs->options.raw_big_endian = parse_choice(value, names, COUNT_OF(names));
-  return inputs->options.raw_big_endian < 0 ? "little or big" : NULL;
-}
-
-static const char *take_offset(void *settings, const char *value) {
-  input_set *inputs = settings;
-  inputs->raw_only_flag = "--offset";
-  return parse_integer(value, 0, INT64_MAX, &inputs->options.raw_offset) ? NULL
-                                                                         : "a number of bytes";
-}
-
 static const char *take_spacing(void *settings, const char *value) {
   isoslab_source_options *options = &((input_set *)settings)->options;
   double *spacing = options->spacing;
@@ -70,20 +44,12 @@ static const char *take_channel(void *settings, const char *value) {
   return options->has_channel ? NULL : "the number of a channel, from 0";
 }
 
-TAKE_AS(take_dataset, input_set, options.dataset, value)
+TAKE_AS(note_type, input_set, raw_only_flag, "--type")
+TAKE_AS(note_endian, input_set, raw_only_flag, "--endian")
+TAKE_AS(note_offset, input_set, raw_only_flag, "--offset")
 
 flag_group input_flag_group(input_set *inputs) {
-  static const flag flags[] = {
-      {"--dims", NULL, "X,Y,Z", "read files as raw samples, x fastest", take_dims},
-      {"--type", NULL, "TYPE", "of raw samples: uint8 (default), int16, float32...", take_type},
-      {"--endian", NULL, "little|big", "of raw samples; little by default", take_endian},
-      {"--offset", NULL, "N", "bytes before the first raw sample", take_offset},
-      {"--spacing", NULL, "S|X,Y,Z", "distance between samples, instead of the file's",
-       take_spacing},
-      {"--unit", NULL, "U", "of the spacing, instead of the file's; scales nothing", take_unit},
-      {"--dataset", NULL, "NAME", "the HDF5 dataset or NetCDF variable", take_dataset},
-      {"--channel", NULL, "N", "the channel, from 0, in a file that has several", take_channel},
-      {0}};
+  static const flag flags[] = {READING_FLAGS(input_set, options.), {0}};
   *inputs = (input_set){.options = isoslab_source_defaults()};
   return (flag_group){"Input", flags, inputs};
 }
@@ -95,8 +61,7 @@ static const char *take_step(void *settings, const char *value) {
 }
 
 flag_group step_flag_group(input_set *inputs) {
-  static const flag flags[] = {
-      {"--step", NULL, "N", "the time step, from 0, in a file that has several", take_step}, {0}};
+  static const flag flags[] = {STEP_FLAGS(input_set, ), {0}};
   return (flag_group){"Time", flags, inputs};
 }
 

@@ -1,9 +1,10 @@
 #include "preparation.h"
 
+#include "platform/text.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <strings.h>
 
 enum { BOX_NUMBERS = 6 };
 
@@ -32,14 +33,6 @@ static const char *take_crop(void *settings, const char *value) {
   return NULL;
 }
 
-static const char *take_downsample(void *settings, const char *value) {
-  uint64_t side = 0;
-  if (!parse_integer(value, 1, ISOSLAB_MAX_DOWNSAMPLE, &side))
-    return "a whole number from 1 to 64";
-  ((isoslab_preparation *)settings)->downsample = (int)side;
-  return NULL;
-}
-
 static const char *take_cylinder(void *settings, const char *value) {
   isoslab_preparation *preparation = settings;
   double circle[3] = {0, 0, 0};
@@ -53,36 +46,15 @@ static const char *take_cylinder(void *settings, const char *value) {
   return NULL;
 }
 
-TAKE_AS(take_beam_hardening, isoslab_preparation, beam_hardening, 1)
-
-TAKE_AS(take_median, isoslab_preparation, median, 1)
-
-static const char *take_smooth(void *settings, const char *value) {
-  double *sigma = &((isoslab_preparation *)settings)->smooth_sigma;
-  return parse_numbers(value, sigma, 1) && *sigma >= 0 && *sigma <= ISOSLAB_MAX_SIGMA
-             ? NULL
-             : "a number of samples from 0 to 32";
-}
-
-#define CROP_FLAG                                                                                  \
-  { "--crop", NULL, "BORDER|BOX", "drop N or X,Y,Z at each end; keep X0,X1,Y0,Y1,Z0,Z1", take_crop }
+static const flag crop_flags[] = {CROP_FLAGS(isoslab_preparation, ), {0}};
+static const flag flags[] = {PREPARATION_FLAGS(isoslab_preparation, ), {0}};
 
 flag_group crop_flag_group(isoslab_preparation *preparation) {
-  static const flag flags[] = {CROP_FLAG, {0}};
   *preparation = isoslab_preparation_defaults();
-  return (flag_group){"Part", flags, preparation};
+  return (flag_group){"Part", crop_flags, preparation};
 }
 
 flag_group preparation_flag_group(isoslab_preparation *preparation) {
-  static const flag flags[] = {
-      CROP_FLAG,
-      {"--downsample", NULL, "N", "average cubes of N samples a side", take_downsample},
-      {"--cylinder", NULL, "auto|CX,CY,R", "leave out what lies around a core plug", take_cylinder},
-      {"--beam-hardening", NULL, NULL, "flatten the solid's brightness about its axis",
-       take_beam_hardening},
-      {"--median", NULL, NULL, "take the median of 3x3x3 samples", take_median},
-      {"--smooth", NULL, "SIGMA", "Gaussian smoothing, in samples", take_smooth},
-      {0}};
   *preparation = isoslab_preparation_defaults();
   return (flag_group){"Preparation, in this order", flags, preparation};
 }
@@ -111,7 +83,8 @@ int preparation_alters_samples(const isoslab_preparation *preparation) {
          preparation->median || preparation->smooth_sigma > 0;
 }
 
-/* Step by step, and not as a struct, so that manifests outlive a new member. */
+/* Stored manifests depend on the bytes of `parts`. Any other flag counts once it leaves its
+ * default. */
 uint64_t preparation_hash(uint64_t hash, const isoslab_preparation *preparation) {
   const int64_t *border = preparation->border;
   const struct {
@@ -135,7 +108,12 @@ uint64_t preparation_hash(uint64_t hash, const isoslab_preparation *preparation)
     if (parts[i].is_used)
       hash = hash_bytes(hash_bytes(hash, &tag, sizeof tag), parts[i].value, parts[i].size);
   }
-  return hash;
+  isoslab_preparation baseline = isoslab_preparation_defaults();
+  baseline.downsample = preparation->downsample;
+  baseline.beam_hardening = preparation->beam_hardening;
+  baseline.median = preparation->median;
+  baseline.smooth_sigma = preparation->smooth_sigma;
+  return flags_hash(hash, flags, preparation, &baseline);
 }
 
 isoslab_threshold_rule threshold_rule_named(const char *text) {
@@ -149,11 +127,4 @@ const char *take_threshold(threshold_choice *threshold, const char *value) {
   threshold->is_given =
       threshold->rule != ISOSLAB_THRESHOLD_GIVEN || parse_numbers(value, &threshold->value, 1);
   return threshold->is_given ? NULL : "a finite number, auto or otsu";
-}
-
-const char *take_neighbours(int *connectivity, const char *value) {
-  static const char *const names[] = {"6", "26"};
-  const int choice = parse_choice(value, names, COUNT_OF(names));
-  *connectivity = choice == 1 ? 26 : 6;
-  return choice < 0 ? "6 or 26" : NULL;
 }

@@ -35,7 +35,5 @@ typedef struct threshold_choice {
 isoslab_threshold_rule threshold_rule_named(const char *text);
 /* For the `take` of --iso V|auto|otsu. Returns NULL, or what it expected. */
 const char *take_threshold(threshold_choice *threshold, const char *value);
-/* The same for --connectivity 6|26. */
-const char *take_neighbours(int *connectivity, const char *value);
 
 #endif

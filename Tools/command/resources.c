@@ -9,8 +9,6 @@ typedef struct device_list {
   size_t count;
 } device_list;
 
-static const char size_expected[] = "a size such as 512M or 2G";
-
 static const char *take_devices(void *settings, const char *value) {
   ((resource_settings *)settings)->devices = value;
   isoslab_context *context = isoslab_context_create();
@@ -20,31 +18,8 @@ static const char *take_devices(void *settings, const char *value) {
                      : NULL;
 }
 
-static const char *take_device_memory(void *settings, const char *value) {
-  return parse_size(value, &((resource_settings *)settings)->device_bytes) ? NULL : size_expected;
-}
-
-static const char *take_host_memory(void *settings, const char *value) {
-  return parse_size(value, &((resource_settings *)settings)->host_bytes) ? NULL : size_expected;
-}
-
-static const char *take_threads(void *settings, const char *value) {
-  uint64_t count = 0;
-  if (!parse_integer(value, 0, ISOSLAB_MAX_THREADS, &count))
-    return "a whole number from 0 to 1024";
-  ((resource_settings *)settings)->thread_count = (int)count;
-  return NULL;
-}
-
 flag_group resource_flag_group(resource_settings *settings) {
-  static const flag flags[] = {
-      {"--device", NULL, "D[,D...]|all", "auto (default), or names from 'isoslab devices'",
-       take_devices},
-      {"--device-memory", NULL, "SIZE", "budget on each GPU, such as 512M", take_device_memory},
-      {"--host-memory", NULL, "SIZE", "budget in RAM for each process, such as 2G",
-       take_host_memory},
-      {"--threads", NULL, "N", "cores for each process; all by default", take_threads},
-      {0}};
+  static const flag flags[] = {DEVICES_FLAGS(resource_settings, ), {0}};
   return (flag_group){"Resources", flags, settings};
 }
 

@@ -1,11 +1,10 @@
 """Rewrites the compiled plugin's Isoslab Contour as a proxy over ParaView's programmable filter.
 
-Usage: make_paraview_plugin.py PLUGIN_FOLDER OUTPUT
+Usage: make_paraview_plugin.py CONTOUR_XML OUTPUT
 """
 
 from __future__ import annotations
 
-import re
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -53,15 +52,6 @@ IsoslabUploadedBytes."""
 
 COMMAND_ATTRIBUTES = ("command", "set_number_command", "use_index")
 VTK_POLY_DATA = "0"
-
-
-def pasted(path: Path) -> str:
-    """The file with the fragments that it names, as CMake pastes them for the compiled plugin."""
-    return re.sub(
-        r"@(\w+Properties)@",
-        lambda match: pasted(path.with_name(f"{match[1]}.xml")),
-        path.read_text(encoding="utf-8"),
-    )
 
 
 def remove(parent: Element, path: str) -> None:
@@ -148,8 +138,8 @@ def rewrite(proxy: Element, holders: Element) -> None:
 
 
 def main() -> None:
-    folder, output = map(Path, sys.argv[1:])
-    root = ElementTree.fromstring(pasted(folder / "Contour.xml.in"))
+    compiled, output = map(Path, sys.argv[1:])
+    root = ElementTree.parse(compiled).getroot()
     [proxy] = root.findall("ProxyGroup/SourceProxy")
     rewrite(proxy, SubElement(root, "ProxyGroup", name="isoslab_holders"))
     output.parent.mkdir(parents=True, exist_ok=True)

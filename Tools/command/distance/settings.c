@@ -49,33 +49,13 @@ static const char *take_bounds(void *settings, const char *value) {
 }
 
 TAKE_AS(take_mask, distance_settings, is_mask, true)
-TAKE_AS(take_unsigned, distance_settings, options.is_unsigned, 1)
-TAKE_AS(take_invert, distance_settings, options.invert, 1)
-TAKE_AS(take_exact, distance_settings, options.exact, 1)
 TAKE_AS(take_speed, distance_settings, speed, value)
 TAKE_AS(take_speed_dataset, distance_settings, speed_dataset, value)
 
-static const flag start_flags[] = {
-    {"--iso", NULL, "V|auto|otsu", "where the samples cross V; below it is inside", take_isovalue},
-    {"--mask", NULL, NULL, "the faces of the non-zero voxels, which are inside", take_mask},
-    {"--seed", NULL, "X,Y,Z[,T]", "a point in space that starts at T, or 0; repeatable", take_seed},
-    {0}};
-
+static const flag start_flags[] = {START_FLAGS(distance_settings, options.), {0}};
 static const flag field_flags[] = {
-    {"--output", "-o", "FILE", ".nrrd, .nc or .vti", take_output},
-    {"--unsigned", NULL, NULL, "no negative values; a mesh may then be open", take_unsigned},
-    {"--invert", NULL, NULL, "swap inside and outside", take_invert},
-    {"--exact", NULL, NULL, "exact distances between voxel centres", take_exact},
-    {"--max-distance", NULL, "D", "go no further than D, and give D beyond", take_maximum},
-    {"--speed", NULL, "FILE", "give travel times at these speeds; 0 is a wall", take_speed},
-    {"--speed-dataset", NULL, "NAME", "the speeds' HDF5 dataset or NetCDF variable",
-     take_speed_dataset},
-    {0}};
-
-static const flag grid_flags[] = {
-    {"--padding", NULL, "P", "room around a mesh, over its longest side; 0.1", take_padding},
-    {"--bounds", NULL, "X0,X1,Y0,Y1,Z0,Z1", "the grid's box instead", take_bounds},
-    {0}};
+    FIELD_FLAGS(distance_settings, options.), SPEEDS_FLAGS(distance_settings, options.), {0}};
+static const flag grid_flags[] = {GRID_FLAGS(distance_settings, options.), {0}};
 
 static const char *find_start_conflict(const distance_settings *settings) {
   const int start_count = settings->has_isovalue + settings->is_mask + (settings->seed_count > 0);

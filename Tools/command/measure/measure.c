@@ -20,18 +20,6 @@ static const char *take_iso(void *settings, const char *value) {
   return take_threshold(&((measure_settings *)settings)->threshold, value);
 }
 
-static const char *take_pore(void *user, const char *value) {
-  static const char *const names[] = {"below", "above"};
-  measure_settings *settings = user;
-  const int choice = parse_choice(value, names, COUNT_OF(names));
-  settings->job.found.options.pore = choice == 1 ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
-  return choice < 0 ? "below or above" : NULL;
-}
-
-static const char *take_connectivity(void *settings, const char *value) {
-  return take_neighbours(&((measure_settings *)settings)->job.found.options.connectivity, value);
-}
-
 static const char *take_report(void *settings, const char *value) {
   ((measure_settings *)settings)->job.report_path = value;
   const char *ending = strrchr(value, '.');
@@ -43,18 +31,7 @@ static const char *take_report(void *settings, const char *value) {
 TAKE_AS(take_no_distances, measure_settings, job.skips_paths, 1)
 
 static outcome parse(measure_settings *settings, int count, char **arguments) {
-  static const flag flags[] = {
-      {"--iso", NULL, "V|auto|otsu", "the threshold; auto (default) splits off the darkest voxels",
-       take_iso},
-      {"--pore", NULL, "below|above", "which side of it the pores are on; default below",
-       take_pore},
-      {"--connectivity", NULL, "6|26", "pores join by faces (default), or by corners too",
-       take_connectivity},
-      {"--report", NULL, "OUT.html", "write a page with the numbers, charts and slices",
-       take_report},
-      {"--no-distances", NULL, NULL, "skip the wall distances and tortuosity; much faster",
-       take_no_distances},
-      {0}};
+  static const flag flags[] = {MEASURE_FLAGS(measure_settings, job.found.options.), {0}};
   isoslab_measure_options *options = &settings->job.found.options;
   *options = isoslab_measure_defaults();
   options->pore = ISOSLAB_PHASE_DEFAULT;
