@@ -1,7 +1,6 @@
 # Entered by vtk_module_build(); see CMake/IsoslabVTK.cmake.
 set(classes
   vtkIsoslabContour
-  vtkIsoslabContourAlgorithm
   vtkIsoslabContourFile
   vtkIsoslabDevice
   vtkIsoslabDistance
@@ -44,8 +43,11 @@ set(helpers
   streaming/PreparedInput.cxx
   streaming/StreamedImage.cxx
   streaming/Upstream.cxx)
-vtk_module_add_module(Isoslab::Filters
-  CLASSES ${classes} HEADERS vtkIsoslabThresholdRule.h SOURCES ${helpers})
+configure_file("${ISOSLAB_GENERATED_DIR}/DeclaredOptions.h" . COPYONLY)
+configure_file("${ISOSLAB_GENERATED_DIR}/vtkIsoslabContourAlgorithm.h" . COPYONLY)
+vtk_module_add_module(Isoslab::Filters CLASSES ${classes}
+  HEADERS vtkIsoslabThresholdRule.h "${CMAKE_CURRENT_BINARY_DIR}/vtkIsoslabContourAlgorithm.h"
+  SOURCES vtkIsoslabContourAlgorithm.cxx ${helpers})
 get_target_property(target Isoslab::Filters ALIASED_TARGET)
 
 # Linked as files: as targets, they would have to be part of this module's CMake package.

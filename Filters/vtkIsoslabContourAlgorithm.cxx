@@ -1,5 +1,6 @@
 #include "vtkIsoslabContourAlgorithm.h"
 
+#include "DeclaredOptions.h"
 #include "common/Failure.h"
 #include "contour/ContourRun.h"
 #include "output/Ranges.h"
@@ -88,20 +89,6 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
 void vtkIsoslabContourAlgorithm::PrintSelf(ostream &os, vtkIndent indent) {
   this->Superclass::PrintSelf(os, indent);
   this->ContourValues->PrintSelf(os, indent.GetNextIndent());
-  os << indent << "AutomaticIsovalue: " << this->AutomaticIsovalue << "\n"
-     << indent << "ContourLabels: " << this->ContourLabels << "\n"
-     << indent << "CapBoundaries: " << this->CapBoundaries << "\n"
-     << indent << "KeepLargestComponent: " << this->KeepLargestComponent << "\n"
-     << indent << "MinimumComponentSize: " << this->MinimumComponentSize << "\n"
-     << indent << "Connectivity: " << this->Connectivity << "\n"
-     << indent << "ComputeNormals: " << this->ComputeNormals << "\n"
-     << indent << "NormalsMethod: " << this->NormalsMethod << "\n"
-     << indent << "ComputeGradients: " << this->ComputeGradients << "\n"
-     << indent << "ComputeScalars: " << this->ComputeScalars << "\n"
-     << indent << "OutputPointsPrecision: " << this->OutputPointsPrecision << "\n"
-     << indent << "Method: " << this->Method << "\n"
-     << indent << "SlicesPerSlab: " << this->SlicesPerSlab << "\n"
-     << indent << "MaximumTriangles: " << this->MaximumTriangles << "\n"
-     << indent << "WideIds: " << this->WideIds << "\n";
+  PrintDeclaredOptions(os, indent, *this);
   this->Engine.PrintSelf(os, indent);
 }

@@ -1,7 +1,7 @@
 #include "common/Settings.h"
 
+#include "DeclaredOptions.h"
 #include "common/Failure.h"
-#include "vtkIsoslabContourAlgorithm.h"
 
 #include <vtkVersion.h>
 
@@ -15,14 +15,6 @@ isoslab_normals Normals(vtkIsoslabContourAlgorithm &algorithm) {
   return algorithm.GetNormalsMethod() == vtkIsoslabContourAlgorithm::FACES
              ? ISOSLAB_NORMALS_FACES
              : ISOSLAB_NORMALS_GRADIENT;
-}
-
-isoslab_precision Precision(int outputPointsPrecision) {
-  switch (outputPointsPrecision) {
-  case vtkAlgorithm::SINGLE_PRECISION: return ISOSLAB_PRECISION_FLOAT;
-  case vtkAlgorithm::DOUBLE_PRECISION: return ISOSLAB_PRECISION_DOUBLE;
-  default: return ISOSLAB_PRECISION_AUTO;
-  }
 }
 
 [[noreturn]] void FailOverHalfBudget(uint64_t neededBytes) {
@@ -44,27 +36,14 @@ isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
   isoslab_contour_options options = isoslab_contour_defaults();
   options.isovalues = algorithm.GetValues();
   options.isovalue_count = algorithm.GetNumberOfContours();
-  options.method = algorithm.GetMethod() == vtkIsoslabContourAlgorithm::MARCHING_TETRAHEDRA
-                       ? ISOSLAB_MARCHING_TETRAHEDRA
-                       : ISOSLAB_MARCHING_CUBES;
+  SetDeclaredOptions(options, algorithm);
   options.normals = Normals(algorithm);
-  options.precision = Precision(algorithm.GetOutputPointsPrecision());
-  options.with_gradients = algorithm.GetComputeGradients();
-  options.with_scalars = algorithm.GetComputeScalars();
   options.with_offsets = 1;
-  options.wide_indices = algorithm.GetWideIds();
-  options.slices_per_slab = algorithm.GetSlicesPerSlab();
-  options.maximum_triangles = algorithm.GetMaximumTriangles();
 
   using Algorithm = vtkIsoslabContourAlgorithm;
-  static_assert(int{ISOSLAB_CAP_ABOVE} == int{Algorithm::CAP_ABOVE} &&
-                int{ISOSLAB_CAP_BELOW} == int{Algorithm::CAP_BELOW});
-  options.cap = static_cast<isoslab_cap>(algorithm.GetCapBoundaries());
-  options.largest_component = algorithm.GetKeepLargestComponent();
-  options.smallest_component_size = algorithm.GetMinimumComponentSize();
   options.by_label = algorithm.GetContourLabels() != Algorithm::NO_LABELS;
-  if (NeedsWholeImage(options) || options.cap != ISOSLAB_CAP_NONE) {
-    options.connectivity = algorithm.GetConnectivity();
+  if (!NeedsWholeImage(options) && options.cap == ISOSLAB_CAP_NONE) {
+    options.connectivity = 0; // An unstructured grid takes no other.
   }
   if (algorithm.GetAutomaticIsovalue() || algorithm.GetContourLabels() == Algorithm::ALL_LABELS) {
     options.isovalue_count = 0;

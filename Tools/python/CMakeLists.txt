@@ -1,12 +1,6 @@
 # The Python package. The build folder holds it at the same place as an installation does.
 
-# Not find_package(Python3), whose cache entries would decide which Python VTK wraps for.
-set(python "${Python_EXECUTABLE}")
-if(NOT python)
-  find_program(ISOSLAB_BUILD_PYTHON python3 HINTS /usr/bin
-               DOC "A Python 3.9 or later with pycparser, to generate parts of the Python package")
-  set(python "${ISOSLAB_BUILD_PYTHON}")
-endif()
+set(python "${ISOSLAB_BUILD_PYTHON}")
 if(NOT python OR (CMAKE_CROSSCOMPILING AND NOT SKBUILD))
   message(STATUS "Isoslab: no Python 3, or a cross build, so no Python package")
   return()
@@ -48,14 +42,14 @@ file(GENERATE OUTPUT "${built}/paths.json"
      CONTENT "{\"library\": \"${library}\", \"command\": \"${command}\"}\n")
 
 set(plugin "${built}/paraview/IsoslabScript.xml")
-file(GLOB proxy_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/Plugin/*.xml*")
-add_custom_command(OUTPUT "${plugin}" DEPENDS make_paraview_plugin.py ${proxy_files} VERBATIM
-  COMMAND "${python}" "${CMAKE_CURRENT_SOURCE_DIR}/make_paraview_plugin.py"
-          "${PROJECT_SOURCE_DIR}/Plugin" "${plugin}")
+set(proxy "${ISOSLAB_GENERATED_DIR}/Contour.xml")
+add_custom_command(OUTPUT "${plugin}" DEPENDS make_paraview_plugin.py "${proxy}" VERBATIM
+  COMMAND "${python}" "${CMAKE_CURRENT_SOURCE_DIR}/make_paraview_plugin.py" "${proxy}" "${plugin}")
+configure_file("${ISOSLAB_GENERATED_DIR}/options.json" "${built}/options.json" COPYONLY)
 
 add_custom_target(isoslab_python ALL DEPENDS ${outputs} "${plugin}")
 add_dependencies(isoslab_python isoslab)
-foreach(file IN LISTS files ITEMS paths.json paraview/IsoslabScript.xml)
+foreach(file IN LISTS files ITEMS options.json paths.json paraview/IsoslabScript.xml)
   get_filename_component(folder "${package}/${file}" DIRECTORY)
   install(FILES "${built}/${file}" DESTINATION "${folder}")
 endforeach()

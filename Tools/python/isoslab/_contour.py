@@ -28,6 +28,7 @@ from ._grid import (
     samples_of,
 )
 from ._mesh import Mesh, drop_degenerate, make_mesh
+from ._options import set_keywords
 from ._samples import (
     C_ORDER,
     attach_samples,
@@ -156,20 +157,8 @@ def contour(
     ascends = choice("gradient_direction", gradient_direction, _DIRECTIONS)
     step = whole("step_size", step_size, least=1)
     choice("method", method, list(_METHODS))
-    choice("connectivity", connectivity, [6, 26])
-    options = c.ContourOptions(
-        method=["cubes", "tetrahedra"].index(_METHODS[method]),
-        normals=choice("normals", normals, ["gradient", None, "faces"]),
-        precision=choice("precision", precision, ["auto", "float32", "float64"]),
-        with_gradients=bool(gradients),
-        with_scalars=bool(values),
-        maximum_triangles=whole("maximum_triangles", maximum_triangles),
-        cap=choice("cap", cap, [None, "above", "below"]),
-        largest_component=bool(largest_component),
-        smallest_component_size=whole("smallest_component_size", smallest_component_size),
-        connectivity=connectivity,
-        by_label=bool(by_label),
-    )
+    options = c.ContourOptions()
+    set_keywords(options, {**locals(), "method": _METHODS[method]})
     rule = threshold_rule(level)
     levels = _levels(level, grid, by_label)
 

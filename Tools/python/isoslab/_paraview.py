@@ -16,12 +16,11 @@ from ._contour import set_levels
 from ._errors import ArgumentError, Error
 from ._mesh import FullMesh, make_mesh
 from ._native import library
+from ._options import set_properties
 from ._vtk import Image, fill_surface
 
 _MIB = 2**20
 _ALL_LABELS = 2
-# By the values of vtkAlgorithm's SINGLE_PRECISION, DOUBLE_PRECISION and DEFAULT_PRECISION.
-_PRECISIONS = [c.PRECISION_FLOAT, c.PRECISION_DOUBLE, c.PRECISION_AUTO]
 
 
 class _Aborted(Exception):
@@ -80,28 +79,14 @@ def _held_values(algorithm: Any, names: list[str]) -> dict[str, Any]:
     return values
 
 
-def _count(values: list[float]) -> int:
-    return int(min(max(values[0], 0), 2**63))
-
-
 def _options(properties: dict[str, Any]) -> c.ContourOptions:
     normals = [c.NORMALS_GRADIENT, c.NORMALS_FACES][properties["NormalsMethod"]]
     options = c.ContourOptions(
-        method=properties["Method"],
         normals=normals if properties["ComputeNormals"] else c.NORMALS_NONE,
-        precision=_PRECISIONS[properties["OutputPointsPrecision"]],
-        with_gradients=properties["ComputeGradients"],
-        with_scalars=properties["ComputeScalars"],
         with_offsets=True,
-        wide_indices=properties["WideIds"],
-        slices_per_slab=max(properties["SlicesPerSlab"], 0),
-        maximum_triangles=_count(properties["MaximumTriangles"]),
-        cap=properties["CapBoundaries"],
-        largest_component=properties["KeepLargestComponent"],
-        smallest_component_size=_count(properties["MinimumComponentSize"]),
-        connectivity=properties["Connectivity"],
         by_label=properties["ContourLabels"] != 0,
     )
+    set_properties(options, properties)
     if properties["AutomaticIsovalue"] and options.by_label:
         raise ArgumentError("Labels have no isovalue: turn off AutomaticIsovalue or ContourLabels.")
     takes_all = properties["ContourLabels"] == _ALL_LABELS
