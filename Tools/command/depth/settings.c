@@ -134,12 +134,15 @@ static const char *take_distortion(void *settings, const char *value) {
 
 static const flag depth_flags[] = {
     {"--geometry", "-g", "FILE", "the geoN XML file", .take = take_geometry},
-    {"--detector", "-D", "N", "its detector that took the scans; 0 by default", .take = take_detector},
-    {"--output", "-o", "OUT", "a prefix for one file a depth, or NAME.h5 for a stack", .take = take_output},
+    {"--detector", "-D", "N", "its detector that took the scans; 0 by default",
+     .take = take_detector},
+    {"--output", "-o", "OUT", "a prefix for one file a depth, or NAME.h5 for a stack",
+     .take = take_output},
     {"--start", "-s", "UM", "the first depth; 0 by default", .take = take_start},
     {"--end", "-e", "UM", "the last depth", .take = take_end},
     {"--resolution", "-r", "UM", "the step in depth; 1 by default", .take = take_resolution},
-    {"--edge", "-w", "EDGE", "leading (default), trailing or both; or l, t or b", .take = take_edge},
+    {"--edge", "-w", "EDGE", "leading (default), trailing or both; or l, t or b",
+     .take = take_edge},
     {"--percent", "-p", "P", "keep this share of the pixels, the brightest", .take = take_percent},
     {"--compatible", NULL, NULL, "the beamline program's numbers", .take = take_compatible},
     {"--type", "-t", "TYPE", "of the output, such as float32 or uint16", .take = take_type},
@@ -147,19 +150,23 @@ static const flag depth_flags[] = {
     {0}};
 
 static const flag normalising_flags[] = {
-    {"--monitor", "-n", "NAME", "divide the images by this vector of the scan", .take = take_monitor},
-    {"--exponent", "-E", "E", "scale each pixel by its first value to the power -E", .take = take_exponent},
+    {"--monitor", "-n", "NAME", "divide the images by this vector of the scan",
+     .take = take_monitor},
+    {"--exponent", "-E", "E", "scale each pixel by its first value to the power -E",
+     .take = take_exponent},
     {"--threshold", "-T", "T", "values below T count as T for that", .take = take_dim_limit},
     {"--cosmic", "-C", NULL, "remove cosmic rays", .take = take_cosmic},
     {0}};
 
 static const flag beamline_flags[] = {
     {"--input", "-i", "SCAN", "a scan", .take = take_scan},
-    {"--options", "-F", "FILE", "take the options of a summary file", .take = depth_settings_read_summary},
+    {"--options", "-F", "FILE", "take the options of a summary file",
+     .take = depth_settings_read_summary},
     {"--mebibytes", "-m", "N", "as --host-memory NM", .take = take_mebibytes},
     {"--rows", "-R", "N", "at most this many rows at a time", .take = take_rows},
     {"--cores", "-N", "N", "as --threads", .take = take_threads},
-    {"--verbose", "-v", "LEVEL", "from 1 on, details of each scan on stderr", .take = take_verbosity},
+    {"--verbose", "-v", "LEVEL", "from 1 on, details of each scan on stderr",
+     .take = take_verbosity},
     {"--first-file", "-f", "N", "unused, but must equal --last-file", .take = take_first_file},
     {"--last-file", "-l", "N", "unused", .take = take_last_file},
     {"--distortion", "-d", "FILE", "unused", .take = take_distortion},

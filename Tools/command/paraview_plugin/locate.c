@@ -12,7 +12,8 @@ extern const subcommand paraview_plugin_command;
 
 static outcome run(int count, char **arguments) {
   static const flag flags[] = {
-      {"--folder", NULL, NULL, "print its folder instead, for PV_PLUGIN_PATH", .take = take_switch}, {0}};
+      {"--folder", NULL, NULL, "print its folder instead, for PV_PLUGIN_PATH", .take = take_switch},
+      {0}};
   int wants_folder = 0;
   const flag_group group = {"Flags", flags, &wants_folder};
   const outcome result = flags_parse(&paraview_plugin_command, &group, 1, &count, arguments);
