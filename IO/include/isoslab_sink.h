@@ -114,9 +114,9 @@ ISOSLAB_API isoslab_status isoslab_sink_finish(isoslab_sink *sink);
 
 /* Fills in a writer from isoslab_writer_defaults(), with which a chain opens, writes and finishes
  * the sink. The file gets the contour's normals, and its labels or, if it has several, isovalues.
- * An STL file refuses float64 points, which a contour gives only where float32 ones would run
- * together. The last three arguments before `writer` are as in isoslab_sink_options, and all
- * strings must last until the chain has run. */
+ * An STL file refuses float64 points, which automatic precision gives only where float32 ones would
+ * run together. `space`, `unit` and `thread_count` are as in isoslab_sink_options. All strings must
+ * last until the chain has run. */
 ISOSLAB_API isoslab_status isoslab_sink_writer(isoslab_sink *sink, const char *path,
                                                const char *space, const char *unit,
                                                int thread_count, isoslab_writer *writer);
@@ -134,12 +134,23 @@ ISOSLAB_API isoslab_status isoslab_write_index(isoslab_output *output, const cha
                                                const char *const *files, const double *times,
                                                size_t step_count);
 
+/* ---- Text for XML, HTML and JSON ---- */
+
 typedef enum isoslab_markup { ISOSLAB_MARKUP_XML = 0, ISOSLAB_MARKUP_JSON = 1 } isoslab_markup;
 
 /* Prints text so that it stays text between double quotes. What the markup cannot hold (bytes that
  * are not UTF-8, most control characters in XML) becomes U+FFFD, and then the result is 0 instead
  * of 1. With a NULL stream it only checks. */
 ISOSLAB_API int isoslab_print_escaped(FILE *stream, const char *text, isoslab_markup markup);
+
+#define ISOSLAB_MAX_PICTURE_SIDE 16384
+
+/* Prints a picture as a data: URL that holds a PNG. `pixels` are packed, top row first. `palette`
+ * has red, green and blue for each of their 256 values, and value 0 is transparent. After a
+ * failure nothing has been printed. */
+ISOSLAB_API isoslab_status isoslab_print_picture_url(FILE *stream, const uint8_t *pixels,
+                                                     uint32_t width, uint32_t height,
+                                                     const uint8_t *palette);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-#include "copy_scan.h"
+#include "wire/copy_scan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,7 +58,7 @@ static herr_t copy_group(const copying *self, hid_t group, const char *name, boo
 
 static herr_t copy_symbolic_link(const copying *self, hid_t from, const char *name,
                                  const H5L_info_t *link) {
-  char value[2 * PATH_MAX] = "";
+  char value[2 * ISOSLAB_PATH_SIZE] = "";
   const char *file = NULL, *object = NULL;
   if (link->u.val_size >= sizeof value ||
       H5Lget_val(from, name, value, sizeof value, H5P_DEFAULT) < 0)

@@ -1,8 +1,8 @@
 /* Copies what a scan's file has beside its images and wire positions. */
-#ifndef ISOSLAB_WIRE_COPY_SCAN_H
-#define ISOSLAB_WIRE_COPY_SCAN_H
+#ifndef ISOSLAB_IO_COPY_SCAN_H
+#define ISOSLAB_IO_COPY_SCAN_H
 
-#include "handles.h"
+#include "wire/handles.h"
 
 /* `to` has its own images already. Whatever else it has is kept too, and gains only attributes and
  * members. False, with the cause, after a failure. */

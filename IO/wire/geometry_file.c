@@ -1,6 +1,6 @@
 /* geoN geometry files. */
-#include "../source/length_unit.h"
-#include "wire.h"
+#include "common/length_unit.h"
+#include "wire/wire.h"
 
 #include <expat.h>
 #include <math.h>
@@ -26,7 +26,7 @@ typedef struct reading {
   const char *path;
   int detector;
   wire_geometry *geometry;
-  source_failure *failure;
+  isoslab_fault *fault;
   bool has_failed, has_detector;
   double pixel_counts[2];
   field fields[FIELD_COUNT];
@@ -64,7 +64,7 @@ static void list_fields(reading *self) {
 #define STOP(self, ...)                                                                            \
   do {                                                                                             \
     if (!(self)->has_failed)                                                                       \
-      failure_write((self)->failure, (self)->path, __VA_ARGS__);                                   \
+      file_fault((self)->fault, ISOSLAB_ERROR_IO, (self)->path, __VA_ARGS__);                      \
     (self)->has_failed = true;                                                                     \
     XML_StopParser((self)->parser, XML_FALSE);                                                     \
   } while (0)
@@ -194,17 +194,17 @@ static void XMLCALL start_doctype(void *user, const char *name, const char *syst
 
 static isoslab_status check_complete(reading *self) {
   if (!self->has_detector)
-    return FAIL_FILE(self->failure, self->path,
+    return FAIL_FILE(self->fault, self->path,
                      "it has no <Detector N=\"%d\"> among its %d detectors", self->detector,
                      self->geometry->detector_count);
   for (const field *each = self->fields; each < self->fields + FIELD_COUNT; ++each)
     if (each->is_needed && !each->is_found)
-      return FAIL_FILE(self->failure, self->path, "its <%s> lacks <%s>",
-                       section_names[each->section], each->name);
+      return FAIL_FILE(self->fault, self->path, "its <%s> lacks <%s>", section_names[each->section],
+                       each->name);
   for (int axis = 0; axis < 2; ++axis) {
     const double count = self->pixel_counts[axis];
     if (count < 1 || count > ISOSLAB_MAX_DETECTOR_LENGTH || count != floor(count))
-      return FAIL_FILE(self->failure, self->path,
+      return FAIL_FILE(self->fault, self->path,
                        "<Npixels> holds %g; it must be a whole number from 1 to %d", count,
                        ISOSLAB_MAX_DETECTOR_LENGTH);
     self->geometry->core.pixel_counts[axis] = (int64_t)count;
@@ -219,7 +219,7 @@ static isoslab_status parse(const reading *blank, const char *bytes, size_t size
   *self.geometry = (wire_geometry){.core = isoslab_wire_geometry_defaults()};
   list_fields(&self);
   if (!(self.parser = XML_ParserCreate(encoding)))
-    return FAIL_MEMORY(self.failure, self.path);
+    return FAIL_MEMORY(self.fault, self.path);
   XML_SetUserData(self.parser, &self);
   XML_SetElementHandler(self.parser, start_element, end_element);
   XML_SetCharacterDataHandler(self.parser, add_text);
@@ -240,26 +240,25 @@ static isoslab_status parse_leniently(const reading *blank, const char *bytes, s
   const isoslab_status status = parse(blank, bytes + first, size - first, NULL);
   if (status == ISOSLAB_OK)
     return status;
-  const source_failure original = *blank->failure;
+  const isoslab_fault original = *blank->fault;
   const bool is_rescued = parse(blank, bytes + first, size - first, "ISO-8859-1") == ISOSLAB_OK;
-  *blank->failure = is_rescued ? (source_failure){""} : original;
+  *blank->fault = is_rescued ? (isoslab_fault){ISOSLAB_OK} : original;
   return is_rescued ? ISOSLAB_OK : status;
 }
 
 isoslab_status wire_read_geometry(const char *path, int detector, wire_geometry *geometry,
-                                  source_failure *failure) {
+                                  isoslab_fault *fault) {
   input_file file;
-  SOURCE_TRY(input_open(&file, path, failure));
+  ISOSLAB_TRY(input_open(&file, path, fault));
   const size_t size = file.size;
   char *bytes = size <= ISOSLAB_MAX_GEOMETRY_BYTES ? malloc(size + 1) : NULL;
-  isoslab_status status = bytes ? input_read(&file, 0, size, bytes, failure)
+  isoslab_status status = bytes ? input_read(&file, 0, size, bytes, fault)
                           : size > ISOSLAB_MAX_GEOMETRY_BYTES
-                              ? FAIL_LIMIT(failure, path, "a geometry file has at most %d bytes",
+                              ? FAIL_LIMIT(fault, path, "a geometry file has at most %d bytes",
                                            ISOSLAB_MAX_GEOMETRY_BYTES)
-                              : FAIL_MEMORY(failure, path);
+                              : FAIL_MEMORY(fault, path);
   input_close(&file);
-  const reading blank = {
-      .path = path, .detector = detector, .geometry = geometry, .failure = failure};
+  const reading blank = {.path = path, .detector = detector, .geometry = geometry, .fault = fault};
   if (status == ISOSLAB_OK)
     status = parse_leniently(&blank, bytes, size);
   for (size_t i = 0; i < size && status == ISOSLAB_OK; ++i)

@@ -1,15 +1,15 @@
 /* What the parts of a wire scan that call HDF5 share. */
-#ifndef ISOSLAB_WIRE_HANDLES_H
-#define ISOSLAB_WIRE_HANDLES_H
+#ifndef ISOSLAB_IO_HANDLES_H
+#define ISOSLAB_IO_HANDLES_H
 
-#include "../source/hdf5_dataset.h"
-#include "wire.h"
+#include "volumes/hdf5/hdf5_dataset.h"
+#include "wire/wire.h"
 
 /* ---- images.c ---- */
 
 typedef struct wire_storage {
   bool is_filtered, is_unwritten;
-  char path[PATH_MAX]; /* of the file that has the images, which a link may lead to */
+  char path[ISOSLAB_PATH_SIZE]; /* of the file that has the images, which a link may lead to */
 } wire_storage;
 
 /* Sets source->image_offsets if the images can be read without the library. */

@@ -2,7 +2,7 @@
  *
  * Detectors write each image whole, in a chunk of its own or one after the other. All threads then
  * read straight from the file. A slice source decodes every other kind of storage. */
-#include "handles.h"
+#include "wire/handles.h"
 
 #include <stdlib.h>
 
@@ -88,7 +88,7 @@ isoslab_status wire_find_images(isoslab_wire_source *source, hid_t images, wire_
       !is_native(images) || H5Fget_name(images, storage->path, sizeof storage->path) <= 0)
     return ISOSLAB_OK;
   if (!(source->image_offsets = calloc((size_t)source->scan.dims[2], sizeof(uint64_t))))
-    return FAIL_MEMORY(&source->failure, source->scan_path);
+    return FAIL_MEMORY(&source->fault, source->scan_path);
   if (!locate_images(source, images, is_chunked ? chunk : NULL)) {
     free(source->image_offsets);
     source->image_offsets = NULL;
@@ -98,7 +98,7 @@ isoslab_status wire_find_images(isoslab_wire_source *source, hid_t images, wire_
 
 static isoslab_status from_decoder(isoslab_wire_source *source, isoslab_status status) {
   if (status != ISOSLAB_OK)
-    failure_write(&source->failure, NULL, "%s", isoslab_source_error(source->decoder));
+    file_fault(&source->fault, status, NULL, "%s", isoslab_source_error(source->decoder));
   return status;
 }
 
@@ -113,12 +113,12 @@ typedef struct row_request {
   char *samples;
 } row_request;
 
-static isoslab_status read_from_image(void *user, int64_t task, source_failure *failure) {
+static isoslab_status read_from_image(void *user, int64_t task, isoslab_fault *fault) {
   const row_request *request = user;
   const isoslab_wire_source *source = request->source;
   return input_read(&source->file,
                     source->image_offsets[request->first_image + task] + request->offset,
-                    request->size, request->samples + (uint64_t)task * request->size, failure);
+                    request->size, request->samples + (uint64_t)task * request->size, fault);
 }
 
 static isoslab_status read_directly(void *user, int64_t first_image, int64_t image_count,
@@ -127,9 +127,10 @@ static isoslab_status read_directly(void *user, int64_t first_image, int64_t ima
   const uint64_t row_size = (uint64_t)source->scan.dims[0] * isoslab_type_size(source->scan.type);
   row_request request = {source, first_image, (uint64_t)first_row * row_size,
                          (uint64_t)row_count * row_size, samples};
-  const isoslab_status status = workers_run(source->readers, source->thread_count, image_count,
-                                            read_from_image, &request, &source->failure);
-  SOURCE_TRY(wire_check_unchanged(source));
+  const isoslab_status status =
+      isoslab_run_tasks(source->readers, source->thread_count, image_count, read_from_image,
+                        &request, &source->fault);
+  ISOSLAB_TRY(wire_check_unchanged(source));
   return status;
 }
 
@@ -139,7 +140,7 @@ static isoslab_status read_decoded(void *user, int64_t first_image, int64_t imag
   isoslab_selection rows = isoslab_selection_defaults();
   rows.first[1] = first_row;
   rows.last[1] = first_row + row_count - 1;
-  SOURCE_TRY(from_decoder(source, isoslab_source_select(source->decoder, &rows)));
+  ISOSLAB_TRY(from_decoder(source, isoslab_source_select(source->decoder, &rows)));
   return from_decoder(source,
                       isoslab_source_read(source->decoder, first_image, image_count, samples));
 }
@@ -150,11 +151,12 @@ isoslab_status wire_open_images(isoslab_wire_source *source, const wire_storage 
   options.thread_count = source->thread_count;
   /* Without a cache, HDF5 reads only the rows that are asked for from a plain chunk. */
   options.memory_bytes = storage->is_filtered ? source->memory_bytes : 1;
-  if (!(source->decoder = isoslab_source_create()) || !(source->readers = workers_create()))
-    return FAIL_MEMORY(&source->failure, source->scan_path);
-  SOURCE_TRY(
+  if (!(source->decoder = isoslab_source_create()) ||
+      !(source->readers = isoslab_team_create(ISOSLAB_MAX_THREADS)))
+    return FAIL_MEMORY(&source->fault, source->scan_path);
+  ISOSLAB_TRY(
       from_decoder(source, isoslab_source_open(source->decoder, source->scan_path, &options)));
-  SOURCE_TRY(
+  ISOSLAB_TRY(
       from_decoder(source, isoslab_source_fingerprint(source->decoder, &source->info.fingerprint)));
   /* Images cannot be selected, so the written ones are only of use if the others read as empty. */
   if (storage->is_unwritten || source->decoder->unwritten.end)
@@ -170,7 +172,7 @@ isoslab_status wire_open_images(isoslab_wire_source *source, const wire_storage 
   }
   memcpy(source->images_path, storage->path, sizeof source->images_path);
   input_file file;
-  SOURCE_TRY(input_open(&file, source->images_path, &source->failure));
+  ISOSLAB_TRY(input_open(&file, source->images_path, &source->fault));
   source->file = file;
   return ISOSLAB_OK;
 }

@@ -1,8 +1,8 @@
 /* What the writers of a resolved scan share. */
-#ifndef ISOSLAB_WIRE_RESULT_H
-#define ISOSLAB_WIRE_RESULT_H
+#ifndef ISOSLAB_IO_RESULT_H
+#define ISOSLAB_IO_RESULT_H
 
-#include "wire.h"
+#include "wire/wire.h"
 
 #include <stdio.h>
 
@@ -18,18 +18,18 @@ typedef struct wire_result {
   double seconds;
 } wire_result;
 
-/* ---- pattern.c ---- */
+/* ---- template_file.c ---- */
 
 /* An HDF5 file whose images are still a hole. Every output file starts as a copy of it, and the
  * rest is written at these offsets, by all threads and without the library. */
-typedef struct wire_pattern {
-  int descriptor; /* of a file that has no name; the caller closes it */
+typedef struct wire_template {
+  isoslab_file handle; /* of a file that has no name; the caller closes it */
   uint64_t size, images_offset, images_size;
   uint64_t depth_offset, profile_offset, threshold_offset, rescale_offset; /* 0 for what it lacks */
-} wire_pattern;
+} wire_template;
 
-isoslab_status wire_make_pattern(const wire_result *result, wire_pattern *pattern,
-                                 source_failure *failure);
+isoslab_status wire_make_template(const wire_result *result, wire_template *template_file,
+                                  isoslab_fault *fault);
 
 /* ---- summary.c ---- */
 

@@ -1,11 +1,11 @@
 /* All of a scan's HDF5 file but its images. */
-#include "handles.h"
+#include "wire/handles.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#define FAIL_SCAN(source, ...) FAIL_FILE(&(source)->failure, (source)->scan_path, __VA_ARGS__)
+#define FAIL_SCAN(source, ...) FAIL_FILE(&(source)->fault, (source)->scan_path, __VA_ARGS__)
 
 enum { NAME_SIZE = WIRE_TEXT_SIZE + 32, MOST_ENTRIES = ISOSLAB_MAX_SCAN_IMAGES + 2 };
 
@@ -35,7 +35,7 @@ static int64_t longest_wire_vector(hid_t file) {
   char name[NAME_SIZE];
   for (int axis = 0; axis < 3; ++axis) {
     const int64_t length = wire_length_of(file, axis, name);
-    longest = SOURCE_MAX(longest, length);
+    longest = IO_MAX(longest, length);
   }
   return longest;
 }
@@ -47,7 +47,7 @@ static bool has_layout(const char *path) {
 
 bool wire_has_scan_layout(const char *path) {
   input_file file;
-  source_failure ignored;
+  isoslab_fault ignored;
   if (input_open(&file, path, &ignored) != ISOSLAB_OK)
     return false;
   input_close(&file);
@@ -93,9 +93,9 @@ static isoslab_status read_wire_axis(isoslab_wire_source *source, hid_t file, in
   snprintf(base_name, sizeof base_name, "%s/wirebase%c", wire_group(file), "XYZ"[axis]);
   double base = 0;
   if (length > 0)
-    SOURCE_TRY(read_numbers(source, file, name, values));
+    ISOSLAB_TRY(read_numbers(source, file, name, values));
   if (length < count)
-    SOURCE_TRY(read_single(source, file, base_name, &base));
+    ISOSLAB_TRY(read_single(source, file, base_name, &base));
   /* The last entry belongs to no image. */
   if (length > 0 && length < count - 1)
     text_list_add(&source->notes,
@@ -118,11 +118,11 @@ static isoslab_status read_wire(isoslab_wire_source *source, hid_t file) {
                      image_count, image_count + 2, count);
   /* With room for one axis at the end. */
   if (!(source->wire_positions = calloc(4 * (size_t)count, sizeof(double))))
-    return FAIL_MEMORY(&source->failure, source->scan_path);
+    return FAIL_MEMORY(&source->fault, source->scan_path);
   source->scan.wire_positions = source->wire_positions;
   source->scan.wire_position_count = (uint64_t)count;
   for (int axis = 0; axis < 3; ++axis)
-    SOURCE_TRY(read_wire_axis(source, file, axis, source->wire_positions + 3 * count));
+    ISOSLAB_TRY(read_wire_axis(source, file, axis, source->wire_positions + 3 * count));
   return ISOSLAB_OK;
 }
 
@@ -131,7 +131,7 @@ static isoslab_status read_monitor(isoslab_wire_source *source, hid_t file) {
   const char *wanted = source->monitor_name;
   char name[NAME_SIZE];
   int64_t length = -1;
-  for (size_t i = 0; i < SOURCE_COUNT(groups) && length < 0; ++i) {
+  for (size_t i = 0; i < IO_COUNT(groups) && length < 0; ++i) {
     snprintf(name, sizeof name, "%s%s", *wanted == '/' ? "" : groups[i], wanted + (*wanted == '/'));
     length = length_of(file, name);
   }
@@ -143,7 +143,7 @@ static isoslab_status read_monitor(isoslab_wire_source *source, hid_t file) {
                      " values, and /%s has %" PRId64,
                      source->scan.dims[2], source->scan.dims[2] + 2, name, length);
   if (!(source->monitor = calloc((size_t)length, sizeof(double))))
-    return FAIL_MEMORY(&source->failure, source->scan_path);
+    return FAIL_MEMORY(&source->fault, source->scan_path);
   source->scan.monitor = source->monitor;
   source->scan.monitor_count = (uint64_t)length;
   return read_numbers(source, file, name, source->monitor);
@@ -153,7 +153,7 @@ static isoslab_status read_monitor(isoslab_wire_source *source, hid_t file) {
 static isoslab_status read_pixel_count(isoslab_wire_source *source, hid_t file, const char *name,
                                        int least, int64_t *value) {
   double number = least;
-  SOURCE_TRY(read_single(source, file, name, &number));
+  ISOSLAB_TRY(read_single(source, file, name, &number));
   if (!(number >= least && number < ISOSLAB_MAX_DETECTOR_LENGTH && number == floor(number)))
     return FAIL_SCAN(source, "/%s is %g; it must be a whole number from %d to %d", name, number,
                      least, ISOSLAB_MAX_DETECTOR_LENGTH - 1);
@@ -168,9 +168,9 @@ static isoslab_status read_region(isoslab_wire_source *source, hid_t file, int a
                {"entry1/detector/starty", "entry1/detector/biny", "entry1/detector/endy"}};
   isoslab_wire_scan *scan = &source->scan;
   double end = NAN;
-  SOURCE_TRY(read_pixel_count(source, file, names[axis].start, 0, &scan->roi_start[axis]));
-  SOURCE_TRY(read_pixel_count(source, file, names[axis].binning, 1, &scan->binning[axis]));
-  SOURCE_TRY(read_single(source, file, names[axis].end, &end));
+  ISOSLAB_TRY(read_pixel_count(source, file, names[axis].start, 0, &scan->roi_start[axis]));
+  ISOSLAB_TRY(read_pixel_count(source, file, names[axis].binning, 1, &scan->binning[axis]));
+  ISOSLAB_TRY(read_single(source, file, names[axis].end, &end));
   const double length =
       floor((end - (double)scan->roi_start[axis] + 1) / (double)scan->binning[axis]);
   if (!isnan(length) && length != (double)scan->dims[axis])
@@ -185,11 +185,11 @@ static isoslab_status read_region(isoslab_wire_source *source, hid_t file, int a
 static void read_extras(isoslab_wire_source *source, hid_t file) {
   static const char *const names[] = {"entry1/sample/sampleX", "entry1/sample/sampleY",
                                       "entry1/sample/sampleZ", "entry1/scanNum"};
-  for (size_t i = 0; i < SOURCE_COUNT(names); ++i) {
+  for (size_t i = 0; i < IO_COUNT(names); ++i) {
     double *value = i < 3 ? &source->sample_position[i] : &source->scan_number;
     *value = NAN;
     if (read_single(source, file, names[i], value) != ISOSLAB_OK)
-      source->failure.text[0] = '\0';
+      isoslab_clear_fault(&source->fault);
   }
 }
 
@@ -220,9 +220,8 @@ static isoslab_status read_shape(isoslab_wire_source *source, hid_t images) {
                      rank == 2 ? 1 : (int)dims[0]);
   if (rank != 3)
     return FAIL_SCAN(source, "/" WIRE_IMAGES " has %d dimensions, not image, row and column", rank);
-  if (dims[0] > ISOSLAB_MAX_SCAN_IMAGES ||
-      SOURCE_MAX(dims[1], dims[2]) > ISOSLAB_MAX_DETECTOR_LENGTH)
-    return FAIL_LIMIT(&source->failure, source->scan_path,
+  if (dims[0] > ISOSLAB_MAX_SCAN_IMAGES || IO_MAX(dims[1], dims[2]) > ISOSLAB_MAX_DETECTOR_LENGTH)
+    return FAIL_LIMIT(&source->fault, source->scan_path,
                       "the limits are %d images and %d pixels a side", ISOSLAB_MAX_SCAN_IMAGES,
                       ISOSLAB_MAX_DETECTOR_LENGTH);
   for (int axis = 0; axis < 3; ++axis)
@@ -237,12 +236,12 @@ static isoslab_status read_file(isoslab_wire_source *source, wire_storage *stora
   SCOPED_ID images = H5Dopen2(file, WIRE_IMAGES, H5P_DEFAULT);
   if (images < 0)
     return FAIL_SCAN(source, "it has no dataset /" WIRE_IMAGES ", which holds a scan's images");
-  SOURCE_TRY(read_shape(source, images));
-  SOURCE_TRY(read_wire(source, file));
+  ISOSLAB_TRY(read_shape(source, images));
+  ISOSLAB_TRY(read_wire(source, file));
   if (*source->monitor_name)
-    SOURCE_TRY(read_monitor(source, file));
+    ISOSLAB_TRY(read_monitor(source, file));
   for (int axis = 0; axis < 2; ++axis)
-    SOURCE_TRY(read_region(source, file, axis));
+    ISOSLAB_TRY(read_region(source, file, axis));
   read_extras(source, file);
   check_date(source, file);
   return wire_find_images(source, images, storage);
@@ -250,16 +249,16 @@ static isoslab_status read_file(isoslab_wire_source *source, wire_storage *stora
 
 isoslab_status wire_open_scan(isoslab_wire_source *source) {
   input_file file; /* says more plainly than HDF5 why a file cannot be opened */
-  SOURCE_TRY(input_open(&file, source->scan_path, &source->failure));
+  ISOSLAB_TRY(input_open(&file, source->scan_path, &source->fault));
   input_close(&file);
-  file_stamp stamp;
-  SOURCE_TRY(stamp_take(source->scan_path, &stamp, &source->failure));
+  isoslab_file_info stamp;
+  ISOSLAB_TRY(stamp_take(source->scan_path, &stamp, &source->fault));
   source->scan = isoslab_wire_scan_defaults();
   wire_storage storage = {0};
   hdf5_enter();
   const isoslab_status status = read_file(source, &storage);
   hdf5_leave();
-  SOURCE_TRY(status);
-  SOURCE_TRY(wire_open_images(source, &storage));
-  return stamp_check(source->scan_path, &stamp, &source->failure);
+  ISOSLAB_TRY(status);
+  ISOSLAB_TRY(wire_open_images(source, &storage));
+  return stamp_check(source->scan_path, &stamp, &source->fault);
 }

@@ -1,7 +1,7 @@
 /* The summary file, with the tags and spacing that the beamline's tools read. */
-#include "result.h"
+#include "platform/text.h"
+#include "wire/result.h"
 
-#include <locale.h>
 #include <math.h>
 
 /* On one line whatever it holds, so that it cannot pass for another tag. */
@@ -37,7 +37,7 @@ static void print_detector(FILE *stream, const wire_geometry *geometry, int numb
   const char *const texts[][2] = {{"_timeMeasured\t", geometry->time_measured},
                                   {"_geoNote\t", geometry->note},
                                   {"_detectorID\t", geometry->detector_id}};
-  for (size_t i = 0; i < SOURCE_COUNT(texts); ++i)
+  for (size_t i = 0; i < IO_COUNT(texts); ++i)
     if (*texts[i][1]) {
       fprintf(stream, "$d%d", number);
       print_text_line(stream, texts[i][0], texts[i][1]);
@@ -123,7 +123,7 @@ static void print_scan(FILE *stream, const wire_result *result) {
   const double *at = source->sample_position;
   const double positions[] = {at[0], at[1], at[2], (at[2] + at[1]) * M_SQRT1_2,
                               (at[2] - at[1]) * M_SQRT1_2};
-  for (size_t i = 0; i < SOURCE_COUNT(positions); ++i)
+  for (size_t i = 0; i < IO_COUNT(positions); ++i)
     if (isfinite(positions[i]))
       fprintf(stream, "$%c1\t\t\t\t\t\t%g\t\t\t// sample position (micron)\n", "XYZHF"[i],
               positions[i]);
@@ -146,13 +146,11 @@ static void print_profile(FILE *stream, const wire_result *result) {
 }
 
 void wire_print_summary(FILE *stream, const wire_result *result) {
-  const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
+  void *locale = isoslab_use_c_locale();
   fputs("$filetype\tgeometryFileN;depthSortedInfo\n", stream);
   print_geometry(stream, &result->source->geometry, result->source->detector);
   print_options(stream, result);
   print_scan(stream, result);
   print_profile(stream, result);
-  uselocale(before);
-  if (plain)
-    freelocale(plain);
+  isoslab_restore_locale(locale);
 }

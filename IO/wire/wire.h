@@ -1,13 +1,11 @@
 /* An open wire scan. */
-#ifndef ISOSLAB_WIRE_WIRE_H
-#define ISOSLAB_WIRE_WIRE_H
+#ifndef ISOSLAB_IO_WIRE_H
+#define ISOSLAB_IO_WIRE_H
 
-#include "../source/input_file.h"
-#include "../source/text.h"
-#include "../source/workers.h"
+#include "common/input_file.h"
+#include "common/text.h"
 #include "isoslab_wire.h"
-
-#include <limits.h>
+#include "runtime/team.h"
 
 #define WIRE_IMAGES "entry1/data/data"
 
@@ -23,10 +21,10 @@ typedef struct wire_geometry {
 } wire_geometry;
 
 struct isoslab_wire_source {
-  source_failure failure;
+  isoslab_fault fault;
   bool is_open;
   isoslab_wire_info info;
-  char scan_path[PATH_MAX], geometry_path[PATH_MAX], monitor_name[WIRE_TEXT_SIZE];
+  char scan_path[ISOSLAB_PATH_SIZE], geometry_path[ISOSLAB_PATH_SIZE], monitor_name[WIRE_TEXT_SIZE];
   int detector, thread_count;
   uint64_t memory_bytes;
   text_list notes;
@@ -38,14 +36,14 @@ struct isoslab_wire_source {
 
   /* Images that lie whole in the file as the host holds them are read from their offsets. */
   uint64_t *image_offsets;
-  char images_path[PATH_MAX];
+  char images_path[ISOSLAB_PATH_SIZE];
   input_file file;
-  source_workers *readers;
+  isoslab_team *readers;
   isoslab_source *decoder; /* reads all others, and tells whether the files have changed */
 };
 
 isoslab_status wire_read_geometry(const char *path, int detector, wire_geometry *geometry,
-                                  source_failure *failure);
+                                  isoslab_fault *fault);
 
 bool wire_has_scan_layout(const char *path);
 /* Fills in all that follows `geometry`. */

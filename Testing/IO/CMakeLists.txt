@@ -2,8 +2,7 @@ get_target_property(libraries isoslab_io ISOSLAB_LIBRARIES)
 list(JOIN libraries "," libraries)
 
 isoslab_add_gtest(source_tests LIBRARIES Isoslab::IO SOURCES fuzz_sources.cpp source_bmp_test.cpp
-                  source_header_test.cpp source_reading_test.cpp source_stack_test.cpp
-                  wire_options_test.cpp)
+                  source_header_test.cpp source_reading_test.cpp source_stack_test.cpp)
 target_compile_definitions(source_tests PRIVATE ISOSLAB_LIBRARIES="${libraries}")
 
 # The Python tests compare the sources with readers and writers that are not ours.
@@ -44,5 +43,10 @@ isoslab_add_gtest(isoslab_sink_tests
   SOURCES sink_format_test.cpp sink_failure_test.cpp sink_index_test.cpp sink_output_test.cpp
           sink_readers.cpp
   LIBRARIES Isoslab::IO)
+
+find_package(PNG REQUIRED)
+isoslab_add_gtest(isoslab_io_interface_tests
+  SOURCES chain_ends_test.cpp format_table_test.cpp picture_url_test.cpp struct_size_test.cpp
+  LIBRARIES Isoslab::IO PNG::PNG)
 
 add_subdirectory(distance)

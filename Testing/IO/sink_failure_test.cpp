@@ -148,10 +148,6 @@ TEST_F(SinkFailure, BadOptionsAreRefused) {
   ExpectFailure(ISOSLAB_ERROR_BUDGET, std::to_string(isoslab_sink_minimum_bytes(1)));
   options.surface_count = 0;
   EXPECT_EQ(Open("a.ply"), ISOSLAB_ERROR_LIMIT);
-  for (const size_t size : {size_t{0}, sizeof(size_t)}) {
-    options.struct_size = size;
-    EXPECT_EQ(Open("a.ply"), ISOSLAB_ERROR_ARGUMENT);
-  }
 }
 
 } // namespace

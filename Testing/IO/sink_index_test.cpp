@@ -26,7 +26,7 @@ TEST_F(SeriesIndex, JsonKeepsNamesAsText) {
   ASSERT_EQ(Write(ISOSLAB_INDEX_SERIES, "\\é\"\n.ply"), ISOSLAB_OK);
   EXPECT_PRED2(Contains, Contents("index"),
                "{\"time\": -2, \"name\": \"a.vtp\"},\n"
-               "{\"time\": 0.1, \"name\": \"\\u005cé\\u0022\\u000a.ply\"}\n]}");
+               "{\"time\": 0.1, \"name\": \"\\\\é\\\"\\n.ply\"}\n]}");
 }
 
 TEST_F(SeriesIndex, RefusesWhatItCannotHold) {

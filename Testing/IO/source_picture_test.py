@@ -22,7 +22,7 @@ SHAPE = (7, 45, 37)
 GREY = noise(SHAPE, "u1")
 EXTENSIONS = [
     "bmp",
-    pytest.param("png", marks=needs("PNG")),
+    "png",
     pytest.param("tif", marks=needs("TIFF")),
 ]
 
@@ -61,7 +61,6 @@ def test_colour_and_truncation_are_refused(extension, tmp_path):
     assert_truncations_refused(path)
 
 
-@needs("PNG")
 def test_png_of_16_bits_and_a_slice_of_another_type(tmp_path):
     samples = noise(SHAPE, "u2")
     for z, rows in enumerate(samples):
@@ -71,7 +70,6 @@ def test_png_of_16_bits_and_a_slice_of_another_type(tmp_path):
     assert_refused(tmp_path / "6.png", "6.png: slices differ in type", "uint8", "uint16")
 
 
-@needs("PNG")
 @pytest.mark.parametrize("shape", [(45, 37), (1, 3)])
 def test_interlaced_png(shape, tmp_path):
     def chunk(name, data):

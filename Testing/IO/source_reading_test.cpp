@@ -151,14 +151,6 @@ TEST_F(SourceReading, OptionsReplaceTheGeometry) {
   const Source source(write("a.raw", "x"), options);
   EXPECT_EQ(source.volume().spacing[1], -0.5);
   EXPECT_EQ(source.volume().origin[2], 7);
-  isoslab_source_options older = options;
-  older.struct_size = offsetof(isoslab_source_options, has_spacing);
-  EXPECT_EQ(Source(path("a.raw"), older).volume().spacing[1], 1);
-  isoslab_source_options newer[2] = {options, options};
-  newer[0].struct_size = sizeof newer;
-  const std::unique_ptr<isoslab_source, void (*)(isoslab_source *)> other(isoslab_source_create(),
-                                                                          isoslab_source_destroy);
-  EXPECT_EQ(isoslab_source_open(other.get(), path("a.raw").c_str(), newer), ISOSLAB_OK);
   options.spacing[0] = NAN;
   EXPECT_TRUE(refuses(opening(path("a.raw"), options), {"spacing"}, ISOSLAB_ERROR_ARGUMENT));
 }
@@ -231,7 +223,6 @@ TEST_F(SourceReading, NoticesAHeaderThatIsRemoved) {
 TEST_F(SourceReading, NamesTheLibraryThatAFormatLacks) {
   const std::string nrrd = "NRRD0004\ndimension: 2\nsizes: 1 1\ntype: uchar\nencoding: ";
   const std::string cases[][4] = {{"TIFF", "libtiff", "a.tif", "II" + little(42, 6)},
-                                  {"PNG", "libpng", "a.png", "\x89PNG\r\n\x1a\n"},
                                   {"HDF5", "libhdf5", "a.h5", "\x89HDF\r\n\x1a\n"},
                                   {"NETCDF", "libnetcdf", "a.nc", "CDF\1"},
                                   {"ZLIB", "zlib", "a.nrrd", nrrd + "gzip\n\nx"},

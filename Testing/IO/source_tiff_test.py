@@ -43,7 +43,7 @@ def test_channels_in_a_pixel(path, planes):
     assert_reads(path, samples[:, 1], channel=1)
 
 
-@pytest.mark.parametrize("extension", ["bmp", "tif", pytest.param("png", marks=needs("PNG"))])
+@pytest.mark.parametrize("extension", ["bmp", "tif", "png"])
 def test_a_channel_of_colour_slices(tmp_path, extension):
     colours = noise((3, 9, 8, 3), "u1")
     for z, rows in enumerate(colours):
@@ -152,7 +152,6 @@ def test_voxel_sizes(path, options, spacing, unit, z_is_guessed):
     assert ("no z spacing" in volume.notes) == z_is_guessed
 
 
-@needs("PNG")
 def test_png_from_itk(tmp_path):
     itk = pytest.importorskip("SimpleITK")
     image = itk.GetImageFromArray(STACK[0])

@@ -84,7 +84,7 @@ TEST_F(FieldSink, SourcesReadBackSamplesAndPlaces) {
       const Source source(path(name));
       const isoslab_source_info &info = source.info();
       EXPECT_EQ(text_of(source.read()), stored(samples));
-      EXPECT_STREQ(info.unit, "µm");
+      EXPECT_STREQ(info.unit, name == "a.nrrd" ? "um" : "µm"); // NRRD holds only ASCII
       EXPECT_STREQ(info.space, name == "a.nrrd" ? "RAS" : "");
       for (int i = 0; i < 9; ++i)
         EXPECT_NEAR(info.direction[i] * info.spacing[i % 3], direction[i] * grid.spacing[i % 3],
@@ -103,14 +103,6 @@ TEST_F(FieldSink, UsersTextCannotAddFields) {
   EXPECT_EQ(bytes, save("a.nrrd", 2));
 }
 
-TEST_F(FieldSink, WhatAnOlderStructLacksHasItsDefault) {
-  describe("a.nrrd", {2, 2, 2});
-  const std::string plain = save("a.nrrd", 2);
-  field.space = "RAS";
-  field.struct_size = offsetof(isoslab_field_file, space);
-  EXPECT_EQ(save("b.nrrd", 2), plain);
-}
-
 TEST_F(FieldSink, RefusesWhatItCannotWrite) {
   const auto status_of = [&](int64_t first, int64_t count) {
     const Output output = new_output();
@@ -123,7 +115,7 @@ TEST_F(FieldSink, RefusesWhatItCannotWrite) {
   field.name = "a\"b";
   EXPECT_EQ(status_of(0, 2), ISOSLAB_ERROR_ARGUMENT);
   field.name = "ab";
-  for (const size_t size : {size_t{0}, offsetof(isoslab_field_file, unit), sizeof field + 8}) {
+  for (const size_t size : {size_t{0}, offsetof(isoslab_field_file, space), sizeof field + 8}) {
     field.struct_size = size;
     EXPECT_EQ(status_of(0, 2), ISOSLAB_ERROR_ARGUMENT);
   }

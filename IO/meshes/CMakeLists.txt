@@ -1,0 +1,2 @@
+add_subdirectory(reading)
+add_subdirectory(writing)

@@ -1,0 +1,39 @@
+target_sources(isoslab_io PRIVATE
+  bmp.c
+  detection.c
+  fingerprint.c
+  geometry.c
+  locate.c
+  metaimage.c
+  nrrd.c
+  picture.c
+  picture_stack.c
+  png.c
+  raw.c
+  reading.c
+  region.c
+  skyscan_log.c
+  slice_numbers.c
+  source.c
+  stack_names.c
+  stored_array.c
+  stream.c
+  stream_compressed.c
+  stream_text.c
+  text_header.c
+  text_header_files.c
+  unwritten.c
+  voxel_size.c)
+add_subdirectory(fields)
+if(with_TIFF)
+  add_subdirectory(tiff)
+endif()
+if(with_HDF5 OR with_NETCDF)
+  target_sources(isoslab_io PRIVATE container.c container_blocks.c)
+endif()
+if(with_HDF5)
+  add_subdirectory(hdf5)
+endif()
+if(with_NETCDF)
+  add_subdirectory(netcdf)
+endif()

@@ -1,0 +1,64 @@
+/* VTK XML image data, inline in base64: ParaView 5.11 with a recent expat cannot read appended
+ * data. The encoded stream is a 64-bit byte count and then the samples. */
+#include "volumes/fields/field.h"
+
+#include "common/base64.h"
+
+#include <inttypes.h>
+
+enum { PREFIX_SIZE = sizeof(uint64_t), BATCH_SIZE = FIELD_BATCH * sizeof(float) };
+
+static void print_header(field_part *part) {
+  const isoslab_volume *grid = part->field->grid;
+  char extent[128] = "";
+  for (int axis = 0; axis < 3; ++axis)
+    snprintf(extent + strlen(extent), sizeof extent / 3, "%s%d %d", axis ? " " : "",
+             (int)grid->start[axis], (int)(grid->start[axis] + grid->dims[axis] - 1));
+  header_print(part,
+               "<?xml version=\"1.0\"?>\n<VTKFile type=\"ImageData\" version=\"1.0\" "
+               "byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
+               "<ImageData WholeExtent=\"%s\" Origin=\"",
+               extent);
+  header_print_numbers(part, grid->origin, 3, ' ');
+  header_print(part, "\" Spacing=\"");
+  header_print_numbers(part, grid->spacing, 3, ' ');
+  header_print(part, "\" Direction=\"");
+  header_print_numbers(part, grid->direction, 9, ' ');
+  header_print(part,
+               "\">\n<Piece Extent=\"%s\">\n<PointData Scalars=\"%s\">\n"
+               "<DataArray type=\"Float32\" Name=\"%s\" format=\"binary\">\n",
+               extent, part->field->name, part->field->name);
+}
+
+/* Copies what the batch at `offset` of the stream has of the `size` bytes at `place`. */
+static void copy_overlap(uint8_t *batch, uint64_t offset, uint64_t place, const void *data,
+                         uint64_t size) {
+  const uint64_t first = place > offset ? place : offset;
+  const uint64_t end = place + size < offset + BATCH_SIZE ? place + size : offset + BATCH_SIZE;
+  if (first < end)
+    memcpy(batch + (first - offset), (const char *)data + (first - place), end - first);
+}
+
+/* A part writes the groups of three bytes that start within it. */
+void write_vti(field_part *part) {
+  static const char tail[] = "\n</DataArray>\n</PointData>\n</Piece>\n</ImageData>\n</VTKFile>\n";
+  print_header(part);
+  const uint64_t total_size = part->total * sizeof(float);
+  const uint64_t begin = PREFIX_SIZE + part->first * sizeof(float);
+  const uint64_t end = begin + part->count * sizeof(float);
+  const bool is_last = part->first + part->count == part->total;
+  const uint64_t groups_end = is_last ? end : (end + 2) / 3 * 3;
+  for (uint64_t offset = part->first ? (begin + 2) / 3 * 3 : 0;
+       offset < end && output_status(part->output) == ISOSLAB_OK; offset += BATCH_SIZE) {
+    uint8_t batch[BATCH_SIZE] = {0};
+    char text[BATCH_SIZE / 3 * 4];
+    copy_overlap(batch, offset, 0, &total_size, PREFIX_SIZE);
+    copy_overlap(batch, offset, begin, part->samples, end - begin);
+    copy_overlap(batch, offset, end, &part->following, sizeof part->following);
+    const size_t size = groups_end - offset < BATCH_SIZE ? groups_end - offset : BATCH_SIZE;
+    const size_t length = base64_put(batch, size, text) - text;
+    isoslab_output_write(part->output, part->offset + offset / 3 * 4, text, length);
+  }
+  if (is_last)
+    isoslab_output_write(part->output, part->offset + (end + 2) / 3 * 4, tail, sizeof tail - 1);
+}

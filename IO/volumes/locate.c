@@ -1,0 +1,258 @@
+#include "volumes/locate.h"
+
+#include "common/paths.h"
+#include "volumes/detection.h"
+#include "volumes/stack_names.h"
+
+#include <stdlib.h>
+
+static bool is_raw(const isoslab_source_options *options) {
+  return options->raw_dims[0] || options->raw_dims[1] || options->raw_dims[2];
+}
+
+static bool names_raw_slice(const char *path) {
+  return *path_name(path) != '.' &&
+         !text_is_one_of(path_extension(path), "txt|log|xml|json|ini|db|csv|mhd|nhdr");
+}
+
+/* A format that is not a picture's counts as having pages. */
+static isoslab_status inspect(const char *path, const file_format **format, picture_info *picture,
+                              isoslab_fault *fault) {
+  input_file file;
+  ISOSLAB_TRY(input_open(&file, path, fault));
+  *picture = (picture_info){.has_pages = true};
+  isoslab_status status = format_of_file(&file, format, fault);
+  if (!status && (*format)->codec)
+    status = (*format)->codec->inspect(&file, picture, fault);
+  input_close(&file);
+  return status;
+}
+
+static bool can_inspect(const char *path, picture_info *picture) {
+  const file_format *format;
+  isoslab_fault ignored;
+  return !inspect(path, &format, picture, &ignored);
+}
+
+static bool is_like_picture(const char *path, const char *slice) {
+  picture_info own, model;
+  return can_inspect(path, &own) && can_inspect(slice, &model) && !own.has_pages &&
+         own.width == model.width && own.height == model.height && own.type == model.type;
+}
+
+static bool is_like_raw_slice(const char *path, const char *slice) {
+  return path_size(path) == path_size(slice);
+}
+
+/* `volume_open` stays NULL for a 2-D picture. */
+static isoslab_status classify(isoslab_source *source, const char *path,
+                               isoslab_status (**volume_open)(isoslab_source *)) {
+  const file_format *format;
+  picture_info picture;
+  ISOSLAB_TRY(inspect(path, &format, &picture, &source->fault));
+  if (picture.has_pages || (picture.is_in_set && !source->options.single_file))
+    *volume_open = format->open_volume;
+  return ISOSLAB_OK;
+}
+
+static isoslab_status open_files(isoslab_source *source) {
+  if (source->files.out_of_memory)
+    return FAIL_MEMORY(&source->fault, NULL);
+  if (is_raw(&source->options))
+    return raw_open(source);
+  isoslab_status (*volume_open)(isoslab_source *) = NULL;
+  if (source->files.count == 1)
+    ISOSLAB_TRY(classify(source, source->files.items[0], &volume_open));
+  return volume_open ? volume_open(source) : picture_stack_open(source);
+}
+
+static isoslab_status open_alone(isoslab_source *source, const char *path) {
+  text_list_add(&source->files, "%s", path);
+  return open_files(source);
+}
+
+static int by_name(const void *left, const void *right) {
+  return isoslab_natural_compare(*(char *const *)left, *(char *const *)right);
+}
+
+static void list_names(const text_list *paths, text_list *names) {
+  for (size_t i = 0; i < paths->count; ++i)
+    text_list_add(names, "%s", path_name(paths->items[i]));
+  text_list_sort(names);
+}
+
+static bool has_name(const text_list *names, const char *path) {
+  const char *name = path_name(path);
+  return names->count && bsearch(&name, names->items, names->count, sizeof name, by_name);
+}
+
+/* The first TIFF among the paths, if it names the other files of its volume. */
+static const char *first_of_set(const text_list *paths) {
+  const char *first = NULL;
+  for (size_t i = 0; i < paths->count; ++i) {
+    const char *path = paths->items[i];
+    if (format_names_picture(path) && format_by_extension(path)->open_volume &&
+        (!first || isoslab_natural_compare(path, first) < 0))
+      first = path;
+  }
+  picture_info picture;
+  return first && can_inspect(first, &picture) && picture.is_in_set ? first : NULL;
+}
+
+/* The user must have given all of the set that was opened, and no slices besides. */
+static isoslab_status check_set(isoslab_source *source, const text_list *paths, const char *first,
+                                const text_list *given, const text_list *known) {
+  for (size_t i = 0; i < source->files.count; ++i) {
+    const char *path = source->files.items[i];
+    if (i && !has_name(given, path))
+      return FAIL_ARGUMENT(&source->fault, first,
+                           "its OME-TIFF set also has %s; name one file to read the whole set",
+                           path_name(path));
+  }
+  for (size_t i = 0; i < paths->count; ++i) {
+    const char *path = paths->items[i];
+    picture_info picture;
+    if (has_name(known, path))
+      continue;
+    if (format_names_picture(path) &&
+        (is_like_picture(path, first) || (can_inspect(path, &picture) && picture.is_in_set)))
+      return FAIL_ARGUMENT(&source->fault, path,
+                           "it is not in the OME-TIFF set of %s; name one file of the set to read",
+                           path_name(first));
+    text_list_add(&source->skipped_files, "%s", path_name(path));
+  }
+  return ISOSLAB_OK;
+}
+
+static isoslab_status open_set(isoslab_source *source, const text_list *paths, const char *first) {
+  source->options.single_file = 0;
+  ISOSLAB_TRY(open_alone(source, first));
+  text_list given = {0}, known = {0};
+  list_names(paths, &given);
+  list_names(&source->files, &known);
+  list_names(&source->skipped_files, &known);
+  const isoslab_status status = given.out_of_memory || known.out_of_memory
+                                    ? FAIL_MEMORY(&source->fault, first)
+                                    : check_set(source, paths, first, &given, &known);
+  text_list_clear(&given);
+  text_list_clear(&known);
+  text_list_sort(&source->skipped_files);
+  return status;
+}
+
+/* A preview or two must not pass for the volume whose slices lie beside them in another format. */
+static isoslab_status check_foreign_slices(isoslab_source *source, const char *origin) {
+  const char *example = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < source->skipped_files.count; ++i) {
+    const char *name = source->skipped_files.items[i];
+    if (format_of_foreign_slice(name) && strpbrk(name, TEXT_DIGITS) && !count++)
+      example = name;
+  }
+  if (count < 2 || count <= source->files.count)
+    return ISOSLAB_OK;
+  const char *format = format_of_foreign_slice(example);
+  return FAIL_FILE(&source->fault, origin, "its slices are %s, such as %s; %s", format, example,
+                   text_equal(format, "raw")
+                       ? "give their dimensions and type, or name a volume's own file"
+                       : "Isoslab does not read those, so save them as TIFF or PNG");
+}
+
+/* `origin` names the whole in messages. */
+static isoslab_status open_stack(isoslab_source *source, const text_list *paths, const char *origin,
+                                 stack_scope scope) {
+  const bool are_raw = is_raw(&source->options);
+  const char *first = are_raw || scope == SCOPE_MEMBER ? NULL : first_of_set(paths);
+  if (first)
+    return open_set(source, paths, first);
+  const stack_search search = {paths, origin, scope,
+                               are_raw ? names_raw_slice : format_names_picture,
+                               are_raw ? is_like_raw_slice : is_like_picture};
+  ISOSLAB_TRY(stack_find(source, &search));
+  if (!are_raw && scope != SCOPE_MEMBER)
+    ISOSLAB_TRY(check_foreign_slices(source, origin));
+  if (!source->files.count && !source->files.out_of_memory)
+    return FAIL_FILE(&source->fault, origin, "%s",
+                     are_raw
+                         ? "no raw slices there"
+                         : "no BMP, TIFF or PNG slices there; name a volume's own file, or give "
+                           "the dimensions and type of raw slices");
+  return open_files(source);
+}
+
+static isoslab_status open_file(isoslab_source *source, const char *path, text_list *siblings) {
+  bool is_slice = !source->options.single_file && strpbrk(path_name(path), TEXT_DIGITS);
+  if (is_slice && is_raw(&source->options)) {
+    is_slice = raw_is_slice(path, &source->options);
+  } else if (is_slice) {
+    isoslab_status (*volume_open)(isoslab_source *) = NULL;
+    ISOSLAB_TRY(classify(source, path, &volume_open));
+    is_slice = !volume_open;
+  }
+  if (!is_slice)
+    return open_alone(source, path);
+  ISOSLAB_TRY(paths_beside(path, siblings, &source->fault));
+  return open_stack(source, siblings, path, SCOPE_MEMBER);
+}
+
+static isoslab_status open_path(isoslab_source *source, const char *path, text_list *found) {
+  if (isoslab_is_folder(path)) {
+    ISOSLAB_TRY(paths_in_folder(path, found, &source->fault));
+    return open_stack(source, found, path, SCOPE_FOLDER);
+  }
+  if (isoslab_path_exists(path))
+    return open_file(source, path, found);
+  if (!path_is_pattern(path))
+    return open_alone(source, path); /* which says why it cannot be found */
+  ISOSLAB_TRY(paths_matching(path, found, &source->fault));
+  return found->count == 1 ? open_alone(source, found->items[0])
+                           : open_stack(source, found, path, SCOPE_PATTERN);
+}
+
+isoslab_status locate_path(isoslab_source *source, const text_list *paths) {
+  text_list found = {0};
+  const isoslab_status status = open_path(source, paths->items[0], &found);
+  text_list_clear(&found);
+  return status;
+}
+
+isoslab_status locate_slices(isoslab_source *source, const text_list *paths) {
+  return paths->count == 1 ? open_alone(source, paths->items[0])
+                           : open_stack(source, paths, paths->items[0], SCOPE_LIST);
+}
+
+/* A majority decides, so that a stray or a damaged file does not. */
+static bool are_mostly_slices(const text_list *candidates, const isoslab_source_options *options) {
+  if (!candidates->items)
+    return false;
+  const size_t probes[] = {0, candidates->count / 2, candidates->count - 1};
+  int slice_count = 0;
+  for (size_t i = 0; i < IO_COUNT(probes); ++i) {
+    const char *path = candidates->items[probes[i]];
+    picture_info picture;
+    slice_count += is_raw(options)
+                       ? raw_is_slice(path, options)
+                       : !can_inspect(path, &picture) || !picture.has_pages || picture.is_in_set;
+  }
+  return slice_count >= 2;
+}
+
+int isoslab_paths_are_slices(const char *const *paths, size_t path_count,
+                             const isoslab_source_options *options) {
+  isoslab_source_options given;
+  isoslab_fault ignored = {ISOSLAB_OK};
+  if (!paths || path_count < 2 || source_adopt_options(&given, options, &ignored))
+    return 0;
+  text_list candidates = {0};
+  size_t volume_count = 0;
+  for (size_t i = 0; i < path_count && paths[i]; ++i) {
+    const bool named = is_raw(&given) ? names_raw_slice(paths[i]) : format_names_picture(paths[i]);
+    if (named && isoslab_path_exists(paths[i]) && !isoslab_is_folder(paths[i]))
+      text_list_add(&candidates, "%s", paths[i]);
+    else
+      volume_count += isoslab_source_can_read(paths[i]);
+  }
+  const bool are_slices = candidates.count > volume_count && are_mostly_slices(&candidates, &given);
+  text_list_clear(&candidates);
+  return are_slices;
+}
