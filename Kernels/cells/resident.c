@@ -95,7 +95,7 @@ static void scan(const isoslab_cell_device *device, void *counts, uint64_t count
   isoslab_gpu_scan_counts(gpu, counts, count, gpu->buffers[BUFFER_SUMS].handle, total);
 }
 
-static isoslab_status look(const isoslab_cell_device *device, isoslab_share share) {
+static isoslab_status report_progress(const isoslab_cell_device *device, isoslab_share share) {
   return isoslab_progress(device->worker, isoslab_job_share(device->job, share, 1));
 }
 
@@ -108,7 +108,7 @@ static isoslab_status select_cells(isoslab_cell_device *device) {
   uint64_t count;
   scan(device, ISOSLAB_BUFFER(device, first_crossed), pass->mask_count * pass->word_count, &count);
   isoslab_end_stage(device->worker, ISOSLAB_STAGE_CLASSIFY);
-  ISOSLAB_TRY(look(device, ISOSLAB_SELECT_SHARE));
+  ISOSLAB_TRY(report_progress(device, ISOSLAB_SELECT_SHARE));
   return isoslab_set_crossed_count(device->job, device->worker, count);
 }
 
@@ -133,7 +133,7 @@ static isoslab_status count_triangles(isoslab_cell_device *device) {
         device, first_triangles,
         fetch_element(device, ISOSLAB_BUFFER(device, first_crossed), pass->word_count));
   isoslab_end_stage(device->worker, ISOSLAB_STAGE_COUNT);
-  ISOSLAB_TRY(look(device, ISOSLAB_COUNT_SHARE));
+  ISOSLAB_TRY(report_progress(device, ISOSLAB_COUNT_SHARE));
   return isoslab_set_triangle_counts(device->job, device->worker, own_count, count);
 }
 
@@ -150,7 +150,7 @@ static isoslab_status make_triangles(isoslab_cell_device *device) {
   scan(device, ISOSLAB_BUFFER(device, numbers), pass->use_count, &point_count);
   isoslab_launch_stage(device, "number_slots", pass->use_count);
   isoslab_end_stage(device->worker, ISOSLAB_STAGE_WELD);
-  ISOSLAB_TRY(look(device, ISOSLAB_WELD_SHARE));
+  ISOSLAB_TRY(report_progress(device, ISOSLAB_WELD_SHARE));
   device->job->context->report.slab_count++;
   return isoslab_emit_from_device(device, point_count);
 }

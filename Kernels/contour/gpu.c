@@ -48,7 +48,7 @@ static bool masks_on_device(const isoslab_job *job) {
   return isoslab_has_footprint(job) && !job->volume.point_flags && !job->volume.cell_flags;
 }
 
-/* Blocks that can have a range. Bytes are read too fast for ranges to gain anything. */
+/* Counts the blocks that get a range. One-byte samples are read too fast to gain from ranges. */
 static uint64_t block_count_of(const isoslab_grid *grid) {
   size_t size = isoslab_type_size(grid->type);
   return size > 1 ? grid->sample_count / ISOSLAB_RUN_LENGTH(size) / ISOSLAB_BLOCK_RUNS : 0;
@@ -144,7 +144,7 @@ static uint64_t carried_slices(const isoslab_worker_state *state, const isoslab_
   return (uint64_t)(before.held_begin + before.grid.nz - slab->held_begin);
 }
 
-/* On the kernels' queue: OpenCL would hold up the uploads behind such a copy. */
+/* Copies them on the kernels' queue, since OpenCL would hold up the uploads behind such a copy. */
 static void carry_slices(isoslab_worker_state *state, const isoslab_slab *slab) {
   const isoslab_grid *grid = &slab->grid;
   isoslab_gpu *gpu = state->worker->gpu;

@@ -136,7 +136,7 @@ ISOSLAB_API void isoslab_set_profiling(isoslab_context *context, int enabled);
 /* Opens the chosen devices now, so that the next call does not pay for it. Optional. Only the
  * contours' kernels are loaded; OpenCL compiles the others on first use. */
 ISOSLAB_API isoslab_status isoslab_open_devices(isoslab_context *context);
-/* Frees the resident volume, all working memory and idle pooled buffers. */
+/* Frees working memory, idle pooled buffers, and resident input that no other context keeps. */
 ISOSLAB_API void isoslab_release_memory(isoslab_context *context);
 
 /* Both describe the latest call and are "" when there is nothing to say. */
@@ -205,9 +205,9 @@ enum {
 typedef isoslab_status (*isoslab_read_fn)(void *user, int64_t first_slice, int64_t slice_count,
                                           void *samples);
 
-/* Names the contents of an input. A device keeps the latest input that had a handle, if it fits
- * the budget, and uploads nothing when it meets the handle again. Take a new handle whenever the
- * contents change. 0 keeps nothing, and neither does a volume with a read function. */
+/* Names the contents of an input. A context keeps its latest one on its GPU, if it fits the budget,
+ * and no context uploads it again while one keeps it. Take a new handle whenever the contents
+ * change. 0 keeps nothing, and neither does a volume with a read function. */
 typedef uint64_t isoslab_handle;
 ISOSLAB_API isoslab_handle isoslab_new_handle(void);
 

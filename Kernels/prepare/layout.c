@@ -3,7 +3,7 @@
 #include "prepare/slicer.h"
 #include "runtime/system.h"
 
-/* Enough to repay a launch or a parallel loop, and few enough that reading overlaps working. */
+/* A batch is large enough to repay a launch, and small enough that reading overlaps working. */
 #define BATCH_SAMPLES (8 * ISOSLAB_MIB)
 #define HOST_SLAB_SAMPLES (32 * ISOSLAB_MIB)
 
@@ -30,7 +30,7 @@ static void add_link(isoslab_layout *layout, isoslab_link_kind kind, int64_t rea
   if (layout->link_count > 0)
     layout->links[layout->link_count - 1].ring_length =
         (int64_t)isoslab_min(layout->batch_length + 2 * reach, layout->work.dims[2]);
-  layout->links[layout->link_count++] = (isoslab_chain_link){kind, reach, store, 0};
+  layout->links[layout->link_count++] = (isoslab_layout_link){kind, reach, store, 0};
 }
 
 isoslab_layout isoslab_layout_of(const isoslab_recipe *recipe, const isoslab_worker *worker,
@@ -70,8 +70,8 @@ void isoslab_state_slicer_needs(const isoslab_recipe *recipe, const isoslab_work
     return;
   uint64_t *sizes = worker->gpu ? needs->buffers : needs->blocks;
   uint64_t work_size = area(layout.work.dims) * sizeof(float);
-  const isoslab_chain_link *last = &layout.links[layout.link_count - 1];
-  for (const isoslab_chain_link *link = layout.links; link < last; link++)
+  const isoslab_layout_link *last = &layout.links[layout.link_count - 1];
+  for (const isoslab_layout_link *link = layout.links; link < last; link++)
     sizes[link->store] = (uint64_t)link->ring_length * work_size;
   sizes[ISOSLAB_STORE_RESULT] = sizes[last->store] =
       isoslab_padded_samples_size(slice_count * layout.slice_size);

@@ -28,19 +28,20 @@ typedef enum isoslab_link_kind {
   ISOSLAB_LINK_BLUR
 } isoslab_link_kind;
 
-typedef struct isoslab_chain_link {
+/* One step of the preparation. Each link reads what the link before has written. */
+typedef struct isoslab_layout_link {
   isoslab_link_kind kind;
   int64_t reach;       /* in slices of the link before */
   int store;           /* what it writes */
   int64_t ring_length; /* for all but the last */
-} isoslab_chain_link;
+} isoslab_layout_link;
 
 typedef struct isoslab_layout {
   isoslab_box result, work, source;
   int64_t batch_length; /* in prepared slices */
   size_t slice_size;    /* of the result */
   size_t link_count;    /* 0 if the source's own memory is the result */
-  isoslab_chain_link links[3];
+  isoslab_layout_link links[3];
   int scratch_store;
 } isoslab_layout;
 

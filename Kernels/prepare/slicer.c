@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Slices count in the working box. */
+/* Slice indices count from the start of the working box. */
 struct isoslab_slicer {
   const isoslab_recipe *recipe;
   isoslab_worker *worker;
@@ -55,7 +55,7 @@ static isoslab_status find_source(isoslab_slicer *slicer, int64_t first, int64_t
   return ISOSLAB_OK;
 }
 
-/* ---- The chain ---- */
+/* ---- The steps ---- */
 
 static void run(const isoslab_slicer *slicer, isoslab_step *step) {
   isoslab_worker *worker = slicer->worker;
@@ -98,14 +98,14 @@ static void blur(const isoslab_slicer *slicer, isoslab_step *step) {
   run(slicer, step);
 }
 
-static isoslab_window ring_from(const isoslab_chain_link *link, int64_t lowest) {
+static isoslab_window ring_from(const isoslab_layout_link *link, int64_t lowest) {
   return (isoslab_window){lowest - lowest % link->ring_length, link->ring_length};
 }
 
 static isoslab_step step_of(const isoslab_slicer *slicer, size_t index, int64_t first,
                             int64_t count) {
   const isoslab_layout *layout = &slicer->layout;
-  const isoslab_chain_link *link = &layout->links[index];
+  const isoslab_layout_link *link = &layout->links[index];
   bool is_last = index + 1 == layout->link_count;
   const isoslab_box *work = &layout->work, *written = is_last ? &layout->result : work;
   isoslab_step step = {.sweep = {.nx = work->dims[0],
@@ -131,7 +131,7 @@ static isoslab_step step_of(const isoslab_slicer *slicer, size_t index, int64_t 
 /* Has a link make those of the slices [begin, end) that exist and that it has not made yet. */
 static isoslab_status supply(isoslab_slicer *slicer, size_t index, int64_t begin, int64_t end) {
   const isoslab_layout *layout = &slicer->layout;
-  const isoslab_chain_link *link = &layout->links[index];
+  const isoslab_layout_link *link = &layout->links[index];
   int64_t first = begin > slicer->made_ends[index] ? begin : slicer->made_ends[index];
   end = (int64_t)isoslab_min(end, layout->work.dims[2]);
   for (int64_t count; first < end; slicer->made_ends[index] = first += count) {

@@ -69,7 +69,7 @@ struct isoslab_context {
   double start_time, progress_time, progress_fraction;
   double cpu_guess; /* its time on the CPU, scaled as the pace's; 0 if there is no guess */
   isoslab_fault fault, warning;
-  isoslab_fault passed_over; /* the GPUs that "all" leaves out; it joins the warning at the end */
+  isoslab_fault passed_over; /* names the GPUs that "all" leaves out, for the warning */
   isoslab_report report;
   char device_names[ISOSLAB_MAX_DEVICES * 32];
 };
@@ -82,7 +82,7 @@ struct isoslab_context {
 /* Every public call that does work stands between these two. */
 isoslab_status isoslab_begin_call(isoslab_context *context);
 isoslab_status isoslab_end_call(isoslab_context *context);
-/* Both at once, for a call whose arguments are wrong. */
+/* Begins a call and ends it with an argument error. */
 isoslab_status isoslab_refuse_call(isoslab_context *context, const char *reason);
 
 /* Reports progress if this is worker 0; ISOSLAB_POLL repeats the last fraction. Gives
@@ -101,7 +101,7 @@ typedef struct isoslab_task {
   const isoslab_program *program;
   uint64_t element_count; /* samples or cells; "auto" keeps small jobs on the CPU */
   bool needs_float64;
-  bool is_for_one_device; /* the first of a list */
+  bool is_for_one_device; /* it takes only the first device of a list */
   /* Does the work on context->workers, and leaves a failure in context->fault. */
   isoslab_status (*attempt)(void *user);
   /* Undoes an attempt on a GPU that failed, before "auto" repeats it on the CPU. May be NULL. */

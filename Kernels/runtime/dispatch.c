@@ -7,8 +7,8 @@
 /* A job that would take the CPU longer than this waits for CUDA to start. */
 #define START_UP_SECONDS 0.6
 
-/* Up to this, handing out the work takes longer than doing it. */
-#define LARGEST_LONE_JOB (UINT64_C(1) << 16)
+/* A job of at most this size runs on one thread, since handing it out would take longer. */
+#define LARGEST_SERIAL_JOB (UINT64_C(1) << 16)
 
 enum { AUTO_CPU, AUTO_GPU };
 
@@ -86,7 +86,7 @@ static isoslab_status open_worker(isoslab_context *context, size_t index,
   worker->context = context;
   worker->index = index;
   worker->team = context->teams[index];
-  isoslab_team_rest(worker->team, task->is_comparable && task->element_count <= LARGEST_LONE_JOB);
+  isoslab_team_rest(worker->team, task->is_comparable && task->element_count <= LARGEST_SERIAL_JOB);
   if (worker->gpu && worker->gpu->link.device != worker->device)
     close_gpu(worker); /* the list of "all" depends on the task */
   isoslab_clear_fault(&worker->fault);
@@ -131,7 +131,7 @@ static void choose_automatically(isoslab_context *context, const isoslab_task *t
 }
 
 /* Why "all" cannot give the task to a GPU of its list, after `taken` others; NULL if it can. */
-static const char *hindrance(isoslab_device *gpu, const isoslab_task *task, size_t taken) {
+static const char *reason_to_skip(isoslab_device *gpu, const isoslab_task *task, size_t taken) {
   if (task->is_for_one_device && taken > 0)
     return "this work runs on one device";
   if (task->needs_float64 && !gpu->info.has_float64)
@@ -151,7 +151,7 @@ static size_t choose_all(isoslab_context *context, const isoslab_task *task,
     count = 0;
     is_outdated = false;
     for (size_t i = 0; i < listed; i++) {
-      const char *reason = hindrance(gpus[i], task, count);
+      const char *reason = reason_to_skip(gpus[i], task, count);
       is_outdated |= isoslab_refusal(gpus[i]) != NULL;
       if (reason)
         isoslab_pass_over(gpus[i], reason, &context->passed_over);

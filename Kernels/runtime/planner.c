@@ -5,15 +5,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-typedef struct verdict {
+typedef struct plan_cost {
   uint64_t host_bytes;
   uint64_t device_bytes;       /* the device budget that would do */
   const char *short_device;    /* a device whose budget is too small */
   const char *outgrown_device; /* one that cannot hold some buffer at all */
   bool is_impossible;
-} verdict;
+} plan_cost;
 
-/* Worker `index`, or for worker_count the needs that all share. */
+/* Gives the needs of worker `index`. The index worker_count stands for what all share. */
 static isoslab_needs needs_of(const isoslab_context *context, const isoslab_workload *workload,
                               size_t index, isoslab_plan plan) {
   isoslab_needs needs = {0};
@@ -35,8 +35,8 @@ static uint64_t device_budget_for(const isoslab_worker *worker, const isoslab_ne
          isoslab_gpu_held_by_others(worker->gpu, needs->buffers, needs->keys);
 }
 
-static void judge_gpu(const isoslab_worker *worker, const isoslab_needs *needs, isoslab_plan plan,
-                      verdict *result) {
+static void add_gpu_cost(const isoslab_worker *worker, const isoslab_needs *needs,
+                         isoslab_plan plan, plan_cost *result) {
   uint64_t bytes = ISOSLAB_RING_LENGTH * plan.chunk_size;
   for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++) {
     bytes += needs->buffers[i];
@@ -49,28 +49,28 @@ static void judge_gpu(const isoslab_worker *worker, const isoslab_needs *needs, 
   result->host_bytes += ring_cost(plan);
 }
 
-static verdict judge(const isoslab_context *context, const isoslab_workload *workload,
-                     isoslab_plan plan) {
-  verdict result = {.host_bytes = workload->held_host_bytes};
+static plan_cost cost_of(const isoslab_context *context, const isoslab_workload *workload,
+                         isoslab_plan plan) {
+  plan_cost result = {.host_bytes = workload->held_host_bytes};
   for (size_t index = 0; index <= context->worker_count; index++) {
     isoslab_needs needs = needs_of(context, workload, index, plan);
     result.is_impossible |= needs.is_impossible;
     for (size_t i = 0; i < ISOSLAB_MAX_BLOCKS; i++)
       result.host_bytes += needs.blocks[i] ? isoslab_working_cost(needs.blocks[i]) : 0;
     if (index < context->worker_count && context->workers[index].gpu)
-      judge_gpu(&context->workers[index], &needs, plan, &result);
+      add_gpu_cost(&context->workers[index], &needs, plan, &result);
   }
   return result;
 }
 
 static bool fits(const isoslab_context *context, const isoslab_workload *workload,
                  isoslab_plan plan) {
-  verdict result = judge(context, workload, plan);
+  plan_cost result = cost_of(context, workload, plan);
   return !result.is_impossible && !result.short_device && !result.outgrown_device &&
          result.host_bytes <= context->host_allowance;
 }
 
-/* The most units that fit with this chunk size; 0 if none does. */
+/* Gives the most units that fit with this chunk size, or 0 if none does. */
 static uint64_t most_units(const isoslab_context *context, const isoslab_workload *workload,
                            uint64_t chunk_size) {
   uint64_t low = 0, high = isoslab_min(workload->unit_limit, workload->unit_count);
@@ -106,11 +106,11 @@ isoslab_status isoslab_refuse_budgets(isoslab_context *context, uint64_t host_by
 }
 
 static isoslab_status refuse(isoslab_context *context, const isoslab_workload *workload) {
-  verdict least = judge(context, workload, (isoslab_plan){1, workload->smallest_chunk});
+  plan_cost least = cost_of(context, workload, (isoslab_plan){1, workload->smallest_chunk});
   if (workload->unit_limit >= workload->unit_count) {
     /* All at once needs no second set of buffers, which can be less for a thin job. */
-    verdict whole =
-        judge(context, workload, (isoslab_plan){workload->unit_count, workload->smallest_chunk});
+    plan_cost whole =
+        cost_of(context, workload, (isoslab_plan){workload->unit_count, workload->smallest_chunk});
     if (!whole.is_impossible && !whole.outgrown_device &&
         (least.short_device ? whole.device_bytes < least.device_bytes
                             : !whole.short_device && whole.host_bytes < least.host_bytes))

@@ -11,14 +11,14 @@ typedef struct isoslab_plan {
   uint64_t chunk_size; /* bytes in a staging chunk and in an output piece */
 } isoslab_plan;
 
-/* Bytes. The runtime adds a GPU's staging ring and output pieces by itself. */
+/* Sizes are in bytes. The runtime adds a GPU's staging ring and output pieces by itself. */
 typedef struct isoslab_needs {
   uint64_t blocks[ISOSLAB_MAX_BLOCKS];   /* on the host */
   uint64_t buffers[ISOSLAB_MAX_BUFFERS]; /* on the worker's GPU */
   /* For buffers whose contents stay on the GPU, for later jobs and other contexts. The algorithm
    * writes to such a buffer only if it is not filled, and then marks it as filled. */
   isoslab_key keys[ISOSLAB_MAX_BUFFERS];
-  bool is_impossible; /* whatever the budget; never so for one unit */
+  bool is_impossible; /* No budget would do. One unit is always possible. */
 } isoslab_needs;
 
 typedef struct isoslab_workload {

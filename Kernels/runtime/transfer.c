@@ -4,13 +4,13 @@
 #include "runtime/gpu.h"
 #include "runtime/system.h"
 
-typedef struct arrival {
+typedef struct unpack_task {
   isoslab_unpacking unpacking;
   const char *elements;
-} arrival;
+} unpack_task;
 
 static void unpack_range(void *user, uint64_t begin, uint64_t end) {
-  const arrival *task = user;
+  const unpack_task *task = user;
   task->unpacking.unpack(&task->unpacking, task->elements, begin, end);
 }
 
@@ -21,7 +21,7 @@ static char *chunk_data(const isoslab_gpu *gpu, size_t index) {
 /* Moves on to the oldest chunk, waits for its transfer and delivers what it downloaded. */
 static char *next_chunk(isoslab_gpu *gpu) {
   size_t index = gpu->chunk_index = (gpu->chunk_index + 1) % ISOSLAB_RING_LENGTH;
-  arrival task = {gpu->chunks[index].pending, chunk_data(gpu, index)};
+  unpack_task task = {gpu->chunks[index].pending, chunk_data(gpu, index)};
   if (gpu->chunks[index].in_flight && gpu->fault.status == ISOSLAB_OK)
     gpu->backend->host_wait(gpu->link, gpu->chunks[index].event);
   if (task.unpacking.unpack && gpu->fault.status == ISOSLAB_OK)
@@ -71,14 +71,14 @@ void isoslab_gpu_send_table(isoslab_gpu *gpu, void *buffer, const void *host, ui
   isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
 }
 
-typedef struct departure {
+typedef struct pack_task {
   isoslab_packing packing;
   char *elements;
   uint64_t first;
-} departure;
+} pack_task;
 
 static void pack_range(void *user, uint64_t begin, uint64_t end) {
-  const departure *task = user;
+  const pack_task *task = user;
   task->packing.pack(task->packing.user, task->elements + begin * task->packing.element_size,
                      task->first + begin, task->first + end);
 }
@@ -89,7 +89,7 @@ void isoslab_gpu_pack(isoslab_gpu *gpu, void *buffer, uint64_t offset, uint64_t 
   gpu->uploaded_bytes += packing.count * size;
   for (uint64_t done = 0, step; done < packing.count; done += step) {
     step = isoslab_min(gpu->chunk_size / size, packing.count - done);
-    departure task = {packing, next_chunk(gpu), first + done};
+    pack_task task = {packing, next_chunk(gpu), first + done};
     if (gpu->fault.status != ISOSLAB_OK)
       return; /* the chunk may still be in use */
     isoslab_parallel_for(gpu->team, step, 128 * ISOSLAB_KIB / size, pack_range, &task);
