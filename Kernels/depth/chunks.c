@@ -4,13 +4,14 @@
 
 /* A GPU has this many chunks under way: one goes up, one is swept and one comes down. */
 #define CHUNKS_UNDER_WAY 3
-_Static_assert(CHUNKS_UNDER_WAY *ISOSLAB_MAX_DEVICES <= ISOSLAB_MAX_SLOTS, "the ring is too small");
 
 /* Sizes the chunks and rings, without opening the rings. */
 static isoslab_chunks laid_out(const isoslab_depth_job *job, uint64_t chunk_rows,
                                size_t worker_count) {
   uint64_t chunk_count = isoslab_divide_up(job->row_count, chunk_rows);
-  uint64_t under_way = worker_count > 1 ? CHUNKS_UNDER_WAY * worker_count : 2;
+  uint64_t under_way =
+      worker_count > 1 ? isoslab_min(CHUNKS_UNDER_WAY * worker_count, (uint64_t)ISOSLAB_MAX_SLOTS)
+                       : 2;
   /* Few chunks get no fewer slots, since the planner needs memory to grow with the rows. */
   return (isoslab_chunks){.chunk_rows = chunk_rows,
                           .chunk_count = chunk_count,
