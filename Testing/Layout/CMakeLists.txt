@@ -1,0 +1,1 @@
+isoslab_add_pytest(Layout.Folders test_layout.py)
