@@ -1,7 +1,7 @@
 #include "labels/runs.h"
 
 #include "contour/contour_job.h"
-#include "prepare/intake.h"
+#include "prepare/slice_reader.h"
 #include "runtime/reading.h"
 
 /* Bytes between two looks at cancellation. */

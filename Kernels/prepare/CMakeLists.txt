@@ -8,10 +8,10 @@ target_sources(isoslab_objects PRIVATE
   fit_cupping.c
   fit_math.c
   gpu.c
-  intake.c
   layout.c
   prepare.c
   recipe.c
   reference.c
+  slice_reader.c
   slicer.c
   walk.c)

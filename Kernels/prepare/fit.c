@@ -1,6 +1,6 @@
 #include "prepare/fit.h"
 
-#include "prepare/intake.h"
+#include "prepare/slice_reader.h"
 #include "prepare/steps.h"
 #include "runtime/planner.h"
 #include "runtime/reading.h"
@@ -73,7 +73,7 @@ static isoslab_status sample_slices(isoslab_context *context, const isoslab_prep
   isoslab_conversion how = {.type = source->type, .stride = isoslab_sample_stride(source)};
   int64_t length = steps->crop_dims[2], count = (int64_t)isoslab_min(length, SAMPLED_SLICES);
   isoslab_worker caller = {.context = context};
-  isoslab_intake in_memory = {.volume = source};
+  isoslab_slice_reader in_memory = {.volume = source};
   atomic_store(&context->is_stopping, false);
   for (int64_t n = 0, one = 1; n < count; n++) {
     int64_t z = steps->crop_start[2] - source->start[2] + (2 * n + 1) * length / (2 * count);
@@ -81,7 +81,7 @@ static isoslab_status sample_slices(isoslab_context *context, const isoslab_prep
     if (isoslab_progress(&caller, ISOSLAB_POLL) != ISOSLAB_OK)
       return isoslab_forward_fault(&context->fault, &caller.fault);
     ISOSLAB_TRY(source->read ? isoslab_read_slices(source, z, 1, buffer, &context->fault)
-                             : isoslab_intake_get(&in_memory, &caller, z, &one, &slice));
+                             : isoslab_slice_reader_get(&in_memory, &caller, z, &one, &slice));
     if (source->is_on_device) {
       ISOSLAB_TRY(download(context, buffer, slice, slice_size(source)));
       slice = buffer;

@@ -1,8 +1,8 @@
 #include "prepare/slicer.h"
 
 #include "prepare/cutout.h"
-#include "prepare/intake.h"
 #include "prepare/layout.h"
+#include "prepare/slice_reader.h"
 #include "prepare/steps.h"
 #include "runtime/system.h"
 
@@ -15,7 +15,7 @@ struct isoslab_slicer {
   isoslab_worker *worker;
   isoslab_block *const *blocks;
   isoslab_layout layout;
-  isoslab_intake intake;
+  isoslab_slice_reader reader;
   isoslab_conversion conversion;
   void *module;
   float weights[ISOSLAB_MAX_BLUR_RADIUS + 1];
@@ -43,9 +43,9 @@ static isoslab_status find_source(isoslab_slicer *slicer, int64_t first, int64_t
                           .stride = stride,
                           .row_pitch = stride * (size_t)recipe->source.dims[0]};
   cut->slice_pitch = cut->row_pitch * (size_t)recipe->source.dims[1];
-  ISOSLAB_TRY(isoslab_intake_get(&slicer->intake, slicer->worker,
-                                 isoslab_held_index(recipe, 2, box->start[2] + first),
-                                 &source_count, &cut->corner));
+  ISOSLAB_TRY(isoslab_slice_reader_get(&slicer->reader, slicer->worker,
+                                       isoslab_held_index(recipe, 2, box->start[2] + first),
+                                       &source_count, &cut->corner));
   cut->corner += ((size_t)isoslab_held_index(recipe, 1, box->start[1]) * cut->row_pitch +
                   (size_t)isoslab_held_index(recipe, 0, box->start[0]) * stride) *
                  cut->size;
@@ -247,12 +247,12 @@ isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker 
                           "the piece lacks samples along %c that preparing it needs; "
                           "isoslab_prepared_source() says which",
                           "xyz"[axis]);
-  own->intake =
-      (isoslab_intake){.volume = &recipe->source,
-                       .end = isoslab_held_index(recipe, 2, box->start[2] + box->dims[2]),
-                       .batch_length = own->layout.batch_length * recipe->steps.downsample,
-                       .buffers = {isoslab_block_data(blocks[ISOSLAB_STORE_SOURCE]),
-                                   isoslab_block_data(blocks[ISOSLAB_STORE_SOURCE + 1])}};
+  own->reader =
+      (isoslab_slice_reader){.volume = &recipe->source,
+                             .end = isoslab_held_index(recipe, 2, box->start[2] + box->dims[2]),
+                             .batch_length = own->layout.batch_length * recipe->steps.downsample,
+                             .buffers = {isoslab_block_data(blocks[ISOSLAB_STORE_SOURCE]),
+                                         isoslab_block_data(blocks[ISOSLAB_STORE_SOURCE + 1])}};
   own->conversion = isoslab_conversion_of(recipe);
   own->conversion.source_x = (uint32_t)box->start[0];
   own->conversion.source_y = (uint32_t)box->start[1];
@@ -270,7 +270,7 @@ isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker 
 void isoslab_slicer_close(isoslab_slicer *slicer) {
   if (!slicer)
     return;
-  isoslab_intake_close(&slicer->intake);
+  isoslab_slice_reader_close(&slicer->reader);
   isoslab_drain(slicer->worker);
   free(slicer);
 }
