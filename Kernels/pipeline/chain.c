@@ -96,6 +96,9 @@ static void refuse_budgets(isoslab_chain_run *run) {
   uint64_t host_bytes = smallest_host_budget(run);
   if (host_bytes <= calls->host_bytes)
     host_bytes = 0;
+  const uint64_t device_budget = calls->context->device_budget;
+  if (!first.needed_device_bytes && (!device_budget || device_budget >= run->needed_device_bytes))
+    run->needed_device_bytes = 0;
   if (host_bytes == first.needed_host_bytes &&
       run->needed_device_bytes == first.needed_device_bytes)
     return;

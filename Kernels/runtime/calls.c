@@ -75,9 +75,6 @@ isoslab_status isoslab_note_call(isoslab_calls *calls, isoslab_status status) {
   add_warning(calls, &context->warning);
   if (status != ISOSLAB_OK)
     isoslab_record_fault(&calls->fault, status, "%s", context->fault.message);
-  else if (calls->is_cancelled &&
-           calls->fraction < 1) /* too late for this call, but not the next */
-    return ISOSLAB_FAIL(&calls->fault, ISOSLAB_CANCELLED, "cancelled");
   return status;
 }
 

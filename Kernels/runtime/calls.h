@@ -15,7 +15,7 @@ typedef struct isoslab_calls {
   isoslab_progress_fn progress;
   void *progress_user;
   double start_time, progress_from, progress_to, fraction;
-  bool is_cancelled;
+  bool is_cancelled; /* A request that comes too late for one call stops the next. */
   char device_names[sizeof((isoslab_context *)0)->device_names];
 } isoslab_calls;
 

@@ -1,7 +1,6 @@
 set(ISOSLAB_MPI AUTO CACHE STRING "Let MPI ranks share the command's work: AUTO, ON or OFF")
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(command_json REQUIRED IMPORTED_TARGET json-c)
+find_package(json-c CONFIG REQUIRED)
 
 add_executable(isoslab_command
   contour.c contour_flags.c contour_worker.c devices.c flags.c indices.c info.c
@@ -9,7 +8,7 @@ add_executable(isoslab_command
   resources.c schedule.c step_reader.c terminal.c)
 isoslab_target_defaults(isoslab_command)
 add_dependencies(isoslab_command isoslab-try-driver)
-target_link_libraries(isoslab_command PRIVATE Isoslab::IO isoslab_base PkgConfig::command_json)
+target_link_libraries(isoslab_command PRIVATE Isoslab::IO isoslab_base json-c::json-c)
 
 if(ISOSLAB_MPI STREQUAL "AUTO")
   find_package(MPI QUIET COMPONENTS C)

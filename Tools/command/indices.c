@@ -6,19 +6,12 @@
 
 #include <isoslab_sink.h>
 
+#include <json.h>
 #include <stdlib.h>
 
 enum { FORMAT_COUNT = 2, LONGEST_EXTENSION = 7 };
 
 static const char blanks[] = " \t\r\n";
-
-/* What comes before the quoted name of a step. */
-static const struct {
-  const char *key;
-  char separator;
-  isoslab_markup markup;
-} syntaxes[FORMAT_COUNT] = {[ISOSLAB_INDEX_PVD] = {"file", '=', ISOSLAB_MARKUP_XML},
-                            [ISOSLAB_INDEX_SERIES] = {"\"name\"", ':', ISOSLAB_MARKUP_JSON}};
 
 static const char *path_of(const output_set *outputs, int format) {
   return format == ISOSLAB_INDEX_PVD ? outputs->pvd : outputs->series;
@@ -44,12 +37,12 @@ static bool is_step(const output_set *outputs, const char *stem, const char *nam
 }
 
 /* `stem` is escaped as in the text, which this spoils. */
-static bool lists_only_steps(const output_set *outputs, int format, const char *stem, char *text) {
+static bool xml_lists_only_steps(const output_set *outputs, const char *stem, char *text) {
   size_t count = 0;
-  while ((text = strstr(text, syntaxes[format].key))) {
-    text += strlen(syntaxes[format].key);
+  while ((text = strstr(text, "file"))) {
+    text += strlen("file");
     text += strspn(text, blanks);
-    if (*text != syntaxes[format].separator)
+    if (*text != '=')
       continue;
     text += 1 + strspn(text + 1, blanks);
     char *end = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
@@ -64,16 +57,16 @@ static bool lists_only_steps(const output_set *outputs, int format, const char *
   return count > 0;
 }
 
-static bool is_ours(const output_set *outputs, int format) {
+static bool pvd_is_ours(const output_set *outputs) {
   char *stem = NULL, *text = NULL;
   size_t stem_size = 0, text_size = 0;
   FILE *escaped = open_memstream(&stem, &stem_size);
   if (!escaped)
     return false;
-  isoslab_print_escaped(escaped, name_within_folder(outputs->stem), syntaxes[format].markup);
-  FILE *stream = fclose(escaped) == 0 ? fopen(path_of(outputs, format), "re") : NULL;
+  isoslab_print_escaped(escaped, name_within_folder(outputs->stem), ISOSLAB_MARKUP_XML);
+  FILE *stream = fclose(escaped) == 0 ? fopen(outputs->pvd, "re") : NULL;
   const bool result = stream && getdelim(&text, &text_size, '\0', stream) > 0 &&
-                      lists_only_steps(outputs, format, stem, text);
+                      xml_lists_only_steps(outputs, stem, text);
   if (stream)
     fclose(stream);
   free(text);
@@ -81,8 +74,24 @@ static bool is_ours(const output_set *outputs, int format) {
   return result;
 }
 
+static bool series_is_ours(const output_set *outputs) {
+  json_object *index = json_object_from_file(outputs->series);
+  const json_object *files = json_object_object_get(index, "files");
+  const size_t count =
+      json_object_is_type(files, json_type_array) ? json_object_array_length(files) : 0;
+  bool result = count > 0;
+  for (size_t i = 0; i < count && result; ++i) {
+    const char *name =
+        json_object_get_string(json_object_object_get(json_object_array_get_idx(files, i), "name"));
+    result = name && is_step(outputs, name_within_folder(outputs->stem), name);
+  }
+  json_object_put(index);
+  return result;
+}
+
 static bool may_replace(const output_set *outputs, int format) {
-  return (format == ISOSLAB_INDEX_PVD && outputs->names_index) || is_ours(outputs, format);
+  return format == ISOSLAB_INDEX_PVD ? outputs->names_index || pvd_is_ours(outputs)
+                                     : series_is_ours(outputs);
 }
 
 outcome indices_check(const output_set *outputs) {

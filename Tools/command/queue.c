@@ -106,7 +106,7 @@ static void run_workers(const queue_job *job, step_schedule *schedule) {
 }
 
 outcome queue_run(const queue_job *job, size_t *resumed_count) {
-  const size_t worker_count = ranks_sum(job->worker_count);
+  const size_t worker_count = ranks_sum((int64_t)job->worker_count);
   step_schedule schedule = {.result = SUCCEEDED};
   outcome result = SUCCEEDED;
   if (rank_index() == 0)

@@ -11,21 +11,38 @@
 int ranks_are_supported(void);
 outcome ranks_start(void);
 void ranks_stop(void);
-int rank_index(void);
-int rank_count(void);
 
-/* All ranks call these together, from the main thread. */
-uint64_t ranks_maximum(uint64_t value);
-uint64_t ranks_sum(uint64_t value);
+/* The core's interface to the ranks, without slices. Its functions are NULL for a single rank. */
+const isoslab_ranks *ranks_world(void);
+
+static inline int rank_index(void) {
+  return ranks_world()->rank;
+}
+
+static inline int rank_count(void) {
+  return ranks_world()->rank_count;
+}
+
+/* All ranks call those up to ranks_check_match() together, from the main thread. */
 void ranks_broadcast(void *data, size_t size); /* from rank 0 */
 /* Over the ranks that share this one's memory. */
 uint64_t ranks_sum_on_machine(uint64_t value);
-/* Fills in all of `ranks` but the slices, for the core's calls that split a grid. */
-void ranks_connect(isoslab_ranks *ranks);
 
-/* So that all ranks leave together when one has failed. */
+static inline int64_t ranks_minimum(int64_t value) {
+  if (rank_count() > 1)
+    ranks_world()->minimum(NULL, &value, 1);
+  return value;
+}
+
+static inline int64_t ranks_sum(int64_t value) {
+  if (rank_count() > 1)
+    ranks_world()->sum(NULL, &value, 1);
+  return value;
+}
+
+/* Gives the worst outcome of all ranks, so that they leave together when one has failed. */
 static inline outcome ranks_agree(outcome mine) {
-  const outcome worst = (outcome)ranks_maximum(mine);
+  const outcome worst = (outcome)-ranks_minimum(-(int64_t)mine);
   return worst > mine ? worst : mine;
 }
 

@@ -14,25 +14,14 @@ outcome ranks_start(void) {
 }
 
 void ranks_stop(void) {}
-int rank_index(void) {
-  return 0;
-}
-int rank_count(void) {
-  return 1;
-}
-uint64_t ranks_maximum(uint64_t value) {
-  return value;
-}
-uint64_t ranks_sum(uint64_t value) {
-  return value;
+
+const isoslab_ranks *ranks_world(void) {
+  static const isoslab_ranks world = {.struct_size = sizeof world, .rank_count = 1};
+  return &world;
 }
 
 uint64_t ranks_sum_on_machine(uint64_t value) {
   return value;
-}
-
-void ranks_connect(isoslab_ranks *ranks) {
-  *ranks = isoslab_ranks_defaults();
 }
 
 void ranks_broadcast(void *data, size_t size) {

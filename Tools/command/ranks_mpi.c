@@ -3,24 +3,65 @@
 
 #include "terminal.h"
 
-#include "platform/threads.h"
 #include <limits.h>
 #include <mpi.h>
 
-enum { TAG_QUESTION, TAG_ANSWER, TAG_HANG_UP, TAG_SLICES, POLL_MICROSECONDS = 250 };
+enum { TAG_QUESTION, TAG_ANSWER, TAG_HANG_UP, TAG_SLICES };
+/* Ranks that share a grid work in step, so a reduction first waits without sleeping. */
+static const double in_step_seconds = 0.02;
+static const double poll_seconds = 250e-6;
 
 static int is_started;
-static int my_index;
-static int count = 1;
+static isoslab_ranks world = {.struct_size = sizeof world, .rank_count = 1};
 
 int ranks_are_supported(void) {
   return 1;
 }
-int rank_index(void) {
-  return my_index;
+
+const isoslab_ranks *ranks_world(void) {
+  return &world;
 }
-int rank_count(void) {
-  return count;
+
+/* MPI_Wait alone would spin on a core that another rank's work could use. */
+static void sleep_until_done(MPI_Request request, double awake_seconds) {
+  const double start = isoslab_now();
+  for (;;) {
+    int is_done = 0;
+    MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
+    if (is_done)
+      return;
+    if (isoslab_now() - start >= awake_seconds)
+      isoslab_sleep(poll_seconds);
+  }
+}
+
+static isoslab_status reduce(int64_t *values, size_t count, MPI_Op operation) {
+  MPI_Request request;
+  MPI_Iallreduce(MPI_IN_PLACE, values, (int)count, MPI_INT64_T, operation, MPI_COMM_WORLD,
+                 &request);
+  sleep_until_done(request, in_step_seconds);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status take_minimum(void *user, int64_t *values, size_t count) {
+  (void)user;
+  return reduce(values, count, MPI_MIN);
+}
+
+static isoslab_status take_sum(void *user, int64_t *values, size_t count) {
+  (void)user;
+  return reduce(values, count, MPI_SUM);
+}
+
+static isoslab_status exchange(void *user, int to_rank, const void *sent, size_t sent_size,
+                               int from_rank, void *received, size_t received_size) {
+  (void)user;
+  MPI_Sendrecv(
+      sent, to_rank < 0 ? 0 : (int)sent_size, MPI_BYTE, to_rank < 0 ? MPI_PROC_NULL : to_rank,
+      TAG_SLICES, received, from_rank < 0 ? 0 : (int)received_size, MPI_BYTE,
+      from_rank < 0 ? MPI_PROC_NULL : from_rank, TAG_SLICES, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return ISOSLAB_OK;
 }
 
 static outcome refuse_singletons(void) {
@@ -41,11 +82,14 @@ outcome ranks_start(void) {
   int level = MPI_THREAD_SINGLE;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
   is_started = 1;
-  MPI_Comm_rank(MPI_COMM_WORLD, &my_index);
-  MPI_Comm_size(MPI_COMM_WORLD, &count);
+  MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &world.rank_count);
+  world.minimum = take_minimum;
+  world.sum = take_sum;
+  world.exchange = exchange;
   if (level < MPI_THREAD_SERIALIZED)
     return complain(FAILED, "this MPI library does not allow threads");
-  return launched > count ? refuse_singletons() : SUCCEEDED;
+  return launched > world.rank_count ? refuse_singletons() : SUCCEEDED;
 }
 
 void ranks_stop(void) {
@@ -53,43 +97,14 @@ void ranks_stop(void) {
     MPI_Finalize();
 }
 
-/* MPI_Wait alone would spin on a core that another rank's work could use. */
-static void sleep_until_done(MPI_Request request) {
-  for (;;) {
-    int is_done = 0;
-    MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
-    if (is_done)
-      return;
-    isoslab_sleep(1e-6 * POLL_MICROSECONDS);
-  }
-}
-
-static uint64_t reduce(uint64_t value, MPI_Op operation) {
-  if (count == 1)
-    return value;
-  uint64_t result = 0;
-  MPI_Request request;
-  MPI_Iallreduce(&value, &result, 1, MPI_UINT64_T, operation, MPI_COMM_WORLD, &request);
-  sleep_until_done(request);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  return result;
-}
-
-uint64_t ranks_maximum(uint64_t value) {
-  return reduce(value, MPI_MAX);
-}
-uint64_t ranks_sum(uint64_t value) {
-  return reduce(value, MPI_SUM);
-}
-
 void ranks_broadcast(void *data, size_t size) {
-  for (size_t done = 0; count > 1 && done < size; done += INT_MAX)
+  for (size_t done = 0; world.rank_count > 1 && done < size; done += INT_MAX)
     MPI_Bcast((char *)data + done, size - done < INT_MAX ? (int)(size - done) : INT_MAX, MPI_BYTE,
               0, MPI_COMM_WORLD);
 }
 
 uint64_t ranks_sum_on_machine(uint64_t value) {
-  if (count == 1)
+  if (world.rank_count == 1)
     return value;
   MPI_Comm machine;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
@@ -98,42 +113,17 @@ uint64_t ranks_sum_on_machine(uint64_t value) {
   return value;
 }
 
-/* These two block: ranks that share a grid work in step, and sleeping would slow every round. */
-static isoslab_status take_minimum(void *user, int64_t *values, size_t value_count) {
-  (void)user;
-  MPI_Allreduce(MPI_IN_PLACE, values, (int)value_count, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD);
-  return ISOSLAB_OK;
-}
-
-static isoslab_status exchange(void *user, int to_rank, const void *sent, size_t sent_size,
-                               int from_rank, void *received, size_t received_size) {
-  (void)user;
-  MPI_Sendrecv(
-      sent, to_rank < 0 ? 0 : (int)sent_size, MPI_BYTE, to_rank < 0 ? MPI_PROC_NULL : to_rank,
-      TAG_SLICES, received, from_rank < 0 ? 0 : (int)received_size, MPI_BYTE,
-      from_rank < 0 ? MPI_PROC_NULL : from_rank, TAG_SLICES, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  return ISOSLAB_OK;
-}
-
-void ranks_connect(isoslab_ranks *ranks) {
-  *ranks = isoslab_ranks_defaults();
-  ranks->rank = my_index;
-  ranks->rank_count = count;
-  ranks->minimum = take_minimum;
-  ranks->exchange = exchange;
-}
-
 static MPI_Status receive(void *data, size_t size, int from) {
   MPI_Request request;
   MPI_Status status;
   MPI_Irecv(data, (int)size, MPI_BYTE, from, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
-  sleep_until_done(request);
+  sleep_until_done(request, 0);
   MPI_Wait(&request, &status);
   return status;
 }
 
 void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size_t question_size) {
-  for (int connected = count - 1; connected > 0;) {
+  for (int connected = world.rank_count - 1; connected > 0;) {
     const MPI_Status status = receive(question_buffer, question_size, MPI_ANY_SOURCE);
     if (status.MPI_TAG == TAG_HANG_UP) {
       --connected;

@@ -118,7 +118,7 @@ static int32_t sorting_key(int32_t bits) {
 static field_summary summarise(const distance_job *job) {
   const int32_t infinity = 0x7F800000;
   int32_t low = infinity, high = sorting_key(INT32_MIN | infinity);
-  uint64_t unreached = 0;
+  int64_t unreached = 0;
   for (size_t i = 0; i < job->node_count; ++i) {
     int32_t bits;
     memcpy(&bits, job->field + i, sizeof bits);
@@ -127,10 +127,9 @@ static field_summary summarise(const distance_job *job) {
     high = is_finite && key > high ? key : high;
     unreached += !is_finite;
   }
-  int64_t keys[2] = {low, -(int64_t)high};
-  if (rank_count() > 1)
-    job->ranks.minimum(job->ranks.user, keys, 2);
-  const int32_t ends[2] = {sorting_key((int32_t)keys[0]), sorting_key((int32_t)-keys[1])};
+  low = (int32_t)ranks_minimum(low);
+  high = (int32_t)-ranks_minimum(-(int64_t)high);
+  const int32_t ends[2] = {sorting_key(low), sorting_key(high)};
   field_summary summary = {.unreached_count = ranks_sum(unreached)};
   memcpy(&summary.minimum, &ends[0], sizeof(float));
   memcpy(&summary.maximum, &ends[1], sizeof(float));
@@ -180,7 +179,7 @@ static void print_summary(const distance_job *job, const field_summary *summary,
 }
 
 static outcome carry_out(distance_job *job, double start) {
-  ranks_connect(&job->ranks);
+  job->ranks = *ranks_world();
   outcome result = ranks_agree(distance_open_inputs(job));
   if (result == SUCCEEDED)
     result = distance_check_output(job);
