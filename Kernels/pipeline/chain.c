@@ -96,6 +96,7 @@ static void refuse_budgets(isoslab_chain_run *run) {
   uint64_t host_bytes = smallest_host_budget(run);
   if (host_bytes <= calls->host_bytes)
     host_bytes = 0;
+  /* A plan also states the need of a device that has enough. */
   const uint64_t device_budget = calls->context->device_budget;
   if (!first.needed_device_bytes && (!device_budget || device_budget >= run->needed_device_bytes))
     run->needed_device_bytes = 0;
@@ -142,14 +143,10 @@ isoslab_status isoslab_chain_needs(isoslab_context *context, const isoslab_chain
   *host_bytes = *device_bytes = 0;
   isoslab_chain_run run = {0};
   ISOSLAB_TRY(isoslab_begin_calls(&run.calls, context));
-  /* No GPU has room under this budget. The setter would also drop what is resident. */
-  const uint64_t device_budget = context->device_budget;
-  context->device_budget = 1;
   if (adopt(&run, chain) == ISOSLAB_OK && plan(&run) == ISOSLAB_OK) {
     *host_bytes = smallest_host_budget(&run);
     *device_bytes = run.needed_device_bytes;
   }
-  context->device_budget = device_budget;
   return end_run(&run);
 }
 

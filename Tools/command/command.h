@@ -8,7 +8,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* The first three are exit codes. Whoever returns a failure has already said why. */
+/* The first three are exit codes. A function that returns a failure has already printed its cause.
+ */
 typedef enum outcome { SUCCEEDED = 0, FAILED = 1, MISUSED = 2, SHOWED_HELP = 3 } outcome;
 
 typedef struct subcommand {

@@ -34,7 +34,7 @@ static int format_line(char line[LINE_SIZE], size_t step, const step_record *rec
                   record->output_change_time);
 }
 
-/* A line without its end was torn by a crash. */
+/* A line without its end was cut short by a crash, and is ignored. */
 static int parse_line(const char *line, size_t *step, step_record *record) {
   uint64_t *results = record->results;
   return strchr(line, '\n') &&

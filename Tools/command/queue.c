@@ -101,7 +101,7 @@ static void run_workers(const queue_job *job, step_schedule *schedule) {
     if (threads[i].is_started)
       isoslab_join_thread(threads[i].thread);
   if (!schedule)
-    ranks_hang_up();
+    ranks_disconnect();
   free(threads);
 }
 

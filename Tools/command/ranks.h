@@ -56,11 +56,12 @@ static inline outcome ranks_check_match(uint64_t hash, const char *what) {
           : complain(MISUSED, "ranks share one job, so they need the same %s as rank 0", what));
 }
 
-/* Rank 0 answers the questions of other ranks' threads, until each of those ranks has hung up. */
+/* Rank 0 answers the questions of other ranks' threads, until each of those ranks has disconnected.
+ */
 typedef int64_t (*ranks_answer_fn)(void *user, const void *question);
 void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size_t question_size);
 int64_t ranks_ask(const void *question, size_t question_size);
-void ranks_hang_up(void);
+void ranks_disconnect(void);
 
 /* Whether the user says that each task of the launcher has a job of its own. */
 static inline int ranks_are_separate(void) {

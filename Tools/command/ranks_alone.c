@@ -37,4 +37,4 @@ int64_t ranks_ask(const void *question, size_t question_size) {
   abort();
 }
 
-void ranks_hang_up(void) {}
+void ranks_disconnect(void) {}

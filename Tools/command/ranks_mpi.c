@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <mpi.h>
 
-enum { TAG_QUESTION, TAG_ANSWER, TAG_HANG_UP, TAG_SLICES };
+enum { TAG_QUESTION, TAG_ANSWER, TAG_DISCONNECT, TAG_SLICES };
 /* Ranks that share a grid work in step, so a reduction first waits without sleeping. */
 static const double in_step_seconds = 0.02;
 static const double poll_seconds = 250e-6;
@@ -125,7 +125,7 @@ static MPI_Status receive(void *data, size_t size, int from) {
 void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size_t question_size) {
   for (int connected = world.rank_count - 1; connected > 0;) {
     const MPI_Status status = receive(question_buffer, question_size, MPI_ANY_SOURCE);
-    if (status.MPI_TAG == TAG_HANG_UP) {
+    if (status.MPI_TAG == TAG_DISCONNECT) {
       --connected;
       continue;
     }
@@ -135,15 +135,15 @@ void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size
 }
 
 int64_t ranks_ask(const void *question, size_t question_size) {
-  static isoslab_mutex line = ISOSLAB_MUTEX_INIT;
+  static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
   int64_t reply = 0;
-  isoslab_lock(&line);
+  isoslab_lock(&mutex);
   MPI_Send(question, (int)question_size, MPI_BYTE, 0, TAG_QUESTION, MPI_COMM_WORLD);
   receive(&reply, sizeof reply, 0);
-  isoslab_unlock(&line);
+  isoslab_unlock(&mutex);
   return reply;
 }
 
-void ranks_hang_up(void) {
-  MPI_Send(NULL, 0, MPI_BYTE, 0, TAG_HANG_UP, MPI_COMM_WORLD);
+void ranks_disconnect(void) {
+  MPI_Send(NULL, 0, MPI_BYTE, 0, TAG_DISCONNECT, MPI_COMM_WORLD);
 }

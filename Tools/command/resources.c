@@ -92,7 +92,7 @@ outcome resources_divide(const resource_settings *settings, size_t step_count,
     isoslab_context *context = share->context = isoslab_context_create();
     if (!context)
       return out_of_memory();
-    /* Until it is given its share, a context tells what the whole process may use. */
+    /* A new context states the threads and the memory of the whole process. */
     const size_t threads =
         settings->thread_count ? settings->thread_count : isoslab_thread_count(context);
     share->thread_count =

@@ -4,6 +4,5 @@ target_sources(isoslab_command PRIVATE
   lengths.c
   measure.c
   measurement.c
-  picture.c
   report.c
   sections.c)

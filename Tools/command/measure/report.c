@@ -73,7 +73,8 @@ static void print_numbers(FILE *page, const findings *found) {
   }
 }
 
-static void print_sections(FILE *page, const section *cuts, size_t count) {
+/* Returns false if out of memory. */
+static bool print_sections(FILE *page, const section *cuts, size_t count) {
   static const char *const directions[] = {"y right, z up", "x right, z up", "x right, y up"};
   fputs("<h2>Central slices, with the pores in blue</h2><div class=\"slices\">\n", page);
   for (const section *cut = cuts; cut < cuts + count; ++cut) {
@@ -81,11 +82,13 @@ static void print_sections(FILE *page, const section *cuts, size_t count) {
         page,
         "<figure><img alt=\"The slice across %c\" style=\"aspect-ratio:%.6f;width:%.2f%%\" src=\"",
         'x' + cut->axis, cut->aspect, cut->aspect < 1 ? 100 * cut->aspect : 100);
-    section_print_url(page, cut);
+    if (!section_print_url(page, cut))
+      return false;
     fprintf(page, "\"><figcaption>%c = %" PRId64 "; %s</figcaption></figure>\n", 'x' + cut->axis,
             cut->index, directions[cut->axis]);
   }
   fputs("</div>\n", page);
+  return true;
 }
 
 static double count_at(const void *counts, size_t index) {
@@ -137,10 +140,10 @@ outcome report_write(isoslab_output *output, const findings *found, const sectio
     return out_of_memory();
   print_head(page, found);
   print_numbers(page, found);
-  print_sections(page, cuts, cut_count);
+  const bool has_pictures = print_sections(page, cuts, cut_count);
   print_charts(page, found);
   fprintf(page, "<footer>Made by Isoslab %s.</footer></body></html>\n", isoslab_version());
-  const int is_cut_short = ferror(page);
+  const int is_cut_short = !has_pictures || ferror(page);
   outcome result = fclose(page) != 0 || is_cut_short ? out_of_memory() : SUCCEEDED;
   if (result == SUCCEEDED && (isoslab_output_write(output, 0, text, size) != ISOSLAB_OK ||
                               isoslab_output_commit(output) != ISOSLAB_OK))

@@ -1,5 +1,7 @@
 #include "sections.h"
 
+#include <isoslab_sink.h>
+
 #include <math.h>
 
 /* Pixel values: 0 for a voxel that does not count, then the greys of the solid and of the pores. */
@@ -60,19 +62,18 @@ isoslab_status section_cut(section *cut, int axis, isoslab_context *context,
 
   cut->aspect =
       fabs((double)width * image->spacing[across] / ((double)height * image->spacing[up]));
-  picture *out = &cut->image;
-  out->width = pixels_along(width);
-  out->height = pixels_along(height);
-  for (int64_t y = 0; y < out->height; ++y)
-    for (int64_t x = 0; x < out->width; ++x) {
-      const size_t at = (height - 1 - y * height / out->height) * width + x * width / out->width;
-      out->pixels[y * out->width + x] =
+  cut->width = pixels_along(width);
+  cut->height = pixels_along(height);
+  for (int64_t y = 0; y < cut->height; ++y)
+    for (int64_t x = 0; x < cut->width; ++x) {
+      const size_t at = (height - 1 - y * height / cut->height) * width + x * width / cut->width;
+      cut->pixels[y * cut->width + x] =
           flags[at] ? 0 : pixel_of(found, sample_at(scratch, image->type, at));
     }
   return ISOSLAB_OK;
 }
 
-void section_print_url(FILE *stream, const section *cut) {
+bool section_print_url(FILE *stream, const section *cut) {
   static const int tint[3] = {0, 120, 255};
   uint8_t palette[3 * 256] = {0};
   for (int level = 0; level < GREYS; ++level)
@@ -81,5 +82,6 @@ void section_print_url(FILE *stream, const section *cut) {
       palette[3 * (FIRST_SOLID + level) + channel] = (uint8_t)grey;
       palette[3 * (FIRST_PORE + level) + channel] = (uint8_t)((2 * grey + 3 * tint[channel]) / 5);
     }
-  print_picture_url(stream, &cut->image, palette);
+  return isoslab_print_picture_url(stream, cut->pixels, cut->width, cut->height, palette) ==
+         ISOSLAB_OK;
 }

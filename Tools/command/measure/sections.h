@@ -3,13 +3,15 @@
 #define ISOSLAB_COMMAND_SECTIONS_H
 
 #include "findings.h"
-#include "picture.h"
+
+enum { MAX_PICTURE_SIDE = 512 };
 
 typedef struct section {
   int axis; /* that it lies across */
   int64_t index;
   double aspect; /* its true width over its height */
-  picture image;
+  uint32_t width, height;
+  uint8_t pixels[MAX_PICTURE_SIDE * MAX_PICTURE_SIDE]; /* packed, top row first */
 } section;
 
 /* What section_cut() needs at `scratch`, whatever the axis. */
@@ -17,6 +19,7 @@ size_t section_scratch_size(const isoslab_volume *image);
 /* The findings must have a histogram. */
 isoslab_status section_cut(section *cut, int axis, isoslab_context *context,
                            const isoslab_volume *volume, const findings *found, void *scratch);
-void section_print_url(FILE *stream, const section *cut);
+/* Returns false if out of memory. */
+bool section_print_url(FILE *stream, const section *cut);
 
 #endif
