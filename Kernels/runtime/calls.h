@@ -29,6 +29,6 @@ isoslab_context *isoslab_next_call(isoslab_calls *calls, double progress_to, uin
 /* Takes over the failure, the warning and the report of the call that has just returned. */
 isoslab_status isoslab_note_call(isoslab_calls *calls, isoslab_status status);
 /* An isoslab_progress_fn whose user is the calls, for work that stands in the place of a call. */
-int isoslab_relay_progress(void *calls, double fraction);
+int isoslab_relay_progress(void *user, double fraction);
 
 #endif
