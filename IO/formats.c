@@ -160,7 +160,7 @@ int isoslab_path_names_mesh(const char *path) {
 static char source_formats[256];
 
 static void list_source_formats(void) {
-  FOR_EACH_FORMAT(format) {
+  for (const file_format *format = file_formats; format->name; ++format) {
     const size_t used = strlen(source_formats);
     if (format->codec || format->open_volume)
       snprintf(source_formats + used, sizeof source_formats - used, "%s%s", used ? ", " : "",

@@ -31,28 +31,25 @@ typedef struct file_format {
   format_kind kind;
 
   /* How a volume is recognised. */
+  bool may_be_hdf5;               /* only the extension tells such formats apart */
   format_signature signatures[4]; /* a binary file starts with one of these */
   const char *keywords[2];        /* a text header starts with one of these, or has an extension */
-  bool may_be_hdf5;               /* so the extension tells it from other formats that are */
 
   /* What a build needs to read it as a volume. Without that, the next two are NULL. */
   const char *library;
   const struct picture_codec *codec;
   isoslab_status (*open_volume)(isoslab_source *source);
 
+  /* Fields and meshes. What the format cannot do is 0. */
   isoslab_field_format field_id;
-  void (*write_field)(struct field_part *part);
-
   isoslab_mesh_format mesh_id;
+  void (*write_field)(struct field_part *part);
   isoslab_status (*read_mesh)(isoslab_mesh_reader *reader);
   const struct mesh_encoder *mesh_encoder;
 } file_format;
 
 /* The last row has no name. */
 extern const file_format file_formats[];
-
-#define FOR_EACH_FORMAT(format)                                                                    \
-  for (const file_format *format = file_formats; (format)->name; ++(format))
 
 /* These never give NULL: where no format fits, they give the last row, which is all zeros. */
 const file_format *format_by_extension(const char *path);

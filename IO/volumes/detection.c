@@ -30,7 +30,7 @@ static isoslab_status read_start(const input_file *file, file_start *start, isos
 
 /* NULL if no signature of at least `least_size` bytes fits. */
 static const file_format *by_signature(const file_start *start, size_t least_size) {
-  FOR_EACH_FORMAT(format) {
+  for (const file_format *format = file_formats; format->name; ++format) {
     for (size_t i = 0; i < IO_COUNT(format->signatures); ++i) {
       const format_signature *signature = &format->signatures[i];
       if (signature->size >= least_size && signature->size <= start->size &&
@@ -45,7 +45,7 @@ static const file_format *by_keyword(const input_file *file) {
   char text[256];
   input_read_start(file, text, sizeof text);
   const char *start = text_trim(text);
-  FOR_EACH_FORMAT(format) {
+  for (const file_format *format = file_formats; format->name; ++format) {
     for (size_t i = 0; i < IO_COUNT(format->keywords); ++i)
       if (format->keywords[i] && text_starts_with(start, format->keywords[i]))
         return format;
