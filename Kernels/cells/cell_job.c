@@ -1,6 +1,7 @@
 /* What the host's and the GPU's way through a job share: surfaces, sizes and progress. */
 #include "cells/cell_job.h"
 
+#include "mesh/stage.h"
 #include "volume/threshold.h"
 
 #include <inttypes.h>
@@ -78,6 +79,14 @@ void isoslab_size_working_arrays(const isoslab_cell_job *job, isoslab_surface_si
   SET_SIZE(numbers, use_count + 1);
   SET_SIZE(sorted_uses, use_count);
   sizes[ISOSLAB_ARRAY_scratch] = use_count * sizeof(uint64_t);
+}
+
+/* The points are counted only after the plan is made, so each corner is taken to be one. */
+void isoslab_state_part_needs(const isoslab_cell_job *job, uint64_t triangle_count, bool is_on_gpu,
+                              isoslab_needs *needs) {
+  const uint64_t counts[2] = {3 * triangle_count, triangle_count};
+  if (triangle_count > 0)
+    isoslab_state_stage_needs(&job->builder, counts, is_on_gpu, needs);
 }
 
 isoslab_workload isoslab_cell_workload(const isoslab_cell_job *job) {

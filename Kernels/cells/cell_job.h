@@ -105,7 +105,7 @@ isoslab_status isoslab_survey_cells(isoslab_cell_job *job, isoslab_team *team,
                                     isoslab_fault *fault);
 void isoslab_adopt_survey(isoslab_cell_job *job, isoslab_survey survey);
 
-/* ---- job.c ---- */
+/* ---- cell_job.c ---- */
 
 /* Moves job->surface on to the first, from itself, that can have triangles, and sets the pass for
  * it. False if none is left. */
@@ -119,6 +119,9 @@ uint64_t isoslab_most_cell_triangles(const isoslab_cell_job *job);
 /* Sets the size in bytes of each working array, from ISOSLAB_ARRAY_sides on. */
 void isoslab_size_working_arrays(const isoslab_cell_job *job, isoslab_surface_size size,
                                  uint64_t *sizes);
+/* What the mesh's stages need for a surface of so many triangles, which is one part to them. */
+void isoslab_state_part_needs(const isoslab_cell_job *job, uint64_t triangle_count, bool is_on_gpu,
+                              isoslab_needs *needs);
 /* One unit, with chunks to suit the grid. */
 isoslab_workload isoslab_cell_workload(const isoslab_cell_job *job);
 double isoslab_job_share(const isoslab_cell_job *job, isoslab_share share, double done);

@@ -111,8 +111,8 @@ static void emit(void *user, int kind, const isoslab_element_range *run) {
     isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
     isoslab_end_stage(device->worker, ISOSLAB_STAGE_EMIT);
     for (size_t i = 0; i < held.column_count; i++)
-      isoslab_gpu_download(gpu, isoslab_column_at(builder, held.first_column + i, run->at + done),
-                           output, piece.starts[i], piece.count * held.element_sizes[i]);
+      isoslab_builder_download(builder, gpu, held.first_column + i, run->at + done, piece.count,
+                               output, piece.starts[i]);
     if (piece.starts[ORIGINS])
       isoslab_gpu_unpack(gpu, output, piece.starts[ORIGINS],
                          (isoslab_unpacking){.unpack = held.unpack,

@@ -17,6 +17,7 @@ typedef struct host {
   const isoslab_cell_engine *engine;
   isoslab_block *blocks[TRIANGLE_BLOCK]; /* the last one is the planner's */
   uint64_t held_bytes, triangle_block_size;
+  uint64_t part_triangles; /* that the plan has room for in the mesh's stages */
 } host;
 
 static uint64_t block_size(const host *run, int block, isoslab_surface_size size) {
@@ -33,6 +34,10 @@ static uint64_t total_cost(const host *run, isoslab_surface_size size) {
   uint64_t total = 0;
   for (int block = 0; block < BLOCK_COUNT; block++)
     total += isoslab_working_cost(block_size(run, block, size));
+  isoslab_needs needs = {0};
+  isoslab_state_part_needs(run->job, size.triangle_count, false, &needs);
+  for (size_t i = 0; i < ISOSLAB_MAX_BLOCKS; i++)
+    total += needs.blocks[i] ? isoslab_working_cost(needs.blocks[i]) : 0;
   return total;
 }
 
@@ -80,6 +85,8 @@ static void state_needs(const void *user, const isoslab_worker *worker, isoslab_
   } else if (worker->gpu) {
     isoslab_state_batch_needs(run->job, plan.unit_count, needs);
   }
+  if (worker && worker->index == 0)
+    isoslab_state_part_needs(run->job, run->part_triangles, false, needs);
 }
 
 /* The units are the crossed cells. */
@@ -106,7 +113,7 @@ static isoslab_status refuse(host *run) {
   uint64_t most = 0;
   for (job->surface = 0; isoslab_seek_surface(job); job->surface++)
     most = isoslab_max(most, total_cost(run, isoslab_measure_surface(job)));
-  run->triangle_block_size = 0;
+  run->triangle_block_size = run->part_triangles = 0;
   isoslab_status status = provide(run, most);
   isoslab_release_provision(job->context, &job->provision);
   return status;
@@ -173,6 +180,7 @@ static isoslab_status contour_surface(host *run) {
   if (job->pass.own_use_count == 0)
     return ISOSLAB_OK;
   run->triangle_block_size = reusable_size(run, TRIANGLE_BLOCK);
+  run->part_triangles = job->size.triangle_count;
   isoslab_status status = provide(run, run->held_bytes);
   bool lacks_host_memory = status == ISOSLAB_ERROR_BUDGET && context->report.needed_host_bytes > 0;
   if (status == ISOSLAB_OK)

@@ -5,6 +5,7 @@
 
 #include "cells/cut.h"
 #include "cells/select.h"
+#include "mesh/kernels.h"
 #include "runtime/count_kernels.h"
 
 /* A work item of `mark_cells` takes this many cells, so that many loads are under way. */

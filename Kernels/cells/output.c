@@ -30,6 +30,8 @@ void isoslab_carry_cell_arrays(const isoslab_cell_job *job, const uint64_t *cell
                         isoslab_column_at(&job->builder, ISOSLAB_COLUMN_ARRAYS + i, at));
 }
 
+static void emit_on_host(void *user, int kind, const isoslab_element_range *run);
+
 isoslab_status
 isoslab_add_surface(isoslab_cell_job *job, isoslab_worker *worker, uint64_t point_count,
                     void (*emit)(void *user, int kind, const isoslab_element_range *run),
@@ -43,7 +45,9 @@ isoslab_add_surface(isoslab_cell_job *job, isoslab_worker *worker, uint64_t poin
                               .progress_from = isoslab_job_share(job, ISOSLAB_EMIT_SHARE, 0),
                               .progress_to = done,
                               .emit = emit,
-                              .user = user};
+                              .user = user,
+                              .is_on_gpu = emit != emit_on_host,
+                              .blocks = job->provision.blocks[worker->index]};
   return isoslab_builder_add(&job->builder, worker, &batch);
 }
 
@@ -116,7 +120,7 @@ static void emit_triangles(void *user, uint64_t begin, uint64_t end) {
     emit_cell_arrays(task, begin, end);
 }
 
-static void emit(void *user, int kind, const isoslab_element_range *run) {
+static void emit_on_host(void *user, int kind, const isoslab_element_range *run) {
   emission *task = user;
   task->run = run;
   bool is_sequential = task->worker->device->kind == ISOSLAB_DEVICE_REFERENCE;
@@ -127,5 +131,6 @@ static void emit(void *user, int kind, const isoslab_element_range *run) {
 
 isoslab_status isoslab_emit_from_host(isoslab_cell_job *job, isoslab_worker *worker,
                                       uint64_t point_count) {
-  return isoslab_add_surface(job, worker, point_count, emit, &(emission){job, worker, NULL});
+  return isoslab_add_surface(job, worker, point_count, emit_on_host,
+                             &(emission){job, worker, NULL});
 }

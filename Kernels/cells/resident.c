@@ -76,6 +76,7 @@ static void state_needs(const void *user, const isoslab_worker *worker, isoslab_
   for (size_t i = 0; i < ISOSLAB_ARRAY_samples; i++)
     needs->keys[i] = isoslab_derived_key(run->grid.key, i);
   needs->keys[ISOSLAB_ARRAY_samples] = run->samples_key;
+  isoslab_state_part_needs(run->job, run->grid.room.triangle_count, true, needs);
 }
 
 static isoslab_status load(const resident *run, const isoslab_cell_device *device) {

@@ -10,6 +10,7 @@ target_sources(isoslab_objects PRIVATE
   geometry.c
   gpu.c
   gpu_emit.c
+  parts.c
   prepared.c
   reference.c
   slab.c

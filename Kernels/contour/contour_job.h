@@ -66,6 +66,14 @@ typedef struct isoslab_worker_state {
   bool has_ranges; /* see classify_kernels.h */
 } isoslab_worker_state;
 
+/* How many of a slab's points start below a slice, and how many of its triangles lie below it. */
+typedef struct isoslab_slice_start {
+  uint64_t counts[2];
+} isoslab_slice_start;
+
+/* So many fit the smallest chunk. */
+#define ISOSLAB_MOST_LISTED_SLICES 256
+
 /* What differs between back ends. Emitting follows a count of the same pass, and may be queued. */
 typedef struct isoslab_engine {
   void (*state_needs)(const isoslab_job *job, uint64_t layer_count, isoslab_needs *needs);
@@ -76,6 +84,9 @@ typedef struct isoslab_engine {
                       const isoslab_element_range *run);
   void (*emit_triangles)(isoslab_worker_state *state, const isoslab_pass *pass,
                          const isoslab_element_range *run);
+  /* Slices count from the one below the slab's first layer to the one above its last. */
+  isoslab_status (*list_slices)(isoslab_worker_state *state, const isoslab_pass *pass,
+                                uint32_t first, uint32_t count, isoslab_slice_start *starts);
 } isoslab_engine;
 
 extern const isoslab_engine isoslab_reference_engine, isoslab_cpu_engine, isoslab_gpu_engine;

@@ -195,4 +195,14 @@ static void emit_triangles(isoslab_worker_state *state, const isoslab_pass *pass
   emit(state, pass, run, isoslab_triangle_loop(state->simd));
 }
 
-const isoslab_engine isoslab_cpu_engine = {state_needs, count, emit_points, emit_triangles};
+static isoslab_status list_slices(isoslab_worker_state *state, const isoslab_pass *pass,
+                                  uint32_t first, uint32_t count, isoslab_slice_start *starts) {
+  isoslab_planes planes = task_for(state, pass, NULL).planes;
+  for (uint32_t i = 0; i < count; i++)
+    for (uint32_t kind = 0; kind < 2; kind++)
+      starts[i].counts[kind] = isoslab_slice_offset(&pass->grid, &planes, kind, first + i);
+  return ISOSLAB_OK;
+}
+
+const isoslab_engine isoslab_cpu_engine = {state_needs, count, emit_points, emit_triangles,
+                                           list_slices};

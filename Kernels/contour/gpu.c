@@ -386,4 +386,4 @@ void isoslab_launch_emit(isoslab_worker_state *state, const isoslab_pass *pass, 
 }
 
 const isoslab_engine isoslab_gpu_engine = {state_needs, count, isoslab_emit_gpu_points,
-                                           isoslab_emit_gpu_triangles};
+                                           isoslab_emit_gpu_triangles, isoslab_list_gpu_slices};

@@ -13,5 +13,7 @@ void isoslab_emit_gpu_points(isoslab_worker_state *state, const isoslab_pass *pa
                              const isoslab_element_range *run);
 void isoslab_emit_gpu_triangles(isoslab_worker_state *state, const isoslab_pass *pass,
                                 const isoslab_element_range *run);
+isoslab_status isoslab_list_gpu_slices(isoslab_worker_state *state, const isoslab_pass *pass,
+                                       uint32_t first, uint32_t count, isoslab_slice_start *starts);
 
 #endif

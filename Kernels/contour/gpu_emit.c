@@ -49,8 +49,8 @@ static uint64_t column_size(const isoslab_worker_state *state, size_t column, ui
 
 static void download(isoslab_worker_state *state, void *output, uint64_t offset, size_t column,
                      uint64_t at, uint32_t count) {
-  isoslab_gpu_download(state->worker->gpu, isoslab_column_at(state->job->builder, column, at),
-                       output, offset, column_size(state, column, count));
+  isoslab_builder_download(state->job->builder, state->worker->gpu, column, at, count, output,
+                           offset);
 }
 
 static void unpack_points(const isoslab_unpacking *self, const void *origins, uint64_t begin,
@@ -87,7 +87,7 @@ void isoslab_emit_gpu_points(isoslab_worker_state *state, const isoslab_pass *pa
   isoslab_argument frame = job->uses_double ? (isoslab_argument)ISOSLAB_ARGUMENT(pass->frame_double)
                                             : (isoslab_argument)ISOSLAB_ARGUMENT(pass->frame_float);
   const char *kernel = kernels[job->uses_double][is_plain];
-  if (job->builder->device) {
+  if (isoslab_emits_in_place(job->builder)) {
     emit_in_place(state, pass, kernel, frame, ISOSLAB_COLUMN_POINTS, run);
     return;
   }
@@ -120,7 +120,7 @@ void isoslab_emit_gpu_triangles(isoslab_worker_state *state, const isoslab_pass 
   const char *kernel = pass->grid.is_capped         ? "emit_capped_triangles"
                        : pass->grid.edge_count == 3 ? "emit_cube_triangles"
                                                     : "emit_tetrahedron_triangles";
-  if (state->job->builder->device) {
+  if (isoslab_emits_in_place(state->job->builder)) {
     emit_in_place(state, pass, kernel, (isoslab_argument){0}, ISOSLAB_COLUMN_TRIANGLES, run);
     return;
   }
@@ -142,4 +142,15 @@ void isoslab_emit_gpu_triangles(isoslab_worker_state *state, const isoslab_pass 
                     .unpack = unpack_cells, .element_size = origin_size, .destination = at});
     done += piece.count;
   }
+}
+
+isoslab_status isoslab_list_gpu_slices(isoslab_worker_state *state, const isoslab_pass *pass,
+                                       uint32_t first, uint32_t count,
+                                       isoslab_slice_start *starts) {
+  isoslab_gpu *gpu = state->worker->gpu;
+  void *output = isoslab_gpu_next_piece(gpu);
+  isoslab_launch_emit(state, pass, "list_slices", &(isoslab_piece){.first = first, .count = count},
+                      (isoslab_argument){0}, output);
+  isoslab_gpu_fetch(gpu, starts, output, 0, count * sizeof *starts);
+  return isoslab_forward_fault(&state->worker->fault, &gpu->fault);
 }

@@ -8,6 +8,7 @@
 
 #include "contour/count_kernels.h"
 #include "contour/points.h"
+#include "mesh/kernels.h"
 
 #define ISOSLAB_POINT_STINT 512
 #define ISOSLAB_TRIANGLE_STINT 1024
@@ -79,6 +80,14 @@ ISOSLAB_INLINE int32_t start_within(const isoslab_grid *grid, const isoslab_plan
                                     const stint *own, uint32_t index) {
   int64_t start = (int64_t)(isoslab_span_offset(grid, planes, own->kind, index) - own->first);
   return start < (int64_t)own->count ? (int32_t)start : (int32_t)own->count;
+}
+
+/* The piece is of slices, and one group stores an isoslab_slice_start for each. */
+ISOSLAB_KERNEL void list_slices(ISOSLAB_EMIT_PARAMETERS) {
+  isoslab_planes planes = {inside, live, solid, prefixes, totals};
+  for (uint32_t i = isoslab_lane(); i < 2 * piece.count; i += ISOSLAB_GROUP)
+    ((ISOSLAB_GLOBAL uint64_t *)output)[i] =
+        isoslab_slice_offset(&grid, &planes, i % 2, (uint32_t)piece.first + i / 2);
 }
 
 /* ---- Points ---- */

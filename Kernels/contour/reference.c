@@ -203,7 +203,8 @@ static void emit_points(isoslab_worker_state *state, const isoslab_pass *pass,
   layer cells = layer_of(state, pass);
   const isoslab_grid *grid = &pass->grid;
   isoslab_field field = isoslab_host_field(state, pass->slab);
-  FOR_EACH_SAMPLE(grid, grid->point_stop) {
+  bool reaches_above = run->first + run->count > *first_id(&cells, 0, 0, grid->stop);
+  FOR_EACH_SAMPLE(grid, grid->stop + reaches_above) {
     const uint64_t *ids = first_id(&cells, x, y, z);
     for (uint64_t id = ids[0], rank = 0; id < ids[1]; rank++) {
       if (!has_point(&cells, x, y, z, rank) || id++ - run->first >= run->count)
@@ -261,4 +262,19 @@ static void emit_triangles(isoslab_worker_state *state, const isoslab_pass *pass
   isoslab_end_stage(state->worker, ISOSLAB_STAGE_EMIT);
 }
 
-const isoslab_engine isoslab_reference_engine = {state_needs, count, emit_points, emit_triangles};
+static isoslab_status list_slices(isoslab_worker_state *state, const isoslab_pass *pass,
+                                  uint32_t first, uint32_t count, isoslab_slice_start *starts) {
+  layer cells = layer_of(state, pass);
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t slice = cells.grid->first + first + i;
+    starts[i] = (isoslab_slice_start){{*first_id(&cells, 0, 0, slice), 0}};
+    FOR_EACH_SAMPLE(cells.grid, slice) {
+      uint8_t codes[ISOSLAB_MAX_CAPPED_TRIANGLES][3];
+      starts[i].counts[1] += list_triangles(&cells, x, y, z, codes);
+    }
+  }
+  return ISOSLAB_OK;
+}
+
+const isoslab_engine isoslab_reference_engine = {state_needs, count, emit_points, emit_triangles,
+                                                 list_slices};

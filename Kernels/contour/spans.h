@@ -204,6 +204,12 @@ ISOSLAB_INLINE uint64_t isoslab_span_offset(const isoslab_grid *grid, const isos
          isoslab_span_prefix(planes, kind, index);
 }
 
+/* The same for the first span of a slice, which counts from the slab's first layer. */
+ISOSLAB_INLINE uint64_t isoslab_slice_offset(const isoslab_grid *grid, const isoslab_planes *planes,
+                                             uint32_t kind, uint32_t slice) {
+  return isoslab_span_offset(grid, planes, kind, slice * grid->ny * grid->row_spans);
+}
+
 /* The span that has the slab's point or triangle number `target`, and in *skip how many of the
  * span's come before it. */
 ISOSLAB_INLINE uint32_t isoslab_find_span(const isoslab_grid *grid, const isoslab_planes *planes,
@@ -245,8 +251,8 @@ typedef struct isoslab_counts {
 ISOSLAB_INLINE isoslab_counts isoslab_sum_up(const isoslab_grid *grid,
                                              const isoslab_planes *planes) {
   isoslab_counts counts;
-  counts.points = isoslab_span_offset(
-      grid, planes, ISOSLAB_POINTS, (grid->point_stop - grid->first) * grid->ny * grid->row_spans);
+  counts.points =
+      isoslab_slice_offset(grid, planes, ISOSLAB_POINTS, grid->point_stop - grid->first);
   counts.triangles = isoslab_group_offset(grid, planes, ISOSLAB_TRIANGLES, grid->group_count);
   counts.reach = isoslab_group_offset(grid, planes, ISOSLAB_POINTS, grid->group_count);
   counts.found_nan = 0;

@@ -284,6 +284,8 @@ typedef struct isoslab_mesh {
    * leaves the caller's own buffers alone. */
   const char *device;
   int64_t *wide_labels; /* instead of `labels` if one does not fit; unsigned for uint64 samples */
+  /* Under with_bounds, the lowest and highest x, then y, then z. All 0 if there are no points. */
+  double bounds[6];
 } isoslab_mesh;
 
 /* Accepts NULL. */
@@ -384,6 +386,12 @@ typedef struct isoslab_contour_options {
   /* May be NULL. Under by_label, isovalue_count labels that replace `isovalues`, since a double
    * cannot hold every 64-bit integer. They are unsigned for uint64 samples. */
   const int64_t *wide_labels;
+
+  /* Finds the mesh's bounds as it is made, also if it is only counted, goes to a write function or
+   * stays on a device. An unstructured grid takes this too. It needs working memory for the mesh of
+   * one cell layer, or of one isovalue of an unstructured grid. If a layer is denser than was
+   * planned for, the job starts again, and a read function is asked for its slices again. */
+  int with_bounds;
 } isoslab_contour_options;
 
 static inline isoslab_contour_options isoslab_contour_defaults(void) {

@@ -86,12 +86,14 @@ static uint64_t scratch_cost(const call *own) {
   return isoslab_working_cost(isoslab_trace_size(whole_slice(own)));
 }
 
-/* Under a filter, its tiles have the last word. */
+/* Under a filter, trace_filtered() may still decide against it. Tracing gives no parts that stand
+ * by themselves, which mesh stages need. */
 static bool is_traced(const call *own, const isoslab_region *region) {
   const isoslab_recipe *recipe = &own->passes.recipe;
   bool is_filtered = isoslab_filters_labels(recipe);
   bool hides_samples = recipe->source.point_flags || recipe->footprint.radius > 0;
-  if (((is_filtered || hides_samples) && isoslab_selects_components(&own->passes.options)) ||
+  if (own->passes.builder.stage_count > 0 ||
+      ((is_filtered || hides_samples) && isoslab_selects_components(&own->passes.options)) ||
       scratch_cost(own) > own->room / 4 * 3)
     return false;
   uint64_t box = (uint64_t)region->end[2] - region->begin[2] + 4;
@@ -139,7 +141,7 @@ static uint64_t place_for(const call *own, size_t surface, uint64_t limit) {
 }
 
 /* For as many surfaces from `first` on as fit. */
-static isoslab_status stock_store(call *own, size_t first) {
+static isoslab_status fill_store(call *own, size_t first) {
   isoslab_context *context = own->passes.context;
   clear_store(own);
   uint64_t traced = scratch_cost(own) <= own->room / 4 * 3 ? scratch_cost(own) : 0;
@@ -232,7 +234,7 @@ static isoslab_status contour_label(call *own, size_t surface, const isoslab_reg
 static isoslab_status contour_within_budget(call *own, size_t surface) {
   isoslab_context *context = own->passes.context;
   for (; own->room > 0; own->room /= 2) {
-    isoslab_status status = surface < own->store_end ? ISOSLAB_OK : stock_store(own, surface);
+    isoslab_status status = surface < own->store_end ? ISOSLAB_OK : fill_store(own, surface);
     if (status == ISOSLAB_OK && held_bytes(own) == 0)
       break;
     own->passes.may_refuse = true;

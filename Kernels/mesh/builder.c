@@ -1,13 +1,12 @@
 #include "mesh/builder.h"
 
+#include "mesh/stage.h"
 #include "mesh/tuples.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
-
-/* Elements between two looks at progress and cancellation. */
-#define RUN_LENGTH (UINT64_C(1) << 22)
 
 static void set_id_width(isoslab_builder *builder, bool is_wide) {
   size_t size = is_wide ? sizeof(int64_t) : sizeof(int32_t);
@@ -37,16 +36,19 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
       .scalar_type = scalar_type,
       .point_array_count = point_array_count,
       .cell_array_count = cell_array_count,
-      .columns = calloc(ISOSLAB_COLUMN_ARRAYS + array_count, sizeof *builder->columns),
+      .columns = calloc(2 * (ISOSLAB_COLUMN_ARRAYS + array_count), sizeof *builder->columns),
       .surfaces = calloc(options->isovalue_count + 1, sizeof *builder->surfaces),
       .piece_arrays = calloc(array_count + 1, sizeof *builder->piece_arrays),
       .memory_limit = context->free_host_bytes + isoslab_pool_charged(context->pool),
-      .state = options->count_only ? ISOSLAB_COUNTING : ISOSLAB_BUILDING};
+      .state = options->count_only ? ISOSLAB_COUNTING : ISOSLAB_BUILDING,
+      .bounds = {INFINITY, -INFINITY, INFINITY, -INFINITY, INFINITY, -INFINITY}};
   isoslab_column *columns = builder->columns;
   if (!columns || !builder->surfaces || !builder->piece_arrays)
     return isoslab_out_of_memory(&context->fault,
                                  options->isovalue_count * sizeof(isoslab_mesh_counts));
   builder->column_count = ISOSLAB_COLUMN_ARRAYS + array_count;
+  builder->part_columns = columns + builder->column_count;
+  isoslab_choose_stages(builder);
   columns[ISOSLAB_COLUMN_POINTS].element_size = 3 * isoslab_type_size(point_type);
   columns[ISOSLAB_COLUMN_NORMALS].element_size =
       options->normals != ISOSLAB_NORMALS_NONE ? 3 * sizeof(float) : 0;
@@ -100,10 +102,6 @@ static double mesh_size(const isoslab_builder *builder, const uint64_t counts[2]
   return size;
 }
 
-static bool is_made_on_host(size_t column) {
-  return column == ISOSLAB_COLUMN_SCALARS || column >= ISOSLAB_COLUMN_OFFSETS;
-}
-
 /* False if memory ran out. The worker is drained before anything moves under its transfers. */
 static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const uint64_t counts[2],
                          double share_done) {
@@ -130,7 +128,7 @@ static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const
       return false;
     column->data = column->block->data;
     isoslab_block_touch(column->block, worker->team);
-    if (pins && !is_made_on_host(i))
+    if (pins && !isoslab_is_made_on_host(i))
       isoslab_block_pin(column->block, worker->device, worker->team);
   }
   return true;
@@ -190,7 +188,7 @@ static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *work
   for (int kind = 0; kind < 2; kind++) {
     for (run.first = 0; run.first < batch->counts[kind]; run.first += run.count) {
       ISOSLAB_TRY(isoslab_batch_progress(worker, batch, kind, run.first));
-      run.count = isoslab_min(builder->device ? 16 * RUN_LENGTH : RUN_LENGTH,
+      run.count = isoslab_min(builder->device ? 16 * ISOSLAB_RUN_ELEMENTS : ISOSLAB_RUN_ELEMENTS,
                               batch->counts[kind] - run.first);
       run.at = before[kind] + run.first;
       batch->emit(batch->user, kind, &run);
@@ -210,9 +208,20 @@ static bool is_over_limit(const isoslab_builder *builder, uint64_t triangle_coun
   return limit > 0 && triangle_count > limit;
 }
 
+static bool is_empty(const isoslab_mesh_batch *batch) {
+  return batch->counts[0] == 0 && batch->counts[1] == 0;
+}
+
 isoslab_status isoslab_builder_add(isoslab_builder *builder, isoslab_worker *worker,
                                    const isoslab_mesh_batch *batch) {
-  if (batch->counts[0] == 0 && batch->counts[1] == 0)
+  if (builder->stage_count > 0 && !is_empty(batch))
+    return isoslab_run_stages(builder, worker, batch);
+  return isoslab_builder_keep(builder, worker, batch);
+}
+
+isoslab_status isoslab_builder_keep(isoslab_builder *builder, isoslab_worker *worker,
+                                    const isoslab_mesh_batch *batch) {
+  if (is_empty(batch))
     return ISOSLAB_OK;
   uint64_t triangle_count = builder->total.counts[1] + batch->counts[1];
   bool must_widen = !builder->has_wide_ids &&
@@ -297,6 +306,8 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
   *mesh = &whole->mesh;
   (*mesh)->point_count = builder->total.counts[0];
   (*mesh)->triangle_count = builder->total.counts[1];
+  if (builder->bounds[0] <= builder->bounds[1])
+    memcpy((*mesh)->bounds, builder->bounds, sizeof builder->bounds);
   for (size_t i = 0; i < builder->column_count; i++) {
     isoslab_column *column = &builder->columns[i];
     bool is_on_device = builder->device && column_size(builder, i, builder->total.counts) > 0;

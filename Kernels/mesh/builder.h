@@ -3,11 +3,16 @@
  * The algorithm adds batches: the points and triangles that one slab gives one surface. Batches of
  * a surface must come in order, and one at a time. The builder finds them a place, has the
  * algorithm emit into it, and sees to limits, id width, offsets, scalars and the order of surfaces.
+ * If the options ask for stages, each batch passes through them first; see stage.h.
  */
 #ifndef ISOSLAB_BUILDER_H
 #define ISOSLAB_BUILDER_H
 
 #include "runtime/context.h"
+
+/* Elements between two looks at progress and cancellation. */
+#define ISOSLAB_RUN_ELEMENTS (UINT64_C(1) << 22)
+#define ISOSLAB_MAX_MESH_STAGES 8
 
 /* The mesh's arrays. The input's point arrays and then its cell arrays follow. */
 enum {
@@ -47,6 +52,11 @@ typedef struct isoslab_mesh_batch {
   /* Fills all columns of the kind but scalars, offsets and labels. May only queue the work. */
   void (*emit)(void *user, int kind, const isoslab_element_range *run);
   void *user;
+
+  /* Only stages need the rest. For them, `emit` must make any of the points below `reach`. */
+  uint64_t seam_count;          /* of its first points, which the batch before has also reached */
+  bool is_on_gpu;               /* `emit` calls isoslab_builder_download() */
+  isoslab_block *const *blocks; /* the worker's, as isoslab_state_stage_needs() asked for them */
 } isoslab_mesh_batch;
 
 typedef struct isoslab_mesh_counts {
@@ -79,6 +89,12 @@ typedef struct isoslab_builder {
   size_t log_count, log_capacity, saved_log_count;
   void **piece_arrays;
   isoslab_device *device; /* that the columns are on; NULL for the host */
+
+  const struct isoslab_mesh_stage *stages[ISOSLAB_MAX_MESH_STAGES];
+  size_t stage_count;
+  isoslab_column *part_columns;             /* of the part that is with the stages */
+  const struct isoslab_mesh_part *receiver; /* that part, while the algorithm emits into it */
+  double bounds[6];
 } isoslab_builder;
 
 /* `arrays` is a list from isoslab_adopt_arrays(). Under by_label, the options must have
@@ -114,7 +130,25 @@ static inline char *isoslab_column_at(const isoslab_builder *builder, size_t col
   return found->element_size ? found->data + at * found->element_size : NULL;
 }
 
+/* Whether a GPU's kernels write straight into the columns. */
+static inline bool isoslab_emits_in_place(const isoslab_builder *builder) {
+  return builder->device && !builder->receiver;
+}
+
+/* Queues the transfer of elements [at, at + count) of a column from a GPU's buffer. If they are for
+ * the stages, they stay on the GPU. */
+void isoslab_builder_download(const isoslab_builder *builder, isoslab_gpu *gpu, size_t column,
+                              uint64_t at, uint64_t count, void *buffer, uint64_t offset);
+
 /* ---- Between the builder's own files ---- */
+
+static inline bool isoslab_is_made_on_host(size_t column) {
+  return column == ISOSLAB_COLUMN_SCALARS || column >= ISOSLAB_COLUMN_OFFSETS;
+}
+
+/* Takes a batch that has been through the stages, if there are any. */
+isoslab_status isoslab_builder_keep(isoslab_builder *builder, isoslab_worker *worker,
+                                    const isoslab_mesh_batch *batch);
 
 void isoslab_fill_scalars(const isoslab_builder *builder, isoslab_team *team, size_t surface,
                           uint64_t at, uint64_t count);

@@ -1,0 +1,80 @@
+/* Copies what the stages have left of a part into the builder's columns. */
+#include "mesh/kernels.h"
+#include "mesh/stage.h"
+#include "runtime/system.h"
+
+#define COPY_GRAIN 16384
+
+typedef struct column_copy {
+  const isoslab_part_output *output;
+  const isoslab_element_range *run;
+  size_t column;
+  char *to;
+} column_copy;
+
+static void copy_elements(void *user, uint64_t begin, uint64_t end) {
+  const column_copy *task = user;
+  const isoslab_column *from = &task->output->part->builder->part_columns[task->column];
+  const uint32_t *kept = task->output->kept[from->kind];
+  const uint64_t size = from->element_size, first = task->run->first;
+  if (!kept)
+    memcpy(task->to + begin * size, from->data + (first + begin) * size, (end - begin) * size);
+  for (uint64_t i = begin; kept && i < end; i++)
+    memcpy(task->to + i * size, from->data + kept[first + i] * size, size);
+}
+
+static void copy_triangles(void *user, uint64_t begin, uint64_t end) {
+  const column_copy task = *(const column_copy *)user;
+  const isoslab_mesh_part part = *task.output->part;
+  const isoslab_element_range run = *task.run;
+  const bool is_wide = part.builder->has_wide_ids;
+  for (uint64_t i = begin; i < end; i++)
+    for (uint32_t corner = 0; corner < 3; corner++)
+      isoslab_store_id(task.to, is_wide, 3 * i + corner,
+                       run.id_base +
+                           isoslab_kept_corner(&part.layout, part.memory, run.first + i, corner));
+}
+
+/* Straight into a mesh on the device, or else in pieces that are downloaded as they are made. */
+static void copy_on_gpu(const column_copy *task) {
+  const isoslab_mesh_part *part = task->output->part;
+  const isoslab_builder *builder = part->builder;
+  const isoslab_element_range *run = task->run;
+  isoslab_gpu *gpu = part->gpu;
+  bool is_ids = task->column == ISOSLAB_COLUMN_TRIANGLES;
+  uint64_t size = builder->columns[task->column].element_size;
+  isoslab_part_copy copy = {.id_base = run->id_base,
+                            .start = part->layout.starts[isoslab_part_array_of(task->column)],
+                            .word_count = (uint32_t)(size / sizeof(uint32_t)),
+                            .has_wide_ids = builder->has_wide_ids};
+  for (uint64_t done = 0; done < run->count; done += copy.count) {
+    copy.first = run->first + done;
+    copy.count =
+        builder->device ? run->count : isoslab_min(run->count - done, gpu->chunk_size / size);
+    void *piece = builder->device ? task->to : isoslab_gpu_next_piece(gpu);
+    ISOSLAB_LAUNCH(gpu, is_ids ? "copy_part_triangles" : "copy_part_points",
+                   copy.count * (is_ids ? 3 : copy.word_count), ISOSLAB_ARGUMENT(part->layout),
+                   ISOSLAB_ARGUMENT(part->memory), ISOSLAB_ARGUMENT(copy), ISOSLAB_ARGUMENT(piece));
+    if (builder->device)
+      return;
+    isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
+    isoslab_gpu_download(gpu, task->to + done * size, piece, 0, copy.count * size);
+    isoslab_gpu_piece_sent(gpu);
+  }
+}
+
+void isoslab_emit_part(void *output, int kind, const isoslab_element_range *run) {
+  const isoslab_mesh_part *part = ((const isoslab_part_output *)output)->part;
+  const isoslab_builder *builder = part->builder;
+  for (size_t i = 0; i < builder->column_count; i++) {
+    if (builder->part_columns[i].kind != kind || builder->part_columns[i].element_size == 0)
+      continue;
+    column_copy task = {output, run, i, isoslab_column_at(builder, i, run->at)};
+    if (part->gpu && i < ISOSLAB_COLUMN_ARRAYS)
+      copy_on_gpu(&task);
+    else
+      isoslab_parallel_for(part->worker->team, run->count, COPY_GRAIN,
+                           i == ISOSLAB_COLUMN_TRIANGLES ? copy_triangles : copy_elements, &task);
+  }
+  isoslab_end_stage(part->worker, part->gpu ? ISOSLAB_STAGE_DOWNLOAD : ISOSLAB_STAGE_EMIT);
+}

@@ -1,0 +1,79 @@
+/* The stages that a mesh passes through between its algorithm and the builder's ends.
+ *
+ * A stage gets each surface part by part, in order and one part at a time, where the part was made:
+ * in host memory or on a GPU. Parts of several surfaces take turns. It may move points, change
+ * corners, and drop points and triangles; mesh/part.h says how. What the last stage leaves is
+ * numbered anew and welded to the parts around it. The input's other arrays follow their points and
+ * triangles.
+ *
+ * Where the parts are cut depends on the budgets, and a job may start again with other cuts or on
+ * another device. So a stage's result must depend neither on the cuts nor on how often it has met a
+ * triangle. */
+#ifndef ISOSLAB_MESH_STAGE_H
+#define ISOSLAB_MESH_STAGE_H
+
+#include "mesh/builder.h"
+#include "mesh/part.h"
+#include "runtime/planner.h"
+
+typedef struct isoslab_mesh_part {
+  isoslab_builder *builder;
+  isoslab_worker *worker;
+  size_t surface;
+  isoslab_gpu *gpu; /* NULL if the part is in host memory */
+  void *memory;     /* that GPU's buffer, or a host address */
+  isoslab_part_layout layout;
+  void *host_work; /* for the running stage to use as it likes */
+} isoslab_mesh_part;
+
+/* Bytes of working memory, which lasts for one part. */
+typedef struct isoslab_stage_needs {
+  uint64_t work_size;      /* in the part's own memory */
+  uint64_t host_work_size; /* on the host, wherever the part is */
+} isoslab_stage_needs;
+
+typedef struct isoslab_mesh_stage {
+  bool needs_marks, may_drop;
+  /* For a part of so many points and triangles. The needs must not shrink as the counts grow. */
+  isoslab_stage_needs (*state_needs)(const uint64_t counts[2]);
+  /* On a GPU, it queues its work on ISOSLAB_KERNELS. It leaves a failure in worker->fault. */
+  isoslab_status (*run)(const isoslab_mesh_part *part);
+} isoslab_mesh_stage;
+
+/* ---- stage_list.c ---- */
+
+/* Lists in a new builder the stages that its options ask for. */
+void isoslab_choose_stages(isoslab_builder *builder);
+
+/* ---- bounds.c ---- */
+
+/* Widens builder->bounds to hold the part's points. */
+extern const isoslab_mesh_stage isoslab_bounds_stage;
+
+/* ---- stages.c ---- */
+
+/* Adds to a worker's needs what parts of up to so many points and triangles take, if the builder
+ * has stages. They use the worker's last buffer and its last two blocks. */
+void isoslab_state_stage_needs(const isoslab_builder *builder, const uint64_t counts[2],
+                               bool is_on_gpu, isoslab_needs *needs);
+/* Takes a batch through the builder's stages, and on to its ends. */
+isoslab_status isoslab_run_stages(isoslab_builder *builder, isoslab_worker *worker,
+                                  const isoslab_mesh_batch *batch);
+
+/* ---- part_output.c ---- */
+
+/* A part after its stages, with the input's other arrays on the host. */
+typedef struct isoslab_part_output {
+  const isoslab_mesh_part *part;
+  const uint32_t *kept[2]; /* on the host, by kind; NULL if all are kept */
+} isoslab_part_output;
+
+/* The `emit` of a batch whose user is such an output. */
+void isoslab_emit_part(void *output, int kind, const isoslab_element_range *run);
+
+/* The array of a part that holds one of the columns that an algorithm makes on its device. */
+static inline size_t isoslab_part_array_of(size_t column) {
+  return column == ISOSLAB_COLUMN_TRIANGLES ? ISOSLAB_PART_TRIANGLES : ISOSLAB_PART_POINTS + column;
+}
+
+#endif
