@@ -18,8 +18,8 @@ set(helpers
   contour/DatasetContour.cxx
   contour/StreamedContour.cxx
   contour/Threshold.cxx
+  contour/VTKContour.cxx
   fallback/CrossedCells.cxx
-  fallback/VTKContour.cxx
   fallback/VTKOutput.cxx
   fallback/Winding.cxx
   input/CarriedArrays.cxx
@@ -30,13 +30,13 @@ set(helpers
   input/MeshVersion.cxx
   input/Preparation.cxx
   input/Selection.cxx
+  input/SharedHandle.cxx
   input/SplitInput.cxx
   input/StructuredInput.cxx
   input/UnstructuredInput.cxx
   input/VolumeFile.cxx
   output/ImageOutput.cxx
   output/MeasureTables.cxx
-  output/Measurements.cxx
   output/MeshOutput.cxx
   output/Ranges.cxx
   output/RunReport.cxx

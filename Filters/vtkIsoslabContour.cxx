@@ -145,7 +145,8 @@ void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVec
       slabs.emplace(run, *this, upstream, streamed);
     }
   };
-  if (this->GetAutomaticIsovalue()) {
+  if (this->GetAutomaticIsovalue() &&
+      (upstream.IsPiece() || !streamed.IsEmpty() || !hasWork || !IsOnePart(*this, input, whole))) {
     if (upstream.IsPiece() && ranks.GetCount() == 1 && !this->State->Gathers) {
       Fail("An automatic isovalue depends on all of the input, but this is one piece of it, and "
            "no other MPI rank has the rest.");

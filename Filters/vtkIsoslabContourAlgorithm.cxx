@@ -72,7 +72,7 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
     // Elsewhere, nobody may ever ask for a range.
     if (auto *mesh = vtkPolyData::SafeDownCast(output);
         mesh && this->GetExecutive()->IsA("vtkPVCompositeDataPipeline")) {
-      CacheRanges(mesh, isoslab_thread_count(run.GetContext()));
+      CacheRanges(run.GetContext(), mesh);
     }
     run.GetRunReport().Report(this, output);
     if (this->AutomaticIsovalue && run.GetOptions().isovalue_count > 0) {

@@ -18,9 +18,6 @@ using namespace isoslab_vtk;
 
 namespace {
 
-// Well under the half that reading may take, as an automatic budget moves with free memory.
-constexpr uint64_t DecodingShare = 4;
-
 // An equal share of the cell layers. Whole slices, because a picture is decoded as a whole.
 Extent RequestedPiece(vtkInformation *outInfo, const Extent &whole, bool isDivisible) {
   using Pipeline = vtkStreamingDemandDrivenPipeline;
@@ -33,24 +30,8 @@ Extent RequestedPiece(vtkInformation *outInfo, const Extent &whole, bool isDivis
   return whole.With(2, boundary(piece), boundary(piece + 1));
 }
 
-Mesh ContourPiece(ContourRun &run, const isoslab_volume &volume, const Extent &piece) {
-  run.Begin(piece.First(2), piece.Length(2) - 1);
-  run.Add(volume, piece.Length(2) - 1);
-  return run.End();
-}
-
-// Fits `steps` in place, and returns the type of the mesh's scalars.
-isoslab_type Prepare(ContourRun &run, Preparation &steps, isoslab_volume &volume) {
-  steps.Attach(volume, steps.Box);
-  if (run.GetOptions().by_label) {
-    return volume.type;
-  }
-  isoslab_context *context = run.GetContext();
-  if (steps.NeedsFit()) {
-    isoslab_preparation fitted = isoslab_preparation_defaults();
-    run.Survey([&] { return isoslab_fit_preparation(context, &volume, &fitted); });
-    steps.Steps = fitted;
-  }
+// Returns the type of the mesh's scalars.
+isoslab_type RequirePreparedVoxels(isoslab_context *context, const isoslab_volume &volume) {
   isoslab_volume prepared = isoslab_volume_defaults();
   Check(context, isoslab_describe_prepared(context, &volume, &prepared));
   RequireVoxels(Extent::OfCore(prepared.start, prepared.dims));
@@ -92,7 +73,7 @@ void vtkIsoslabContourFile::SetPreparation(vtkIsoslabPrepare *preparation) {
 int vtkIsoslabContourFile::RequestInformation(vtkInformation *, vtkInformationVector **,
                                               vtkInformationVector *outputVector) {
   vtkInformation *outInfo = outputVector->GetInformationObject(0);
-  this->File->Open(*this->Reader, this->GetHostBudgetBytes() / DecodingShare);
+  this->File->Open(*this->Reader, this->GetHostBudgetBytes() / ISOSLAB_READER_SHARE);
   this->File->AnnounceTimes(outInfo);
   outInfo->Set(vtkAlgorithm::CAN_HANDLE_PIECE_REQUEST(), 1);
   return 1;
@@ -103,7 +84,7 @@ void vtkIsoslabContourFile::Contour(ContourRun &run, vtkInformationVector **,
   VolumeFile &file = *this->File;
   vtkPolyData *output = vtkPolyData::GetData(outInfo);
   if (file.HasChanged()) {
-    file.Open(*this->Reader, this->GetHostBudgetBytes() / DecodingShare);
+    file.Open(*this->Reader, this->GetHostBudgetBytes() / ISOSLAB_READER_SHARE);
   }
   file.GoToRequestedTime(outInfo, output);
   file.Report(this, output);
@@ -116,26 +97,27 @@ void vtkIsoslabContourFile::Contour(ContourRun &run, vtkInformationVector **,
   if (!piece.HasVoxels()) {
     return;
   }
-  // The core reads only the piece's layers and the slices next to them.
   isoslab_volume volume = file.Select(whole);
-  run.ShareHostBudget(file.GetDecodingBytes());
-  try {
-    const isoslab_type type = steps.AltersSamples() ? Prepare(run, steps, volume) : volume.type;
-    if (this->GetAutomaticIsovalue()) {
-      double threshold = 0;
-      const isoslab_threshold_rule rule = ThresholdRule(this->GetAutomaticIsovalue());
-      run.Survey(
-          [&] { return isoslab_find_threshold(run.GetContext(), &volume, rule, &threshold); });
-      run.SetIsovalue(threshold);
-    }
-    const Mesh mesh = piece == whole ? run.Contour(volume) : ContourPiece(run, volume, piece);
-    run.RequireWithinLimit();
-    file.RequireUnchanged();
-    MoveMesh(*mesh, run.GetOptions(), {file.GetArrayName(), VTKType(type)}, output);
+  isoslab_type type = volume.type;
+  if (steps.AltersSamples()) {
+    steps.Attach(volume, whole);
+    type = run.GetOptions().by_label ? type : RequirePreparedVoxels(run.GetContext(), volume);
+  }
+  const isoslab_reader reader = file.GetReader();
+  isoslab_chain chain = isoslab_chain_defaults();
+  chain.volume = &volume;
+  chain.reader = &reader;
+  if (!(piece == whole)) {
+    // The contour reads only these layers and the slices next to them.
+    chain.first_layer = piece.First(2);
+    chain.layer_count = piece.Length(2) - 1;
+  }
+  const ChainResult result = run.Contour(run.GetContext(), chain, run.GetRunReport());
+  run.RequireWithinLimit();
+  MoveMesh(*result->mesh, run.GetOptions(), {file.GetArrayName(), VTKType(type)}, output);
+  if (result->preparation) {
+    steps.Steps = *result->preparation;
     steps.AddToFieldData(output);
-  } catch (const std::runtime_error &) {
-    file.RethrowReadFailure();
-    throw;
   }
 }
 

@@ -1,8 +1,8 @@
 #include "vtkIsoslabDistance.h"
 
 #include "common/Arrays.h"
+#include "common/Chain.h"
 #include "common/Settings.h"
-#include "contour/Threshold.h"
 #include "input/Selection.h"
 #include "input/SplitInput.h"
 #include "output/ImageOutput.h"
@@ -17,6 +17,8 @@
 #include <vtkPointData.h>
 #include <vtkPolyData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
+
+#include <cstring>
 
 using namespace isoslab_vtk;
 
@@ -63,24 +65,51 @@ bool HasBothSigns(const Ranks &ranks, const Slab &slab) {
   return std::max(withNegative, withPositive) < ranks.GetCount();
 }
 
-double IsovalueOf(vtkIsoslabDistance &filter, isoslab_context *context, const Ranks &ranks,
-                  const Slab &slab, const Extent &owned, RunReport &runReport) {
-  using Rule = vtkIsoslabThresholdRule;
-  const double value = filter.GetIsovalue();
-  const isoslab_threshold_rule rule = ThresholdRule(filter.GetAutomaticIsovalue(), value);
-  if (rule == ISOSLAB_THRESHOLD_GIVEN) {
-    return value == Rule::NotGiven ? 0 : value;
+// Unless the user asks for a rule, an array with both signs is a level set whose surface is at 0.
+isoslab_threshold_rule RuleOf(vtkIsoslabDistance &filter, const Ranks &ranks, const Slab &slab) {
+  const isoslab_threshold_rule rule =
+      ThresholdRule(filter.GetAutomaticIsovalue(), filter.GetIsovalue());
+  const bool isDefault = rule != ISOSLAB_THRESHOLD_GIVEN &&
+                         filter.GetAutomaticIsovalue() == vtkIsoslabThresholdRule::UNLESS_GIVEN;
+  return isDefault && HasBothSigns(ranks, slab) ? ISOSLAB_THRESHOLD_GIVEN : rule;
+}
+
+// The slices `owned` of a slab, as a volume of their own.
+isoslab_volume SlicesOf(isoslab_volume slab, const Extent &owned) {
+  const int64_t skipped = (owned.First(2) - slab.start[2]) * slab.dims[0] * slab.dims[1];
+  slab.samples = static_cast<const char *>(slab.samples) +
+                 skipped * slab.component_count * isoslab_type_size(slab.type);
+  owned.ToCore(slab.start, slab.dims);
+  owned.ToCore(slab.whole_start, slab.whole_dims);
+  return slab;
+}
+
+// Returns the isovalue. Each sample counts for the threshold on the rank that owns it.
+double RunDistanceChain(isoslab_context *context, isoslab_chain chain, const Extent &owned) {
+  isoslab_volume slices{};
+  isoslab_parts parts = isoslab_parts_defaults();
+  if (chain.threshold_rule != ISOSLAB_THRESHOLD_GIVEN) {
+    if (!owned.IsEmpty()) {
+      slices = SlicesOf(*chain.volume, owned);
+      parts.count = 1;
+    }
+    parts.type = chain.volume->type;
+    parts.ranks = chain.distance->ranks;
+    parts.user = &slices;
+    parts.get = [](void *user, size_t, isoslab_volume *part) {
+      *part = *static_cast<isoslab_volume *>(user);
+      return ISOSLAB_OK;
+    };
+    chain.parts = &parts;
   }
-  if (filter.GetAutomaticIsovalue() == Rule::UNLESS_GIVEN && HasBothSigns(ranks, slab)) {
-    return 0;
+  ChainResult result;
+  const isoslab_status status = RunChain(context, chain, result);
+  if (status != ISOSLAB_OK && std::strstr(isoslab_error(context), "nothing to separate")) {
+    Fail("Turn AutomaticIsovalue off and set Isovalue, since none was found: ",
+         isoslab_error(context));
   }
-  try {
-    const double threshold = ThresholdOfSlabs(context, ranks, slab.Volume, owned, rule);
-    runReport.Warning = isoslab_warning(context);
-    return threshold;
-  } catch (const std::runtime_error &failure) {
-    Fail("Turn AutomaticIsovalue off and set Isovalue, since none was found: ", failure.what());
-  }
+  Check(context, status);
+  return chain.parts ? result->threshold : chain.distance->isovalue;
 }
 
 void SetPoints(isoslab_distance_options &options, const std::vector<double> &points,
@@ -199,7 +228,7 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
     Fail("The input is a composite dataset, but distances need a single image or surface. For "
          "surfaces, apply Merge Blocks and Extract Surface first.");
   }
-  Ranks ranks(outInfo);
+  const Ranks ranks(outInfo);
   const Extent whole(outInfo->Get(Pipeline::WHOLE_EXTENT()));
   const int pieceCount = std::max(outInfo->Get(Pipeline::UPDATE_NUMBER_OF_PIECES()), 1);
   const int ghostLevels = outInfo->Get(Pipeline::UPDATE_NUMBER_OF_GHOST_LEVELS());
@@ -229,7 +258,7 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
   options.maximum_distance = this->MaximumDistance;
   Surface surface{};
   Slab samples{}, speeds{};
-  RunReport runReport;
+  isoslab_chain chain = isoslab_chain_defaults();
   if (auto *image = vtkImageData::SafeDownCast(input)) {
     const isoslab_volume grid = samples.Volume = SharedGrid(ranks, image, whole);
     if (this->Mode == SEED_POINTS) {
@@ -240,7 +269,8 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
       });
       samples.Volume.component = this->ArrayComponent;
       if (this->Mode == LEVEL_SET) {
-        options.isovalue = IsovalueOf(*this, context, ranks, samples, owned, runReport);
+        chain.threshold_rule = RuleOf(*this, ranks, samples);
+        options.isovalue = this->Isovalue == vtkIsoslabThresholdRule::NotGiven ? 0 : this->Isovalue;
       }
     }
     if (const char *name = SpeedName(*this)) {
@@ -264,7 +294,10 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
   ranks.Agree([&] { field = NewField(context, samples.Volume, options, stored); });
   auto *values = static_cast<float *>(field->GetVoidPointer(0));
   const int64_t skipped = (owned.First(2) - stored.First(2)) * stored.Length(0) * stored.Length(1);
-  Check(context, isoslab_distance(context, &samples.Volume, &options, values + skipped));
+  chain.volume = &samples.Volume;
+  chain.distance = &options;
+  chain.distances = values + skipped;
+  const double isovalue = RunDistanceChain(context, chain, owned);
   ranks.Redistribute(stored, owned, values, stored, values, sizeof(float));
 
   vtkImageData *output = vtkImageData::GetData(outInfo);
@@ -275,10 +308,9 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
       output->GenerateGhostArray(piece.Bounds.data());
     }
   }
-  runReport.Add(RunReport::OfLastCall(context));
-  runReport.Report(this, output);
+  RunReport::OfLastCall(context).Report(this, output);
   if (options.source == ISOSLAB_FROM_LEVEL_SET) {
-    AddNumbers(output, "IsoslabIsovalue", {options.isovalue});
+    AddNumbers(output, "IsoslabIsovalue", {isovalue});
   }
 }
 

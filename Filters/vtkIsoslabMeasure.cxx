@@ -1,11 +1,12 @@
 #include "vtkIsoslabMeasure.h"
 
 #include "common/Arrays.h"
+#include "common/Chain.h"
 #include "common/Settings.h"
 #include "input/StructuredInput.h"
 #include "output/ImageOutput.h"
 #include "output/MeasureTables.h"
-#include "output/Measurements.h"
+#include "output/RunReport.h"
 #include "streaming/StreamedImage.h"
 
 #include <vtkCompositeDataSet.h>
@@ -76,8 +77,8 @@ vtkSmartPointer<vtkDataArray> WithHiddenAsNaN(vtkDataSet *slab, const Selection 
   return copy;
 }
 
-void MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context, const Upstream &upstream,
-                    Measurements &found) {
+ChainResult MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context,
+                           const Upstream &upstream, isoslab_chain chain) {
   const Extent whole = upstream.GetWholeExtent();
   const bool hasGhosts = upstream.GetHeld()->GetPointGhostArray() != nullptr;
   vtkSmartPointer<vtkDataArray> copy;
@@ -92,13 +93,17 @@ void MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context, const U
   };
   // The copy is at most twice the size of a slab's samples and flags.
   const uint64_t shares = hasGhosts ? 3 : 1;
-  StreamedImage pulled(
-      upstream, whole, select,
-      HalveHostBudget(context, shares * StreamedImage::SmallestSlabBytes(upstream, whole)) /
-          shares);
-  const auto call = [&] { return found.Measure(context, pulled.GetVolume()); };
+  isoslab_reader reader = isoslab_reader_defaults();
+  reader.least_bytes = shares * StreamedImage::SmallestSlabBytes(upstream, whole);
+  StreamedImage image(upstream, whole, select,
+                      isoslab_host_budget(context) / ISOSLAB_READER_SHARE / shares);
+  chain.volume = &image.GetVolume();
+  chain.reader = &reader;
+  ChainResult result;
+  const auto call = [&] { return RunChain(context, chain, result); };
   const auto report = [&](double fraction) { return ReportProgress(filter, fraction); };
-  CheckWithHalfBudget(context, pulled.Run(context, report, call));
+  CheckInSlabs(context, image.Run(context, report, call));
+  return result;
 }
 
 } // namespace
@@ -106,12 +111,12 @@ void MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context, const U
 struct vtkIsoslabMeasure::Internals {
   StructuredInput Input; // keeps its handle, so that a new threshold uploads nothing
 
-  void Measure(vtkIsoslabMeasure &filter, const Upstream &upstream, Measurements &found);
+  ChainResult Measure(vtkIsoslabMeasure &filter, const Upstream &upstream, isoslab_chain chain);
   void Execute(vtkIsoslabMeasure &filter, const Upstream &upstream);
 };
 
-void vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter, const Upstream &upstream,
-                                           Measurements &found) {
+ChainResult vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter,
+                                                  const Upstream &upstream, isoslab_chain chain) {
   isoslab_context *context = filter.Engine.Start();
   const Extent whole = upstream.GetWholeExtent();
   vtkDataSet *held = upstream.GetHeld();
@@ -119,8 +124,10 @@ void vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter, const Upst
     isoslab_volume volume = this->Input.Describe(held, SelectVoxels(filter, held), ExtentOf(held),
                                                  ChangeTimesOf(upstream.GetOriginal()).Contents);
     volume.cell_flags = nullptr;
-    Check(context, found.Measure(context, volume));
-    return;
+    chain.volume = &volume;
+    ChainResult result;
+    Check(context, RunChain(context, chain, result));
+    return result;
   }
   if (!upstream.MayStream()) {
     Fail("The input holds the samples ", ExtentOf(held), " of ", whole, ". ",
@@ -128,7 +135,7 @@ void vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter, const Upst
                               "reader or of Isoslab Prepare, or use one rank."
                             : "All of them are needed.");
   }
-  MeasureInSlabs(filter, context, upstream, found);
+  return MeasureInSlabs(filter, context, upstream, chain);
 }
 
 void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upstream &upstream) {
@@ -136,29 +143,36 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
   if (ExtentOf(upstream.GetHeld()).Contains(whole)) {
     whole = ExtentOf(upstream.GetHeld());
   }
-  Measurements found{OptionsOf(filter), filter.GetComputeDistances()};
+  isoslab_measure_options options = OptionsOf(filter);
   vtkSmartPointer<vtkDataArray> labels;
   if (filter.GetGenerateLabels()) {
     RequireFreeMemory(whole.SampleCount() * sizeof(uint32_t), "Turn GenerateLabels off, or crop.");
     labels = NamedArray("Label", VTK_UNSIGNED_INT, static_cast<vtkIdType>(whole.SampleCount()));
-    found.Options.labels = static_cast<uint32_t *>(labels->GetVoidPointer(0));
+    options.labels = static_cast<uint32_t *>(labels->GetVoidPointer(0));
   }
-  this->Measure(filter, upstream, found);
-  const isoslab_measures *measures = found.Measures.get();
+  isoslab_chain chain = isoslab_chain_defaults();
+  chain.measure = &options;
+  chain.with_paths = filter.GetComputeDistances();
+  const ChainResult result = this->Measure(filter, upstream, chain);
+  const isoslab_measures *measures = result->measures;
   FillSummary(*measures, filter.GetOutput(SUMMARY));
   FillSlices(*measures, filter.GetOutput(SLICES));
   FillSizes(*measures, filter.GetOutput(SIZES));
   const isoslab_type type = CoreType(SelectVoxels(filter, upstream.GetHeld()).Array);
   FillHistogram(*measures->histogram, type < ISOSLAB_FLOAT32, filter.GetOutput(HISTOGRAM));
-  if (found.Paths) {
-    FillPaths(*found.Paths, filter.GetOutput(SUMMARY), filter.GetOutput(WALL_DISTANCES));
+  if (result->paths) {
+    FillPaths(*result->paths, filter.GetOutput(SUMMARY), filter.GetOutput(WALL_DISTANCES));
   }
   if (labels) {
     isoslab_volume placement = isoslab_volume_defaults();
     DescribePlacement(vtkImageData::SafeDownCast(upstream.GetHeld()), placement);
     SetImage(placement, whole, labels, filter.GetLabelOutput());
   }
-  found.Done.Report(&filter, filter.GetOutput(SUMMARY));
+  RunReport report = RunReport::OfLastCall(filter.Engine.GetContext());
+  if (result->why_no_paths) {
+    report.Warning += ". Turn ComputeDistances off to skip them.";
+  }
+  report.Report(&filter, filter.GetOutput(SUMMARY));
 }
 
 vtkStandardNewMacro(vtkIsoslabMeasure);

@@ -17,9 +17,9 @@ isoslab_normals Normals(vtkIsoslabContourAlgorithm &algorithm) {
              : ISOSLAB_NORMALS_GRADIENT;
 }
 
-[[noreturn]] void FailOverHalfBudget(uint64_t neededBytes) {
+[[noreturn]] void FailOverBudget(uint64_t neededBytes) {
   Fail("HostMemoryBudget is too small to take this input in slabs: it needs at least ",
-       (2 * neededBytes + MiB - 1) / MiB, " MiB.");
+       (neededBytes + MiB - 1) / MiB, " MiB.");
 }
 
 } // namespace
@@ -66,16 +66,16 @@ isoslab_threshold_rule ThresholdRule(int rule, double value) {
 uint64_t HalveHostBudget(isoslab_context *context, uint64_t neededBytes) {
   const uint64_t half = isoslab_host_budget(context) / 2;
   if (neededBytes > half) {
-    FailOverHalfBudget(neededBytes);
+    FailOverBudget(2 * neededBytes);
   }
   isoslab_set_host_budget(context, half);
   return half;
 }
 
-void CheckWithHalfBudget(const isoslab_context *context, isoslab_status status) {
+void CheckInSlabs(const isoslab_context *context, isoslab_status status, bool isHalved) {
   if (const uint64_t needed = isoslab_last_report(context)->needed_host_bytes;
       needed && status == ISOSLAB_ERROR_BUDGET) {
-    FailOverHalfBudget(needed);
+    FailOverBudget(isHalved ? 2 * needed : needed);
   }
   Check(context, status);
 }

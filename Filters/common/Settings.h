@@ -34,10 +34,12 @@ inline bool NeedsWholeImage(const isoslab_contour_options &options) {
 }
 
 /// Leaves half of the host budget to the core and returns the other half, for reading the input.
-/// Fails if that is less than `neededBytes`.
+/// Fails if that is less than `neededBytes`. This is for calls outside a chain, since a chain sets
+/// its reader's part aside itself.
 uint64_t HalveHostBudget(isoslab_context *context, uint64_t neededBytes);
-/// As Check(), but a budget that is too small is stated as a whole.
-void CheckWithHalfBudget(const isoslab_context *context, isoslab_status status);
+/// As Check(), for an input that is read in slabs. A budget that is too small is stated in MiB, and
+/// as a whole if it `isHalved`.
+void CheckInSlabs(const isoslab_context *context, isoslab_status status, bool isHalved = false);
 
 /// Moves the progress bar. False if the user has asked to stop.
 bool ReportProgress(vtkAlgorithm &algorithm, double fraction);

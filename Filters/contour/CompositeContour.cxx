@@ -1,6 +1,5 @@
 #include "contour/CompositeContour.h"
 
-#include "common/Threads.h"
 #include "vtkIsoslabContour.h"
 
 #include <vtkCompositeDataIterator.h>
@@ -10,6 +9,7 @@
 #include <vtkPolyData.h>
 
 #include <algorithm>
+#include <future>
 #include <string_view>
 
 namespace isoslab_vtk {
@@ -107,9 +107,9 @@ void CompositeContour::Contour(ContourRun &run, vtkIsoslabContour &filter,
         }
         task.Surface = vtkSmartPointer<vtkPolyData>::New();
         task.Surface->GetFieldData()->PassData(task.Data->GetFieldData());
-        const RunReport runReport = task.Work->Finish(run, task.Surface);
-        runReport.AddToFieldData(task.Surface);
-        run.GetRunReport().Add(runReport);
+        const RunReport report = task.Work->Finish(run, task.Surface);
+        report.AddToFieldData(task.Surface);
+        run.GetRunReport().Add(report);
       });
     }
     run.RequireWithinLimit();
@@ -165,28 +165,38 @@ std::vector<CompositeContour::Task> CompositeContour::Prepare(vtkIsoslabContour 
 }
 
 void CompositeContour::RunAtOnce(ContourRun &run, const std::vector<const Task *> &tasks) {
-  const size_t laneCount = std::min<size_t>(tasks.size(), isoslab_thread_count(run.GetContext()));
-  while (this->Lanes.size() < laneCount) {
-    isoslab_context *context = this->Lanes.emplace_back(NewContext()).get();
+  const size_t threadCount = std::min<size_t>(tasks.size(), isoslab_thread_count(run.GetContext()));
+  while (this->ThreadContexts.size() < threadCount) {
+    isoslab_context *context = this->ThreadContexts.emplace_back(NewContext()).get();
     Check(context, isoslab_set_threads(context, 1));
   }
-  for (const auto &context : this->Lanes) {
+  for (const auto &context : this->ThreadContexts) {
     run.GetEngine().Configure(context.get());
   }
   std::atomic<size_t> next = 0;
-  RunOnThreads(laneCount, [&](size_t lane) {
+  const auto work = [&](size_t thread) {
     try {
       for (size_t i = next++; i < tasks.size(); i = next++) {
-        if (lane == 0) {
+        if (thread == 0) {
           run.ProgressOrStop(static_cast<double>(i) / tasks.size());
         }
-        SayWhere(*tasks[i], [&] { tasks[i]->Work->RunCore(run, this->Lanes[lane].get()); });
+        SayWhere(*tasks[i],
+                 [&] { tasks[i]->Work->RunCore(run, this->ThreadContexts[thread].get()); });
       }
     } catch (...) {
       next = tasks.size();
       throw;
     }
-  });
+  };
+  // VTK's own pool is sequential unless the user says otherwise.
+  std::vector<std::future<void>> others;
+  for (size_t thread = 1; thread < threadCount; ++thread) {
+    others.push_back(std::async(std::launch::async, work, thread));
+  }
+  work(0);
+  for (std::future<void> &other : others) {
+    other.get();
+  }
 }
 
 } // namespace isoslab_vtk

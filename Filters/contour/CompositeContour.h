@@ -36,7 +36,7 @@ private:
   void RunAtOnce(ContourRun &run, const std::vector<const Task *> &tasks);
 
   std::map<unsigned int, DatasetContour> Leaves; // by flat index
-  std::vector<OwnedContext> Lanes;
+  std::vector<OwnedContext> ThreadContexts;
 };
 
 } // namespace isoslab_vtk

@@ -11,15 +11,16 @@ namespace isoslab_vtk {
 
 namespace {
 
-// The part of the progress bar that each pass before contouring takes.
-constexpr double SurveyProgress = 0.2;
+// The part of the progress bar that finding an isovalue takes.
+constexpr double ThresholdShare = 0.2;
 
 } // namespace
 
 ContourRun::ContourRun(const Engine &engine, vtkIsoslabContourAlgorithm &algorithm)
     : Algorithm(algorithm), Devices(engine), Context(engine.GetContext()),
       Options(ContourOptions(algorithm)),
-      Isovalues(Options.isovalues, Options.isovalues + Options.isovalue_count) {
+      Isovalues(Options.isovalues, Options.isovalues + Options.isovalue_count),
+      Rule(ThresholdRule(algorithm.GetAutomaticIsovalue())) {
   this->Options.isovalues = this->Isovalues.data();
   engine.Configure(this->Context);
   if (algorithm.GetAutomaticIsovalue() && this->Options.by_label) {
@@ -40,17 +41,24 @@ ContourRun::~ContourRun() {
   isoslab_set_progress(this->Context, nullptr, nullptr);
 }
 
-void ContourRun::Survey(const std::function<isoslab_status()> &call) {
-  this->SetProgressRange(0, SurveyProgress);
-  this->CheckStatus(this->Context, call());
-  if (this->Total.Warning.empty()) {
-    this->Total.Warning = isoslab_warning(this->Context);
+void ContourRun::FindIsovalue(const isoslab_parts *parts) {
+  isoslab_chain chain = isoslab_chain_defaults();
+  chain.threshold_rule = std::exchange(this->Rule, ISOSLAB_THRESHOLD_GIVEN);
+  chain.parts = parts;
+  if (!parts) {
+    return;
   }
-  this->SurveyedProgress = this->ShownProgress;
+  this->SetProgressRange(0, ThresholdShare);
+  ChainResult result;
+  this->CheckStatus(this->Context, RunChain(this->Context, chain, result));
+  this->SetIsovalue(result->threshold);
+  this->Total.Warning = isoslab_warning(this->Context);
+  this->ThresholdProgress = this->ShownProgress;
   this->SetProgressRange(0, 1);
 }
 
 void ContourRun::SetIsovalue(double isovalue) {
+  this->Rule = ISOSLAB_THRESHOLD_GIVEN;
   this->Isovalues = {isovalue};
   this->Options.isovalues = this->Isovalues.data();
   this->Options.isovalue_count = 1;
@@ -65,23 +73,45 @@ void ContourRun::RequireSupportFor(bool isVolume, bool isImage) const {
   }
 }
 
-Mesh ContourRun::Contour(const isoslab_volume &volume) {
-  return this->Contour(this->Context, volume, this->Total);
-}
-
-Mesh ContourRun::Contour(isoslab_context *context, const CoreInput &input, RunReport &runReport) {
+isoslab_contour_options ContourRun::OptionsOfNextCall() const {
   isoslab_contour_options options = this->Options;
   if (const uint64_t limit = options.maximum_triangles) {
-    // What is left of it, but never 0, which would be no limit.
+    // The call gets what is left of the limit, but never 0, which would be no limit.
     options.maximum_triangles = limit - std::min<uint64_t>(this->TriangleCount, limit - 1);
   }
-  isoslab_mesh *mesh = nullptr;
-  const auto *volume = std::get_if<isoslab_volume>(&input);
-  const isoslab_status status =
-      volume ? isoslab_contour(context, volume, &options, &mesh)
-             : isoslab_contour_unstructured(context, &std::get<isoslab_unstructured>(input),
-                                            &options, &mesh);
-  return this->Finish(context, status, mesh, runReport);
+  return options;
+}
+
+ChainResult ContourRun::Contour(isoslab_context *context, isoslab_chain chain, RunReport &report) {
+  const isoslab_contour_options options = this->OptionsOfNextCall();
+  chain.contour = &options;
+  chain.threshold_rule = this->Rule;
+  ChainResult result;
+  const isoslab_status status = RunChain(context, chain, result);
+  if (chain.reader && status == ISOSLAB_ERROR_BUDGET) {
+    CheckInSlabs(context, status);
+  }
+  this->NoteCall(context, status, report);
+  if (result && this->Rule != ISOSLAB_THRESHOLD_GIVEN) {
+    this->SetIsovalue(result->threshold);
+  }
+  return result;
+}
+
+Mesh ContourRun::Contour(isoslab_context *context, const CoreInput &input, RunReport &report) {
+  if (const auto *volume = std::get_if<isoslab_volume>(&input)) {
+    isoslab_chain chain = isoslab_chain_defaults();
+    chain.volume = volume;
+    const ChainResult result = this->Contour(context, chain, report);
+    return Mesh(result ? std::exchange(result->mesh, nullptr) : nullptr);
+  }
+  const isoslab_contour_options options = this->OptionsOfNextCall();
+  isoslab_mesh *made = nullptr;
+  const isoslab_status status = isoslab_contour_unstructured(
+      context, &std::get<isoslab_unstructured>(input), &options, &made);
+  Mesh mesh(made);
+  this->NoteCall(context, status, report);
+  return mesh;
 }
 
 void ContourRun::CheckSettings() {
@@ -106,8 +136,8 @@ bool ContourRun::Progress(double fraction) {
   const auto [first, last] = this->ProgressRange;
   // Never backwards, though a mixed grid passes through its range twice.
   const double ofRest = first + fraction * (last - first);
-  this->ShownProgress =
-      std::max(this->ShownProgress, this->SurveyedProgress + ofRest * (1 - this->SurveyedProgress));
+  this->ShownProgress = std::max(this->ShownProgress,
+                                 this->ThresholdProgress + ofRest * (1 - this->ThresholdProgress));
   return ReportProgress(this->Algorithm, this->ShownProgress);
 }
 
@@ -132,24 +162,24 @@ void ContourRun::Add(const isoslab_volume &part, int64_t layerCount) {
 }
 
 Mesh ContourRun::End() {
-  isoslab_mesh *mesh = nullptr;
-  const isoslab_status status = isoslab_contour_end(std::exchange(this->Stream, nullptr), &mesh);
-  return this->Finish(this->Context, status, mesh, this->Total);
+  isoslab_mesh *made = nullptr;
+  const isoslab_status status = isoslab_contour_end(std::exchange(this->Stream, nullptr), &made);
+  Mesh mesh(made);
+  this->NoteCall(this->Context, status, this->Total);
+  return mesh;
 }
 
 void ContourRun::CheckStatus(const isoslab_context *context, isoslab_status status) const {
-  (this->BudgetIsShared ? CheckWithHalfBudget : Check)(context, status);
+  this->BudgetIsShared ? CheckInSlabs(context, status, true) : Check(context, status);
 }
 
-Mesh ContourRun::Finish(const isoslab_context *context, isoslab_status status, isoslab_mesh *mesh,
-                        RunReport &runReport) {
-  Mesh owner(mesh);
+void ContourRun::NoteCall(const isoslab_context *context, isoslab_status status,
+                          RunReport &report) {
   if (status != ISOSLAB_ERROR_TOO_MANY_TRIANGLES) {
     this->CheckStatus(context, status);
   }
   this->CountTriangles(isoslab_last_report(context)->triangle_count);
-  runReport.Add(RunReport::OfLastCall(context));
-  return owner;
+  report.Add(RunReport::OfLastCall(context));
 }
 
 } // namespace isoslab_vtk

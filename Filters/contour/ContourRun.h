@@ -2,12 +2,10 @@
 #ifndef isoslab_vtk_ContourRun_h
 #define isoslab_vtk_ContourRun_h
 
+#include "common/Chain.h"
 #include "output/RunReport.h"
 
-#include <isoslab.h>
-
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -25,7 +23,7 @@ using Mesh = std::unique_ptr<isoslab_mesh, MeshDeleter>;
 
 using CoreInput = std::variant<isoslab_volume, isoslab_unstructured>;
 
-/// A call gives no mesh once the job is over MaximumTriangles. Later calls then only count, so that
+/// A call gives no mesh once the run is over MaximumTriangles. Later calls then only count, so that
 /// RequireWithinLimit() can state the true number.
 class ContourRun {
 public:
@@ -37,20 +35,21 @@ public:
   const isoslab_contour_options &GetOptions() const { return this->Options; }
   isoslab_context *GetContext() const { return this->Context; }
   const Engine &GetEngine() const { return this->Devices; }
-  /// What the caller of the job is to report.
+  /// What the algorithm is to report.
   RunReport &GetRunReport() { return this->Total; }
 
-  /// Makes a call that comes before contouring.
-  void Survey(const std::function<isoslab_status()> &call);
-  /// For an automatic isovalue, once it is found.
-  void SetIsovalue(double isovalue);
+  /// Finds the automatic isovalue of an input that takes several calls to contour, or none that the
+  /// core could find it in. With null, there is no input, and so no isovalue.
+  void FindIsovalue(const isoslab_parts *parts);
   /// Fails if the options ask for more than such an input can give.
   void RequireSupportFor(bool isVolume, bool isImage) const;
 
-  /// Contours, and adds the call to the job's outcome.
-  Mesh Contour(const isoslab_volume &volume);
-  /// Threads may call this at once, each with a context and an outcome of its own.
-  Mesh Contour(isoslab_context *context, const CoreInput &input, RunReport &runReport);
+  /// Runs a chain that has its input, with the algorithm's options. The chain finds an automatic
+  /// isovalue unless FindIsovalue() was called. This adds to `report`.
+  ChainResult Contour(isoslab_context *context, isoslab_chain chain, RunReport &report);
+  /// Once the isovalues are known, threads may call this at once, each with a context and a report
+  /// of its own.
+  Mesh Contour(isoslab_context *context, const CoreInput &input, RunReport &report);
   /// Has the core check the isovalues and the device, for input that never reaches it.
   void CheckSettings();
 
@@ -63,8 +62,8 @@ public:
   /// Moves the bar within that part. Throws Cancelled if the user has asked to stop.
   void ProgressOrStop(double fraction);
 
-  /// Leaves half of the host budget to the core and returns the other half, for reading the input.
-  /// Fails if that is less than `neededBytes`. Call it before contouring.
+  /// Leaves half of the host budget to the core and returns the other half, for slabs from
+  /// upstream. Fails if that is less than `neededBytes`. Call it before contouring.
   uint64_t ShareHostBudget(uint64_t neededBytes);
 
   ///@{
@@ -76,9 +75,10 @@ public:
 
 private:
   bool Progress(double fraction);
+  void SetIsovalue(double isovalue);
+  isoslab_contour_options OptionsOfNextCall() const;
   void CheckStatus(const isoslab_context *context, isoslab_status status) const;
-  Mesh Finish(const isoslab_context *context, isoslab_status status, isoslab_mesh *mesh,
-              RunReport &runReport);
+  void NoteCall(const isoslab_context *context, isoslab_status status, RunReport &report);
 
   vtkIsoslabContourAlgorithm &Algorithm;
   const Engine &Devices;
@@ -86,13 +86,14 @@ private:
   isoslab_contour_options Options;
   // A copy, because a progress observer may change the algorithm's.
   std::vector<double> Isovalues;
+  isoslab_threshold_rule Rule; // the given one once the isovalues are known
   isoslab_contour_stream *Stream = nullptr;
   bool BudgetIsShared = false;
   bool SettingsAreChecked = false;
   std::atomic<uint64_t> TriangleCount = 0;
   std::pair<double, double> ProgressRange{0, 1};
   double ShownProgress = 0;
-  double SurveyedProgress = 0; // the range lies within the rest of the bar
+  double ThresholdProgress = 0; // the range lies within the rest of the bar
   RunReport Total;
 };
 

@@ -1,6 +1,6 @@
 #include "contour/DatasetContour.h"
 
-#include "fallback/VTKContour.h"
+#include "contour/VTKContour.h"
 #include "input/CellChecks.h"
 #include "output/MeshOutput.h"
 
@@ -84,7 +84,7 @@ void DatasetContour::NoteResidency(const ContourRun &run) {
     if (this->Done.PeakDeviceBytes == 0) {
       input->GetMeshVersion().NoteNoGPU();
     } else if (this->Done.UploadedBytes > 0) {
-      input->GetMeshVersion().NoteUpload(isoslab_thread_count(run.GetContext()));
+      input->GetMeshVersion().NoteUpload(run.GetContext());
     }
   }
 }
@@ -92,9 +92,9 @@ void DatasetContour::NoteResidency(const ContourRun &run) {
 RunReport DatasetContour::Finish(ContourRun &run, vtkPolyData *output) {
   if (const Mesh mesh = std::move(this->Surface)) {
     const auto *structured = std::get_if<StructuredInput>(&this->Input);
-    const InputArrays &fields =
+    const InputArrays &arrays =
         structured ? structured->GetArrays() : std::get<UnstructuredInput>(this->Input).GetArrays();
-    fields.MoveToOutput(*mesh, run.GetOptions(), output);
+    arrays.MoveToOutput(*mesh, run.GetOptions(), output);
   }
   if (this->Data && (!this->Description || this->SkippedCellCount > 0)) {
     Append(this->RunVTK(run), output);

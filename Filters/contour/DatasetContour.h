@@ -24,7 +24,7 @@ public:
                const ChangeTimes &times);
   bool UsesCore() const { return this->Description.has_value(); }
   void RunCore(ContourRun &run, isoslab_context *context);
-  /// For a leaf that has the job's device to itself, so that its mesh can stay there.
+  /// For a leaf that has the filter's device to itself, so that its mesh can stay there.
   void NoteResidency(const ContourRun &run);
   /// Has VTK contour what the core does not take, and fills `output`.
   RunReport Finish(ContourRun &run, vtkPolyData *output);

@@ -16,7 +16,7 @@ class Threshold;
 
 class StreamedContour {
 public:
-  /// Cuts `owned` to fit half of the job's host budget. Upstream must hold some of it.
+  /// Cuts `owned` to fit half of the host budget. Upstream must hold some of it.
   StreamedContour(ContourRun &run, vtkIsoslabContour &filter, const Upstream &upstream,
                   const Extent &owned);
 

@@ -2,7 +2,6 @@
 
 #include "common/Arrays.h"
 #include "common/Ranks.h"
-#include "common/Settings.h"
 #include "contour/CompositeContour.h"
 #include "contour/ContourRun.h"
 #include "vtkIsoslabContour.h"
@@ -60,32 +59,9 @@ Extent CountedIn(Extent owned, const Extent &whole) {
 
 } // namespace
 
-double ThresholdOfSlabs(isoslab_context *context, const Ranks &ranks, const isoslab_volume &slab,
-                        const Extent &owned, isoslab_threshold_rule rule) {
-  struct Share {
-    const Ranks &Peers;
-    isoslab_volume Slices;
-  } share{ranks, slab};
-  if (!owned.IsEmpty()) {
-    const int64_t skipped = (owned.First(2) - slab.start[2]) * slab.dims[0] * slab.dims[1];
-    share.Slices.samples = static_cast<const char *>(slab.samples) +
-                           skipped * slab.component_count * isoslab_type_size(slab.type);
-    owned.ToCore(share.Slices.start, share.Slices.dims);
-    owned.ToCore(share.Slices.whole_start, share.Slices.whole_dims);
-  }
-  isoslab_parts parts = isoslab_parts_defaults();
-  parts.type = slab.type;
-  parts.count = owned.IsEmpty() ? 0 : 1;
-  parts.user = &share;
-  parts.get = [](void *user, size_t, isoslab_volume *part) {
-    *part = static_cast<Share *>(user)->Slices;
-    return ISOSLAB_OK;
-  };
-  const isoslab_ranks peers = ranks.ForCore();
-  parts.ranks = &peers;
-  double threshold = 0;
-  Check(context, isoslab_find_threshold_of_parts(context, &parts, rule, &threshold));
-  return threshold;
+bool IsOnePart(vtkIsoslabContour &filter, vtkDataObject *input, const Extent &whole) {
+  return input->IsA("vtkImageData") && whole.HasVoxels() && ExtentOf(input) == whole &&
+         !Select(filter, input).OnCells && !FlagsOf(input, vtkDataObject::CELL);
 }
 
 void Threshold::AddLeaves(vtkDataObject *input, const Extent &whole) {
@@ -174,6 +150,7 @@ void Threshold::Find(ContourRun &run, const Ranks &ranks) {
   const auto isUsed = [](int64_t count) { return count > 0; };
   const auto typeCount = std::count_if(counts.begin(), counts.end(), isUsed);
   if (typeCount == 0) {
+    run.FindIsovalue(nullptr);
     return;
   }
   if (typeCount == 1) {
@@ -196,16 +173,14 @@ void Threshold::Find(ContourRun &run, const Ranks &ranks) {
   };
   const isoslab_ranks peers = ranks.ForCore();
   parts.ranks = &peers;
-  double threshold = 0;
-  run.Survey([&] {
-    const isoslab_status status = isoslab_find_threshold_of_parts(
-        run.GetContext(), &parts, ThresholdRule(this->Filter.GetAutomaticIsovalue()), &threshold);
+  try {
+    run.FindIsovalue(&parts);
+  } catch (const std::runtime_error &) {
     if (this->Failure) {
       std::rethrow_exception(this->Failure);
     }
-    return status;
-  });
-  run.SetIsovalue(threshold);
+    throw;
+  }
 }
 
 } // namespace isoslab_vtk

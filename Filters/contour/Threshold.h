@@ -18,11 +18,11 @@ namespace isoslab_vtk {
 class ContourRun;
 class Ranks;
 
-/// Of the slices `owned` of each rank's slab, which may be none. All ranks call it together.
-double ThresholdOfSlabs(isoslab_context *context, const Ranks &ranks, const isoslab_volume &slab,
-                        const Extent &owned, isoslab_threshold_rule rule);
+/// Whether a chain can find the threshold in `input` as it contours it, which saves an upload. That
+/// takes a whole image, all of whose samples count once.
+bool IsOnePart(vtkIsoslabContour &filter, vtkDataObject *input, const Extent &whole);
 
-/// For a contour filter. Hidden and duplicate points and cells do not count.
+/// Hidden and duplicate points and cells do not count.
 class Threshold {
 public:
   explicit Threshold(vtkIsoslabContour &filter) : Filter(filter) {}
@@ -33,7 +33,7 @@ public:
   void AddSlab(vtkDataObject *probe, const Extent &owned, const Extent &whole,
                const std::function<vtkDataObject *()> &fetch);
 
-  /// Makes the threshold the job's isovalue. All ranks call it together, and fail together. If
+  /// Makes the threshold the run's isovalue. All ranks call it together, and fail together. If
   /// none has added anything, nothing happens.
   void Find(ContourRun &run, const Ranks &ranks);
 

@@ -11,18 +11,23 @@
 namespace isoslab_vtk {
 
 void InputArrays::Update(vtkDataSet *data, const Selection &selection, const Time &contentsTime) {
-  const ContentsKey key(selection.Array, selection.Array->GetMTime(), contentsTime, ExtentOf(data),
-                        selection.OnCells, selection.Component, selection.WithAttributes);
-  if (key != this->Key) {
+  std::vector<uint64_t> key{reinterpret_cast<uintptr_t>(selection.Array),
+                            selection.Array->GetMTime(),
+                            contentsTime.first,
+                            contentsTime.second,
+                            selection.OnCells,
+                            static_cast<uint64_t>(selection.Component)};
+  const Extent extent = ExtentOf(data);
+  key.insert(key.end(), extent.Bounds.begin(), extent.Bounds.end());
+  if (SharedHandle handle = HandleFor(key); handle != this->Handle) {
     *this = InputArrays();
-    this->Key = key;
-    this->Handle = isoslab_new_handle();
+    this->Handle = std::move(handle);
   }
   this->Take(data, selection);
 }
 
 void InputArrays::UpdateForPart(vtkDataSet *data, const Selection &selection) {
-  this->Key = {};
+  this->Handle = nullptr;
   this->Converted = nullptr;
   this->PointArrays.ForgetCopies();
   this->CellArrays.ForgetCopies();

@@ -6,10 +6,9 @@
 #include "input/CarriedArrays.h"
 #include "input/ChangeTimes.h"
 #include "input/Selection.h"
+#include "input/SharedHandle.h"
 
 #include <isoslab.h>
-
-#include <tuple>
 
 class vtkDataSet;
 class vtkPolyData;
@@ -19,12 +18,12 @@ namespace isoslab_vtk {
 class InputArrays {
 public:
   /// Takes the arrays of `data`. The handle and all copies stay for as long as the selection, its
-  /// array's time, `contentsTime` and the extent do.
+  /// array's time, `contentsTime` and the extent do. Other filters with those get the same handle.
   void Update(vtkDataSet *data, const Selection &selection, const Time &contentsTime);
   /// Takes those of the next part of a streamed input.
   void UpdateForPart(vtkDataSet *data, const Selection &selection);
 
-  isoslab_handle GetHandle() const { return this->Handle; }
+  isoslab_handle GetHandle() const { return this->Handle ? *this->Handle : 0; }
   const Selection &GetSelection() const { return this->Selected; }
   const CarriedArrays &GetPointArrays() const { return this->PointArrays; }
   const CarriedArrays &GetCellArrays() const { return this->CellArrays; }
@@ -48,12 +47,9 @@ public:
                     vtkPolyData *output) const;
 
 private:
-  using ContentsKey = std::tuple<vtkDataArray *, vtkMTimeType, Time, Extent, bool, int, bool>;
-
   void Take(vtkDataSet *data, const Selection &selection);
 
-  ContentsKey Key;
-  isoslab_handle Handle = 0;
+  SharedHandle Handle;
   Selection Selected{};
   vtkDataArray *Samples = nullptr;
   isoslab_type SampleType = ISOSLAB_FLOAT32;

@@ -3,6 +3,7 @@
 #define isoslab_vtk_MeshVersion_h
 
 #include "input/ChangeTimes.h"
+#include "input/SharedHandle.h"
 
 #include <isoslab.h>
 
@@ -19,23 +20,22 @@ class MeshVersion {
 public:
   /// `arrays` are plain or null. Returns whether they are a new mesh, which gets a new handle.
   bool Update(const std::vector<vtkDataArray *> &arrays, const Time &structureTime);
-  isoslab_handle GetHandle() const { return this->Handle; }
+  isoslab_handle GetHandle() const { return *this->Handle; }
 
   /// Says that a GPU has just been sent the arrays of the latest Update(), and keeps them. Only
-  /// then is a checksum worth taking, on `threadCount` threads.
-  void NoteUpload(int threadCount);
-  void NoteNoGPU() { this->IsResident = false; }
+  /// then is a checksum worth taking, on the threads of `context`.
+  void NoteUpload(isoslab_context *context);
+  void NoteNoGPU() { this->Context = nullptr; }
 
 private:
-  using Checksums = std::vector<size_t>;
+  using Checksums = std::vector<uint64_t>;
   Checksums TakeChecksums() const;
 
   std::vector<std::pair<vtkDataArray *, vtkMTimeType>> Arrays;
   Time StructureTime;
-  isoslab_handle Handle = 0;
-  Checksums Known; // of what the handle names; empty if they were not taken
-  bool IsResident = false;
-  int ThreadCount = 1;
+  SharedHandle Handle;
+  Checksums Known;                    // of what the handle names; empty if they were not taken
+  isoslab_context *Context = nullptr; // whose GPU holds the mesh, if any does
 };
 
 } // namespace isoslab_vtk

@@ -6,6 +6,7 @@
 #include "input/InputArrays.h"
 #include "input/MeshVersion.h"
 
+#include <tuple>
 #include <vector>
 
 class vtkUnstructuredGrid;

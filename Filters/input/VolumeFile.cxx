@@ -189,8 +189,10 @@ void VolumeFile::Read(int64_t firstSlice, int64_t sliceCount, void *samples) {
   this->CheckStatus(isoslab_source_read(this->Source.get(), firstSlice, sliceCount, samples));
 }
 
-uint64_t VolumeFile::GetDecodingBytes() const {
-  return isoslab_source_working_bytes(this->Source.get());
+isoslab_reader VolumeFile::GetReader() const {
+  isoslab_reader reader = isoslab_reader_defaults();
+  this->CheckStatus(isoslab_source_reader(this->Source.get(), &reader));
+  return reader;
 }
 
 const char *VolumeFile::GetArrayName() const {
@@ -205,12 +207,6 @@ void VolumeFile::Report(vtkObject *owner, vtkDataObject *output) {
     if (this->ToldNotes.insert(info.notes[i]).second) {
       vtkWarningWithObjectMacro(owner, << this->FirstName << ": " << info.notes[i]);
     }
-  }
-}
-
-void VolumeFile::RethrowReadFailure() const {
-  if (const char *cause = isoslab_source_error(this->Source.get()); *cause) {
-    Fail(cause);
   }
 }
 

@@ -48,14 +48,12 @@ public:
   ///@{
   /// These apply to the selected part.
   void Read(int64_t firstSlice, int64_t sliceCount, void *samples);
-  uint64_t GetDecodingBytes() const;
+  isoslab_reader GetReader() const;
   ///@}
 
   const char *GetArrayName() const;
   /// Adds IsoslabUnit and IsoslabSpace, and gives each of the file's notes once, as a warning.
   void Report(vtkObject *owner, vtkDataObject *output);
-  /// Throws the cause if the latest read failed.
-  void RethrowReadFailure() const;
 
 private:
   void OpenFirstStep(vtkIsoslabVolumeReader &reader, uint64_t decodingBytes);

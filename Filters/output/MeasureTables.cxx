@@ -7,9 +7,8 @@
 #include <vtkTable.h>
 #include <vtkTypeInt64Array.h>
 
-#include <algorithm>
+#include <array>
 #include <limits>
-#include <numeric>
 #include <type_traits>
 
 namespace isoslab_vtk {
@@ -79,20 +78,13 @@ void FillSizes(const isoslab_measures &measures, vtkTable *table) {
 }
 
 void FillHistogram(const isoslab_histogram &histogram, bool isOfIntegers, vtkTable *table) {
-  size_t group = 1;
-  while ((isOfIntegers && static_cast<double>(group) * histogram.bin_width < 1) ||
-         histogram.bin_count > group * MostBins) {
-    group *= 2;
-  }
-  const size_t count = (histogram.bin_count + group - 1) / group;
-  AddColumn(table, "value", count, [&](size_t bin) {
-    return histogram.lowest + static_cast<double>(bin * group) * histogram.bin_width;
+  std::array<uint64_t, MostBins> counts;
+  isoslab_histogram joined;
+  isoslab_join_bins(&histogram, counts.size(), isOfIntegers ? 1 : 0, counts.data(), &joined);
+  AddColumn(table, "value", joined.bin_count, [&](size_t bin) {
+    return joined.lowest + static_cast<double>(bin) * joined.bin_width;
   });
-  AddColumn(table, "voxels", count, [&](size_t bin) {
-    return std::accumulate(histogram.counts + bin * group,
-                           histogram.counts + std::min((bin + 1) * group, histogram.bin_count),
-                           uint64_t{0});
-  });
+  AddColumn(table, "voxels", joined.bin_count, [&](size_t bin) { return counts[bin]; });
 }
 
 void FillPaths(const isoslab_paths &paths, vtkTable *summary, vtkTable *wallDistances) {

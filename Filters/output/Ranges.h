@@ -4,12 +4,14 @@
 #ifndef isoslab_vtk_Ranges_h
 #define isoslab_vtk_Ranges_h
 
+#include <isoslab.h>
+
 class vtkPolyData;
 
 namespace isoslab_vtk {
 
 /// For the points, and those point arrays that hold finite floats in one or three components.
-void CacheRanges(vtkPolyData *mesh, int threadCount);
+void CacheRanges(isoslab_context *context, vtkPolyData *mesh);
 
 } // namespace isoslab_vtk
 

@@ -40,18 +40,18 @@ void AddText(vtkDataObject *output, const char *name, const std::string &text) {
 
 RunReport RunReport::OfLastCall(const isoslab_context *context) {
   const isoslab_report &report = *isoslab_last_report(context);
-  RunReport runReport{{},
-                      report.slab_count,
-                      report.peak_device_bytes,
-                      report.uploaded_bytes,
-                      isoslab_warning(context)};
+  RunReport result{{},
+                   report.slab_count,
+                   report.peak_device_bytes,
+                   report.uploaded_bytes,
+                   isoslab_warning(context)};
   const std::string list = report.device;
   for (size_t first = 0; first < list.size();) {
     const size_t comma = std::min(list.find(',', first), list.size());
-    runReport.AddDevice(list.substr(first, comma - first));
+    result.AddDevice(list.substr(first, comma - first));
     first = comma + 1;
   }
-  return runReport;
+  return result;
 }
 
 void RunReport::Add(const RunReport &other) {

@@ -150,13 +150,12 @@ void PreparedInput::Run(const Preparation &steps, const Extent &needed, double p
     isoslab_set_progress(context, nullptr, nullptr);
     Check(context, status);
   } else if (this->Source.MayStream()) {
-    StreamedImage pulled(
+    StreamedImage image(
         this->Source, needed, [this](vtkDataSet *slab) { return this->SelectIn(slab); },
         HalveHostBudget(context, StreamedImage::SmallestSlabBytes(this->Source, needed)));
-    isoslab_volume volume = pulled.GetVolume();
+    isoslab_volume volume = image.GetVolume();
     steps.Attach(volume, whole);
-    CheckWithHalfBudget(context,
-                        pulled.Run(context, report, [&] { return call(context, volume); }));
+    CheckInSlabs(context, image.Run(context, report, [&] { return call(context, volume); }), true);
   } else {
     Fail("The input was asked for the samples ", needed, " but produced ", ExtentOf(held), ".");
   }

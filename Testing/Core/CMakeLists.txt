@@ -11,7 +11,7 @@ target_include_directories(isoslab_test_support PUBLIC "${PROJECT_SOURCE_DIR}/Ke
 
 isoslab_add_gtest(isoslab_core_tests
   SOURCES bad_input_test.cpp budget_test.cpp geometry_test.cpp large_test.cpp same_bytes_test.cpp
-          streaming_test.cpp surface_test.cpp
+          streaming_test.cpp summaries_test.cpp surface_test.cpp
   LIBRARIES isoslab_test_support isoslab)
 
 isoslab_add_gtest(isoslab_inner_tests

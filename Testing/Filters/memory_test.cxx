@@ -145,6 +145,19 @@ TEST_P(ResidencyTest, ACellArrayStaysResidentToo) {
   EXPECT_FALSE(this->Uploads());
 }
 
+TEST_P(ResidencyTest, TwoFiltersOnOneVolumeUploadItOnce) {
+  EXPECT_TRUE(this->Uploads());
+  const Filter second = OnDevice(this->Volume, 100.5);
+  EXPECT_TRUE(SameBytes(Surface(second), Surface(MakeFilter(this->Volume, 100.5))));
+  EXPECT_EQ(second->GetLastReport()->uploaded_bytes, 0U);
+
+  this->EditUnnoticed();
+  this->Volume->Modified();
+  EXPECT_TRUE(SameBytes(Surface(second), Surface(MakeFilter(this->Volume, 100.5))));
+  EXPECT_GT(second->GetLastReport()->uploaded_bytes, 0U);
+  EXPECT_FALSE(this->Uploads());
+}
+
 TEST_P(ResidencyTest, DeviceBudgetCutsTheVolumeIntoSlabs) {
   this->Contour->SetDeviceMemoryBudget(1);
   EXPECT_TRUE(this->Uploads());

@@ -1,4 +1,4 @@
-#include "fallback/VTKContour.h"
+#include "contour/VTKContour.h"
 
 #include "common/Arrays.h"
 #include "fallback/CrossedCells.h"
@@ -99,22 +99,22 @@ vtkSmartPointer<vtkPolyData> Run(ContourRun &run, Filter *filter, vtkDataObject 
 
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
                                             const std::vector<vtkIdType> *cells,
-                                            const InputArrays &fields) {
+                                            const InputArrays &arrays) {
   const VTKOutput output{run.GetOptions(),
                          SortedIsovalues(run),
                          PointType(run, data),
-                         fields.GetSelection().Array,
-                         fields.GetPointArrays(),
-                         fields.GetCellArrays(),
+                         arrays.GetSelection().Array,
+                         arrays.GetPointArrays(),
+                         arrays.GetCellArrays(),
                          BytesOrNull(GhostArray(data->GetCellData(), data->GetNumberOfCells()))};
-  const int component = fields.GetSelection().Component;
-  const CrossedCells crossed(data, cells, fields.GetSamples(), component, output.Isovalues);
+  const int component = arrays.GetSelection().Component;
+  const CrossedCells crossed(data, cells, arrays.GetSamples(), component, output.Isovalues);
   vtkUnstructuredGrid *grid = crossed.Grid;
   if (grid->GetNumberOfCells() == 0) {
     return vtkSmartPointer<vtkPolyData>::New();
   }
   AddSlopeArray(grid,
-                AddSamples(fields.GetSamples(), component, crossed.PointIds, grid->GetPointData()),
+                AddSamples(arrays.GetSamples(), component, crossed.PointIds, grid->GetPointData()),
                 output.Isovalues[0]);
   AddShapeArrays(data, crossed);
   output.AddStandIns(crossed.PointIds, grid->GetPointData());

@@ -11,10 +11,10 @@ class vtkHyperTreeGrid;
 
 namespace isoslab_vtk {
 
-/// Contours `cells` of `data`, or all if that is null. `fields` are those of `data`.
+/// Contours `cells` of `data`, or all if that is null. `arrays` are those of `data`.
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
                                             const std::vector<vtkIdType> *cells,
-                                            const InputArrays &fields);
+                                            const InputArrays &arrays);
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkHyperTreeGrid *trees,
                                             const Selection &selection);
 
