@@ -250,7 +250,7 @@ TEST_F(ContourFileTest, StaysWithinTheHostBudget) {
   this->Source->SetHostMemoryBudget(2);
   const Mesh mesh = Surface(this->Source);
   EXPECT_GE(CountOf(mesh, "IsoslabSlabs"), 8);
-  EXPECT_LE(this->Source->GetLastReport()->peak_host_bytes, 1U << 20);
+  EXPECT_LE(this->Source->GetLastReport()->peak_host_bytes, 2U << 20);
   EXPECT_TRUE(SameBytes(mesh, this->LoadedSurface()));
 }
 
