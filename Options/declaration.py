@@ -208,9 +208,9 @@ PREPARATION = [
 # ---- Devices and budgets. The members are those of the command's resource_settings. ----
 
 DEVICES = [
-    Option("text", "auto", "Where the work is done: a name that `isoslab devices` lists, several "
-           "between commas, or `all` for every GPU, else `cpu`. The result is the same everywhere. "
-           "`auto` takes a GPU if that pays, and only `auto` falls back.",
+    Option("text", "auto", "Where the work is done: `reference`, `cpu`, `cuda[:N]`, `opencl[:N]`, "
+           "several between commas, or `all`. That is every GPU, else `cpu`. The result is the "
+           "same everywhere. `auto` takes a GPU if that pays, and only `auto` falls back.",
            flag="--device D[,D...]|all", take="take_devices",
            flag_note="Listed devices share the slabs of one volume, or the steps of a series.",
            keyword="device", property="Device", has_own_xml=True,
@@ -220,10 +220,12 @@ DEVICES = [
     Option("size", 0, "The most memory to use on each GPU. A larger volume goes through in slabs.",
            meaning="from free memory", least=0, member="device_bytes", flag="--device-memory SIZE",
            flag_note="`K`, `M`, `G` and `T` are powers of 1024.", keyword="device_memory",
+           keyword_note="It is in bytes.",
            property="DeviceMemoryBudget", property_note="It is in MiB.", is_advanced=True),
     Option("size", 0, "The most working memory to use in each process.",
            meaning="from free memory", least=0, member="host_bytes", flag="--host-memory SIZE",
-           keyword="host_memory", property="HostMemoryBudget", is_advanced=True,
+           keyword="host_memory", keyword_note="It is in bytes.",
+           property="HostMemoryBudget", is_advanced=True,
            property_note="It is in MiB, and does not count the output. Except in Isoslab Distance, "
            "a larger input that is not loaded yet is read in slabs."),
     Option("whole", 0, "The cores to use in each process.",

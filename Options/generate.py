@@ -23,7 +23,19 @@ from model import Option
 ROOT = Path(__file__).resolve().parents[1]
 TEMPLATES = ["Options/*.in", "Filters/*.h.in", "Plugin/*.xml.in"]
 FLAGS = ROOT / "Tools/command/declared_flags.h"
-FLAG_LISTS = "CONTOUR CROP PREPARATION DEVICES READING STEP MEASURE START SPEEDS GRID FIELD".split()
+FLAG_LISTS = [
+    "CONTOUR",
+    "CROP",
+    "PREPARATION",
+    "DEVICES",
+    "READING",
+    "STEP",
+    "MEASURE",
+    "START",
+    "SPEEDS",
+    "GRID",
+    "FIELD",
+]
 FLAGS_FILE = """\
 /* Written by Options/generate.py from Options/declaration.py. Do not edit.
  * Each macro gives rows of a flag table. In the settings' `type`, `path` leads to the members. */

@@ -18,7 +18,9 @@ class Choice(NamedTuple):
     vtk_value: int | None = None  # if it is not `value`
 
     def in_python(self) -> object:
-        return None if self.word == "none" else int(self.word) if self.word.isdigit() else self.word
+        if self.word in ("", "none"):
+            return None
+        return int(self.word) if self.word.isdigit() else self.word
 
     def in_vtk(self) -> int:
         return self.value if self.vtk_value is None else self.vtk_value

@@ -63,7 +63,7 @@ def _expected(option: Option) -> str:
 def _flag_row(option: Option) -> str:
     summary = plain(option.help).split(". ")[0].rstrip(".")
     if flag_default(option):
-        summary += f" (default: {plain(flag_default(option))})"
+        summary += f"; default: {plain(flag_default(option))}"
     fields = [json.dumps(text) if text else "NULL" for text in (*flag_parts(option), summary + ".")]
     if option.take:
         fields.append(f".take = {option.take}")
@@ -245,8 +245,10 @@ def flag_table(options: Options) -> str:
     return _table("Flag | Default | Effect", [o for o in options if o.flag], row)
 
 
-def _joined(*parts: str) -> str:
-    return ", ".join(part for part in parts if part)
+def _explained(default: str, option: Option) -> str:
+    return (
+        f"{default} ({option.meaning})" if default and option.meaning else default or option.meaning
+    )
 
 
 def keyword_table(options: Options) -> str:
@@ -255,17 +257,11 @@ def keyword_table(options: Options) -> str:
 
     def row(option: Option) -> list[str]:
         default = option.default_choice().in_python() if option.choices else option.default
-        others = [code(c.in_python()) for c in option.choices if c.value != option.default]
-        shown = _joined("" if option.type == "other" else code(default), option.meaning)
-        takes = "In bytes" if option.type == "size" else ", ".join(others)
-        takes = takes if option.type == "size" or not takes else f"Or {takes}"
-        return [
-            f"`{option.keyword}`",
-            shown,
-            f"{option.help} {takes and takes + '. '}{option.keyword_note}",
-        ]
+        shown = _explained("" if option.type == "other" else code(default), option)
+        choices = ", ".join(code(choice.in_python()) for choice in option.choices)
+        return [f"`{option.keyword}`", choices, shown, f"{option.help} {option.keyword_note}"]
 
-    return _table("Keyword | Default | Effect", [o for o in options if o.keyword], row)
+    return _table("Keyword | Choices | Default | Effect", [o for o in options if o.keyword], row)
 
 
 def _property_default(option: Option) -> str:
@@ -279,7 +275,7 @@ def _property_default(option: Option) -> str:
 def property_table(options: Options) -> str:
     def row(option: Option) -> list[str]:
         choices = ", ".join(f"`{choice.label}`" for choice in option.choices)
-        default = _joined(_property_default(option), option.meaning)
+        default = _explained(_property_default(option), option)
         return [f"`{option.property}`", choices, default, f"{option.help} {option.property_note}"]
 
     return _table("Property | Choices | Default | Effect", _with_property(options), row)

@@ -7,53 +7,53 @@
 #define CONTOUR_FLAGS(type, path) \
   {"--iso", NULL, "V[,V...]|auto|otsu", "The isovalues, at or above which a sample is inside, or a rule that finds one.", .take = take_isovalues}, \
   {"--labels", NULL, "L[,L...]|all", "Instead of --iso, gives a closed surface around each label.", .take = take_labels}, \
-  {"--cap", NULL, "none|above|below", "Closes the phase above or below the isovalue at the volume's faces (default: none).", .take = note_cap, FLAG_SETS(CHOICE, type, path cap), .expected = "none, above or below", .choices = {{"none", 0}, {"above", 1}, {"below", 2}}}, \
+  {"--cap", NULL, "none|above|below", "Closes the phase above or below the isovalue at the volume's faces; default: none.", .take = note_cap, FLAG_SETS(CHOICE, type, path cap), .expected = "none, above or below", .choices = {{"none", 0}, {"above", 1}, {"below", 2}}}, \
   {"--largest", NULL, NULL, "Keeps only the largest component of the capped phase, else of the one above, or of each label.", FLAG_SETS(SWITCH, type, path largest_component)}, \
-  {"--min-size", NULL, "N", "Drops the components of that phase that have fewer samples (default: 0).", FLAG_SETS(COUNT, type, path smallest_component_size), .expected = "a whole number from 0", .least = 0, .most = INFINITY}, \
-  {"--connectivity", NULL, "6|26", "Whether the samples of a component, a capped phase or a label join by faces alone (6), or by edges and corners too (26) (default: 6).", FLAG_SETS(CHOICE, type, path connectivity), .expected = "6 or 26", .choices = {{"6", 6}, {"26", 26}}}, \
-  {"--method", NULL, "cubes|tetrahedra", "Marching cubes, or marching tetrahedra with six to a cube (default: cubes).", FLAG_SETS(CHOICE, type, path method), .expected = "cubes or tetrahedra", .choices = {{"cubes", 0}, {"tetrahedra", 1}}}, \
-  {"--normals", NULL, "gradient|faces|none", "Point normals from the volume's gradient, or the average of the adjacent triangles' (default: gradient).", FLAG_SETS(CHOICE, type, path normals), .expected = "gradient, faces or none", .choices = {{"gradient", 0}, {"faces", 2}, {"none", 1}}}, \
-  {"--output", "-o", "FILE", "The mesh, as .ply, .stl, .obj or .vtp (default: only count).", .take = take_output}
+  {"--min-size", NULL, "N", "Drops the components of that phase that have fewer samples; default: 0.", FLAG_SETS(COUNT, type, path smallest_component_size), .expected = "a whole number from 0", .least = 0, .most = INFINITY}, \
+  {"--connectivity", NULL, "6|26", "Whether the samples of a component, a capped phase or a label join by faces alone (6), or by edges and corners too (26); default: 6.", FLAG_SETS(CHOICE, type, path connectivity), .expected = "6 or 26", .choices = {{"6", 6}, {"26", 26}}}, \
+  {"--method", NULL, "cubes|tetrahedra", "Marching cubes, or marching tetrahedra with six to a cube; default: cubes.", FLAG_SETS(CHOICE, type, path method), .expected = "cubes or tetrahedra", .choices = {{"cubes", 0}, {"tetrahedra", 1}}}, \
+  {"--normals", NULL, "gradient|faces|none", "Point normals from the volume's gradient, or the average of the adjacent triangles'; default: gradient.", FLAG_SETS(CHOICE, type, path normals), .expected = "gradient, faces or none", .choices = {{"gradient", 0}, {"faces", 2}, {"none", 1}}}, \
+  {"--output", "-o", "FILE", "The mesh, as .ply, .stl, .obj or .vtp; default: only count.", .take = take_output}
 
 #define CROP_FLAGS(type, path) \
   {"--crop", NULL, "BORDER|BOX", "Drops a border of N or X,Y,Z samples at both ends of each axis, or keeps the box X0,X1,Y0,Y1,Z0,Z1.", .take = take_crop}
 
 #define PREPARATION_FLAGS(type, path) \
   {"--crop", NULL, "BORDER|BOX", "Drops a border of N or X,Y,Z samples at both ends of each axis, or keeps the box X0,X1,Y0,Y1,Z0,Z1.", .take = take_crop}, \
-  {"--downsample", NULL, "N", "Averages cubes of this many samples a side, up to 64 (default: 1).", FLAG_SETS(WHOLE, type, path downsample), .expected = "a whole number from 1 to 64", .least = 1, .most = 64}, \
+  {"--downsample", NULL, "N", "Averages cubes of this many samples a side, up to 64; default: 1.", FLAG_SETS(WHOLE, type, path downsample), .expected = "a whole number from 1 to 64", .least = 1, .most = 64}, \
   {"--cylinder", NULL, "auto|CX,CY,R", "Leaves out what lies around a core plug.", .take = take_cylinder}, \
   {"--beam-hardening", NULL, NULL, "Flattens the solid's brightness about the plug's axis.", FLAG_SETS(SWITCH, type, path beam_hardening)}, \
   {"--median", NULL, NULL, "Takes the median of 3x3x3 samples, against speckle.", FLAG_SETS(SWITCH, type, path median)}, \
-  {"--smooth", NULL, "SIGMA", "The sigma of a Gaussian in samples, up to 32 (default: none).", FLAG_SETS(NUMBER, type, path smooth_sigma), .expected = "a number from 0 to 32", .least = 0, .most = 32}
+  {"--smooth", NULL, "SIGMA", "The sigma of a Gaussian in samples, up to 32; default: none.", FLAG_SETS(NUMBER, type, path smooth_sigma), .expected = "a number from 0 to 32", .least = 0, .most = 32}
 
 #define DEVICES_FLAGS(type, path) \
-  {"--device", NULL, "D[,D...]|all", "Where the work is done: a name that isoslab devices lists, several between commas, or all for every GPU, else cpu (default: auto).", .take = take_devices}, \
-  {"--device-memory", NULL, "SIZE", "The most memory to use on each GPU (default: from free memory).", FLAG_SETS(SIZE, type, path device_bytes), .expected = "a size such as 512M or 2G"}, \
-  {"--host-memory", NULL, "SIZE", "The most working memory to use in each process (default: from free memory).", FLAG_SETS(SIZE, type, path host_bytes), .expected = "a size such as 512M or 2G"}, \
-  {"--threads", NULL, "N", "The cores to use in each process (default: all).", FLAG_SETS(WHOLE, type, path thread_count), .expected = "a whole number from 0 to 1024", .least = 0, .most = 1024}
+  {"--device", NULL, "D[,D...]|all", "Where the work is done: reference, cpu, cuda[:N], opencl[:N], several between commas, or all; default: auto.", .take = take_devices}, \
+  {"--device-memory", NULL, "SIZE", "The most memory to use on each GPU; default: from free memory.", FLAG_SETS(SIZE, type, path device_bytes), .expected = "a size such as 512M or 2G"}, \
+  {"--host-memory", NULL, "SIZE", "The most working memory to use in each process; default: from free memory.", FLAG_SETS(SIZE, type, path host_bytes), .expected = "a size such as 512M or 2G"}, \
+  {"--threads", NULL, "N", "The cores to use in each process; default: all.", FLAG_SETS(WHOLE, type, path thread_count), .expected = "a whole number from 0 to 1024", .least = 0, .most = 1024}
 
 #define READING_FLAGS(type, path) \
-  {"--spacing", NULL, "S|X,Y,Z", "The distance between the file's samples (default: the file's).", .take = take_spacing}, \
-  {"--unit", NULL, "U", "Names the unit of length, such as um, and scales nothing (default: the file's).", .take = take_unit}, \
-  {"--dataset", NULL, "NAME", "The HDF5 dataset or NetCDF variable (default: the only volume).", FLAG_SETS(TEXT, type, path dataset)}, \
-  {"--channel", NULL, "N", "The channel to read, from 0 (default: the only one).", .take = take_channel}, \
-  {"--dims", NULL, "X,Y,Z", "Reads files without a header as this many samples, x fastest (default: not raw).", .take = take_dims}, \
-  {"--type", NULL, "TYPE", "The type of a raw file's samples, from int8 to uint64, float32 or float64 (default: uint8).", .take = note_type, FLAG_SETS(CHOICE, type, path raw_type), .expected = "int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32 or float64", .choices = {{"int8", 0}, {"uint8", 1}, {"int16", 2}, {"uint16", 3}, {"int32", 4}, {"uint32", 5}, {"int64", 6}, {"uint64", 7}, {"float32", 8}, {"float64", 9}}}, \
-  {"--endian", NULL, "little|big", "The byte order of a raw file (default: little).", .take = note_endian, FLAG_SETS(CHOICE, type, path raw_big_endian), .expected = "little or big", .choices = {{"little", 0}, {"big", 1}}}, \
-  {"--offset", NULL, "N", "The bytes before a raw file's first sample (default: 0).", .take = note_offset, FLAG_SETS(COUNT, type, path raw_offset), .expected = "a whole number from 0", .least = 0, .most = INFINITY}
+  {"--spacing", NULL, "S|X,Y,Z", "The distance between the file's samples; default: the file's.", .take = take_spacing}, \
+  {"--unit", NULL, "U", "Names the unit of length, such as um, and scales nothing; default: the file's.", .take = take_unit}, \
+  {"--dataset", NULL, "NAME", "The HDF5 dataset or NetCDF variable; default: the only volume.", FLAG_SETS(TEXT, type, path dataset)}, \
+  {"--channel", NULL, "N", "The channel to read, from 0; default: the only one.", .take = take_channel}, \
+  {"--dims", NULL, "X,Y,Z", "Reads files without a header as this many samples, x fastest; default: not raw.", .take = take_dims}, \
+  {"--type", NULL, "TYPE", "The type of a raw file's samples, from int8 to uint64, float32 or float64; default: uint8.", .take = note_type, FLAG_SETS(CHOICE, type, path raw_type), .expected = "int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32 or float64", .choices = {{"int8", 0}, {"uint8", 1}, {"int16", 2}, {"uint16", 3}, {"int32", 4}, {"uint32", 5}, {"int64", 6}, {"uint64", 7}, {"float32", 8}, {"float64", 9}}}, \
+  {"--endian", NULL, "little|big", "The byte order of a raw file; default: little.", .take = note_endian, FLAG_SETS(CHOICE, type, path raw_big_endian), .expected = "little or big", .choices = {{"little", 0}, {"big", 1}}}, \
+  {"--offset", NULL, "N", "The bytes before a raw file's first sample; default: 0.", .take = note_offset, FLAG_SETS(COUNT, type, path raw_offset), .expected = "a whole number from 0", .least = 0, .most = INFINITY}
 
 #define STEP_FLAGS(type, path) \
   {"--step", NULL, "N", "Takes only this time step, from 0, of a series or of a file that has several.", .take = take_step}
 
 #define MEASURE_FLAGS(type, path) \
-  {"--iso", NULL, "V|auto|otsu", "The threshold: a value, the automatic one or Otsu's (default: auto).", .take = take_iso}, \
+  {"--iso", NULL, "V|auto|otsu", "The threshold: a value, the automatic one or Otsu's; default: auto.", .take = take_iso}, \
   {"--pore", NULL, "below|above", "Which side of the threshold the pores are on.", FLAG_SETS(CHOICE, type, path pore), .expected = "below or above", .choices = {{"below", 0}, {"above", 1}}}, \
-  {"--connectivity", NULL, "6|26", "Whether pores join by their faces alone (6), or by edges and corners too (26) (default: 6).", FLAG_SETS(CHOICE, type, path connectivity), .expected = "6 or 26", .choices = {{"6", 6}, {"26", 26}}}, \
+  {"--connectivity", NULL, "6|26", "Whether pores join by their faces alone (6), or by edges and corners too (26); default: 6.", FLAG_SETS(CHOICE, type, path connectivity), .expected = "6 or 26", .choices = {{"6", 6}, {"26", 26}}}, \
   {"--no-distances", NULL, NULL, "Skips the wall distances and the tortuosity, which take most of the time.", .take = take_no_distances}, \
   {"--report", NULL, "OUT.html", "Writes a page with the numbers, charts and slices.", .take = take_report}
 
 #define START_FLAGS(type, path) \
-  {"--iso", NULL, "V|auto|otsu", "The value of an image's level set, below which is inside (default: not set).", .take = take_isovalue}, \
+  {"--iso", NULL, "V|auto|otsu", "The value of an image's level set, below which is inside; default: not set.", .take = take_isovalue}, \
   {"--mask", NULL, NULL, "Measures from the faces of the non-zero voxels, which are inside.", .take = take_mask}, \
   {"--seed", NULL, "X,Y,Z[,T]", "Measures from a point in space, which starts at T or 0, and may be repeated.", .take = take_seed}
 
@@ -62,14 +62,14 @@
   {"--speed-dataset", NULL, "NAME", "The speeds' HDF5 dataset or NetCDF variable.", .take = take_speed_dataset}
 
 #define GRID_FLAGS(type, path) \
-  {"--padding", NULL, "P", "The room on every side of a surface, as a share of its longest side (default: 0.1).", .take = take_padding}, \
+  {"--padding", NULL, "P", "The room on every side of a surface, as a share of its longest side; default: 0.1.", .take = take_padding}, \
   {"--bounds", NULL, "X0,X1,Y0,Y1,Z0,Z1", "The grid's box instead.", .take = take_bounds}
 
 #define FIELD_FLAGS(type, path) \
   {"--unsigned", NULL, NULL, "Gives no negative values.", FLAG_SETS(SWITCH, type, path is_unsigned)}, \
   {"--invert", NULL, NULL, "Swaps inside and outside.", FLAG_SETS(SWITCH, type, path invert)}, \
   {"--exact", NULL, NULL, "Gives the exact distance to the nearest voxel centre on the other side.", FLAG_SETS(SWITCH, type, path exact)}, \
-  {"--max-distance", NULL, "D", "Goes no further than this, which is faster, and gives this value or its negative beyond (default: no limit).", .take = take_maximum}, \
+  {"--max-distance", NULL, "D", "Goes no further than this, which is faster, and gives this value or its negative beyond; default: no limit.", .take = take_maximum}, \
   {"--output", "-o", "FILE", "The field, as .nrrd, .nc or .vti.", .take = take_output}
 
 // NOLINTEND(bugprone-macro-parentheses)
