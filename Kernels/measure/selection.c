@@ -213,7 +213,6 @@ static isoslab_status select_runs(isoslab_context *context, isoslab_recipe *reci
   selection->eraser = value_across(&selection->segmenter.pore_rule);
   recipe->last_step =
       (isoslab_last_step){.state_needs = state_needs, .apply = apply, .user = selection};
-  recipe->handle = isoslab_new_handle();
   return ISOSLAB_OK;
 }
 

@@ -90,7 +90,9 @@ TEST_P(Sharing, DroppingComponentsLeavesTheSharedSamplesAlone) {
   uploadedBy(context, volume.c);
   Options options({80.5, 85.5});
   options.largest_component = 1;
-  EXPECT_TRUE(sameBytes(other.contour(volume.c, options), referenceMesh(volume.c, options)));
+  const Mesh mesh = other.contour(volume.c, options);
+  EXPECT_TRUE(sameBytes(mesh, referenceMesh(volume.c, options)));
+  EXPECT_EQ(mesh.report.uploaded_bytes, 0U);
   EXPECT_EQ(uploadedBy(context, volume.c, 80.5), 0U);
 }
 
