@@ -214,7 +214,7 @@ ISOSLAB_INLINE void sort_bucket(ISOSLAB_PASS_PARAMETERS, uint64_t point) {
                       slot == first || (keys[slot] ^ keys[slot - 1]) >> 32);
 }
 
-DEFINE_STAGE_LOOP(tally_uses, isoslab_tally_use)
+DEFINE_STAGE_LOOP(count_uses, isoslab_count_use)
 DEFINE_STAGE_LOOP(file_uses, isoslab_file_use)
 DEFINE_STAGE_LOOP(sort_buckets, sort_bucket)
 DEFINE_STAGE_LOOP(number_slots, isoslab_number_slot)
@@ -222,7 +222,7 @@ DEFINE_STAGE_LOOP(number_slots, isoslab_number_slot)
 static isoslab_status weld(isoslab_cell_job *job, isoslab_worker *worker, uint64_t *point_count) {
   const isoslab_cell_pass *pass = &job->pass;
   isoslab_share start = start_of(ISOSLAB_WELD_SHARE);
-  ISOSLAB_TRY(run(job, worker, tally_uses, pass->use_count, USE_GRAIN, start));
+  ISOSLAB_TRY(run(job, worker, count_uses, pass->use_count, USE_GRAIN, start));
   isoslab_scan_counts(worker->team, job->arrays.first_slots, pass->point_count);
   ISOSLAB_TRY(run(job, worker, file_uses, pass->use_count, USE_GRAIN, start));
   ISOSLAB_TRY(

@@ -121,7 +121,7 @@ ISOSLAB_INLINE void rank_key(ISOSLAB_PASS_PARAMETERS, uint64_t slot) {
 ISOSLAB_DEFINE_STAGE(classify_points, start_point, pass.point_count)
 ISOSLAB_DEFINE_STAGE(list_words, isoslab_list_word, (pass.mask_count * pass.word_count))
 ISOSLAB_DEFINE_STAGE(count_crossed, isoslab_count_crossed, pass.crossed_count)
-ISOSLAB_DEFINE_STAGE(tally_uses, isoslab_tally_use, pass.use_count)
+ISOSLAB_DEFINE_STAGE(count_uses, isoslab_count_use, pass.use_count)
 ISOSLAB_DEFINE_STAGE(file_uses, isoslab_file_use, pass.use_count)
 ISOSLAB_DEFINE_STAGE(rank_keys, rank_key, pass.use_count)
 ISOSLAB_DEFINE_STAGE(number_slots, isoslab_number_slot, pass.use_count)

@@ -143,7 +143,7 @@ static isoslab_status make_triangles(isoslab_cell_device *device) {
   isoslab_refresh_pass(device);
   isoslab_launch_cut(device);
   isoslab_end_stage(device->worker, ISOSLAB_STAGE_CUT);
-  isoslab_launch_stage(device, "tally_uses", pass->use_count);
+  isoslab_launch_stage(device, "count_uses", pass->use_count);
   scan(device, ISOSLAB_BUFFER(device, first_slots), pass->point_count, NULL);
   isoslab_launch_stage(device, "file_uses", pass->use_count);
   isoslab_launch_stage(device, "rank_keys", pass->use_count);

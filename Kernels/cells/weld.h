@@ -23,7 +23,7 @@ ISOSLAB_INLINE ISOSLAB_GLOBAL uint32_t *isoslab_point_slots(ISOSLAB_PASS_PARAMET
 }
 
 /* Counts the use in its bucket, and notes its place there. A scan of first_slots follows. */
-ISOSLAB_INLINE void isoslab_tally_use(ISOSLAB_PASS_PARAMETERS, uint64_t use) {
+ISOSLAB_INLINE void isoslab_count_use(ISOSLAB_PASS_PARAMETERS, uint64_t use) {
   (void)pass;
   arrays->numbers[use] = isoslab_atomic_increment(arrays->first_slots + arrays->edges[use].inside);
 }

@@ -379,9 +379,9 @@ void isoslab_launch_emit(isoslab_worker_state *state, const isoslab_pass *pass, 
                                         ISOSLAB_ARGUMENT(*piece),
                                         ISOSLAB_ARGUMENT(output),
                                         frame};
-  uint64_t stint = frame.value ? ISOSLAB_POINT_STINT : ISOSLAB_TRIANGLE_STINT;
-  isoslab_gpu_launch(gpu, kernel, isoslab_divide_up(piece->count, stint) * ISOSLAB_GROUP, arguments,
-                     sizeof arguments / sizeof *arguments - (frame.value ? 0 : 1));
+  uint64_t portion = frame.value ? ISOSLAB_POINT_PORTION : ISOSLAB_TRIANGLE_PORTION;
+  isoslab_gpu_launch(gpu, kernel, isoslab_divide_up(piece->count, portion) * ISOSLAB_GROUP,
+                     arguments, sizeof arguments / sizeof *arguments - (frame.value ? 0 : 1));
   isoslab_end_stage(state->worker, ISOSLAB_STAGE_EMIT);
 }
 

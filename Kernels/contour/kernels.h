@@ -1,6 +1,6 @@
 /* The contour's GPU kernels, for CUDA and OpenCL. Those here emit what the others have counted.
  *
- * A group of work items makes a fixed stint of output elements, so the host may cut the output
+ * A group of work items makes a fixed portion of output elements, so the host may cut the output
  * anywhere. First each item takes a busy span, and notes that span's elements in shared memory.
  * Then each takes an element, so that the work is even and the stores are contiguous. */
 #ifndef ISOSLAB_CONTOUR_KERNELS_H
@@ -10,8 +10,8 @@
 #include "contour/points.h"
 #include "mesh/kernels.h"
 
-#define ISOSLAB_POINT_STINT 512
-#define ISOSLAB_TRIANGLE_STINT 1024
+#define ISOSLAB_POINT_PORTION 512
+#define ISOSLAB_TRIANGLE_PORTION 1024
 
 /* A piece of output: which of the slab's elements, and where each array starts in the buffer. The
  * first array starts at 0; for the others, 0 means that it is not wanted. */
@@ -45,19 +45,20 @@ ISOSLAB_INLINE isoslab_field field_of(const isoslab_grid *grid, ISOSLAB_GLOBAL c
 }
 
 /* A group's share of a piece. */
-typedef struct stint {
+typedef struct portion {
   uint32_t kind;
   uint32_t at, count;                   /* elements, within the piece */
   uint64_t first;                       /* `at` within the slab */
   ISOSLAB_GLOBAL const uint32_t *spans; /* the busy ones, from that of the first element on */
   uint32_t span_count;
-} stint;
+} portion;
 
 /* All of the group must call. One item searches for the first span, and shares it in *found. */
-ISOSLAB_INLINE stint stint_of(const isoslab_grid *grid, const isoslab_planes *planes,
-                              ISOSLAB_GLOBAL const uint32_t *busy, const isoslab_piece *piece,
-                              uint32_t kind, uint32_t length, ISOSLAB_IN_SHARED uint32_t *found) {
-  stint own;
+ISOSLAB_INLINE portion portion_of(const isoslab_grid *grid, const isoslab_planes *planes,
+                                  ISOSLAB_GLOBAL const uint32_t *busy, const isoslab_piece *piece,
+                                  uint32_t kind, uint32_t length,
+                                  ISOSLAB_IN_SHARED uint32_t *found) {
+  portion own;
   own.kind = kind;
   own.at = isoslab_group() * length;
   own.count = piece->count - own.at < length ? piece->count - own.at : length;
@@ -74,10 +75,11 @@ ISOSLAB_INLINE stint stint_of(const isoslab_grid *grid, const isoslab_planes *pl
   return own;
 }
 
-/* Where a span's elements start within a stint: below 0 for its first span, and at most its count.
+/* Where a span's elements start within a portion: below 0 for its first span, and at most its
+ * count.
  */
 ISOSLAB_INLINE int32_t start_within(const isoslab_grid *grid, const isoslab_planes *planes,
-                                    const stint *own, uint32_t index) {
+                                    const portion *own, uint32_t index) {
   int64_t start = (int64_t)(isoslab_span_offset(grid, planes, own->kind, index) - own->first);
   return start < (int64_t)own->count ? (int32_t)start : (int32_t)own->count;
 }
@@ -93,13 +95,13 @@ ISOSLAB_KERNEL void list_slices(ISOSLAB_EMIT_PARAMETERS) {
 /* ---- Points ---- */
 
 typedef struct point_notes {
-  uint32_t edge[ISOSLAB_POINT_STINT]; /* x, then 3 bits of rank, and 1 for being on the rim */
-  uint32_t y[ISOSLAB_POINT_STINT], z[ISOSLAB_POINT_STINT];
+  uint32_t edge[ISOSLAB_POINT_PORTION]; /* x, then 3 bits of rank, and 1 for being on the rim */
+  uint32_t y[ISOSLAB_POINT_PORTION], z[ISOSLAB_POINT_PORTION];
   uint32_t first_span;
 } point_notes;
 
 ISOSLAB_INLINE void note_points(const isoslab_grid *grid, const isoslab_planes *planes,
-                                uint32_t ranks, const stint *own,
+                                uint32_t ranks, const portion *own,
                                 ISOSLAB_IN_SHARED point_notes *notes) {
   for (uint32_t i = isoslab_lane(); i < own->span_count; i += ISOSLAB_GROUP) {
     int32_t at = start_within(grid, planes, own, own->spans[i]);
@@ -131,8 +133,8 @@ ISOSLAB_INLINE void note_points(const isoslab_grid *grid, const isoslab_planes *
   ISOSLAB_KERNEL void name(ISOSLAB_EMIT_PARAMETERS, isoslab_frame_##real frame) {                  \
     ISOSLAB_SHARED point_notes notes;                                                              \
     isoslab_planes planes = {inside, live, solid, prefixes, totals};                               \
-    stint own = stint_of(&grid, &planes, busy, &piece, ISOSLAB_POINTS, ISOSLAB_POINT_STINT,        \
-                         &notes.first_span);                                                       \
+    portion own = portion_of(&grid, &planes, busy, &piece, ISOSLAB_POINTS, ISOSLAB_POINT_PORTION,  \
+                             &notes.first_span);                                                   \
     ISOSLAB_BY_RANKS_IF(!(is_plain) && grid.is_capped, ISOSLAB_NOTE_POINTS);                       \
     isoslab_barrier();                                                                             \
     isoslab_field field = field_of(&grid, samples, positions, shown, table);                       \
@@ -159,7 +161,7 @@ ISOSLAB_DEFINE_EMIT_POINTS(emit_any_points_double, double, false)
 typedef struct triangle_notes {
   uint64_t first_ids[4 * ISOSLAB_GROUP], first_cells[ISOSLAB_GROUP];
   /* Where the table has the codes, then 1 bit for mirroring, 5 for the cell and 7 for the item. */
-  uint32_t triangles[ISOSLAB_TRIANGLE_STINT];
+  uint32_t triangles[ISOSLAB_TRIANGLE_PORTION];
   uint32_t end; /* of the triangles noted so far */
   uint32_t first_span;
 } triangle_notes;
@@ -170,7 +172,7 @@ typedef struct triangle_notes {
   ((ranks) == ISOSLAB_CUBE_RANKS ? 3 : (ranks) == ISOSLAB_ALL_RANKS ? 8 : 7)
 #define ISOSLAB_EDGE_STRIDE(ranks) (4 * ISOSLAB_ROW_EDGES(ranks) + 1)
 
-ISOSLAB_INLINE int32_t note_some(const stint *own, ISOSLAB_IN_SHARED triangle_notes *notes,
+ISOSLAB_INLINE int32_t note_some(const portion *own, ISOSLAB_IN_SHARED triangle_notes *notes,
                                  int32_t at, uint32_t cell, uint32_t codes, uint32_t count) {
   _Pragma("unroll 1") for (; count > 0; count--, codes += 3, at++) if ((uint32_t)at < own->count)
       notes->triangles[at] = codes << 13 | cell;
@@ -178,7 +180,7 @@ ISOSLAB_INLINE int32_t note_some(const stint *own, ISOSLAB_IN_SHARED triangle_no
 }
 
 ISOSLAB_INLINE void note_triangles(const isoslab_grid *grid, const isoslab_planes *planes,
-                                   const isoslab_field *field, uint32_t ranks, const stint *own,
+                                   const isoslab_field *field, uint32_t ranks, const portion *own,
                                    uint64_t id_base, uint32_t index, int32_t at,
                                    ISOSLAB_IN_SHARED triangle_notes *notes,
                                    ISOSLAB_IN_SHARED isoslab_word *edges) {
@@ -211,9 +213,9 @@ ISOSLAB_INLINE void note_triangles(const isoslab_grid *grid, const isoslab_plane
   }
 }
 
-/* Stores id number `at` of a stint, and with a triangle's first its cell. */
+/* Stores id number `at` of a portion, and with a triangle's first its cell. */
 ISOSLAB_INLINE void emit_id(ISOSLAB_GLOBAL const uint8_t *table, uint32_t ranks,
-                            const isoslab_piece *piece, const stint *own,
+                            const isoslab_piece *piece, const portion *own,
                             ISOSLAB_IN_SHARED const triangle_notes *notes,
                             ISOSLAB_IN_SHARED const isoslab_word *edges, uint32_t at,
                             ISOSLAB_GLOBAL uint8_t *output) {
@@ -238,8 +240,8 @@ ISOSLAB_INLINE void emit_triangles(ISOSLAB_EMIT_PARAMETERS, uint32_t ranks,
                                    ISOSLAB_IN_SHARED isoslab_word *edges) {
   isoslab_planes planes = {inside, live, solid, prefixes, totals};
   isoslab_field field = field_of(&grid, samples, positions, shown, table);
-  stint own = stint_of(&grid, &planes, busy, &piece, ISOSLAB_TRIANGLES, ISOSLAB_TRIANGLE_STINT,
-                       &notes->first_span);
+  portion own = portion_of(&grid, &planes, busy, &piece, ISOSLAB_TRIANGLES,
+                           ISOSLAB_TRIANGLE_PORTION, &notes->first_span);
   for (uint32_t done = 0, i = isoslab_lane(); done < own.count; i += ISOSLAB_GROUP) {
     int32_t end = (int32_t)own.count;
     if (i < own.span_count) {

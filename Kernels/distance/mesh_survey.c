@@ -6,15 +6,15 @@
 /* The first part with a bad triangle names it, so the message does not depend on the threads. */
 #define PART_COUNT 64
 
-typedef struct tally {
+typedef struct partial_sums {
   uint64_t bad_triangle; /* plus 1 */
   bool leaves_grid;
-} tally;
+} partial_sums;
 
 typedef struct survey {
   const isoslab_distance_job *job;
   uint64_t grain;
-  tally parts[PART_COUNT];
+  partial_sums parts[PART_COUNT];
 } survey;
 
 static isoslab_status check_triangle(const isoslab_distance_job *job, uint64_t triangle,
@@ -44,7 +44,7 @@ static isoslab_status check_triangle(const isoslab_distance_job *job, uint64_t t
 static void survey_part(void *user, uint64_t begin, uint64_t end) {
   survey *task = user;
   const isoslab_distance_job *job = task->job;
-  tally sums = {0};
+  partial_sums sums = {0};
   isoslab_fault unused = {0};
   for (uint64_t triangle = begin; triangle < end; triangle++) {
     double corners[3][3];
@@ -69,7 +69,7 @@ isoslab_status isoslab_survey_mesh(isoslab_distance_job *job) {
   uint64_t count = job->options.triangle_count;
   survey task = {.job = job, .grain = isoslab_max(isoslab_divide_up(count, PART_COUNT), 1024)};
   isoslab_parallel_for(job->worker->team, count, task.grain, survey_part, &task);
-  for (const tally *part = task.parts; part < task.parts + PART_COUNT; part++) {
+  for (const partial_sums *part = task.parts; part < task.parts + PART_COUNT; part++) {
     double corners[3][3];
     if (part->bad_triangle)
       return check_triangle(job, part->bad_triangle - 1, corners, &job->context->fault);

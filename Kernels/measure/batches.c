@@ -4,7 +4,7 @@
 
 typedef struct labelling {
   isoslab_component_search *search;
-  const isoslab_stride *stride;
+  const isoslab_slab_visit *stride;
   isoslab_gpu *gpu;
   isoslab_pores slab; /* on a GPU, its arrays are buffers */
 } labelling;
@@ -78,8 +78,8 @@ static void bring_to_host(const labelling *task, int array, uint64_t offset, uin
                        offset, size);
 }
 
-static isoslab_status tally_slab(labelling *task) {
-  const isoslab_stride *stride = task->stride;
+static isoslab_status count_slab(labelling *task) {
+  const isoslab_slab_visit *stride = task->stride;
   isoslab_pores *slab = &task->slab;
   int64_t held = stride->held_end - stride->held_begin;
   uint64_t size = (uint64_t)held * sizeof(isoslab_slice_counts);
@@ -134,7 +134,7 @@ static isoslab_status label_batch(labelling *task, isoslab_labelled_batch *batch
 }
 
 isoslab_status isoslab_label_batches(isoslab_component_search *search,
-                                     const isoslab_stride *stride) {
+                                     const isoslab_slab_visit *stride) {
   const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
   labelling task = {search, stride, .gpu = stride->worker->gpu};
   task.slab =
@@ -151,7 +151,7 @@ isoslab_status isoslab_label_batches(isoslab_component_search *search,
   if (task.gpu && search->tables && stride->begin == 0)
     isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_SEARCH_TABLE), search->tables,
                            sizeof *search->tables);
-  ISOSLAB_TRY(tally_slab(&task));
+  ISOSLAB_TRY(count_slab(&task));
 
   const isoslab_slice_counts *slice_counts = on_host(&task, ISOSLAB_SEARCH_SLICE_COUNTS);
   uint64_t capacity = isoslab_batch_capacity(pore_rule, stride->plan.unit_count);

@@ -29,7 +29,7 @@ void isoslab_release_search(isoslab_component_search *search) {
   search->page_budget.is_out_of_memory = false;
 }
 
-static isoslab_status visit(void *user, const isoslab_stride *stride) {
+static isoslab_status visit(void *user, const isoslab_slab_visit *stride) {
   isoslab_component_search *search = user;
   if (search->is_only_planned)
     return ISOSLAB_FAIL(&stride->worker->fault, ISOSLAB_CANCELLED, "cancelled");

@@ -104,7 +104,8 @@ static inline uint64_t isoslab_batch_capacity(const isoslab_pore_rule *pore_rule
 /* ---- joining.c ---- */
 
 uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t slice_count);
-isoslab_status isoslab_join_batch(isoslab_component_search *search, const isoslab_stride *stride,
+isoslab_status isoslab_join_batch(isoslab_component_search *search,
+                                  const isoslab_slab_visit *stride,
                                   const isoslab_labelled_batch *batch);
 
 /* ---- batches.c and reference.c: each labels and joins all batches of a slab. ---- */
@@ -112,9 +113,10 @@ isoslab_status isoslab_join_batch(isoslab_component_search *search, const isosla
 void isoslab_state_labelling_needs(const isoslab_component_search *search, bool on_gpu,
                                    uint64_t slice_count, isoslab_needs *needs);
 isoslab_status isoslab_label_batches(isoslab_component_search *search,
-                                     const isoslab_stride *stride);
+                                     const isoslab_slab_visit *stride);
 void isoslab_state_flood_needs(const isoslab_component_search *search, uint64_t slice_count,
                                isoslab_needs *needs);
-isoslab_status isoslab_flood_slab(isoslab_component_search *search, const isoslab_stride *stride);
+isoslab_status isoslab_flood_slab(isoslab_component_search *search,
+                                  const isoslab_slab_visit *stride);
 
 #endif

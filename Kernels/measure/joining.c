@@ -25,7 +25,7 @@ uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t sl
          (most_open + (most_open + capacity) * (search->take_names ? 2 : 1)) * sizeof(uint32_t);
 }
 
-static joiner joiner_of(isoslab_component_search *search, const isoslab_stride *stride,
+static joiner joiner_of(isoslab_component_search *search, const isoslab_slab_visit *stride,
                         const isoslab_labelled_batch *batch) {
   uint64_t most_open = isoslab_most_slice_runs(&search->segmenter.pore_rule);
   joiner state = {search, batch, .open = (void *)stride->blocks[ISOSLAB_SEARCH_JOINER]->data};
@@ -157,7 +157,8 @@ static void name_root(const joiner *state, uint32_t root, uint64_t voxels) {
     state->open_names[state->links[root] & ~IS_OPEN] = state->names[root];
 }
 
-isoslab_status isoslab_join_batch(isoslab_component_search *search, const isoslab_stride *stride,
+isoslab_status isoslab_join_batch(isoslab_component_search *search,
+                                  const isoslab_slab_visit *stride,
                                   const isoslab_labelled_batch *batch) {
   joiner state = joiner_of(search, stride, batch);
   if (search->names.length + batch->part_count >= NONE)

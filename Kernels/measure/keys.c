@@ -14,7 +14,7 @@ enum { BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS, BUFFER_RESULT };
 typedef struct key_walk {
   isoslab_key_pass *pass;
   isoslab_segmenter segmenter;
-  const isoslab_stride *stride;
+  const isoslab_slab_visit *stride;
   uint64_t share_count;
 } key_walk;
 
@@ -78,7 +78,7 @@ ISOSLAB_INLINE void take_row(const isoslab_key_pass *pass, uint32_t type, const 
 static void take_share(void *user, uint64_t share, uint64_t next_share) {
   const key_walk *task = user;
   const isoslab_pore_rule *pore_rule = &task->segmenter.pore_rule;
-  const isoslab_stride *stride = task->stride;
+  const isoslab_slab_visit *stride = task->stride;
   uint64_t rows = (uint64_t)(stride->end - stride->begin) * pore_rule->ny;
   for (uint64_t row = rows * share / task->share_count; row < rows * next_share / task->share_count;
        row++) {
@@ -96,7 +96,7 @@ static void take_share(void *user, uint64_t share, uint64_t next_share) {
 
 static void take_plainly(const key_walk *task) {
   const isoslab_pore_rule *pore_rule = &task->segmenter.pore_rule;
-  const isoslab_stride *stride = task->stride;
+  const isoslab_slab_visit *stride = task->stride;
   uint64_t at = 0, key;
   for (int64_t row = stride->begin * pore_rule->ny; row < stride->end * pore_rule->ny; row++)
     for (uint32_t x = 0; x < pore_rule->nx; x++, at++) {
@@ -112,7 +112,7 @@ static void take_plainly(const key_walk *task) {
 }
 
 static isoslab_status take_on_gpu(const key_walk *task) {
-  const isoslab_stride *stride = task->stride;
+  const isoslab_slab_visit *stride = task->stride;
   const isoslab_key_pass *pass = task->pass;
   isoslab_gpu *gpu = stride->worker->gpu;
   void *shown = gpu->buffers[BUFFER_SHOWN].handle, *result = gpu->buffers[BUFFER_RESULT].handle;
@@ -163,7 +163,7 @@ static void collect_shares(const key_walk *task) {
     collect_share(task, share_at(task, share));
 }
 
-static isoslab_status visit(void *user, const isoslab_stride *stride) {
+static isoslab_status visit(void *user, const isoslab_slab_visit *stride) {
   key_walk *task = user;
   isoslab_worker *worker = stride->worker;
   task->stride = stride;

@@ -174,7 +174,8 @@ static int visit_cells(const flood *slab) {
   return euler;
 }
 
-isoslab_status isoslab_flood_slab(isoslab_component_search *search, const isoslab_stride *stride) {
+isoslab_status isoslab_flood_slab(isoslab_component_search *search,
+                                  const isoslab_slab_visit *stride) {
   const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
   isoslab_slice_counts slice_counts[2] = {{0}};
   const flood slab = {.segmenter = &search->segmenter,

@@ -78,7 +78,7 @@ static void flag_rows(void *user, uint64_t begin, uint64_t end) {
   }
 }
 
-static isoslab_status store_slab(void *user, const isoslab_stride *stride) {
+static isoslab_status store_slab(void *user, const isoslab_slab_visit *stride) {
   const destination *to = user;
   const isoslab_volume *result = &to->recipe.result;
   isoslab_worker *worker = stride->worker;

@@ -31,7 +31,7 @@ static isoslab_status visit_slabs(const walk_run *run, isoslab_worker *worker,
                                   isoslab_slicer *slicer) {
   const isoslab_walk *walk = run->walk;
   int64_t length = run->recipe->result.dims[2];
-  isoslab_stride stride = {
+  isoslab_slab_visit stride = {
       .worker = worker, .blocks = run->provision.blocks[0], .plan = run->provision.plan};
   for (; stride.begin < length; stride.begin = stride.end) {
     stride.end = (int64_t)isoslab_min(stride.begin + stride.plan.unit_count, length);

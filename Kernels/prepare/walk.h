@@ -5,14 +5,14 @@
 #include "prepare/recipe.h"
 
 /* A slab. Slices count from 0. */
-typedef struct isoslab_stride {
+typedef struct isoslab_slab_visit {
   isoslab_worker *worker;
   isoslab_block *const *blocks;
   isoslab_plan plan;            /* unit_count is the most slices that a slab owns */
   int64_t begin, end;           /* its own slices; begin is 0 for the first of an attempt */
   int64_t held_begin, held_end; /* with the halo, as far as there are slices */
   const void *slices;           /* from held_begin on; see isoslab_slicer_make() */
-} isoslab_stride;
+} isoslab_slab_visit;
 
 typedef struct isoslab_walk {
   const isoslab_program *program;
@@ -26,7 +26,7 @@ typedef struct isoslab_walk {
                       isoslab_needs *needs);
   /* Takes the slabs in order. If the GPU of "auto" fails, the walk starts again on the CPU, so the
    * first slab must reset all sums. Failures go to worker->fault. */
-  isoslab_status (*visit)(void *user, const isoslab_stride *stride);
+  isoslab_status (*visit)(void *user, const isoslab_slab_visit *stride);
   void *user;
 } isoslab_walk;
 

@@ -8,7 +8,7 @@ typedef struct copy {
   size_t slice_size;
 } copy;
 
-static isoslab_status copy_slab(void *user, const isoslab_stride *stride) {
+static isoslab_status copy_slab(void *user, const isoslab_slab_visit *stride) {
   const copy *task = user;
   isoslab_gpu *gpu = stride->worker->gpu;
   char *to = task->samples + stride->held_begin * task->slice_size;
