@@ -44,7 +44,7 @@ function(isoslab_build_vtk_module)
   vtk_module_build(MODULES ${modules} PACKAGE IsoslabVTK INSTALL_EXPORT IsoslabVTK
     HEADERS_DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/isoslab_vtk"
     CMAKE_DESTINATION "${package_dir}"
-    VERSION "${PROJECT_VERSION}" SOVERSION "${PROJECT_VERSION_MAJOR}")
+    VERSION "${PROJECT_VERSION}" SOVERSION "${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}")
 
   configure_file(Filters/IsoslabVTKConfig.cmake.in "${package_dir}/IsoslabVTKConfig.cmake" @ONLY)
   install(FILES "${PROJECT_BINARY_DIR}/${package_dir}/IsoslabVTKConfig.cmake"

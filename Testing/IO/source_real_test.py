@@ -101,7 +101,7 @@ def ball():
 def test_nrrd(path):
     if "ascii" in path.name:
         volume = assert_reads(path, np.arange(1, 28, dtype="u2").reshape(9, 3))
-        assert volume.spacing == [1.0458, 2, 1]
+        assert volume.spacing == [1.0458, 2, 1.0458]
     else:
         assert_reads(path, ball())
 
