@@ -29,19 +29,6 @@ BASE = ("Kernels/platform/", "Kernels/runtime/team.h", "Kernels/runtime/fault.h"
 # What the other parts may include besides their own files.
 ALLOWED = {"IO": PUBLIC + BASE, "Tools": PUBLIC + BASE, "Filters": PUBLIC, "Plugin": PUBLIC}
 
-# The one exception: these helpers read the properties of the VTK class that they serve.
-READERS_OF_CLASSES = {
-    "Filters/common/Settings.cxx",
-    "Filters/common/Settings.h",
-    "Filters/contour/CompositeContour.cxx",
-    "Filters/contour/ContourRun.cxx",
-    "Filters/contour/Threshold.cxx",
-    "Filters/input/Preparation.cxx",
-    "Filters/input/Selection.cxx",
-    "Filters/input/VolumeFile.cxx",
-    "Filters/streaming/PreparedInput.cxx",
-}
-
 ISO_C = (
     "assert|ctype|errno|fenv|float|inttypes|limits|locale|math|setjmp|stdalign|stdarg|stdatomic|"
     "stdbool|stddef|stdint|stdio|stdlib|string|time"
@@ -69,6 +56,9 @@ def part_of(path):
 
 
 def folder_of(path):
+    """The public headers of the core and of the VTK classes are each a layer of their own."""
+    if re.fullmatch(r"Filters/vtkIsoslab\w+\.h", path):
+        return "Filters' public headers"
     return "Kernels/include" if path.startswith("Kernels/include/") else os.path.dirname(path)
 
 
@@ -120,8 +110,7 @@ def test_folders_include_only_what_lies_below_them():
 def test_no_folder_includes_a_folder_that_includes_it():
     graph = defaultdict(set)
     for source, target in INSIDE:
-        is_excepted = source in READERS_OF_CLASSES and folder_of(target) == "Filters"
-        if folder_of(source) != folder_of(target) and not is_excepted:
+        if folder_of(source) != folder_of(target):
             graph[folder_of(source)].add(folder_of(target))
     try:
         graphlib.TopologicalSorter(graph).prepare()
