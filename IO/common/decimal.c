@@ -4,6 +4,7 @@
  * and normals, 128-bit products are exact, so no tables are needed; printf() takes the rest.
  */
 #include "common/decimal.h"
+#include "platform/extensions.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -87,12 +88,12 @@ static char *put_with_printf(double magnitude, int precision, char *out) {
   snprintf(text, sizeof text, "%.*g", precision, magnitude);
   /* Whatever else is there is the locale's decimal point. */
   const size_t before = strspn(text, "0123456789e+-infa");
-  out = mempcpy(out, text, before);
+  out = isoslab_mempcpy(out, text, before);
   if (!text[before])
     return out;
   const char *after = text + before + strcspn(text + before, "0123456789");
   *out++ = '.';
-  return mempcpy(out, after, strlen(after));
+  return isoslab_mempcpy(out, after, strlen(after));
 }
 
 /* `bits` is an IEEE number without its sign. */

@@ -2,13 +2,14 @@
 #ifndef ISOSLAB_IO_GROWING_ARRAY_H
 #define ISOSLAB_IO_GROWING_ARRAY_H
 
+#include "platform/extensions.h"
 #include <stdlib.h>
 
 /* Gives `items`, which only this function has sized, with room for one more than `count`. If memory
  * runs out it gives NULL, and `items` stays the caller's. */
 static inline void *array_with_room(void *items, size_t count, size_t item_size) {
   const int is_full = !(count & (count - 1));
-  return is_full ? reallocarray(items, count ? 2 * count : 1, item_size) : items;
+  return is_full ? isoslab_reallocarray(items, count ? 2 * count : 1, item_size) : items;
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "isoslab_source.h"
 
+#include "platform/extensions.h"
 #include "platform/text.h"
 
 #include <errno.h>
@@ -108,7 +109,7 @@ void text_list_add(text_list *list, const char *format, ...) {
   }
   va_list arguments;
   va_start(arguments, format);
-  if (vasprintf(&list->items[list->count], format, arguments) < 0)
+  if (isoslab_vasprintf(&list->items[list->count], format, arguments) < 0)
     list->out_of_memory = true;
   else
     ++list->count;

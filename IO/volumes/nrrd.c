@@ -1,5 +1,6 @@
 /* NRRD (.nrrd, .nhdr), after Teem's "Definition of NRRD File Format". */
 #include "common/paths.h"
+#include "platform/extensions.h"
 #include "volumes/stored_array.h"
 #include "volumes/text_header.h"
 
@@ -191,7 +192,7 @@ static isoslab_status read_axis_geometry(text_header *header, const nrrd_axes *a
 static bool parse_vector(char *text, double vector[4]) {
   int count = 0;
   memset(vector, 0, 4 * sizeof *vector);
-  for (char *part; (part = strsep(&text, ",")); ++count)
+  for (char *part; (part = isoslab_strsep(&text, ",")); ++count)
     if (count == 4 || !text_to_double(part, &vector[count]))
       return false;
   return count >= 2;

@@ -1,6 +1,7 @@
 #include "volumes/skyscan_log.h"
 
 #include "common/paths.h"
+#include "platform/extensions.h"
 #include "volumes/text_header.h"
 #include "volumes/voxel_size.h"
 
@@ -25,7 +26,7 @@ static size_t find_log(const isoslab_source *source, text_list *found) {
   isoslab_fault ignored;
   int length = (int)(slice_number(slice) - name);
   snprintf(log, sizeof log, "%.*s", length, name);
-  if (!strcasestr(log, "_rec"))
+  if (!isoslab_strcasestr(log, "_rec"))
     return source->skipped_files.count;
   /* A separator before the number may be left out of the log's name. */
   for (int attempt = 0; attempt < 1 + (name[length - 1] == '_') && !found->count; ++attempt) {

@@ -1,5 +1,6 @@
 /* Resolves a scan into its output files. They stay without names until all are whole. */
 #include "common/output.h"
+#include "platform/extensions.h"
 #include "wire/result.h"
 
 #include <stdlib.h>
@@ -125,7 +126,7 @@ static isoslab_status commit_file(void *user, int64_t index, isoslab_fault *faul
 static isoslab_status write_summary(depth_files *self) {
   char *text = NULL, name[ISOSLAB_PATH_SIZE + 32];
   size_t size = 0;
-  FILE *stream = open_memstream(&text, &size);
+  FILE *stream = isoslab_open_memstream(&text, &size);
   if (stream)
     wire_print_summary(stream, &self->result);
   const bool is_printed = output_close_stream(stream);

@@ -1,5 +1,6 @@
 /* The plain way: visit every cell, and weld by sorting all uses of edges. */
 #include "cells/cell_job.h"
+#include "platform/extensions.h"
 
 #include <stdlib.h>
 
@@ -86,7 +87,7 @@ static isoslab_status weld(isoslab_cell_job *job, isoslab_worker *worker, uint64
   uint32_t *uses = arrays->sorted_uses, count = 0;
   for (uint32_t use = 0; use < job->pass.use_count; use++)
     uses[use] = use;
-  qsort_r(uses, job->pass.use_count, sizeof *uses, compare_uses, arrays->edges);
+  isoslab_qsort_r(uses, job->pass.use_count, sizeof *uses, compare_uses, arrays->edges);
   for (uint32_t slot = 0; slot < job->pass.use_count; slot++) {
     if (uses[slot] >= job->pass.own_use_count)
       continue;

@@ -133,3 +133,10 @@ def test_system_headers_stay_in_platform():
 def test_system_paths_stay_in_platform():
     users = [path for path, text in SOURCES.items() if re.search('"/(proc|sys|dev)/', text)]
     assert [path for path in users if not path.startswith("Kernels/platform/")] == []
+
+
+def test_extensions_of_the_c_library_come_from_platform():
+    names = re.findall(r"#define isoslab_(\w+)", SOURCES["Kernels/platform/extensions.h"])
+    call = re.compile(rf"\b({'|'.join(names)})\((?!\))")
+    users = [path for path, text in SOURCES.items() if call.search(text)]
+    assert [path for path in users if not path.startswith("Kernels/platform/")] == []

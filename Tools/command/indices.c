@@ -1,5 +1,6 @@
 #include "indices.h"
 
+#include "platform/extensions.h"
 #include "platform/files.h"
 #include "replacing.h"
 #include "terminal.h"
@@ -60,7 +61,7 @@ static bool xml_lists_only_steps(const output_set *outputs, const char *stem, ch
 static bool pvd_is_ours(const output_set *outputs) {
   char *stem = NULL, *text = NULL;
   size_t stem_size = 0, text_size = 0;
-  FILE *escaped = open_memstream(&stem, &stem_size);
+  FILE *escaped = isoslab_open_memstream(&stem, &stem_size);
   if (!escaped)
     return false;
   isoslab_print_escaped(escaped, name_within_folder(outputs->stem), ISOSLAB_MARKUP_XML);

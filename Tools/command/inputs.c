@@ -1,5 +1,6 @@
 #include "inputs.h"
 
+#include "platform/extensions.h"
 #include "platform/files.h"
 #include "ranks.h"
 #include "terminal.h"
@@ -149,7 +150,7 @@ outcome inputs_check_output(const input_set *inputs, const char *path) {
 
 static outcome add_files(input_set *inputs, const char *const *paths, size_t path_count) {
   file_identity *files =
-      reallocarray(inputs->files, inputs->file_count + path_count, sizeof *files);
+      isoslab_reallocarray(inputs->files, inputs->file_count + path_count, sizeof *files);
   if (!files)
     return out_of_memory();
   inputs->files = files;
@@ -188,8 +189,8 @@ static outcome survey_input(input_set *inputs, size_t input, isoslab_source *sou
     return result;
 
   const isoslab_source_info *info = isoslab_source_describe(source);
-  input_step *steps =
-      reallocarray(inputs->steps, inputs->step_count + info->time_step_count, sizeof *steps);
+  input_step *steps = isoslab_reallocarray(
+      inputs->steps, inputs->step_count + info->time_step_count, sizeof *steps);
   if (!steps)
     return out_of_memory();
   inputs->steps = steps;

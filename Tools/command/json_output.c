@@ -1,5 +1,6 @@
 #include "json_output.h"
 
+#include "platform/extensions.h"
 #include "terminal.h"
 
 #include <isoslab_sink.h>
@@ -42,7 +43,7 @@ json_object *json_number(double value) {
 json_object *json_text(const char *text) {
   char *quoted = NULL;
   size_t size = 0;
-  FILE *stream = open_memstream(&quoted, &size);
+  FILE *stream = isoslab_open_memstream(&quoted, &size);
   require_memory(stream != NULL);
   fputc('"', stream);
   isoslab_print_escaped(stream, text, ISOSLAB_MARKUP_JSON);

@@ -4,6 +4,7 @@
 
 #include <isoslab_sink.h>
 
+#include "platform/extensions.h"
 #include "platform/text.h"
 #include <stdarg.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ __attribute__((format(printf, 3, 4))) static outcome name_file(char **name, cons
                                                                const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  const int length = vasprintf(name, format, arguments);
+  const int length = isoslab_vasprintf(name, format, arguments);
   va_end(arguments);
   if (length < 0) {
     *name = NULL;
@@ -46,7 +47,7 @@ outcome outputs_name(output_set *outputs, const char *path, const char *xml_exte
                              "since it goes into an XML index");
   const int stem = (int)(strrchr(path, '.') - path);
   outputs->names_index = names_index;
-  if (!(outputs->stem = strndup(path, stem)))
+  if (!(outputs->stem = isoslab_strndup(path, stem)))
     return out_of_memory();
   const char *extension = names_index ? xml_extension : path + stem;
   outcome result = name_file(&outputs->manifest, inputs, "%.*s%s.manifest", stem, path, extension);

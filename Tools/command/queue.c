@@ -1,5 +1,6 @@
 #include "queue.h"
 
+#include "platform/extensions.h"
 #include "ranks.h"
 #include "schedule.h"
 #include "terminal.h"
@@ -128,7 +129,7 @@ outcome queue_run(const queue_job *job, size_t *resumed_count) {
 
 void queue_merge_devices(char *list, size_t size, const char *names) {
   for (const char *name = names, *end = name; *end; name = end + 1) {
-    end = strchrnul(name, ',');
+    end = isoslab_strchrnul(name, ',');
     const size_t length = end - name;
     const char *found = list;
     while (*found && (strcspn(found, ",") != length || strncmp(found, name, length) != 0))

@@ -3,6 +3,7 @@
 #define ISOSLAB_COMMAND_REPLACING_H
 
 #include "command.h"
+#include "platform/extensions.h"
 
 #include <stdbool.h>
 
@@ -20,7 +21,7 @@ static inline bool file_head_starts_with(const file_head *head, const char *text
 }
 
 static inline bool file_head_holds(const file_head *head, const char *text) {
-  return memmem(head->bytes, head->size, text, strlen(text)) != NULL;
+  return isoslab_memmem(head->bytes, head->size, text, strlen(text)) != NULL;
 }
 
 /* Fails if there is a regular file that may not be replaced, such as a write-protected one. */

@@ -1,5 +1,6 @@
 #include "resources.h"
 
+#include "platform/extensions.h"
 #include "terminal.h"
 
 #include <inttypes.h>
@@ -30,7 +31,7 @@ static void add_device(device_list *list, const char *name, size_t length) {
 
 static void add_devices(device_list *list, const char *devices) {
   for (const char *name = devices, *end = name; *end; name = end + 1) {
-    end = strchrnul(name, ',');
+    end = isoslab_strchrnul(name, ',');
     add_device(list, name, end - name);
   }
 }

@@ -1,11 +1,12 @@
 /* Wavefront OBJ: its vertices and faces. */
 #include "meshes/reading/reader.h"
+#include "platform/extensions.h"
 
 /* "v", "v/vt", "v//vn" or "v/vt/vn". Negative numbers count back from the latest vertex. */
 static isoslab_status read_face(isoslab_mesh_reader *reader) {
   while (word_on_line(reader)) {
     int64_t number = 0;
-    *strchrnul(reader->word, '/') = '\0';
+    *isoslab_strchrnul(reader->word, '/') = '\0';
     if (!text_to_integer(reader->word, &number) || number == 0)
       return FAIL_LINE(reader, "has \"%.40s\" where a vertex number from 1 belongs", reader->word);
     ISOSLAB_TRY(

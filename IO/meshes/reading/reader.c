@@ -3,6 +3,7 @@
 
 #include "common/file_stamp.h"
 #include "common/formats.h"
+#include "platform/extensions.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,7 +38,7 @@ static isoslab_status append(isoslab_mesh_reader *reader, growing_array *array, 
   if (array->count == array->capacity) {
     const size_t added = array->capacity / 2 + 1024;
     const bool fits = added * size < UNCHECKED_BYTES || added * size < isoslab_available_memory();
-    void *items = fits ? reallocarray(array->items, array->capacity + added, size) : NULL;
+    void *items = fits ? isoslab_reallocarray(array->items, array->capacity + added, size) : NULL;
     if (!items)
       return FAIL_WITH(ISOSLAB_ERROR_MEMORY, &reader->fault, reader->file.path,
                        "the mesh does not fit in free memory");

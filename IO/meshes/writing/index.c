@@ -1,6 +1,7 @@
 /* The files that tell ParaView which file holds which time step. */
 #include "common/decimal.h"
 #include "common/output.h"
+#include "platform/extensions.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,7 +50,7 @@ isoslab_status isoslab_write_index(isoslab_output *output, const char *path,
     return output_status(output);
   char *text = NULL;
   size_t size = 0;
-  FILE *stream = open_memstream(&text, &size);
+  FILE *stream = isoslab_open_memstream(&text, &size);
   if ((size_t)format >= sizeof syntaxes / sizeof syntaxes[0])
     output_fail(output, ISOSLAB_ERROR_ARGUMENT, "%d is no index format", (int)format);
   else if (stream)

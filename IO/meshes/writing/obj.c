@@ -1,6 +1,7 @@
 /* Wavefront OBJ. Each point's normal follows it, and has its number. */
 #include "common/decimal.h"
 #include "meshes/writing/mesh_file.h"
+#include "platform/extensions.h"
 
 enum { GROUP_SIZE = sizeof "g label_\n" + DECIMAL_ROOM };
 enum { LINE_SIZE = 3 + 3 * (1 + DECIMAL_ROOM), FACE_SIZE = 2 + 3 * (3 + 20 + 20) + DECIMAL_ROOM };
@@ -25,7 +26,7 @@ static char *encode_vertices(const mesh_file *file, point_batch batch, char *out
       out = put_floats((const float *)batch.positions + i, out);
     }
     if (batch.normals)
-      out = put_floats(batch.normals + i, mempcpy(out, "\nvn", 3));
+      out = put_floats(batch.normals + i, isoslab_mempcpy(out, "\nvn", 3));
     *out++ = '\n';
   }
   return out;
@@ -44,7 +45,7 @@ static char *repeat_for_normal(const char *number, char *end) {
 
 static char *encode_faces(const mesh_file *file, triangle_batch batch, char *out) {
   if (file->labels.values && batch.starts_surface) {
-    out = labels_print(&file->labels, batch.surface, stpcpy(out, "g label_"));
+    out = labels_print(&file->labels, batch.surface, isoslab_stpcpy(out, "g label_"));
     *out++ = '\n';
   }
   const int64_t *ids = batch.ids;

@@ -3,6 +3,7 @@
  * Surfaces share no points, so a label can be a property of the vertices. meshio cannot read a
  * binary file whose faces have any property beside their corners. */
 #include "meshes/writing/mesh_file.h"
+#include "platform/extensions.h"
 
 #include <inttypes.h>
 
@@ -32,10 +33,10 @@ static char *encode_labelled(const mesh_file *file, point_batch batch, char *out
   const double real = (double)*whole;
   const void *label = type == ISOSLAB_FLOAT64 ? (const void *)&real : whole;
   for (size_t i = 0; i < batch.count; ++i) {
-    out = mempcpy(out, (const char *)batch.positions + i * position_size, position_size);
+    out = isoslab_mempcpy(out, (const char *)batch.positions + i * position_size, position_size);
     if (batch.normals)
-      out = mempcpy(out, batch.normals + 3 * i, NORMAL_SIZE);
-    out = mempcpy(out, label, size);
+      out = isoslab_mempcpy(out, batch.normals + 3 * i, NORMAL_SIZE);
+    out = isoslab_mempcpy(out, label, size);
   }
   return out;
 }
@@ -44,7 +45,7 @@ static char *encode_vertices(const mesh_file *file, point_batch batch, char *out
   if (file->labels.values)
     return encode_labelled(file, batch, out);
   if (!batch.normals)
-    return mempcpy(out, batch.positions, batch.count * mesh_position_size(&file->store));
+    return isoslab_mempcpy(out, batch.positions, batch.count * mesh_position_size(&file->store));
   return file->store.point_type == ISOSLAB_FLOAT64
              ? interleave(batch.positions, 3 * sizeof(double), batch.normals, batch.count, out)
              : interleave(batch.positions, 3 * sizeof(float), batch.normals, batch.count, out);

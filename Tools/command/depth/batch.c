@@ -1,6 +1,7 @@
 #include "depth/batch.h"
 
 #include "inputs.h"
+#include "platform/extensions.h"
 #include "platform/files.h"
 #include "ranks.h"
 #include "replacing.h"
@@ -66,7 +67,7 @@ static outcome name_files(depth_batch *batch) {
     return out_of_memory();
   const char *ending = isoslab_depth_output_is_stack(settings->output) ? "" : "depth";
   if (settings->scan_count > 1 &&
-      asprintf(&batch->manifest, "%s%s.manifest", settings->output, ending) < 0) {
+      isoslab_asprintf(&batch->manifest, "%s%s.manifest", settings->output, ending) < 0) {
     batch->manifest = NULL;
     return out_of_memory();
   }

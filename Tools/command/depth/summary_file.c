@@ -1,6 +1,7 @@
 /* Options from a summary file, which has lines of the form "$tag value // comment". */
 #include "depth/settings.h"
 
+#include "platform/extensions.h"
 #include "terminal.h"
 
 #include <ctype.h>
@@ -78,7 +79,7 @@ const char *depth_settings_read_summary(void *settings, const char *path) {
   if (!strstr(text, "$ws_"))
     return "a summary file, with lines such as $ws_depthEnd 60";
   char *rest = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-  for (char *line; (line = strsep(&rest, "\r\n"));) {
+  for (char *line; (line = isoslab_strsep(&rest, "\r\n"));) {
     line += strspn(line, " \t");
     const size_t length = strcspn(line, " \t");
     if (*line != '$' || !line[length])

@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include "chart.h"
+#include "platform/extensions.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -135,7 +136,7 @@ outcome report_write(isoslab_output *output, const findings *found, const sectio
                      size_t cut_count) {
   char *text = NULL;
   size_t size = 0;
-  FILE *page = open_memstream(&text, &size);
+  FILE *page = isoslab_open_memstream(&text, &size);
   if (!page)
     return out_of_memory();
   print_head(page, found);
