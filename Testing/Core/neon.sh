@@ -10,5 +10,5 @@ trap 'rm -f "$program"' EXIT
 cd "$1/Kernels"
 aarch64-linux-gnu-gcc -O2 -Wall -Wextra -Werror -static -D_GNU_SOURCE \
   -I . -I include ../Testing/Core/classify_check.c volume/classify.c runtime/system.c \
-  runtime/launchers.c runtime/types.c -o "$program"
+  runtime/types.c platform/*.c -o "$program"
 qemu-aarch64 "$program" | grep -x "neon: 0 failures"
