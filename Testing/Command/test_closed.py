@@ -199,7 +199,7 @@ def test_counting_agrees_with_writing():
 @pytest.mark.parametrize(
     ("flags", "code", "reason"),
     [
-        ("--iso 1 --cap sideways", 2, "above, below"),
+        ("--iso 1 --cap sideways", 2, "above or below"),
         ("--iso 1 --labels 1", 2, "either"),
         ("--labels 1.5", 2, "whole numbers"),
         ("--labels all --labels 1", 2, "no other label"),

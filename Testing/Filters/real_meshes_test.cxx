@@ -9,6 +9,9 @@
 #include <vtkXMLRectilinearGridReader.h>
 #include <vtkXMLUnstructuredGridReader.h>
 
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <cstdlib>
 #include <set>
 
@@ -114,7 +117,7 @@ protected:
       const Mesh expected = Surface(peer);
       auto *mesh = vtkPolyData::SafeDownCast(outputs.at(i));
       if (mesh->GetNumberOfCells() + expected->GetNumberOfCells() > 0) {
-        EXPECT_TRUE(SamePlaces(mesh, expected, input, 2e-6 * input->GetLength())) << "leaf " << i;
+        EXPECT_TRUE(SamePlaces(mesh, expected, input, PlaceTolerance(input))) << "leaf " << i;
       }
       EXPECT_EQ(mesh->GetNumberOfLines(), expected->GetNumberOfLines());
       EXPECT_EQ(mesh->GetNumberOfVerts(), expected->GetNumberOfVerts());
@@ -123,6 +126,13 @@ protected:
     }
     EXPECT_NEAR(area, expectedArea, AreaTolerance * expectedArea);
     return area;
+  }
+
+  // Beside rounding, a point keeps up to 32 float steps from a node along each axis.
+  static double PlaceTolerance(vtkDataSet *input) {
+    const double *bounds = input->GetBounds();
+    const auto [least, most] = std::minmax_element(bounds, bounds + 6);
+    return 2e-6 * input->GetLength() + 32 * std::sqrt(3.0) * FLT_EPSILON * std::max(-*least, *most);
   }
 
   void CompareFiles(bool onCells) {
