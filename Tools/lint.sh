@@ -23,7 +23,8 @@ echo "ruff"
 "$python_tools/bin/ruff" check .
 "$python_tools/bin/ruff" format --check .
 echo "mypy"
-tracked '*.py' ':!Testing' | xargs -0 "$python_tools/bin/mypy" --strict
+tracked '*.py' ':!Testing' ':!Options' | xargs -0 "$python_tools/bin/mypy" --strict
+tracked 'Options/*.py' | xargs -0 "$python_tools/bin/mypy" --strict
 tracked 'Testing/Benchmarks/*.py' | xargs -0 "$python_tools/bin/mypy" --strict
 
 # Kernel headers are checked as the C that the cpu back end makes of them.

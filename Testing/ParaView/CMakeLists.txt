@@ -12,18 +12,23 @@ foreach(program pvpython pvbatch pvserver paraview mpiexec xvfb-run)
   list(APPEND environment "${variable}=${ISOSLAB_${variable}}")
 endforeach()
 
-# isoslab_add_pvpython_test(SCRIPT CASE [PREFIX dir] [NEEDS variable...]) runs a unittest class or
-# method. The test is listed as disabled unless all the variables are true.
+# isoslab_add_pvpython_test(SCRIPT CASE [ON_SCREEN] [PREFIX dir] [NEEDS variable...]) runs a unittest
+# class or method. The test is listed as disabled unless all the variables are true.
 function(isoslab_add_pvpython_test script case)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "PREFIX" "NEEDS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "ON_SCREEN" "PREFIX" "NEEDS")
   set(name ParaView.${script}.${case})
   set(prefix "${PROJECT_BINARY_DIR}")
   if(arg_PREFIX)
     set(name Installed.${name})
     set(prefix "${arg_PREFIX}")
   endif()
-  add_test(NAME ${name}
-    COMMAND "${ISOSLAB_PVPYTHON}" --dr "${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.py" ${case})
+  set(screen "")
+  if(arg_ON_SCREEN)
+    set(screen "${ISOSLAB_XVFB_RUN}" -a -s "-noreset -screen 0 1024x768x24")
+    list(APPEND arg_NEEDS ISOSLAB_XVFB_RUN)
+  endif()
+  add_test(NAME ${name} COMMAND ${screen}
+    "${ISOSLAB_PVPYTHON}" --dr "${CMAKE_CURRENT_SOURCE_DIR}/${script}_test.py" ${case})
   set_tests_properties(${name} PROPERTIES LABELS paraview SKIP_RETURN_CODE 77 TIMEOUT 900
     ENVIRONMENT "${environment};ISOSLAB_PLUGIN=${prefix}/${ISOSLAB_PLUGIN_DIR}/Isoslab.so")
   foreach(variable ISOSLAB_PVPYTHON ${arg_NEEDS})
@@ -83,6 +88,6 @@ get_target_property(has_wire_scans isoslab_io ISOSLAB_HAS_WIRE_SCANS)
 foreach(case Errors SampleScan)
   isoslab_add_pvpython_test(wire_scan ${case} NEEDS has_wire_scans)
 endforeach()
-isoslab_add_pvpython_test(released State NEEDS has_wire_scans)
+isoslab_add_pvpython_test(released State ON_SCREEN NEEDS has_wire_scans)
 list(APPEND environment "TEST_PYTHON=${ISOSLAB_TEST_PYTHON}")
 isoslab_add_pvpython_test(wire_scan Budgets NEEDS has_wire_scans ISOSLAB_TEST_PYTHON)

@@ -62,7 +62,7 @@ def contenders(library: str, array: Any) -> dict[str, Callable[[float], Any]]:
 
 def measure(call: Callable[[float], Any], levels: list[float]) -> str:
     seconds, in_library = [], []
-    for level in levels[:WARM_UP_CALLS] + levels:
+    for level in levels[:1] * WARM_UP_CALLS + levels:
         start = time.perf_counter()
         mesh = call(level)
         seconds.append(time.perf_counter() - start)
