@@ -11,3 +11,10 @@ target_sources(isoslab_io PRIVATE
   paths.c
   picture_url.c
   text.c)
+
+# The GNU C library has iconv() built in. Where a libiconv is installed, as by conda, its header
+# comes first.
+find_library(ISOSLAB_ICONV_LIBRARY iconv)
+if(ISOSLAB_ICONV_LIBRARY)
+  target_link_libraries(isoslab_io PRIVATE "${ISOSLAB_ICONV_LIBRARY}")
+endif()
