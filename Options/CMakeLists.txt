@@ -6,7 +6,8 @@ if(Python_EXECUTABLE)
   set(ISOSLAB_BUILD_PYTHON "${Python_EXECUTABLE}")
   set(ISOSLAB_BUILD_PYTHON "${Python_EXECUTABLE}" PARENT_SCOPE)
 else()
-  find_program(ISOSLAB_BUILD_PYTHON python3 HINTS /usr/bin
+  # The system's Python comes before that of a VTK in CMAKE_PREFIX_PATH, which lacks pycparser.
+  find_program(ISOSLAB_BUILD_PYTHON python3 HINTS /usr/bin NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH
                DOC "A Python 3.9 or later with pycparser, to generate sources")
 endif()
 if(NOT ISOSLAB_BUILD_PYTHON)

@@ -197,7 +197,8 @@ static void emit_triangles(isoslab_worker_state *state, const isoslab_pass *pass
 
 static isoslab_status list_slices(isoslab_worker_state *state, const isoslab_pass *pass,
                                   uint32_t first, uint32_t count, isoslab_slice_start *starts) {
-  isoslab_planes planes = task_for(state, pass, NULL).planes;
+  isoslab_planes planes = {.prefixes = (void *)state->blocks[BLOCK_PREFIXES]->data,
+                           .totals = (void *)state->blocks[BLOCK_TOTALS]->data};
   for (uint32_t i = 0; i < count; i++)
     for (uint32_t kind = 0; kind < 2; kind++)
       starts[i].counts[kind] = isoslab_slice_offset(&pass->grid, &planes, kind, first + i);
