@@ -16,10 +16,10 @@
 typedef struct opening {
   const isoslab_program *program;
   isoslab_device *gpu;
-  isoslab_fault problem;
   double start_time;
   double cpu_seconds; /* of jobs that went without it */
   int64_t process;    /* a forked child has no thread to wait for */
+  isoslab_fault problem;
   bool is_done;
 } opening;
 
