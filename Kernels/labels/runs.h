@@ -24,7 +24,7 @@ static inline bool isoslab_label_of(isoslab_type type, double value, int64_t *la
 
 /* False if a double cannot hold the label. */
 static inline bool isoslab_value_of_label(isoslab_type type, int64_t label, double *value) {
-  int64_t again;
+  int64_t again = 0;
   *value = type == ISOSLAB_UINT64 ? (double)(uint64_t)label : (double)label;
   return isoslab_label_of(type, *value, &again) && again == label;
 }
