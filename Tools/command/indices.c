@@ -2,6 +2,7 @@
 
 #include "platform/extensions.h"
 #include "platform/files.h"
+#include "platform/threads.h"
 #include "replacing.h"
 #include "terminal.h"
 
@@ -113,11 +114,15 @@ outcome indices_check(const output_set *outputs) {
 }
 
 void indices_remove(const output_set *outputs) {
+  /* Every worker comes here, and json-c keeps a file's error in one buffer for all threads. */
+  static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
+  isoslab_lock(&mutex);
   for (int format = 0; format < FORMAT_COUNT; ++format) {
     const char *path = path_of(outputs, format);
     if (path && may_replace(outputs, format))
       isoslab_remove_file(path);
   }
+  isoslab_unlock(&mutex);
 }
 
 outcome indices_write(const output_set *outputs, const input_set *inputs) {
