@@ -286,6 +286,9 @@ typedef struct isoslab_mesh {
   int64_t *wide_labels; /* instead of `labels` if one does not fit; unsigned for uint64 samples */
   /* Under with_bounds, the lowest and highest x, then y, then z. All 0 if there are no points. */
   double bounds[6];
+  /* NULL unless the options have a view. To keep them, set this to NULL and release them later with
+   * isoslab_images_destroy(). */
+  struct isoslab_images *images;
 } isoslab_mesh;
 
 /* Accepts NULL. */
@@ -392,6 +395,19 @@ typedef struct isoslab_contour_options {
    * one cell layer, or of one isovalue of an unstructured grid. If a layer is denser than was
    * planned for, the job starts again, and a read function is asked for its slices again. */
   int with_bounds;
+
+  /* An unstructured grid takes these two as well; see isoslab_draw.h. */
+  /* May be NULL. Draws the mesh into its `images` as it is made, on the first of the context's
+   * devices, also if it is only counted or goes to a write function. That needs working memory for
+   * the mesh of one cell layer, or of one isovalue of an unstructured grid. If a layer is denser
+   * than was planned for, the job starts again, and a read function is asked for its slices again.
+   */
+  const struct isoslab_view *view;
+  /* If not 0, a new handle. A GPU then keeps a copy of the points, normals and triangles under it,
+   * so that any context draws them without an upload. The copy takes only what the device budget
+   * has to spare, and lasts until the context's next contour or drawing, or until the memory is
+   * needed. */
+  isoslab_handle mesh_handle;
 } isoslab_contour_options;
 
 static inline isoslab_contour_options isoslab_contour_defaults(void) {

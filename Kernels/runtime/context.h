@@ -57,6 +57,8 @@ struct isoslab_context {
   isoslab_handle placed_handle; /* the latest grid whose positions were all found finite */
   uint64_t free_host_bytes; /* reading it costs as much as a small job, so it is kept a moment */
   double free_host_time;
+  isoslab_block *drawn_boxes;    /* what a drawing leaves for the next call, if that is one too */
+  struct isoslab_pinner *pinner; /* pins mesh arrays in the background, for "auto" */
 
   /* The running call. */
   isoslab_worker *workers;

@@ -129,14 +129,59 @@ uint64_t isoslab_idle_array_bytes(isoslab_device *device) {
   return bytes;
 }
 
+/* ---- Keeping ---- */
+
+static bool is_kept_by(const isoslab_device_array *array, const void *keeper) {
+  return array->keeper && (!keeper || array->keeper == keeper);
+}
+
+void isoslab_keep_device_array(isoslab_device_array *array, isoslab_key key, const void *keeper) {
+  isoslab_share_device_array(array, key);
+  isoslab_lock(&mutex);
+  bool has_keeper = array->keeper != NULL;
+  if (!has_keeper)
+    array->keeper = keeper;
+  isoslab_unlock(&mutex);
+  if (has_keeper)
+    isoslab_release_device_array(array);
+}
+
+uint64_t isoslab_kept_array_bytes(isoslab_device *device, const void *keeper) {
+  const array_lists *lists = lists_of(device);
+  uint64_t bytes = 0;
+  isoslab_lock(&mutex);
+  for (const isoslab_device_array *array = lists->shared; array; array = array->next)
+    bytes += is_kept_by(array, keeper) ? array->size : 0;
+  isoslab_unlock(&mutex);
+  return bytes;
+}
+
+/* Gives the caller the hold of one of the keeper's arrays, or NULL if it has none. */
+static isoslab_device_array *take_kept(const array_lists *lists, const void *keeper) {
+  isoslab_lock(&mutex);
+  isoslab_device_array *array = lists->shared;
+  while (array && !is_kept_by(array, keeper))
+    array = array->next;
+  if (array)
+    array->keeper = NULL;
+  isoslab_unlock(&mutex);
+  return array;
+}
+
+void isoslab_drop_kept_arrays(isoslab_device *device, const void *keeper) {
+  for (isoslab_device_array *array; (array = take_kept(lists_of(device), keeper));)
+    isoslab_release_device_array(array);
+}
+
 /* ---- Allocating ---- */
 
-/* A device that is out of memory gets the idle arrays back, and another try. */
+/* A device that is out of memory gets the kept and the idle arrays back, and another try. */
 static void *allocate(isoslab_link link, uint64_t size) {
   isoslab_fault first_failure = {0};
   void *handle = link.device->backend->allocate((isoslab_link){link.device, &first_failure}, size);
   if (handle)
     return handle;
+  isoslab_drop_kept_arrays(link.device, NULL);
   array_lists *lists = lists_of(link.device);
   isoslab_lock(&mutex);
   isoslab_device_array *idle = take_surplus(lists, 0);

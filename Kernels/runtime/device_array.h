@@ -33,6 +33,7 @@ typedef struct isoslab_device_array {
   /* The rest is private to device_array.c. */
   isoslab_key key;
   bool is_pooled;
+  const void *keeper; /* if not NULL, one of the holds is this one's, and gives way */
   uint64_t release_number;
   struct isoslab_device_array *next;
 } isoslab_device_array;
@@ -56,6 +57,16 @@ isoslab_device_array *isoslab_find_device_array(isoslab_device *device, isoslab_
                                                 uint64_t size);
 /* Ends the sharing, so that the caller may write. Returns false if others hold the array. */
 bool isoslab_claim_device_array(isoslab_device_array *array);
+
+/* ---- Keeping ----
+ *
+ * A kept array only saves an upload, so it gives way to whatever needs the memory. */
+
+/* Shares the array, and hands the caller's hold to `keeper`, unless the array has a keeper. */
+void isoslab_keep_device_array(isoslab_device_array *array, isoslab_key key, const void *keeper);
+/* For these two, a keeper of NULL stands for all. */
+uint64_t isoslab_kept_array_bytes(isoslab_device *device, const void *keeper);
+void isoslab_drop_kept_arrays(isoslab_device *device, const void *keeper);
 
 /* ---- The pool ---- */
 
