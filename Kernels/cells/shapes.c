@@ -78,3 +78,7 @@ const isoslab_shape *isoslab_shapes(void) {
 const char *isoslab_shape_name(uint32_t type) {
   return descriptions[type - ISOSLAB_FIRST_SHAPE].name;
 }
+
+int isoslab_contours_cell_type(int type) {
+  return isoslab_corner_count((uint32_t)type) > 0;
+}

@@ -462,12 +462,31 @@ enum {
   ISOSLAB_CELL_VOXEL = 11,
   ISOSLAB_CELL_HEXAHEDRON = 12,
   ISOSLAB_CELL_WEDGE = 13,
-  ISOSLAB_CELL_PYRAMID = 14
+  ISOSLAB_CELL_PYRAMID = 14,
+  ISOSLAB_CELL_PENTAGONAL_PRISM = 15,
+  ISOSLAB_CELL_HEXAGONAL_PRISM = 16,
+  ISOSLAB_CELL_QUADRATIC_TETRAHEDRON = 24,
+  ISOSLAB_CELL_QUADRATIC_HEXAHEDRON = 25,
+  ISOSLAB_CELL_QUADRATIC_WEDGE = 26,
+  ISOSLAB_CELL_QUADRATIC_PYRAMID = 27,
+  ISOSLAB_CELL_TRIQUADRATIC_HEXAHEDRON = 29,
+  ISOSLAB_CELL_QUADRATIC_LINEAR_WEDGE = 31,
+  ISOSLAB_CELL_BIQUADRATIC_QUADRATIC_WEDGE = 32,
+  ISOSLAB_CELL_BIQUADRATIC_QUADRATIC_HEXAHEDRON = 33,
+  ISOSLAB_CELL_TRIQUADRATIC_PYRAMID = 37,
+  ISOSLAB_CELL_POLYHEDRON = 42
 };
 
-static inline int isoslab_contours_cell_type(int type) {
-  return type >= ISOSLAB_CELL_TETRAHEDRON && type <= ISOSLAB_CELL_PYRAMID;
-}
+ISOSLAB_API int isoslab_contours_cell_type(int type);
+
+/* Lists of ids, as in a vtkCellArray: list i has the ids from offsets[i] up to offsets[i + 1]. */
+typedef struct isoslab_id_lists {
+  uint64_t list_count;
+  const void *ids;
+  uint64_t id_count;
+  const void *offsets;     /* list_count + 1 of them, or NULL if all lists are equally long */
+  isoslab_type index_type; /* of both: ISOSLAB_INT32 or ISOSLAB_INT64 */
+} isoslab_id_lists;
 
 /* The arrays of a vtkUnstructuredGrid, as they are. Each comes with its own length, and the call
  * fails if that does not suit point_count or cell_count. */
@@ -485,7 +504,7 @@ typedef struct isoslab_unstructured {
   uint64_t cell_count;
   const void *connectivity; /* cell i has the point ids from offsets[i] up to offsets[i + 1] */
   uint64_t connectivity_count;
-  const void *offsets;       /* may be NULL if cell_types is: the cells then follow each other */
+  const void *offsets;       /* may be NULL if all cells have the same number of points */
   uint64_t offset_count;     /* cell_count + 1 */
   isoslab_type index_type;   /* of both: ISOSLAB_INT32 or ISOSLAB_INT64 */
   const uint8_t *cell_types; /* NULL if all cells have cell_type */
@@ -518,6 +537,17 @@ typedef struct isoslab_unstructured {
    * ids, so that pieces of one grid agree on the faces between them. `handle` names them too. */
   const int64_t *global_ids;
   uint64_t global_id_count;
+
+  /* The faces of polyhedra, each in either winding, in one of VTK's two layouts. `handle` names
+   * them too. From VTK 9.4 on there are two sets of lists. */
+  isoslab_id_lists faces;      /* the point ids of each face */
+  isoslab_id_lists cell_faces; /* the faces of each cell; only those of polyhedra are read */
+  /* Before that, a polyhedron's location is where the stream has its number of faces, and then each
+   * face's number of points and their ids. These are read if face_stream is not NULL. */
+  const int64_t *face_stream;
+  uint64_t face_stream_count;
+  const int64_t *face_locations; /* one for each cell */
+  uint64_t face_location_count;
 } isoslab_unstructured;
 
 static inline isoslab_unstructured isoslab_unstructured_defaults(void) {

@@ -5,6 +5,7 @@ target_sources(isoslab_objects PRIVATE
   on_device.c
   part_output.c
   pieces.c
+  seam.c
   sort.c
   stage_list.c
   stages.c

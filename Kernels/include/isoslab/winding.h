@@ -29,6 +29,15 @@ ISOSLAB_API isoslab_status isoslab_orient_surface(const double *points, const do
                                                   uint64_t triangle_count, float *normals,
                                                   float *gradients);
 
+/* Finds where the two surfaces meet. `points` are float or double: first the own_count of Isoslab's
+ * surface, and then the other's. The triangles are those of both. Stores in `merged` the point that
+ * each becomes: itself, or an earlier one of Isoslab's from which only rounding parts it. If there
+ * are `normals`, such a point gets the mean of both sides'. Fails as isoslab_orient_surface(). */
+ISOSLAB_API isoslab_status isoslab_weld_seam(const void *points, isoslab_type point_type,
+                                             uint64_t point_count, uint64_t own_count,
+                                             const int64_t *triangles, uint64_t triangle_count,
+                                             float *normals, int64_t *merged);
+
 #ifdef __cplusplus
 }
 #endif
