@@ -1,6 +1,7 @@
-/* Ranges and checksums of arrays in host memory, on a context's threads. */
+/* Ranges, magnitudes and checksums of arrays in host memory, on a context's threads. */
 #include "platform/sizes.h"
 #include "runtime/context.h"
+#include "runtime/dialect.h"
 
 #include <math.h>
 
@@ -98,6 +99,44 @@ int isoslab_find_ranges(isoslab_context *context, const float *values, uint64_t 
     *ranges++ = i < component_count ? all.least[i] : sqrt(all.least[i]);
     *ranges++ = i < component_count ? all.greatest[i] : sqrt(all.greatest[i]);
   }
+  return 1;
+}
+
+/* ---- Magnitudes ---- */
+
+typedef struct vectors {
+  const void *values;
+  uint64_t tuple_count, component_count;
+  void *magnitudes;
+} vectors;
+
+#define DEFINE_MAGNITUDES(code, T)                                                                 \
+  static void magnitudes_of_##T(void *user, uint64_t part, uint64_t next_part) {                   \
+    const vectors all = *(const vectors *)user;                                                    \
+    const uint64_t end = isoslab_min(next_part * TUPLES_WORTH_A_THREAD, all.tuple_count);          \
+    for (uint64_t tuple = part * TUPLES_WORTH_A_THREAD; tuple < end; tuple++) {                    \
+      double square = 0;                                                                           \
+      for (uint64_t i = 0; i < all.component_count; i++) {                                         \
+        const double value = (double)((const T *)all.values)[tuple * all.component_count + i];     \
+        square += value * value;                                                                   \
+      }                                                                                            \
+      if ((code) == ISOSLAB_FLOAT32)                                                               \
+        ((float *)all.magnitudes)[tuple] = (float)sqrt(square);                                    \
+      else                                                                                         \
+        ((double *)all.magnitudes)[tuple] = sqrt(square);                                          \
+    }                                                                                              \
+  }
+ISOSLAB_ALL_TYPES(DEFINE_MAGNITUDES)
+
+int isoslab_find_magnitudes(isoslab_context *context, const void *values, isoslab_type type,
+                            uint64_t tuple_count, int component_count, void *magnitudes) {
+#define LIST_MAGNITUDES(code, T) [code] = magnitudes_of_##T,
+  static const isoslab_range_fn bodies[] = {ISOSLAB_ALL_TYPES(LIST_MAGNITUDES)};
+  if ((unsigned)type >= sizeof bodies / sizeof *bodies || component_count < 1 ||
+      (tuple_count > 0 && (!values || !magnitudes)))
+    return 0;
+  vectors all = {values, tuple_count, (uint64_t)component_count, magnitudes};
+  for_each_part(context, isoslab_divide_up(tuple_count, TUPLES_WORTH_A_THREAD), bodies[type], &all);
   return 1;
 }
 

@@ -1,4 +1,4 @@
-// Ranges, checksums and the winding of a surface that other code has contoured.
+// Ranges, magnitudes, checksums and the winding of a surface that other code has contoured.
 #include <isoslab.h>
 
 #include <gtest/gtest.h>
@@ -33,6 +33,25 @@ TEST_F(Summaries, RangesCoverEveryPartAndRefuseWhatIsNotFinite) {
     values.back() = bad;
     EXPECT_FALSE(isoslab_find_ranges(context, values.data(), count, 3, ranges.data()));
   }
+}
+
+TEST_F(Summaries, MagnitudesCoverEveryPartAndDoNotOverflow) {
+  const size_t count = 200001;
+  std::vector<int32_t> pairs;
+  std::vector<double> expected, found(count);
+  for (int32_t i = 0; i < static_cast<int32_t>(count); i++) {
+    pairs.insert(pairs.end(), {3 * i, -4 * i});
+    expected.push_back(5.0 * i);
+  }
+  ASSERT_TRUE(
+      isoslab_find_magnitudes(context, pairs.data(), ISOSLAB_INT32, count, 2, found.data()));
+  EXPECT_EQ(found, expected);
+  const float huge[] = {0x1p100f, 0x2p100f, -0x2p100f};
+  float length = 0;
+  EXPECT_FALSE(isoslab_find_magnitudes(context, huge, ISOSLAB_FLOAT32, 1, 0, &length));
+  EXPECT_FALSE(isoslab_find_magnitudes(context, nullptr, ISOSLAB_FLOAT32, 1, 3, &length));
+  ASSERT_TRUE(isoslab_find_magnitudes(context, huge, ISOSLAB_FLOAT32, 1, 3, &length));
+  EXPECT_EQ(length, 0x3p100f);
 }
 
 TEST_F(Summaries, AChecksumChangesWithEveryEditButNotWithTheThreads) {

@@ -1,4 +1,4 @@
-/* Ranges and checksums of arrays in host memory. Part of isoslab.h.
+/* Ranges, magnitudes and checksums of arrays in host memory. Part of isoslab.h.
  *
  * These run on the context's threads, and leave its error, warning and report as they are. */
 #ifndef ISOSLAB_PUBLIC_SUMMARIES_H
@@ -15,6 +15,12 @@ extern "C" {
  * not finite or if the tuples have another size. */
 ISOSLAB_API int isoslab_find_ranges(isoslab_context *context, const float *values,
                                     uint64_t tuple_count, int component_count, double *ranges);
+
+/* Stores the Euclidean length of each tuple in `magnitudes`: as float for ISOSLAB_FLOAT32, and as
+ * double for any other type. Returns 0, and stores nothing, if an argument is not valid. */
+ISOSLAB_API int isoslab_find_magnitudes(isoslab_context *context, const void *values,
+                                        isoslab_type type, uint64_t tuple_count,
+                                        int component_count, void *magnitudes);
 
 /* Tells whether an array has been edited, and so needs a new handle. It does not depend on the
  * number of threads, but may differ between releases. */
