@@ -408,6 +408,13 @@ typedef struct isoslab_contour_options {
    * has to spare, and lasts until the context's next contour or drawing, or until the memory is
    * needed. */
   isoslab_handle mesh_handle;
+
+  /* Slices any grid: the value at a point p is dot(plane_normal, p - plane_origin), in double, and
+   * the isovalues are offsets of the plane. The input needs no samples, and its handle names the
+   * rest of it. Points keep no margin from their edges' ends. The mesh has no normals, gradients or
+   * scalars, and there are no caps, components, labels or preparation. */
+  int by_plane;
+  double plane_origin[3], plane_normal[3];
 } isoslab_contour_options;
 
 static inline isoslab_contour_options isoslab_contour_defaults(void) {
