@@ -235,17 +235,25 @@ static isoslab_status find_thresholds(histogram_task *task, isoslab_key_pass pas
                               histogram->lowest);
   ISOSLAB_TRY(place_threshold(task, &pass.binning, otsu, &histogram->threshold));
   task->threshold = histogram->threshold;
-  if (task->rule != ISOSLAB_THRESHOLD_AUTO)
+  if (task->rule < ISOSLAB_THRESHOLD_AUTO)
     return ISOSLAB_OK;
   uint64_t *copy = pass.counts + COUNT_WORDS;
   pass.counts = memcpy(copy, pass.counts, pass.binning.bin_count * sizeof *copy);
   return split_darkest(task, &pass, otsu);
 }
 
+/* The task's threshold starts as 0, so nothing is left to do for a level set. */
+static bool is_level_set(const histogram_task *task, isoslab_key_range keys) {
+  return task->rule == ISOSLAB_THRESHOLD_ZERO_OR_AUTO && value_of(task->type, keys.least) < 0 &&
+         value_of(task->type, keys.greatest) > 0;
+}
+
 static isoslab_status fill_histogram(histogram_task *task, owned_histogram *own) {
   isoslab_key_pass pass = {.counts = own->counts};
   const isoslab_binning *binning = &pass.binning;
   ISOSLAB_TRY(choose_bins(task, &pass.binning));
+  if (isoslab_type_size(task->type) > 2 && is_level_set(task, binning->keys))
+    return ISOSLAB_OK;
   ISOSLAB_TRY(run_pass(task, &pass));
   isoslab_histogram *histogram = &own->public;
   size_t first = 0, last = 0;
@@ -264,7 +272,7 @@ static isoslab_status fill_histogram(histogram_task *task, owned_histogram *own)
   histogram->bin_width = width_of(task->type, binning);
   histogram->counts = own->counts + first;
   histogram->bin_count = last + 1 - first;
-  return find_thresholds(task, pass, histogram);
+  return is_level_set(task, keys) ? ISOSLAB_OK : find_thresholds(task, pass, histogram);
 }
 
 static isoslab_status make_histogram(histogram_task *task, double progress_to,
@@ -272,7 +280,7 @@ static isoslab_status make_histogram(histogram_task *task, double progress_to,
   task->progress_step = progress_to / (isoslab_type_size(task->type) <= 2 ? 1 : 3);
   task->progress_to = progress_to;
   size_t size = sizeof(owned_histogram) +
-                (task->rule == ISOSLAB_THRESHOLD_AUTO ? 2 : 1) * sizeof(uint64_t[COUNT_WORDS]);
+                (task->rule >= ISOSLAB_THRESHOLD_AUTO ? 2 : 1) * sizeof(uint64_t[COUNT_WORDS]);
   owned_histogram *own = calloc(1, size);
   if (!own)
     return isoslab_out_of_memory(&task->context->fault, size);
@@ -361,8 +369,9 @@ static isoslab_status threshold_call(isoslab_context *context, const isoslab_vol
   if (!threshold)
     return isoslab_refuse_call(context, "the place for the threshold is NULL");
   *threshold = NAN;
-  if (rule != ISOSLAB_THRESHOLD_OTSU && rule != ISOSLAB_THRESHOLD_AUTO)
-    return isoslab_refuse_call(context, "the threshold rule must be 1 (Otsu) or 2 (automatic)");
+  if (rule < ISOSLAB_THRESHOLD_OTSU || rule > ISOSLAB_THRESHOLD_ZERO_OR_AUTO)
+    return isoslab_refuse_call(
+        context, "the threshold rule must be 1 (Otsu), 2 (automatic) or 3 (zero or automatic)");
   ISOSLAB_TRY(isoslab_begin_call(context));
   isoslab_histogram *histogram = NULL;
   if (parts)

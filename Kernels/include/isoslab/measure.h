@@ -51,7 +51,10 @@ ISOSLAB_API void isoslab_join_bins(const isoslab_histogram *histogram, size_t mo
 typedef enum isoslab_threshold_rule {
   ISOSLAB_THRESHOLD_GIVEN = 0,
   ISOSLAB_THRESHOLD_OTSU = 1,
-  ISOSLAB_THRESHOLD_AUTO = 2 /* between the darkest population of voxels and the rest */
+  ISOSLAB_THRESHOLD_AUTO = 2, /* between the darkest population of voxels and the rest */
+  /* 0 if the finite voxels have both signs, as a level set's do, and else the automatic threshold.
+   * isoslab_measure() does not take it. */
+  ISOSLAB_THRESHOLD_ZERO_OR_AUTO = 3
 } isoslab_threshold_rule;
 
 /* It is an error if the volume has nothing to separate. The automatic rule may take more passes
