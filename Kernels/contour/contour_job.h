@@ -22,7 +22,6 @@ typedef struct isoslab_job {
   int64_t begin, end;           /* the cell layers to contour now */
   int64_t bottom, top;          /* those of all parts; may lie outside this one */
   int64_t halo_begin, halo_end; /* the slices that may be read */
-  bool is_only_planned;         /* it ends once the budgets are known to suffice */
   bool uses_double;
   bool has_unplaced;          /* some position is not finite */
   isoslab_grid grid;          /* what all slabs share */

@@ -10,21 +10,13 @@ typedef struct isoslab_passes {
   isoslab_recipe recipe;
   isoslab_builder builder;
   isoslab_job whole; /* all surfaces of the recipe as it was given */
-  bool may_refuse;   /* a budget's refusal is not put off */
-  /* Once a budget has proved too small, the passes that are left are only planned. */
-  bool is_short;
-  uint64_t needed_host_bytes, needed_device_bytes;
 } isoslab_passes;
 
 isoslab_status isoslab_require_whole(const isoslab_volume *volume, isoslab_fault *fault);
 /* Sets `whole` from the recipe. */
 isoslab_status isoslab_adopt_whole(isoslab_passes *own);
-/* Puts off a budget's refusal, so that it can state what all passes need. */
-isoslab_status isoslab_note_needs(isoslab_passes *own, isoslab_status status);
 /* Runs a new job of one surface on a recipe, after dropping the components that are not wanted. */
 isoslab_status isoslab_contour_pass(isoslab_passes *own, isoslab_job *job, isoslab_recipe *recipe);
-/* Gives the mesh, or the refusal that was put off. */
-isoslab_status isoslab_finish_passes(isoslab_passes *own, isoslab_mesh **mesh);
 void isoslab_release_passes(isoslab_passes *own);
 
 #endif

@@ -6,17 +6,6 @@
 
 #include <stdlib.h>
 
-isoslab_status isoslab_note_needs(isoslab_passes *own, isoslab_status status) {
-  const isoslab_report *report = &own->context->report;
-  if (status != ISOSLAB_ERROR_BUDGET || own->may_refuse)
-    return status;
-  own->is_short = true;
-  own->needed_host_bytes = isoslab_max(own->needed_host_bytes, report->needed_host_bytes);
-  own->needed_device_bytes = isoslab_max(own->needed_device_bytes, report->needed_device_bytes);
-  isoslab_clear_fault(&own->context->fault);
-  return ISOSLAB_OK;
-}
-
 isoslab_status isoslab_require_whole(const isoslab_volume *volume, isoslab_fault *fault) {
   if (memcmp(volume->dims, volume->whole_dims, sizeof volume->dims) != 0)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
@@ -35,17 +24,12 @@ static isoslab_status select_components(isoslab_passes *own, isoslab_job *job,
                                  .only_largest = options->largest_component,
                                  .minimum_voxels = options->smallest_component_size,
                                  .progress_from = job->share_from,
-                                 .progress_to = (job->share_from + job->share_to) / 2,
-                                 .is_only_planned = own->is_short};
+                                 .progress_to = (job->share_from + job->share_to) / 2};
   job->share_from = rule.progress_to;
   own->context->host_allowance -= job->held_host_bytes;
   isoslab_status status = isoslab_select_components(own->context, recipe, &rule, selection);
   own->context->host_allowance += job->held_host_bytes;
-  ISOSLAB_TRY(isoslab_note_needs(own, status));
-  if (own->is_short && !rule.is_only_planned) {
-    isoslab_selection_destroy(*selection);
-    return select_components(own, job, recipe, selection);
-  }
+  ISOSLAB_TRY(own->context->is_planning ? isoslab_defer_refusal(own->context, status) : status);
   job->held_host_bytes += isoslab_selection_bytes(*selection);
   return ISOSLAB_OK;
 }
@@ -55,9 +39,10 @@ isoslab_status isoslab_contour_pass(isoslab_passes *own, isoslab_job *job, isosl
   isoslab_status status = isoslab_adopt_recipe(job, recipe, &own->context->fault);
   if (status == ISOSLAB_OK && isoslab_selects_components(&own->options))
     status = select_components(own, job, recipe, &selection);
-  job->is_only_planned = own->is_short;
   if (status == ISOSLAB_OK)
-    status = isoslab_note_needs(own, isoslab_run_job(own->context, job, &own->builder));
+    status = isoslab_run_job(own->context, job, &own->builder);
+  if (status == ISOSLAB_OK && own->context->is_planning) /* The job was empty. */
+    status = isoslab_refuse_budgets(own->context, 0, 0);
   isoslab_selection_destroy(selection);
   free(job->arrays);
   return status;
@@ -68,25 +53,25 @@ isoslab_status isoslab_adopt_whole(isoslab_passes *own) {
   return isoslab_adopt_recipe(&own->whole, &own->recipe, &own->context->fault);
 }
 
-isoslab_status isoslab_finish_passes(isoslab_passes *own, isoslab_mesh **mesh) {
-  return own->is_short ? isoslab_refuse_budgets(own->context, own->needed_host_bytes,
-                                                own->needed_device_bytes)
-                       : isoslab_builder_finish(&own->builder, mesh);
-}
-
 void isoslab_release_passes(isoslab_passes *own) {
   isoslab_builder_destroy(&own->builder);
   free(own->whole.arrays);
 }
 
+static isoslab_status contour_surface(isoslab_passes *own, size_t surface) {
+  isoslab_recipe recipe = own->recipe;
+  isoslab_job job = isoslab_new_job(&own->options, &own->builder);
+  isoslab_choose_surface(&job, surface);
+  return isoslab_contour_pass(own, &job, &recipe);
+}
+
 static isoslab_status contour_one_by_one(isoslab_passes *own) {
-  for (size_t surface = 0; surface < own->options.isovalue_count; surface++) {
-    isoslab_recipe recipe = own->recipe;
-    isoslab_job job = isoslab_new_job(&own->options, &own->builder);
-    isoslab_choose_surface(&job, surface);
-    ISOSLAB_TRY(isoslab_contour_pass(own, &job, &recipe));
-  }
-  return ISOSLAB_OK;
+  isoslab_context *context = own->context;
+  size_t count = own->options.isovalue_count;
+  for (size_t surface = 0; surface < count && !context->is_planning; surface++)
+    ISOSLAB_TRY(isoslab_defer_refusal(context, contour_surface(own, surface)));
+  /* A plan is the same for every surface. */
+  return context->is_planning && count > 0 ? contour_surface(own, 0) : ISOSLAB_OK;
 }
 
 static isoslab_status run_call(isoslab_passes *own, const isoslab_volume *volume,
@@ -100,7 +85,7 @@ static isoslab_status run_call(isoslab_passes *own, const isoslab_volume *volume
   ISOSLAB_TRY(isoslab_start_mesh(&own->builder, context, &own->whole, own->recipe.result.type));
   ISOSLAB_TRY(one_by_one ? contour_one_by_one(own)
                          : isoslab_run_job(context, &own->whole, &own->builder));
-  return isoslab_finish_passes(own, mesh);
+  return isoslab_builder_finish(&own->builder, mesh);
 }
 
 isoslab_status isoslab_contour_prepared(isoslab_context *context, const isoslab_volume *volume,

@@ -195,7 +195,7 @@ static isoslab_status run_slabs(slab_loop *loop) {
 static isoslab_status plan_and_run(slab_loop *loop) {
   isoslab_workload workload = workload_of(loop);
   isoslab_status status = isoslab_provide(loop->context, &workload, &loop->provision);
-  if (status == ISOSLAB_OK && !loop->job->is_only_planned)
+  if (status == ISOSLAB_OK)
     status = run_slabs(loop);
   isoslab_release_provision(loop->context, &loop->provision);
   return status;
@@ -220,7 +220,7 @@ static isoslab_status run_again_with_room(slab_loop *loop) {
 /* A job that does not get as far as counting states budgets that serve any samples. */
 static isoslab_status run_with_stages(slab_loop *loop) {
   loop->parts = (isoslab_part_sizes){0};
-  if (!loop->job->is_only_planned) {
+  if (!loop->context->is_planning) {
     isoslab_status status = plan_and_run(loop);
     if (status == ISOSLAB_OK && loop->parts.is_outgrown)
       return run_again_with_room(loop);

@@ -30,7 +30,11 @@ static uint64_t size_of_own_speeds(const isoslab_distance_job *job) {
   return job->options.speed && !is_usable ? job->node_count * sizeof(float) : 0;
 }
 
-static isoslab_status allocate_field(isoslab_distance_job *job) {
+static isoslab_status set_up_field(isoslab_distance_job *job, float *distances) {
+  if (job->node_count > 0 && (!distances || (uintptr_t)distances % sizeof *distances != 0))
+    return ISOSLAB_FAIL(&job->context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the place for the distances is NULL or not aligned");
+  job->field = (uint32_t *)distances;
   uint64_t sides_size = size_of_sides(job), speeds_size = size_of_own_speeds(job);
   if (sides_size + speeds_size > job->context->free_host_bytes)
     return ISOSLAB_FAIL(&job->context->fault, ISOSLAB_ERROR_MEMORY,
@@ -152,11 +156,9 @@ static void rewind_job(void *user) {
 }
 
 static isoslab_status execute(isoslab_distance_job *job, float *distances) {
-  if (job->node_count > 0 && (!distances || (uintptr_t)distances % sizeof *distances != 0))
-    return ISOSLAB_FAIL(&job->context->fault, ISOSLAB_ERROR_ARGUMENT,
-                        "the place for the distances is NULL or not aligned");
-  job->field = (uint32_t *)distances;
-  ISOSLAB_TRY(allocate_field(job));
+  /* A planned call ends in isoslab_provide(), before anything touches the field. */
+  if (!job->context->is_planning)
+    ISOSLAB_TRY(set_up_field(job, distances));
   ISOSLAB_TRY(isoslab_meet_ranks(job));
   bool sweeps_all = !job->options.exact && job->options.maximum_distance == 0;
   isoslab_task task = {

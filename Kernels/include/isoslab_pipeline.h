@@ -72,6 +72,12 @@ typedef struct isoslab_chain {
   const isoslab_measure_options *measure;
   const isoslab_distance_options *distance;
 
+  /* Instead of those, a chain may end in a box of the prepared image, which it stores as
+   * isoslab_prepare() does. The flags may be NULL. */
+  void *prepared_samples;
+  uint8_t *prepared_flags;
+  int64_t prepared_start[3], prepared_dims[3];
+
   /* For a contour: where its mesh goes, or NULL to keep it. */
   const isoslab_writer *writer;
   /* For a contour: only these cell layers, as for isoslab_contour_begin(). A count of 0 is all. */

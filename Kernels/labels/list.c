@@ -18,19 +18,32 @@ static isoslab_status turn_into_doubles(isoslab_type type, int64_t *labels, size
   return ISOSLAB_OK;
 }
 
-/* NULL after a failure. */
+static isoslab_status find_labels(isoslab_context *context, const isoslab_volume *volume,
+                                  bool as_doubles, isoslab_regions *regions, int64_t **labels) {
+  isoslab_recipe recipe;
+  ISOSLAB_TRY(isoslab_make_label_recipe(context, volume, &recipe));
+  ISOSLAB_TRY(isoslab_measure_regions(context, &recipe, true, regions));
+  ISOSLAB_TRY(isoslab_sort_labels(regions, recipe.source.type, labels, &context->fault));
+  return as_doubles
+             ? turn_into_doubles(recipe.source.type, *labels, regions->count, &context->fault)
+             : ISOSLAB_OK;
+}
+
+isoslab_status isoslab_list_regions(isoslab_context *context, const isoslab_volume *volume,
+                                    isoslab_regions *regions, int64_t **labels) {
+  ISOSLAB_TRY(isoslab_begin_call(context));
+  find_labels(context, volume, false, regions, labels);
+  return isoslab_end_call(context);
+}
+
+/* Returns NULL after a failure. */
 static void *list_labels(isoslab_context *context, const isoslab_volume *volume, bool as_doubles,
                          size_t *label_count) {
-  isoslab_fault *fault = &context->fault;
-  isoslab_recipe recipe;
   isoslab_regions regions = {0};
   int64_t *labels = NULL;
-  if (isoslab_make_label_recipe(context, volume, &recipe) == ISOSLAB_OK &&
-      isoslab_measure_regions(context, &recipe, true, &regions) == ISOSLAB_OK &&
-      isoslab_sort_labels(&regions, recipe.source.type, &labels, fault) == ISOSLAB_OK && as_doubles)
-    turn_into_doubles(recipe.source.type, labels, regions.count, fault);
+  isoslab_status status = find_labels(context, volume, as_doubles, &regions, &labels);
   free(regions.slots);
-  if (fault->status != ISOSLAB_OK) {
+  if (status != ISOSLAB_OK) {
     free(labels);
     return NULL;
   }

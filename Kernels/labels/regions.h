@@ -36,4 +36,8 @@ isoslab_status isoslab_measure_regions(isoslab_context *context, const isoslab_r
 isoslab_status isoslab_sort_labels(const isoslab_regions *regions, isoslab_type type,
                                    int64_t **labels, isoslab_fault *fault);
 
+/* A call of its own, like isoslab_list_wide_labels(), that leaves the labels' regions too. */
+isoslab_status isoslab_list_regions(isoslab_context *context, const isoslab_volume *volume,
+                                    isoslab_regions *regions, int64_t **labels);
+
 #endif

@@ -21,7 +21,7 @@ static const double label_isovalue = ISOSLAB_LABEL_ISOVALUE;
 typedef struct call {
   isoslab_passes passes;
   int64_t *labels;
-  isoslab_regions regions;
+  isoslab_regions *regions;
   isoslab_region **surfaces; /* NULL where no sample has the label */
 
   uint64_t room; /* the part of the host budget that the next two may draw on */
@@ -43,7 +43,7 @@ static isoslab_status choose_labels(call *own) {
     else if (!isoslab_label_of(own->passes.recipe.source.type, options->isovalues[i],
                                &own->labels[i]))
       continue;
-    ISOSLAB_TRY(isoslab_add_region(&own->regions, own->labels[i], fault));
+    ISOSLAB_TRY(isoslab_add_region(own->regions, own->labels[i], fault));
   }
   return ISOSLAB_OK;
 }
@@ -53,20 +53,22 @@ static isoslab_status find_labels(call *own) {
   isoslab_contour_options *options = &passes->options;
   isoslab_fault *fault = &passes->context->fault;
   isoslab_type type = passes->recipe.source.type;
-  bool takes_all = options->isovalue_count == 0;
+  bool takes_all = options->isovalue_count == 0, is_measured = own->regions->count > 0;
   if (!takes_all)
     ISOSLAB_TRY(choose_labels(own));
-  ISOSLAB_TRY(isoslab_note_needs(
-      passes, isoslab_measure_regions(passes->context, &passes->recipe, takes_all, &own->regions)));
+  if (!is_measured)
+    ISOSLAB_TRY(isoslab_defer_refusal(
+        passes->context,
+        isoslab_measure_regions(passes->context, &passes->recipe, takes_all, own->regions)));
   if (takes_all) {
-    ISOSLAB_TRY(isoslab_sort_labels(&own->regions, type, &own->labels, fault));
-    options->isovalue_count = own->regions.count;
+    ISOSLAB_TRY(isoslab_sort_labels(own->regions, type, &own->labels, fault));
+    options->isovalue_count = own->regions->count;
   }
   size_t size = (options->isovalue_count + 1) * sizeof(isoslab_region *);
   if (!(own->surfaces = calloc(1, size)))
     return isoslab_out_of_memory(fault, size);
   for (size_t i = 0; i < options->isovalue_count; i++) {
-    isoslab_region *region = isoslab_region_of(&own->regions, own->labels[i]);
+    isoslab_region *region = isoslab_region_of(own->regions, own->labels[i]);
     bool is_possible = takes_all || options->wide_labels ||
                        isoslab_label_of(type, options->isovalues[i], &(int64_t){0});
     own->surfaces[i] = is_possible && region && region->run_count > 0 ? region : NULL;
@@ -167,7 +169,7 @@ static isoslab_status fill_store(call *own, size_t first) {
     pass.first_slice = (int32_t)isoslab_min(pass.first_slice, region->begin[2]);
     pass.end_slice = (int32_t)isoslab_max(pass.end_slice, region->end[2]);
   }
-  return isoslab_store_runs(context, pass, &own->regions);
+  return isoslab_store_runs(context, pass, own->regions);
 }
 
 /* ---- The surfaces ---- */
@@ -237,10 +239,8 @@ static isoslab_status contour_within_budget(call *own, size_t surface) {
     isoslab_status status = surface < own->store_end ? ISOSLAB_OK : fill_store(own, surface);
     if (status == ISOSLAB_OK && held_bytes(own) == 0)
       break;
-    own->passes.may_refuse = true;
     if (status == ISOSLAB_OK)
       status = contour_label(own, surface, own->surfaces[surface]);
-    own->passes.may_refuse = false;
     if (status != ISOSLAB_ERROR_BUDGET)
       return status;
     if (context->report.needed_device_bytes > 0)
@@ -253,19 +253,20 @@ static isoslab_status contour_within_budget(call *own, size_t surface) {
 }
 
 static isoslab_status contour_all(call *own) {
-  isoslab_passes *passes = &own->passes;
-  size_t count = passes->options.isovalue_count;
-  if (passes->is_short) /* no label is known */
+  isoslab_context *context = own->passes.context;
+  size_t count = own->passes.options.isovalue_count;
+  if (context->is_planning) /* No box is known, so a label may fill the whole volume. */
     return contour_label(own, 0, NULL);
-  for (size_t surface = 0; surface < count && !passes->is_short; surface++)
+  for (size_t surface = 0; surface < count && !context->is_planning; surface++)
     if (own->surfaces[surface])
-      ISOSLAB_TRY(contour_within_budget(own, surface));
+      ISOSLAB_TRY(isoslab_defer_refusal(context, contour_within_budget(own, surface)));
   /* The budgets to state are those with which every label can be made straight from the volume. */
   release_room(own);
-  for (size_t surface = 0; surface < count && passes->is_short; surface++)
+  for (size_t surface = 0; surface < count && context->is_planning; surface++)
     if (own->surfaces[surface])
-      ISOSLAB_TRY(contour_label(own, surface, own->surfaces[surface]));
-  return ISOSLAB_OK;
+      ISOSLAB_TRY(
+          isoslab_defer_refusal(context, contour_label(own, surface, own->surfaces[surface])));
+  return context->is_planning ? isoslab_refuse_budgets(context, 0, 0) : ISOSLAB_OK;
 }
 
 static isoslab_status run_call(call *own, const isoslab_volume *volume, isoslab_mesh **mesh) {
@@ -276,17 +277,19 @@ static isoslab_status run_call(call *own, const isoslab_volume *volume, isoslab_
   ISOSLAB_TRY(isoslab_start_mesh(&passes->builder, passes->context, &passes->whole,
                                  passes->recipe.source.type));
   ISOSLAB_TRY(contour_all(own));
-  return isoslab_finish_passes(passes, mesh);
+  return isoslab_builder_finish(&passes->builder, mesh);
 }
 
 isoslab_status isoslab_contour_labels(isoslab_context *context, const isoslab_volume *volume,
-                                      const isoslab_contour_options *options, isoslab_mesh **mesh) {
-  call own = {.passes = {.context = context, .options = *options}, .room = context->host_allowance};
+                                      const isoslab_contour_options *options,
+                                      isoslab_regions *regions, isoslab_mesh **mesh) {
+  call own = {.passes = {.context = context, .options = *options},
+              .regions = regions,
+              .room = context->host_allowance};
   isoslab_status status = run_call(&own, volume, mesh);
   release_room(&own);
   isoslab_release_passes(&own.passes);
   free(own.labels);
-  free(own.regions.slots);
   free(own.surfaces);
   return status;
 }

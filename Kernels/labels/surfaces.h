@@ -2,10 +2,12 @@
 #ifndef ISOSLAB_LABEL_SURFACES_H
 #define ISOSLAB_LABEL_SURFACES_H
 
-#include "isoslab.h"
+#include "labels/regions.h"
 
-/* A whole call under by_label, up to the mesh. */
+/* Does the work of a call under by_label. `regions` is an empty table, or else one that
+ * isoslab_list_regions() has filled for these labels, which saves a pass. The caller frees it. */
 isoslab_status isoslab_contour_labels(isoslab_context *context, const isoslab_volume *volume,
-                                      const isoslab_contour_options *options, isoslab_mesh **mesh);
+                                      const isoslab_contour_options *options,
+                                      isoslab_regions *regions, isoslab_mesh **mesh);
 
 #endif

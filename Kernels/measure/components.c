@@ -31,8 +31,6 @@ void isoslab_release_search(isoslab_component_search *search) {
 
 static isoslab_status visit(void *user, const isoslab_slab_visit *stride) {
   isoslab_component_search *search = user;
-  if (search->is_only_planned)
-    return ISOSLAB_FAIL(&stride->worker->fault, ISOSLAB_CANCELLED, "cancelled");
   if (stride->begin == 0) {
     isoslab_release_search(search);
     memset(&search->sums, 0, sizeof search->sums);

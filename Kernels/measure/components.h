@@ -45,7 +45,6 @@ typedef struct isoslab_component_search {
   isoslab_segmenter segmenter;
   const struct isoslab_cell_tables *tables; /* if the pore rule has with_area */
   uint64_t slice_limit;
-  bool is_only_planned; /* to learn whether it fits: it cancels itself if it does */
   double progress_from, progress_to;
   /* May be NULL. */
   uint64_t *slice_counted, *slice_pores, *slice_runs;

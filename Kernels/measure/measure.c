@@ -39,19 +39,6 @@ static void convert_sums(const struct isoslab_sums *sums, const isoslab_geometry
   memcpy(measures->size_class_voxels, sums->class_voxels, sizeof sums->class_voxels);
 }
 
-/* Budgets that the histogram asks for may still be too small for the search. */
-static isoslab_status refuse_for_both(isoslab_context *context, const isoslab_recipe *recipe,
-                                      isoslab_component_search *search) {
-  const isoslab_report *report = &context->report;
-  uint64_t host_bytes = report->needed_host_bytes, device_bytes = report->needed_device_bytes;
-  isoslab_clear_fault(&context->fault);
-  search->is_only_planned = true;
-  isoslab_find_components(context, recipe, search);
-  isoslab_clear_fault(&context->fault);
-  return isoslab_refuse_budgets(context, isoslab_max(host_bytes, report->needed_host_bytes),
-                                isoslab_max(device_bytes, report->needed_device_bytes));
-}
-
 static isoslab_phase side_of(const isoslab_measure_options *options) {
   return options->pore == ISOSLAB_PHASE_DEFAULT ? ISOSLAB_PHASE_BELOW : options->pore;
 }
@@ -82,7 +69,7 @@ static isoslab_status fill_measures(isoslab_context *context, const isoslab_reci
     search->progress_from = 0.5;
     isoslab_status status = isoslab_histogram_of_recipe(context, recipe, options->threshold_rule,
                                                         0.5, &own->histogram, &measures->threshold);
-    ISOSLAB_TRY(status == ISOSLAB_ERROR_BUDGET ? refuse_for_both(context, recipe, search) : status);
+    ISOSLAB_TRY(isoslab_defer_refusal(context, status));
     measures->histogram = own->histogram;
   }
   isoslab_set_pores(&search->segmenter, measures->threshold, side_of(options),

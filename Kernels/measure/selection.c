@@ -193,15 +193,11 @@ static isoslab_status make_room(isoslab_context *context, const isoslab_componen
 static isoslab_status select_runs(isoslab_context *context, isoslab_recipe *recipe,
                                   const isoslab_selection_rule *rule,
                                   isoslab_component_search *search, isoslab_selection *selection) {
-  search->is_only_planned = rule->is_only_planned;
+  const isoslab_last_step erasing = {.state_needs = state_needs, .apply = apply, .user = selection};
   isoslab_status status = isoslab_find_components(context, recipe, search);
-  if (rule->is_only_planned)
-    recipe->last_step =
-        (isoslab_last_step){.state_needs = state_needs, .apply = apply, .user = selection};
-  if (rule->is_only_planned && status == ISOSLAB_CANCELLED) /* as a plan that fits ends */
-    isoslab_clear_fault(&context->fault);
-  if (status != ISOSLAB_OK || rule->is_only_planned)
-    return context->fault.status;
+  if (context->is_planning)
+    recipe->last_step = erasing; /* The caller's plan must count this step. */
+  ISOSLAB_TRY(status);
   ISOSLAB_TRY(make_room(context, search, selection));
   judge_names(search, rule);
   if (!mark_kept_runs(search, selection->kept))
@@ -211,8 +207,7 @@ static isoslab_status select_runs(isoslab_context *context, isoslab_recipe *reci
                         "components cannot be dropped at %g: all %s values lie on one side of it",
                         rule->threshold, isoslab_type_name(recipe->result.type));
   selection->eraser = value_across(&selection->segmenter.pore_rule);
-  recipe->last_step =
-      (isoslab_last_step){.state_needs = state_needs, .apply = apply, .user = selection};
+  recipe->last_step = erasing;
   return ISOSLAB_OK;
 }
 

@@ -11,7 +11,6 @@ typedef struct isoslab_selection_rule {
   bool only_largest;       /* of equals, the one whose first voxel comes first */
   uint64_t minimum_voxels; /* smaller components are dropped, even the largest */
   double progress_from, progress_to;
-  bool is_only_planned; /* checks the budgets, and leaves a last step that only states its needs */
 } isoslab_selection_rule;
 
 typedef struct isoslab_selection isoslab_selection;

@@ -18,9 +18,10 @@
 
 static const char *find_conflict(const isoslab_chain_run *run) {
   const isoslab_chain *chain = &run->chain;
-  int goal_count = !!chain->contour + !!chain->measure + !!chain->distance;
+  int goal_count =
+      !!chain->contour + !!chain->measure + !!chain->distance + !!chain->prepared_samples;
   if (goal_count > 1)
-    return "a chain ends in a contour, in measures or in a distance field, not in several";
+    return "a chain ends in a contour, measures, distances or prepared samples, not in several";
   if (!chain->volume && (goal_count > 0 || !chain->parts))
     return "the chain has no volume";
   if (chain->writer && (!chain->contour || !run->writer.write))
@@ -76,32 +77,12 @@ static uint64_t smallest_host_budget(const isoslab_chain_run *run) {
   return high;
 }
 
-static isoslab_status plan(isoslab_chain_run *run) {
-  isoslab_set_progress(run->calls.context, NULL, NULL);
-  run->calls.progress_to = 0;
-  run->calls.context->is_planning = true;
-  isoslab_status status = isoslab_take_steps(run);
-  run->calls.context->is_planning = false;
-  return status;
-}
-
-/* A budget that is too small for one step may be too small for the later ones too. */
+/* Restates the first refusal, if the later steps, the reader or the writer need more. */
 static void refuse_budgets(isoslab_chain_run *run) {
   isoslab_calls *calls = &run->calls;
-  const isoslab_report first = calls->report;
-  /* Other ranks take part in these calls, and would not come along. */
-  if (!run->chain.parts && !run->distance.ranks)
-    plan(run);
-  calls->report = first;
-  uint64_t host_bytes = smallest_host_budget(run);
-  if (host_bytes <= calls->host_bytes)
-    host_bytes = 0;
-  /* A plan also states the need of a device that has enough. */
-  const uint64_t device_budget = calls->context->device_budget;
-  if (!first.needed_device_bytes && (!device_budget || device_budget >= run->needed_device_bytes))
-    run->needed_device_bytes = 0;
-  if (host_bytes == first.needed_host_bytes &&
-      run->needed_device_bytes == first.needed_device_bytes)
+  const uint64_t host_bytes = run->needed_host_bytes ? smallest_host_budget(run) : 0;
+  if (host_bytes == calls->report.needed_host_bytes &&
+      run->needed_device_bytes == calls->report.needed_device_bytes)
     return;
   isoslab_clear_fault(&calls->context->fault);
   isoslab_refuse_budgets(calls->context, host_bytes, run->needed_device_bytes);
@@ -111,7 +92,8 @@ static void refuse_budgets(isoslab_chain_run *run) {
 }
 
 static isoslab_status end_run(isoslab_chain_run *run) {
-  isoslab_free(run->labels);
+  free(run->labels);
+  free(run->regions.slots);
   isoslab_result_destroy((isoslab_result *)run->result);
   return isoslab_end_calls(&run->calls);
 }
@@ -124,9 +106,9 @@ isoslab_status isoslab_run(isoslab_context *context, const isoslab_chain *chain,
     return isoslab_refuse_call(context, "the chain or the place for its result is NULL");
   isoslab_chain_run run = {0};
   ISOSLAB_TRY(isoslab_begin_calls(&run.calls, context));
-  isoslab_status status = adopt(&run, chain);
-  if (status == ISOSLAB_OK)
-    status = isoslab_take_steps(&run);
+  if (adopt(&run, chain) == ISOSLAB_OK)
+    isoslab_take_steps(&run);
+  const isoslab_status status = run.calls.fault.status;
   if (status == ISOSLAB_ERROR_BUDGET && (run.needed_host_bytes || run.needed_device_bytes))
     refuse_budgets(&run);
   if (status == ISOSLAB_OK) {
@@ -143,10 +125,16 @@ isoslab_status isoslab_chain_needs(isoslab_context *context, const isoslab_chain
   *host_bytes = *device_bytes = 0;
   isoslab_chain_run run = {0};
   ISOSLAB_TRY(isoslab_begin_calls(&run.calls, context));
-  if (adopt(&run, chain) == ISOSLAB_OK && plan(&run) == ISOSLAB_OK) {
+  /* A planned step states the budgets that it lacks, so with one byte each it states both. */
+  const uint64_t device_budget = context->device_budget;
+  run.calls.host_bytes = context->device_budget = 1;
+  run.calls.is_planning = true;
+  isoslab_set_progress(context, NULL, NULL);
+  if (adopt(&run, chain) == ISOSLAB_OK && isoslab_take_steps(&run) == ISOSLAB_OK) {
     *host_bytes = smallest_host_budget(&run);
     *device_bytes = run.needed_device_bytes;
   }
+  context->device_budget = device_budget;
   return end_run(&run);
 }
 

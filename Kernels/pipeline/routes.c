@@ -1,19 +1,30 @@
 /* isoslab_contour() chooses among the ways to contour a whole volume. */
 #include "contour/contour.h"
 #include "labels/surfaces.h"
-#include "runtime/context.h"
+#include "pipeline/steps.h"
+
+#include <stdlib.h>
 
 static isoslab_status take_route(isoslab_context *context, const isoslab_volume *volume,
-                                 const isoslab_contour_options *given, isoslab_mesh **mesh) {
+                                 const isoslab_contour_options *given, isoslab_regions *regions,
+                                 isoslab_mesh **mesh) {
   isoslab_contour_options options;
   isoslab_volume checked;
   ISOSLAB_TRY(isoslab_adopt_options(&options, given, &context->fault));
   ISOSLAB_TRY(isoslab_adopt_extent(&checked, volume, &context->fault));
   if (options.by_label)
-    return isoslab_contour_labels(context, volume, &options, mesh);
+    return isoslab_contour_labels(context, volume, &options, regions, mesh);
   if (isoslab_needs_recipe(&options, &checked))
     return isoslab_contour_prepared(context, volume, &options, mesh);
   return isoslab_contour_plain(context, volume, &options, mesh);
+}
+
+isoslab_status isoslab_contour_regions(isoslab_context *context, const isoslab_volume *volume,
+                                       const isoslab_contour_options *options,
+                                       isoslab_regions *regions, isoslab_mesh **mesh) {
+  ISOSLAB_TRY(isoslab_begin_call(context));
+  take_route(context, volume, options, regions, mesh);
+  return isoslab_end_call(context);
 }
 
 isoslab_status isoslab_contour(isoslab_context *context, const isoslab_volume *volume,
@@ -21,7 +32,8 @@ isoslab_status isoslab_contour(isoslab_context *context, const isoslab_volume *v
   if (!mesh)
     return isoslab_refuse_call(context, "the place for the mesh is NULL");
   *mesh = NULL;
-  ISOSLAB_TRY(isoslab_begin_call(context));
-  take_route(context, volume, options, mesh);
-  return isoslab_end_call(context);
+  isoslab_regions regions = {0};
+  isoslab_status status = isoslab_contour_regions(context, volume, options, &regions, mesh);
+  free(regions.slots);
+  return status;
 }

@@ -12,7 +12,7 @@
 #define PATHS_PROGRESS 0.6
 
 static bool is_planning(const isoslab_chain_run *run) {
-  return run->calls.context->is_planning;
+  return run->calls.is_planning;
 }
 
 /* This share rounds up and the reader's down, so that a larger budget never leaves less. */
@@ -66,9 +66,18 @@ static isoslab_status note_call(isoslab_chain_run *run, isoslab_status status) {
   const isoslab_report *report = isoslab_last_report(run->calls.context);
   run->needed_host_bytes = isoslab_max(run->needed_host_bytes, report->needed_host_bytes);
   run->needed_device_bytes = isoslab_max(run->needed_device_bytes, report->needed_device_bytes);
-  if (is_planning(run) && status == ISOSLAB_ERROR_BUDGET)
-    return ISOSLAB_OK;
-  return isoslab_note_call(&run->calls, note_ends(run, status));
+  if (is_planning(run))
+    return status == ISOSLAB_OK || status == ISOSLAB_ERROR_BUDGET
+               ? ISOSLAB_OK
+               : isoslab_note_call(&run->calls, status);
+  isoslab_note_call(&run->calls, note_ends(run, status));
+  /* Other ranks may take part in the later calls, and would not join in planning them. */
+  if (status != ISOSLAB_ERROR_BUDGET || !(run->needed_host_bytes || run->needed_device_bytes) ||
+      run->chain.parts || run->distance.ranks)
+    return status;
+  run->calls.is_planning = true;
+  isoslab_set_progress(run->calls.context, NULL, NULL);
+  return ISOSLAB_OK;
 }
 
 /* What a later step needs does not depend on what is fitted, so any circle serves for a plan. */
@@ -134,10 +143,11 @@ static bool must_list_labels(const isoslab_chain_run *run) {
 static isoslab_status list_labels(isoslab_chain_run *run) {
   if (!must_list_labels(run))
     return ISOSLAB_OK;
-  ISOSLAB_TRY(
-      note_call(run, isoslab_list_wide_labels(next_short_call(run, SEARCH_PROGRESS), &run->volume,
-                                              &run->labels, &run->contour.isovalue_count)));
+  isoslab_status status = isoslab_list_regions(next_short_call(run, SEARCH_PROGRESS), &run->volume,
+                                               &run->regions, &run->labels);
+  ISOSLAB_TRY(note_call(run, status));
   run->contour.wide_labels = run->labels;
+  run->contour.isovalue_count = status == ISOSLAB_OK ? run->regions.count : 0;
   return ISOSLAB_OK;
 }
 
@@ -166,7 +176,8 @@ static isoslab_status contour(isoslab_chain_run *run) {
   isoslab_context *context = next_call(run, run->writer.finish ? 1 - FINISH_PROGRESS : 1);
   return note_call(run, run->chain.layer_count
                             ? contour_layers(context, run, &result->mesh)
-                            : isoslab_contour(context, &run->volume, &run->contour, &result->mesh));
+                            : isoslab_contour_regions(context, &run->volume, &run->contour,
+                                                      &run->regions, &result->mesh));
 }
 
 static isoslab_status measure_paths(isoslab_chain_run *run) {
@@ -207,13 +218,17 @@ static isoslab_status measure(isoslab_chain_run *run) {
 }
 
 static isoslab_status distance(isoslab_chain_run *run) {
-  float unwritten, *distances = run->chain.distances;
-  if (is_planning(run)) {
-    distances = &unwritten;
+  if (is_planning(run))
     run->distance.report = NULL;
-  }
-  return note_call(run,
-                   isoslab_distance(next_call(run, 1), &run->volume, &run->distance, distances));
+  return note_call(
+      run, isoslab_distance(next_call(run, 1), &run->volume, &run->distance, run->chain.distances));
+}
+
+static isoslab_status prepare(isoslab_chain_run *run) {
+  const isoslab_chain *chain = &run->chain;
+  return note_call(run, isoslab_prepare(next_call(run, 1), &run->volume, chain->prepared_start,
+                                        chain->prepared_dims, chain->prepared_samples,
+                                        chain->prepared_flags));
 }
 
 static isoslab_status finish(isoslab_chain_run *run) {
@@ -239,5 +254,7 @@ isoslab_status isoslab_take_steps(isoslab_chain_run *run) {
     ISOSLAB_TRY(measure(run));
   if (chain->distance)
     ISOSLAB_TRY(distance(run));
+  if (chain->prepared_samples)
+    ISOSLAB_TRY(prepare(run));
   return is_planning(run) ? ISOSLAB_OK : finish(run);
 }

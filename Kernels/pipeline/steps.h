@@ -3,6 +3,7 @@
 #define ISOSLAB_PIPELINE_STEPS_H
 
 #include "isoslab_pipeline.h"
+#include "labels/regions.h"
 #include "runtime/calls.h"
 
 typedef struct isoslab_owned_result {
@@ -22,14 +23,20 @@ typedef struct isoslab_chain_run {
   isoslab_measure_options measure;
   isoslab_distance_options distance;
   int64_t *labels;
+  isoslab_regions regions; /* of those labels */
   isoslab_owned_result *result;
 
-  uint64_t needed_host_bytes, needed_device_bytes; /* of the calls alone */
+  uint64_t needed_host_bytes, needed_device_bytes; /* without the reader and the writer */
 } isoslab_chain_run;
 
 /* What the reader and the writer take of a host budget. */
 uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes);
-/* Takes the steps that are left. If the context is planning, each only states its needs. */
+/* Takes all steps. After one has refused the budgets, the rest are only planned. */
 isoslab_status isoslab_take_steps(isoslab_chain_run *run);
+
+/* isoslab_contour() with a table of regions, as isoslab_contour_labels() takes it. */
+isoslab_status isoslab_contour_regions(isoslab_context *context, const isoslab_volume *volume,
+                                       const isoslab_contour_options *options,
+                                       isoslab_regions *regions, isoslab_mesh **mesh);
 
 #endif

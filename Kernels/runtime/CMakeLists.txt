@@ -12,12 +12,12 @@ target_sources(isoslab_objects PRIVATE
   dispatch.c
   gpu.c
   opencl.c
-  pace.c
   planner.c
   pool.c
   program_cache.c
   reading.c
   ring.c
   system.c
+  timings.c
   transfer.c
   types.c)

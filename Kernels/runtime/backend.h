@@ -85,7 +85,7 @@ typedef struct isoslab_symbol {
   bool is_optional; /* the address is then NULL if the driver lacks it */
 } isoslab_symbol;
 
-/* Loads the library that `variable` names, or else `default_name`, for good. */
+/* Loads the library that `variable` names, or else `default_name`. It is never unloaded. */
 bool isoslab_load_driver(const char *variable, const char *default_name,
                          const isoslab_symbol *symbols, size_t symbol_count, isoslab_fault *fault);
 

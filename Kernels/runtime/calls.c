@@ -32,10 +32,11 @@ isoslab_context *isoslab_next_call(isoslab_calls *calls, double progress_to, uin
   calls->progress_from = calls->progress_to;
   calls->progress_to = progress_to;
   calls->held_bytes = held_bytes;
-  /* A budget of 0 would be automatic. */
-  if (held_bytes > 0 && !calls->context->is_planning)
-    isoslab_set_host_budget(calls->context,
-                            calls->host_bytes > held_bytes ? calls->host_bytes - held_bytes : 1);
+  calls->context->is_planning = calls->is_planning;
+  /* A budget of 0 would be automatic. The call itself brings the pool under the new budget. */
+  if (held_bytes > 0 || calls->is_planning)
+    calls->context->host_budget =
+        calls->host_bytes > held_bytes ? calls->host_bytes - held_bytes : 1;
   return calls->context;
 }
 
@@ -81,6 +82,7 @@ isoslab_status isoslab_note_call(isoslab_calls *calls, isoslab_status status) {
 isoslab_status isoslab_end_calls(isoslab_calls *calls) {
   isoslab_context *context = calls->context;
   isoslab_set_host_budget(context, calls->chosen_host_budget);
+  context->is_planning = false;
   isoslab_set_progress(context, calls->progress, calls->progress_user);
   if (calls->fault.status == ISOSLAB_OK && calls->progress && calls->fraction < 1)
     calls->progress(calls->progress_user, 1.0); /* It is too late to cancel. */

@@ -10,6 +10,7 @@ typedef struct isoslab_calls {
   uint64_t host_bytes; /* the budget of all calls, with an automatic one resolved */
   isoslab_fault fault, warning;
   isoslab_report report;
+  bool is_planning; /* the calls from here on are only planned; see isoslab_context */
 
   uint64_t chosen_host_budget, held_bytes;
   isoslab_progress_fn progress;
@@ -23,12 +24,12 @@ typedef struct isoslab_calls {
 isoslab_status isoslab_begin_calls(isoslab_calls *calls, isoslab_context *context);
 isoslab_status isoslab_end_calls(isoslab_calls *calls);
 
-/* Gives the context for a call that takes the progress up to `progress_to`, and that gets what
- * `held_bytes` leave of the host budget. They must not fall to 0 again. */
+/* Sets up the context for the next call, and returns it. The call takes the progress up to
+ * `progress_to`, and gets the host budget less `held_bytes`. Once above 0, these must stay so. */
 isoslab_context *isoslab_next_call(isoslab_calls *calls, double progress_to, uint64_t held_bytes);
 /* Takes over the failure, the warning and the report of the call that has just returned. */
 isoslab_status isoslab_note_call(isoslab_calls *calls, isoslab_status status);
-/* An isoslab_progress_fn whose user is the calls, for work that stands in the place of a call. */
+/* An isoslab_progress_fn whose user is the calls, for a step that makes no call to the core. */
 int isoslab_relay_progress(void *user, double fraction);
 
 #endif

@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include "runtime/planner.h"
 #include "runtime/system.h"
 
 #include <stdlib.h>
@@ -146,8 +147,8 @@ isoslab_status isoslab_begin_call(isoslab_context *context) {
     context->free_host_bytes = isoslab_available_memory();
     context->free_host_time = context->start_time;
   }
-  context->host_allowance =
-      context->is_planning ? 0 : host_allowance(context, context->free_host_bytes);
+  context->host_allowance = host_allowance(context, context->free_host_bytes);
+  context->deferred_host_bytes = context->deferred_device_bytes = 0;
   isoslab_pool_take_peak(context->pool);
   if (!context->is_planning)
     isoslab_pool_set_budget(context->pool, context->host_allowance);
@@ -155,6 +156,9 @@ isoslab_status isoslab_begin_call(isoslab_context *context) {
 }
 
 isoslab_status isoslab_end_call(isoslab_context *context) {
+  if ((context->deferred_host_bytes || context->deferred_device_bytes) &&
+      isoslab_defer_refusal(context, context->fault.status) == ISOSLAB_OK)
+    isoslab_refuse_budgets(context, context->deferred_host_bytes, context->deferred_device_bytes);
   if (context->fault.status == ISOSLAB_OK && context->progress)
     context->progress(context->progress_user, 1.0); /* too late to cancel */
   if (context->fault.status == ISOSLAB_OK && context->passed_over.status != ISOSLAB_OK)
@@ -164,7 +168,7 @@ isoslab_status isoslab_end_call(isoslab_context *context) {
       !context->is_planning && context->worker_count > 0 && context->workers[0].gpu;
   context->report.peak_host_bytes = isoslab_pool_take_peak(context->pool);
   context->report.total_seconds = isoslab_now() - context->start_time;
-  context->is_busy = false;
+  context->is_busy = context->is_planning = false;
   return context->fault.status;
 }
 

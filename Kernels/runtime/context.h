@@ -1,9 +1,9 @@
-/* A context, the workers that run its calls, and how an algorithm gets onto them. */
+/* A context, the workers that run its calls, and the functions that hand work to them. */
 #ifndef ISOSLAB_CONTEXT_H
 #define ISOSLAB_CONTEXT_H
 
 #include "runtime/gpu.h"
-#include "runtime/pace.h"
+#include "runtime/timings.h"
 
 typedef enum isoslab_stage {
   ISOSLAB_STAGE_UPLOAD,
@@ -28,7 +28,7 @@ typedef struct isoslab_worker {
   uint64_t device_share; /* how many workers divide this device's budget */
   uint64_t device_budget;
   bool may_pin; /* whether host blocks other than the ring may be pinned for this GPU */
-  uint64_t usable_device_bytes; /* what was free or Isoslab's at device_reading_time */
+  uint64_t usable_device_bytes; /* free memory plus Isoslab's own, at device_reading_time */
   double device_reading_time;
   double stage_start, stage_seconds[ISOSLAB_STAGES];
 } isoslab_worker;
@@ -38,9 +38,6 @@ struct isoslab_context {
   uint64_t device_budget, host_budget; /* as set; 0 is automatic */
   int thread_count;
   bool is_profiling;
-  /* No memory is granted, so each call fails with its needs in the report and does no work. What
-   * is pooled or resident stays. "auto" states the CPU's needs, since those always suffice. */
-  bool is_planning;
   isoslab_progress_fn progress;
   void *progress_user;
   uint64_t narrow_limit; /* the largest id or offset that 32 bits hold; tests lower it */
@@ -52,10 +49,10 @@ struct isoslab_context {
   size_t team_shares[ISOSLAB_MAX_DEVICES]; /* among how many workers the threads were divided */
   uint64_t gpu_call_count;
   bool warned_of_gpu;
-  isoslab_paces paces;
+  isoslab_timing_table timing_table;
   isoslab_handle latest_input;
   isoslab_handle placed_handle; /* the latest grid whose positions were all found finite */
-  uint64_t free_host_bytes; /* reading it costs as much as a small job, so it is kept a moment */
+  uint64_t free_host_bytes;     /* cached briefly, since reading it costs as much as a small job */
   double free_host_time;
   isoslab_block *drawn_boxes;    /* what a drawing leaves for the next call, if that is one too */
   struct isoslab_pinner *pinner; /* pins mesh arrays in the background, for "auto" */
@@ -63,13 +60,18 @@ struct isoslab_context {
   /* The running call. */
   isoslab_worker *workers;
   size_t worker_count;
-  uint64_t host_allowance; /* the host budget, resolved */
+  uint64_t host_allowance; /* the host budget in bytes, even if it is automatic */
+  /* A planned call does no work and gets no memory. Each step fails with ISOSLAB_ERROR_BUDGET, and
+   * reports the budgets that it lacks, if any. Pooled and resident memory is kept. "auto" plans for
+   * the CPU, which it can always fall back to. isoslab_end_call() clears the flag. */
+  bool is_planning;
+  uint64_t deferred_host_bytes, deferred_device_bytes; /* see isoslab_defer_refusal() */
   bool is_busy;
   atomic_bool is_stopping;
   bool gpu_failed;
-  isoslab_pace *pace; /* of the running task, if "auto" times it */
+  isoslab_timings *timings; /* of the running task, if "auto" times it */
   double start_time, progress_time, progress_fraction;
-  double cpu_guess; /* its time on the CPU, scaled as the pace's; 0 if there is no guess */
+  double cpu_guess; /* the task's time on the CPU, scaled like `timings`; 0 if unknown */
   isoslab_fault fault, warning;
   isoslab_fault passed_over; /* names the GPUs that "all" leaves out, for the warning */
   isoslab_report report;
@@ -81,7 +83,7 @@ struct isoslab_context {
 
 /* ---- context.c ---- */
 
-/* Every public call that does work stands between these two. */
+/* Every public function that does work calls these two first and last. */
 isoslab_status isoslab_begin_call(isoslab_context *context);
 isoslab_status isoslab_end_call(isoslab_context *context);
 /* Begins a call and ends it with an argument error. */
@@ -110,9 +112,9 @@ typedef struct isoslab_task {
   void (*rewind)(void *user);
   void *user;
   /* The rest guides "auto", and may be 0. */
-  double core_seconds; /* a guess at what a GPU saves one core; much of it is worth waiting for */
-  bool is_comparable; /* it is quick enough to try on a GPU when small, and on one thread if tiny */
-  uint64_t variant;   /* tells apart tasks of one program and size that do different work */
+  double core_seconds; /* estimated time on one core; a long job waits for the GPU to start */
+  bool is_comparable;  /* small jobs are also timed on a GPU, and tiny ones use one thread */
+  uint64_t variant;    /* tells apart tasks of one program and size that do different work */
   isoslab_handle input;
 } isoslab_task;
 

@@ -35,12 +35,12 @@ struct isoslab_device {
   uint64_t bus_address;
   _Atomic(const char *) refusal;
 
-  /* The back end's own. */
+  /* Only the back end uses these. */
   int ordinal;
   void *handle, *context;
 
-  isoslab_mutex check_mutex; /* guards the next one */
-  unsigned passed_trials;    /* a bit for each */
+  isoslab_mutex check_mutex; /* guards passed_trials */
+  unsigned passed_trials;    /* a bit for each trial */
 
   isoslab_mutex mutex; /* guards what follows */
   bool is_open;
@@ -67,7 +67,7 @@ isoslab_status isoslab_parse_devices(const char *text, isoslab_device_choice *ch
                                      isoslab_fault *fault);
 /* NULL, with the reason, if there is no such device. */
 isoslab_device *isoslab_find_device(isoslab_device_name name, isoslab_fault *fault);
-/* All of a kind, the refused ones too. */
+/* Lists all devices of a kind, including the refused ones. */
 isoslab_device *isoslab_devices_of(isoslab_device_kind kind, size_t *count);
 
 /* Why the device can never be used; NULL if nothing is known against it. */
@@ -80,12 +80,12 @@ isoslab_status isoslab_require_usable(isoslab_device *device, isoslab_fault *fau
 
 /* ---- choice.c ---- */
 
-/* What a back end's name stands for without a number: this rank's among its best devices. */
+/* The device that "cuda" or "opencl" means without a number. Ranks take the best ones in turn. */
 isoslab_device *isoslab_default_device(isoslab_device_kind kind);
 /* For "auto": the best GPUs that give exact bytes, from the first back end that has any. */
 size_t isoslab_best_gpus(isoslab_device *gpus[ISOSLAB_MAX_DEVICES]);
 void isoslab_explain_refused_gpus(isoslab_fault *problem);
-/* For "all": each card once. Those that are left out are named in `notes`. */
+/* For "all": lists each card once, and names those that are left out in `notes`. */
 size_t isoslab_all_gpus(isoslab_device *gpus[ISOSLAB_MAX_DEVICES], isoslab_fault *notes);
 void isoslab_pass_over(const isoslab_device *gpu, const char *reason, isoslab_fault *notes);
 
@@ -107,7 +107,8 @@ void *isoslab_device_module(isoslab_device *device, const isoslab_program *progr
  * GPU exists but failed to open. */
 isoslab_device *isoslab_automatic_gpu(const isoslab_program *program, bool wait,
                                       isoslab_fault *problem);
-/* Call after a job for which that gave none. The GPU then gets ready in the background. */
+/* Call after a job for which isoslab_automatic_gpu() gave NULL. The GPU then starts in the
+ * background. */
 void isoslab_went_without_gpu(const isoslab_program *program, double seconds);
 
 /* True once exit() has begun, when a driver may be gone and must not be called. */

@@ -60,9 +60,8 @@ static isoslab_status open_gpu(isoslab_worker *worker, const isoslab_task *task)
     return isoslab_out_of_memory(&context->fault, sizeof *worker->gpu);
   worker->gpu->module = module;
   worker->gpu->team = worker->team;
-  worker->device_budget = context->is_planning     ? 0
-                          : context->device_budget ? context->device_budget
-                                                   : automatic_device_budget(worker);
+  worker->device_budget =
+      context->device_budget ? context->device_budget : automatic_device_budget(worker);
   worker->device_share = 1;
   for (size_t i = 0; i < context->worker_count; i++)
     worker->device_share += i != worker->index && context->workers[i].device == device;
@@ -103,7 +102,7 @@ static void warn_of_fallback(isoslab_context *context, const char *reason) {
 
 static bool may_suit_gpu(const isoslab_context *context, const isoslab_task *task) {
   return task->element_count >=
-         (context->pace ? ISOSLAB_SMALLEST_TRIED_JOB : ISOSLAB_SMALLEST_GPU_JOB);
+         (context->timings ? ISOSLAB_SMALLEST_TRIED_JOB : ISOSLAB_SMALLEST_GPU_JOB);
 }
 
 static bool repays_start_up(const isoslab_context *context, const isoslab_task *task) {
@@ -117,7 +116,7 @@ static void choose_automatically(isoslab_context *context, const isoslab_task *t
   isoslab_fault problem = {0};
   isoslab_device *gpu = NULL;
   if (may_suit_gpu(context, task) && !context->gpu_failed && !context->is_planning &&
-      (!context->pace || isoslab_gpu_is_next(context->pace, context->cpu_guess)))
+      (!context->timings || isoslab_gpu_is_next(context->timings, context->cpu_guess)))
     gpu = isoslab_automatic_gpu(task->program, wait || repays_start_up(context, task), &problem);
   if (problem.status != ISOSLAB_OK && !context->warned_of_gpu) {
     warn_of_fallback(context, problem.message);
@@ -226,8 +225,8 @@ static isoslab_status attempt_and_learn(isoslab_context *context, const isoslab_
                            task->variant};
   context->latest_input = task->input;
   if (size >= (task->is_comparable ? ISOSLAB_SMALLEST_TRIED_JOB : ISOSLAB_SMALLEST_GPU_JOB))
-    context->pace = isoslab_pace_of(&context->paces, kind);
-  context->cpu_guess = context->pace && task->core_seconds > 0
+    context->timings = isoslab_timings_of(&context->timing_table, kind);
+  context->cpu_guess = context->timings && task->core_seconds > 0
                            ? scale * task->core_seconds / isoslab_thread_count(context)
                            : 0;
   double start = isoslab_now() - context->report.open_seconds;
@@ -236,9 +235,9 @@ static isoslab_status attempt_and_learn(isoslab_context *context, const isoslab_
   bool on_gpu = context->workers == &context->all_workers[AUTO_GPU];
   if (!on_gpu && may_suit_gpu(context, task))
     isoslab_went_without_gpu(task->program, seconds);
-  if (context->pace && status == ISOSLAB_OK)
-    isoslab_note_run(context->pace, on_gpu, scale * seconds);
-  context->pace = NULL;
+  if (context->timings && status == ISOSLAB_OK)
+    isoslab_note_run(context->timings, on_gpu, scale * seconds);
+  context->timings = NULL;
   return status;
 }
 

@@ -12,7 +12,7 @@ typedef struct isoslab_fault {
 
 void isoslab_record_fault(isoslab_fault *fault, isoslab_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* As that, but adds to a message that is there, after a semicolon. */
+/* Like isoslab_record_fault(), but appends to an existing message, after a semicolon. */
 void isoslab_extend_fault(isoslab_fault *fault, isoslab_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -41,8 +41,8 @@ typedef struct isoslab_packing {
 typedef struct isoslab_buffer {
   isoslab_device_array *array;
   void *handle; /* the array's, or NULL */
-  /* What the running job wants in it, and whether that is there. Nobody writes to a filled buffer,
-   * which other contexts may be reading. */
+  /* The key names the contents that the running job wants, and the buffer is filled once it holds
+   * them. Nobody writes to a filled buffer, since other contexts may be reading it. */
   isoslab_key key;
   bool is_filled;
 } isoslab_buffer;
@@ -86,11 +86,11 @@ typedef struct isoslab_gpu {
 /* The device must be open. NULL if out of memory. */
 isoslab_gpu *isoslab_gpu_create(isoslab_device *device);
 void isoslab_gpu_destroy(isoslab_gpu *gpu);
-/* Counts all its buffers, shared or not. */
+/* The bytes in all its buffers, shared or not. */
 uint64_t isoslab_gpu_held(const isoslab_gpu *gpu);
-/* Counts those that no other context holds. */
+/* The bytes in those that no other context holds. */
 uint64_t isoslab_gpu_held_alone(const isoslab_gpu *gpu);
-/* Counts the arrays with these keys that other contexts hold, and that so take no new memory. */
+/* The bytes in the arrays with these keys that other contexts hold. They need no new memory. */
 uint64_t isoslab_gpu_held_by_others(const isoslab_gpu *gpu,
                                     const uint64_t sizes[ISOSLAB_MAX_BUFFERS],
                                     const isoslab_key keys[ISOSLAB_MAX_BUFFERS]);
@@ -135,7 +135,7 @@ void isoslab_gpu_piece_sent(isoslab_gpu *gpu);
  * later and in place; other memory has been copied when this returns. */
 void isoslab_gpu_upload(isoslab_gpu *gpu, void *buffer, uint64_t offset, const void *host,
                         uint64_t count, size_t element_size, size_t stride);
-/* Uploads what the report does not count as input, between the kernels before and after. */
+/* Uploads a table in order with the kernels. The report does not count it as input. */
 void isoslab_gpu_send_table(isoslab_gpu *gpu, void *buffer, const void *host, uint64_t size);
 /* Uploads elements [first, first + count) that a function makes on the team's threads, to the
  * buffer from `offset` on. */

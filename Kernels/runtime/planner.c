@@ -27,9 +27,10 @@ static uint64_t ring_cost(isoslab_plan plan) {
   return isoslab_working_cost(ISOSLAB_RING_LENGTH * plan.chunk_size);
 }
 
-/* An automatic budget is a share of the free memory, of which an array that exists takes none. */
+/* An automatic budget is a share of the free memory. A shared array that exists takes none of it.
+ */
 static uint64_t device_budget_for(const isoslab_worker *worker, const isoslab_needs *needs) {
-  if (worker->context->device_budget > 0 || worker->context->is_planning)
+  if (worker->context->device_budget > 0)
     return worker->device_budget;
   return worker->device_budget +
          isoslab_gpu_held_by_others(worker->gpu, needs->buffers, needs->keys);
@@ -105,6 +106,19 @@ isoslab_status isoslab_refuse_budgets(isoslab_context *context, uint64_t host_by
                       *device_text && *host_text ? "; " : "", host_text);
 }
 
+isoslab_status isoslab_defer_refusal(isoslab_context *context, isoslab_status status) {
+  const uint64_t host_bytes = context->report.needed_host_bytes;
+  const uint64_t device_bytes = context->report.needed_device_bytes;
+  /* A user's read or write function may return this status too, and states no needs. */
+  if (status != ISOSLAB_ERROR_BUDGET || !(context->is_planning || host_bytes || device_bytes))
+    return status;
+  context->is_planning = true;
+  context->deferred_host_bytes = isoslab_max(context->deferred_host_bytes, host_bytes);
+  context->deferred_device_bytes = isoslab_max(context->deferred_device_bytes, device_bytes);
+  isoslab_clear_fault(&context->fault);
+  return ISOSLAB_OK;
+}
+
 static isoslab_status refuse(isoslab_context *context, const isoslab_workload *workload) {
   plan_cost least = cost_of(context, workload, (isoslab_plan){1, workload->smallest_chunk});
   if (workload->unit_limit >= workload->unit_count) {
@@ -177,9 +191,10 @@ isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload 
 isoslab_status isoslab_budgeted_block(isoslab_context *context, uint64_t size, uint64_t held_bytes,
                                       isoslab_block **block) {
   uint64_t bytes = held_bytes + isoslab_working_cost(size);
-  if (bytes <= context->host_allowance)
-    return isoslab_working_block(context->pool, size, block, &context->fault);
-  return isoslab_refuse_budgets(context, bytes, 0);
+  bool is_over_budget = bytes > context->host_allowance;
+  if (is_over_budget || context->is_planning)
+    return isoslab_refuse_budgets(context, is_over_budget ? bytes : 0, 0);
+  return isoslab_working_block(context->pool, size, block, &context->fault);
 }
 
 static uint64_t device_bytes_in_use(const isoslab_context *context, const isoslab_device *device) {

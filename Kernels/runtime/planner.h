@@ -1,4 +1,5 @@
-/* Cuts a job to fit the budgets. Algorithms state what a cut would cost; this picks the cut. */
+/* Splits a job to fit the budgets. An algorithm states the memory that it needs for a given number
+ * of layers, cells or rows at a time, and the planner picks the largest number that fits. */
 #ifndef ISOSLAB_PLANNER_H
 #define ISOSLAB_PLANNER_H
 
@@ -18,7 +19,7 @@ typedef struct isoslab_needs {
   /* For buffers whose contents stay on the GPU, for later jobs and other contexts. The algorithm
    * writes to such a buffer only if it is not filled, and then marks it as filled. */
   isoslab_key keys[ISOSLAB_MAX_BUFFERS];
-  bool is_impossible; /* No budget would do. One unit is always possible. */
+  bool is_impossible; /* too many units for any budget; never set for a single unit */
 } isoslab_needs;
 
 typedef struct isoslab_workload {
@@ -48,13 +49,18 @@ isoslab_status isoslab_provide(isoslab_context *context, const isoslab_workload 
  * uploads in the report. */
 void isoslab_release_provision(isoslab_context *context, isoslab_provision *provision);
 
-/* A working block outside any plan, beside `held_bytes` of others, or the budget's refusal. */
+/* Allocates a working block outside any plan. It fails unless the block fits the host budget
+ * together with the `held_bytes` that the caller already uses. */
 isoslab_status isoslab_budgeted_block(isoslab_context *context, uint64_t size, uint64_t held_bytes,
                                       isoslab_block **block);
 
 /* Fails with the smallest budgets that work; 0 stands for one that is enough. */
 isoslab_status isoslab_refuse_budgets(isoslab_context *context, uint64_t host_bytes,
                                       uint64_t device_bytes);
+/* A budget that is too small for one step may be too small for later ones too. If `status` refuses
+ * the budgets, this notes the needs, returns ISOSLAB_OK and has the rest of the call only planned.
+ * The call must still fail. isoslab_end_call() then states budgets that serve all its steps. */
+isoslab_status isoslab_defer_refusal(isoslab_context *context, isoslab_status status);
 
 static inline void *isoslab_block_data(const isoslab_block *block) {
   return block ? block->data : NULL;

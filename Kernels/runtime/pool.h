@@ -58,15 +58,15 @@ void isoslab_block_release(isoslab_block *block);
  * size, or 0 if `size` is final. */
 isoslab_status isoslab_grow_array(isoslab_pool *pool, isoslab_block **block, int role, size_t size,
                                   size_t expected_size, isoslab_fault *fault);
-/* If so, finish all transfers into it before it grows. */
+/* Whether growing to `size` would move the array. If so, finish all transfers into it first. */
 bool isoslab_array_would_move(const isoslab_block *block, size_t size);
 /* Gives back the pages of an array's first `size` bytes, which are never read again. */
 void isoslab_discard_front(isoslab_block *block, size_t size);
 /* Hands an array to the caller, who returns it through isoslab_free(). Accepts NULL. */
 void *isoslab_lend_array(isoslab_block *block);
 
-/* Gives fresh pages to the whole block, each from one thread. Threads that meet on a fresh huge
- * page would each clear one, and all but one in vain. */
+/* Touches every page of the block, each from one thread. If several threads touched a fresh huge
+ * page at once, the system would clear a page for each of them and keep only one. */
 void isoslab_block_touch(isoslab_block *block, isoslab_team *team);
 /* A block that cannot be pinned still works, only slower. Accepts NULL. */
 void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_team *team);

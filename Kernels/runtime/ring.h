@@ -47,8 +47,9 @@ isoslab_status isoslab_ring_take(isoslab_ring *ring, isoslab_worker *worker, boo
                                  uint64_t *item);
 void isoslab_ring_release(isoslab_ring *ring, uint64_t item);
 
-/* `counter` is the ring's transferred_count, or one by which workers take turns. A wait ends early,
- * with the reason in the worker's fault, if a transfer has failed or the call is cancelled. */
+/* Waits until *counter is at least `least`. The counter is the ring's transferred_count, or one by
+ * which workers take turns. The wait ends early, with the reason in the worker's fault, if a
+ * transfer has failed or the call is cancelled. */
 isoslab_status isoslab_ring_await(isoslab_ring *ring, isoslab_worker *worker,
                                   const uint64_t *counter, uint64_t least);
 /* Adds one under the ring's lock, and returns the value before. */

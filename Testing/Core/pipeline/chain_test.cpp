@@ -43,6 +43,7 @@ protected:
       Chain &test = self(user);
       size_t sliceSize = test.plug.bytes.size() / test.volume.dims[2];
       memcpy(samples, test.plug.bytes.data() + first * sliceSize, count * sliceSize);
+      test.readSliceCount += count;
       return test.visit("read", test.readerError);
     };
     reader.least_bytes = 3000;
@@ -172,6 +173,7 @@ protected:
   Mesh written;
   std::vector<float> field;
   std::vector<size_t> openedCounts;
+  int64_t readSliceCount = 0;
   std::vector<std::string> visits;
   std::string failingVisit, readerError, writerError;
   isoslab_status failure = ISOSLAB_ERROR_IO;
@@ -232,6 +234,48 @@ TEST_P(Chain, ListsLabelsForItsWriter) {
   EXPECT_EQ(openedCounts, (std::vector<size_t>{0, 2}));
   EXPECT_EQ(result->surface_count, 2u);
   EXPECT_EQ(written.points, expected.points);
+}
+
+TEST_P(Chain, SearchesForLabelsOnlyOnce) {
+  volume.preparation = nullptr;
+  chain.threshold_rule = ISOSLAB_THRESHOLD_GIVEN;
+  options.by_label = 1;
+  addReader();
+  ASSERT_EQ(run(), ISOSLAB_OK) << error();
+  const int64_t withoutWriter = std::exchange(readSliceCount, 0);
+  addWriter();
+  ASSERT_EQ(run(), ISOSLAB_OK) << error();
+  EXPECT_EQ(readSliceCount, withoutWriter);
+}
+
+TEST_P(Chain, PreparesAsTheSeparateCall) {
+  std::vector<float> samples(size_t{30} * 20 * 10), expected(samples.size());
+  std::vector<uint8_t> flags(samples.size()), expectedFlags(samples.size());
+  const int64_t start[3] = {2, 3, 4}, dims[3] = {30, 20, 10};
+  ASSERT_EQ(isoslab_prepare(context, &volume, start, dims, expected.data(), expectedFlags.data()),
+            ISOSLAB_OK);
+  addReader();
+  chain.contour = nullptr;
+  chain.threshold_rule = ISOSLAB_THRESHOLD_GIVEN;
+  chain.prepared_samples = samples.data();
+  chain.prepared_flags = flags.data();
+  std::copy_n(start, 3, chain.prepared_start);
+  std::copy_n(dims, 3, chain.prepared_dims);
+  checkNeeds();
+  EXPECT_EQ(memcmp(samples.data(), expected.data(), samples.size() * sizeof(float)), 0);
+  EXPECT_EQ(flags, expectedFlags);
+}
+
+TEST_P(Chain, TakesZeroOnlyForSamplesOfBothSigns) {
+  chain.contour = nullptr;
+  for (isoslab_type type : {ISOSLAB_INT16, ISOSLAB_FLOAT32})
+    for (int dark : {-10, 0}) {
+      Volume halves({8, 8, 8}, type, [&](int x, int, int) { return x < 4 ? dark : 100; });
+      volume = halves.c;
+      chain.threshold_rule = ISOSLAB_THRESHOLD_ZERO_OR_AUTO;
+      ASSERT_EQ(run(), ISOSLAB_OK) << error();
+      EXPECT_EQ(result->threshold, dark < 0 ? 0 : 50);
+    }
 }
 
 TEST_P(Chain, MeasuresAsTheSeparateCalls) {

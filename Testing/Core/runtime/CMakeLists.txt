@@ -1,4 +1,4 @@
-isoslab_add_gtest(isoslab_runtime_tests SOURCES cache_test.cpp pace_test.cpp
+isoslab_add_gtest(isoslab_runtime_tests SOURCES cache_test.cpp timings_test.cpp
   LIBRARIES isoslab_test_support isoslab_objects)
 isoslab_use_faulty_opencl(isoslab_runtime_tests)
 

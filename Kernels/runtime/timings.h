@@ -1,7 +1,7 @@
-/* What "auto" has learnt about where a kind of job runs faster. A GPU wins by far once the input is
- * resident, but a new input must cross the bus, which some CPUs read faster. */
-#ifndef ISOSLAB_PACE_H
-#define ISOSLAB_PACE_H
+/* The times from which "auto" learns where each kind of job runs faster. A GPU wins by far once the
+ * input is resident. But a new input must cross the bus, and some CPUs read memory faster. */
+#ifndef ISOSLAB_TIMINGS_H
+#define ISOSLAB_TIMINGS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,25 +17,26 @@ typedef struct isoslab_job_kind {
 } isoslab_job_kind;
 
 /* Each array is indexed by whether the job ran on the GPU. */
-typedef struct isoslab_pace {
+typedef struct isoslab_timings {
   isoslab_job_kind kind;
   uint64_t run_counts[2];
   double seconds[2][ISOSLAB_TIMED_RUNS]; /* of the latest runs */
-} isoslab_pace;
+} isoslab_timings;
 
-typedef struct isoslab_paces {
-  isoslab_pace kinds[ISOSLAB_JOB_KINDS];
+typedef struct isoslab_timing_table {
+  isoslab_timings kinds[ISOSLAB_JOB_KINDS];
   size_t oldest;
-} isoslab_paces;
+} isoslab_timing_table;
 
 /* A new kind takes the place of the oldest. */
-isoslab_pace *isoslab_pace_of(isoslab_paces *paces, isoslab_job_kind kind);
-void isoslab_note_run(isoslab_pace *pace, bool on_gpu, double seconds);
+isoslab_timings *isoslab_timings_of(isoslab_timing_table *timing_table, isoslab_job_kind kind);
+void isoslab_note_run(isoslab_timings *timings, bool on_gpu, double seconds);
 /* Whether the next run should be on a GPU that is open. `cpu_guess` is in seconds, or 0. */
-bool isoslab_gpu_is_next(const isoslab_pace *pace, double cpu_guess);
+bool isoslab_gpu_is_next(const isoslab_timings *timings, double cpu_guess);
 
-/* Without timings, jobs go to a GPU from the second size on. Below the first they never do. */
+/* A job with fewer elements never goes to a GPU. */
 #define ISOSLAB_SMALLEST_TRIED_JOB (UINT64_C(1) << 17)
+/* A job with at least this many goes to a GPU until timings show that the CPU is faster. */
 #define ISOSLAB_SMALLEST_GPU_JOB (UINT64_C(1) << 20)
 
 #endif
