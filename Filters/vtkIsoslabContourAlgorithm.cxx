@@ -3,10 +3,8 @@
 #include "DeclaredOptions.h"
 #include "common/Failure.h"
 #include "contour/ContourRun.h"
-#include "output/Ranges.h"
 
 #include <vtkContourValues.h>
-#include <vtkExecutive.h>
 #include <vtkInformationVector.h>
 #include <vtkPolyData.h>
 
@@ -69,11 +67,6 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
     ContourRun run(this->Engine, *this);
     this->Contour(run, inputVector, outputVector->GetInformationObject(0));
     isComplete = true;
-    // Elsewhere, nobody may ever ask for a range.
-    if (auto *mesh = vtkPolyData::SafeDownCast(output);
-        mesh && this->GetExecutive()->IsA("vtkPVCompositeDataPipeline")) {
-      CacheRanges(run.GetContext(), mesh);
-    }
     run.GetRunReport().Report(this, output);
     if (this->AutomaticIsovalue && run.GetOptions().isovalue_count > 0) {
       AddNumbers(output, "IsoslabIsovalue", {run.GetOptions().isovalues[0]});

@@ -4,6 +4,8 @@
 #include "common/Settings.h"
 #include "vtkIsoslabContourAlgorithm.h"
 
+#include <vtkExecutive.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -22,6 +24,8 @@ ContourRun::ContourRun(const Engine &engine, vtkIsoslabContourAlgorithm &algorit
       Isovalues(Options.isovalues, Options.isovalues + Options.isovalue_count),
       Rule(ThresholdRule(algorithm.GetAutomaticIsovalue())) {
   this->Options.isovalues = this->Isovalues.data();
+  // Other programs may never ask for a range, or edit the arrays without marking them as modified.
+  this->Options.with_ranges = algorithm.GetExecutive()->IsA("vtkPVCompositeDataPipeline");
   engine.Configure(this->Context);
   if (algorithm.GetAutomaticIsovalue() && this->Options.by_label) {
     Fail("Labels have no isovalue: turn off either AutomaticIsovalue or ContourLabels.");

@@ -1,6 +1,7 @@
 #include "output/MeshOutput.h"
 
 #include "common/Arrays.h"
+#include "output/Ranges.h"
 
 #include <vtkAppendPolyData.h>
 #include <vtkCellArray.h>
@@ -78,6 +79,7 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
   if (options.with_gradients) {
     Activate(take(mesh.gradients, VTK_FLOAT, 3), "Gradients", vtkDataSetAttributes::VECTORS, data);
   }
+  CacheRanges(mesh, output);
 }
 
 void Activate(vtkDataArray *array, const char *name, int role, vtkDataSetAttributes *data) {

@@ -17,7 +17,7 @@ struct ScalarsLabel {
 };
 
 /// Moves points, triangles and the arrays that `options` asked for. Those replace carried
-/// arrays of the same name or role, so move carried arrays first.
+/// arrays of the same name or role, so move carried arrays first. Ranges go into VTK's caches.
 void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
               const ScalarsLabel &scalars, vtkPolyData *output);
 

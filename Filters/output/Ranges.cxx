@@ -1,24 +1,35 @@
 #include "output/Ranges.h"
 
-#include <vtkAOSDataArrayTemplate.h>
+#include <vtkDataSetAttributes.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkNew.h>
-#include <vtkPointData.h>
+#include <vtkPoints.h>
 #include <vtkPolyData.h>
+
+#include <algorithm>
 
 namespace isoslab_vtk {
 namespace {
 
-void CacheRange(isoslab_context *context, vtkAbstractArray *array) {
-  auto *floats = vtkAOSDataArrayTemplate<float>::FastDownCast(array);
-  const int componentCount = array->GetNumberOfComponents();
-  double ranges[2 * (3 + 1)];
-  if (!floats || !isoslab_find_ranges(context, floats->GetPointer(0), floats->GetNumberOfTuples(),
-                                      componentCount, ranges)) {
-    return;
+// vtkPoints does not ask its array's cache, and keeps its own for subclasses.
+struct PointsCache : vtkPoints {
+  static void SetBounds(vtkPoints &points, const double *bounds) {
+    std::copy_n(bounds, 6, points.*&PointsCache::Bounds);
+    (points.*&PointsCache::ComputeTime).Modified();
   }
-  const auto range = [&ranges](size_t index) { return &ranges[2 * index]; };
+};
+
+// Returns the ranges, or null if the mesh has none for the array.
+const double *CacheRange(const isoslab_mesh &mesh, vtkDataArray *array) {
+  const double *ranges = array && array->HasStandardMemoryLayout()
+                             ? isoslab_mesh_ranges(&mesh, array->GetVoidPointer(0))
+                             : nullptr;
+  if (!ranges) {
+    return nullptr;
+  }
+  const int componentCount = array->GetNumberOfComponents();
+  const auto range = [ranges](size_t index) { return &ranges[2 * index]; };
   vtkInformation *info = array->GetInformation();
   for (auto *key : {vtkDataArray::PER_COMPONENT(), vtkDataArray::PER_FINITE_COMPONENT()}) {
     vtkNew<vtkInformationVector> components;
@@ -30,17 +41,20 @@ void CacheRange(isoslab_context *context, vtkAbstractArray *array) {
   }
   info->Set(vtkDataArray::L2_NORM_RANGE(), range(componentCount), 2);
   info->Set(vtkDataArray::L2_NORM_FINITE_RANGE(), range(componentCount), 2);
+  return ranges;
 }
 
 } // namespace
 
-void CacheRanges(isoslab_context *context, vtkPolyData *mesh) {
-  if (mesh->GetNumberOfPoints() == 0) {
-    return;
+void CacheRanges(const isoslab_mesh &mesh, vtkPolyData *output) {
+  if (const double *bounds = CacheRange(mesh, output->GetPoints()->GetData())) {
+    PointsCache::SetBounds(*output->GetPoints(), bounds);
   }
-  CacheRange(context, mesh->GetPoints()->GetData());
-  for (int i = 0; i < mesh->GetPointData()->GetNumberOfArrays(); ++i) {
-    CacheRange(context, mesh->GetPointData()->GetAbstractArray(i));
+  for (const int kind : {vtkDataObject::POINT, vtkDataObject::CELL}) {
+    vtkFieldData *data = output->GetAttributes(kind);
+    for (int i = 0; i < data->GetNumberOfArrays(); ++i) {
+      CacheRange(mesh, data->GetArray(i));
+    }
   }
 }
 

@@ -1,6 +1,5 @@
-// After each update ParaView finds the range of every array, in four passes and often on one
-// thread. VTK caches ranges in an array's information, so one pass on all threads can spare it
-// those.
+// After each update ParaView finds the bounds and the range of every array, in several passes and
+// often on one thread. VTK caches both, so what the core found on its way can spare it those.
 #ifndef isoslab_vtk_Ranges_h
 #define isoslab_vtk_Ranges_h
 
@@ -10,8 +9,9 @@ class vtkPolyData;
 
 namespace isoslab_vtk {
 
-/// For the points, and those point arrays that hold finite floats in one or three components.
-void CacheRanges(isoslab_context *context, vtkPolyData *mesh);
+/// For those arrays of `output` that came from `mesh` and have ranges there. VTK forgets them when
+/// an array or the points are marked as modified, so call this last.
+void CacheRanges(const isoslab_mesh &mesh, vtkPolyData *output);
 
 } // namespace isoslab_vtk
 

@@ -1,5 +1,6 @@
 /* Turns a welded surface into the mesh's arrays on the host. */
 #include "cells/cell_job.h"
+#include "mesh/ranges.h"
 #include "mesh/tuples.h"
 
 enum { AT_ONCE = 256, EMIT_GRAIN = 4096 };
@@ -20,14 +21,18 @@ void isoslab_carry_point_arrays(const isoslab_cell_job *job, const isoslab_edge_
       isoslab_blend_tuples(&job->carried[i], blends, step,
                            isoslab_column_at(&job->builder, ISOSLAB_COLUMN_ARRAYS + i, at + done));
   }
+  for (size_t i = 0; i < job->grid.point_array_count; i++)
+    isoslab_note_ranges(&job->builder, ISOSLAB_COLUMN_ARRAYS + i, at, count);
 }
 
 void isoslab_carry_cell_arrays(const isoslab_cell_job *job, const uint64_t *cells, uint64_t count,
                                uint64_t at) {
   size_t first = job->grid.point_array_count;
-  for (size_t i = first; i < first + job->grid.cell_array_count; i++)
+  for (size_t i = first; i < first + job->grid.cell_array_count; i++) {
     isoslab_copy_tuples(&job->carried[i], 0, cells, count,
                         isoslab_column_at(&job->builder, ISOSLAB_COLUMN_ARRAYS + i, at));
+    isoslab_note_ranges(&job->builder, ISOSLAB_COLUMN_ARRAYS + i, at, count);
+  }
 }
 
 static void emit_on_host(void *user, int kind, const isoslab_element_range *run);
@@ -48,7 +53,8 @@ isoslab_add_surface(isoslab_cell_job *job, isoslab_worker *worker, uint64_t poin
                               .user = user,
                               .is_on_gpu = emit != emit_on_host,
                               .blocks = job->provision.blocks[worker->index]};
-  return isoslab_builder_add(&job->builder, worker, &batch);
+  ISOSLAB_TRY(isoslab_builder_add(&job->builder, worker, &batch));
+  return isoslab_collect_ranges(&job->builder, worker);
 }
 
 typedef struct emission {
@@ -87,6 +93,7 @@ static void emit_points(void *user, uint64_t begin, uint64_t end) {
       else
         isoslab_emit_edge_point_float(&pass, &arrays, first + i, &outputs, i);
     }
+    isoslab_note_point_ranges(&job->builder, at, count);
     if (job->grid.point_array_count > 0)
       isoslab_carry_point_arrays(job, origins, count, at);
   }

@@ -30,13 +30,17 @@ void isoslab_fill_point_arrays(const isoslab_job *job, int64_t held_begin,
       isoslab_blend_tuples(&job->arrays[i], blends, step,
                            isoslab_column_at(job->builder, ISOSLAB_COLUMN_ARRAYS + i, at + done));
   }
+  for (size_t i = 0; i < array_count; i++)
+    isoslab_note_ranges(job->builder, ISOSLAB_COLUMN_ARRAYS + i, at, count);
 }
 
 void isoslab_fill_cell_arrays(const isoslab_job *job, int64_t held_begin, const uint64_t *cells,
                               uint64_t count, uint64_t at) {
   uint64_t base = isoslab_cell_index(&job->grid, 0, 0, (uint32_t)held_begin);
   size_t first = job->volume.point_array_count;
-  for (size_t i = first; i < first + job->volume.cell_array_count; i++)
+  for (size_t i = first; i < first + job->volume.cell_array_count; i++) {
     isoslab_copy_tuples(&job->arrays[i], base, cells, count,
                         isoslab_column_at(job->builder, ISOSLAB_COLUMN_ARRAYS + i, at));
+    isoslab_note_ranges(job->builder, ISOSLAB_COLUMN_ARRAYS + i, at, count);
+  }
 }

@@ -4,7 +4,7 @@
 
 #include "contour/points.h"
 #include "contour/spans.h"
-#include "mesh/builder.h"
+#include "mesh/ranges.h"
 #include "prepare/slicer.h"
 #include "runtime/system.h"
 

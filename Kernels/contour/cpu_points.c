@@ -247,6 +247,7 @@ ISOSLAB_INLINE void emit_listed(const isoslab_cpu_task *task, uint64_t begin, ui
   else
     (task->job->uses_double ? one_by_one_double : one_by_one_float)(task, edges, 0, count,
                                                                     &outputs);
+  isoslab_note_point_ranges(task->job->builder, at, count);
   isoslab_fill_point_arrays(task->job, task->pass->slab->held_begin, origins, count, at);
 }
 

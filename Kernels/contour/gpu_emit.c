@@ -41,6 +41,9 @@ static void emit_in_place(isoslab_worker_state *state, const isoslab_pass *pass,
     piece.gradients = arrays.gradients ? (uintptr_t)arrays.gradients - (uintptr_t)output : 0;
   }
   isoslab_launch_emit(state, pass, kernel, &piece, frame, output);
+  for (size_t i = column; i <= ISOSLAB_COLUMN_GRADIENTS; i++)
+    isoslab_note_gpu_ranges(builder, state->worker->gpu, i, run->count,
+                            isoslab_column_at(builder, i, run->at), 0);
 }
 
 static uint64_t column_size(const isoslab_worker_state *state, size_t column, uint64_t count) {

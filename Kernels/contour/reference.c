@@ -222,6 +222,7 @@ static void emit_points(isoslab_worker_state *state, const isoslab_pass *pass,
       isoslab_fill_point_arrays(cells.job, pass->slab->held_begin, &origin, 1, at);
     }
   }
+  isoslab_note_point_ranges(cells.job->builder, run->at, run->count);
   isoslab_end_stage(state->worker, ISOSLAB_STAGE_EMIT);
 }
 

@@ -145,7 +145,7 @@ static isoslab_status contour_slabs(slab_loop *loop, isoslab_worker_state *state
     if (!looks_ahead)
       ISOSLAB_TRY(isoslab_feed_take(&loop->feed, worker, &next, &found));
   }
-  return ISOSLAB_OK;
+  return isoslab_collect_ranges(loop->builder, worker);
 }
 
 static isoslab_status work(isoslab_worker *worker, void *user) {

@@ -284,12 +284,16 @@ typedef struct isoslab_mesh {
    * leaves the caller's own buffers alone. */
   const char *device;
   int64_t *wide_labels; /* instead of `labels` if one does not fit; unsigned for uint64 samples */
-  /* Under with_bounds, the lowest and highest x, then y, then z. All 0 if there are no points. */
-  double bounds[6];
   /* NULL unless the options have a view. To keep them, set this to NULL and release them later with
    * isoslab_images_destroy(). */
   struct isoslab_images *images;
 } isoslab_mesh;
+
+/* Under with_ranges, gives for one of a contour's arrays, such as mesh->points, the least and the
+ * greatest of each component, and then of the tuples' lengths. They live as long as the mesh, also
+ * if the array has been taken from it. Gives NULL for triangles and offsets, for an array that is
+ * empty or not finite throughout, and for what a GPU without float64 has made. Not for pieces. */
+ISOSLAB_API const double *isoslab_mesh_ranges(const isoslab_mesh *mesh, const void *array);
 
 /* Accepts NULL. */
 ISOSLAB_API void isoslab_mesh_destroy(isoslab_mesh *mesh);
@@ -390,11 +394,10 @@ typedef struct isoslab_contour_options {
    * cannot hold every 64-bit integer. They are unsigned for uint64 samples. */
   const int64_t *wide_labels;
 
-  /* Finds the mesh's bounds as it is made, also if it is only counted, goes to a write function or
-   * stays on a device. An unstructured grid takes this too. It needs working memory for the mesh of
-   * one cell layer, or of one isovalue of an unstructured grid. If a layer is denser than was
-   * planned for, the job starts again, and a read function is asked for its slices again. */
-  int with_bounds;
+  /* Finds the ranges of the mesh's arrays, and so its bounds, while they are made; see
+   * isoslab_mesh_ranges(). An unstructured grid takes this too. A mesh that is only counted or goes
+   * to a write function has no arrays, and so no ranges. */
+  int with_ranges;
 
   /* An unstructured grid takes these two as well; see isoslab_draw.h. */
   /* May be NULL. Draws the mesh into its `images` as it is made, on the first of the context's

@@ -271,6 +271,8 @@ static void emit(void *user, int kind, const isoslab_element_range *run) {
   const uint64_t end = at + run->count;
   while (kind == ISOSLAB_POINTS && at < end)
     emit_point(task, at++);
+  if (kind == ISOSLAB_POINTS)
+    isoslab_note_point_ranges(task->builder, run->at, run->count);
   while (at < end) {
     cell own;
     task->next_cell = isoslab_set_next(&task->room.cells[(task->z - 1) % 2], task->next_cell);

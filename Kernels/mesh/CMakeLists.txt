@@ -1,10 +1,10 @@
 target_sources(isoslab_objects PRIVATE
-  bounds.c
   builder.c
   columns.c
   on_device.c
   part_output.c
   pieces.c
+  ranges.c
   seam.c
   sort.c
   stage_list.c

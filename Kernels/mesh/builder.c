@@ -1,11 +1,11 @@
 #include "mesh/builder.h"
 
+#include "mesh/ranges.h"
 #include "mesh/stage.h"
 #include "mesh/tuples.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 static void set_id_width(isoslab_builder *builder, bool is_wide) {
@@ -40,8 +40,7 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
       .surfaces = calloc(options->isovalue_count + 1, sizeof *builder->surfaces),
       .piece_arrays = calloc(array_count + 1, sizeof *builder->piece_arrays),
       .memory_limit = context->free_host_bytes + isoslab_pool_charged(context->pool),
-      .state = options->count_only ? ISOSLAB_COUNTING : ISOSLAB_BUILDING,
-      .bounds = {INFINITY, -INFINITY, INFINITY, -INFINITY, INFINITY, -INFINITY}};
+      .state = options->count_only ? ISOSLAB_COUNTING : ISOSLAB_BUILDING};
   isoslab_column *columns = builder->columns;
   if (!columns || !builder->surfaces || !builder->piece_arrays)
     return isoslab_out_of_memory(&context->fault,
@@ -65,7 +64,7 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
   for (size_t i = 0; i < array_count; i++)
     columns[ISOSLAB_COLUMN_ARRAYS + i] = (isoslab_column){
         .kind = i >= point_array_count, .element_size = isoslab_tuple_size(&arrays[i])};
-  return ISOSLAB_OK;
+  return isoslab_start_ranges(builder, arrays);
 }
 
 static void release_columns(isoslab_builder *builder) {
@@ -85,6 +84,7 @@ void isoslab_builder_destroy(isoslab_builder *builder) {
   free(builder->surfaces);
   free(builder->piece_arrays);
   free(builder->log);
+  free(builder->ranges);
 }
 
 static uint64_t column_size(const isoslab_builder *builder, size_t index,
@@ -257,6 +257,7 @@ void isoslab_builder_checkpoint(isoslab_builder *builder) {
   builder->changed_begin = SIZE_MAX;
   builder->changed_end = 0;
   builder->saved_log_count = builder->log_count;
+  isoslab_checkpoint_ranges(builder);
 }
 
 void isoslab_builder_rewind(isoslab_builder *builder) {
@@ -264,6 +265,7 @@ void isoslab_builder_rewind(isoslab_builder *builder) {
   for (size_t i = builder->changed_begin; i < builder->changed_end; i++)
     memcpy(builder->surfaces[i].counts, builder->surfaces[i].saved, sizeof builder->total.saved);
   builder->log_count = builder->saved_log_count;
+  isoslab_rewind_ranges(builder);
 }
 
 static isoslab_status check_outcome(const isoslab_builder *builder) {
@@ -306,8 +308,6 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
   *mesh = &whole->mesh;
   (*mesh)->point_count = builder->total.counts[0];
   (*mesh)->triangle_count = builder->total.counts[1];
-  if (builder->bounds[0] <= builder->bounds[1])
-    memcpy((*mesh)->bounds, builder->bounds, sizeof builder->bounds);
   for (size_t i = 0; i < builder->column_count; i++) {
     isoslab_column *column = &builder->columns[i];
     bool is_on_device = builder->device && column_size(builder, i, builder->total.counts) > 0;
@@ -319,5 +319,6 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
     column->block = NULL;
     column->data = NULL;
   }
+  isoslab_finish_ranges(builder, whole);
   return ISOSLAB_OK;
 }

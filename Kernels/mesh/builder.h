@@ -94,7 +94,8 @@ typedef struct isoslab_builder {
   size_t stage_count;
   isoslab_column *part_columns;             /* of the part that is with the stages */
   const struct isoslab_mesh_part *receiver; /* that part, while the algorithm emits into it */
-  double bounds[6];
+
+  struct isoslab_ranges *ranges; /* NULL unless they are wanted; see ranges.h */
 } isoslab_builder;
 
 /* `arrays` is a list from isoslab_adopt_arrays(). Under by_label, the options must have
@@ -172,6 +173,7 @@ typedef struct isoslab_whole_mesh {
   isoslab_mesh mesh;
   /* By column. Each is NULL unless the column is Isoslab's own memory on a device. */
   isoslab_device_array *device_arrays[ISOSLAB_COLUMN_ARRAYS];
+  struct isoslab_ranges *ranges; /* may be NULL */
   void *arrays[];
 } isoslab_whole_mesh;
 

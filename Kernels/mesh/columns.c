@@ -1,6 +1,7 @@
 /* The arrays of a mesh: where each lives in the public struct, and those that need no device. */
 #include "mesh/builder.h"
 
+#include "mesh/ranges.h"
 #include "volume/threshold.h"
 
 #include <math.h>
@@ -42,6 +43,7 @@ void isoslab_mesh_destroy(isoslab_mesh *mesh) {
     else
       isoslab_free(*isoslab_mesh_member(mesh, i));
   }
+  free(((isoslab_whole_mesh *)mesh)->ranges);
   free(mesh);
 }
 
@@ -83,6 +85,7 @@ void isoslab_fill_scalars(const isoslab_builder *builder, isoslab_team *team, si
     task.value = nearest_within(task.type, builder->options->isovalues[surface]);
   if (column->element_size)
     isoslab_parallel_for(team, count, FILL_GRAIN, fill_constant, &task);
+  isoslab_note_constant(builder, ISOSLAB_COLUMN_SCALARS, at, count);
 }
 
 void isoslab_fill_labels(const isoslab_builder *builder, isoslab_team *team, size_t surface,
@@ -94,6 +97,7 @@ void isoslab_fill_labels(const isoslab_builder *builder, isoslab_team *team, siz
                   is_wide ? ISOSLAB_INT64 : ISOSLAB_INT32, 0, at,
                   &builder->options->wide_labels[surface]};
   isoslab_parallel_for(team, count, FILL_GRAIN, fill_constant, &task);
+  isoslab_note_constant(builder, ISOSLAB_COLUMN_LABELS + is_wide, at, count);
 }
 
 static void fill_multiples(void *user, uint64_t begin, uint64_t end) {

@@ -3,7 +3,8 @@
 #ifndef ISOSLAB_MESH_KERNELS_H
 #define ISOSLAB_MESH_KERNELS_H
 
-#include "mesh/bounds.h"
+#include "mesh/part.h"
+#include "mesh/range_kernels.h"
 #include "runtime/scan_kernels.h"
 #include "volume/reals.h"
 

@@ -1,5 +1,6 @@
 /* Copies what the stages have left of a part into the builder's columns. */
 #include "mesh/kernels.h"
+#include "mesh/ranges.h"
 #include "mesh/stage.h"
 #include "runtime/system.h"
 
@@ -21,6 +22,8 @@ static void copy_elements(void *user, uint64_t begin, uint64_t end) {
     memcpy(task->to + begin * size, from->data + (first + begin) * size, (end - begin) * size);
   for (uint64_t i = begin; kept && i < end; i++)
     memcpy(task->to + i * size, from->data + kept[first + i] * size, size);
+  isoslab_note_ranges(task->output->part->builder, task->column, task->run->at + begin,
+                      end - begin);
 }
 
 static void copy_triangles(void *user, uint64_t begin, uint64_t end) {
@@ -55,6 +58,7 @@ static void copy_on_gpu(const column_copy *task) {
     ISOSLAB_LAUNCH(gpu, is_ids ? "copy_part_triangles" : "copy_part_points",
                    copy.count * (is_ids ? 3 : copy.word_count), ISOSLAB_ARGUMENT(part->layout),
                    ISOSLAB_ARGUMENT(part->memory), ISOSLAB_ARGUMENT(copy), ISOSLAB_ARGUMENT(piece));
+    isoslab_note_gpu_ranges(builder, gpu, task->column, copy.count, piece, 0);
     if (builder->device)
       return;
     isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);

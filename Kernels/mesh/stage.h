@@ -45,11 +45,6 @@ typedef struct isoslab_mesh_stage {
 /* Lists in a new builder the stages that its options ask for. */
 void isoslab_choose_stages(isoslab_builder *builder);
 
-/* ---- bounds.c ---- */
-
-/* Widens builder->bounds to hold the part's points. */
-extern const isoslab_mesh_stage isoslab_bounds_stage;
-
 /* ---- stages.c ---- */
 
 /* Adds to a worker's needs what parts of up to so many points and triangles take, if the builder

@@ -1,5 +1,6 @@
 /* Has the algorithm emit a batch as a part, marks it, runs the stages, and numbers what they keep.
  */
+#include "mesh/ranges.h"
 #include "mesh/stage.h"
 #include "runtime/system.h"
 
@@ -80,6 +81,8 @@ static host_layout lay_out_host(const isoslab_builder *builder, const uint64_t c
 
 void isoslab_state_stage_needs(const isoslab_builder *builder, const uint64_t counts[2],
                                bool is_on_gpu, isoslab_needs *needs) {
+  if (is_on_gpu)
+    isoslab_state_range_needs(builder, needs);
   if (builder->stage_count == 0)
     return;
   uint64_t starts[ISOSLAB_PART_ARRAYS];
@@ -147,6 +150,7 @@ void isoslab_builder_download(const isoslab_builder *builder, isoslab_gpu *gpu, 
                               uint64_t at, uint64_t count, void *buffer, uint64_t offset) {
   const isoslab_mesh_part *part = builder->receiver;
   uint64_t size = builder->columns[column].element_size;
+  isoslab_note_gpu_ranges(builder, gpu, column, count, buffer, offset);
   if (!part)
     isoslab_gpu_download(gpu, isoslab_column_at(builder, column, at), buffer, offset, count * size);
   else if (size > 0)

@@ -1,4 +1,4 @@
-/* Ranges, magnitudes and checksums of arrays in host memory, on a context's threads. */
+/* Magnitudes and checksums of arrays in host memory, on a context's threads. */
 #include "platform/sizes.h"
 #include "runtime/context.h"
 #include "runtime/dialect.h"
@@ -26,83 +26,9 @@ static void for_each_part(isoslab_context *context, uint64_t count, isoslab_rang
       body(user, part, part + 1);
 }
 
-/* ---- Ranges ---- */
+/* ---- Magnitudes ---- */
 
 #define TUPLES_WORTH_A_THREAD 65536
-#define MOST_PARTS 256
-
-/* Of each component, and after those of the squared length. */
-typedef struct extremes {
-  double least[4], greatest[4];
-  bool are_finite;
-} extremes;
-
-typedef struct range_search {
-  const float *values;
-  uint64_t tuple_count, part_count;
-  int component_count;
-  extremes parts[MOST_PARTS];
-} range_search;
-
-static const extremes no_extremes = {
-    {HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, true};
-
-static inline void widen(extremes *found, int index, double value) {
-  found->least[index] = value < found->least[index] ? value : found->least[index];
-  found->greatest[index] = value > found->greatest[index] ? value : found->greatest[index];
-}
-
-static inline extremes scan_tuples(const float *values, uint64_t first, uint64_t end, int size) {
-  extremes found = no_extremes;
-  for (uint64_t tuple = first; tuple < end; tuple++) {
-    double square = 0;
-    for (int component = 0; component < size; component++) {
-      const double value = values[(uint64_t)size * tuple + (uint64_t)component];
-      widen(&found, component, value);
-      square += value * value;
-    }
-    widen(&found, size, square);
-    found.are_finite &= isfinite(square) != 0;
-  }
-  return found;
-}
-
-static void scan_part(void *user, uint64_t part, uint64_t next_part) {
-  range_search *search = user;
-  const uint64_t first = search->tuple_count * part / search->part_count;
-  const uint64_t end = search->tuple_count * next_part / search->part_count;
-  /* With a constant size, the compiler unrolls the inner loop. */
-  search->parts[part] = search->component_count == 1 ? scan_tuples(search->values, first, end, 1)
-                                                     : scan_tuples(search->values, first, end, 3);
-}
-
-int isoslab_find_ranges(isoslab_context *context, const float *values, uint64_t tuple_count,
-                        int component_count, double *ranges) {
-  if (!values || !ranges || tuple_count == 0 || (component_count != 1 && component_count != 3))
-    return 0;
-  range_search search = {.values = values,
-                         .tuple_count = tuple_count,
-                         .part_count =
-                             isoslab_min(1 + tuple_count / TUPLES_WORTH_A_THREAD, MOST_PARTS),
-                         .component_count = component_count};
-  for_each_part(context, search.part_count, scan_part, &search);
-  extremes all = no_extremes;
-  for (uint64_t part = 0; part < search.part_count; part++) {
-    if (!search.parts[part].are_finite)
-      return 0;
-    for (int i = 0; i <= component_count; i++) {
-      widen(&all, i, search.parts[part].least[i]);
-      widen(&all, i, search.parts[part].greatest[i]);
-    }
-  }
-  for (int i = 0; i <= component_count; i++) {
-    *ranges++ = i < component_count ? all.least[i] : sqrt(all.least[i]);
-    *ranges++ = i < component_count ? all.greatest[i] : sqrt(all.greatest[i]);
-  }
-  return 1;
-}
-
-/* ---- Magnitudes ---- */
 
 typedef struct vectors {
   const void *values;

@@ -1,4 +1,4 @@
-// Ranges, magnitudes, checksums and the winding of a surface that other code has contoured.
+// Magnitudes, checksums and the winding of a surface that other code has contoured.
 #include <isoslab.h>
 
 #include <gtest/gtest.h>
@@ -16,24 +16,6 @@ protected:
                                                                       isoslab_context_destroy};
   isoslab_context *context = owner.get();
 };
-
-TEST_F(Summaries, RangesCoverEveryPartAndRefuseWhatIsNotFinite) {
-  const size_t count = 200001;
-  std::vector<float> values(3 * count, 1);
-  values[0] = -4, values[1] = 0, values[2] = 3;
-  values[3 * (count - 1) + 1] = 2, values[3 * (count / 2) + 2] = 0;
-  std::array<double, 8> ranges{};
-  ASSERT_TRUE(isoslab_find_ranges(context, values.data(), count, 3, ranges.data()));
-  EXPECT_EQ(ranges, (std::array<double, 8>{-4, 1, 0, 2, 0, 3, sqrt(2.0), 5}));
-  ranges = {};
-  ASSERT_TRUE(isoslab_find_ranges(context, values.data(), values.size(), 1, ranges.data()));
-  EXPECT_EQ(ranges, (std::array<double, 8>{-4, 3, 0, 4}));
-  EXPECT_FALSE(isoslab_find_ranges(context, values.data(), count, 2, ranges.data()));
-  for (float bad : {NAN, INFINITY}) {
-    values.back() = bad;
-    EXPECT_FALSE(isoslab_find_ranges(context, values.data(), count, 3, ranges.data()));
-  }
-}
 
 TEST_F(Summaries, MagnitudesCoverEveryPartAndDoNotOverflow) {
   const size_t count = 200001;

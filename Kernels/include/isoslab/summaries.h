@@ -1,4 +1,4 @@
-/* Ranges, magnitudes and checksums of arrays in host memory. Part of isoslab.h.
+/* Magnitudes and checksums of arrays in host memory. Part of isoslab.h.
  *
  * These run on the context's threads, and leave its error, warning and report as they are. */
 #ifndef ISOSLAB_PUBLIC_SUMMARIES_H
@@ -9,12 +9,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Takes tuples of 1 or 3 floats. `ranges` gets the least and the greatest of each component, and
- * then of the tuples' lengths. Returns 0, and stores nothing, if there is no tuple, if a value is
- * not finite or if the tuples have another size. */
-ISOSLAB_API int isoslab_find_ranges(isoslab_context *context, const float *values,
-                                    uint64_t tuple_count, int component_count, double *ranges);
 
 /* Stores the Euclidean length of each tuple in `magnitudes`: as float for ISOSLAB_FLOAT32, and as
  * double for any other type. Returns 0, and stores nothing, if an argument is not valid. */

@@ -1,8 +1,8 @@
-// Meshes that pass through stages: those of the tests' own, and the one that finds the bounds.
+// Meshes that pass through stages of the tests' own.
 #include "../cells/grids.h"
 #include "../cuda_memory.h"
+#include "../ranges.h"
 #include "../streams.h"
-#include "bounds.h"
 #include "isoslab_pipeline.h"
 #include "own_stages.h"
 
@@ -123,9 +123,8 @@ TEST_P(Stages, OneThatChangesNothingLeavesTheBytes) {
     size_t partCount = 0;
     const OwnStage stage([&](const Part &part) { partCount += part.was_on_gpu == onGpu(); },
                          variant / 2 % 2);
-    const auto [mesh, bounds] = contourWithBounds(context, noise.volume.c, options);
+    const Mesh mesh = contourCheckingRanges(context, noise.volume.c, options);
     EXPECT_TRUE(sameBytes(mesh, expected));
-    EXPECT_EQ(bounds, boundsOf(expected));
     EXPECT_GT(partCount, 2U);
   }
 }
@@ -194,7 +193,7 @@ TEST_P(Stages, WhatIsLeftAfterDropsStaysWelded) {
               part.corners(i)[0] = ISOSLAB_DROPPED_TRIANGLE;
         },
         true);
-    const auto [mesh, bounds] = contourWithBounds(context, noise.volume.c, options);
+    const Mesh mesh = contourCheckingRanges(context, noise.volume.c, options);
     std::vector<bool> keepsPoint, keepsTriangle;
     for (size_t i = 0; i < whole.pointCount; i++)
       keepsPoint.push_back(!dropsPoint(whole.point(i)) || onSeams.count(whole.point(i)));
@@ -204,7 +203,6 @@ TEST_P(Stages, WhatIsLeftAfterDropsStaysWelded) {
     EXPECT_LT(expected.triangleCount, whole.triangleCount);
     EXPECT_FALSE(onSeams.empty());
     EXPECT_TRUE(sameBytes(mesh, expected));
-    EXPECT_EQ(bounds, boundsOf(expected));
   }
 }
 
@@ -214,7 +212,7 @@ TEST_P(Stages, AFailureEndsTheCall) {
   const Mesh failed = context.contour(ball.c, Options({0}));
   use_own_stage(nullptr, false);
   EXPECT_TRUE(failsWith(failed, ISOSLAB_ERROR_BUDGET, "the tests' stage failed"));
-  EXPECT_TRUE(isClosed(contourWithBounds(context, ball.c, Options({0})).first));
+  EXPECT_TRUE(isClosed(context.contour(ball.c, Options({0}))));
 }
 
 // The first slices are sparse, so that pieces have been written when the dense ones are met.
@@ -223,14 +221,14 @@ TEST_P(Stages, ADenseLayerIsRefusedWithTheSmallestBudget) {
     return z < 5 ? x + y < 4 : (x * x + y * y / 3 + z) % 3 == 0;
   });
   const Mesh expected = referenceMesh(volume.c, Options({0.5}));
+  const OwnStage stage([](const Part &) {}, false);
   const auto contourWithin = [&](uint64_t budget) {
     Options options({0.5});
     Writer writer(options, volume.c.type);
     setBudget(budget);
-    const auto [mesh, bounds] = contourWithBounds(context, Reader(volume).volume, options);
+    const Mesh mesh = context.contour(Reader(volume).volume, options);
     if (mesh.status == ISOSLAB_OK) {
       EXPECT_TRUE(sameBytes(writer.surfaces[0], expected)) << budget;
-      EXPECT_EQ(bounds, boundsOf(expected));
       EXPECT_LE(peak(mesh), budget);
     }
     return mesh;
@@ -251,7 +249,8 @@ TEST_P(Stages, TheNeedsOfAChainServeTheDensestVolume) {
   Options options({0.5});
   options.cap = ISOSLAB_CAP_ABOVE;
   const Mesh expected = referenceMesh(volume.c, options);
-  options.with_bounds = 1;
+  options.with_ranges = 1;
+  const OwnStage stage([](const Part &) {}, false);
   isoslab_chain chain = isoslab_chain_defaults();
   chain.volume = &volume.c;
   chain.contour = &options;
@@ -261,7 +260,7 @@ TEST_P(Stages, TheNeedsOfAChainServeTheDensestVolume) {
   isoslab_set_device_budget(context, device);
   isoslab_result *result = nullptr;
   ASSERT_EQ(isoslab_run(context, &chain, &result), ISOSLAB_OK) << isoslab_error(context);
-  EXPECT_EQ(statedBounds(result->mesh), boundsOf(expected));
+  expectRightRanges(result->mesh, volume.c);
   EXPECT_EQ(result->mesh->triangle_count, expected.triangleCount);
   EXPECT_LE(isoslab_last_report(context)->peak_host_bytes, host);
   EXPECT_LE(isoslab_last_report(context)->peak_device_bytes, device);
@@ -287,35 +286,6 @@ TEST_P(Stages, TallVolumesWidenedIdsAndSharedSlabsKeepTheirBytes) {
   }
 }
 
-TEST_P(Stages, LabelsAndComponentsHaveBounds) {
-  const Volume volume({20, 18, 16}, ISOSLAB_UINT8, [](int x, int y, int z) {
-    return x < 3 || (x + y + z) % 11 == 0 ? 0 : x == y ? 9 : 1 + x / 8 + z / 9;
-  });
-  for (bool byLabel : {true, false}) {
-    Options options(byLabel ? std::vector<double>{} : std::vector<double>{1.5, 2.5});
-    options.by_label = byLabel;
-    options.largest_component = !byLabel;
-    const Mesh expected = referenceMesh(volume.c, options);
-    const auto [mesh, bounds] = contourWithBounds(context, volume.c, options);
-    EXPECT_TRUE(sameBytes(mesh, expected));
-    EXPECT_EQ(bounds, boundsOf(expected));
-  }
-}
-
-TEST_P(Stages, ACountedMeshHasBoundsAndAnEmptyOneHasNone) {
-  Volume ball = ballVolume(24, 9);
-  ball.c.origin[1] = -100;
-  Options options({0});
-  const Mesh whole = referenceMesh(ball.c, options);
-  options.count_only = 1;
-  const auto [mesh, bounds] = contourWithBounds(context, ball.c, options);
-  EXPECT_EQ(mesh.triangleCount, whole.triangleCount);
-  EXPECT_TRUE(mesh.points.empty());
-  EXPECT_EQ(bounds, boundsOf(whole));
-  EXPECT_NEAR(bounds[3] - bounds[2], 18, 0.1);
-  EXPECT_EQ(contourWithBounds(context, ball.c, Options({1000})).second, Bounds{});
-}
-
 TEST_P(Stages, AnUnstructuredSurfaceIsOnePart) {
   Grid grid = randomGrid(Kind::Mixed, 5, 1);
   grid.withField([](const Vector &point) { return point[0] + 0.3 * point[1] * point[2]; });
@@ -323,7 +293,7 @@ TEST_P(Stages, AnUnstructuredSurfaceIsOnePart) {
   Options options({2.2, 3.4});
   options.withEverything();
   const Mesh expected = referenceMesh(input.withArrays().c, options);
-  options.with_bounds = 1;
+  options.with_ranges = 1;
   for (uint64_t batch : {0, 40}) {
     input.c.cells_per_batch = batch;
     std::set<int64_t> open;
@@ -340,13 +310,14 @@ TEST_P(Stages, AnUnstructuredSurfaceIsOnePart) {
     EXPECT_EQ(open, openPoints(expected));
     EXPECT_FALSE(open.empty());
   }
+  const OwnStage stage([](const Part &) {}, false);
   isoslab_set_host_budget(context, 1);
   const uint64_t least = contour(context, input.c, options).report.needed_host_bytes;
   isoslab_set_host_budget(context, least);
   isoslab_mesh *mesh = nullptr;
   EXPECT_EQ(isoslab_contour_unstructured(context, &input.c, &options, &mesh), ISOSLAB_OK);
   EXPECT_LE(isoslab_last_report(context)->peak_host_bytes, least);
-  EXPECT_EQ(statedBounds(mesh), boundsOf(expected));
+  expectRightRanges(mesh, input.c);
   isoslab_mesh_destroy(mesh);
 }
 
@@ -357,10 +328,12 @@ TEST_P(StagesOnCuda, AMeshStaysOnTheDevice) {
   const Volume volume = randomVolume({19, 13, 40}, ISOSLAB_UINT8, 2);
   Options options({49.5, 70.5});
   const Mesh expected = referenceMesh(volume.c, options);
-  options.keep_on_device = options.with_bounds = 1;
+  const OwnStage stage([](const Part &) {}, false);
+  options.keep_on_device = options.with_ranges = 1;
   isoslab_mesh *mesh = nullptr;
   ASSERT_EQ(isoslab_contour(context, &volume.c, &options, &mesh), ISOSLAB_OK);
-  EXPECT_EQ(statedBounds(mesh), boundsOf(expected));
+  EXPECT_EQ(statedRanges(mesh, mesh->points, 3),
+            rangesOf(expected.points.data(), ISOSLAB_FLOAT32, 3, expected.pointCount));
   const std::pair<const void *, const Bytes *> arrays[] = {{mesh->points, &expected.points},
                                                            {mesh->normals, &expected.normals},
                                                            {mesh->triangles, &expected.triangles}};
