@@ -3,6 +3,7 @@
  * Each count gives the size of the next stage's arrays, so they are taken in three blocks: for the
  * grid, for the crossed cells and for the triangles. */
 #include "cells/cell_job.h"
+#include "mesh/device_copy.h"
 
 #define ARRAY_ALIGNMENT 64
 
@@ -102,6 +103,7 @@ static isoslab_status provide(const host *run, uint64_t held_bytes) {
   workload.state_needs = state_needs;
   workload.user = run;
   workload.held_host_bytes = held_bytes;
+  isoslab_drop_device_copy(&job->builder);
   return isoslab_provide(job->context, &workload, &job->provision);
 }
 

@@ -4,6 +4,8 @@
  * some size, which is kept from call to call; when one outgrows it, the job is planned again with
  * more room and that surface starts over. */
 #include "cells/device.h"
+#include "mesh/device_copy.h"
+#include "mesh/stage.h"
 #include "runtime/counts.h"
 
 enum { BUFFER_SUMS = ISOSLAB_ARRAY_COUNT };
@@ -157,8 +159,7 @@ static isoslab_status make_triangles(isoslab_cell_device *device) {
 }
 
 /* Stops at a surface that outgrows the room, and leaves what it knows of it in job->size. */
-static isoslab_status work(isoslab_worker *worker, void *user) {
-  resident *run = user;
+static isoslab_status contour_surfaces(isoslab_worker *worker, resident *run) {
   isoslab_cell_job *job = run->job;
   uint64_t sizes[ISOSLAB_MAX_BUFFERS];
   size_buffers(run, sizes);
@@ -177,6 +178,13 @@ static isoslab_status work(isoslab_worker *worker, void *user) {
   return ISOSLAB_OK;
 }
 
+static isoslab_status work(isoslab_worker *worker, void *user) {
+  resident *run = user;
+  isoslab_status status = contour_surfaces(worker, run);
+  isoslab_end_stages(&run->job->builder, worker);
+  return status;
+}
+
 /* Sets *fits to false, and does not fail, if the device has too little memory for this room. */
 static isoslab_status run_with_room(resident *run, isoslab_surface_size room, bool *fits) {
   isoslab_cell_job *job = run->job;
@@ -185,6 +193,7 @@ static isoslab_status run_with_room(resident *run, isoslab_surface_size room, bo
   workload.state_needs = state_needs;
   workload.user = run;
   run->grid.room = room;
+  isoslab_drop_device_copy(&job->builder);
   isoslab_status status = isoslab_provide(context, &workload, &job->provision);
   bool has_outgrown_buffer = status == ISOSLAB_ERROR_DEVICE && run->gpu->fault.status == ISOSLAB_OK;
   *fits = !has_outgrown_buffer && context->report.needed_device_bytes == 0;

@@ -1,5 +1,6 @@
 #include "check/trials.h"
 
+#include "isoslab_draw.h"
 #include "runtime/system.h"
 
 #include <math.h>
@@ -154,12 +155,47 @@ static isoslab_status try_depth(trial *run) {
   return status;
 }
 
+/* Triangles of all sizes, of which the near plane cuts some. */
+static isoslab_status try_draw(trial *run) {
+  enum { SIDE = 144, PIXELS = SIDE * SIDE };
+  int32_t corners[3 * CELLS];
+  for (int i = 0; i < 9 * CELLS; i++) {
+    const int triangle = i / 9, centre = run->samples[9 * CELLS + 3 * triangle + i % 3];
+    const float size = triangle % 50 ? (float)(1 + triangle % 9) / 64 : 1;
+    run->output.reals[i] = (float)(centre - 128) + size * (float)(run->samples[i] - 128);
+    corners[i / 3] = i / 3;
+  }
+  isoslab_drawn_mesh mesh = isoslab_drawn_mesh_defaults();
+  mesh.triangle_count = CELLS;
+  mesh.point_count = 3 * mesh.triangle_count;
+  mesh.points = mesh.normals = run->output.reals;
+  mesh.triangles = corners;
+  mesh.values = run->samples;
+  mesh.value_type = ISOSLAB_UINT8;
+  isoslab_view view = isoslab_view_defaults();
+  view.width = view.height = SIDE;
+  view.world_to_eye[11] = -130;
+  memcpy(view.eye_to_clip + 8, (double[]){0, 0, -1.25, -90, 0, 0, -1, 0}, 8 * sizeof(double));
+  isoslab_images *images = NULL;
+  isoslab_status status = isoslab_draw(run->context, &view, &mesh, 1, &images);
+  if (status != ISOSLAB_OK)
+    return status;
+  note_reals(run, images->depths, PIXELS);
+  if (run->is_exact) {
+    note(run, images->normals, PIXELS * sizeof *images->normals);
+    note(run, images->values, PIXELS * sizeof *images->values);
+  }
+  isoslab_images_destroy(images);
+  return status;
+}
+
 static isoslab_status run_on(trial *run, const char *device, const char *program) {
   static const struct {
     const char *program;
     isoslab_status (*job)(trial *run);
   } jobs[] = {{"contour", try_contour}, {"cells", try_cells},       {"prepare", try_prepare},
-              {"measure", try_measure}, {"distance", try_distance}, {"depth", try_depth}};
+              {"measure", try_measure}, {"distance", try_distance}, {"depth", try_depth},
+              {"draw", try_draw}};
   run->digest = ISOSLAB_DIGEST_START;
   run->magnitude = 0;
   memset(&run->output, 0, sizeof run->output);

@@ -156,13 +156,14 @@ static isoslab_status work(isoslab_worker *worker, void *user) {
                                 .blocks = loop->provision.blocks[worker->index],
                                 .plan = loop->provision.plan,
                                 .simd = isoslab_simd_level()};
-  if (!job->recipe)
-    return contour_slabs(loop, &state);
-  isoslab_status status =
-      isoslab_slicer_open(job->recipe, worker, state.blocks,
-                          isoslab_largest_grid(job, state.plan.unit_count).nz, &state.slicer);
+  isoslab_status status = ISOSLAB_OK;
+  if (job->recipe)
+    status =
+        isoslab_slicer_open(job->recipe, worker, state.blocks,
+                            isoslab_largest_grid(job, state.plan.unit_count).nz, &state.slicer);
   if (status == ISOSLAB_OK)
     status = contour_slabs(loop, &state);
+  isoslab_end_stages(loop->builder, worker);
   isoslab_slicer_close(state.slicer);
   return status;
 }
@@ -255,7 +256,7 @@ static isoslab_status run_surfaces(isoslab_context *context, isoslab_job *job,
                            has_work ? job->grid.slice * (uint64_t)(job->top - job->bottom + 1) : 0,
                        .needs_float64 = job->uses_double ||
                                         (job->recipe && isoslab_recipe_needs_float64(job->recipe)),
-                       .is_for_one_device = job->recipe,
+                       .is_for_one_device = job->recipe || builder->canvas,
                        .attempt = has_work ? attempt : do_nothing,
                        .rewind = rewind_job,
                        .user = &loop,

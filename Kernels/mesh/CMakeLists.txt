@@ -1,6 +1,8 @@
 target_sources(isoslab_objects PRIVATE
   builder.c
   columns.c
+  device_copy.c
+  drawing.c
   on_device.c
   part_output.c
   pieces.c

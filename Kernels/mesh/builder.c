@@ -1,5 +1,7 @@
 #include "mesh/builder.h"
 
+#include "draw/canvas.h"
+#include "mesh/device_copy.h"
 #include "mesh/ranges.h"
 #include "mesh/stage.h"
 #include "mesh/tuples.h"
@@ -48,6 +50,9 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
   builder->column_count = ISOSLAB_COLUMN_ARRAYS + array_count;
   builder->part_columns = columns + builder->column_count;
   isoslab_choose_stages(builder);
+  if (options->view)
+    ISOSLAB_TRY(isoslab_start_drawing(builder));
+  ISOSLAB_TRY(isoslab_start_device_copy(builder));
   columns[ISOSLAB_COLUMN_POINTS].element_size = 3 * isoslab_type_size(point_type);
   columns[ISOSLAB_COLUMN_NORMALS].element_size =
       options->normals != ISOSLAB_NORMALS_NONE ? 3 * sizeof(float) : 0;
@@ -68,6 +73,7 @@ isoslab_status isoslab_builder_init(isoslab_builder *builder, isoslab_context *c
 }
 
 static void release_columns(isoslab_builder *builder) {
+  isoslab_drop_device_copy(builder);
   for (size_t i = 0; i < builder->column_count; i++) {
     isoslab_column *column = &builder->columns[i];
     isoslab_block_release(column->block);
@@ -80,6 +86,10 @@ static void release_columns(isoslab_builder *builder) {
 
 void isoslab_builder_destroy(isoslab_builder *builder) {
   release_columns(builder);
+  if (builder->canvas)
+    isoslab_canvas_destroy(builder->canvas);
+  free(builder->canvas);
+  free(builder->device_copy);
   free(builder->columns);
   free(builder->surfaces);
   free(builder->piece_arrays);
@@ -175,6 +185,7 @@ static isoslab_status store_batch(isoslab_builder *builder, isoslab_worker *work
     builder->state = ISOSLAB_OUT_OF_ROOM;
     return ISOSLAB_OK;
   }
+  isoslab_grow_device_copy(builder, worker, after, batch->share_done);
   if (just_widened && builder->device && before[1] > 0)
     return ISOSLAB_FAIL(&worker->fault, ISOSLAB_ERROR_LIMIT,
                         "the mesh on the device has outgrown 32-bit ids: ask for wide indices");
@@ -251,6 +262,7 @@ isoslab_status isoslab_builder_keep(isoslab_builder *builder, isoslab_worker *wo
 }
 
 void isoslab_builder_checkpoint(isoslab_builder *builder) {
+  isoslab_drop_device_copy(builder);
   memcpy(builder->total.saved, builder->total.counts, sizeof builder->total.saved);
   for (size_t i = builder->changed_begin; i < builder->changed_end; i++)
     memcpy(builder->surfaces[i].saved, builder->surfaces[i].counts, sizeof builder->total.saved);
@@ -261,6 +273,7 @@ void isoslab_builder_checkpoint(isoslab_builder *builder) {
 }
 
 void isoslab_builder_rewind(isoslab_builder *builder) {
+  isoslab_drop_device_copy(builder);
   memcpy(builder->total.counts, builder->total.saved, sizeof builder->total.saved);
   for (size_t i = builder->changed_begin; i < builder->changed_end; i++)
     memcpy(builder->surfaces[i].counts, builder->surfaces[i].saved, sizeof builder->total.saved);
@@ -305,6 +318,11 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
   if (!whole)
     return isoslab_out_of_memory(&context->fault, size);
   whole->mesh = isoslab_empty_mesh(builder, whole->arrays);
+  if (builder->canvas && isoslab_finish_drawing(builder, &whole->mesh.images) != ISOSLAB_OK) {
+    free(whole);
+    return context->fault.status;
+  }
+  isoslab_keep_device_copy(builder);
   *mesh = &whole->mesh;
   (*mesh)->point_count = builder->total.counts[0];
   (*mesh)->triangle_count = builder->total.counts[1];

@@ -88,7 +88,9 @@ typedef struct isoslab_builder {
   isoslab_logged_batch *log; /* if it interleaves */
   size_t log_count, log_capacity, saved_log_count;
   void **piece_arrays;
-  isoslab_device *device; /* that the columns are on; NULL for the host */
+  isoslab_device *device;                  /* that the columns are on; NULL for the host */
+  struct isoslab_device_copy *device_copy; /* NULL unless it is wanted; see device_copy.h */
+  struct isoslab_canvas *canvas;           /* NULL unless the mesh is drawn */
 
   const struct isoslab_mesh_stage *stages[ISOSLAB_MAX_MESH_STAGES];
   size_t stage_count;

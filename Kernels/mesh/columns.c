@@ -1,6 +1,7 @@
 /* The arrays of a mesh: where each lives in the public struct, and those that need no device. */
 #include "mesh/builder.h"
 
+#include "isoslab_draw.h"
 #include "mesh/ranges.h"
 #include "volume/threshold.h"
 
@@ -44,6 +45,7 @@ void isoslab_mesh_destroy(isoslab_mesh *mesh) {
       isoslab_free(*isoslab_mesh_member(mesh, i));
   }
   free(((isoslab_whole_mesh *)mesh)->ranges);
+  isoslab_images_destroy(mesh->images);
   free(mesh);
 }
 

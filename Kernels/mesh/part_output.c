@@ -1,4 +1,5 @@
 /* Copies what the stages have left of a part into the builder's columns. */
+#include "mesh/device_copy.h"
 #include "mesh/kernels.h"
 #include "mesh/ranges.h"
 #include "mesh/stage.h"
@@ -63,6 +64,7 @@ static void copy_on_gpu(const column_copy *task) {
       return;
     isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
     isoslab_gpu_download(gpu, task->to + done * size, piece, 0, copy.count * size);
+    isoslab_add_to_device_copy(builder, task->column, run->at + done, copy.count, piece, 0);
     isoslab_gpu_piece_sent(gpu);
   }
 }

@@ -23,7 +23,8 @@ typedef struct isoslab_mesh_part {
   isoslab_gpu *gpu; /* NULL if the part is in host memory */
   void *memory;     /* that GPU's buffer, or a host address */
   isoslab_part_layout layout;
-  void *host_work; /* for the running stage to use as it likes */
+  void *host_work;              /* for the running stage to use as it likes */
+  isoslab_block *const *blocks; /* the worker's */
 } isoslab_mesh_part;
 
 /* Bytes of working memory, which lasts for one part. */
@@ -38,12 +39,26 @@ typedef struct isoslab_mesh_stage {
   isoslab_stage_needs (*state_needs)(const uint64_t counts[2]);
   /* On a GPU, it queues its work on ISOSLAB_KERNELS. It leaves a failure in worker->fault. */
   isoslab_status (*run)(const isoslab_mesh_part *part);
+
+  /* These two may be NULL. The first adds buffers or blocks of the stage's own to a worker's needs.
+   * They last until the second is called, after the worker's last part under that plan or after its
+   * failure. It may queue work on the GPU. */
+  void (*state_lasting_needs)(const isoslab_builder *builder, bool is_on_gpu, isoslab_needs *needs);
+  void (*end)(isoslab_builder *builder, isoslab_worker *worker);
 } isoslab_mesh_stage;
 
 /* ---- stage_list.c ---- */
 
 /* Lists in a new builder the stages that its options ask for. */
 void isoslab_choose_stages(isoslab_builder *builder);
+
+/* ---- drawing.c ---- */
+
+/* Draws into builder->canvas, which the first function makes. It takes one worker. */
+extern const isoslab_mesh_stage isoslab_drawing_stage;
+isoslab_status isoslab_start_drawing(isoslab_builder *builder);
+isoslab_status isoslab_finish_drawing(const isoslab_builder *builder,
+                                      struct isoslab_images **images);
 
 /* ---- stages.c ---- */
 
@@ -54,6 +69,9 @@ void isoslab_state_stage_needs(const isoslab_builder *builder, const uint64_t co
 /* Takes a batch through the builder's stages, and on to its ends. */
 isoslab_status isoslab_run_stages(isoslab_builder *builder, isoslab_worker *worker,
                                   const isoslab_mesh_batch *batch);
+
+/* Call at the end of each worker's work on parts, whatever the outcome. */
+void isoslab_end_stages(isoslab_builder *builder, isoslab_worker *worker);
 
 /* ---- part_output.c ---- */
 

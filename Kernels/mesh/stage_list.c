@@ -2,5 +2,6 @@
 #include "mesh/stage.h"
 
 void isoslab_choose_stages(isoslab_builder *builder) {
-  (void)builder;
+  if (builder->options->view)
+    builder->stages[builder->stage_count++] = &isoslab_drawing_stage;
 }

@@ -1,5 +1,6 @@
 /* Has the algorithm emit a batch as a part, marks it, runs the stages, and numbers what they keep.
  */
+#include "mesh/device_copy.h"
 #include "mesh/ranges.h"
 #include "mesh/stage.h"
 #include "runtime/system.h"
@@ -89,6 +90,15 @@ void isoslab_state_stage_needs(const isoslab_builder *builder, const uint64_t co
   *(is_on_gpu ? &needs->buffers[PART_BUFFER] : &needs->blocks[PART_BLOCK]) =
       lay_out_part(builder, counts, starts);
   needs->blocks[HOST_BLOCK] = lay_out_host(builder, counts, is_on_gpu).size;
+  for (size_t i = 0; i < builder->stage_count; i++)
+    if (builder->stages[i]->state_lasting_needs)
+      builder->stages[i]->state_lasting_needs(builder, is_on_gpu, needs);
+}
+
+void isoslab_end_stages(isoslab_builder *builder, isoslab_worker *worker) {
+  for (size_t i = 0; i < builder->stage_count; i++)
+    if (builder->stages[i]->end)
+      builder->stages[i]->end(builder, worker);
 }
 
 /* ---- Receiving a part ---- */
@@ -151,12 +161,14 @@ void isoslab_builder_download(const isoslab_builder *builder, isoslab_gpu *gpu, 
   const isoslab_mesh_part *part = builder->receiver;
   uint64_t size = builder->columns[column].element_size;
   isoslab_note_gpu_ranges(builder, gpu, column, count, buffer, offset);
-  if (!part)
+  if (!part) {
     isoslab_gpu_download(gpu, isoslab_column_at(builder, column, at), buffer, offset, count * size);
-  else if (size > 0)
+    isoslab_add_to_device_copy(builder, column, at, count, buffer, offset);
+  } else if (size > 0) {
     gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_DOWNLOADS], part->memory,
                        part->layout.starts[isoslab_part_array_of(column)] + at * size, buffer,
                        offset, count * size);
+  }
 }
 
 /* ---- The steps of mesh/part.h ---- */
@@ -238,7 +250,8 @@ static isoslab_mesh_part new_part(isoslab_builder *builder, isoslab_worker *work
                  .before_count = (uint32_t)batch->seam_count,
                  .after_count = (uint32_t)(batch->reach - batch->counts[0]),
                  .has_double_points = builder->point_type == ISOSLAB_FLOAT64},
-      .host_work = isoslab_block_data(batch->blocks[HOST_BLOCK])};
+      .host_work = isoslab_block_data(batch->blocks[HOST_BLOCK]),
+      .blocks = batch->blocks};
 }
 
 isoslab_status isoslab_run_stages(isoslab_builder *builder, isoslab_worker *worker,

@@ -17,6 +17,7 @@ target_sources(isoslab_objects PRIVATE
   program_cache.c
   reading.c
   ring.c
+  spare.c
   system.c
   timings.c
   transfer.c

@@ -18,10 +18,16 @@ isoslab_context *isoslab_context_create(void) {
   return context;
 }
 
+static void release_drawn_boxes(isoslab_context *context) {
+  isoslab_block_release(context->drawn_boxes);
+  context->drawn_boxes = NULL;
+}
+
 void isoslab_context_destroy(isoslab_context *context) {
   if (!context)
     return;
   isoslab_dismiss_workers(context);
+  release_drawn_boxes(context);
   isoslab_pool_destroy(context->pool);
   free(context);
 }
@@ -30,6 +36,7 @@ void isoslab_release_memory(isoslab_context *context) {
   if (context->is_busy)
     return;
   isoslab_dismiss_workers(context);
+  release_drawn_boxes(context);
   isoslab_pool_set_budget(context->pool, 0);
 }
 
@@ -77,10 +84,16 @@ void isoslab_set_device_budget(isoslab_context *context, uint64_t bytes) {
   /* The next call may not use the GPU, and so not bring it under the new budget. */
   for (size_t i = 0; i < ISOSLAB_MAX_DEVICES && bytes > 0 && !context->is_busy; i++) {
     const isoslab_gpu *gpu = context->all_workers[i].gpu;
-    if (gpu && isoslab_gpu_held(gpu) > bytes)
+    if (!gpu)
+      continue;
+    uint64_t held = isoslab_gpu_held(gpu);
+    if (held + isoslab_kept_array_bytes(gpu->link.device, gpu) > bytes)
+      isoslab_drop_kept_arrays(gpu->link.device, gpu);
+    held += isoslab_kept_array_bytes(gpu->link.device, gpu);
+    if (held > bytes)
       isoslab_dismiss_workers(context);
-    else if (gpu)
-      isoslab_limit_idle_arrays(gpu->link.device, bytes - isoslab_gpu_held(gpu));
+    else
+      isoslab_limit_idle_arrays(gpu->link.device, bytes - held);
   }
   context->device_budget = bytes;
 }
@@ -136,6 +149,7 @@ isoslab_status isoslab_begin_call(isoslab_context *context) {
     return ISOSLAB_ERROR_ARGUMENT;
   ISOSLAB_TRY(require_idle(context));
   context->is_busy = true;
+  release_drawn_boxes(context);
   context->gpu_failed = false;
   isoslab_clear_fault(&context->passed_over);
   context->worker_count = 0;

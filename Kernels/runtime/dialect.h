@@ -14,6 +14,14 @@
 #if ISOSLAB_HAS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+/* OpenCL 1.2 promises no 64-bit atomics. They are used where doubles are too. */
+#if ISOSLAB_HAS_DOUBLE && defined(cl_khr_int64_extended_atomics)
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#define ISOSLAB_HAS_WIDE_ATOMICS 1
+#define isoslab_atomic_wide_min(word, value) atom_min(word, value)
+#else
+#define ISOSLAB_HAS_WIDE_ATOMICS 0
+#endif
 typedef char int8_t;
 typedef uchar uint8_t;
 typedef short int16_t;
@@ -70,6 +78,9 @@ typedef ulong uint64_t;
 #define isoslab_atomic_or(word, bits) atomicOr(word, bits)
 #define isoslab_atomic_add(word, value) atomicAdd(word, value)
 #define isoslab_atomic_min(word, value) atomicMin(word, value)
+#define ISOSLAB_HAS_WIDE_ATOMICS 1
+#define isoslab_atomic_wide_min(word, value)                                                       \
+  atomicMin((unsigned long long *)(word), (unsigned long long)(value))
 #define isoslab_atomic_max(word, value) atomicMax(word, value)
 #define isoslab_atomic_exchange(word, value) atomicExch(word, value)
 #define isoslab_highest_bit(bits) (31 - (uint32_t)__clz(bits))
@@ -98,6 +109,14 @@ typedef ulong uint64_t;
 #define isoslab_atomic_or(word, bits) __atomic_fetch_or(word, bits, __ATOMIC_RELAXED)
 #define isoslab_atomic_add(word, value) __atomic_fetch_add(word, value, __ATOMIC_RELAXED)
 #define isoslab_atomic_exchange(word, value) __atomic_exchange_n(word, value, __ATOMIC_RELAXED)
+#define ISOSLAB_HAS_WIDE_ATOMICS 1
+/* NOLINTNEXTLINE(readability-non-const-parameter): it does not see the exchange write */
+ISOSLAB_INLINE void isoslab_atomic_wide_min(uint64_t *word, uint64_t value) {
+  uint64_t held = __atomic_load_n(word, __ATOMIC_RELAXED);
+  while (value < held && !__atomic_compare_exchange_n(word, &held, value, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+  }
+}
 #define isoslab_highest_bit(bits) (63 - (uint32_t)__builtin_clzll(bits))
 #define isoslab_popcount(bits) ((uint32_t)__builtin_popcountll(bits))
 #define isoslab_lowest_bit(bits) ((uint32_t)__builtin_ctzll(bits))

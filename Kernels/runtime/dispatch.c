@@ -37,7 +37,8 @@ static uint64_t automatic_device_budget(isoslab_worker *worker) {
   }
   uint64_t available = worker->usable_device_bytes -
                        isoslab_min(allocated, worker->usable_device_bytes) +
-                       isoslab_gpu_held_alone(gpu) + isoslab_idle_array_bytes(worker->device);
+                       isoslab_gpu_held_alone(gpu) + isoslab_idle_array_bytes(worker->device) +
+                       isoslab_kept_array_bytes(worker->device, NULL);
   uint64_t sharers = (uint64_t)isoslab_local_rank_count();
   if (sharers > 1) {
     isoslab_device *gpus[ISOSLAB_MAX_DEVICES];

@@ -42,6 +42,7 @@ void isoslab_gpu_destroy(isoslab_gpu *gpu) {
     return;
   for (size_t i = 0; i < ALL_BUFFERS; i++)
     set_array(&gpu->buffers[i], NULL);
+  isoslab_drop_kept_arrays(gpu->link.device, gpu);
   isoslab_limit_idle_arrays(gpu->link.device, 0);
   if (!isoslab_drivers_gone()) {
     for (size_t i = 0; i < gpu->kernel_count && gpu->backend->release_kernel; i++)

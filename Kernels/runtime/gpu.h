@@ -8,7 +8,7 @@
 #include "runtime/device_array.h"
 #include "runtime/pool.h"
 
-#define ISOSLAB_MAX_BUFFERS 32
+#define ISOSLAB_MAX_BUFFERS 36
 /* Chunks in the host's staging ring, and output pieces on the device. */
 #define ISOSLAB_RING_LENGTH 4
 

@@ -1,5 +1,6 @@
 #include "runtime/planner.h"
 
+#include "runtime/spare.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
@@ -36,14 +37,19 @@ static uint64_t device_budget_for(const isoslab_worker *worker, const isoslab_ne
          isoslab_gpu_held_by_others(worker->gpu, needs->buffers, needs->keys);
 }
 
+static uint64_t device_cost(const isoslab_needs *needs, isoslab_plan plan) {
+  uint64_t bytes = ISOSLAB_RING_LENGTH * plan.chunk_size;
+  for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++)
+    bytes += needs->buffers[i];
+  return bytes;
+}
+
 static void add_gpu_cost(const isoslab_worker *worker, const isoslab_needs *needs,
                          isoslab_plan plan, plan_cost *result) {
-  uint64_t bytes = ISOSLAB_RING_LENGTH * plan.chunk_size;
-  for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++) {
-    bytes += needs->buffers[i];
+  uint64_t bytes = device_cost(needs, plan);
+  for (size_t i = 0; i < ISOSLAB_MAX_BUFFERS; i++)
     if (needs->buffers[i] > worker->device->largest_buffer)
       result->outgrown_device = worker->device->name;
-  }
   if (bytes > device_budget_for(worker, needs))
     result->short_device = worker->device->name;
   result->device_bytes = isoslab_max(result->device_bytes, bytes * worker->device_share);
@@ -168,7 +174,9 @@ static isoslab_status provide_gpu(isoslab_worker *worker, const isoslab_needs *n
   ISOSLAB_TRY(isoslab_working_block(context->pool, ISOSLAB_RING_LENGTH * plan.chunk_size,
                                     &gpu->ring, &context->fault));
   isoslab_gpu_name_buffers(gpu, needs->buffers, needs->keys);
-  isoslab_gpu_reserve(gpu, needs->buffers, plan.chunk_size, device_budget_for(worker, needs));
+  uint64_t budget = device_budget_for(worker, needs);
+  budget -= isoslab_fit_kept_arrays(worker, budget - isoslab_min(device_cost(needs, plan), budget));
+  isoslab_gpu_reserve(gpu, needs->buffers, plan.chunk_size, budget);
   isoslab_block_pin(gpu->ring, worker->device, worker->team);
   return isoslab_forward_fault(&context->fault, &gpu->fault);
 }

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PARTS = ["Kernels", "IO", "Filters", "Plugin", "Tools"]
 
 # Each folder of Kernels may include only those before it.
-FOUNDATIONS = ["platform", "include", "runtime", "volume", "mesh"]
+FOUNDATIONS = ["platform", "include", "runtime", "volume", "draw", "mesh"]
 ALGORITHMS = [
     "cells",
     "grid",

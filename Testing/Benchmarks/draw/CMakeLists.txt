@@ -1,0 +1,4 @@
+add_executable(isoslab_draw_benchmark draw.c)
+isoslab_target_defaults(isoslab_draw_benchmark)
+target_link_libraries(isoslab_draw_benchmark PRIVATE isoslab isoslab_base)
+add_test(NAME benchmark.draw COMMAND isoslab_draw_benchmark 0.08 cpu reference)
