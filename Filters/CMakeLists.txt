@@ -1,5 +1,6 @@
 # Entered by vtk_module_build(); see CMake/IsoslabVTK.cmake.
 set(classes
+  vtkIsoslabArrayHandle
   vtkIsoslabContour
   vtkIsoslabContourFile
   vtkIsoslabDevice

@@ -79,6 +79,7 @@ void ContourRun::RequireSupportFor(bool isVolume, bool isImage) const {
 
 isoslab_contour_options ContourRun::OptionsOfNextCall() const {
   isoslab_contour_options options = this->Options;
+  options.mesh_handle = isoslab_new_handle();
   if (const uint64_t limit = options.maximum_triangles) {
     // The call gets what is left of the limit, but never 0, which would be no limit.
     options.maximum_triangles = limit - std::min<uint64_t>(this->TriangleCount, limit - 1);
@@ -157,7 +158,8 @@ uint64_t ContourRun::ShareHostBudget(uint64_t neededBytes) {
 }
 
 void ContourRun::Begin(int64_t firstLayer, int64_t layerCount) {
-  this->CheckStatus(this->Context, isoslab_contour_begin(this->Context, &this->Options, firstLayer,
+  const isoslab_contour_options options = this->OptionsOfNextCall();
+  this->CheckStatus(this->Context, isoslab_contour_begin(this->Context, &options, firstLayer,
                                                          layerCount, &this->Stream));
 }
 

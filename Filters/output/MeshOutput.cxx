@@ -2,6 +2,9 @@
 
 #include "common/Arrays.h"
 #include "output/Ranges.h"
+#include "vtkIsoslabArrayHandle.h"
+
+#include <isoslab_draw.h>
 
 #include <vtkAppendPolyData.h>
 #include <vtkCellArray.h>
@@ -80,6 +83,14 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
     Activate(take(mesh.gradients, VTK_FLOAT, 3), "Gradients", vtkDataSetAttributes::VECTORS, data);
   }
   CacheRanges(mesh, output);
+  const isoslab_handle handle = isoslab_mesh_handle(&mesh);
+  SetHandle(points->GetData(), handle);
+  if (options.normals != ISOSLAB_NORMALS_NONE) {
+    SetHandle(data->GetNormals(), handle);
+  }
+  if (mesh.triangle_count > 0) {
+    SetHandle(output->GetPolys()->GetConnectivityArray(), handle);
+  }
 }
 
 void Activate(vtkDataArray *array, const char *name, int role, vtkDataSetAttributes *data) {

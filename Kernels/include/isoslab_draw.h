@@ -138,6 +138,9 @@ ISOSLAB_API isoslab_status isoslab_draw(isoslab_context *context, const isoslab_
  * drawing, that one reuses the memory, which a GPU has pinned. */
 ISOSLAB_API void isoslab_images_destroy(isoslab_images *images);
 
+/* The mesh_handle of the options that a contour was made with. */
+ISOSLAB_API isoslab_handle isoslab_mesh_handle(const isoslab_mesh *mesh);
+
 #ifdef __cplusplus
 }
 #endif

@@ -323,6 +323,7 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
     return context->fault.status;
   }
   isoslab_keep_device_copy(builder);
+  whole->handle = builder->options->mesh_handle;
   *mesh = &whole->mesh;
   (*mesh)->point_count = builder->total.counts[0];
   (*mesh)->triangle_count = builder->total.counts[1];

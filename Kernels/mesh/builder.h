@@ -176,6 +176,7 @@ typedef struct isoslab_whole_mesh {
   /* By column. Each is NULL unless the column is Isoslab's own memory on a device. */
   isoslab_device_array *device_arrays[ISOSLAB_COLUMN_ARRAYS];
   struct isoslab_ranges *ranges; /* may be NULL */
+  isoslab_handle handle;
   void *arrays[];
 } isoslab_whole_mesh;
 

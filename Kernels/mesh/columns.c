@@ -34,6 +34,10 @@ isoslab_mesh isoslab_empty_mesh(const isoslab_builder *builder, void **arrays) {
                         .device = builder->device ? builder->device->name : NULL};
 }
 
+isoslab_handle isoslab_mesh_handle(const isoslab_mesh *mesh) {
+  return mesh ? ((const isoslab_whole_mesh *)mesh)->handle : 0;
+}
+
 void isoslab_mesh_destroy(isoslab_mesh *mesh) {
   if (!mesh)
     return;
