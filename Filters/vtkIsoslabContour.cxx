@@ -50,6 +50,8 @@ struct vtkIsoslabContour::Internals {
   CompositeContour CompositeInput;
   Extent Streamed;      // what to take from upstream in slabs; empty if the input comes at once
   bool Gathers = false; // the first piece has asked for the whole input, and the others for none
+  int Component = 0;    // as GetMTime() last saw it
+  vtkTimeStamp ComponentTime;
 };
 
 vtkStandardNewMacro(vtkIsoslabContour);
@@ -60,6 +62,15 @@ vtkIsoslabContour::vtkIsoslabContour() : State(std::make_unique<Internals>()) {
 }
 
 vtkIsoslabContour::~vtkIsoslabContour() = default;
+
+// In ParaView 5.11, SetArrayComponent() is not virtual and leaves the filter's time as it is.
+vtkMTimeType vtkIsoslabContour::GetMTime() {
+  if (this->State->Component != this->GetArrayComponent()) {
+    this->State->Component = this->GetArrayComponent();
+    this->State->ComponentTime.Modified();
+  }
+  return std::max(this->Superclass::GetMTime(), this->State->ComponentTime.GetMTime());
+}
 
 int vtkIsoslabContour::FillInputPortInformation(int, vtkInformation *info) {
   info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkDataSet");
@@ -187,6 +198,6 @@ void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVec
 
 void vtkIsoslabContour::PrintSelf(ostream &os, vtkIndent indent) {
   this->Superclass::PrintSelf(os, indent);
-  os << indent << "ArrayComponent: " << this->ArrayComponent << "\n"
+  os << indent << "ArrayComponent: " << this->GetArrayComponent() << "\n"
      << indent << "InterpolateAttributes: " << this->InterpolateAttributes << "\n";
 }

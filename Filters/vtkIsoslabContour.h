@@ -1,6 +1,6 @@
 /**
  * @class   vtkIsoslabContour
- * @brief   contours any dataset on a GPU or on all cores; a drop-in for vtkContourFilter
+ * @brief   a vtkContourFilter that contours any dataset on a GPU or on all cores
  *
  * Choose a point or cell array of any numeric type with SetInputArrayToProcess(); the default is
  * the active scalars. The mesh has the same bytes on every device and under every budget.
@@ -28,21 +28,14 @@
 
 #include <memory>
 
-class vtkIncrementalPointLocator;
-
 class VTKISOSLABFILTERS_EXPORT vtkIsoslabContour : public vtkIsoslabContourAlgorithm {
 public:
   static vtkIsoslabContour *New();
   vtkTypeMacro(vtkIsoslabContour, vtkIsoslabContourAlgorithm);
   void PrintSelf(ostream &os, vtkIndent indent) override;
+  vtkMTimeType GetMTime() override;
   vtkTypeBool ProcessRequest(vtkInformation *request, vtkInformationVector **inputVector,
                              vtkInformationVector *outputVector) override;
-
-  ///@{
-  /// The component of the array to contour. 0 by default.
-  vtkSetMacro(ArrayComponent, int);
-  vtkGetMacro(ArrayComponent, int);
-  ///@}
 
   ///@{
   /// Interpolates the other point arrays onto the mesh and copies the cell arrays. Ids, bits and
@@ -50,12 +43,6 @@ public:
   vtkSetMacro(InterpolateAttributes, vtkTypeBool);
   vtkGetMacro(InterpolateAttributes, vtkTypeBool);
   vtkBooleanMacro(InterpolateAttributes, vtkTypeBool);
-  ///@}
-
-  ///@{
-  /// Accepted for code written for vtkContourFilter. Surfaces are always welded triangles.
-  void SetLocator(vtkIncrementalPointLocator *) {}
-  void SetGenerateTriangles(vtkTypeBool) {}
   ///@}
 
   vtkIsoslabContour(const vtkIsoslabContour &) = delete;
@@ -74,7 +61,6 @@ protected:
                vtkInformation *outInfo) override;
 
 private:
-  int ArrayComponent = 0;
   vtkTypeBool InterpolateAttributes = 1;
 
   struct Internals;

@@ -4,54 +4,25 @@
 #include "common/Failure.h"
 #include "contour/ContourRun.h"
 
-#include <vtkContourValues.h>
 #include <vtkInformationVector.h>
 #include <vtkPolyData.h>
 
 using namespace isoslab_vtk;
 
-vtkIsoslabContourAlgorithm::vtkIsoslabContourAlgorithm() = default;
+vtkIsoslabContourAlgorithm::vtkIsoslabContourAlgorithm() {
+  SetInheritedDefaults(*this);
+}
 
 vtkIsoslabContourAlgorithm::~vtkIsoslabContourAlgorithm() = default;
 
-vtkMTimeType vtkIsoslabContourAlgorithm::GetMTime() {
-  return std::max(this->Superclass::GetMTime(), this->ContourValues->GetMTime());
-}
-
-void vtkIsoslabContourAlgorithm::SetValue(int i, double value) {
-  this->ContourValues->SetValue(i, value);
-}
-
-double vtkIsoslabContourAlgorithm::GetValue(int i) {
-  return this->ContourValues->GetValue(i);
-}
-
-double *vtkIsoslabContourAlgorithm::GetValues() {
-  return this->ContourValues->GetValues();
-}
-
-void vtkIsoslabContourAlgorithm::GetValues(double *values) {
-  this->ContourValues->GetValues(values);
-}
-
-void vtkIsoslabContourAlgorithm::SetNumberOfContours(int count) {
-  this->ContourValues->SetNumberOfContours(count);
-}
-
-vtkIdType vtkIsoslabContourAlgorithm::GetNumberOfContours() {
-  return this->ContourValues->GetNumberOfContours();
-}
-
-void vtkIsoslabContourAlgorithm::GenerateValues(int count, double range[2]) {
-  this->ContourValues->GenerateValues(count, range);
-}
-
-void vtkIsoslabContourAlgorithm::GenerateValues(int count, double first, double last) {
-  this->ContourValues->GenerateValues(count, first, last);
-}
-
 const isoslab_report *vtkIsoslabContourAlgorithm::GetLastReport() {
   return isoslab_last_report(this->Engine.GetContext());
+}
+
+// That of vtkContourFilter needs an input, and sets up filters that never run here.
+int vtkIsoslabContourAlgorithm::RequestUpdateExtent(vtkInformation *, vtkInformationVector **,
+                                                    vtkInformationVector *) {
+  return 1;
 }
 
 int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVector **inputVector,
@@ -81,7 +52,6 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
 
 void vtkIsoslabContourAlgorithm::PrintSelf(ostream &os, vtkIndent indent) {
   this->Superclass::PrintSelf(os, indent);
-  this->ContourValues->PrintSelf(os, indent.GetNextIndent());
   PrintDeclaredOptions(os, indent, *this);
   this->Engine.PrintSelf(os, indent);
 }

@@ -98,7 +98,7 @@ ARRAYS = [
            member="normals", flag="--normals", keyword="normals"),
     Option("switch", True, "Adds the point array `Normals`, for smooth shading. They point to "
            "lower values.",
-           property="ComputeNormals", vtk_type="vtkTypeBool"),
+           property="ComputeNormals", is_inherited=True),
     Option("choice", 0, "`Gradient` interpolates the volume's central differences. `Faces` "
            "averages the normals of the adjacent triangles, which unstructured grids always do.",
            choices=[Choice(0, "", "Gradient", "GRADIENT"), Choice(1, "", "Faces", "FACES")],
@@ -107,12 +107,12 @@ ARRAYS = [
     Option("switch", False, "Also gives the gradient at each point.",
            member="with_gradients", keyword="gradients", keyword_note="It is `mesh.gradients`.",
            property="ComputeGradients", property_note="Its array is `Gradients`.",
-           vtk_type="vtkTypeBool"),
+           is_inherited=True),
     Option("switch", False, "Also gives each point's level as `mesh.values`. That has the type of "
            "the prepared samples, so integers give 85 for 85.5.",
            member="with_scalars", keyword="values"),
     Option("switch", True, "Adds each point's isovalue, with the contoured array's name and type.",
-           member="with_scalars", property="ComputeScalars", vtk_type="vtkTypeBool",
+           member="with_scalars", property="ComputeScalars", is_inherited=True,
            is_advanced=True),
     Option("choice", 0, "The type of the points. By default an image gives single precision, or "
            "double when single could not separate its samples.",
@@ -121,7 +121,7 @@ ARRAYS = [
                     Choice(0, "auto", "Same as input", vtk_value=2)],
            member="precision", keyword="precision", property="OutputPointsPrecision",
            property_note="Other inputs give the type of their points or coordinates.",
-           is_advanced=True),
+           is_inherited=True, is_advanced=True),
 ]
 
 LIMITS = [

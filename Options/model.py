@@ -52,7 +52,7 @@ class Option:
     hints: str = ""  # XML for the panel, from the functions below
     has_own_xml: bool = False  # the template holds the property, and takes only its help from here
     enum: str = ""  # the name of the choices' constants in the VTK class
-    vtk_type: str = ""  # where the class keeps to the signature of one of VTK's own
+    is_inherited: bool = False  # the VTK class has it from vtkContourFilter
 
     def default_choice(self) -> Choice:
         return next(choice for choice in self.choices if choice.value == self.default)

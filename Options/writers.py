@@ -139,7 +139,7 @@ def xml_names(options: Options) -> str:
 
 def _vtk_type(option: Option) -> str:
     types = {"switch": "bool", "count": "vtkTypeInt64", "number": "double"}
-    return option.vtk_type or types.get(option.type, "int")
+    return types.get(option.type, "int")
 
 
 def _vtk_range(option: Option) -> tuple[object, object] | None:
@@ -177,8 +177,12 @@ def _vtk_accessors(option: Option) -> list[str]:
     ]
 
 
+def _not_inherited(options: Options) -> list[Option]:
+    return [option for option in _with_property(options) if not option.is_inherited]
+
+
 def vtk_accessors(options: Options) -> str:
-    return "\n\n".join("\n".join(_vtk_accessors(option)) for option in _with_property(options))
+    return "\n\n".join("\n".join(_vtk_accessors(option)) for option in _not_inherited(options))
 
 
 def vtk_members(options: Options) -> str:
@@ -186,7 +190,13 @@ def vtk_members(options: Options) -> str:
         f"{_vtk_type(o)} {o.property} = {str(o.default).lower()};"
         if _vtk_type(o) == "bool"
         else f"{_vtk_type(o)} {o.property} = {values(o)[0]};"
-        for o in _with_property(options)
+        for o in _not_inherited(options)
+    )
+
+
+def vtk_inherited_defaults(options: Options) -> str:
+    return "\n".join(
+        f"algorithm.Set{o.property}({values(o)[0]});" for o in options if o.is_inherited
     )
 
 
@@ -202,6 +212,8 @@ def vtk_translation(options: Options) -> str:
     lines = []
     for option in _with_property(options):
         value, member = f"algorithm.Get{option.property}()", f"options.{option.member}"
+        if option.is_inherited and (bounds := _vtk_range(option)):
+            value = f"std::clamp({value}, {bounds[0]}, {bounds[1]})"
         if any(choice.vtk_value is not None for choice in option.choices):
             pairs = ", ".join(f"{{{c.in_vtk()}, {c.value}}}" for c in option.choices)
             value = f"std::map<int, int>{{{pairs}}}.at({value})"

@@ -241,6 +241,39 @@ TEST_F(SurfaceTest, ChoosesArrayAndComponentInEitherLayout) {
   }
 }
 
+TEST_F(SurfaceTest, IsDrivenThroughAPointerToVTKsFilter) {
+  const Image image = MakeImage({0, 12, 0, 13, 0, 14}, Waves);
+  vtkNew<vtkFloatArray> triple;
+  triple->SetNumberOfComponents(3);
+  AddPointArray(image, triple, "triple", Waves);
+  const vtkSmartPointer<vtkContourFilter> filter = MakeFilter(image, 0);
+  filter->SetInputArrayToProcess(0, 0, 0, vtkDataObject::FIELD_ASSOCIATION_POINTS, "triple");
+  filter->UseScalarTreeOn();
+  filter->CreateDefaultLocator();
+  filter->Update();
+
+  filter->SetValue(0, WavesIsovalue);
+  EXPECT_TRUE(SamePoints(Surface(filter), FlyingEdges(image, WavesIsovalue), 1e-5));
+  filter->SetArrayComponent(2);
+  EXPECT_TRUE(SamePoints(Surface(filter), FlyingEdges(image, WavesIsovalue - 2), 1e-5));
+  const vtkMTimeType made = filter->GetOutput()->GetMTime();
+  filter->Update();
+  EXPECT_EQ(filter->GetOutput()->GetMTime(), made);
+
+  filter->ComputeNormalsOff();
+  filter->ComputeScalarsOff();
+  filter->ComputeGradientsOn();
+  filter->SetOutputPointsPrecision(vtkAlgorithm::DOUBLE_PRECISION);
+  const Mesh mesh = Surface(filter);
+  EXPECT_EQ(DeviceOf(mesh), "cpu");
+  EXPECT_EQ(mesh->GetPoints()->GetDataType(), VTK_DOUBLE);
+  EXPECT_FALSE(mesh->GetPointData()->HasArray("Normals"));
+  EXPECT_FALSE(mesh->GetPointData()->HasArray("triple"));
+  EXPECT_TRUE(mesh->GetPointData()->HasArray("Gradients"));
+  filter->SetOutputPointsPrecision(7); // which vtkContourFilter accepts
+  EXPECT_EQ(Surface(filter)->GetPoints()->GetDataType(), VTK_FLOAT);
+}
+
 TEST_F(SurfaceTest, ContoursACellArrayAsCellDataToPointDataWould) {
   const Image image = MakeImage({2, 17, 0, 14, -3, 12}, Waves);
   image->GetPointData()->Initialize();
