@@ -3,6 +3,7 @@ set(classes
   vtkIsoslabArrayHandle
   vtkIsoslabContour
   vtkIsoslabContourFile
+  vtkIsoslabContourOverride
   vtkIsoslabDevice
   vtkIsoslabDistance
   vtkIsoslabMeasure
@@ -41,6 +42,8 @@ set(helpers
   output/MeshOutput.cxx
   output/Ranges.cxx
   output/RunReport.cxx
+  override/KeptFilters.cxx
+  override/StandIn.cxx
   streaming/PreparedInput.cxx
   streaming/StreamedImage.cxx
   streaming/Upstream.cxx)

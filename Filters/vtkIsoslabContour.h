@@ -3,7 +3,8 @@
  * @brief   a vtkContourFilter that contours any dataset on a GPU or on all cores
  *
  * Choose a point or cell array of any numeric type with SetInputArrayToProcess(); the default is
- * the active scalars. The mesh has the same bytes on every device and under every budget.
+ * the active scalars. As in vtkThreshold, an ArrayComponent that equals the number of components is
+ * the magnitude. The mesh has the same bytes on every device and under every budget.
  *
  * Structured 3D grids and linear 3D cells run on the device. Other cells and hyper-tree grids go to
  * VTK's own contour, for which IsoslabDevice lists "vtk". A composite dataset gives a composite
@@ -19,7 +20,7 @@
  * Hidden cells, duplicate (ghost) cells and cells with a NaN corner give no triangles. Where
  * samples equal the isovalue, triangles may have no area, as with vtkFlyingEdges3D.
  *
- * @sa vtkIsoslabContourAlgorithm vtkIsoslabContourFile
+ * @sa vtkIsoslabContourAlgorithm vtkIsoslabContourFile vtkIsoslabContourOverride
  */
 #ifndef vtkIsoslabContour_h
 #define vtkIsoslabContour_h
