@@ -9,6 +9,17 @@
 
 using namespace isoslab_vtk;
 
+namespace {
+
+// Programs written for vtkContourFilter call GetPoints() on an empty output too.
+void ProvidePoints(vtkDataObject *output) {
+  if (auto *mesh = vtkPolyData::SafeDownCast(output); mesh && !mesh->GetPoints()) {
+    mesh->SetPoints(vtkNew<vtkPoints>());
+  }
+}
+
+} // namespace
+
 vtkIsoslabContourAlgorithm::vtkIsoslabContourAlgorithm() {
   SetInheritedDefaults(*this);
 }
@@ -28,11 +39,12 @@ int vtkIsoslabContourAlgorithm::RequestUpdateExtent(vtkInformation *, vtkInforma
 int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVector **inputVector,
                                             vtkInformationVector *outputVector) {
   this->ErrorCode = vtkErrorCode::NoError;
+  vtkDataObject *output = vtkDataObject::GetData(outputVector);
   if (this->GetNumberOfContours() == 0 && !this->AutomaticIsovalue &&
       this->ContourLabels != ALL_LABELS) {
+    ProvidePoints(output);
     return 1;
   }
-  vtkDataObject *output = vtkDataObject::GetData(outputVector);
   bool isComplete = false;
   this->ErrorCode = Attempt(this, [&] {
     ContourRun run(this->Engine, *this);
@@ -47,6 +59,7 @@ int vtkIsoslabContourAlgorithm::RequestData(vtkInformation *, vtkInformationVect
   if (!isComplete && vtkPolyData::SafeDownCast(output)) {
     output->Initialize();
   }
+  ProvidePoints(output);
   return 1;
 }
 

@@ -18,12 +18,18 @@ ABOUT_RULES = (
     "`Auto` splits the darkest population of samples from the rest, and `Otsu`, or 1, suits two "
     "phases of similar size.")
 
+SCALARS = [
+    Option("whole", 0, "The component to work on, if the array has several.",
+           least=0, property="ArrayComponent", is_advanced=True),
+]
+
 DATASET = [
     Option("other", None, "The array to contour. A cell array is first averaged onto the points, "
            "as by Cell Data to Point Data.",
            meaning="the active scalars", property="ContourBy", has_own_xml=True),
-    Option("whole", 0, "The component to work on, if the array has several.",
-           least=0, property="ArrayComponent", is_advanced=True),
+    Option("whole", 0, "The component to contour, if the array has several. Their number, or "
+           "`Magnitude`, gives the vector's length, whose array is `NAME_Magnitude`.",
+           property="ArrayComponent", has_own_xml=True),
     Option("switch", True, "Interpolates the other point arrays onto the surface and copies the "
            "cell arrays, so that it can be coloured by them.",
            property="InterpolateAttributes", is_advanced=True),

@@ -20,16 +20,6 @@ template <typename Kind, typename Variant> Kind &Become(Variant &input) {
   return held ? *held : input.template emplace<Kind>();
 }
 
-// As in Contour. Without triangles they only follow edges, and lines with normals would be shaded.
-void DropDirections(const isoslab_contour_options &options, vtkPolyData *output) {
-  if (options.normals != ISOSLAB_NORMALS_NONE) {
-    output->GetPointData()->RemoveArray("Normals");
-  }
-  if (options.with_gradients) {
-    output->GetPointData()->RemoveArray("Gradients");
-  }
-}
-
 } // namespace
 
 bool HasCells(vtkDataObject *data) {
@@ -90,36 +80,46 @@ void DatasetContour::NoteResidency(const ContourRun &run) {
 }
 
 RunReport DatasetContour::Finish(ContourRun &run, vtkPolyData *output) {
+  if (!this->Data) {
+    return this->Done;
+  }
+  const InputArrays &arrays = this->GetArrays();
+  this->Done.Warning.insert(0, arrays.GetWarning());
   if (const Mesh mesh = std::move(this->Surface)) {
-    const auto *structured = std::get_if<StructuredInput>(&this->Input);
-    const InputArrays &arrays =
-        structured ? structured->GetArrays() : std::get<UnstructuredInput>(this->Input).GetArrays();
     arrays.MoveToOutput(*mesh, run.GetOptions(), output);
   }
-  if (this->Data && (!this->Description || this->SkippedCellCount > 0)) {
-    Append(this->RunVTK(run), output);
-    if (output->GetNumberOfPolys() == 0) {
-      DropDirections(run.GetOptions(), output);
-    }
+  if (!this->Description || this->SkippedCellCount > 0) {
+    Append(this->RunVTK(run, output->GetNumberOfPolys() > 0), output);
     this->Done.AddDevice("vtk");
   }
+  arrays.RestoreBits(run.GetOptions(), output);
   return this->Done;
 }
 
-vtkSmartPointer<vtkPolyData> DatasetContour::RunVTK(ContourRun &run) {
+const InputArrays &DatasetContour::GetArrays() const {
+  if (const auto *structured = std::get_if<StructuredInput>(&this->Input)) {
+    return structured->GetArrays();
+  }
+  const auto *unstructured = std::get_if<UnstructuredInput>(&this->Input);
+  return unstructured ? unstructured->GetArrays() : std::get<InputArrays>(this->Input);
+}
+
+vtkSmartPointer<vtkPolyData> DatasetContour::RunVTK(ContourRun &run, bool joinsTriangles) {
   run.CheckSettings();
   vtkSmartPointer<vtkPolyData> surface;
   if (auto *trees = vtkHyperTreeGrid::SafeDownCast(this->Data)) {
-    surface = ContourWithVTK(run, trees, this->Selected);
+    vtkSmartPointer<vtkDataArray> magnitudes;
+    surface = ContourWithVTK(run, trees, AsComponent(this->Selected, magnitudes));
   } else if (auto *input = std::get_if<UnstructuredInput>(&this->Input)) {
     auto *grid = vtkUnstructuredGrid::SafeDownCast(this->Data);
-    surface = ContourWithVTK(run, grid, &input->GetOtherCells(grid), input->GetArrays());
+    surface =
+        ContourWithVTK(run, grid, &input->GetOtherCells(grid), input->GetArrays(), joinsTriangles);
     if (this->SkippedCellCount == static_cast<uint64_t>(grid->GetNumberOfCells())) {
       this->Done.Devices.clear();
     }
   } else {
-    surface = ContourWithVTK(run, vtkDataSet::SafeDownCast(this->Data), nullptr,
-                             std::get<InputArrays>(this->Input));
+    surface = ContourWithVTK(run, vtkDataSet::SafeDownCast(this->Data), nullptr, this->GetArrays(),
+                             false);
   }
   run.CountTriangles(surface->GetNumberOfPolys());
   return surface;

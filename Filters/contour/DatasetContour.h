@@ -30,7 +30,8 @@ public:
   RunReport Finish(ContourRun &run, vtkPolyData *output);
 
 private:
-  vtkSmartPointer<vtkPolyData> RunVTK(ContourRun &run);
+  const InputArrays &GetArrays() const;
+  vtkSmartPointer<vtkPolyData> RunVTK(ContourRun &run, bool joinsTriangles);
   vtkUnstructuredGrid *AsUnstructured(vtkDataSet *data, const ChangeTimes &times);
 
   std::variant<InputArrays, StructuredInput, UnstructuredInput>

@@ -42,7 +42,9 @@ void StreamedContour::Contour(ContourRun &run, vtkPolyData *output) const {
   }
   const Mesh mesh = run.End();
   run.RequireWithinLimit();
+  run.GetRunReport().Warning.insert(0, input.GetArrays().GetWarning());
   input.GetArrays().MoveToOutput(*mesh, run.GetOptions(), output);
+  input.GetArrays().RestoreBits(run.GetOptions(), output);
 }
 
 vtkDataSet *StreamedContour::Fetch(const Extent &slab) const {

@@ -84,7 +84,7 @@ void Threshold::AddSlab(vtkDataObject *probe, const Extent &owned, const Extent 
          "' is on cells.");
   }
   if (const Extent box = CountedIn(owned, whole); !box.IsEmpty()) {
-    ++this->TypeCounts[CoreType(selection.Array)];
+    ++this->TypeCounts[SampleTypeOf(selection)];
     this->Parts.emplace_back([this, box, fetch](isoslab_volume &volume) {
       this->Samples = nullptr;
       this->DescribeBox(fetch(), box, volume);
@@ -103,7 +103,7 @@ void Threshold::AddList(vtkDataObject *data, const Selection &selection) {
     if (length == 0 || rowCount == 0) {
       return;
     }
-    ++this->TypeCounts[CoreType(selection.Array)];
+    ++this->TypeCounts[SampleTypeOf(selection)];
     this->Parts.emplace_back(
         [this, selection, flags, uncounted, first, length, rowCount](isoslab_volume &volume) {
           this->DescribeSamples(selection, first, volume);
@@ -119,7 +119,8 @@ void Threshold::AddList(vtkDataObject *data, const Selection &selection) {
           }
         });
   };
-  const vtkIdType count = selection.Array->GetNumberOfTuples();
+  const vtkIdType count = selection.OnCells ? selection.Array->GetNumberOfTuples()
+                                            : data->GetNumberOfElements(vtkDataObject::POINT);
   addRows(0, RowLength, count / RowLength);
   addRows(count - count % RowLength, count % RowLength, 1);
 }
@@ -135,8 +136,9 @@ void Threshold::DescribeBox(vtkDataObject *grid, const Extent &box, isoslab_volu
   }
 }
 
-void Threshold::DescribeSamples(const Selection &selection, vtkIdType first,
-                                isoslab_volume &volume) {
+void Threshold::DescribeSamples(const Selection &chosen, vtkIdType first, isoslab_volume &volume) {
+  vtkSmartPointer<vtkDataArray> magnitudes;
+  const Selection selection = AsComponent(chosen, magnitudes);
   this->Samples = AsPlain(selection.Array, this->Type);
   volume.type = this->Type;
   volume.component_count = this->Samples->GetNumberOfComponents();

@@ -42,7 +42,7 @@ private:
 
   void AddList(vtkDataObject *data, const Selection &selection);
   void DescribeBox(vtkDataObject *grid, const Extent &box, isoslab_volume &volume);
-  void DescribeSamples(const Selection &selection, vtkIdType first, isoslab_volume &volume);
+  void DescribeSamples(const Selection &chosen, vtkIdType first, isoslab_volume &volume);
 
   vtkIsoslabContour &Filter;
   std::vector<Part> Parts;

@@ -99,19 +99,20 @@ vtkSmartPointer<vtkPolyData> Run(ContourRun &run, Filter *filter, vtkDataObject 
 
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
                                             const std::vector<vtkIdType> *cells,
-                                            const InputArrays &arrays) {
+                                            const InputArrays &arrays, bool joinsTriangles) {
   const VTKOutput output{run.GetOptions(),
                          SortedIsovalues(run),
                          PointType(run, data),
                          arrays.GetSelection().Array,
                          arrays.GetPointArrays(),
                          arrays.GetCellArrays(),
-                         BytesOrNull(GhostArray(data->GetCellData(), data->GetNumberOfCells()))};
+                         BytesOrNull(GhostArray(data->GetCellData(), data->GetNumberOfCells())),
+                         joinsTriangles};
   const int component = arrays.GetSelection().Component;
   const CrossedCells crossed(data, cells, arrays.GetSamples(), component, output.Isovalues);
   vtkUnstructuredGrid *grid = crossed.Grid;
   if (grid->GetNumberOfCells() == 0) {
-    return vtkSmartPointer<vtkPolyData>::New();
+    return output.Empty();
   }
   AddSlopeArray(grid,
                 AddSamples(arrays.GetSamples(), component, crossed.PointIds, grid->GetPointData()),
@@ -138,10 +139,16 @@ vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkHyperTreeGrid *t
   CarriedArrays arrays;
   arrays.Describe(selection.WithAttributes ? trees->GetCellData() : nullptr, count,
                   selection.Array);
+  run.GetRunReport().Warning.insert(0, arrays.GetWarning());
   const CarriedArrays none;
-  const VTKOutput output{
-      run.GetOptions(), SortedIsovalues(run), PointType(run, trees), selection.Array, arrays, none,
-      nullptr};
+  const VTKOutput output{run.GetOptions(),
+                         SortedIsovalues(run),
+                         PointType(run, trees),
+                         selection.Array,
+                         arrays,
+                         none,
+                         nullptr,
+                         false};
   vtkNew<vtkIdList> ids;
   ids->SetNumberOfIds(count);
   std::iota(ids->begin(), ids->end(), 0);

@@ -11,10 +11,11 @@ class vtkHyperTreeGrid;
 
 namespace isoslab_vtk {
 
-/// Contours `cells` of `data`, or all if that is null. `arrays` are those of `data`.
+/// Contours `cells` of `data`, or all if that is null. `arrays` are those of `data`. Lines and
+/// points get computed normals only if the result `joinsTriangles` that have them.
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
                                             const std::vector<vtkIdType> *cells,
-                                            const InputArrays &arrays);
+                                            const InputArrays &arrays, bool joinsTriangles);
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkHyperTreeGrid *trees,
                                             const Selection &selection);
 

@@ -120,10 +120,10 @@ void VTKOutput::AddStandIns(vtkIdList *pointIds, vtkDataSetAttributes *target) c
 }
 
 vtkSmartPointer<vtkPolyData> VTKOutput::Translate(vtkSmartPointer<vtkPolyData> raw) const {
-  auto output = vtkSmartPointer<vtkPolyData>::New();
   if (raw->GetNumberOfCells() == 0) {
-    return output;
+    return this->Empty();
   }
+  auto output = vtkSmartPointer<vtkPolyData>::New();
   raw = Triangulated(raw);
   const auto [normals, gradients] = FaceDownhill(raw);
   vtkNew<vtkIdList> points;
@@ -152,12 +152,28 @@ vtkSmartPointer<vtkPolyData> VTKOutput::Translate(vtkSmartPointer<vtkPolyData> r
                               PlainType(this->Contoured)),
              this->Contoured->GetName(), vtkDataSetAttributes::SCALARS, to);
   }
+  if (raw->GetNumberOfPolys() == 0 && !this->JoinsTriangles) {
+    return output;
+  }
   if (this->Options.normals != ISOSLAB_NORMALS_NONE) {
     Activate(GatherAs(normals, points, VTK_FLOAT), "Normals", vtkDataSetAttributes::NORMALS, to);
   }
   if (gradients && this->Options.with_gradients) {
     Activate(GatherAs(gradients, points, VTK_FLOAT), "Gradients", vtkDataSetAttributes::VECTORS,
              to);
+  }
+  return output;
+}
+
+vtkSmartPointer<vtkPolyData> VTKOutput::Empty() const {
+  auto output = vtkSmartPointer<vtkPolyData>::New();
+  output->SetPoints(vtkNew<vtkPoints>());
+  output->GetPoints()->SetDataType(this->PointType);
+  this->PointArrays.MoveTo(output->GetPointData(), nullptr, 0);
+  this->CellArrays.MoveTo(output->GetCellData(), nullptr, 0);
+  if (this->Options.with_scalars) {
+    Activate(NewArray(PlainType(this->Contoured), 1), this->Contoured->GetName(),
+             vtkDataSetAttributes::SCALARS, output->GetPointData());
   }
   return output;
 }

@@ -22,12 +22,16 @@ struct VTKOutput {
   const CarriedArrays &PointArrays;
   const CarriedArrays &CellArrays;
   const uint8_t *CellFlags; // may be null
+  bool JoinsTriangles;
 
   /// Adds what VTK is to interpolate for the point arrays, at those points of the input.
   void AddStandIns(vtkIdList *pointIds, vtkDataSetAttributes *target) const;
 
-  /// Drops what duplicate cells gave, and restores the arrays. Even lines get normals.
+  /// Drops what duplicate cells gave, and restores the arrays. As in Contour, a result without
+  /// triangles keeps the input's normals, since computed ones would only follow edges.
   vtkSmartPointer<vtkPolyData> Translate(vtkSmartPointer<vtkPolyData> raw) const;
+  /// Has points and arrays of no length.
+  vtkSmartPointer<vtkPolyData> Empty() const;
 };
 
 } // namespace isoslab_vtk

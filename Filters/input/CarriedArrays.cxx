@@ -40,12 +40,18 @@ void CarriedArrays::Describe(vtkDataSetAttributes *data, vtkIdType tupleCount,
                              vtkAbstractArray *skipped) {
   this->Sources.clear();
   this->Descriptions.clear();
+  this->Warning.clear();
   for (int i = 0; data && i < data->GetNumberOfArrays(); ++i) {
     vtkAbstractArray *array = data->GetAbstractArray(i);
     if (array == skipped || IsDropped(data, array)) {
       continue;
     }
-    RequireTuples(array, tupleCount);
+    if (array->GetNumberOfTuples() != tupleCount) {
+      this->Warning += "The array '" + std::string(NameOf(array)) + "' is left out: it has " +
+                       std::to_string(array->GetNumberOfTuples()) + " tuples instead of " +
+                       std::to_string(tupleCount) + ". ";
+      continue;
+    }
     vtkDataArray *plain = this->Plain(array);
     isoslab_array description = isoslab_array_defaults();
     description.data = plain->GetVoidPointer(0);

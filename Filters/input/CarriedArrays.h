@@ -9,6 +9,7 @@
 #include <vtkVariant.h>
 
 #include <map>
+#include <string>
 #include <vector>
 
 class vtkDataSetAttributes;
@@ -19,10 +20,12 @@ namespace isoslab_vtk {
 /// as ids into a table of their distinct values, which unlike sample ids outlasts a streamed slab.
 class CarriedArrays {
 public:
-  /// Lists the arrays of `data`, which may be null, except `skipped`, ghosts and global ids.
-  /// Copies made by an earlier call are used again.
+  /// Lists the arrays of `data`, which may be null, except `skipped`, ghosts, global ids and arrays
+  /// of the wrong length. Copies made by an earlier call are used again.
   void Describe(vtkDataSetAttributes *data, vtkIdType tupleCount, vtkAbstractArray *skipped);
   const std::vector<isoslab_array> &GetDescriptions() const { return this->Descriptions; }
+  /// A sentence for each array of the wrong length.
+  const std::string &GetWarning() const { return this->Warning; }
 
   /// Drops the copies, for the next part of the same input.
   void ForgetCopies() { this->Copies.clear(); }
@@ -50,6 +53,7 @@ private:
   std::map<vtkAbstractArray *, vtkSmartPointer<vtkDataArray>> Copies;
   std::map<vtkVariant, vtkIdType, vtkVariantStrictWeakOrder> IdOfValue;
   std::vector<vtkVariant> ValueOfId;
+  std::string Warning;
 };
 
 } // namespace isoslab_vtk

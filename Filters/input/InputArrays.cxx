@@ -28,6 +28,7 @@ void InputArrays::Update(vtkDataSet *data, const Selection &selection, const Tim
 
 void InputArrays::UpdateForPart(vtkDataSet *data, const Selection &selection) {
   this->Handle = nullptr;
+  this->Magnitudes = nullptr;
   this->Converted = nullptr;
   this->PointArrays.ForgetCopies();
   this->CellArrays.ForgetCopies();
@@ -42,7 +43,20 @@ void InputArrays::MoveToOutput(isoslab_mesh &mesh, const isoslab_contour_options
   MoveMesh(mesh, options, {contoured->GetName(), PlainType(contoured)}, output);
 }
 
-void InputArrays::Take(vtkDataSet *data, const Selection &selection) {
+// As in vtkContourFilter, they are all set. A mapper would take bytes for colours, and draw black.
+void InputArrays::RestoreBits(const isoslab_contour_options &options, vtkPolyData *output) const {
+  vtkDataArray *contoured = this->Selected.Array;
+  if (contoured && contoured->GetDataType() == VTK_BIT && options.with_scalars &&
+      !options.by_label) {
+    const vtkIdType count = output->GetNumberOfPoints();
+    const auto bits = NamedArray(contoured->GetName(), VTK_BIT, count);
+    std::fill_n(static_cast<uint8_t *>(bits->GetVoidPointer(0)), (count + 7) / 8, 0xff);
+    output->GetPointData()->SetScalars(bits);
+  }
+}
+
+void InputArrays::Take(vtkDataSet *data, const Selection &chosen) {
+  const Selection selection = AsComponent(chosen, this->Magnitudes);
   this->Selected = selection;
   if (!this->Converted && (selection.OnCells || !IsPlain(selection.Array))) {
     vtkSmartPointer<vtkDataArray> plain = selection.Array;
@@ -59,6 +73,11 @@ void InputArrays::Take(vtkDataSet *data, const Selection &selection) {
                              selection.Array);
   this->CellArrays.Describe(carry ? data->GetCellData() : nullptr, data->GetNumberOfCells(),
                             nullptr);
+  this->Warning = this->PointArrays.GetWarning() + this->CellArrays.GetWarning();
+  if (!selection.OnCells && selection.Array->GetNumberOfTuples() > data->GetNumberOfPoints()) {
+    this->Warning += "The array '" + std::string(NameOf(chosen.Array)) +
+                     "' has more tuples than the input has points, and the rest is not used. ";
+  }
 }
 
 } // namespace isoslab_vtk

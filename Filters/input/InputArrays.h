@@ -24,9 +24,12 @@ public:
   void UpdateForPart(vtkDataSet *data, const Selection &selection);
 
   isoslab_handle GetHandle() const { return this->Handle ? *this->Handle : 0; }
+  /// A magnitude has become an array of its own here.
   const Selection &GetSelection() const { return this->Selected; }
   const CarriedArrays &GetPointArrays() const { return this->PointArrays; }
   const CarriedArrays &GetCellArrays() const { return this->CellArrays; }
+  /// About arrays of the wrong length; empty if there are none.
+  const std::string &GetWarning() const { return this->Warning; }
   /// A plain tuple for each point.
   vtkDataArray *GetSamples() const { return this->Samples; }
 
@@ -45,17 +48,21 @@ public:
   /// Fills `output` with the mesh of the latest dataset, which must still be alive.
   void MoveToOutput(isoslab_mesh &mesh, const isoslab_contour_options &options,
                     vtkPolyData *output) const;
+  /// Once `output` is whole, gives it scalars of bits if bits were contoured.
+  void RestoreBits(const isoslab_contour_options &options, vtkPolyData *output) const;
 
 private:
-  void Take(vtkDataSet *data, const Selection &selection);
+  void Take(vtkDataSet *data, const Selection &chosen);
 
   SharedHandle Handle;
   Selection Selected{};
   vtkDataArray *Samples = nullptr;
   isoslab_type SampleType = ISOSLAB_FLOAT32;
+  vtkSmartPointer<vtkDataArray> Magnitudes;
   vtkSmartPointer<vtkDataArray> Converted; // if the core cannot read the selected array in place
   CarriedArrays PointArrays;
   CarriedArrays CellArrays;
+  std::string Warning;
 };
 
 } // namespace isoslab_vtk

@@ -2,6 +2,7 @@
 
 #include "common/Arrays.h"
 #include "common/Failure.h"
+#include "common/Settings.h"
 #include "vtkIsoslabContour.h"
 
 #include <vtkCellData.h>
@@ -52,13 +53,7 @@ vtkAbstractArray *FindOnCells(vtkAlgorithm &filter, vtkDataObject *data) {
              : nullptr;
 }
 
-} // namespace
-
-bool HasArray(vtkAlgorithm &filter, vtkDataObject *data) {
-  return FindOnPoints(filter, data) || FindOnCells(filter, data);
-}
-
-Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const char *verb) {
+Selection FindNumbers(vtkAlgorithm &filter, vtkDataObject *data, int component, const char *verb) {
   vtkAbstractArray *array = FindOnPoints(filter, data);
   const bool onCells = !array;
   if (onCells) {
@@ -76,14 +71,35 @@ Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const
   if (!numbers) {
     Fail("The array '", NameOf(array), "' does not hold numbers.");
   }
-  if (auto *dataset = vtkDataSet::SafeDownCast(data)) {
-    RequireTuples(array, onCells ? dataset->GetNumberOfCells() : dataset->GetNumberOfPoints());
-  }
-  if (component < 0 || component >= array->GetNumberOfComponents()) {
-    Fail("ArrayComponent is ", component, ", but the array '", NameOf(array),
-         "' has components 0 to ", array->GetNumberOfComponents() - 1, ".");
-  }
   return {numbers, onCells, component, false};
+}
+
+void RequireLength(const Selection &selection, vtkDataObject *data) {
+  if (auto *dataset = vtkDataSet::SafeDownCast(data)) {
+    RequireTuples(selection.Array,
+                  selection.OnCells ? dataset->GetNumberOfCells() : dataset->GetNumberOfPoints());
+  }
+}
+
+void RequireComponent(const Selection &selection) {
+  const int count = selection.Array->GetNumberOfComponents();
+  if (selection.Component < 0 || selection.Component >= count) {
+    Fail("ArrayComponent is ", selection.Component, ", but the array '", NameOf(selection.Array),
+         "' has components 0 to ", count - 1, ".");
+  }
+}
+
+} // namespace
+
+bool HasArray(vtkAlgorithm &filter, vtkDataObject *data) {
+  return FindOnPoints(filter, data) || FindOnCells(filter, data);
+}
+
+Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const char *verb) {
+  const Selection selection = FindNumbers(filter, data, component, verb);
+  RequireLength(selection, data);
+  RequireComponent(selection);
+  return selection;
 }
 
 Selection SelectOnPoints(vtkAlgorithm &filter, vtkDataObject *data, int component,
@@ -97,9 +113,46 @@ Selection SelectOnPoints(vtkAlgorithm &filter, vtkDataObject *data, int componen
 }
 
 Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
-  Selection selection = Select(filter, data, filter.GetArrayComponent(), "contour");
+  Selection selection = FindNumbers(filter, data, filter.GetArrayComponent(), "contour");
   selection.WithAttributes = filter.GetInterpolateAttributes();
+  // As vtkContourFilter does, this takes a point array that has tuples to spare.
+  if (selection.OnCells ||
+      selection.Array->GetNumberOfTuples() < data->GetNumberOfElements(vtkDataObject::POINT)) {
+    RequireLength(selection, data);
+  }
+  if (!IsMagnitude(selection)) {
+    RequireComponent(selection);
+  }
   return selection;
+}
+
+bool IsMagnitude(const Selection &selection) {
+  return selection.Component > 1 && selection.Component == selection.Array->GetNumberOfComponents();
+}
+
+isoslab_type SampleTypeOf(const Selection &selection) {
+  const isoslab_type type = CoreType(selection.Array);
+  return IsMagnitude(selection) && type != ISOSLAB_FLOAT32 ? ISOSLAB_FLOAT64 : type;
+}
+
+Selection AsComponent(const Selection &selection, vtkSmartPointer<vtkDataArray> &magnitudes) {
+  if (!IsMagnitude(selection)) {
+    return selection;
+  }
+  if (!magnitudes) {
+    const isoslab_type type = CoreType(selection.Array);
+    const auto vectors = AsPlain(selection.Array, type);
+    const std::string name = std::string(NameOf(selection.Array)) + "_Magnitude";
+    const vtkIdType count = vectors->GetNumberOfTuples();
+    const OwnedContext context = NewContext();
+    magnitudes = NamedArray(name.c_str(), VTKType(SampleTypeOf(selection)), count);
+    isoslab_find_magnitudes(context.get(), vectors->GetVoidPointer(0), type, count,
+                            vectors->GetNumberOfComponents(), magnitudes->GetVoidPointer(0));
+  }
+  Selection result = selection;
+  result.Array = magnitudes;
+  result.Component = 0;
+  return result;
 }
 
 void RequireLabelsOnPoints(vtkAlgorithm &filter, vtkDataObject *data) {

@@ -2,6 +2,10 @@
 #ifndef isoslab_vtk_Selection_h
 #define isoslab_vtk_Selection_h
 
+#include <isoslab.h>
+
+#include <vtkSmartPointer.h>
+
 class vtkAlgorithm;
 class vtkDataArray;
 class vtkDataObject;
@@ -12,7 +16,7 @@ namespace isoslab_vtk {
 struct Selection {
   vtkDataArray *Array;
   bool OnCells;
-  int Component;
+  int Component; // or the number of components, for the magnitude
   bool WithAttributes;
 };
 
@@ -23,6 +27,13 @@ Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const
 Selection SelectOnPoints(vtkAlgorithm &filter, vtkDataObject *data, int component,
                          const char *verb);
 Selection Select(vtkIsoslabContour &filter, vtkDataObject *data);
+/// Whether the selection is of a vector's magnitude, which only a contour takes.
+bool IsMagnitude(const Selection &selection);
+/// The same values as a component of an array. For a magnitude that array is `magnitudes`, which is
+/// made if it is null.
+Selection AsComponent(const Selection &selection, vtkSmartPointer<vtkDataArray> &magnitudes);
+/// The type of that array, without making it.
+isoslab_type SampleTypeOf(const Selection &selection);
 /// Whether the filter's array is in `data`, fit or not.
 bool HasArray(vtkAlgorithm &filter, vtkDataObject *data);
 

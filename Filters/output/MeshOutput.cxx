@@ -99,7 +99,7 @@ void Activate(vtkDataArray *array, const char *name, int role, vtkDataSetAttribu
 }
 
 void Append(vtkPolyData *surface, vtkPolyData *output) {
-  if (surface->GetNumberOfCells() == 0) {
+  if (surface->GetNumberOfCells() == 0 && output->GetPoints()) {
     return;
   }
   vtkSmartPointer<vtkPolyData> joined = surface;

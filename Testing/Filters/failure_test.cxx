@@ -57,11 +57,12 @@ TEST_F(FailureTest, ArrayOfTheWrongLength) {
   stub->SetName("short");
   stub->InsertNextValue(1);
   this->Ball->GetPointData()->AddArray(stub);
-  this->ExpectFailure(this->Contour, "'short' has 1 tuples, but the input needs 9261");
+  this->ExpectBall();
+  EXPECT_EQ(this->TakeMessages().size(), 1U);
   this->Contour->InterpolateAttributesOff();
   this->ExpectBall();
   this->ContourBy("short");
-  this->ExpectFailure(this->Contour, "'short' has 1 tuples");
+  this->ExpectFailure(this->Contour, "'short' has 1 tuples, but the input needs 9261");
 }
 
 TEST_F(FailureTest, MissingComponent) {

@@ -40,9 +40,11 @@ if(ISOSLAB_VTK_PYTHON_DIR)
     HINTS "${VTK_PREFIX_PATH}/bin" DOC "A Python that has this build's VTK")
   add_test(NAME Installed.PythonWrapping
     COMMAND "${ISOSLAB_VTK_INTERPRETER}" "${PROJECT_SOURCE_DIR}/Testing/Filters/wrapping_test.py")
+  add_test(NAME Installed.DropIn
+    COMMAND "${ISOSLAB_VTK_INTERPRETER}" "${PROJECT_SOURCE_DIR}/Testing/Filters/drop_in_test.py")
   add_test(NAME Installed.PyVista
     COMMAND "${ISOSLAB_VTK_INTERPRETER}" "${CMAKE_CURRENT_SOURCE_DIR}/pyvista_test.py")
   set(python_path "${prefix}/${ISOSLAB_VTK_PYTHON_DIR}:${prefix}/${ISOSLAB_PYTHON_DIR}")
-  set_tests_properties(Installed.PythonWrapping Installed.PyVista PROPERTIES
+  set_tests_properties(Installed.PythonWrapping Installed.DropIn Installed.PyVista PROPERTIES
     FIXTURES_REQUIRED installed SKIP_RETURN_CODE 77 ENVIRONMENT "PYTHONPATH=${python_path}")
 endif()

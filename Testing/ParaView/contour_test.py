@@ -116,6 +116,17 @@ class Properties(support.TestCase):
         z = vtk_to_numpy(mesh.GetPoints().GetData())[:, 2]
         np.testing.assert_allclose(vtk_to_numpy(mesh.GetPointData().GetArray("z")), z, atol=1e-5)
 
+    def test_a_vectors_magnitude_is_offered_with_its_range(self):
+        places = simple.Calculator(Input=simple.Wavelet(), ResultArrayName="p", Function="coords")
+        places.UpdatePipeline()
+        contour = simple.IsoslabContour(Input=places, ContourBy="p")
+        self.assertEqual(contour.ArrayComponent.Available, ["X", "Y", "Z", "Magnitude"])
+        contour.ArrayComponent, contour.Isosurfaces = "Magnitude", [7.5]
+        domain = contour.GetProperty("Isosurfaces").FindDomain("vtkSMArrayRangeDomain")
+        self.assertAlmostEqual(domain.GetMaximum(0), 10 * 3**0.5)
+        radii = np.linalg.norm(triangles(contour)[:, :3], axis=1)
+        np.testing.assert_allclose(radii, 7.5, atol=0.02)
+
     def test_cell_array(self):
         cells = simple.PointDatatoCellData(Input=simple.Wavelet())
         cells.UpdatePipeline()

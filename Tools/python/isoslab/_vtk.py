@@ -17,6 +17,7 @@ from vtkmodules.vtkFiltersCore import vtkCellDataToPointData
 from . import _bindings as c
 from ._errors import ArgumentError, OutOfMemoryError
 from ._mesh import FullMesh
+from ._native import library
 from ._samples import flags_pointer, type_code
 
 _GHOSTS = model.vtkDataSetAttributes.GhostArrayName()
@@ -34,13 +35,34 @@ def _tuples(array: Any, count: int) -> NDArray[Any]:
     return np.ascontiguousarray(vtk_to_numpy(array)).reshape(count, -1)
 
 
+def _fits(array: Any, count: int) -> bool:
+    """Warns if it does not."""
+    found: int = array.GetNumberOfTuples()
+    if found != count:
+        core.vtkOutputWindow.GetInstance().DisplayWarningText(
+            f"Warning: Isoslab Contour: The array '{array.GetName()}' is left out: "
+            f"it has {found} tuples instead of {count}.\n"
+        )
+    return found == count
+
+
+def _magnitudes(array: Any) -> Any:
+    vectors = _tuples(array, array.GetNumberOfTuples())
+    lengths = np.empty(len(vectors), np.float32 if vectors.dtype == np.float32 else np.float64)
+    library.isoslab_find_magnitudes(
+        None, vectors.ctypes.data, type_code(vectors.dtype), *vectors.shape, lengths.ctypes.data
+    )
+    return _named(lengths, f"{array.GetName()}_Magnitude")
+
+
 class _Carried:
     """The other arrays of numbers on the points or on the cells."""
 
     def __init__(self, attributes: Any, count: int, skipped: Any, is_wanted: bool) -> None:
         arrays = [attributes.GetArray(i) for i in range(attributes.GetNumberOfArrays() * is_wanted)]
         dropped = [None, skipped, attributes.GetGlobalIds(), attributes.GetArray(_GHOSTS)]
-        self.sources = [array for array in arrays if all(array is not other for other in dropped)]
+        wanted = [array for array in arrays if all(array is not other for other in dropped)]
+        self.sources = [array for array in wanted if _fits(array, count)]
         roles = range(model.vtkDataSetAttributes.NUM_ATTRIBUTES)
         self.actives = [attributes.GetAttribute(role) for role in roles]
         self.tuples = [_tuples(array, count) for array in self.sources]
@@ -77,7 +99,7 @@ class Image:
     def __init__(
         self, data: Any, choice: tuple[str | None, bool], component: int, with_attributes: bool
     ) -> None:
-        self.data, self.component = data, component
+        self.data = data
         name, is_on_cells = choice
         points, cells = data.GetPointData(), data.GetCellData()
         if name is None:
@@ -87,6 +109,9 @@ class Image:
         if self.array is None:
             wanted = f"array of numbers named '{name}'" if name else "active scalars"
             raise ArgumentError(f"The input has no {wanted}.")
+        if 1 < component == self.array.GetNumberOfComponents():
+            self.array, component = _magnitudes(self.array), 0
+        self.component = component
         point_count, cell_count = data.GetNumberOfPoints(), data.GetNumberOfCells()
         self.samples = _tuples(self._averaged() if is_on_cells else self.array, point_count)
         if not 0 <= component < self.samples.shape[1]:
