@@ -3,6 +3,7 @@ target_sources(isoslab_objects PRIVATE
   cell_job.c
   cpu.c
   device.c
+  distances.c
   host.c
   input.c
   output.c

@@ -95,6 +95,15 @@ const char *isoslab_shape_name(uint32_t type);
 isoslab_status isoslab_adopt_unstructured(isoslab_cell_job *job, const isoslab_unstructured *grid,
                                           isoslab_fault *fault);
 
+/* ---- distances.c ---- */
+
+/* In bytes; 0 unless the job is a slice. */
+uint64_t isoslab_distances_size(const isoslab_cell_job *job);
+/* As isoslab_side_of(), with no need of them. */
+int isoslab_side_of_plane(const isoslab_cell_job *job, uint64_t point);
+/* Fills them, and makes them the job's samples. */
+void isoslab_find_distances_on_host(isoslab_cell_job *job, double *distances);
+
 /* ---- survey.c ---- */
 
 /* Checks every cell, on one thread, and describes the first that is bad. Faster loops only notice

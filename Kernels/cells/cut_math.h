@@ -165,7 +165,9 @@ ISOSLAB_INLINE void OF(emit_edge_point)(ISOSLAB_PASS_PARAMETERS, uint64_t point,
   REAL weight = OF(edge_weight)(pass, arrays, edge.inside, edge.outside);
   VECTOR start = OF(position)(pass, arrays, edge.inside),
          end = OF(position)(pass, arrays, edge.outside);
-  VECTOR position = OF(point_between)(start, end, weight, pass->has_double_points);
+  VECTOR position = pass->keeps_no_margin
+                        ? OF(exact_point_between)(start, end, weight)
+                        : OF(point_between)(start, end, weight, pass->has_double_points);
   if (sizeof(REAL) == 8 && pass->has_double_points)
     ((ISOSLAB_GLOBAL VECTOR *)outputs->points)[index] = position;
   else

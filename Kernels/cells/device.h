@@ -29,6 +29,11 @@ void isoslab_launch_stage(const isoslab_cell_device *device, const char *kernel,
 void isoslab_launch_cut(const isoslab_cell_device *device);
 isoslab_status isoslab_emit_from_device(isoslab_cell_device *device, uint64_t point_count);
 
+/* ---- distances.c ---- */
+
+/* Fills the buffer of samples from that of positions. */
+void isoslab_find_distances_on_device(const isoslab_cell_device *device);
+
 /* ---- upload.c ---- */
 
 /* Sets the size in bytes of each input array on a device, up to ISOSLAB_ARRAY_samples. */

@@ -17,6 +17,7 @@ typedef struct host {
   isoslab_cell_job *job;
   const isoslab_cell_engine *engine;
   isoslab_block *blocks[TRIANGLE_BLOCK]; /* the last one is the planner's */
+  isoslab_block *distances;              /* a slice's samples */
   uint64_t held_bytes, triangle_block_size;
   uint64_t part_triangles; /* that the plan has room for in the mesh's stages */
 } host;
@@ -32,7 +33,7 @@ static uint64_t block_size(const host *run, int block, isoslab_surface_size size
 }
 
 static uint64_t total_cost(const host *run, isoslab_surface_size size) {
-  uint64_t total = 0;
+  uint64_t total = isoslab_working_cost(isoslab_distances_size(run->job));
   for (int block = 0; block < BLOCK_COUNT; block++)
     total += isoslab_working_cost(block_size(run, block, size));
   isoslab_needs needs = {0};
@@ -132,6 +133,17 @@ static isoslab_status take(host *run, int block) {
   return ISOSLAB_OK;
 }
 
+static isoslab_status take_distances(host *run) {
+  isoslab_context *context = run->job->context;
+  uint64_t size = isoslab_distances_size(run->job);
+  run->held_bytes = isoslab_working_cost(size);
+  if (run->held_bytes > context->host_allowance)
+    return refuse(run);
+  ISOSLAB_TRY(isoslab_working_block(context->pool, size, &run->distances, &context->fault));
+  isoslab_find_distances_on_host(run->job, isoslab_block_data(run->distances));
+  return ISOSLAB_OK;
+}
+
 /* The first worker runs all stages but the cutting. */
 static isoslab_status select_cells(isoslab_worker *worker, void *user) {
   const host *run = user;
@@ -195,11 +207,15 @@ isoslab_status isoslab_contour_on_host(isoslab_cell_job *job) {
   bool is_reference = job->context->workers->device->kind == ISOSLAB_DEVICE_REFERENCE;
   host run = {.job = job,
               .engine = is_reference ? &isoslab_reference_cell_engine : &isoslab_cpu_cell_engine};
-  isoslab_status status = take(&run, GRID_BLOCK);
+  isoslab_status status = job->options.by_plane ? take_distances(&run) : ISOSLAB_OK;
+  if (status == ISOSLAB_OK)
+    status = take(&run, GRID_BLOCK);
   for (; status == ISOSLAB_OK && isoslab_seek_surface(job); job->surface++) {
     status = contour_surface(&run);
     release(&run, CROSSED_BLOCK);
   }
   release(&run, GRID_BLOCK);
+  isoslab_block_release(run.distances);
+  job->arrays.samples = job->options.by_plane ? NULL : job->arrays.samples;
   return status;
 }

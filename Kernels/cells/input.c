@@ -22,12 +22,15 @@ static isoslab_status check_array(const char *name, const void *data, uint64_t l
 
 static const char per_point[] = "one for each point", per_cell[] = "one for each cell";
 
-static isoslab_status check_points(const isoslab_unstructured *grid, isoslab_fault *fault) {
+static isoslab_status check_points(const isoslab_unstructured *grid, bool with_samples,
+                                   isoslab_fault *fault) {
   if (grid->position_type != ISOSLAB_FLOAT32 && grid->position_type != ISOSLAB_FLOAT64)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "positions must be float32 or float64");
   ISOSLAB_TRY(check_array("the positions", grid->positions, grid->point_count, grid->position_type,
                           3, fault));
-  ISOSLAB_TRY(check_length("the samples", grid->sample_count, grid->point_count, per_point, fault));
+  if (with_samples)
+    ISOSLAB_TRY(
+        check_length("the samples", grid->sample_count, grid->point_count, per_point, fault));
   ISOSLAB_TRY(check_array("the samples", grid->samples, grid->sample_count, grid->type,
                           grid->component_count, fault));
   ISOSLAB_TRY(isoslab_check_component(grid->component, grid->component_count, fault));
@@ -107,6 +110,7 @@ static void describe(isoslab_cell_job *job) {
       .has_wide_indices = grid->index_type == ISOSLAB_INT64,
       .has_double_positions = has_double_positions,
       .has_double_points = has_double_points,
+      .keeps_no_margin = options->by_plane != 0,
       .splits_cells = options->method == ISOSLAB_MARCHING_TETRAHEDRA};
   size_t sample_offset = (size_t)grid->component * isoslab_type_size(grid->type);
   job->arrays = (isoslab_cell_arrays){
@@ -118,7 +122,7 @@ static void describe(isoslab_cell_job *job) {
       .global_ids = job->pass.splits_cells ? grid->global_ids : NULL,
       .point_flags = grid->point_flags,
       .cell_flags = grid->cell_flags,
-      .samples = grid->point_count ? (const char *)grid->samples + sample_offset : NULL};
+      .samples = grid->samples ? (const char *)grid->samples + sample_offset : NULL};
 }
 
 isoslab_status isoslab_adopt_unstructured(isoslab_cell_job *job, const isoslab_unstructured *grid,
@@ -134,7 +138,13 @@ isoslab_status isoslab_adopt_unstructured(isoslab_cell_job *job, const isoslab_u
                         "the grid has %" PRIu64 " points, %" PRIu64 " cells and %" PRIu64
                         " corners; the limits are 2^32 - 1, 2^40 and 2^48",
                         own->point_count, own->cell_count, own->connectivity_count);
-  ISOSLAB_TRY(check_points(own, fault));
+  if (job->options.by_plane) {
+    own->samples = NULL;
+    own->sample_count = own->samples_handle = own->component = 0;
+    own->type = ISOSLAB_FLOAT64;
+    own->component_count = 1;
+  }
+  ISOSLAB_TRY(check_points(own, !job->options.by_plane, fault));
   ISOSLAB_TRY(check_cell_lists(own, fault));
   ISOSLAB_TRY(isoslab_adopt_arrays(&job->carried, own->point_arrays, own->point_array_count,
                                    own->cell_arrays, own->cell_array_count, fault));

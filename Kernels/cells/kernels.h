@@ -7,6 +7,7 @@
 #include "cells/select.h"
 #include "mesh/kernels.h"
 #include "runtime/count_kernels.h"
+#include "volume/plane.h"
 
 /* A work item of `mark_cells` takes this many cells, so that many loads are under way. */
 #define ISOSLAB_MARK_TURNS 8
@@ -145,6 +146,14 @@ ISOSLAB_DEFINE_STAGE(number_slots, isoslab_number_slot, pass.use_count)
 ISOSLAB_DEFINE_REAL_KERNELS(float)
 #if ISOSLAB_HAS_DOUBLE
 ISOSLAB_DEFINE_REAL_KERNELS(double)
+
+ISOSLAB_KERNEL void find_point_distances(isoslab_plane plane, ISOSLAB_GLOBAL const void *positions,
+                                         uint32_t is_double, uint32_t point_count,
+                                         ISOSLAB_GLOBAL double *distances) {
+  if (isoslab_item() < point_count)
+    distances[isoslab_item()] =
+        isoslab_plane_distance(&plane, positions, is_double, isoslab_item());
+}
 #endif
 
 ISOSLAB_KERNEL void emit_triangles(ISOSLAB_PIECE_PARAMETERS) {

@@ -52,7 +52,7 @@ typedef struct isoslab_cell_pass {
   uint32_t has_wide_indices, has_double_positions, has_double_points, splits_cells;
   /* A batch holds the crossed cells alone, with a position and a sample for every corner. */
   uint32_t is_batch, triangle_base;
-  uint32_t crossed_count, use_count, own_use_count, unused;
+  uint32_t crossed_count, use_count, own_use_count, keeps_no_margin;
 } isoslab_cell_pass;
 
 /* X(type, name). Those that a job can do without are null. */

@@ -14,8 +14,9 @@ static bool is_crossed(const isoslab_cell_job *job, uint64_t index, isoslab_cell
   uint32_t corner_count = isoslab_corner_count(cell->type);
   for (uint32_t corner = 0; corner < corner_count; corner++) {
     uint64_t id = isoslab_corner_id(pass, arrays, *cell, corner);
-    int side =
-        isoslab_side_of(pass->type, arrays->samples, id * pass->sample_stride, pass->threshold);
+    int side = job->options.by_plane ? isoslab_side_of_plane(job, id)
+                                     : isoslab_side_of(pass->type, arrays->samples,
+                                                       id * pass->sample_stride, pass->threshold);
     if (side < 0 || !isoslab_is_shown(pass, arrays, id))
       return false;
     cell->inside |= (uint32_t)side << corner;

@@ -77,7 +77,8 @@ static void state_needs(const void *user, const isoslab_worker *worker, isoslab_
   size_buffers(run, needs->buffers);
   for (size_t i = 0; i < ISOSLAB_ARRAY_samples; i++)
     needs->keys[i] = isoslab_derived_key(run->grid.key, i);
-  needs->keys[ISOSLAB_ARRAY_samples] = run->samples_key;
+  if (!run->job->options.by_plane)
+    needs->keys[ISOSLAB_ARRAY_samples] = run->samples_key;
   isoslab_state_part_needs(run->job, run->grid.room.triangle_count, true, needs);
 }
 
@@ -85,10 +86,13 @@ static isoslab_status load(const resident *run, const isoslab_cell_device *devic
   ISOSLAB_TRY(isoslab_upload_grid(device));
   for (size_t i = 0; i < ISOSLAB_ARRAY_samples; i++)
     isoslab_gpu_mark_filled(run->gpu, i);
-  ISOSLAB_TRY(isoslab_upload_samples(device));
+  if (!run->job->options.by_plane)
+    ISOSLAB_TRY(isoslab_upload_samples(device));
   isoslab_gpu_mark_filled(run->gpu, ISOSLAB_ARRAY_samples);
   memcpy(run->gpu->latest_grid, &run->grid, sizeof run->grid);
   isoslab_gpu_order(run->gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+  if (run->job->options.by_plane)
+    isoslab_find_distances_on_device(device);
   isoslab_end_stage(device->worker, ISOSLAB_STAGE_UPLOAD);
   return ISOSLAB_OK;
 }

@@ -5,6 +5,7 @@ target_sources(isoslab_objects PRIVATE
   cpu_count.c
   cpu_points.c
   cpu_triangles.c
+  distances.c
   feed.c
   flags.c
   geometry.c

@@ -2,6 +2,7 @@
 #ifndef ISOSLAB_CONTOUR_JOB_H
 #define ISOSLAB_CONTOUR_JOB_H
 
+#include "contour/distances.h"
 #include "contour/points.h"
 #include "contour/spans.h"
 #include "mesh/ranges.h"
@@ -55,7 +56,7 @@ typedef struct isoslab_worker_state {
   isoslab_simd simd;
   isoslab_slicer *slicer;
   /* Each is 1 + the index of the latest slab that has been through the step, or 0. */
-  uint64_t loaded, flagged, masked;
+  uint64_t loaded, flagged, masked, measured;
   bool found_nan;
   double progress_from, progress_to; /* of the running count */
   /* GPUs only. */
@@ -163,6 +164,15 @@ void isoslab_load_host_field(isoslab_worker_state *state, const isoslab_slab *sl
 isoslab_field isoslab_host_field(const isoslab_worker_state *state, const isoslab_slab *slab);
 /* Where the slab's positions start along an axis, or for axis 0 of a curvilinear grid. */
 const void *isoslab_slab_positions(const isoslab_job *job, const isoslab_slab *slab, int axis);
+
+/* ---- distances.c. A slice's samples are in ISOSLAB_BLOCK_PACKED. ---- */
+
+isoslab_grid_plane isoslab_plane_of(const isoslab_job *job);
+/* Makes all of a slab's samples, on one thread. */
+void isoslab_fill_distances(const isoslab_worker_state *state, const isoslab_slab *slab);
+/* Fills the cpu back end's words of inside bits, and makes the samples near the plane. */
+void isoslab_classify_by_plane(const isoslab_worker_state *state, const isoslab_pass *pass,
+                               uint64_t *words);
 
 /* ---- flags.c ---- */
 

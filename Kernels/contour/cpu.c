@@ -54,6 +54,7 @@ static isoslab_cpu_task task_for(const isoslab_worker_state *state, const isosla
 
 typedef struct classifying {
   const isoslab_worker_state *state;
+  const isoslab_pass *pass;
   const isoslab_grid *grid;
   const char *samples;
   uint64_t first; /* span of the round */
@@ -94,6 +95,10 @@ static isoslab_status classify(isoslab_worker_state *state, classifying *task) {
   uint64_t count = (uint64_t)grid->row_spans * grid->ny * (grid->nz - grid->first);
   isoslab_word *words = block(state, BLOCK_INSIDE);
   memset(words + count, 0, (word_count(grid) - count) * sizeof *words);
+  if (state->job->options->by_plane) {
+    isoslab_classify_by_plane(state, task->pass, words);
+    return ISOSLAB_OK;
+  }
   for (task->first = 0; task->first < count; task->first += CLASSIFY_ROUND) {
     ISOSLAB_TRY(isoslab_count_progress(state, (double)task->first / (double)count));
     isoslab_parallel_for(state->worker->team, isoslab_min(count - task->first, CLASSIFY_ROUND),
@@ -144,7 +149,8 @@ static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
   isoslab_grid *grid = &pass->grid;
   isoslab_set_spans(grid, ISOSLAB_SPAN, ISOSLAB_GROUP_SPANS);
   isoslab_load_host_field(state, pass->slab);
-  classifying samples = {state, grid, isoslab_host_field(state, pass->slab).samples, 0, false};
+  classifying samples = {state, pass, grid, isoslab_host_field(state, pass->slab).samples,
+                         0,     false};
   ISOSLAB_TRY(classify(state, &samples));
   /* Only caps need the slice below looked at: without NaN from here up, every crossed edge has a
    * live cell above it, unless flags hide that one. */
@@ -152,7 +158,8 @@ static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
     isoslab_parallel_for(team, grid->first * grid->slice, CLASSIFY_GRAIN * UINT64_C(64),
                          look_for_nan, &samples);
   bool may_have_nan = atomic_load(&samples.found_nan) ||
-                      (grid->has_flags && grid->first > 0 && grid->type >= ISOSLAB_FLOAT32);
+                      (grid->has_flags && grid->first > 0 && grid->type >= ISOSLAB_FLOAT32 &&
+                       !state->job->options->by_plane);
   /* NaN is rare, so only a slab that has some pays for finding the cells that it spoils. */
   if (may_have_nan && state->masked != pass->slab->index + 1) {
     mask_nan(state, &samples);

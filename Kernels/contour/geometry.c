@@ -137,6 +137,7 @@ static isoslab_status set_image(isoslab_job *job, isoslab_fault *fault) {
   choose_precision(job, largest > FLT_MAX || !float_separates_samples(job, farthest) ||
                             isoslab_largest_part_double(margins) > ISOSLAB_WIDEST_MARGIN);
   bool is_double = job->grid.has_double_points;
+  margins = job->grid.keeps_no_margin ? (vector){0, 0, 0} : margins;
   job->frame.margins = (vector){fit_margin(margins.x, is_double), fit_margin(margins.y, is_double),
                                 fit_margin(margins.z, is_double)};
   return ISOSLAB_OK;

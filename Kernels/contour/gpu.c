@@ -64,15 +64,18 @@ static void name_input(const isoslab_job *job, const isoslab_slab *slab, isoslab
   const isoslab_grid *grid = &slab->grid;
   if (job->recipe && grid->nz == job->recipe->result.dims[2])
     isoslab_name_slicer_result(job->recipe, needs);
-  if (!volume->handle || !volume->samples)
+  if (!volume->handle || !(volume->samples || job->options->by_plane))
     return;
-  isoslab_key key = needs->keys[BUFFER_SAMPLES] =
+  isoslab_key key =
       isoslab_samples_key(volume, volume->handle, (const int64_t[]){0, 0, slab->held_begin},
                           (const int64_t[]){grid->nx, grid->ny, grid->nz});
   if (needs->buffers[BUFFER_SAMPLES])
     needs->buffers[BUFFER_SAMPLES] = isoslab_padded_samples_size(needs->buffers[BUFFER_SAMPLES]);
-  needs->buffers[BUFFER_RANGES] = 2 * block_count_of(grid) * isoslab_type_size(grid->type);
-  needs->keys[BUFFER_RANGES] = isoslab_derived_key(key, BUFFER_RANGES);
+  if (volume->samples) {
+    needs->keys[BUFFER_SAMPLES] = key;
+    needs->buffers[BUFFER_RANGES] = 2 * block_count_of(grid) * isoslab_type_size(grid->type);
+    needs->keys[BUFFER_RANGES] = isoslab_derived_key(key, BUFFER_RANGES);
+  }
 
   const uintptr_t facts[] = {(uintptr_t)volume->point_flags,
                              (uintptr_t)volume->cell_flags,
@@ -210,7 +213,7 @@ static isoslab_status load(isoslab_worker_state *state, const isoslab_slab *slab
   bool is_in_place = reads_in_place(job, state->plan.unit_count);
   bool follows = !is_in_place && slab->index > 0 && state->loaded == slab->index;
   state->carrying = follows ? slab->index + 1 : 0;
-  if (!is_in_place && !is_filled(state, BUFFER_SAMPLES))
+  if (!is_in_place && !is_filled(state, BUFFER_SAMPLES) && !job->options->by_plane)
     ISOSLAB_TRY(load_slices(state, slab, BUFFER_SAMPLES, slab->samples, slab->grid.slice,
                             isoslab_type_size(job->volume.type), slab->stride));
   isoslab_gpu_mark_filled(gpu, BUFFER_SAMPLES);
@@ -342,6 +345,15 @@ static isoslab_status fetch_counts(isoslab_worker_state *state, isoslab_counts *
   return isoslab_forward_fault(&state->worker->fault, &gpu->fault);
 }
 
+static void find_distances(isoslab_worker_state *state, const isoslab_slab *slab) {
+  const isoslab_grid_plane cut = isoslab_plane_of(state->job);
+  ISOSLAB_LAUNCH(state->worker->gpu, "find_grid_distances",
+                 (uint64_t)slab->grid.ny * slab->grid.nz * ISOSLAB_GROUP,
+                 ISOSLAB_ARGUMENT(slab->grid), ISOSLAB_ARGUMENT(cut),
+                 BUFFER(BUFFER_POSITIONS + 2 * set_of(state, slab)), samples_of(state, slab));
+  state->measured = slab->index + 1;
+}
+
 static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
                             const isoslab_slab *next, isoslab_counts *counts) {
   isoslab_gpu *gpu = state->worker->gpu;
@@ -354,6 +366,8 @@ static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
   load_flags(state, slab);
   isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
   carry_slices(state, slab);
+  if (state->job->options->by_plane && state->measured != slab->index + 1)
+    find_distances(state, slab);
   queue_count(state, pass);
   if (next && state->loaded <= next->index)
     ISOSLAB_TRY(load(state, next));

@@ -7,6 +7,7 @@
 #define ISOSLAB_CONTOUR_KERNELS_H
 
 #include "contour/count_kernels.h"
+#include "contour/distances.h"
 #include "contour/points.h"
 #include "mesh/kernels.h"
 

@@ -275,6 +275,8 @@ ISOSLAB_INLINE REAL OF(axis_margin)(const isoslab_grid *grid, REAL from, REAL to
 /* On a rectilinear grid, points differ if each coordinate that changes stays between its ends. */
 ISOSLAB_INLINE VECTOR OF(grid_position)(const isoslab_grid *grid, VECTOR start, VECTOR end,
                                         REAL t) {
+  if (grid->keeps_no_margin)
+    return OF(exact_point_between)(start, end, t);
   if (grid->layout != ISOSLAB_LAYOUT_RECTILINEAR)
     return OF(point_between)(start, end, t, grid->has_double_points);
   REAL margin = OF(larger)(

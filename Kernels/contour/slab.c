@@ -67,12 +67,14 @@ void isoslab_state_flag_needs(const isoslab_grid *grid, isoslab_needs *needs) {
 void isoslab_state_field_needs(const isoslab_job *job, const isoslab_grid *grid,
                                isoslab_needs *needs) {
   isoslab_state_flag_needs(grid, needs);
-  if (job->volume.samples && job->volume.component_count > 1)
+  if (job->options->by_plane || (job->volume.samples && job->volume.component_count > 1))
     needs->blocks[ISOSLAB_BLOCK_PACKED] = grid->sample_count * isoslab_type_size(job->volume.type);
 }
 
 void isoslab_load_host_field(isoslab_worker_state *state, const isoslab_slab *slab) {
   isoslab_load_flags(state, slab);
+  if (state->job->options->by_plane && state->worker->device->kind == ISOSLAB_DEVICE_REFERENCE)
+    isoslab_fill_distances(state, slab);
   if (slab->stride > 1 && state->loaded != slab->index + 1)
     isoslab_parallel_gather(state->worker->team, state->blocks[ISOSLAB_BLOCK_PACKED]->data,
                             slab->samples, slab->grid.sample_count,
@@ -83,7 +85,8 @@ void isoslab_load_host_field(isoslab_worker_state *state, const isoslab_slab *sl
 isoslab_field isoslab_host_field(const isoslab_worker_state *state, const isoslab_slab *slab) {
   const isoslab_job *job = state->job;
   return (isoslab_field){
-      slab->stride > 1 ? state->blocks[ISOSLAB_BLOCK_PACKED]->data : slab->samples,
+      job->options->by_plane || slab->stride > 1 ? state->blocks[ISOSLAB_BLOCK_PACKED]->data
+                                                 : slab->samples,
       {isoslab_slab_positions(job, slab, 0), isoslab_slab_positions(job, slab, 1),
        isoslab_slab_positions(job, slab, 2)},
       isoslab_block_data(state->blocks[ISOSLAB_BLOCK_SHOWN]),

@@ -39,6 +39,7 @@ static isoslab_status set_grid(isoslab_job *job, isoslab_fault *fault) {
                              .wz = (uint32_t)own->whole_dims[2],
                              .is_capped = job->options->cap != ISOSLAB_CAP_NONE,
                              .caps_below = job->options->cap == ISOSLAB_CAP_BELOW,
+                             .keeps_no_margin = job->options->by_plane != 0,
                              .type = own->type,
                              .edge_count = job->options->method == ISOSLAB_MARCHING_CUBES ? 3 : 7,
                              .is_masked = has_flags,
@@ -50,7 +51,15 @@ static isoslab_status set_grid(isoslab_job *job, isoslab_fault *fault) {
 isoslab_status isoslab_adopt_volume(isoslab_job *job, const isoslab_volume *volume,
                                     isoslab_fault *fault) {
   ISOSLAB_TRY(isoslab_adopt_extent(&job->volume, volume, fault));
-  ISOSLAB_TRY(isoslab_check_volume_data(&job->volume, fault));
+  isoslab_volume *own = &job->volume;
+  if (job->options->by_plane) {
+    own->samples = NULL;
+    own->read = NULL;
+    own->type = ISOSLAB_FLOAT64;
+    own->is_on_device = 0;
+  } else {
+    ISOSLAB_TRY(isoslab_check_volume_data(own, fault));
+  }
   return set_grid(job, fault);
 }
 

@@ -12,6 +12,8 @@ static isoslab_status take_route(isoslab_context *context, const isoslab_volume 
   isoslab_volume checked;
   ISOSLAB_TRY(isoslab_adopt_options(&options, given, &context->fault));
   ISOSLAB_TRY(isoslab_adopt_extent(&checked, volume, &context->fault));
+  if (options.by_plane && checked.preparation)
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT, "a slice takes no preparation");
   if (options.by_label)
     return isoslab_contour_labels(context, volume, &options, regions, mesh);
   if (isoslab_needs_recipe(&options, &checked))

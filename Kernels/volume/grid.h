@@ -27,6 +27,7 @@ typedef struct isoslab_grid {
   uint32_t edge_count; /* edges that start at a sample: 3, or 7 for tetrahedra */
   uint32_t is_mirrored, is_masked, has_flags, has_face_normals, has_double_points;
   uint32_t is_capped, caps_below; /* the second turns every triangle and normal round */
+  uint32_t keeps_no_margin, unused;
 } isoslab_grid;
 
 /* A slab's memory. Bit planes have a bit for each sample, x fastest and with no padding; a cell

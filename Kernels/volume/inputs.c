@@ -10,6 +10,24 @@ static isoslab_status check_choice(int value, int last, const char *name, isosla
   return ISOSLAB_OK;
 }
 
+static isoslab_status adopt_plane(isoslab_contour_options *own, isoslab_fault *fault) {
+  const double *origin = own->plane_origin, *normal = own->plane_normal;
+  bool is_finite = true;
+  for (int axis = 0; axis < 3; axis++)
+    is_finite &= isfinite(origin[axis]) && isfinite(normal[axis]);
+  if (!is_finite || (normal[0] == 0 && normal[1] == 0 && normal[2] == 0))
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the plane has the origin (%g, %g, %g) and the normal (%g, %g, %g); both "
+                        "must be finite, and the normal must not be zero",
+                        origin[0], origin[1], origin[2], normal[0], normal[1], normal[2]);
+  if (own->cap || isoslab_selects_components(own))
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "a slice takes no caps, components or labels");
+  own->normals = ISOSLAB_NORMALS_NONE;
+  own->with_gradients = own->with_scalars = 0;
+  return ISOSLAB_OK;
+}
+
 isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
                                      const isoslab_contour_options *given, isoslab_fault *fault) {
   *own = isoslab_contour_defaults();
@@ -45,7 +63,7 @@ isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
                           own->isovalues[i]);
   own->cap = own->by_label ? ISOSLAB_CAP_ABOVE : own->cap;
   own->keep_on_device = own->keep_on_device || own->device_buffers;
-  return ISOSLAB_OK;
+  return own->by_plane ? adopt_plane(own, fault) : ISOSLAB_OK;
 }
 
 isoslab_status isoslab_check_tuples(const void *data, isoslab_type type, int component_count,

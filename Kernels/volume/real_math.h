@@ -161,6 +161,11 @@ ISOSLAB_INLINE VECTOR OF(point_between)(VECTOR start, VECTOR end, REAL weight,
                    OF(within_margin)(weight, OF(smaller)(margin, ISOSLAB_WIDEST_MARGIN)));
 }
 
+/* A slice's point keeps no margin, and equals the end that the plane passes through. */
+ISOSLAB_INLINE VECTOR OF(exact_point_between)(VECTOR start, VECTOR end, REAL weight) {
+  return weight < 1 ? OF(blend)(start, end, weight) : end;
+}
+
 /* ---- Output ---- */
 
 ISOSLAB_INLINE void OF(store_floats)(ISOSLAB_GLOBAL float *array, uint64_t index, VECTOR v) {
