@@ -1,5 +1,6 @@
 #include "check/trials.h"
 
+#include "isoslab_average.h"
 #include "isoslab_draw.h"
 #include "runtime/system.h"
 
@@ -80,6 +81,33 @@ static isoslab_status try_cells(trial *run) {
   isoslab_contour_options options = contour_options();
   isoslab_mesh *mesh = NULL;
   return note_mesh(run, isoslab_contour_unstructured(run->context, &grid, &options, &mesh), &mesh);
+}
+
+/* The samples as a volume's cells, and as cells whose three points many others share. */
+static isoslab_status try_average(trial *run) {
+  int32_t corners[3 * CELLS];
+  for (int i = 0; i < 3 * CELLS; i++)
+    corners[i] = run->samples[i] % NX;
+  const float positions[3 * NX] = {0};
+  isoslab_unstructured grid = isoslab_unstructured_defaults();
+  grid.point_count = NX;
+  grid.positions = positions;
+  grid.cell_count = grid.sample_count = CELLS;
+  grid.connectivity = corners;
+  grid.connectivity_count = sizeof corners / sizeof *corners;
+  grid.index_type = ISOSLAB_INT32;
+  grid.samples = run->samples;
+  grid.type = ISOSLAB_INT8;
+  isoslab_cell_block blocks[2] = {isoslab_cell_block_defaults(), isoslab_cell_block_defaults()};
+  blocks[0].volume = &run->volume;
+  blocks[0].averages = run->output.labels + NX;
+  blocks[1].grid = &grid;
+  blocks[1].dimension = 2;
+  blocks[1].averages = run->output.labels;
+  isoslab_status status =
+      isoslab_average_cells(run->context, blocks, 2, ISOSLAB_MARCHING_CUBES, NULL, NULL);
+  note(run, run->output.labels, sizeof run->output.labels);
+  return status;
 }
 
 static isoslab_status try_prepare(trial *run) {
@@ -195,7 +223,7 @@ static isoslab_status run_on(trial *run, const char *device, const char *program
     isoslab_status (*job)(trial *run);
   } jobs[] = {{"contour", try_contour}, {"cells", try_cells},       {"prepare", try_prepare},
               {"measure", try_measure}, {"distance", try_distance}, {"depth", try_depth},
-              {"draw", try_draw}};
+              {"draw", try_draw},       {"average", try_average}};
   run->digest = ISOSLAB_DIGEST_START;
   run->magnitude = 0;
   memset(&run->output, 0, sizeof run->output);

@@ -13,6 +13,7 @@ PARTS = ["Kernels", "IO", "Filters", "Plugin", "Tools"]
 FOUNDATIONS = ["platform", "include", "runtime", "volume", "draw", "mesh"]
 ALGORITHMS = [
     "cells",
+    "average",
     "grid",
     "depth",
     "distance",

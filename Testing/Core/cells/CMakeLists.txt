@@ -12,4 +12,8 @@ isoslab_add_gtest(isoslab_cell_fault_tests SOURCES fault_test.cpp
   LIBRARIES isoslab_test_grids isoslab)
 isoslab_use_faulty_opencl(isoslab_cell_fault_tests)
 
+isoslab_add_gtest(isoslab_slice_and_average_tests SOURCES average_test.cpp slice_test.cpp
+  LIBRARIES isoslab_test_grids isoslab)
+
 isoslab_add_oclgrind_test(Cells isoslab_cell_tests)
+isoslab_add_oclgrind_test(SlicesAndAverages isoslab_slice_and_average_tests)
