@@ -1,0 +1,6 @@
+isoslab_add_gtest(isoslab_draw_tests SOURCES draw_test.cpp LIBRARIES isoslab_test_grids isoslab)
+isoslab_add_oclgrind_test(Draw isoslab_draw_tests)
+
+isoslab_add_gtest(isoslab_draw_fault_tests SOURCES fault_test.cpp ../runtime/pool_access.c
+  LIBRARIES isoslab_test_support isoslab_objects)
+isoslab_use_faulty_opencl(isoslab_draw_fault_tests)
