@@ -89,7 +89,7 @@ static isoslab_status work_on_gpu(isoslab_worker *worker, void *user) {
   drawing *own = user;
   isoslab_gpu *gpu = worker->gpu;
   for (size_t i = 0; i < ISOSLAB_IMAGE_COUNT; i++)
-    isoslab_block_pin(own->canvas.images[i], worker->device, worker->team);
+    isoslab_pin_output(worker, own->canvas.images[i]);
   isoslab_place_meshes(worker, own->meshes, own->mesh_count);
   isoslab_open_gpu_canvas(&own->canvas, gpu, gpu->buffers[0].handle, (uint32_t)gpu->chunk_size,
                           false);

@@ -139,7 +139,7 @@ static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const
     column->data = column->block->data;
     isoslab_block_touch(column->block, worker->team);
     if (pins && !isoslab_is_made_on_host(i))
-      isoslab_block_pin(column->block, worker->device, worker->team);
+      isoslab_pin_output(worker, column->block);
   }
   return true;
 }

@@ -224,3 +224,10 @@ void isoslab_end_stage(isoslab_worker *worker, isoslab_stage stage) {
   worker->stage_seconds[stage] += now - worker->stage_start;
   worker->stage_start = now;
 }
+
+void isoslab_pin_output(const isoslab_worker *worker, isoslab_block *block) {
+  if (worker->context->choice.mode == ISOSLAB_CHOICE_AUTO)
+    isoslab_block_pin_later(block, worker->device);
+  else
+    isoslab_block_pin(block, worker->device, worker->team);
+}

@@ -54,8 +54,7 @@ struct isoslab_context {
   isoslab_handle placed_handle; /* the latest grid whose positions were all found finite */
   uint64_t free_host_bytes;     /* cached briefly, since reading it costs as much as a small job */
   double free_host_time;
-  isoslab_block *drawn_boxes;    /* what a drawing leaves for the next call, if that is one too */
-  struct isoslab_pinner *pinner; /* pins mesh arrays in the background, for "auto" */
+  isoslab_block *drawn_boxes; /* what a drawing leaves for the next call, if that is one too */
 
   /* The running call. */
   isoslab_worker *workers;
@@ -98,6 +97,9 @@ isoslab_status isoslab_progress(isoslab_worker *worker, double fraction);
 void isoslab_end_stage(isoslab_worker *worker, isoslab_stage stage);
 /* Waits for the worker's queued work, if it has a queue. */
 isoslab_status isoslab_drain(isoslab_worker *worker);
+
+/* Pins a block that the worker's GPU downloads a result into. "auto" does not wait for that. */
+void isoslab_pin_output(const isoslab_worker *worker, isoslab_block *block);
 
 /* ---- dispatch.c ---- */
 

@@ -1,6 +1,7 @@
 #include "runtime/pool.h"
 
 #include "platform/memory.h"
+#include "platform/process.h"
 #include "runtime/system.h"
 
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #define SMALL_BLOCK_LIMIT (256 * ISOSLAB_KIB)
 /* A mapped array is rounded up to huge pages, and there may be thousands of small meshes. */
 #define SMALL_ARRAY_LIMIT ISOSLAB_HUGE_PAGE
+#define PIN_STEP (32 * ISOSLAB_MIB)
 #define WORKING_ROLE (-1)
 /* This keeps the arrays of a filter's previous mesh and of the one before it. */
 #define IDLE_ARRAYS_PER_ROLE 2
@@ -28,13 +30,43 @@ static isoslab_block *all_blocks;
        (block) && (following = (block)->next, true); (block) = following)                          \
     if ((block)->pool == (owner))
 
+/* The pin that is being made in the background. The thread takes pin_mutex while it has the other,
+ * and keeps it until it has set the handle. */
+static isoslab_mutex pin_mutex = ISOSLAB_MUTEX_INIT;
+static struct {
+  int64_t process; /* that has the thread, or 0; a forked child has none */
+  isoslab_block *block;
+  struct isoslab_pin pin;
+} background;
+static atomic_bool pins_no_more;
+
 /* ---- Single blocks; the lock is held ---- */
 
 static size_t pinned_size(const isoslab_block *block) {
   return block->pin_count ? block->pins[block->pin_count - 1].end : 0;
 }
 
+/* There is room for it in the list. */
+static void add_pin(isoslab_block *block, struct isoslab_pin pin) {
+  block->pin_failed = !pin.handle;
+  if (pin.handle)
+    block->pins[block->pin_count++] = pin;
+}
+
+static void await_background_pin(isoslab_block *block) {
+  if (!block || background.block != block)
+    return;
+  background.block = NULL;
+  if (background.process != isoslab_process_id())
+    return;
+  isoslab_lock(&pin_mutex);
+  add_pin(block, background.pin);
+  isoslab_unlock(&pin_mutex);
+}
+
 static void unpin_beyond(isoslab_block *block, size_t size) {
+  await_background_pin(block);
+  block->pin_goal = isoslab_min(block->pin_goal, size);
   while (pinned_size(block) > size) {
     void *handle = block->pins[--block->pin_count].handle;
     isoslab_fault ignored = {0};
@@ -387,7 +419,7 @@ void isoslab_free(void *array) {
 static uint64_t pool_pinned(const isoslab_pool *pool, const isoslab_device *device) {
   uint64_t total = 0;
   FOR_EACH_BLOCK(block, pool) {
-    total += block->pinned_for == device ? pinned_size(block) : 0;
+    total += block->pinned_for == device ? isoslab_max(pinned_size(block), block->pin_goal) : 0;
   }
   return total;
 }
@@ -429,33 +461,108 @@ static size_t pin_end(isoslab_block *block) {
   return isoslab_min(wanted, block->committed);
 }
 
+static bool make_room_for_pin(isoslab_block *block) {
+  struct isoslab_pin *pins = realloc(block->pins, (block->pin_count + 1) * sizeof *pins);
+  block->pins = pins ? pins : block->pins;
+  block->pin_failed = !pins;
+  return pins;
+}
+
+/* Returns how far the block should be pinned. The lock is held. */
+static size_t plan_pins(isoslab_block *block, isoslab_device *device) {
+  if (block->pinned_for != device)
+    unpin_beyond(block, 0);
+  block->pinned_for = device;
+  const size_t begin = isoslab_max(pinned_size(block), block->pin_goal);
+  if (block->pin_failed || begin >= block->size)
+    return begin;
+  const size_t end = pin_end(block);
+  block->pin_failed = pool_pinned(block->pool, device) + end - begin > pin_allowance();
+  return block->pin_failed ? begin : end;
+}
+
+static struct isoslab_pin make_pin(isoslab_device *device, char *data, size_t begin, size_t end) {
+  isoslab_fault ignored = {0};
+  return (struct isoslab_pin){
+      end, device->backend->pin((isoslab_link){device, &ignored}, data + begin, end - begin)};
+}
+
 void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_team *team) {
   if (!block || !block->reserved)
     return;
   isoslab_lock(&mutex);
-  if (block->pinned_for != device)
-    unpin_beyond(block, 0);
-  block->pinned_for = device;
-  size_t begin = pinned_size(block), end = begin;
-  if (!block->pin_failed && begin < block->size) {
-    end = pin_end(block);
-    struct isoslab_pin *pins = realloc(block->pins, (block->pin_count + 1) * sizeof *pins);
-    block->pins = pins ? pins : block->pins;
-    block->pin_failed = !pins || pool_pinned(block->pool, device) + end - begin > pin_allowance();
-  }
-  bool proceed = end > begin && !block->pin_failed;
+  await_background_pin(block);
+  block->pin_goal = 0;
+  const size_t end = plan_pins(block, device), begin = pinned_size(block);
+  const bool proceed = end > begin && make_room_for_pin(block);
   isoslab_unlock(&mutex);
   if (!proceed)
     return;
 
   touch(block, end, team); /* the driver would use one thread */
-  isoslab_fault ignored = {0};
-  void *handle =
-      device->backend->pin((isoslab_link){device, &ignored}, block->data + begin, end - begin);
+  const struct isoslab_pin pin = make_pin(device, block->data, begin, end);
   isoslab_lock(&mutex);
-  block->pin_failed = !handle;
-  if (handle)
-    block->pins[block->pin_count++] = (struct isoslab_pin){end, handle};
+  add_pin(block, pin);
+  isoslab_unlock(&mutex);
+}
+
+/* Pins a step of some block that wants it. The lock is held, except while the driver works. */
+static bool pin_one_step(void) {
+  isoslab_block *block = all_blocks;
+  while (block && (block->pin_failed || pinned_size(block) >= block->pin_goal))
+    block = block->next;
+  if (!block || atomic_load(&pins_no_more) || !make_room_for_pin(block))
+    return false;
+  const size_t begin = pinned_size(block), end = isoslab_min(begin + PIN_STEP, block->pin_goal);
+  isoslab_device *device = block->pinned_for;
+  char *data = block->data;
+  background.block = block;
+  isoslab_lock(&pin_mutex);
+  isoslab_unlock(&mutex);
+  const double start = isoslab_now();
+  background.pin = make_pin(device, data, begin, end);
+  isoslab_unlock(&pin_mutex);
+  /* The driver may hold up other threads while it pins, so they get as much time again. */
+  isoslab_sleep(isoslab_now() - start);
+  isoslab_lock(&mutex);
+  await_background_pin(background.block);
+  return true;
+}
+
+static void *pin_in_background(void *unused) {
+  isoslab_lock(&mutex);
+  while (pin_one_step()) {
+  }
+  background.process = 0;
+  isoslab_unlock(&mutex);
+  return unused;
+}
+
+/* A driver must not shut down under that thread. */
+static void stop_pinning(void) {
+  atomic_store(&pins_no_more, true);
+  isoslab_lock(&mutex);
+  await_background_pin(background.block);
+  isoslab_unlock(&mutex);
+}
+
+static void stop_pinning_at_exit(void) {
+  atexit(stop_pinning);
+}
+
+void isoslab_block_pin_later(isoslab_block *block, isoslab_device *device) {
+  static isoslab_once once = ISOSLAB_ONCE_INIT;
+  if (!block || !block->reserved)
+    return;
+  isoslab_call_once(&once, stop_pinning_at_exit);
+  isoslab_lock(&mutex);
+  block->pin_goal = plan_pins(block, device);
+  isoslab_thread thread;
+  if (block->pin_goal > pinned_size(block) && !background.process &&
+      isoslab_start_thread_without_signals(&thread, pin_in_background, NULL)) {
+    background.process = isoslab_process_id();
+    isoslab_detach_thread(thread);
+  }
   isoslab_unlock(&mutex);
 }
 

@@ -29,7 +29,8 @@ typedef struct isoslab_block {
   struct isoslab_block *next;
   isoslab_device *pinned_for;
   bool pin_failed;
-  size_t touched; /* bytes known to have pages behind them */
+  size_t touched;  /* bytes known to have pages behind them */
+  size_t pin_goal; /* bytes that are to be pinned in the background */
   size_t pin_count;
   struct isoslab_pin {
     size_t end; /* each pin starts where the one before ends */
@@ -70,6 +71,9 @@ void *isoslab_lend_array(isoslab_block *block);
 void isoslab_block_touch(isoslab_block *block, isoslab_team *team);
 /* A block that cannot be pinned still works, only slower. Accepts NULL. */
 void isoslab_block_pin(isoslab_block *block, isoslab_device *device, isoslab_team *team);
+/* As that, but a thread of its own does it, a little at a time. Transfers may be under way if they
+ * ask isoslab_pinned_run() first. */
+void isoslab_block_pin_later(isoslab_block *block, isoslab_device *device);
 /* How many bytes from `address` on lie within one pin for the device. */
 size_t isoslab_pinned_run(const void *address, const isoslab_device *device);
 

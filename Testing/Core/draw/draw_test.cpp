@@ -18,7 +18,8 @@ TEST(Drawing, AgreesWithRays) {
   flat.normals.clear();
   for (const Camera &camera :
        {Camera{}, Camera{.shift = 0.7}, inside, Camera{.halfHeight = 1.3, .isParallel = true},
-        Camera{.nearest = 3.2, .farthest = 3.9, .halfHeight = 1, .isParallel = true, .shift = -0.3}})
+        Camera{
+            .nearest = 3.2, .farthest = 3.9, .halfHeight = 1, .isParallel = true, .shift = -0.3}})
     expectAsRays(referenceImages(camera, {soup.describe()}), camera, soup);
   expectAsRays(referenceImages(Camera{}, {flat.describe()}), Camera{}, flat);
 }
@@ -159,13 +160,14 @@ TEST_P(Draw, RandomScenesHaveTheSameBytes) {
   const auto any = [&] { return double(random() % 4096) / 2048 - 1; };
   for (int turn = 0; turn < 12; turn++) {
     const double distance = turn % 3 ? 4 : 0.7;
-    isoslab_view view = Camera{.width = 150 + turn,
-                               .height = 120,
-                               .eye = {distance * any(), distance * any(), turn % 2 ? distance : -1},
-                               .nearest = turn % 4 ? 0.05 : distance,
-                               .halfHeight = turn % 5 ? 0.5 : 0.05,
-                               .isParallel = turn % 4 == 2,
-                               .shift = any() / 2};
+    isoslab_view view =
+        Camera{.width = 150 + turn,
+               .height = 120,
+               .eye = {distance * any(), distance * any(), turn % 2 ? distance : -1},
+               .nearest = turn % 4 ? 0.05 : distance,
+               .halfHeight = turn % 5 ? 0.5 : 0.05,
+               .isParallel = turn % 4 == 2,
+               .shift = any() / 2};
     view.culling = isoslab_culling(turn % 7 % 3);
     std::vector meshes{withHandle(rock.describe(turn >= 6), turn >= 6 ? 0 : handle),
                        soup.describe(turn % 2)};
@@ -173,7 +175,9 @@ TEST_P(Draw, RandomScenesHaveTheSameBytes) {
     if (turn % 4 == 1)
       meshes.push_back(huge.describe());
     const Images expected = referenceImages(view, meshes);
-    const auto check = [&] { EXPECT_TRUE(sameBytes(draw(context, view, meshes), expected)) << turn; };
+    const auto check = [&] {
+      EXPECT_TRUE(sameBytes(draw(context, view, meshes), expected)) << turn;
+    };
     GetParam() == "cpu" ? forEachInstructionSet(check) : check();
   }
 }
@@ -186,7 +190,10 @@ TEST_P(Draw, WhatIsHiddenStillShowsThroughAHole) {
   Surface surface(referenceMesh(layers.c, Options({0.5})));
   const isoslab_drawn_mesh mesh = withHandle(surface.describe(), isoslab_new_handle());
   for (double x : {20.0, 21.0, 20.0}) {
-    const Camera camera{.eye = {x, 30, 60}, .target = {20, 20, 0}, .nearest = 10, .farthest = 99,
+    const Camera camera{.eye = {x, 30, 60},
+                        .target = {20, 20, 0},
+                        .nearest = 10,
+                        .farthest = 99,
                         .halfHeight = 0.2};
     EXPECT_TRUE(sameBytes(draw(context, camera, {mesh}), referenceImages(camera, {mesh})));
   }
@@ -325,7 +332,8 @@ TEST_P(Draw, ManySmallMeshesAreDrawnAsOneIs) {
 }
 
 TEST_P(Draw, CanBeCancelled) {
-  isoslab_set_progress(context, [](void *, double) { return 0; }, nullptr);
+  isoslab_set_progress(
+      context, [](void *, double) { return 0; }, nullptr);
   EXPECT_EQ(draw(context, plainView(2, 2), {square().describe()}).status, ISOSLAB_CANCELLED);
 }
 
@@ -380,9 +388,8 @@ TEST_P(Draw, LabelsAndUnstructuredGridsAreDrawnToo) {
     isoslab_mesh *mesh = nullptr;
     ASSERT_EQ(isoslab_contour_unstructured(context, &input, &levels, &mesh), ISOSLAB_OK);
     EXPECT_TRUE(sameBytes(Images(context, ISOSLAB_OK, mesh->images), expected));
-    EXPECT_TRUE(
-        sameBytes(context.collect(ISOSLAB_OK, mesh, isoslab_volume_defaults()),
-                  referenceMesh(grid.c, Options({60.5, 30.5}))));
+    EXPECT_TRUE(sameBytes(context.collect(ISOSLAB_OK, mesh, isoslab_volume_defaults()),
+                          referenceMesh(grid.c, Options({60.5, 30.5}))));
   }
 }
 

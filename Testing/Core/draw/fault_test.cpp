@@ -3,8 +3,6 @@
 #include "../runtime/pool_access.h"
 #include "scenes.h"
 
-
-
 namespace {
 
 class DrawFaults : public FaultyGpuTest {
@@ -21,7 +19,8 @@ protected:
 TEST_F(DrawFaults, ALostDeviceGivesAnErrorOrUnderAutoTheSameImages) {
   const std::vector meshes{withHandle(soup.describe(), isoslab_new_handle())};
   const Images expected = draw(Context("cpu"), large, meshes);
-  for (const char *call : {"clEnqueueWriteBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer"}) {
+  for (const char *call :
+       {"clEnqueueWriteBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer"}) {
     Context named("opencl"), automatic("auto");
     ASSERT_TRUE(eventually([&] { return draw(automatic, large, {}).device != "cpu"; }));
     fail(call, 1);
@@ -61,7 +60,8 @@ TEST_F(DrawFaults, ManyIsovaluesTakeNoMoreMemoryThanAFew) {
     options.mesh_handle = isoslab_new_handle();
     const Mesh mesh = filter.contour(ball.c, options);
     Surface surface(mesh);
-    const Images images = draw(mapper, camera, {withHandle(surface.describe(), options.mesh_handle)});
+    const Images images =
+        draw(mapper, camera, {withHandle(surface.describe(), options.mesh_handle)});
     ASSERT_EQ(images.status, ISOSLAB_OK) << images.error;
     ASSERT_EQ(images.report.uploaded_bytes, 0U) << turn;
     if (turn == 0)
@@ -78,7 +78,8 @@ TEST_F(DrawFaults, AKeptMeshGivesWayToAnotherContextsWork) {
   const Volume ball = ballVolume(20, 8);
   const uint64_t needed = Context("opencl").contour(ball.c, Options({0})).report.peak_device_bytes;
   const uint64_t size = draw(mapper, Camera{}, meshes).report.uploaded_bytes;
-  setenv("FAULTY_OPENCL_MEMORY", std::to_string(allocated_array_bytes() + needed - size / 2).c_str(), 1);
+  setenv("FAULTY_OPENCL_MEMORY",
+         std::to_string(allocated_array_bytes() + needed - size / 2).c_str(), 1);
   EXPECT_TRUE(sameBytes(filter.contour(ball.c, Options({0})), referenceMesh(ball.c, Options({0}))));
   // Now the mesh has no room, and goes in pieces.
   const Images images = draw(mapper, Camera{}, meshes);

@@ -107,7 +107,8 @@ inline void expectAsRays(const Images &images, const Camera &camera, const Surfa
     float found[3];
     isoslab_unpack_normal(packed, found);
     const Vector normal{found[0], found[1], found[2]};
-    ASSERT_GT(dot(normal, hit.normal) / std::sqrt(dot(normal, normal) * dot(hit.normal, hit.normal)),
+    ASSERT_GT(dot(normal, hit.normal) /
+                  std::sqrt(dot(normal, normal) * dot(hit.normal, hit.normal)),
               std::cos(2e-3))
         << "pixel " << pixel;
   }

@@ -15,6 +15,14 @@ uint64_t idle_array_bytes(void) {
   return isoslab_idle_array_bytes(first_device());
 }
 
+uint64_t allocated_array_bytes(void) {
+  return atomic_load(&first_device()->allocated_bytes);
+}
+
+int is_pinned(const void *host, uint64_t size) {
+  return isoslab_pinned_run(host, first_device()) >= size;
+}
+
 void hold_array(isoslab_device_array *array) {
   isoslab_hold_device_array(array);
 }

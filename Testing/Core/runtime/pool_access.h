@@ -10,9 +10,11 @@ extern "C" {
 
 struct isoslab_device_array;
 
-/* These two are for the first OpenCL device, which must be open. */
+/* These four are for the first OpenCL device, which must be open. */
 struct isoslab_device_array *take_pooled_array(uint64_t size);
 uint64_t idle_array_bytes(void);
+uint64_t allocated_array_bytes(void);
+int is_pinned(const void *host, uint64_t size);
 
 void hold_array(struct isoslab_device_array *array);
 void release_array(struct isoslab_device_array *array);
