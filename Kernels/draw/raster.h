@@ -18,6 +18,13 @@
 /* Five planes leave eight corners of a triangle, and rounding may add a few. */
 #define ISOSLAB_MOST_CORNERS 12
 
+/* Most loops over pixels make one turn, and unrolled they would take a GPU's registers. */
+#if ISOSLAB_ON_GPU
+#define ISOSLAB_ROLLED _Pragma("unroll 1")
+#else
+#define ISOSLAB_ROLLED
+#endif
+
 /* One mesh's way into the image. Points are first taken relative to an origin in the view, so that
  * floats serve however far that is from 0. */
 typedef struct isoslab_projection {
@@ -299,6 +306,7 @@ ISOSLAB_INLINE void isoslab_fill_row(const isoslab_projection *view, const isosl
     values[i] = isoslab_edge_value(edges, i, x, y);
     least[i] = isoslab_least_value(edges->dx[i], edges->dy[i]);
   }
+  ISOSLAB_ROLLED
   for (; x < x_end; x += step) {
     if (((values[0] - least[0]) | (values[1] - least[1]) | (values[2] - least[2])) >= 0)
       isoslab_plot(pen, (uint32_t)(y * view->width + x),
@@ -317,6 +325,7 @@ ISOSLAB_INLINE void isoslab_fill(const isoslab_projection *view, const isoslab_i
   if (box.x_begin >= box.x_end || box.y_begin >= box.y_end ||
       !isoslab_set_edges(view, corners[0], corners[1], corners[2], &edges))
     return;
+  ISOSLAB_ROLLED
   for (int32_t y = box.y_begin + item / columns; y < box.y_end; y += rows)
     isoslab_fill_row(view, &edges, pen, y, box.x_begin + item % columns, box.x_end, columns);
 }
