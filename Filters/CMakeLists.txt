@@ -8,6 +8,7 @@ set(classes
   vtkIsoslabDistance
   vtkIsoslabMeasure
   vtkIsoslabPrepare
+  vtkIsoslabSlice
   vtkIsoslabVolumeReader
   vtkIsoslabWireScanReader)
 set(helpers
@@ -15,13 +16,16 @@ set(helpers
   common/Extent.cxx
   common/Ranks.cxx
   common/Settings.cxx
+  contour/CellAverages.cxx
   contour/CompositeContour.cxx
   contour/ContourRun.cxx
   contour/DatasetContour.cxx
+  contour/Leaves.cxx
   contour/StreamedContour.cxx
   contour/Threshold.cxx
   contour/VTKContour.cxx
   fallback/CrossedCells.cxx
+  fallback/Planes.cxx
   fallback/VTKOutput.cxx
   fallback/Winding.cxx
   input/CarriedArrays.cxx

@@ -48,6 +48,7 @@ const char *OutputClass(vtkDataObject *input) {
 struct vtkIsoslabContour::Internals {
   DatasetContour Input;
   CompositeContour CompositeInput;
+  CellAverages Averages;
   Extent Streamed;      // what to take from upstream in slabs; empty if the input comes at once
   bool Gathers = false; // the first piece has asked for the whole input, and the others for none
   int Component = 0;    // as GetMTime() last saw it
@@ -136,6 +137,7 @@ void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVec
   vtkDataObject *input = vtkDataObject::GetData(inInfo);
   const Upstream upstream(inInfo, outInfo);
   const Ranks ranks(outInfo);
+  const Ranks peers = MustSelectCells(*this) ? ranks : Ranks(); // that average cells together
   const Extent whole = upstream.GetWholeExtent();
   const Extent &streamed = this->State->Streamed;
   auto *blocks = vtkCompositeDataSet::SafeDownCast(input);
@@ -170,15 +172,22 @@ void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVec
       }
     });
     threshold.Find(run, ranks);
-  } else if (hasWork) {
-    plan();
+  } else {
+    peers.Agree([&] {
+      if (hasWork) {
+        plan();
+      }
+    });
   }
 
+  const std::vector<Leaf> leaves =
+      hasWork && !slabs ? LeavesOf(input, upstream.GetOriginal()) : std::vector<Leaf>();
+  CellAverages &averages = this->State->Averages;
+  averages.Update(run, *this, leaves, peers);
   if (blocks) {
-    auto *original = vtkCompositeDataSet::SafeDownCast(upstream.GetOriginal());
     this->State->Input = {};
-    this->State->CompositeInput.Contour(run, *this, blocks, original ? original : blocks,
-                                        upstream.IsPiece(), vtkCompositeDataSet::GetData(outInfo));
+    this->State->CompositeInput.Contour(run, *this, blocks, leaves, averages, upstream.IsPiece(),
+                                        vtkCompositeDataSet::GetData(outInfo));
     return;
   }
   this->State->CompositeInput = {};
@@ -188,7 +197,7 @@ void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVec
     slabs->Contour(run, output);
   } else if (hasWork) {
     DatasetContour &leaf = this->State->Input;
-    leaf.Prepare(input, Select(*this, input), whole, ChangeTimesOf(upstream.GetOriginal()));
+    leaf.Prepare(input, averages.Select(*this, input), whole, leaves[0].Times);
     leaf.RunCore(run, run.GetContext());
     leaf.NoteResidency(run);
     run.GetRunReport().Add(leaf.Finish(run, output));

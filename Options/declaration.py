@@ -25,7 +25,7 @@ SCALARS = [
 
 DATASET = [
     Option("other", None, "The array to contour. A cell array is first averaged onto the points, "
-           "as by Cell Data to Point Data.",
+           "as by Cell Data to Point Data, but [across blocks, levels and ranks](cell-arrays.md).",
            meaning="the active scalars", property="ContourBy", has_own_xml=True),
     Option("whole", 0, "The component to contour, if the array has several. Their number, or "
            "`Magnitude`, gives the vector's length, whose array is `NAME_Magnitude`.",
@@ -166,6 +166,18 @@ NUMPY = [
 ]
 
 CONTOUR = LEVELS + LABELS + COMPONENTS + METHOD + ARRAYS + LIMITS + MESH_FILE + NUMPY
+
+# ---- Slicing ----
+
+SLICE = [
+    Option("other", None, "The plane, with its `Origin`, `Normal` and `Offset`.",
+           meaning="across x, through the centre", property="SliceType", has_own_xml=True),
+    Option("other", None, "The plane if the input is a hyper-tree grid.",
+           meaning="the same", property="HyperTreeGridSlicer", has_own_xml=True),
+    Option("other", None, "Each gives a slice that far along the normal, if that has unit length. "
+           "In general it is the value of `dot(Normal, point - Origin)`.",
+           meaning="0", property="SliceOffsetValues", has_own_xml=True),
+]
 
 # ---- Preparing a scan. The members are those of isoslab_preparation. ----
 

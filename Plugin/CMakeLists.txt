@@ -5,7 +5,7 @@ string(TOUPPER "${FileExtensions}" upper_case)
 string(APPEND FileExtensions " ${upper_case}")
 
 set(xml_files)
-foreach(name Contour Distance Measure Prepare Readers Settings WireScan)
+foreach(name Contour Distance Measure Prepare Readers Settings Slice WireScan)
   configure_file("${ISOSLAB_GENERATED_DIR}/${name}.xml" Isoslab${name}.xml @ONLY)
   list(APPEND xml_files "${CMAKE_CURRENT_BINARY_DIR}/Isoslab${name}.xml")
 endforeach()

@@ -14,6 +14,8 @@ namespace isoslab_vtk {
 
 class Ranks {
 public:
+  /// This process alone.
+  Ranks() = default;
   /// The global controller's processes if the request has a piece for each, and else this one.
   explicit Ranks(vtkInformation *outInfo);
 

@@ -2,6 +2,7 @@
 
 #include "DeclaredOptions.h"
 #include "common/Failure.h"
+#include "vtkIsoslabSlice.h"
 
 #include <vtkVersion.h>
 
@@ -39,6 +40,11 @@ isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
   SetDeclaredOptions(options, algorithm);
   options.normals = Normals(algorithm);
   options.with_offsets = 1;
+  if (auto *slice = vtkIsoslabSlice::SafeDownCast(&algorithm)) {
+    options.by_plane = slice->GetCutPlane(options.plane_origin, options.plane_normal);
+    options.normals = ISOSLAB_NORMALS_NONE;
+    options.with_gradients = options.with_scalars = 0;
+  }
 
   using Algorithm = vtkIsoslabContourAlgorithm;
   options.by_label = algorithm.GetContourLabels() != Algorithm::NO_LABELS;

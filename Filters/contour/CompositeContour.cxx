@@ -2,10 +2,7 @@
 
 #include "vtkIsoslabContour.h"
 
-#include <vtkCompositeDataIterator.h>
-#include <vtkCompositeDataSet.h>
 #include <vtkFieldData.h>
-#include <vtkInformation.h>
 #include <vtkPolyData.h>
 
 #include <algorithm>
@@ -19,30 +16,6 @@ namespace {
 // take no GPU. Such leaves get one thread each.
 constexpr double SmallLeafCells = 1 << 17;
 
-// Calls `visit` with an iterator at each leaf that is not null.
-template <typename Visit> void ForEachLeaf(vtkCompositeDataSet *data, const Visit &visit) {
-  const auto leaf = vtkSmartPointer<vtkCompositeDataIterator>::Take(data->NewIterator());
-  for (leaf->InitTraversal(); !leaf->IsDoneWithTraversal(); leaf->GoToNextItem()) {
-    visit(leaf.Get());
-  }
-}
-
-std::string NameAt(vtkCompositeDataIterator *leaf) {
-  const char *name = leaf->HasCurrentMetaData()
-                         ? leaf->GetCurrentMetaData()->Get(vtkCompositeDataSet::NAME())
-                         : nullptr;
-  return name ? name : "";
-}
-
-template <typename Task, typename Work> void SayWhere(const Task &task, const Work &work) {
-  try {
-    work();
-  } catch (const std::runtime_error &failure) {
-    Fail("Block ", task.FlatIndex, task.Name.empty() ? "" : " '" + task.Name + "'", ": ",
-         failure.what());
-  }
-}
-
 // A budget that the user has set is for one context.
 bool MayRunAtOnce(vtkIsoslabContour &filter) {
   const std::string_view device = filter.GetDevice() ? filter.GetDevice() : "";
@@ -54,23 +27,19 @@ bool MayRunAtOnce(vtkIsoslabContour &filter) {
 
 std::vector<vtkDataObject *> LeavesWithArray(vtkIsoslabContour &filter, vtkDataObject *data) {
   std::vector<vtkDataObject *> leaves;
-  const auto add = [&](vtkDataObject *leaf) {
-    if (HasCells(leaf) && HasArray(filter, leaf)) {
-      leaves.push_back(leaf);
+  for (const Leaf &leaf : LeavesOf(data, data)) {
+    if (HasArray(filter, leaf.Data)) {
+      leaves.push_back(leaf.Data);
     }
-  };
-  if (auto *blocks = vtkCompositeDataSet::SafeDownCast(data)) {
-    ForEachLeaf(blocks, [&](vtkCompositeDataIterator *leaf) { add(leaf->GetCurrentDataObject()); });
-  } else {
-    add(data);
   }
   return leaves;
 }
 
 void CompositeContour::Contour(ContourRun &run, vtkIsoslabContour &filter,
-                               vtkCompositeDataSet *input, vtkCompositeDataSet *original,
-                               bool isPiece, vtkCompositeDataSet *output) {
-  std::vector<Task> tasks = this->Prepare(filter, input, original, isPiece);
+                               vtkCompositeDataSet *input, const std::vector<Leaf> &leaves,
+                               const CellAverages &averages, bool isPiece,
+                               vtkCompositeDataSet *output) {
+  std::vector<Task> tasks = this->Prepare(filter, leaves, averages, isPiece);
   if (tasks.size() > 1 && SelectsComponents(run.GetOptions())) {
     Fail("Components need a single image, since they may reach from one block into another.");
   }
@@ -108,6 +77,7 @@ void CompositeContour::Contour(ContourRun &run, vtkIsoslabContour &filter,
         task.Surface = vtkSmartPointer<vtkPolyData>::New();
         task.Surface->GetFieldData()->PassData(task.Data->GetFieldData());
         const RunReport report = task.Work->Finish(run, task.Surface);
+        averages.CloseSeams(run, task.Data, task.Surface);
         report.AddToFieldData(task.Surface);
         run.GetRunReport().Add(report);
       });
@@ -129,35 +99,26 @@ void CompositeContour::Contour(ContourRun &run, vtkIsoslabContour &filter,
 }
 
 std::vector<CompositeContour::Task> CompositeContour::Prepare(vtkIsoslabContour &filter,
-                                                              vtkCompositeDataSet *input,
-                                                              vtkCompositeDataSet *original,
+                                                              const std::vector<Leaf> &leaves,
+                                                              const CellAverages &averages,
                                                               bool isPiece) {
-  std::map<unsigned int, vtkDataObject *> originals;
-  ForEachLeaf(original, [&](vtkCompositeDataIterator *leaf) {
-    originals[leaf->GetCurrentFlatIndex()] = leaf->GetCurrentDataObject();
-  });
   std::map<unsigned int, DatasetContour> previous = std::exchange(this->Leaves, {});
   std::vector<Task> tasks;
   vtkDataObject *lacking = nullptr;
-  ForEachLeaf(input, [&](vtkCompositeDataIterator *leaf) {
-    vtkDataObject *data = leaf->GetCurrentDataObject();
-    if (!HasCells(data)) {
-      return;
+  for (const Leaf &leaf : leaves) {
+    if (!HasArray(filter, leaf.Data)) {
+      lacking = leaf.Data;
+      continue;
     }
-    if (!HasArray(filter, data)) {
-      lacking = data;
-      return;
-    }
-    const unsigned int index = leaf->GetCurrentFlatIndex();
-    this->Leaves.insert(previous.extract(index));
-    const vtkIdType cellCount = data->GetNumberOfElements(vtkDataObject::CELL);
-    const Task &task = tasks.emplace_back(Task{&this->Leaves[index], data, index, NameAt(leaf),
-                                               std::max<double>(cellCount, 1), nullptr});
+    this->Leaves.insert(previous.extract(leaf.FlatIndex));
+    const vtkIdType cellCount = leaf.Data->GetNumberOfElements(vtkDataObject::CELL);
+    const Task &task = tasks.emplace_back(
+        Task{leaf, &this->Leaves[leaf.FlatIndex], std::max<double>(cellCount, 1), nullptr});
     SayWhere(task, [&] {
-      task.Work->Prepare(data, Select(filter, data), ExtentOf(data),
-                         ChangeTimesOf(originals[index] ? originals[index] : data, original));
+      task.Work->Prepare(leaf.Data, averages.Select(filter, leaf.Data), ExtentOf(leaf.Data),
+                         leaf.Times);
     });
-  });
+  }
   if (tasks.empty() && lacking && !isPiece) {
     Select(filter, lacking); // fails, and says which array is missing
   }

@@ -3,11 +3,8 @@
 #define isoslab_vtk_CompositeContour_h
 
 #include "common/Settings.h"
+#include "contour/CellAverages.h"
 #include "contour/DatasetContour.h"
-
-#include <string>
-
-class vtkCompositeDataSet;
 
 namespace isoslab_vtk {
 
@@ -16,23 +13,21 @@ std::vector<vtkDataObject *> LeavesWithArray(vtkIsoslabContour &filter, vtkDataO
 
 class CompositeContour {
 public:
-  /// `output` has the input's structure, and gets no leaf unless all succeed. `original` is what
-  /// `input` is a shallow copy of. Unless the input `isPiece`, some leaf must have the array.
+  /// `output` has the input's structure, and gets no leaf unless all succeed. `leaves` are those
+  /// of `input`. Unless the input `isPiece`, some leaf must have the array.
   void Contour(ContourRun &run, vtkIsoslabContour &filter, vtkCompositeDataSet *input,
-               vtkCompositeDataSet *original, bool isPiece, vtkCompositeDataSet *output);
+               const std::vector<Leaf> &leaves, const CellAverages &averages, bool isPiece,
+               vtkCompositeDataSet *output);
 
 private:
-  struct Task {
+  struct Task : Leaf {
     DatasetContour *Work;
-    vtkDataObject *Data;
-    unsigned int FlatIndex;
-    std::string Name;
     double CellCount;
     vtkSmartPointer<vtkPolyData> Surface;
   };
 
-  std::vector<Task> Prepare(vtkIsoslabContour &filter, vtkCompositeDataSet *input,
-                            vtkCompositeDataSet *original, bool isPiece);
+  std::vector<Task> Prepare(vtkIsoslabContour &filter, const std::vector<Leaf> &leaves,
+                            const CellAverages &averages, bool isPiece);
   void RunAtOnce(ContourRun &run, const std::vector<const Task *> &tasks);
 
   std::map<unsigned int, DatasetContour> Leaves; // by flat index

@@ -13,8 +13,8 @@ namespace isoslab_vtk {
 
 namespace {
 
-// The part of the progress bar that finding an isovalue takes.
-constexpr double ThresholdShare = 0.2;
+// The part of the progress bar that finding an isovalue takes, or averaging a cell array.
+constexpr double FirstStepShare = 0.2;
 
 } // namespace
 
@@ -26,12 +26,16 @@ ContourRun::ContourRun(const Engine &engine, vtkIsoslabContourAlgorithm &algorit
   this->Options.isovalues = this->Isovalues.data();
   // Other programs may never ask for a range, or edit the arrays without marking them as modified.
   this->Options.with_ranges = algorithm.GetExecutive()->IsA("vtkPVCompositeDataPipeline");
-  engine.Configure(this->Context);
   if (algorithm.GetAutomaticIsovalue() && this->Options.by_label) {
     Fail("Labels have no isovalue: turn off either AutomaticIsovalue or ContourLabels.");
   }
+  this->Attach(this->Context);
+}
+
+void ContourRun::Attach(isoslab_context *context) {
+  this->Devices.Configure(context);
   isoslab_set_progress(
-      this->Context,
+      context,
       [](void *run, double fraction) -> int {
         return static_cast<ContourRun *>(run)->Progress(fraction);
       },
@@ -52,12 +56,16 @@ void ContourRun::FindIsovalue(const isoslab_parts *parts) {
   if (!parts) {
     return;
   }
-  this->SetProgressRange(0, ThresholdShare);
   ChainResult result;
-  this->CheckStatus(this->Context, RunChain(this->Context, chain, result));
+  this->RunFirst([&] { this->CheckStatus(this->Context, RunChain(this->Context, chain, result)); });
   this->SetIsovalue(result->threshold);
   this->Total.Warning = isoslab_warning(this->Context);
-  this->ThresholdProgress = this->ShownProgress;
+}
+
+void ContourRun::RunFirst(const std::function<void()> &work) {
+  this->SetProgressRange(0, FirstStepShare);
+  work();
+  this->FirstStepsProgress = this->ShownProgress;
   this->SetProgressRange(0, 1);
 }
 
@@ -141,8 +149,8 @@ bool ContourRun::Progress(double fraction) {
   const auto [first, last] = this->ProgressRange;
   // Never backwards, though a mixed grid passes through its range twice.
   const double ofRest = first + fraction * (last - first);
-  this->ShownProgress = std::max(this->ShownProgress,
-                                 this->ThresholdProgress + ofRest * (1 - this->ThresholdProgress));
+  this->ShownProgress = std::max(this->ShownProgress, this->FirstStepsProgress +
+                                                          ofRest * (1 - this->FirstStepsProgress));
   return ReportProgress(this->Algorithm, this->ShownProgress);
 }
 

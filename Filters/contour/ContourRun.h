@@ -6,6 +6,7 @@
 #include "output/RunReport.h"
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -37,6 +38,11 @@ public:
   const Engine &GetEngine() const { return this->Devices; }
   /// What the algorithm is to report.
   RunReport &GetRunReport() { return this->Total; }
+
+  /// Gives a context the algorithm's settings and this run's progress bar.
+  void Attach(isoslab_context *context);
+  /// Runs a step that comes before the contour, in a part of the bar of its own.
+  void RunFirst(const std::function<void()> &work);
 
   /// Finds the automatic isovalue of an input that takes several calls to contour, or none that the
   /// core could find it in. With null, there is no input, and so no isovalue.
@@ -93,7 +99,7 @@ private:
   std::atomic<uint64_t> TriangleCount = 0;
   std::pair<double, double> ProgressRange{0, 1};
   double ShownProgress = 0;
-  double ThresholdProgress = 0; // the range lies within the rest of the bar
+  double FirstStepsProgress = 0; // the range lies within the rest of the bar
   RunReport Total;
 };
 

@@ -1,6 +1,7 @@
 #include "contour/DatasetContour.h"
 
 #include "contour/VTKContour.h"
+#include "fallback/Planes.h"
 #include "input/CellChecks.h"
 #include "output/MeshOutput.h"
 
@@ -109,7 +110,9 @@ vtkSmartPointer<vtkPolyData> DatasetContour::RunVTK(ContourRun &run, bool joinsT
   vtkSmartPointer<vtkPolyData> surface;
   if (auto *trees = vtkHyperTreeGrid::SafeDownCast(this->Data)) {
     vtkSmartPointer<vtkDataArray> magnitudes;
-    surface = ContourWithVTK(run, trees, AsComponent(this->Selected, magnitudes));
+    surface = run.GetOptions().by_plane
+                  ? SliceTrees(run.GetOptions(), trees)
+                  : ContourWithVTK(run, trees, AsComponent(this->Selected, magnitudes));
   } else if (auto *input = std::get_if<UnstructuredInput>(&this->Input)) {
     auto *grid = vtkUnstructuredGrid::SafeDownCast(this->Data);
     surface =

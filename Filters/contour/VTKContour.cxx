@@ -2,6 +2,7 @@
 
 #include "common/Arrays.h"
 #include "fallback/CrossedCells.h"
+#include "fallback/Planes.h"
 #include "fallback/VTKOutput.h"
 #include "fallback/Winding.h"
 
@@ -109,13 +110,16 @@ vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
                          BytesOrNull(GhostArray(data->GetCellData(), data->GetNumberOfCells())),
                          joinsTriangles};
   const int component = arrays.GetSelection().Component;
-  const CrossedCells crossed(data, cells, arrays.GetSamples(), component, output.Isovalues);
+  vtkSmartPointer<vtkDataArray> samples = arrays.GetSamples();
+  if (!samples) {
+    samples = DistancesFromPlane(run.GetOptions(), data, cells);
+  }
+  const CrossedCells crossed(data, cells, samples, component, output.Isovalues);
   vtkUnstructuredGrid *grid = crossed.Grid;
   if (grid->GetNumberOfCells() == 0) {
     return output.Empty();
   }
-  AddSlopeArray(grid,
-                AddSamples(arrays.GetSamples(), component, crossed.PointIds, grid->GetPointData()),
+  AddSlopeArray(grid, AddSamples(samples, component, crossed.PointIds, grid->GetPointData()),
                 output.Isovalues[0]);
   AddShapeArrays(data, crossed);
   output.AddStandIns(crossed.PointIds, grid->GetPointData());

@@ -12,7 +12,8 @@ namespace isoslab_vtk {
 
 void InputArrays::Update(vtkDataSet *data, const Selection &selection, const Time &contentsTime) {
   std::vector<uint64_t> key{reinterpret_cast<uintptr_t>(selection.Array),
-                            selection.Array->GetMTime(),
+                            selection.Array ? selection.Array->GetMTime() : 0,
+                            selection.Averages ? selection.Averages->GetMTime() : 0,
                             contentsTime.first,
                             contentsTime.second,
                             selection.OnCells,
@@ -40,7 +41,9 @@ void InputArrays::MoveToOutput(isoslab_mesh &mesh, const isoslab_contour_options
   this->PointArrays.MoveTo(output->GetPointData(), mesh.point_arrays, mesh.point_count);
   this->CellArrays.MoveTo(output->GetCellData(), mesh.cell_arrays, mesh.triangle_count);
   vtkDataArray *contoured = this->Selected.Array;
-  MoveMesh(mesh, options, {contoured->GetName(), PlainType(contoured)}, output);
+  MoveMesh(mesh, options,
+           contoured ? ScalarsLabel{contoured->GetName(), PlainType(contoured)} : ScalarsLabel{},
+           output);
 }
 
 // As in vtkContourFilter, they are all set. A mapper would take bytes for colours, and draw black.
@@ -58,15 +61,14 @@ void InputArrays::RestoreBits(const isoslab_contour_options &options, vtkPolyDat
 void InputArrays::Take(vtkDataSet *data, const Selection &chosen) {
   const Selection selection = AsComponent(chosen, this->Magnitudes);
   this->Selected = selection;
-  if (!this->Converted && (selection.OnCells || !IsPlain(selection.Array))) {
-    vtkSmartPointer<vtkDataArray> plain = selection.Array;
-    if (!IsPlain(plain)) {
-      plain = PlainCopy(plain);
-    }
-    this->Converted = selection.OnCells ? AverageOntoPoints(data, plain) : plain;
+  if (selection.OnCells) {
+    this->Converted = selection.Averages ? vtkSmartPointer<vtkDataArray>(selection.Averages)
+                                         : AverageOntoPoints(data, selection);
+    this->Selected.Component = 0;
+  } else if (!this->Converted && selection.Array && !IsPlain(selection.Array)) {
+    this->Converted = PlainCopy(selection.Array);
   }
   this->Samples = this->Converted ? this->Converted.Get() : selection.Array;
-  this->SampleType = CoreType(this->Samples);
 
   const bool carry = selection.WithAttributes;
   this->PointArrays.Describe(carry ? data->GetPointData() : nullptr, data->GetNumberOfPoints(),
@@ -74,7 +76,8 @@ void InputArrays::Take(vtkDataSet *data, const Selection &chosen) {
   this->CellArrays.Describe(carry ? data->GetCellData() : nullptr, data->GetNumberOfCells(),
                             nullptr);
   this->Warning = this->PointArrays.GetWarning() + this->CellArrays.GetWarning();
-  if (!selection.OnCells && selection.Array->GetNumberOfTuples() > data->GetNumberOfPoints()) {
+  if (selection.Array && !selection.OnCells &&
+      selection.Array->GetNumberOfTuples() > data->GetNumberOfPoints()) {
     this->Warning += "The array '" + std::string(NameOf(chosen.Array)) +
                      "' has more tuples than the input has points, and the rest is not used. ";
   }

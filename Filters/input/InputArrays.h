@@ -2,6 +2,7 @@
 #ifndef isoslab_vtk_InputArrays_h
 #define isoslab_vtk_InputArrays_h
 
+#include "common/Arrays.h"
 #include "common/Extent.h"
 #include "input/CarriedArrays.h"
 #include "input/ChangeTimes.h"
@@ -30,15 +31,17 @@ public:
   const CarriedArrays &GetCellArrays() const { return this->CellArrays; }
   /// About arrays of the wrong length; empty if there are none.
   const std::string &GetWarning() const { return this->Warning; }
-  /// A plain tuple for each point.
+  /// A plain tuple for each point; null for a slice.
   vtkDataArray *GetSamples() const { return this->Samples; }
 
   /// Fills what isoslab_volume and isoslab_unstructured have in common.
   template <typename Description> void Describe(Description &input) const {
-    input.samples = this->Samples->GetVoidPointer(0);
-    input.type = this->SampleType;
-    input.component_count = this->Samples->GetNumberOfComponents();
-    input.component = this->Selected.Component;
+    if (this->Samples) {
+      input.samples = this->Samples->GetVoidPointer(0);
+      input.type = CoreType(this->Samples);
+      input.component_count = this->Samples->GetNumberOfComponents();
+      input.component = this->Selected.Component;
+    }
     input.point_arrays = this->PointArrays.GetDescriptions().data();
     input.point_array_count = this->PointArrays.GetDescriptions().size();
     input.cell_arrays = this->CellArrays.GetDescriptions().data();
@@ -57,7 +60,6 @@ private:
   SharedHandle Handle;
   Selection Selected{};
   vtkDataArray *Samples = nullptr;
-  isoslab_type SampleType = ISOSLAB_FLOAT32;
   vtkSmartPointer<vtkDataArray> Magnitudes;
   vtkSmartPointer<vtkDataArray> Converted; // if the core cannot read the selected array in place
   CarriedArrays PointArrays;

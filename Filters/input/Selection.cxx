@@ -92,7 +92,7 @@ void RequireComponent(const Selection &selection) {
 } // namespace
 
 bool HasArray(vtkAlgorithm &filter, vtkDataObject *data) {
-  return FindOnPoints(filter, data) || FindOnCells(filter, data);
+  return filter.IsA("vtkIsoslabSlice") || FindOnPoints(filter, data) || FindOnCells(filter, data);
 }
 
 Selection Select(vtkAlgorithm &filter, vtkDataObject *data, int component, const char *verb) {
@@ -113,6 +113,9 @@ Selection SelectOnPoints(vtkAlgorithm &filter, vtkDataObject *data, int componen
 }
 
 Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
+  if (filter.IsA("vtkIsoslabSlice")) {
+    return {nullptr, false, 0, filter.GetInterpolateAttributes() != 0};
+  }
   Selection selection = FindNumbers(filter, data, filter.GetArrayComponent(), "contour");
   selection.WithAttributes = filter.GetInterpolateAttributes();
   // As vtkContourFilter does, this takes a point array that has tuples to spare.
@@ -164,6 +167,10 @@ void RequireLabelsOnPoints(vtkAlgorithm &filter, vtkDataObject *data) {
            "false labels. Resample To Image moves them without averaging.");
     }
   }
+}
+
+bool MustSelectCells(vtkAlgorithm &filter) {
+  return !MaySelectPoints(filter);
 }
 
 bool MaySelectCells(vtkAlgorithm &filter) {

@@ -14,10 +14,12 @@ class vtkIsoslabContour;
 namespace isoslab_vtk {
 
 struct Selection {
-  vtkDataArray *Array;
+  vtkDataArray *Array; // null for a slice
   bool OnCells;
   int Component; // or the number of components, for the magnitude
   bool WithAttributes;
+  vtkDataArray *Averages =
+      nullptr; // of a cell array, if they have been made together with other blocks
 };
 
 /// Looks up the filter's array in `data`. Fails unless it is there and fit for use. `verb` is
@@ -41,6 +43,8 @@ bool HasArray(vtkAlgorithm &filter, vtkDataObject *data);
 /// data from before the post filter, which may have averaged that array onto the points already.
 void RequireLabelsOnPoints(vtkAlgorithm &filter, vtkDataObject *data);
 
+/// Whether only a cell array will do, which all MPI ranks know alike.
+bool MustSelectCells(vtkAlgorithm &filter);
 /// Whether Select() could choose a cell array. This is known before there is any data.
 bool MaySelectCells(vtkAlgorithm &filter);
 

@@ -63,6 +63,11 @@ if(ISOSLAB_TEST_PREFIX)
   isoslab_add_pvpython_test(contour Scripts PREFIX "${ISOSLAB_TEST_PREFIX}")
 endif()
 
+isoslab_add_pvpython_test(slice Slices)
+isoslab_add_pvpython_test(slice Panel NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
+isoslab_add_pvpython_test(seam Seams)
+isoslab_add_pvpython_test(seam Ranks NEEDS PARAVIEW_USE_MPI ISOSLAB_MPIEXEC)
+
 foreach(case Images Surfaces OffsetExample)
   isoslab_add_pvpython_test(distance ${case})
 endforeach()

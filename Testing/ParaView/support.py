@@ -15,6 +15,7 @@ import numpy as np
 from paraview import servermanager, simple
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkFiltersCore import vtkTriangleFilter
 
 HERE = Path(__file__).resolve().parent
 BALL = str(HERE.parents[1] / "Data" / "ball.nrrd")
@@ -77,6 +78,26 @@ def output_of(proxy, port=0):
     """This process's own data after an update, not a copy."""
     proxy.UpdatePipeline()
     return proxy.GetClientSideObject().GetOutputDataObject(port)
+
+
+def source_of(data):
+    source = simple.TrivialProducer()
+    source.GetClientSideObject().SetOutput(data)
+    source.UpdatePipeline()
+    return source
+
+
+def area_of(data):
+    total = 0
+    for mesh in (leaf for leaf in leaves(data) if leaf.GetNumberOfPolys()):
+        triangles = vtkTriangleFilter()
+        triangles.SetInputData(mesh)
+        triangles.Update()
+        ids = vtk_to_numpy(triangles.GetOutput().GetPolys().GetConnectivityArray())
+        points = vtk_to_numpy(mesh.GetPoints().GetData()).astype(float)
+        a, b, c = (points[ids[corner::3]] for corner in range(3))
+        total += np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+    return total
 
 
 def field(proxy, name):

@@ -1,0 +1,26 @@
+// What VTK needs to slice the cells that the core does not take.
+#ifndef isoslab_vtk_Planes_h
+#define isoslab_vtk_Planes_h
+
+#include <isoslab.h>
+
+#include <vtkPolyData.h>
+
+#include <vector>
+
+class vtkHyperTreeGrid;
+
+namespace isoslab_vtk {
+
+/// A tuple for each point, with the plane's distance at those of `cells`, or at all if that is
+/// null.
+vtkSmartPointer<vtkDataArray> DistancesFromPlane(const isoslab_contour_options &options,
+                                                 vtkDataSet *data,
+                                                 const std::vector<vtkIdType> *cells);
+
+vtkSmartPointer<vtkPolyData> SliceTrees(const isoslab_contour_options &options,
+                                        vtkHyperTreeGrid *trees);
+
+} // namespace isoslab_vtk
+
+#endif
