@@ -10,6 +10,7 @@ target_sources(isoslab_io PRIVATE
   output.c
   paths.c
   picture_url.c
+  png_writer.c
   text.c)
 
 # The GNU C library has iconv() built in. Where a libiconv is installed, as by conda, its header

@@ -1,11 +1,20 @@
 /* A picture as a data: URL, which a web page can hold within itself. */
 #include "common/base64.h"
-#include "isoslab_sink.h"
+#include "common/png_writer.h"
 
 #include <png.h>
 #include <stdlib.h>
 
 enum { COLOUR_COUNT = 256, BYTES_AT_A_TIME = 3 * 1024 };
+
+static void print_url(FILE *stream, const unsigned char *png, size_t size) {
+  fputs("data:image/png;base64,", stream);
+  for (size_t done = 0; done < size; done += BYTES_AT_A_TIME) {
+    char text[BYTES_AT_A_TIME / 3 * 4];
+    const size_t part = size - done < BYTES_AT_A_TIME ? size - done : BYTES_AT_A_TIME;
+    fwrite(text, 1, (size_t)(base64_put(png + done, part, text) - text), stream);
+  }
+}
 
 isoslab_status isoslab_print_picture_url(FILE *stream, const uint8_t *pixels, uint32_t width,
                                          uint32_t height, const uint8_t *palette) {
@@ -27,12 +36,19 @@ isoslab_status isoslab_print_picture_url(FILE *stream, const uint8_t *pixels, ui
   unsigned char *png = malloc(size);
   const int is_made = png && png_image_write_to_memory(&image, png, &size, 0, pixels, 0, colours);
   if (is_made)
-    fputs("data:image/png;base64,", stream);
-  for (size_t done = 0; is_made && done < size; done += BYTES_AT_A_TIME) {
-    char text[BYTES_AT_A_TIME / 3 * 4];
-    const size_t part = size - done < BYTES_AT_A_TIME ? size - done : BYTES_AT_A_TIME;
-    fwrite(text, 1, (size_t)(base64_put(png + done, part, text) - text), stream);
-  }
+    print_url(stream, png, size);
   free(png);
   return is_made ? ISOSLAB_OK : ISOSLAB_ERROR_MEMORY;
+}
+
+isoslab_status isoslab_print_png_url(FILE *stream, const isoslab_picture *picture) {
+  if (!stream || !is_whole_picture(picture))
+    return ISOSLAB_ERROR_ARGUMENT;
+  size_t size = 0;
+  char *png = png_of_picture(picture, &size);
+  if (!png)
+    return ISOSLAB_ERROR_MEMORY;
+  print_url(stream, (const unsigned char *)png, size);
+  free(png);
+  return ISOSLAB_OK;
 }

@@ -152,6 +152,14 @@ ISOSLAB_API isoslab_status isoslab_print_picture_url(FILE *stream, const uint8_t
                                                      uint32_t width, uint32_t height,
                                                      const uint8_t *palette);
 
+/* ---- Drawn pictures ---- */
+
+/* Writes a PNG file to an output that is open, and commits it. Its Software is "Isoslab". */
+ISOSLAB_API isoslab_status isoslab_write_png(isoslab_output *output,
+                                             const isoslab_picture *picture);
+/* Prints the same file as a data: URL. After a failure nothing has been printed. */
+ISOSLAB_API isoslab_status isoslab_print_png_url(FILE *stream, const isoslab_picture *picture);
+
 #ifdef __cplusplus
 }
 #endif

@@ -3,7 +3,7 @@
 #ifndef ISOSLAB_PIPELINE_H
 #define ISOSLAB_PIPELINE_H
 
-#include "isoslab.h"
+#include "isoslab_picture.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -87,6 +87,9 @@ typedef struct isoslab_chain {
   int with_paths;
   /* For a distance field: where it goes, as for isoslab_distance(). */
   float *distances;
+  /* For a contour that is written in pieces or only counted: also its picture, within the host
+   * budget. Unless the surfaces fill the volume's box or that is framed, this reads it twice. */
+  const isoslab_picture_options *picture;
 } isoslab_chain;
 
 static inline isoslab_chain isoslab_chain_defaults(void) {
@@ -96,7 +99,7 @@ static inline isoslab_chain isoslab_chain_defaults(void) {
   return chain;
 }
 
-/* What was not asked for is NULL. To keep the mesh, the measures or the paths beyond
+/* What was not asked for is NULL. To keep the mesh, the measures, the paths or the picture beyond
  * isoslab_result_destroy(), set the member to NULL and destroy it later by its own function. */
 typedef struct isoslab_result {
   const isoslab_preparation *preparation; /* as it was fitted */
@@ -106,6 +109,7 @@ typedef struct isoslab_result {
   isoslab_measures *measures;
   isoslab_paths *paths;
   const char *why_no_paths; /* if they were asked for and left out */
+  isoslab_picture *picture;
 } isoslab_result;
 
 /* *result is NULL after a failure. After ISOSLAB_ERROR_BUDGET, the message and the report state

@@ -313,10 +313,16 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
     ISOSLAB_TRY(isoslab_sort_surfaces(builder, context->teams[0]));
     context->report.finish_seconds += context->is_profiling ? isoslab_now() - start : 0;
   }
-  size_t size = sizeof(isoslab_whole_mesh) + builder->column_count * sizeof(void *);
+  const size_t surface_count = builder->options->isovalue_count;
+  size_t size = sizeof(isoslab_whole_mesh) + builder->column_count * sizeof(void *) +
+                surface_count * sizeof(uint64_t);
   isoslab_whole_mesh *whole = calloc(1, size);
   if (!whole)
     return isoslab_out_of_memory(&context->fault, size);
+  whole->surface_count = surface_count;
+  whole->surface_sizes = (uint64_t *)(whole->arrays + builder->column_count);
+  for (size_t i = 0; i < surface_count; i++)
+    whole->surface_sizes[i] = builder->surfaces[i].counts[1];
   whole->mesh = isoslab_empty_mesh(builder, whole->arrays);
   if (builder->canvas && isoslab_finish_drawing(builder, &whole->mesh.images) != ISOSLAB_OK) {
     free(whole);

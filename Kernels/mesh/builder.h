@@ -173,6 +173,8 @@ bool isoslab_grow_on_device(isoslab_builder *builder, isoslab_worker *worker,
 /* What the library hands out as a mesh. */
 typedef struct isoslab_whole_mesh {
   isoslab_mesh mesh;
+  size_t surface_count;
+  uint64_t *surface_sizes; /* in triangles; they lie behind `arrays` */
   /* By column. Each is NULL unless the column is Isoslab's own memory on a device. */
   isoslab_device_array *device_arrays[ISOSLAB_COLUMN_ARRAYS];
   struct isoslab_ranges *ranges; /* may be NULL */

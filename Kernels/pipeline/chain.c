@@ -1,4 +1,5 @@
 /* The public calls: they check a chain, and run it or plan it. */
+#include "picture/picture.h"
 #include "pipeline/steps.h"
 #include "runtime/planner.h"
 #include "runtime/system.h"
@@ -26,6 +27,9 @@ static const char *find_conflict(const isoslab_chain_run *run) {
     return "the chain has no volume";
   if (chain->writer && (!chain->contour || !run->writer.write))
     return "a chain's writer needs a contour and a write function";
+  if (chain->picture &&
+      (run->contour.view || !(chain->writer || run->contour.write || run->contour.count_only)))
+    return "a chain's picture needs a contour that is written or only counted, and has no view";
   if (run->contour.by_label && chain->threshold_rule != ISOSLAB_THRESHOLD_GIVEN)
     return "labels have no threshold to find";
   if (run->contour.by_label && run->result->preparation.beam_hardening)
@@ -51,6 +55,8 @@ static isoslab_status adopt(isoslab_chain_run *run, const isoslab_chain *given) 
   ADOPT(chain->contour, run->contour, isoslab_contour_options, device_buffers, "options");
   ADOPT(chain->measure, run->measure, isoslab_measure_options, slices_per_slab, "options");
   ADOPT(chain->distance, run->distance, isoslab_distance_options, report, "options");
+  if (chain->picture)
+    ISOSLAB_TRY(isoslab_adopt_picture_options(&run->picture, chain->picture, &run->calls.fault));
   const char *conflict = find_conflict(run);
   if (conflict)
     return ISOSLAB_FAIL(&run->calls.fault, ISOSLAB_ERROR_ARGUMENT, "%s", conflict);
@@ -144,5 +150,6 @@ void isoslab_result_destroy(isoslab_result *result) {
   isoslab_mesh_destroy(result->mesh);
   isoslab_measures_destroy(result->measures);
   isoslab_paths_destroy(result->paths);
+  isoslab_picture_destroy(result->picture);
   free(result);
 }

@@ -26,16 +26,17 @@ static uint64_t writer_bytes(const isoslab_chain_run *run, uint64_t host_bytes) 
 
 uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {
   uint64_t reader_bytes = isoslab_max(host_bytes / ISOSLAB_READER_SHARE, run->reader.least_bytes);
-  return (run->chain.reader ? reader_bytes : 0) + writer_bytes(run, host_bytes);
+  return (run->chain.reader ? reader_bytes : 0) + writer_bytes(run, host_bytes) +
+         isoslab_chain_picture_bytes(run);
 }
 
-static isoslab_context *next_call(isoslab_chain_run *run, double progress_to) {
+isoslab_context *isoslab_next_step(isoslab_chain_run *run, double progress_to) {
   return isoslab_next_call(&run->calls, progress_to,
                            isoslab_ends_bytes(run, run->calls.host_bytes));
 }
 
 static isoslab_context *next_short_call(isoslab_chain_run *run, double progress) {
-  return next_call(run, run->calls.progress_to + progress);
+  return isoslab_next_step(run, run->calls.progress_to + progress);
 }
 
 static const char *reader_error(const isoslab_chain_run *run) {
@@ -159,25 +160,32 @@ static isoslab_status open_writer(isoslab_chain_run *run) {
 }
 
 static isoslab_status contour_layers(isoslab_context *context, const isoslab_chain_run *run,
-                                     isoslab_mesh **mesh) {
+                                     const isoslab_contour_options *options, isoslab_mesh **mesh) {
   const isoslab_chain *chain = &run->chain;
   isoslab_contour_stream *stream;
-  ISOSLAB_TRY(isoslab_contour_begin(context, &run->contour, chain->first_layer, chain->layer_count,
-                                    &stream));
+  ISOSLAB_TRY(
+      isoslab_contour_begin(context, options, chain->first_layer, chain->layer_count, &stream));
   isoslab_contour_add(stream, &run->volume, chain->layer_count);
   return isoslab_contour_end(stream, mesh);
 }
 
-static isoslab_status contour(isoslab_chain_run *run) {
-  isoslab_result *result = &run->result->public;
-  ISOSLAB_TRY(open_writer(run));
-  result->surface_count = run->contour.isovalue_count;
+isoslab_status isoslab_contour_step(isoslab_chain_run *run, const isoslab_contour_options *options,
+                                    double progress_to) {
+  isoslab_mesh **mesh = &run->result->public.mesh;
   run->calls.report.slab_count = 0; /* The contour's slabs are the ones to report. */
-  isoslab_context *context = next_call(run, run->writer.finish ? 1 - FINISH_PROGRESS : 1);
-  return note_call(run, run->chain.layer_count
-                            ? contour_layers(context, run, &result->mesh)
-                            : isoslab_contour_regions(context, &run->volume, &run->contour,
-                                                      &run->regions, &result->mesh));
+  isoslab_context *context = isoslab_next_step(run, progress_to);
+  return note_call(
+      run, run->chain.layer_count
+               ? contour_layers(context, run, options, mesh)
+               : isoslab_contour_regions(context, &run->volume, options, &run->regions, mesh));
+}
+
+static isoslab_status contour(isoslab_chain_run *run) {
+  ISOSLAB_TRY(open_writer(run));
+  run->result->public.surface_count = run->contour.isovalue_count;
+  const double progress_to = run->writer.finish ? 1 - FINISH_PROGRESS : 1;
+  return run->chain.picture ? isoslab_picture_step(run, progress_to)
+                            : isoslab_contour_step(run, &run->contour, progress_to);
 }
 
 static isoslab_status measure_paths(isoslab_chain_run *run) {
@@ -189,7 +197,7 @@ static isoslab_status measure_paths(isoslab_chain_run *run) {
       run->measure.pore == ISOSLAB_PHASE_ABOVE ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
   for (int axis = 0; axis < 3; axis++)
     options.skip_axis[axis] = own->public.measures->connected_porosity[axis] == 0;
-  isoslab_context *context = next_call(run, 1);
+  isoslab_context *context = isoslab_next_step(run, 1);
   isoslab_status status =
       isoslab_measure_paths(context, &run->volume, &options, &own->public.paths);
   if (status == ISOSLAB_OK || status == ISOSLAB_CANCELLED || status == ISOSLAB_ERROR_DEVICE ||
@@ -209,8 +217,9 @@ static isoslab_status measure_paths(isoslab_chain_run *run) {
 static isoslab_status measure(isoslab_chain_run *run) {
   isoslab_result *result = &run->result->public;
   bool with_paths = run->chain.with_paths && !is_planning(run);
-  ISOSLAB_TRY(note_call(run, isoslab_measure(next_call(run, with_paths ? 1 - PATHS_PROGRESS : 1),
-                                             &run->volume, &run->measure, &result->measures)));
+  ISOSLAB_TRY(
+      note_call(run, isoslab_measure(isoslab_next_step(run, with_paths ? 1 - PATHS_PROGRESS : 1),
+                                     &run->volume, &run->measure, &result->measures)));
   if (result->measures &&
       (run->measure.threshold_rule != ISOSLAB_THRESHOLD_GIVEN || run->measure.use_otsu))
     result->threshold = result->measures->threshold;
@@ -220,15 +229,15 @@ static isoslab_status measure(isoslab_chain_run *run) {
 static isoslab_status distance(isoslab_chain_run *run) {
   if (is_planning(run))
     run->distance.report = NULL;
-  return note_call(
-      run, isoslab_distance(next_call(run, 1), &run->volume, &run->distance, run->chain.distances));
+  return note_call(run, isoslab_distance(isoslab_next_step(run, 1), &run->volume, &run->distance,
+                                         run->chain.distances));
 }
 
 static isoslab_status prepare(isoslab_chain_run *run) {
   const isoslab_chain *chain = &run->chain;
-  return note_call(run, isoslab_prepare(next_call(run, 1), &run->volume, chain->prepared_start,
-                                        chain->prepared_dims, chain->prepared_samples,
-                                        chain->prepared_flags));
+  return note_call(run, isoslab_prepare(isoslab_next_step(run, 1), &run->volume,
+                                        chain->prepared_start, chain->prepared_dims,
+                                        chain->prepared_samples, chain->prepared_flags));
 }
 
 static isoslab_status finish(isoslab_chain_run *run) {
@@ -236,7 +245,7 @@ static isoslab_status finish(isoslab_chain_run *run) {
     ISOSLAB_TRY(note_end_call(run, run->reader.check(run->reader.user)));
   if (!run->writer.finish)
     return ISOSLAB_OK;
-  next_call(run, 1);
+  isoslab_next_step(run, 1);
   return note_end_call(run,
                        run->writer.finish(run->writer.user, isoslab_relay_progress, &run->calls));
 }

@@ -22,17 +22,27 @@ typedef struct isoslab_chain_run {
   isoslab_contour_options contour;
   isoslab_measure_options measure;
   isoslab_distance_options distance;
+  isoslab_picture_options picture;
   int64_t *labels;
   isoslab_regions regions; /* of those labels */
   isoslab_owned_result *result;
 
-  uint64_t needed_host_bytes, needed_device_bytes; /* without the reader and the writer */
+  uint64_t needed_host_bytes, needed_device_bytes; /* without isoslab_ends_bytes() */
 } isoslab_chain_run;
 
-/* What the reader and the writer take of a host budget. */
+/* What the reader, the writer and the picture take of a host budget. */
 uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes);
 /* Takes all steps. After one has refused the budgets, the rest are only planned. */
 isoslab_status isoslab_take_steps(isoslab_chain_run *run);
+
+/* Gives the context for a step that takes the progress up to `progress_to`. */
+isoslab_context *isoslab_next_step(isoslab_chain_run *run, double progress_to);
+/* Makes the result's mesh. */
+isoslab_status isoslab_contour_step(isoslab_chain_run *run, const isoslab_contour_options *options,
+                                    double progress_to);
+/* Makes the result's mesh and its picture. */
+isoslab_status isoslab_picture_step(isoslab_chain_run *run, double progress_to);
+uint64_t isoslab_chain_picture_bytes(const isoslab_chain_run *run);
 
 /* isoslab_contour() with a table of regions, as isoslab_contour_labels() takes it. */
 isoslab_status isoslab_contour_regions(isoslab_context *context, const isoslab_volume *volume,

@@ -23,7 +23,7 @@ ALGORITHMS = [
     "contour",
     "labels",
 ]
-KERNELS = [*FOUNDATIONS, *ALGORITHMS, "check", "pipeline"]
+KERNELS = [*FOUNDATIONS, *ALGORITHMS, "picture", "check", "pipeline"]
 
 PUBLIC = ("Kernels/include/", "IO/include/")
 BASE = ("Kernels/platform/", "Kernels/runtime/team.h", "Kernels/runtime/fault.h")  # isoslab_base

@@ -1,0 +1,7 @@
+target_sources(isoslab_objects PRIVATE
+  camera.c
+  mesh_picture.c
+  occlusion.c
+  palette.c
+  picture.c
+  shading.c)
