@@ -147,6 +147,18 @@ MESH_FILE = [
            meaning="only count", flag="-o --output FILE", take="take_output"),
 ]
 
+PICTURE = [
+    Option("other", None, "A shaded [picture](command.md#pictures) of the surfaces, with or without `-o`.",
+           flag="--picture OUT.png", take="take_picture"),
+    Option("other", None, "The picture's width and height in pixels, each up to 8192.",
+           meaning="1600,1200", flag="--size W,H", take="take_size", keyword="size"),
+    Option("other", None, "Where the camera stands, in degrees. At azimuth 0 it is on the side of "
+           "low y, and at 90 on that of high x. At elevation 0 it is level with z up, at 90 it "
+           "looks down, and at 180 it is upside down.",
+           meaning="30,25", flag="--view AZIMUTH,ELEVATION", take="take_view", keyword="view",
+           keyword_note="Here x, y and z are the axes 0, 1 and 2."),
+]
+
 NUMPY = [
     Option("other", None, "Sample `index` lies at `origin + spacing * index`. One number serves "
            "all axes.",
@@ -361,9 +373,9 @@ PORES = [
            "the solid has 0. It takes 4 bytes a voxel.",
            keyword="labels", property="GenerateLabels", property_note="It is the output Labels."),
     Option("other", None, "Writes a page with the numbers, charts and slices. It is named `.html` "
-           "or `.htm`, and needs no other file. It shows three central slices with the pores "
-           "tinted, the histogram with its threshold, the porosity profile and the component "
-           "sizes.",
+           "or `.htm`, and needs no other file. It shows a [picture](#the-reports-picture) of the "
+           "pore space, three central slices with the pores tinted, the histogram with its "
+           "threshold, the porosity profile and the component sizes.",
            flag="--report OUT.html", take="take_report"),
 ]
 

@@ -25,6 +25,7 @@ TEMPLATES = ["Options/*.in", "Filters/*.h.in", "Plugin/*.xml.in"]
 FLAGS = ROOT / "Tools/command/declared_flags.h"
 FLAG_LISTS = [
     "CONTOUR",
+    "PICTURE",
     "CROP",
     "PREPARATION",
     "DEVICES",

@@ -168,8 +168,12 @@ class Page(HTMLParser):
         self.text += data
 
 
+def colours_of(link):
+    png = base64.b64decode(link.removeprefix("data:image/png;base64,"), validate=True)
+    return np.asarray(pytest.importorskip("PIL.Image").open(io.BytesIO(png)).convert("RGB"))
+
+
 def test_the_report_holds_its_numbers_charts_and_slices(device):
-    image = pytest.importorskip("PIL.Image")
     volume = foam(6, (9, 14, 23))
     name = '<script>é&"x'
     flags = ("--iso", "otsu", *BELOW, "--device", device, "--report", "r.html")
@@ -180,10 +184,31 @@ def test_the_report_holds_its_numbers_charts_and_slices(device):
     assert f"threshold {found['threshold']:g}" in page.text
     assert "script" not in page.tags
     assert page.tags.count("svg") >= 4
-    for link, cut in zip(page.links, (volume[4], volume[:, 7], volume[:, :, 11]), strict=True):
-        png = base64.b64decode(link.removeprefix("data:image/png;base64,"), validate=True)
-        colours = np.asarray(image.open(io.BytesIO(png)).convert("RGB"))[::-1]
+    assert "The pores of all 23 × 14 × 9 voxels" in page.text
+    for link, cut in zip(page.links[1:], (volume[4], volume[:, 7], volume[:, :, 11]), strict=True):
+        colours = colours_of(link)[::-1]
         assert np.array_equal(colours[..., 2] > colours[..., 0], cut < found["threshold"])
+
+
+@pytest.mark.parametrize(("pore", "value", "factor"), [("below", 0, 1), ("above", 200, 2)])
+def test_the_report_pictures_the_pores_at_the_centre(pore, value, factor):
+    """Of two cubic pores, one lies at the very centre and one just beyond the central box."""
+    volume = np.full((20, 20, 300), 100, np.uint8)
+    volume[4:16, 4:16, 144:156] = volume[4:16, 4:16, 37:49] = value
+    scan = save("scan", volume.repeat(factor, 0).repeat(factor, 1).repeat(factor, 2))
+    flags = ("--iso", 50 + value / 2, "--pore", pore, "--downsample", factor, "--report", "r.html")
+    measure(scan, *flags)
+    page = Page("r.html")
+    assert "The pores of the central 200 × 20 × 20 voxels" in page.text
+    colours = colours_of(page.links[0]).astype(int)
+    is_pore = (colours < 255).any(axis=2)
+    assert (colours[is_pore, 2] > colours[is_pore, 0]).all()
+    for indices, length in zip(np.nonzero(is_pore), is_pore.shape, strict=True):
+        assert 30 < np.ptp(indices) < 60 and abs(indices.mean() - length / 2) < 40
+
+    assert "no picture" in run("measure", scan, *flags, "--host-memory", "8M").stderr
+    page = Page("r.html")
+    assert len(page.links) == 3 and "The picture of the pore space is left out" in page.text
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 5, 700), (3, 3, 3)])

@@ -26,6 +26,7 @@ ISO = ("--iso", 99.5, "--device", "cpu")
     ("words", "name"),
     [
         ("contour -o", "a.ply"),
+        ("contour --size 9,9 --picture", "a.png"),
         ("distance -o", "a.nrrd"),
         ("measure --pore below --report", "a.html"),
     ],

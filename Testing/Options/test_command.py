@@ -50,7 +50,7 @@ def test_a_value_that_is_not_declared_is_refused(option):
 @pytest.mark.parametrize(
     ("command", "options"),
     [
-        ("contour", d.CONTOUR + d.PREPARATION),
+        ("contour", d.CONTOUR + d.PICTURE + d.PREPARATION),
         ("measure", d.MEASURE + d.PREPARATION),
         ("distance", d.DISTANCE + d.CROP),
     ],

@@ -18,24 +18,30 @@ typedef struct contour_settings {
 
 static outcome parse(contour_settings *settings, int count, char **arguments) {
   contour_plan *plan = &settings->plan;
-  const flag_group groups[] = {
-      surface_flag_group(&plan->surface),        preparation_flag_group(&plan->preparation),
-      input_flag_group(&plan->inputs),           step_flag_group(&plan->inputs),
-      resource_flag_group(&settings->resources), json_flag_group(&settings->json)};
+  const flag_group groups[] = {surface_flag_group(&plan->surface),
+                               picture_flag_group(&plan->picture),
+                               preparation_flag_group(&plan->preparation),
+                               input_flag_group(&plan->inputs),
+                               step_flag_group(&plan->inputs),
+                               resource_flag_group(&settings->resources),
+                               json_flag_group(&settings->json)};
   outcome result = flags_parse(&contour_command, groups, COUNT_OF(groups), &count, arguments);
   if (result == SUCCEEDED)
     result = inputs_accept(&plan->inputs, arguments, count);
-  return result == SUCCEEDED ? surface_accept(&plan->surface) : result;
+  if (result == SUCCEEDED)
+    result = picture_accept(&plan->picture);
+  return result == SUCCEEDED ? surface_accept(&plan->surface, plan->picture.path != NULL) : result;
 }
 
 /* Devices, budgets and threads are left out, since they do not change the files. */
 static uint64_t hash_options(uint64_t hash, const contour_plan *plan) {
-  return preparation_hash(surface_hash(hash, &plan->surface), &plan->preparation);
+  hash = preparation_hash(surface_hash(hash, &plan->surface), &plan->preparation);
+  return picture_hash(hash, &plan->picture);
 }
 
 static uint64_t hash_job(const contour_plan *plan) {
   const uint64_t hash = inputs_hash(hash_options(HASH_START, plan), &plan->inputs);
-  return hash_text(hash, plan->surface.output);
+  return hash_text(hash_text(hash, plan->surface.output), plan->picture.path);
 }
 
 static outcome keep_chosen_step(input_set *inputs) {
@@ -58,6 +64,9 @@ static outcome make_plan(contour_settings *settings) {
   const size_t step_count = plan->inputs.step_count;
   if (plan->surface.output)
     result = outputs_name(&plan->outputs, plan->surface.output, ".vtp", &plan->inputs);
+  if (result == SUCCEEDED && plan->picture.path)
+    result = outputs_name(&plan->pictures, plan->picture.path, NULL, &plan->inputs);
+  plan->picture.options.frames_volume = step_count > 1; /* so that the camera stands still */
   if (result == SUCCEEDED && rank_index() == 0)
     result = indices_check(&plan->outputs);
   if (result == SUCCEEDED && (step_count > 1 || rank_index() == 0))
@@ -102,7 +111,9 @@ static void print_findings(const contour_plan *plan, const step_record *record,
     printf(" within the cylinder %.2f,%.2f,%.2f", circle[0], circle[1], circle[2]);
 }
 
-static const char *why_empty(const isoslab_contour_options *options) {
+static const char *why_empty(const isoslab_contour_options *options, int is_flat) {
+  if (is_flat)
+    return "the volume is one sample thick, and so has no cells";
   if (options->smallest_component_size > 1)
     return "no component is as large as --min-size";
   if (options->by_label)
@@ -111,10 +122,25 @@ static const char *why_empty(const isoslab_contour_options *options) {
                                           : "no cell holds the phase that --cap names";
 }
 
+static void print_files(const contour_plan *plan) {
+  const output_set *outputs = &plan->outputs, *pictures = &plan->pictures;
+  if (plan->surface.output)
+    printf("%s%s",
+           outputs->series ? outputs->series
+           : outputs->pvd  ? outputs->pvd
+                           : plan->surface.output,
+           pictures->steps ? ", " : ": ");
+  if (pictures->step_count > 1)
+    printf("%s to ", pictures->steps[0]);
+  if (pictures->steps)
+    printf("%s: ", pictures->steps[pictures->step_count - 1]);
+}
+
 static void print_summary(const contour_settings *settings, const step_record *records,
-                          const double *circle, size_t resumed_count, double seconds) {
+                          const contour_worker *first, size_t resumed_count, double seconds) {
   const contour_plan *plan = &settings->plan;
   const size_t step_count = plan->inputs.step_count;
+  const double *circle = step_count == 1 && first->circle[2] > 0.0 ? first->circle : NULL;
   uint64_t totals[RESULT_COUNT] = {0};
   char merged[1024] = "";
   for (size_t step = 0; step < step_count; ++step) {
@@ -134,11 +160,7 @@ static void print_summary(const contour_settings *settings, const step_record *r
     json_print(summary);
     return;
   }
-  const output_set *outputs = &plan->outputs;
-  if (plan->surface.output)
-    printf("%s: ", outputs->series ? outputs->series
-                   : outputs->pvd  ? outputs->pvd
-                                   : plan->surface.output);
+  print_files(plan);
   printf("%s points, %s triangles", count_for_people(totals[RESULT_POINTS]).text,
          count_for_people(totals[RESULT_TRIANGLES]).text);
   if (step_count > 1)
@@ -149,12 +171,43 @@ static void print_summary(const contour_settings *settings, const step_record *r
     printf(", %zu of them already done", resumed_count);
   printf(" (%s, %.2f s)\n", devices, seconds);
   if (totals[RESULT_TRIANGLES] == 0)
-    warn("the surface is empty: %s", why_empty(&plan->surface.options));
+    warn("the surface is empty: %s", why_empty(&plan->surface.options, first->is_flat));
+}
+
+/* A scan's slices can be PNG files too. A series' numbered names may be theirs, and so is the name
+ * that a shell makes of `--picture *.png`. */
+static outcome check_picture(const contour_plan *plan, const char *path) {
+  static const char signature[] = "tEXtSoftware\0Isoslab";
+  file_head head;
+  file_head_read(&head, path);
+  const int may_be_slice =
+      plan->inputs.step_count > 1 || has_extension(plan->inputs.paths[0], ".png");
+  if (may_be_slice && head.exists &&
+      !isoslab_memmem(head.bytes, head.size, signature, sizeof signature - 1))
+    return complain(MISUSED,
+                    "the picture would replace %s, which Isoslab did not draw; choose another name "
+                    "with --picture, or move that file",
+                    path);
+  return replacing_check_allowed(path);
 }
 
 static outcome check_step(const void *user, size_t step) {
-  const output_set *outputs = &((const contour_plan *)user)->outputs;
-  return outputs->steps ? replacing_check_allowed(outputs->steps[step]) : SUCCEEDED;
+  const contour_plan *plan = user;
+  const outcome result =
+      plan->pictures.steps ? check_picture(plan, plan->pictures.steps[step]) : SUCCEEDED;
+  return result == SUCCEEDED && plan->outputs.steps
+             ? replacing_check_allowed(plan->outputs.steps[step])
+             : result;
+}
+
+/* A manifest watches one file a step. That is the picture, which is written last, so a mesh that
+ * has changed since is another run's. */
+static int has_lost_mesh(const contour_plan *plan, size_t step) {
+  step_record mesh, picture;
+  return plan->outputs.steps && plan->pictures.steps &&
+         (!step_record_stamp(&mesh, plan->outputs.steps[step]) ||
+          !step_record_stamp(&picture, plan->pictures.steps[step]) ||
+          mesh.output_change_time > picture.output_change_time);
 }
 
 /* A worker watches an input only during its step. */
@@ -167,15 +220,18 @@ static outcome finish_series(const void *user) {
 
 static outcome carry_out(const contour_settings *settings, step_record *records, double start) {
   const contour_plan *plan = &settings->plan;
-  for (size_t step = 0; step < plan->inputs.step_count; ++step)
+  for (size_t step = 0; step < plan->inputs.step_count; ++step) {
     records[step].fingerprint = hash_options(plan->inputs.steps[step].fingerprint, plan);
+    records[step].must_redo = has_lost_mesh(plan, step);
+  }
   contour_worker workers[ISOSLAB_MAX_DEVICES] = {0};
   for (size_t i = 0; i < plan->shares.count; ++i)
     contour_worker_open(&workers[i], plan, i);
   const queue_job job = {.step_count = plan->inputs.step_count,
                          .records = records,
-                         .outputs = plan->outputs.steps,
-                         .manifest_path = plan->outputs.manifest,
+                         .outputs = (plan->picture.path ? &plan->pictures : &plan->outputs)->steps,
+                         .manifest_path =
+                             (plan->surface.output ? &plan->outputs : &plan->pictures)->manifest,
                          .workers = workers,
                          .worker_size = sizeof workers[0],
                          .worker_count = plan->shares.count,
@@ -188,10 +244,8 @@ static outcome carry_out(const contour_settings *settings, step_record *records,
   const outcome result = queue_run(&job, &resumed_count);
   for (size_t i = 0; i < plan->shares.count; ++i)
     contour_worker_close(&workers[i]);
-  const int has_circle = job.step_count == 1 && workers[0].circle[2] > 0.0;
   if (result == SUCCEEDED && rank_index() == 0)
-    print_summary(settings, records, has_circle ? workers[0].circle : NULL, resumed_count,
-                  isoslab_now() - start);
+    print_summary(settings, records, &workers[0], resumed_count, isoslab_now() - start);
   return ranks_agree(result);
 }
 
@@ -213,6 +267,7 @@ static outcome run(int count, char **arguments) {
   free(records);
   resources_free(&plan->shares);
   outputs_free(&plan->outputs);
+  outputs_free(&plan->pictures);
   inputs_free(&plan->inputs);
   return result;
 }
@@ -222,12 +277,15 @@ const subcommand contour_command = {
     .summary = "write the isosurfaces of a volume or a time series",
     .usage = " INPUT... --iso V[,V...]|auto|otsu [-o OUT.{ply,stl,obj,vtp}] [FLAGS]",
     .description =
-        "Streams a volume from disk to a mesh; neither has to fit in memory. INPUT is a file, a\n"
-        "folder of slices, a glob, or any one slice of a stack.\n\n"
+        "Streams a volume from disk to a mesh or a picture; neither the volume nor the mesh has "
+        "to\n"
+        "fit in memory. INPUT is a file, a folder of slices, a glob, or any one slice of a "
+        "stack.\n\n"
         "Several volumes are a time series: -o out.vtp gives out_0000.vtp, out_0001.vtp... and\n"
         "the index out.pvd. Listed devices and MPI ranks share the steps. A rerun skips finished\n"
         "steps, unless their input or options changed.\n",
     .examples = "  isoslab contour slices/ --iso 127.5 -o rock.ply\n"
+                "  isoslab contour slices/ --iso auto --cap below --picture pores.png\n"
                 "  isoslab contour head.nhdr --iso 500,1150 -o head.vtp --device cuda\n"
                 "  isoslab contour plug/ --cylinder auto --smooth 1 --iso auto --cap below \\\n"
                 "      --largest -o pores.stl\n"

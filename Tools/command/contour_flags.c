@@ -97,9 +97,10 @@ static const char *conflict_in(const surface_choice *surface) {
   return NULL;
 }
 
-outcome surface_accept(surface_choice *surface) {
+outcome surface_accept(surface_choice *surface, int is_drawn) {
   const char *conflict = conflict_in(surface);
-  if (!surface->output || isoslab_mesh_format_of(surface->output) == ISOSLAB_MESH_STL)
+  if (!is_drawn &&
+      (!surface->output || isoslab_mesh_format_of(surface->output) == ISOSLAB_MESH_STL))
     surface->options.normals = ISOSLAB_NORMALS_NONE; /* nothing would hold them */
   return conflict ? complain(MISUSED, "%s", conflict) : SUCCEEDED;
 }

@@ -20,7 +20,7 @@ typedef struct surface_choice {
 /* Also sets the defaults. */
 flag_group surface_flag_group(surface_choice *surface);
 /* After the flags: checks that they go together. */
-outcome surface_accept(surface_choice *surface);
+outcome surface_accept(surface_choice *surface, int is_drawn);
 uint64_t surface_hash(uint64_t hash, const surface_choice *surface);
 
 #endif

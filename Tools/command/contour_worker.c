@@ -64,6 +64,8 @@ static outcome explain(contour_worker *worker, isoslab_status status) {
     return step_reader_complain(reader_of(worker));
   if (is_series(plan))
     need = isoslab_divide_up(need * AHEAD_SHARE, AHEAD_SHARE - 1);
+  if (status == ISOSLAB_ERROR_BUDGET && need > 0 && plan->picture.path)
+    warn("the picture is part of the host budget, so a smaller --size needs less");
   if (status == ISOSLAB_ERROR_BUDGET && need > 0)
     return complain_of_host_memory(need, plan->shares.count);
   return is_series(plan)
@@ -88,8 +90,8 @@ static void record_step(contour_worker *worker, const isoslab_result *result) {
   }
 }
 
-/* Without a sink, the surface is only counted. */
-static outcome contour_step(contour_worker *worker, isoslab_sink *sink) {
+/* Either of the sink and the picture's file may be NULL. */
+static outcome contour_step(contour_worker *worker, isoslab_sink *sink, isoslab_output *png) {
   const contour_plan *plan = worker->plan;
   isoslab_source *source = reader_of(worker)->source;
   isoslab_reader reader = isoslab_reader_defaults();
@@ -110,6 +112,7 @@ static outcome contour_step(contour_worker *worker, isoslab_sink *sink) {
   chain.threshold_rule = plan->surface.rule;
   chain.contour = &options;
   chain.writer = sink ? &writer : NULL;
+  chain.picture = png ? &plan->picture.options : NULL;
   isoslab_context *context = worker->share->context;
   isoslab_set_progress(context, queue_task_progress, worker->task);
   isoslab_result *result = NULL;
@@ -118,8 +121,9 @@ static outcome contour_step(contour_worker *worker, isoslab_sink *sink) {
   if (status != ISOSLAB_OK)
     return explain(worker, status);
   record_step(worker, result);
+  const int is_written = !png || isoslab_write_png(png, result->picture) == ISOSLAB_OK;
   isoslab_result_destroy(result);
-  return SUCCEEDED;
+  return is_written ? SUCCEEDED : complain(FAILED, "%s", isoslab_output_error(png));
 }
 
 outcome contour_worker_run(void *worker, queue_task *task) {
@@ -133,10 +137,17 @@ outcome contour_worker_run(void *worker, queue_task *task) {
   if (type == ISOSLAB_UINT64 ? surface->has_negative_label : surface->has_huge_label)
     return complain(MISUSED, "--labels names a label that samples of type %s cannot hold",
                     isoslab_type_name(type));
+  const int64_t *dims = reader->volume.dims;
+  self->is_flat = dims[0] < 2 || dims[1] < 2 || dims[2] < 2;
   isoslab_sink *sink = NULL;
   if (self->plan->outputs.steps && !(sink = isoslab_sink_create()))
     return out_of_memory();
-  const outcome result = contour_step(self, sink);
+  isoslab_output *png = NULL;
+  char *const *pictures = self->plan->pictures.steps;
+  outcome result = pictures ? outputs_open(pictures[task->step], &png) : SUCCEEDED;
+  if (result == SUCCEEDED)
+    result = contour_step(self, sink, png);
+  isoslab_output_destroy(png);
   isoslab_sink_destroy(sink);
   return result;
 }

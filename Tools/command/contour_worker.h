@@ -1,9 +1,10 @@
-/* Takes one step from its files, through the core, to its mesh file. */
+/* Takes one step from its files, through the core, to its mesh file and its picture. */
 #ifndef ISOSLAB_COMMAND_CONTOUR_WORKER_H
 #define ISOSLAB_COMMAND_CONTOUR_WORKER_H
 
 #include "contour_flags.h"
 #include "outputs.h"
+#include "picture_flags.h"
 #include "queue.h"
 #include "resources.h"
 #include "step_reader.h"
@@ -18,9 +19,10 @@ enum {
 
 typedef struct contour_plan {
   surface_choice surface;
+  picture_choice picture;
   isoslab_preparation preparation;
   input_set inputs;
-  output_set outputs;
+  output_set outputs, pictures;
   worker_shares shares;
 } contour_plan;
 
@@ -30,6 +32,7 @@ typedef struct contour_worker {
   step_reader readers[QUEUE_SLOTS];
   queue_task *task;
   double circle[3]; /* the latest automatic cylinder; its radius is 0 before */
+  int is_flat;      /* the latest volume has an axis of one sample */
 } contour_worker;
 
 void contour_worker_open(contour_worker *worker, const contour_plan *plan, size_t index);

@@ -15,6 +15,11 @@
   {"--normals", NULL, "gradient|faces|none", "Point normals from the volume's gradient, or the average of the adjacent triangles'; default: gradient.", FLAG_SETS(CHOICE, type, path normals), .expected = "gradient, faces or none", .choices = {{"gradient", 0}, {"faces", 2}, {"none", 1}}}, \
   {"--output", "-o", "FILE", "The mesh, as .ply, .stl, .obj or .vtp; default: only count.", .take = take_output}
 
+#define PICTURE_FLAGS(type, path) \
+  {"--picture", NULL, "OUT.png", "A shaded picture of the surfaces, with or without -o.", .take = take_picture}, \
+  {"--size", NULL, "W,H", "The picture's width and height in pixels, each up to 8192; default: 1600,1200.", .take = take_size}, \
+  {"--view", NULL, "AZIMUTH,ELEVATION", "Where the camera stands, in degrees; default: 30,25.", .take = take_view}
+
 #define CROP_FLAGS(type, path) \
   {"--crop", NULL, "BORDER|BOX", "Drops a border of N or X,Y,Z samples at both ends of each axis, or keeps the box X0,X1,Y0,Y1,Z0,Z1.", .take = take_crop}
 

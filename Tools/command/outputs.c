@@ -2,8 +2,6 @@
 
 #include "terminal.h"
 
-#include <isoslab_sink.h>
-
 #include "platform/extensions.h"
 #include "platform/text.h"
 #include <stdarg.h>
@@ -38,11 +36,11 @@ outcome outputs_name(output_set *outputs, const char *path, const char *xml_exte
   if (!outputs->steps)
     return out_of_memory();
   outputs->step_count = inputs->step_count;
-  const int names_index = has_extension(path, ".pvd");
+  const int names_index = xml_extension && has_extension(path, ".pvd");
   if (inputs->step_count == 1 && !names_index)
     return name_file(&outputs->steps[0], inputs, "%s", path);
 
-  if (!isoslab_print_escaped(NULL, name_within_folder(path), ISOSLAB_MARKUP_XML))
+  if (xml_extension && !isoslab_print_escaped(NULL, name_within_folder(path), ISOSLAB_MARKUP_XML))
     return complain(MISUSED, "the name of a series must be UTF-8 without control characters, "
                              "since it goes into an XML index");
   const int stem = (int)(strrchr(path, '.') - path);
@@ -51,14 +49,22 @@ outcome outputs_name(output_set *outputs, const char *path, const char *xml_exte
     return out_of_memory();
   const char *extension = names_index ? xml_extension : path + stem;
   outcome result = name_file(&outputs->manifest, inputs, "%.*s%s.manifest", stem, path, extension);
-  if (result == SUCCEEDED)
+  if (result == SUCCEEDED && xml_extension)
     result =
         name_file(&outputs->pvd, inputs, "%.*s%s", stem, path, names_index ? path + stem : ".pvd");
-  if (result == SUCCEEDED && !has_extension(extension, xml_extension))
+  if (result == SUCCEEDED && xml_extension && !has_extension(extension, xml_extension))
     result = name_file(&outputs->series, inputs, "%s.series", path);
   for (size_t step = 0; step < inputs->step_count && result == SUCCEEDED; ++step)
     result = name_file(&outputs->steps[step], inputs, "%.*s_%04zu%s", stem, path, step, extension);
   return result;
+}
+
+outcome outputs_open(const char *path, isoslab_output **output) {
+  if (!(*output = isoslab_output_create()))
+    return out_of_memory();
+  return isoslab_output_open(*output, path) == ISOSLAB_OK
+             ? SUCCEEDED
+             : complain(FAILED, "%s", isoslab_output_error(*output));
 }
 
 void outputs_free(output_set *outputs) {

@@ -5,6 +5,8 @@
 
 #include "inputs.h"
 
+#include <isoslab_sink.h>
+
 /* Zeros are a job that writes nothing. Only a series has what follows step_count. */
 typedef struct output_set {
   char **steps;
@@ -17,10 +19,15 @@ typedef struct output_set {
 } output_set;
 
 /* `path` has an extension. If that is .pvd, even one volume is a series, with steps that end in
- * `xml_extension`. Refuses to overwrite an input. Free the set after a failure too. */
+ * `xml_extension`. If that is NULL, a series has no index. Refuses to overwrite an input. Free the
+ * set after a failure too. */
 outcome outputs_name(output_set *outputs, const char *path, const char *xml_extension,
                      const input_set *inputs);
 void outputs_free(output_set *outputs);
+
+/* Opens a file before the work, so that one that cannot be written shows at once. Destroy it after
+ * a failure too. */
+outcome outputs_open(const char *path, isoslab_output **output);
 
 int has_extension(const char *path, const char *extension);
 const char *name_within_folder(const char *path);

@@ -4,5 +4,6 @@ target_sources(isoslab_command PRIVATE
   lengths.c
   measure.c
   measurement.c
+  pore_picture.c
   report.c
   sections.c)

@@ -1,6 +1,7 @@
 #include "measurement.h"
 
 #include "lengths.h"
+#include "outputs.h"
 #include "report.h"
 
 #include <stdlib.h>
@@ -74,6 +75,21 @@ static int section_count(const measurement *job) {
   return thin_axis(&job->found) < 0 ? 3 : 1;
 }
 
+/* The rest of the report stands without it, if the budget has no room. */
+static outcome draw_pores(measurement *job, pore_picture *drawn) {
+  if (thin_axis(&job->found) >= 0 || job->found.measures->pore_voxels == 0)
+    return SUCCEEDED;
+  isoslab_context *context = job->share->context;
+  isoslab_set_host_budget(context, job->share->host_bytes);
+  job->progress = 0;
+  const isoslab_status status = pore_picture_draw(drawn, context, &job->reader, &job->found);
+  if (status != ISOSLAB_ERROR_BUDGET)
+    return check_call(job, status);
+  snprintf(drawn->why_missing, sizeof drawn->why_missing, "%s", isoslab_error(context));
+  warn("the report has no picture of the pore space: %s", drawn->why_missing);
+  return SUCCEEDED;
+}
+
 static outcome write_report(measurement *job, isoslab_output *output) {
   const int count = section_count(job), first_axis = count == 1 ? thin_axis(&job->found) : 2;
   section *cuts = malloc(count * sizeof *cuts);
@@ -83,30 +99,29 @@ static outcome write_report(measurement *job, isoslab_output *output) {
   const uint64_t decoding_bytes = isoslab_source_working_bytes(job->reader.source);
   isoslab_set_host_budget(context,
                           budget_left(job->share->host_bytes, job->scratch_bytes + decoding_bytes));
-  progress_start(count);
+  progress_start(count + 1);
   for (int i = 0; i < count && result == SUCCEEDED; ++i) {
     job->progress = 0;
     result = check_call(job, section_cut(&cuts[i], first_axis - i, context, &job->reader.volume,
                                          &job->found, scratch));
   }
   free(scratch);
+  pore_picture drawn = {0};
+  if (result == SUCCEEDED)
+    result = draw_pores(job, &drawn);
   if (result == SUCCEEDED)
     result = inputs_check_unchanged(job->reader.source);
   if (result == SUCCEEDED)
-    result = report_write(output, &job->found, cuts, count);
+    result = report_write(output, &job->found, &drawn, cuts, count);
+  isoslab_picture_destroy(drawn.picture);
   free(cuts);
   return result;
 }
 
-/* Before the work, so that a report that cannot be written shows at once. */
 static outcome open_report(const measurement *job, isoslab_output **output) {
   if (inputs_check_output(job->inputs, job->report_path) != SUCCEEDED)
     return MISUSED;
-  if (!(*output = isoslab_output_create()))
-    return out_of_memory();
-  return isoslab_output_open(*output, job->report_path) == ISOSLAB_OK
-             ? SUCCEEDED
-             : complain(FAILED, "%s", isoslab_output_error(*output));
+  return outputs_open(job->report_path, output);
 }
 
 outcome measurement_run(measurement *job) {

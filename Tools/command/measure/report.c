@@ -19,6 +19,7 @@ static const char style[] =
     ".slices{display:grid;gap:16px;grid-template-columns:repeat(auto-fit,minmax(240px,1fr));"
     "align-items:end}"
     "figure{margin:0}img{display:block;max-width:540px;image-rendering:pixelated}"
+    ".pores{text-align:center}.pores img{margin:auto;max-width:100%;image-rendering:auto}"
     "svg text{font-size:12px;fill:#39424e;text-anchor:middle}svg .end{text-anchor:end}"
     ".grid{stroke:#e3e7ec}.axis{stroke:#566070}.pore{fill:#1f6fd0}.solid{fill:#98a1ad}"
     ".line{fill:none;stroke:#1f6fd0;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}"
@@ -72,6 +73,30 @@ static void print_numbers(FILE *page, const findings *found) {
     isoslab_print_escaped(page, found->why_no_paths, ISOSLAB_MARKUP_XML);
     fputs(".</p>\n", page);
   }
+}
+
+/* Returns false if out of memory. */
+static bool print_pores(FILE *page, const findings *found, const pore_picture *drawn) {
+  if (*drawn->why_missing) {
+    fputs("<p>The picture of the pore space is left out: ", page);
+    isoslab_print_escaped(page, drawn->why_missing, ISOSLAB_MARKUP_XML);
+    fputs(".</p>\n", page);
+  }
+  if (!drawn->picture)
+    return true;
+  fputs("<h2>Pore space</h2><figure class=\"pores\"><img alt=\"The pores in three dimensions\" "
+        "src=\"",
+        page);
+  if (isoslab_print_png_url(page, drawn->picture) != ISOSLAB_OK)
+    return false;
+  const int64_t *dims = drawn->dims;
+  const bool is_whole = memcmp(dims, found->image.dims, sizeof drawn->dims) == 0;
+  fprintf(page,
+          "\"><figcaption>%s %s %" PRId64 " &#215; %" PRId64 " &#215; %" PRId64
+          " voxels; z up</figcaption></figure>\n",
+          drawn->is_empty ? "There are no pores in" : "The pores of",
+          is_whole ? "all" : "the central", dims[0], dims[1], dims[2]);
+  return true;
 }
 
 /* Returns false if out of memory. */
@@ -132,8 +157,8 @@ static void print_charts(FILE *page, const findings *found) {
   fputs("</div>\n", page);
 }
 
-outcome report_write(isoslab_output *output, const findings *found, const section *cuts,
-                     size_t cut_count) {
+outcome report_write(isoslab_output *output, const findings *found, const pore_picture *drawn,
+                     const section *cuts, size_t cut_count) {
   char *text = NULL;
   size_t size = 0;
   FILE *page = isoslab_open_memstream(&text, &size);
@@ -141,7 +166,8 @@ outcome report_write(isoslab_output *output, const findings *found, const sectio
     return out_of_memory();
   print_head(page, found);
   print_numbers(page, found);
-  const bool has_pictures = print_sections(page, cuts, cut_count);
+  const bool has_pictures =
+      print_pores(page, found, drawn) && print_sections(page, cuts, cut_count);
   print_charts(page, found);
   fprintf(page, "<footer>Made by Isoslab %s.</footer></body></html>\n", isoslab_version());
   const int is_cut_short = !has_pictures || ferror(page);
