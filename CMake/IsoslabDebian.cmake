@@ -8,7 +8,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-numpy, ocl-icd-libopencl1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-numpy, python3-pil, ocl-icd-libopencl1")
 if(ISOSLAB_PLUGIN_DIR)
   # The plugin loads only in the ParaView that it was built against.
   math(EXPR next_minor "${ParaView_VERSION_MINOR} + 1")

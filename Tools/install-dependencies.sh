@@ -7,8 +7,8 @@ packages=(
   # File formats and MPI.
   libtiff-dev libpng-dev zlib1g-dev libbz2-dev libhdf5-openmpi-dev libnetcdf-dev libopenmpi-dev
   libjson-c-dev
-  # For the Python package's bindings.
-  python3-pycparser
+  # For the Python package's bindings and its PNG files.
+  python3-pycparser python3-pil
   # ParaView, and all that its CMake package looks for.
   paraview paraview-dev python3-paraview python3-dev python3-numpy xsltproc
   qtbase5-dev qttools5-dev libqt5svg5-dev libqt5opengl5-dev qtxmlpatterns5-dev-tools
@@ -20,7 +20,7 @@ packages=(
 )
 for_tests=(
   libgtest-dev pkgconf pocl-opencl-icd oclgrind openmpi-bin netcdf-bin
-  python3-pytest python3-pil python3-tifffile python3-h5py python3-netcdf4
+  python3-pytest python3-ipython python3-tifffile python3-h5py python3-netcdf4
   python3-scipy python3-skimage python3-scikit-fmm python3-meshio python3-xarray python3-venv
 )
 for_ci=(clang-format clang-tidy shellcheck git qemu-user ccache dpkg-dev file)

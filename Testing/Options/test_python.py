@@ -17,6 +17,7 @@ def keywords(options):
     ("function", "options", "others"),
     [
         (isoslab.contour, d.CONTOUR, "volume settings"),
+        (isoslab.Mesh.picture, d.PICTURE, "self settings"),
         (isoslab.Preparation, d.PREPARATION, ""),
         (isoslab.measure, d.MEASURE, "volume level spacing prepare settings"),
         (isoslab.distance, d.DISTANCE, "volume spacing signed measure_to settings"),

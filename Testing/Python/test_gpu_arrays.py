@@ -52,6 +52,12 @@ class OnlyInterface:
         self.array, self.__cuda_array_interface__ = array, array.__cuda_array_interface__
 
 
+def test_a_mesh_on_the_gpu_has_the_picture_of_one_on_the_host(library, waves):
+    on_gpu, on_host = (isoslab.contour(a, [99.5, 150.5]) for a in (library.upload(waves), waves))
+    np.testing.assert_array_equal(on_gpu.picture((90, 70)).pixels, on_host.picture((90, 70)).pixels)
+    assert on_gpu._repr_png_() == on_host._repr_png_()
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float16", "float32", "float64"])
 def test_in_and_out_with_no_transfer(library, waves, dtype):
     array = waves.astype(dtype)

@@ -18,6 +18,7 @@ from ._grid import Preparation
 from ._measure import Measures, measure
 from ._mesh import Mesh
 from ._native import library as _library
+from ._picture import Picture
 from ._prepare import Prepared, prepare
 from ._volume import Volume
 
@@ -34,6 +35,7 @@ __all__ = [
     "Measures",
     "Mesh",
     "OutOfMemoryError",
+    "Picture",
     "Preparation",
     "Prepared",
     "Report",

@@ -5,17 +5,21 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _bindings as c
-from ._context import Call, Report
+from ._context import Call, Report, Settings, thread_context
 from ._gpu import DeviceArray, packed_strides
 from ._grid import prepared
 from ._native import library
+from ._picture import Picture, make_picture, picture_options
 from ._samples import TYPES
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 @dataclass(eq=False)
@@ -23,7 +27,8 @@ class Mesh:
     """A welded surface. It unpacks as `points, triangles, normals`.
 
     Arrays that were not asked for are None. `values` has each point's level in the samples' type,
-    and `labels` each triangle's label, as int32 unless one needs 64 bits.
+    and `labels` each triangle's label, as int32 unless one needs 64 bits. The levels' or labels'
+    surfaces follow each other, and `surface_sizes` counts the triangles of each.
     """
 
     points: NDArray[Any]
@@ -33,6 +38,28 @@ class Mesh:
     values: NDArray[Any] | None
     labels: NDArray[Any] | None
     report: Report
+    surface_sizes: tuple[int, ...] = ()
+
+    def picture(
+        self,
+        size: tuple[int, int] | None = None,
+        view: tuple[float, float] | None = None,
+        **settings: Unpack[Settings],
+    ) -> Picture:
+        """A shaded picture, in which each level or label has its own colour. It needs no OpenGL.
+
+        size: the width and the height in pixels; by default (1600, 1200).
+        view: the camera's azimuth about axis 2 and its elevation, in degrees; by default (30, 25).
+        """
+        options = picture_options(size, view)
+        return thread_context().run(
+            lambda call: make_picture(call, tuple(self), self.surface_sizes, options), settings
+        )
+
+    def _repr_png_(self) -> bytes | None:
+        if isinstance(self.points, DeviceArray):  # Only CuPy and PyTorch can fetch it.
+            return None
+        return self.picture((640, 480))._repr_png_()
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.points, self.triangles, self.normals))
@@ -107,6 +134,8 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int
     labels = "labels", c.INT32
     if made.wide_labels:
         labels = "wide_labels", c.UINT64 if value_type == c.UINT64 else c.INT64
+    surface_count = ctypes.c_size_t()
+    surface_sizes = library.isoslab_surface_sizes(made, ctypes.byref(surface_count))
     mesh = Mesh(
         take("points", made.point_type, points, 3),
         take("triangles", index_type, triangles, 3),
@@ -115,6 +144,7 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int
         take("scalars", value_type, points) if options.with_scalars else None,
         take(*labels, triangles) if options.by_label else None,
         call.report(),
+        tuple(surface_sizes[: surface_count.value]),
     )
     return FullMesh(
         mesh,
@@ -138,6 +168,8 @@ def drop_degenerate(mesh: Mesh) -> None:
         np.minimum.at(leaders, ends[0], leaders[ends[1]])
         np.minimum.at(leaders, ends[1], leaders[ends[0]])
     kept = ~collapses.any(axis=1)
+    surfaces = np.split(kept, np.cumsum(mesh.surface_sizes)[:-1])
+    mesh.surface_sizes = tuple(int(surface.sum()) for surface in surfaces)
     used, renumbered = np.unique(leaders[mesh.triangles[kept]], return_inverse=True)
     mesh.triangles = renumbered.reshape(-1, 3).astype(mesh.triangles.dtype)
     for name, rows in (("points normals gradients values", used), ("labels", kept)):
