@@ -1,4 +1,5 @@
-# Builds the VTK module Isoslab::Filters, its Python package, and the ParaView plugin.
+# Builds the VTK modules Isoslab::Filters and Isoslab::Rendering, their Python package, and the
+# ParaView plugin with its module Isoslab::Surface.
 #
 # ParaView is preferred; -DVTK_DIR=... builds against that VTK instead, without the plugin.
 # Sets ISOSLAB_PLUGIN_DIR and ISOSLAB_VTK_PYTHON_DIR, relative to the build or install prefix, for
@@ -15,7 +16,7 @@ else()
   # Asking for all of VTK would also look for Qt, Boost and all else that any part of it needs.
   find_package(VTK 9 QUIET COMPONENTS CommonMisc FiltersCore FiltersHyperTree ParallelCore
     OPTIONAL_COMPONENTS IOEnSight IOExodus IOImage IOLegacy IOParallel IOXML ImagingCore
-                        WrappingPythonCore)
+                        RenderingOpenGL2 WrappingPythonCore)
   if(NOT VTK_FOUND)
     if(NOT ISOSLAB_VTK STREQUAL "AUTO")
       message(FATAL_ERROR "ISOSLAB_VTK is on, but neither ParaView 5.11+ nor VTK 9 was found. "
@@ -32,28 +33,52 @@ set(BUILD_SHARED_LIBS ON)
 # What is installed must find a VTK that lives outside the system's folders.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
-function(isoslab_build_vtk_module)
-  list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN")
-  set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/IsoslabVTK")
+# For a module's own CMakeLists.txt. The further arguments are the C libraries that it calls.
+function(isoslab_vtk_module_defaults module)
+  get_target_property(target ${module} ALIASED_TARGET)
+  # Linked as files: as targets, they would have to be part of this module's CMake package.
+  foreach(library ${ARGN})
+    target_link_libraries(${target} PRIVATE $<TARGET_FILE:${library}>)
+    target_include_directories(${target} PRIVATE
+      $<TARGET_PROPERTY:${library},INTERFACE_INCLUDE_DIRECTORIES>)
+    add_dependencies(${target} ${library})
+  endforeach()
 
-  vtk_module_scan(MODULE_FILES "${PROJECT_SOURCE_DIR}/vtk.module" REQUEST_MODULES Isoslab::Filters
-    PROVIDES_MODULES modules HIDE_MODULES_FROM_CACHE ON ENABLE_TESTS OFF)
-  # VTK would enter the folder of vtk.module, which is this project's top, a second time.
-  set_property(GLOBAL PROPERTY "_vtk_module_Isoslab::Filters_file"
-    "${PROJECT_SOURCE_DIR}/Filters/vtk.module")
-  vtk_module_build(MODULES ${modules} PACKAGE IsoslabVTK INSTALL_EXPORT IsoslabVTK
-    HEADERS_DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/isoslab_vtk"
-    CMAKE_DESTINATION "${package_dir}"
-    VERSION "${PROJECT_VERSION}" SOVERSION "${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}")
-
-  configure_file(Filters/IsoslabVTKConfig.cmake.in "${package_dir}/IsoslabVTKConfig.cmake" @ONLY)
-  install(FILES "${PROJECT_BINARY_DIR}/${package_dir}/IsoslabVTKConfig.cmake"
-    DESTINATION "${package_dir}")
+  isoslab_target_defaults(${target})
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  # VTK's wrappers cannot take definitions that depend on the language.
+  get_target_property(definitions ${target} COMPILE_DEFINITIONS)
+  list(FILTER definitions EXCLUDE REGEX "COMPILE_LANGUAGE")
+  set_target_properties(${target} PROPERTIES COMPILE_DEFINITIONS "${definitions}")
 endfunction()
 
-function(isoslab_wrap_vtk_module)
+# Builds the module that `module_file` declares from the sources in `folder`. With a further
+# argument, it is installed with its headers as the CMake package of that name.
+function(isoslab_build_vtk_module module module_file folder)
+  list(APPEND CMAKE_INSTALL_RPATH "$ORIGIN")
+  set(package "${ARGN}")
+  set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/${package}")
+
+  vtk_module_scan(MODULE_FILES "${PROJECT_SOURCE_DIR}/${module_file}" REQUEST_MODULES ${module}
+    PROVIDES_MODULES modules HIDE_MODULES_FROM_CACHE ON ENABLE_TESTS OFF)
+  # VTK enters the folder of this file. For the filters, that would be this project's top again.
+  set_property(GLOBAL PROPERTY "_vtk_module_${module}_file"
+    "${PROJECT_SOURCE_DIR}/${folder}/vtk.module")
+  set(exports INSTALL_HEADERS OFF)
+  if(package)
+    set(exports PACKAGE ${package} INSTALL_EXPORT ${package} CMAKE_DESTINATION "${package_dir}"
+                HEADERS_DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/isoslab_vtk")
+    configure_file(${folder}/${package}Config.cmake.in "${package_dir}/${package}Config.cmake" @ONLY)
+    install(FILES "${PROJECT_BINARY_DIR}/${package_dir}/${package}Config.cmake"
+      DESTINATION "${package_dir}")
+  endif()
+  vtk_module_build(MODULES ${modules} ${exports}
+    VERSION "${PROJECT_VERSION}" SOVERSION "${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}")
+endfunction()
+
+function(isoslab_wrap_vtk_modules)
   vtk_module_python_default_destination(python_dir)
-  vtk_module_wrap_python(MODULES Isoslab::Filters PYTHON_PACKAGE isoslab_vtk
+  vtk_module_wrap_python(MODULES ${ARGN} PYTHON_PACKAGE isoslab_vtk
     MODULE_DESTINATION "${python_dir}" LIBRARY_DESTINATION "${CMAKE_INSTALL_LIBDIR}"
     BUILD_STATIC OFF INSTALL_HEADERS OFF)
   configure_file(Filters/python_package.py "${python_dir}/isoslab_vtk/__init__.py" COPYONLY)
@@ -70,10 +95,20 @@ function(isoslab_build_plugin)
   set(ISOSLAB_PLUGIN_DIR "${CMAKE_INSTALL_LIBDIR}/${PARAVIEW_PLUGIN_SUBDIR}/Isoslab" PARENT_SCOPE)
 endfunction()
 
-isoslab_build_vtk_module()
+isoslab_build_vtk_module(Isoslab::Filters vtk.module Filters IsoslabVTK)
+set(isoslab_wrapped_modules Isoslab::Filters)
+if(TARGET VTK::RenderingOpenGL2 AND VTK_VERSION VERSION_GREATER_EQUAL 9.2)
+  isoslab_build_vtk_module(Isoslab::Rendering Rendering/vtk.module Rendering IsoslabRendering)
+  list(APPEND isoslab_wrapped_modules Isoslab::Rendering)
+else()
+  message(STATUS "Isoslab: no OpenGL module of VTK 9.2 or later, so no mapper")
+endif()
 if(ISOSLAB_VTK_PYTHON AND TARGET VTK::WrappingPythonCore)
-  isoslab_wrap_vtk_module()
+  isoslab_wrap_vtk_modules(${isoslab_wrapped_modules})
 endif()
 if(ParaView_FOUND)
+  if(TARGET ParaView::RemotingViews)
+    isoslab_build_vtk_module(Isoslab::Surface Plugin/Surface/vtk.module Plugin/Surface)
+  endif()
   isoslab_build_plugin()
 endif()

@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PARTS = ["Kernels", "IO", "Filters", "Plugin", "Tools"]
+PARTS = ["Kernels", "IO", "Filters", "Rendering", "Plugin", "Tools"]
 
 # Each folder of Kernels may include only those before it.
 FOUNDATIONS = ["platform", "include", "runtime", "volume", "draw", "mesh"]
@@ -28,7 +28,13 @@ KERNELS = [*FOUNDATIONS, *ALGORITHMS, "picture", "check", "pipeline"]
 PUBLIC = ("Kernels/include/", "IO/include/")
 BASE = ("Kernels/platform/", "Kernels/runtime/team.h", "Kernels/runtime/fault.h")  # isoslab_base
 # What the other parts may include besides their own files.
-ALLOWED = {"IO": PUBLIC + BASE, "Tools": PUBLIC + BASE, "Filters": PUBLIC, "Plugin": PUBLIC}
+ALLOWED = {
+    "IO": PUBLIC + BASE,
+    "Tools": PUBLIC + BASE,
+    "Filters": PUBLIC,
+    "Rendering": (*PUBLIC, "Filters/common/", "Filters/vtkIsoslab"),
+    "Plugin": (*PUBLIC, "Rendering/vtkIsoslab"),
+}
 
 ISO_C = (
     "assert|ctype|errno|fenv|float|inttypes|limits|locale|math|setjmp|stdalign|stdarg|stdatomic|"
@@ -41,6 +47,7 @@ LIBRARIES = {
     "IO": r"(bzlib|expat|hdf5|iconv|json|linkhash|netcdf|png|tiffio|zlib)\.h",
     "Tools": r"(json|mpi|png)\.h",
     "Filters": CXX_AND_VTK,
+    "Rendering": CXX_AND_VTK,
     "Plugin": CXX_AND_VTK,
 }
 
@@ -66,7 +73,7 @@ def folder_of(path):
 def resolve(source, name):
     """The project's file that an #include names, or None for a foreign or generated one."""
     folder = Path(source).parent
-    for base in [folder, *folder.parents, "Kernels", *PUBLIC]:
+    for base in [folder, *folder.parents, "Kernels", *PUBLIC, "Filters", "Rendering"]:
         if (path := os.path.normpath(f"{base}/{name}")) in SOURCES:
             return path
     return None

@@ -1,0 +1,271 @@
+#include "ImageShader.h"
+
+#include <vtkCellArray.h>
+#include <vtkImageData.h>
+#include <vtkMatrix4x4.h>
+#include <vtkObjectFactory.h>
+#include <vtkOpenGLCamera.h>
+#include <vtkOpenGLRenderWindow.h>
+#include <vtkOpenGLRenderer.h>
+#include <vtkOpenGLState.h>
+#include <vtkPolyData.h>
+#include <vtkShaderProgram.h>
+
+#if __has_include(<vtk_glad.h>)
+#include <vtk_glad.h>
+#else
+#include <vtk_glew.h>
+#endif
+
+#include <tuple>
+
+namespace isoslab_vtk {
+namespace {
+
+constexpr int StylesInRow = 1024;
+
+constexpr const char *Declarations = R"(
+uniform sampler2D isoslabDepths, isoslabValues, isoslabStyles, isoslabColorMap;
+uniform usampler2D isoslabNormals, isoslabMeshNumbers;
+uniform mat4 isoslabClipToEye;
+uniform vec4 isoslabViewport;
+uniform float isoslabDepthOffset;
+uniform int isoslabIsParallel;
+//VTK::PositionVC::Dec
+)";
+
+constexpr const char *Position = R"(
+  vec2 place = gl_FragCoord.xy - isoslabViewport.xy;
+  ivec2 pixel = ivec2(place);
+  float pixelDepth = texelFetch(isoslabDepths, pixel, 0).r;
+  if (pixelDepth >= 1.0) {
+    discard;
+  }
+  vec4 vertexVC =
+      isoslabClipToEye * vec4(2.0 * vec3(place / isoslabViewport.zw, pixelDepth) - 1.0, 1.0);
+  vertexVC /= vertexVC.w;
+#if HAS_MESH_NUMBERS
+  int meshNumber = int(texelFetch(isoslabMeshNumbers, pixel, 0).r);
+#else
+  int meshNumber = 0;
+#endif
+  vec4 style =
+      texelFetch(isoslabStyles, ivec2(meshNumber % STYLES_IN_ROW, meshNumber / STYLES_IN_ROW), 0);
+  int styleFlags = int(style.a);
+)";
+
+constexpr const char *Color = R"(
+  //VTK::Color::Impl
+#if HAS_VALUES
+  vec3 valueColor = texelFetch(isoslabValues, pixel, 0).rgb;
+#if HAS_COLOR_MAP
+  vec2 mapPlace = isnan(valueColor.r) ? vec2(0.5, 0.75) : vec2(clamp(valueColor.r, 0.0, 1.0), 0.25);
+  valueColor = textureLod(isoslabColorMap, mapPlace, 0.0).rgb;
+#endif
+  style.rgb = (styleFlags & STYLE_HAS_VALUES) != 0 ? valueColor : style.rgb;
+#endif
+  if ((styleFlags & (STYLE_HAS_COLOR | STYLE_HAS_VALUES)) != 0) {
+    ambientColor = ambientIntensity * style.rgb;
+    diffuseColor = diffuseIntensity * style.rgb;
+  }
+  opacity = 1.0;
+)";
+
+// It unpacks as isoslab_unpack_normal() does. A triangle's own normal is turned to the camera.
+constexpr const char *Normal = R"(
+  uint packedNormal = texelFetch(isoslabNormals, pixel, 0).r;
+  vec2 folded = vec2(packedNormal & 32767u, (packedNormal >> 15) & 32767u) / 16383.0 - 1.0;
+  float height = 1.0 - abs(folded.x) - abs(folded.y);
+  folded += min(height, 0.0) * (2.0 * step(0.0, folded) - 1.0);
+  vec3 normalVCVSOutput = normalize(vec3(folded, height));
+  vec3 toCamera = isoslabIsParallel != 0 ? vec3(0.0, 0.0, 1.0) : -vertexVC.xyz;
+  if ((styleFlags & STYLE_FACES_CAMERA) != 0 ? dot(normalVCVSOutput, toCamera) < 0.0
+                                             : (packedNormal >> 31) != 0u) {
+    normalVCVSOutput = -normalVCVSOutput;
+  }
+)";
+
+struct Format {
+  unsigned Internal, Channels, Type;
+  int ChannelCount, VTKType;
+};
+constexpr Format Floats{GL_R32F, GL_RED, GL_FLOAT, 1, VTK_FLOAT};
+constexpr Format Words{GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, 1, VTK_UNSIGNED_INT};
+constexpr Format FourBytes{GL_RGBA8, GL_RGBA, GL_UNSIGNED_BYTE, 4, VTK_UNSIGNED_CHAR};
+constexpr Format FourFloats{GL_RGBA32F, GL_RGBA, GL_FLOAT, 4, VTK_FLOAT};
+
+void Fill(vtkTextureObject *texture, const Format &format, int width, int height, void *texels,
+          vtkRenderer *renderer) {
+  texture->SetContext(vtkOpenGLRenderWindow::SafeDownCast(renderer->GetRenderWindow()));
+  texture->SetInternalFormat(format.Internal);
+  texture->SetFormat(format.Channels);
+  texture->SetDataType(format.Type);
+  texture->Create2DFromRaw(width, height, format.ChannelCount, format.VTKType, texels);
+}
+
+vtkOpenGLState *StateOf(vtkRenderer *renderer) {
+  return static_cast<vtkOpenGLRenderer *>(renderer)->GetState();
+}
+
+std::array<int, 4> ViewportOf(vtkRenderer *renderer) {
+  std::array<int, 4> viewport{};
+  StateOf(renderer)->vtkglGetIntegerv(GL_VIEWPORT, viewport.data());
+  return viewport;
+}
+
+std::string Define(const char *name, int value) {
+  return std::string("\n#define ") + name + " " + std::to_string(value);
+}
+
+} // namespace
+
+vtkStandardNewMacro(ImageShader);
+
+ImageShader::ImageShader() {
+  vtkNew<vtkPoints> corners;
+  corners->InsertNextPoint(-1, -1, 0);
+  corners->InsertNextPoint(3, -1, 0);
+  corners->InsertNextPoint(-1, 3, 0);
+  vtkNew<vtkCellArray> triangle;
+  triangle->InsertNextCell({0, 1, 2});
+  vtkNew<vtkPolyData> cover;
+  cover->SetPoints(corners);
+  cover->SetPolys(triangle);
+  this->SetInputData(cover);
+  this->StaticOn();
+  this->ColorMap->RepeatOff();
+  this->ColorMap->EdgeClampOn();
+}
+
+isoslab_view ImageShader::ViewOf(vtkRenderer *renderer) {
+  vtkMatrix4x4 *worldToEye, *eyeToClip, *worldToClip;
+  vtkMatrix3x3 *normals;
+  static_cast<vtkOpenGLCamera *>(renderer->GetActiveCamera())
+      ->GetKeyMatrices(renderer, worldToEye, normals, eyeToClip, worldToClip);
+  isoslab_view view = isoslab_view_defaults();
+  vtkMatrix4x4::Transpose(worldToEye->GetData(), view.world_to_eye);
+  vtkMatrix4x4::Transpose(eyeToClip->GetData(), view.eye_to_clip);
+  const auto viewport = ViewportOf(renderer);
+  view.width = viewport[2];
+  view.height = viewport[3];
+  return view;
+}
+
+void ImageShader::Upload(const isoslab_images &images, vtkImageData *colorMap,
+                         vtkRenderer *renderer) {
+  const auto fill = [&](vtkTextureObject *texture, const Format &format, void *pixels) {
+    if (pixels) {
+      Fill(texture, format, images.width, images.height, pixels, renderer);
+    }
+  };
+  fill(this->Depths, Floats, images.depths);
+  fill(this->Normals, Words, images.normals);
+  fill(this->Values, colorMap ? Floats : FourBytes, images.values);
+  fill(this->MeshNumbers, Words, images.mesh_numbers);
+  if (colorMap) {
+    this->ColorMap->SetInputData(colorMap);
+  }
+
+  auto kind = std::tie(this->HasValues, this->HasColorMap, this->HasMeshNumbers);
+  const std::tuple<bool, bool, bool> newKind(images.values, colorMap, images.mesh_numbers);
+  if (kind != newKind) {
+    kind = newKind;
+    this->Modified();
+  }
+}
+
+void ImageShader::Draw(const std::vector<Style> &styles, vtkRenderer *renderer, vtkActor *actor) {
+  const int count = this->HasMeshNumbers ? static_cast<int>(styles.size()) : 1;
+  const int width = std::min(count, StylesInRow), height = (count + width - 1) / width;
+  std::vector<Style> texels(styles.begin(), styles.begin() + count);
+  texels.resize(static_cast<size_t>(width) * height);
+  Fill(this->Styles, FourFloats, width, height, texels.data(), renderer);
+  if (this->HasColorMap) {
+    this->ColorMap->Load(renderer);
+  }
+  for (const auto &texture : this->TexturesInUse()) {
+    texture.second->Activate();
+  }
+
+  // The kernels have done the culling.
+  const vtkOpenGLState::ScopedglEnableDisable culling(StateOf(renderer), GL_CULL_FACE);
+  StateOf(renderer)->vtkglDisable(GL_CULL_FACE);
+  this->RenderPiece(renderer, actor);
+
+  for (const auto &texture : this->TexturesInUse()) {
+    texture.second->Deactivate();
+  }
+}
+
+void ImageShader::ReleaseGraphicsResources(vtkWindow *window) {
+  for (vtkTextureObject *texture : {this->Depths.Get(), this->Normals.Get(), this->Values.Get(),
+                                    this->MeshNumbers.Get(), this->Styles.Get()}) {
+    texture->ReleaseGraphicsResources(window);
+  }
+  this->ColorMap->ReleaseGraphicsResources(window);
+  this->Superclass::ReleaseGraphicsResources(window);
+}
+
+std::vector<std::pair<const char *, vtkTextureObject *>> ImageShader::TexturesInUse() {
+  std::vector<std::pair<const char *, vtkTextureObject *>> textures{
+      {"isoslabDepths", this->Depths},
+      {"isoslabNormals", this->Normals},
+      {"isoslabStyles", this->Styles}};
+  if (this->HasValues) {
+    textures.emplace_back("isoslabValues", this->Values);
+  }
+  if (this->HasColorMap) {
+    textures.emplace_back("isoslabColorMap", this->ColorMap->GetTextureObject());
+  }
+  if (this->HasMeshNumbers) {
+    textures.emplace_back("isoslabMeshNumbers", this->MeshNumbers);
+  }
+  return textures;
+}
+
+// What VTK would interpolate over a triangle comes from the images. The lights stay VTK's.
+void ImageShader::ReplaceShaderValues(std::map<vtkShader::Type, vtkShader *> shaders,
+                                      vtkRenderer *renderer, vtkActor *actor) {
+  vtkShaderProgram::Substitute(shaders[vtkShader::Vertex], "//VTK::PositionVC::Impl",
+                               "gl_Position = vec4(vertexMC.xy, 0.0, 1.0);");
+  vtkShader *fragment = shaders[vtkShader::Fragment];
+  vtkShaderProgram::Substitute(
+      fragment, "//VTK::PositionVC::Dec",
+      Define("HAS_VALUES", this->HasValues) + Define("HAS_COLOR_MAP", this->HasColorMap) +
+          Define("HAS_MESH_NUMBERS", this->HasMeshNumbers) + Define("STYLES_IN_ROW", StylesInRow) +
+          Define("STYLE_HAS_COLOR", Style::HasColor) +
+          Define("STYLE_HAS_VALUES", Style::HasValues) +
+          Define("STYLE_FACES_CAMERA", Style::FacesCamera) + Declarations);
+  vtkShaderProgram::Substitute(fragment, "//VTK::PositionVC::Impl", Position);
+  vtkShaderProgram::Substitute(fragment, "//VTK::Depth::Impl",
+                               "gl_FragDepth = pixelDepth + isoslabDepthOffset;");
+  vtkShaderProgram::Substitute(fragment, "//VTK::Color::Impl", Color);
+  vtkShaderProgram::Substitute(fragment, "//VTK::Normal::Impl", Normal);
+  this->Superclass::ReplaceShaderValues(shaders, renderer, actor);
+}
+
+void ImageShader::SetCameraShaderParameters(vtkOpenGLHelper &helper, vtkRenderer *renderer,
+                                            vtkActor *actor) {
+  this->Superclass::SetCameraShaderParameters(helper, renderer, actor);
+  vtkShaderProgram *program = helper.Program;
+  for (const auto &[name, texture] : this->TexturesInUse()) {
+    program->SetUniformi(name, texture->GetTextureUnit());
+  }
+
+  vtkNew<vtkMatrix4x4> clipToEye;
+  vtkMatrix4x4::Invert(ViewOf(renderer).eye_to_clip, clipToEye->GetData());
+  clipToEye->Transpose();
+  program->SetUniformMatrix("isoslabClipToEye", clipToEye);
+  const auto corners = ViewportOf(renderer);
+  std::array<float, 4> viewport{};
+  std::copy(corners.begin(), corners.end(), viewport.begin());
+  program->SetUniform4f("isoslabViewport", viewport.data());
+  program->SetUniformi("isoslabIsParallel", renderer->GetActiveCamera()->GetParallelProjection());
+
+  constexpr float offsetsInDepthRange = 65000; // as in VTK's shaders
+  float factor = 0, offset = 0;
+  this->GetCoincidentParameters(renderer, actor, factor, offset);
+  program->SetUniformf("isoslabDepthOffset", offset / offsetsInDepthRange);
+}
+
+} // namespace isoslab_vtk

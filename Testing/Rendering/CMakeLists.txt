@@ -1,0 +1,12 @@
+if(NOT TARGET Isoslab::Rendering OR NOT ISOSLAB_VTK_INTERPRETER)
+  return()
+endif()
+
+find_program(ISOSLAB_XVFB_RUN xvfb-run)
+add_test(NAME Rendering.Mapper COMMAND "${ISOSLAB_XVFB_RUN}" -a -s "-noreset -screen 0 1024x768x24"
+  "${ISOSLAB_VTK_INTERPRETER}" "${CMAKE_CURRENT_SOURCE_DIR}/mapper_test.py")
+set_tests_properties(Rendering.Mapper PROPERTIES TIMEOUT 900
+  ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/${ISOSLAB_VTK_PYTHON_DIR};PYTHONDONTWRITEBYTECODE=1")
+if(NOT ISOSLAB_XVFB_RUN)
+  set_tests_properties(Rendering.Mapper PROPERTIES DISABLED ON)
+endif()
