@@ -138,7 +138,7 @@ LIMITS = [
            meaning="no limit", least=0, member="maximum_triangles", keyword="maximum_triangles",
            property="MaximumTriangles", property_note="That is over all blocks.", is_advanced=True),
     Option("switch", False, "Gives triangles 64-bit point ids. The mesh takes more memory, but "
-           "[ParaView goes through it faster](paraview.md#from-a-new-isovalue-to-the-frame).",
+           "some of VTK's filters and mappers go through it faster.",
            member="wide_indices", property="WideIds", is_advanced=True),
 ]
 

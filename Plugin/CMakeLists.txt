@@ -4,8 +4,16 @@ set(FileExtensions "bmp png tif tiff btf tf8 raw mha mhd nrrd nhdr h5 hdf5 nc nc
 string(TOUPPER "${FileExtensions}" upper_case)
 string(APPEND FileExtensions " ${upper_case}")
 
+# A client makes each representation too, so it needs the plugin that has one.
+set(surface_xml)
+set(surface_arguments)
+if(TARGET Isoslab::Surface)
+  set(surface_xml Surface)
+  set(surface_arguments Isoslab::Surface REQUIRED_ON_CLIENT)
+endif()
+
 set(xml_files)
-foreach(name Contour Distance Measure Prepare Readers Settings Slice WireScan)
+foreach(name Contour Distance Measure Prepare Readers Settings Slice WireScan ${surface_xml})
   configure_file("${ISOSLAB_GENERATED_DIR}/${name}.xml" Isoslab${name}.xml @ONLY)
   list(APPEND xml_files "${CMAKE_CURRENT_BINARY_DIR}/Isoslab${name}.xml")
 endforeach()
@@ -14,6 +22,6 @@ endforeach()
 paraview_add_plugin(Isoslab
   VERSION "${PROJECT_VERSION}"
   REQUIRED_ON_SERVER
-  MODULES Isoslab::Filters
+  MODULES Isoslab::Filters ${surface_arguments}
   SERVER_MANAGER_XML ${xml_files}
   XML_DOCUMENTATION OFF)

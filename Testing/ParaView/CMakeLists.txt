@@ -86,6 +86,12 @@ foreach(case Pipeline Frog)
   isoslab_add_pvpython_test(prepare ${case})
 endforeach()
 
+if(TARGET Isoslab::Surface)
+  foreach(case Pictures Defaults States HardCases)
+    isoslab_add_pvpython_test(surface ${case} ON_SCREEN)
+  endforeach()
+endif()
+
 if(TARGET isoslab_python)
   list(APPEND environment
     "ISOSLAB_SCRIPT_PLUGIN=${PROJECT_BINARY_DIR}/${ISOSLAB_PYTHON_DIR}/isoslab/paraview/IsoslabScript.xml")
