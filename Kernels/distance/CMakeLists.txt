@@ -1,9 +1,11 @@
 target_sources(isoslab_objects PRIVATE
   crossings.c
+  cpu_tiles.c
   distance.c
   eikonal.c
   eikonal_cpu.c
   eikonal_gpu.c
+  eikonal_queue.c
   exact.c
   exact_gpu.c
   exact_host.c

@@ -18,8 +18,9 @@ enum {
   ISOSLAB_DISTANCE_PATCHES,
   ISOSLAB_DISTANCE_GHOSTS,  /* the slices below and above this rank's, and one that arrives */
   ISOSLAB_DISTANCE_NEWS,    /* a byte for each tile of a layer */
-  ISOSLAB_DISTANCE_FLAGS,   /* a byte for each tile, or for each slab of a GPU */
-  ISOSLAB_DISTANCE_LEVEL,   /* the dirty tiles of one level */
+  ISOSLAB_DISTANCE_FLAGS,   /* a flag or a key for each tile, or a flag for each slab of a GPU */
+  ISOSLAB_DISTANCE_LEVEL,   /* the tiles that are being visited */
+  ISOSLAB_DISTANCE_QUEUE,   /* all dirty tiles; see eikonal_queue.c */
   ISOSLAB_DISTANCE_LINES,   /* each thread's lines and sites */
   ISOSLAB_DISTANCE_COLUMNS, /* whole columns along z, from all ranks */
   ISOSLAB_DISTANCE_PARCEL   /* this rank's part of another's columns */

@@ -48,6 +48,13 @@ static bool has_neighbours(const isoslab_distance_job *job) {
   return job->slice_count > 0 && job->slice_count < job->dims[2];
 }
 
+/* At one speed, ways are straight and a few sweeps are enough. Ranks need sweeps to stay in step.
+ */
+static bool suits_queue(const isoslab_distance_job *job) {
+  return job->worker->device->kind == ISOSLAB_DEVICE_CPU && job->options.speed &&
+         job->ranks.rank_count == 1;
+}
+
 void isoslab_state_eikonal_needs(const isoslab_distance_job *job, isoslab_plan plan,
                                  isoslab_needs *needs) {
   if (job->slice_count == 0)
@@ -59,6 +66,8 @@ void isoslab_state_eikonal_needs(const isoslab_distance_job *job, isoslab_plan p
   }
   if (job->worker->gpu)
     isoslab_state_gpu_eikonal_needs(job, plan, needs);
+  else if (suits_queue(job))
+    isoslab_state_queue_eikonal_needs(job, needs);
   else if (job->worker->device->kind == ISOSLAB_DEVICE_CPU)
     isoslab_state_cpu_eikonal_needs(job, needs);
 }
@@ -145,6 +154,8 @@ static const isoslab_sweeper *choose_sweeper(const isoslab_distance_job *job) {
   if (job->worker->gpu)
     return job->provision.plan.unit_count < (uint64_t)job->slice_count ? &isoslab_slab_sweeper
                                                                        : &isoslab_resident_sweeper;
+  if (suits_queue(job))
+    return &isoslab_queue_sweeper;
   return job->worker->device->kind == ISOSLAB_DEVICE_CPU ? &isoslab_cpu_sweeper
                                                          : &isoslab_reference_sweeper;
 }

@@ -27,7 +27,7 @@ typedef struct isoslab_sweeper {
   void (*finish)(isoslab_solver *solver);
 } isoslab_sweeper;
 
-extern const isoslab_sweeper isoslab_reference_sweeper, isoslab_cpu_sweeper,
+extern const isoslab_sweeper isoslab_reference_sweeper, isoslab_cpu_sweeper, isoslab_queue_sweeper,
     isoslab_resident_sweeper, isoslab_slab_sweeper;
 
 isoslab_box isoslab_sweep_box(const isoslab_distance_job *job, int64_t slice_count);
@@ -53,6 +53,7 @@ static inline isoslab_share isoslab_share_of(int32_t sum, int32_t count, int32_t
 }
 
 void isoslab_state_cpu_eikonal_needs(const isoslab_distance_job *job, isoslab_needs *needs);
+void isoslab_state_queue_eikonal_needs(const isoslab_distance_job *job, isoslab_needs *needs);
 void isoslab_state_gpu_eikonal_needs(const isoslab_distance_job *job, isoslab_plan plan,
                                      isoslab_needs *needs);
 

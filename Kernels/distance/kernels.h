@@ -82,9 +82,10 @@ ISOSLAB_INLINE uint32_t relax_node(isoslab_box box, tile_view tile, ISOSLAB_IN_S
   if (time > box.limit)
     return 0;
   *node = time;
-  return ISOSLAB_HAS_CHANGED | isoslab_wakes(time, x0, x1, 0, i == 0, i == tile.extent[0] - 1) |
-         isoslab_wakes(time, y0, y1, 1, j == 0, j == tile.extent[1] - 1) |
-         isoslab_wakes(time, z0, z1, 2, k == 0, k == tile.extent[2] - 1);
+  return ISOSLAB_HAS_CHANGED |
+         isoslab_wakes(time, x0, x1, 0, i == 0, i == tile.extent[0] - 1, ISOSLAB_WAKES_ITSELF) |
+         isoslab_wakes(time, y0, y1, 1, j == 0, j == tile.extent[1] - 1, ISOSLAB_WAKES_ITSELF) |
+         isoslab_wakes(time, z0, z1, 2, k == 0, k == tile.extent[2] - 1, ISOSLAB_WAKES_ITSELF);
 }
 
 ISOSLAB_INLINE uint64_t flag_at(isoslab_box box, int32_t x, int32_t y, int32_t z) {

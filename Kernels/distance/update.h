@@ -115,11 +115,12 @@ ISOSLAB_INLINE float isoslab_exact_time(isoslab_stencil s) {
   return time;
 }
 
-/* The bits for one axis after a node fell to `time`. Only neighbours that are still larger can
- * follow it, and the next one within the tile is about to be updated anyway. */
+/* Tells which tiles a node wakes along one axis by falling to `time`; `itself` has the bits for its
+ * own tile. Only neighbours that are still larger can fall too, and the next one within the tile is
+ * about to be updated anyway. */
 ISOSLAB_INLINE uint32_t isoslab_wakes(float time, float before, float after, uint32_t axis,
-                                      int32_t is_first, int32_t is_last) {
-  uint32_t first = is_first ? 1U << (2 * axis) : ISOSLAB_WAKES_ITSELF;
+                                      int32_t is_first, int32_t is_last, uint32_t itself) {
+  uint32_t first = is_first ? 1U << (2 * axis) : itself;
   uint32_t last = is_last ? 2U << (2 * axis) : 0;
   return (before > time ? first : 0) | (after > time ? last : 0);
 }

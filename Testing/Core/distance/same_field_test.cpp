@@ -147,6 +147,24 @@ TEST(DistanceOnCpu, SkipsCleanTiles) {
   EXPECT_LT(field.work.tile_visit_count, field.work.sweep_count * 8 * 8 * 8 / 2);
 }
 
+TEST(DistanceOnCpu, VisitsTilesInPoresLessOftenThanSweepsDo) {
+  const Dims dims = {128, 64, 96};
+  const Volume pores(dims, ISOSLAB_UINT8, [](int x, int y, int z) {
+    return std::sin(0.31 * x + 2 * std::sin(0.17 * z)) + std::sin(0.37 * y + 2 * std::sin(0.13 * x)) +
+               std::sin(0.29 * z + 2 * std::sin(0.19 * y)) > 0.6;
+  });
+  const Volume inlet(dims, ISOSLAB_UINT8, [](int x, int, int) { return x == 0; });
+  isoslab_distance_options options = from(ISOSLAB_FROM_NODES);
+  options.speed = &pores.c;
+  Context context("cpu");
+  isoslab_set_threads(context, 2);
+  const Field field = distanceOf(context, inlet.c, options);
+  // Ranks sweep over the whole grid, and here the first has all of it.
+  const Field swept = distanceOnRanks("cpu", {dims[2], 0}, inlet.c, options);
+  EXPECT_TRUE(sameField(field, swept));
+  EXPECT_LT(field.work.tile_visit_count, swept.work.tile_visit_count);
+}
+
 // Hands out a volume's slices, each once and in order.
 struct Reader {
   explicit Reader(const Volume &volume) : source(volume), c(volume.c) {
