@@ -451,11 +451,107 @@ FIELD = [
            hints=FOR_IMAGES + hidden_if("Mode", 2)),
     Option("number", 0, "Goes no further than this, which is faster, and gives this value or its "
            "negative beyond.",
-           meaning="no limit", least=0, flag="--max-distance D", take="take_maximum",
-           keyword="max_distance", property="MaximumDistance"),
+           meaning="no limit", least=0, member="maximum_distance", flag="--max-distance D",
+           flag_refuses_zero=True, keyword="max_distance", property="MaximumDistance"),
     Option("other", None, "The field, as [`.nrrd`, `.nc` or `.vti`](formats.md#fields). Its array "
            "is `Distance`. [Some files are never replaced](command.md#what-a-run-replaces).",
            flag="-o --output FILE", take="take_output"),
 ]
 
 DISTANCE = START + SPEEDS + GRID + FIELD
+
+# ---- Wire scans. The members are those of the command's depth_settings. ----
+
+DEPTHS = [
+    Option("other", None, "The scan's HDF5 file.", property="FileName", has_own_xml=True),
+    Option("text", "", "The geoN XML file that describes the detector and the wire.",
+           member="geometry", flag="-g --geometry FILE", property="GeometryFileName",
+           has_own_xml=True),
+    Option("whole", 0, "The number of the scan's detector in the geometry file.",
+           least=0, most=255, member="reading.detector", flag="-D --detector N",
+           property="Detector"),
+    Option("other", None, "A prefix for one file a depth, or a name that ends in `.h5` or `.hdf5` "
+           "for a stack.",
+           flag="-o --output OUT", take="take_output", flag_note="See [Output](#output)."),
+    Option("number", 0, "The first depth in micrometres. It is rounded to a multiple of the "
+           "resolution.",
+           member="options.start", flag="-s --start UM"),
+    Option("number", None, "The last depth in micrometres. It is rounded likewise.",
+           member="options.end", flag="-e --end UM", take="note_end"),
+    Option("number", (-100, 100), "The first and last depth in micrometres. They are rounded to "
+           "multiples of the resolution.",
+           property="DepthRange"),
+    Option("number", 1, "The step between depths, in micrometres. Each bin is centred on its "
+           "depth.",
+           least=0, member="options.resolution", flag="-r --resolution UM", flag_refuses_zero=True,
+           property="DepthResolution"),
+    Option("choice", 0, "The edge of the wire to use, where the leading one is on the +z side. "
+           "Using both doubles the signal. The other edge leaves a negative ghost about one wire "
+           "diameter away.",
+           choices=[Choice(0, "leading", "Leading"), Choice(1, "trailing", "Trailing"),
+                    Choice(2, "both", "Both")],
+           flag="-w --edge", take="take_edge", flag_note="`l`, `t` and `b` work too.",
+           property="Edge"),
+    Option("number", 100, "The percentage of the pixels to keep, the brightest of image 1. The "
+           "others are 0, as are all that are below 1 in that image.",
+           least=0, most=100, member="options.percent", flag="-p --percent P",
+           flag_refuses_zero=True, property="Percent", has_slider=True),
+    Option("switch", False, "Gives the [numbers of the beamline's program]"
+           "(#corrected-and-compatible-arithmetic), whose intensities are up to twice too high. It "
+           "is for comparison with earlier results.",
+           member="options.compatible", flag="--compatible", property="Compatible"),
+    Option("other", None, "The output's type, such as `float32` or `uint16`. It is `float32` (or "
+           "0), `int32` (1), `int16` (2), `uint16` (3), `float64` (5), `int8` (6), `uint8` (7) or "
+           "`uint32`.",
+           meaning="by the [output's layout](#output)", flag="-t --type TYPE", take="take_type"),
+    Option("choice", 0, "The precision of the arithmetic. `auto` is `double` for `--compatible`, "
+           "float64 output and images of more than 16-bit integers, and else `float`. float64 "
+           "images always take `double`.",
+           choices=[Choice(0, "auto"), Choice(1, "float"), Choice(2, "double")],
+           member="options.precision", flag="--precision"),
+]
+
+NORMALISING = [
+    Option("text", "", "Names a vector of the scan, such as the ring current, that the images are "
+           "divided by. Each is divided by its entry over the vector's mean.",
+           meaning="none", member="reading.monitor", flag="-n --monitor NAME",
+           property="MonitorName", is_advanced=True),
+    Option("number", 0, "Scales each pixel by its value in image 1 to the minus this power, up to "
+           "5, which brings out weak spots.",
+           meaning="no scaling", least=0, most=5, member="options.exponent",
+           flag="-E --exponent E", flag_refuses_zero=True, property="Exponent", has_slider=True,
+           is_advanced=True),
+    Option("number", 0, "For the exponent, values below this count as this. The automatic one is "
+           "the mean of the dimmer half of image 1 plus five standard deviations.",
+           meaning="automatic", least=0, member="options.threshold", flag="-T --threshold T",
+           flag_refuses_zero=True, property="Threshold", is_advanced=True),
+    Option("switch", False, "Removes cosmic rays. A value is compared with the medians of the "
+           "three before and the three after. If it exceeds the larger by 5000 or fivefold, it "
+           "becomes their mean.",
+           member="options.remove_cosmic_rays", flag="-C --cosmic", property="RemoveCosmicRays",
+           is_advanced=True),
+]
+
+BEAMLINE = [
+    Option("other", None, "A scan, as if it were named without a flag.",
+           flag="-i --input SCAN", take="take_scan"),
+    Option("other", None, "Takes the options of a summary file.",
+           flag="-F --options FILE", take="depth_settings_read_summary"),
+    Option("other", None, "As `--host-memory`, in MiB.",
+           flag="-m --mebibytes N", take="take_mebibytes"),
+    Option("count", 0, "The most rows at a time.",
+           meaning="automatic", least=1, member="options.rows_per_chunk", flag="-R --rows N"),
+    Option("whole", 0, "As `--threads`.",
+           meaning="all", least=0, most=1024, member="resources.thread_count",
+           flag="-N --cores N"),
+    Option("count", 0, "From 1 on, prints each scan's times to stderr.",
+           least=0, most=3, member="verbosity", flag="-v --verbose LEVEL"),
+    Option("count", None, "Is not used, but must equal `--last-file`.",
+           least=0, member="file_numbers[0]", flag="-f --first-file N"),
+    Option("count", None, "Is not used.",
+           least=0, member="file_numbers[1]", flag="-l --last-file N"),
+    Option("other", None, "Is not used, as in the beamline's program.",
+           flag="-d --distortion FILE", take="take_distortion"),
+]
+
+WIRE_SCAN = DEPTHS + NORMALISING

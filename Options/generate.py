@@ -36,6 +36,9 @@ FLAG_LISTS = [
     "SPEEDS",
     "GRID",
     "FIELD",
+    "DEPTHS",
+    "NORMALISING",
+    "BEAMLINE",
 ]
 FLAGS_FILE = """\
 /* Written by Options/generate.py from Options/declaration.py. Do not edit.

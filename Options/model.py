@@ -42,6 +42,7 @@ class Option:
     # A front end offers the option if it has a name there. A note follows the help in that one.
     flag: str = ""  # with its alias and what its value is called, as in "-o --output FILE"
     flag_note: str = ""
+    flag_refuses_zero: bool = False  # for a number, although `least` is 0
     take: str = ""  # a C function that gets the flag's text, after `member` is set
     keyword: str = ""
     keyword_note: str = ""
@@ -49,6 +50,7 @@ class Option:
     property_note: str = ""
 
     is_advanced: bool = False  # in the panel
+    has_slider: bool = False  # in the panel, from `least` to `most`
     hints: str = ""  # XML for the panel, from the functions below
     has_own_xml: bool = False  # the template holds the property, and takes only its help from here
     enum: str = ""  # the name of the choices' constants in the VTK class

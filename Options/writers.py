@@ -44,7 +44,7 @@ def flag_default(option: Option) -> str:
     if option.choices:
         word = option.default_choice().word
         return word and f"`{word}`"
-    if option.meaning or option.type in ("switch", "other"):
+    if option.meaning or option.type in ("switch", "other") or option.default in (None, ""):
         return option.meaning
     return f"`{option.default}`"
 
@@ -56,6 +56,8 @@ def _expected(option: Option) -> str:
     if option.type == "size":
         return "a size such as 512M or 2G"
     noun = "a number" if option.type == "number" else "a whole number"
+    if option.flag_refuses_zero:
+        return f"{noun} above 0" + ("" if option.most is None else f", up to {option.most}")
     least = "" if option.least is None else f" from {option.least}"
     return noun + least + ("" if option.most is None else f" to {option.most}")
 
@@ -72,7 +74,8 @@ def _flag_row(option: Option) -> str:
     if option.member and option.type not in ("switch", "text"):
         fields.append(f".expected = {json.dumps(_expected(option))}")
     if option.member and option.type in ("whole", "count", "number"):
-        fields.append(f".least = {'-INFINITY' if option.least is None else option.least}")
+        least = "-INFINITY" if option.least is None else option.least
+        fields.append(f".least = {'DBL_TRUE_MIN' if option.flag_refuses_zero else least}")
         fields.append(f".most = {'INFINITY' if option.most is None else option.most}")
     if option.member and option.choices:
         rows = [f'{{"{each.word}", {each.value}}}' for each in option.choices if each.word]
@@ -115,8 +118,9 @@ def _xml_property(option: Option) -> str:
         lines.append('<EnumerationDomain name="enum">')
         lines += [f'  <Entry value="{c.in_vtk()}" text="{c.label}"/>' for c in option.choices]
         lines.append("</EnumerationDomain>")
-    if option.least is not None:  # With a maximum too, the panel would show a slider.
-        lines.append(f'<{kind}RangeDomain name="range" min="{option.least}"/>')
+    if option.least is not None:
+        most = f' max="{option.most}"' if option.has_slider else ""
+        lines.append(f'<{kind}RangeDomain name="range" min="{option.least}"{most}/>')
     if option.hints:
         lines.append(f"<Hints>{option.hints}</Hints>")
     return "\n  ".join([*lines, xml_help([option])]) + f"\n</{kind}VectorProperty>"

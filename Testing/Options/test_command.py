@@ -50,13 +50,14 @@ def test_a_value_that_is_not_declared_is_refused(option):
 @pytest.mark.parametrize(
     ("command", "options"),
     [
-        ("contour", d.CONTOUR + d.PICTURE + d.PREPARATION),
-        ("measure", d.MEASURE + d.PREPARATION),
-        ("distance", d.DISTANCE + d.CROP),
+        ("contour", d.CONTOUR + d.PICTURE + d.PREPARATION + d.READING + d.STEP),
+        ("measure", d.MEASURE + d.PREPARATION + d.READING + d.STEP),
+        ("distance", d.DISTANCE + d.CROP + d.READING + d.STEP),
+        ("depth", d.WIRE_SCAN + d.BEAMLINE),
     ],
 )
 def test_help_lists_the_declared_flags(command, options):
     lines = run(command, "--help").stdout.split("\nExamples:")[0].splitlines()
     listed = {line.split(", --")[-1].split()[0].lstrip("-") for line in lines if line[:3] == "  -"}
-    declared = [o for o in options + d.READING + d.STEP + d.DEVICES if o.flag]
+    declared = [o for o in options + d.DEVICES if o.flag]
     assert listed == {writers.flag_parts(option)[0][2:] for option in declared} | {"json"}

@@ -15,6 +15,7 @@ PROXIES = [
     ("Measure", "IsoslabMeasure", d.MEASURE + d.DEVICES),
     ("Distance", "IsoslabDistance", d.DISTANCE + d.DEVICES),
     ("Readers", "vtkIsoslabVolumeReader", d.READING),
+    ("WireScan", "vtkIsoslabWireScanReader", d.WIRE_SCAN + d.DEVICES),
 ]
 
 

@@ -13,6 +13,7 @@ CLASSES = {
     vtk.vtkIsoslabMeasure: d.MEASURE + d.DEVICES,
     vtk.vtkIsoslabDistance: d.DISTANCE + d.DEVICES,
     vtk.vtkIsoslabVolumeReader: d.READING,
+    vtk.vtkIsoslabWireScanReader: d.WIRE_SCAN + d.DEVICES,
 }
 
 

@@ -74,7 +74,37 @@
   {"--unsigned", NULL, NULL, "Gives no negative values.", FLAG_SETS(SWITCH, type, path is_unsigned)}, \
   {"--invert", NULL, NULL, "Swaps inside and outside.", FLAG_SETS(SWITCH, type, path invert)}, \
   {"--exact", NULL, NULL, "Gives the exact distance to the nearest voxel centre on the other side.", FLAG_SETS(SWITCH, type, path exact)}, \
-  {"--max-distance", NULL, "D", "Goes no further than this, which is faster, and gives this value or its negative beyond; default: no limit.", .take = take_maximum}, \
+  {"--max-distance", NULL, "D", "Goes no further than this, which is faster, and gives this value or its negative beyond; default: no limit.", FLAG_SETS(NUMBER, type, path maximum_distance), .expected = "a number above 0", .least = DBL_TRUE_MIN, .most = INFINITY}, \
   {"--output", "-o", "FILE", "The field, as .nrrd, .nc or .vti.", .take = take_output}
+
+#define DEPTHS_FLAGS(type, path) \
+  {"--geometry", "-g", "FILE", "The geoN XML file that describes the detector and the wire.", FLAG_SETS(TEXT, type, path geometry)}, \
+  {"--detector", "-D", "N", "The number of the scan's detector in the geometry file; default: 0.", FLAG_SETS(WHOLE, type, path reading.detector), .expected = "a whole number from 0 to 255", .least = 0, .most = 255}, \
+  {"--output", "-o", "OUT", "A prefix for one file a depth, or a name that ends in .h5 or .hdf5 for a stack.", .take = take_output}, \
+  {"--start", "-s", "UM", "The first depth in micrometres; default: 0.", FLAG_SETS(NUMBER, type, path options.start), .expected = "a number", .least = -INFINITY, .most = INFINITY}, \
+  {"--end", "-e", "UM", "The last depth in micrometres.", .take = note_end, FLAG_SETS(NUMBER, type, path options.end), .expected = "a number", .least = -INFINITY, .most = INFINITY}, \
+  {"--resolution", "-r", "UM", "The step between depths, in micrometres; default: 1.", FLAG_SETS(NUMBER, type, path options.resolution), .expected = "a number above 0", .least = DBL_TRUE_MIN, .most = INFINITY}, \
+  {"--edge", "-w", "leading|trailing|both", "The edge of the wire to use, where the leading one is on the +z side; default: leading.", .take = take_edge}, \
+  {"--percent", "-p", "P", "The percentage of the pixels to keep, the brightest of image 1; default: 100.", FLAG_SETS(NUMBER, type, path options.percent), .expected = "a number above 0, up to 100", .least = DBL_TRUE_MIN, .most = 100}, \
+  {"--compatible", NULL, NULL, "Gives the numbers of the beamline's program, whose intensities are up to twice too high.", FLAG_SETS(SWITCH, type, path options.compatible)}, \
+  {"--type", "-t", "TYPE", "The output's type, such as float32 or uint16; default: by the output's layout.", .take = take_type}, \
+  {"--precision", NULL, "auto|float|double", "The precision of the arithmetic; default: auto.", FLAG_SETS(CHOICE, type, path options.precision), .expected = "auto, float or double", .choices = {{"auto", 0}, {"float", 1}, {"double", 2}}}
+
+#define NORMALISING_FLAGS(type, path) \
+  {"--monitor", "-n", "NAME", "Names a vector of the scan, such as the ring current, that the images are divided by; default: none.", FLAG_SETS(TEXT, type, path reading.monitor)}, \
+  {"--exponent", "-E", "E", "Scales each pixel by its value in image 1 to the minus this power, up to 5, which brings out weak spots; default: no scaling.", FLAG_SETS(NUMBER, type, path options.exponent), .expected = "a number above 0, up to 5", .least = DBL_TRUE_MIN, .most = 5}, \
+  {"--threshold", "-T", "T", "For the exponent, values below this count as this; default: automatic.", FLAG_SETS(NUMBER, type, path options.threshold), .expected = "a number above 0", .least = DBL_TRUE_MIN, .most = INFINITY}, \
+  {"--cosmic", "-C", NULL, "Removes cosmic rays.", FLAG_SETS(SWITCH, type, path options.remove_cosmic_rays)}
+
+#define BEAMLINE_FLAGS(type, path) \
+  {"--input", "-i", "SCAN", "A scan, as if it were named without a flag.", .take = take_scan}, \
+  {"--options", "-F", "FILE", "Takes the options of a summary file.", .take = depth_settings_read_summary}, \
+  {"--mebibytes", "-m", "N", "As --host-memory, in MiB.", .take = take_mebibytes}, \
+  {"--rows", "-R", "N", "The most rows at a time; default: automatic.", FLAG_SETS(COUNT, type, path options.rows_per_chunk), .expected = "a whole number from 1", .least = 1, .most = INFINITY}, \
+  {"--cores", "-N", "N", "As --threads; default: all.", FLAG_SETS(WHOLE, type, path resources.thread_count), .expected = "a whole number from 0 to 1024", .least = 0, .most = 1024}, \
+  {"--verbose", "-v", "LEVEL", "From 1 on, prints each scan's times to stderr; default: 0.", FLAG_SETS(COUNT, type, path verbosity), .expected = "a whole number from 0 to 3", .least = 0, .most = 3}, \
+  {"--first-file", "-f", "N", "Is not used, but must equal --last-file.", FLAG_SETS(COUNT, type, path file_numbers[0]), .expected = "a whole number from 0", .least = 0, .most = INFINITY}, \
+  {"--last-file", "-l", "N", "Is not used.", FLAG_SETS(COUNT, type, path file_numbers[1]), .expected = "a whole number from 0", .least = 0, .most = INFINITY}, \
+  {"--distortion", "-d", "FILE", "Is not used, as in the beamline's program.", .take = take_distortion}
 
 // NOLINTEND(bugprone-macro-parentheses)

@@ -86,8 +86,7 @@ static int set_member(const flag *row, void *member, const char *value) {
   return 1;
 }
 
-/* Returns NULL, or what it expected instead of `value`, which is "" for a switch. */
-static const char *take_value(const flag *row, void *settings, const char *value) {
+const char *flag_take(const flag *row, void *settings, const char *value) {
   if (row->size > 0 && !set_member(row, (char *)settings + row->offset, value))
     return row->expected;
   return row->take ? row->take(settings, value) : NULL;
@@ -125,7 +124,7 @@ outcome flags_parse(const subcommand *command, const flag_group *groups, size_t 
         return complain(MISUSED, "%s needs a value: %s", found->name, found->value);
       value = arguments[i];
     }
-    const char *expected = take_value(found, settings, value ? value : "");
+    const char *expected = flag_take(found, settings, value ? value : "");
     if (expected)
       return complain(MISUSED, "%s takes %s, not '%.200s'", found->name, expected, value);
   }

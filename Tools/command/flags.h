@@ -5,6 +5,7 @@
 #include "command.h"
 #include "declared_flags.h"
 
+#include <float.h>
 #include <math.h>
 #include <stddef.h>
 
@@ -59,6 +60,9 @@ typedef struct flag_group {
 /* Moves the arguments that are no flags to the front, and leaves their number in *count. */
 outcome flags_parse(const subcommand *command, const flag_group *groups, size_t group_count,
                     int *count, char **arguments);
+
+/* Gives a flag its value, which is "" for a switch. Returns NULL, or what it expected instead. */
+const char *flag_take(const flag *row, void *settings, const char *value);
 
 /* Adds each member that `flags` set, if it differs from that in `baseline`. */
 uint64_t flags_hash(uint64_t hash, const flag *flags, const void *settings, const void *baseline);

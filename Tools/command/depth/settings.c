@@ -12,36 +12,11 @@ static const char *take_scan(void *settings, const char *value) {
   return NULL;
 }
 
-TAKE_AS(take_geometry, depth_settings, geometry, value)
+TAKE_AS(note_end, depth_settings, has_end, 1)
 
 static const char *take_output(void *settings, const char *value) {
   SELF->output = value;
   return *value ? NULL : "a prefix or a name that ends in .h5";
-}
-
-static const char *take_detector(void *settings, const char *value) {
-  uint64_t number = 0;
-  const int is_valid = parse_integer(value, 0, 255, &number);
-  SELF->reading.detector = (int)number;
-  return is_valid ? NULL : "the number of a detector, from 0";
-}
-
-static const char *take_start(void *settings, const char *value) {
-  return parse_numbers(value, &SELF->options.start, 1) ? NULL : "a depth in micrometres";
-}
-
-static const char *take_end(void *settings, const char *value) {
-  SELF->has_end = 1;
-  return parse_numbers(value, &SELF->options.end, 1) ? NULL : "a depth in micrometres";
-}
-
-static int parse_positive(const char *text, double highest, double *value) {
-  return parse_numbers(text, value, 1) && *value > 0 && *value <= highest;
-}
-
-static const char *take_resolution(void *settings, const char *value) {
-  return parse_positive(value, 1e9, &SELF->options.resolution) ? NULL
-                                                               : "a positive number of micrometres";
 }
 
 static const char *take_edge(void *settings, const char *value) {
@@ -49,22 +24,6 @@ static const char *take_edge(void *settings, const char *value) {
   const int edge = parse_choice(value, names, COUNT_OF(names));
   SELF->options.edge = (isoslab_wire_edge)(edge % 3);
   return edge < 0 ? "leading, trailing or both" : NULL;
-}
-
-static const char *take_percent(void *settings, const char *value) {
-  return parse_positive(value, 100, &SELF->options.percent) ? NULL
-                                                            : "a percentage above 0, up to 100";
-}
-
-TAKE_AS(take_compatible, depth_settings, options.compatible, 1)
-
-static const char *take_precision(void *settings, const char *value) {
-  static const char *const names[] = {[ISOSLAB_PRECISION_AUTO] = "auto",
-                                      [ISOSLAB_PRECISION_FLOAT] = "float",
-                                      [ISOSLAB_PRECISION_DOUBLE] = "double"};
-  const int precision = parse_choice(value, names, COUNT_OF(names));
-  SELF->options.precision = (isoslab_precision)precision;
-  return precision < 0 ? "auto, float or double" : NULL;
 }
 
 const char *depth_parse_type(const char *value, isoslab_type *type) {
@@ -83,47 +42,11 @@ static const char *take_type(void *settings, const char *value) {
   return depth_parse_type(value, &SELF->options.output_type);
 }
 
-TAKE_AS(take_monitor, depth_settings, reading.monitor, value)
-
-static const char *take_exponent(void *settings, const char *value) {
-  return parse_positive(value, 5, &SELF->options.exponent) ? NULL : "a number above 0, up to 5";
-}
-
-static const char *take_dim_limit(void *settings, const char *value) {
-  return parse_positive(value, 1e300, &SELF->options.threshold) ? NULL : "a positive number";
-}
-
-TAKE_AS(take_cosmic, depth_settings, options.remove_cosmic_rays, 1)
-
 static const char *take_mebibytes(void *settings, const char *value) {
   uint64_t count = 0;
   const int is_valid = parse_integer(value, 1, UINT64_C(1) << 40, &count);
   SELF->resources.host_bytes = count << 20;
   return is_valid ? NULL : "a whole number of MiB";
-}
-
-static const char *take_rows(void *settings, const char *value) {
-  return parse_integer(value, 1, INT64_MAX, &SELF->options.rows_per_chunk) ? NULL
-                                                                           : "a number of rows";
-}
-
-static const char *take_threads(void *settings, const char *value) {
-  uint64_t count = 0;
-  const int is_valid = parse_integer(value, 0, ISOSLAB_MAX_THREADS, &count);
-  SELF->resources.thread_count = (int)count;
-  return is_valid ? NULL : "a whole number from 0 to 1024";
-}
-
-static const char *take_verbosity(void *settings, const char *value) {
-  return parse_integer(value, 0, 3, &SELF->verbosity) ? NULL : "0, 1, 2 or 3";
-}
-
-static const char *take_first_file(void *settings, const char *value) {
-  return parse_integer(value, 0, INT64_MAX, &SELF->file_numbers[0]) ? NULL : "a whole number";
-}
-
-static const char *take_last_file(void *settings, const char *value) {
-  return parse_integer(value, 0, INT64_MAX, &SELF->file_numbers[1]) ? NULL : "a whole number";
 }
 
 static const char *take_distortion(void *settings, const char *value) {
@@ -132,45 +55,9 @@ static const char *take_distortion(void *settings, const char *value) {
   return NULL;
 }
 
-static const flag depth_flags[] = {
-    {"--geometry", "-g", "FILE", "the geoN XML file", .take = take_geometry},
-    {"--detector", "-D", "N", "its detector that took the scans; 0 by default",
-     .take = take_detector},
-    {"--output", "-o", "OUT", "a prefix for one file a depth, or NAME.h5 for a stack",
-     .take = take_output},
-    {"--start", "-s", "UM", "the first depth; 0 by default", .take = take_start},
-    {"--end", "-e", "UM", "the last depth", .take = take_end},
-    {"--resolution", "-r", "UM", "the step in depth; 1 by default", .take = take_resolution},
-    {"--edge", "-w", "EDGE", "leading (default), trailing or both; or l, t or b",
-     .take = take_edge},
-    {"--percent", "-p", "P", "keep this share of the pixels, the brightest", .take = take_percent},
-    {"--compatible", NULL, NULL, "the beamline program's numbers", .take = take_compatible},
-    {"--type", "-t", "TYPE", "of the output, such as float32 or uint16", .take = take_type},
-    {"--precision", NULL, "P", "of the arithmetic: auto, float or double", .take = take_precision},
-    {0}};
-
-static const flag normalising_flags[] = {
-    {"--monitor", "-n", "NAME", "divide the images by this vector of the scan",
-     .take = take_monitor},
-    {"--exponent", "-E", "E", "scale each pixel by its first value to the power -E",
-     .take = take_exponent},
-    {"--threshold", "-T", "T", "values below T count as T for that", .take = take_dim_limit},
-    {"--cosmic", "-C", NULL, "remove cosmic rays", .take = take_cosmic},
-    {0}};
-
-static const flag beamline_flags[] = {
-    {"--input", "-i", "SCAN", "a scan", .take = take_scan},
-    {"--options", "-F", "FILE", "take the options of a summary file",
-     .take = depth_settings_read_summary},
-    {"--mebibytes", "-m", "N", "as --host-memory NM", .take = take_mebibytes},
-    {"--rows", "-R", "N", "at most this many rows at a time", .take = take_rows},
-    {"--cores", "-N", "N", "as --threads", .take = take_threads},
-    {"--verbose", "-v", "LEVEL", "from 1 on, details of each scan on stderr",
-     .take = take_verbosity},
-    {"--first-file", "-f", "N", "unused, but must equal --last-file", .take = take_first_file},
-    {"--last-file", "-l", "N", "unused", .take = take_last_file},
-    {"--distortion", "-d", "FILE", "unused", .take = take_distortion},
-    {0}};
+static const flag depth_flags[] = {DEPTHS_FLAGS(depth_settings, ), {0}};
+static const flag normalising_flags[] = {NORMALISING_FLAGS(depth_settings, ), {0}};
+static const flag beamline_flags[] = {BEAMLINE_FLAGS(depth_settings, ), {0}};
 
 /* `name` need only start with the alias, or else be the whole long name. */
 static const flag *flag_named(const char *name) {
@@ -183,7 +70,7 @@ static const flag *flag_named(const char *name) {
 }
 
 const char *depth_settings_take(depth_settings *settings, const char *alias, const char *value) {
-  return flag_named(alias)->take(settings, value);
+  return flag_take(flag_named(alias), settings, value);
 }
 
 /* The beamline's program also takes a value joined to its flag, as in -s-40. */

@@ -31,11 +31,6 @@ static const char *take_output(void *settings, const char *value) {
   return isoslab_field_format_of(value) ? NULL : "a name that ends in .nrrd, .nc or .vti";
 }
 
-static const char *take_maximum(void *settings, const char *value) {
-  double *maximum = &((distance_settings *)settings)->options.maximum_distance;
-  return parse_numbers(value, maximum, 1) && *maximum > 0 ? NULL : "a number above 0";
-}
-
 static const char *take_padding(void *settings, const char *value) {
   distance_settings *self = settings;
   self->has_padding = parse_numbers(value, &self->padding, 1) && self->padding >= 0;
