@@ -57,21 +57,13 @@ vtkDataArray *FindSpeeds(vtkImageData *image, const char *name) {
   return speeds;
 }
 
-bool HasBothSigns(const Ranks &ranks, const Slab &slab) {
-  double range[2] = {0, 0};
-  slab.Samples->GetRange(range, slab.Volume.component);
-  const int withNegative = ranks.FirstWith(range[0] < 0);
-  const int withPositive = ranks.FirstWith(range[1] > 0);
-  return std::max(withNegative, withPositive) < ranks.GetCount();
-}
-
 // Unless the user asks for a rule, an array with both signs is a level set whose surface is at 0.
-isoslab_threshold_rule RuleOf(vtkIsoslabDistance &filter, const Ranks &ranks, const Slab &slab) {
+isoslab_threshold_rule RuleOf(vtkIsoslabDistance &filter) {
   const isoslab_threshold_rule rule =
       ThresholdRule(filter.GetAutomaticIsovalue(), filter.GetIsovalue());
   const bool isDefault = rule != ISOSLAB_THRESHOLD_GIVEN &&
                          filter.GetAutomaticIsovalue() == vtkIsoslabThresholdRule::UNLESS_GIVEN;
-  return isDefault && HasBothSigns(ranks, slab) ? ISOSLAB_THRESHOLD_GIVEN : rule;
+  return isDefault ? ISOSLAB_THRESHOLD_ZERO_OR_AUTO : rule;
 }
 
 // The slices `owned` of a slab, as a volume of their own.
@@ -269,7 +261,7 @@ void vtkIsoslabDistance::Solve(vtkDataObject *input, vtkInformation *outInfo) {
       });
       samples.Volume.component = this->ArrayComponent;
       if (this->Mode == LEVEL_SET) {
-        chain.threshold_rule = RuleOf(*this, ranks, samples);
+        chain.threshold_rule = RuleOf(*this);
         options.isovalue = this->Isovalue == vtkIsoslabThresholdRule::NotGiven ? 0 : this->Isovalue;
       }
     }

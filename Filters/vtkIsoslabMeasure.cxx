@@ -79,7 +79,6 @@ vtkSmartPointer<vtkDataArray> WithHiddenAsNaN(vtkDataSet *slab, const Selection 
 
 ChainResult MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context,
                            const Upstream &upstream, isoslab_chain chain) {
-  const Extent whole = upstream.GetWholeExtent();
   const bool hasGhosts = upstream.GetHeld()->GetPointGhostArray() != nullptr;
   vtkSmartPointer<vtkDataArray> copy;
   const auto select = [&](vtkDataSet *slab) {
@@ -92,18 +91,9 @@ ChainResult MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context,
     return hasGhosts ? Selection{copy, false, 0, false} : selection;
   };
   // The copy is at most twice the size of a slab's samples and flags.
-  const uint64_t shares = hasGhosts ? 3 : 1;
-  isoslab_reader reader = isoslab_reader_defaults();
-  reader.least_bytes = shares * StreamedImage::SmallestSlabBytes(upstream, whole);
-  StreamedImage image(upstream, whole, select,
-                      isoslab_host_budget(context) / ISOSLAB_READER_SHARE / shares);
+  StreamedImage image(context, upstream, upstream.GetWholeExtent(), select, hasGhosts ? 3 : 1);
   chain.volume = &image.GetVolume();
-  chain.reader = &reader;
-  ChainResult result;
-  const auto call = [&] { return RunChain(context, chain, result); };
-  const auto report = [&](double fraction) { return ReportProgress(filter, fraction); };
-  CheckInSlabs(context, image.Run(context, report, call));
-  return result;
+  return image.Run(filter, chain);
 }
 
 } // namespace

@@ -152,10 +152,7 @@ int vtkIsoslabPrepare::RequestData(vtkInformation *, vtkInformationVector **inpu
     if (wanted.IsEmpty() || upstream.GetWholeExtent().IsEmpty()) {
       return;
     }
-    if (!this->State->Fitted) {
-      this->State->Fitted = input.Fit(this->State->Asked);
-    }
-    input.Prepare(this->State->GetSteps(), wanted, output);
+    this->State->Fitted = input.Prepare(this->State->GetSteps(), wanted, output);
   });
   // Taking slabs may mark a reader as modified, which is no reason to fit again.
   if (!gathers && !upstream.GetWholeExtent().IsEmpty()) {

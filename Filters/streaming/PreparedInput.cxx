@@ -1,21 +1,17 @@
 #include "streaming/PreparedInput.h"
 
 #include "common/Arrays.h"
-#include "common/Settings.h"
 #include "input/SplitInput.h"
 #include "input/StructuredInput.h"
 #include "output/ImageOutput.h"
+#include "output/RunReport.h"
 #include "streaming/StreamedImage.h"
 #include "vtkIsoslabPrepare.h"
 
 #include <vtkPointData.h>
 
-#include <utility>
-
 namespace isoslab_vtk {
 namespace {
-
-constexpr double FitProgress = 0.4;
 
 bool HasHiddenPoints(vtkDataSet *data) {
   const vtkIdType count = data->GetNumberOfPoints();
@@ -46,18 +42,7 @@ void PreparedInput::Gather(const Ranks &ranks, const Extent &needed) {
   SetImage(slab.Volume, needed, slab.Samples, this->Gathered);
 }
 
-Preparation PreparedInput::Fit(const Preparation &steps) {
-  Preparation fitted = steps;
-  if (steps.NeedsFit()) {
-    this->Run(steps, steps.Box, FitProgress,
-              [&](isoslab_context *context, const isoslab_volume &volume) {
-                return isoslab_fit_preparation(context, &volume, &fitted.Steps);
-              });
-  }
-  return fitted;
-}
-
-void PreparedInput::Prepare(const Preparation &steps, const Extent &wanted, vtkImageData *output) {
+Preparation PreparedInput::Prepare(Preparation steps, const Extent &wanted, vtkImageData *output) {
   isoslab_context *context = this->Devices.GetContext();
   const Extent whole = this->Source.GetWholeExtent();
   vtkDataArray *array = this->SelectIn(this->GetHeld()).Array;
@@ -79,21 +64,19 @@ void PreparedInput::Prepare(const Preparation &steps, const Extent &wanted, vtkI
   const auto flags =
       isMasked ? NamedArray(vtkDataSetAttributes::GhostArrayName(), VTK_UNSIGNED_CHAR, count)
                : nullptr;
-  int64_t start[3], dims[3];
-  wanted.ToCore(start, dims);
-  void *sampleBytes = samples->GetVoidPointer(0);
-  auto *flagBytes = static_cast<uint8_t *>(flags ? flags->GetVoidPointer(0) : nullptr);
-  this->Run(steps, SourceOf(context, steps, whole, wanted), 1,
-            [&](isoslab_context *, const isoslab_volume &source) {
-              return isoslab_prepare(context, &source, start, dims, sampleBytes, flagBytes);
-            });
+  isoslab_chain chain = isoslab_chain_defaults();
+  wanted.ToCore(chain.prepared_start, chain.prepared_dims);
+  chain.prepared_samples = samples->GetVoidPointer(0);
+  chain.prepared_flags = static_cast<uint8_t *>(flags ? flags->GetVoidPointer(0) : nullptr);
+  steps.Steps = *this->Run(steps, SourceOf(context, steps, whole, wanted), chain)->preparation;
 
   SetImage(prepared, wanted, samples, output);
   if (flags) {
     output->GetPointData()->AddArray(flags);
   }
   steps.AddToFieldData(output);
-  this->Done.Report(&this->Filter, output);
+  RunReport::OfLastCall(context).Report(&this->Filter, output);
+  return steps;
 }
 
 vtkImageData *PreparedInput::GetHeld() const {
@@ -121,45 +104,39 @@ isoslab_volume PreparedInput::DescribeHeld() const {
   return volume;
 }
 
-void PreparedInput::Run(const Preparation &steps, const Extent &needed, double progress,
-                        const Call &call) {
+ChainResult PreparedInput::Run(const Preparation &steps, const Extent &source,
+                               isoslab_chain chain) const {
   isoslab_context *context = this->Devices.GetContext();
   this->Devices.Configure(context);
-  const double from = std::exchange(this->Progress, progress);
-  std::function<bool(double)> report = [&](double fraction) {
-    return ReportProgress(this->Filter, from + fraction * (progress - from));
-  };
   const Extent whole = this->Source.GetWholeExtent();
+  const Extent needed = steps.NeedsFit() ? steps.Box : source;
   vtkDataSet *held = this->GetHeld();
-  if (ExtentOf(held).Contains(needed)) {
-    const Selection selection = this->SelectIn(held);
-    const auto plain = AsPlain(selection.Array, CoreType(selection.Array));
-    isoslab_volume volume = this->DescribeHeld();
-    volume.samples = plain->GetVoidPointer(0);
-    volume.type = CoreType(plain);
-    volume.component_count = plain->GetNumberOfComponents();
-    volume.component = selection.Component;
-    steps.Attach(volume, whole);
-    isoslab_set_progress(
-        context,
-        [](void *user, double fraction) -> int {
-          return (*static_cast<decltype(report) *>(user))(fraction);
-        },
-        &report);
-    const isoslab_status status = call(context, volume);
-    isoslab_set_progress(context, nullptr, nullptr);
-    Check(context, status);
-  } else if (this->Source.MayStream()) {
-    StreamedImage image(
-        this->Source, needed, [this](vtkDataSet *slab) { return this->SelectIn(slab); },
-        HalveHostBudget(context, StreamedImage::SmallestSlabBytes(this->Source, needed)));
+  if (!ExtentOf(held).Contains(needed)) {
+    if (!this->Source.MayStream()) {
+      Fail("The input was asked for the samples ", needed, " but produced ", ExtentOf(held), ".");
+    }
+    StreamedImage image(context, this->Source, needed,
+                        [this](vtkDataSet *slab) { return this->SelectIn(slab); });
+    image.ReadAheadUpTo(source.Last(2));
     isoslab_volume volume = image.GetVolume();
     steps.Attach(volume, whole);
-    CheckInSlabs(context, image.Run(context, report, [&] { return call(context, volume); }), true);
-  } else {
-    Fail("The input was asked for the samples ", needed, " but produced ", ExtentOf(held), ".");
+    chain.volume = &volume;
+    return image.Run(this->Filter, chain);
   }
-  this->Done.Add(RunReport::OfLastCall(context));
+  const Selection selection = this->SelectIn(held);
+  const auto plain = AsPlain(selection.Array, CoreType(selection.Array));
+  isoslab_volume volume = this->DescribeHeld();
+  volume.samples = plain->GetVoidPointer(0);
+  volume.type = CoreType(plain);
+  volume.component_count = plain->GetNumberOfComponents();
+  volume.component = selection.Component;
+  steps.Attach(volume, whole);
+  chain.volume = &volume;
+  ChainResult result;
+  const isoslab_status status = RunChain(this->Devices.Start(), chain, result);
+  isoslab_set_progress(context, nullptr, nullptr); // Describing an image shows no progress.
+  Check(context, status);
+  return result;
 }
 
 } // namespace isoslab_vtk

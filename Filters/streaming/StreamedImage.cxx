@@ -1,6 +1,7 @@
 #include "streaming/StreamedImage.h"
 
 #include "common/Arrays.h"
+#include "common/Settings.h"
 #include "input/StructuredInput.h"
 
 #include <vtkImageData.h>
@@ -36,13 +37,15 @@ void CopyRow(vtkDataArray *array, int component, vtkIdType first, int64_t count,
 
 } // namespace
 
-StreamedImage::StreamedImage(const Upstream &upstream, const Extent &extent, Selector select,
-                             uint64_t slabBytes)
-    : Source(upstream), Box(extent), Selecting(std::move(select)),
-      Thickness(
-          std::max<int64_t>(1, static_cast<int64_t>(slabBytes / SliceBytes(upstream, extent)) -
-                                   2 * HaloOf(upstream))),
+StreamedImage::StreamedImage(isoslab_context *context, const Upstream &upstream,
+                             const Extent &extent, Selector select, uint64_t growth)
+    : Context(context), Source(upstream), Box(extent), Selecting(std::move(select)),
       Volume(isoslab_volume_defaults()) {
+  const uint64_t sliceBytes = growth * SliceBytes(upstream, extent);
+  const uint64_t slabBytes = isoslab_host_budget(context) / ISOSLAB_READER_SHARE;
+  const int64_t haloSlices = 2 * HaloOf(upstream);
+  this->Thickness = std::max<int64_t>(1, static_cast<int64_t>(slabBytes / sliceBytes) - haloSlices);
+  this->Reader.least_bytes = (1 + haloSlices) * sliceBytes;
   vtkDataSet *held = upstream.GetHeld();
   this->Volume.type = CoreType(this->Selecting(held).Array);
   extent.ToCore(this->Volume.start, this->Volume.dims);
@@ -56,13 +59,10 @@ StreamedImage::StreamedImage(const Upstream &upstream, const Extent &extent, Sel
   };
 }
 
-uint64_t StreamedImage::SmallestSlabBytes(const Upstream &upstream, const Extent &extent) {
-  return (1 + 2 * HaloOf(upstream)) * SliceBytes(upstream, extent);
-}
-
-isoslab_status StreamedImage::Run(isoslab_context *context,
-                                  const std::function<bool(double)> &progress,
-                                  const std::function<isoslab_status()> &call) {
+ChainResult StreamedImage::Run(vtkAlgorithm &filter, isoslab_chain chain) {
+  isoslab_context *context = this->Context;
+  chain.reader = &this->Reader;
+  ChainResult result;
   this->IsDone = false;
   this->Fraction = 0;
   isoslab_set_progress(
@@ -73,7 +73,7 @@ isoslab_status StreamedImage::Run(isoslab_context *context,
       this);
   isoslab_status status = ISOSLAB_OK;
   std::thread core([&] {
-    status = call();
+    status = RunChain(context, chain, result);
     const std::lock_guard lock(this->Mutex);
     this->IsDone = true;
     this->Changed.notify_all();
@@ -89,7 +89,7 @@ isoslab_status StreamedImage::Run(isoslab_context *context,
     std::exception_ptr failure = this->Failure;
     lock.unlock();
     try {
-      if (!failure && !progress(fraction)) {
+      if (!failure && !ReportProgress(filter, fraction)) {
         throw Cancelled();
       }
       if (!failure) {
@@ -111,7 +111,8 @@ isoslab_status StreamedImage::Run(isoslab_context *context,
   if (this->Failure) {
     std::rethrow_exception(this->Failure);
   }
-  return status;
+  CheckInSlabs(context, status);
+  return result;
 }
 
 isoslab_status StreamedImage::Ask(const Request &request) {
@@ -144,7 +145,8 @@ void StreamedImage::TakeSlab(int z, int64_t askedCount) {
   this->Samples = nullptr;
   // A fit picks single slices, so reading ahead pays only where the core goes on in order.
   const bool isInOrder = z == this->Box.First(2) || z == this->Served.Last(2) + 1;
-  const int64_t count = isInOrder ? this->Thickness : std::min(this->Thickness, askedCount);
+  const int64_t wanted = isInOrder ? std::max(askedCount, this->LastAhead + 1 - z) : askedCount;
+  const int64_t count = std::min(this->Thickness, wanted);
   this->Served = this->Box.With(2, z, std::min<int64_t>(z + count - 1, this->Box.Last(2)));
   this->Slab = this->Source.Fetch(
       this->Served.ClippedTo(this->Source.GetWholeExtent(), HaloOf(this->Source)));

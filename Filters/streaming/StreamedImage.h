@@ -2,10 +2,9 @@
 #ifndef isoslab_vtk_StreamedImage_h
 #define isoslab_vtk_StreamedImage_h
 
+#include "common/Chain.h"
 #include "input/Selection.h"
 #include "streaming/Upstream.h"
-
-#include <isoslab.h>
 
 #include <vtkSmartPointer.h>
 
@@ -13,6 +12,8 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+
+class vtkAlgorithm;
 
 namespace isoslab_vtk {
 
@@ -22,21 +23,21 @@ public:
   using Selector = std::function<Selection(vtkDataSet *slab)>;
 
   /// Upstream must hold some part of the image, from which this learns the type and the geometry.
-  /// Slabs take up to `slabBytes`, but at least a slice. Their ghost arrays are not read.
-  StreamedImage(const Upstream &upstream, const Extent &extent, Selector select,
-                uint64_t slabBytes);
+  /// Slabs fit the reader's share of the context's budget, even if `select` makes each take
+  /// `growth` times its size. They have at least a slice. Their ghost arrays are not read.
+  StreamedImage(isoslab_context *context, const Upstream &upstream, const Extent &extent,
+                Selector select, uint64_t growth = 1);
   StreamedImage(const StreamedImage &) = delete;
   StreamedImage &operator=(const StreamedImage &) = delete;
 
   /// For calls within Run() only.
   const isoslab_volume &GetVolume() const { return this->Volume; }
-  /// What the thinnest slab of `extent` takes.
-  static uint64_t SmallestSlabBytes(const Upstream &upstream, const Extent &extent);
+  /// Slices above this one are fetched only when the core asks for them.
+  void ReadAheadUpTo(int64_t z) { this->LastAhead = z; }
 
-  /// Makes a call into the core from another thread, while this one updates upstream: a pipeline
-  /// must stay on its own thread. Throws if upstream fails. Unsets the context's progress function.
-  isoslab_status Run(isoslab_context *context, const std::function<bool(double)> &progress,
-                     const std::function<isoslab_status()> &call);
+  /// Runs a chain on that volume from another thread, while this one updates upstream: a pipeline
+  /// must stay on its own thread. Throws if either fails. Unsets the context's progress function.
+  ChainResult Run(vtkAlgorithm &filter, isoslab_chain chain);
 
 private:
   struct Request {
@@ -51,10 +52,13 @@ private:
   void TakeSlab(int z, int64_t askedCount);
   void CopySlice(int z, char *samples) const;
 
+  isoslab_context *Context;
+  isoslab_reader Reader = isoslab_reader_defaults();
   Upstream Source;
   Extent Box;
   Selector Selecting;
   int64_t Thickness;
+  int64_t LastAhead = INT32_MAX;
   isoslab_volume Volume;
 
   Extent Served; // the part of Box that the slab is good for
