@@ -67,7 +67,7 @@ typedef struct isoslab_sink_options {
   const double *isovalues; /* NULL, or one a surface: a VTP file gets the point array Isovalue */
   int with_normals;        /* pieces bring normals; STL works out its own */
   int wide_indices;        /* 64-bit ids in a VTP file however small the mesh */
-  int thread_count;        /* for formatting, with the caller's; two more threads write */
+  int thread_count;        /* that format, with the caller's; 0 is all cores. Two more write. */
   /* For all buffers; 0 is 64 MiB. What has to wait for the mesh's end and does not fit goes to an
    * unnamed file beside the output. */
   uint64_t memory_bytes;

@@ -26,7 +26,7 @@ protected:
     isoslab_reader reader = isoslab_reader_defaults();
     isoslab_writer writer = isoslab_writer_defaults();
     EXPECT_EQ(isoslab_source_reader(source.get(), &reader), ISOSLAB_OK);
-    EXPECT_EQ(isoslab_sink_writer(sink.get(), path.c_str(), "RAS", "mm", 2, &writer), ISOSLAB_OK);
+    EXPECT_EQ(isoslab_sink_writer(sink.get(), path.c_str(), "RAS", "mm", 0, &writer), ISOSLAB_OK);
     isoslab_chain chain = isoslab_chain_defaults();
     chain.volume = &volume;
     chain.reader = &reader;

@@ -1,6 +1,7 @@
 /* The mesh sink's public functions. They check options and pieces, and divide the memory. */
 #include "meshes/writing/sink.h"
 #include "common/formats.h"
+#include "platform/machine.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -75,9 +76,11 @@ static isoslab_status settle_options(isoslab_output *output, const char *path,
   if (options->surface_count < 1 || options->surface_count > ISOSLAB_MAX_ISOVALUES)
     return output_fail(output, ISOSLAB_ERROR_LIMIT, "%zu surfaces are not within 1 to %d",
                        options->surface_count, ISOSLAB_MAX_ISOVALUES);
-  if (options->thread_count < 1)
-    return output_fail(output, ISOSLAB_ERROR_ARGUMENT, "thread_count is %d, but must be at least 1",
+  if (options->thread_count < 0)
+    return output_fail(output, ISOSLAB_ERROR_ARGUMENT, "thread_count is %d, but cannot be negative",
                        options->thread_count);
+  if (options->thread_count == 0)
+    options->thread_count = isoslab_core_count();
   if (options->memory_bytes == 0)
     options->memory_bytes = DEFAULT_BYTES;
   const uint64_t minimum = isoslab_sink_minimum_bytes(options->surface_count);
