@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include "common/growing_array.h"
 #include "isoslab_source.h"
 
 #include "platform/extensions.h"
@@ -97,16 +98,12 @@ bool text_to_integer(const char *text, int64_t *value) {
 }
 
 void text_list_add(text_list *list, const char *format, ...) {
-  if (list->count == list->capacity) {
-    const size_t capacity = list->capacity ? 2 * list->capacity : 8;
-    char **items = realloc(list->items, capacity * sizeof *items);
-    if (!items) {
-      list->out_of_memory = true;
-      return;
-    }
-    list->items = items;
-    list->capacity = capacity;
+  char **items = array_with_room(list->items, list->count, sizeof *items);
+  if (!items) {
+    list->out_of_memory = true;
+    return;
   }
+  list->items = items;
   va_list arguments;
   va_start(arguments, format);
   if (isoslab_vasprintf(&list->items[list->count], format, arguments) < 0)

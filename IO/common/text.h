@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <string.h>
 
 #define TEXT_DIGITS "0123456789"
 #define TEXT_BLANKS " \t\r\n\v\f"
@@ -39,10 +41,18 @@ size_t text_from_utf16(const char *stored, size_t *stored_size, bool is_big_endi
 bool text_to_double(const char *text, double *value);
 bool text_to_integer(const char *text, int64_t *value);
 
+/* Formats up to 1023 characters, and hands them to put(target, text, length). */
+#define TEXT_PRINT(put, target, ...)                                                               \
+  do {                                                                                             \
+    char printed[1024];                                                                            \
+    snprintf(printed, sizeof printed, __VA_ARGS__);                                                \
+    put(target, printed, strlen(printed));                                                         \
+  } while (0)
+
 /* Owns its strings. Running out of memory is sticky, so a run of additions needs one check. */
 typedef struct text_list {
   char **items;
-  size_t count, capacity;
+  size_t count;
   bool out_of_memory;
 } text_list;
 

@@ -75,9 +75,9 @@ static void scatter(const source_region *block, const int order[3], const source
   }
   for (int64_t z = 0; z < block->count[2]; ++z)
     for (int64_t y = 0; y < block->count[1]; ++y)
-      region_gather(corner + (z * region->count[1] + y) * region->count[0] * size,
-                    block->samples + (z * strides[2] + y * strides[1]) * size, block->count[0],
-                    strides[0], size);
+      isoslab_gather(corner + (z * region->count[1] + y) * region->count[0] * size,
+                     block->samples + (z * strides[2] + y * strides[1]) * size, block->count[0],
+                     size, strides[0]);
 }
 
 isoslab_status container_read(const isoslab_source *source, const container_shape *shape,

@@ -1,5 +1,7 @@
 #include "volumes/region.h"
 
+#include "runtime/team.h"
+
 #include <stdlib.h>
 
 /* Reading across a gap of this size costs about as much as another system call. */
@@ -34,23 +36,6 @@ uint8_t *region_rows(const source_region *region, int64_t y, int64_t row_count) 
   return region->samples + (size_t)(row * region->count[0]) * region->sample_size;
 }
 
-static inline void gather(uint8_t *to, const uint8_t *from, int64_t count, int64_t rate,
-                          size_t size) {
-  for (int64_t i = 0; i < count; ++i)
-    memcpy(to + i * size, from + i * rate * size, size);
-}
-
-void region_gather(uint8_t *to, const uint8_t *from, int64_t count, int64_t rate, size_t size) {
-  /* Constant sizes let the compiler turn each copy into one move. */
-  switch (rate == 1 ? 0 : size) {
-  case 1: gather(to, from, count, rate, 1); break;
-  case 2: gather(to, from, count, rate, 2); break;
-  case 4: gather(to, from, count, rate, 4); break;
-  case 8: gather(to, from, count, rate, 8); break;
-  default: memcpy(to, from, count * size);
-  }
-}
-
 void region_put(const source_region *region, int64_t x, int64_t y, int64_t count,
                 const uint8_t *samples) {
   const int64_t begin = count_below(region, 0, x), rate = region->rate[0];
@@ -60,7 +45,7 @@ void region_put(const source_region *region, int64_t x, int64_t y, int64_t count
   const size_t size = region->sample_size;
   uint8_t *to = region->samples + (count_below(region, 1, y) * region->count[0] + begin) * size;
   const uint8_t *from = samples + (region->first[0] + begin * rate - x) * size;
-  region_gather(to, from, kept, rate, size);
+  isoslab_gather(to, from, kept, size, rate);
 }
 
 #define SWAP_EACH(bits, bytes, count)                                                              \

@@ -43,9 +43,6 @@ uint8_t *region_rows(const source_region *region, int64_t y, int64_t row_count);
 void region_put(const source_region *region, int64_t x, int64_t y, int64_t count,
                 const uint8_t *samples);
 
-/* Copies `count` samples of `size` bytes that lie `rate` samples apart. */
-void region_gather(uint8_t *to, const uint8_t *from, int64_t count, int64_t rate, size_t size);
-
 /* The size of the buffer through which rows pass in bands. */
 #define REGION_BAND_BYTES (128 * 1024)
 

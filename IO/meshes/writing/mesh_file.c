@@ -1,7 +1,5 @@
 #include "meshes/writing/mesh_file.h"
 
-#include <stdarg.h>
-
 enum { BYTES_BETWEEN_REPORTS = 64 << 20 };
 
 typedef struct list_source {
@@ -9,15 +7,6 @@ typedef struct list_source {
   const isoslab_mesh *piece;
   triangle_encode_fn encode_triangles;
 } list_source;
-
-void mesh_file_print(mesh_file *file, const char *format, ...) {
-  char text[1024];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(text, sizeof text, format, arguments);
-  va_end(arguments);
-  block_writer_copy(file->writer, text, strlen(text));
-}
 
 void mesh_file_put_items(mesh_file *file, block_encode_fn encode, const void *user, uint64_t first,
                          uint64_t count, size_t item_size) {

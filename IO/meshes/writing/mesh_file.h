@@ -4,6 +4,7 @@
 #define ISOSLAB_IO_MESH_FILE_H
 
 #include "common/frame.h"
+#include "common/text.h"
 #include "meshes/writing/labels.h"
 #include "meshes/writing/mesh_store.h"
 
@@ -61,8 +62,7 @@ struct mesh_file {
   uint64_t items_done;
 };
 
-void mesh_file_print(mesh_file *file, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#define mesh_file_print(file, ...) TEXT_PRINT(block_writer_copy, (file)->writer, __VA_ARGS__)
 /* As block_writer_encode(), with progress and cancellation. */
 void mesh_file_put_items(mesh_file *file, block_encode_fn encode, const void *user, uint64_t first,
                          uint64_t count, size_t item_size);

@@ -5,7 +5,6 @@
 #include "common/formats.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 enum { LONGEST_NAME = 64 };
 
@@ -22,15 +21,6 @@ void header_put(field_part *part, const void *data, size_t size) {
       flush_header(part);
     part->header[part->header_size++] = ((const char *)data)[i];
   }
-}
-
-void header_print(field_part *part, const char *format, ...) {
-  char text[512];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(text, sizeof text, format, arguments);
-  va_end(arguments);
-  header_put(part, text, strlen(text));
 }
 
 void header_print_numbers(field_part *part, const double *numbers, int count, char separator) {

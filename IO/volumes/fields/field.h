@@ -4,6 +4,7 @@
 #define ISOSLAB_IO_FIELD_H
 
 #include "common/output.h"
+#include "common/text.h"
 #include "isoslab_field_sink.h"
 
 #include <stdbool.h>
@@ -24,7 +25,7 @@ typedef struct field_part {
 
 /* Every part goes through the header to learn its size, but only the first one writes it. */
 void header_put(field_part *part, const void *data, size_t size);
-void header_print(field_part *part, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define header_print(part, ...) TEXT_PRINT(header_put, part, __VA_ARGS__)
 /* Text that reads back as the same bits. */
 void header_print_numbers(field_part *part, const double *numbers, int count, char separator);
 
