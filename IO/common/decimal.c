@@ -24,7 +24,8 @@ static inline int digit_count(uint64_t value) {
   return estimate + ((value | 1) >= powers_of_five[estimate] << estimate);
 }
 
-/* The eight digits of a value below 10^8, one a byte, by halving all lanes at once. */
+/* Returns the eight digits of a value below 10^8, one in each byte. Each step splits all groups
+ * of digits in half at once. */
 static inline uint64_t eight_digits(uint64_t value) {
   const uint64_t fours = value / 10000 | value % 10000 << 32;
   const uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
@@ -33,7 +34,8 @@ static inline uint64_t eight_digits(uint64_t value) {
   return (tens | (twos - 10 * tens) << 8) + ASCII_ZEROS;
 }
 
-/* Exactly `count` digits, with leading zeros. It may scribble on the seven bytes after them. */
+/* Writes exactly `count` digits, with leading zeros. It may overwrite the seven bytes after
+ * them. */
 static inline char *put_digits(uint64_t value, int count, char *out) {
   uint64_t groups[4];
   int group_count = 0;
@@ -57,7 +59,8 @@ char *decimal_from_integer(uint64_t value, char *out) {
   return out + 8 - zero_bits / 8;
 }
 
-/* mantissa / 2^shift, where the next number below is half as far if the mantissa is a power of 2 */
+/* Writes mantissa / 2^shift. If the mantissa is a power of 2, the next number below is only half
+ * as far away as the next above. */
 static inline char *put_shortest(uint64_t mantissa, int shift, char *out) {
   const uint64_t whole = shift < 64 ? mantissa >> shift : 0;
   out = decimal_from_integer(whole, out);
@@ -86,7 +89,7 @@ static inline char *put_shortest(uint64_t mantissa, int shift, char *out) {
 static char *put_with_printf(double magnitude, int precision, char *out) {
   char text[DECIMAL_ROOM];
   snprintf(text, sizeof text, "%.*g", precision, magnitude);
-  /* Whatever else is there is the locale's decimal point. */
+  /* Any other character in the text is the locale's decimal point. */
   const size_t before = strspn(text, "0123456789e+-infa");
   out = isoslab_mempcpy(out, text, before);
   if (!text[before])

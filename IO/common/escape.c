@@ -1,4 +1,4 @@
-/* Users' text inside XML and JSON. */
+/* Escapes users' text for XML and JSON. */
 #include "isoslab_sink.h"
 
 #include <json.h>
@@ -29,8 +29,8 @@ static bool xml_has(uint32_t code) {
                      : code != 0xFFFE && code != 0xFFFF;
 }
 
-/* The length of the longest start of `text` that the markup can hold. Sets *bad_size to that of the
- * character that ends it. */
+/* Returns the length of the longest prefix of `text` that the markup can hold. *bad_size gets
+ * the size of the character that follows it. */
 static size_t measure_run(const char *text, isoslab_markup markup, size_t *bad_size) {
   size_t length = 0;
   for (*bad_size = 0; text[length] && !*bad_size && length < INT_MAX / 8;) {

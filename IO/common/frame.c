@@ -42,7 +42,7 @@ frame_words frame_describe(const char *space, const char *unit) {
   char word[FRAME_UNIT_SIZE];
   spell_unit(unit ? unit : "", word);
   snprintf(words.unit, sizeof words.unit, "%s", word);
-  /* 3D Slicer looks for these very letters, and takes a file without them for LPS. */
+  /* 3D Slicer looks for exactly this text, and assumes LPS for a file without it. */
   snprintf(words.title, sizeof words.title, "Isoslab%s%s%s%s", *words.space ? " SPACE=" : "",
            words.space, *word ? " UNIT=" : "", word);
   return words;

@@ -5,8 +5,8 @@
 #include "platform/extensions.h"
 #include <stdlib.h>
 
-/* Gives `items`, which only this function has sized, with room for one more than `count`. If memory
- * runs out it gives NULL, and `items` stays the caller's. */
+/* Returns the array with room for one more item than `count`. Only this function may have sized
+ * it. If memory runs out it returns NULL, and the caller must still free `items`. */
 static inline void *array_with_room(void *items, size_t count, size_t item_size) {
   const int is_full = !(count & (count - 1));
   return is_full ? isoslab_reallocarray(items, count ? 2 * count : 1, item_size) : items;

@@ -1,4 +1,4 @@
-/* The order in which people number files. */
+/* Compares names so that their numbers go by value: "s2" comes before "s10". */
 #include "common/text.h"
 #include "isoslab_source.h"
 

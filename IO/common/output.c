@@ -87,8 +87,8 @@ isoslab_status isoslab_output_open(isoslab_output *output, const char *path) {
   return open_as(output, path, ISOSLAB_DRAFT_ALONE);
 }
 
-/* The ticket is the file's first bytes until they are overwritten. It tells this file from one that
- * an earlier run left on another machine's own disk. */
+/* The ticket is written as the file's first bytes, which are overwritten later. It lets other
+ * ranks tell this file from one that an earlier run left on their own machine's disk. */
 isoslab_status isoslab_output_open_shared(isoslab_output *output, const char *path,
                                           uint64_t *ticket) {
   struct timespec now;

@@ -23,7 +23,7 @@ isoslab_file output_handle(const isoslab_output *output);
  */
 isoslab_file output_open_scratch(isoslab_output *output);
 
-/* For the output's own file or a scratch file. */
+/* These two work on the output's own file or on a scratch file. */
 isoslab_status output_write_to(isoslab_output *output, isoslab_file handle, uint64_t offset,
                                const void *data, size_t size);
 isoslab_status output_read_from(isoslab_output *output, isoslab_file handle, uint64_t offset,

@@ -7,8 +7,8 @@
 #define DEFAULT_CACHE_LIMIT (UINT64_C(1) << 30)
 /* What HDF5 keeps about each chunk in its cache. */
 #define CACHE_ENTRY_BYTES 512
-/* HDF5 reads a chunk that its cache has no room for row by row, which is slower for one this small.
- */
+/* If its cache has no room for a chunk, HDF5 reads it row by row. That is slower for chunks up
+ * to this size. */
 #define SMALL_CHUNK_BYTES (64 * 1024)
 
 static isoslab_mutex library_mutex = ISOSLAB_MUTEX_INIT;
@@ -34,7 +34,8 @@ static bool find_axes_by_place(container_shape *shape) {
   return end - first <= 4;
 }
 
-/* Axes without a label, or with one that a faster axis has, take the roles that are left. */
+/* An axis takes one of the remaining roles if it has no label, or if a faster axis has the same
+ * label. */
 static bool find_axes_by_label(container_shape *shape) {
   bool is_placed[CONTAINER_MAX_RANK] = {false};
   for (int role = 0; role < 5; ++role)

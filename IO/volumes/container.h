@@ -80,7 +80,8 @@ typedef struct container_cache {
 
 container_cache container_plan_cache(const isoslab_source *source, const container_shape *shape,
                                      size_t sample_size, bool may_hold_layer);
-/* With the chunks that HDF5 holds while it decodes one, and the one that a block may have. */
+/* This includes the chunks that HDF5 holds while it decodes one, and the one that a block may
+ * have. */
 static inline uint64_t container_cache_bytes(const container_cache *cache) {
   return cache->size + cache->entry_bytes + cache->slot_count * sizeof(void *) +
          4 * cache->chunk_size;

@@ -54,7 +54,8 @@ static void plan_block(const container_shape *shape, const source_region *region
   }
 }
 
-/* Gives `block` the wanted samples of one axis from number `done` to the end of their block. */
+/* Sets one axis of `block` to the wanted samples from number `done` up to the end of the block
+ * that holds it. */
 static void cut_block(const container_shape *shape, const source_region *region, int role,
                       int64_t length, int64_t done, source_region *block) {
   const int64_t first = region->first[role] + done * region->rate[role];

@@ -63,7 +63,7 @@ static bool is_hdf5(const input_file *file) {
   return false;
 }
 
-/* NULL unless it is a format that some build can read. */
+/* Returns NULL unless the file has a format that some build of Isoslab can read. */
 static const file_format *recognise(const input_file *file, const file_start *start) {
   const file_format *named = format_by_extension(file->path);
   /* Raw samples match a signature of two bytes too easily. */

@@ -66,8 +66,8 @@ isoslab_status isoslab_source_check_unchanged(isoslab_source *source) {
   return check_files(source, 0, source->files.count);
 }
 
-/* Data files are in z order and equally long, so the region's share of the slices is its share of
- * the files. A header before them moves that share by at most one. */
+/* Data files are in z order and equally long, so the files of a region follow from its slices. A
+ * header file before them shifts their indices by at most one. */
 isoslab_status source_check_region(isoslab_source *source, const source_region *region) {
   const size_t count = source->files.count;
   const int64_t plane_count = region->dims[2] * source->info.time_step_count;

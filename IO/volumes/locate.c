@@ -99,7 +99,7 @@ static const char *first_of_set(const text_list *paths) {
   return first && can_inspect(first, &picture) && picture.is_in_set ? first : NULL;
 }
 
-/* The user must have given all of the set that was opened, and no slices besides. */
+/* The user must have named all files of the set that was opened, and no other slices. */
 static isoslab_status check_set(isoslab_source *source, const text_list *paths, const char *first,
                                 const text_list *given, const text_list *known) {
   for (size_t i = 0; i < source->files.count; ++i) {
@@ -140,7 +140,8 @@ static isoslab_status open_set(isoslab_source *source, const text_list *paths, c
   return status;
 }
 
-/* A preview or two must not pass for the volume whose slices lie beside them in another format. */
+/* A few preview pictures must not be taken for the volume if its real slices lie beside them in
+ * a format that cannot be read. */
 static isoslab_status check_foreign_slices(isoslab_source *source, const char *origin) {
   const char *example = NULL;
   size_t count = 0;
@@ -221,7 +222,7 @@ isoslab_status locate_slices(isoslab_source *source, const text_list *paths) {
                            : open_stack(source, paths, paths->items[0], SCOPE_LIST);
 }
 
-/* A majority decides, so that a stray or a damaged file does not. */
+/* The majority of the files decides, so that one stray or damaged file changes nothing. */
 static bool are_mostly_slices(const text_list *candidates, const isoslab_source_options *options) {
   if (!candidates->items)
     return false;

@@ -1,4 +1,4 @@
-/* From what the user named to the files of a volume, which these functions then open. */
+/* Finds the files of a volume from what the user named, and opens them. */
 #ifndef ISOSLAB_IO_LOCATE_H
 #define ISOSLAB_IO_LOCATE_H
 

@@ -118,7 +118,7 @@ static isoslab_status read_geometry(text_header *header, int rank) {
   return ISOSLAB_OK;
 }
 
-/* Tells a truncated file now, and not only when the stream runs dry. */
+/* Detects a truncated file on opening, and not only when a read reaches its end. */
 static isoslab_status check_compressed_size(text_header *header, const array_layout *layout) {
   isoslab_source *source = header->source;
   int64_t size = 0;

@@ -102,8 +102,9 @@ static isoslab_status read_kinds(text_header *header, int rank, axis_kind *kinds
   return ISOSLAB_OK;
 }
 
-/* A sequence after x, y and z is time, and a last one after x and y is slices. If a channel is
- * asked for and no other axis has any, it is the channels instead. */
+/* An axis that is a sequence means time if it follows x, y and z, and slices if it is the last
+ * one after x and y. But it holds the channels if the user asks for a channel and no other axis
+ * has any. */
 static bool holds_channels(const text_header *header, const nrrd_axes *axes, const axis_kind *kinds,
                            int axis, int faster_count) {
   if (kinds[axis] != AXIS_SEQUENCE)
@@ -198,7 +199,7 @@ static bool parse_vector(char *text, double vector[4]) {
   return count >= 2;
 }
 
-/* A single slice has no third direction; its normal serves. */
+/* A single slice has no third direction, so its normal is used. */
 static void complete_directions(double *m) {
   m[2] = m[3] * m[7] - m[6] * m[4];
   m[5] = m[6] * m[1] - m[0] * m[7];

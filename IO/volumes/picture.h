@@ -74,7 +74,8 @@ isoslab_status picture_put_row(const picture_info *picture, const source_region 
 isoslab_status picture_check_match(const char *path, const char *name, const picture_info *picture,
                                    const char *expected_name, const picture_info *expected,
                                    isoslab_fault *fault);
-/* For decode(): the same check against the file as it was when opened. Takes the same channel. */
+/* For decode(): checks that the file still matches what was found on opening, and chooses the
+ * same channel. */
 isoslab_status picture_follow(const char *path, picture_info *picture, const picture_info *expected,
                               isoslab_fault *fault);
 /* Gives the source its format and notes. For RGB it decodes the middle slice, so that true colour

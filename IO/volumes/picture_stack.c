@@ -83,7 +83,8 @@ static isoslab_status survey_slice(void *user, int64_t index, isoslab_fault *fau
 
 isoslab_status picture_stack_open(isoslab_source *source) {
   const int64_t slice_count = (int64_t)source->files.count;
-  /* Odd slices tend to be at the ends, and the message should blame them. */
+  /* The middle slice is the model. Slices that differ tend to be at the ends, and the message
+   * should name those. */
   const char *model_path = source->files.items[slice_count / 2];
   picture_info *model = malloc(sizeof *model);
   if (!model)

@@ -14,7 +14,7 @@ bool raw_is_slice(const char *path, const isoslab_source_options *options) {
   return options->raw_dims[2] == 1 || path_size(path) - options->raw_offset == slice_size(options);
 }
 
-/* Rounding up reports a partial slice as truncation. */
+/* The count is rounded up, so that a partial slice is reported as a truncated file. */
 static int64_t slices_in_file(const char *path, const isoslab_source_options *options) {
   const uint64_t size = path_size(path), slice = slice_size(options);
   if (!slice || size <= options->raw_offset)

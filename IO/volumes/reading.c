@@ -78,7 +78,7 @@ typedef struct read_plan {
 
 static read_plan plan_read(const isoslab_source *source, const source_region *region) {
   read_plan plan = {source, *region, region->count[2], region->count[1], 1};
-  /* Work goes by the rows that are decoded, however few of their samples are kept. */
+  /* The work depends on the rows that are decoded, however few of their samples are kept. */
   const int64_t row_size = region->dims[0] * (int64_t)region->sample_size;
   const int64_t rows = source->reader.split == SPLIT_ROWS ? region->count[1] : region->dims[1];
   plan.task_slices = IO_MAX(1, TASK_BYTES / (row_size * rows));
@@ -124,7 +124,7 @@ isoslab_status isoslab_source_read(isoslab_source *source, int64_t first_slice, 
   region.samples = samples;
   ISOSLAB_TRY(source_check_written(source, &region));
   const isoslab_status status = read_region(source, &region);
-  /* A change is also the better explanation of a read that failed. */
+  /* If a file has changed, that also explains a failed read better than the read's own error. */
   ISOSLAB_TRY(source_check_region(source, &region));
   return status;
 }

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #define SIGNS "+-"
-/* A hole of more steps than this, where the digits after a point start again, is between stacks. */
+/* Where the digits after a point start again, a gap of more steps than this separates two
+ * stacks. */
 #define WIDEST_GAP 10
 
 /* A number as it is written. Whether hyphens are a sign, and the point a decimal one, shows only in
@@ -187,8 +188,8 @@ static bool is_one_stack(slice_span sorted, int place) {
   return slices_step(sorted) && !starts_again(sorted, place);
 }
 
-/* Reads a point as a decimal one, unless that gives no even steps and the digits on one side of it
- * count the slices, as in "s1.9" and "s1.10". */
+/* Takes a point for a decimal point, unless the steps are then uneven and the digits on one side
+ * of it count the slices, as in "s1.9" and "s1.10". */
 static slice_span sort_by_place(slice_span family, int place, const char *anchor) {
   const slice_span values = sort_by(family, place, READ_VALUE, anchor);
   if (!family.items->decimals || !slices_find_break(values))
@@ -207,8 +208,8 @@ slice_span slices_choose(slice_span family, const char *anchor) {
   numeral number;
   for (const char *cursor = anchor; next_numeral(&cursor, &number);)
     ++place_count;
-  /* A number that differs in every file makes the family one stack. The densest is the counter.
-   * For a lone file that is its last number. */
+  /* If a number differs in every file, the family is one stack. The most densely used such
+   * number counts the slices. For a lone file, its last number does. */
   int best_place = -1;
   uint64_t best_range = UINT64_MAX;
   for (int place = 0; place < place_count; ++place) {

@@ -1,4 +1,4 @@
-/* The life of a source, and what it says about its volume. */
+/* Opens and closes a source, and describes its volume. */
 #include "volumes/source.h"
 
 #include "volumes/locate.h"
@@ -227,7 +227,8 @@ static isoslab_status publish(isoslab_source *source) {
   return isoslab_source_select(source, NULL);
 }
 
-/* The header that was read must be that of the file that gets stamped. */
+/* The file must not change between the reading of its header and the noting of its size and
+ * times. */
 static isoslab_status open_steadily(isoslab_source *source, const text_list *paths,
                                     isoslab_status (*open)(isoslab_source *, const text_list *)) {
   isoslab_file_info before;

@@ -78,13 +78,13 @@ void source_set_itk_directions(isoslab_source *source, int rank, const double *m
 /* Makes reading these planes an error. They are stored `chunk_depth` slices at a time. */
 void source_mark_unwritten(isoslab_source *source, plane_range planes, int64_t chunk_depth);
 isoslab_status source_check_written(isoslab_source *source, const source_region *region);
-/* Gives the one of a file's `count` channels that the options choose. Several channels and no
- * choice is an error that lists them. `names` may be NULL, and so may each name. */
+/* Gives the channel that the options choose, out of `count`. If there are several and none is
+ * chosen, the error lists them. `names` may be NULL, and so may each name. */
 isoslab_status source_choose_channel(isoslab_source *source, const char *path, int64_t count,
                                      const char *const *names, int64_t *channel);
 /* Fails if a file behind the region has changed since the source was opened. */
 isoslab_status source_check_region(isoslab_source *source, const source_region *region);
-/* As many as were asked for and fit the memory allowance; at least 1. */
+/* Returns as many threads as were asked for and fit the memory allowance, but at least 1. */
 int source_thread_count(const isoslab_source *source);
 
 /* Starts a call that needs an open source and a place for its result. */

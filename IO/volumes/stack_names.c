@@ -6,7 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A second stack of more than this share of the first is a rival, not a few strays. */
+/* A second stack counts as a rival, and not as a few stray files, if it has more than one file
+ * for this many of the first. */
 #define RIVAL_SHARE 10
 
 typedef struct stack_finder {

@@ -1,4 +1,5 @@
-/* Picks the slices of one stack out of a list of files, and leaves none out unnoticed. */
+/* Picks the slices of one stack out of a list of files, and reports every file that it leaves
+ * out. */
 #ifndef ISOSLAB_IO_STACK_NAMES_H
 #define ISOSLAB_IO_STACK_NAMES_H
 

@@ -99,7 +99,8 @@ static isoslab_status read_encoded(const isoslab_source *source, const source_re
   return status;
 }
 
-/* One channel is every so many samples, rows, slices or time steps of what is stored. */
+/* A channel is stored as every nth sample, row, slice or time step, so this turns a region of
+ * the volume into one of the stored array. */
 static source_region with_channels(const isoslab_source *source, source_region region) {
   const array_channels *channels = &((const stored_array *)source->reader.state)->layout.channels;
   const int axis = channels->place;
@@ -178,7 +179,7 @@ static isoslab_status check_plain_size(const isoslab_source *source, const input
                    end);
 }
 
-/* Only decoding all of a stream tells how much of it comes before the samples that end it. */
+/* If the samples are at the end of a stream, only decoding all of it tells where they start. */
 static isoslab_status find_samples_at_end(const isoslab_source *source, const char *path,
                                           file_start *start, isoslab_fault *fault) {
   const stored_array *array = source->reader.state;

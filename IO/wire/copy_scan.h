@@ -4,8 +4,8 @@
 
 #include "wire/handles.h"
 
-/* `to` has its own images already. Whatever else it has is kept too, and gains only attributes and
- * members. False, with the cause, after a failure. */
+/* `to` has its own images already. Its other objects are kept too, and only gain attributes and
+ * members. Returns false after a failure, and sets the cause. */
 bool wire_copy_scan(hid_t from, hid_t to, hdf5_cause *cause);
 
 #endif

@@ -122,7 +122,7 @@ static isoslab_status commit_file(void *user, int64_t index, isoslab_fault *faul
   return checked(self->outputs[index], fault);
 }
 
-/* Also removes an older one, so that a mix of two runs is never vouched for. */
+/* This also removes an older summary, so that none describes files from two different runs. */
 static isoslab_status write_summary(depth_files *self) {
   char *text = NULL, name[ISOSLAB_PATH_SIZE + 32];
   size_t size = 0;
@@ -172,7 +172,7 @@ static isoslab_status start(depth_files *self) {
   isoslab_status status = wire_make_template(result, &self->template_file, &self->fault);
   if (status == ISOSLAB_OK)
     status = on_all_threads(self, self->file_count, start_file);
-  /* No budget covers the template, so it goes before the core takes its memory. */
+  /* No budget covers the template, so it is closed before the core takes its memory. */
   isoslab_close_file(self->template_file.handle);
   return status;
 }

@@ -212,7 +212,7 @@ static isoslab_status check_complete(reading *self) {
   return ISOSLAB_OK;
 }
 
-/* `blank` has the request and nothing else. */
+/* `blank` is the parser's state before it has read anything. */
 static isoslab_status parse(const reading *blank, const char *bytes, size_t size,
                             const char *encoding) {
   reading self = *blank;
@@ -232,7 +232,8 @@ static isoslab_status parse(const reading *blank, const char *bytes, size_t size
   return self.has_failed ? ISOSLAB_ERROR_IO : check_complete(&self);
 }
 
-/* Editors leave blank lines before the declaration, and a Latin-1 µ in a comment. */
+/* This also accepts what editors leave: blank lines before the declaration, and a Latin-1 µ in a
+ * comment. */
 static isoslab_status parse_leniently(const reading *blank, const char *bytes, size_t size) {
   size_t first = size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
   while (first < size && text_is_blank(bytes[first]))

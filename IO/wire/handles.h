@@ -14,7 +14,7 @@ typedef struct wire_storage {
 
 /* Sets source->image_offsets if the images can be read without the library. */
 isoslab_status wire_find_images(isoslab_wire_source *source, hid_t images, wire_storage *storage);
-/* After that, outside hdf5_enter(). */
+/* Call this after wire_find_images(), and outside hdf5_enter(). */
 isoslab_status wire_open_images(isoslab_wire_source *source, const wire_storage *storage);
 
 #endif

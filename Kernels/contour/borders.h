@@ -13,7 +13,8 @@ ISOSLAB_INLINE bool isoslab_is_beyond(uint32_t at, uint32_t offset, uint32_t who
   return at + offset >= whole_length - 1;
 }
 
-/* In the three functions that follow, bit j is the cell at (x - 1 + j, y, z). These are held. */
+/* In the next three functions, bit j stands for the cell at (x - 1 + j, y, z). This one gives
+ * the cells that the slab holds. */
 ISOSLAB_INLINE isoslab_word isoslab_held_cells(const isoslab_grid *grid, uint32_t x) {
   return isoslab_first_bits(grid->nx - x) & ~isoslab_below(x == 0);
 }
@@ -51,8 +52,8 @@ ISOSLAB_INLINE bool isoslab_is_deep(const isoslab_grid *grid, uint32_t x, uint32
          y + 2 < grid->ny && z > 0 && z + 2 < grid->nz;
 }
 
-/* Of the samples from (x, y, z) on: those at a corner of an open face. *rim gets those next to a
- * cell that is not solid. */
+/* Gives a bit for each sample from (x, y, z) on that is a corner of an open face. *rim gets a
+ * bit for each that is next to a cell that is not solid. */
 ISOSLAB_INLINE isoslab_word isoslab_open_corners(const isoslab_grid *grid,
                                                  const isoslab_planes *planes, uint32_t x,
                                                  uint32_t y, uint32_t z, isoslab_word *rim) {
@@ -72,8 +73,8 @@ ISOSLAB_INLINE isoslab_word isoslab_open_corners(const isoslab_grid *grid,
   return corners;
 }
 
-/* Of a span's cells: in faces[2 axis + side] those that have that face open. Returns their union.
- */
+/* Stores in faces[2 axis + side] a bit for each of the span's cells that has that face open.
+ * Returns the union of all six. */
 ISOSLAB_INLINE isoslab_word isoslab_open_faces(const isoslab_grid *grid,
                                                const isoslab_planes *planes, uint32_t x, uint32_t y,
                                                uint32_t z, isoslab_word *faces) {
@@ -88,7 +89,8 @@ ISOSLAB_INLINE isoslab_word isoslab_open_faces(const isoslab_grid *grid,
   return faces[0] | faces[1] | faces[2] | faces[3] | faces[4] | faces[5];
 }
 
-/* Bit `back` is set if the cell that lies back from a sample by that step is not solid. */
+/* Gives a bit for each of the eight cells around a sample that is not solid. Bits 0, 1 and 2 of
+ * the bit's number are the cell's steps back along x, y and z. */
 ISOSLAB_INLINE uint32_t isoslab_gaps_around(const isoslab_grid *grid, const isoslab_planes *planes,
                                             uint32_t x, uint32_t y, uint32_t z) {
   uint32_t around = 0;

@@ -99,7 +99,7 @@ static isoslab_status run_part(isoslab_contour_stream *stream, isoslab_job *job,
   return isoslab_run_job(context, job, &stream->builder);
 }
 
-/* With is_whole, the part itself says which layers there are. */
+/* If is_whole is set, the part is the whole volume and all its layers are contoured. */
 static isoslab_status add(isoslab_contour_stream *stream, const isoslab_volume *part,
                           int64_t layer_count, bool is_whole) {
   ISOSLAB_TRY(stream->context->fault.status);

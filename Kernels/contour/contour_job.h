@@ -9,7 +9,8 @@
 #include "prepare/slicer.h"
 #include "runtime/system.h"
 
-/* One part of a volume; for isoslab_contour(), all of it. z counts from the part's first slice. */
+/* A job contours one part of a volume, or for isoslab_contour() all of it. z counts from the
+ * part's first slice. */
 typedef struct isoslab_job {
   const isoslab_contour_options *options;
   isoslab_volume volume;
@@ -17,7 +18,7 @@ typedef struct isoslab_job {
   size_t first_surface, surface_count;
   const double *isovalues;     /* of those surfaces */
   uint64_t held_host_bytes;    /* as in isoslab_workload */
-  double share_from, share_to; /* the job's part of the call */
+  double share_from, share_to; /* the part of the call's progress that the job covers */
   const isoslab_builder *builder;
   isoslab_array *arrays;        /* the volume's point arrays and then its cell arrays */
   int64_t begin, end;           /* the cell layers to contour now */
@@ -26,7 +27,7 @@ typedef struct isoslab_job {
   bool uses_double;
   bool has_unplaced;          /* some position is not finite */
   isoslab_grid grid;          /* what all slabs share */
-  isoslab_frame_double frame; /* less the isovalue */
+  isoslab_frame_double frame; /* complete but for the isovalue */
   const uint8_t *table;
 } isoslab_job;
 
@@ -71,7 +72,7 @@ typedef struct isoslab_slice_start {
   uint64_t counts[2];
 } isoslab_slice_start;
 
-/* So many fit the smallest chunk. */
+/* The starts of this many slices fit the smallest chunk. */
 #define ISOSLAB_MOST_LISTED_SLICES 256
 
 /* What differs between back ends. Emitting follows a count of the same pass, and may be queued. */
@@ -118,9 +119,9 @@ isoslab_status isoslab_adopt_volume(isoslab_job *job, const isoslab_volume *volu
 /* The same for what a recipe makes, with its source's flags and arrays, and with all its layers. */
 isoslab_status isoslab_adopt_recipe(isoslab_job *job, const isoslab_recipe *recipe,
                                     isoslab_fault *fault);
-/* For all the options' surfaces, as the whole of a call. */
+/* Makes a job for all the options' surfaces, which covers the call's whole progress. */
 isoslab_job isoslab_new_job(const isoslab_contour_options *options, const isoslab_builder *builder);
-/* Makes it one surface's job, as that surface's part of the call. */
+/* Narrows the job to one surface, and to that surface's part of the progress. */
 void isoslab_choose_surface(isoslab_job *job, size_t surface);
 isoslab_status isoslab_start_mesh(isoslab_builder *builder, isoslab_context *context,
                                   const isoslab_job *job, isoslab_type scalar_type);
@@ -137,13 +138,13 @@ static inline bool isoslab_has_footprint(const isoslab_job *job) {
 /* ---- geometry.c ---- */
 
 isoslab_status isoslab_set_geometry(isoslab_job *job, isoslab_fault *fault);
-/* False if the pass emits nothing, whatever samples of the type there are. */
+/* Returns false if no samples of this type could make the pass emit anything. */
 bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_slab *slab,
                       double isovalue);
 
 /* ---- slab.c ---- */
 
-/* The most that a slab of this many layers holds. */
+/* Returns the grid of the largest slab that has this many layers. */
 isoslab_grid isoslab_largest_grid(const isoslab_job *job, uint64_t layer_count);
 isoslab_slab isoslab_cut_slab(const isoslab_job *job, uint64_t layer_count, uint64_t index);
 /* False if the grid has more spans than 32-bit kernels can number. */
@@ -178,10 +179,10 @@ void isoslab_classify_by_plane(const isoslab_worker_state *state, const isoslab_
 
 /* Sets has_unplaced. A sample with no usable position is then treated as a hidden one. */
 void isoslab_survey_positions(isoslab_context *context, isoslab_job *job);
-/* By the flags, its position or the cylinder. */
+/* Tests whether a sample is hidden by its flags, by an unusable position or by the cylinder. */
 bool isoslab_is_hidden_sample(const isoslab_job *job, uint64_t at);
-/* Makes the planes of cells that are shown, and that are also this piece's own, from the flags.
- * False if there are no flags, or the planes were made already. */
+/* Makes two bit planes from the flags: the cells that are not hidden, and those of them that
+ * this piece emits. Returns false if there are no flags, or if the planes were made already. */
 bool isoslab_load_flags(isoslab_worker_state *state, const isoslab_slab *slab);
 
 /* ---- attributes.c ---- */

@@ -10,11 +10,12 @@ enum {
   BLOCK_TOTALS
 };
 
-/* Spans in one range, and between two looks at progress and cancellation. */
+/* The spans in one range of the parallel loop, and between two checks of progress and
+ * cancellation. */
 #define CLASSIFY_GRAIN 2048
 #define CLASSIFY_ROUND (UINT64_C(1) << 22)
 
-/* The slab's spans, and all that counting looks at beyond them. */
+/* Counts the words for the slab's spans, and for those beyond them that counting reads. */
 static uint64_t word_count(const isoslab_grid *grid) {
   return (uint64_t)grid->group_count * ISOSLAB_GROUP_SPANS +
          grid->row_spans * (grid->ny + UINT64_C(1));
@@ -57,7 +58,7 @@ typedef struct classifying {
   const isoslab_pass *pass;
   const isoslab_grid *grid;
   const char *samples;
-  uint64_t first; /* span of the round */
+  uint64_t first; /* the first span of this round */
   atomic_bool found_nan;
 } classifying;
 
@@ -133,7 +134,8 @@ static void look_for_nan(void *user, uint64_t begin, uint64_t end) {
     atomic_store(&task->found_nan, true);
 }
 
-/* Uses the block of inside bits for those of samples that are numbers. */
+/* Masks the cells that have a NaN corner. The block of inside bits serves meanwhile to mark the
+ * samples that are not NaN. */
 static void mask_nan(isoslab_worker_state *state, classifying *task) {
   uint64_t count = task->grid->sample_count, *plane = block(state, BLOCK_INSIDE);
   plane[count / 64] = plane[count / 64 + 1] = 0;
@@ -152,8 +154,8 @@ static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
   classifying samples = {state, pass, grid, isoslab_host_field(state, pass->slab).samples,
                          0,     false};
   ISOSLAB_TRY(classify(state, &samples));
-  /* Only caps need the slice below looked at: without NaN from here up, every crossed edge has a
-   * live cell above it, unless flags hide that one. */
+  /* Only caps need the slice below to be checked for NaN. If there is none from this slice up,
+   * every crossed edge has a live cell above it, unless flags hide that cell. */
   if (grid->is_capped && grid->type >= ISOSLAB_FLOAT32)
     isoslab_parallel_for(team, grid->first * grid->slice, CLASSIFY_GRAIN * UINT64_C(64),
                          look_for_nan, &samples);

@@ -14,7 +14,7 @@ ISOSLAB_INLINE uint64_t find_candidates(const isoslab_word *inside, uint64_t up,
   return candidates;
 }
 
-/* Likewise for spans that have samples of the phase to close. */
+/* Sets a bit for each span of the group that has samples of the capped phase. */
 ISOSLAB_INLINE uint64_t find_closed(const isoslab_word *inside, bool caps_below) {
   uint64_t candidates = 0;
   for (uint64_t i = 0; i < ISOSLAB_GROUP_SPANS; i++)
@@ -22,7 +22,8 @@ ISOSLAB_INLINE uint64_t find_closed(const isoslab_word *inside, bool caps_below)
   return candidates;
 }
 
-/* Likewise for spans that are not deep, in a grid with no mask. */
+/* Sets a bit for each span of the group that is near the volume's faces; see isoslab_is_deep().
+ * The grid must have no mask. */
 ISOSLAB_INLINE uint64_t find_shallow(const isoslab_grid *grid, uint32_t first) {
   uint64_t candidates = 0;
   isoslab_span row;
@@ -88,8 +89,9 @@ ISOSLAB_INLINE void count_range(const isoslab_cpu_task *task, uint64_t begin, ui
 #define NEXT(words) _mm512_srli_epi64(words, 1)
 #define COUNT(words, among) _mm512_popcnt_epi64((words) & (among))
 
-/* Counts eight spans of cubes. A cell that the surface cuts once has two triangles fewer than
- * crossed edges. Returns as bits the spans with any other cell, for which that is wrong. */
+/* Counts eight spans for marching cubes. A cell that the surface cuts once has two triangles
+ * fewer than it has crossed edges. That is wrong for other cells, so this returns a bit for each
+ * span that has one. */
 ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE uint8_t count_eight(const isoslab_word *inside,
                                                               uint64_t up, uint64_t over,
                                                               __m512i present, uint32_t *counts) {
@@ -116,7 +118,7 @@ ISOSLAB_TARGET_LATE_AVX512 ISOSLAB_INLINE uint8_t count_eight(const isoslab_word
   return _mm512_test_epi64_mask(ambiguous_face | opposite_corners, cells);
 }
 
-/* A shortcut for groups that reach no far face but the one across x. */
+/* This shortcut serves groups that do not reach the volume's far faces across y and z. */
 ISOSLAB_TARGET_LATE_AVX512 static uint64_t count_by_edges(const isoslab_grid *grid,
                                                           const isoslab_word *inside,
                                                           uint32_t first, uint64_t candidates,

@@ -67,10 +67,11 @@ ISOSLAB_INLINE void isoslab_next_span(const isoslab_grid *grid, isoslab_walk *wa
   isoslab_locate_span(grid, span->index, span);
 }
 
-/* Samples or cells of a group, each as 64 * slot + bit. A slot is where the loop keeps a span. */
+/* A place names a sample or a cell of a group, as 64 * slot + bit. The slot is where the loop
+ * keeps that span. */
 #define ISOSLAB_PLACE_ROOM (64 * ISOSLAB_GROUP_SPANS)
 
-/* Appends a place for each bit, and returns the new count. It may write on to the 64th. */
+/* Appends a place for each set bit, and returns the new count. It may overwrite up to 64 places. */
 typedef uint32_t (*isoslab_place_fn)(uint16_t *places, uint32_t count, uint32_t slot,
                                      isoslab_word bits);
 

@@ -6,7 +6,8 @@ static uint64_t slab_count_of(const isoslab_job *job, uint64_t layer_count) {
   return isoslab_divide_up((uint64_t)(job->end - job->begin), layer_count);
 }
 
-/* There is one for each worker, one that a GPU loads ahead, and one that is being read. */
+/* There is a buffer for each worker, one that a GPU uploads ahead, and one that is being read
+ * into. */
 static uint64_t buffer_count_of(const isoslab_job *job, uint64_t layer_count, size_t worker_count) {
   if (!job->volume.read)
     return 0;

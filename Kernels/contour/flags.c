@@ -1,7 +1,7 @@
 /* Finds, on the host, the cells that flags or unusable positions keep from emitting. */
 #include "contour/contour_job.h"
 
-/* A position must be a number, and small enough that differences of positions are too. */
+/* A usable position is not NaN, and is so small that differences of positions cannot overflow. */
 static bool are_usable(const isoslab_volume *volume, const void *values, uint64_t begin,
                        uint64_t end) {
   unsigned usable = 1;

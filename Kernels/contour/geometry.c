@@ -8,7 +8,7 @@
 
 typedef isoslab_vector_double vector;
 
-/* Float will do if it has this many values between neighbouring samples. */
+/* Float is precise enough if it has this many values between neighbouring samples. */
 #define FLOAT_STEPS_PER_CELL 16
 
 static double part(vector v, int axis) {
@@ -23,8 +23,8 @@ static vector whole_edge(const isoslab_job *job, int axis) {
   return isoslab_times_double(job->frame.steps[axis], (double)job->volume.whole_dims[axis]);
 }
 
-/* The largest magnitude of each coordinate, and of each sum on the way to it, in the whole volume.
- */
+/* Returns the largest magnitude that each coordinate, or any partial sum of it, has in the whole
+ * volume. */
 static vector reach(const isoslab_job *job) {
   vector low = job->frame.origin, high = low, span = {0, 0, 0};
   for (int axis = 0; axis < 3; axis++) {
@@ -54,8 +54,8 @@ static double float_gap(double magnitude) {
   return ldexp(FLT_EPSILON, ilogb(fmax(nextafter(magnitude, 0), DBL_MIN)));
 }
 
-/* How far apart two positions can be in one coordinate and still come out equal in float: a gap
- * for each product and each sum in isoslab_image_position(). */
+/* Returns how far apart two positions can be in one coordinate and still round to the same
+ * float. Each product and each sum in isoslab_image_position() adds one gap. */
 static double rounding_along(const isoslab_job *job, vector farthest, int coordinate) {
   double rounding = float_gap(part(farthest, coordinate)), sum = 0;
   for (int axis = 0; axis < 3; axis++) {
@@ -67,8 +67,8 @@ static double rounding_along(const isoslab_job *job, vector farthest, int coordi
   return rounding;
 }
 
-/* The same by index, with the rounding of the index itself. Points on two edges differ by a margin
- * in some index, and so they differ as floats. */
+/* Converts that distance to indices, and adds the rounding of the index itself. Points on
+ * different edges are kept this far apart in some index, so they differ as floats. */
 static vector float_margins(const isoslab_job *job, vector farthest) {
   vector rounding = {rounding_along(job, farthest, 0), rounding_along(job, farthest, 1),
                      rounding_along(job, farthest, 2)};
@@ -193,8 +193,8 @@ bool isoslab_set_pass(isoslab_pass *pass, const isoslab_job *job, const isoslab_
   frame->level = isoslab_narrow_level(job->volume.type, isovalue);
   if (threshold.can_cross || !job->grid.is_capped)
     return threshold.can_cross;
-  /* The whole volume is one phase. If that is the one to close, have every sample count as inside.
-   */
+  /* The whole volume is one phase. If that is the capped phase, every sample must count as
+   * inside. */
   bool is_all_above = isovalue <= 0;
   if (is_all_above == (bool)job->grid.caps_below)
     return false;

@@ -11,7 +11,7 @@ enum {
   BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS,
   BUFFER_OWNED,
   BUFFER_RANGES,
-  BUFFER_SAMPLES, /* samples and positions, three times */
+  BUFFER_SAMPLES, /* three sets of samples and positions */
   BUFFER_POSITIONS,
   BUFFER_INSIDE = BUFFER_SAMPLES + 6,
   BUFFER_LIVE,
@@ -147,7 +147,8 @@ static uint64_t carried_slices(const isoslab_worker_state *state, const isoslab_
   return (uint64_t)(before.held_begin + before.grid.nz - slab->held_begin);
 }
 
-/* Copies them on the kernels' queue, since OpenCL would hold up the uploads behind such a copy. */
+/* Copies the shared slices on the kernels' queue, since OpenCL would hold up the uploads behind
+ * such a copy. */
 static void carry_slices(isoslab_worker_state *state, const isoslab_slab *slab) {
   const isoslab_grid *grid = &slab->grid;
   isoslab_gpu *gpu = state->worker->gpu;
@@ -226,7 +227,7 @@ static isoslab_status load(isoslab_worker_state *state, const isoslab_slab *slab
   return ISOSLAB_OK;
 }
 
-/* Only a volume that a context meets a second time pays for its ranges. */
+/* The ranges of blocks are found only when a context contours the same volume a second time. */
 static void find_ranges(isoslab_worker_state *state, const isoslab_slab *slab) {
   isoslab_gpu *gpu = state->worker->gpu;
   const isoslab_job *job = state->job;

@@ -1,4 +1,4 @@
-/* Between the files of the GPU engine. */
+/* What the files of the contour's GPU engine share. */
 #ifndef ISOSLAB_CONTOUR_GPU_H
 #define ISOSLAB_CONTOUR_GPU_H
 

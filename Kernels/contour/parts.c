@@ -36,14 +36,14 @@ static void emit(void *user, int kind, const isoslab_element_range *run) {
   range->whole->emit(range->whole->user, kind, &shifted);
 }
 
-/* Layers have the points of their slices, that above the last included. */
+/* The points of some layers are those of their slices, including the slice above the last layer. */
 static void count_layers(const isoslab_slice_start *starts, uint32_t layer_count,
                          uint64_t counts[2]) {
   counts[0] = starts[layer_count + 1].counts[0] - starts->counts[0];
   counts[1] = starts[layer_count].counts[1] - starts->counts[1];
 }
 
-/* Gives how many of the listed layers the next part takes, and notes how dense they are. */
+/* Returns how many of the listed layers fit into the next part, and notes the densest. */
 static uint32_t take_layers(isoslab_part_sizes *sizes, isoslab_plan plan,
                             const isoslab_slice_start *starts, uint32_t listed_count) {
   uint64_t room[2], counts[2];

@@ -24,7 +24,8 @@ typedef uint64_t isoslab_word;
 #define ISOSLAB_PLANE_SIZE(sample_count) (((sample_count) / 64 + 2) * 8)
 
 typedef struct isoslab_planes {
-  /* A bit plane on a GPU. On a CPU, where shifts are dear, a word for each span instead. */
+  /* On a GPU this is a bit plane. On a CPU, where shifts cost more, it has one word for each
+   * span. */
   ISOSLAB_GLOBAL const isoslab_word *inside;
   ISOSLAB_GLOBAL const isoslab_word *live;  /* cells that emit, if is_masked */
   ISOSLAB_GLOBAL const isoslab_word *solid; /* if it is capped too; see borders.h */

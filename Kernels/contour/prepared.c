@@ -13,7 +13,8 @@ isoslab_status isoslab_require_whole(const isoslab_volume *volume, isoslab_fault
   return ISOSLAB_OK;
 }
 
-/* The selection plans with the whole allowance, so what the job's caller holds is taken off it. */
+/* The selection plans with the context's whole host budget, so the memory that the job's caller
+ * holds is subtracted while it runs. */
 static isoslab_status select_components(isoslab_passes *own, isoslab_job *job,
                                         isoslab_recipe *recipe, isoslab_selection **selection) {
   const isoslab_contour_options *options = &own->options;

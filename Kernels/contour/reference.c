@@ -48,8 +48,8 @@ static void find_sides(const layer *cells, const void *samples) {
   switch (cells->job->volume.type) { ISOSLAB_ALL_TYPES(SIDES_CASE) }
 }
 
-/* Whether a cell lies within the whole volume, is not hidden and has no NaN corner. Where only
- * another piece holds it, it is taken to. Indices may have wrapped below 0. */
+/* Tests whether a cell lies within the whole volume, is not hidden and has no NaN corner. A cell
+ * that only another piece holds counts as solid. Indices may have wrapped below 0. */
 static bool is_solid(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
   const isoslab_grid *grid = cells->grid;
   const uint8_t *cell_flags = cells->job->volume.cell_flags;
@@ -87,8 +87,8 @@ static bool is_to_close(const layer *cells, uint32_t x, uint32_t y, uint32_t z) 
                                        (cells->grid->caps_below ? OUTSIDE : INSIDE);
 }
 
-/* Most cells have all corners on one side, and then neither triangles nor points that start there,
- * unless they may have caps. */
+/* Most cells have all corners on one side. Such a cell has no triangles, and no point starts at
+ * it, unless it may have caps. */
 static inline bool is_uniform(const layer *cells, uint32_t x, uint32_t y, uint32_t z) {
   if (x + 1 == cells->grid->nx || y + 1 == cells->grid->ny || z + 1 == cells->grid->nz ||
       is_to_close(cells, x, y, z))

@@ -211,7 +211,8 @@ static void rewind_job(void *user) {
   isoslab_builder_rewind(((slab_loop *)user)->builder);
 }
 
-/* Stages need room for the mesh of the densest layer, which only counting reveals. */
+/* Stages need room for the mesh of the densest layer, which is known only after counting. So the
+ * job is run again if a layer did not fit. */
 static isoslab_status run_again_with_room(slab_loop *loop) {
   rewind_job(loop);
   memcpy(loop->parts.least, loop->parts.densest, sizeof loop->parts.least);
@@ -223,7 +224,8 @@ static isoslab_status run_again_with_room(slab_loop *loop) {
   return ISOSLAB_OK;
 }
 
-/* A job that does not get as far as counting states budgets that serve any samples. */
+/* If the budgets are refused before anything is counted, the error states budgets that suffice
+ * for any samples. */
 static isoslab_status run_with_stages(slab_loop *loop) {
   loop->parts = (isoslab_part_sizes){0};
   if (!loop->context->is_planning) {
@@ -276,7 +278,8 @@ isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
                                isoslab_builder *builder) {
   if (!builder->device || job->surface_count < 2)
     return run_surfaces(context, job, builder);
-  /* Only the host can sort surfaces that take turns, so on a device they follow each other. */
+  /* Only the host can sort the output of interleaved surfaces. So for a mesh that stays on a
+   * device, they are made one after another. */
   if (!job->volume.handle)
     job->volume.handle = isoslab_new_handle();
   for (size_t surface = 0; surface < job->options->isovalue_count; surface++) {

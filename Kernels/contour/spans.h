@@ -13,7 +13,9 @@
 
 #include "contour/borders.h"
 
-/* Sets of ranks, as bits. Functions take one as the constant `ranks`, and drop the others' code. */
+/* An edge's rank is its number among the edges that start at one sample, and these are sets of
+ * ranks as bits. Functions take one as the constant `ranks`, so the compiler drops the code for
+ * other edges. */
 #define ISOSLAB_CUBE_RANKS 0x07u
 #define ISOSLAB_TETRAHEDRON_RANKS 0x7fu
 #define ISOSLAB_WITH_CAPS (1u << ISOSLAB_CAP_RANK)
@@ -210,8 +212,8 @@ ISOSLAB_INLINE uint64_t isoslab_slice_offset(const isoslab_grid *grid, const iso
   return isoslab_span_offset(grid, planes, kind, slice * grid->ny * grid->row_spans);
 }
 
-/* The span that has the slab's point or triangle number `target`, and in *skip how many of the
- * span's come before it. */
+/* Finds the span that has the slab's point or triangle number `target`. *skip gets how many of
+ * the span's own come before that one. */
 ISOSLAB_INLINE uint32_t isoslab_find_span(const isoslab_grid *grid, const isoslab_planes *planes,
                                           uint32_t kind, uint64_t target, uint32_t *skip) {
   ISOSLAB_GLOBAL const uint64_t *totals = planes->totals + kind * (grid->group_count + 1);
@@ -227,7 +229,8 @@ ISOSLAB_INLINE uint32_t isoslab_find_span(const isoslab_grid *grid, const isosla
   return index;
 }
 
-/* The span that lies at y + 1 (bit 0 of `row`) and z + 1 (bit 1) of another, and its first id. */
+/* Loads the span that lies at y + 1 (bit 0 of `row`) and z + 1 (bit 1) from another, and returns
+ * the id of its first point. */
 ISOSLAB_INLINE uint64_t isoslab_load_neighbour(const isoslab_grid *grid,
                                                const isoslab_planes *planes, uint32_t ranks,
                                                const isoslab_span *span, uint32_t row,

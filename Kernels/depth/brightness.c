@@ -8,7 +8,7 @@
 enum { DIGIT_BITS = 11, DIGIT_COUNT = 1 << DIGIT_BITS };
 #define SIGN_BIT (UINT64_C(1) << 63)
 
-/* What is not finite counts as 0, so that such a pixel is left out. */
+/* Converts samples to double. One that is not finite becomes 0, so that its pixel is left out. */
 static void widen(isoslab_type type, const void *samples, uint64_t first, uint32_t count,
                   double *values) {
 #define WIDEN_CASE(code, T)                                                                        \
@@ -91,7 +91,7 @@ static isoslab_status find_ranked(survey *self, uint64_t rank, double *value) {
   return ISOSLAB_OK;
 }
 
-/* These sum each value less `top`, for the values below it. */
+/* These sums are over the values below `top`, each with `top` subtracted. */
 typedef struct moments {
   double top, sum, square_sum;
 } moments;

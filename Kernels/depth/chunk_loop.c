@@ -1,4 +1,4 @@
-/* Plans a wire scan's chunks and sets the workers on them. */
+/* Plans a wire scan's chunks and hands them to the workers. */
 #include "depth/chunks.h"
 
 #include <inttypes.h>
@@ -8,7 +8,7 @@ extern const isoslab_program isoslab_depth_program;
 /* The most bytes of input and output in a chunk. Its number of rows is a power of two. Chunks this
  * large fill a GPU and make long reads and writes; larger ones only delay the overlap. */
 #define USUAL_CHUNK_SIZE (256 * ISOSLAB_MIB)
-/* Roughly what a core takes for each byte of a real that it sweeps. */
+/* The rough time of one core for each byte of the floats or doubles that it sweeps. */
 #define CORE_SECONDS_A_BYTE 1.2e-9
 
 typedef struct chunk_loop {

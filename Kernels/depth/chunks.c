@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-/* A GPU has this many chunks under way: one goes up, one is swept and one comes down. */
+/* A GPU works on this many chunks at once: one is uploaded, one is swept and one is downloaded. */
 #define CHUNKS_UNDER_WAY 3
 
 /* Sizes the chunks and rings, without opening the rings. */
@@ -12,7 +12,8 @@ static isoslab_chunks laid_out(const isoslab_depth_job *job, uint64_t chunk_rows
   uint64_t under_way =
       worker_count > 1 ? isoslab_min(CHUNKS_UNDER_WAY * worker_count, (uint64_t)ISOSLAB_MAX_SLOTS)
                        : 2;
-  /* Few chunks get no fewer slots, since the planner needs memory to grow with the rows. */
+  /* The rings keep all their slots even for few chunks, since the planner needs the memory to
+   * grow with the number of rows. */
   return (isoslab_chunks){.chunk_rows = chunk_rows,
                           .chunk_count = chunk_count,
                           .input_slot_count = chunk_count > 1 ? worker_count + 1 : 1,

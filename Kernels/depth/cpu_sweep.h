@@ -83,7 +83,8 @@ ISOSLAB_INLINE int32_t find_depths(sweep_optics optics, sweep_frame wire, REAL s
   return within;
 }
 
-/* Neighbours see nearly the same depths, so all lanes visit every bin that one of them has. */
+/* Neighbouring pixels see nearly the same depths, so all lanes visit every bin that any of them
+ * needs. */
 ISOSLAB_INLINE void deposit_lanes(const trapezoids *restrict all, size_t first, REAL *restrict bins,
                                   size_t stride) {
   int32_t first_bin = INT32_MAX, last_bin = -1;

@@ -21,16 +21,16 @@ typedef struct isoslab_depth_job {
   /* Set by each attempt. */
   isoslab_sweep_optics_float optics_float;
   isoslab_sweep_optics_double optics_double;
-  void *frames; /* an isoslab_sweep_frame for each */
+  void *frames; /* an isoslab_sweep_frame for each frame */
   atomic_uint_least64_t kept_pixel_count;
 } isoslab_depth_job;
 
 typedef struct isoslab_depth_chunk {
   uint64_t index;
-  uint32_t first_row, row_count; /* without rows, it stands for no chunk */
+  uint32_t first_row, row_count; /* a row_count of 0 means no chunk */
   const char *images;            /* the chunk's first row in frame 0 */
   uint64_t image_stride;         /* samples from one frame to the next */
-  char *output;                  /* likewise; NULL if only the sums are wanted */
+  char *output;                  /* its first row at depth 0; NULL if only the sums are wanted */
   uint64_t output_stride;
   void *sums; /* a real for each bin, row and run */
 } isoslab_depth_chunk;

@@ -50,7 +50,7 @@ static void launch(isoslab_gpu *gpu, const device_chunk *self) {
       line_count * ISOSLAB_DEPTH_LANES, ISOSLAB_ARGUMENT(job->sweep), ISOSLAB_ARGUMENT(line_count),
       ISOSLAB_ARGUMENT(gpu->buffers[BUFFER_BINS].handle),
       ISOSLAB_ARGUMENT(self->set[SET_OUTPUT].handle), ISOSLAB_ARGUMENT(self->set[SET_SUMS].handle));
-  /* OpenCL may hold a launch back until its queue is flushed, as marking it does. */
+  /* OpenCL may hold a launch back until its queue is flushed. Recording an event flushes it. */
   gpu->backend->record(gpu->link, gpu->queues[ISOSLAB_KERNELS], &gpu->marks[ISOSLAB_KERNELS]);
 }
 
@@ -103,8 +103,8 @@ static void transfer_packed(isoslab_worker *worker, device_chunk *up, const devi
   if (job->scan.read)
     isoslab_gpu_upload(gpu, up->set[SET_IMAGES].handle, 0, up->chunk.images,
                        up->chunk.row_count * isoslab_input_row_size(job), 1, 1);
-  /* Short pieces are packed on this thread. A team that was woken for so little would spin on the
-   * cores that read and write. */
+  /* Short pieces are packed on this thread. Waking the team for so little would leave it
+   * spinning on the cores that read and write. */
   const size_t line_size = isoslab_line_size(job);
   const uint64_t count = run_count_of(up);
   const uint64_t step =

@@ -89,7 +89,7 @@ static isoslab_sweep_frame_double frame_of(const isoslab_wire_geometry *geometry
                                       (v / across.beam_scale - lowest_depth) / bin_width, 1.0};
 }
 
-/* This serves the structs that hold nothing but reals. */
+/* Converts a struct that holds nothing but doubles to its float version. */
 static void narrow(void *floats, const void *doubles, size_t doubles_size) {
   for (size_t i = 0; i < doubles_size / sizeof(double); i++) {
     double wide;

@@ -15,7 +15,8 @@ typedef struct {
   REAL gain;                 /* from the monitor */
 } sweep_frame;
 
-/* It rises from d0 to d1 and falls from d2 to d3. One that adds nothing has zeros and no bins. */
+/* A trapezoid rises from depth d0 to d1, and falls from d2 to d3. One that adds nothing is all
+ * zeros and has no bins. */
 typedef struct {
   REAL d0, d1, d2, d3;
   REAL rise, fall; /* half the slopes of a trapezoid of height 1 */
@@ -58,7 +59,7 @@ ISOSLAB_INLINE REAL sweep_sample(uint32_t type, ISOSLAB_GLOBAL const void *image
 #undef ISOSLAB_SAMPLE_CASE
 }
 
-/* The same after the filter for cosmic rays, if that is on. */
+/* Gives that sample after the filter for cosmic rays, if the filter is on. */
 ISOSLAB_INLINE REAL sweep_value(isoslab_sweep sweep, ISOSLAB_GLOBAL const void *images,
                                 uint64_t pixel, uint64_t stride,
                                 ISOSLAB_GLOBAL const sweep_frame *frames, uint32_t frame,

@@ -7,7 +7,8 @@ typedef struct crossing_task {
   int64_t first;
 } crossing_task;
 
-/* Negative inside. It is kept finite, so that an infinite sample is simply far from the surface. */
+/* Returns the level set's value, which is negative inside. It is kept finite, so that an
+ * infinite sample is simply far from the surface. */
 static double level_at(const crossing_task *task, int64_t node) {
   double value = isoslab_window_value(&task->window, (uint64_t)node);
   if (task->job->options.source == ISOSLAB_FROM_MASK)
@@ -16,7 +17,8 @@ static double level_at(const crossing_task *task, int64_t node) {
   return value > 1e300 ? 1e300 : value < -1e300 ? -1e300 : value;
 }
 
-/* The change per step: across the surface where that passes, or else a central difference. */
+/* Returns the slope along an axis. It is the difference across the surface if that passes by the
+ * node, and else a central difference. */
 static double slope_along(const crossing_task *task, int64_t node, int64_t stride, bool has_before,
                           bool has_after, double level) {
   double before = has_before ? level_at(task, node - stride) : level;
@@ -40,7 +42,7 @@ static void seed_crossing(const crossing_task *task, const int64_t at[3]) {
                    job->steps[axis];
     steepest = slopes[axis] > steepest ? slopes[axis] : steepest;
   }
-  /* Scaled, since the squares themselves may overflow or vanish. */
+  /* The slopes are scaled first, since their squares may overflow or vanish. */
   for (int axis = 0; axis < 3; axis++)
     sum += slopes[axis] / steepest * (slopes[axis] / steepest);
   isoslab_seed_node(job, (uint64_t)((at[2] - job->first_slice) * strides[2] + in_slice), 0,

@@ -6,7 +6,7 @@
 
 extern const isoslab_program isoslab_distance_program;
 
-/* Roughly what a core takes for a node: when it sweeps the whole grid, and otherwise. */
+/* The rough time of one core for each node, with sweeps over the whole grid and without. */
 #define SWEPT_NODE_SECONDS 9e-8
 #define NODE_SECONDS 2.5e-8
 

@@ -14,16 +14,16 @@ enum {
   ISOSLAB_DISTANCE_TOTALS, /* each row's winding beyond its last node */
   ISOSLAB_DISTANCE_TREE,   /* over a mesh that is signed or leaves the grid */
   ISOSLAB_DISTANCE_FACES,  /* this and the next two: see solid.h */
-  ISOSLAB_DISTANCE_HINGES,
+  ISOSLAB_DISTANCE_HALF_EDGES,
   ISOSLAB_DISTANCE_PATCHES,
   ISOSLAB_DISTANCE_GHOSTS,  /* the slices below and above this rank's, and one that arrives */
-  ISOSLAB_DISTANCE_NEWS,    /* a byte for each tile of a layer */
+  ISOSLAB_DISTANCE_NEWS,    /* a byte for each tile that another rank has woken */
   ISOSLAB_DISTANCE_FLAGS,   /* a flag or a key for each tile, or a flag for each slab of a GPU */
   ISOSLAB_DISTANCE_LEVEL,   /* the tiles that are being visited */
   ISOSLAB_DISTANCE_QUEUE,   /* all dirty tiles; see eikonal_queue.c */
   ISOSLAB_DISTANCE_LINES,   /* each thread's lines and sites */
   ISOSLAB_DISTANCE_COLUMNS, /* whole columns along z, from all ranks */
-  ISOSLAB_DISTANCE_PARCEL   /* this rank's part of another's columns */
+  ISOSLAB_DISTANCE_PACKED   /* this rank's part of another's columns */
 };
 
 typedef struct isoslab_distance_job {
@@ -59,10 +59,10 @@ typedef struct isoslab_distance_job {
   bool asks_restart;     /* this rank's GPU failed, and it goes on with its CPU */
   bool is_restarting;
   bool is_over;          /* the ranks exchange nothing more */
-  isoslab_fault verdict; /* why, unless all went well */
+  isoslab_fault verdict; /* the failure that the ranks have agreed on, if any */
 } isoslab_distance_job;
 
-/* One that the job has asked for. */
+/* Returns a block that the job's needs include. */
 static inline void *isoslab_distance_block(const isoslab_distance_job *job, int index) {
   return job->provision.blocks[0][index]->data;
 }
@@ -81,8 +81,9 @@ static inline bool isoslab_has_samples(const isoslab_distance_job *job) {
   return job->options.source != ISOSLAB_FROM_POINTS && job->options.source != ISOSLAB_FROM_MESH;
 }
 
-/* Sets a flag that many threads may want to set, without their fighting for it. */
-static inline void isoslab_raise(atomic_bool *flag) {
+/* Sets a flag that many threads may set. Reading it first keeps them from competing for its
+ * cache line. */
+static inline void isoslab_set_flag(atomic_bool *flag) {
   if (!atomic_load_explicit(flag, memory_order_relaxed))
     atomic_store(flag, true);
 }
@@ -109,16 +110,17 @@ isoslab_status isoslab_meet_ranks(isoslab_distance_job *job);
  * no fault, if job->is_over or job->is_restarting. */
 isoslab_status isoslab_agree(isoslab_distance_job *job, int64_t *values, size_t count);
 void isoslab_share_failure(isoslab_distance_job *job, const isoslab_fault *fault);
-/* A side without a rank or without bytes is left out. */
-isoslab_status isoslab_swap(isoslab_distance_job *job, int to_rank, const void *sent,
-                            uint64_t sent_size, int from_rank, void *received,
-                            uint64_t received_size);
+/* Sends to one rank and receives from another. Either half is skipped if its rank is -1 or its
+ * size is 0. */
+isoslab_status isoslab_exchange(isoslab_distance_job *job, int to_rank, const void *sent,
+                                uint64_t sent_size, int from_rank, void *received,
+                                uint64_t received_size);
 
 /* ---- field.c ---- */
 
-/* Gives the field its pages. This spoils its contents. */
+/* Touches all pages of the field, which destroys its contents. */
 void isoslab_touch_field(isoslab_distance_job *job);
-/* Makes nodes unreached or walls. */
+/* Resets nodes to unreached, or to walls where the speed is 0. */
 void isoslab_blank_nodes(const isoslab_distance_job *job, uint64_t first, uint64_t count);
 void isoslab_blank_field(isoslab_distance_job *job);
 /* Lowers a node to time + distance / speed and fixes it, unless it is a wall. Any thread may. */

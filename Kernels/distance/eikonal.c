@@ -32,7 +32,7 @@ void isoslab_sweep_from(isoslab_solver *solver, int end) {
   solver->phase = end == ISOSLAB_BELOW ? 0 : 4;
 }
 
-/* Nobody knows how many sweeps it will take. */
+/* The number of sweeps is not known ahead, so progress only approaches its end. */
 isoslab_status isoslab_sweep_progress(const isoslab_solver *solver) {
   const isoslab_distance_job *job = solver->job;
   double sweeps = (double)job->report.sweep_count / (double)job->context->report.slab_count;
@@ -80,7 +80,8 @@ static int owner_of(const isoslab_distance_job *job, int64_t slice) {
   return -1;
 }
 
-/* Takes a face as the ghosts at one end. Returns whether it can lower any node. */
+/* Copies another rank's slice to the ghost nodes at one end. Returns whether it can lower any
+ * node. */
 static bool take_face(isoslab_solver *solver, int end, const uint32_t *face, uint8_t *news) {
   const isoslab_distance_job *job = solver->job;
   const uint32_t *own = job->field + (end == ISOSLAB_BELOW ? 0 : job->node_count - job->slice);
@@ -113,10 +114,10 @@ static isoslab_status swap_faces(isoslab_solver *solver, const isoslab_sweeper *
     const uint32_t *face = job->field + (end == ISOSLAB_BELOW ? job->node_count - job->slice : 0);
     int from = peers[end], to = peers[!end];
     if (from + to != 2 * job->ranks.rank) { /* callers are promised peers at equal distances */
-      ISOSLAB_TRY(isoslab_swap(job, to, face, size, -1, NULL, 0));
+      ISOSLAB_TRY(isoslab_exchange(job, to, face, size, -1, NULL, 0));
       to = -1;
     }
-    ISOSLAB_TRY(isoslab_swap(job, to, face, size, from, arrived, size));
+    ISOSLAB_TRY(isoslab_exchange(job, to, face, size, from, arrived, size));
     if (!solver->ghosts[end] || !take_face(solver, end, arrived, news))
       continue;
     if (!solver->is_dirty)
@@ -128,7 +129,7 @@ static isoslab_status swap_faces(isoslab_solver *solver, const isoslab_sweeper *
   return ISOSLAB_OK;
 }
 
-/* Ends once no rank had anything to do after the last swap. */
+/* Sweeps and exchanges slices until no rank has work left after an exchange. */
 static isoslab_status sweep_together(isoslab_solver *solver, const isoslab_sweeper *sweeper) {
   isoslab_distance_job *job = solver->job;
   for (;;) {

@@ -9,19 +9,20 @@ enum { ISOSLAB_BELOW, ISOSLAB_ABOVE };
 typedef struct isoslab_solver {
   isoslab_distance_job *job;
   isoslab_box box;     /* this rank's slices */
-  uint32_t *ghosts[2]; /* the other ranks' nearest slices, as last heard; NULL if there is none */
-  uint32_t phase;      /* in the cycle of directions */
+  uint32_t *ghosts[2]; /* the other ranks' nearest slices as last received, or NULL */
+  uint32_t phase;      /* the position in the cycle of eight directions */
   bool is_dirty;       /* some node may still fall */
 } isoslab_solver;
 
 typedef struct isoslab_sweeper {
-  /* May be NULL. All nodes are dirty. */
+  /* May be NULL. Sets up the first sweep, which must visit all nodes. */
   isoslab_status (*start)(isoslab_solver *solver);
   /* Sweeps at least once, and updates is_dirty. */
   isoslab_status (*relax)(isoslab_solver *solver);
   /* May be NULL. Brings the host's first and last slices up to date. */
   isoslab_status (*fetch_faces)(isoslab_solver *solver);
-  /* May be NULL. The ghosts at one end fell, beside the tiles that have a byte set in `news`. */
+  /* May be NULL. Some ghost nodes at one end have fallen. This marks the tiles beside them as
+   * dirty; each has its byte set in `news`. */
   void (*wake)(isoslab_solver *solver, int end, const uint8_t *news);
   /* Leaves the results in the field. */
   void (*finish)(isoslab_solver *solver);
@@ -42,14 +43,16 @@ static inline uint64_t isoslab_layer_tiles(const isoslab_box *box) {
   return (uint64_t)box->tiles[0] * (uint64_t)box->tiles[1];
 }
 
-/* The indices from 0 to count - 1 that leave between 0 and `slack` of `sum` to the other axes. */
-typedef struct isoslab_share {
+/* On a diagonal plane, a tile's indices add up to `sum`. This is the range of one index, which
+ * is below `count`, if the others can add up to at most `slack`. */
+typedef struct isoslab_index_range {
   int32_t first, count;
-} isoslab_share;
+} isoslab_index_range;
 
-static inline isoslab_share isoslab_share_of(int32_t sum, int32_t count, int32_t slack) {
+static inline isoslab_index_range isoslab_diagonal_range(int32_t sum, int32_t count,
+                                                         int32_t slack) {
   int32_t first = sum > slack ? sum - slack : 0;
-  return (isoslab_share){first, (sum < count ? sum + 1 : count) - first};
+  return (isoslab_index_range){first, (sum < count ? sum + 1 : count) - first};
 }
 
 void isoslab_state_cpu_eikonal_needs(const isoslab_distance_job *job, isoslab_needs *needs);

@@ -25,7 +25,7 @@ static void mark_woken(level *task, isoslab_tile at) {
     }
   /* This sweep has already passed the tile and its three neighbours before it. */
   if (at.wakes & (ISOSLAB_WAKES_ITSELF | 1 | 4 | 16))
-    isoslab_raise(&task->left_dirty);
+    isoslab_set_flag(&task->left_dirty);
 }
 
 static void visit_batch(void *user, uint64_t begin, uint64_t end) {
@@ -39,9 +39,9 @@ static uint64_t list_dirty(const isoslab_solver *solver, int32_t sum, uint32_t b
                            isoslab_tile *dirty) {
   const int32_t *tiles = solver->box.tiles;
   uint64_t count = 0;
-  isoslab_share zs = isoslab_share_of(sum, tiles[2], tiles[0] + tiles[1] - 2);
+  isoslab_index_range zs = isoslab_diagonal_range(sum, tiles[2], tiles[0] + tiles[1] - 2);
   for (int32_t k = zs.first; k < zs.first + zs.count; k++) {
-    isoslab_share ys = isoslab_share_of(sum - k, tiles[1], tiles[0] - 1);
+    isoslab_index_range ys = isoslab_diagonal_range(sum - k, tiles[1], tiles[0] - 1);
     for (int32_t j = ys.first; j < ys.first + ys.count; j++) {
       dirty[count] = (isoslab_tile){.index = {isoslab_mirror(sum - j - k, tiles[0], backwards, 0),
                                               isoslab_mirror(j, tiles[1], backwards, 1),

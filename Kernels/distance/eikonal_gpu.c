@@ -1,11 +1,12 @@
-/* Sweeps on a GPU. A part that fits stays there; any other goes through in slabs, up and down,
- * until no slab has news for its neighbours. */
+/* Sweeps on a GPU. If the rank's slices fit, they stay on the device. Otherwise they pass
+ * through in slabs, upwards and downwards, until no slab changes a node next to another. */
 #include "distance/eikonal.h"
 #include "distance/kernels.h"
 
 enum { FIELD, SPEEDS, FLAGS };
 
-/* Why a slab must be visited: bits 0 and 1 are news at its ends. */
+/* A slab's flags say why it must be visited. Bits 0 and 1 mean that a node beyond its lower or
+ * upper end has changed. */
 enum { NEVER_VISITED = 4 };
 
 /* The slices that are on the device. */
@@ -29,7 +30,7 @@ static slab whole_part(isoslab_solver *solver) {
   return slab_at(solver, 0, solver->job->slice_count);
 }
 
-/* Of the slab's first node in the device's field, in bytes. */
+/* Returns the offset in bytes of the slab's first node in the device's field. */
 static uint64_t lead_of(const slab *own) {
   return own->box.has_below ? own->solver->job->slice * sizeof(float) : 0;
 }
@@ -93,8 +94,10 @@ static isoslab_status sweep(const slab *own, uint32_t *news) {
   isoslab_level level = {.backwards = isoslab_begin_sweep(own->solver)};
   set_flags(own, 0, ISOSLAB_FIRST_FLAG, 0);
   for (; level.sum < box.tiles[0] + box.tiles[1] + box.tiles[2] - 2; level.sum++) {
-    isoslab_share ys = isoslab_share_of(level.sum, box.tiles[1], box.tiles[0] + box.tiles[2] - 2);
-    isoslab_share zs = isoslab_share_of(level.sum, box.tiles[2], box.tiles[0] + box.tiles[1] - 2);
+    isoslab_index_range ys =
+        isoslab_diagonal_range(level.sum, box.tiles[1], box.tiles[0] + box.tiles[2] - 2);
+    isoslab_index_range zs =
+        isoslab_diagonal_range(level.sum, box.tiles[2], box.tiles[0] + box.tiles[1] - 2);
     level.first_y = ys.first;
     level.first_z = zs.first;
     level.y_count = ys.count;
@@ -136,7 +139,7 @@ static isoslab_status fetch_faces(isoslab_solver *solver) {
 }
 
 static void wake_resident(isoslab_solver *solver, int end, const uint8_t *news) {
-  (void)news; /* a clean tile beside a dirty one costs a GPU no time */
+  (void)news; /* On a GPU, visiting a clean tile beside a dirty one costs no time. */
   slab own = whole_part(solver);
   upload_ghosts(&own, end);
   isoslab_gpu_order(own.gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
@@ -169,7 +172,7 @@ const isoslab_sweeper isoslab_resident_sweeper = {start_resident, relax_resident
 
 /* ---- Slabs ---- */
 
-/* Whole tiles, if it can have any. */
+/* The thickness is rounded down to whole tiles, unless it is less than one. */
 static int64_t slab_thickness(const isoslab_distance_job *job) {
   int64_t most = (int64_t)job->provision.plan.unit_count;
   return most > ISOSLAB_TILE_Z ? most - most % ISOSLAB_TILE_Z : most;

@@ -1,10 +1,11 @@
-/* The exact transform: x and y within each rank's slices, and then z in whole columns, which the
- * ranks deal out among themselves a few at a time. */
+/* Runs the exact transform. Each rank does x and y within its own slices. For z, the ranks
+ * divide the whole columns among themselves, a few at a time. */
 #include "distance/exact.h"
 
 #include <inttypes.h>
 
-/* The worst relative error of the weights at this scale; infinite if sums could overflow. */
+/* Sets the weights for this scale and returns their worst relative error. That is infinite if
+ * sums could overflow. */
 static double set_weights(isoslab_distance_job *job, int root_bits) {
   double error = 0, largest_sum = 0;
   for (int axis = 0; axis < 3; axis++) {
@@ -56,7 +57,7 @@ void isoslab_state_exact_needs(const isoslab_distance_job *job, isoslab_plan pla
   if (job->ranks.rank_count > 1) {
     uint64_t row_size = columns_at_once(job, plan) * sizeof(uint32_t);
     needs->blocks[ISOSLAB_DISTANCE_COLUMNS] = row_size * (uint64_t)job->dims[2];
-    needs->blocks[ISOSLAB_DISTANCE_PARCEL] = row_size * isoslab_max((uint64_t)job->slice_count, 1);
+    needs->blocks[ISOSLAB_DISTANCE_PACKED] = row_size * isoslab_max((uint64_t)job->slice_count, 1);
   }
   if (job->worker->gpu)
     isoslab_state_gpu_transform_needs(job, plan, needs);
@@ -65,47 +66,47 @@ void isoslab_state_exact_needs(const isoslab_distance_job *job, isoslab_plan pla
 }
 
 /* In one round, each rank gets `width` columns, as long as there are any. */
-typedef struct deal {
+typedef struct column_round {
   isoslab_distance_job *job;
   uint64_t first, width;
-} deal;
+} column_round;
 
-static uint64_t columns_of(const deal *round, int rank) {
+static uint64_t columns_of(const column_round *round, int rank) {
   uint64_t first = round->first + (uint64_t)rank * round->width;
   return first < round->job->slice ? isoslab_min(round->width, round->job->slice - first) : 0;
 }
 
-/* Between this rank's slices of another's columns and a packed copy of them. */
-static void copy_parcel(const deal *round, int rank, uint32_t *parcel, bool is_packing) {
+/* Copies this rank's part of another rank's columns, between the field and a packed array. */
+static void copy_packed(const column_round *round, int rank, uint32_t *packed, bool is_packing) {
   const isoslab_distance_job *job = round->job;
   uint64_t count = columns_of(round, rank), first = round->first + (uint64_t)rank * round->width;
   for (uint64_t z = 0; z < (uint64_t)job->slice_count && count > 0; z++) {
-    uint32_t *own = job->field + z * job->slice + first, *packed = parcel + z * count;
-    memcpy(is_packing ? packed : own, is_packing ? own : packed, count * sizeof *own);
+    uint32_t *own = job->field + z * job->slice + first, *slice = packed + z * count;
+    memcpy(is_packing ? slice : own, is_packing ? own : slice, count * sizeof *own);
   }
 }
 
 /* Gathers this rank's columns, or hands them back. */
-static isoslab_status move_columns(const deal *round, bool is_gathering) {
+static isoslab_status move_columns(const column_round *round, bool is_gathering) {
   isoslab_distance_job *job = round->job;
   uint32_t *columns = isoslab_distance_block(job, ISOSLAB_DISTANCE_COLUMNS);
-  uint32_t *parcel = isoslab_distance_block(job, ISOSLAB_DISTANCE_PARCEL);
+  uint32_t *packed = isoslab_distance_block(job, ISOSLAB_DISTANCE_PACKED);
   const int own = job->ranks.rank, rank_count = job->ranks.rank_count;
   const uint64_t count = columns_of(round, own);
   ISOSLAB_TRY(isoslab_agree(job, NULL, 0));
-  copy_parcel(round, own, columns + (uint64_t)job->first_slices[own] * count, is_gathering);
+  copy_packed(round, own, columns + (uint64_t)job->first_slices[own] * count, is_gathering);
   for (int shift = 1; shift < rank_count; shift++) {
     int taker = (own + shift) % rank_count, giver = (own + rank_count - shift) % rank_count;
     const int64_t *range = job->first_slices + giver;
     uint32_t *part = columns + (uint64_t)range[0] * count;
     uint64_t part_size = (uint64_t)(range[1] - range[0]) * count * sizeof *part;
-    uint64_t parcel_size = (uint64_t)job->slice_count * columns_of(round, taker) * sizeof *parcel;
+    uint64_t packed_size = (uint64_t)job->slice_count * columns_of(round, taker) * sizeof *packed;
     if (is_gathering) {
-      copy_parcel(round, taker, parcel, true);
-      ISOSLAB_TRY(isoslab_swap(job, taker, parcel, parcel_size, giver, part, part_size));
+      copy_packed(round, taker, packed, true);
+      ISOSLAB_TRY(isoslab_exchange(job, taker, packed, packed_size, giver, part, part_size));
     } else {
-      ISOSLAB_TRY(isoslab_swap(job, giver, part, part_size, taker, parcel, parcel_size));
-      copy_parcel(round, taker, parcel, false);
+      ISOSLAB_TRY(isoslab_exchange(job, giver, part, part_size, taker, packed, packed_size));
+      copy_packed(round, taker, packed, false);
     }
   }
   job->report.exchange_count++;
@@ -122,7 +123,7 @@ static isoslab_status transform_columns(isoslab_distance_job *job, uint32_t *cod
 static isoslab_status transform_shared_columns(isoslab_distance_job *job) {
   int64_t width = (int64_t)columns_at_once(job, job->provision.plan);
   ISOSLAB_TRY(isoslab_agree(job, &width, 1));
-  for (deal round = {job, 0, (uint64_t)width}; round.first < job->slice;
+  for (column_round round = {job, 0, (uint64_t)width}; round.first < job->slice;
        round.first += round.width * (uint64_t)job->ranks.rank_count) {
     double done = (double)round.first / (double)job->slice;
     ISOSLAB_TRY(isoslab_progress(job->worker, ISOSLAB_SLICES_DONE + 0.4 * done));

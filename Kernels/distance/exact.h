@@ -7,15 +7,17 @@
 /* Progress once the passes along x and y are done. */
 #define ISOSLAB_SLICES_DONE 0.55
 
-/* From the sides to the codes of this rank's slices, in the field. */
+/* Runs the passes along x and y on this rank's slices. They read the sides, and write codes to
+ * the field. */
 isoslab_status isoslab_transform_slices_on_host(isoslab_distance_job *job);
 isoslab_status isoslab_transform_slices_on_gpu(isoslab_distance_job *job);
-/* From codes to results, in `count` whole columns along z that lie side by side. */
+/* Runs the pass along z, which turns codes into results, on `count` whole columns that lie side
+ * by side. */
 isoslab_status isoslab_transform_columns_on_host(isoslab_distance_job *job, uint32_t *codes,
                                                  uint64_t count);
 isoslab_status isoslab_transform_columns_on_gpu(isoslab_distance_job *job, uint32_t *codes,
                                                 uint64_t count);
-/* Both at once, for a grid that the device holds whole. */
+/* Runs all passes on a grid that fits the device whole. */
 isoslab_status isoslab_transform_whole_on_gpu(isoslab_distance_job *job);
 
 void isoslab_state_host_transform_needs(const isoslab_distance_job *job, isoslab_needs *needs);

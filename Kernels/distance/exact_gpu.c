@@ -1,5 +1,6 @@
-/* The exact transform's passes on a GPU. Only a bit a node goes up, unless the grid is too large:
- * then slabs of slices come back, and go up again as slabs of columns. */
+/* The exact transform's passes on a GPU. Only one bit for each node is uploaded. If the grid is
+ * too large for the device, slabs of slices are downloaded and then uploaded again as slabs of
+ * columns. */
 #include "distance/exact.h"
 
 enum { CODES, SIDES, SITES };
@@ -8,7 +9,8 @@ static uint64_t node_capacity(const isoslab_distance_job *job, isoslab_plan plan
   return isoslab_max(plan.unit_count * job->slice, (uint64_t)job->dims[2]);
 }
 
-/* A fifth of the memory keeps enough lines under way. Small grids may take more. */
+/* The sites get a fifth of the memory, which is enough for the lines that run at once. Small
+ * grids may give them more. */
 static uint64_t site_capacity(const isoslab_distance_job *job, isoslab_plan plan) {
   uint64_t nodes = node_capacity(job, plan);
   return isoslab_max(isoslab_max(nodes / 12, isoslab_min(nodes, plan.chunk_size / 2)),
@@ -99,7 +101,7 @@ isoslab_status isoslab_transform_slices_on_gpu(isoslab_distance_job *job) {
   return ISOSLAB_OK;
 }
 
-/* `width` columns of the host's, which the device holds packed. */
+/* A strip is `width` columns of the host's field, which the device holds packed. */
 typedef struct strip {
   uint32_t *codes;
   uint64_t stride, width;

@@ -6,12 +6,12 @@
 /* Nodes between two reports of progress. */
 #define STEP_NODES (UINT64_C(1) << 25)
 
-/* `stride` lines lie side by side, and then the next such sheet follows. */
+/* In memory, `stride` lines lie side by side and form a sheet. The sheets follow each other. */
 typedef struct pass {
   isoslab_distance_job *job;
   uint32_t axis, *codes;
   uint64_t stride, end;
-  atomic_uint_least64_t next; /* bundle */
+  atomic_uint_least64_t next; /* the next bundle that no thread has taken */
 } pass;
 
 static bool is_reference(const isoslab_distance_job *job) {
@@ -25,7 +25,7 @@ static uint64_t longest_line(const isoslab_distance_job *job) {
   return longest;
 }
 
-/* Fewer lines where they are so long that a bundle would leave the cache anyway. */
+/* A bundle has fewer lines if they are so long that it would not fit the cache anyway. */
 static uint64_t bundle_width(const isoslab_distance_job *job) {
   return is_reference(job) ? 1 : isoslab_min(BUNDLE, isoslab_divide_up(1 << 19, longest_line(job)));
 }

@@ -10,7 +10,8 @@ static void touch_pages(void *user, uint64_t begin, uint64_t end) {
     ((char *)user)[offset] = 0;
 }
 
-/* Each huge page goes to one thread: those that met on a fresh one would each clear it. */
+/* Each huge page is touched by one thread. If several touched it at once, the system would clear
+ * a page for each. */
 void isoslab_touch_field(isoslab_distance_job *job) {
   uint64_t size = job->node_count * sizeof *job->field;
   if (size < 4 * ISOSLAB_HUGE_PAGE)
@@ -48,7 +49,7 @@ void isoslab_seed_node(isoslab_distance_job *job, uint64_t node, double time, do
          !__atomic_compare_exchange_n(&job->field[node], &old, seed, true, __ATOMIC_RELAXED,
                                       __ATOMIC_RELAXED))
     ;
-  isoslab_raise(&job->has_seed);
+  isoslab_set_flag(&job->has_seed);
 }
 
 typedef struct finishing {

@@ -8,8 +8,8 @@
 /* The flags start with two words about the sweep. A word for each tile follows. */
 enum { ISOSLAB_NEWS_WORD, ISOSLAB_VISITS_WORD, ISOSLAB_FIRST_FLAG };
 
-/* Bits of the news. */
-#define ISOSLAB_LEFT_DIRTY 1U /* a tile that this sweep has passed */
+/* Bits of the first word, which tells the host what the sweep has done. */
+#define ISOSLAB_LEFT_DIRTY 1U /* a tile behind the sweep is dirty */
 #define ISOSLAB_WOKE_BELOW 2U
 #define ISOSLAB_WOKE_ABOVE 4U
 #define ISOSLAB_BOX_CHANGED 8U
@@ -45,7 +45,8 @@ ISOSLAB_INLINE float load_node(isoslab_box box, ISOSLAB_GLOBAL const float *fiel
                                int32_t i, int32_t j, int32_t k) {
   int32_t x = tile.first[0] + i * tile.step[0], y = tile.first[1] + j * tile.step[1],
           z = tile.first[2] + k * tile.step[2];
-  /* The copy's edges are never used, and may lie in tiles that other groups are writing. */
+  /* The edges of the tile's copy are never used, and may lie in tiles that other groups are
+   * writing. */
   int32_t beyond = ((uint32_t)i >= (uint32_t)tile.extent[0]) +
                    ((uint32_t)j >= (uint32_t)tile.extent[1]) +
                    ((uint32_t)k >= (uint32_t)tile.extent[2]);
@@ -95,8 +96,8 @@ ISOSLAB_INLINE uint64_t flag_at(isoslab_box box, int32_t x, int32_t y, int32_t z
 }
 
 /* One work item for each bit of `wakes`. */
-ISOSLAB_INLINE void pass_on(isoslab_box box, tile_view tile, uint32_t backwards, uint32_t bit,
-                            ISOSLAB_GLOBAL uint32_t *flags) {
+ISOSLAB_INLINE void wake_neighbour(isoslab_box box, tile_view tile, uint32_t backwards,
+                                   uint32_t bit, ISOSLAB_GLOBAL uint32_t *flags) {
   int32_t step = isoslab_neighbour_step(bit, backwards);
   int32_t x = tile.index[0] + (bit / 2 == 0 ? step : 0),
           y = tile.index[1] + (bit / 2 == 1 ? step : 0),
@@ -173,7 +174,7 @@ ISOSLAB_KERNEL void sweep_level(isoslab_box box, isoslab_level level, ISOSLAB_GL
   }
   isoslab_global_barrier();
   if (lane < 8 && all_wakes >> lane & 1)
-    pass_on(box, tile, level.backwards, lane, flags);
+    wake_neighbour(box, tile, level.backwards, lane, flags);
   /* Without this, PoCL merges that branch with the early returns and lets one item decide it. */
   isoslab_barrier();
 }

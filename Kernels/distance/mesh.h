@@ -15,11 +15,11 @@ typedef struct isoslab_triangle {
   bool has_normal;
 } isoslab_triangle;
 
-/* A triangle as rows along x see it. */
-typedef struct isoslab_shadow {
+/* A triangle's projection along x, with the x of its corners. */
+typedef struct isoslab_projected_triangle {
   double xs[3];         /* in indices */
   int64_t ys[3], zs[3]; /* in subcells */
-} isoslab_shadow;
+} isoslab_projected_triangle;
 
 /* In indices. */
 typedef struct isoslab_bounds {
@@ -60,7 +60,8 @@ void isoslab_locate_corners(const isoslab_distance_job *job, uint64_t triangle,
                             double corners[3][3]);
 /* Gives the area, and a normal of that length. */
 double isoslab_area_vector(double corners[3][3], double vector[3]);
-/* Takes corners in indices to units of the least spacing, and fills in the rest. */
+/* Converts the corners from indices to units of the least spacing, and fills in the other
+ * members. */
 void isoslab_shape_triangle(const isoslab_distance_job *job, isoslab_triangle *triangle);
 /* In units of the least spacing. */
 void isoslab_load_triangle(const isoslab_distance_job *job, uint64_t index,
@@ -72,11 +73,12 @@ isoslab_status isoslab_for_triangles(isoslab_distance_job *job,
 
 /* ---- mesh_sides.c, mesh_tree.c ---- */
 
-void isoslab_cast_shadow(const isoslab_distance_job *job, uint64_t triangle,
-                         isoslab_shadow *shadow);
+void isoslab_cast_projection(const isoslab_distance_job *job, uint64_t triangle,
+                             isoslab_projected_triangle *projection);
 /* 1 if the line along x crosses the triangle the way of its normal, -1 if against it, else 0. */
-int isoslab_cross_shadow(const isoslab_shadow *shadow, int64_t y, int64_t z, double *x);
-/* It counts in the field, and so comes before the seeds. */
+int isoslab_cross_projection(const isoslab_projected_triangle *projection, int64_t y, int64_t z,
+                             double *x);
+/* This uses the field for its counts, so call it before seeding. */
 isoslab_status isoslab_find_mesh_sides(isoslab_distance_job *job);
 isoslab_status isoslab_refuse_open_mesh(isoslab_fault *fault);
 
@@ -86,7 +88,7 @@ isoslab_status isoslab_build_tree(isoslab_distance_job *job);
  * False if it never does. */
 bool isoslab_search_box(const isoslab_distance_job *job, const isoslab_bounds *box, double margin,
                         bool (*visit)(void *user, uint32_t triangle), void *user);
-/* Seeds every node on the grid's faces, for the sake of the triangles beyond them. */
+/* Seeds every node on the grid's faces, since the nearest triangle may lie outside the grid. */
 isoslab_status isoslab_seed_border(isoslab_distance_job *job);
 
 #endif

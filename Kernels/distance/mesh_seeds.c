@@ -1,13 +1,13 @@
 /* Seeds the nodes within two cells of a mesh's exposed parts with their exact distances. */
 #include "distance/solid.h"
 
-/* The points whose product with `direction` lies between two bounds. */
+/* A layer is the set of points whose dot product with `direction` lies between two bounds. */
 typedef struct layer {
   const double *direction;
   double low, high;
 } layer;
 
-/* Holds all points within `reach` of the triangle. */
+/* Returns a layer that holds all points within `reach` of the triangle. */
 static layer layer_around(const isoslab_triangle *triangle, const double *direction, double reach) {
   double a = isoslab_dot(direction, triangle->corners[0]),
          b = isoslab_dot(direction, triangle->corners[1]),
@@ -44,8 +44,8 @@ static void seed_row(isoslab_distance_job *job, const isoslab_triangle *triangle
   }
 }
 
-/* The nodes on a buried part are made inside instead, since rounding can leave them in the gap
- * between two walls. */
+/* A buried part seeds nothing. The nodes on it are marked as inside, since rounding can leave
+ * them in the gap between two walls. */
 static void seed_part(void *user, const isoslab_triangle *triangle, bool is_buried) {
   isoslab_distance_job *job = user;
   static const double axes[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
@@ -58,7 +58,8 @@ static void seed_part(void *user, const isoslab_triangle *triangle, bool is_buri
     first[axis] = (int64_t)fmax(ceil(bounds.low / steps[axis]), (double)first[axis]);
     last[axis] = (int64_t)fmin(floor(bounds.high / steps[axis]), (double)last[axis]);
   }
-  /* The box of a large, slanting triangle is nearly all far from it. */
+  /* Most of the box around a large, slanting triangle is far from it, so rows are clipped to
+   * these. */
   layer layers[4];
   int layer_count = last[0] - first[0] > 6 ? 4 : 0;
   for (int i = 0; i < layer_count; i++)

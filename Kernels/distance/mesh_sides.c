@@ -8,19 +8,20 @@ static int sign_of(int64_t value) {
   return (value > 0) - (value < 0);
 }
 
-void isoslab_cast_shadow(const isoslab_distance_job *job, uint64_t triangle,
-                         isoslab_shadow *shadow) {
+void isoslab_cast_projection(const isoslab_distance_job *job, uint64_t triangle,
+                             isoslab_projected_triangle *projection) {
   double corners[3][3];
   isoslab_locate_corners(job, triangle, corners);
   for (int i = 0; i < 3; i++) {
-    shadow->xs[i] = corners[i][0];
-    shadow->ys[i] = llrint(corners[i][1] * ISOSLAB_SUBCELLS);
-    shadow->zs[i] = llrint(corners[i][2] * ISOSLAB_SUBCELLS);
+    projection->xs[i] = corners[i][0];
+    projection->ys[i] = llrint(corners[i][1] * ISOSLAB_SUBCELLS);
+    projection->zs[i] = llrint(corners[i][2] * ISOSLAB_SUBCELLS);
   }
 }
 
-int isoslab_cross_shadow(const isoslab_shadow *shadow, int64_t y, int64_t z, double *x) {
-  const int64_t *ys = shadow->ys, *zs = shadow->zs;
+int isoslab_cross_projection(const isoslab_projected_triangle *projection, int64_t y, int64_t z,
+                             double *x) {
+  const int64_t *ys = projection->ys, *zs = projection->zs;
   int turn = 0;
   double total = 0, moment = 0;
   for (int from = 0; from < 3; from++) {
@@ -32,17 +33,18 @@ int isoslab_cross_shadow(const isoslab_shadow *shadow, int64_t y, int64_t z, dou
       return 0;
     turn = sign;
     total += (double)area;
-    moment += (double)area * shadow->xs[(from + 2) % 3];
+    moment += (double)area * projection->xs[(from + 2) % 3];
   }
   *x = moment / total;
   return turn;
 }
 
 /* Adds the row's crossing of the triangle, if it has one, to the first node beyond it. */
-static void cross_row(isoslab_distance_job *job, const isoslab_shadow *shadow, int32_t weight,
-                      int64_t y, int64_t z) {
+static void cross_row(isoslab_distance_job *job, const isoslab_projected_triangle *projection,
+                      int32_t weight, int64_t y, int64_t z) {
   double crossing;
-  int turn = isoslab_cross_shadow(shadow, y * ISOSLAB_SUBCELLS, z * ISOSLAB_SUBCELLS, &crossing);
+  int turn =
+      isoslab_cross_projection(projection, y * ISOSLAB_SUBCELLS, z * ISOSLAB_SUBCELLS, &crossing);
   if (turn == 0)
     return;
   int64_t x = (int64_t)fmax(floor(crossing) + 1, 0);
@@ -52,7 +54,8 @@ static void cross_row(isoslab_distance_job *job, const isoslab_shadow *shadow, i
                      (uint32_t)(-turn * weight));
 }
 
-/* The nodes of [first, end) between the least and the greatest of three rounded coordinates. */
+/* Narrows [first, end) to the nodes between the least and the greatest of three rounded
+ * coordinates. */
 static void clip_range(const int64_t values[3], int64_t *first, int64_t *end) {
   double low = fmin(fmin((double)values[0], (double)values[1]), (double)values[2]);
   double high = fmax(fmax((double)values[0], (double)values[1]), (double)values[2]);
@@ -64,15 +67,15 @@ static void cross_rows(isoslab_distance_job *job, uint64_t triangle) {
   const int32_t weight = isoslab_faces_of(job)[triangle].weight;
   if (weight == 0)
     return;
-  isoslab_shadow shadow;
-  isoslab_cast_shadow(job, triangle, &shadow);
+  isoslab_projected_triangle projection;
+  isoslab_cast_projection(job, triangle, &projection);
   int64_t first_y = 0, end_y = job->dims[1];
   int64_t first_z = job->first_slice, end_z = first_z + job->slice_count;
-  clip_range(shadow.ys, &first_y, &end_y);
-  clip_range(shadow.zs, &first_z, &end_z);
+  clip_range(projection.ys, &first_y, &end_y);
+  clip_range(projection.zs, &first_z, &end_z);
   for (int64_t z = first_z; z < end_z; z++)
     for (int64_t y = first_y; y < end_y; y++)
-      cross_row(job, &shadow, weight, y, z);
+      cross_row(job, &projection, weight, y, z);
 }
 
 static void clear_rows(void *user, uint64_t begin, uint64_t end) {
@@ -104,7 +107,7 @@ static void sum_rows(void *user, uint64_t begin, uint64_t end) {
       sides[x / 32] = bits;
     }
     if (winding + totals[row] != 0)
-      isoslab_raise(&task->is_open);
+      isoslab_set_flag(&task->is_open);
   }
 }
 

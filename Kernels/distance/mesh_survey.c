@@ -3,11 +3,12 @@
 
 #include <inttypes.h>
 
-/* The first part with a bad triangle names it, so the message does not depend on the threads. */
+/* The triangles are checked in a fixed number of parts, and the first part with a bad one
+ * reports it. So the message does not depend on the threads. */
 #define PART_COUNT 64
 
 typedef struct partial_sums {
-  uint64_t bad_triangle; /* plus 1 */
+  uint64_t bad_triangle; /* its index plus 1, or 0 for none */
   bool leaves_grid;
 } partial_sums;
 
@@ -73,7 +74,8 @@ isoslab_status isoslab_survey_mesh(isoslab_distance_job *job) {
     double corners[3][3];
     if (part->bad_triangle)
       return check_triangle(job, part->bad_triangle - 1, corners, &job->context->fault);
-    /* With speeds, the straight way from the mesh to a face says nothing: it may cross a wall. */
+    /* With speeds, the grid's faces cannot be seeded, since the straight way from the mesh may
+     * cross a wall. */
     job->seeds_border |= part->leaves_grid && !job->options.speed;
   }
   return ISOSLAB_OK;

@@ -83,7 +83,8 @@ typedef struct level {
   int depth;
 } level;
 
-/* False if an ancestor is a leaf. */
+/* Finds the items of a node. Returns false if there is no such node, because an ancestor is a
+ * leaf. */
 static bool find_range(const level *task, uint64_t index, uint64_t *begin, uint64_t *end) {
   *begin = 0;
   *end = task->own.job->options.triangle_count;

@@ -6,8 +6,9 @@
 
 #define LARGEST_MESSAGE (UINT64_C(1) << 30)
 
-/* What a rank brings to an agreement. The least prevails, and then the lowest rank. */
-typedef enum standing { FAILED, CANCELLED, RESTARTING, WORKING } standing;
+/* The state that a rank reports when all ranks meet. The lowest state wins, and among equals the
+ * lowest rank. */
+typedef enum rank_state { FAILED, CANCELLED, RESTARTING, WORKING } rank_state;
 
 static isoslab_status check_link(isoslab_distance_job *job, isoslab_status status) {
   if (status == ISOSLAB_OK)
@@ -23,7 +24,7 @@ static isoslab_status take_minimum(isoslab_distance_job *job, int64_t *values, s
   return check_link(job, job->ranks.minimum(job->ranks.user, values, count));
 }
 
-/* `fault` is NULL on all ranks but one. */
+/* Sends one rank's failure to all ranks. `fault` is NULL on the others. */
 static void spread_verdict(isoslab_distance_job *job, const isoslab_fault *fault) {
   int64_t words[1 + sizeof fault->message / sizeof(int64_t)];
   for (size_t i = 0; i < sizeof words / sizeof *words; i++)
@@ -38,7 +39,7 @@ static void spread_verdict(isoslab_distance_job *job, const isoslab_fault *fault
   job->is_over = true;
 }
 
-static isoslab_status vote(isoslab_distance_job *job, standing own, const isoslab_fault *fault,
+static isoslab_status vote(isoslab_distance_job *job, rank_state own, const isoslab_fault *fault,
                            int64_t *values, size_t count) {
   int64_t ballot = (int64_t)own << 32 | job->ranks.rank;
   int64_t words[3] = {ballot, 0, 0};
@@ -47,7 +48,7 @@ static isoslab_status vote(isoslab_distance_job *job, standing own, const isosla
   ISOSLAB_TRY(take_minimum(job, words, 3));
   for (size_t i = 0; i < count; i++)
     values[i] = words[1 + i];
-  standing outcome = (standing)(words[0] >> 32);
+  rank_state outcome = (rank_state)(words[0] >> 32);
   if (outcome == WORKING)
     return ISOSLAB_OK;
   if (outcome == RESTARTING)
@@ -58,7 +59,7 @@ static isoslab_status vote(isoslab_distance_job *job, standing own, const isosla
 }
 
 isoslab_status isoslab_agree(isoslab_distance_job *job, int64_t *values, size_t count) {
-  standing own = job->asks_restart ? RESTARTING : WORKING;
+  rank_state own = job->asks_restart ? RESTARTING : WORKING;
   job->asks_restart = false;
   return vote(job, own, NULL, values, count);
 }
@@ -67,9 +68,9 @@ void isoslab_share_failure(isoslab_distance_job *job, const isoslab_fault *fault
   vote(job, fault->status == ISOSLAB_CANCELLED ? CANCELLED : FAILED, fault, NULL, 0);
 }
 
-isoslab_status isoslab_swap(isoslab_distance_job *job, int to_rank, const void *sent,
-                            uint64_t sent_size, int from_rank, void *received,
-                            uint64_t received_size) {
+isoslab_status isoslab_exchange(isoslab_distance_job *job, int to_rank, const void *sent,
+                                uint64_t sent_size, int from_rank, void *received,
+                                uint64_t received_size) {
   sent_size = to_rank < 0 ? 0 : sent_size;
   received_size = from_rank < 0 ? 0 : received_size;
   for (uint64_t done = 0; done < isoslab_max(sent_size, received_size); done += LARGEST_MESSAGE) {
@@ -83,7 +84,7 @@ isoslab_status isoslab_swap(isoslab_distance_job *job, int to_rank, const void *
   return ISOSLAB_OK;
 }
 
-/* FNV-1a of all that must be the same on every rank for their messages to fit together. */
+/* Hashes all that must be the same on every rank for their messages to fit together. */
 static int64_t fingerprint(const isoslab_distance_job *job) {
   const isoslab_distance_options *options = &job->options;
   const double facts[] = {(double)job->dims[0],

@@ -3,7 +3,7 @@
 #include "distance/eikonal.h"
 #include "distance/exact.h"
 
-/* Infinite for a slice that is not there. */
+/* Returns infinity if the slice is NULL. */
 static float value_in(const uint32_t *slice, int64_t node) {
   return slice ? isoslab_float_from_bits(slice[node]) : INFINITY;
 }

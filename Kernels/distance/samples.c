@@ -198,9 +198,9 @@ ISOSLAB_INLINE void sort_rows(scan *task, uint64_t begin, uint32_t count) {
     }
   }
   if (any_outside)
-    isoslab_raise(&job->has_side[0]);
+    isoslab_set_flag(&job->has_side[0]);
   if (any_inside)
-    isoslab_raise(&job->has_side[1]);
+    isoslab_set_flag(&job->has_side[1]);
 }
 
 static isoslab_range_fn sort_loop(isoslab_simd simd);

@@ -20,7 +20,7 @@ typedef struct isoslab_face {
   uint32_t vertices[3];   /* equal for equal positions */
   uint32_t neighbours[3]; /* across the edges that have just two faces */
   uint32_t patch;
-  int32_t copies; /* those that turn as it does, less those that turn the other way */
+  int32_t copies; /* its copies that have its orientation, less the opposite ones */
   int32_t weight;
   int8_t turn;  /* -1 if it turns against its patch */
   int8_t given; /* the weight's sign, as most of its shell was written; 0 if that is undecided */
@@ -28,12 +28,12 @@ typedef struct isoslab_face {
   bool is_grouped;
 } isoslab_face;
 
-/* An edge of a face. They are sorted, so those of one edge follow each other. */
-typedef struct isoslab_hinge {
+/* One face's side of an edge. Half-edges are sorted, so those of one edge follow each other. */
+typedef struct isoslab_half_edge {
   uint32_t low, high; /* vertices */
   uint32_t rank;      /* the third vertex, and later the angle around the edge */
   uint32_t face;
-} isoslab_hinge;
+} isoslab_half_edge;
 
 /* The space beside one side of a patch. The sums are valid at the root. */
 typedef struct isoslab_cell {
@@ -42,8 +42,9 @@ typedef struct isoslab_cell {
   bool is_beside_outside;
 } isoslab_cell;
 
-/* Faces that are joined as neighbours, and turned alike. A shell is a closed patch, or open ones
- * that share edges. Its first patch holds what is known of it. */
+/* A patch is a set of faces that are joined as neighbours and have one orientation. A shell is a
+ * closed patch, or several open ones that share edges. A shell's first patch stores its
+ * properties. */
 typedef struct isoslab_patch {
   uint32_t first, count; /* in `order` */
   double area, vector[3], volume;
@@ -66,8 +67,8 @@ typedef struct isoslab_solid {
   isoslab_distance_job *job;
   isoslab_face *faces;
   uint32_t *order; /* the faces, patch by patch */
-  isoslab_hinge *hinges;
-  uint64_t hinge_count;
+  isoslab_half_edge *half_edges;
+  uint64_t half_edge_count;
   isoslab_patch *patches;
   isoslab_shell *shells;
   uint32_t patch_count;
@@ -78,35 +79,37 @@ static inline isoslab_face *isoslab_faces_of(const isoslab_distance_job *job) {
   return isoslab_distance_block(job, ISOSLAB_DISTANCE_FACES);
 }
 
-/* Where the hinges of the edge that starts at `first` end. */
+/* Where the half-edges of the edge that starts at `first` end. */
 static inline uint64_t isoslab_edge_end(const isoslab_solid *solid, uint64_t first) {
-  const isoslab_hinge *hinges = solid->hinges;
+  const isoslab_half_edge *half_edges = solid->half_edges;
   uint64_t end = first + 1;
-  while (end < solid->hinge_count && hinges[end].low == hinges[first].low &&
-         hinges[end].high == hinges[first].high)
+  while (end < solid->half_edge_count && half_edges[end].low == half_edges[first].low &&
+         half_edges[end].high == half_edges[first].high)
     end++;
   return end;
 }
 
 #define ISOSLAB_FOR_EACH_EDGE(solid, first, end)                                                   \
   for (uint64_t first = 0, (end) = 0;                                                              \
-       (first) < (solid)->hinge_count && ((end) = isoslab_edge_end(solid, first));                 \
+       (first) < (solid)->half_edge_count && ((end) = isoslab_edge_end(solid, first));             \
        (first) = (end))
 
 /* 1 if the face, as written, goes along the edge from low to high, else -1. */
-static inline int isoslab_hinge_direction(const isoslab_solid *solid, const isoslab_hinge *hinge) {
-  const uint32_t *vertices = solid->faces[hinge->face].vertices;
-  int at = vertices[0] == hinge->low ? 0 : vertices[1] == hinge->low ? 1 : 2;
-  return vertices[(at + 1) % 3] == hinge->high ? 1 : -1;
+static inline int isoslab_half_edge_direction(const isoslab_solid *solid,
+                                              const isoslab_half_edge *half_edge) {
+  const uint32_t *vertices = solid->faces[half_edge->face].vertices;
+  int at = vertices[0] == half_edge->low ? 0 : vertices[1] == half_edge->low ? 1 : 2;
+  return vertices[(at + 1) % 3] == half_edge->high ? 1 : -1;
 }
 
 /* The same for the face as its patch turns it. */
-static inline int isoslab_patch_direction(const isoslab_solid *solid, const isoslab_hinge *hinge) {
-  return isoslab_hinge_direction(solid, hinge) * solid->faces[hinge->face].turn;
+static inline int isoslab_patch_direction(const isoslab_solid *solid,
+                                          const isoslab_half_edge *half_edge) {
+  return isoslab_half_edge_direction(solid, half_edge) * solid->faces[half_edge->face].turn;
 }
 
-static inline isoslab_patch *isoslab_patch_at(const isoslab_solid *solid, uint64_t hinge) {
-  return &solid->patches[solid->faces[solid->hinges[hinge].face].patch];
+static inline isoslab_patch *isoslab_patch_at(const isoslab_solid *solid, uint64_t half_edge) {
+  return &solid->patches[solid->faces[solid->half_edges[half_edge].face].patch];
 }
 
 static inline bool isoslab_is_flat(const isoslab_patch *patch) {
@@ -120,10 +123,10 @@ static inline bool isoslab_is_flat(const isoslab_patch *patch) {
 /* ---- solid_patches.c ---- */
 
 void isoslab_state_solid_needs(const isoslab_distance_job *job, isoslab_needs *needs);
-/* `solid` is zero but for its job. Only the hinges of open patches are left. Release more_room
- * whatever the outcome. */
+/* Only solid->job must be set; the rest must be zero. Afterwards only the half-edges of open
+ * patches are left. Release more_room whatever the outcome. */
 isoslab_status isoslab_find_patches(isoslab_solid *solid);
-void isoslab_sort_hinges(isoslab_hinge *hinges, uint64_t count);
+void isoslab_sort_half_edges(isoslab_half_edge *half_edges, uint64_t count);
 
 /* ---- solid_cells.c ---- */
 
@@ -138,7 +141,8 @@ isoslab_status isoslab_find_solid(isoslab_distance_job *job);
 
 /* ---- solid_burial.c ---- */
 
-/* The weighted winding number. *given gets that of the faces' `given`. */
+/* Returns the weighted winding number at a point. *given gets the winding number with the faces'
+ * `given` as weights. */
 int64_t isoslab_winding_at(const isoslab_distance_job *job, const double point[3], int64_t *given);
 /* A point just in front of a face's centre, or for side -1 behind it. False if it has no area. */
 bool isoslab_point_beside(const isoslab_distance_job *job, uint32_t face, int side,
@@ -146,7 +150,8 @@ bool isoslab_point_beside(const isoslab_distance_job *job, uint32_t face, int si
 isoslab_status isoslab_find_buried_faces(isoslab_solid *solid);
 
 typedef struct isoslab_carving {
-  /* May be NULL. Whether anything of a triangle can be of interest. */
+  /* May be NULL. Returns false if no part of this triangle matters, so that it is not cut
+   * further. */
   bool (*wants)(void *user, const isoslab_triangle *part);
   void (*take)(void *user, const isoslab_triangle *part, bool is_buried);
   void *user;

@@ -8,7 +8,7 @@
 #define RIM_WIDTH (1.0 / ISOSLAB_SUBCELLS)
 #define MOST_CORNERS 12
 
-/* Convex, and counter-clockwise about its normal. */
+/* The polygon is convex, and runs counter-clockwise about its normal. */
 typedef struct polygon {
   double corners[MOST_CORNERS][3], normal[3];
   int count;
@@ -31,7 +31,7 @@ static bool normalize(double vector[3]) {
   return length > 0;
 }
 
-/* False for a needle, whose normal is rounding noise. */
+/* Returns false for a needle-shaped face, whose normal is only rounding noise. */
 static bool load_polygon(const isoslab_distance_job *job, uint32_t face, polygon *own) {
   isoslab_locate_corners(job, face, own->corners);
   own->count = 3;
@@ -51,10 +51,10 @@ static bool cross_face(void *user, uint32_t index) {
   const isoslab_face *face = &isoslab_faces_of(own->job)[index];
   if (face->weight == 0)
     return false;
-  isoslab_shadow shadow;
+  isoslab_projected_triangle projection;
   double x;
-  isoslab_cast_shadow(own->job, index, &shadow);
-  int turn = isoslab_cross_shadow(&shadow, own->y, own->z, &x);
+  isoslab_cast_projection(own->job, index, &projection);
+  int turn = isoslab_cross_projection(&projection, own->y, own->z, &x);
   if (turn && x > own->x) {
     own->winding += (int64_t)turn * face->weight;
     own->given += (int64_t)turn * face->given;
@@ -110,7 +110,7 @@ typedef struct contact {
   double ends[2][3];
 } contact;
 
-/* Where a face meets the part's plane. False if it does not, or lies in it. */
+/* Finds where a face meets the part's plane. Returns false if it does not, or lies in the plane. */
 static bool meet_plane(contact *own, uint32_t other) {
   double corners[3][3], heights[3], offset[3];
   isoslab_locate_corners(own->job, other, corners);
@@ -134,7 +134,8 @@ static bool meet_plane(contact *own, uint32_t other) {
   return count > 0;
 }
 
-/* The share of the line that lies deeper in the part than `depth`; negative for none. */
+/* Returns the share of the line that lies more than `depth` inside the part, or a negative
+ * number if none does. */
 static double share_within(const contact *own, double depth) {
   double low = 0, high = 1, offset[3], depths[2];
   for (int i = 0; i < own->part->count && low <= high; i++) {
@@ -189,7 +190,8 @@ static void add_corner(polygon *own, const double point[3]) {
     memcpy(own->corners[own->count++], point, sizeof *own->corners);
 }
 
-/* Along the line through two points. Each half has at most one corner more than the whole. */
+/* Splits a polygon along the line through two points. Each half has at most one corner more than
+ * the whole. */
 static void split(const polygon *whole, const double from[3], const double to[3],
                   polygon halves[2]) {
   double along[3], across[3], offset[3], heights[MOST_CORNERS];
@@ -217,7 +219,7 @@ static void split(const polygon *whole, const double from[3], const double to[3]
   }
 }
 
-/* Triangle `index` of a fan, from 0 to count - 3. Gives its area. */
+/* Stores triangle `index` of the polygon's fan, from 0 to count - 3, and returns its area. */
 static double fan_corners(const polygon *own, int index, double corners[3][3]) {
   for (int i = 0; i < 3; i++)
     memcpy(corners[i], own->corners[i ? index + i : 0], sizeof *corners);
@@ -297,8 +299,8 @@ static void mark_if_touched(isoslab_distance_job *job, uint64_t index) {
     face->state = ISOSLAB_FACE_MIXED;
 }
 
-/* Appends a face to `order`, with all that untouched neighbours join it to. Gives the new length.
- */
+/* Appends a face to `order`, and all faces that are connected to it through neighbours that no
+ * other face touches. Returns the new length. */
 static uint32_t grow_group(const isoslab_solid *solid, uint32_t start, uint32_t length) {
   solid->faces[start].is_grouped = true;
   solid->order[length++] = start;
@@ -318,7 +320,7 @@ static uint32_t grow_group(const isoslab_solid *solid, uint32_t start, uint32_t 
  * barely wider than a contact, each face is tested by itself. */
 static void judge_groups(void *user, uint64_t begin, uint64_t end) {
   const isoslab_solid *solid = user;
-  const uint32_t *starts = (const void *)solid->hinges;
+  const uint32_t *starts = (const void *)solid->half_edges;
   for (uint64_t group = begin; group < end; group++) {
     const uint32_t first = starts[group], last = starts[group + 1] - 1;
     const uint32_t samples[3] = {first, first + (last - first) / 2, last};
@@ -337,7 +339,8 @@ static void judge_groups(void *user, uint64_t begin, uint64_t end) {
 isoslab_status isoslab_find_buried_faces(isoslab_solid *solid) {
   isoslab_distance_job *job = solid->job;
   ISOSLAB_TRY(isoslab_for_triangles(job, mark_if_touched));
-  uint32_t *starts = (void *)solid->hinges, group_count = 0; /* the hinges have served */
+  /* the half-edges are no longer needed */
+  uint32_t *starts = (void *)solid->half_edges, group_count = 0;
   starts[0] = 0;
   for (uint32_t i = 0; i < job->options.triangle_count; i++)
     if (solid->faces[i].state == ISOSLAB_FACE_EXPOSED && !solid->faces[i].is_grouped) {

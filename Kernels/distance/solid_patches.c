@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* No twins are looked for among more faces at an edge. */
+/* Twins (see fold_twin()) are not looked for at an edge with more faces than this. */
 #define MOST_TWINS 16
 
 /* The finaliser of SplitMix64. */
@@ -13,7 +13,8 @@ static uint64_t mix(uint64_t bits) {
   return bits ^ bits >> 31;
 }
 
-/* Of the welding's table, which keeps free slots even if no two corners meet. */
+/* Returns the size of the hash table for welding. It keeps free slots even if no two corners
+ * meet. */
 static uint64_t slot_count(const isoslab_distance_job *job) {
   return isoslab_min(2 * job->options.point_count, 7 * job->options.triangle_count / 2 + 1);
 }
@@ -31,27 +32,29 @@ static uint64_t planned_patches(const isoslab_distance_job *job) {
 void isoslab_state_solid_needs(const isoslab_distance_job *job, isoslab_needs *needs) {
   uint64_t count = job->options.triangle_count, point_count = job->options.point_count;
   needs->blocks[ISOSLAB_DISTANCE_FACES] = count * (sizeof(isoslab_face) + sizeof(uint32_t));
-  /* The hinges take the place of the welding's table, and the patches that of a list by vertex. */
-  needs->blocks[ISOSLAB_DISTANCE_HINGES] =
-      isoslab_max(3 * count, slot_count(job)) * sizeof(isoslab_hinge);
+  /* The half-edges reuse the memory of the table for welding, and the patches that of a list by
+   * vertex. */
+  needs->blocks[ISOSLAB_DISTANCE_HALF_EDGES] =
+      isoslab_max(3 * count, slot_count(job)) * sizeof(isoslab_half_edge);
   needs->blocks[ISOSLAB_DISTANCE_PATCHES] =
       isoslab_max(patches_size(planned_patches(job)), (point_count + 1) * sizeof(uint64_t));
 }
 
 /* ---- Vertices ---- */
 
-/* A vertex's rounded position, with its number plus 1. It is as large as a hinge. */
+/* A vertex's rounded position, with its number plus 1. It is as large as a half-edge. */
 typedef struct slot {
   int32_t position[3];
   uint32_t number;
 } slot;
 
-/* By position, since formats such as STL do not share vertices. Gives their count. */
+/* Welds the vertices by position, since formats such as STL do not share them. Returns their
+ * count. */
 static uint32_t weld(isoslab_solid *solid) {
   const isoslab_distance_job *job = solid->job;
   const uint64_t corner_count = 3 * job->options.triangle_count;
   const uint64_t capacity = slot_count(job);
-  slot *slots = memset(solid->hinges, 0, capacity * sizeof *slots);
+  slot *slots = memset(solid->half_edges, 0, capacity * sizeof *slots);
   uint32_t *numbers = memset(solid->patches, 0, job->options.point_count * sizeof *numbers);
   uint32_t count = 0;
   for (uint64_t corner = 0; corner < corner_count; corner++) {
@@ -80,8 +83,8 @@ static uint32_t weld(isoslab_solid *solid) {
 
 /* ---- Edges ---- */
 
-static int compare_hinges(const void *left, const void *right) {
-  const isoslab_hinge *a = left, *b = right;
+static int compare_half_edges(const void *left, const void *right) {
+  const isoslab_half_edge *a = left, *b = right;
   if (a->high != b->high)
     return a->high < b->high ? -1 : 1;
   if (a->rank != b->rank)
@@ -89,25 +92,25 @@ static int compare_hinges(const void *left, const void *right) {
   return (a->face > b->face) - (a->face < b->face);
 }
 
-/* They have the same low vertex, and most vertices have few. */
-void isoslab_sort_hinges(isoslab_hinge *hinges, uint64_t count) {
+/* All of these half-edges have the same low vertex, so there are usually only a few. */
+void isoslab_sort_half_edges(isoslab_half_edge *half_edges, uint64_t count) {
   if (count > 24) {
-    qsort(hinges, count, sizeof *hinges, compare_hinges);
+    qsort(half_edges, count, sizeof *half_edges, compare_half_edges);
     return;
   }
   for (uint64_t i = 1, at; i < count; i++) {
-    isoslab_hinge held = hinges[i];
-    for (at = i; at > 0 && compare_hinges(&held, &hinges[at - 1]) < 0; at--)
-      hinges[at] = hinges[at - 1];
-    hinges[at] = held;
+    isoslab_half_edge held = half_edges[i];
+    for (at = i; at > 0 && compare_half_edges(&held, &half_edges[at - 1]) < 0; at--)
+      half_edges[at] = half_edges[at - 1];
+    half_edges[at] = held;
   }
 }
 
-static isoslab_hinge hinge_of(const isoslab_solid *solid, uint64_t corner) {
+static isoslab_half_edge half_edge_of(const isoslab_solid *solid, uint64_t corner) {
   const uint32_t *vertices = solid->faces[corner / 3].vertices;
   uint32_t from = vertices[corner % 3], to = vertices[(corner + 1) % 3];
-  return (isoslab_hinge){from < to ? from : to, from < to ? to : from, vertices[(corner + 2) % 3],
-                         (uint32_t)(corner / 3)};
+  return (isoslab_half_edge){from < to ? from : to, from < to ? to : from,
+                             vertices[(corner + 2) % 3], (uint32_t)(corner / 3)};
 }
 
 static void sort_vertices(void *user, uint64_t begin, uint64_t end) {
@@ -115,11 +118,11 @@ static void sort_vertices(void *user, uint64_t begin, uint64_t end) {
   const uint64_t *ends = (const void *)solid->patches;
   for (uint64_t vertex = begin; vertex < end; vertex++) {
     uint64_t first = vertex ? ends[vertex - 1] : 0;
-    isoslab_sort_hinges(solid->hinges + first, ends[vertex] - first);
+    isoslab_sort_half_edges(solid->half_edges + first, ends[vertex] - first);
   }
 }
 
-static void list_hinges(isoslab_solid *solid, uint32_t vertex_count) {
+static void list_half_edges(isoslab_solid *solid, uint32_t vertex_count) {
   const uint64_t face_count = solid->job->options.triangle_count;
   uint64_t *starts = memset(solid->patches, 0, (vertex_count + UINT64_C(1)) * sizeof *starts);
   for (uint64_t i = 0; i < face_count; i++) {
@@ -130,47 +133,48 @@ static void list_hinges(isoslab_solid *solid, uint32_t vertex_count) {
                                      .copies = 1,
                                      .state = is_spare ? ISOSLAB_FACE_SPARE : ISOSLAB_FACE_EXPOSED};
     for (uint64_t corner = 3 * i; corner < 3 * i + 3 && !is_spare; corner++)
-      starts[hinge_of(solid, corner).low + UINT64_C(1)]++;
+      starts[half_edge_of(solid, corner).low + UINT64_C(1)]++;
   }
   for (uint64_t vertex = 0; vertex < vertex_count; vertex++)
     starts[vertex + 1] += starts[vertex];
-  solid->hinge_count = starts[vertex_count];
+  solid->half_edge_count = starts[vertex_count];
   for (uint64_t corner = 0; corner < 3 * face_count; corner++) {
-    isoslab_hinge hinge = hinge_of(solid, corner);
-    if (solid->faces[hinge.face].state != ISOSLAB_FACE_SPARE)
-      solid->hinges[starts[hinge.low]++] = hinge;
+    isoslab_half_edge half_edge = half_edge_of(solid, corner);
+    if (solid->faces[half_edge.face].state != ISOSLAB_FACE_SPARE)
+      solid->half_edges[starts[half_edge.low]++] = half_edge;
   }
   isoslab_parallel_for(solid->job->worker->team, vertex_count, 4096, sort_vertices, solid);
 }
 
 static void fold_copies(isoslab_solid *solid) {
-  const isoslab_hinge *kept = solid->hinges, *end = kept + solid->hinge_count;
-  for (const isoslab_hinge *hinge = kept + 1; hinge < end; hinge++) {
-    if (hinge->low != kept->low || hinge->high != kept->high || hinge->rank != kept->rank) {
-      kept = hinge;
-    } else if (solid->faces[hinge->face].state != ISOSLAB_FACE_SPARE) {
-      solid->faces[hinge->face].state = ISOSLAB_FACE_SPARE;
+  const isoslab_half_edge *kept = solid->half_edges, *end = kept + solid->half_edge_count;
+  for (const isoslab_half_edge *half_edge = kept + 1; half_edge < end; half_edge++) {
+    if (half_edge->low != kept->low || half_edge->high != kept->high ||
+        half_edge->rank != kept->rank) {
+      kept = half_edge;
+    } else if (solid->faces[half_edge->face].state != ISOSLAB_FACE_SPARE) {
+      solid->faces[half_edge->face].state = ISOSLAB_FACE_SPARE;
       solid->faces[kept->face].copies +=
-          isoslab_hinge_direction(solid, hinge) * isoslab_hinge_direction(solid, kept);
+          isoslab_half_edge_direction(solid, half_edge) * isoslab_half_edge_direction(solid, kept);
     }
   }
 }
 
-/* Also drops the hinges of spare faces. */
+/* Also drops the half-edges of spare faces. */
 static void find_neighbours(isoslab_solid *solid) {
   uint64_t count = 0;
-  for (uint64_t i = 0; i < solid->hinge_count; i++)
-    if (solid->faces[solid->hinges[i].face].state != ISOSLAB_FACE_SPARE)
-      solid->hinges[count++] = solid->hinges[i];
-  solid->hinge_count = count;
+  for (uint64_t i = 0; i < solid->half_edge_count; i++)
+    if (solid->faces[solid->half_edges[i].face].state != ISOSLAB_FACE_SPARE)
+      solid->half_edges[count++] = solid->half_edges[i];
+  solid->half_edge_count = count;
   ISOSLAB_FOR_EACH_EDGE(solid, first, end) {
     for (uint64_t i = first; i < end; i++) {
-      isoslab_face *face = &solid->faces[solid->hinges[i].face];
+      isoslab_face *face = &solid->faces[solid->half_edges[i].face];
       int opposite = 0;
-      while (face->vertices[opposite] != solid->hinges[i].rank)
+      while (face->vertices[opposite] != solid->half_edges[i].rank)
         opposite++;
       face->neighbours[opposite] =
-          end - first == 2 ? solid->hinges[2 * first + 1 - i].face : ISOSLAB_NO_FACE;
+          end - first == 2 ? solid->half_edges[2 * first + 1 - i].face : ISOSLAB_NO_FACE;
       face->patch = ISOSLAB_NO_FACE;
     }
   }
@@ -189,10 +193,11 @@ static uint32_t grow_patch(isoslab_solid *solid, uint32_t start, uint32_t length
       uint32_t other = solid->faces[own].neighbours[opposite];
       if (other == ISOSLAB_NO_FACE || solid->faces[other].patch != ISOSLAB_NO_FACE)
         continue;
-      isoslab_hinge hinge = hinge_of(solid, UINT64_C(3) * own + (opposite + 1) % 3);
-      int direction = isoslab_patch_direction(solid, &hinge);
-      hinge.face = other;
-      solid->faces[other].turn = (int8_t)(-direction * isoslab_hinge_direction(solid, &hinge));
+      isoslab_half_edge half_edge = half_edge_of(solid, UINT64_C(3) * own + (opposite + 1) % 3);
+      int direction = isoslab_patch_direction(solid, &half_edge);
+      half_edge.face = other;
+      solid->faces[other].turn =
+          (int8_t)(-direction * isoslab_half_edge_direction(solid, &half_edge));
       solid->faces[other].patch = solid->patch_count;
       solid->order[length++] = other;
     }
@@ -247,26 +252,28 @@ static isoslab_status join_faces(isoslab_solid *solid) {
   for (uint32_t i = 1; i < solid->patch_count; i++)
     solid->patches[i].first = solid->patches[i - 1].first + solid->patches[i - 1].count;
   ISOSLAB_FOR_EACH_EDGE(solid, first, end) {
-    uint64_t hash = mix(((uint64_t)solid->hinges[first].low << 32) + solid->hinges[first].high);
+    uint64_t hash =
+        mix(((uint64_t)solid->half_edges[first].low << 32) + solid->half_edges[first].high);
     for (uint64_t i = first; i < end; i++) {
       isoslab_patch *patch = isoslab_patch_at(solid, i);
       patch->rim += end - first != 2 ? hash : 0;
-      patch->balance += isoslab_patch_direction(solid, &solid->hinges[i]) > 0 ? hash : 0 - hash;
+      patch->balance += isoslab_patch_direction(solid, &solid->half_edges[i]) > 0 ? hash : 0 - hash;
     }
   }
   return isoslab_progress(solid->job->worker, ISOSLAB_POLL);
 }
 
-/* Twins are one flat polygon, cut into triangles in two ways. True if these were. */
-static bool fold_twin(isoslab_solid *solid, uint64_t kept_hinge, uint64_t twin_hinge) {
-  isoslab_patch *kept = isoslab_patch_at(solid, kept_hinge);
-  isoslab_patch *twin = isoslab_patch_at(solid, twin_hinge);
+/* Twins are two copies of one flat polygon that were cut into triangles in different ways.
+ * Returns true if it found twins and folded them into one. */
+static bool fold_twin(isoslab_solid *solid, uint64_t kept_half_edge, uint64_t twin_half_edge) {
+  isoslab_patch *kept = isoslab_patch_at(solid, kept_half_edge);
+  isoslab_patch *twin = isoslab_patch_at(solid, twin_half_edge);
   if (kept == twin || !kept->count || !twin->count || kept->rim != twin->rim ||
       !isoslab_is_flat(kept) || !isoslab_is_flat(twin) || !(twin->area > 0))
     return false;
   int32_t copies = (int32_t)lround(twin->vote / twin->area) *
-                   isoslab_patch_direction(solid, &solid->hinges[kept_hinge]) *
-                   isoslab_patch_direction(solid, &solid->hinges[twin_hinge]);
+                   isoslab_patch_direction(solid, &solid->half_edges[kept_half_edge]) *
+                   isoslab_patch_direction(solid, &solid->half_edges[twin_half_edge]);
   for (uint32_t i = 0; i < kept->count; i++) {
     isoslab_face *face = &solid->faces[solid->order[kept->first + i]];
     face->copies += copies * face->turn;
@@ -280,11 +287,11 @@ isoslab_status isoslab_find_patches(isoslab_solid *solid) {
   isoslab_distance_job *job = solid->job;
   solid->faces = isoslab_faces_of(job);
   solid->order = (uint32_t *)(solid->faces + job->options.triangle_count);
-  solid->hinges = isoslab_distance_block(job, ISOSLAB_DISTANCE_HINGES);
+  solid->half_edges = isoslab_distance_block(job, ISOSLAB_DISTANCE_HALF_EDGES);
   solid->patches = isoslab_distance_block(job, ISOSLAB_DISTANCE_PATCHES);
   uint32_t vertex_count = weld(solid);
   ISOSLAB_TRY(isoslab_progress(job->worker, ISOSLAB_POLL));
-  list_hinges(solid, vertex_count);
+  list_half_edges(solid, vertex_count);
   fold_copies(solid);
   ISOSLAB_TRY(join_faces(solid));
   bool has_twins = false;
@@ -296,9 +303,9 @@ isoslab_status isoslab_find_patches(isoslab_solid *solid) {
   if (has_twins)
     ISOSLAB_TRY(join_faces(solid));
   uint64_t count = 0;
-  for (uint64_t i = 0; i < solid->hinge_count; i++)
+  for (uint64_t i = 0; i < solid->half_edge_count; i++)
     if (isoslab_patch_at(solid, i)->balance != 0)
-      solid->hinges[count++] = solid->hinges[i];
-  solid->hinge_count = count;
+      solid->half_edges[count++] = solid->half_edges[i];
+  solid->half_edge_count = count;
   return ISOSLAB_OK;
 }

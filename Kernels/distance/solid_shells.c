@@ -3,9 +3,11 @@
 
 #include <stdlib.h>
 
-/* In cells squared. Welding leaves specks where faces are smaller than its rounding. */
+/* Welding leaves specks where faces are smaller than its rounding. This is their largest area,
+ * in cells squared. */
 #define SPECK_AREA 1e-2
-/* A shell faces one way if that share of its area is left when the other way's is taken off. */
+/* A shell has a clear direction if the area that faces one way exceeds that of the other by this
+ * share of the whole. */
 #define CLEAR_MAJORITY 0.25
 /* So many faces of a shell must lie within a body for all of it to count as within. */
 #define PROBE_COUNT 48
@@ -50,7 +52,7 @@ static void weigh_as_written(isoslab_solid *solid) {
     int64_t sum = 0;
     for (uint64_t i = first; i < end; i++)
       sum += (int64_t)isoslab_patch_at(solid, i)->weight *
-             isoslab_patch_direction(solid, &solid->hinges[i]);
+             isoslab_patch_direction(solid, &solid->half_edges[i]);
     isoslab_patch *shell = &solid->patches[isoslab_patch_at(solid, first)->shell];
     shell->is_unbalanced |= sum != 0;
     shell->has_holes |= end - first == 1;
@@ -66,8 +68,8 @@ static void weigh_as_written(isoslab_solid *solid) {
   }
 }
 
-/* A two-sided sheet that is flat or tiny is a body that is too thin to have an inside. Any other
- * shell that counts for nothing is taken once, and must then prove to be closed. */
+/* A two-sided sheet that is flat or tiny is a body too thin to have an inside. Any other shell
+ * whose weights are all 0 is counted once, and must then prove to be closed. */
 static void settle_weights(const isoslab_solid *solid, isoslab_patch *shell) {
   int32_t divisor = 0;
   bool is_sheet = true;
@@ -87,7 +89,7 @@ static void settle_weights(const isoslab_solid *solid, isoslab_patch *shell) {
 
 /* ---- Closure ---- */
 
-/* Area vectors times 1, x, y and z, and the sizes of their terms. */
+/* The sums of the area vectors times 1, x, y and z, and the magnitudes of their terms. */
 typedef struct moments {
   double sums[4][3], area, area_reach;
 } moments;
@@ -146,7 +148,7 @@ static isoslab_status close_shells(isoslab_solid *solid) {
 
 /* ---- Bodies and cavities ---- */
 
-/* Makes the shell a body, and gives its volume. */
+/* Turns the shell's faces outward, and returns its volume. */
 static double turn_outward(const isoslab_solid *solid, isoslab_patch *shell) {
   double volume = 0, vote = 0, area = 0;
   ISOSLAB_FOR_EACH_PATCH(solid, shell, patch) {
@@ -161,7 +163,8 @@ static double turn_outward(const isoslab_solid *solid, isoslab_patch *shell) {
   return fabs(volume);
 }
 
-/* A cavity lies within the shells that have their weights, and was not written as they were. */
+/* A shell is a cavity if it lies within the shells that already have weights, and was not
+ * written facing the same way as they were. */
 static bool is_cavity(const isoslab_solid *solid, isoslab_patch *shell) {
   uint64_t face_count = 0, passed = 0;
   ISOSLAB_FOR_EACH_PATCH(solid, shell, patch) {
@@ -192,7 +195,7 @@ static int compare_shells(const void *left, const void *right) {
   return (a->patch > b->patch) - (a->patch < b->patch);
 }
 
-/* From the largest down, since a shell can lie only within larger ones. */
+/* Weighs the shells from the largest down, since a shell can lie only within larger ones. */
 static isoslab_status weigh_faces(isoslab_solid *solid) {
   uint32_t count = 0;
   bool may_have_cavities = false;

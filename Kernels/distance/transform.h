@@ -21,7 +21,7 @@ typedef struct isoslab_metric {
   uint32_t zero_side, negative_side; /* either may be ISOSLAB_NO_SIDE */
 } isoslab_metric;
 
-/* A node that is the nearest from `start` on. */
+/* A site is a node on the line that is the nearest one for the positions from `start` on. */
 typedef struct isoslab_site {
   int32_t position, start;
   uint32_t offsets;
@@ -47,7 +47,7 @@ ISOSLAB_INLINE int64_t isoslab_height(isoslab_metric metric, uint32_t offsets) {
          isoslab_weighted_square(metric.weights[1], (int32_t)(offsets >> metric.x_bits));
 }
 
-/* The bits of the result. */
+/* Turns a squared distance into the bits of the resulting float. */
 ISOSLAB_INLINE uint32_t isoslab_length(isoslab_metric metric, int64_t square, uint32_t side) {
   float length = isoslab_sqrt_float((float)square) * metric.root_scale * metric.unit;
   length = length < metric.maximum ? length : metric.maximum;
@@ -85,7 +85,8 @@ ISOSLAB_INLINE void isoslab_add_site(isoslab_envelope *e, isoslab_metric metric,
                                      uint32_t offsets, int32_t end) {
   int64_t height = isoslab_height(metric, offsets), start = e->run_start;
   while (e->count > e->floor) {
-    /* How far the site is behind the top where that starts. It catches up at a constant rate. */
+    /* This is how much farther the new site is than the top one, where that starts. The gap
+     * closes at a constant rate. */
     int64_t lag = isoslab_weighted_square(e->weight, e->top.start - position) + height -
                   isoslab_weighted_square(e->weight, e->top.start - e->top.position) -
                   e->top_height;
@@ -105,7 +106,7 @@ ISOSLAB_INLINE void isoslab_add_site(isoslab_envelope *e, isoslab_metric metric,
   }
 }
 
-/* The side changes at `position`, which makes a site of it and one of the node before it. */
+/* The side changes at `position`, so that node and the one before it both become sites. */
 ISOSLAB_INLINE void isoslab_change_side(isoslab_envelope *e, isoslab_metric metric,
                                         int32_t position, uint32_t side, int32_t length) {
   while (e->count > e->floor && e->top.start >= position)

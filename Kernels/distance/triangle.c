@@ -36,7 +36,7 @@ void isoslab_shape_triangle(const isoslab_distance_job *job, isoslab_triangle *t
   }
   isoslab_cross(triangle->edges[0], triangle->edges[1], triangle->normal);
   double area = sqrt(isoslab_dot(triangle->normal, triangle->normal));
-  /* A needle's normal is rounding noise, and its edges are as near as its face. */
+  /* The normal of a needle-shaped triangle is rounding noise. Its edges alone give the distance. */
   triangle->has_normal = area > 1e-10 * perimeter_square;
   for (int axis = 0; axis < 3; axis++)
     triangle->normal[axis] = triangle->has_normal ? triangle->normal[axis] / area : 0;

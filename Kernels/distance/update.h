@@ -22,8 +22,9 @@
 #define ISOSLAB_HALO_SLICE (ISOSLAB_HALO_ROW * (ISOSLAB_TILE_Y + 2))
 #define ISOSLAB_HALO_NODES (ISOSLAB_HALO_SLICE * (ISOSLAB_TILE_Z + 2))
 
-/* Whom a visit leaves with work. Bit 2 a is the neighbour before the tile on axis a, in the
- * direction of the sweep, and bit 2 a + 1 is the one after it. */
+/* A visit returns bits for the tiles that it wakes, which are those that need another visit. Bit
+ * 2 a is the neighbour before the tile on axis a, in the direction of the sweep, and bit 2 a + 1
+ * is the one after it. */
 #define ISOSLAB_WAKES_ITSELF 64U
 #define ISOSLAB_HAS_CHANGED 128U
 
@@ -66,7 +67,8 @@ ISOSLAB_INLINE float isoslab_step_float(float value, int32_t steps) {
   return isoslab_float_from_bits(isoslab_bits_of_float(value) + (uint32_t)steps);
 }
 
-/* Never so for a negative time or NaN, nor therefore just below a fixed node's value. */
+/* Tests whether the front can reach the node by `time`. It is false for a negative time and for
+ * NaN, and so for any value just below a fixed node's. */
 ISOSLAB_INLINE int32_t isoslab_reaches(isoslab_stencil s, float time) {
   float qx = isoslab_greater(time - s.mx, 0.0F) * s.cx;
   float qy = isoslab_greater(time - s.my, 0.0F) * s.cy;
@@ -107,7 +109,7 @@ ISOSLAB_INLINE int32_t isoslab_correction(isoslab_stencil s, float time) {
   return 1 - isoslab_reaches(s, time) - isoslab_can_fall(s, time);
 }
 
-/* For a node that can fall. */
+/* Returns the update of a node for which isoslab_can_fall() is true. */
 ISOSLAB_INLINE float isoslab_exact_time(isoslab_stencil s) {
   float time = isoslab_guess_time(s);
   for (int32_t step = isoslab_correction(s, time); step; step = isoslab_correction(s, time))

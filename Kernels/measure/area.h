@@ -72,7 +72,8 @@ ISOSLAB_INLINE uint32_t isoslab_mesh_area(const isoslab_pore_rule *pore_rule,
   return (uint32_t)(area + 0.5f);
 }
 
-/* `other` is a corner on the other side of the surface than corner 0. */
+/* Tests whether the cell's corners have only two values. `other` is a corner on the other side
+ * of the surface from corner 0. */
 ISOSLAB_INLINE bool isoslab_has_two_values(const isoslab_pore_rule *pore_rule,
                                            ISOSLAB_GLOBAL const void *samples, uint64_t at,
                                            uint32_t other) {
@@ -96,7 +97,7 @@ ISOSLAB_INLINE uint32_t isoslab_flat_corners(uint32_t axis) {
   return axis == 0 ? 0xaau : axis == 1 ? 0xccu : 0xf0u;
 }
 
-/* For a cell that has corners both `inside`, which is above the threshold, and not. */
+/* Adds a cell that the surface crosses. `inside` has a bit for each corner above the threshold. */
 ISOSLAB_INLINE void isoslab_add_cell(const isoslab_pore_rule *pore_rule,
                                      ISOSLAB_GLOBAL const void *samples,
                                      ISOSLAB_GLOBAL const isoslab_cell_tables *tables, uint64_t at,

@@ -4,7 +4,7 @@
 
 typedef struct labelling {
   isoslab_component_search *search;
-  const isoslab_slab_visit *stride;
+  const isoslab_slab_visit *visited;
   isoslab_gpu *gpu;
   isoslab_pores slab; /* on a GPU, its arrays are buffers */
 } labelling;
@@ -30,7 +30,7 @@ void isoslab_state_labelling_needs(const isoslab_component_search *search, bool 
 }
 
 static void *on_host(const labelling *task, int array) {
-  return task->stride->blocks[array]->data;
+  return task->visited->blocks[array]->data;
 }
 
 static void *on_device(const labelling *task, int array) {
@@ -57,8 +57,8 @@ static void run_step(labelling *task, const char *kernel, isoslab_range_fn loop)
   isoslab_pores *slab = &task->slab;
   uint64_t row_count = slab->rows.end - slab->rows.begin;
   if (!task->gpu) {
-    isoslab_parallel_for(task->stride->worker->team, row_count, isoslab_row_grain(&slab->pore_rule),
-                         loop, slab);
+    isoslab_parallel_for(task->visited->worker->team, row_count,
+                         isoslab_row_grain(&slab->pore_rule), loop, slab);
     return;
   }
   ISOSLAB_LAUNCH(task->gpu, kernel, row_count, ISOSLAB_ARGUMENT(slab->pore_rule),
@@ -79,31 +79,31 @@ static void bring_to_host(const labelling *task, int array, uint64_t offset, uin
 }
 
 static isoslab_status count_slab(labelling *task) {
-  const isoslab_slab_visit *stride = task->stride;
+  const isoslab_slab_visit *visited = task->visited;
   isoslab_pores *slab = &task->slab;
-  int64_t held = stride->held_end - stride->held_begin;
+  int64_t held = visited->held_end - visited->held_begin;
   uint64_t size = (uint64_t)held * sizeof(isoslab_slice_counts);
-  isoslab_segment(&task->search->segmenter, stride->worker, stride->held_begin, held, slab->samples,
-                  slab->pores, slab->counted);
-  isoslab_end_stage(stride->worker, ISOSLAB_STAGE_CLASSIFY);
+  isoslab_segment(&task->search->segmenter, visited->worker, visited->held_begin, held,
+                  slab->samples, slab->pores, slab->counted);
+  isoslab_end_stage(visited->worker, ISOSLAB_STAGE_CLASSIFY);
   if (task->gpu)
     isoslab_clear_words(task->gpu, slab->slice_counts, 0, (uint32_t)(size / sizeof(uint32_t)));
   else
     memset(slab->slice_counts, 0, size);
   slab->rows =
-      (isoslab_rows){(uint32_t)stride->held_begin, 0, 0, (uint32_t)held * slab->pore_rule.ny};
+      (isoslab_rows){(uint32_t)visited->held_begin, 0, 0, (uint32_t)held * slab->pore_rule.ny};
   RUN_STEP(task, count_rows);
   isoslab_scan_rows(task->gpu, slab->row_runs, slab->rows.end);
   bring_to_host(task, ISOSLAB_SEARCH_SLICE_COUNTS, 0, size);
   if (task->search->needs_pores)
     bring_to_host(task, ISOSLAB_SEARCH_PORES, 0,
                   isoslab_plane_size(&slab->pore_rule, (uint64_t)held));
-  isoslab_end_stage(stride->worker, ISOSLAB_STAGE_COUNT);
-  return isoslab_drain(stride->worker);
+  isoslab_end_stage(visited->worker, ISOSLAB_STAGE_COUNT);
+  return isoslab_drain(visited->worker);
 }
 
 static isoslab_status label_batch(labelling *task, isoslab_labelled_batch *batch) {
-  isoslab_worker *worker = task->stride->worker;
+  isoslab_worker *worker = task->visited->worker;
   isoslab_pores *slab = &task->slab;
   uint32_t row_count = slab->rows.end - slab->rows.begin;
   RUN_STEP(task, start_runs);
@@ -126,7 +126,7 @@ static isoslab_status label_batch(labelling *task, isoslab_labelled_batch *batch
     bring_to_host(task, ISOSLAB_SEARCH_SLICE_COUNTS,
                   slab->rows.begin / slab->pore_rule.ny * sizeof(isoslab_slice_counts),
                   batch->slice_count * sizeof(isoslab_slice_counts));
-  /* Without names, the joiner looks only at slices that another batch shares. */
+  /* Unless components get names, the joiner reads only the slices that another batch shares. */
   if (task->search->take_names || batch->slice_count < slab->pore_rule.nz)
     bring_to_host(task, ISOSLAB_SEARCH_PARENTS, 0, batch->run_count * sizeof(uint32_t));
   isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
@@ -134,12 +134,12 @@ static isoslab_status label_batch(labelling *task, isoslab_labelled_batch *batch
 }
 
 isoslab_status isoslab_label_batches(isoslab_component_search *search,
-                                     const isoslab_slab_visit *stride) {
+                                     const isoslab_slab_visit *visited) {
   const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
-  labelling task = {search, stride, .gpu = stride->worker->gpu};
+  labelling task = {search, visited, .gpu = visited->worker->gpu};
   task.slab =
       (isoslab_pores){.pore_rule = *pore_rule,
-                      .samples = stride->slices,
+                      .samples = visited->slices,
                       .pores = on_device(&task, ISOSLAB_SEARCH_PORES),
                       .counted = on_device(&task, ISOSLAB_SEARCH_COUNTED),
                       .row_runs = on_device(&task, ISOSLAB_SEARCH_ROW_RUNS),
@@ -148,15 +148,15 @@ isoslab_status isoslab_label_batches(isoslab_component_search *search,
                       .parents = on_device(&task, ISOSLAB_SEARCH_PARENTS),
                       .parts = on_device(&task, ISOSLAB_SEARCH_PARTS),
                       .tables = task.gpu ? on_device(&task, ISOSLAB_SEARCH_TABLE) : search->tables};
-  if (task.gpu && search->tables && stride->begin == 0)
+  if (task.gpu && search->tables && visited->begin == 0)
     isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_SEARCH_TABLE), search->tables,
                            sizeof *search->tables);
   ISOSLAB_TRY(count_slab(&task));
 
   const isoslab_slice_counts *slice_counts = on_host(&task, ISOSLAB_SEARCH_SLICE_COUNTS);
-  uint64_t capacity = isoslab_batch_capacity(pore_rule, stride->plan.unit_count);
-  uint32_t base = (uint32_t)stride->held_begin, held = (uint32_t)stride->held_end - base;
-  for (uint32_t own = (uint32_t)stride->begin - base, end; own < held; own = end) {
+  uint64_t capacity = isoslab_batch_capacity(pore_rule, visited->plan.unit_count);
+  uint32_t base = (uint32_t)visited->held_begin, held = (uint32_t)visited->held_end - base;
+  for (uint32_t own = (uint32_t)visited->begin - base, end; own < held; own = end) {
     uint32_t first = own - (own > 0), runs = 0;
     for (end = first; end < held && runs + slice_counts[end].runs <= capacity; end++)
       runs += slice_counts[end].runs;
@@ -173,7 +173,7 @@ isoslab_status isoslab_label_batches(isoslab_component_search *search,
       batch.pores =
           isoslab_row(pore_rule, on_host(&task, ISOSLAB_SEARCH_PORES), first * pore_rule->ny);
     ISOSLAB_TRY(label_batch(&task, &batch));
-    ISOSLAB_TRY(isoslab_join_batch(search, stride, &batch));
+    ISOSLAB_TRY(isoslab_join_batch(search, visited, &batch));
   }
   return ISOSLAB_OK;
 }

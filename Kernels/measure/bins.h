@@ -22,7 +22,7 @@ typedef struct isoslab_binning {
   uint64_t is_halved; /* floats: values and width are halved, or their span would overflow */
 } isoslab_binning;
 
-/* False for a sample that is not finite. Adding 0 makes the two zeros one. */
+/* Returns false for a sample that is not finite. Adding 0 turns -0 into +0. */
 ISOSLAB_INLINE bool isoslab_key_of(uint32_t type, ISOSLAB_GLOBAL const void *samples, uint64_t at,
                                    uint64_t *key) {
 #define ISOSLAB_KEY_CASE(code, T)                                                                  \
@@ -62,8 +62,8 @@ ISOSLAB_INLINE bool isoslab_key_of(uint32_t type, ISOSLAB_GLOBAL const void *sam
     return place < (T)binning->bin_count ? (uint32_t)place : binning->bin_count - 1;               \
   }
 
-/* It never falls as the key grows. The result is a bin even if the volume changed between passes.
- */
+/* The bin never falls as the key grows. It is a valid bin even if the volume changed between
+ * passes. */
 ISOSLAB_INLINE uint32_t isoslab_bin_of(uint32_t type, const isoslab_binning *binning,
                                        uint64_t key) {
   if (type < 4) /* the bins cover the whole type */

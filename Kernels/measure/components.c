@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-/* How many names there will be is known only at the end, so they get a share of the budget. */
+/* The number of names is known only at the end, so they get a fixed share of the budget: one
+ * part in this many. */
 #define NAME_SHARE 4
 
 static bool is_reference(const isoslab_worker *worker) {
@@ -29,17 +30,17 @@ void isoslab_release_search(isoslab_component_search *search) {
   search->page_budget.is_out_of_memory = false;
 }
 
-static isoslab_status visit(void *user, const isoslab_slab_visit *stride) {
+static isoslab_status visit(void *user, const isoslab_slab_visit *visited) {
   isoslab_component_search *search = user;
-  if (stride->begin == 0) {
+  if (visited->begin == 0) {
     isoslab_release_search(search);
     memset(&search->sums, 0, sizeof search->sums);
     search->open_count = 0;
     if (search->take_names)
       isoslab_paged_list_append(&search->names, 0);
   }
-  return is_reference(stride->worker) ? isoslab_flood_slab(search, stride)
-                                      : isoslab_label_batches(search, stride);
+  return is_reference(visited->worker) ? isoslab_flood_slab(search, visited)
+                                       : isoslab_label_batches(search, visited);
 }
 
 isoslab_status isoslab_refuse_components(isoslab_context *context, uint64_t needed_bytes) {
@@ -56,7 +57,7 @@ static isoslab_status check_page_budget(isoslab_context *context,
     return isoslab_out_of_memory(&context->fault, page_budget->wanted_bytes);
   if (page_budget->wanted_bytes <= page_budget->limit)
     return ISOSLAB_OK;
-  /* Another budget cuts other slabs, which can take a few more names. */
+  /* Another budget gives other slabs, which can need a few more names, so a quarter is added. */
   return isoslab_refuse_components(
       context, NAME_SHARE * (page_budget->wanted_bytes + page_budget->wanted_bytes / 4));
 }
@@ -79,7 +80,7 @@ isoslab_status isoslab_find_components(isoslab_context *context, const isoslab_r
                        .user = search};
   isoslab_status status = isoslab_walk_slices(context, recipe, &walk);
   if (status == ISOSLAB_ERROR_BUDGET && search->take_names && context->report.needed_host_bytes) {
-    /* The share grows with the budget. */
+    /* The names' share grows with the budget, so state the budget whose remainder is enough. */
     uint64_t rest = context->report.needed_host_bytes - walk.held_host_bytes;
     isoslab_clear_fault(&context->fault);
     return isoslab_refuse_budgets(context, rest + (rest - 1) / (NAME_SHARE - 1),

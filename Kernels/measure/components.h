@@ -49,8 +49,9 @@ typedef struct isoslab_component_search {
   /* May be NULL. */
   uint64_t *slice_counted, *slice_pores, *slice_runs;
 
-  /* If this is set, components get names, in the order of their first voxels, and it is given each
-   * part's. Name 0 goes to components that are known at once to fall short of the next two. */
+  /* If this function is set, components get names in the order of their first voxels, and it is
+   * called with the name of each part. Name 0 goes to components that are known at once to fail
+   * the next two members' tests. */
   void (*take_names)(struct isoslab_component_search *search, const isoslab_labelled_batch *batch,
                      const uint32_t *names, isoslab_team *team);
   uint64_t smallest_named;
@@ -104,7 +105,7 @@ static inline uint64_t isoslab_batch_capacity(const isoslab_pore_rule *pore_rule
 
 uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t slice_count);
 isoslab_status isoslab_join_batch(isoslab_component_search *search,
-                                  const isoslab_slab_visit *stride,
+                                  const isoslab_slab_visit *visited,
                                   const isoslab_labelled_batch *batch);
 
 /* ---- batches.c and reference.c: each labels and joins all batches of a slab. ---- */
@@ -112,10 +113,10 @@ isoslab_status isoslab_join_batch(isoslab_component_search *search,
 void isoslab_state_labelling_needs(const isoslab_component_search *search, bool on_gpu,
                                    uint64_t slice_count, isoslab_needs *needs);
 isoslab_status isoslab_label_batches(isoslab_component_search *search,
-                                     const isoslab_slab_visit *stride);
+                                     const isoslab_slab_visit *visited);
 void isoslab_state_flood_needs(const isoslab_component_search *search, uint64_t slice_count,
                                isoslab_needs *needs);
 isoslab_status isoslab_flood_slab(isoslab_component_search *search,
-                                  const isoslab_slab_visit *stride);
+                                  const isoslab_slab_visit *visited);
 
 #endif

@@ -45,8 +45,9 @@ isoslab_bin_range isoslab_core_bins(const uint64_t *counts, size_t bin_count) {
 
 /* ---- Segmented scans ---- */
 
-/* A scan of a few labels is split after its first. Mixtures of two labels, as downsampling makes,
- * are no labels: they are several, and rarer than the pure voxels on both sides. */
+/* A scan with only a few labels is split after the first one. Downsampling makes mixtures of two
+ * labels, which must not count as labels. They show as several values that are rarer
+ * than the pure ones on both sides. */
 static bool split_labels(const uint64_t *counts, isoslab_bin_range bins, isoslab_split *split) {
   size_t labels[MOST_LABELS], count = 0, widest = 0;
   uint64_t most_inner = 0;
@@ -87,16 +88,18 @@ static double mean_excess(const isoslab_profile *profile, double start, int step
   return *voxels > 0 ? moment / *voxels : 0;
 }
 
-/* Noise thins out ever faster, so the voxels far from its peak lie closer together than those near
- * it. A second population makes them lie further apart. Bright tails must show that more clearly,
- * since the noise of counts and magnitudes leans that way. Gives NaN if there is no such tail. */
+/* Noise falls off faster and faster, so the voxels far from its peak lie closer together than
+ * those near it. In the tail of a second population they lie further apart. A bright tail must
+ * show this more clearly, since the noise of counts and magnitudes is skewed to the bright side.
+ * Returns the tail's level, or NaN if there is no such tail. */
 static double level_of_tail(const isoslab_profile *profile, isoslab_peak peak, int step) {
   double start = peak.at + step * TAIL_START * peak.width, half, voxels;
   double near = mean_excess(profile, peak.at + (peak.noise > 0 ? step : 0), step, &half);
   double far = mean_excess(profile, start, step, &voxels);
   if (voxels >= fmax(TAIL_VOXELS, TAIL_SHARE * profile->total) &&
       far >= (step < 0 ? 0.6 : 1.3) * near) {
-    /* Noise carries the purest voxels beyond their level, and the further the more there are. */
+    /* Noise moves the purest voxels beyond their true level. The more voxels there are, the
+     * further the extreme ones lie. */
     double spread = sqrt(2 * log(fmax(voxels / profile->total * OUTLIER_RARITY / 8, 1)));
     double level = (step < 0 ? 0 : LAST) - step * spread * peak.noise;
     return step < 0 ? fmin(level, start) : fmax(level, start);
@@ -142,8 +145,8 @@ static double beyond(double distance, double width) {
   return width > 0 ? erfc(distance / width / sqrt(2)) / 2 : 0;
 }
 
-/* Blur keeps the sum of the values, so a mixed voxel is pore as far as its value is dark. Voxels
- * within the noise of a level are pure. */
+/* Blur keeps the sum of the values, so the pore share of a mixed voxel follows from how dark it
+ * is. Voxels within the noise of a level count as pure. */
 static double estimate_pores(const isoslab_profile *profile, levels pure) {
   double span = pure.bright - pure.dark, middle = pure.dark + span / 2;
   double below = isoslab_voxels_between(profile, -1, middle);
@@ -162,8 +165,8 @@ static double estimate_pores(const isoslab_profile *profile, levels pure) {
   return pores + (below - above) * beyond(span / 2, width);
 }
 
-/* Of the gaps between filled bins that leave about `pores` voxels below, the nearest to `middle`.
- */
+/* Finds the gaps between filled bins that have about `pores` voxels below them, and splits at
+ * the one nearest to `middle`. */
 static isoslab_split split_at(const uint64_t *counts, isoslab_bin_range bins, double pores,
                               double slack, double middle) {
   isoslab_split best = {0, 0};
@@ -184,8 +187,8 @@ static isoslab_split split_at(const uint64_t *counts, isoslab_bin_range bins, do
   return best;
 }
 
-/* Without noise, the purest voxels of a thin tail are no outliers, though they were cut off as
- * such. Gives how many cells further it goes on without a gap. */
+/* In a scan without noise, the purest voxels of a thin tail are wrongly cut off as outliers.
+ * Returns how many more cells the tail continues for without a gap. */
 static double length_beyond(const isoslab_profile *profile, const uint64_t *counts,
                             size_t bin_count, int step) {
   size_t end = step < 0 ? profile->bins.first : profile->bins.last, length = 0;

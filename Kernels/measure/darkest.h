@@ -1,4 +1,4 @@
-/* The automatic threshold: it parts the darkest population of a histogram from the rest. */
+/* The automatic threshold, which separates the darkest population of a histogram from the rest. */
 #ifndef ISOSLAB_DARKEST_H
 #define ISOSLAB_DARKEST_H
 

@@ -29,7 +29,7 @@ static vector unit_along(vector v) {
   return isoslab_times_double(v, 1 / length_of(v));
 }
 
-/* Directions are numbered as the later 13 of a sample's 27 neighbours and itself. */
+/* Of the 27 samples in a 3x3x3 block, the 13 after the centre give the directions. */
 static int step_of(int direction, int axis) {
   return (direction + DIRECTIONS + 1) / (axis == 0 ? 1 : axis == 1 ? 3 : 9) % 3 - 1;
 }
@@ -53,7 +53,8 @@ static void share_out(const vector lines[DIRECTIONS], vector ray, double angle, 
     shares[d] += cosines[d] > best - 1e-9 ? angle / ties : 0;
 }
 
-/* The angle that each direction stands for, from rays through the faces of a cube or a square. */
+/* Finds the solid angle that each direction stands for, by casting rays through the faces of a
+ * cube. For a plane image it uses a square. */
 static void find_angles(const vector steps[3], int thin_axis, double angles[DIRECTIONS]) {
   bool is_plane = thin_axis != NO_AXIS;
   int first = is_plane ? (thin_axis + 1) % 3 : 0;
@@ -154,8 +155,9 @@ bool isoslab_is_segmented(const struct isoslab_sums *sums) {
   return sums->two_valued_cells >= sums->cells - sums->cells / 10;
 }
 
-/* The formula is right on average over all orientations, but short for planes across an axis. A
- * surface that is mostly such planes, like a duct's or a box's, has their exact area instead. */
+/* Crofton's formula is right on average over all orientations, but too low for planes across an
+ * axis. A surface that consists mostly of such planes, like a duct or a box, gets their exact
+ * area instead. */
 static double flat_correction(const isoslab_geometry *geometry, const struct isoslab_sums *sums) {
   double flat = 0, shortfall = 0, estimate = (double)sums->areas.estimate;
   for (int axis = 0; axis < 3; axis++) {

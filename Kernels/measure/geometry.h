@@ -18,8 +18,8 @@ typedef struct isoslab_geometry {
 isoslab_status isoslab_ask_for_areas(isoslab_geometry *geometry, const isoslab_volume *image,
                                      isoslab_component_search *search, isoslab_fault *fault);
 
-/* Whether the surface nearly everywhere parts just two values, as in a segmented scan. The samples
- * then do not tell where it lies between them, and the mesh has stair-steps. */
+/* Tests whether the surface nearly everywhere separates just two values, as in a segmented scan.
+ * The samples then do not tell where it lies between them, and the mesh has stair-steps. */
 bool isoslab_is_segmented(const struct isoslab_sums *sums);
 
 /* Sets the whole and the percolating surface area, and the mesh's. */

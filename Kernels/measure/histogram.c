@@ -14,7 +14,7 @@ _Static_assert(ISOSLAB_BIN_LIMIT == ISOSLAB_MAX_BINS, "kernels and callers must 
 
 /* The word after the last bin tells ranks of a failure. */
 #define COUNT_WORDS (ISOSLAB_MAX_BINS + 1)
-/* Outliers may make the range this many times as wide. */
+/* The bins are refined if outliers make the range more than this many times as wide. */
 #define MOST_STRETCH 32
 
 typedef struct owned_histogram {
@@ -60,7 +60,8 @@ static isoslab_status pass_over_part(const histogram_task *task, size_t index,
   return status;
 }
 
-/* Takes part even after a failure, so that no rank waits in vain. The last value tells of one. */
+/* Combines the results of all ranks. A rank that has failed takes part too, so that none waits
+ * in vain, and an extra value at the end tells the others. */
 static isoslab_status combine_ranks(const histogram_task *task, isoslab_key_pass *pass) {
   isoslab_fault *fault = &task->context->fault;
   /* With the sign bit flipped, keys keep their order as signed numbers. */

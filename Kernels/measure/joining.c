@@ -4,7 +4,8 @@
 #include "measure/runs.h"
 
 #define NONE UINT32_MAX
-/* A root that reaches the batch's last slice holds this bit and its place among the open. */
+/* A component is open if it reaches the batch's last slice. Its root then holds this bit and its
+ * index among the open components. */
 #define IS_OPEN 0x80000000u
 #define VOXEL_BITS ((UINT64_C(1) << ISOSLAB_TOUCH_SHIFT) - 1)
 
@@ -25,15 +26,15 @@ uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t sl
          (most_open + (most_open + capacity) * (search->take_names ? 2 : 1)) * sizeof(uint32_t);
 }
 
-static joiner joiner_of(isoslab_component_search *search, const isoslab_slab_visit *stride,
+static joiner joiner_of(isoslab_component_search *search, const isoslab_slab_visit *visited,
                         const isoslab_labelled_batch *batch) {
   uint64_t most_open = isoslab_most_slice_runs(&search->segmenter.pore_rule);
-  joiner state = {search, batch, .open = (void *)stride->blocks[ISOSLAB_SEARCH_JOINER]->data};
+  joiner state = {search, batch, .open = (void *)visited->blocks[ISOSLAB_SEARCH_JOINER]->data};
   state.open_of_run = (uint32_t *)(state.open + most_open);
   state.successors = state.open_of_run + most_open;
   state.links = state.successors + most_open;
   state.open_names =
-      state.links + isoslab_batch_capacity(&search->segmenter.pore_rule, stride->plan.unit_count);
+      state.links + isoslab_batch_capacity(&search->segmenter.pore_rule, visited->plan.unit_count);
   state.names = state.open_names + (search->take_names ? most_open : 0);
   return state;
 }
@@ -158,11 +159,11 @@ static void name_root(const joiner *state, uint32_t root, uint64_t voxels) {
 }
 
 isoslab_status isoslab_join_batch(isoslab_component_search *search,
-                                  const isoslab_slab_visit *stride,
+                                  const isoslab_slab_visit *visited,
                                   const isoslab_labelled_batch *batch) {
-  joiner state = joiner_of(search, stride, batch);
+  joiner state = joiner_of(search, visited, batch);
   if (search->names.length + batch->part_count >= NONE)
-    return ISOSLAB_FAIL(&stride->worker->fault, ISOSLAB_ERROR_LIMIT,
+    return ISOSLAB_FAIL(&visited->worker->fault, ISOSLAB_ERROR_LIMIT,
                         "there are too many components to number in 32 bits");
   add_slice_counts(search, batch);
   join_open(&state);
@@ -182,7 +183,7 @@ isoslab_status isoslab_join_batch(isoslab_component_search *search,
       name_root(&state, part, voxels);
   }
   if (search->take_names)
-    search->take_names(search, batch, state.names, stride->worker->team);
-  isoslab_end_stage(stride->worker, ISOSLAB_STAGE_FINISH);
-  return isoslab_progress(stride->worker, ISOSLAB_POLL);
+    search->take_names(search, batch, state.names, visited->worker->team);
+  isoslab_end_stage(visited->worker, ISOSLAB_STAGE_FINISH);
+  return isoslab_progress(visited->worker, ISOSLAB_POLL);
 }

@@ -14,11 +14,12 @@ enum { BUFFER_SHOWN = ISOSLAB_SLICER_BUFFERS, BUFFER_RESULT };
 typedef struct key_walk {
   isoslab_key_pass *pass;
   isoslab_segmenter segmenter;
-  const isoslab_slab_visit *stride;
+  const isoslab_slab_visit *visited;
   uint64_t share_count;
 } key_walk;
 
-/* Both passes take the same memory, so that the first can tell which budgets will do. */
+/* Both passes take the same memory, so a budget that is enough for the first is enough for the
+ * second. */
 static uint64_t share_size(const key_walk *task) {
   return sizeof(uint64_t) *
          (task->segmenter.pore_rule.type < 2 ? BYTE_TABLES * ISOSLAB_BYTE_BINS : ISOSLAB_BIN_LIMIT);
@@ -34,7 +35,7 @@ static uint64_t share_count_of(const key_walk *task, const isoslab_worker *worke
 }
 
 static void *share_at(const key_walk *task, uint64_t share) {
-  return task->stride->blocks[BLOCK_SHARES]->data + share * share_size(task);
+  return task->visited->blocks[BLOCK_SHARES]->data + share * share_size(task);
 }
 
 static void state_needs(void *user, const isoslab_worker *worker, uint64_t slice_count,
@@ -78,16 +79,17 @@ ISOSLAB_INLINE void take_row(const isoslab_key_pass *pass, uint32_t type, const 
 static void take_share(void *user, uint64_t share, uint64_t next_share) {
   const key_walk *task = user;
   const isoslab_pore_rule *pore_rule = &task->segmenter.pore_rule;
-  const isoslab_slab_visit *stride = task->stride;
-  uint64_t rows = (uint64_t)(stride->end - stride->begin) * pore_rule->ny;
+  const isoslab_slab_visit *visited = task->visited;
+  uint64_t rows = (uint64_t)(visited->end - visited->begin) * pore_rule->ny;
   for (uint64_t row = rows * share / task->share_count; row < rows * next_share / task->share_count;
        row++) {
     isoslab_chord chord =
         isoslab_chord_of(pore_rule->footprint, pore_rule->nx, row % pore_rule->ny);
-    const uint8_t *flags = isoslab_row_flags(&task->segmenter, stride->begin * pore_rule->ny + row);
+    const uint8_t *flags =
+        isoslab_row_flags(&task->segmenter, visited->begin * pore_rule->ny + row);
 #define ROW_CASE(code, T)                                                                          \
   case code:                                                                                       \
-    take_row(task->pass, code, (const T *)stride->slices + row * pore_rule->nx, chord, flags,      \
+    take_row(task->pass, code, (const T *)visited->slices + row * pore_rule->nx, chord, flags,     \
              share_at(task, share));                                                               \
     break;
     switch (pore_rule->type) { ISOSLAB_ALL_TYPES(ROW_CASE) }
@@ -96,12 +98,12 @@ static void take_share(void *user, uint64_t share, uint64_t next_share) {
 
 static void take_plainly(const key_walk *task) {
   const isoslab_pore_rule *pore_rule = &task->segmenter.pore_rule;
-  const isoslab_slab_visit *stride = task->stride;
+  const isoslab_slab_visit *visited = task->visited;
   uint64_t at = 0, key;
-  for (int64_t row = stride->begin * pore_rule->ny; row < stride->end * pore_rule->ny; row++)
+  for (int64_t row = visited->begin * pore_rule->ny; row < visited->end * pore_rule->ny; row++)
     for (uint32_t x = 0; x < pore_rule->nx; x++, at++) {
       if (!isoslab_is_shown(&task->segmenter, x, row % pore_rule->ny, row / pore_rule->ny) ||
-          !isoslab_key_of(pore_rule->type, stride->slices, at, &key))
+          !isoslab_key_of(pore_rule->type, visited->slices, at, &key))
         continue;
       if (task->pass->counts)
         ((uint64_t *)share_at(task,
@@ -112,30 +114,30 @@ static void take_plainly(const key_walk *task) {
 }
 
 static isoslab_status take_on_gpu(const key_walk *task) {
-  const isoslab_slab_visit *stride = task->stride;
+  const isoslab_slab_visit *visited = task->visited;
   const isoslab_key_pass *pass = task->pass;
-  isoslab_gpu *gpu = stride->worker->gpu;
+  isoslab_gpu *gpu = visited->worker->gpu;
   void *shown = gpu->buffers[BUFFER_SHOWN].handle, *result = gpu->buffers[BUFFER_RESULT].handle;
-  int64_t slice_count = stride->end - stride->begin;
+  int64_t slice_count = visited->end - visited->begin;
   uint32_t word_count = (uint32_t)(isoslab_plane_size(&task->segmenter.pore_rule, slice_count) / 4);
   uint32_t group_count = isoslab_min(isoslab_divide_up(word_count, ISOSLAB_GROUP), MOST_GROUPS);
   uint32_t item_count = group_count * ISOSLAB_GROUP, bin_count = pass->binning.bin_count;
   isoslab_argument binning = ISOSLAB_ARGUMENT(pass->binning),
                    limits = ISOSLAB_ARGUMENT(pass->limits);
-  isoslab_upload_shown(&task->segmenter, gpu, stride->begin, slice_count, shown);
+  isoslab_upload_shown(&task->segmenter, gpu, visited->begin, slice_count, shown);
   if (pass->counts)
     isoslab_clear_words(gpu, result, 0, bin_count);
   ISOSLAB_LAUNCH(gpu, pass->counts ? "count_keys" : "find_keys", item_count,
                  ISOSLAB_ARGUMENT(task->segmenter.pore_rule), ISOSLAB_ARGUMENT(word_count),
-                 ISOSLAB_ARGUMENT(item_count), ISOSLAB_ARGUMENT(stride->slices),
+                 ISOSLAB_ARGUMENT(item_count), ISOSLAB_ARGUMENT(visited->slices),
                  ISOSLAB_ARGUMENT(shown), pass->counts ? binning : limits,
                  ISOSLAB_ARGUMENT(result));
-  void *arrived = stride->blocks[BLOCK_DOWNLOAD]->data;
+  void *arrived = visited->blocks[BLOCK_DOWNLOAD]->data;
   isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
   isoslab_gpu_download(gpu, arrived, result, 0,
                        pass->counts ? bin_count * sizeof(uint32_t)
                                     : group_count * sizeof(isoslab_key_range));
-  ISOSLAB_TRY(isoslab_drain(stride->worker));
+  ISOSLAB_TRY(isoslab_drain(visited->worker));
   for (uint32_t i = 0; i < (pass->counts ? bin_count : group_count); i++) {
     if (pass->counts)
       ((uint64_t *)share_at(task, 0))[i] += ((const uint32_t *)arrived)[i];
@@ -163,12 +165,12 @@ static void collect_shares(const key_walk *task) {
     collect_share(task, share_at(task, share));
 }
 
-static isoslab_status visit(void *user, const isoslab_slab_visit *stride) {
+static isoslab_status visit(void *user, const isoslab_slab_visit *visited) {
   key_walk *task = user;
-  isoslab_worker *worker = stride->worker;
-  task->stride = stride;
-  task->share_count = share_count_of(task, worker, stride->plan.unit_count);
-  for (uint64_t share = 0; share < task->share_count && stride->begin == 0; share++) {
+  isoslab_worker *worker = visited->worker;
+  task->visited = visited;
+  task->share_count = share_count_of(task, worker, visited->plan.unit_count);
+  for (uint64_t share = 0; share < task->share_count && visited->begin == 0; share++) {
     if (task->pass->counts)
       memset(share_at(task, share), 0, share_size(task));
     else
@@ -180,7 +182,7 @@ static isoslab_status visit(void *user, const isoslab_slab_visit *stride) {
     take_plainly(task);
   else
     isoslab_parallel_for(worker->team, task->share_count, 1, take_share, task);
-  if (stride->end == task->segmenter.pore_rule.nz)
+  if (visited->end == task->segmenter.pore_rule.nz)
     collect_shares(task);
   isoslab_end_stage(worker, ISOSLAB_STAGE_CUT);
   return ISOSLAB_OK;

@@ -1,5 +1,5 @@
-/* The two passes that a histogram is made from. Both stand within a call, and
- * leave a failure in context->fault. */
+/* The two passes that a histogram is made from. Both run inside a public call, and leave a
+ * failure in context->fault. */
 #ifndef ISOSLAB_KEYS_H
 #define ISOSLAB_KEYS_H
 
@@ -8,10 +8,10 @@
 
 typedef struct isoslab_key_pass {
   double progress_from, progress_to;
-  /* With `counts`, it stores there the number of keys in each bin. */
+  /* If this is set, the pass stores the number of keys in each bin here. */
   uint64_t *counts;
   isoslab_binning binning;
-  /* Without, it widens `found`; see isoslab_note_key(). */
+  /* Otherwise it widens `found` to the keys within `limits`; see isoslab_note_key(). */
   isoslab_key_range limits, found;
 } isoslab_key_pass;
 

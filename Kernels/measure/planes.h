@@ -84,7 +84,8 @@ ISOSLAB_INLINE uint32_t isoslab_face_bits(const isoslab_pore_rule *pore_rule) {
          (pore_rule->strides[2] ? 48u : 0u);
 }
 
-/* The side of the corners of a slice, which a round plug does not reach. */
+/* Returns the side length of the squares in a slice's corners, which a round plug does not
+ * reach. */
 ISOSLAB_INLINE uint32_t isoslab_corner_length(uint32_t length) {
   return length / 10;
 }
@@ -112,7 +113,8 @@ ISOSLAB_INLINE isoslab_bits isoslab_chord_bits(isoslab_chord chord, uint32_t wor
   return isoslab_low_bits((int32_t)chord.end - x) & ~isoslab_low_bits((int32_t)chord.begin - x);
 }
 
-/* Each bit gets that of the voxel before it. `before` is the row's previous word, or 0. */
+/* Shifts a word so that each bit is that of the voxel before. `before` is the row's previous
+ * word, or 0. */
 ISOSLAB_INLINE isoslab_bits isoslab_behind(isoslab_bits word, isoslab_bits before) {
   return word << 1 | before >> (ISOSLAB_BITS - 1);
 }
@@ -164,14 +166,16 @@ ISOSLAB_INLINE uint32_t isoslab_run_at(const isoslab_cursor *cursor, uint32_t bi
 
 /* ---- Counts by slice ---- */
 
-/* A row `own`, the one before it in y and in z, and the one before both. */
+/* The words of four rows: `own`, the rows before it in y and in z, and the row before it in
+ * both. */
 typedef struct isoslab_square {
   isoslab_bits own, y, z, both;
 } isoslab_square;
 
-/* A set's Euler number along x is its number of runs, so that of a complex is an alternating sum of
- * runs over the cells of its cross-section. Pores joined by faces are the points of the complex.
- * Pores joined by corners are its cubes, which also reach past the last row and slice. */
+/* The Euler number of a set on a line is its number of runs. So that of a cell complex is an
+ * alternating sum of runs along x, over the cells of its cross-section. Pores that join by faces
+ * are the vertices of the complex. Pores that join by corners are its cubes, which also reach
+ * past the last row and slice. */
 ISOSLAB_INLINE uint32_t isoslab_euler_share(bool joins_corners, bool is_last_y, bool is_last_z,
                                             isoslab_square now, isoslab_square before) {
   uint32_t own = isoslab_runs_in(now.own, before.own);

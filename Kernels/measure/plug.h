@@ -4,7 +4,8 @@
 
 #include "measure/components.h"
 
-/* Adds to context->warning. Stands within a call, and leaves a failure in context->fault. */
+/* Adds to context->warning. It runs inside a public call, and leaves a failure in
+ * context->fault. */
 isoslab_status isoslab_warn_of_plug(isoslab_context *context, const isoslab_recipe *recipe,
                                     const struct isoslab_sums *sums);
 

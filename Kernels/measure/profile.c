@@ -26,8 +26,8 @@ double isoslab_voxels_between(const isoslab_profile *profile, double from, doubl
   return sum;
 }
 
-/* The median gap between filled bins. A scan whose few levels were stretched fills only the teeth
- * of a comb. */
+/* Returns the median gap between filled bins. If a scan's few levels were stretched, its
+ * histogram looks like a comb, and each filled bin is a tooth. */
 static double tooth_gap(const uint64_t *counts, isoslab_bin_range bins) {
   size_t low = 1, high = bins.last - bins.first;
   while (low < high) {
@@ -88,7 +88,7 @@ void isoslab_make_profile(isoslab_profile *profile, const uint64_t *counts,
   profile->blur = fmax(fmax(2, 0.6 * tooth), 40 * pow(profile->total, -0.2));
   spread_inner_bins(profile, counts, gap);
   smooth(profile, profile->voxels, tooth / 2, profile->inner_curve);
-  /* The curve has only the inner half of each end's tooth. */
+  /* The curve covers only the inner half of the first and the last tooth. */
   double first = (double)counts[bins.first], last = (double)counts[bins.last], all[ISOSLAB_CELLS];
   for (int cell = 0; cell <= LAST; cell++)
     all[cell] =
@@ -150,7 +150,8 @@ int isoslab_find_shoulder(const isoslab_profile *profile, int from, int step, do
   }
 }
 
-/* The lowest point on the way to higher ground; -1 if there is none on that side. */
+/* Returns the curve's lowest value between a peak and the next higher point on one side, or -1
+ * if there is no higher point. */
 static double saddle_towards(const double *curve, int at, int step) {
   double lowest = curve[at];
   for (int cell = at + step; cell >= 0 && cell <= LAST; cell += step) {

@@ -28,8 +28,9 @@ typedef struct isoslab_peak {
 void isoslab_make_profile(isoslab_profile *profile, const uint64_t *counts, isoslab_bin_range bins);
 /* The peaks that are populations of their own, from dark to bright. There is at least one. */
 int isoslab_find_peaks(const isoslab_profile *profile, isoslab_peak peaks[ISOSLAB_CELLS]);
-/* Where the curve's logarithm, on the way out from a peak, touches its concave hull again after it
- * has sagged by at least `depth`. -1 if it never does, as with noise alone. */
+/* Follows the curve's logarithm away from a peak, until it has dropped at least `depth` below
+ * its concave hull and then touches the hull again. Returns that cell, or -1 if there is none,
+ * as with noise alone. */
 int isoslab_find_shoulder(const isoslab_profile *profile, int from, int step, double depth);
 /* The curve's lowest cell from `from` to `to`. */
 int isoslab_find_valley(const isoslab_profile *profile, int from, int to);

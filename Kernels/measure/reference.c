@@ -122,9 +122,9 @@ static uint32_t corners_of(const flood *slab, int x, int y, int z, int kind) {
   return corners;
 }
 
-/* Vertices less edges plus faces less cubes, of those that end at corner 7. Pores that join by
- * faces are vertices, and span an element if all its corners are pores. Pores that join by corners
- * are cubes, and an element is there if any cube around it is. */
+/* Counts vertices - edges + faces - cubes, over the elements that end at corner 7. Pores that
+ * join by faces are vertices, and an element exists if all its corners are pores. Pores that
+ * join by corners are cubes, and an element exists if any cube around it is a pore. */
 static int euler_share(uint32_t pores, bool joins_corners) {
   int share = 0;
   for (uint32_t axes = 0; axes < 8 && pores; axes++) {
@@ -175,24 +175,24 @@ static int visit_cells(const flood *slab) {
 }
 
 isoslab_status isoslab_flood_slab(isoslab_component_search *search,
-                                  const isoslab_slab_visit *stride) {
+                                  const isoslab_slab_visit *visited) {
   const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
   isoslab_slice_counts slice_counts[2] = {{0}};
   const flood slab = {.segmenter = &search->segmenter,
                       .tables = search->tables,
-                      .cells = &slice_counts[stride->begin - stride->held_begin].cells,
-                      .samples = stride->slices,
+                      .cells = &slice_counts[visited->begin - visited->held_begin].cells,
+                      .samples = visited->slices,
                       .nx = (int)pore_rule->nx,
                       .ny = (int)pore_rule->ny,
-                      .nz = (int)(stride->held_end - stride->held_begin),
-                      .first_slice = (int)stride->held_begin,
-                      .repeated = (int)(stride->begin - stride->held_begin),
-                      .kinds = (void *)stride->blocks[BLOCK_KINDS]->data,
-                      .labels = (void *)stride->blocks[BLOCK_LABELS]->data,
-                      .stack = (void *)stride->blocks[BLOCK_STACK]->data,
-                      .parts = (void *)stride->blocks[ISOSLAB_SEARCH_PARTS]->data};
-  uint64_t *pores = (void *)stride->blocks[ISOSLAB_SEARCH_PORES]->data;
-  uint32_t *parents = (void *)stride->blocks[ISOSLAB_SEARCH_PARENTS]->data;
+                      .nz = (int)(visited->held_end - visited->held_begin),
+                      .first_slice = (int)visited->held_begin,
+                      .repeated = (int)(visited->begin - visited->held_begin),
+                      .kinds = (void *)visited->blocks[BLOCK_KINDS]->data,
+                      .labels = (void *)visited->blocks[BLOCK_LABELS]->data,
+                      .stack = (void *)visited->blocks[BLOCK_STACK]->data,
+                      .parts = (void *)visited->blocks[ISOSLAB_SEARCH_PARTS]->data};
+  uint64_t *pores = (void *)visited->blocks[ISOSLAB_SEARCH_PORES]->data;
+  uint32_t *parents = (void *)visited->blocks[ISOSLAB_SEARCH_PARENTS]->data;
   isoslab_labelled_batch batch = {.first_slice = slab.first_slice,
                                   .slice_count = slab.nz,
                                   .repeated_slices = slab.repeated,
@@ -221,5 +221,5 @@ isoslab_status isoslab_flood_slab(isoslab_component_search *search,
     }
   }
   slice_counts[slab.repeated].euler = (uint32_t)visit_cells(&slab);
-  return isoslab_join_batch(search, stride, &batch);
+  return isoslab_join_batch(search, visited, &batch);
 }

@@ -20,7 +20,8 @@ ISOSLAB_INLINE uint32_t isoslab_lower(uint32_t *word, uint32_t value) {
 }
 #else
 #define isoslab_lower isoslab_atomic_min
-/* An old parent is still an ancestor, so a plain read will do. Oclgrind would call it a race. */
+/* An outdated parent is still an ancestor, so a plain read is enough. But Oclgrind would report
+ * it as a race. */
 #ifdef ISOSLAB_ONLY_ATOMIC_SHARING
 #define isoslab_peek(word) isoslab_atomic_or(word, 0u)
 #else
@@ -48,7 +49,7 @@ ISOSLAB_INLINE void isoslab_unite(ISOSLAB_GLOBAL uint32_t *parents, uint32_t a, 
       return;
     uint32_t later = a > b ? a : b;
     b = a > b ? b : a;
-    /* If another thread gave it a parent first, that parent is still to be joined. */
+    /* If another thread gave this root a parent first, that parent must still be joined. */
     if ((a = isoslab_lower(&parents[later], b)) == later)
       return;
   }

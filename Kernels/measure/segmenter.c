@@ -67,7 +67,8 @@ void isoslab_set_pores(isoslab_segmenter *segmenter, double threshold, isoslab_p
   pore_rule->joins_corners = connectivity == 26;
   if (exact.can_cross)
     return;
-  /* Every sample reaches the type's lowest value. If none should, the sides swap. */
+  /* Every sample is at least the type's lowest value. If none should be above the threshold, the
+   * sides are swapped instead. */
   pore_rule->threshold = isoslab_integer_bits(isoslab_range_of(pore_rule->type).lowest);
   pore_rule->is_below ^= threshold > 0;
 }

@@ -54,7 +54,8 @@ static inline const uint8_t *isoslab_row_flags(const isoslab_segmenter *segmente
              : NULL;
 }
 
-/* For the reference, which has no planes. NaN is not looked at. */
+/* Tests one voxel for the reference back end, which has no bit planes. It does not check for
+ * NaN. */
 static inline bool isoslab_is_shown(const isoslab_segmenter *segmenter, int64_t x, int64_t y,
                                     int64_t z) {
   return isoslab_is_within(segmenter->pore_rule.footprint, x, y) &&
@@ -72,7 +73,7 @@ void isoslab_segment(const isoslab_segmenter *segmenter, isoslab_worker *worker,
 /* Puts the voxels that no flag hides into a buffer, if there are flags. */
 void isoslab_upload_shown(const isoslab_segmenter *segmenter, isoslab_gpu *gpu, int64_t first_slice,
                           int64_t slice_count, void *plane);
-/* Rows that are worth a thread's while. */
+/* Returns the number of rows in one range of a parallel loop. */
 uint64_t isoslab_row_grain(const isoslab_pore_rule *pore_rule);
 
 /* Turns counts into their exclusive prefix sums, with the total after them. `gpu` may be NULL. */

@@ -1,5 +1,6 @@
-/* A search notes the name of each run. Once the names are judged, the notes shrink to one bit a
- * run, and the last step finds the same runs again in whatever slices it is given. */
+/* The search notes the name of each run's component. Once it is known which components are kept,
+ * the notes shrink to one bit for each run. The recipe's last step then finds the same runs
+ * again in the slices that it is given. */
 #include "measure/selection.h"
 
 #include "measure/components.h"
@@ -19,7 +20,8 @@ struct isoslab_selection {
   uint8_t *kept;
 };
 
-/* A note is a name, and above it the number of consecutive runs that have it. */
+/* A note has a name in its low bits, and in its high bits the number of consecutive runs with
+ * that name. */
 static void note_names(isoslab_component_search *search, const isoslab_labelled_batch *batch,
                        const uint32_t *names, isoslab_team *team) {
   (void)team;
@@ -107,7 +109,8 @@ static void erase_runs(void *user, uint64_t begin, uint64_t end) {
                       task->first_run + task->row_runs[row], selection->eraser, task->samples);
 }
 
-/* Other runs than the search met would be given the wrong bits, or bits that are not there. */
+/* The runs must be those that the search found, or they would get the wrong bits, or bits past
+ * the end. */
 static isoslab_status check_runs(isoslab_worker *worker, uint64_t found, uint64_t expected) {
   if (found == expected)
     return ISOSLAB_OK;

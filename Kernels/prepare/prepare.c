@@ -78,20 +78,20 @@ static void flag_rows(void *user, uint64_t begin, uint64_t end) {
   }
 }
 
-static isoslab_status store_slab(void *user, const isoslab_slab_visit *stride) {
+static isoslab_status store_slab(void *user, const isoslab_slab_visit *visited) {
   const destination *to = user;
   const isoslab_volume *result = &to->recipe.result;
-  isoslab_worker *worker = stride->worker;
+  isoslab_worker *worker = visited->worker;
   size_t slice_size = (size_t)(result->dims[0] * result->dims[1]) * isoslab_type_size(result->type);
-  char *samples = to->samples + (size_t)stride->begin * slice_size;
-  size_t size = (size_t)(stride->end - stride->begin) * slice_size;
+  char *samples = to->samples + (size_t)visited->begin * slice_size;
+  size_t size = (size_t)(visited->end - visited->begin) * slice_size;
   if (worker->gpu) {
     isoslab_gpu_order(worker->gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
-    isoslab_gpu_download(worker->gpu, samples, (void *)stride->slices, 0, size);
+    isoslab_gpu_download(worker->gpu, samples, (void *)visited->slices, 0, size);
   } else {
-    isoslab_parallel_gather(worker->team, samples, stride->slices, size, 1, 1);
+    isoslab_parallel_gather(worker->team, samples, visited->slices, size, 1, 1);
   }
-  if (to->point_flags && stride->begin == 0)
+  if (to->point_flags && visited->begin == 0)
     isoslab_parallel_for(worker->team, (uint64_t)(result->dims[1] * result->dims[2]), 256,
                          flag_rows, user);
   isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);

@@ -31,18 +31,18 @@ static isoslab_status visit_slabs(const walk_run *run, isoslab_worker *worker,
                                   isoslab_slicer *slicer) {
   const isoslab_walk *walk = run->walk;
   int64_t length = run->recipe->result.dims[2];
-  isoslab_slab_visit stride = {
+  isoslab_slab_visit visited = {
       .worker = worker, .blocks = run->provision.blocks[0], .plan = run->provision.plan};
-  for (; stride.begin < length; stride.begin = stride.end) {
-    stride.end = (int64_t)isoslab_min(stride.begin + stride.plan.unit_count, length);
-    stride.held_begin = stride.begin > walk->halo_below ? stride.begin - walk->halo_below : 0;
-    stride.held_end = (int64_t)isoslab_min(stride.end + walk->halo_above, length);
-    ISOSLAB_TRY(isoslab_slicer_make(slicer, stride.held_begin, stride.held_end - stride.held_begin,
-                                    &stride.slices));
+  for (; visited.begin < length; visited.begin = visited.end) {
+    visited.end = (int64_t)isoslab_min(visited.begin + visited.plan.unit_count, length);
+    visited.held_begin = visited.begin > walk->halo_below ? visited.begin - walk->halo_below : 0;
+    visited.held_end = (int64_t)isoslab_min(visited.end + walk->halo_above, length);
+    ISOSLAB_TRY(isoslab_slicer_make(slicer, visited.held_begin,
+                                    visited.held_end - visited.held_begin, &visited.slices));
     isoslab_end_stage(worker, ISOSLAB_STAGE_UPLOAD);
-    ISOSLAB_TRY(walk->visit(walk->user, &stride));
+    ISOSLAB_TRY(walk->visit(walk->user, &visited));
     run->context->report.slab_count++;
-    double share = (double)stride.end / (double)length;
+    double share = (double)visited.end / (double)length;
     ISOSLAB_TRY(isoslab_progress(worker, walk->progress_from +
                                              share * (walk->progress_to - walk->progress_from)));
   }

@@ -26,7 +26,7 @@ typedef struct isoslab_walk {
                       isoslab_needs *needs);
   /* Takes the slabs in order. If the GPU of "auto" fails, the walk starts again on the CPU, so the
    * first slab must reset all sums. Failures go to worker->fault. */
-  isoslab_status (*visit)(void *user, const isoslab_slab_visit *stride);
+  isoslab_status (*visit)(void *user, const isoslab_slab_visit *visited);
   void *user;
 } isoslab_walk;
 

@@ -75,7 +75,7 @@ static void await_start(const opening *task) {
   isoslab_unlock(&mutex);
 }
 
-/* A GPU that is refused as it opens makes way for the next best. */
+/* If a GPU is refused while it opens, the next best one is tried. */
 static isoslab_device *first_that_opens(opening *task) {
   while (!atomic_load(&opens_no_more)) {
     isoslab_device *gpus[ISOSLAB_MAX_DEVICES];

@@ -28,7 +28,8 @@ static bool holds_card(isoslab_device *const *list, size_t count, const isoslab_
   return false;
 }
 
-/* The devices of a kind that have its highest merit, if that is at least `lowest`. */
+/* Lists the devices of a kind that have the highest merit among them, if that is at least
+ * `lowest`. */
 static size_t best_of(isoslab_device_kind kind, merit lowest,
                       isoslab_device *best[ISOSLAB_MAX_DEVICES]) {
   size_t listed, count = 0;

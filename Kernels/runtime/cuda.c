@@ -14,7 +14,7 @@
   X(cuMemcpyHtoDAsync_v2) X(cuMemcpyDtoHAsync_v2) X(cuMemcpyDtoDAsync_v2) X(cuLaunchKernel) \
   X(cuEventCreate) X(cuEventRecord) X(cuEventSynchronize) X(cuEventDestroy_v2) \
   X(cuPointerGetAttributes) X(cuCtxSynchronize)
-/* Without these, every card is tried. */
+/* These calls tell whether a card needs a trial. If the driver lacks them, every card gets one. */
 #define OPTIONAL_CALLS(X) \
   X(cuDriverGetVersion) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRelease_v2)
 /* clang-format on */
@@ -119,7 +119,8 @@ static CUresult load_image(isoslab_device *device, CUcontext context, const void
   return result;
 }
 
-/* A context takes a third of a second, so only a card in doubt is tried. */
+/* Creating a context takes a third of a second, so a card is tried only if it may not run the
+ * programs. */
 static void try_card(isoslab_device *device) {
   CUcontext context = NULL;
   CUmodule module = NULL;
@@ -271,7 +272,7 @@ static void release_event(isoslab_link link, void *event) {
 }
 
 static int locate(const void *address) {
-  /* Asked for one attribute alone, the driver takes a host address for an error. */
+  /* The call for a single attribute fails on a host address, so this uses the call for several. */
   CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                                  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
   unsigned memory_type = 0;

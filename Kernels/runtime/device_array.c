@@ -13,7 +13,8 @@ typedef struct array_lists {
   uint64_t release_count, settled_count;
 } array_lists;
 
-/* Guards all lists, and each holder count's fall. No driver is called while it is locked. */
+/* This guards all lists, and must be held to lower a holder count. No driver is called while it
+ * is locked. */
 static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
 
 static array_lists *lists_of(const isoslab_device *device) {

@@ -128,7 +128,7 @@ void isoslab_gpu_reserve(isoslab_gpu *gpu, const uint64_t sizes[ISOSLAB_MAX_BUFF
     wanted[i] = i < ISOSLAB_MAX_BUFFERS ? sizes[i] : piece_size;
     total_if_kept += isoslab_max(wanted[i], size_of(&buffers[i]));
   }
-  /* Release first, so that old and new buffers never add up. */
+  /* Old buffers are released first, so that they never take memory together with the new ones. */
   for (size_t i = 0; i < ALL_BUFFERS; i++) {
     uint64_t largest_kept = total_if_kept > budget ? wanted[i] : 2 * wanted[i] + 16 * ISOSLAB_MIB;
     if (size_of(&buffers[i]) < wanted[i] || size_of(&buffers[i]) > largest_kept)

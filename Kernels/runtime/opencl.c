@@ -1,4 +1,4 @@
-/* The OpenCL back end. It needs OpenCL 1.2, and loads the loader at run time. */
+/* The OpenCL back end. It needs OpenCL 1.2, whose library is loaded at run time. */
 #include "runtime/devices.h"
 #include "runtime/program_cache.h"
 #include "runtime/system.h"
@@ -96,7 +96,8 @@ static void describe(isoslab_device *device, cl_platform_id platform, cl_device_
   device->info.caveat = caveat(id);
 }
 
-/* CUDA's loader cuts this variable at each colon, in place, and child processes lose their GPUs. */
+/* The OpenCL library of the CUDA toolkit cuts this variable at each colon, in place. Child
+ * processes would then lose their GPUs, so the variable is restored. */
 static cl_int list_platforms(cl_platform_id *platforms, cl_uint *count) {
   char *drivers = getenv("OCL_ICD_FILENAMES");
   size_t length = drivers ? strlen(drivers) : 0;
@@ -253,7 +254,8 @@ static void release_buffer(isoslab_link link, void *buffer) {
   CALL_ALWAYS(clReleaseMemObject, buffer);
 }
 
-/* Stands for memory that the driver is handed as it is, and pins for each transfer if it wants. */
+/* Its address marks memory that Isoslab has not pinned. The driver may pin that for each
+ * transfer. */
 static char left_to_driver;
 
 /* NVIDIA's driver pins the memory under such a buffer, and uses DMA for any transfer that meets it.

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 #define SMALL_BLOCK_LIMIT (256 * ISOSLAB_KIB)
-/* A mapped array is rounded up to huge pages, and there may be thousands of small meshes. */
+/* Smaller arrays come from malloc(). A mapped array is rounded up to huge pages, and there may
+ * be thousands of small meshes. */
 #define SMALL_ARRAY_LIMIT ISOSLAB_HUGE_PAGE
 #define PIN_STEP (32 * ISOSLAB_MIB)
 #define WORKING_ROLE (-1)
@@ -263,7 +264,8 @@ static isoslab_block *mapped_working_block(isoslab_pool *pool, size_t cost) {
       return idle;
     }
   }
-  /* A new size means a new job shape; blocks for the old one would pile up. */
+  /* A new size means that the job has a new shape. The idle blocks of the old shape are freed,
+   * or they would pile up. */
   FOR_EACH_BLOCK(idle, pool) {
     if (idle->state == ISOSLAB_BLOCK_IDLE && idle->role == WORKING_ROLE)
       destroy(idle);
@@ -424,7 +426,8 @@ static uint64_t pool_pinned(const isoslab_pool *pool, const isoslab_device *devi
   return total;
 }
 
-/* Pinned pages cannot be swapped, and a caller may keep any number of meshes. */
+/* Pinning is limited, since pinned pages cannot be swapped and a caller may keep any number of
+ * meshes. */
 static uint64_t pin_allowance(void) {
   return isoslab_installed_memory() / 4;
 }

@@ -9,8 +9,8 @@
 
 #define LARGEST_BINARY (256 * ISOSLAB_MIB)
 
-/* A file is the binary, then its digest, which starts from the key. Drivers may crash on a binary
- * that is damaged. */
+/* A cache file holds the binary and then its digest, which is seeded with the key. The digest is
+ * checked because drivers may crash on a damaged binary. */
 
 bool isoslab_find_cache_entry(isoslab_cache_entry *entry, const char *program, const char *model,
                               bool by_default, uint64_t key) {
@@ -36,7 +36,7 @@ unsigned char *isoslab_load_cached(const isoslab_cache_entry *entry, size_t *siz
   isoslab_file_info info;
   unsigned char *binary = NULL;
   uint64_t digest = 0;
-  /* It is code, so it must be the user's own. */
+  /* The file holds code, so it is used only if it belongs to the user. */
   if (isoslab_describe_file(file, &info) && info.is_regular && info.is_own &&
       info.size > sizeof digest && info.size <= LARGEST_BINARY) {
     *size = info.size - sizeof digest;

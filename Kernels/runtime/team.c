@@ -169,7 +169,7 @@ typedef struct task_list {
   isoslab_fault first_fault;
 } task_list;
 
-/* Each range of the loop is one thread's turn at the list. */
+/* Each range of the loop is one thread, which takes tasks from the list until none is left. */
 static void take_tasks(void *user, uint64_t begin, uint64_t end) {
   (void)begin, (void)end;
   task_list *list = user;

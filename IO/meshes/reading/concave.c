@@ -54,7 +54,8 @@ static bool is_ear(const flat_face *face, const int64_t ear[3], const int64_t *c
   return true;
 }
 
-/* A face that crosses itself may have no ear. Any corner then keeps the surface closed. */
+/* A face that crosses itself may have no ear. Then any corner is clipped, which still keeps the
+ * surface closed. */
 static void clip_ears(const flat_face *face, int64_t *corners, size_t count, int64_t *triangle) {
   bool has_ears = true;
   for (size_t at = 0, misses = 0; count >= 3; at %= count) {

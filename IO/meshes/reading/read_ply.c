@@ -118,7 +118,7 @@ static isoslab_status parse_header(ply_file *ply) {
       ISOSLAB_TRY(parse_element(ply));
     } else if (text_equal(word, "property")) {
       ISOSLAB_TRY(parse_property(ply));
-    } /* Some exporters sign a line without calling it a comment. */
+    } /* Some exporters add a line with their name, without marking it as a comment. */
   }
   return FAIL_MESH(reader, "truncated: it ends before \"end_header\"");
 }

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Growth below this is not worth asking the system about. */
+/* Free memory is checked only when an array grows by more than this. */
 #define UNCHECKED_BYTES (64 << 20)
 
 isoslab_mesh_reader *isoslab_mesh_reader_create(void) {

@@ -12,7 +12,7 @@ typedef struct block {
   int is_full;
 } block;
 
-/* Blocks are numbered without end; number n lives in slot n % block_count. */
+/* Block numbers only rise, and block n uses slot n % block_count. */
 struct block_writer {
   isoslab_output *output;
   isoslab_file handle;

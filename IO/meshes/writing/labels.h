@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 typedef struct label_list {
-  int64_t *values;   /* NULL for a mesh without; a narrower value is the start of one of these */
+  /* NULL for a mesh without labels. A narrower type uses the first bytes of each. */
+  int64_t *values;
   isoslab_type type; /* int32, uint32, int64 or uint64 */
   bool fit_16_bits;  /* unsigned */
   bool fit_doubles;

@@ -66,9 +66,9 @@ struct mesh_file {
 /* As block_writer_encode(), with progress and cancellation. */
 void mesh_file_put_items(mesh_file *file, block_encode_fn encode, const void *user, uint64_t first,
                          uint64_t count, size_t item_size);
-/* Of the first surface. */
+/* Writes the points of a piece of the first surface. */
 void mesh_file_put_piece_points(mesh_file *file, const isoslab_mesh *piece);
-/* The points of the later surfaces, and then all triangles. */
+/* Writes the points of the later surfaces, and then all triangles. */
 void mesh_file_put_lists(mesh_file *file, triangle_encode_fn encode, size_t triangle_size);
 
 static inline size_t mesh_file_header_size(const mesh_file *file) {

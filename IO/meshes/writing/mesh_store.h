@@ -35,7 +35,7 @@ void mesh_store_add_triangles(mesh_store *store, size_t surface, const isoslab_m
 void mesh_store_seal(mesh_store *store);
 void mesh_store_close(mesh_store *store);
 
-/* The elements of one surface among first to first + count - 1, from the first on. */
+/* The longest run of elements from `first` on, up to `count`, that belong to one surface. */
 typedef struct surface_run {
   const stored_surface *surface;
   uint64_t start; /* within the surface */

@@ -100,7 +100,8 @@ static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high) {
   return value < low ? low : value > high ? high : value;
 }
 
-/* Blocks and threads come first; memory for spools only saves a trip through the spill file. */
+/* Blocks and threads get their memory first. Spools get the rest, which only saves writing to
+ * the spill file. */
 static memory_plan plan_memory(const isoslab_sink_options *options) {
   uint64_t left = options->memory_bytes - options->surface_count * BYTES_PER_SURFACE;
   const uint64_t most_threads = clamp(left / 4 / STACK_BYTES, 1, SINK_MAX_BLOCKS);

@@ -5,8 +5,9 @@
 
 enum { TITLE_SIZE = 80, FACET_SIZE = 50, PAGE_POINTS = 512, PAGE_COUNT = 8 };
 
-/* Triangles in cell order take their points from a few places that move steadily, one for each of
- * the two slices and the two rows around the cell. So a handful of pages serves them. */
+/* Triangles come in the order of their cells, so their points lie in a few places that advance
+ * steadily: the two rows around the cell in each of its two slices. A cache of a few pages is
+ * therefore enough. */
 typedef struct point_cache {
   const mesh_store *store;
   int64_t numbers[PAGE_COUNT];
@@ -89,7 +90,7 @@ static char *encode_facets(const mesh_file *file, triangle_batch batch, char *ou
 
 static void finish(mesh_file *file) {
   const uint32_t count = (uint32_t)file->store.count[MESH_TRIANGLES];
-  /* Padded with zeros, since VTK would take an empty mesh after spaces for a text file. */
+  /* The title is padded with zeros. With spaces, VTK would take an empty mesh for a text file. */
   _Static_assert(sizeof file->frame.title == TITLE_SIZE, "the title is the header");
   char title[TITLE_SIZE] = "";
   memcpy(title, file->frame.title, strlen(file->frame.title));

@@ -27,7 +27,7 @@ static void fetch_normals(const vtp_array *array, uint64_t first, size_t count, 
   mesh_store_read_points(&array->file->store, first, count, NULL, tuples);
 }
 
-/* Gives each element its surface's tuple, which is the start of a 64-bit value. */
+/* Gives each element the tuple of its surface, which is the first bytes of a 64-bit value. */
 static void repeat(const vtp_array *array, mesh_element element, const void *by_surface,
                    uint64_t first, size_t count, void *tuples) {
   const mesh_store *store = &array->file->store;

@@ -3,7 +3,8 @@
 
 #include "common/frame.h"
 
-/* ASCII, as the format asks, that cannot end a field. */
+/* Tests whether the text is ASCII, as the format demands, and has nothing that would end a
+ * field. */
 static bool is_plain(const char *text) {
   size_t length = 0;
   while (text && text[length] >= ' ' && text[length] <= '~' && !strchr("\"\\", text[length]))

@@ -84,7 +84,8 @@ isoslab_status hdf5_read_region(const isoslab_source *source, const source_regio
   return status;
 }
 
-/* The library takes a source that it has no descriptor for as one of fill values. */
+/* If the library runs out of file descriptors for a source of a virtual dataset, it silently
+ * returns fill values. */
 static isoslab_status check_descriptors(const isoslab_source *source, isoslab_fault *fault) {
   if (!isoslab_can_open_another_file())
     return FAIL_LIMIT(fault, source->files.items[0],
@@ -173,7 +174,7 @@ typedef struct listing {
   bool has_broken_link;
 } listing;
 
-/* The volume may be what cannot be opened, so no other dataset is taken in its place. */
+/* A link that cannot be opened may be the volume, so no other dataset is chosen in its place. */
 static void check_link(listing *list, hid_t group, const char *name, bool is_external) {
   isoslab_source *source = list->source;
   const char *wanted = source->options.dataset, *file = NULL, *target = NULL;
@@ -262,8 +263,8 @@ static isoslab_status prepare_chunks(isoslab_source *source, hdf5_dataset *hdf5,
   for (int axis = 0; axis < hdf5->shape.rank; ++axis)
     chunk_lengths[axis] = lengths[axis];
   container_set_chunks(&hdf5->shape, chunk_lengths);
-  /* Chunks may also extend along channels, or an axis of length 1 that can grow. The inflater knows
-   * neither. */
+  /* Chunks may also extend along the channels, or along an axis of length 1 that can grow. The
+   * inflater handles neither. */
   const int64_t *chunk = hdf5->shape.chunk;
   if (stored->is_plain &&
       hdf5->shape.chunk_samples == (uint64_t)chunk[0] * chunk[1] * chunk[2] * chunk[3])

@@ -48,7 +48,8 @@ void hdf5_read_geometry(isoslab_source *source, const hdf5_dataset *hdf5);
 /* Adds the other files that hold the dataset's samples to the source, fails if one is missing, and
  * marks the slices that were never written. */
 isoslab_status hdf5_survey_storage(isoslab_source *source, const hdf5_dataset *hdf5);
-/* The plane from which on a chunked dataset was never written, while all before it was; else -1. */
+/* Returns the plane at which the writing of a chunked dataset stopped: all planes before it were
+ * written, and none from it on. Returns -1 if there is no such plane. */
 int64_t hdf5_find_stop(hid_t dataset, hid_t properties, const container_shape *shape);
 /* The plane of a place along the array's own axes. */
 int64_t hdf5_plane_at(const container_shape *shape, const hsize_t *place);

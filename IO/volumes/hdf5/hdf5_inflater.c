@@ -114,7 +114,8 @@ static bool window_holds(const source_region *window, const source_region *slice
   return window->time_step == slice->time_step;
 }
 
-/* Covers the slice with whole chunks, and the layers after it too if it has few. */
+/* Moves the window to the layer of chunks that holds the slice. If a layer has few chunks, the
+ * window takes the following layers too. */
 static isoslab_status move_window(const isoslab_source *source, const source_region *slice,
                                   isoslab_fault *fault) {
   const hdf5_dataset *hdf5 = source->reader.state;

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 #define DEEPEST_NESTING 16
-/* A missing one among numbered sources is told from their end by this many names after it. */
+/* When a numbered source is not found, this many later numbers are tried, to tell a gap from the
+ * end. */
 #define NUMBERS_PAST_END 16
 
 typedef struct survey {
@@ -164,7 +165,8 @@ static plane_range planes_of(hid_t selection, const container_shape *shape) {
   return (plane_range){hdf5_plane_at(shape, low), hdf5_plane_at(shape, high) + 1};
 }
 
-/* Carries the source's unwritten planes, and any that it is short of, over to the virtual ones. */
+/* Marks the planes of the virtual dataset that the source has not written, or that lie beyond
+ * its end. */
 static void project(const mapping *map, const container_shape *shape, plane_range lacking,
                     plane_range *unwritten) {
   const plane_range taken = !map->point_count ? (plane_range){0, plane_count(shape)}
@@ -206,7 +208,8 @@ static isoslab_status survey_source(survey *self, hid_t virtual, const mapping *
   return ISOSLAB_OK;
 }
 
-/* The axis along which a selection has no end, or -1, with its first index and stride there. */
+/* Returns the axis along which a selection is unlimited, or -1. It also gives the first index
+ * and the stride on that axis. */
 static int find_endless_axis(hid_t selection, hsize_t *first, hsize_t *step) {
   hsize_t start[H5S_MAX_RANK], stride[H5S_MAX_RANK], count[H5S_MAX_RANK], block[H5S_MAX_RANK];
   if (H5Sget_select_type(selection) != H5S_SEL_HYPERSLABS ||

@@ -1,5 +1,5 @@
-/* Finds where a scan stopped. A writer allocates chunks as it comes to them, so all chunks before
- * that place exist and none after it, which is not so in a sparse mask. */
+/* Finds where a scan stopped. A writer allocates chunks as it reaches them, so all chunks before
+ * that place exist and none after it. A sparse mask does not show this pattern. */
 #include "volumes/hdf5/hdf5_dataset.h"
 
 #if H5_VERSION_GE(1, 10, 5)

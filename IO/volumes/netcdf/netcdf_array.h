@@ -1,5 +1,5 @@
-/* A NetCDF variable, and what the CF conventions make of it. All needs the container lock, but for
- * netcdf_unpack() and netcdf_holds_default_fill(). */
+/* A NetCDF variable, as the CF conventions interpret it. All functions need the container lock,
+ * except netcdf_unpack() and netcdf_holds_default_fill(). */
 #ifndef ISOSLAB_IO_NETCDF_ARRAY_H
 #define ISOSLAB_IO_NETCDF_ARRAY_H
 

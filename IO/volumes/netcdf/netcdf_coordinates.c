@@ -109,7 +109,8 @@ static isoslab_status read_positions(isoslab_source *source, const netcdf_array 
   const int code = nc_get_var(coordinates->group, coordinates->id, positions);
   if (code)
     return FAIL_NETCDF(source, &source->fault, code);
-  /* Nothing is missing in coordinates, and a range that they leave is out of date. */
+  /* Coordinates have no missing values. If they lie outside their valid range, that range is out
+   * of date. */
   values.type = ISOSLAB_FLOAT64;
   values.missing_count = 0;
   values.valid[0] = -INFINITY;
@@ -148,7 +149,7 @@ isoslab_status netcdf_read_geometry(isoslab_source *source, const netcdf_array *
   source_convert_units(source, (const char *const[]){units[0], units[1], units[2]});
   if (has_spacing[0] && !has_spacing[2])
     source_assume_z_spacing(source);
-  /* As Isoslab writes a turned grid. */
+  /* Isoslab writes this attribute for a rotated grid. */
   netcdf_numbers(array, "direction_matrix", 9, source->info.direction);
   return ISOSLAB_OK;
 }

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-/* Bytes and unsigned shorts have none: theirs is the white of a scan or a mask. */
+/* Bytes and unsigned shorts get no default fill value, since theirs would be the white of a scan
+ * or a mask. */
 static double default_fill_of(isoslab_type type, bool is_packed) {
   switch (type) {
   case ISOSLAB_INT16: return NC_FILL_SHORT;
@@ -161,7 +162,8 @@ static inline bool is_missing(const netcdf_values *values, double value) {
   return found;
 }
 
-/* From the back, since the stored samples may be narrower than those that replace them. */
+/* This works from the back, since the stored samples may be narrower than those that replace
+ * them. */
 void netcdf_unpack(const netcdf_values *values, void *samples, size_t count) {
   if (!values->is_packed && !values->declares_missing && values->type == values->stored_type &&
       !netcdf_holds_default_fill(values, samples, count))

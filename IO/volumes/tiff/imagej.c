@@ -120,7 +120,7 @@ void imagej_calibrate(isoslab_source *source, const tiff_file *file) {
   const imagej_value unit = find_value(description, "unit");
   voxel_size voxel = tiff_resolution(file);
   const char *z_unit = "";
-  /* Where only the tags have a unit, ImageJ knows it if it is the centimetre. */
+  /* If only the TIFF tags give a unit, ImageJ uses it only if it is the centimetre. */
   if (!unit.text[0] && voxel.lengths[0] > 0 && tiff_resolution_unit(file) == RESUNIT_CENTIMETER)
     z_unit = "cm";
   else if (unit.text[0] || voxel.lengths[0] == 0)

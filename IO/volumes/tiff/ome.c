@@ -37,7 +37,8 @@ static int by_file(const void *left, const void *right) {
   return strcmp(l ? l : "", r ? r : "");
 }
 
-/* A document that names only one file means its own, whatever that is called today. */
+/* If a document names only one file, it means the file that holds it, even if that has been
+ * renamed. */
 static bool names_several_files(const ome_document *document) {
   for (size_t i = 1; i < document->block_count; ++i)
     if (by_file(&document->blocks[i], document->blocks))
@@ -53,7 +54,7 @@ isoslab_status ome_is_in_set(const tiff_file *file, bool *is_in_set) {
   return status;
 }
 
-/* Where Bio-Formats knows no size, its resolution tags hold a default. */
+/* If Bio-Formats knows no voxel size, it writes a default into the resolution tags. */
 static void calibrate(isoslab_source *source, const tiff_file *file, const ome_image *image) {
   voxel_size voxel = image->voxel;
   if (voxel.lengths[0] == 0 && !text_starts_with(tiff_text(file, TIFFTAG_SOFTWARE), "OME Bio")) {
@@ -181,7 +182,8 @@ static isoslab_status load_file(isoslab_source *source, set_file *member) {
 
 /* ---- The image ---- */
 
-/* A loop that writes one slice after another makes each an image. */
+/* A program that writes one slice after another makes each slice an image of its own. Those are
+ * joined into one. */
 static void join_single_planes(ome_set *set) {
   ome_document *document = &set->document;
   ome_image *first = document->images;

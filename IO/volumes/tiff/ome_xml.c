@@ -34,7 +34,7 @@ static double read_real(const char **attributes, const char *name) {
   return text_to_double(attribute(attributes, name, ""), &value) ? value : 0;
 }
 
-/* An absent one leaves `value` as it is, and that must be in range too. */
+/* If the attribute is absent, `value` stays as it is, and must still be in range. */
 static isoslab_status read_integer(const ome_parser *parser, const char **attributes,
                                    const char *name, int64_t least, int64_t *value) {
   const char *text = attribute(attributes, name, NULL);
@@ -86,7 +86,7 @@ static isoslab_status start_pixels(ome_parser *parser, const char **attributes) 
                                              : ISOSLAB_OK;
 }
 
-/* A dye or a wavelength names a channel as well as a name does. */
+/* A channel without a name is called after its dye or its wavelength. */
 static isoslab_status start_channel(const ome_parser *parser, const char **attributes) {
   static const char *const keys[] = {"Name", "Fluor", "EmissionWavelength", "ExcitationWavelength"};
   ome_image *image = &parser->document->images[parser->document->image_count - 1];

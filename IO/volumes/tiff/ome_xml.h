@@ -5,7 +5,7 @@
 #include "volumes/tiff/tiff_axes.h"
 #include "volumes/voxel_size.h"
 
-/* A TiffData element: planes in a row that lie in pages in a row. */
+/* A TiffData element says that consecutive planes lie in consecutive pages. */
 typedef struct ome_block {
   size_t image;
   int64_t first[AXIS_COUNT];
