@@ -20,7 +20,6 @@ from ._grid import (
     prepared,
     samples_of,
 )
-from ._native import library
 from ._samples import TYPES, attach_samples, describe_grid, is_packed
 
 if TYPE_CHECKING:
@@ -60,9 +59,12 @@ def prepare(
         image = prepared(call, described)
         samples = np.empty(image.dims[::-1], TYPES[image.type])
         flags = None if steps.cylinder is None else np.empty(samples.shape, np.uint8)
-        targets = samples.ctypes.data, None if flags is None else flags.ctypes.data
-        call.check(
-            library.isoslab_prepare(call.context, described, image.start, image.dims, *targets)
+        call.run_chain(
+            described,
+            prepared_samples=samples.ctypes.data,
+            prepared_flags=None if flags is None else flags.ctypes.data,
+            prepared_start=image.start,
+            prepared_dims=image.dims,
         )
         mask = None if flags is None else flags == 0
         return Prepared(samples, mask, (*image.spacing[::-1],), (*image.origin,), call.report())
