@@ -149,14 +149,6 @@ ISOSLAB_INLINE uint32_t isoslab_points_below(const isoslab_span *span, uint32_t 
   return count;
 }
 
-/* Bit r is set if the edge of rank r at this sample has a point. */
-ISOSLAB_INLINE uint32_t isoslab_ranks_at(const isoslab_span *span, uint32_t ranks, uint32_t bit) {
-  uint32_t found = 0;
-  ISOSLAB_FOR_RANKS(rank, ranks)
-  found |= (uint32_t)(span->edges[rank] >> bit & 1) << rank;
-  return found;
-}
-
 ISOSLAB_INLINE uint32_t isoslab_cell_case(const isoslab_span *span, uint32_t bit) {
   return (uint32_t)((span->rows[0] >> bit & 3) | (span->rows[1] >> bit & 3) << 2 |
                     (span->rows[2] >> bit & 3) << 4 | (span->rows[3] >> bit & 3) << 6);
