@@ -5,8 +5,9 @@
 
 /* Slabs of a volume that is being read: small enough that reading and contouring overlap well. */
 #define READ_SLAB_SIZE (64 * ISOSLAB_MIB)
-/* Slabs of a slice, whose samples exist only in working memory. */
-#define SLICE_SLAB_SIZE (256 * ISOSLAB_MIB)
+/* Slabs of a slice, whose samples exist only in working memory. The host pays for each page that it
+ * first touches, and a GPU for each slab that it waits for. */
+#define SLICE_SLAB_SIZE(on_gpu) (((on_gpu) ? 512 : 32) * ISOSLAB_MIB)
 /* The part of a pass's progress that goes to counting. */
 #define COUNT_SHARE 0.4
 
@@ -61,8 +62,10 @@ static isoslab_workload workload_of(const slab_loop *loop) {
         limit,
         isoslab_max(READ_SLAB_SIZE / job->grid.slice / isoslab_type_size(job->volume.type), 16));
   /* A GPU keeps a curvilinear grid's positions only if they are one slab. */
-  if (job->options->by_plane && !(job->volume.positions && loop->context->workers->gpu))
-    limit = isoslab_min(limit, isoslab_max(SLICE_SLAB_SIZE / job->grid.slice / sizeof(double), 16));
+  bool on_gpu = loop->context->workers->gpu;
+  if (job->options->by_plane && !(job->volume.positions && on_gpu))
+    limit = isoslab_min(
+        limit, isoslab_max(SLICE_SLAB_SIZE(on_gpu) / job->grid.slice / sizeof(double), 16));
   if (job->recipe)
     limit = isoslab_min(limit, isoslab_slicer_limit(job->recipe, loop->context->workers));
   if (loop->context->worker_count > 1) /* several slabs each, so that a faster one takes more */
