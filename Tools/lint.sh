@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the formatters and linters over all tracked code. Usage: lint.sh [BUILD_FOLDER]
 # clang-tidy needs a complete build by Ninja in that folder. It is slow, so it leaves out the sources
-# that have not changed, with all that they include, since the commit in .ci/tidy-base passed it.
+# and headers that have not changed since the commit in .ci/tidy-base passed it.
 # ISOSLAB_TIDY_BASE names another commit, and ISOSLAB_TIDY_BASE=none checks everything.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

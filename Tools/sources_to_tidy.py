@@ -2,14 +2,14 @@
 
 Usage: sources_to_tidy.py BUILD_FOLDER BASE_COMMIT
 
-Those are the compiled sources that differ from the commit, or that include a file that does. They
-are all sources if the commit is unknown, or if the checks have changed since. The folder must hold
-a complete build by Ninja, which knows what each source includes.
+Those are the sources that differ from the commit. A header that differs is checked through the
+sources that include it in its own folder, or else through one elsewhere. All sources are checked if
+the commit is unknown, or if the checks have changed since. The folder must hold a complete build by
+Ninja, which knows what each source includes.
 """
 
 from __future__ import annotations
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -33,27 +33,30 @@ def changed_since(base: str) -> set[Path]:
     return listed_by_git("ls-files") if has_new_checks else changed
 
 
-def including(build: Path, changed: set[Path]) -> set[Path]:
+def headers_by_source(build: Path) -> dict[Path, set[Path]]:
     """Ninja lists each object's source first, and then its headers."""
-    found = set()
+    found = {}
     for record in output_of("ninja", "-C", build, "-t", "deps").split("\n\n"):
         names = [line.strip() for line in record.splitlines() if line.startswith(" ")]
         own = [(build / name).resolve() for name in names if not name.startswith("/usr/")]
-        if not changed.isdisjoint(own):
-            found.add(own[0])
+        if own:
+            found[own[0]] = set(own[1:])
     return found
 
 
 def main() -> None:
-    build = Path(sys.argv[1])
-    commands = json.loads((build / "compile_commands.json").read_text())
-    compiled = {Path(command["file"]).resolve() for command in commands}
+    headers = headers_by_source(Path(sys.argv[1]))
     changed = changed_since(sys.argv[2])
-    sources = listed_by_git("ls-files", "*.c", "*.cpp", "*.cxx")
+    tracked = listed_by_git("ls-files", "*.c", "*.cpp", "*.cxx")
     # A source that this build leaves out is checked with the flags of its neighbours.
-    sources &= changed | (including(build, changed) & compiled)
-    if not any(path.name == "cuda.c" for path in compiled):
-        sources = {path for path in sources if path.name != "cuda.c"}
+    sources = {path for path in tracked & changed if path in headers or path.name != "cuda.c"}
+    for header in changed:
+        users = [path for path in tracked if header in headers.get(path, ())]
+        # The analyser follows a header's code only where it is called, which is mostly beside it.
+        beside = [path for path in users if path.parent == header.parent]
+        sources.update(beside)
+        if users and sources.isdisjoint(users):
+            sources.add(min(users, key=lambda path: (path.suffix != ".c", path)))
     for path in sorted(sources, key=lambda path: -path.stat().st_size):
         print(path)
 
