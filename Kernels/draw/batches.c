@@ -19,6 +19,7 @@ enum { BATCH = ISOSLAB_BATCH_TRIANGLES, MOST_POINTS = 3 * BATCH, LANES = 16, MAS
 typedef struct batch {
   uint32_t first, count; /* of the piece's triangles */
   uint32_t point_count;
+  uintptr_t upcoming[3]; /* where the next batch's ids and two runs of points are likely to start */
   _Alignas(64) uint32_t corners[3 * BATCH]; /* among the batch's points */
   float relative[3][MOST_POINTS + LANES];
   int32_t x[MOST_POINTS], y[MOST_POINTS];
@@ -92,6 +93,14 @@ ISOSLAB_INLINE bool load(batch *own, const isoslab_host_piece *work,
                                 &runs))
     return false;
   own->point_count = 0;
+  const uint64_t id_size = mesh->index_type == ISOSLAB_INT32 ? 4 : 8;
+  own->upcoming[2] = (uintptr_t)mesh->triangles +
+                     (start + (work->is_reversed ? -3 : 3) * (int64_t)BATCH) * id_size;
+  for (int i = 0; i < 2; i++)
+    own->upcoming[i] =
+        (uintptr_t)mesh->points +
+        (runs.firsts[i] + (work->is_reversed ? -(uint64_t)(BATCH / 2) : runs.counts[i])) *
+            (view->has_double_points ? 24 : 12);
   if (runs.counts[0] + runs.counts[1] <= 3 * (uint64_t)own->count) {
     for (int i = 0; i < 2; i++)
       load_run(own, view, mesh->points, runs.firsts[i], runs.counts[i]);
@@ -142,16 +151,7 @@ static bool is_hidden(const isoslab_host_piece *work, const isoslab_box *box) {
                              isoslab_lesser(area.x_end, work->area.x_end),
                              isoslab_greater(area.y_begin, work->area.y_begin),
                              isoslab_lesser(area.y_end, work->area.y_end)};
-  if (isoslab_pixel_count(area) > MOST_TESTED_PIXELS)
-    return false;
-  const uint64_t nearest = isoslab_pixel_key(rank, 0);
-  for (int32_t y = area.y_begin; y < area.y_end; y++) {
-    const uint64_t *keys = work->keys + (size_t)y * (size_t)work->piece.view.width;
-    for (int32_t x = area.x_begin; x < area.x_end; x++)
-      if (__atomic_load_n(keys + x, __ATOMIC_RELAXED) >= nearest)
-        return false;
-  }
-  return true;
+  return isoslab_pixel_count(area) <= MOST_TESTED_PIXELS && isoslab_is_hidden(work, area, rank);
 }
 
 /* ---- Finding the pixels ---- */
@@ -180,11 +180,21 @@ ISOSLAB_INLINE void project(batch *own, const isoslab_projection *view) {
 ISOSLAB_INLINE uint32_t list_candidates(batch *own) {
   uint32_t count = 0;
   const uint32_t *corners = own->corners;
-  for (uint32_t i = 0, end = own->count; i < end; i++, corners += 3) {
-    const uint32_t cell = own->cells[corners[0]];
-    const uint32_t changes = (cell ^ own->cells[corners[1]]) | (cell ^ own->cells[corners[2]]);
-    own->listed[count] = i;
-    count += ((changes & 0xffff) != 0) & (changes > 0xffff);
+  for (uint32_t i = 0, end = own->count; i < end;) {
+    /* This loop waits for no memory, so the next batch is fetched meanwhile. */
+    for (uintptr_t line = 0; line < 3; line++) {
+      __builtin_prefetch((const void *)(own->upcoming[2] + 12 * (uintptr_t)i + 64 * line), 0, 2);
+      __builtin_prefetch(
+          (const void *)(own->upcoming[i / LANES % 2] + 6 * (uintptr_t)(i & ~LANES) + 64 * line), 0,
+          2);
+    }
+    for (const uint32_t stop = i + LANES < end ? i + LANES : end; i < stop; i++, corners += 3) {
+      const uint32_t cell = own->cells[corners[0]];
+      const uint32_t changes = (cell ^ own->cells[corners[1]]) | (cell ^ own->cells[corners[2]]);
+      own->listed[count] = i;
+      /* The product is not 0 if both the column and the row change. */
+      count += (changes & 0xffff) * (changes >> 16) != 0;
+    }
   }
   for (size_t i = 0; i < count; i++)
     for (size_t corner = 0; corner < 3; corner++) {

@@ -29,6 +29,19 @@ typedef struct isoslab_host_piece {
   atomic_uint large_count; /* also those for which the list had no room */
 } isoslab_host_piece;
 
+/* Whether all keys of some pixels within the piece's area are below a rank. */
+static inline bool isoslab_is_hidden(const isoslab_host_piece *work, isoslab_rectangle pixels,
+                                     uint32_t rank) {
+  const uint64_t nearest = isoslab_pixel_key(rank, 0);
+  for (int32_t y = pixels.y_begin; y < pixels.y_end; y++) {
+    const uint64_t *keys = work->keys + (size_t)y * (size_t)work->piece.view.width;
+    for (int32_t x = pixels.x_begin; x < pixels.x_end; x++)
+      if (__atomic_load_n(keys + x, __ATOMIC_RELAXED) >= nearest)
+        return false;
+  }
+  return true;
+}
+
 /* ---- batches.c ---- */
 
 /* The loop over batches, from first_batch on. It lists large triangles for the next function. */

@@ -45,11 +45,23 @@ static void fill_rows(const isoslab_host_piece *work, uint32_t triangle,
   }
 }
 
+/* Rounding may put a pixel's depth a little below those of all corners. */
+static uint32_t least_rank(const isoslab_image_point *outline, int corner_count) {
+  float least = outline[0].depth, greatest = least;
+  for (int i = 1; i < corner_count; i++) {
+    least = outline[i].depth < least ? outline[i].depth : least;
+    greatest = outline[i].depth > greatest ? outline[i].depth : greatest;
+  }
+  return isoslab_rank(isoslab_clamp(least - 2e-6F * greatest, 0, 1), 0);
+}
+
 void isoslab_draw_or_list(isoslab_host_piece *work, uint32_t triangle,
                           const isoslab_image_point *outline, int corner_count) {
   if (corner_count < 3)
     return;
   const isoslab_rectangle box = isoslab_bound(&work->piece.view, outline, corner_count);
+  if (isoslab_is_hidden(work, box, least_rank(outline, corner_count)))
+    return;
   if (isoslab_pixel_count(box) > LARGE_RECTANGLE) {
     const unsigned place = atomic_fetch_add(&work->large_count, 1);
     if (place < ISOSLAB_MOST_LARGE_TRIANGLES) {
