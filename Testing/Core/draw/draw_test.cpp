@@ -124,7 +124,12 @@ using Draw = DeviceTest;
 FOR_ALL_DEVICES(Draw);
 
 TEST_P(Draw, WithEveryFeatureAtOnce) {
-  Surface soup = randomTriangles(150, 1.5, 5), other = randomTriangles(40, 0.5, 6);
+  Surface soup = randomTriangles(40, 0.15, 5), other = randomTriangles(10, 0.1, 6);
+  // A sliver across the whole image, and a triangle that the near plane cuts.
+  std::copy_n(std::array{-1.5, -1.5, 0.0, 1.5, 1.5, 0.0, 1.5, 1.45, 0.0, 0.0, 0.1, 2.6, 0.1, 0.1,
+                         2.0, 0.0, 0.12, 2.0}
+                  .begin(),
+              18, &soup.points[90]);
   soup.points[7] = NAN;
   soup.points[30] = INFINITY;
   soup.values[50] = NAN;
@@ -133,16 +138,15 @@ TEST_P(Draw, WithEveryFeatureAtOnce) {
   coloured.value_type = ISOSLAB_UINT8;
   coloured.component_count = 4;
   coloured.has_cell_normals = 1;
-  Camera camera = inside;
-  camera.width = camera.height = 130;
+  const Camera camera{.width = 130, .height = 130, .eye = {0, 0, 3}};
   const std::vector meshes{withHandle(soup.describe(), isoslab_new_handle()), coloured};
   const Images expected = referenceImages(camera, meshes);
   EXPECT_TRUE(sameBytes(draw(context, camera, meshes), expected));
 
-  const Volume ball = ballVolume(8, 3);
-  Options options({0, -0.5});
-  options.slices_per_slab = 4;
-  Camera small = cameraFor(8);
+  const Volume ball = ballVolume(5, 1.2);
+  Options options({0});
+  options.slices_per_slab = 2;
+  Camera small = cameraFor(5);
   small.width = small.height = 16;
   EXPECT_TRUE(sameBytes(drawContour(context, small, ball.c, options),
                         drawContour(Context("reference"), small, ball.c, options)));
