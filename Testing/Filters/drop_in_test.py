@@ -13,7 +13,11 @@ from vtkmodules import vtkCommonCore as core
 from vtkmodules import vtkCommonDataModel as model
 from vtkmodules import vtkFiltersCore as filters
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkFiltersGeneral import vtkDataSetTriangleFilter, vtkImageDataToPointSet
+from vtkmodules.vtkFiltersGeneral import (
+    vtkDataSetTriangleFilter,
+    vtkImageDataToPointSet,
+    vtkTableBasedClipDataSet,
+)
 from vtkmodules.vtkFiltersSources import vtkSphereSource
 
 SIZE = 13
@@ -122,6 +126,20 @@ class SwappedName(TestCase):
         ours = vtkIsoslabContour()
         self.assertIsInstance(ours, filters.vtkContourFilter)
         self.assertEqual(set(dir(filters.vtkContourFilter)) - set(dir(ours)), set())
+
+    def test_grids_without_arrays_of_types_and_offsets(self):
+        """From VTK 9.6 those are implicit here, as from the Exodus reader."""
+        explicit = volumes()["tetrahedra"]
+        cells, grid = model.vtkCellArray(), model.vtkUnstructuredGrid()
+        cells.SetData(4, explicit.GetCells().GetConnectivityArray())
+        grid.SetPoints(explicit.GetPoints())
+        grid.SetCells(model.VTK_TETRA, cells)
+        grid.GetPointData().ShallowCopy(explicit.GetPointData())
+        mesh = contour(vtkIsoslabContour, grid)
+        self.assert_same(mesh, contour(filters.vtkContourFilter, explicit), "height")
+        self.assertEqual(device_of(mesh), "cpu")
+        last = mesh.GetCell(mesh.GetNumberOfCells() - 1)
+        self.assertEqual(last.GetCellType(), model.VTK_TRIANGLE)
 
     def test_a_magnitude_is_that_of_numpy(self):
         for name, data in {**volumes(), "flat": sheet()}.items():
@@ -300,9 +318,19 @@ class Overridden(TestCase):
 class Viskores(TestCase):
     """It comes last, since importing that module overrides vtkContourFilter for good."""
 
-    def test_isoslab_takes_its_place_and_gives_it_back(self):
+    def setUp(self):
+        super().setUp()
         with contextlib.suppress(ImportError):
             importlib.import_module("vtkmodules.vtkAcceleratorsVTKmFilters")
+
+    def test_a_clipped_grid_whose_arrays_are_those_of_viskores(self):
+        clip = vtkTableBasedClipDataSet()
+        clip.SetInputArrayToProcess(0, 0, 0, 0, "height")
+        clip.SetValue(-5.5)
+        mesh = contour(vtkIsoslabContour, run(clip, ball()), array="radius")
+        self.assert_same(mesh, contour(vtkIsoslabContour, ball()), "height")
+
+    def test_isoslab_takes_its_place_and_gives_it_back(self):
         before = filters.vtkContourFilter().GetClassName()
         Override.SetEnabled(True)
         self.assertIsNotNone(device_of(contour(filters.vtkContourFilter, ball())))
