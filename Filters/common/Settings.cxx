@@ -39,7 +39,8 @@ isoslab_contour_options ContourOptions(vtkIsoslabContourAlgorithm &algorithm) {
   options.isovalue_count = algorithm.GetNumberOfContours();
   SetDeclaredOptions(options, algorithm);
   options.normals = Normals(algorithm);
-  options.with_offsets = 1;
+  // From VTK 9.6, cells of one size need no array of offsets.
+  options.with_offsets = VTK_MAJOR_VERSION == 9 && VTK_MINOR_VERSION < 6;
   if (auto *slice = vtkIsoslabSlice::SafeDownCast(&algorithm)) {
     options.by_plane = slice->GetCutPlane(options.plane_origin, options.plane_normal);
     options.normals = ISOSLAB_NORMALS_NONE;

@@ -23,10 +23,14 @@ namespace {
 
 // vtkCellArray keeps arrays of exactly its own two classes as they are.
 template <typename IndexArray> void MoveTriangles(isoslab_mesh &mesh, vtkCellArray *cells) {
-  vtkNew<IndexArray> offsets;
   vtkNew<IndexArray> connectivity;
-  Adopt(offsets, std::exchange(mesh.offsets, nullptr), mesh.triangle_count + 1);
   Adopt(connectivity, std::exchange(mesh.triangles, nullptr), 3 * mesh.triangle_count);
+  if (!mesh.offsets) {
+    cells->SetData(3, connectivity.Get());
+    return;
+  }
+  vtkNew<IndexArray> offsets;
+  Adopt(offsets, std::exchange(mesh.offsets, nullptr), mesh.triangle_count + 1);
   cells->SetData(offsets.Get(), connectivity.Get());
 }
 
