@@ -325,9 +325,8 @@ class Viskores(TestCase):
 
     def test_a_clipped_grid_whose_arrays_are_those_of_viskores(self):
         clip = vtkTableBasedClipDataSet()
-        clip.SetInputArrayToProcess(0, 0, 0, 0, "height")
-        clip.SetValue(-5.5)
-        mesh = contour(vtkIsoslabContour, run(clip, ball()), array="radius")
+        clip.SetValue(1)
+        mesh = contour(vtkIsoslabContour, run(clip, ball()))
         self.assert_same(mesh, contour(vtkIsoslabContour, ball()), "height")
 
     def test_isoslab_takes_its_place_and_gives_it_back(self):

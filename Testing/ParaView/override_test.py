@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from unittest import mock
 
+import gui_test as gui
 import numpy as np
 import support
 from paraview import servermanager, simple
@@ -134,6 +135,26 @@ class SavedSetting(support.TestCase):
     def test_pvserver(self):
         with self.server(1) as port:
             self.check(os.environ["PVPYTHON"], self.script, port)
+
+
+class Dialog(gui.GUITestCase):
+    def test_the_check_box_switches_contour(self):
+        dialog = f"{gui.WINDOW}/ApplicationSettings"
+        page = f"{dialog}/stackedWidget/ScrollAreaIsoslabSettings/qt_scrollarea_viewport"
+        self.play(
+            gui.event(f"{gui.WINDOW}/menubar", "activate", "menu_Edit"),
+            gui.event(f"{gui.WINDOW}/menubar/menu_Edit", "activate", "actionEditSettings"),
+            gui.event(f"{dialog}/tabBar", "set_tab_with_text", "Isoslab"),
+            gui.event(f"{page}/Container/ProxyWidget/AccelerateContour/CheckBox", "set_boolean", "true"),
+            gui.event(f"{dialog}/buttonBox/1QPushButton0", "activate"),
+            *gui.open_with("Isoslab Volume Reader", support.BALL),
+            gui.APPLY,
+            gui.event(f"{gui.WINDOW}/menubar", "activate", "menuFilters"),
+            gui.event(f"{gui.WINDOW}/menubar/menuFilters/Common", "activate", "Contour"),
+            *gui.set_isovalue(75),
+            # Samples equal this isovalue, and only Isoslab keeps the triangles that they shrink.
+            *gui.apply_and_count(968),
+        )
 
 
 if __name__ == "__main__":
