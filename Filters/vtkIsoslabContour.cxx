@@ -207,6 +207,7 @@ void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVec
 
 void vtkIsoslabContour::PrintSelf(ostream &os, vtkIndent indent) {
   this->Superclass::PrintSelf(os, indent);
-  os << indent << "ArrayComponent: " << this->GetArrayComponent() << "\n"
+  os << indent << "VectorMode: " << this->VectorMode << "\n"
+     << indent << "ArrayComponent: " << this->GetArrayComponent() << "\n"
      << indent << "InterpolateAttributes: " << this->InterpolateAttributes << "\n";
 }

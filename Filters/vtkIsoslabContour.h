@@ -3,8 +3,7 @@
  * @brief   a vtkContourFilter that contours any dataset on a GPU or on all cores
  *
  * Choose a point or cell array of any numeric type with SetInputArrayToProcess(); the default is
- * the active scalars. As in vtkThreshold, an ArrayComponent that equals the number of components is
- * the magnitude. The mesh has the same bytes on every device and under every budget.
+ * the active scalars. The mesh has the same bytes on every device and under every budget.
  *
  * Structured 3D grids and linear 3D cells run on the device. Other cells and hyper-tree grids go to
  * VTK's own contour, for which IsoslabDevice lists "vtk". A composite dataset gives a composite
@@ -38,6 +37,16 @@ public:
   vtkTypeBool ProcessRequest(vtkInformation *request, vtkInformationVector **inputVector,
                              vtkInformationVector *outputVector) override;
 
+  enum VectorModes { COMPONENT = -1, MAGNITUDE = VTK_INT_MAX };
+  ///@{
+  /// Whether an array of several components is contoured by ArrayComponent, the default, or by the
+  /// length of its tuples.
+  vtkSetMacro(VectorMode, int);
+  vtkGetMacro(VectorMode, int);
+  void SetVectorModeToComponent() { this->SetVectorMode(COMPONENT); }
+  void SetVectorModeToMagnitude() { this->SetVectorMode(MAGNITUDE); }
+  ///@}
+
   ///@{
   /// Interpolates the other point arrays onto the mesh and copies the cell arrays. Ids, bits and
   /// strings take the nearer sample's value. On by default.
@@ -62,6 +71,7 @@ protected:
                vtkInformation *outInfo) override;
 
 private:
+  int VectorMode = COMPONENT;
   vtkTypeBool InterpolateAttributes = 1;
 
   struct Internals;

@@ -6,7 +6,7 @@ list is that of the panel, of --help and of the docs.
 
 from __future__ import annotations
 
-from model import Choice, Option, enabled_if, hidden_if, shown_for, shown_if
+from model import Choice, Option, enabled_if, hidden_for_scalars, hidden_if, shown_for, shown_if
 
 # fmt: off
 
@@ -18,18 +18,18 @@ ABOUT_RULES = (
     "`Auto` splits the darkest population of samples from the rest, and `Otsu`, or 1, suits two "
     "phases of similar size.")
 
-SCALARS = [
-    Option("whole", 0, "The component to work on, if the array has several.",
-           least=0, property="ArrayComponent", is_advanced=True),
-]
-
 DATASET = [
     Option("other", None, "The array to contour. A cell array is first averaged onto the points, "
            "as by Cell Data to Point Data, but [across blocks, levels and ranks](cell-arrays.md).",
            meaning="the active scalars", property="ContourBy", has_own_xml=True),
-    Option("whole", 0, "The component to contour, if the array has several. Their number, or "
-           "`Magnitude`, gives the vector's length, whose array is `NAME_Magnitude`.",
-           property="ArrayComponent", has_own_xml=True),
+    # The panel finds the array's range by these numbers: that of each component, or the magnitude's.
+    Option("choice", 0, "Whether a vector is contoured by one component or by its length, whose "
+           "array is `NAME_Magnitude`. It has no effect on scalars.",
+           choices=[Choice(0, label="Component", vtk_value=-1),
+                    Choice(1, label="Magnitude", vtk_value=2**31 - 1)],
+           property="VectorMode", hints=hidden_for_scalars("SelectInputScalars")),
+    Option("whole", 0, "The component to work on, if the array has several.",
+           least=0, property="ArrayComponent", is_advanced=True),
     Option("switch", True, "Interpolates the other point arrays onto the surface and copies the "
            "cell arrays, so that it can be coloured by them.",
            property="InterpolateAttributes", is_advanced=True),

@@ -79,5 +79,17 @@ def hidden_if(name: str, value: object) -> str:
     )
 
 
+def hidden_for_scalars(array: str) -> str:
+    """`array` is the property that chooses one, whose element 4 is its name."""
+    return _decorator(
+        type="GenericDecorator",
+        mode="visibility",
+        property=array,
+        index=4,
+        number_of_components=1,
+        inverse=1,
+    )
+
+
 def shown_for(data_type: str) -> str:
     return _decorator(type="InputDataTypeDecorator", name=data_type, mode="visibility")

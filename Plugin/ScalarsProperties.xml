@@ -9,4 +9,4 @@
   <Documentation>The point array to work on.</Documentation>
 </StringVectorProperty>
 
-@xml_properties SCALARS@
+@xml_properties DATASET.ArrayComponent@

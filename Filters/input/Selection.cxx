@@ -123,7 +123,10 @@ Selection Select(vtkIsoslabContour &filter, vtkDataObject *data) {
       selection.Array->GetNumberOfTuples() < data->GetNumberOfElements(vtkDataObject::POINT)) {
     RequireLength(selection, data);
   }
-  if (!IsMagnitude(selection)) {
+  if (const int count = selection.Array->GetNumberOfComponents();
+      count > 1 && filter.GetVectorMode() == vtkIsoslabContour::MAGNITUDE) {
+    selection.Component = count;
+  } else {
     RequireComponent(selection);
   }
   return selection;

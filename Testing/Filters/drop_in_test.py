@@ -22,6 +22,7 @@ from vtkmodules.vtkFiltersSources import vtkSphereSource
 
 SIZE = 13
 ISOVALUE = 4.3
+MAGNITUDE = vtkIsoslabContour.MAGNITUDE
 
 
 def run(algorithm, data=None):
@@ -144,21 +145,21 @@ class SwappedName(TestCase):
     def test_a_magnitude_is_that_of_numpy(self):
         for name, data in {**volumes(), "flat": sheet()}.items():
             with self.subTest(name):
-                mesh = contour(vtkIsoslabContour, data, array="offset", ArrayComponent=3)
+                mesh = contour(vtkIsoslabContour, data, array="offset", VectorMode=MAGNITUDE)
                 self.assert_same(mesh, contour(filters.vtkContourFilter, data), "offset", "radius")
                 scalars = mesh.GetPointData().GetScalars()
                 self.assertEqual(scalars.GetName(), "offset_Magnitude")
                 self.assertEqual(scalars.GetRange(), (ISOVALUE, ISOVALUE))
                 found = [
                     contour(vtkIsoslabContour, data, AutomaticIsovalue=1, **choice)
-                    for choice in ({"array": "offset", "ArrayComponent": 3}, {})
+                    for choice in ({"array": "offset", "VectorMode": MAGNITUDE}, {})
                 ]
                 self.assert_same(*found)
 
     def test_a_magnitude_follows_its_vectors(self):
         image, ours = ball(), vtkIsoslabContour()
         ours.SetInputArrayToProcess(0, 0, 0, 0, "offset")
-        ours.SetArrayComponent(3)
+        ours.SetVectorModeToMagnitude()
         ours.SetValue(0, ISOVALUE)
         run(ours, image)
         vtk_to_numpy(image.GetPointData().GetArray("offset"))[:] *= 2
@@ -170,10 +171,10 @@ class SwappedName(TestCase):
         offsets = vtk_to_numpy(cells.GetCellData().GetArray("offset"))
         add(cells.GetCellData(), "length", np.linalg.norm(offsets, axis=1))
         meshes = []
-        for name, component in (("offset", 3), ("length", 0)):
+        for name in ("offset", "length"):
             ours = vtkIsoslabContour()
             ours.SetInputArrayToProcess(0, 0, 0, 1, name)
-            ours.SetArrayComponent(component)
+            ours.SetVectorModeToMagnitude()
             ours.SetValue(0, ISOVALUE)
             meshes.append(run(ours, cells))
         self.assert_same(*meshes)

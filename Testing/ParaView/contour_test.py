@@ -120,8 +120,7 @@ class Properties(support.TestCase):
         places = simple.Calculator(Input=simple.Wavelet(), ResultArrayName="p", Function="coords")
         places.UpdatePipeline()
         contour = simple.IsoslabContour(Input=places, ContourBy="p")
-        self.assertEqual(contour.ArrayComponent.Available, ["X", "Y", "Z", "Magnitude"])
-        contour.ArrayComponent, contour.Isosurfaces = "Magnitude", [7.5]
+        contour.VectorMode, contour.Isosurfaces = "Magnitude", [7.5]
         domain = contour.GetProperty("Isosurfaces").FindDomain("vtkSMArrayRangeDomain")
         self.assertAlmostEqual(domain.GetMaximum(0), 10 * 3**0.5)
         radii = np.linalg.norm(triangles(contour)[:, :3], axis=1)

@@ -145,7 +145,9 @@ class Dialog(gui.GUITestCase):
             gui.event(f"{gui.WINDOW}/menubar", "activate", "menu_Edit"),
             gui.event(f"{gui.WINDOW}/menubar/menu_Edit", "activate", "actionEditSettings"),
             gui.event(f"{dialog}/tabBar", "set_tab_with_text", "Isoslab"),
-            gui.event(f"{page}/Container/ProxyWidget/AccelerateContour/CheckBox", "set_boolean", "true"),
+            gui.event(
+                f"{page}/Container/ProxyWidget/AccelerateContour/CheckBox", "set_boolean", "true"
+            ),
             gui.event(f"{dialog}/buttonBox/1QPushButton0", "activate"),
             *gui.open_with("Isoslab Volume Reader", support.BALL),
             gui.APPLY,

@@ -86,7 +86,7 @@ def scenes():
         "joined caps": on_image("vectors", [0.8], CapBoundaries="Above", Connectivity="26"),
         "caps": on_wavelet(CapBoundaries="Below"),
         "component": on_image("vectors", [0.5], ArrayComponent=2),
-        "magnitude": on_image("vectors", [0.9], ArrayComponent=3),
+        "magnitude": on_image("vectors", [0.9], VectorMode="Magnitude"),
         "no attributes": on_image("vectors", [0.5], InterpolateAttributes=0),
         "cells": on_image("on cells", [0.5], "CELLS"),
         "largest": on_image("vectors", [0.8], KeepLargestComponent=1, Connectivity="26"),

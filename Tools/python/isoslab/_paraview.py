@@ -20,6 +20,7 @@ from ._options import set_properties
 from ._vtk import Image, fill_surface
 
 _MIB = 2**20
+_MAGNITUDE = 2**31 - 1
 _ALL_LABELS = 2
 
 
@@ -141,7 +142,13 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
 
     state = _state_of(algorithm)
     request = algorithm.GetInputArrayInformation(0)
-    choice = Image.choose(data, request), properties["ArrayComponent"], with_attributes
+    by_magnitude = properties["VectorMode"] == _MAGNITUDE
+    choice = (
+        Image.choose(data, request),
+        properties["ArrayComponent"],
+        by_magnitude,
+        with_attributes,
+    )
     original = _original_input(algorithm)
     if options.by_label:
         _require_labels_on_points(original, *choice[0])

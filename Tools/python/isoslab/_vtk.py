@@ -97,7 +97,12 @@ class Image:
         return name, bool(name) and association == model.vtkDataObject.FIELD_ASSOCIATION_CELLS
 
     def __init__(
-        self, data: Any, choice: tuple[str | None, bool], component: int, with_attributes: bool
+        self,
+        data: Any,
+        choice: tuple[str | None, bool],
+        component: int,
+        by_magnitude: bool,
+        with_attributes: bool,
     ) -> None:
         self.data = data
         name, is_on_cells = choice
@@ -109,7 +114,7 @@ class Image:
         if self.array is None:
             wanted = f"array of numbers named '{name}'" if name else "active scalars"
             raise ArgumentError(f"The input has no {wanted}.")
-        if 1 < component == self.array.GetNumberOfComponents():
+        if by_magnitude and self.array.GetNumberOfComponents() > 1:
             self.array, component = _magnitudes(self.array), 0
         self.component = component
         point_count, cell_count = data.GetNumberOfPoints(), data.GetNumberOfCells()
