@@ -26,12 +26,14 @@ set(helpers
   contour/VTKContour.cxx
   fallback/CrossedCells.cxx
   fallback/Planes.cxx
+  fallback/Seam.cxx
   fallback/VTKOutput.cxx
   fallback/Winding.cxx
   input/CarriedArrays.cxx
   input/CellAverage.cxx
   input/CellChecks.cxx
   input/ChangeTimes.cxx
+  input/GridCells.cxx
   input/InputArrays.cxx
   input/MeshVersion.cxx
   input/Preparation.cxx

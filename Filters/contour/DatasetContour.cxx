@@ -2,8 +2,8 @@
 
 #include "contour/VTKContour.h"
 #include "fallback/Planes.h"
+#include "fallback/Seam.h"
 #include "input/CellChecks.h"
-#include "output/MeshOutput.h"
 
 #include <vtkAppendFilter.h>
 #include <vtkCellData.h>
@@ -90,7 +90,7 @@ RunReport DatasetContour::Finish(ContourRun &run, vtkPolyData *output) {
     arrays.MoveToOutput(*mesh, run.GetOptions(), output);
   }
   if (!this->Description || this->SkippedCellCount > 0) {
-    Append(this->RunVTK(run, output->GetNumberOfPolys() > 0), output);
+    AppendWelded(this->RunVTK(run, output->GetNumberOfPolys() > 0), output);
     this->Done.AddDevice("vtk");
   }
   arrays.RestoreBits(run.GetOptions(), output);

@@ -6,8 +6,11 @@
 #include "fallback/VTKOutput.h"
 #include "fallback/Winding.h"
 
+#include <isoslab_crossed.h>
+
 #include <vtkCellData.h>
 #include <vtkContourGrid.h>
+#include <vtkDoubleArray.h>
 #include <vtkHyperTreeGrid.h>
 #include <vtkHyperTreeGridContour.h>
 #include <vtkImageData.h>
@@ -99,8 +102,8 @@ vtkSmartPointer<vtkPolyData> Run(ContourRun &run, Filter *filter, vtkDataObject 
 } // namespace
 
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
-                                            const std::vector<vtkIdType> *cells,
-                                            const InputArrays &arrays, bool joinsTriangles) {
+                                            const ChosenCells *cells, const InputArrays &arrays,
+                                            bool joinsTriangles) {
   const VTKOutput output{run.GetOptions(),
                          SortedIsovalues(run),
                          PointType(run, data),
@@ -119,17 +122,22 @@ vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
   if (grid->GetNumberOfCells() == 0) {
     return output.Empty();
   }
-  AddSlopeArray(grid, AddSamples(samples, component, crossed.PointIds, grid->GetPointData()),
-                output.Isovalues[0]);
+  vtkDataArray *gathered = AddSamples(samples, component, crossed.PointIds, grid->GetPointData());
+  for (size_t i = 0; joinsTriangles && i < output.Isovalues.size(); ++i) {
+    isoslab_lift_ties(vtkDoubleArray::FastDownCast(gathered)->GetPointer(0),
+                      gathered->GetNumberOfTuples(), output.Isovalues[i]);
+  }
+  AddSlopeArray(grid, gathered, output.Isovalues[0]);
   AddShapeArrays(data, crossed);
   output.AddStandIns(crossed.PointIds, grid->GetPointData());
   AddCellIds(crossed.CellIds, grid->GetCellData());
 
   vtkNew<vtkContourGrid> filter;
   filter->ComputeNormalsOff();
-  // VTK merges points that are equal in this precision.
-  filter->SetOutputPointsPrecision(output.PointType == VTK_DOUBLE ? vtkAlgorithm::DOUBLE_PRECISION
-                                                                  : vtkAlgorithm::SINGLE_PRECISION);
+  // VTK merges points that are equal in this precision. At a seam, that would leave holes.
+  filter->SetOutputPointsPrecision(joinsTriangles || output.PointType == VTK_DOUBLE
+                                       ? vtkAlgorithm::DOUBLE_PRECISION
+                                       : vtkAlgorithm::SINGLE_PRECISION);
   return output.Translate(Run(run, filter.Get(), grid, vtkDataObject::FIELD_ASSOCIATION_POINTS));
 }
 

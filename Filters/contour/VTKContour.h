@@ -11,11 +11,13 @@ class vtkHyperTreeGrid;
 
 namespace isoslab_vtk {
 
+struct ChosenCells;
+
 /// Contours `cells` of `data`, or all if that is null. `arrays` are those of `data`. Lines and
 /// points get computed normals only if the result `joinsTriangles` that have them.
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkDataSet *data,
-                                            const std::vector<vtkIdType> *cells,
-                                            const InputArrays &arrays, bool joinsTriangles);
+                                            const ChosenCells *cells, const InputArrays &arrays,
+                                            bool joinsTriangles);
 vtkSmartPointer<vtkPolyData> ContourWithVTK(ContourRun &run, vtkHyperTreeGrid *trees,
                                             const Selection &selection);
 

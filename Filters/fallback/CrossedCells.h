@@ -10,6 +10,8 @@
 
 namespace isoslab_vtk {
 
+struct ChosenCells;
+
 /// VTK's contours differ by class in what they do with ghosts, NaN and attributes. Given only these
 /// cells, they all come down to one.
 struct CrossedCells {
@@ -17,10 +19,10 @@ struct CrossedCells {
   vtkNew<vtkIdList> PointIds;       // in the input, for each point of the grid
   vtkNew<vtkIdList> CellIds;
 
-  /// Looks at `cells` of `data`, or at all if that is null. Leaves out hidden cells and those with
-  /// a NaN corner, but not duplicates, which shape normals. `isovalues` are sorted.
-  CrossedCells(vtkDataSet *data, const std::vector<vtkIdType> *cells, vtkDataArray *samples,
-               int component, const std::vector<double> &isovalues);
+  /// Looks at `cells` of `data`, or at all of a surface or a flat grid. Leaves out hidden cells and
+  /// those with a NaN corner, but not duplicates, which shape normals. `isovalues` are sorted.
+  CrossedCells(vtkDataSet *data, const ChosenCells *cells, vtkDataArray *samples, int component,
+               const std::vector<double> &isovalues);
 };
 
 } // namespace isoslab_vtk

@@ -2,6 +2,7 @@
 
 #include "common/Arrays.h"
 #include "common/Failure.h"
+#include "input/GridCells.h"
 #include "output/MeshOutput.h"
 
 #include <vtkHyperTreeGrid.h>
@@ -12,8 +13,7 @@
 namespace isoslab_vtk {
 
 vtkSmartPointer<vtkDataArray> DistancesFromPlane(const isoslab_contour_options &options,
-                                                 vtkDataSet *data,
-                                                 const std::vector<vtkIdType> *cells) {
+                                                 vtkDataSet *data, const ChosenCells *cells) {
   auto distances = NamedArray(nullptr, VTK_DOUBLE, data->GetNumberOfPoints());
   auto *values = static_cast<double *>(distances->GetVoidPointer(0));
   const auto measure = [&](vtkIdType point) {
@@ -29,7 +29,7 @@ vtkSmartPointer<vtkDataArray> DistancesFromPlane(const isoslab_contour_options &
     return distances;
   }
   vtkNew<vtkIdList> corners;
-  for (const vtkIdType cell : *cells) {
+  for (const vtkIdType cell : cells->Ids) {
     data->GetCellPoints(cell, corners);
     std::for_each(corners->begin(), corners->end(), measure);
   }

@@ -6,17 +6,16 @@
 
 #include <vtkPolyData.h>
 
-#include <vector>
-
 class vtkHyperTreeGrid;
 
 namespace isoslab_vtk {
 
+struct ChosenCells;
+
 /// A tuple for each point, with the plane's distance at those of `cells`, or at all if that is
 /// null.
 vtkSmartPointer<vtkDataArray> DistancesFromPlane(const isoslab_contour_options &options,
-                                                 vtkDataSet *data,
-                                                 const std::vector<vtkIdType> *cells);
+                                                 vtkDataSet *data, const ChosenCells *cells);
 
 vtkSmartPointer<vtkPolyData> SliceTrees(const isoslab_contour_options &options,
                                         vtkHyperTreeGrid *trees);

@@ -3,39 +3,40 @@
 #include "common/Arrays.h"
 #include "common/Extent.h"
 #include "common/Failure.h"
+#include "input/GridCells.h"
+
+#include <isoslab_crossed.h>
 
 #include <vtkCellArray.h>
-#include <vtkCellTypes.h>
 #include <vtkGenericCell.h>
 #include <vtkPolyData.h>
 #include <vtkRectilinearGrid.h>
 #include <vtkStructuredGrid.h>
-#include <vtkUnsignedCharArray.h>
 #include <vtkUnstructuredGrid.h>
 
 namespace isoslab_vtk {
 namespace {
 
-template <typename IndexArray>
-void CheckLists(IndexArray *offsets, IndexArray *ids, vtkIdType firstCell, vtkIdType pointCount) {
-  for (vtkIdType i = 0; i + 1 < offsets->GetNumberOfValues(); ++i) {
-    const vtkIdType begin = offsets->GetValue(i);
-    const vtkIdType end = offsets->GetValue(i + 1);
-    if (begin < 0 || begin > end || end > ids->GetNumberOfValues()) {
-      Fail("Cell ", firstCell + i, " has offsets ", begin, " and ", end,
-           "; they must rise within the connectivity, from 0 to ", ids->GetNumberOfValues(), ".");
-    }
-    for (vtkIdType corner = begin; corner < end; ++corner) {
-      RequirePointId(firstCell + i, ids->GetValue(corner), pointCount);
-    }
-  }
-}
-
 void CheckCells(vtkCellArray *cells, vtkIdType firstCell, vtkIdType pointCount) {
-  if (cells->IsStorage64Bit()) {
-    CheckLists(cells->GetOffsetsArray64(), cells->GetConnectivityArray64(), firstCell, pointCount);
-  } else {
-    CheckLists(cells->GetOffsetsArray32(), cells->GetConnectivityArray32(), firstCell, pointCount);
+  const PlainLists plain(cells);
+  const isoslab_id_lists lists = plain.Describe();
+  const uint64_t bad = isoslab_find_bad_list(&lists, pointCount);
+  if (bad == lists.list_count) {
+    return;
+  }
+  const auto index = static_cast<vtkIdType>(bad);
+  const vtkIdType begin = cells->GetOffsetsArray()->GetVariantValue(index).ToLongLong();
+  const vtkIdType end = cells->GetOffsetsArray()->GetVariantValue(index + 1).ToLongLong();
+  if (begin < 0 || begin > end || end > plain.Ids->GetNumberOfValues()) {
+    Fail("Cell ", firstCell + index, " has offsets ", begin, " and ", end,
+         "; they must rise within the connectivity, from 0 to ", lists.id_count, ".");
+  }
+  for (vtkIdType corner = begin; corner < end; ++corner) {
+    const vtkIdType id = plain.Ids->GetVariantValue(corner).ToLongLong();
+    if (id < 0 || id >= pointCount) {
+      Fail("Cell ", firstCell + index, " has point id ", id, ", and the input has ", pointCount,
+           " points, with ids from 0.");
+    }
   }
 }
 
@@ -56,11 +57,10 @@ bool HasFixedSize(int type) {
 }
 
 void CheckTypes(vtkUnstructuredGrid *grid) {
-  const uint8_t *types = BytesOrNull(grid->GetCellTypesArray());
   vtkNew<vtkGenericCell> model; // a new cell of a fixed size has that many points
   std::array<vtkIdType, 256> sizes{};
   for (vtkIdType cell = 0, count = grid->GetNumberOfCells(); cell < count; ++cell) {
-    const int type = types[cell];
+    const int type = grid->GetCellType(cell);
     if (!IsKnown(type)) {
       Fail("Cell ", cell, " has type ", type, ", which VTK cannot contour.");
     }
@@ -73,7 +73,8 @@ void CheckTypes(vtkUnstructuredGrid *grid) {
       sizes[type] = model->GetNumberOfPoints();
     }
     if (const vtkIdType size = grid->GetCells()->GetCellSize(cell); size != sizes[type]) {
-      Fail("Cell ", cell, " is a ", vtkCellTypes::GetClassNameFromTypeId(type), " with ", size,
+      model->SetCellType(type);
+      Fail("Cell ", cell, " is a ", model->GetRepresentativeCell()->GetClassName(), " with ", size,
            " points; it must have ", sizes[type], ".");
     }
   }
@@ -83,7 +84,7 @@ void CheckTypes(vtkUnstructuredGrid *grid) {
 
 void RequireSoundCells(vtkDataSet *data) {
   if (auto *grid = vtkUnstructuredGrid::SafeDownCast(data)) {
-    RequireTuples(grid->GetCellTypesArray(), grid->GetNumberOfCells());
+    RequireTuples(CellTypesOf(grid), grid->GetNumberOfCells());
     CheckCells(grid->GetCells(), 0, data->GetNumberOfPoints());
     CheckTypes(grid);
   } else if (auto *surface = vtkPolyData::SafeDownCast(data)) {
@@ -115,13 +116,6 @@ void RequireCoordinates(vtkDataSet *data) {
         count != extent.SampleCount()) {
       Fail("The grid has ", count, " points, but its extent is ", extent, ".");
     }
-  }
-}
-
-void RequirePointId(vtkIdType cell, vtkIdType id, vtkIdType pointCount) {
-  if (id < 0 || id >= pointCount) {
-    Fail("Cell ", cell, " has point id ", id, ", and the input has ", pointCount,
-         " points, with ids from 0.");
   }
 }
 

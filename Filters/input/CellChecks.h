@@ -2,8 +2,6 @@
 #ifndef isoslab_vtk_CellChecks_h
 #define isoslab_vtk_CellChecks_h
 
-#include <vtkType.h>
-
 class vtkDataSet;
 
 namespace isoslab_vtk {
@@ -13,7 +11,6 @@ namespace isoslab_vtk {
 void RequireSoundCells(vtkDataSet *data);
 /// Fails unless a structured grid has a position for each sample of its extent.
 void RequireCoordinates(vtkDataSet *data);
-void RequirePointId(vtkIdType cell, vtkIdType id, vtkIdType pointCount);
 
 } // namespace isoslab_vtk
 

@@ -1,6 +1,7 @@
 #include "input/ChangeTimes.h"
 
-#include <vtkCellArray.h>
+#include "input/GridCells.h"
+
 #include <vtkDataSetAttributes.h>
 #include <vtkRectilinearGrid.h>
 #include <vtkUnsignedCharArray.h>
@@ -25,11 +26,10 @@ ChangeTimes ChangeTimesOf(vtkDataObject *data, vtkDataObject *parent) {
     include(grid->GetYCoordinates());
     include(grid->GetZCoordinates());
   }
-  if (auto *grid = vtkUnstructuredGrid::SafeDownCast(data); grid && grid->GetCells()) {
-    include(grid->GetCells());
-    include(grid->GetCells()->GetOffsetsArray());
-    include(grid->GetCells()->GetConnectivityArray());
-    include(grid->GetCellTypesArray());
+  if (auto *grid = vtkUnstructuredGrid::SafeDownCast(data)) {
+    for (vtkObject *part : CellStorageOf(grid)) {
+      include(part);
+    }
   }
   for (const int association : {vtkDataObject::POINT, vtkDataObject::CELL}) {
     include(data->GetGhostArray(association));

@@ -3,10 +3,8 @@
 #include "common/Arrays.h"
 #include "input/CellChecks.h"
 
-#include <vtkCellArray.h>
 #include <vtkCellData.h>
 #include <vtkPointData.h>
-#include <vtkUnsignedCharArray.h>
 #include <vtkUnstructuredGrid.h>
 
 namespace isoslab_vtk {
@@ -14,9 +12,8 @@ namespace isoslab_vtk {
 isoslab_unstructured UnstructuredInput::Describe(vtkUnstructuredGrid *grid,
                                                  const Selection &selection,
                                                  const ChangeTimes &times) {
-  // Without types, the core would take it for a grid of tetrahedra.
-  if (!grid->GetPoints() || !BytesOrNull(grid->GetCellTypesArray())) {
-    Fail("The grid has cells but no ", grid->GetPoints() ? "cell types." : "points.");
+  if (!grid->GetPoints()) {
+    Fail("The grid has cells but no points.");
   }
   isoslab_unstructured input = isoslab_unstructured_defaults();
   input.point_count = input.sample_count = input.point_flag_count = grid->GetNumberOfPoints();
@@ -27,9 +24,15 @@ isoslab_unstructured UnstructuredInput::Describe(vtkUnstructuredGrid *grid,
   input.position_type = PositionType(points);
   // Neighbouring pieces split a shared face alike if they go by global ids.
   vtkDataArray *globalIds = grid->GetPointData()->GetGlobalIds();
-  if (const PlainKey key(points, globalIds, times.Structure); key != this->Plain) {
+  if (const PlainKey key(points, globalIds, CellStorageOf(grid), times.Structure);
+      key != this->Plain) {
     this->Positions = AsPlain(points, input.position_type);
     this->GlobalIds = globalIds ? AsPlain(globalIds, ISOSLAB_INT64) : nullptr;
+    GridCells cells(grid);
+    if (cells.GetOnlyType() != this->Cells.GetOnlyType()) {
+      this->OtherCells = {};
+    }
+    this->Cells = std::move(cells);
     this->Plain = key;
   }
   input.positions = this->Positions->GetVoidPointer(0);
@@ -39,26 +42,17 @@ isoslab_unstructured UnstructuredInput::Describe(vtkUnstructuredGrid *grid,
     input.global_id_count = this->GlobalIds->GetNumberOfValues();
   }
 
-  vtkDataArray *connectivity = grid->GetCells()->GetConnectivityArray();
-  vtkDataArray *offsets = grid->GetCells()->GetOffsetsArray();
-  vtkDataArray *types = grid->GetCellTypesArray();
-  input.index_type = CoreType(connectivity);
-  input.connectivity = connectivity->GetVoidPointer(0);
-  input.connectivity_count = connectivity->GetNumberOfValues();
-  input.offsets = offsets->GetVoidPointer(0);
-  input.offset_count = offsets->GetNumberOfValues();
-  input.cell_types = BytesOrNull(types);
-  input.cell_type_count = types->GetNumberOfValues();
+  this->Cells.Describe(input);
 
   vtkDataArray *pointGhosts = GhostArray(grid->GetPointData(), grid->GetNumberOfPoints());
   vtkDataArray *cellGhosts = GhostArray(grid->GetCellData(), grid->GetNumberOfCells());
   input.point_flags = BytesOrNull(pointGhosts);
   input.cell_flags = BytesOrNull(cellGhosts);
 
-  if (this->Version.Update(
-          {this->Positions, this->GlobalIds, connectivity, offsets, types, pointGhosts, cellGhosts},
-          times.Structure)) {
-    this->OtherCells.clear();
+  std::vector<vtkDataArray *> arrays = this->Cells.GetArrays();
+  arrays.insert(arrays.end(), {this->Positions, this->GlobalIds, pointGhosts, cellGhosts});
+  if (this->Version.Update(arrays, times.Structure)) {
+    this->OtherCells = {};
   }
   input.handle = this->Version.GetHandle();
   this->Arrays.Update(grid, selection, times.Contents);
@@ -67,18 +61,19 @@ isoslab_unstructured UnstructuredInput::Describe(vtkUnstructuredGrid *grid,
   return input;
 }
 
-const std::vector<vtkIdType> &UnstructuredInput::GetOtherCells(vtkUnstructuredGrid *grid) {
-  if (this->OtherCells.empty()) {
+const ChosenCells &UnstructuredInput::GetOtherCells(vtkUnstructuredGrid *grid) {
+  if (this->OtherCells.Ids.empty()) {
     RequireSoundCells(grid);
-    std::vector<vtkIdType> cells;
-    const uint8_t *types = BytesOrNull(grid->GetCellTypesArray());
+    std::vector<int64_t> cells;
     for (vtkIdType cell = 0, count = grid->GetNumberOfCells(); cell < count; ++cell) {
-      if (types[cell] != VTK_EMPTY_CELL && !isoslab_contours_cell_type(types[cell])) {
+      const int type = grid->GetCellType(cell);
+      if (type != VTK_EMPTY_CELL && !isoslab_contours_cell_type(type)) {
         cells.push_back(cell);
       }
     }
-    this->OtherCells = std::move(cells);
+    this->OtherCells.Ids = std::move(cells);
   }
+  this->OtherCells.Lists = this->Cells.GetLists();
   return this->OtherCells;
 }
 

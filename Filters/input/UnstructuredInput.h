@@ -3,6 +3,7 @@
 #define isoslab_vtk_UnstructuredInput_h
 
 #include "input/ChangeTimes.h"
+#include "input/GridCells.h"
 #include "input/InputArrays.h"
 #include "input/MeshVersion.h"
 
@@ -23,18 +24,19 @@ public:
   MeshVersion &GetMeshVersion() { return this->Version; }
 
   /// The cells that the core skips. They are listed once for each mesh.
-  const std::vector<vtkIdType> &GetOtherCells(vtkUnstructuredGrid *grid);
+  const ChosenCells &GetOtherCells(vtkUnstructuredGrid *grid);
 
 private:
-  using PlainKey = std::tuple<vtkDataArray *, vtkDataArray *, Time>;
+  using PlainKey = std::tuple<vtkDataArray *, vtkDataArray *, std::vector<vtkObject *>, Time>;
 
   InputArrays Arrays;
   MeshVersion Version;
   // The grid's own arrays, or plain copies.
   vtkSmartPointer<vtkDataArray> Positions;
   vtkSmartPointer<vtkDataArray> GlobalIds;
+  GridCells Cells;
   PlainKey Plain;
-  std::vector<vtkIdType> OtherCells;
+  ChosenCells OtherCells;
 };
 
 } // namespace isoslab_vtk

@@ -2,11 +2,18 @@ target_sources(isoslab_objects PRIVATE
   batches.c
   cell_job.c
   cpu.c
+  crossed.c
   device.c
   distances.c
+  half_edges.c
   host.c
   input.c
+  layouts.c
+  other_host.c
   output.c
+  polyhedra.c
+  polyhedra_survey.c
+  polyhedra_upload.c
   reference.c
   resident.c
   shapes.c

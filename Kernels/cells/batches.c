@@ -2,10 +2,14 @@
  *
  * The host would have to read a cell to send it, so it also selects, and only crossed cells cross
  * the bus. Each takes its corners' positions and samples along, and the device holds nothing else.
- */
+ * Polyhedra stay on the host, since making an outline to send takes longer than cutting it. */
 #include "cells/device.h"
 
 enum { CUT_GRAIN = 1 << 10 };
+
+/* A batch has room for this many for each cell, if some are not linear. It goes in several turns if
+ * it has more. */
+enum { USUAL_TRIANGLES = 12 };
 
 typedef struct batches {
   isoslab_cell_job *job;
@@ -13,18 +17,23 @@ typedef struct batches {
 } batches;
 
 static uint32_t batch_stride(const isoslab_cell_job *job) {
-  return isoslab_corner_count(job->survey.only_type ? (uint32_t)job->survey.only_type
-                                                    : ISOSLAB_CELL_HEXAHEDRON);
+  return job->survey.only_type ? isoslab_type_point_count(job->survey.only_type)
+                               : (uint32_t)isoslab_max(job->survey.most_points, 8);
+}
+
+static uint64_t triangle_room(const isoslab_cell_job *job, uint64_t cell_count) {
+  return isoslab_has_other_cells(job) ? cell_count * USUAL_TRIANGLES + ISOSLAB_MOST_LAYOUT_TRIANGLES
+                                      : cell_count * isoslab_most_cell_triangles(job);
 }
 
 void isoslab_state_batch_needs(const isoslab_cell_job *job, uint64_t cell_count,
                                isoslab_needs *needs) {
   uint64_t working[ISOSLAB_ARRAY_COUNT], corner_count = cell_count * batch_stride(job);
   isoslab_size_working_arrays(
-      job, (isoslab_surface_size){cell_count, cell_count * isoslab_most_cell_triangles(job)},
-      working);
+      job, (isoslab_surface_size){cell_count, triangle_room(job, cell_count)}, working);
   uint64_t *sizes = needs->buffers;
-  for (size_t i = ISOSLAB_ARRAY_crossed; i <= ISOSLAB_ARRAY_edges; i++)
+  size_t last = job->survey.most_points > 0 ? ISOSLAB_ARRAY_sorted_uses : ISOSLAB_ARRAY_edges;
+  for (size_t i = ISOSLAB_ARRAY_crossed; i <= last; i++)
     sizes[i] = working[i];
   sizes[ISOSLAB_ARRAY_shapes] = ISOSLAB_SHAPES_SIZE;
   sizes[ISOSLAB_ARRAY_positions] = corner_count * job->position_size;
@@ -48,9 +57,10 @@ ISOSLAB_INLINE void gather_sized(gathering task, char *next, uint64_t begin, uin
   uint32_t stride = batch_stride(task.job);
   for (uint64_t number = begin; number < end; number++) {
     isoslab_cell cell = isoslab_crossed_cell(&pass, &arrays, (uint32_t)number);
+    uint32_t count =
+        isoslab_point_count(&pass, &arrays, cell, isoslab_entry_index(arrays.crossed[number]));
     for (uint32_t corner = 0; corner < stride; corner++, next += size) {
-      uint32_t id = isoslab_corner_id(&pass, &arrays, cell,
-                                      corner < isoslab_corner_count(cell.type) ? corner : 0);
+      uint32_t id = isoslab_corner_id(&pass, &arrays, cell, corner < count ? corner : 0);
       if (task.host)
         memcpy(next, task.host + id * task.stride, size);
       else
@@ -121,6 +131,24 @@ static void cut_on_gpu(isoslab_cell_device *device, uint64_t first, uint64_t cou
   isoslab_end_stage(device->worker, ISOSLAB_STAGE_DOWNLOAD);
 }
 
+/* There is always room for one cell that is not a polyhedron. */
+static void cut_in_turns(isoslab_cell_device *device, uint64_t first, uint64_t end) {
+  const isoslab_cell_job *job = device->job;
+  const uint32_t *first_triangles = job->arrays.first_triangles;
+  uint64_t room = triangle_room(job, job->provision.plan.unit_count);
+  while (first < end) {
+    if (isoslab_entry_type(job->arrays.crossed[first]) == ISOSLAB_POLYHEDRON) {
+      first++;
+      continue;
+    }
+    uint64_t count = end - first;
+    while (first_triangles[first + count] - first_triangles[first] > room)
+      count /= 2;
+    cut_on_gpu(device, first, count);
+    first += count;
+  }
+}
+
 static isoslab_cell_device prepare_gpu(isoslab_cell_job *job, isoslab_worker *worker) {
   isoslab_needs needs = {0};
   isoslab_state_batch_needs(job, job->provision.plan.unit_count, &needs);
@@ -144,7 +172,7 @@ static isoslab_status cut_batches(isoslab_worker *worker, void *user) {
                            whole.from + each * (double)(first + count)};
     if (device.worker) {
       ISOSLAB_TRY(isoslab_progress(worker, isoslab_job_share(job, share, 0)));
-      cut_on_gpu(&device, first, count);
+      cut_in_turns(&device, first, first + count);
     } else {
       ISOSLAB_TRY(isoslab_run_loop(
           job, worker, (isoslab_cell_loop){isoslab_cut_on_cpu, first, count, CUT_GRAIN, share}));
@@ -154,8 +182,23 @@ static isoslab_status cut_batches(isoslab_worker *worker, void *user) {
   return ISOSLAB_OK;
 }
 
+/* After the batches, whose downloads cover the polyhedra's triangles too. */
+static isoslab_status cut_polyhedra(isoslab_worker *worker, void *user) {
+  isoslab_cell_job *job = user;
+  if (worker->index > 0)
+    return ISOSLAB_OK;
+  isoslab_share share = {ISOSLAB_CUT_SHARE.to, ISOSLAB_CUT_SHARE.to};
+  ISOSLAB_TRY(isoslab_run_loop(job, worker,
+                               (isoslab_cell_loop){isoslab_cut_polyhedra_on_cpu, 0,
+                                                   job->size.crossed_count, CUT_GRAIN / 2, share}));
+  isoslab_end_stage(worker, ISOSLAB_STAGE_CUT);
+  return ISOSLAB_OK;
+}
+
 isoslab_status isoslab_cut_in_batches(isoslab_cell_job *job) {
   job->context->report.slab_count +=
       isoslab_divide_up(job->size.crossed_count, job->provision.plan.unit_count);
-  return isoslab_run_workers(job->context, cut_batches, NULL, &(batches){.job = job});
+  ISOSLAB_TRY(isoslab_run_workers(job->context, cut_batches, NULL, &(batches){.job = job}));
+  return job->survey.has_polyhedra ? isoslab_run_workers(job->context, cut_polyhedra, NULL, job)
+                                   : ISOSLAB_OK;
 }

@@ -58,6 +58,8 @@ isoslab_status isoslab_set_triangle_counts(isoslab_cell_job *job, isoslab_worker
 uint64_t isoslab_most_cell_triangles(const isoslab_cell_job *job) {
   if (job->survey.only_type == ISOSLAB_CELL_TETRAHEDRON)
     return 2;
+  if (isoslab_has_other_cells(job))
+    return isoslab_max(ISOSLAB_MOST_LAYOUT_TRIANGLES, job->survey.most_half_edges);
   return job->pass.splits_cells ? ISOSLAB_MOST_SPLIT_TRIANGLES : ISOSLAB_MOST_WHOLE_TRIANGLES;
 }
 
@@ -68,7 +70,7 @@ void isoslab_size_working_arrays(const isoslab_cell_job *job, isoslab_surface_si
   uint64_t triangle_count = size.triangle_count, use_count = 3 * triangle_count;
 #define SET_SIZE(name, count) sizes[ISOSLAB_ARRAY_##name] = (count) * sizeof *job->arrays.name
   SET_SIZE(sides, job->grid.point_count);
-  SET_SIZE(first_slots, job->grid.point_count + 1);
+  SET_SIZE(first_slots, job->grid.point_count + 2); /* see count_use() in kernels.h */
   SET_SIZE(masks, word_count);
   SET_SIZE(first_crossed, word_count + 1);
   SET_SIZE(crossed, size.crossed_count);

@@ -6,7 +6,8 @@
 #ifndef ISOSLAB_CELLS_JOB_H
 #define ISOSLAB_CELLS_JOB_H
 
-#include "cells/cut.h"
+#include "cells/half_edges.h"
+#include "cells/other.h"
 #include "cells/select.h"
 #include "mesh/builder.h"
 #include "runtime/planner.h"
@@ -18,10 +19,15 @@
 #define ISOSLAB_ARRAY_INDEX(type, name) ISOSLAB_ARRAY_##name,
 enum { ISOSLAB_CELL_ARRAYS(ISOSLAB_ARRAY_INDEX) ISOSLAB_ARRAY_COUNT };
 
-/* What the types and offsets say. No padding: it is compared as bytes. */
+/* What the types, offsets and faces say. */
 typedef struct isoslab_survey {
-  uint64_t linear_count, skipped_count;
-  uint64_t only_type; /* if all cells have one type and follow each other from 0; otherwise 0 */
+  uint64_t contoured_count, skipped_count;
+  uint64_t half_edge_count; /* of all polyhedra */
+  uint16_t most_half_edges;
+  uint8_t only_type; /* if all have one type and size, and follow each other from 0; otherwise 0 */
+  uint8_t most_points; /* of the prisms and quadratic cells; 0 if there are none */
+  bool has_polyhedra;
+  bool has_mended_faces; /* so that some outline is not as long as its faces */
 } isoslab_survey;
 
 /* The size of one surface, with the duplicate cells. */
@@ -46,8 +52,16 @@ typedef struct isoslab_cell_job {
   isoslab_cell_arrays arrays; /* in host memory */
   isoslab_surface_size size;
   isoslab_provision provision;
-  atomic_bool found_bad_id;
+  atomic_bool found_bad_id, found_bad_faces;
 } isoslab_cell_job;
+
+static inline bool isoslab_has_other_cells(const isoslab_cell_job *job) {
+  return job->survey.most_points > 0 || job->survey.has_polyhedra;
+}
+
+static inline bool isoslab_is_polyhedron(const isoslab_cell_job *job, uint64_t index) {
+  return (job->arrays.types ? job->arrays.types[index] : job->pass.cell_type) == ISOSLAB_POLYHEDRON;
+}
 
 ISOSLAB_INLINE void isoslab_prefetch_point(const isoslab_cell_job *job, uint64_t id) {
   __builtin_prefetch((const char *)job->arrays.positions + id * job->position_size);
@@ -80,13 +94,38 @@ extern const isoslab_program isoslab_cells_program;
 
 /* ---- cpu.c ---- */
 
-/* The body of a loop over crossed cells. `user` is the job. */
+/* The body of a loop over crossed cells, which leaves out polyhedra. `user` is the job. */
 void isoslab_cut_on_cpu(void *user, uint64_t begin, uint64_t end);
 
-/* ---- shapes.c ---- */
+/* ---- other_host.c. The loops' bodies are as that one, and pass over the cells of other kinds. */
 
+uint32_t isoslab_count_other_on_host(isoslab_cell_job *job, uint64_t index,
+                                     isoslab_face_list *list);
+void isoslab_count_others_on_cpu(void *user, uint64_t begin, uint64_t end);
+void isoslab_cut_layouts_on_cpu(void *user, uint64_t begin, uint64_t end);
+void isoslab_cut_polyhedra_on_cpu(void *user, uint64_t begin, uint64_t end);
+
+/* ---- shapes.c and layouts.c ---- */
+
+/* The shapes of an isoslab_type_tables. */
 const isoslab_shape *isoslab_shapes(void);
 const char *isoslab_shape_name(uint32_t type);
+void isoslab_generate_layouts(isoslab_cell_layout *layouts);
+const char *isoslab_layout_name(uint32_t type);
+/* 0 for a polyhedron, and for a type that is not contoured. */
+uint32_t isoslab_type_point_count(uint32_t type);
+
+/* ---- polyhedra.c and polyhedra_survey.c. The cells' offsets must have been checked. ---- */
+
+/* Leaves the outline in `list`, which is empty after a failure. */
+isoslab_status isoslab_read_polyhedron(const isoslab_cell_job *job, uint64_t index,
+                                       isoslab_face_list *list, isoslab_fault *fault);
+/* The sum of the faces' lengths. */
+uint32_t isoslab_count_face_points(const isoslab_cell_job *job, uint64_t index,
+                                   isoslab_fault *fault);
+/* Checks them all, and adds what their faces say to the survey. */
+isoslab_status isoslab_survey_polyhedra(const isoslab_cell_job *job, isoslab_team *team,
+                                        isoslab_survey *survey, isoslab_fault *fault);
 
 /* ---- input.c ---- */
 
@@ -99,7 +138,8 @@ isoslab_status isoslab_adopt_unstructured(isoslab_cell_job *job, const isoslab_u
 
 /* In bytes; 0 unless the job is a slice. */
 uint64_t isoslab_distances_size(const isoslab_cell_job *job);
-/* As isoslab_side_of(), with no need of them. */
+/* These two need none of them. The second is as isoslab_side_of(). */
+double isoslab_distance_at(const isoslab_cell_job *job, uint64_t point);
 int isoslab_side_of_plane(const isoslab_cell_job *job, uint64_t point);
 /* Fills them, and makes them the job's samples. */
 void isoslab_find_distances_on_host(isoslab_cell_job *job, double *distances);
@@ -109,7 +149,11 @@ void isoslab_find_distances_on_host(isoslab_cell_job *job, double *distances);
 /* Checks every cell, on one thread, and describes the first that is bad. Faster loops only notice
  * that something is wrong, and then call this. */
 isoslab_status isoslab_check_cells(const isoslab_cell_job *job, isoslab_fault *fault);
-/* Checks the types and offsets, once for each job. */
+isoslab_status isoslab_refuse_point_id(const isoslab_cell_job *job, uint64_t index, uint64_t id,
+                                       isoslab_fault *fault);
+/* For faces that are not as they were when the grid's handle was first seen. */
+isoslab_status isoslab_refuse_changed_faces(const isoslab_cell_job *job, isoslab_fault *fault);
+/* Checks the types, offsets and faces, once for each job. */
 isoslab_status isoslab_survey_cells(isoslab_cell_job *job, isoslab_team *team,
                                     isoslab_fault *fault);
 void isoslab_adopt_survey(isoslab_cell_job *job, isoslab_survey survey);
@@ -165,7 +209,7 @@ void isoslab_carry_cell_arrays(const isoslab_cell_job *job, const uint64_t *cell
 
 /* Finds the size of the running surface with no working memory. The cells must have been checked.
  */
-isoslab_surface_size isoslab_measure_surface(const isoslab_cell_job *job);
+isoslab_surface_size isoslab_measure_surface(isoslab_cell_job *job);
 
 /* ---- host.c and resident.c. Both go on from job->surface, and leave a failure in context->fault.
  */
@@ -173,6 +217,8 @@ isoslab_surface_size isoslab_measure_surface(const isoslab_cell_job *job);
 isoslab_status isoslab_contour_on_host(isoslab_cell_job *job);
 /* On the one worker's GPU. Stops, without failing, at the first surface that does not fit. */
 isoslab_status isoslab_contour_resident(isoslab_cell_job *job);
+/* Names the points and cells. It is new each time for a grid without a handle. */
+isoslab_key isoslab_grid_key(const isoslab_cell_job *job);
 
 /* ---- batches.c ---- */
 

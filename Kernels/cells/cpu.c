@@ -68,7 +68,8 @@ ISOSLAB_INLINE void mark_words_as(isoslab_cell_job *job, uint64_t begin, uint64_
       isoslab_cell cell =
           stride ? (isoslab_cell){.first = index * stride} : isoslab_cell_at(&pass, &arrays, index);
       prefetch_index(&pass, arrays.connectivity, cell.first + IDS_AHEAD);
-      uint32_t sides = 0, corner_count = stride ? stride : isoslab_corner_count(cell.type);
+      uint32_t sides = 0,
+               corner_count = stride ? stride : isoslab_point_count(&pass, &arrays, cell, index);
       ISOSLAB_UNROLL
       for (uint32_t corner = 0; corner < corner_count; corner++) {
         uint64_t id = isoslab_index_at(&pass, arrays.connectivity, cell.first + corner);
@@ -88,9 +89,10 @@ ISOSLAB_INLINE void mark_words_as(isoslab_cell_job *job, uint64_t begin, uint64_
 
 ISOSLAB_INLINE void mark_words_of_width(isoslab_cell_job *job, uint64_t begin, uint64_t end,
                                         bool is_wide) {
-  switch (isoslab_corner_count((uint32_t)job->survey.only_type)) {
+  switch (isoslab_type_point_count(job->survey.only_type)) {
   case 4: mark_words_as(job, begin, end, is_wide, 4); break;
   case 8: mark_words_as(job, begin, end, is_wide, 8); break;
+  case 10: mark_words_as(job, begin, end, is_wide, 10); break;
   default: mark_words_as(job, begin, end, is_wide, 0);
   }
 }
@@ -173,6 +175,8 @@ void isoslab_cut_on_cpu(void *user, uint64_t begin, uint64_t end) {
   } else {
     cut_as(job, pass, false, begin, end);
   }
+  if (job->survey.most_points > 0)
+    isoslab_cut_layouts_on_cpu(user, begin, end);
 }
 
 static isoslab_status count_triangles(isoslab_cell_job *job, isoslab_worker *worker) {
@@ -182,6 +186,9 @@ static isoslab_status count_triangles(isoslab_cell_job *job, isoslab_worker *wor
                   start_of(ISOSLAB_COUNT_SHARE)));
   ISOSLAB_TRY(
       run(job, worker, count_crossed, pass->crossed_count, CELL_GRAIN, ISOSLAB_COUNT_SHARE));
+  if (isoslab_has_other_cells(job))
+    ISOSLAB_TRY(run(job, worker, isoslab_count_others_on_cpu, pass->crossed_count, CELL_GRAIN / 4,
+                    start_of(ISOSLAB_CUT_SHARE)));
   uint64_t count = isoslab_scan_counts(worker->team, first_triangles, pass->crossed_count);
   return isoslab_set_triangle_counts(
       job, worker, first_triangles[job->arrays.first_crossed[pass->word_count]], count);

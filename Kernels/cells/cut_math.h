@@ -106,14 +106,13 @@ ISOSLAB_INLINE bool OF(is_inverted)(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
 
 /* Zero for a triangle without area. Its points are taken from one of the cell's corners, so that a
  * small cell far from the origin keeps its digits. */
-ISOSLAB_INLINE isoslab_fixed_vector OF(triangle_normal)(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
-                                                        uint32_t triangle) {
+ISOSLAB_INLINE isoslab_fixed_vector OF(normal_across)(ISOSLAB_PASS_PARAMETERS,
+                                                      const uint64_t *insides,
+                                                      const uint64_t *outsides) {
   VECTOR base = {0, 0, 0}, a = base, b = base, c = base;
   ISOSLAB_UNROLL
   for (uint32_t i = 0; i < 3; i++) {
-    uint64_t inside = isoslab_corner_place(pass, arrays, cell, isoslab_inside_corner(triangle, i)),
-             outside =
-                 isoslab_corner_place(pass, arrays, cell, isoslab_outside_corner(triangle, i));
+    uint64_t inside = insides[i], outside = outsides[i];
     VECTOR start = OF(position)(pass, arrays, inside);
     base = i == 0 ? start : base;
     a = b;
@@ -129,12 +128,24 @@ ISOSLAB_INLINE isoslab_fixed_vector OF(triangle_normal)(ISOSLAB_PASS_PARAMETERS,
   return fixed;
 }
 
-/* Stores the edges, normals and gradients of a cell's triangles, from triangle `first` on. */
-ISOSLAB_INLINE void OF(cut_into)(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell, uint32_t first) {
+ISOSLAB_INLINE isoslab_fixed_vector OF(triangle_normal)(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
+                                                        uint32_t triangle) {
+  uint64_t insides[3], outsides[3];
+  ISOSLAB_UNROLL
+  for (uint32_t i = 0; i < 3; i++) {
+    insides[i] = isoslab_corner_place(pass, arrays, cell, isoslab_inside_corner(triangle, i));
+    outsides[i] = isoslab_corner_place(pass, arrays, cell, isoslab_outside_corner(triangle, i));
+  }
+  return OF(normal_across)(pass, arrays, insides, outsides);
+}
+
+/* Stores the edges, normals and gradients of a linear cell's triangles, from triangle `first` on,
+ * and counts them. */
+ISOSLAB_INLINE uint32_t OF(store_triangles)(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
+                                            bool is_inverted, isoslab_vector_float gradient,
+                                            uint32_t first) {
   uint32_t triangles[ISOSLAB_MOST_SPLIT_TRIANGLES];
   uint32_t count = isoslab_cell_triangles(pass, arrays, cell, triangles);
-  isoslab_vector_float gradient = {0, 0, 0};
-  bool is_inverted = OF(is_inverted)(pass, arrays, cell, &gradient);
   for (uint32_t t = 0; t < count; t++) {
     uint32_t triangle = triangles[t];
     if (is_inverted)
@@ -147,13 +158,17 @@ ISOSLAB_INLINE void OF(cut_into)(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell, uin
     for (uint32_t i = 0; i < 3; i++)
       arrays->edges[3 * (first + t) + i] = isoslab_edge_of(pass, arrays, cell, triangle, i);
   }
+  return count;
 }
 
 ISOSLAB_INLINE void OF(cut_crossed)(ISOSLAB_PASS_PARAMETERS, uint64_t number) {
   uint32_t first = arrays->first_triangles[number];
-  if (arrays->first_triangles[number + 1] > first)
-    OF(cut_into)
-  (pass, arrays, isoslab_crossed_cell(pass, arrays, (uint32_t)number), first - pass->triangle_base);
+  isoslab_cell cell = isoslab_crossed_cell(pass, arrays, (uint32_t)number);
+  if (arrays->first_triangles[number + 1] == first || isoslab_corner_count(cell.type) == 0)
+    return;
+  isoslab_vector_float gradient = {0, 0, 0};
+  bool is_inverted = OF(is_inverted)(pass, arrays, cell, &gradient);
+  OF(store_triangles)(pass, arrays, cell, is_inverted, gradient, first - pass->triangle_base);
 }
 
 /* Stores a mesh point as element `index` of the outputs. */

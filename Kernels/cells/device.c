@@ -42,6 +42,10 @@ void isoslab_launch_stage(const isoslab_cell_device *device, const char *kernel,
 void isoslab_launch_cut(const isoslab_cell_device *device) {
   isoslab_launch_stage(device, device->job->uses_double ? "cut_double" : "cut_float",
                        device->pass.crossed_count);
+  if (isoslab_has_other_cells(device->job))
+    isoslab_launch_stage(device,
+                         device->job->uses_double ? "cut_others_double" : "cut_others_float",
+                         device->pass.crossed_count);
 }
 
 static void unpack_points(const isoslab_unpacking *self, const void *origins, uint64_t begin,

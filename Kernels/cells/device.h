@@ -16,7 +16,7 @@ typedef struct isoslab_cell_device {
 } isoslab_cell_device;
 
 #define ISOSLAB_BUFFER(device, name) ((device)->buffers[ISOSLAB_ARRAY_##name])
-#define ISOSLAB_SHAPES_SIZE (ISOSLAB_SHAPE_COUNT * sizeof(isoslab_shape))
+#define ISOSLAB_SHAPES_SIZE sizeof(isoslab_type_tables)
 
 /* ---- device.c ---- */
 
@@ -43,5 +43,10 @@ void isoslab_upload_shapes(const isoslab_cell_device *device);
 /* All input but the samples. Fails if a cell has a bad id. */
 isoslab_status isoslab_upload_grid(const isoslab_cell_device *device);
 isoslab_status isoslab_upload_samples(const isoslab_cell_device *device);
+
+/* ---- polyhedra_upload.c ---- */
+
+/* Makes and uploads their outlines, unless those buffers are filled. */
+isoslab_status isoslab_upload_polyhedra(const isoslab_cell_device *device);
 
 #endif

@@ -11,10 +11,14 @@ uint64_t isoslab_distances_size(const isoslab_cell_job *job) {
   return job->options.by_plane ? job->grid.point_count * sizeof(double) : 0;
 }
 
-int isoslab_side_of_plane(const isoslab_cell_job *job, uint64_t point) {
+double isoslab_distance_at(const isoslab_cell_job *job, uint64_t point) {
   const isoslab_plane plane = plane_of(job);
   return isoslab_plane_distance(&plane, job->arrays.positions, job->pass.has_double_positions,
-                                point) >= isoslab_double_from_bits(job->pass.threshold);
+                                point);
+}
+
+int isoslab_side_of_plane(const isoslab_cell_job *job, uint64_t point) {
+  return isoslab_distance_at(job, point) >= isoslab_double_from_bits(job->pass.threshold);
 }
 
 static void fill_range(void *user, uint64_t begin, uint64_t end) {

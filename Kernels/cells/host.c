@@ -160,6 +160,8 @@ static isoslab_status count_triangles(isoslab_worker *worker, void *user) {
   if (worker->index > 0)
     return ISOSLAB_OK;
   ISOSLAB_TRY(run->engine->count(run->job, worker));
+  if (run->job->found_bad_faces)
+    return isoslab_refuse_changed_faces(run->job, &worker->fault);
   isoslab_end_stage(worker, ISOSLAB_STAGE_COUNT);
   return ISOSLAB_OK;
 }

@@ -64,12 +64,39 @@ static isoslab_status check_cell_lists(const isoslab_unstructured *grid, isoslab
     return check_length("the offsets", grid->offset_count, grid->cell_count + 1,
                         "one more than there are cells", fault);
   }
-  if (grid->cell_types || !isoslab_contours_cell_type(grid->cell_type))
+  uint64_t least = grid->cell_count * isoslab_type_point_count((uint32_t)grid->cell_type);
+  if (!grid->cell_types && grid->connectivity_count < least)
+    return check_length("the connectivity", grid->connectivity_count, least,
+                        "one for each corner of each cell", fault);
+  if (grid->connectivity_count % grid->cell_count != 0 ||
+      grid->connectivity_count / grid->cell_count > UINT32_MAX)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
-                        "the offsets are NULL; only cells of one linear type can do without them");
-  return check_length("the connectivity", grid->connectivity_count,
-                      grid->cell_count * isoslab_corner_count((uint32_t)grid->cell_type),
-                      "one for each corner of each cell", fault);
+                        "the offsets are NULL; only cells of one size can do without them");
+  return ISOSLAB_OK;
+}
+
+static isoslab_status check_id_lists(const char *name, const isoslab_id_lists *lists,
+                                     isoslab_fault *fault) {
+  if (lists->list_count == 0)
+    return ISOSLAB_OK;
+  if (lists->index_type != ISOSLAB_INT32 && lists->index_type != ISOSLAB_INT64)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "%s must be int32 or int64", name);
+  if (!lists->offsets && lists->id_count % lists->list_count != 0)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "%s: the offsets are NULL; only lists of one length can do without them",
+                        name);
+  ISOSLAB_TRY(check_array(name, lists->ids, lists->id_count, lists->index_type, 1, fault));
+  return isoslab_check_tuples(lists->offsets, lists->index_type, 1, name, fault);
+}
+
+static isoslab_status check_faces(const isoslab_unstructured *grid, isoslab_fault *fault) {
+  if (!grid->face_stream) {
+    ISOSLAB_TRY(check_id_lists("the faces", &grid->faces, fault));
+    return check_id_lists("the cells' faces", &grid->cell_faces, fault);
+  }
+  ISOSLAB_TRY(isoslab_check_tuples(grid->face_stream, ISOSLAB_INT64, 1, "the face stream", fault));
+  return check_array("the face locations", grid->face_locations, grid->face_location_count,
+                     ISOSLAB_INT64, 1, fault);
 }
 
 static isoslab_status check_carried(const isoslab_cell_job *job, isoslab_fault *fault) {
@@ -106,7 +133,7 @@ static void describe(isoslab_cell_job *job) {
       .type = grid->type,
       .sample_stride = (uint32_t)grid->component_count,
       .cell_type = (uint32_t)grid->cell_type,
-      .cell_stride = isoslab_corner_count((uint32_t)grid->cell_type),
+      .cell_stride = (uint32_t)(grid->connectivity_count / isoslab_max(grid->cell_count, 1)),
       .has_wide_indices = grid->index_type == ISOSLAB_INT64,
       .has_double_positions = has_double_positions,
       .has_double_points = has_double_points,
@@ -146,6 +173,7 @@ isoslab_status isoslab_adopt_unstructured(isoslab_cell_job *job, const isoslab_u
   }
   ISOSLAB_TRY(check_points(own, !job->options.by_plane, fault));
   ISOSLAB_TRY(check_cell_lists(own, fault));
+  ISOSLAB_TRY(check_faces(own, fault));
   ISOSLAB_TRY(isoslab_adopt_arrays(&job->carried, own->point_arrays, own->point_array_count,
                                    own->cell_arrays, own->cell_array_count, fault));
   ISOSLAB_TRY(check_carried(job, fault));

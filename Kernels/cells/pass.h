@@ -10,6 +10,11 @@
 /* Values of the public header, which kernels cannot see. */
 #define ISOSLAB_FIRST_SHAPE 10 /* the tetrahedron */
 #define ISOSLAB_SHAPE_COUNT 5
+#define ISOSLAB_FIRST_OTHER_TYPE 15    /* of the cells that are contoured and are not linear */
+#define ISOSLAB_OTHER_TYPES 0x8475e03u /* a bit for each, from the first on */
+#define ISOSLAB_OTHER_TYPE_COUNT 12
+#define ISOSLAB_QUADRATIC_TETRAHEDRON 24
+#define ISOSLAB_POLYHEDRON 42
 #define ISOSLAB_HIDES_POINT 2
 #define ISOSLAB_DUPLICATES_CELL 1
 #define ISOSLAB_HIDES_CELL 40
@@ -53,6 +58,7 @@ typedef struct isoslab_cell_pass {
   /* A batch holds the crossed cells alone, with a position and a sample for every corner. */
   uint32_t is_batch, triangle_base;
   uint32_t crossed_count, use_count, own_use_count, keeps_no_margin;
+  uint64_t run_length; /* of the sorted runs of slots that a GPU is to merge */
 } isoslab_cell_pass;
 
 /* X(type, name). Those that a job can do without are null. */
@@ -63,6 +69,8 @@ typedef struct isoslab_cell_pass {
   X(const void, connectivity)                                                                      \
   X(const void, offsets)                                                                           \
   X(const uint8_t, types)                                                                          \
+  X(const uint32_t, first_half_edges) /* for each cell; a GPU alone has these two */               \
+  X(const uint32_t, half_edges)                                                                    \
   X(const int64_t, global_ids)                                                                     \
   X(const uint8_t, point_flags)                                                                    \
   X(const uint8_t, cell_flags)                                                                     \
@@ -98,9 +106,22 @@ typedef struct isoslab_cell {
   uint32_t type;
   uint32_t inside; /* a bit for each corner */
   uint32_t repeats_id;
+  /* For a part of a quadratic cell, which of that cell's points each corner is. Otherwise 0. */
+  uint64_t nodes;
 } isoslab_cell;
 
-/* 0 for a type that is not contoured. */
+#define ISOSLAB_NODE_BITS 5
+
+ISOSLAB_INLINE uint32_t isoslab_node_of(isoslab_cell cell, uint32_t corner) {
+  return cell.nodes ? (uint32_t)(cell.nodes >> ISOSLAB_NODE_BITS * corner) & 31 : corner;
+}
+
+ISOSLAB_INLINE bool isoslab_is_other_type(uint32_t type) {
+  uint32_t bit = type - ISOSLAB_FIRST_OTHER_TYPE;
+  return bit < 32 && ISOSLAB_OTHER_TYPES >> bit & 1;
+}
+
+/* 0 for a type that is not linear. */
 ISOSLAB_INLINE uint32_t isoslab_corner_count(uint32_t type) {
   uint32_t shape = type - ISOSLAB_FIRST_SHAPE;
   return shape < ISOSLAB_SHAPE_COUNT ? 0x56884u >> 4 * shape & 15 : 0;
@@ -125,19 +146,30 @@ ISOSLAB_INLINE uint64_t isoslab_cell_start(ISOSLAB_PASS_PARAMETERS, uint64_t ind
 
 ISOSLAB_INLINE isoslab_cell isoslab_cell_at(ISOSLAB_PASS_PARAMETERS, uint64_t index) {
   isoslab_cell cell = {isoslab_cell_start(pass, arrays, index),
-                       arrays->types ? arrays->types[index] : pass->cell_type, 0, 0};
+                       arrays->types ? arrays->types[index] : pass->cell_type, 0, 0, 0};
   return cell;
+}
+
+/* Of the points that are read: none for a type that is not contoured. */
+ISOSLAB_INLINE uint32_t isoslab_point_count(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
+                                            uint64_t index) {
+  uint32_t count = isoslab_corner_count(cell.type);
+  return count == 0 && isoslab_is_other_type(cell.type)
+             ? (uint32_t)(isoslab_cell_start(pass, arrays, index + 1) - cell.first)
+             : count;
 }
 
 ISOSLAB_INLINE uint32_t isoslab_corner_id(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
                                           uint32_t corner) {
-  return (uint32_t)isoslab_index_at(pass, arrays->connectivity, cell.first + corner);
+  return (uint32_t)isoslab_index_at(pass, arrays->connectivity,
+                                    cell.first + isoslab_node_of(cell, corner));
 }
 
 /* Where a corner's position and sample are. */
 ISOSLAB_INLINE uint64_t isoslab_corner_place(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
                                              uint32_t corner) {
-  return pass->is_batch ? cell.first + corner : isoslab_corner_id(pass, arrays, cell, corner);
+  return pass->is_batch ? cell.first + isoslab_node_of(cell, corner)
+                        : isoslab_corner_id(pass, arrays, cell, corner);
 }
 
 #define ISOSLAB_ENTRY_SHIFT 16
@@ -150,11 +182,15 @@ ISOSLAB_INLINE uint64_t isoslab_entry_index(uint64_t entry) {
   return entry >> ISOSLAB_ENTRY_SHIFT;
 }
 
+ISOSLAB_INLINE uint32_t isoslab_entry_type(uint64_t entry) {
+  return (uint32_t)entry >> 8 & 127;
+}
+
 ISOSLAB_INLINE isoslab_cell isoslab_crossed_cell(ISOSLAB_PASS_PARAMETERS, uint32_t number) {
   uint64_t entry = arrays->crossed[number];
   isoslab_cell cell = {
       isoslab_cell_start(pass, arrays, pass->is_batch ? number : isoslab_entry_index(entry)),
-      (uint32_t)entry >> 8 & 127, (uint32_t)entry & 255, (uint32_t)entry >> 15 & 1};
+      isoslab_entry_type(entry), (uint32_t)entry & 255, (uint32_t)entry >> 15 & 1, 0};
   return cell;
 }
 

@@ -6,12 +6,12 @@
 
 enum { PROGRESS_CELLS = 1 << 16 };
 
-/* Sets the cell's inside corners. False if it is not crossed or must emit nothing. */
+/* Sets a linear cell's inside corners. False if it is not crossed or must emit nothing. */
 static bool is_crossed(const isoslab_cell_job *job, uint64_t index, isoslab_cell *cell) {
   const isoslab_cell_pass *pass = &job->pass;
   const isoslab_cell_arrays *arrays = &job->arrays;
   *cell = isoslab_cell_at(pass, arrays, index);
-  uint32_t corner_count = isoslab_corner_count(cell->type);
+  uint32_t corner_count = isoslab_point_count(pass, arrays, *cell, index), inside_count = 0;
   for (uint32_t corner = 0; corner < corner_count; corner++) {
     uint64_t id = isoslab_corner_id(pass, arrays, *cell, corner);
     int side = job->options.by_plane ? isoslab_side_of_plane(job, id)
@@ -19,16 +19,19 @@ static bool is_crossed(const isoslab_cell_job *job, uint64_t index, isoslab_cell
                                                        id * pass->sample_stride, pass->threshold);
     if (side < 0 || !isoslab_is_shown(pass, arrays, id))
       return false;
-    cell->inside |= (uint32_t)side << corner;
+    inside_count += (uint32_t)side;
+    if (!isoslab_is_other_type(cell->type))
+      cell->inside |= (uint32_t)side << corner;
   }
   cell->repeats_id = true; /* so that every triangle is checked for a repeated point */
-  return cell->inside != 0 && cell->inside != (1u << corner_count) - 1;
+  return inside_count > 0 && inside_count < corner_count;
 }
 
 /* Adds the crossed cells among [begin, end) that are duplicates, or those that are not, to `size`.
  * Lists them too if `lists`. */
-static void visit(const isoslab_cell_job *job, uint64_t begin, uint64_t end, bool duplicates,
-                  bool lists, isoslab_surface_size *size) {
+static void visit(isoslab_cell_job *job, uint64_t begin, uint64_t end, bool duplicates, bool lists,
+                  isoslab_surface_size *size) {
+  isoslab_face_list list;
   for (uint64_t index = begin; index < end; index++) {
     uint8_t flags = job->arrays.cell_flags ? job->arrays.cell_flags[index] : 0;
     isoslab_cell cell;
@@ -40,11 +43,13 @@ static void visit(const isoslab_cell_job *job, uint64_t begin, uint64_t end, boo
       job->arrays.first_triangles[size->crossed_count] = (uint32_t)size->triangle_count;
     }
     size->crossed_count++;
-    size->triangle_count += isoslab_count_cell_triangles(&job->pass, &job->arrays, cell);
+    size->triangle_count += isoslab_is_other_type(cell.type)
+                                ? isoslab_count_other_on_host(job, index, &list)
+                                : isoslab_count_cell_triangles(&job->pass, &job->arrays, cell);
   }
 }
 
-isoslab_surface_size isoslab_measure_surface(const isoslab_cell_job *job) {
+isoslab_surface_size isoslab_measure_surface(isoslab_cell_job *job) {
   isoslab_surface_size size = {0, 0};
   for (uint32_t mask = 0; mask < job->pass.mask_count; mask++)
     visit(job, 0, job->grid.cell_count, mask, false, &size);
@@ -81,8 +86,8 @@ static int compare_uses(const void *left, const void *right, void *edges) {
   return (a > b) - (a < b);
 }
 
-/* qsort_r() may take a copy of the uses. The budget is charged that much for `numbers`, which is
- * never touched here. */
+/* qsort_r() may take a copy of the uses. The budget is charged that much for `numbers`, which only
+ * the cutting of outlines touches here. */
 static isoslab_status weld(isoslab_cell_job *job, isoslab_worker *worker, uint64_t *point_count) {
   const isoslab_cell_arrays *arrays = &job->arrays;
   uint32_t *uses = arrays->sorted_uses, count = 0;

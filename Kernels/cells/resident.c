@@ -33,7 +33,7 @@ static isoslab_key key_of(isoslab_handle handle, const uint64_t *facts, size_t s
                        isoslab_digest(ISOSLAB_DIGEST_START, facts, size)};
 }
 
-static isoslab_key grid_key(const isoslab_cell_job *job) {
+isoslab_key isoslab_grid_key(const isoslab_cell_job *job) {
   const isoslab_unstructured *grid = &job->grid;
   const uint64_t facts[] = {(uintptr_t)grid->positions,
                             (uintptr_t)grid->connectivity,
@@ -42,6 +42,12 @@ static isoslab_key grid_key(const isoslab_cell_job *job) {
                             (uintptr_t)job->arrays.global_ids,
                             (uintptr_t)grid->point_flags,
                             (uintptr_t)grid->cell_flags,
+                            (uintptr_t)grid->faces.ids,
+                            (uintptr_t)grid->cell_faces.ids,
+                            (uintptr_t)grid->face_stream,
+                            grid->faces.id_count,
+                            grid->cell_faces.id_count,
+                            grid->face_stream_count,
                             grid->point_count,
                             grid->cell_count,
                             grid->connectivity_count,
@@ -132,6 +138,8 @@ static isoslab_status count_triangles(isoslab_cell_device *device) {
   isoslab_refresh_pass(device);
   isoslab_launch_stage(device, "list_words", pass->mask_count * pass->word_count);
   isoslab_launch_stage(device, "count_crossed", pass->crossed_count);
+  if (isoslab_has_other_cells(device->job))
+    isoslab_launch_stage(device, "count_others", pass->crossed_count);
   uint64_t count;
   scan(device, first_triangles, pass->crossed_count, &count);
   uint64_t own_count = count;
@@ -144,6 +152,24 @@ static isoslab_status count_triangles(isoslab_cell_device *device) {
   return isoslab_set_triangle_counts(device->job, device->worker, own_count, count);
 }
 
+/* Sorts the buckets, and returns the number of mesh points. */
+static uint64_t sort_uses(isoslab_cell_device *device) {
+  isoslab_cell_pass *pass = &device->pass;
+  uint64_t point_count;
+  isoslab_launch_stage(device, "rank_keys", pass->use_count);
+  scan(device, ISOSLAB_BUFFER(device, numbers), pass->use_count, &point_count);
+  uint32_t longest =
+      fetch_element(device, ISOSLAB_BUFFER(device, first_slots), (uint64_t)pass->point_count + 1);
+  if (longest == 0)
+    return point_count;
+  for (pass->run_length = ISOSLAB_FIRST_RUN; pass->run_length <= longest; pass->run_length *= 2) {
+    isoslab_launch_stage(device, "merge_keys", pass->use_count);
+    isoslab_launch_stage(device, "place_merged_keys", pass->use_count);
+  }
+  scan(device, ISOSLAB_BUFFER(device, numbers), pass->use_count, &point_count);
+  return point_count;
+}
+
 static isoslab_status make_triangles(isoslab_cell_device *device) {
   const isoslab_cell_pass *pass = &device->pass;
   isoslab_refresh_pass(device);
@@ -152,9 +178,7 @@ static isoslab_status make_triangles(isoslab_cell_device *device) {
   isoslab_launch_stage(device, "count_uses", pass->use_count);
   scan(device, ISOSLAB_BUFFER(device, first_slots), pass->point_count, NULL);
   isoslab_launch_stage(device, "file_uses", pass->use_count);
-  isoslab_launch_stage(device, "rank_keys", pass->use_count);
-  uint64_t point_count;
-  scan(device, ISOSLAB_BUFFER(device, numbers), pass->use_count, &point_count);
+  uint64_t point_count = sort_uses(device);
   isoslab_launch_stage(device, "number_slots", pass->use_count);
   isoslab_end_stage(device->worker, ISOSLAB_STAGE_WELD);
   ISOSLAB_TRY(report_progress(device, ISOSLAB_WELD_SHARE));
@@ -231,7 +255,7 @@ static isoslab_status survey(isoslab_worker *worker, void *user) {
 isoslab_status isoslab_contour_resident(isoslab_cell_job *job) {
   resident run = {.job = job,
                   .gpu = job->context->workers->gpu,
-                  .grid.key = grid_key(job),
+                  .grid.key = isoslab_grid_key(job),
                   .samples_key = samples_key(job)};
   grid_facts latest;
   memcpy(&latest, run.gpu->latest_grid, sizeof latest);
@@ -240,13 +264,14 @@ isoslab_status isoslab_contour_resident(isoslab_cell_job *job) {
   else
     ISOSLAB_TRY(isoslab_run_workers(job->context, survey, NULL, job));
   run.grid.survey = job->survey;
-  if (job->survey.linear_count == 0)
+  if (job->survey.contoured_count == 0)
     job->surface = job->options.isovalue_count;
-  if (job->arrays.offsets && job->grid.connectivity_count > UINT32_MAX)
+  if ((job->arrays.offsets && job->grid.connectivity_count > UINT32_MAX) ||
+      job->survey.half_edge_count > UINT32_MAX)
     return ISOSLAB_OK; /* the offsets cannot be narrowed */
 
   /* The room that another grid needed is a fair guess, as far as this one could fill it. */
-  uint64_t most_crossed = job->survey.linear_count;
+  uint64_t most_crossed = job->survey.contoured_count;
   isoslab_surface_size room = {
       isoslab_min(latest.room.crossed_count, most_crossed),
       isoslab_min(latest.room.triangle_count, most_crossed * isoslab_most_cell_triangles(job))};

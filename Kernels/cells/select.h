@@ -73,17 +73,19 @@ ISOSLAB_INLINE void isoslab_read_corners(ISOSLAB_PASS_PARAMETERS, isoslab_cell *
   }
 }
 
-/* Completes a listed cell's entry, and counts its triangles. */
+/* Completes a listed cell's entry, and counts its triangles if it is linear. */
 ISOSLAB_INLINE void isoslab_count_crossed(ISOSLAB_PASS_PARAMETERS, uint64_t number) {
   uint64_t index = isoslab_entry_index(arrays->crossed[number]);
   isoslab_cell cell = isoslab_cell_at(pass, arrays, index);
   switch (isoslab_corner_count(cell.type)) {
+  case 0: break;
   case 4: isoslab_read_corners(pass, arrays, &cell, 4); break;
   case 5: isoslab_read_corners(pass, arrays, &cell, 5); break;
   case 6: isoslab_read_corners(pass, arrays, &cell, 6); break;
   default: isoslab_read_corners(pass, arrays, &cell, 8);
   }
-  arrays->first_triangles[number] = isoslab_count_cell_triangles(pass, arrays, cell);
+  arrays->first_triangles[number] =
+      isoslab_corner_count(cell.type) ? isoslab_count_cell_triangles(pass, arrays, cell) : 0;
   arrays->crossed[number] = isoslab_crossed_entry(index, cell);
 }
 

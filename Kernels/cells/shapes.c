@@ -39,7 +39,7 @@ static const struct {
      {{-1, 1, 1, -1, 0}, {-1, -1, 1, 1, 0}, {-1, -1, -1, -1, 4}}}};
 /* clang-format on */
 
-static isoslab_shape shapes[ISOSLAB_SHAPE_COUNT];
+static isoslab_type_tables tables;
 
 static void fill_case(const isoslab_cell_shape *outline, unsigned inside, uint8_t *row) {
   isoslab_cut_point triangles[ISOSLAB_MAX_CELL_TRIANGLES][3];
@@ -54,7 +54,7 @@ static void fill_case(const isoslab_cell_shape *outline, unsigned inside, uint8_
 static void generate_shapes(void) {
   for (uint32_t index = 0; index < ISOSLAB_SHAPE_COUNT; index++) {
     const isoslab_cell_shape *outline = &descriptions[index].outline;
-    isoslab_shape *shape = &shapes[index];
+    isoslab_shape *shape = &tables.shapes[index];
     shape->face_count = (uint32_t)outline->face_count;
     for (int corner = 0; corner < ISOSLAB_MAX_CORNERS; corner++)
       for (int axis = 0; axis < 3; axis++)
@@ -67,18 +67,20 @@ static void generate_shapes(void) {
          inside++)
       fill_case(outline, inside, shape->cases[inside]);
   }
+  isoslab_generate_layouts(tables.layouts);
 }
 
 const isoslab_shape *isoslab_shapes(void) {
   static isoslab_once once = ISOSLAB_ONCE_INIT;
   isoslab_call_once(&once, generate_shapes);
-  return shapes;
+  return tables.shapes;
 }
 
 const char *isoslab_shape_name(uint32_t type) {
-  return descriptions[type - ISOSLAB_FIRST_SHAPE].name;
+  return isoslab_is_other_type(type) ? isoslab_layout_name(type)
+                                     : descriptions[type - ISOSLAB_FIRST_SHAPE].name;
 }
 
 int isoslab_contours_cell_type(int type) {
-  return isoslab_corner_count((uint32_t)type) > 0;
+  return isoslab_corner_count((uint32_t)type) > 0 || isoslab_is_other_type((uint32_t)type);
 }

@@ -55,16 +55,20 @@ ISOSLAB_INLINE uint32_t isoslab_add_case(ISOSLAB_PASS_PARAMETERS, isoslab_cell c
   return count;
 }
 
+/* The id by which diagonals are chosen. */
+ISOSLAB_INLINE int64_t isoslab_corner_rank(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
+                                           uint32_t corner) {
+  return arrays->global_ids ? arrays->global_ids[isoslab_corner_place(pass, arrays, cell, corner)]
+                            : isoslab_corner_id(pass, arrays, cell, corner);
+}
+
 /* The place of the lowest point id in a list of corners, four bits each. */
 ISOSLAB_INLINE uint32_t isoslab_lowest_corner(ISOSLAB_PASS_PARAMETERS, isoslab_cell cell,
                                               uint32_t corners, uint32_t count) {
   uint32_t lowest = 0;
   int64_t lowest_id = 0;
   for (uint32_t i = 0; i < count; i++) {
-    uint32_t corner = corners >> 4 * i & 15;
-    int64_t id = arrays->global_ids
-                     ? arrays->global_ids[isoslab_corner_place(pass, arrays, cell, corner)]
-                     : isoslab_corner_id(pass, arrays, cell, corner);
+    int64_t id = isoslab_corner_rank(pass, arrays, cell, corners >> 4 * i & 15);
     if (i == 0 || id < lowest_id) {
       lowest = i;
       lowest_id = id;

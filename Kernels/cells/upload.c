@@ -13,8 +13,12 @@ void isoslab_size_input_arrays(const isoslab_cell_job *job, uint64_t *sizes) {
   sizes[ISOSLAB_ARRAY_shapes] = ISOSLAB_SHAPES_SIZE;
   sizes[ISOSLAB_ARRAY_positions] = grid->point_count * job->position_size;
   sizes[ISOSLAB_ARRAY_connectivity] = grid->connectivity_count * sizeof(uint32_t);
-  sizes[ISOSLAB_ARRAY_offsets] = arrays->offsets ? grid->cell_count * sizeof(uint32_t) : 0;
+  sizes[ISOSLAB_ARRAY_offsets] = arrays->offsets ? (grid->cell_count + 1) * sizeof(uint32_t) : 0;
   sizes[ISOSLAB_ARRAY_types] = arrays->types ? grid->cell_count : 0;
+  uint64_t half_edge_count = job->survey.half_edge_count;
+  sizes[ISOSLAB_ARRAY_first_half_edges] =
+      half_edge_count ? (grid->cell_count + 1) * sizeof(uint32_t) : 0;
+  sizes[ISOSLAB_ARRAY_half_edges] = half_edge_count * sizeof(uint32_t);
   sizes[ISOSLAB_ARRAY_global_ids] = arrays->global_ids ? grid->point_count * sizeof(int64_t) : 0;
   sizes[ISOSLAB_ARRAY_point_flags] = arrays->point_flags ? grid->point_count : 0;
   sizes[ISOSLAB_ARRAY_cell_flags] = arrays->cell_flags ? grid->cell_count : 0;
@@ -113,7 +117,8 @@ isoslab_status isoslab_upload_grid(const isoslab_cell_device *device) {
       {ISOSLAB_ARRAY_cell_flags, 1, 1, arrays->cell_flags, NULL}};
   isoslab_upload_shapes(device);
   ISOSLAB_TRY(upload(device, transfers, sizeof transfers / sizeof *transfers));
-  /* A bad id does no harm if no linear cell has it. */
+  ISOSLAB_TRY(isoslab_upload_polyhedra(device));
+  /* A bad id does no harm if only skipped cells have it. */
   return job->found_bad_id ? isoslab_check_cells(job, &device->worker->fault) : ISOSLAB_OK;
 }
 

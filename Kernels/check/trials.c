@@ -62,7 +62,8 @@ static isoslab_status try_contour(trial *run) {
   return note_mesh(run, isoslab_contour(run->context, &run->volume, &options, &mesh), &mesh);
 }
 
-/* A chain of tetrahedra, each of which shares a face with the next. */
+/* A chain of tetrahedra, each of which shares a face with the next. Then the same ids as quadratic
+ * wedges, if the device is exact, since rounding chooses their triangles. */
 static isoslab_status try_cells(trial *run) {
   int32_t corners[4 * CELLS];
   for (int i = 0; i < 4 * CELLS; i++)
@@ -80,6 +81,14 @@ static isoslab_status try_cells(trial *run) {
   grid.type = ISOSLAB_UINT8;
   isoslab_contour_options options = contour_options();
   isoslab_mesh *mesh = NULL;
+  isoslab_status status =
+      note_mesh(run, isoslab_contour_unstructured(run->context, &grid, &options, &mesh), &mesh);
+  if (status != ISOSLAB_OK || !run->is_exact)
+    return status;
+  for (int i = 0; i < 4 * CELLS; i++)
+    corners[i] = i / 15 * 3 + i % 15;
+  grid.cell_type = ISOSLAB_CELL_QUADRATIC_WEDGE;
+  grid.cell_count = 4 * CELLS / 15;
   return note_mesh(run, isoslab_contour_unstructured(run->context, &grid, &options, &mesh), &mesh);
 }
 

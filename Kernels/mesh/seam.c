@@ -10,9 +10,10 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* How many roundings of a coordinate may lie between partners. Isoslab keeps its points up to 32
- * from the ends of their edges. */
-#define ROUNDINGS 48
+/* How many roundings of a coordinate may lie between partners. Isoslab keeps its points up to 160
+ * from the ends of their edges while that is a slight share of them, and otherwise about 3. */
+#define MOST_ROUNDINGS 192
+#define FEWEST_ROUNDINGS 12
 
 typedef struct placed {
   double along;
@@ -22,6 +23,7 @@ typedef struct placed {
 typedef struct seam {
   const void *points;
   bool is_double;
+  double longest_side;  /* of any triangle, along an axis */
   double *reaches;      /* for each point, how far away a partner may be along any axis */
   bool *is_on_triangle; /* the others end lines */
   placed *others;
@@ -48,6 +50,15 @@ static int compare_places(const void *left, const void *right) {
   return (a->point > b->point) - (a->point < b->point);
 }
 
+static double longest_side(const seam *join, const int64_t *triangles, uint64_t triangle_count) {
+  double longest = 0;
+  for (uint64_t i = 0; i < 3 * triangle_count; i++)
+    for (uint64_t axis = 0; axis < 3 && i % 3 > 0; axis++)
+      longest = fmax(longest, fabs(coordinate(join, (uint64_t)triangles[i], axis) -
+                                   coordinate(join, (uint64_t)triangles[i - 1], axis)));
+  return longest;
+}
+
 /* A point is rounded as coarsely as its edge's ends, for which its triangles' corners stand in. */
 static void note_triangle(const seam *join, const int64_t *corners) {
   double largest = 0;
@@ -55,7 +66,9 @@ static void note_triangle(const seam *join, const int64_t *corners) {
     double size = fabs(coordinate(join, (uint64_t)corners[i / 3], i % 3));
     largest = size > largest ? size : largest;
   }
-  double reach = largest * ROUNDINGS * (join->is_double ? DBL_EPSILON : FLT_EPSILON);
+  double least = join->is_double ? MOST_ROUNDINGS * DBL_EPSILON : FEWEST_ROUNDINGS * FLT_EPSILON;
+  double reach =
+      fmax(fmin(largest * MOST_ROUNDINGS * FLT_EPSILON, join->longest_side / 512), largest * least);
   for (int i = 0; i < 3; i++) {
     join->is_on_triangle[corners[i]] = true;
     if (join->reaches[corners[i]] < reach)
@@ -89,8 +102,8 @@ static void blend_normals(float *own, const float *other) {
     own[axis] = sum[axis] / length;
 }
 
-/* Where a sample equals the isovalue, the other surface has one point for several of Isoslab's.
- * Those all become the first. */
+/* Where a sample equals the isovalue, the points of all its edges are partners. They all become
+ * the first. */
 static void join_partners(const seam *join, uint64_t own) {
   double along = place_along(join, own), reach = join->reaches[own];
   for (const placed *next = first_from(join, along - reach);
@@ -126,6 +139,7 @@ isoslab_status isoslab_weld_seam(const void *points, isoslab_type point_type, ui
   join.merged = merged;
   bool has_memory = join.reaches && join.is_on_triangle && join.others;
   if (has_memory) {
+    join.longest_side = longest_side(&join, triangles, triangle_count);
     for (uint64_t i = 0; i < triangle_count; i++)
       note_triangle(&join, triangles + 3 * i);
     for (uint64_t point = 0; point < point_count; point++) {

@@ -40,8 +40,7 @@ TEST_P(GridKindTest, GivesTheImagesSurfaceAndSaysWhere) {
   EXPECT_EQ(mesh->GetNumberOfPolys(), BallTriangles);
   EXPECT_TRUE(SamePlaces(mesh, FlyingEdges(this->Ball, BallIsovalue), this->Ball, 1e-5));
   EXPECT_TRUE(FacesAwayFrom(mesh, Centre));
-  const bool isMixed = GetParam() == Kind::Mixed;
-  EXPECT_EQ(DeviceOf(mesh), isMixed ? "cpu,vtk" : GetParam() == Kind::Polyhedra ? "vtk" : "cpu");
+  EXPECT_EQ(DeviceOf(mesh), "cpu");
 }
 
 TEST_P(GridKindTest, FacesLowerValuesWhenMirrored) {

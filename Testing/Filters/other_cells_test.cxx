@@ -1,4 +1,4 @@
-// What goes to VTK's own contour: flat grids, surfaces, lines, curved cells and hyper-tree grids.
+// What goes to VTK's own contour: flat grids, surfaces, lines and hyper-tree grids.
 #include "grids.h"
 
 #include <vtkCellArray.h>
@@ -105,9 +105,9 @@ TEST_F(OtherCellsTest, BadInputIsOneError) {
 }
 
 TEST_F(OtherCellsTest, AGridOfAllSortsLosesNoCell) {
-  const std::vector<int> types{VTK_QUADRATIC_HEXAHEDRON, VTK_LINE,           VTK_TETRA,
-                               VTK_QUADRATIC_TRIANGLE,   VTK_WEDGE,          VTK_QUAD,
-                               VTK_QUADRATIC_TETRA,      VTK_HEXAGONAL_PRISM};
+  const std::vector<int> types{
+      VTK_QUADRATIC_QUAD, VTK_LINE, VTK_TETRA,           VTK_QUADRATIC_TRIANGLE,
+      VTK_WEDGE,          VTK_QUAD, VTK_QUADRATIC_TETRA, VTK_TRIQUADRATIC_HEXAHEDRON};
   const auto grid = Grid::New();
   grid->SetPoints(vtkNew<vtkPoints>());
   grid->Allocate();

@@ -8,8 +8,17 @@
 #include <vtkMultiBlockDataSet.h>
 #include <vtkSOADataArrayTemplate.h>
 #include <vtkUnsignedCharArray.h>
+#include <vtkVersionMacros.h>
 
 namespace {
+
+vtkDataArray *TypesOf(vtkUnstructuredGrid *grid) {
+#if VTK_VERSION_NUMBER >= VTK_VERSION_CHECK(9, 6, 0)
+  return grid->GetCellTypes();
+#else
+  return grid->GetCellTypesArray();
+#endif
+}
 
 class UnstructuredTest : public DeviceTest {
 protected:
@@ -77,17 +86,17 @@ TEST_P(UnstructuredTest, ACellOfTheWrongSizeOrTypeIsOneError) {
   for (const auto &[type, text] : {std::pair{int{VTK_TETRA}, "with 8 points"},
                                    {VTK_QUADRATIC_HEXAHEDRON, "with 8 points; it must have 20"},
                                    {200, "has type 200"}}) {
-    this->Ball->GetCellTypesArray()->SetValue(CrossedCell, type);
+    TypesOf(this->Ball)->SetTuple1(CrossedCell, type);
     this->Ball->Modified();
     this->ExpectFailure(this->Contour, text);
   }
-  this->Ball->GetCellTypesArray()->SetValue(CrossedCell, VTK_HEXAHEDRON);
+  TypesOf(this->Ball)->SetTuple1(CrossedCell, VTK_HEXAHEDRON);
   this->Ball->Modified();
   EXPECT_EQ(Surface(this->Contour)->GetNumberOfPolys(), BallTriangles);
 }
 
 TEST_P(UnstructuredTest, AnArrayOfTheWrongLengthIsOneError) {
-  this->Ball->GetCellTypesArray()->SetNumberOfTuples(10);
+  TypesOf(this->Ball)->SetNumberOfTuples(10);
   this->ExpectFailure(this->Contour, "cell types");
   this->Ball->GetPointData()->GetScalars()->SetNumberOfTuples(10);
   this->Ball->Modified();

@@ -8,6 +8,7 @@ import json
 import sys
 from pathlib import Path
 
+import cell_meshes
 import numpy as np
 import support
 from paraview import servermanager, simple
@@ -18,7 +19,7 @@ from vtkmodules.vtkFiltersCore import vtkAppendFilter
 from vtkmodules.vtkIOXML import vtkXMLDataSetWriter
 
 # Their normals are sums, whose last bits depend on the order of a rank's cells.
-UNSTRUCTURED = ("unstructured", "redistributed", "blocks")
+UNSTRUCTURED = ("unstructured", "redistributed", "blocks", "every cell")
 
 
 def write_grids(folder):
@@ -45,6 +46,7 @@ def write_grids(folder):
         writer.SetCompressorTypeToNone()
         writer.SetFileName(str(folder / f"grid.{extension}"))
         writer.Write()
+    cell_meshes.write_pieces(cell_meshes.every_kind(seed=1, length=4), folder / "cells.pvtu")
 
 
 def scenes(folder):
@@ -110,6 +112,7 @@ def scenes(folder):
         ),
         "unstructured": contour(cells(simple.Wavelet())),
         "redistributed": contour(simple.D3(Input=simple.OpenDataFile(str(folder / "grid.vtu")))),
+        "every cell": contour(simple.OpenDataFile(str(folder / "cells.pvtu"))),
         "blocks": contour(
             simple.GroupDatasets(Input=[cells(simple.Wavelet(Maximum=top)) for top in (255, 200)])
         ),

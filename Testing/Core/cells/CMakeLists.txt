@@ -1,10 +1,10 @@
-add_library(isoslab_test_grids STATIC grids.cpp)
+add_library(isoslab_test_grids STATIC grids.cpp other_grids.cpp)
 isoslab_target_defaults(isoslab_test_grids)
 target_compile_options(isoslab_test_grids PRIVATE -O1)
 target_link_libraries(isoslab_test_grids PUBLIC isoslab_test_support)
 
 isoslab_add_gtest(isoslab_cell_tests
-  SOURCES bad_input_test.cpp control_test.cpp same_bytes_test.cpp
+  SOURCES bad_input_test.cpp control_test.cpp other_cells_test.cpp same_bytes_test.cpp
           surface_test.cpp
   LIBRARIES isoslab_test_grids isoslab)
 

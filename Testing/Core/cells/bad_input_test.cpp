@@ -137,7 +137,10 @@ TEST(BadGrid, EachWrongMemberIsNamed) {
       {[](Input &in) { in.c.positions = nullptr; }, "the positions: the address is NULL"},
       {[](Input &in) { in.c.samples = nullptr; }, "the samples: the address is NULL"},
       {[](Input &in) { in.c.connectivity = nullptr; }, "the connectivity: the address is NULL"},
-      {[](Input &in) { in.c.offsets = nullptr; }, "the offsets are NULL"},
+      {[](Input &in) {
+         in.c.offsets = in.c.cell_types = nullptr, in.c.cell_count = 3, in.c.cell_type = 7;
+       },
+       "the offsets are NULL"},
       {[](Input &in) { in.c.offsets = in.offsets.data() + 1; }, "not aligned"},
       {[](Input &in) { in.c.position_type = ISOSLAB_INT32; }, "positions must be"},
       {[](Input &in) { in.c.index_type = ISOSLAB_UINT16; }, "int32 or int64"},

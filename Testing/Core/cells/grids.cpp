@@ -166,6 +166,16 @@ void Grid::addCell(int type, const Ids &ids) {
   offsets.push_back(int64_t(connectivity.size()));
 }
 
+void Grid::addPolyhedron(const std::vector<Ids> &ownFaces) {
+  Ids ids;
+  for (const Ids &face : ownFaces)
+    for (int64_t id : face)
+      if (std::find(ids.begin(), ids.end(), id) == ids.end())
+        ids.push_back(id);
+  faces[types.size()] = ownFaces;
+  addCell(ISOSLAB_CELL_POLYHEDRON, ids);
+}
+
 Ids Grid::cell(size_t index) const {
   return {connectivity.begin() + offsets[index], connectivity.begin() + offsets[index + 1]};
 }
@@ -176,6 +186,8 @@ Grid &Grid::withField(const Field &field) {
 }
 
 Grid randomGrid(Kind kind, int length, unsigned seed) {
+  if (kind >= Kind::Polyhedra)
+    return randomOtherGrid(kind, length, seed);
   return Filler(kind, length, seed).shuffled();
 }
 
@@ -214,6 +226,41 @@ Input::Input(const Grid &grid, Format format)
   c.point_flag_count = pointFlags.size();
   c.cell_flags = cellFlags.empty() ? nullptr : cellFlags.data();
   c.cell_flag_count = cellFlags.size();
+  if (grid.faces.empty())
+    return;
+
+  Ids ids, starts{0}, numbers, firsts{0};
+  faceLocations.assign(types.size(), -1);
+  for (const auto &[cell, faces] : grid.faces) {
+    faceLocations[cell] = int64_t(faceStream.size());
+    faceStream.push_back(int64_t(faces.size()));
+    firsts.resize(cell + 1, firsts.back());
+    for (const Ids &face : faces) {
+      faceStream.push_back(int64_t(face.size()));
+      faceStream.insert(faceStream.end(), face.begin(), face.end());
+      ids.insert(ids.end(), face.begin(), face.end());
+      numbers.push_back(int64_t(numbers.size()));
+      starts.push_back(int64_t(ids.size()));
+    }
+    firsts.push_back(int64_t(numbers.size()));
+  }
+  for (auto [bytes, values] : {std::pair{&faceIds, &ids},
+                               {&faceOffsets, &starts},
+                               {&cellFaceIds, &numbers},
+                               {&cellFaceOffsets, &firsts}})
+    *bytes = convert(*values, format.indices);
+  c.faces = {numbers.size(), faceIds.data(), ids.size(), faceOffsets.data(), format.indices};
+  c.cell_faces = {firsts.size() - 1, cellFaceIds.data(), numbers.size(), cellFaceOffsets.data(),
+                  format.indices};
+}
+
+Input &Input::withFaceStream() {
+  c.faces = c.cell_faces = {};
+  c.face_stream = faceStream.data();
+  c.face_stream_count = faceStream.size();
+  c.face_locations = faceLocations.data();
+  c.face_location_count = faceLocations.size();
+  return *this;
 }
 
 Input &Input::withArrays() {

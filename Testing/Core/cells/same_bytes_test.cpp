@@ -31,6 +31,18 @@ Grid flaggedGrid(Kind kind, int length) {
   return grid;
 }
 
+// All have one point inside, so all uses fall into one bucket of the weld.
+Grid fanOfTetrahedra(int count) {
+  Grid grid;
+  grid.addPoint({0, 0, 0}, 1);
+  for (int i = 0; i < count + 2; i++)
+    grid.addPoint({std::cos(i), std::sin(i), i / 100.0});
+  for (int64_t i = 0; i < count; i++)
+    grid.addCell(ISOSLAB_CELL_TETRAHEDRON,
+                 {0, i * 7 % count + 1, i * 7 % count + 2, i * 7 % count + 3});
+  return grid;
+}
+
 // Small, as it also runs in simulators and sanitizers.
 TEST_P(CellBytes, WithEveryFeatureAtOnce) {
   for (Kind kind : {Kind::Tetrahedra, Kind::Hexahedra, Kind::Mixed}) {
@@ -41,6 +53,15 @@ TEST_P(CellBytes, WithEveryFeatureAtOnce) {
     expectReferenceBytes(input.c, Options({30}, bothMethods[kind == Kind::Mixed]).withEverything(),
                          40);
   }
+  for (Kind kind : otherKinds) {
+    bool splits = kind == Kind::Prisms || kind == Kind::Biquadratic;
+    Input input(flaggedGrid(kind, kind < Kind::Quadratic ? 4 : 2),
+                {ISOSLAB_FLOAT32, splits ? ISOSLAB_FLOAT64 : ISOSLAB_FLOAT32});
+    input.withArrays().c.global_ids = input.counting.data();
+    input.c.global_id_count = input.c.point_count;
+    expectReferenceBytes(input.c, Options({30}, bothMethods[splits]).withEverything(), 5);
+  }
+  expectReferenceBytes(Input(fanOfTetrahedra(400)).c, Options({0.5}).withEverything());
 }
 
 TEST_P(CellBytes, ForEachKindOfCellAndMethod) {
@@ -50,6 +71,24 @@ TEST_P(CellBytes, ForEachKindOfCellAndMethod) {
         expectReferenceBytes(
             Input(randomGrid(kind, 7, 1), {ISOSLAB_FLOAT32, ISOSLAB_FLOAT32, indices}).c,
             Options({70, 20.1}, method).withEverything());
+}
+
+TEST_P(CellBytes, ForPolyhedraPrismsAndQuadraticCells) {
+  for (Kind kind : otherKinds)
+    for (isoslab_method method : bothMethods) {
+      bool splits = method == ISOSLAB_MARCHING_TETRAHEDRA;
+      Input input(flaggedGrid(kind, 6), {splits ? ISOSLAB_UINT8 : ISOSLAB_FLOAT32, ISOSLAB_FLOAT32,
+                                         splits ? ISOSLAB_INT32 : ISOSLAB_INT64, 1 + splits});
+      Options options({70, 20.1}, method);
+      expectReferenceBytes(input.withHandles().c, options.withEverything(), 20);
+      Mesh expected = referenceMesh(input.c, options);
+      EXPECT_TRUE(sameBytes(contour(context, input.withFaceStream().c, options), expected));
+    }
+}
+
+TEST_P(CellBytes, ForTenThousandCellsAroundOnePoint) {
+  for (int count : {171, 341, 342, 10000})
+    expectReferenceBytes(Input(fanOfTetrahedra(count)).c, Options({0.5, 0.25}), count / 3);
 }
 
 TEST_P(CellBytes, ForEachTypeOfSampleAndPosition) {
