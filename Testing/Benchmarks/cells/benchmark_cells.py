@@ -1,4 +1,4 @@
-"""Times a new isovalue on unstructured meshes in pvpython, beside ParaView's own Contour.
+"""Times a new isovalue or plane on unstructured meshes in pvpython, beside ParaView's own filter.
 
 Areas that disagree change the exit code; times do not.
 """
@@ -26,9 +26,10 @@ Proxy = Any
 Ids = NDArray[np.int64]
 Steps = Sequence[Sequence[int]]
 
-HEXAHEDRON, QUADRATIC_TETRAHEDRON, POLYHEDRON = 12, 24, 42
+TETRAHEDRON, HEXAHEDRON, QUADRATIC_TETRAHEDRON, POLYHEDRON = 10, 12, 24, 42
 CUBE = np.array([(x, y, z) for z in (0, 1) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))])
 CUBE_FACES = ((0, 3, 2, 1), (4, 5, 6, 7), (0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7))
+CUBE_TETRAHEDRA = CUBE[[(0, i, j, 6) for i, j in ((1, 2), (2, 3), (3, 7), (7, 4), (4, 5), (5, 1))]]
 
 
 class Block(NamedTuple):
@@ -157,17 +158,37 @@ def polyhedra(cell_count: int) -> Any:
 def quadratic_tetrahedra(cell_count: int) -> Any:
     side = 2 * round((cell_count / 6) ** (1 / 3))
     box = Lattice(side, side)
-    ring = (1, 2, 3, 7, 4, 5, 1)
-    corners = 2 * CUBE[[(0, ring[i], ring[i + 1], 6) for i in range(6)]]
+    corners = 2 * CUBE_TETRAHEDRA
     middles = (corners[:, [0, 1, 2, 0, 1, 2]] + corners[:, [1, 2, 0, 3, 3, 3]]) // 2
     steps = box.steps(np.hstack([corners, middles]))
     return box.grid([Block(QUADRATIC_TETRAHEDRON, box.firsts(np.s_[:-1:2], 2), steps)])
+
+
+def hexahedra_with_cell_array(cell_count: int) -> Any:
+    side = round(cell_count ** (1 / 3))
+    box = Lattice(side, side)
+    firsts = box.firsts(np.s_[:-1], 1)
+    grid = box.grid([Block(HEXAHEDRON, firsts, box.steps(CUBE))])
+    on_points = numpy_support.vtk_to_numpy(grid.GetPointData().GetScalars())
+    field = numpy_support.numpy_to_vtk(on_points[firsts], deep=True)
+    field.SetName("gyroid")
+    grid.GetCellData().SetScalars(field)
+    grid.GetPointData().Initialize()
+    return grid
+
+
+def tetrahedra(cell_count: int) -> Any:
+    side = round((cell_count / 6) ** (1 / 3))
+    box = Lattice(side, side)
+    return box.grid([Block(TETRAHEDRON, box.firsts(np.s_[:-1], 1), box.steps(CUBE_TETRAHEDRA))])
 
 
 MESHES: dict[str, Callable[[int], Any]] = {
     "octree": octree,
     "polyhedra": polyhedra,
     "quadratic": quadratic_tetrahedra,
+    "cell-array": hexahedra_with_cell_array,
+    "slice": tetrahedra,
 }
 
 
@@ -179,10 +200,14 @@ def area_of(surface: Proxy) -> float:
 
 
 def times_of(surface: Proxy, runs: int) -> list[float]:
-    """In seconds. Each run has a new isovalue, and the last is always the same."""
+    """In seconds. Each run has a new isovalue or plane, and the last is always the same."""
     times = []
     for run in reversed(range(runs)):
-        surface.Isosurfaces = [0.1037 + 0.01 * run]
+        if "SliceType" in surface.ListProperties():
+            surface.SliceType.Normal = [1, 0.3, 0.2]
+            surface.SliceType.Origin = [3.0037 + 0.01 * run, 3, 3]
+        else:
+            surface.Isosurfaces = [0.1037 + 0.01 * run]
         start = time.perf_counter()
         surface.UpdatePipeline()
         times.append(time.perf_counter() - start)
@@ -195,20 +220,23 @@ def compare(name: str, arguments: argparse.Namespace) -> bool:
     source = simple.TrivialProducer()
     source.GetClientSideObject().SetOutput(grid)
     source.UpdatePipeline()
-    peer = simple.Contour(Input=source)
+    kind = "Slice" if name == "slice" else "Contour"
+    peer = getattr(simple, kind)(Input=source)
+    if kind == "Contour" and not peer.ContourBy.GetArrayName():
+        peer.ContourBy = ["POINTS", "gyroid"]  # ParaView 5 averages a cell array only if told to.
     peer_time = statistics.median(times_of(peer, arguments.peer_runs))
     expected = area_of(peer)
     simple.Delete(peer)
-    print(f"{name}: {grid.GetNumberOfCells():,} cells; Contour takes {1000 * peer_time:.1f} ms")
+    print(f"{name}: {grid.GetNumberOfCells():,} cells; {kind} takes {1000 * peer_time:.1f} ms")
     agrees = True
     for device in arguments.devices:
-        surface = simple.IsoslabContour(Input=source, Device=device)
+        surface = getattr(simple, f"Isoslab{kind}")(Input=source, Device=device)
         first, *later = times_of(surface, 1 + arguments.runs)
         median, ratio = statistics.median(later), area_of(surface) / expected
         print(
             f"  {device:8}{1000 * median:9.2f} ms{peer_time / median:8.1f}x   first "
             f"{1000 * first:.0f} ms, {surface.GetDataInformation().GetNumberOfCells():,} "
-            f"triangles, {ratio:.5f} of Contour's area",
+            f"triangles, {ratio:.5f} of {kind}'s area",
             flush=True,
         )
         agrees &= abs(ratio - 1) < 0.01
