@@ -317,6 +317,7 @@ ISOSLAB_INLINE void plot_masks(batch *own, isoslab_host_piece *work, const isosl
       nearer_count += rank <= __atomic_load_n(keys + pixel, __ATOMIC_RELAXED) >> 32;
     }
     for (uint32_t i = 0; i < nearer_count; i++)
+      /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the loop above has set so many */
       isoslab_plot((isoslab_pen){keys, triangles[i], 0}, pixels[i], ranks[i]);
     count = left_count;
   }

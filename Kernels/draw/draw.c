@@ -15,6 +15,7 @@ typedef struct drawing {
   isoslab_listed_mesh *meshes;
   size_t mesh_count;
   uint64_t triangle_count;
+  isoslab_handle input; /* tells "auto" whether the meshes were drawn before */
   isoslab_provision provision;
   isoslab_block *boxes; /* a box_list, or NULL */
 } drawing;
@@ -165,6 +166,7 @@ static isoslab_status adopt_meshes(drawing *own, const isoslab_drawn_mesh *meshe
     isoslab_drawn_mesh *mesh = &own->meshes[i].mesh;
     ISOSLAB_TRY(isoslab_adopt_drawn_mesh(mesh, meshes, i, fault));
     own->triangle_count += mesh->triangle_count;
+    own->input += mesh->points_handle;
     own->canvas.has_image[ISOSLAB_IMAGE_VALUES] |= mesh->values != NULL;
   }
   return ISOSLAB_OK;
@@ -184,7 +186,7 @@ static isoslab_status run(drawing *own, const isoslab_view *view, const isoslab_
                                                .attempt = attempt,
                                                .user = own,
                                                .core_seconds = CORE_SECONDS * (double)element_count,
-                                               .input = own->meshes->mesh.points_handle}));
+                                               .input = own->input}));
   return isoslab_lend_images(&own->canvas, images, &context->fault);
 }
 
@@ -194,8 +196,10 @@ isoslab_status isoslab_draw(isoslab_context *context, const isoslab_view *view,
   if (!images)
     return isoslab_refuse_call(context, "the place for the images is NULL");
   *images = NULL;
+  if (!context)
+    return ISOSLAB_ERROR_ARGUMENT;
   drawing own = {.context = context, .mesh_count = mesh_count};
-  if (context && !context->is_busy) { /* any other call begins by releasing them */
+  if (!context->is_busy) { /* any other call begins by releasing them */
     own.boxes = context->drawn_boxes;
     context->drawn_boxes = NULL;
   }

@@ -180,7 +180,7 @@ static isoslab_status draw_whole(isoslab_canvas *canvas, isoslab_worker *worker,
   upload task = {.mesh = &listed->mesh};
   void *buffers[ISOSLAB_DRAWN_ARRAYS];
   for (size_t i = 0; i < ISOSLAB_DRAWN_ARRAYS; i++) {
-    buffers[i] = listed->arrays[listed->arrays[i] ? i : ISOSLAB_DRAWN_POINTS]->handle;
+    buffers[i] = listed->arrays[i] ? listed->arrays[i]->handle : canvas->buffer;
     if (!listed->arrays[i] || listed->is_filled[i])
       continue;
     upload_array(worker->gpu, &task, i, buffers[i]);

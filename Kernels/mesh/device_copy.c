@@ -61,7 +61,7 @@ static bool grow(isoslab_device_copy *copy, isoslab_worker *worker, size_t array
   if (!grown)
     return false;
   isoslab_note_spare_arrays(worker, held_size(copy) + grown->size);
-  if (copy->filled_sizes[array] > 0) {
+  if (copy->arrays[array] && copy->filled_sizes[array] > 0) {
     isoslab_gpu *gpu = copy->gpu;
     gpu->backend->copy(gpu->link, gpu->queues[ISOSLAB_KERNELS], grown->handle, 0,
                        copy->arrays[array]->handle, 0, copy->filled_sizes[array]);

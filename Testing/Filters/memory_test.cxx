@@ -2,7 +2,8 @@
 #include "process_memory.h"
 #include "support.h"
 
-#include <isoslab.h>
+#include <isoslab_draw.h>
+#include <vtkIsoslabArrayHandle.h>
 
 #include <vtkCellArray.h>
 #include <vtkFloatArray.h>
@@ -29,6 +30,40 @@ protected:
   const Image Volume = MakeWaves(64);
   Filter Contour = OnDevice(this->Volume, WavesIsovalue);
 };
+
+using DrawnMeshTest = VolumeTest;
+INSTANTIATE_ON_DEVICES(DrawnMeshTest, "cuda", "opencl");
+
+TEST_P(DrawnMeshTest, OnlyAnArrayThatWasModifiedIsUploaded) {
+  const Mesh mesh = Surface(this->Contour);
+  vtkDataArray *points = mesh->GetPoints()->GetData();
+  vtkDataArray *ids = mesh->GetPolys()->GetConnectivityArray();
+  vtkDataArray *normals = mesh->GetPointData()->GetNormals();
+  isoslab_context *mapper = isoslab_context_create();
+  isoslab_set_device(mapper, GetParam());
+  const auto uploadedBytes = [&] {
+    isoslab_drawn_mesh drawn = isoslab_drawn_mesh_defaults();
+    drawn.point_count = mesh->GetNumberOfPoints();
+    drawn.triangle_count = mesh->GetNumberOfPolys();
+    drawn.points = points->GetVoidPointer(0);
+    drawn.triangles = ids->GetVoidPointer(0);
+    drawn.normals = static_cast<const float *>(normals->GetVoidPointer(0));
+    drawn.points_handle = isoslab_vtk::HandleOf(points);
+    drawn.triangles_handle = isoslab_vtk::HandleOf(ids);
+    drawn.normals_handle = isoslab_vtk::HandleOf(normals);
+    isoslab_view view = isoslab_view_defaults();
+    view.width = view.height = 1;
+    isoslab_images *images = nullptr;
+    EXPECT_EQ(isoslab_draw(mapper, &view, &drawn, 1, &images), ISOSLAB_OK);
+    isoslab_images_destroy(images);
+    return static_cast<vtkIdType>(isoslab_last_report(mapper)->uploaded_bytes);
+  };
+  EXPECT_EQ(uploadedBytes(), 0);
+  normals->Modified();
+  EXPECT_EQ(uploadedBytes(), 12 * mesh->GetNumberOfPoints());
+  EXPECT_EQ(uploadedBytes(), 0);
+  isoslab_context_destroy(mapper);
+}
 
 using OwnershipTest = VolumeTest;
 
