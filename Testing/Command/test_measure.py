@@ -206,6 +206,9 @@ def test_the_report_pictures_the_pores_at_the_centre(pore, value, factor):
     for indices, length in zip(np.nonzero(is_pore), is_pore.shape, strict=True):
         assert 30 < np.ptp(indices) < 60 and abs(indices.mean() - length / 2) < 40
 
+    measure(scan, *flags, "--cylinder", f"{42 * factor},{10 * factor},{7 * factor}")
+    assert "The pores of the central" in Page("r.html").text
+
     assert "no picture" in run("measure", scan, *flags, "--host-memory", "8M").stderr
     page = Page("r.html")
     assert len(page.links) == 3 and "The picture of the pore space is left out" in page.text

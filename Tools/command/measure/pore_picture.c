@@ -4,16 +4,23 @@
 
 #include <isoslab_pipeline.h>
 
+#include <math.h>
+
 enum { MOST_VOXELS_ACROSS = 200, WIDTH = 600, HEIGHT = 540 };
 static const uint8_t pore_blue[3] = {104, 170, 242};
 
-/* Narrows the preparation to the box in the middle of the prepared image. */
+/* Narrows the preparation to the box in the middle of the prepared image, or of its cylinder. */
 static void crop_to_centre(isoslab_preparation *steps, const isoslab_volume *source,
                            const isoslab_volume *image, int64_t dims[3]) {
   steps->has_crop = 1;
   for (int axis = 0; axis < 3; ++axis) {
     dims[axis] = image->dims[axis] < MOST_VOXELS_ACROSS ? image->dims[axis] : MOST_VOXELS_ACROSS;
-    const int64_t margin = (image->dims[axis] - dims[axis]) / 2;
+    const double middle =
+        axis < 2 && steps->cylinder != ISOSLAB_CYLINDER_NONE
+            ? (steps->cylinder_centre[axis] - (double)source->start[axis]) / steps->downsample
+            : (double)image->dims[axis] / 2;
+    const int64_t margin = (int64_t)fmin(fmax(middle - (double)dims[axis] / 2, 0),
+                                         (double)(image->dims[axis] - dims[axis]));
     steps->crop_start[axis] = source->start[axis] + margin * steps->downsample;
     steps->crop_dims[axis] = dims[axis] * steps->downsample;
   }
