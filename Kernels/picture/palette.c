@@ -11,7 +11,7 @@ enum { FIRST_COLOUR_COUNT = sizeof first_colours / sizeof first_colours[0] };
 
 static const uint8_t single_back[3] = {146, 184, 222};
 /* With several surfaces a back keeps its front's hue, and reflects this part of the light. */
-#define BACK_SHADE 0.45F
+#define BACK_SHADE 0.7F
 
 /* Each hue is the golden angle on from the last, and three shades take turns. */
 static void make_colour(size_t surface, uint8_t colour[3]) {

@@ -83,10 +83,10 @@ static inline void isoslab_find_seen_normal(uint32_t packed, const float sight[3
     normal[axis] = side * normal[axis] + 2 * away * sight[axis];
 }
 
-/* These steps take a scene and a range of rows. Each needs the one before done for all rows. */
-void isoslab_find_distances(void *scene, uint64_t begin, uint64_t end);
+/* Each step takes a scene as its user and some rows, after the step before has done all rows. */
+void isoslab_find_distances(void *user, uint64_t begin, uint64_t end);
 isoslab_range_fn isoslab_exposure_loop(isoslab_simd simd);
-void isoslab_shade_rows(void *scene, uint64_t begin, uint64_t end);
+void isoslab_shade_rows(void *user, uint64_t begin, uint64_t end);
 
 /* The linear red, green and blue of a surface's front, and then those of its back. */
 void isoslab_find_colours(const isoslab_scene *scene, size_t surface, float colours[2][3]);

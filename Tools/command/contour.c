@@ -130,7 +130,7 @@ static void print_files(const contour_plan *plan) {
            : outputs->pvd  ? outputs->pvd
                            : plan->surface.output,
            pictures->steps ? ", " : ": ");
-  if (pictures->step_count > 1)
+  if (pictures->steps && pictures->step_count > 1)
     printf("%s to ", pictures->steps[0]);
   if (pictures->steps)
     printf("%s: ", pictures->steps[pictures->step_count - 1]);
@@ -275,7 +275,7 @@ static outcome run(int count, char **arguments) {
 const subcommand contour_command = {
     .name = "contour",
     .summary = "write the isosurfaces of a volume or a time series",
-    .usage = " INPUT... --iso V[,V...]|auto|otsu [-o OUT.{ply,stl,obj,vtp}] [FLAGS]",
+    .usage = " INPUT... --iso V[,V...]|auto|otsu [-o MESH] [--picture OUT.png] [FLAGS]",
     .description =
         "Streams a volume from disk to a mesh or a picture; neither the volume nor the mesh has "
         "to\n"

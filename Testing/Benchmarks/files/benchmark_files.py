@@ -8,6 +8,7 @@ code; counts that disagree do.
 
 import argparse
 import json
+import math
 import os
 import shutil
 import statistics
@@ -170,6 +171,9 @@ def large_volume(bench: Bench) -> None:
     budget = max(8 * MIB, round(512 * MIB * bench.scale**3))
     to_file = ("-o", "peaks.ply")
     within_budget = (*to_file, "--host-memory", budget)
+    picture_budget = max(64 * MIB, budget)
+    pixels = ",".join(str(math.ceil(side * min(bench.scale, 1) ** 1.5)) for side in (1600, 1200))
+    to_picture = ("--picture", "peaks.png", "--size", pixels, "--host-memory", picture_budget)
 
     x, y, z = bench.dims(2000, 2000, 2000)
     tenth = volume("tenth.raw", (x, y, max(2, z // 10)))
@@ -184,7 +188,8 @@ def large_volume(bench: Bench) -> None:
         limited = bench.contour(device, *whole, *within_budget)
         unlimited = bench.contour(device, *whole, *to_file)
         counting = bench.contour(device, *whole)
-        check_counts(limited, unlimited, counting)
+        drawn = bench.contour(device, *whole, *to_picture)
+        check_counts(limited, unlimited, counting, drawn)
 
         driver = idle[device].peak_bytes - idle["cpu"].peak_bytes
         allowed = budget + 64 * MIB + driver
@@ -205,6 +210,9 @@ def large_volume(bench: Bench) -> None:
             10 * shorter[device].seconds,
             "<= 1.2",
         )
+        report(f"{size}: picture / mesh file", device, drawn.seconds, limited.seconds, "")
+        room = (picture_budget + 64 * MIB + driver) / MIB
+        report("  its peak / allowed", device, drawn.peak_bytes / MIB, room, "<= 1", "MiB")
         target = "<= 1.5" if device.startswith("cuda") else ""
         report(f"{size}: count / just reading", device, counting.seconds, reading.seconds, target)
         if is_gpu:

@@ -415,6 +415,79 @@ TEST_P(Chain, KeepsItsInputThroughAPlan) {
 
 FOR_ALL_DEVICES(Chain);
 
+// A ball that is a speck in its volume, and the options for a small picture of it.
+class ChainPicture : public testing::Test {
+protected:
+  ChainPicture() {
+    picture.width = 40;
+    picture.height = 30;
+    chain.volume = &volume;
+    chain.contour = &options;
+    chain.picture = &picture;
+  }
+
+  // Empty after a failure.
+  std::vector<uint8_t> draw() {
+    isoslab_result *made = nullptr;
+    isoslab_run(context, &chain, &made);
+    Result result(made, isoslab_result_destroy);
+    return made ? pixelsOf(*made->picture) : std::vector<uint8_t>();
+  }
+
+  static std::vector<uint8_t> pixelsOf(const isoslab_picture &made) {
+    return {made.pixels, made.pixels + size_t{3} * made.width * made.height};
+  }
+
+  Context context{"cpu"};
+  Volume ball{{30, 30, 30}, ISOSLAB_FLOAT32, [](int x, int y, int z) {
+                return 4 - std::hypot(x - 6.2, y - 20.4, z - 7.7);
+              }};
+  isoslab_volume volume = ball.c;
+  Options options{{0}};
+  isoslab_picture_options picture = isoslab_picture_defaults();
+  isoslab_chain chain = isoslab_chain_defaults();
+};
+
+TEST_F(ChainPicture, IsThatOfItsMeshAlsoOnAGridThatIsNoImage) {
+  std::vector<float> places(30);
+  for (size_t i = 0; i < places.size(); i++)
+    places[i] = 100 + static_cast<float>(i * i);
+  volume.coordinates[0] = volume.coordinates[1] = volume.coordinates[2] = places.data();
+  isoslab_mesh *mesh = nullptr;
+  ASSERT_EQ(isoslab_contour(context, &volume, &options, &mesh), ISOSLAB_OK);
+  isoslab_drawn_mesh drawn = isoslab_drawn_mesh_defaults();
+  drawn.point_count = mesh->point_count;
+  drawn.triangle_count = mesh->triangle_count;
+  drawn.points = mesh->points;
+  drawn.triangles = mesh->triangles;
+  drawn.normals = mesh->normals;
+  isoslab_picture *expected = nullptr;
+  const uint64_t tooFew = drawn.triangle_count - 1;
+  EXPECT_EQ(isoslab_make_picture(context, &drawn, &tooFew, 1, &picture, &expected),
+            ISOSLAB_ERROR_ARGUMENT);
+  ASSERT_EQ(isoslab_make_picture(context, &drawn, nullptr, 0, &picture, &expected), ISOSLAB_OK);
+  options.count_only = 1;
+  const std::vector<uint8_t> pixels = draw();
+  EXPECT_EQ(pixels, pixelsOf(*expected));
+  EXPECT_LT(std::count(pixels.begin(), pixels.end(), 255), 3 * 40 * 30 * 3 / 4);
+  EXPECT_EQ(isoslab_last_report(context)->triangle_count, drawn.triangle_count);
+  isoslab_picture_destroy(expected);
+  isoslab_mesh_destroy(mesh);
+}
+
+TEST_F(ChainPicture, KeepsToItsStatedNeedsAndLimits) {
+  EXPECT_TRUE(draw().empty());
+  EXPECT_NE(strstr(isoslab_error(context), "written or only counted"), nullptr);
+  options.count_only = 1;
+  uint64_t host = 0, device = 0;
+  ASSERT_EQ(isoslab_chain_needs(context, &chain, &host, &device), ISOSLAB_OK);
+  isoslab_set_host_budget(context, host);
+  EXPECT_FALSE(draw().empty()) << isoslab_error(context);
+  EXPECT_LE(isoslab_last_report(context)->peak_host_bytes, host);
+  picture.width = ISOSLAB_MAX_PICTURE_LENGTH + 1;
+  EXPECT_EQ(isoslab_chain_needs(context, &chain, &host, &device), ISOSLAB_ERROR_LIMIT);
+}
+
 TEST(AutomaticChain, NeedsNoMoreThanTheCpu) {
   isoslab_volume volume = isoslab_volume_defaults();
   volume.dims[0] = volume.dims[1] = volume.dims[2] = 2000;
