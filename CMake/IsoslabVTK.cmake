@@ -88,10 +88,17 @@ function(isoslab_wrap_vtk_modules)
 endfunction()
 
 function(isoslab_build_plugin)
-  paraview_plugin_scan(PLUGIN_FILES "${PROJECT_SOURCE_DIR}/Plugin/paraview.plugin"
+  set(files "${PROJECT_SOURCE_DIR}/Plugin/paraview.plugin")
+  if(PARAVIEW_USE_QT)
+    list(APPEND files "${PROJECT_SOURCE_DIR}/Plugin/Panels/paraview.plugin")
+  endif()
+  paraview_plugin_scan(PLUGIN_FILES ${files}
     PROVIDES_PLUGINS plugins ENABLE_BY_DEFAULT ON HIDE_PLUGINS_FROM_CACHE ON)
   paraview_plugin_build(PLUGINS ${plugins} LIBRARY_SUBDIRECTORY "${PARAVIEW_PLUGIN_SUBDIR}"
     INSTALL_HEADERS OFF)
+  if(TARGET IsoslabPanels)
+    add_dependencies(Isoslab IsoslabPanels)
+  endif()
   set(ISOSLAB_PLUGIN_DIR "${CMAKE_INSTALL_LIBDIR}/${PARAVIEW_PLUGIN_SUBDIR}/Isoslab" PARENT_SCOPE)
 endfunction()
 

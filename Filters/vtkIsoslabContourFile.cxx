@@ -70,6 +70,22 @@ void vtkIsoslabContourFile::SetPreparation(vtkIsoslabPrepare *preparation) {
   Replace(*this, this->Preparation, preparation);
 }
 
+int *vtkIsoslabContourFile::GetFileDimensions() {
+  return this->File->GetFacts().Dimensions;
+}
+
+double *vtkIsoslabContourFile::GetFileSpacing() {
+  return this->File->GetFacts().Spacing;
+}
+
+bool vtkIsoslabContourFile::GetFileMayBeRaw() {
+  return this->File->GetFacts().MayBeRaw;
+}
+
+double *vtkIsoslabContourFile::GetSampleLimits() {
+  return this->File->GetFacts().SampleLimits;
+}
+
 int vtkIsoslabContourFile::RequestInformation(vtkInformation *, vtkInformationVector **,
                                               vtkInformationVector *outputVector) {
   vtkInformation *outInfo = outputVector->GetInformationObject(0);

@@ -48,6 +48,16 @@ public:
   static int CanReadFile(const char *name) { return vtkIsoslabVolumeReader::CanReadFile(name); }
   ///@}
 
+  ///@{
+  /// As in the reader.
+  int *GetFileDimensions() VTK_SIZEHINT(3);
+  double *GetFileSpacing() VTK_SIZEHINT(3);
+  bool GetFileMayBeRaw();
+  ///@}
+
+  /// What the file's samples can hold if they have 8 or 16 bits, and else 0 and 0.
+  double *GetSampleLimits() VTK_SIZEHINT(2);
+
   vtkIsoslabContourFile(const vtkIsoslabContourFile &) = delete;
   void operator=(const vtkIsoslabContourFile &) = delete;
 

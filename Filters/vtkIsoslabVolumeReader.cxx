@@ -75,6 +75,18 @@ int vtkIsoslabVolumeReader::CanReadFile(const char *name) {
   return name && isoslab_source_can_read(name);
 }
 
+int *vtkIsoslabVolumeReader::GetFileDimensions() {
+  return this->File->GetFacts().Dimensions;
+}
+
+double *vtkIsoslabVolumeReader::GetFileSpacing() {
+  return this->File->GetFacts().Spacing;
+}
+
+bool vtkIsoslabVolumeReader::GetFileMayBeRaw() {
+  return this->File->GetFacts().MayBeRaw;
+}
+
 int vtkIsoslabVolumeReader::RequestInformation(vtkInformation *, vtkInformationVector **,
                                                vtkInformationVector *outputVector) {
   vtkInformation *outInfo = outputVector->GetInformationObject(0);

@@ -115,6 +115,14 @@ public:
   vtkGetStringMacro(Unit);
   ///@}
 
+  ///@{
+  /// What UpdateInformation() has found of the whole file, for panels. The numbers are 0 if it
+  /// could not be opened, and the spacing also if the reader's Spacing replaces it.
+  int *GetFileDimensions() VTK_SIZEHINT(3);
+  double *GetFileSpacing() VTK_SIZEHINT(3);
+  bool GetFileMayBeRaw();
+  ///@}
+
   vtkIsoslabVolumeReader(const vtkIsoslabVolumeReader &) = delete;
   void operator=(const vtkIsoslabVolumeReader &) = delete;
 

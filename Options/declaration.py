@@ -307,23 +307,27 @@ VOLUME = [
 SAMPLE_TYPES = {"int8": 15, "uint8": 3, "int16": 4, "uint16": 5, "int32": 6, "uint32": 7,
                 "int64": 16, "uint64": 17, "float32": 10, "float64": 11}
 
+FOR_RAW = shown_if("FileMayBeRaw", 1)
+
 RAW = [
     Option("whole", (0, 0, 0), "Reads files without a header as this many samples, x fastest. A z "
            "of 0 is worked out from the file's size, and a z of 1 describes each file of a stack.",
-           meaning="not raw", flag="--dims X,Y,Z", take="take_dims", property="RawDimensions"),
+           meaning="not raw", flag="--dims X,Y,Z", take="take_dims", property="RawDimensions",
+           hints=FOR_RAW),
     Option("choice", 1, "The type of a raw file's samples, from `int8` to `uint64`, `float32` or "
            "`float64`.",
            choices=[Choice(value, name, name, vtk_value=number)
                     for value, (name, number) in enumerate(SAMPLE_TYPES.items())],
-           member="raw_type", flag="--type TYPE", take="note_type", property="RawScalarType"),
+           member="raw_type", flag="--type TYPE", take="note_type", property="RawScalarType",
+           hints=FOR_RAW),
     Option("choice", 0, "The byte order of a raw file.",
            choices=[Choice(0, "little"), Choice(1, "big")], member="raw_big_endian",
            flag="--endian", take="note_endian"),
     Option("switch", False, "Whether a raw file stores the most significant byte first.",
-           property="RawBigEndian"),
+           property="RawBigEndian", hints=FOR_RAW),
     Option("count", 0, "The bytes before a raw file's first sample.",
            least=0, member="raw_offset", flag="--offset N", take="note_offset",
-           property="RawHeaderSize"),
+           property="RawHeaderSize", hints=FOR_RAW),
 ]
 
 READING = FILES + VOLUME + RAW

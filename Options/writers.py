@@ -110,6 +110,8 @@ def _xml_property(option: Option) -> str:
         f'<{kind}VectorProperty name="{option.property}" command="Set{option.property}"'
         f' number_of_elements="{len(values(option))}"'
         f' default_values="{" ".join(map(str, values(option)))}"'
+        # ParaView would make "V OI" of "VOI".
+        + (f' label="{option.property}"' if option.property.isupper() else "")
         + (' panel_visibility="advanced">' if option.is_advanced else ">")
     ]
     if option.type == "switch":

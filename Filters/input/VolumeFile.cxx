@@ -5,6 +5,7 @@
 #include "output/RunReport.h"
 #include "vtkIsoslabVolumeReader.h"
 
+#include <vtkDataArray.h>
 #include <vtkDataObject.h>
 #include <vtkInformation.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
@@ -69,6 +70,7 @@ VolumeFile::VolumeFile() : Source(isoslab_source_create(), isoslab_source_destro
 
 void VolumeFile::Open(vtkIsoslabVolumeReader &reader, uint64_t decodingBytes) {
   this->OpenFailure = nullptr;
+  this->Facts = {};
   try {
     this->OpenFirstStep(reader, decodingBytes);
   } catch (const std::exception &) {
@@ -109,6 +111,7 @@ void VolumeFile::OpenFirstStep(vtkIsoslabVolumeReader &reader, uint64_t decoding
       this->Series.assign(names.begin(), names.end());
     }
   }
+  this->NoteFacts();
   this->Whole = this->Apply(this->VOI);
 
   if (this->Series.empty()) {
@@ -118,6 +121,19 @@ void VolumeFile::OpenFirstStep(vtkIsoslabVolumeReader &reader, uint64_t decoding
     this->Times.resize(this->Series.size());
     std::iota(this->Times.begin(), this->Times.end(), 0.0);
   }
+}
+
+void VolumeFile::NoteFacts() {
+  const isoslab_source_info &info = *isoslab_source_describe(this->Source.get());
+  std::copy_n(info.dims, 3, this->Facts.Dimensions);
+  if (!this->Options.has_spacing) {
+    std::copy_n(info.spacing, 3, this->Facts.Spacing);
+  }
+  if (isoslab_type_size(info.type) <= 2) {
+    vtkDataArray::GetDataTypeRange(VTKType(info.type), this->Facts.SampleLimits);
+  }
+  const int64_t *rawDims = this->Options.raw_dims;
+  this->Facts.MayBeRaw = rawDims[0] != 0 || rawDims[1] != 0 || rawDims[2] != 0;
 }
 
 void VolumeFile::OpenSeriesStep(size_t step) {

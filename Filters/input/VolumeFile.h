@@ -19,6 +19,14 @@ class vtkObject;
 
 namespace isoslab_vtk {
 
+/// What a panel shows of a file. One that could not be opened has these values.
+struct FileFacts {
+  int Dimensions[3] = {0, 0, 0};
+  double Spacing[3] = {0, 0, 0};   // also if the reader's replaces it
+  double SampleLimits[2] = {0, 0}; // also for types of more than 16 bits
+  bool MayBeRaw = true;
+};
+
 class VolumeFile {
 public:
   VolumeFile();
@@ -34,6 +42,7 @@ public:
   void RequireUnchanged() const;
   ///@}
 
+  FileFacts &GetFacts() { return this->Facts; }
   /// The VOI at the sample rate.
   const isoslab_volume &GetWholeVolume() const { return this->Whole; }
   Extent GetWholeExtent() const;
@@ -57,6 +66,7 @@ public:
 
 private:
   void OpenFirstStep(vtkIsoslabVolumeReader &reader, uint64_t decodingBytes);
+  void NoteFacts();
   void OpenSeriesStep(size_t step);
   isoslab_volume Apply(const isoslab_selection &selection);
   void CheckStatus(isoslab_status status) const;
@@ -67,6 +77,7 @@ private:
   isoslab_source_options Options = isoslab_source_defaults();
   isoslab_selection VOI = isoslab_selection_defaults();
   isoslab_volume Whole = isoslab_volume_defaults();
+  FileFacts Facts;
   std::vector<double> Times;
   std::string FirstName;
   std::set<std::string> ToldNotes; // since FirstName changed

@@ -48,7 +48,7 @@ LIBRARIES = {
     "Tools": r"(json|mpi|png)\.h",
     "Filters": CXX_AND_VTK,
     "Rendering": CXX_AND_VTK,
-    "Plugin": CXX_AND_VTK,
+    "Plugin": CXX_AND_VTK + r"|pq\w+\.h|Q\w+",
 }
 
 SOURCES = {

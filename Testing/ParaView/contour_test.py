@@ -17,6 +17,17 @@ def contour_wavelet(**properties):
     return simple.IsoslabContour(Input=wavelet, **properties)
 
 
+def arrays_of(mesh):
+    fields = (mesh.GetPointData(), mesh.GetCellData())
+    arrays = [data.GetArray(i) for data in fields for i in range(data.GetNumberOfArrays())]
+    return [mesh.GetPoints().GetData(), *arrays]
+
+
+def ranges_of(array):
+    components = range(-1, array.GetNumberOfComponents())
+    return [(array.GetRange(i), array.GetFiniteRange(i)) for i in components]
+
+
 class Properties(support.TestCase):
     def test_defaults_are_those_of_contour(self):
         ours = contour_wavelet()
@@ -34,21 +45,43 @@ class Properties(support.TestCase):
         self.assertEqual(counts(ours), counts(theirs))
         self.assertEqual(ours.PointData.keys(), theirs.PointData.keys())
 
-    def test_ranges_come_with_the_mesh_and_are_those_that_vtk_finds(self):
-        wavelet = simple.Wavelet(WholeExtent=[-40, 40] * 3)
-        contour = simple.IsoslabContour(Input=wavelet, Isosurfaces=[130, 170], ComputeGradients=1)
-        algorithm = contour.GetClientSideObject()
-        algorithm.Update()
-        mesh = algorithm.GetOutputDataObject(0)
-        names = ("Normals", "Gradients", "RTData")
-        for array in (mesh.GetPoints().GetData(), *map(mesh.GetPointData().GetArray, names)):
-            self.assertTrue(array.GetInformation().Has(array.PER_COMPONENT()))
-            components = range(-1, array.GetNumberOfComponents())
-            cached = [(array.GetRange(i), array.GetFiniteRange(i)) for i in components]
-            array.Modified()
-            self.assertFalse(array.GetInformation().Has(array.PER_COMPONENT()))
-            found = [(array.GetRange(i), array.GetFiniteRange(i)) for i in components]
-            self.assertEqual(cached, found)
+    def test_ranges_and_bounds_come_with_the_mesh_and_are_those_that_vtk_finds(self):
+        wavelet = simple.Wavelet(WholeExtent=[-20, 20] * 3)
+        slopes = simple.Gradient(Input=wavelet, ScalarArray=["POINTS", "RTData"])
+        image = simple.PointDatatoCellData(Input=slopes, PassPointData=1)
+        for source in (image, simple.Tetrahedralize(Input=image)):
+            contour = simple.IsoslabContour(
+                Input=source, ContourBy=["POINTS", "RTData"], Isosurfaces=[130, 170]
+            )
+            contour.ComputeGradients = 1
+            # The proxy's own update would have ParaView scan the mesh, and so fill the caches.
+            algorithm = contour.GetClientSideObject()
+            algorithm.Update()
+            mesh = algorithm.GetOutputDataObject(0)
+            copy = mesh.NewInstance()
+            copy.DeepCopy(mesh)
+            self.assertGreaterEqual(len(arrays_of(mesh)), 7)
+            for array in arrays_of(copy):
+                array.Modified()
+            # Whatever scans the mesh from now on finds only zeros.
+            for array in arrays_of(mesh):
+                vtk_to_numpy(array)[:] = 0
+            self.assertEqual(mesh.GetBounds(), copy.GetBounds())
+            self.assertEqual(contour.GetDataInformation().GetBounds(), copy.GetBounds())
+            for array, expected in zip(arrays_of(mesh), arrays_of(copy), strict=True):
+                self.assertEqual(ranges_of(array), ranges_of(expected), array.GetName())
+            for array in contour.PointData:
+                expected = copy.GetPointData().GetArray(array.GetName())
+                for i in range(-1, expected.GetNumberOfComponents()):
+                    self.assertEqual(array.GetRange(i), expected.GetRange(i), array.GetName())
+            mesh.GetPoints().Modified()
+            self.assertEqual(mesh.GetBounds(), (0,) * 6)
+
+    def test_no_label_splits_a_word(self):
+        for name in (name for name in dir(simple) if name.startswith("Isoslab")):
+            proxy = servermanager.filters if hasattr(servermanager.filters, name) else None
+            for prop in getattr(proxy or servermanager.sources, name)():
+                self.assertNotRegex(prop.GetXMLLabel(), r"\b[A-Z] ?[A-Z]\b", name)
 
     def test_wide_ids_give_the_same_triangles(self):
         ids = []
@@ -198,6 +231,31 @@ class Datasets(support.TestCase):
     def test_overlapping_amr(self):
         pulse = simple.CellDatatoPointData(Input=simple.AMRGaussianPulseSource())
         self.assert_like_contour(pulse, "Gaussian-Pulse", 1e-5)
+
+
+class Colors(support.TestCase):
+    def test_one_isovalue_is_solid_and_several_are_mapped(self):
+        view = simple.CreateRenderView()
+        self.addCleanup(simple.Delete, view)
+        for source, name in (
+            (contour_wavelet(), ""),
+            (simple.IsoslabContourFile(FileName=support.BALL, Isosurfaces=[75.5]), ""),
+            (simple.IsoslabContour(Input=simple.Wavelet(), Isosurfaces=[100, 200]), "RTData"),
+        ):
+            display = simple.Show(source, view)
+            self.assertEqual(display.ColorArrayName[1] or "", name)
+            self.assertEqual(display.LookupTable is None, not name)
+            self.assertGreater(min(display.DiffuseColor), 0.7)
+
+    def test_a_state_keeps_the_colors_that_were_chosen(self):
+        simple.ColorBy(simple.Show(contour_wavelet()), ("POINTS", "RTData"))
+        state = str(self.folder / "colored.pvsm")
+        simple.SaveState(state)
+        simple.ResetSession()
+        simple.LoadState(state)
+        (contour,) = (each for each in simple.GetSources().values() if hasattr(each, "Isosurfaces"))
+        display = simple.GetDisplayProperties(contour, simple.GetRenderViews()[0])
+        self.assertEqual(display.ColorArrayName[1], "RTData")
 
 
 class Mug(support.TestCase):

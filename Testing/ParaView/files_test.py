@@ -44,6 +44,29 @@ def write_netcdf(path, times, variables):
 
 
 class Files(support.TestCase):
+    def test_both_sources_tell_of_the_file_before_they_read_it(self):
+        path = self.folder / "scan.nrrd"
+        header = "type: int16\ndimension: 3\nsizes: 4 3 2\nspacings: 0.5 2 7\nendian: little"
+        path.write_bytes(f"NRRD0004\n{header}\nencoding: raw\n\n".encode() + bytes(48))
+        raw = self.folder / "scan.raw"
+        raw.write_bytes(bytes(24))
+
+        def facts(source):
+            source.UpdatePipelineInformation()
+            names = ("FileDimensions", "FileSpacing", "FileMayBeRaw")
+            return [source.GetProperty(name).GetData() for name in names]
+
+        for make in (simple.IsoslabVolumeReader, simple.IsoslabContourFile):
+            described = make(FileName=str(path), VOI=[1, 2, 0, 1, 0, 1], SampleRate=[1, 2, 1])
+            self.assertEqual(facts(described), [[4, 3, 2], [0.5, 2, 7], 0])
+            described.Spacing = [3, 3, 3]
+            self.assertEqual(facts(described), [[4, 3, 2], [0, 0, 0], 0])
+            headerless = make(FileName=str(raw))
+            self.assertEqual(facts(headerless), [[0, 0, 0], [0, 0, 0], 1])
+            headerless.RawDimensions = [4, 3, 0]
+            self.assertEqual(facts(headerless), [[4, 3, 2], [1, 1, 1], 1])
+        self.assertEqual(described.GetProperty("SampleLimits").GetData(), [-32768, 32767])
+
     def test_both_sources_take_the_same_file_properties(self):
         path = self.folder / "waves.raw"
         samples = np.random.RandomState(3).randint(0, 256, (12, 11, 10))

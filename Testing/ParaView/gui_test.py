@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import support
+from paraview import simple
 
 WINDOW = "pqClientMainWindow"
 PANEL = f"{WINDOW}/propertiesDock/propertiesPanel"
@@ -52,6 +53,15 @@ def apply_and_count(triangle_count):
 
 
 APPLY = event(f"{PANEL}/Accept", "activate")
+SLIDER = f"{PROPERTIES}/ContourValues/Slider"
+# The middle button takes hold of the handle, wherever that is.
+GRAB = event(SLIDER, "mousePress", "4,4,0,100,8")
+RELEASE = event(SLIDER, "mouseRelease", "4,0,0,100,8")
+AUTO_APPLY = f"{WINDOW}/MainControlsToolbar/actionAutoApply"
+UNDO = [
+    event(f"{WINDOW}/menubar", "activate", "menu_Edit"),
+    event(f"{WINDOW}/menubar/menu_Edit", "activate", "actionEditUndo"),
+]
 
 
 class GUITestCase(support.TestCase):
@@ -110,6 +120,65 @@ class Menus(GUITestCase):
             *apply_and_count(support.BALL_COUNTS[1]),
             event(f"{PROPERTIES}/VOI/LineEdit1", "set_string", "10"),
             *apply_and_count(support.BALL_COUNTS[1] // 2),
+        )
+
+
+class Slider(GUITestCase):
+    def setUp(self):
+        super().setUp()
+        self.ball = simple.IsoslabContour(Input=simple.IsoslabVolumeReader(FileName=support.BALL))
+
+    def shows(self, value):
+        """Checks that the surface is the one that a script gets for that value."""
+        self.ball.Isosurfaces = [value]
+        count = support.counts(self.ball)[1]
+        self.assertGreater(count, 0)
+        return check(f"{INFORMATION}/cellCount", "text", f"{count:,}")
+
+    def test_it_edits_the_one_isovalue(self):
+        self.play(
+            *open_with("Isoslab Volume Reader", support.BALL),
+            check(f"{PROPERTIES}/FileDimensions/LineEdit0", "text", "21"),
+            check(f"{PROPERTIES}/RawDimensions", "visible", "false"),
+            APPLY,
+            *choose_filter(),
+            check(f"{PROPERTIES}/VectorMode", "visible", "false"),
+            # The samples run from 0 to 100, so position n stands for n + 0.5.
+            *set_isovalue(75.4),
+            check(SLIDER, "value", "75"),
+            APPLY,
+            self.shows(75.4),
+            event(SLIDER, "set_int", "20"),
+            self.shows(75.4),
+            event(f"{PANEL}/Reset", "activate"),
+            check(SLIDER, "value", "75"),
+            event(AUTO_APPLY, "set_boolean", "true"),
+            GRAB,
+            event(SLIDER, "set_int", "60"),
+            self.shows(60.5),
+            event(SLIDER, "set_int", "40"),
+            self.shows(40.5),
+            RELEASE,
+            *UNDO,
+            check(SLIDER, "value", "75"),
+            self.shows(75.4),
+            event(AUTO_APPLY, "set_boolean", "false"),
+            event(f"{PROPERTIES}/ContourLabels/ComboBox", "activated", "Listed"),
+            check(SLIDER, "visible", "false"),
+            event(f"{PROPERTIES}/ContourLabels/ComboBox", "activated", "None"),
+            event(f"{PROPERTIES}/AutomaticIsovalue/ComboBox", "activated", "Otsu"),
+            check(SLIDER, "enabled", "false"),
+            event(f"{PROPERTIES}/AutomaticIsovalue/ComboBox", "activated", "Off"),
+            check(SLIDER, "visible", "true"),
+            event(f"{PROPERTIES}/ContourValues/ScalarValueList/Add", "activate"),
+            check(SLIDER, "visible", "false"),
+            # A file's slider spans what its type can hold.
+            event(f"{PANEL}/Reset", "activate"),
+            *open_with("Isoslab Contour File", support.BALL),
+            check(SLIDER, "maximum", "254"),
+            event(SLIDER, "set_int", "30"),
+            APPLY,
+            self.shows(30.5),
         )
 
 

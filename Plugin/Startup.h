@@ -1,0 +1,16 @@
+// What the plugin does when it is loaded, beside declaring its proxies.
+#ifndef isoslab_plugin_Startup_h
+#define isoslab_plugin_Startup_h
+
+namespace isoslab_plugin {
+
+/// In a program that has Qt, loads the plugin IsoslabPanels if it lies beside this one.
+void LoadPanels();
+
+/// From now on, a source with the hint <SolidUnlessValuesDiffer/> is first shown in a solid colour
+/// if ParaView would colour it by an array that has one value throughout.
+void PreferSolidColors();
+
+} // namespace isoslab_plugin
+
+#endif
