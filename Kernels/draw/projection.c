@@ -113,6 +113,8 @@ isoslab_drawn_piece isoslab_piece_of(const isoslab_canvas *canvas, const isoslab
   multiply(view->world_to_eye, mesh->model_to_world, to_eye);
   multiply(view->eye_to_clip, to_eye, to_clip);
   find_origin(to_eye, to_clip, origin);
+  for (int j = 0; j < 4 && view->depth_offsets; j++)
+    to_clip[8 + j] += 2 * view->depth_offsets[mesh_number] * to_clip[12 + j];
   set_rows(&piece.view, to_clip, origin);
   set_normal_rows(&piece.view, to_eye);
   return piece;

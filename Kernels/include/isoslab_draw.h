@@ -35,6 +35,8 @@ typedef struct isoslab_view {
   isoslab_culling culling;
   int with_mesh_numbers;
   int with_triangle_ids;
+  /* NULL, or for each mesh or surface a small number that is added to its depths. */
+  const double *depth_offsets;
 } isoslab_view;
 
 static inline isoslab_view isoslab_view_defaults(void) {

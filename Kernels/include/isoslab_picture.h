@@ -47,11 +47,13 @@ typedef struct isoslab_picture {
 
 /* Takes the mesh's points, triangles and normals, and none of its values or its matrix. Its
  * triangles are surface_count surfaces in a row, of surface_sizes triangles each; with a count of 0
- * they are one. An empty mesh gives a white picture. All memory that this takes is part of the host
- * budget. *picture is NULL after a failure. */
+ * they are one. `levels` is NULL, or for capped surfaces a number each that rises inwards: where
+ * caps coincide, the innermost shows. An empty mesh gives a white picture. All memory that this
+ * takes is part of the host budget. *picture is NULL after a failure. */
 ISOSLAB_API isoslab_status isoslab_make_picture(isoslab_context *context,
                                                 const isoslab_drawn_mesh *mesh,
-                                                const uint64_t *surface_sizes, size_t surface_count,
+                                                const uint64_t *surface_sizes, const double *levels,
+                                                size_t surface_count,
                                                 const isoslab_picture_options *options,
                                                 isoslab_picture **picture);
 /* Accepts NULL. */

@@ -1,6 +1,7 @@
 #include "picture/camera.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* The tangent of half the angle of view along the longer side. It is that of a mild telephoto lens,
  * which shows depth without distorting shapes. */
@@ -11,6 +12,10 @@
  * middle is off its own by at most this part of its half side. */
 #define LEAST_SCALE 0.85
 #define MOST_SHIFT 0.08
+/* A step in depth that exceeds the error of corners that are rounded to subpixels, and all steps.
+ */
+#define DEPTH_STEP 2e-4
+#define ALL_DEPTH_STEPS 0.01
 
 enum { FRONT = 4, BACK = 5, MOST_PIXELS_WITH_THREE_SAMPLES = 1 << 20 };
 
@@ -148,4 +153,23 @@ isoslab_camera isoslab_place_camera(const isoslab_frame *frame,
   lens[14] = -1;
   lens[15] = 0;
   return camera;
+}
+
+static int compare_levels(const void *a, const void *b) {
+  const double first = **(const double *const *)a, second = **(const double *const *)b;
+  return (first > second) - (first < second);
+}
+
+double *isoslab_offset_levels(const double *levels, size_t count, int sign) {
+  double *offsets = malloc(count * (sizeof *offsets + sizeof levels));
+  if (!offsets)
+    return NULL;
+  const double **rising = (const double **)(offsets + count);
+  for (size_t i = 0; i < count; i++)
+    rising[i] = levels + i;
+  qsort((void *)rising, count, sizeof *rising, compare_levels);
+  const double step = fmin(DEPTH_STEP, ALL_DEPTH_STEPS / (double)count);
+  for (size_t rank = 0; rank < count; rank++)
+    offsets[rising[rank] - levels] = step * (double)(sign > 0 ? count - 1 - rank : rank);
+  return offsets;
 }

@@ -44,6 +44,11 @@ int isoslab_samples_across(const isoslab_picture_options *options);
 isoslab_camera isoslab_place_camera(const isoslab_frame *frame,
                                     const isoslab_picture_options *options);
 
+/* The caps of nested surfaces lie in one plane. These depth_offsets for a view move each surface a
+ * little behind those whose levels are higher, or with a sign of -1 lower. Release them with
+ * free(). NULL if out of memory. */
+double *isoslab_offset_levels(const double *levels, size_t count, int sign);
+
 /* How far in front of the eye a depth of its images lies. */
 static inline float isoslab_distance_at(const isoslab_camera *camera, float depth) {
   const float span = camera->far_distance - camera->near_distance;

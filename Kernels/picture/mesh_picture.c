@@ -17,6 +17,9 @@ typedef struct mesh_job {
   isoslab_drawn_mesh mesh;
   size_t surface_count;
   uint64_t *surface_ends; /* NULL for a single surface */
+  /* Nested surfaces are drawn one by one, each at its own offset. */
+  double *depth_offsets;
+  isoslab_drawn_mesh *surfaces;
   isoslab_images *images;
 
   isoslab_mutex frame_mutex;
@@ -61,6 +64,29 @@ static isoslab_status find_surface_ends(mesh_job *job, const uint64_t *sizes) {
   return ISOSLAB_OK;
 }
 
+static isoslab_status split_nested_surfaces(mesh_job *job, const double *levels) {
+  if (!levels || !job->surface_ends || !job->mesh.triangles)
+    return ISOSLAB_OK;
+  job->depth_offsets = isoslab_offset_levels(levels, job->surface_count, 1);
+  job->surfaces = calloc(job->surface_count, sizeof *job->surfaces);
+  if (!job->depth_offsets || !job->surfaces)
+    return isoslab_out_of_memory(&job->calls.fault, job->surface_count * sizeof *job->surfaces);
+  for (size_t i = 0; i < job->surface_count; i++) {
+    const uint64_t first = i > 0 ? job->surface_ends[i - 1] : 0;
+    isoslab_drawn_mesh *surface = &job->surfaces[i];
+    *surface = job->mesh;
+    surface->triangle_count = job->surface_ends[i] - first;
+    surface->triangles =
+        (const char *)surface->triangles + 3 * first * isoslab_type_size(surface->index_type);
+    surface->triangles_handle = 0;
+    if (surface->normals && surface->has_cell_normals) {
+      surface->normals += 3 * first;
+      surface->normals_handle = 0;
+    }
+  }
+  return ISOSLAB_OK;
+}
+
 static void frame_range(void *user, uint64_t begin, uint64_t end) {
   mesh_job *job = user;
   isoslab_frame frame = isoslab_start_frame(&job->options);
@@ -94,12 +120,16 @@ static void restate_budget(isoslab_calls *calls) {
 static isoslab_status draw_and_shade(mesh_job *job, isoslab_picture **picture) {
   isoslab_calls *calls = &job->calls;
   isoslab_camera camera = isoslab_place_camera(&job->frame, &job->options);
-  camera.view.with_triangle_ids = job->surface_ends != NULL;
+  camera.view.depth_offsets = job->depth_offsets;
+  camera.view.with_mesh_numbers = job->surfaces != NULL;
+  camera.view.with_triangle_ids = job->surface_ends && !job->surfaces;
   const uint64_t held_bytes =
       isoslab_picture_bytes(&job->options, job->surface_ends ? sizeof(uint64_t) : 0);
   const isoslab_status status =
-      isoslab_note_call(calls, isoslab_draw(isoslab_next_call(calls, DRAWING_PROGRESS, held_bytes),
-                                            &camera.view, &job->mesh, 1, &job->images));
+      isoslab_draw(isoslab_next_call(calls, DRAWING_PROGRESS, held_bytes), &camera.view,
+                   job->surfaces ? job->surfaces : &job->mesh,
+                   job->surfaces ? job->surface_count : 1, &job->images);
+  isoslab_note_call(calls, status);
   if (status == ISOSLAB_ERROR_BUDGET && calls->report.needed_host_bytes > 0)
     restate_budget(calls);
   ISOSLAB_TRY(status);
@@ -114,8 +144,8 @@ static isoslab_status draw_and_shade(mesh_job *job, isoslab_picture **picture) {
 }
 
 isoslab_status isoslab_make_picture(isoslab_context *context, const isoslab_drawn_mesh *mesh,
-                                    const uint64_t *surface_sizes, size_t surface_count,
-                                    const isoslab_picture_options *options,
+                                    const uint64_t *surface_sizes, const double *levels,
+                                    size_t surface_count, const isoslab_picture_options *options,
                                     isoslab_picture **picture) {
   if (picture)
     *picture = NULL;
@@ -126,10 +156,13 @@ isoslab_status isoslab_make_picture(isoslab_context *context, const isoslab_draw
   ISOSLAB_TRY(isoslab_begin_calls(&job.calls, context));
   if (isoslab_adopt_picture_options(&job.options, options, &job.calls.fault) == ISOSLAB_OK &&
       adopt_mesh(&job, mesh) == ISOSLAB_OK &&
-      find_surface_ends(&job, surface_sizes) == ISOSLAB_OK && frame_mesh(&job) == ISOSLAB_OK)
+      find_surface_ends(&job, surface_sizes) == ISOSLAB_OK &&
+      split_nested_surfaces(&job, levels) == ISOSLAB_OK && frame_mesh(&job) == ISOSLAB_OK)
     draw_and_shade(&job, picture);
   isoslab_images_destroy(job.images);
   free(job.surface_ends);
+  free(job.depth_offsets);
+  free(job.surfaces);
   return isoslab_end_calls(&job.calls);
 }
 

@@ -26,7 +26,7 @@ typedef struct shader {
 
 static size_t surface_at(const shader *self, size_t sample) {
   const isoslab_scene *scene = self->scene;
-  if (!scene->surface_ends)
+  if (!scene->images->triangle_ids)
     return scene->images->mesh_numbers ? scene->images->mesh_numbers[sample] : 0;
   const uint64_t triangle = scene->images->triangle_ids[sample];
   size_t low = 0, high = scene->surface_count - 1;

@@ -98,6 +98,7 @@ static void refuse_budgets(isoslab_chain_run *run) {
 }
 
 static isoslab_status end_run(isoslab_chain_run *run) {
+  free(run->depth_offsets);
   free(run->labels);
   free(run->regions.slots);
   isoslab_result_destroy((isoslab_result *)run->result);

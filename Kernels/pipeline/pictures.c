@@ -45,6 +45,7 @@ static isoslab_camera place_camera(const isoslab_chain_run *run, const isoslab_f
       run->chain.layer_count == 0 && run->volume.whole_dims[0] == 0 && !run->volume.cell_flags;
   if (is_whole && (run->contour.by_label || run->contour.cap != ISOSLAB_CAP_NONE))
     camera.view.culling = ISOSLAB_CULL_BACK;
+  camera.view.depth_offsets = run->depth_offsets;
   return camera;
 }
 
@@ -62,7 +63,20 @@ static isoslab_status draw_again(isoslab_chain_run *run, const isoslab_camera *c
   return isoslab_contour_step(run, &options, progress_to);
 }
 
+static isoslab_status offset_nested_caps(isoslab_chain_run *run) {
+  const isoslab_contour_options *options = &run->contour;
+  const size_t count = options->isovalue_count;
+  if (options->cap == ISOSLAB_CAP_NONE || options->by_label || !options->isovalues || count < 2 ||
+      count > ISOSLAB_MAX_ISOVALUES)
+    return ISOSLAB_OK;
+  run->depth_offsets =
+      isoslab_offset_levels(options->isovalues, count, options->cap == ISOSLAB_CAP_ABOVE ? 1 : -1);
+  return run->depth_offsets ? ISOSLAB_OK
+                            : isoslab_out_of_memory(&run->calls.fault, count * sizeof(double));
+}
+
 isoslab_status isoslab_picture_step(isoslab_chain_run *run, double progress_to) {
+  ISOSLAB_TRY(offset_nested_caps(run));
   const double start = run->calls.progress_to, pass = PASS_PROGRESS * (progress_to - start);
   isoslab_frame box = isoslab_start_frame(&run->picture);
   framing_writer writer = {box, run->contour.count_only ? NULL : run->contour.write,

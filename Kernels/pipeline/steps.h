@@ -23,6 +23,7 @@ typedef struct isoslab_chain_run {
   isoslab_measure_options measure;
   isoslab_distance_options distance;
   isoslab_picture_options picture;
+  double *depth_offsets; /* of the picture's surfaces; may be NULL */
   int64_t *labels;
   isoslab_regions regions; /* of those labels */
   isoslab_owned_result *result;

@@ -18,6 +18,12 @@ def pixels_of(mesh, view=None, size=SIZE, **settings):
     return mesh.picture(size, view, **settings).pixels.astype(int)
 
 
+def command_picture(folder, flags):
+    words = f"contour a.raw --type float32 --picture a.png --size 160,120 {flags}"
+    subprocess.run([sys.executable, "-m", "isoslab", *words.split()], cwd=folder, check=True)
+    return np.asarray(Image.open(folder / "a.png"))
+
+
 def covered(pixels):
     return (pixels < 255).any(axis=2)
 
@@ -88,6 +94,21 @@ def test_each_level_has_its_colour(ball, allow_degenerate):
     assert np.argmax(pixels[60, 80]) == 1 and np.argmax(pixels[60, 120]) == 2
 
 
+@pytest.mark.parametrize("levels", [(0.0, 3.3), (3.3, 0.0)])
+@pytest.mark.parametrize(("cap", "sign"), [("above", 1), ("below", -1)])
+def test_the_inner_of_two_caps_shows_whole(ball, levels, cap, sign, tmp_path):
+    half, view, levels = sign * ball[:, 11:], (20, 15), [sign * level for level in levels]
+    pixels = pixels_of(isoslab.contour(np.asfortranarray(half), levels, cap=cap), view)
+    is_inner = covered(pixels) & ((pixels[..., 2] > pixels[..., 0]) == (levels[0] == 0))
+    rows = is_inner[is_inner.any(axis=1)]
+    assert len(rows) == pytest.approx(4 / 7.3 * FILL * SIZE[1], abs=4)
+    assert (np.diff(rows, axis=1).sum(axis=1) == 2).all()  # A disc has one run in each row.
+
+    half.T.tofile(tmp_path / "a.raw")
+    words = f"--dims 20,13,29 --iso {levels[0]},{levels[1]} --cap {cap} --view 20,15"
+    assert abs(command_picture(tmp_path, words) - pixels).mean() < 0.05
+
+
 def test_spacing_shapes_the_picture_but_neither_scale_nor_origin_does(ball):
     width, height = extent(
         covered(pixels_of(isoslab.contour(ball, 0.0, spacing=(2, 1, 1)), (0, 0)))
@@ -141,8 +162,9 @@ def test_an_empty_mesh_is_white_and_any_size_works(ball):
         assert covered(pixels_of(isoslab.contour(ball, 0.0), size=size)).any()
 
 
-def test_devices_threads_and_budgets_change_no_pixel(waves, gpu):
-    mesh = isoslab.contour(waves, [100.5, 150.5])
+@pytest.mark.parametrize("cap", [None, "above"])
+def test_devices_threads_and_budgets_change_no_pixel(waves, gpu, cap):
+    mesh = isoslab.contour(waves, [100.5, 150.5], cap=cap)
     expected = pixels_of(mesh, device="reference")
     with pytest.raises(isoslab.BudgetError) as refusal:
         pixels_of(mesh, device="cpu", host_memory=1)
@@ -159,11 +181,9 @@ def test_devices_threads_and_budgets_change_no_pixel(waves, gpu):
 
 
 def test_the_command_draws_the_same_picture(ball, tmp_path):
-    ball.T.tofile(tmp_path / "ball.raw")
-    words = "contour ball.raw --dims 20,24,29 --type float32 --iso 0 --picture a.png --size 160,120"
-    subprocess.run([sys.executable, "-m", "isoslab", *words.split()], cwd=tmp_path, check=True)
+    ball.T.tofile(tmp_path / "a.raw")
     expected = pixels_of(isoslab.contour(np.asfortranarray(ball), 0.0))
-    assert np.array_equal(Image.open(tmp_path / "a.png"), expected)
+    assert np.array_equal(command_picture(tmp_path, "--dims 20,24,29 --iso 0"), expected)
 
 
 def test_progress_rises_and_can_cancel(ball):

@@ -463,9 +463,10 @@ TEST_F(ChainPicture, IsThatOfItsMeshAlsoOnAGridThatIsNoImage) {
   drawn.normals = mesh->normals;
   isoslab_picture *expected = nullptr;
   const uint64_t tooFew = drawn.triangle_count - 1;
-  EXPECT_EQ(isoslab_make_picture(context, &drawn, &tooFew, 1, &picture, &expected),
+  EXPECT_EQ(isoslab_make_picture(context, &drawn, &tooFew, nullptr, 1, &picture, &expected),
             ISOSLAB_ERROR_ARGUMENT);
-  ASSERT_EQ(isoslab_make_picture(context, &drawn, nullptr, 0, &picture, &expected), ISOSLAB_OK);
+  ASSERT_EQ(isoslab_make_picture(context, &drawn, nullptr, nullptr, 0, &picture, &expected),
+            ISOSLAB_OK);
   options.count_only = 1;
   const std::vector<uint8_t> pixels = draw();
   EXPECT_EQ(pixels, pixelsOf(*expected));

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,6 +39,7 @@ class Mesh:
     labels: NDArray[Any] | None
     report: Report
     surface_sizes: tuple[int, ...] = ()
+    _nesting: tuple[float, ...] = field(default=(), repr=False)  # of capped levels, rising inwards
 
     def picture(
         self,
@@ -53,7 +54,10 @@ class Mesh:
         """
         options = picture_options(size, view)
         return thread_context().run(
-            lambda call: make_picture(call, tuple(self), self.surface_sizes, options), settings
+            lambda call: make_picture(
+                call, tuple(self), self.surface_sizes, self._nesting, options
+            ),
+            settings,
         )
 
     def _repr_png_(self) -> bytes | None:
@@ -146,6 +150,9 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int
         call.report(),
         tuple(surface_sizes[: surface_count.value]),
     )
+    if options.cap != c.CAP_NONE and not options.by_label:
+        sign = 1 if options.cap == c.CAP_ABOVE else -1
+        mesh._nesting = tuple(sign * options.isovalues[i] for i in range(options.isovalue_count))
     return FullMesh(
         mesh,
         result.pointer.contents.threshold,

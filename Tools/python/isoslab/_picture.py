@@ -77,9 +77,13 @@ def _triples(name: str, array: Any, narrow: int, wide: int) -> tuple[NDArray[Any
 
 
 def make_picture(
-    call: Call, arrays: Sequence[Any], surface_sizes: Sequence[int], options: c.PictureOptions
+    call: Call,
+    arrays: Sequence[Any],
+    surface_sizes: Sequence[int],
+    levels: Sequence[float],
+    options: c.PictureOptions,
 ) -> Picture:
-    """`arrays` are the points, the triangles and the normals or None."""
+    """`arrays` are the points, the triangles and the normals or None. `levels` may be empty."""
     mesh = c.DrawnMesh()
     points, mesh.point_type = _triples("points", arrays[0], c.FLOAT32, c.FLOAT64)
     triangles, mesh.index_type = _triples("triangles", arrays[1], c.INT32, c.INT64)
@@ -93,11 +97,12 @@ def make_picture(
     if sum(surface_sizes) != len(triangles):  # The caller has replaced the triangles.
         surface_sizes = ()
     sizes = (ctypes.c_uint64 * len(surface_sizes))(*surface_sizes)
+    nesting = (ctypes.c_double * len(sizes))(*levels) if len(levels) == len(sizes) else None
     made = ctypes.POINTER(c.Picture)()
     try:
         call.check(
             library.isoslab_make_picture(
-                call.context, mesh, sizes, len(sizes), options, ctypes.byref(made)
+                call.context, mesh, sizes, nesting, len(sizes), options, ctypes.byref(made)
             )
         )
         pixels = np.empty((options.height, options.width, 3), np.uint8)
