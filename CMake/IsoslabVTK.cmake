@@ -29,6 +29,13 @@ else()
   message(STATUS "Isoslab: building the VTK filters for VTK ${VTK_VERSION}, without the plugin")
 endif()
 
+# VTK 9.7 uses an expression here that came with CMake 3.27, which is newer than Debian 12's.
+if(TARGET VTK::x11 AND CMAKE_VERSION VERSION_LESS 3.27)
+  get_target_property(x11_libraries VTK::x11 INTERFACE_LINK_LIBRARIES)
+  string(REPLACE "$<COMPILE_ONLY:" "$<1:" x11_libraries "${x11_libraries}")
+  set_target_properties(VTK::x11 PROPERTIES INTERFACE_LINK_LIBRARIES "${x11_libraries}")
+endif()
+
 set(BUILD_SHARED_LIBS ON)
 # What is installed must find a VTK that lives outside the system's folders.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

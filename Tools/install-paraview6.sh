@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes a conda-forge environment with ParaView 6.0, its VTK 9.5 and PyVista, unless it is there.
+# Makes a conda-forge environment with ParaView 6.0 and its VTK 9.5, unless it is there.
 set -euo pipefail
 environment=${1:?Usage: $0 FOLDER}
 finished=$environment/isoslab-$(cksum <"${BASH_SOURCE[0]}" | cut -d ' ' -f 1)
@@ -28,8 +28,4 @@ micromamba create -q -y -p "$environment" --override-channels -c conda-forge \
   done
 } >"$environment/explicit.txt"
 micromamba install -q -y -p "$environment" --file "$environment/explicit.txt"
-
-# Without its dependencies, one of which is another VTK.
-"$environment/bin/python" -m pip install -q --root-user-action ignore --no-deps 'pyvista==0.46.*'
-"$environment/bin/python" -m pip install -q --root-user-action ignore pooch scooby typing-extensions
 touch "$finished"
