@@ -120,7 +120,8 @@ def test_a_volume_follows_its_array_once_it_is_modified(library, waves, axes):
     for _ in range(2):
         for level in (100.5, 127.5, "otsu"):
             library.assert_identical(volume.contour(level), isoslab.contour(on_host, level))
-        assert volume.measure().connected_porosity == isoslab.measure(on_host).connected_porosity
+        expected = isoslab.measure(on_host, "otsu")
+        assert volume.measure("otsu").connected_porosity == expected.connected_porosity
         array[:9], on_host[:9] = 0, 0
         volume.modified()
 
@@ -128,7 +129,7 @@ def test_a_volume_follows_its_array_once_it_is_modified(library, waves, axes):
 @pytest.mark.parametrize("axes", [(0, 0), (0, 2)], ids=["packed", "transposed"])
 def test_measuring_and_preparing_stay_on_the_gpu(library, waves, axes):
     array, on_host = library.upload(waves).swapaxes(*axes), waves.swapaxes(*axes)
-    found, expected = isoslab.measure(array), isoslab.measure(on_host)
+    found, expected = isoslab.measure(array, "otsu"), isoslab.measure(on_host, "otsu")
     assert_stayed_on_the_gpu(found, waves)
     for name in ("threshold", "surface_area", "components", "connected_porosity"):
         assert getattr(found, name) == getattr(expected, name)
