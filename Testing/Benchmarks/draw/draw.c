@@ -133,8 +133,12 @@ static uint64_t time_device(scene *own, const benchmark_case *input, const char 
   own->drawing = isoslab_context_create();
   require(isoslab_set_device(own->contouring, device), own->contouring);
   require(isoslab_set_device(own->drawing, device), own->drawing);
-  for (int run = 0; run < RUNS; run++)
+  require(isoslab_open_devices(own->contouring), own->contouring);
+  double slowest = 0;
+  for (int run = 0; run < RUNS; run++) {
     plain[run] = contour(own, input->isovalue + run % 2, false);
+    slowest = run > 0 ? fmax(slowest, plain[run]) : 0;
+  }
   for (int run = 0; run < RUNS; run++) {
     kept[run] = contour(own, input->isovalue + run % 2, true);
     first[run] = draw(own, view_of(own, 30, 20, 1));
@@ -144,6 +148,7 @@ static uint64_t time_device(scene *own, const benchmark_case *input, const char 
          report->device, (unsigned long long)report->triangle_count,
          (unsigned long long)report->uploaded_bytes);
   print_median("contour", plain, RUNS);
+  print_median("the slowest after the first", &slowest, 1);
   print_median("contour that keeps its mesh", kept, RUNS);
   print_median("its first frame", first, RUNS);
   const struct {
