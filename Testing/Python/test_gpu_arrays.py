@@ -120,22 +120,25 @@ def test_a_volume_follows_its_array_once_it_is_modified(library, waves, axes):
     for _ in range(2):
         for level in (100.5, 127.5, "otsu"):
             library.assert_identical(volume.contour(level), isoslab.contour(on_host, level))
-        expected = isoslab.measure(on_host, "otsu")
-        assert volume.measure("otsu").connected_porosity == expected.connected_porosity
+        found, expected = volume.measure(127.5), isoslab.measure(on_host, 127.5)
+        assert found.connected_porosity == expected.connected_porosity
         array[:9], on_host[:9] = 0, 0
         volume.modified()
 
 
 @pytest.mark.parametrize("axes", [(0, 0), (0, 2)], ids=["packed", "transposed"])
 def test_measuring_and_preparing_stay_on_the_gpu(library, waves, axes):
-    array, on_host = library.upload(waves).swapaxes(*axes), waves.swapaxes(*axes)
-    found, expected = isoslab.measure(array, "otsu"), isoslab.measure(on_host, "otsu")
-    assert_stayed_on_the_gpu(found, waves)
+    noise = np.random.default_rng(1).normal(0, 8, waves.shape)
+    rock = (np.where(waves < 110, 60, 180) + noise).astype("u1")
+    array, on_host = library.upload(rock).swapaxes(*axes), rock.swapaxes(*axes)
+    found, expected = isoslab.measure(array), isoslab.measure(on_host)
+    assert_stayed_on_the_gpu(found, rock)
+    assert found.pore_voxels == np.count_nonzero(waves < 110)
     for name in ("threshold", "surface_area", "components", "connected_porosity"):
         assert getattr(found, name) == getattr(expected, name)
     steps = isoslab.Preparation(downsample=2, smooth=1)
     scan = isoslab.prepare(array, steps)
-    assert_stayed_on_the_gpu(scan, waves)
+    assert_stayed_on_the_gpu(scan, rock)
     samples = library.download(scan.samples)
     np.testing.assert_array_equal(samples, isoslab.prepare(on_host, steps).samples)
 
