@@ -95,6 +95,11 @@ if(TARGET Isoslab::Surface)
   foreach(case Pictures Defaults States HardCases)
     isoslab_add_pvpython_test(surface ${case} ON_SCREEN)
   endforeach()
+  isoslab_add_pvpython_test(surface Parallel ON_SCREEN NEEDS PARAVIEW_USE_MPI ISOSLAB_MPIEXEC)
+  isoslab_add_pvpython_test(surface Window NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
+  isoslab_add_pvpython_test(surface LostDevice ON_SCREEN)
+  set_property(TEST ParaView.surface.LostDevice APPEND PROPERTY ENVIRONMENT
+    "ISOSLAB_OPENCL_LIBRARY=$<TARGET_FILE:isoslab_faulty_opencl>" ISOSLAB_TRUST_OPENCL=1)
 endif()
 
 if(TARGET isoslab_python)

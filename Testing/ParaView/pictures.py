@@ -1,5 +1,8 @@
 """Compares what Isoslab Surface shows with what Surface shows."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 from paraview import simple
 from vtkmodules.util.numpy_support import vtk_to_numpy
@@ -24,12 +27,14 @@ def wrong_share(pixels, expected):
     return is_wrong.sum() / max(covered(expected).sum(), 1)
 
 
-def new_view(size=(160, 120)):
-    view = simple.CreateView("RenderView", ViewSize=size, OrientationAxesVisibility=0)
-    view.UseColorPaletteForBackground = 0
+def make_plain(view):
+    view.OrientationAxesVisibility = view.UseColorPaletteForBackground = view.UseFXAA = 0
     view.Background = [channel / 255 for channel in BACKGROUND]
-    view.UseFXAA = 0
     return view
+
+
+def new_view():
+    return make_plain(simple.CreateView("RenderView", ViewSize=[160, 120]))
 
 
 def aim(view):
@@ -72,3 +77,10 @@ def latest_frame(view):
     colours = vtkUnsignedCharArray()
     view.GetRenderWindow().GetPixelData(0, 0, width - 1, height - 1, 1, colours, 0)
     return vtk_to_numpy(colours).reshape(height, width, 3).astype(int)
+
+
+def save_comparison(path):
+    """Of the active source, for the Python shell of ParaView's window."""
+    view = make_plain(simple.GetActiveView())
+    ours, expected, drawer = both(simple.GetDisplayProperties(), lambda: capture(view))
+    Path(path).write_text(json.dumps([drawer, covered(ours).mean(), wrong_share(ours, expected)]))

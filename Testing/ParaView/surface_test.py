@@ -1,5 +1,6 @@
 """Isoslab Surface gives the pictures of Surface, and the kernels draw them where they can."""
 
+import json
 import os
 from pathlib import Path
 
@@ -46,12 +47,23 @@ def read_png(path):
 class ViewTestCase(support.TestCase):
     """The tests share a view, whose shaders take longer to compile than anything here to draw."""
 
-    view = None
+    @classmethod
+    def setUpClass(cls):
+        cls.view = pictures.new_view()
+
+    @classmethod
+    def tearDownClass(cls):
+        simple.Delete(cls.view)
+        del cls.view
 
     def setUp(self):
         super().setUp()
-        ViewTestCase.view = self.view or pictures.new_view()
         self.previous = None
+
+    def tearDown(self):
+        self.doCleanups()
+        self.display = None
+        super().tearDown()
 
     def show(self, source):
         self.display = simple.Show(source, self.view)
@@ -428,14 +440,26 @@ class Parallel(support.TestCase):
 
 class Window(gui_test.GUITestCase):
     def test_from_the_menus(self):
-        display = gui_test.PROPERTIES.replace("PropertiesFrame", "DisplayFrame")
-        choice = f"{display}/Representation/comboBox"
+        window, result = gui_test.WINDOW, self.folder / "result.json"
+        choice = f"{window}/representationToolbar/displayRepresentation/comboBox"
+        command = f"import pictures; pictures.save_comparison({str(result)!r})"
         self.play(
             *gui_test.open_with("Isoslab Contour File", support.BALL),
             *gui_test.set_isovalue(support.BALL_ISOVALUE),
             gui_test.APPLY,
             gui_test.check(choice, "currentText", OURS),
+            gui_test.event(choice, "activated", "Outline"),
+            gui_test.event(choice, "activated", OURS),
+            gui_test.event(f"{window}/menubar", "activate", "menu_View"),
+            gui_test.event(f"{window}/menubar/menu_View", "activate", "Python Shell"),
+            gui_test.event(
+                f"{window}/pythonShellDock/pythonShell/consoleWidget", "executeCommand", command
+            ),
         )
+        drawn_by, covered_share, wrong = json.loads(result.read_text())
+        self.assertNotIn(drawn_by, ("", "OpenGL", "vtk"))
+        self.assertGreater(covered_share, 0.05)
+        self.assertLessEqual(wrong, TOLERANCE)
 
 
 if __name__ == "__main__":
