@@ -1,10 +1,16 @@
 #include "common/Arrays.h"
 
 #include "common/Failure.h"
+#include "common/RangeKeepingArray.h"
 
 #include <vtkDataSetAttributes.h>
+#include <vtkDoubleArray.h>
+#include <vtkFloatArray.h>
 #include <vtkIdList.h>
+#include <vtkIntArray.h>
+#include <vtkShortArray.h>
 #include <vtkUnsignedCharArray.h>
+#include <vtkUnsignedShortArray.h>
 
 namespace isoslab_vtk {
 
@@ -15,6 +21,18 @@ static_assert(int{ISOSLAB_POINT_HIDDEN} == int{vtkDataSetAttributes::HIDDENPOINT
               "Ghost arrays go to the core as they are");
 
 namespace {
+
+vtkDataArray *Create(int vtkType) {
+  switch (vtkType) {
+  case VTK_UNSIGNED_CHAR: return RangeKeepingArray<vtkUnsignedCharArray>::New();
+  case VTK_SHORT: return RangeKeepingArray<vtkShortArray>::New();
+  case VTK_UNSIGNED_SHORT: return RangeKeepingArray<vtkUnsignedShortArray>::New();
+  case VTK_INT: return RangeKeepingArray<vtkIntArray>::New();
+  case VTK_FLOAT: return RangeKeepingArray<vtkFloatArray>::New();
+  case VTK_DOUBLE: return RangeKeepingArray<vtkDoubleArray>::New();
+  default: return vtkDataArray::CreateDataArray(vtkType);
+  }
+}
 
 vtkSmartPointer<vtkDataArray> CopyAs(vtkDataArray *array, int vtkType) {
   auto copy = NewArray(vtkType, array->GetNumberOfComponents());
@@ -89,7 +107,7 @@ const uint8_t *BytesOrNull(vtkDataArray *array) {
 }
 
 vtkSmartPointer<vtkDataArray> NewArray(int vtkType, int componentCount) {
-  auto array = vtkSmartPointer<vtkDataArray>::Take(vtkDataArray::CreateDataArray(vtkType));
+  auto array = vtkSmartPointer<vtkDataArray>::Take(Create(vtkType));
   array->SetNumberOfComponents(componentCount);
   return array;
 }

@@ -312,6 +312,18 @@ class Defaults(ViewTestCase):
             self.assertEqual(wrong_share(self.capture(), expected), 0)
             self.assertEqual(pictures.drawn_by(display), surface.Device)
 
+    def test_ranges_are_not_scanned_for(self):
+        """A scan would see the value that is slipped in here."""
+        mesh = support.output_of(pictures.waves())
+        normals = mesh.GetPointData().GetArray("Normals")
+        vtk_to_numpy(normals)[0, 0] = 5
+        for highest in (1, 5):
+            copy, found = vtkPolyData(), [0, 0]
+            copy.ShallowCopy(mesh)
+            copy.GetPointData().GetRange("Normals", found, 0)
+            self.assertAlmostEqual(found[1], highest, delta=0.1)
+            normals.Modified()
+
     def test_no_ids_are_written_out(self):
         display = self.show(pictures.waves())
         shown = display.GetRepresentedDataInformation()
