@@ -1,5 +1,7 @@
 #include "ImageShader.h"
 
+#include <vtkActor.h>
+#include <vtkBoundingBox.h>
 #include <vtkCellArray.h>
 #include <vtkImageData.h>
 #include <vtkMatrix4x4.h>
@@ -9,6 +11,7 @@
 #include <vtkOpenGLRenderer.h>
 #include <vtkOpenGLState.h>
 #include <vtkPolyData.h>
+#include <vtkProperty.h>
 #include <vtkShaderProgram.h>
 
 #if __has_include(<vtk_glad.h>)
@@ -17,6 +20,8 @@
 #include <vtk_glew.h>
 #endif
 
+#include <algorithm>
+#include <cmath>
 #include <tuple>
 
 namespace isoslab_vtk {
@@ -69,6 +74,9 @@ constexpr const char *Color = R"(
     diffuseColor = diffuseIntensity * style.rgb;
   }
   opacity = 1.0;
+#if IS_MATTE
+  specularColor = vec3(0.0);
+#endif
 )";
 
 // It unpacks as isoslab_unpack_normal() does. A triangle's own normal is turned to the camera.
@@ -113,6 +121,28 @@ std::array<int, 4> ViewportOf(vtkRenderer *renderer) {
   return viewport;
 }
 
+// The lower left and upper right corner of what the actor can cover, from -1 to 1.
+std::array<float, 4> BoxOnScreen(const isoslab_view &view, vtkActor *actor) {
+  double worldToClip[16];
+  vtkMatrix4x4::Multiply4x4(view.eye_to_clip, view.world_to_eye, worldToClip);
+  const double *bounds = actor->GetBounds();
+  vtkBoundingBox box;
+  for (int corner = 0; corner < 8; ++corner) {
+    double point[4] = {bounds[corner & 1], bounds[2 + (corner >> 1 & 1)], bounds[4 + (corner >> 2)],
+                       1};
+    vtkMatrix4x4::MultiplyPoint(worldToClip, point, point);
+    if (!(point[3] > 0) || !std::isfinite((point[0] + point[1]) / point[3])) {
+      return {-1, -1, 1, 1};
+    }
+    box.AddPoint(point[0] / point[3], point[1] / point[3], 0);
+  }
+  box.Inflate(2.0 / view.width, 2.0 / view.height, 0);
+  const auto side = [&box](int i) {
+    return static_cast<float>(std::clamp(box.GetBound(i), -1., 1.));
+  };
+  return {side(0), side(2), side(1), side(3)};
+}
+
 std::string Define(const char *name, int value) {
   return std::string("\n#define ") + name + " " + std::to_string(value);
 }
@@ -123,14 +153,15 @@ vtkStandardNewMacro(ImageShader);
 
 ImageShader::ImageShader() {
   vtkNew<vtkPoints> corners;
-  corners->InsertNextPoint(-1, -1, 0);
-  corners->InsertNextPoint(3, -1, 0);
-  corners->InsertNextPoint(-1, 3, 0);
-  vtkNew<vtkCellArray> triangle;
-  triangle->InsertNextCell({0, 1, 2});
+  corners->InsertNextPoint(0, 0, 0);
+  corners->InsertNextPoint(1, 0, 0);
+  corners->InsertNextPoint(1, 1, 0);
+  corners->InsertNextPoint(0, 1, 0);
+  vtkNew<vtkCellArray> square;
+  square->InsertNextCell({0, 1, 2, 3});
   vtkNew<vtkPolyData> cover;
   cover->SetPoints(corners);
-  cover->SetPolys(triangle);
+  cover->SetPolys(square);
   this->SetInputData(cover);
   this->StaticOn();
   this->ColorMap->RepeatOff();
@@ -226,16 +257,25 @@ std::vector<std::pair<const char *, vtkTextureObject *>> ImageShader::TexturesIn
 // What VTK would interpolate over a triangle comes from the images. The lights stay VTK's.
 void ImageShader::ReplaceShaderValues(std::map<vtkShader::Type, vtkShader *> shaders,
                                       vtkRenderer *renderer, vtkActor *actor) {
-  vtkShaderProgram::Substitute(shaders[vtkShader::Vertex], "//VTK::PositionVC::Impl",
-                               "gl_Position = vec4(vertexMC.xy, 0.0, 1.0);");
-  vtkShader *fragment = shaders[vtkShader::Fragment];
+  vtkShader *vertex = shaders[vtkShader::Vertex];
+  vtkShaderProgram::Substitute(vertex, "//VTK::PositionVC::Dec",
+                               "uniform vec4 isoslabBox;\n//VTK::PositionVC::Dec");
   vtkShaderProgram::Substitute(
-      fragment, "//VTK::PositionVC::Dec",
-      Define("HAS_VALUES", this->HasValues) + Define("HAS_COLOR_MAP", this->HasColorMap) +
-          Define("HAS_MESH_NUMBERS", this->HasMeshNumbers) + Define("STYLES_IN_ROW", StylesInRow) +
-          Define("STYLE_HAS_COLOR", Style::HasColor) +
-          Define("STYLE_HAS_VALUES", Style::HasValues) +
-          Define("STYLE_FACES_CAMERA", Style::FacesCamera) + Declarations);
+      vertex, "//VTK::PositionVC::Impl",
+      "gl_Position = vec4(mix(isoslabBox.xy, isoslabBox.zw, vertexMC.xy), 0.0, 1.0);");
+  // Without highlights, the compiler can drop half of the lights' work, which software OpenGL
+  // feels.
+  const bool isMatte = this->PrimitiveInfo[this->LastBoundBO].LastLightComplexity > 0 &&
+                       actor->GetProperty()->GetSpecular() == 0;
+  vtkShader *fragment = shaders[vtkShader::Fragment];
+  vtkShaderProgram::Substitute(fragment, "//VTK::PositionVC::Dec",
+                               Define("IS_MATTE", isMatte) + Define("HAS_VALUES", this->HasValues) +
+                                   Define("HAS_COLOR_MAP", this->HasColorMap) +
+                                   Define("HAS_MESH_NUMBERS", this->HasMeshNumbers) +
+                                   Define("STYLES_IN_ROW", StylesInRow) +
+                                   Define("STYLE_HAS_COLOR", Style::HasColor) +
+                                   Define("STYLE_HAS_VALUES", Style::HasValues) +
+                                   Define("STYLE_FACES_CAMERA", Style::FacesCamera) + Declarations);
   vtkShaderProgram::Substitute(fragment, "//VTK::PositionVC::Impl", Position);
   vtkShaderProgram::Substitute(fragment, "//VTK::Depth::Impl",
                                "gl_FragDepth = pixelDepth + isoslabDepthOffset;");
@@ -252,8 +292,10 @@ void ImageShader::SetCameraShaderParameters(vtkOpenGLHelper &helper, vtkRenderer
     program->SetUniformi(name, texture->GetTextureUnit());
   }
 
+  const isoslab_view view = ViewOf(renderer);
+  program->SetUniform4f("isoslabBox", BoxOnScreen(view, actor).data());
   vtkNew<vtkMatrix4x4> clipToEye;
-  vtkMatrix4x4::Invert(ViewOf(renderer).eye_to_clip, clipToEye->GetData());
+  vtkMatrix4x4::Invert(view.eye_to_clip, clipToEye->GetData());
   clipToEye->Transpose();
   program->SetUniformMatrix("isoslabClipToEye", clipToEye);
   const auto corners = ViewportOf(renderer);

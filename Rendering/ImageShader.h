@@ -23,7 +23,7 @@ struct Style {
   bool operator==(const Style &other) const { return Color == other.Color && Flags == other.Flags; }
 };
 
-/// Its input is one triangle that covers the viewport.
+/// Its input is a square, which it stretches over the actor's part of the viewport.
 class ImageShader : public vtkOpenGLPolyDataMapper {
 public:
   static ImageShader *New();
