@@ -129,6 +129,19 @@ TEST_P(Stages, OneThatChangesNothingLeavesTheBytes) {
   }
 }
 
+// Small enough for the checkers of memory and races. It launches every kernel of stages and ranges.
+TEST_P(Stages, WithEveryFeatureAtOnce) {
+  const Noise noise({12, 10, 8});
+  Options options({49.5});
+  options.withEverything().precision = ISOSLAB_PRECISION_DOUBLE;
+  const Mesh expected = referenceMesh(noise.volume.c, options);
+  EXPECT_GT(expected.pointCount, 1024U); // Two groups then note ranges.
+  EXPECT_TRUE(sameBytes(contourCheckingRanges(context, noise.volume.c, options), expected));
+  options.slices_per_slab = 4;
+  const OwnStage stage([](const Part &) {}, true);
+  EXPECT_TRUE(sameBytes(contourCheckingRanges(context, noise.volume.c, options), expected));
+}
+
 TEST_P(Stages, MarksAgreeWithACountOfEdges) {
   const Noise noise({17, 11, 14});
   for (int variant = 0; variant < 6; variant++) {
