@@ -10,6 +10,8 @@ class DeviceArrays : public FaultyGpuTest {
 protected:
   void SetUp() override {
     FaultyGpuTest::SetUp();
+    if (IsSkipped() || HasFatalFailure())
+      return;
     volume.c.handle = isoslab_new_handle();
     bytesBefore = counter("faulty_opencl_buffer_bytes");
   }
