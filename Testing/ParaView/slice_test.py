@@ -7,9 +7,10 @@ import support
 from paraview import simple
 from vtkmodules import vtkCommonDataModel as model
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkIdList
 from vtkmodules.vtkFiltersCore import vtkCutter
 from vtkmodules.vtkFiltersGeneral import vtkDataSetTriangleFilter, vtkImageDataToPointSet
-from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
+from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter, vtkLinearToQuadraticCellsFilter
 
 # Through points, on outer faces from both sides, along an edge, and anywhere.
 PLANES = [
@@ -61,6 +62,21 @@ def datasets():
     yield "voxels", scenes.unstructured(box())
     yield "tetrahedra", through(vtkDataSetTriangleFilter(), box())
     yield "flat image", box(0)
+
+
+def polyhedra_with_a_lid():
+    """The box's cells as polyhedra, and one quadrilateral over its face at z = 0."""
+    voxels = scenes.unstructured(box())
+    grid = model.vtkUnstructuredGrid()
+    grid.SetPoints(voxels.GetPoints())
+    faces = ((0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (1, 3, 7, 5), (3, 2, 6, 7), (2, 0, 4, 6))
+    for ids in vtk_to_numpy(voxels.GetCells().GetConnectivityArray()).reshape(-1, 8):
+        stream = vtkIdList()
+        for word in [6, *np.ravel([[4, *ids[list(face)]] for face in faces])]:
+            stream.InsertNextId(word)
+        grid.InsertNextCell(model.VTK_POLYHEDRON, stream)
+    grid.InsertNextCell(model.VTK_QUAD, 4, [0, 6, 41, 35])
+    return grid
 
 
 def length_of(data):
@@ -116,6 +132,20 @@ class Slices(support.TestCase):
                     np.testing.assert_allclose(places(ours), places(theirs), 0, 2e-4)
                     if ours.GetNumberOfCells():
                         self.assert_carries_arrays(ours)
+
+    def test_polyhedra_and_quadratic_cells_give_the_area_of_voxels(self):
+        tetrahedra = through(vtkDataSetTriangleFilter(), box())
+        voxels, polyhedra, quadratic = map(
+            support.source_of,
+            (box(), polyhedra_with_a_lid(), through(vtkLinearToQuadraticCellsFilter(), tetrahedra)),
+        )
+        proxies = [simple.IsoslabSlice(Input=source) for source in (voxels, polyhedra, quadratic)]
+        for origin, normal in PLANES[::-1]:
+            for proxy in proxies:
+                proxy.SliceType.Origin, proxy.SliceType.Normal = origin, normal
+            areas = [support.area_of(support.output_of(proxy)) for proxy in proxies]
+            np.testing.assert_allclose(areas[1:], areas[0], 0, 1e-3, err_msg=f"{origin} {normal}")
+        self.assertAlmostEqual(length_of(support.output_of(proxies[1])), 5, delta=1e-5)
 
     def test_offsets_are_those_of_vtks_cutter(self):
         grid = scenes.unstructured(box())
