@@ -60,7 +60,9 @@ protected:
 
 TEST_P(BlocksTest, EachLeafIsContouredAsIfAlone) {
   this->Blocks->SetBlock(BallCount, MakeImage({0, 60, 0, 60, 0, 60}, Waves)); // not a small one
-  this->Blocks->SetBlock(BallCount + 1, Convert(this->Ball, Kind::Polyhedra));
+  const Grid lagrange = ConvertToGrid(this->Ball);
+  lagrange->SetCells(VTK_LAGRANGE_HEXAHEDRON, ConvertToGrid(this->Ball)->GetCells());
+  this->Blocks->SetBlock(BallCount + 1, lagrange);
   auto *output = vtkMultiBlockDataSet::SafeDownCast(this->Update(this->Blocks));
   ASSERT_NE(output, nullptr);
   for (unsigned int i = 0; i < BallCount + 2; ++i) {
