@@ -132,7 +132,7 @@ static void survey_range(void *user, uint64_t begin, uint64_t end) {
       found_flaw |= found.flaw != NO_FLAW;
       contoured_count -= !found.is_contoured;
       skipped_count += !found.is_contoured && found.cell.type != EMPTY_CELL;
-      types |= (uint64_t)found.is_contoured << found.cell.type % 64;
+      types |= found.is_contoured ? UINT64_C(1) << found.cell.type % 64 : 0;
     }
     task->is_irregular = true;
     if (found_flaw)
