@@ -21,6 +21,7 @@ from ._native import library
 
 Outcome = TypeVar("Outcome")
 Rule = Literal["auto", "otsu"]
+_RULES: list[int] = [c.THRESHOLD_AUTO, c.THRESHOLD_OTSU, c.THRESHOLD_GIVEN]
 
 
 class Settings(TypedDict, total=False):
@@ -65,8 +66,7 @@ def choice(name: str, value: object, choices: Sequence[object]) -> int:
 
 def threshold_rule(level: object) -> int:
     """A level that is text names the rule that finds it."""
-    rules: list[int] = [c.THRESHOLD_AUTO, c.THRESHOLD_OTSU, c.THRESHOLD_GIVEN]
-    return rules[choice("level", level, ["auto", "otsu"]) if isinstance(level, str) else -1]
+    return _RULES[choice("level", level, ["auto", "otsu"]) if isinstance(level, str) else -1]
 
 
 class Result:
