@@ -5,7 +5,7 @@
     <PropertyWidgetDecorator type="GenericDecorator" mode="visibility" property="FileDimensions"
                              value="0" inverse="1"/>
     <!-- This never holds. ParaView would otherwise let whole numbers be edited. -->
-    <PropertyWidgetDecorator type="GenericDecorator" mode="enabled_state" property="FileDimensions"
+    <PropertyWidgetDecorator type="GenericDecorator" mode="enabled_state" property="FileMayBeRaw"
                              value="-1"/>
   </Hints>
   <Documentation>The file's samples along x, y and z; 0 if it cannot be read yet.</Documentation>

@@ -139,6 +139,7 @@ class Slider(GUITestCase):
         self.play(
             *open_with("Isoslab Volume Reader", support.BALL),
             check(f"{PROPERTIES}/FileDimensions/LineEdit0", "text", "21"),
+            check(f"{PROPERTIES}/FileDimensions/LineEdit0", "enabled", "false"),
             check(f"{PROPERTIES}/RawDimensions", "visible", "false"),
             APPLY,
             *choose_filter(),
