@@ -63,7 +63,7 @@ private:
 
 // It also ends when ParaView unloads the plugin, which is before VTK clears its factories.
 std::unique_ptr<Registration> registration;
-std::string device = "auto";
+std::string deviceName = "auto";
 int deviceMiB = 0;
 
 } // namespace
@@ -83,12 +83,12 @@ bool vtkIsoslabContourOverride::GetEnabled() {
   return registration != nullptr;
 }
 
-void vtkIsoslabContourOverride::SetDevice(const char *name) {
-  device = name ? name : "auto";
+void vtkIsoslabContourOverride::SetDevice(const char *device) {
+  deviceName = device ? device : "auto";
 }
 
 const char *vtkIsoslabContourOverride::GetDevice() {
-  return device.c_str();
+  return deviceName.c_str();
 }
 
 void vtkIsoslabContourOverride::SetDeviceMemoryBudget(int mebibytes) {
@@ -106,6 +106,6 @@ int vtkIsoslabContourOverride::GetNumberOfKeptInputs() {
 void vtkIsoslabContourOverride::PrintSelf(ostream &os, vtkIndent indent) {
   this->Superclass::PrintSelf(os, indent);
   os << indent << "Enabled: " << GetEnabled() << "\n"
-     << indent << "Device: " << device << "\n"
+     << indent << "Device: " << deviceName << "\n"
      << indent << "DeviceMemoryBudget: " << deviceMiB << "\n";
 }
