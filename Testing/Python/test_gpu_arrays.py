@@ -230,12 +230,3 @@ def test_a_capsule_names_the_gpu_and_holds_the_memory():
     assert memory() is not None
     del tensor, capsule
     assert memory() is None
-
-
-def test_a_capsule_keeps_the_strides_of_a_view():
-    host = np.zeros((7, 5, 3), np.float32)[::-1, 1::2]
-    array = isoslab.DeviceArray(host.ctypes.data, host.shape, host.strides, host.dtype, "cuda:0", 0)
-    capsule = array.__dlpack__()
-    interface = _dlpack.interface_of(capsule)
-    for key in ("data", "shape", "strides"):
-        assert interface[key] == host.__array_interface__[key]

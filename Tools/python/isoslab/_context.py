@@ -21,7 +21,6 @@ from ._native import library
 
 Outcome = TypeVar("Outcome")
 Rule = Literal["auto", "otsu"]
-_RULES: list[int] = [c.THRESHOLD_AUTO, c.THRESHOLD_OTSU, c.THRESHOLD_GIVEN]
 
 
 class Settings(TypedDict, total=False):
@@ -66,7 +65,8 @@ def choice(name: str, value: object, choices: Sequence[object]) -> int:
 
 def threshold_rule(level: object) -> int:
     """A level that is text names the rule that finds it."""
-    return _RULES[choice("level", level, ["auto", "otsu"]) if isinstance(level, str) else -1]
+    rules: list[int] = [c.THRESHOLD_AUTO, c.THRESHOLD_OTSU, c.THRESHOLD_GIVEN]
+    return rules[choice("level", level, ["auto", "otsu"]) if isinstance(level, str) else -1]
 
 
 class Result:

@@ -27,8 +27,8 @@ from ._grid import (
     handle_of,
     samples_of,
 )
-from ._mesh import ARRAY_NAMES, Mesh, drop_degenerate, make_mesh
-from ._options import Keywords
+from ._mesh import Mesh, drop_degenerate, make_mesh
+from ._options import set_keywords
 from ._samples import (
     C_ORDER,
     attach_samples,
@@ -42,7 +42,7 @@ from ._samples import (
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_METHODS = ["cubes", "tetrahedra", "lewiner", "lorensen"]
+_METHODS = {"cubes": "cubes", "tetrahedra": "tetrahedra", "lewiner": "cubes", "lorensen": "cubes"}
 _DIRECTIONS = ["descent", "ascent"]
 
 
@@ -156,9 +156,9 @@ def contour(
     grid = as_grid(volume, spacing, origin)
     ascends = choice("gradient_direction", gradient_direction, _DIRECTIONS)
     step = whole("step_size", step_size, least=1)
-    choice("method", method, _METHODS)
-    method = "tetrahedra" if method == "tetrahedra" else "cubes"
-    options = _KEYWORDS.options(locals())
+    choice("method", method, list(_METHODS))
+    options = c.ContourOptions()
+    set_keywords(options, {**locals(), "method": _METHODS[method]})
     rule = threshold_rule(level)
     levels = _levels(level, grid, by_label)
 
@@ -179,12 +179,11 @@ def contour(
     options.keep_on_device = bool(is_on_gpu and allow_degenerate and not values)
 
     order = C_ORDER if prepare else memory_order(array)  # A plug lies along axis 0.
-    steps = grid.spacing if step == 1 else [step * length for length in grid.spacing]
+    steps = [step * length for length in grid.spacing]
     described = describe_grid(array.shape, steps, grid.origin, order)
     attach_preparation(described, prepare)
     described.handle = handle_of(grid, array) if mask is None and not lists_no_label else 0
-    if order != C_ORDER:
-        array = array.transpose(order)
+    array = array.transpose(order)
     hidden = None
     if mask is not None:
         hidden = _hidden_cells(mask, grid, step, order)
@@ -199,24 +198,20 @@ def contour(
         attach_samples(described, array, call)
         if hidden is not None:
             described.cell_flags = flags_pointer(hidden)
-        return make_mesh(call, described, options, rule)
+        return make_mesh(call, described, options, rule).mesh
 
-    mesh = context.run(job, settings, reads_slabs=not (is_on_gpu or is_packed(array)))
+    mesh = context.run(job, settings, reads_slabs=not is_packed(array))
     if not allow_degenerate:
         drop_degenerate(mesh)
     if grid._view:
-        convert = _gpu.converter(grid._array)
-        for name in ARRAY_NAMES:
-            if (result := getattr(mesh, name)) is not None:
-                setattr(mesh, name, convert(grid._array, result))
+        for name, result in vars(mesh).items():
+            if isinstance(result, (np.ndarray, _gpu.DeviceArray)):
+                setattr(mesh, name, _gpu.like(grid._array, result))
     if flips:
         _reverse_winding(mesh.triangles)
         if mesh.normals is not None:
             mesh.normals *= -1
     return mesh
-
-
-_KEYWORDS = Keywords(contour.__kwdefaults__ or {})
 
 
 def _reverse_winding(triangles: NDArray[Any]) -> None:

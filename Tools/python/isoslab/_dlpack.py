@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import functools
-import sys
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from ._gpu import DeviceArray
 
 CUDA, CUDA_MANAGED = 2, 13
 _KINDS = {0: "i", 1: "u", 2: "f", 6: "b"}
@@ -60,23 +56,18 @@ def interface_of(capsule: object) -> dict[str, Any]:
     }
 
 
-class _AddressSpace(ctypes.c_char * sys.maxsize):  # type: ignore[misc]
-    """A buffer in which NumPy finds any address. It keeps the owner of the part that is used."""
-
-    __slots__ = ("owner",)
-    owner: object
+class _AsHostArray:
+    def __init__(self, interface: dict[str, Any], owner: object) -> None:
+        self.__array_interface__, self.owner = {**interface, "version": 3}, owner
 
 
-def cuda_capsule(array: DeviceArray, device_id: int) -> Any:
+def cuda_capsule(interface: dict[str, Any], device_id: int, owner: object) -> Any:
     """NumPy makes it without touching the memory. Its deleter is C, and so safe on any thread."""
-    is_empty = 0 in array.shape
+    is_empty = 0 in interface["shape"]
     if is_empty:
-        on_host = np.empty(array.shape, array.dtype)
+        capsule = np.empty(interface["shape"], interface["typestr"]).__dlpack__()
     else:
-        memory = _AddressSpace.from_address(1)  # NumPy takes address 0 for no buffer.
-        memory.owner = array
-        on_host = np.ndarray(array.shape, array.dtype, memory, array.address - 1, array.strides)
-    capsule = on_host.__dlpack__()
+        capsule = np.asarray(_AsHostArray(interface, owner)).__dlpack__()
     tensor = tensor_in(capsule)
     tensor.device_type, tensor.device_id = CUDA, device_id
     if is_empty:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,6 @@ from ._errors import DeviceError
 from ._native import library
 
 
-@functools.lru_cache
 def packed_strides(shape: tuple[int, ...], item_size: int) -> tuple[int, ...]:
     strides: tuple[int, ...] = ()
     for length in reversed(shape):
@@ -24,12 +23,7 @@ def packed_strides(shape: tuple[int, ...], item_size: int) -> tuple[int, ...]:
     return strides
 
 
-@functools.cache
-def _ordinal(device: str) -> int:
-    return int(device.partition(":")[2])
-
-
-@dataclass(frozen=True, eq=False, init=False)
+@dataclass(frozen=True, eq=False)
 class DeviceArray:
     """An array on a CUDA device. Other libraries take it by DLPack or the CUDA array interface."""
 
@@ -39,19 +33,6 @@ class DeviceArray:
     dtype: np.dtype[Any]
     device: str  # "cuda:0"
     owner: Any  # keeps the memory
-
-    def __init__(
-        self,
-        address: int,
-        shape: tuple[int, ...],
-        strides: tuple[int, ...],
-        dtype: np.dtype[Any],
-        device: str,
-        owner: Any,
-    ) -> None:
-        members = self.__dict__  # A frozen class's generated __init__ takes three times as long.
-        members["address"], members["shape"], members["strides"] = address, shape, strides
-        members["dtype"], members["device"], members["owner"] = dtype, device, owner
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -64,7 +45,7 @@ class DeviceArray:
         }
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _dlpack.CUDA, _ordinal(self.device)
+        return _dlpack.CUDA, int(self.device.partition(":")[2])
 
     def __dlpack__(
         self,
@@ -77,7 +58,7 @@ class DeviceArray:
         place = self.__dlpack_device__()
         if copy or (dl_device is not None and tuple(dl_device) != place):
             raise BufferError("a DeviceArray can only be shared where it is")
-        return _dlpack.cuda_capsule(self, place[1])
+        return _dlpack.cuda_capsule(self.__cuda_array_interface__, place[1], self)
 
     @property
     def is_contiguous(self) -> bool:
@@ -94,12 +75,16 @@ class DeviceArray:
         return replace(self, shape=shape, strides=strides)
 
 
+def _is_from(module: str, class_name: str, array: Any) -> bool:
+    return isinstance(array, getattr(sys.modules.get(module), class_name, ()))
+
+
 def is_torch(array: Any) -> bool:
-    return isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return _is_from("torch", "Tensor", array)
 
 
 def is_cupy(array: Any) -> bool:
-    return isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ()))
+    return _is_from("cupy", "ndarray", array)
 
 
 def can_compute_with(array: Any) -> bool:
@@ -122,11 +107,6 @@ def _numpy_type(torch_type: object) -> np.dtype[Any]:
     return np.dtype(str(torch_type).removeprefix("torch."))
 
 
-@functools.lru_cache
-def _in_bytes(strides: tuple[int, ...], item_size: int) -> tuple[int, ...]:
-    return tuple(stride * item_size for stride in strides)
-
-
 def _holder(address: int, shape: tuple[int, ...]) -> str:
     device: bytes = library.isoslab_device_holding(address) if 0 not in shape else b"cuda:0"
     if not device:
@@ -139,7 +119,7 @@ def _holder(address: int, shape: tuple[int, ...]) -> str:
 def view(array: Any) -> DeviceArray:
     if is_torch(array):  # Its own methods are quicker than its protocols, and know all its types.
         address, shape, dtype = array.data_ptr(), tuple(array.shape), _numpy_type(array.dtype)
-        strides = _in_bytes(array.stride(), dtype.itemsize)
+        strides = tuple([stride * dtype.itemsize for stride in array.stride()])
         return DeviceArray(address, shape, strides, dtype, _holder(address, shape), array)
     owner, interface = array, getattr(array, "__cuda_array_interface__", None)
     if interface is None:
@@ -186,27 +166,16 @@ def download(array: Any) -> NDArray[Any]:
     return np.asarray(array.cpu() if is_torch(array) else array.get())
 
 
-def _to_torch(model: Any, array: NDArray[Any] | DeviceArray) -> Any:
-    torch = sys.modules["torch"]
-    if isinstance(array, DeviceArray):
-        if 0 not in array.shape:
-            return torch.from_dlpack(_dlpack.cuda_capsule(array, _ordinal(array.device)))
-        array = np.zeros(array.shape, array.dtype)
-    return torch.as_tensor(array, device=model.device)
-
-
-def _to_cupy(model: Any, array: NDArray[Any] | DeviceArray) -> Any:
-    if isinstance(array, DeviceArray) and 0 in array.shape:
-        array = np.zeros(array.shape, array.dtype)
-    with model.device:
-        return sys.modules["cupy"].asarray(array)
-
-
-def converter(model: Any) -> Callable[[Any, NDArray[Any] | DeviceArray], Any]:
-    """What like() does for this model."""
-    return _to_torch if is_torch(model) else _to_cupy if is_cupy(model) else lambda _, array: array
-
-
 def like(model: Any, array: NDArray[Any] | DeviceArray) -> Any:
     """The array in the model's library and on its device. A DeviceArray is not copied."""
-    return converter(model)(model, array)
+    if isinstance(array, DeviceArray) and 0 in array.shape and can_compute_with(model):
+        array = np.zeros(array.shape, array.dtype)
+    if is_torch(model):
+        torch = sys.modules["torch"]
+        if isinstance(array, DeviceArray):
+            return torch.from_dlpack(array.__dlpack__())
+        return torch.as_tensor(array, device=model.device)
+    if is_cupy(model):
+        with model.device:
+            return sys.modules["cupy"].asarray(array)
+    return array

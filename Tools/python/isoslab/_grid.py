@@ -102,8 +102,8 @@ class Grid:
         if count != 3 and not (may_be_flat and count == 2):
             axes = "2 or 3" if may_be_flat else "3"
             raise ArgumentError(f"the volume must have {axes} axes, but its shape is {self.shape}")
-        self.spacing = (1.0,) * count if spacing is None else triple("spacing", spacing, count)
-        self.origin = (0.0,) * count if origin is None else triple("origin", origin, count)
+        self.spacing = triple("spacing", 1 if spacing is None else spacing, count)
+        self.origin = triple("origin", 0 if origin is None else origin, count)
         self._handle = 0
         self._settings: Settings = {}
         self._context: Context | None = None
@@ -152,8 +152,6 @@ def samples_of(
     if not view or 0 in view.shape or device not in ("auto", "cuda", view.device):
         return as_array(grid._array)[::step, ::step, ::step]
     settings["device"] = view.device
-    if step == 1 and (
-        is_packed(view) or (in_any_order and is_packed(view.transpose(memory_order(view))))
-    ):
+    if step == 1 and is_packed(view.transpose(memory_order(view)) if in_any_order else view):
         return view
     return _gpu.view(_gpu.packed_copy(grid._array, step))

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _bindings as c
-from ._context import Call, Report, Result, Settings, thread_context
-from ._gpu import DeviceArray
+from ._context import Call, Report, Settings, thread_context
+from ._gpu import DeviceArray, packed_strides
 from ._grid import prepared
 from ._native import library
 from ._picture import Picture, make_picture, picture_options
@@ -20,8 +20,6 @@ from ._samples import TYPES
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-ARRAY_NAMES = "points", "triangles", "normals", "gradients", "values", "labels"  # of a Mesh
 
 
 @dataclass(eq=False)
@@ -121,28 +119,21 @@ def _take_carried(buffers: Any, sources: list[c.Array], count: int) -> list[NDAr
     return arrays
 
 
-def _take(made: c.Mesh, name: str, type_code: int, shape: tuple[int, ...]) -> NDArray[Any]:
-    address = getattr(made, name)
-    setattr(made, name, None)
-    return _adopt(address, shape, TYPES[type_code])
-
-
-def _run(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int) -> tuple[Mesh, Result]:
-    """The result still has the buffers that the mesh has no place for."""
+def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int) -> FullMesh:
     has_values = options.with_scalars and not options.by_label
     value_type = (prepared(call, volume) if has_values else volume).type
     result = call.run_chain(volume, threshold_rule=rule, contour=ctypes.pointer(options))
-    made = result.pointer[0].mesh[0]
-    points, triangles = made.point_count, made.triangle_count
+    made = result.pointer.contents.mesh.contents
+    points, triangles, index_type = made.point_count, made.triangle_count, made.index_type
     device = (made.device or b"cuda:0").decode() if options.keep_on_device else None
 
-    def take_triples(name: str, type_code: int, count: int) -> Any:
-        if not device:
-            return _take(made, name, type_code, (count, 3))
-        # These arrays are freed together, with the result.
-        address, dtype = getattr(made, name) or 0, TYPES[type_code]
-        size = dtype.itemsize
-        return DeviceArray(address, (count, 3), (3 * size, size), dtype, device, result)
+    def take(name: str, type_code: int, *shape: int) -> Any:
+        address, dtype = getattr(made, name), TYPES[type_code]
+        if device:  # These arrays are freed together, with the result.
+            strides = packed_strides(shape, dtype.itemsize)
+            return DeviceArray(address or 0, shape, strides, dtype, device, result)
+        setattr(made, name, None)
+        return _adopt(address, shape, dtype)
 
     labels = "labels", c.INT32
     if made.wide_labels:
@@ -150,33 +141,22 @@ def _run(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int) -> 
     surface_count = ctypes.c_size_t()
     surface_sizes = library.isoslab_surface_sizes(made, ctypes.byref(surface_count))
     mesh = Mesh(
-        take_triples("points", made.point_type, points),
-        take_triples("triangles", made.index_type, triangles),
-        take_triples("normals", c.FLOAT32, points) if options.normals != c.NORMALS_NONE else None,
-        take_triples("gradients", c.FLOAT32, points) if options.with_gradients else None,
-        _take(made, "scalars", value_type, (points,)) if options.with_scalars else None,
-        _take(made, *labels, (triangles,)) if options.by_label else None,
+        take("points", made.point_type, points, 3),
+        take("triangles", index_type, triangles, 3),
+        take("normals", c.FLOAT32, points, 3) if options.normals != c.NORMALS_NONE else None,
+        take("gradients", c.FLOAT32, points, 3) if options.with_gradients else None,
+        take("scalars", value_type, points) if options.with_scalars else None,
+        take(*labels, triangles) if options.by_label else None,
         call.report(),
         tuple(surface_sizes[: surface_count.value]),
     )
     if options.cap != c.CAP_NONE and not options.by_label:
         sign = 1 if options.cap == c.CAP_ABOVE else -1
         mesh._nesting = tuple(sign * options.isovalues[i] for i in range(options.isovalue_count))
-    return mesh, result
-
-
-def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int) -> Mesh:
-    return _run(call, volume, options, rule)[0]
-
-
-def make_full_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int) -> FullMesh:
-    mesh, result = _run(call, volume, options, rule)
-    made = result.pointer[0].mesh[0]
-    points, triangles = made.point_count, made.triangle_count
     return FullMesh(
         mesh,
-        result.pointer[0].threshold,
-        _take(made, "offsets", made.index_type, (triangles + 1,)) if options.with_offsets else None,
+        result.pointer.contents.threshold,
+        take("offsets", index_type, triangles + 1) if options.with_offsets else None,
         _take_carried(made.point_arrays, volume.point_arrays[: volume.point_array_count], points),
         _take_carried(made.cell_arrays, volume.cell_arrays[: volume.cell_array_count], triangles),
     )

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from . import _bindings as c
 from ._context import choice, whole
 from ._errors import ArgumentError
 
@@ -37,24 +36,12 @@ def _checker(option: dict[str, Any]) -> Callable[[Any], object]:
     return number if option["type"] == "number" else lambda value: whole(name, value, least, most)
 
 
-class Keywords:
-    """Makes options from a function's arguments, and checks those that are not its defaults."""
+_KEYWORDS = [(o["keyword"], o["member"], _checker(o)) for o in _DECLARED if o["keyword"]]
 
-    def __init__(self, defaults: Mapping[str, Any]) -> None:
-        self._keywords = [
-            (keyword, defaults[keyword], option["member"], _checker(option))
-            for option in _DECLARED
-            if (keyword := option["keyword"])
-        ]
-        members = {member: check(default) for _, default, member, check in self._keywords}
-        self._defaults = bytes(c.ContourOptions(**members))
 
-    def options(self, arguments: Mapping[str, Any]) -> c.ContourOptions:
-        options = c.ContourOptions.from_buffer_copy(self._defaults)
-        for keyword, default, member, check in self._keywords:
-            if arguments[keyword] is not default:
-                setattr(options, member, check(arguments[keyword]))
-        return options
+def set_keywords(options: object, arguments: Mapping[str, Any]) -> None:
+    for keyword, member, check in _KEYWORDS:
+        setattr(options, member, check(arguments[keyword]))
 
 
 def set_properties(options: object, properties: Mapping[str, Any]) -> None:

@@ -14,7 +14,7 @@ from . import _bindings as c
 from ._context import Call, Context, Settings
 from ._contour import set_levels
 from ._errors import ArgumentError, Error
-from ._mesh import FullMesh, make_full_mesh
+from ._mesh import FullMesh, make_mesh
 from ._native import library
 from ._options import set_properties
 from ._vtk import Image, fill_surface
@@ -176,7 +176,7 @@ def _contour(algorithm: Any, properties: dict[str, Any], output: Any) -> None:
         raise ArgumentError("Components, labels and AutomaticIsovalue need the image on one rank.")
 
     def job(call: Call) -> FullMesh:
-        return make_full_mesh(call, volume, options, properties["AutomaticIsovalue"])
+        return make_mesh(call, volume, options, properties["AutomaticIsovalue"])
 
     result = state.context.run(job, _settings(algorithm, properties))
     fill_surface(output, result, image)

@@ -76,9 +76,8 @@ def pack(array: NDArray[Any]) -> NDArray[Any]:
 
 
 @functools.cache
-def _turned_volume(order: tuple[int, ...]) -> bytes:
-    direction = tuple(axis == row for row in C_ORDER for axis in order[::-1])
-    return bytes(c.Volume(direction=direction))
+def _direction(order: tuple[int, ...]) -> Any:
+    return (ctypes.c_double * 9)(*(axis == row for row in C_ORDER for axis in order[::-1]))
 
 
 def describe_grid(
@@ -89,11 +88,12 @@ def describe_grid(
 ) -> c.Volume:
     """The library's x is the fastest axis; a direction matrix turns it back into the array's."""
     z, y, x = order
-    volume = c.Volume.from_buffer_copy(_turned_volume(order))
-    volume.dims[:] = shape[x], shape[y], shape[z]
-    volume.spacing[:] = spacing[x], spacing[y], spacing[z]
-    volume.origin[:] = origin
-    return volume
+    return c.Volume(
+        dims=(shape[x], shape[y], shape[z]),
+        spacing=(spacing[x], spacing[y], spacing[z]),
+        origin=tuple(origin),
+        direction=_direction(order),
+    )
 
 
 def attach_samples(volume: c.Volume, array: NDArray[Any] | DeviceArray, call: Call) -> None:
