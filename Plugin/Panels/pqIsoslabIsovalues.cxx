@@ -34,8 +34,11 @@ pqIsoslabIsovalues::pqIsoslabIsovalues(vtkSMProxy *proxy, vtkSMProperty *isovalu
   connect(this->Slider, &QSlider::valueChanged, this, &pqIsoslabIsovalues::Slide);
   connect(this->Slider, &QSlider::sliderPressed, this, &pqIsoslabIsovalues::BeginDrag);
   // Auto Apply has a timer of its own running, and its last step belongs to the drag.
-  connect(this->Slider, &QSlider::sliderReleased, this,
-          [this] { QTimer::singleShot(1, this, &pqIsoslabIsovalues::EndDrag); });
+  auto *afterApply = new QTimer(this);
+  afterApply->setSingleShot(true);
+  afterApply->setInterval(1);
+  connect(this->Slider, &QSlider::sliderReleased, afterApply, qOverload<>(&QTimer::start));
+  connect(afterApply, &QTimer::timeout, this, &pqIsoslabIsovalues::EndDrag);
 
   const auto follow = [this](vtkObject *object, unsigned long event) {
     if (object) {
