@@ -266,7 +266,7 @@ class Pictures(ViewTestCase):
         surface = pictures.waves()
         sources = {
             "one mesh": surface,
-            "blocks": simple.GroupDatasets(Input=[simple.Sphere(), surface]),
+            "blocks": simple.GroupDatasets(Input=[simple.Sphere(Center=[-14, -12, 0]), surface]),
             "unstructured": simple.Tetrahedralize(Input=simple.Wavelet()),
         }
         for name, source in sources.items():
@@ -348,6 +348,7 @@ class States(support.TestCase):
         self.assertEqual(wrong_share(pictures.capture(view), expected), 0)
         display = simple.GetDisplayProperties(simple.FindSource("IsoslabContour1"), view)
         self.assertEqual(pictures.drawn_by(display), "cpu")
+        simple.Delete(view)
 
 
 class HardCases(ViewTestCase):
