@@ -1,7 +1,8 @@
 #include "ImageShader.h"
 
+#include "common/Failure.h"
+
 #include <vtkActor.h>
-#include <vtkBoundingBox.h>
 #include <vtkCellArray.h>
 #include <vtkImageData.h>
 #include <vtkMatrix4x4.h>
@@ -9,6 +10,7 @@
 #include <vtkOpenGLCamera.h>
 #include <vtkOpenGLRenderWindow.h>
 #include <vtkOpenGLRenderer.h>
+#include <vtkOpenGLShaderCache.h>
 #include <vtkOpenGLState.h>
 #include <vtkPolyData.h>
 #include <vtkProperty.h>
@@ -23,6 +25,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 namespace isoslab_vtk {
 namespace {
@@ -93,6 +96,9 @@ constexpr const char *Normal = R"(
   }
 )";
 
+constexpr const char *BlankVertex = "//VTK::System::Dec\nvoid main() { gl_Position = vec4(0.0); }";
+constexpr const char *BlankFragment = "//VTK::System::Dec\nvoid main() { discard; }";
+
 struct Format {
   unsigned Internal, Channels, Type;
   int ChannelCount, VTKType;
@@ -121,16 +127,18 @@ std::array<int, 4> ViewportOf(vtkRenderer *renderer) {
   return viewport;
 }
 
-// The lower left and upper right corner of what the actor can cover, from -1 to 1.
-std::array<float, 4> BoxOnScreen(const isoslab_view &view, vtkActor *actor) {
-  double worldToClip[16];
-  vtkMatrix4x4::Multiply4x4(view.eye_to_clip, view.world_to_eye, worldToClip);
-  const double *bounds = actor->GetBounds();
+// The lower left and upper right corner of what the meshes can cover, from -1 to 1. The actor's own
+// bounds will not do: vtkLODActor and vtkFollower draw through a stand-in that has none.
+std::array<float, 4> BoxOnScreen(const isoslab_view &view, const vtkBoundingBox &meshBox,
+                                 vtkActor *actor) {
+  double toEye[16], toClip[16];
+  vtkMatrix4x4::Multiply4x4(view.world_to_eye, actor->GetMatrix()->GetData(), toEye);
+  vtkMatrix4x4::Multiply4x4(view.eye_to_clip, toEye, toClip);
   vtkBoundingBox box;
   for (int corner = 0; corner < 8; ++corner) {
-    double point[4] = {bounds[corner & 1], bounds[2 + (corner >> 1 & 1)], bounds[4 + (corner >> 2)],
-                       1};
-    vtkMatrix4x4::MultiplyPoint(worldToClip, point, point);
+    double point[4] = {0, 0, 0, 1};
+    meshBox.GetCorner(corner, point);
+    vtkMatrix4x4::MultiplyPoint(toClip, point, point);
     if (!(point[3] > 0) || !std::isfinite((point[0] + point[1]) / point[3])) {
       return {-1, -1, 1, 1};
     }
@@ -205,7 +213,15 @@ void ImageShader::Upload(const isoslab_images &images, vtkImageData *colorMap,
   }
 }
 
-void ImageShader::Draw(const std::vector<Style> &styles, vtkRenderer *renderer, vtkActor *actor) {
+void ImageShader::Draw(const std::vector<Style> &styles, const vtkBoundingBox &box,
+                       vtkRenderer *renderer, vtkActor *actor) {
+  this->MeshBox = box;
+  // Actors that share a mapper may differ in this.
+  const bool hasHighlights = actor->GetProperty()->GetSpecular() != 0;
+  if (std::exchange(this->HasHighlights, hasHighlights) != hasHighlights) {
+    this->Modified();
+  }
+
   const int count = this->HasMeshNumbers ? static_cast<int>(styles.size()) : 1;
   const int width = std::min(count, StylesInRow), height = (count + width - 1) / width;
   std::vector<Style> texels(styles.begin(), styles.begin() + count);
@@ -225,6 +241,9 @@ void ImageShader::Draw(const std::vector<Style> &styles, vtkRenderer *renderer, 
 
   for (const auto &texture : this->TexturesInUse()) {
     texture.second->Deactivate();
+  }
+  if (this->IsRefused) {
+    Fail("This OpenGL does not take the shader that shows the kernels' images.");
   }
 }
 
@@ -254,6 +273,19 @@ std::vector<std::pair<const char *, vtkTextureObject *>> ImageShader::TexturesIn
   return textures;
 }
 
+// VTK 9.2 crashes on a shader that does not compile, so it gets one that draws nothing instead.
+void ImageShader::BuildShaders(std::map<vtkShader::Type, vtkShader *> shaders,
+                               vtkRenderer *renderer, vtkActor *actor) {
+  this->Superclass::BuildShaders(shaders, renderer, actor);
+  vtkShader *vertex = shaders[vtkShader::Vertex], *fragment = shaders[vtkShader::Fragment];
+  this->IsRefused = !StateOf(renderer)->GetShaderCache()->ReadyShaderProgram(
+      vertex->GetSource().c_str(), fragment->GetSource().c_str(), "");
+  if (this->IsRefused) {
+    vertex->SetSource(BlankVertex);
+    fragment->SetSource(BlankFragment);
+  }
+}
+
 // What VTK would interpolate over a triangle comes from the images. The lights stay VTK's.
 void ImageShader::ReplaceShaderValues(std::map<vtkShader::Type, vtkShader *> shaders,
                                       vtkRenderer *renderer, vtkActor *actor) {
@@ -265,8 +297,8 @@ void ImageShader::ReplaceShaderValues(std::map<vtkShader::Type, vtkShader *> sha
       "gl_Position = vec4(mix(isoslabBox.xy, isoslabBox.zw, vertexMC.xy), 0.0, 1.0);");
   // Without highlights, the compiler can drop half of the lights' work, which software OpenGL
   // feels.
-  const bool isMatte = this->PrimitiveInfo[this->LastBoundBO].LastLightComplexity > 0 &&
-                       actor->GetProperty()->GetSpecular() == 0;
+  const bool isMatte =
+      this->PrimitiveInfo[this->LastBoundBO].LastLightComplexity > 0 && !this->HasHighlights;
   vtkShader *fragment = shaders[vtkShader::Fragment];
   vtkShaderProgram::Substitute(fragment, "//VTK::PositionVC::Dec",
                                Define("IS_MATTE", isMatte) + Define("HAS_VALUES", this->HasValues) +
@@ -293,7 +325,7 @@ void ImageShader::SetCameraShaderParameters(vtkOpenGLHelper &helper, vtkRenderer
   }
 
   const isoslab_view view = ViewOf(renderer);
-  program->SetUniform4f("isoslabBox", BoxOnScreen(view, actor).data());
+  program->SetUniform4f("isoslabBox", BoxOnScreen(view, this->MeshBox, actor).data());
   vtkNew<vtkMatrix4x4> clipToEye;
   vtkMatrix4x4::Invert(view.eye_to_clip, clipToEye->GetData());
   clipToEye->Transpose();

@@ -4,6 +4,7 @@
 
 #include <isoslab_draw.h>
 
+#include <vtkBoundingBox.h>
 #include <vtkNew.h>
 #include <vtkOpenGLPolyDataMapper.h>
 #include <vtkOpenGLTexture.h>
@@ -34,14 +35,18 @@ public:
 
   /// The values are places along `colorMap`, or colours if that is null.
   void Upload(const isoslab_images &images, vtkImageData *colorMap, vtkRenderer *renderer);
-  /// There is a style for each mesh. Without mesh numbers, the first holds for all.
-  void Draw(const std::vector<Style> &styles, vtkRenderer *renderer, vtkActor *actor);
+  /// There is a style for each mesh. Without mesh numbers, the first holds for all. `box`
+  /// holds the meshes, before the actor's transform. Throws if OpenGL refuses the shader.
+  void Draw(const std::vector<Style> &styles, const vtkBoundingBox &box, vtkRenderer *renderer,
+            vtkActor *actor);
 
   void ReleaseGraphicsResources(vtkWindow *window) override;
 
 protected:
   ImageShader();
 
+  void BuildShaders(std::map<vtkShader::Type, vtkShader *> shaders, vtkRenderer *renderer,
+                    vtkActor *actor) override;
   void ReplaceShaderValues(std::map<vtkShader::Type, vtkShader *> shaders, vtkRenderer *renderer,
                            vtkActor *actor) override;
   void SetCameraShaderParameters(vtkOpenGLHelper &helper, vtkRenderer *renderer,
@@ -54,6 +59,8 @@ private:
   vtkNew<vtkTextureObject> Depths, Normals, Values, MeshNumbers, Styles;
   vtkNew<vtkOpenGLTexture> ColorMap;
   bool HasValues = false, HasColorMap = false, HasMeshNumbers = false;
+  bool HasHighlights = false, IsRefused = false;
+  vtkBoundingBox MeshBox;
 };
 
 } // namespace isoslab_vtk

@@ -5,12 +5,15 @@
 #include <vtkActor.h>
 #include <vtkInformation.h>
 #include <vtkLightingMapPass.h>
+#include <vtkMatrix4x4.h>
 #include <vtkOpenGLRenderPass.h>
+#include <vtkPolyData.h>
 #include <vtkProperty.h>
 #include <vtkRenderWindow.h>
 #include <vtkRenderer.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace isoslab_vtk {
 namespace {
@@ -27,6 +30,16 @@ bool HasOffsetBySlope(vtkMapper &mapper) {
   double factor = 0, units = 0;
   mapper.GetCoincidentTopologyPolygonOffsetParameters(factor, units);
   return vtkMapper::GetResolveCoincidentTopology() == VTK_RESOLVE_POLYGON_OFFSET && factor != 0;
+}
+
+bool IsFinite(const double *matrix) {
+  return std::all_of(matrix, matrix + 16, [](double element) { return std::isfinite(element); });
+}
+
+// A camera passes through such states while it is set up, and OpenGL then draws nothing either.
+bool SeesNothing(const isoslab_view &view, vtkActor *actor) {
+  return view.width < 1 || view.height < 1 || !IsFinite(view.world_to_eye) ||
+         !IsFinite(view.eye_to_clip) || !IsFinite(actor->GetMatrix()->GetData());
 }
 
 bool AnyUsesColorMap(const std::vector<DrawnLeaf> &pieces) {
@@ -72,7 +85,7 @@ isoslab_status KernelDrawing::Draw(isoslab_context *context, const std::vector<D
                                    vtkIsoslabMapper &mapper, vtkRenderer *renderer,
                                    vtkActor *actor) {
   isoslab_view view = ImageShader::ViewOf(renderer);
-  if (view.width < 1 || view.height < 1) {
+  if (SeesNothing(view, actor)) {
     return ISOSLAB_OK;
   }
   if (this->MapperTime < mapper.GetMTime() || this->Window != renderer->GetRenderWindow()) {
@@ -91,7 +104,9 @@ isoslab_status KernelDrawing::Draw(isoslab_context *context, const std::vector<D
   view.culling = CullingOf(property);
   std::vector<isoslab_drawn_mesh> meshes;
   std::vector<Style> styles;
+  vtkBoundingBox box;
   for (const DrawnLeaf &piece : pieces) {
+    box.AddBounds(piece.Data->GetPoints()->GetBounds());
     isoslab_drawn_mesh &mesh = meshes.emplace_back(
         piece.Geometry->Describe(piece.Look, mapper, property->GetInterpolation() == VTK_FLAT));
     actor->GetMatrix(mesh.model_to_world);
@@ -115,7 +130,7 @@ isoslab_status KernelDrawing::Draw(isoslab_context *context, const std::vector<D
     isoslab_images_destroy(images);
     this->Shown = std::move(wanted);
   }
-  this->Shader->Draw(styles, renderer, actor);
+  this->Shader->Draw(styles, box, renderer, actor);
   return ISOSLAB_OK;
 }
 

@@ -17,6 +17,7 @@ from vtkmodules.vtkFiltersTexture import vtkTextureMapToPlane
 from vtkmodules.vtkImagingCore import vtkRTAnalyticSource
 from vtkmodules.vtkRenderingCore import (
     vtkActor,
+    vtkFollower,
     vtkLight,
     vtkPolyDataMapper,
     vtkProperty,
@@ -174,6 +175,38 @@ class MapperTest(unittest.TestCase):
         mesh.Modified()
         self.previous = before
         self.check("cpu")
+
+    def test_an_actor_that_draws_through_a_stand_in(self):
+        self.renderer.RemoveActor(self.actor)
+        self.actor = vtkFollower()
+        self.actor.SetPosition(6, 2, 0)
+        self.renderer.AddActor(self.actor)
+        self.check("cpu")
+
+    def test_a_matte_actor_leaves_another_its_highlights(self):
+        self.actor.GetProperty().SetSpecular(1)
+        matte = vtkActor()
+        matte.SetMapper(self.ours)
+        matte.SetPosition(-14, 0, -14)
+        self.renderer.AddActor(matte)
+        self.picture(self.ours)
+        self.check("cpu")
+
+    def test_after_a_camera_that_sees_nothing(self):
+        camera = self.renderer.GetActiveCamera()
+        camera.ParallelProjectionOn()
+        camera.SetParallelScale(0)
+        self.picture(self.ours)
+        camera.SetParallelScale(15)
+        self.check("cpu")
+
+    def test_opengl_draws_if_the_shader_is_refused(self):
+        """The uniform takes a name that the mapper's shader declares too."""
+        self.actor.GetShaderProperty().GetFragmentCustomUniforms().SetUniformf("isoslabDepths", 1)
+        self.check("OpenGL")
+        self.assertIn("does not take the shader", self.take_messages())
+        self.renderer.GetActiveCamera().Azimuth(30)
+        self.check("OpenGL")
 
     def test_bad_input_gives_one_error(self):
         self.ours.SetDevice("abacus")
