@@ -21,10 +21,10 @@ def contour(grid, isovalue=ISOVALUE, **properties):
     return simple.IsoslabContour(Input=source_of(grid), Isosurfaces=[isovalue], **properties)
 
 
-def peer_of(grid):
+def peer_of(grid, isovalue=ISOVALUE):
     peer = vtkContourGrid()
     peer.SetInputData(grid)
-    peer.SetValue(0, ISOVALUE)
+    peer.SetValue(0, isovalue)
     peer.Update()
     return peer.GetOutput()
 
@@ -131,12 +131,13 @@ class Seams(Surfaces):
         self.points = grid.GetPoints()
         self.corners = vtk_to_numpy(grid.GetCells().GetConnectivityArray()).reshape(-1, 4).tolist()
         self.linear = [(model.VTK_TETRA, ids) for ids in self.corners]
-
-    def test_lagrange_cells_among_linear_ones(self):
-        mixed = [
+        self.mixed = [
             (model.VTK_TETRA if number % 7 else model.VTK_LAGRANGE_TETRAHEDRON, ids)
             for number, ids in enumerate(self.corners)
         ]
+        self.faces = [(model.VTK_TRIANGLE, ids[:3]) for ids in self.corners[::5]]
+
+    def test_lagrange_cells_among_linear_ones(self):
         for precision in ("Single", "Double"):
             # Samples equal the second isovalue.
             for isovalue in (-9.3, -9):
@@ -149,7 +150,7 @@ class Seams(Surfaces):
                                 OutputPointsPrecision=precision,
                             )
                         )
-                        for cells in (mixed, self.linear)
+                        for cells in (self.mixed, self.linear)
                     )
                     self.assert_closed(mesh)
                     self.assertEqual(region_count(mesh), 1)
@@ -166,11 +167,34 @@ class Seams(Surfaces):
                     distances = np.abs(offsets[corners_of(mesh)[:, 0]] + 4 - centres[numbers])
                     self.assertLess(distances.max(), 0.76)
 
+    def moved(self, cells, positions):
+        grid = self.with_cells(self.points, cells)
+        grid.SetPoints(self.points.NewInstance())
+        grid.GetPoints().SetData(numpy_to_vtk(positions, deep=True))
+        return grid
+
+    def test_samples_equal_the_isovalue_where_the_margin_is_widest(self):
+        positions = vtk_to_numpy(self.points.GetData()).astype("f8") + 1e4
+        positions += np.random.default_rng(1).uniform(-0.2, 0.2, positions.shape)
+        self.assert_closed(support.output_of(contour(self.moved(self.mixed, positions), -9)))
+
+    def test_the_fine_cells_of_a_graded_mesh_keep_their_triangles(self):
+        graded = vtk_to_numpy(self.points.GetData()).astype("f8")
+        graded[:, 2] += 1000 * np.maximum(graded[:, 2] - 5, 0)
+        grids = [
+            self.moved(cells, graded + 5e6) for cells in (self.faces + self.mixed, self.linear)
+        ]
+        mesh, expected = (support.output_of(contour(grid, -9.3)) for grid in grids)
+        peer = peer_of(grids[0], -9.3)
+        self.assert_closed(mesh)
+        self.assertEqual(mesh.GetNumberOfPolys(), expected.GetNumberOfPolys())
+        self.assertEqual(mesh.GetNumberOfPoints(), expected.GetNumberOfPoints())
+        self.assertEqual(mesh.GetNumberOfLines(), peer.GetNumberOfLines())
+
     def test_lines_on_faces_end_at_the_surfaces_points(self):
-        faces = [(model.VTK_TRIANGLE, ids[:3]) for ids in self.corners[::5]]
         mesh, expected = (
             support.output_of(contour(self.with_cells(self.points, cells), -9.3))
-            for cells in (faces + self.linear, self.linear)
+            for cells in (self.faces + self.linear, self.linear)
         )
         self.assertGreater(mesh.GetNumberOfLines(), 20)
         np.testing.assert_array_equal(support.rows_of(mesh), support.rows_of(expected))
