@@ -105,6 +105,9 @@ isoslab_status isoslab_adopt_block(isoslab_source_block *own, const isoslab_cell
                                    fault));
   if (!block.volume == !block.grid)
     return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "a block needs either a volume or a grid");
+  if (block.dimension < 0 || block.dimension > 3)
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "a block's dimension is %d; it must be from 0 to 3", block.dimension);
   own->averages = block.averages;
   own->dimension = (uint32_t)block.dimension;
   return block.volume ? adopt_volume(own, block.volume, fault) : adopt_grid(own, block.grid, fault);

@@ -8,8 +8,8 @@
 #include <math.h>
 
 #define NONE UINT64_MAX
-/* Cells are the same if their centres are closer than this share of the way to the site. */
-#define SAME_CELL 1e-3
+/* What the order of a cell's points may change of its centre, as a share of their coordinates. */
+#define CENTRE_ROUNDING 0x1p-45
 #define HEAVIEST 65536.0
 
 enum { MARK_GRAIN = 1 << 14 };
@@ -17,7 +17,7 @@ enum { MARK_GRAIN = 1 << 14 };
 typedef struct copy {
   double position[3];
   uint64_t point;
-  uint32_t rank, block, dimension;
+  uint32_t rank, block;
   /* The rest is filled on arrival. The first copy stands for its site. */
   uint32_t is_shared;
   uint64_t next_copy, first_cell;
@@ -28,12 +28,14 @@ typedef struct site_cell {
   double centre[3];
   double size; /* see isoslab_outline */
   isoslab_term term;
-  uint32_t rank, block, dimension, is_duplicate;
+  uint32_t rank, block, is_duplicate;
   uint64_t next;
 } site_cell;
 
+/* Of the blocks of one dimension. */
 typedef struct joining {
   isoslab_average_job *job;
+  uint32_t dimension;
   double tolerance, bin_size;
   isoslab_list copies, cells, neighbours;
   isoslab_list table; /* the first copy of each site */
@@ -115,10 +117,7 @@ static void post_points(joining *task, size_t index) {
   for (uint64_t point = 0; point < block->point_count; point++) {
     if (!marks[point])
       continue;
-    copy found = {.point = point,
-                  .rank = (uint32_t)job->ranks.rank,
-                  .block = (uint32_t)index,
-                  .dimension = block->dimension};
+    copy found = {.point = point, .rank = (uint32_t)job->ranks.rank, .block = (uint32_t)index};
     isoslab_place_point(block, point, found.position);
     isoslab_post(job, found.rank, &found, sizeof found);
     uint32_t latest = found.rank;
@@ -156,7 +155,7 @@ static bool is_near(const double *a, const double *b, double tolerance) {
 }
 
 /* Looks in each bin that is within the tolerance, which is mostly one. */
-static copy *find_site(const joining *task, const double *position, uint32_t dimension) {
+static copy *find_site(const joining *task, const double *position) {
   const uint64_t *table = isoslab_list_at(&task->table, 0);
   uint64_t low[3];
   uint32_t straddles = 0;
@@ -171,7 +170,7 @@ static copy *find_site(const joining *task, const double *position, uint32_t dim
     for (uint64_t slot = slot_of(task, bins); table[slot] != NONE;
          slot = (slot + 1) & (task->table.count - 1)) {
       copy *site = isoslab_list_at(&task->copies, table[slot]);
-      if (site->dimension == dimension && is_near(site->position, position, task->tolerance))
+      if (is_near(site->position, position, task->tolerance))
         return site;
     }
   }
@@ -197,7 +196,7 @@ static void gather_sites(joining *task) {
   uint64_t *table = memset(isoslab_list_at(&task->table, 0), 0xff, size * sizeof *table);
   for (uint64_t i = 0; i < task->copies.count; i++) {
     copy *next = isoslab_list_at(&task->copies, i);
-    copy *site = find_site(task, next->position, next->dimension);
+    copy *site = find_site(task, next->position);
     next->first_cell = NONE;
     next->next_copy = site ? site->next_copy : NONE;
     if (site) {
@@ -230,7 +229,6 @@ static site_cell describe_cell(const joining *task, uint64_t cell) {
   found.term = isoslab_cell_term(block, cell);
   found.rank = (uint32_t)task->job->ranks.rank;
   found.block = (uint32_t)index;
-  found.dimension = block->dimension;
   found.is_duplicate = block->flags && block->flags[cell] & ISOSLAB_CELL_DUPLICATE;
   return found;
 }
@@ -246,7 +244,7 @@ static void add_to_centre(const joining *task, uint64_t point, uint64_t count, s
  * first copy. */
 static void post_cell(const joining *task, uint64_t point, site_cell *cell) {
   isoslab_place_point(task->block, point, cell->position);
-  const copy *site = find_site(task, cell->position, cell->dimension);
+  const copy *site = find_site(task, cell->position);
   uint32_t latest = site->rank;
   isoslab_post(task->job, latest, cell, sizeof *cell);
   for (const copy *other = site; other; other = copy_at(task, other->next_copy))
@@ -322,22 +320,23 @@ static site_cell *cell_at(const joining *task, uint64_t index) {
   return index == NONE ? NULL : isoslab_list_at(&task->cells, index);
 }
 
-static bool are_one_cell(const site_cell *a, const site_cell *b) {
+/* The cells' length is no measure here: those of a boundary layer are far thinner. */
+static bool are_one_cell(const joining *task, const site_cell *a, const site_cell *b) {
   double reach = 0;
   for (int axis = 0; axis < 3; axis++)
-    reach += fabs(a->centre[axis] - a->position[axis]);
+    reach += fabs(a->centre[axis]) + fabs(a->position[axis]);
   return (a->rank != b->rank || a->block != b->block) &&
-         is_near(a->centre, b->centre, SAME_CELL * reach);
+         is_near(a->centre, b->centre, 2 * task->tolerance + CENTRE_ROUNDING * reach);
 }
 
 /* Adds a cell to its site, unless it is there. Blocks that give one cell two values are not
  * neighbours but lie on top of each other, and their site is not joined. */
 static void file_cell(const joining *task, uint64_t index) {
   site_cell *cell = isoslab_list_at(&task->cells, index);
-  copy *site = find_site(task, cell->position, cell->dimension);
+  copy *site = find_site(task, cell->position);
   for (const site_cell *other = site ? cell_at(task, site->first_cell) : NULL; other;
        other = cell_at(task, other->next)) {
-    if (!are_one_cell(cell, other))
+    if (!are_one_cell(task, cell, other))
       continue;
     const isoslab_term a = cell->term, b = other->term;
     if (!cell->is_duplicate &&
@@ -378,7 +377,8 @@ static void settle(const joining *task, const copy *site) {
 static isoslab_status join(joining *task) {
   isoslab_average_job *job = task->job;
   for (size_t i = 0; i < job->block_count; i++)
-    post_points(task, i);
+    if (job->blocks[i].dimension == task->dimension)
+      post_points(task, i);
   uint64_t own_count = job->outboxes[job->ranks.rank].count;
   ISOSLAB_TRY(isoslab_deliver(job, &task->copies));
   gather_sites(task);
@@ -396,8 +396,9 @@ static isoslab_status join(joining *task) {
   return ISOSLAB_OK;
 }
 
-isoslab_status isoslab_join_blocks(isoslab_average_job *job) {
+static isoslab_status join_dimension(isoslab_average_job *job, uint32_t dimension) {
   joining task = {.job = job,
+                  .dimension = dimension,
                   .tolerance = INFINITY,
                   .copies = ISOSLAB_LIST_OF(copy),
                   .cells = ISOSLAB_LIST_OF(site_cell),
@@ -405,17 +406,26 @@ isoslab_status isoslab_join_blocks(isoslab_average_job *job) {
                   .table = ISOSLAB_LIST_OF(uint64_t),
                   .marks = ISOSLAB_LIST_OF(uint8_t)};
   double reach = 0x1p-900;
+  uint64_t block_count = 0;
   for (uint64_t i = 0; i < job->outlines.count; i++) {
     const isoslab_outline *outline = isoslab_list_at(&job->outlines, i);
-    if (outline->low[0] <= outline->high[0])
-      task.tolerance = fmin(task.tolerance, outline->tolerance);
+    if (outline->dimension != dimension || outline->low[0] > outline->high[0])
+      continue;
+    block_count++;
+    task.tolerance = fmin(task.tolerance, outline->tolerance);
     for (int axis = 0; axis < 3; axis++)
       reach = fmax(reach, fmax(-outline->low[axis], outline->high[axis]));
   }
   task.bin_size = fmax(64 * task.tolerance, 0x1p-50 * reach);
-  isoslab_status status = join(&task);
+  isoslab_status status = block_count > 1 ? join(&task) : ISOSLAB_OK;
   isoslab_list *lists[] = {&task.copies, &task.cells, &task.neighbours, &task.table, &task.marks};
   for (size_t i = 0; i < sizeof lists / sizeof(void *); i++)
     isoslab_clear_list(job, lists[i]);
   return status;
+}
+
+isoslab_status isoslab_join_blocks(isoslab_average_job *job) {
+  for (uint32_t dimension = 0; dimension <= 3; dimension++)
+    ISOSLAB_TRY(join_dimension(job, dimension));
+  return ISOSLAB_OK;
 }

@@ -33,6 +33,8 @@ ISOSLAB_INLINE uint64_t isoslab_cell_around(const isoslab_lattice *lattice,
   return flags && flags[cell] & ISOSLAB_LEAVES_CELL_OUT ? ISOSLAB_NO_CELL : cell;
 }
 
+/* A point whose cells are all left out takes their mean all the same. No surface passes it, but it
+ * is in the central differences that give its neighbours' normals. */
 ISOSLAB_INLINE isoslab_tally isoslab_tally_around(const isoslab_lattice *lattice, uint32_t type,
                                                   ISOSLAB_GLOBAL const void *values,
                                                   uint32_t stride,
@@ -40,6 +42,11 @@ ISOSLAB_INLINE isoslab_tally isoslab_tally_around(const isoslab_lattice *lattice
                                                   uint32_t y, uint32_t z) {
   isoslab_tally tally = {0, 0, 0, 0};
   isoslab_term terms[8];
+  bool has_cell = !flags;
+  for (uint32_t corner = 0; corner < 8 && !has_cell; corner++)
+    has_cell = isoslab_cell_around(lattice, flags, x, y, z, corner) != ISOSLAB_NO_CELL;
+  if (!has_cell)
+    flags = 0;
   ISOSLAB_UNROLL
   for (uint32_t corner = 0; corner < 8; corner++) {
     const isoslab_term none = {0, 0, 0, 0};

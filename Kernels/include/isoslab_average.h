@@ -31,9 +31,10 @@ static inline isoslab_cell_block isoslab_cell_block_defaults(void) {
 /* The faces where coarse images meet finer ones. */
 typedef struct isoslab_seams isoslab_seams;
 
-/* Gives each point the mean of the cells around it that are not hidden or refined, or 0 if there
- * are none. Means are summed as integers, so they have the same bytes on every device, and however
- * the cells are ordered or divided among blocks and ranks. Integers are rounded to the nearest.
+/* Gives each point the mean of the cells around it that are not hidden or refined. If there are
+ * none, that is 0 in a grid, and in a volume the mean of the others, for the sake of normals. Means
+ * are summed as integers, so they have the same bytes on every device, and however the cells are
+ * ordered or divided among blocks and ranks. Integers are rounded to the nearest.
  *
  * Points of different blocks that coincide get the mean of all their cells. Where an image meets a
  * finer one, the points that only the finer has are interpolated on the coarse face, as suits the

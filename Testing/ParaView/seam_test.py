@@ -56,6 +56,13 @@ class Seams(support.TestCase):
             self.assertAlmostEqual(support.area_of(surface), expected[0], delta=0.02)
             self.assertEqual(surface.GetNumberOfCells(), expected[1])
 
+    def test_blocks_are_joined_within_a_boundary_layer(self):
+        blocks = [scenes.unstructured(block) for block in scenes.octants()]
+        for block in blocks:
+            vtk_to_numpy(block.GetPoints().GetData())[:, 2] *= 1e-6
+        surface = support.output_of(contour(scenes.blocks_of(blocks), [scenes.RADIUS]))
+        self.assertLess(widest_gap(surface), 1e-4)
+
     def test_an_edit_of_one_block_reaches_its_neighbours(self):
         blocks = scenes.octants()
         proxy = contour(scenes.blocks_of(blocks), [scenes.RADIUS])
@@ -75,6 +82,10 @@ class Seams(support.TestCase):
         radii = scenes.radius(np.vstack([scenes.corners_of(mesh) for mesh in meshes]))
         self.assertLess(np.abs(radii - scenes.RADIUS).max(), 0.2)
         self.assertAlmostEqual(support.area_of(surface) / scenes.RADIUS**2, 4 * np.pi, delta=0.4)
+        for mesh in meshes:
+            inwards = scenes.CENTRE - vtk_to_numpy(mesh.GetPoints().GetData())
+            normals = vtk_to_numpy(mesh.GetPointData().GetNormals())
+            self.assertGreater((inwards * normals).sum(axis=1).min() / scenes.RADIUS, 0.9)
 
     def test_noise_on_overlapping_amr(self):
         def whole_numbers(points):

@@ -192,6 +192,10 @@ TEST(Average, LeavesBlocksApartThatLieOnTopOfEachOther) {
   ASSERT_EQ(average(context, {&cold, &hot}), ISOSLAB_OK);
   for (size_t i = 0; i < 64; i++)
     ASSERT_TRUE(cold.at(i) == (i % 4 == 3 ? 2 : 1) && hot.at(i) == (i % 4 == 0 ? 2 : 3));
+  Block patch(randomGrid(Kind::Hexahedra, 1, 1), ISOSLAB_FLOAT32, [](int) { return 7; });
+  patch.c.dimension = 2; // its points must be equal to be shared, but the images' need not
+  ASSERT_EQ(average(context, {&cold, &patch, &hot}), ISOSLAB_OK);
+  EXPECT_TRUE(cold.at(3) == 2 && hot.at(0) == 2);
   isoslab_set_host_budget(context, 500);
   EXPECT_TRUE(failsWith(average(context, {&cold, &hot}), context, ISOSLAB_ERROR_BUDGET, "seams"));
 }
