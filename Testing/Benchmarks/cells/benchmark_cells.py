@@ -16,6 +16,7 @@ from paraview import simple  # type: ignore[import-not-found,import-untyped,unus
 from paraview.vtk import (  # type: ignore[import-not-found,import-untyped,unused-ignore]
     vtkCellArray,
     vtkPoints,
+    vtkSMPTools,
     vtkUnstructuredGrid,
 )
 from paraview.vtk.util import (  # type: ignore[import-not-found,import-untyped,unused-ignore]
@@ -255,6 +256,12 @@ def main() -> int:
     parser.add_argument("--peer-runs", type=int, default=5)
     arguments = parser.parse_args()
     simple.LoadPlugin(arguments.plugin, ns=vars(simple))
+    threads = vtkSMPTools()
+    if not threads.SetBackend("TBB"):
+        threads.SetBackend("STDThread")
+    print(
+        f"VTK's back end: {threads.GetBackend()}, {threads.GetEstimatedNumberOfThreads()} threads"
+    )
     verdicts = [compare(name, arguments) for name in arguments.meshes]
     return 0 if all(verdicts) else 1
 
