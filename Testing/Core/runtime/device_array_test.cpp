@@ -2,6 +2,8 @@
 #include "Core/faults.h"
 #include "pool_access.h"
 
+#include <isoslab_pipeline.h>
+
 #include <atomic>
 
 namespace {
@@ -73,15 +75,17 @@ TEST_F(DeviceArrays, PlanningStatesTheNeedsAndDropsNothing) {
   release_array(take_pooled_array(MiB));
   const uint64_t before = allocated();
   const Volume other = ballVolume(50, 20);
-  set_planning(context, 1);
-  const isoslab_report needs = context.contour(other.c, options).report;
-  set_planning(context, 0);
+  isoslab_chain chain = isoslab_chain_defaults();
+  chain.volume = &other.c;
+  chain.contour = &options;
+  uint64_t hostBytes = 0, deviceBytes = 0;
+  ASSERT_EQ(isoslab_chain_needs(context, &chain, &hostBytes, &deviceBytes), ISOSLAB_OK);
   EXPECT_EQ(allocated(), before);
   EXPECT_EQ(contour(context).uploaded_bytes, 0U);
-  isoslab_set_host_budget(context, needs.needed_host_bytes);
-  isoslab_set_device_budget(context, needs.needed_device_bytes);
+  isoslab_set_host_budget(context, hostBytes);
+  isoslab_set_device_budget(context, deviceBytes);
   EXPECT_EQ(context.contour(other.c, options).status, ISOSLAB_OK);
-  isoslab_set_device_budget(context, needs.needed_device_bytes - 1);
+  isoslab_set_device_budget(context, deviceBytes - 1);
   EXPECT_EQ(context.contour(other.c, options).status, ISOSLAB_ERROR_BUDGET);
 }
 

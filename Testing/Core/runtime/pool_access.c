@@ -30,7 +30,3 @@ void hold_array(isoslab_device_array *array) {
 void release_array(isoslab_device_array *array) {
   isoslab_release_device_array(array);
 }
-
-void set_planning(isoslab_context *context, int is_planning) {
-  context->is_planning = is_planning;
-}

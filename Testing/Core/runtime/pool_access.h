@@ -18,7 +18,6 @@ int is_pinned(const void *host, uint64_t size);
 
 void hold_array(struct isoslab_device_array *array);
 void release_array(struct isoslab_device_array *array);
-void set_planning(isoslab_context *context, int is_planning);
 
 #ifdef __cplusplus
 }
