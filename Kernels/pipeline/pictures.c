@@ -100,10 +100,9 @@ isoslab_status isoslab_picture_step(isoslab_chain_run *run, double progress_to) 
 
   isoslab_result *result = &run->result->public;
   isoslab_next_step(run, progress_to);
-  const isoslab_scene scene = {.options = &run->picture,
-                               .camera = &camera,
-                               .images = result->mesh->images,
-                               .surface_count = run->contour.isovalue_count};
+  isoslab_scene scene = {
+      .options = &run->picture, .camera = &camera, .images = result->mesh->images};
+  isoslab_surface_sizes(result->mesh, &scene.surface_count); /* A contour may find labels itself. */
   const isoslab_status status = isoslab_finish_picture(&run->calls, scene, &result->picture);
   isoslab_images_destroy(result->mesh->images);
   result->mesh->images = NULL;

@@ -476,6 +476,18 @@ TEST_F(ChainPicture, IsThatOfItsMeshAlsoOnAGridThatIsNoImage) {
   isoslab_mesh_destroy(mesh);
 }
 
+TEST_F(ChainPicture, ColoursTheLabelsThatItsContourFinds) {
+  const Volume halves({8, 8, 8}, ISOSLAB_UINT8, [](int x, int, int) { return 1 + x / 4; });
+  volume = halves.c;
+  options.by_label = options.count_only = 1;
+  options.isovalue_count = 0;
+  const std::vector<uint8_t> counted = draw();
+  ASSERT_FALSE(counted.empty()) << isoslab_error(context);
+  options.count_only = 0;
+  options.write = [](void *, size_t, const isoslab_mesh *) { return ISOSLAB_OK; };
+  EXPECT_EQ(draw(), counted);
+}
+
 TEST_F(ChainPicture, KeepsToItsStatedNeedsAndLimits) {
   EXPECT_TRUE(draw().empty());
   EXPECT_NE(strstr(isoslab_error(context), "written or only counted"), nullptr);
