@@ -5,6 +5,9 @@
 /* A device's first runs also allocate and pin memory, so they are slower than later ones. */
 enum { SETTLING_RUNS = 4, RUNS_BETWEEN_TRIALS = 64 };
 #define NOTICEABLE_SECONDS 0.02
+#define PROMPT_SECONDS 0.05 /* no other device could save enough of this to repay a stall */
+/* What a CPU is taken to need, until it is timed, for a job whose input is resident on a GPU. */
+#define USUAL_CPU_FACTOR 4
 #define LONG_SECONDS 1.0 /* in a run this long, allocating and pinning matter little */
 
 isoslab_timings *isoslab_timings_of(isoslab_timing_table *timing_table, isoslab_job_kind kind) {
@@ -43,11 +46,22 @@ static bool cpu_is_hopeless(const isoslab_timings *timings, double guess) {
   return cpu > NOTICEABLE_SECONDS && cpu > (runs == 1 && cpu < LONG_SECONDS ? 10 : 3) * gpu;
 }
 
+/* A user who drags an isovalue or the camera would feel a slower call among prompt ones. */
+static bool cpu_would_stall(const isoslab_timings *timings, double guess) {
+  const double gpu = best_seconds(timings, true);
+  const double cpu = timings->run_counts[false] ? best_seconds(timings, false)
+                     : guess > 0                ? guess
+                                                : USUAL_CPU_FACTOR * gpu;
+  return timings->kind.is_repeat && gpu < PROMPT_SECONDS && cpu - gpu > NOTICEABLE_SECONDS;
+}
+
 bool isoslab_gpu_is_next(const isoslab_timings *timings, double cpu_guess) {
   bool favourite = timings->kind.element_count >= ISOSLAB_SMALLEST_GPU_JOB, rival = !favourite;
   const uint64_t *counts = timings->run_counts;
   if (!has_settled(timings, favourite))
     return favourite;
+  if (favourite && cpu_would_stall(timings, cpu_guess))
+    return true;
   if (!has_settled(timings, rival) && (rival || !cpu_is_hopeless(timings, cpu_guess)))
     return rival;
   double ratio = best_seconds(timings, rival) / best_seconds(timings, favourite);

@@ -31,6 +31,13 @@ TEST_F(Timings, ALargeResidentVolumeLeavesOnlyASlowGpu) {
   EXPECT_EQ(run(200, 1 << 29, true, 100, 500), "GGGG" + std::string(196, 'c'));
 }
 
+TEST_F(Timings, APromptGpuIsNotInterruptedByASlowerTrial) {
+  EXPECT_EQ(run(200, 1 << 30, true, 95, 25), std::string(200, 'G'));
+  // The CPU ran this once, while the GPU was opening.
+  isoslab_note_run(isoslab_timings_of(&timing_table, {this, 1 << 29, true, variant}), false, 0.095);
+  EXPECT_EQ(run(200, 1 << 29, true, 95, 25), std::string(200, 'G'));
+}
+
 TEST_F(Timings, LongJobsAreTriedLess) {
   EXPECT_EQ(run(8, 1 << 30, false, 5000, 60000), "GGcccccc");
   EXPECT_EQ(run(8, 1 << 29, false, 60000, 5000), "GGcGGGGG");
