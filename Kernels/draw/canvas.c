@@ -3,6 +3,7 @@
 
 #include "runtime/system.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The pool tells the images from a mesh's arrays by this. */
@@ -10,7 +11,7 @@
 #define CLEAR_GRAIN 65536
 
 isoslab_status isoslab_canvas_init(isoslab_canvas *canvas, const isoslab_view *view,
-                                   isoslab_fault *fault) {
+                                   size_t mesh_count, isoslab_fault *fault) {
   *canvas = (isoslab_canvas){.view = isoslab_view_defaults()};
   isoslab_view *own = &canvas->view;
   ISOSLAB_TRY(isoslab_adopt_struct(own, sizeof *own, view,
@@ -26,6 +27,9 @@ isoslab_status isoslab_canvas_init(isoslab_canvas *canvas, const isoslab_view *v
                         (int)own->culling);
   ISOSLAB_TRY(isoslab_check_matrix(own->world_to_eye, "world_to_eye", fault));
   ISOSLAB_TRY(isoslab_check_matrix(own->eye_to_clip, "eye_to_clip", fault));
+  for (size_t i = 0; i < mesh_count && own->depth_offsets; i++)
+    if (!isfinite(own->depth_offsets[i]))
+      return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT, "depth offset %zu is not finite", i);
   canvas->pixel_count = (uint32_t)own->width * (uint32_t)own->height;
   canvas->has_image[ISOSLAB_IMAGE_DEPTHS] = canvas->has_image[ISOSLAB_IMAGE_NORMALS] = true;
   canvas->has_image[ISOSLAB_IMAGE_MESHES] = own->with_mesh_numbers;

@@ -29,11 +29,16 @@ static inline size_t isoslab_pixel_size(size_t image) {
   return image == ISOSLAB_IMAGE_TRIANGLES ? sizeof(uint64_t) : sizeof(uint32_t);
 }
 
+/* ---- draw.c ---- */
+
+/* Whether isoslab_draw() has been called in this process. */
+bool isoslab_process_draws(void);
+
 /* ---- canvas.c ---- */
 
-/* Checks the caller's view. Allocates nothing. */
+/* Checks the caller's view of so many meshes. Allocates nothing. */
 isoslab_status isoslab_canvas_init(isoslab_canvas *canvas, const isoslab_view *view,
-                                   isoslab_fault *fault);
+                                   size_t mesh_count, isoslab_fault *fault);
 void isoslab_canvas_destroy(isoslab_canvas *canvas);
 /* Gives the host's images their memory, unless they have it. The contents are undefined. */
 isoslab_status isoslab_allocate_images(isoslab_canvas *canvas, isoslab_pool *pool,

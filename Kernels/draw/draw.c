@@ -26,6 +26,12 @@ typedef struct box_list {
   isoslab_box boxes[];
 } box_list;
 
+static atomic_bool process_draws;
+
+bool isoslab_process_draws(void) {
+  return atomic_load(&process_draws);
+}
+
 static uint64_t box_count(const isoslab_drawn_mesh *mesh) {
   return mesh->points_handle && mesh->triangles_handle
              ? isoslab_divide_up(mesh->triangle_count, ISOSLAB_BATCH_TRIANGLES)
@@ -157,9 +163,6 @@ static isoslab_status attempt(void *user) {
 
 static isoslab_status adopt_meshes(drawing *own, const isoslab_drawn_mesh *meshes) {
   isoslab_fault *fault = &own->context->fault;
-  if (own->mesh_count > ISOSLAB_MAX_DRAWN_MESHES)
-    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_LIMIT, "there are %zu meshes; the limit is %d",
-                        own->mesh_count, ISOSLAB_MAX_DRAWN_MESHES);
   if (!(own->meshes = calloc(own->mesh_count + 1, sizeof *own->meshes)))
     return isoslab_out_of_memory(fault, own->mesh_count * sizeof *own->meshes);
   for (size_t i = 0; i < own->mesh_count; i++) {
@@ -175,7 +178,11 @@ static isoslab_status adopt_meshes(drawing *own, const isoslab_drawn_mesh *meshe
 static isoslab_status run(drawing *own, const isoslab_view *view, const isoslab_drawn_mesh *meshes,
                           isoslab_images **images) {
   isoslab_context *context = own->context;
-  ISOSLAB_TRY(isoslab_canvas_init(&own->canvas, view, &context->fault));
+  if (own->mesh_count > ISOSLAB_MAX_DRAWN_MESHES)
+    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_LIMIT,
+                        "there are %zu meshes; the limit is %d", own->mesh_count,
+                        ISOSLAB_MAX_DRAWN_MESHES);
+  ISOSLAB_TRY(isoslab_canvas_init(&own->canvas, view, own->mesh_count, &context->fault));
   ISOSLAB_TRY(adopt_meshes(own, meshes));
   context->report.triangle_count = own->triangle_count;
   const uint64_t element_count = own->triangle_count + own->canvas.pixel_count;
@@ -198,6 +205,7 @@ isoslab_status isoslab_draw(isoslab_context *context, const isoslab_view *view,
   *images = NULL;
   if (!context)
     return ISOSLAB_ERROR_ARGUMENT;
+  atomic_store(&process_draws, true);
   drawing own = {.context = context, .mesh_count = mesh_count};
   if (!context->is_busy) { /* any other call begins by releasing them */
     own.boxes = context->drawn_boxes;

@@ -112,6 +112,29 @@ static double mesh_size(const isoslab_builder *builder, const uint64_t counts[2]
   return size;
 }
 
+/* CUDA refuses a copy that runs past the end of a pin, and a program may well send its mesh to a
+ * GPU itself. So an array is handed out within one pin or with none. Only the meshes of a viewer,
+ * whose frames must not wait, are pinned in steps. */
+static bool may_have_several_pins(const isoslab_builder *builder) {
+  return builder->options->mesh_handle && isoslab_process_draws();
+}
+
+static void pin_array(const isoslab_builder *builder, isoslab_worker *worker,
+                      isoslab_block *block) {
+  if (may_have_several_pins(builder))
+    isoslab_pin_output(worker, block);
+  else
+    isoslab_block_pin(block, worker->device, worker->team);
+}
+
+/* Its next use pins it in one piece. */
+static void unpin_if_outgrown(isoslab_block *block) {
+  size_t pinned =
+      block && block->pinned_for ? isoslab_pinned_run(block->data, block->pinned_for) : 0;
+  if (pinned > 0 && pinned < block->size)
+    isoslab_discard_front(block, 0); /* This gives up the pins, and no page. */
+}
+
 /* False if memory ran out. The worker is drained before anything moves under its transfers. */
 static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const uint64_t counts[2],
                          double share_done) {
@@ -139,7 +162,7 @@ static bool grow_columns(isoslab_builder *builder, isoslab_worker *worker, const
     column->data = column->block->data;
     isoslab_block_touch(column->block, worker->team);
     if (pins && !isoslab_is_made_on_host(i))
-      isoslab_pin_output(worker, column->block);
+      pin_array(builder, worker, column->block);
   }
   return true;
 }
@@ -335,6 +358,8 @@ isoslab_status isoslab_builder_finish(isoslab_builder *builder, isoslab_mesh **m
   (*mesh)->triangle_count = builder->total.counts[1];
   for (size_t i = 0; i < builder->column_count; i++) {
     isoslab_column *column = &builder->columns[i];
+    if (!may_have_several_pins(builder))
+      unpin_if_outgrown(column->block);
     bool is_on_device = builder->device && column_size(builder, i, builder->total.counts) > 0;
     *isoslab_mesh_member(*mesh, i) =
         is_on_device ? column->data : isoslab_lend_array(column->block);

@@ -11,7 +11,8 @@ isoslab_status isoslab_start_drawing(isoslab_builder *builder) {
   isoslab_fault *fault = &builder->context->fault;
   if (!(builder->canvas = malloc(sizeof *builder->canvas)))
     return isoslab_out_of_memory(fault, sizeof *builder->canvas);
-  ISOSLAB_TRY(isoslab_canvas_init(builder->canvas, builder->options->view, fault));
+  ISOSLAB_TRY(isoslab_canvas_init(builder->canvas, builder->options->view,
+                                  builder->options->isovalue_count, fault));
   builder->canvas->has_image[ISOSLAB_IMAGE_MESHES] |= builder->options->isovalue_count > 1;
   return ISOSLAB_OK;
 }

@@ -451,7 +451,8 @@ void isoslab_block_touch(isoslab_block *block, isoslab_team *team) {
           team);
 }
 
-/* Where the next pin ends. An array gets an eighth more, for the next isovalue's larger mesh. */
+/* Where the next pin ends. An array gets an eighth more, for the next isovalue's larger mesh. One
+ * that is reused gets all that it has, since it may fill that slab by slab. */
 static size_t pin_end(isoslab_block *block) {
   if (block->role == WORKING_ROLE)
     return block->committed;
@@ -461,7 +462,7 @@ static size_t pin_end(isoslab_block *block) {
   if (wanted > block->committed && charged(pool) + wanted - block->committed <= pool->budget)
     block->committed = wanted;
   note_peak(pool);
-  return isoslab_min(wanted, block->committed);
+  return block->committed;
 }
 
 static bool make_room_for_pin(isoslab_block *block) {

@@ -293,6 +293,8 @@ TEST_P(Draw, BadInputIsRefusedByName) {
   refuses(argument, "0 x 2 pixels", [](auto &view, auto &) { view.width = 0; });
   refuses(ISOSLAB_ERROR_LIMIT, "32768", [](auto &view, auto &) { view.height = 32769; });
   refuses(argument, "eye_to_clip", [](auto &view, auto &) { view.eye_to_clip[3] = NAN; });
+  const double offset = NAN;
+  refuses(argument, "depth offset 0", [&](auto &view, auto &) { view.depth_offsets = &offset; });
   refuses(argument, "NULL", [](auto &, auto &mesh) { mesh.points = nullptr; });
   refuses(argument, "0 points", [](auto &, auto &mesh) { mesh.point_count = 0; });
   refuses(argument, "int32", [](auto &, auto &mesh) { mesh.index_type = ISOSLAB_UINT8; });

@@ -106,6 +106,25 @@ TEST_F(DrawFaults, AGpuWithoutDoublesOrWideAtomicsGivesTheSameImages) {
   unsetenv("FAULTY_OPENCL_WEAK");
 }
 
+// CUDA would refuse a program's own copy of any other array.
+TEST_F(DrawFaults, AMeshThatIsNotDrawnLiesWithinOnePinOrNone) {
+  const Volume noise = randomVolume({60, 60, 60}, ISOSLAB_UINT8, 3);
+  Options options({49.5});
+  options.slices_per_slab = 20;
+  Context context("opencl");
+  std::string pins;
+  for (double isovalue : {10.5, 10.5, 49.5, 49.5}) { // The third mesh outgrows the second's pin.
+    options.isovalues = &isovalue;
+    isoslab_mesh *mesh = nullptr;
+    ASSERT_EQ(isoslab_contour(context, &noise.c, &options, &mesh), ISOSLAB_OK);
+    pins += is_pinned(mesh->triangles, 12 * mesh->triangle_count) ? "one "
+            : is_pinned(mesh->triangles, 1)                       ? "several "
+                                                                  : "none ";
+    isoslab_mesh_destroy(mesh);
+  }
+  EXPECT_EQ(pins, "none one none one ");
+}
+
 TEST_F(DrawFaults, AutoPinsItsOutputInTheBackground) {
   Context context("auto");
   ASSERT_TRUE(eventually([&] { return draw(context, large, {}).device != "cpu"; }));
