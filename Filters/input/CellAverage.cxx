@@ -4,6 +4,7 @@
 #include "common/Extent.h"
 #include "common/Settings.h"
 #include "input/CellChecks.h"
+#include "input/GridCells.h"
 #include "input/StructuredInput.h"
 
 #include <vtkCellArray.h>
@@ -20,6 +21,7 @@ namespace {
 
 vtkSmartPointer<vtkCellArray> CellsOf(vtkDataSet *data) {
   if (auto *grid = vtkUnstructuredGrid::SafeDownCast(data)) {
+    RequireCellTypes(grid);
     return grid->GetCells();
   }
   RequireSoundCells(data);
@@ -108,13 +110,9 @@ void CellBlock::DescribeGrid(vtkDataSet *data) {
   const auto positions = PositionsOf(data);
   grid.position_type = PositionType(positions);
   grid.positions = this->Hold(positions, grid.position_type);
-  const auto cells = CellsOf(data);
-  vtkDataArray *ids = cells->GetConnectivityArray();
-  grid.index_type = CoreType(ids) == ISOSLAB_INT32 ? ISOSLAB_INT32 : ISOSLAB_INT64;
-  grid.connectivity = this->Hold(ids, grid.index_type);
-  grid.connectivity_count = ids->GetNumberOfValues();
-  grid.offsets = this->Hold(cells->GetOffsetsArray(), grid.index_type);
-  grid.offset_count = cells->GetOffsetsArray()->GetNumberOfValues();
+  const PlainLists cells(CellsOf(data));
+  cells.DescribeCells(grid);
+  this->Held.insert(this->Held.end(), {cells.Ids, cells.Offsets});
   this->Block.grid = &grid;
   this->Block.dimension = DimensionOf(data);
 }

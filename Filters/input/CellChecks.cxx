@@ -84,7 +84,7 @@ void CheckTypes(vtkUnstructuredGrid *grid) {
 
 void RequireSoundCells(vtkDataSet *data) {
   if (auto *grid = vtkUnstructuredGrid::SafeDownCast(data)) {
-    RequireTuples(CellTypesOf(grid), grid->GetNumberOfCells());
+    RequireCellTypes(grid);
     CheckCells(grid->GetCells(), 0, data->GetNumberOfPoints());
     CheckTypes(grid);
   } else if (auto *surface = vtkPolyData::SafeDownCast(data)) {

@@ -72,12 +72,28 @@ isoslab_id_lists PlainLists::Describe() const {
           LengthOf(this->Ids), BytesOrNull(this->Offsets), CoreType(this->Ids)};
 }
 
+void PlainLists::DescribeCells(isoslab_unstructured &input) const {
+  const isoslab_id_lists cells = this->Describe();
+  input.index_type = this->Ids ? cells.index_type : ISOSLAB_INT64;
+  input.connectivity = cells.ids;
+  input.connectivity_count = cells.id_count;
+  input.offsets = cells.offsets;
+  input.offset_count = LengthOf(this->Offsets);
+}
+
 vtkDataArray *CellTypesOf(vtkUnstructuredGrid *grid) {
 #if ISOSLAB_HAS_IMPLICIT_CELLS
   return grid->GetCellTypes();
 #else
   return grid->GetCellTypesArray();
 #endif
+}
+
+void RequireCellTypes(vtkUnstructuredGrid *grid) {
+  const uint64_t count = LengthOf(CellTypesOf(grid));
+  if (count != static_cast<uint64_t>(grid->GetNumberOfCells())) {
+    Fail("The grid has ", grid->GetNumberOfCells(), " cells but ", count, " cell types.");
+  }
 }
 
 std::vector<vtkObject *> CellStorageOf(vtkUnstructuredGrid *grid) {
@@ -98,13 +114,9 @@ std::vector<vtkObject *> CellStorageOf(vtkUnstructuredGrid *grid) {
 }
 
 GridCells::GridCells(vtkUnstructuredGrid *grid) : Cells(grid->GetCells()) {
-  // Without types, the core would take it for a grid of tetrahedra.
+  RequireCellTypes(grid);
   vtkDataArray *types = CellTypesOf(grid);
-  if (LengthOf(types) == 0) {
-    Fail("The grid has cells but no cell types.");
-  }
   if (IsConstant(types)) {
-    RequireTuples(types, grid->GetNumberOfCells());
     this->OnlyType = static_cast<int>(types->GetComponent(0, 0));
   } else {
     this->Types = AsPlain(types, ISOSLAB_UINT8);
@@ -121,12 +133,7 @@ GridCells::GridCells(vtkUnstructuredGrid *grid) : Cells(grid->GetCells()) {
 }
 
 void GridCells::Describe(isoslab_unstructured &input) const {
-  const isoslab_id_lists cells = this->Cells.Describe();
-  input.index_type = cells.index_type;
-  input.connectivity = cells.ids;
-  input.connectivity_count = cells.id_count;
-  input.offsets = cells.offsets;
-  input.offset_count = LengthOf(this->Cells.Offsets);
+  this->Cells.DescribeCells(input);
   input.cell_types = BytesOrNull(this->Types);
   input.cell_type_count = LengthOf(this->Types);
   input.cell_type = this->OnlyType;

@@ -20,6 +20,8 @@ struct PlainLists {
   explicit PlainLists(vtkCellArray *cells = nullptr);
 
   isoslab_id_lists Describe() const;
+  /// Sets the members for connectivity and offsets.
+  void DescribeCells(isoslab_unstructured &input) const;
 
   vtkSmartPointer<vtkDataArray> Ids;
   vtkSmartPointer<vtkDataArray> Offsets; // null if all lists are equally long
@@ -34,6 +36,8 @@ struct ChosenCells {
 
 /// From VTK 9.6 on, this need not be an array in memory. It may be null.
 vtkDataArray *CellTypesOf(vtkUnstructuredGrid *grid);
+/// Fails unless each cell has one.
+void RequireCellTypes(vtkUnstructuredGrid *grid);
 /// All that the cells are stored in. Some may be null.
 std::vector<vtkObject *> CellStorageOf(vtkUnstructuredGrid *grid);
 

@@ -111,6 +111,13 @@ class Seams(support.TestCase):
         self.assertEqual(len(left), 2)
         np.testing.assert_allclose(left, right, atol=1e-5)
 
+    def test_too_few_cell_types_are_an_error_before_any_is_read(self):
+        grid = scenes.unstructured(scenes.image(np.zeros(3), [16] * 3))
+        proxy = contour(grid, [scenes.RADIUS])
+        types = grid.GetCellTypesArray()
+        types.Initialize()
+        self.assert_fails(proxy, "0 cell types")
+
     def test_a_new_isovalue_averages_and_uploads_nothing(self):
         proxy = contour(scenes.unstructured(scenes.image(np.zeros(3), [16] * 3)), [5])
         if "opencl:0" not in proxy.GetProperty("Device").Available:
