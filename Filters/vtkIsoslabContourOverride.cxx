@@ -33,6 +33,8 @@ protected:
 class Registration {
 public:
   Registration() {
+    // This makes the list of factories, which GetOverrideInformation() takes to be there.
+    vtkObjectFactory::GetRegisteredFactories();
     vtkNew<vtkOverrideInformationCollection> overrides;
     vtkObjectFactory::GetOverrideInformation(Overridden, overrides);
     overrides->InitTraversal();
