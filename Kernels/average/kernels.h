@@ -8,6 +8,8 @@
 #include "average/mean.h"
 
 #define ISOSLAB_NO_CELL (~(uint64_t)0)
+#define ISOSLAB_HIDDEN_FLAG                                                                        \
+  32 /* the part of ISOSLAB_LEAVES_CELL_OUT that is not for refined cells */
 
 /* The points of a structured grid. An axis with one point has one cell. */
 typedef struct isoslab_lattice {
@@ -33,8 +35,8 @@ ISOSLAB_INLINE uint64_t isoslab_cell_around(const isoslab_lattice *lattice,
   return flags && flags[cell] & ISOSLAB_LEAVES_CELL_OUT ? ISOSLAB_NO_CELL : cell;
 }
 
-/* A point whose cells are all left out takes their mean all the same. No surface passes it, but it
- * is in the central differences that give its neighbours' normals. */
+/* A point whose cells are all left out takes the mean of the refined ones. No surface passes it,
+ * but it is in the central differences that give its neighbours' normals. */
 ISOSLAB_INLINE isoslab_tally isoslab_tally_around(const isoslab_lattice *lattice, uint32_t type,
                                                   ISOSLAB_GLOBAL const void *values,
                                                   uint32_t stride,
@@ -45,12 +47,13 @@ ISOSLAB_INLINE isoslab_tally isoslab_tally_around(const isoslab_lattice *lattice
   bool has_cell = !flags;
   for (uint32_t corner = 0; corner < 8 && !has_cell; corner++)
     has_cell = isoslab_cell_around(lattice, flags, x, y, z, corner) != ISOSLAB_NO_CELL;
-  if (!has_cell)
-    flags = 0;
+  uint32_t left_out = has_cell ? ISOSLAB_LEAVES_CELL_OUT : ISOSLAB_HIDDEN_FLAG;
   ISOSLAB_UNROLL
   for (uint32_t corner = 0; corner < 8; corner++) {
     const isoslab_term none = {0, 0, 0, 0};
-    uint64_t cell = isoslab_cell_around(lattice, flags, x, y, z, corner);
+    uint64_t cell = isoslab_cell_around(lattice, 0, x, y, z, corner);
+    if (flags && cell != ISOSLAB_NO_CELL && flags[cell] & left_out)
+      cell = ISOSLAB_NO_CELL;
     terms[corner] = cell == ISOSLAB_NO_CELL ? none : isoslab_term_at(type, values, cell * stride);
     isoslab_count_term(&tally, terms[corner], cell != ISOSLAB_NO_CELL);
   }

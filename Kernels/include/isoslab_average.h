@@ -32,9 +32,9 @@ static inline isoslab_cell_block isoslab_cell_block_defaults(void) {
 typedef struct isoslab_seams isoslab_seams;
 
 /* Gives each point the mean of the cells around it that are not hidden or refined. If there are
- * none, that is 0 in a grid, and in a volume the mean of the others, for the sake of normals. Means
- * are summed as integers, so they have the same bytes on every device, and however the cells are
- * ordered or divided among blocks and ranks. Integers are rounded to the nearest.
+ * none, a volume takes the refined ones, for the sake of normals. Failing that, the mean is 0.
+ * Means are summed as integers, so they have the same bytes on every device, and however the cells
+ * are ordered or divided among blocks and ranks. Integers are rounded to the nearest.
  *
  * Points of different blocks that coincide get the mean of all their cells. Where an image meets a
  * finer one, the points that only the finer has are interpolated on the coarse face, as suits the
