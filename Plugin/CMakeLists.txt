@@ -24,9 +24,10 @@ paraview_add_plugin(Isoslab
   REQUIRED_ON_SERVER
   MODULES Isoslab::Filters ${surface_arguments}
   SERVER_MANAGER_XML ${xml_files}
-  SOURCES LoadPanels.cxx SolidColors.cxx
+  SOURCES LoadPanels.cxx SavedSettings.cxx SolidColors.cxx
   EXTRA_INCLUDES Startup.h
-  INITIALIZERS isoslab_plugin::LoadPanels isoslab_plugin::PreferSolidColors
+  INITIALIZERS isoslab_plugin::ApplySavedSettings isoslab_plugin::LoadPanels
+    isoslab_plugin::PreferSolidColors
   XML_DOCUMENTATION OFF)
 target_include_directories(Isoslab PRIVATE .)
 target_link_libraries(Isoslab PRIVATE ParaView::RemotingServerManager)

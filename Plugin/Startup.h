@@ -4,6 +4,10 @@
 
 namespace isoslab_plugin {
 
+/// ParaView makes a plugin's settings only when a session starts, or in the GUI. This has them made
+/// at the end of a script's LoadPlugin() too.
+void ApplySavedSettings();
+
 /// In a program that has Qt, loads the plugin IsoslabPanels if it lies beside this one.
 void LoadPanels();
 

@@ -8,7 +8,7 @@ from unittest import mock
 import gui_test as gui
 import numpy as np
 import support
-from paraview import servermanager, simple
+from paraview import simple
 from support import counts, field
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
@@ -24,8 +24,6 @@ print("found", contour.GetDataInformation().GetNumberOfCells(), contour.FieldDat
 
 
 def settings():
-    controller = servermanager.ParaViewPipelineController()
-    controller.UpdateSettingsProxies(servermanager.ActiveConnection.Session)
     return simple.GetSettingsProxy("IsoslabSettings")
 
 
@@ -127,6 +125,12 @@ class SavedSetting(support.TestCase):
         self.assertRegex(printed, f"found {counts(contour_of(wavelet()))[1]} .*IsoslabDevice")
 
     def test_pvpython(self):
+        self.check(os.environ["PVPYTHON"], self.script)
+
+    def test_after_load_plugin(self):
+        del os.environ["PV_PLUGIN_PATH"]
+        load = f"LoadPlugin({os.environ['ISOSLAB_PLUGIN']!r})\ncontour ="
+        self.script.write_text(UNEDITED_SCRIPT.replace("contour =", load))
         self.check(os.environ["PVPYTHON"], self.script)
 
     def test_pvbatch(self):
