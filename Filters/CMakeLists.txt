@@ -21,6 +21,7 @@ set(helpers
   contour/ContourRun.cxx
   contour/DatasetContour.cxx
   contour/Leaves.cxx
+  contour/SliceLevels.cxx
   contour/StreamedContour.cxx
   contour/Threshold.cxx
   contour/VTKContour.cxx

@@ -1,8 +1,13 @@
 #include "vtkIsoslabSlice.h"
 
 #include "common/Failure.h"
+#include "common/Ranks.h"
+#include "contour/ContourRun.h"
+#include "contour/SliceLevels.h"
+#include "streaming/Upstream.h"
 
 #include <vtkDataSetAttributes.h>
+#include <vtkInformationVector.h>
 #include <vtkLinearTransform.h>
 #include <vtkMath.h>
 #include <vtkObjectFactory.h>
@@ -36,9 +41,10 @@ vtkMTimeType vtkIsoslabSlice::GetMTime() {
 bool vtkIsoslabSlice::GetCutPlane(double origin[3], double normal[3]) {
   vtkDataObject *input =
       this->GetNumberOfInputConnections(0) > 0 ? this->GetInputDataObject(0, 0) : nullptr;
-  const bool isForTrees = this->HyperTreeGridCutFunction && input && input->IsA("vtkHyperTreeGrid");
-  auto *plane =
-      vtkPlane::SafeDownCast(isForTrees ? this->HyperTreeGridCutFunction : this->CutFunction);
+  const bool isTrees = input && input->IsA("vtkHyperTreeGrid");
+  auto *plane = vtkPlane::SafeDownCast(isTrees && this->HyperTreeGridCutFunction
+                                           ? this->HyperTreeGridCutFunction
+                                           : this->CutFunction);
   if (!plane ||
       (plane->GetTransform() && !vtkLinearTransform::SafeDownCast(plane->GetTransform()))) {
     return false;
@@ -46,8 +52,10 @@ bool vtkIsoslabSlice::GetCutPlane(double origin[3], double normal[3]) {
   plane->GetOrigin(origin);
   plane->FunctionGradient(origin, normal);
   const double value = plane->FunctionValue(origin);
+  // With a plain plane and a dataset, ParaView's Slice does not divide by the normal's length.
+  const double divisor = isTrees || plane->GetTransform() ? vtkMath::Dot(normal, normal) : 1;
   for (int axis = 0; axis < 3 && value != 0; ++axis) {
-    origin[axis] -= normal[axis] * value / vtkMath::Dot(normal, normal);
+    origin[axis] -= normal[axis] * value / divisor;
   }
   return true;
 }
@@ -65,6 +73,9 @@ void vtkIsoslabSlice::Contour(ContourRun &run, vtkInformationVector **inputVecto
   if (this->GetAutomaticIsovalue()) {
     Fail("A slice has no automatic isovalue.");
   }
+  vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
+  run.SetIsovalues(SliceLevels(run.GetOptions(), vtkDataObject::GetData(inInfo),
+                               Upstream(inInfo).GetWholeExtent(), Ranks(outInfo)));
   this->Superclass::Contour(run, inputVector, outInfo);
 }
 

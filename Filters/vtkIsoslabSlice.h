@@ -1,17 +1,17 @@
 /**
  * @class   vtkIsoslabSlice
- * @brief   cuts any dataset with a plane on a GPU or on all cores, as vtkCutter does
+ * @brief   cuts any dataset with a plane on a GPU or on all cores, as ParaView's Slice does
  *
  * It is the contour of the plane's distance, so it takes what vtkIsoslabContour takes and has its
- * devices, budgets and limits. The contour values are offsets: each slice lies where the plane's
- * function has that value. There is one at 0 by default. All arrays are carried onto the slice, and
+ * devices, budgets and limits. The contour values are offsets: each moves the plane by that
+ * multiple of its normal. There is one at 0 by default. All arrays are carried onto the slice, and
  * none is computed.
  *
  * An unstructured mesh stays on the device, where this filter shares it with all others of Isoslab.
  * A moved plane then uploads nothing.
  *
- * A point on the plane counts as in front of it. So a plane on an outer face gives that face if its
- * normal points outwards, and nothing otherwise, as in vtkCutter.
+ * A plane on an outer face gives that face if its normal points outwards, or if the input is one or
+ * more 3D images. Under MPI, all ranks update the slice of a composite input together.
  *
  * @sa vtkIsoslabContour
  */

@@ -186,8 +186,7 @@ SLICE = [
            meaning="across x, through the centre", property="SliceType", has_own_xml=True),
     Option("other", None, "The plane if the input is a hyper-tree grid.",
            meaning="the same", property="HyperTreeGridSlicer", has_own_xml=True),
-    Option("other", None, "Each gives a slice that far along the normal, if that has unit length. "
-           "In general it is the value of `dot(Normal, point - Origin)`.",
+    Option("other", None, "Each gives a slice, with the plane moved by that multiple of `Normal`.",
            meaning="0", property="SliceOffsetValues", has_own_xml=True),
 ]
 

@@ -58,7 +58,7 @@ void ContourRun::FindIsovalue(const isoslab_parts *parts) {
   }
   ChainResult result;
   this->RunFirst([&] { this->CheckStatus(this->Context, RunChain(this->Context, chain, result)); });
-  this->SetIsovalue(result->threshold);
+  this->SetIsovalues({result->threshold});
   this->Total.Warning = isoslab_warning(this->Context);
 }
 
@@ -69,11 +69,11 @@ void ContourRun::RunFirst(const std::function<void()> &work) {
   this->SetProgressRange(0, 1);
 }
 
-void ContourRun::SetIsovalue(double isovalue) {
+void ContourRun::SetIsovalues(std::vector<double> isovalues) {
   this->Rule = ISOSLAB_THRESHOLD_GIVEN;
-  this->Isovalues = {isovalue};
+  this->Isovalues = std::move(isovalues);
   this->Options.isovalues = this->Isovalues.data();
-  this->Options.isovalue_count = 1;
+  this->Options.isovalue_count = this->Isovalues.size();
 }
 
 void ContourRun::RequireSupportFor(bool isVolume, bool isImage) const {
@@ -106,7 +106,7 @@ ChainResult ContourRun::Contour(isoslab_context *context, isoslab_chain chain, R
   }
   this->NoteCall(context, status, report);
   if (result && this->Rule != ISOSLAB_THRESHOLD_GIVEN) {
-    this->SetIsovalue(result->threshold);
+    this->SetIsovalues({result->threshold});
   }
   return result;
 }

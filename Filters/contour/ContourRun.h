@@ -47,6 +47,8 @@ public:
   /// Finds the automatic isovalue of an input that takes several calls to contour, or none that the
   /// core could find it in. With null, there is no input, and so no isovalue.
   void FindIsovalue(const isoslab_parts *parts);
+  /// In the place of the algorithm's isovalues or rule.
+  void SetIsovalues(std::vector<double> isovalues);
   /// Fails if the options ask for more than such an input can give.
   void RequireSupportFor(bool isVolume, bool isImage) const;
 
@@ -81,7 +83,6 @@ public:
 
 private:
   bool Progress(double fraction);
-  void SetIsovalue(double isovalue);
   isoslab_contour_options OptionsOfNextCall() const;
   void CheckStatus(const isoslab_context *context, isoslab_status status) const;
   void NoteCall(const isoslab_context *context, isoslab_status status, RunReport &report);

@@ -1,4 +1,6 @@
-"""Isoslab Slice beside ParaView's Slice and VTK's cutter."""
+"""Isoslab Slice beside ParaView's Slice."""
+
+import itertools
 
 import gui_test as gui
 import numpy as np
@@ -8,17 +10,15 @@ from paraview import simple
 from vtkmodules import vtkCommonDataModel as model
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkIdList
-from vtkmodules.vtkFiltersCore import vtkCutter
 from vtkmodules.vtkFiltersGeneral import vtkDataSetTriangleFilter, vtkImageDataToPointSet
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter, vtkLinearToQuadraticCellsFilter
 
-# Through points, on outer faces from both sides, along an edge, and anywhere.
+# Through points, on outer faces, along an edge, and anywhere.
 PLANES = [
     ([2, 2, 2], [1, 0, 0]),
     ([2, 2, 2], [1, 1, 1]),
     ([6, 0, 0], [1, 0, 0]),
     ([0, 0, 0], [0, -1, 0]),
-    ([6, 0, 0], [-1, 0, 0]),
     ([0, 0, 0], [-1, -1, 0]),
     ([2.3, 2.1, 1.7], [0.3, -2, 1.1]),
 ]
@@ -147,20 +147,37 @@ class Slices(support.TestCase):
             np.testing.assert_allclose(areas[1:], areas[0], 0, 1e-3, err_msg=f"{origin} {normal}")
         self.assertAlmostEqual(length_of(support.output_of(proxies[1])), 5, delta=1e-5)
 
-    def test_offsets_are_those_of_vtks_cutter(self):
-        grid = scenes.unstructured(box())
-        offsets = [-2, 0.5, 3]
-        proxy = cut(simple.IsoslabSlice, support.source_of(grid), [2, 2, 2], [2, 0, 1])
-        proxy.SliceOffsetValues, proxy.SliceType.Offset = offsets, 0.25
-        expected = 0
+    def test_offsets_are_those_of_slice(self):
+        """One at a time, since ParaView 5 scales several differently."""
+        source = support.source_of(scenes.unstructured(box()))
+        ours, theirs = (
+            cut(maker, source, [2, 2, 2], [2, 0, 1])
+            for maker in (simple.IsoslabSlice, simple.Slice)
+        )
+        ours.SliceType.Offset = theirs.SliceType.Offset = 0.125
+        offsets, expected = [-1, 0.25, 0.5], []
         for offset in offsets:
-            plane, cutter = model.vtkPlane(), vtkCutter()
-            plane.SetOrigin(2.5 + offset / 2, 2, 2.25)
-            plane.SetNormal(2, 0, 1)
-            cutter.SetCutFunction(plane)
-            expected += support.area_of(through(cutter, grid))
-        self.assertGreater(expected, 50)
-        self.assertAlmostEqual(support.area_of(support.output_of(proxy)), expected, delta=1e-3)
+            theirs.SliceOffsetValues = [offset]
+            expected.append(places(support.output_of(theirs)))
+            self.assertGreater(len(expected[-1]), 10)
+        ours.SliceOffsetValues = offsets
+        np.testing.assert_allclose(
+            places(support.output_of(ours)), np.unique(np.vstack(expected), axis=0), 0, 2e-4
+        )
+
+    def test_an_image_gives_its_outer_faces_from_either_side(self):
+        image = box()
+        image.SetOrigin(0.1, -7.3, 1e3 / 3)
+        image.SetSpacing(0.7, 0.3, 1.1)
+        bounds = np.reshape(image.GetBounds(), (3, 2))
+        sizes = bounds[:, 1] - bounds[:, 0]
+        proxy = simple.IsoslabSlice(Input=support.source_of(with_arrays(image)))
+        for axis, side, sign in itertools.product(range(3), (0, 1), (1, -1)):
+            proxy.SliceType.Origin = list(bounds[:, side])
+            proxy.SliceType.Normal = list(sign * np.eye(3)[axis])
+            face = support.output_of(proxy)
+            self.assertAlmostEqual(support.area_of(face), sizes.prod() / sizes[axis], delta=1e-3)
+            np.testing.assert_allclose(places(face)[:, axis], bounds[axis, side], 0, 1e-4)
 
     def test_surfaces_blocks_and_levels(self):
         shell = with_arrays(through(vtkDataSetSurfaceFilter(), box()))
@@ -171,7 +188,7 @@ class Slices(support.TestCase):
         self.assert_carries_arrays(lines)
         for data in (scenes.blocks_of(scenes.octants()), scenes.overlapping_amr()):
             source = support.source_of(data)
-            for x in (8, 12, 11.3):  # On seams too, each place is cut once.
+            for x in (0, 8, 12, 11.3, 16):  # On seams too, each place is cut once.
                 blocks = support.output_of(cut(simple.IsoslabSlice, source, [x, 0, 0], [1, 0, 0]))
                 self.assertAlmostEqual(support.area_of(blocks), 256, delta=1e-3)
 
