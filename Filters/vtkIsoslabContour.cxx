@@ -51,7 +51,8 @@ struct vtkIsoslabContour::Internals {
   CellAverages Averages;
   Extent Streamed;      // what to take from upstream in slabs; empty if the input comes at once
   bool Gathers = false; // the first piece has asked for the whole input, and the others for none
-  int Component = 0;    // as GetMTime() last saw it
+  bool TakesCellsInstead = false; // of the point array that was asked for
+  int Component = 0;              // as GetMTime() last saw it
   vtkTimeStamp ComponentTime;
 };
 
@@ -123,10 +124,23 @@ int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector
   if (auto *blocks = vtkCompositeDataSet::GetData(inputVector[0])) {
     vtkCompositeDataSet::GetData(outputVector)->CopyStructure(blocks);
   }
+  // ParaView has then averaged each block and piece by itself, which would leave gaps between them.
+  const Upstream upstream(inputVector[0]->GetInformationObject(0));
+  this->State->TakesCellsInstead =
+      upstream.HasPostFilter() &&
+      AsksForCellArrayOnPoints(*this, upstream.GetOriginal(),
+                               Ranks(outputVector->GetInformationObject(0)));
+  const auto ask = [this](int association) {
+    if (this->State->TakesCellsInstead) {
+      this->GetInputArrayInformation(0)->Set(vtkDataObject::FIELD_ASSOCIATION(), association);
+    }
+  };
+  ask(vtkDataObject::FIELD_ASSOCIATION_CELLS);
   const int result = this->Superclass::RequestData(request, inputVector, outputVector);
+  ask(vtkDataObject::FIELD_ASSOCIATION_POINTS);
   // Also after a failure, which may come when upstream has made only the first layer.
   if (!this->State->Streamed.IsEmpty() || this->State->Gathers) {
-    Upstream(inputVector[0]->GetInformationObject(0)).Rewind();
+    upstream.Rewind();
   }
   return result;
 }
@@ -134,8 +148,9 @@ int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector
 void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVector,
                                 vtkInformation *outInfo) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
-  vtkDataObject *input = vtkDataObject::GetData(inInfo);
   const Upstream upstream(inInfo, outInfo);
+  vtkDataObject *input =
+      this->State->TakesCellsInstead ? upstream.GetOriginal() : vtkDataObject::GetData(inInfo);
   const Ranks ranks(outInfo);
   const Ranks peers = MustSelectCells(*this) ? ranks : Ranks(); // that average cells together
   const Extent whole = upstream.GetWholeExtent();

@@ -2,6 +2,7 @@
 
 #include "common/Arrays.h"
 #include "common/Failure.h"
+#include "common/Ranks.h"
 #include "common/Settings.h"
 #include "vtkIsoslabContour.h"
 
@@ -170,6 +171,21 @@ void RequireLabelsOnPoints(vtkAlgorithm &filter, vtkDataObject *data) {
            "false labels. Resample To Image moves them without averaging.");
     }
   }
+}
+
+bool AsksForCellArrayOnPoints(vtkAlgorithm &filter, vtkDataObject *original, const Ranks &ranks) {
+  vtkInformation *request = filter.GetInputArrayInformation(0);
+  if (MaySelectCells(filter) || !RequestedName(request)) {
+    return false;
+  }
+  std::array<int64_t, 2> counts{};
+  auto &[onPoints, onCells] = counts;
+  for (vtkDataSet *leaf : vtkCompositeDataSet::GetDataSets(original)) {
+    onPoints += FindOnPoints(filter, leaf) != nullptr;
+    onCells += Find(request, leaf->GetCellData()) != nullptr;
+  }
+  ranks.Sum(counts.data(), counts.size());
+  return onPoints == 0 && onCells > 0;
 }
 
 bool MustSelectCells(vtkAlgorithm &filter) {

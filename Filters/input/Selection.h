@@ -13,6 +13,8 @@ class vtkIsoslabContour;
 
 namespace isoslab_vtk {
 
+class Ranks;
+
 struct Selection {
   vtkDataArray *Array; // null for a slice
   bool OnCells;
@@ -42,6 +44,10 @@ bool HasArray(vtkAlgorithm &filter, vtkDataObject *data);
 /// Fails if a leaf of `data` has the filter's array only on its cells. In ParaView, give it the
 /// data from before the post filter, which may have averaged that array onto the points already.
 void RequireLabelsOnPoints(vtkAlgorithm &filter, vtkDataObject *data);
+
+/// Whether the filter asks for a point array that the leaves of `original` have only on their
+/// cells. All of `ranks` call this together.
+bool AsksForCellArrayOnPoints(vtkAlgorithm &filter, vtkDataObject *original, const Ranks &ranks);
 
 /// Whether only a cell array will do, which all MPI ranks know alike.
 bool MustSelectCells(vtkAlgorithm &filter);

@@ -100,11 +100,14 @@ Extent Upstream::GetWholeExtent() const {
   return Extent(this->Info->Get(Pipeline::WHOLE_EXTENT()));
 }
 
+bool Upstream::HasPostFilter() const {
+  return this->Producer->IsA("vtkPVPostFilter");
+}
+
 // ParaView puts a post filter after every source. It makes a new shallow copy for each update of a
 // consumer, so the copy's time would make every new isovalue look like a new volume.
 vtkInformation *Upstream::GetOriginalInfo() const {
-  return this->Producer->IsA("vtkPVPostFilter") ? this->Producer->GetInputInformation()
-                                                : this->Info;
+  return this->HasPostFilter() ? this->Producer->GetInputInformation() : this->Info;
 }
 
 vtkDataObject *Upstream::GetOriginal() const {

@@ -24,6 +24,9 @@ public:
 
   Extent GetWholeExtent() const;
 
+  /// Whether ParaView stands between, and converts arrays to what the filter asks for.
+  bool HasPostFilter() const;
+
   /// The dataset that upstream made, of which the input may be a shallow copy. Its times count.
   vtkDataObject *GetOriginal() const;
 

@@ -126,7 +126,11 @@ def surfaces(folder, merges_pieces=False):
             contour.UpdatePipeline()
         cut = simple.IsoslabSlice(Input=source)
         cut.SliceType.Origin, cut.SliceType.Normal = list(CENTRE), [1, 2, 3]
-        for kind, proxy in (("contour", contour), ("slice", cut)):
+        asked = simple.IsoslabContour(Input=source, ContourBy=["POINTS", "r"], Isosurfaces=[0.5])
+        face = simple.IsoslabSlice(Input=source, SliceOffsetValues=[0, 8])
+        face.SliceType.Origin, face.SliceType.Normal = [0, 0, 0], [1, 0, 0]
+        kinds = {"contour": contour, "contour on points": asked, "slice": cut, "faces": face}
+        for kind, proxy in kinds.items():
             found[f"{kind} of {name}"] = sorted_triangles(servermanager.Fetch(proxy))
     return found
 

@@ -63,6 +63,17 @@ class Seams(support.TestCase):
         surface = support.output_of(contour(scenes.blocks_of(blocks), [scenes.RADIUS]))
         self.assertLess(widest_gap(surface), 1e-4)
 
+    def test_a_cell_array_that_is_asked_for_on_points(self):
+        """The traces of ParaView 5's Contour do so."""
+        blocks = scenes.blocks_of(scenes.octants())
+        proxies = [contour(blocks, [4], on) for on in ("POINTS", "CELLS")]
+        for isovalue in (4, scenes.RADIUS):
+            for proxy in proxies:
+                proxy.Isosurfaces = [isovalue]
+            surfaces = [support.output_of(proxy) for proxy in proxies]
+            self.assertLess(widest_gap(surfaces[0]), 1e-3)
+            np.testing.assert_array_equal(*map(scenes.sorted_triangles, surfaces))
+
     def test_an_edit_of_one_block_reaches_its_neighbours(self):
         blocks = scenes.octants()
         proxy = contour(scenes.blocks_of(blocks), [scenes.RADIUS])
