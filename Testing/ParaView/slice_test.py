@@ -13,12 +13,13 @@ from vtkmodules.vtkCommonCore import vtkIdList
 from vtkmodules.vtkFiltersGeneral import vtkDataSetTriangleFilter, vtkImageDataToPointSet
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter, vtkLinearToQuadraticCellsFilter
 
-# Through points, on outer faces, along an edge, and anywhere.
+# Through points, on outer faces from both sides, along an edge, and anywhere.
 PLANES = [
     ([2, 2, 2], [1, 0, 0]),
     ([2, 2, 2], [1, 1, 1]),
     ([6, 0, 0], [1, 0, 0]),
     ([0, 0, 0], [0, -1, 0]),
+    ([6, 0, 0], [-1, 0, 0]),
     ([0, 0, 0], [-1, -1, 0]),
     ([2.3, 2.1, 1.7], [0.3, -2, 1.1]),
 ]
@@ -124,6 +125,8 @@ class Slices(support.TestCase):
             source = support.source_of(with_arrays(data))
             proxies = [maker(Input=source) for maker in (simple.IsoslabSlice, simple.Slice)]
             for origin, normal in PLANES:
+                if name == "image" and normal == [-1, 0, 0]:
+                    continue  # Slice misses this face.
                 with self.subTest(f"{name}, {origin}, {normal}"):
                     for proxy in proxies:
                         proxy.SliceType.Origin, proxy.SliceType.Normal = origin, normal
@@ -135,9 +138,9 @@ class Slices(support.TestCase):
 
     def test_polyhedra_and_quadratic_cells_give_the_area_of_voxels(self):
         tetrahedra = through(vtkDataSetTriangleFilter(), box())
+        curved = through(vtkLinearToQuadraticCellsFilter(), tetrahedra)
         voxels, polyhedra, quadratic = map(
-            support.source_of,
-            (box(), polyhedra_with_a_lid(), through(vtkLinearToQuadraticCellsFilter(), tetrahedra)),
+            support.source_of, (scenes.unstructured(box()), polyhedra_with_a_lid(), curved)
         )
         proxies = [simple.IsoslabSlice(Input=source) for source in (voxels, polyhedra, quadratic)]
         for origin, normal in PLANES[::-1]:
