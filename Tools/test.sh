@@ -14,4 +14,5 @@ fi
 cmake -S "$root" -B "$build" -DISOSLAB_VTK=ON -DISOSLAB_TESTS=ON \
   -DISOSLAB_TEST_PYTHON="$python" -DISOSLAB_SOURCE_PYTHON="$python" "$@"
 cmake --build "$build" --parallel "$(nproc)"
-ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error
+# Tests of windows and ranks spend much of their time waiting.
+ctest --test-dir "$build" --parallel $(($(nproc) + 1)) --output-on-failure --no-tests=error

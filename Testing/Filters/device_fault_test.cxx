@@ -16,6 +16,7 @@ protected:
     VTKTest::SetUp();
     setenv("ISOSLAB_OPENCL_LIBRARY", FAULTY_OPENCL, 1);
     setenv("ISOSLAB_TRUST_OPENCL", "1", 1); // or its trials would meet the failures first
+    setenv("ISOSLAB_CACHE_DIR", "", 1);     // or PoCL would compile every kernel, to be stored
     if (isoslab_backend_problem("opencl")) {
       GTEST_SKIP() << isoslab_backend_problem("opencl");
     }

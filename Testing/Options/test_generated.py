@@ -32,7 +32,8 @@ def test_a_panel_shows_the_declared_properties(file, name, options):
     shown = {
         item.get("label", item.get("name")).replace(" ", "")
         for item in root.findall(f"*/SourceProxy[@name='{name}']/*[@command]")
-        if item.get("panel_visibility") != "never" or item.get("name") == "FileName"
+        if not item.get("information_only")
+        and (item.get("panel_visibility") != "never" or item.get("name") == "FileName")
         if not item.get("information_only")  # A fact about the file is no option.
     }
     declared = {option.property for option in options if option.property}

@@ -99,7 +99,8 @@ if(TARGET Isoslab::Surface)
   isoslab_add_pvpython_test(surface Window NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
   isoslab_add_pvpython_test(surface LostDevice ON_SCREEN)
   set_property(TEST ParaView.surface.LostDevice APPEND PROPERTY ENVIRONMENT
-    "ISOSLAB_OPENCL_LIBRARY=$<TARGET_FILE:isoslab_faulty_opencl>" ISOSLAB_TRUST_OPENCL=1)
+    "ISOSLAB_OPENCL_LIBRARY=$<TARGET_FILE:isoslab_faulty_opencl>" ISOSLAB_TRUST_OPENCL=1
+    ISOSLAB_CACHE_DIR=)
 endif()
 
 if(TARGET isoslab_python)
