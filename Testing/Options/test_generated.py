@@ -34,7 +34,6 @@ def test_a_panel_shows_the_declared_properties(file, name, options):
         for item in root.findall(f"*/SourceProxy[@name='{name}']/*[@command]")
         if not item.get("information_only")
         and (item.get("panel_visibility") != "never" or item.get("name") == "FileName")
-        if not item.get("information_only")  # A fact about the file is no option.
     }
     declared = {option.property for option in options if option.property}
     assert declared <= shown <= declared | {"Input", "Scalars", "ArrayComponent"}
