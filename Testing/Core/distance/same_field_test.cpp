@@ -150,8 +150,10 @@ TEST(DistanceOnCpu, SkipsCleanTiles) {
 TEST(DistanceOnCpu, VisitsTilesInPoresLessOftenThanSweepsDo) {
   const Dims dims = {128, 64, 96};
   const Volume pores(dims, ISOSLAB_UINT8, [](int x, int y, int z) {
-    return std::sin(0.31 * x + 2 * std::sin(0.17 * z)) + std::sin(0.37 * y + 2 * std::sin(0.13 * x)) +
-               std::sin(0.29 * z + 2 * std::sin(0.19 * y)) > 0.6;
+    return std::sin(0.31 * x + 2 * std::sin(0.17 * z)) +
+               std::sin(0.37 * y + 2 * std::sin(0.13 * x)) +
+               std::sin(0.29 * z + 2 * std::sin(0.19 * y)) >
+           0.6;
   });
   const Volume inlet(dims, ISOSLAB_UINT8, [](int x, int, int) { return x == 0; });
   isoslab_distance_options options = from(ISOSLAB_FROM_NODES);
