@@ -4,12 +4,18 @@ set(FileExtensions "bmp png tif tiff btf tf8 raw mha mhd nrrd nhdr h5 hdf5 nc nc
 string(TOUPPER "${FileExtensions}" upper_case)
 string(APPEND FileExtensions " ${upper_case}")
 
-# A client makes each representation too, so it needs the plugin that has one.
 set(surface_xml)
-set(surface_arguments)
+set(surface_module)
+set(surface_source)
+set(surface_initializer)
 if(TARGET Isoslab::Surface)
   set(surface_xml Surface)
-  set(surface_arguments Isoslab::Surface REQUIRED_ON_CLIENT)
+  set(surface_module Isoslab::Surface)
+  set(surface_source OfferSurface.cxx)
+  set(surface_initializer isoslab_plugin::OfferSurface)
+  file(READ "${ISOSLAB_GENERATED_DIR}/SurfaceEntries.xml" entries)
+  file(CONFIGURE OUTPUT SurfaceEntries.h @ONLY
+    CONTENT "constexpr const char *SurfaceEntries = R\"xml(@entries@)xml\";\n")
 endif()
 
 set(xml_files)
@@ -22,12 +28,12 @@ endforeach()
 paraview_add_plugin(Isoslab
   VERSION "${PROJECT_VERSION}"
   REQUIRED_ON_SERVER
-  MODULES Isoslab::Filters ${surface_arguments}
+  MODULES Isoslab::Filters ${surface_module}
   SERVER_MANAGER_XML ${xml_files}
-  SOURCES LoadPanels.cxx SavedSettings.cxx SolidColors.cxx
+  SOURCES LoadPanels.cxx SavedSettings.cxx SolidColors.cxx ${surface_source}
   EXTRA_INCLUDES Startup.h
   INITIALIZERS isoslab_plugin::ApplySavedSettings isoslab_plugin::LoadPanels
-    isoslab_plugin::PreferSolidColors
+    isoslab_plugin::PreferSolidColors ${surface_initializer}
   XML_DOCUMENTATION OFF)
-target_include_directories(Isoslab PRIVATE .)
+target_include_directories(Isoslab PRIVATE . "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(Isoslab PRIVATE ParaView::RemotingServerManager)

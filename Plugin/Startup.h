@@ -15,6 +15,10 @@ void LoadPanels();
 /// if ParaView would colour it by an array that has one value throughout.
 void PreferSolidColors();
 
+/// Adds Isoslab Surface to the lists of representations. A server waits until its client asks,
+/// which one with this plugin does: any other would abort on its first display.
+void OfferSurface();
+
 } // namespace isoslab_plugin
 
 #endif

@@ -194,13 +194,15 @@ class TestCase(unittest.TestCase):
         self.assertNotIn("ERR", self.assert_ends(process))
 
     @contextlib.contextmanager
-    def server(self, rank_count):
+    def server(self, rank_count, with_plugin=False):
         """Gives the port of a pvserver, which must end cleanly after its one client."""
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = str(probe.getsockname()[1])
         options = [f"--server-port={port}", "--hostname=localhost"]
-        with start([*on_ranks(rank_count, "PVSERVER"), *options]) as server:
+        folder = str(Path(os.environ["ISOSLAB_PLUGIN"]).parent)
+        additions = {"PV_PLUGIN_PATH": folder} if with_plugin else {}
+        with start([*on_ranks(rank_count, "PVSERVER"), *options], **additions) as server:
             try:
                 self.assertTrue(any("Accepting connection" in line for line in server.stdout))
                 yield port

@@ -450,6 +450,13 @@ class Parallel(support.TestCase):
         with self.server(2) as port:
             self.assert_ends_cleanly(support.start([os.environ["PVPYTHON"], self.script, port]))
 
+    def test_a_client_without_the_plugin_and_one_that_has_it_early(self):
+        script = str(support.HERE / "plugin_order_scenes.py")
+        for order in ("server only", "before connecting"):
+            with self.subTest(order), self.server(1, with_plugin=True) as port:
+                command = [os.environ["PVPYTHON"], "--dr", script, order, port]
+                self.assert_ends_cleanly(support.start(command))
+
 
 class Window(gui_test.GUITestCase):
     def test_from_the_menus(self):
