@@ -239,7 +239,7 @@ TEST_P(Stages, ADenseLayerIsRefusedWithTheSmallestBudget) {
     Options options({0.5});
     Writer writer(options, volume.c.type);
     setBudget(budget);
-    const Mesh mesh = context.contour(Reader(volume).volume, options);
+    Mesh mesh = context.contour(Reader(volume).volume, options);
     if (mesh.status == ISOSLAB_OK) {
       EXPECT_TRUE(sameBytes(writer.surfaces[0], expected)) << budget;
       EXPECT_LE(peak(mesh), budget);
