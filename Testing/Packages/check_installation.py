@@ -21,8 +21,8 @@ def command(*arguments):
 
 assert Path(sys.prefix).resolve() in PACKAGE.parents
 assert (PACKAGE / "py.typed").exists()
-assert importlib.metadata.requires("isoslab")[0].startswith("numpy")
-assert len(importlib.metadata.requires("isoslab")) == 1
+needs = [need.split(">")[0] for need in importlib.metadata.requires("isoslab")]
+assert needs == ["numpy", "pillow"], needs
 version = command("--version")
 assert version.split()[1] == isoslab.__version__ == importlib.metadata.version("isoslab")
 assert all(name in version for name in ("TIFF", "PNG", "HDF5", "NetCDF")), version
