@@ -40,6 +40,7 @@ extern "C" {
 #define ISOSLAB_MAX_ARRAYS 4096
 #define ISOSLAB_MAX_DEVICES 16
 #define ISOSLAB_MAX_THREADS 1024
+#define ISOSLAB_MAX_SMOOTH_STEPS 1000
 
 typedef enum isoslab_status {
   ISOSLAB_OK = 0,
@@ -165,6 +166,11 @@ typedef struct isoslab_report {
   uint64_t needed_device_bytes;
   uint64_t skipped_cell_count;      /* see isoslab_unstructured.skip_other_cells */
   double cut_seconds, weld_seconds; /* an unstructured grid's stages between count and emit */
+  /* These three are 0 unless a mesh was smoothed or simplified; see isoslab_finish.h. No place of
+   * it is further than error_bound from the surface that was simplified, nor the other way round.
+   * That is in the units of the option `simplify`. */
+  double error_bound;
+  uint64_t point_count_before, triangle_count_before;
 } isoslab_report;
 
 /* Describes the latest call, failed or not. Valid until the next one. */
@@ -418,6 +424,21 @@ typedef struct isoslab_contour_options {
    * scalars, and there are no caps, components, labels or preparation. */
   int by_plane;
   double plane_origin[3], plane_normal[3];
+
+  /* Finishing, in the order of these members; isoslab_finish.h has its guarantees. Lengths are in
+   * voxels, which is the smallest spacing, or for any grid but an image in its positions' units. */
+  /* Drops the shells that float inside the phase that `cap` names, or without caps inside the one
+   * above, or inside a label. It needs a whole image. */
+  int fill_cavities;
+  /* The mesh gets one more cell array, after the input's: each triangle's isoslab_patch as uint8;
+   * see isoslab_patches.h. */
+  int with_patches;
+  int smooth_steps; /* from 0 to ISOSLAB_MAX_SMOOTH_STEPS */
+  double simplify;  /* the largest distance that simplifying may add; 0 does not simplify */
+  /* If not 0, simplifies until there are at most so many, and fails with
+   * ISOSLAB_ERROR_TOO_MANY_TRIANGLES if that takes a distance beyond a `simplify` that is not 0, or
+   * a change of the topology. */
+  uint64_t target_triangles;
 } isoslab_contour_options;
 
 static inline isoslab_contour_options isoslab_contour_defaults(void) {

@@ -65,6 +65,11 @@ isoslab_status isoslab_note_call(isoslab_calls *calls, isoslab_status status) {
     memcpy(calls->device_names, context->device_names, sizeof calls->device_names);
   all->point_count += call->point_count;
   all->triangle_count += call->triangle_count;
+  if (call->triangle_count_before > 0) { /* A second pass for a picture makes the same mesh. */
+    all->error_bound = call->error_bound;
+    all->point_count_before = call->point_count_before;
+    all->triangle_count_before = call->triangle_count_before;
+  }
   all->slab_count = isoslab_max(all->slab_count, call->slab_count);
   all->peak_device_bytes = isoslab_max(all->peak_device_bytes, call->peak_device_bytes);
   all->peak_host_bytes =

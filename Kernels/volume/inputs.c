@@ -28,6 +28,14 @@ static isoslab_status adopt_plane(isoslab_contour_options *own, isoslab_fault *f
   return ISOSLAB_OK;
 }
 
+isoslab_status isoslab_check_finishing(int smooth_steps, double simplify, isoslab_fault *fault) {
+  if (!(simplify >= 0) || isinf(simplify))
+    return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
+                        "the tolerance for simplifying is %g; it must be finite and not negative",
+                        simplify);
+  return check_choice(smooth_steps, ISOSLAB_MAX_SMOOTH_STEPS, "number of smoothing steps", fault);
+}
+
 isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
                                      const isoslab_contour_options *given, isoslab_fault *fault) {
   *own = isoslab_contour_defaults();
@@ -61,6 +69,7 @@ isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
       return ISOSLAB_FAIL(fault, ISOSLAB_ERROR_ARGUMENT,
                           "%.17g is no label: labels are whole numbers within 64 bits",
                           own->isovalues[i]);
+  ISOSLAB_TRY(isoslab_check_finishing(own->smooth_steps, own->simplify, fault));
   own->cap = own->by_label ? ISOSLAB_CAP_ABOVE : own->cap;
   own->keep_on_device = own->keep_on_device || own->device_buffers;
   return own->by_plane ? adopt_plane(own, fault) : ISOSLAB_OK;

@@ -10,6 +10,8 @@
 isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
                                      const isoslab_contour_options *given, isoslab_fault *fault);
 
+isoslab_status isoslab_check_finishing(int smooth_steps, double simplify, isoslab_fault *fault);
+
 static inline bool isoslab_selects_components(const isoslab_contour_options *options) {
   return options->largest_component || options->smallest_component_size > 1;
 }
