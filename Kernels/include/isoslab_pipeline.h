@@ -90,6 +90,8 @@ typedef struct isoslab_chain {
   /* For a contour that is written in pieces or only counted: also its picture, within the host
    * budget. Unless the surfaces fill the volume's box or that is framed, this reads it twice. */
   const isoslab_picture_options *picture;
+  /* Instead of another end: the whole image, in slabs to a writer. See isoslab_image.h. */
+  const struct isoslab_image_options *image;
 } isoslab_chain;
 
 static inline isoslab_chain isoslab_chain_defaults(void) {
