@@ -251,7 +251,7 @@ typedef struct isoslab_volume {
   /* May be NULL. Steps that an image's samples go through first; see isoslab/prepare.h. */
   const struct isoslab_preparation *preparation;
   /* `samples` is memory of the CUDA device that the context is set to by name, and has one
-   * component. All other pointers are still the host's. Labels and distances do not take it. */
+   * component. All other pointers are still the host's. Labels do not take it. */
   int is_on_device;
 } isoslab_volume;
 

@@ -92,6 +92,11 @@ typedef struct isoslab_chain {
   const isoslab_picture_options *picture;
   /* Instead of another end: the whole image, in slabs to a writer. See isoslab_image.h. */
   const struct isoslab_image_options *image;
+  /* For measures: also the pore sizes, at their threshold and on their side. See isoslab_pores.h.
+   */
+  const struct isoslab_pore_size_options *pore_sizes;
+  /* Instead of another end: the phases of a labelled scan. */
+  const struct isoslab_phase_options *phases;
 } isoslab_chain;
 
 static inline isoslab_chain isoslab_chain_defaults(void) {
@@ -101,8 +106,8 @@ static inline isoslab_chain isoslab_chain_defaults(void) {
   return chain;
 }
 
-/* What was not asked for is NULL. To keep the mesh, the measures, the paths or the picture beyond
- * isoslab_result_destroy(), set the member to NULL and destroy it later by its own function. */
+/* What was not asked for is NULL. To keep a part beyond isoslab_result_destroy(), set its member to
+ * NULL and destroy it later by its own function. */
 typedef struct isoslab_result {
   const isoslab_preparation *preparation; /* as it was fitted */
   double threshold;                       /* as it was found; NaN under the given rule */
@@ -112,6 +117,8 @@ typedef struct isoslab_result {
   isoslab_paths *paths;
   const char *why_no_paths; /* if they were asked for and left out */
   isoslab_picture *picture;
+  struct isoslab_pore_sizes *pore_sizes;
+  struct isoslab_phases *phases;
 } isoslab_result;
 
 /* *result is NULL after a failure. After ISOSLAB_ERROR_BUDGET, the message and the report state

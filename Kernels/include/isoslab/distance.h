@@ -78,6 +78,11 @@ typedef struct isoslab_distance_options {
 
   const struct isoslab_ranks *ranks; /* may be NULL */
   isoslab_distance_report *report;   /* may be NULL */
+
+  /* `distances` is memory of the CUDA device that the context is set to by name, and is complete
+   * when the call returns. The volume and the speeds may then be on that device too. The grid must
+   * fit the device whole, and there are no ranks. */
+  int keep_on_device;
 } isoslab_distance_options;
 
 static inline isoslab_distance_options isoslab_distance_defaults(void) {
