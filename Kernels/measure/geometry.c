@@ -144,6 +144,8 @@ isoslab_status isoslab_ask_for_areas(isoslab_geometry *geometry, const isoslab_v
     geometry->faces[axis] = 2 * length_of(half);
   }
   fill_estimates(geometry, steps, thin_axis);
+  for (uint32_t corner = 0; corner < 8; corner++)
+    geometry->tables.offsets[corner] = isoslab_corner_offset(pore_rule, corner);
   memcpy(geometry->tables.cases, isoslab_case_table(ISOSLAB_MARCHING_CUBES),
          sizeof geometry->tables.cases);
   search->tables = &geometry->tables;
