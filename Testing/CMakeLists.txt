@@ -43,6 +43,7 @@ function(isoslab_add_oclgrind_test topic target)
   set_tests_properties(${topic}.CleanUnderOclgrind PROPERTIES SKIP_RETURN_CODE 77 LABELS emulated)
 endfunction()
 
-foreach(part Core IO Command Installed Filters Rendering ParaView Python Options Docs Layout Benchmarks)
+foreach(part Finishing Core IO Command Installed Filters Rendering ParaView Python Options Docs Layout
+             Benchmarks)
   add_subdirectory(${part})
 endforeach()

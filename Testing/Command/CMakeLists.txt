@@ -32,6 +32,7 @@ endif()
 get_target_property(has_wire_scans isoslab_io ISOSLAB_HAS_WIRE_SCANS)
 set(environment "ISOSLAB_COMMAND=$<TARGET_FILE:isoslab_command>" "ISOSLAB_MPIEXEC=${launcher}"
     "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}" "ISOSLAB_SANITIZE=${ISOSLAB_SANITIZE}"
+    "ISOSLAB_CHECK_MESH=$<TARGET_FILE:isoslab_check_mesh>"
     "ISOSLAB_HAS_WIRE_SCANS=$<BOOL:${has_wire_scans}>" PYTHONDONTWRITEBYTECODE=1)
 
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
