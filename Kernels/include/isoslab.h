@@ -51,7 +51,8 @@ typedef enum isoslab_status {
   ISOSLAB_ERROR_MEMORY = 5,
   ISOSLAB_ERROR_DEVICE = 6,
   ISOSLAB_ERROR_TOO_MANY_TRIANGLES = 7, /* the message and the report hold the true count */
-  ISOSLAB_ERROR_IO = 8
+  ISOSLAB_ERROR_IO = 8,
+  ISOSLAB_ERROR_NOT_CONVERGED = 9
 } isoslab_status;
 
 typedef enum isoslab_type {

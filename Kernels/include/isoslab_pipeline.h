@@ -97,6 +97,8 @@ typedef struct isoslab_chain {
   const struct isoslab_pore_size_options *pore_sizes;
   /* Instead of another end: the phases of a labelled scan. */
   const struct isoslab_phase_options *phases;
+  /* Instead of another end: flow and conduction. See isoslab_flow.h. */
+  const struct isoslab_flow_options *flow;
 } isoslab_chain;
 
 static inline isoslab_chain isoslab_chain_defaults(void) {
@@ -119,6 +121,7 @@ typedef struct isoslab_result {
   isoslab_picture *picture;
   struct isoslab_pore_sizes *pore_sizes;
   struct isoslab_phases *phases;
+  struct isoslab_flow_result *flow;
 } isoslab_result;
 
 /* *result is NULL after a failure. After ISOSLAB_ERROR_BUDGET, the message and the report state
