@@ -22,6 +22,7 @@ ALGORITHMS = [
     "paths",
     "contour",
     "labels",
+    "simplify",
 ]
 KERNELS = [*FOUNDATIONS, *ALGORITHMS, "picture", "check", "pipeline"]
 
