@@ -12,7 +12,7 @@ find_package(PNG 1.6 REQUIRED)
 target_link_libraries(isoslab_io PRIVATE json-c::json-c PNG::PNG)
 
 set(ISOSLAB_IO_WITHOUT "" CACHE STRING
-    "Libraries to leave out even if installed: any of TIFF;ZLIB;BZIP2;HDF5;NETCDF;EXPAT")
+    "Libraries to leave out even if installed: docs/building.md has their names")
 
 # Sets the variable with_<NAME> and the macro ISOSLAB_WITH_<NAME> to 1 or 0. The target's property
 # ISOSLAB_LIBRARIES lists the optional libraries in use.
@@ -29,6 +29,19 @@ function(isoslab_use_library name found)
   endif()
   target_compile_definitions(isoslab_io PRIVATE ISOSLAB_WITH_${name}=${is_used})
   set(with_${name} ${is_used} PARENT_SCOPE)
+endfunction()
+
+# The same for a library that has no usable CMake package. Further arguments are folders of headers.
+function(isoslab_find_library name library header)
+  find_library(ISOSLAB_${name}_LIBRARY ${library})
+  find_path(ISOSLAB_${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN})
+  set(found FALSE)
+  if(ISOSLAB_${name}_LIBRARY AND ISOSLAB_${name}_INCLUDE_DIR)
+    set(found TRUE)
+  endif()
+  isoslab_use_library(${name} ${found} LIBRARIES "${ISOSLAB_${name}_LIBRARY}"
+                      INCLUDES "${ISOSLAB_${name}_INCLUDE_DIR}")
+  set(with_${name} ${with_${name}} PARENT_SCOPE)
 endfunction()
 
 # 4.5 is the first libtiff whose messages can be caught without taking over the whole process's.
@@ -61,14 +74,12 @@ endif()
 isoslab_use_library(HDF5 "${hdf5_found}" LIBRARIES "${ISOSLAB_HDF5_LIBRARY}"
                     INCLUDES ${hdf5_includes})
 
-find_library(ISOSLAB_NETCDF_LIBRARY netcdf)
-find_path(ISOSLAB_NETCDF_INCLUDE_DIR netcdf.h)
-set(netcdf_found FALSE)
-if(ISOSLAB_NETCDF_LIBRARY AND ISOSLAB_NETCDF_INCLUDE_DIR)
-  set(netcdf_found TRUE)
-endif()
-isoslab_use_library(NETCDF "${netcdf_found}" LIBRARIES "${ISOSLAB_NETCDF_LIBRARY}"
-                    INCLUDES "${ISOSLAB_NETCDF_INCLUDE_DIR}")
+isoslab_find_library(NETCDF netcdf netcdf.h)
+isoslab_find_library(BLOSC blosc blosc.h)
+isoslab_find_library(LZ4 lz4 lz4.h)
+isoslab_find_library(LZF lzf lzf.h liblzf)
+isoslab_find_library(LZMA lzma lzma.h)
+isoslab_find_library(ZSTD zstd zstd.h)
 
 target_sources(isoslab_io PRIVATE formats.c)
 add_subdirectory(common)

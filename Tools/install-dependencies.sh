@@ -6,7 +6,7 @@ packages=(
   build-essential cmake ninja-build opencl-c-headers ocl-icd-libopencl1
   # File formats and MPI.
   libtiff-dev libpng-dev zlib1g-dev libbz2-dev libhdf5-openmpi-dev libnetcdf-dev libopenmpi-dev
-  libjson-c-dev
+  libjson-c-dev libblosc-dev libzstd-dev liblzf-dev libgdcm-dev libnifti2-dev
   # For the Python package's bindings and its PNG files.
   python3-pycparser python3-pil
   # ParaView, and all that its CMake package looks for.
@@ -22,6 +22,7 @@ for_tests=(
   libgtest-dev pkgconf pocl-opencl-icd oclgrind openmpi-bin netcdf-bin
   python3-pytest python3-ipython python3-tifffile python3-h5py python3-netcdf4
   python3-scipy python3-skimage python3-scikit-fmm python3-meshio python3-xarray python3-venv
+  python3-pydicom python3-nibabel python3-mrcfile libgdcm-tools
 )
 for_ci=(clang-format clang-tidy shellcheck git qemu-user ccache dpkg-dev file)
 if [[ $(uname -m) != aarch64 ]]; then

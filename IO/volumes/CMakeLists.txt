@@ -1,4 +1,5 @@
 target_sources(isoslab_io PRIVATE
+  block_codecs.c
   bmp.c
   detection.c
   fingerprint.c

@@ -5,6 +5,7 @@ import pytest
 from source_dump import (
     assert_reads,
     assert_refused,
+    assert_same,
     assert_truncations_refused,
     needs,
     noise,
@@ -97,12 +98,38 @@ class TestHdf5:
 
     def test_damage_and_missing_codecs(self, path, create):
         with create() as file:
-            file.create_dataset("fast", data=np.ones(SHAPE), compression="lzf")
+            file.create_dataset("odd", SHAPE, "u1", compression=40000, allow_unknown_filter=True)
             dataset = file.create_dataset("v", data=np.ones(SHAPE), compression="gzip")
             dataset.id.write_direct_chunk((0, 0, 0), b"junk")
-        assert_refused(path, "no codec", "lzf", dataset="fast")
+        assert_refused(path, "no codec", "40000", dataset="odd")
         assert_refused(path, "HDF5 cannot read it", dataset="v")
         assert_truncations_refused(path)
+
+    @needs("LZF", "LZ4", "ZSTD", "BLOSC")
+    @pytest.mark.parametrize("dtype", ["u1", ">u2", "f4"])
+    def test_the_filters_of_beamlines(self, path, create, dtype):
+        plugins = pytest.importorskip("hdf5plugin")
+        filters = {
+            "lzf": {"compression": "lzf", "shuffle": True},
+            "bitshuffle": plugins.Bitshuffle(cname="none"),
+            "bitshuffle_lz4": plugins.Bitshuffle(),
+            "bitshuffle_zstd": plugins.Bitshuffle(nelems=64, cname="zstd"),
+            "lz4": plugins.LZ4(nbytes=512),
+            "zstd": plugins.Zstd(),
+            "blosc": plugins.Blosc(),
+        }
+        samples = (noise((13, 47, 43), "u1") // 16).repeat(3, axis=2).astype(dtype)
+        with create() as file:
+            for name, settings in filters.items():
+                file.create_dataset(name, data=samples, chunks=(3, 29, 101), **settings)
+            file.create_dataset("cut", data=samples, chunks=(3, 29, 101), **plugins.Bitshuffle())
+            chunks = file["cut"].id
+            chunks.write_direct_chunk((0, 0, 0), chunks.read_direct_chunk((0, 0, 0))[1][:-9])
+        for name in filters:
+            # With little memory the library decodes, and otherwise all threads do.
+            for memory in (0, 1):
+                assert_same(read(path, dataset=name, memory=memory).samples, samples)
+        assert_refused(path, "HDF5 cannot read it", dataset="cut")
 
 
 @needs("NETCDF")

@@ -1,6 +1,7 @@
 /* HDF5 datasets. */
 #include "volumes/hdf5/hdf5_dataset.h"
 
+#include "volumes/hdf5/hdf5_filters.h"
 #include "volumes/stored_array.h"
 
 #include <stdio.h>
@@ -242,13 +243,19 @@ static isoslab_status open_dataset(isoslab_source *source, hdf5_dataset *hdf5) {
 
 static isoslab_status check_filters(isoslab_source *source, hid_t properties) {
   for (int i = 0; i < H5Pget_nfilters(properties); ++i) {
-    char name[64] = "";
-    const H5Z_filter_t filter =
-        H5Pget_filter2(properties, (unsigned)i, NULL, NULL, NULL, sizeof name - 1, name, NULL);
-    if (H5Zfilter_avail(filter) <= 0)
+    const hdf5_filter filter = hdf5_filter_at(properties, i);
+    const block_codec *codec = hdf5_filter_codec(&filter);
+    unsigned abilities = 0;
+    const bool is_available = H5Zfilter_avail(filter.id) > 0;
+    if (is_available)
+      H5Zget_filter_info(filter.id, &abilities);
+    /* A plugin, which can also encode, brings its own codec. */
+    if (codec && !codec->decode && !(abilities & H5Z_FILTER_CONFIG_ENCODE_ENABLED))
+      return FAIL_ABSENT(&source->fault, source->files.items[0], codec->name, codec->library);
+    if (!is_available)
       return FAIL_FILE(&source->fault, source->files.items[0],
-                       "this HDF5 has no codec for the filter %d (%s) of %s", filter, name,
-                       source->array_name);
+                       "this HDF5 has no codec for the filter %d (%s) of %s", filter.id,
+                       filter.name, source->array_name);
   }
   return ISOSLAB_OK;
 }
@@ -335,6 +342,7 @@ isoslab_status hdf5_open(isoslab_source *source) {
       (source_reader){read_dataset, close_dataset, hdf5, SPLIT_NEVER, LIBRARY_BYTES, 0};
   array_layout layout = {0};
   hdf5_enter();
+  hdf5_register_filters();
   const isoslab_status status = describe(source, hdf5, &layout);
   hdf5_leave();
   if (status || !layout.offset)

@@ -58,7 +58,7 @@ int64_t hdf5_plane_at(const container_shape *shape, const hsize_t *place);
 isoslab_status hdf5_read_region(const isoslab_source *source, const source_region *region,
                                 isoslab_fault *fault);
 
-/* The library decodes on one thread. For gzip chunks, with or without shuffling, this installs a
+/* The library decodes on one thread. For compressed chunks, shuffled or not, this installs a
  * reader that uses all of them, if the memory allowance has room. `properties` are the dataset's
  * creation properties. */
 void hdf5_try_inflater(isoslab_source *source, hid_t properties, bool swapped);

@@ -1,18 +1,24 @@
-/* Decodes gzip chunks on several threads. Chunks are thicker than many reads, so they are decoded
- * into a window of whole layers, from which the reads are served. */
+/* Decodes compressed chunks on several threads. Chunks are thicker than many reads, so they are
+ * decoded into a window of whole layers, from which the reads are served. */
 #include "volumes/hdf5/hdf5_dataset.h"
+#include "volumes/hdf5/hdf5_filters.h"
 
 #include <stdlib.h>
 
-#if ISOSLAB_WITH_ZLIB && H5_VERSION_GE(1, 10, 3)
-#include <zlib.h>
+#if H5_VERSION_GE(1, 10, 3)
 
 struct hdf5_inflater {
+  hdf5_filter filter;
   bool is_shuffled, swapped;
   size_t chunk_size;
   int64_t layer_limit;
   source_region window; /* empty until filled */
 };
+
+/* No codec expands a chunk beyond this. */
+static size_t largest_stored_size(size_t chunk_size) {
+  return chunk_size + chunk_size / 32 + 64;
+}
 
 /* The chunk's bytes as stored; NULL if it was never written or skipped a filter. */
 static uint8_t *read_stored_chunk(const hdf5_dataset *hdf5, const source_region *chunk,
@@ -27,7 +33,7 @@ static uint8_t *read_stored_chunk(const hdf5_dataset *hdf5, const source_region 
   uint32_t skipped_filters = 0;
   hdf5_enter();
   if (H5Dget_chunk_storage_size(hdf5->dataset, start, size) >= 0 && *size &&
-      *size <= compressBound(hdf5->inflater->chunk_size))
+      *size <= largest_stored_size(hdf5->inflater->chunk_size))
     bytes = malloc(*size);
   if (bytes && (H5Dread_chunk(hdf5->dataset, H5P_DEFAULT, start, &skipped_filters, bytes) < 0 ||
                 skipped_filters)) {
@@ -51,10 +57,10 @@ static uint8_t *inflate_chunk(const hdf5_dataset *hdf5, const source_region *chu
                               uint8_t *bytes) {
   const hdf5_inflater *inflater = hdf5->inflater;
   hsize_t stored_size = 0;
-  uLongf size = inflater->chunk_size;
+  const size_t size = inflater->chunk_size;
   uint8_t *stored = read_stored_chunk(hdf5, chunk, &stored_size);
-  const bool is_whole = stored && uncompress(bytes, &size, stored, stored_size) == Z_OK &&
-                        size == inflater->chunk_size;
+  const bool is_whole =
+      stored && hdf5_filter_decode(&inflater->filter, stored, stored_size, bytes, size);
   free(stored);
   if (!is_whole)
     return NULL;
@@ -155,16 +161,16 @@ static isoslab_status read_through_window(const isoslab_source *source, const so
   return ISOSLAB_OK;
 }
 
-static bool has_filter(hid_t properties, int index, H5Z_filter_t filter) {
-  return H5Pget_filter2(properties, (unsigned)index, NULL, NULL, NULL, 0, NULL, NULL) == filter;
-}
-
 void hdf5_try_inflater(isoslab_source *source, hid_t properties, bool swapped) {
   hdf5_dataset *hdf5 = source->reader.state;
   const int filter_count = H5Pget_nfilters(properties);
-  const bool is_shuffled = filter_count == 2 && has_filter(properties, 0, H5Z_FILTER_SHUFFLE);
-  if ((filter_count != 1 && !is_shuffled) ||
-      !has_filter(properties, filter_count - 1, H5Z_FILTER_DEFLATE))
+  const bool is_shuffled =
+      filter_count == 2 && hdf5_filter_at(properties, 0).id == H5Z_FILTER_SHUFFLE;
+  if (filter_count != 1 && !is_shuffled)
+    return;
+  const hdf5_filter filter = hdf5_filter_at(properties, filter_count - 1);
+  const block_codec *codec = hdf5_filter_codec(&filter);
+  if (!codec || !codec->decode)
     return;
   const int64_t *dims = source->info.dims;
   const size_t sample_size = isoslab_type_size(source->info.type);
@@ -173,7 +179,8 @@ void hdf5_try_inflater(isoslab_source *source, hid_t properties, bool swapped) {
     return;
   source_reader reader = source->reader;
   source->reader.split = SPLIT_OWN;
-  source->reader.thread_bytes = 3 * layer.chunk_size;
+  source->reader.thread_bytes = 2 * layer.chunk_size + largest_stored_size(layer.chunk_size) +
+                                IO_MIN(codec->working_bytes, 3 * layer.chunk_size);
   /* Enough layers to give each thread two chunks. */
   const uint64_t wanted = 2 * source_thread_count(source) * layer.chunk_size;
   const int64_t layer_limit =
@@ -185,7 +192,8 @@ void hdf5_try_inflater(isoslab_source *source, hid_t properties, bool swapped) {
     source->reader = reader;
     return;
   }
-  *hdf5->inflater = (hdf5_inflater){is_shuffled,
+  *hdf5->inflater = (hdf5_inflater){filter,
+                                    is_shuffled,
                                     swapped,
                                     layer.chunk_size,
                                     layer_limit,
