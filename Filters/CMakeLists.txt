@@ -45,10 +45,10 @@ set(helpers
   input/UnstructuredInput.cxx
   input/VolumeFile.cxx
   output/ImageOutput.cxx
-  output/MeasureTables.cxx
   output/MeshOutput.cxx
   output/Ranges.cxx
   output/RunReport.cxx
+  output/Tables.cxx
   override/KeptFilters.cxx
   override/StandIn.cxx
   streaming/PreparedInput.cxx

@@ -5,8 +5,8 @@
 #include "common/Settings.h"
 #include "input/StructuredInput.h"
 #include "output/ImageOutput.h"
-#include "output/MeasureTables.h"
 #include "output/RunReport.h"
+#include "output/Tables.h"
 #include "streaming/StreamedImage.h"
 
 #include <vtkCompositeDataSet.h>
@@ -19,6 +19,7 @@
 #include <vtkTable.h>
 
 #include <limits>
+#include <utility>
 
 using namespace isoslab_vtk;
 
@@ -144,14 +145,13 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
   chain.measure = &options;
   chain.with_paths = filter.GetComputeDistances();
   const ChainResult result = this->Measure(filter, upstream, chain);
-  const isoslab_measures *measures = result->measures;
-  FillSummary(*measures, filter.GetOutput(SUMMARY));
-  FillSlices(*measures, filter.GetOutput(SLICES));
-  FillSizes(*measures, filter.GetOutput(SIZES));
   const isoslab_type type = CoreType(SelectVoxels(filter, upstream.GetHeld()).Array);
-  FillHistogram(*measures->histogram, type < ISOSLAB_FLOAT32, filter.GetOutput(HISTOGRAM));
-  if (result->paths) {
-    FillPaths(*result->paths, filter.GetOutput(SUMMARY), filter.GetOutput(WALL_DISTANCES));
+  for (const auto &[port, name] : {std::pair{SUMMARY, "Summary"},
+                                   {SLICES, "Slices"},
+                                   {SIZES, "Sizes"},
+                                   {HISTOGRAM, "Histogram"},
+                                   {WALL_DISTANCES, "WallDistances"}}) {
+    FillTable(isoslab_tabulate_measures(result.get(), name, type), filter.GetOutput(port));
   }
   if (labels) {
     isoslab_volume placement = isoslab_volume_defaults();

@@ -84,6 +84,7 @@ isoslab_find_library(ZSTD zstd zstd.h)
 target_sources(isoslab_io PRIVATE formats.c)
 add_subdirectory(common)
 add_subdirectory(meshes)
+add_subdirectory(tables)
 add_subdirectory(volumes)
 add_subdirectory(wire)
 

@@ -1,0 +1,1 @@
+target_sources(isoslab_io PRIVATE measure_tables.c table.c)
