@@ -372,6 +372,8 @@ PORES = [
            "axis with no way through. They take most of the time, and 9 bytes a voxel of the host "
            "budget.",
            property="ComputeDistances"),
+    Option("switch", False, "Also measures the wall distances and the tortuosity.",
+           keyword="distances"),
     Option("switch", False, "Also gives an image in which each component has its own number, and "
            "the solid has 0. It takes 4 bytes a voxel.",
            keyword="labels", property="GenerateLabels", property_note="It is the output Labels."),

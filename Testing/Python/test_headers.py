@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from isoslab import _bindings as c
 
-HEADERS = Path(__file__).resolve().parents[2] / "Kernels" / "include"
-TEXT = "".join(header.read_text() for header in HEADERS.rglob("*.h"))
+FOLDERS = [Path(__file__).resolve().parents[2] / part / "include" for part in ("Kernels", "IO")]
+TEXT = "".join(header.read_text() for folder in FOLDERS for header in folder.rglob("*.h"))
 # An enum is an unsigned int to the compiler.
 SCALARS = {
     ctypes.c_int: "int: 1, unsigned: 1",
@@ -44,16 +44,17 @@ def test_every_struct_has_the_compilers_layout():
         for member, kind in struct._fields_:
             claims.append(f"offsetof({name}, {member}) == {getattr(struct, member).offset}")
             claims.append(has_type(f"(({name} *)0)->{member}", kind))
-    lines = [f'#include "{header}"' for header in HEADERS.glob("*.h")]
+    lines = [f'#include "{header}"' for folder in FOLDERS for header in folder.glob("*.h")]
     lines += [f'_Static_assert({claim}, "{claim}");' for claim in claims]
-    command = ["cc", "-fsyntax-only", "-x", "c", "-"]
+    command = ["cc", f"-I{FOLDERS[0]}", "-fsyntax-only", "-x", "c", "-"]
     subprocess.run(command, input="\n".join(lines), text=True, check=True)
 
 
 def test_every_function_has_its_arguments():
     declared = re.findall(r"^ISOSLAB_API [^(;]+\b(\w+)\(([^)]*)\)", TEXT, re.MULTILINE)
     counts = {name: 0 if listed == "void" else listed.count(",") + 1 for name, listed in declared}
-    assert {name: len(types) - 1 for name, types in c.PROTOTYPES.items()} == counts
+    prototypes = {**c.PROTOTYPES, **c.IO_PROTOTYPES}
+    assert {name: len(types) - 1 for name, types in prototypes.items()} == counts
 
 
 def test_a_struct_starts_from_its_defaults():

@@ -26,20 +26,22 @@ foreach(file IN LISTS files)
   list(APPEND outputs "${built}/${file}")
 endforeach()
 
-file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/Kernels/include/*.h")
-file(GLOB_RECURSE all_headers "${PROJECT_SOURCE_DIR}/Kernels/include/*.h")
-add_custom_command(OUTPUT "${built}/_bindings.py" DEPENDS make_bindings.py ${all_headers} VERBATIM
+set(includes "${PROJECT_SOURCE_DIR}/Kernels/include" "${PROJECT_SOURCE_DIR}/IO/include")
+list(TRANSFORM includes APPEND "/*.h" OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${patterns})
+add_custom_command(OUTPUT "${built}/_bindings.py" DEPENDS make_bindings.py ${headers} VERBATIM
   COMMAND "${python}" "${CMAKE_CURRENT_SOURCE_DIR}/make_bindings.py" "${CMAKE_C_COMPILER}"
-          "${built}/_bindings.py" ${headers})
+          "${built}/_bindings.py" ${includes})
 list(APPEND outputs "${built}/_bindings.py")
 list(APPEND files _bindings.py)
 
 file(RELATIVE_PATH to_libraries "${built}" "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 file(RELATIVE_PATH to_programs "${built}" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 cmake_path(APPEND to_libraries "$<TARGET_SONAME_FILE_NAME:isoslab>" OUTPUT_VARIABLE library)
+cmake_path(APPEND to_libraries "$<TARGET_SONAME_FILE_NAME:isoslab_io>" OUTPUT_VARIABLE io)
 cmake_path(APPEND to_programs "$<TARGET_FILE_NAME:isoslab_command>" OUTPUT_VARIABLE command)
 file(GENERATE OUTPUT "${built}/paths.json"
-     CONTENT "{\"library\": \"${library}\", \"command\": \"${command}\"}\n")
+     CONTENT "{\"library\": \"${library}\", \"io\": \"${io}\", \"command\": \"${command}\"}\n")
 
 set(plugin "${built}/paraview/IsoslabScript.xml")
 set(proxy "${ISOSLAB_GENERATED_DIR}/Contour.xml")
@@ -48,7 +50,7 @@ add_custom_command(OUTPUT "${plugin}" DEPENDS make_paraview_plugin.py "${proxy}"
 configure_file("${ISOSLAB_GENERATED_DIR}/options.json" "${built}/options.json" COPYONLY)
 
 add_custom_target(isoslab_python ALL DEPENDS ${outputs} "${plugin}")
-add_dependencies(isoslab_python isoslab)
+add_dependencies(isoslab_python isoslab isoslab_io)
 foreach(file IN LISTS files ITEMS options.json paths.json paraview/IsoslabScript.xml)
   get_filename_component(folder "${package}/${file}" DIRECTORY)
   install(FILES "${built}/${file}" DESTINATION "${folder}")

@@ -1,4 +1,6 @@
-"""Writes the ctypes bindings of C headers. Usage: make_bindings.py COMPILER OUTPUT HEADER...
+"""Writes the ctypes bindings of C headers. Usage: make_bindings.py COMPILER OUTPUT CORE IO
+
+CORE and IO are the folders of the two libraries' public headers.
 
 pycparser reads the declarations. A small C program prints the constants and the structs' defaults.
 
@@ -49,7 +51,7 @@ class _Declarations:
     """Translates the headers' declarations, in their order."""
 
     def __init__(self, nodes: list[Any]) -> None:
-        self.types = dict(_SCALARS)
+        self.types = {**_SCALARS, "FILE": "None"}
         structs = [node.type.type for node in nodes if isinstance(node, c_ast.Typedef)]
         self.structs = {
             struct.name: _class_name(struct.name)
@@ -59,7 +61,7 @@ class _Declarations:
         self.lines = [f"class {name}(Struct): __slots__ = ()" for name in self.structs.values()]
         self.constants: list[str] = []
         self.defaults: dict[str, str] = {}  # each struct's function
-        self.prototypes: list[str] = []
+        self.prototypes: dict[str, str] = {}
         for node in nodes:
             if isinstance(node, c_ast.Typedef):
                 self._add_type(node.name, node.type)
@@ -67,7 +69,7 @@ class _Declarations:
                 if node.decl.name.endswith("_defaults"):
                     self.defaults[node.decl.type.type.type.names[0]] = node.decl.name
             elif isinstance(node.type, c_ast.FuncDecl):
-                self.prototypes.append(f'    "{node.name}": [{self._signature(node.type)}],')
+                self.prototypes[node.name] = self._signature(node.type)
             elif isinstance(node.type, c_ast.Enum):
                 self._type(node.type)
 
@@ -115,16 +117,16 @@ class _Declarations:
         return ", ".join([self._type(function.type), *(a for a in arguments if a != "None")])
 
 
-def _own_text(compiler: str, includes: str, folder: Path) -> str:
+def _own_text(compiler: list[str], includes: str, folders: list[Path]) -> str:
     """The preprocessed headers with their #define lines, and nothing of the system's headers."""
-    command = [compiler, "-E", "-dD", "-D__attribute__(x)=", "-x", "c", "-"]
+    command = [*compiler, "-E", "-dD", "-D__attribute__(x)=", "-x", "c", "-"]
     text = subprocess.check_output(command, input=includes, encoding="utf-8")
     parts = re.split(r'^# \d+ "(.*)".*$', text, flags=re.MULTILINE)
     files = zip(parts[1::2], parts[2::2])
-    return "".join(part for name, part in files if folder in Path(name).parents)
+    return "".join(part for name, part in files if set(folders) & set(Path(name).parents))
 
 
-def _values(compiler: str, includes: str, found: _Declarations) -> str:
+def _values(compiler: list[str], includes: str, found: _Declarations) -> str:
     """Python statements that set the constants and the defaults."""
     statements = [
         f'printf("{name.removeprefix("ISOSLAB_")} = %.20Lg\\n", (long double){name});'
@@ -140,21 +142,28 @@ def _values(compiler: str, includes: str, found: _Declarations) -> str:
     source = "\n".join([includes, "#include <stdio.h>", "int main(void) {", *statements, "}"])
     with tempfile.TemporaryDirectory(dir=".") as folder:
         program = Path(folder, "values")
-        command = [compiler, "-o", str(program), "-x", "c", "-"]
+        command = [*compiler, "-o", str(program), "-x", "c", "-"]
         subprocess.run(command, input=source, encoding="utf-8", check=True)
         return subprocess.check_output([program], text=True)
 
 
 def main() -> None:
-    compiler, output, *headers = sys.argv[1:]
+    program, output, core, io = map(Path, sys.argv[1:])
+    compiler = [str(program), f"-I{core}"]
+    headers = [header for folder in (core, io) for header in sorted(folder.glob("*.h"))]
     includes = "".join(f'#include "{header}"\n' for header in headers)
-    text = _own_text(compiler, includes, Path(headers[0]).parent)
-    typedefs = "".join(f"typedef int {name};" for name in _SCALARS if name.endswith("_t"))
+    text = _own_text(compiler, includes, [core, io])
+    names = ["FILE", *(name for name in _SCALARS if name.endswith("_t"))]
+    typedefs = "".join(f"typedef int {name};" for name in names)
     found = _Declarations(CParser().parse(typedefs + re.sub("(?m)^#.*", "", text)).ext)
     found.constants += re.findall(r"^#define (ISOSLAB_\w+) [-(\d]", text, re.MULTILINE)
     lines = [_START, *found.lines, _values(compiler, includes, found)]
-    Path(output).parent.mkdir(parents=True, exist_ok=True)
-    Path(output).write_text("\n".join([*lines, "PROTOTYPES = {", *found.prototypes, "}\n"]))
+    of_io = set(re.findall(r"(\w+)\(", _own_text(compiler, includes, [io])))
+    for table, is_io in (("PROTOTYPES", False), ("IO_PROTOTYPES", True)):
+        rows = (row for row in found.prototypes.items() if (row[0] in of_io) == is_io)
+        lines += [f"{table} = {{", *(f'    "{name}": [{types}],' for name, types in rows), "}"]
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_text("\n".join([*lines, ""]))
 
 
 if __name__ == "__main__":

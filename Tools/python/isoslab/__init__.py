@@ -9,7 +9,9 @@ from ._errors import (
     BudgetError,
     DeviceError,
     Error,
+    FileError,
     LimitError,
+    MissingFileError,
     OutOfMemoryError,
     TooManyTrianglesError,
 )
@@ -18,9 +20,13 @@ from ._grid import Preparation
 from ._measure import Measures, measure
 from ._mesh import Mesh
 from ._native import library as _library
+from ._open import open as open  # Not in __all__, where it would hide the built-in one.
 from ._picture import Picture
 from ._prepare import Prepared, prepare
+from ._read_mesh import read_mesh
+from ._source import FileInfo
 from ._volume import Volume
+from ._write_contour import Written, write_contour
 
 __version__: str = _library.isoslab_version().decode()
 
@@ -31,9 +37,12 @@ __all__ = [
     "DeviceArray",
     "DeviceError",
     "Error",
+    "FileError",
+    "FileInfo",
     "LimitError",
     "Measures",
     "Mesh",
+    "MissingFileError",
     "OutOfMemoryError",
     "Picture",
     "Preparation",
@@ -42,6 +51,7 @@ __all__ = [
     "Settings",
     "TooManyTrianglesError",
     "Volume",
+    "Written",
     "contour",
     "devices",
     "distance",
@@ -49,5 +59,7 @@ __all__ = [
     "marching_cubes",
     "measure",
     "prepare",
+    "read_mesh",
     "release_memory",
+    "write_contour",
 ]

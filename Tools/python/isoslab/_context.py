@@ -7,6 +7,7 @@ import ctypes
 import operator
 import os
 import queue
+import sys
 import threading
 import types
 import warnings
@@ -43,6 +44,15 @@ class Report:
     peak_host_bytes: int
     uploaded_bytes: int
     seconds: float
+    cylinder: tuple[float, float, float] | None = None  # as a Preparation takes it
+
+
+def warn(message: str) -> None:
+    """In the name of the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
 def whole(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
@@ -84,13 +94,40 @@ class Result:
 class Call:
     """One use of a context. Whatever a callback raises ends the call and is raised by it."""
 
-    def __init__(self, context: int) -> None:
-        self.context = context
+    reader: c.Reader | None = None  # what stands behind the volume's read function
+    _held: contextlib.ExitStack[bool | None] | None = None
+    _cylinder: tuple[float, float, float] | None = None
+
+    def __init__(self, context: int, settings: Settings) -> None:
+        self.context, self.settings = context, settings
         self.stopped_by: BaseException | None = None
+        self.causes: list[Callable[[], str]] = []  # tell why a read has failed, or give ""
+
+    def hold(self, resource: contextlib.AbstractContextManager[Outcome]) -> Outcome:
+        """Enters it until the job ends."""
+        self._held = self._held or contextlib.ExitStack()
+        return self._held.enter_context(resource)
+
+    def do(self, job: Callable[[Call], Outcome]) -> Outcome:
+        try:
+            outcome = job(self)
+        except BaseException as error:
+            if self._held:
+                self._held.__exit__(type(error), error, error.__traceback__)
+            raise
+        if self._held:
+            self._held.close()
+        return outcome
 
     def run_chain(self, volume: c.Volume, **members: Any) -> Result:
         chain, result = c.Chain(volume=ctypes.pointer(volume), **members), Result()
+        if self.reader:
+            chain.reader = ctypes.pointer(self.reader)
         self.check(library.isoslab_run(self.context, chain, ctypes.byref(result.pointer)))
+        if volume.preparation and volume.preparation.contents.cylinder:
+            fitted = result.pointer.contents.preparation.contents
+            x, y = (fitted.cylinder_centre[axis] - volume.start[axis] for axis in range(2))
+            self._cylinder = y, x, fitted.cylinder_radius
         return result
 
     def check(self, status: int) -> None:
@@ -99,7 +136,7 @@ class Call:
         if status == c.OK:
             return
         message = library.isoslab_error(self.context).decode(errors="replace")
-        error = errors.BY_STATUS.get(status, errors.Error)(message)
+        error = errors.error_for(status, next(filter(None, (f() for f in self.causes)), message))
         report = library.isoslab_last_report(self.context).contents
         if isinstance(error, errors.BudgetError):
             error.needed_host_memory = report.needed_host_bytes
@@ -117,6 +154,7 @@ class Call:
             report.peak_host_bytes,
             report.uploaded_bytes,
             report.total_seconds,
+            self._cylinder,
         )
 
     def watch(self, relay: Callable[[float], object] | None) -> Generator[bool, float, None]:
@@ -172,7 +210,7 @@ class Context:
         outer = getattr(_local, "waits_for", None)
         if outer is self:
             raise errors.ArgumentError("a progress function cannot call Isoslab again")
-        call = Call(self._context)
+        call = Call(self._context, settings)
         try:
             _local.waits_for = self
             if reads_slabs or settings.get("progress"):
@@ -182,7 +220,7 @@ class Context:
         finally:
             _local.waits_for = outer
         if warning:
-            warnings.warn(warning.decode(), RuntimeWarning, stacklevel=3)
+            warn(warning.decode())
         return outcome
 
     def _configure(self, call: Call, settings: Settings) -> None:
@@ -216,7 +254,7 @@ class Context:
         with self._lock:
             self._configure(call, settings)
             library.isoslab_set_progress(self._context, _SEND_PROGRESS, id(watcher))
-            outcome = job(call), library.isoslab_warning(self._context)
+            outcome = call.do(job), library.isoslab_warning(self._context)
         watcher.close()
         return outcome
 

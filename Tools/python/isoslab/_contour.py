@@ -6,7 +6,7 @@ import contextlib
 import ctypes
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -14,30 +14,14 @@ from numpy.typing import NDArray
 
 from . import _bindings as c
 from . import _gpu
-from ._context import Call, Rule, Settings, choice, threshold_rule, whole
+from ._context import Rule, Settings, choice, threshold_rule, whole
 from ._errors import ArgumentError
-from ._grid import (
-    Grid,
-    Preparation,
-    Triple,
-    as_array,
-    as_grid,
-    attach_preparation,
-    context_and_settings,
-    handle_of,
-    samples_of,
-)
+from ._grid import Grid, Preparation, Triple, as_array, as_grid
 from ._mesh import Mesh, drop_degenerate, make_mesh
 from ._options import set_keywords
-from ._samples import (
-    C_ORDER,
-    attach_samples,
-    describe_grid,
-    flags_pointer,
-    is_packed,
-    memory_order,
-    pack,
-)
+from ._samples import flags_pointer, pack
+from ._scan import Scan
+from ._streams import Stream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -65,7 +49,7 @@ def _set_labels(options: c.ContourOptions, labels: Sequence[Any], dtype: np.dtyp
     options.isovalue_count = len(labels)
 
 
-def _value_range(grid: Grid) -> tuple[float, float]:
+def _value_range(grid: Grid, settings: Settings) -> tuple[float, float]:
     if 0 in grid.shape:
         raise ArgumentError("the volume has no samples, so give a level")
     if _gpu.can_compute_with(grid._array):
@@ -74,8 +58,14 @@ def _value_range(grid: Grid) -> tuple[float, float]:
             lowest, highest = _gpu.extremes(grid._array)
             if lowest <= highest:
                 return lowest, highest
-    array = as_array(grid._array)
-    return float(np.fmin.reduce(array, axis=None)), float(np.fmax.reduce(array, axis=None))
+    is_stream = isinstance(grid._array, Stream)
+    slabs = grid._array.slabs({**grid._settings, **settings}) if is_stream else [grid._array]
+    ends = [
+        extreme.reduce(as_array(slab), axis=None)
+        for slab in slabs
+        for extreme in (np.fmin, np.fmax)
+    ]
+    return float(np.fmin.reduce(ends)), float(np.fmax.reduce(ends))
 
 
 def _number(value: Any) -> float:
@@ -86,11 +76,11 @@ def _number(value: Any) -> float:
         return float(value)
 
 
-def _levels(level: Any, grid: Grid, by_label: bool) -> list[float]:
+def _levels(level: Any, grid: Grid, by_label: bool, settings: Settings) -> list[float]:
     if type(level) is float:
         return [level]
     if level is None:
-        return [] if by_label else [sum(_value_range(grid)) / 2]
+        return [] if by_label else [sum(_value_range(grid, settings)) / 2]
     if isinstance(level, str):
         if by_label:
             raise ArgumentError(f"with by_label, level lists the labels and cannot be {level!r}")
@@ -108,6 +98,51 @@ def _hidden_cells(mask: Any, grid: Grid, step: int, order: Sequence[int]) -> NDA
     # As in scikit-image, a cell goes by its corner with the highest indices.
     shown = mask[step::step, step::step, step::step].transpose(order)
     return np.ascontiguousarray(np.where(shown, np.uint8(0), np.uint8(c.CELL_HIDDEN)))
+
+
+class Request:
+    """The arguments of contour(), as the library takes them."""
+
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        level, mask, steps = arguments["level"], arguments["mask"], arguments["prepare"]
+        by_label, method, settings = (
+            arguments["by_label"],
+            arguments["method"],
+            arguments["settings"],
+        )
+        self.grid = grid = as_grid(arguments["volume"], arguments["spacing"], arguments["origin"])
+        ascends = choice("gradient_direction", arguments["gradient_direction"], _DIRECTIONS)
+        step = whole("step_size", arguments["step_size"], least=1)
+        choice("method", method, list(_METHODS))
+        self.options = c.ContourOptions()
+        set_keywords(self.options, {**arguments, "method": _METHODS[method]})
+        self.rule = threshold_rule(level)
+        levels = _levels(level, grid, by_label, settings)
+        self.flips = bool(ascends and not arguments["cap"] and not by_label)
+        if self.flips and grid._view:
+            _gpu.require_library(grid._array, "turn the mesh inside out")
+
+        if by_label and level is not None and not levels:
+            # To the library an empty list means all labels, so it gets a volume that has none.
+            empty = Grid(np.zeros((2, 2, 2), (grid._view or grid._array).dtype), None, None)
+            empty._place, empty._settings = grid._place, grid._settings
+            grid, mask, steps, step = empty, None, None, 1
+        # A plug lies along axis 0.
+        self.scan = Scan(grid, settings, steps, step=step, on_host=by_label, in_any_order=not steps)
+        if mask is not None:
+            self._hide(mask, step)
+        if by_label:
+            _set_labels(self.options, levels, self.scan.samples.dtype)
+        else:
+            set_levels(self.options, levels)
+
+    def _hide(self, mask: Any, step: int) -> None:
+        """The library takes flags only beside samples that are in memory."""
+        scan = self.scan
+        self._hidden = _hidden_cells(mask, scan.grid, step, scan.order)
+        scan.volume.handle, scan.volume.cell_flags = 0, flags_pointer(self._hidden)
+        if not isinstance(scan.samples, _gpu.DeviceArray):
+            scan.samples = pack(as_array(scan.samples, scan.settings))
 
 
 def contour(
@@ -136,9 +171,10 @@ def contour(
 ) -> Mesh:
     """The surface where a 3D array crosses `level`: `points, triangles, normals = contour(...)`.
 
-    A point's coordinates follow the array's axes: origin + spacing * index. A sample is inside
-    when it is at least the level. Normals point to lower values, or with "ascent" to higher ones,
-    and triangles wind counter-clockwise about them. A level that is not crossed gives empty arrays.
+    A point's coordinates follow the array's axes: origin + spacing * index. Those of a file's
+    Volume are in the file's space. A sample is inside when it is at least the level. Normals point
+    to lower values, or with "ascent" to higher ones, and triangles wind counter-clockwise about
+    them. A level that is not crossed gives empty arrays.
 
     level: one number or several, None for the middle of the range, "auto" to split the darkest
         population of samples from the rest, or "otsu".
@@ -153,61 +189,19 @@ def contour(
     by_label: `level` lists labels (None is all but 0), and each gets a closed surface.
     maximum_triangles: a larger mesh raises TooManyTrianglesError; 0 is no limit.
     """
-    grid = as_grid(volume, spacing, origin)
-    ascends = choice("gradient_direction", gradient_direction, _DIRECTIONS)
-    step = whole("step_size", step_size, least=1)
-    choice("method", method, list(_METHODS))
-    options = c.ContourOptions()
-    set_keywords(options, {**locals(), "method": _METHODS[method]})
-    rule = threshold_rule(level)
-    levels = _levels(level, grid, by_label)
-
-    flips = bool(ascends and not cap and not by_label)
-    if flips and grid._view:
-        _gpu.require_library(grid._array, "turn the mesh inside out")
-    context, settings = context_and_settings(grid, settings)
-    array: Any
-    lists_no_label = by_label and level is not None and not levels
-    if lists_no_label:
-        # To the library an empty list means all labels, so it gets a volume that has none.
-        array, mask, prepare = np.zeros((2, 2, 2), (grid._view or grid._array).dtype), None, None
-    elif by_label:
-        array = as_array(grid._array)[::step, ::step, ::step]
-    else:
-        array = samples_of(grid, settings, step, in_any_order=not prepare)
-    is_on_gpu = isinstance(array, _gpu.DeviceArray)
+    request = Request(locals())
+    grid, scan, options = request.grid, request.scan, request.options
+    is_on_gpu = isinstance(scan.samples, _gpu.DeviceArray)
     options.keep_on_device = bool(is_on_gpu and allow_degenerate and not values)
-
-    order = C_ORDER if prepare else memory_order(array)  # A plug lies along axis 0.
-    steps = [step * length for length in grid.spacing]
-    described = describe_grid(array.shape, steps, grid.origin, order)
-    attach_preparation(described, prepare)
-    described.handle = handle_of(grid, array) if mask is None and not lists_no_label else 0
-    array = array.transpose(order)
-    hidden = None
-    if mask is not None:
-        hidden = _hidden_cells(mask, grid, step, order)
-        array = array if is_on_gpu else pack(array)
-
-    if by_label:
-        _set_labels(options, levels, array.dtype)
-    else:
-        set_levels(options, levels)
-
-    def job(call: Call) -> Mesh:
-        attach_samples(described, array, call)
-        if hidden is not None:
-            described.cell_flags = flags_pointer(hidden)
-        return make_mesh(call, described, options, rule).mesh
-
-    mesh = context.run(job, settings, reads_slabs=not is_packed(array))
+    mesh = scan.run(lambda call: make_mesh(call, scan.volume, options, request.rule).mesh)
+    mesh.unit, mesh.space = grid.unit, grid.space
     if not allow_degenerate:
         drop_degenerate(mesh)
     if grid._view:
         for name, result in vars(mesh).items():
             if isinstance(result, (np.ndarray, _gpu.DeviceArray)):
                 setattr(mesh, name, _gpu.like(grid._array, result))
-    if flips:
+    if request.flips:
         _reverse_winding(mesh.triangles)
         if mesh.normals is not None:
             mesh.normals *= -1
@@ -244,7 +238,7 @@ def marching_cubes(
     if min(grid.shape) < 2:
         raise ArgumentError(f"the volume must be at least 2x2x2, but its shape is {grid.shape}")
     ascends = choice("gradient_direction", gradient_direction, _DIRECTIONS)
-    level = sum(_value_range(grid)) / 2 if level is None else float(level)
+    level = sum(_value_range(grid, settings)) / 2 if level is None else float(level)
     # Next to 0 lie the subnormal numbers, which a GPU may take for 0.
     just_above = math.nextafter(level, math.inf) if level else float(np.finfo(np.float32).tiny)
     mesh = contour(
@@ -258,7 +252,7 @@ def marching_cubes(
     )
     points, triangles, normals = mesh
     if len(points) == 0:
-        lowest, highest = _value_range(grid)
+        lowest, highest = _value_range(grid, settings)
         if not lowest <= level <= highest:
             raise ArgumentError(f"level {level} is outside the data's range, {lowest} to {highest}")
         raise RuntimeError(f"there is no surface at level {level}")

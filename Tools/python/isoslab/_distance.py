@@ -13,8 +13,8 @@ from . import _bindings as c
 from . import _gpu
 from ._context import Call, Rule, Settings, choice, threshold_rule, whole
 from ._errors import ArgumentError
-from ._grid import Grid, Triple, as_array, as_grid, context_and_settings
-from ._samples import attach_samples, describe_grid, is_packed
+from ._grid import Grid, Triple, as_array, as_grid, as_slices, context_and_settings, host_samples
+from ._samples import attach_samples, is_packed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -40,22 +40,20 @@ def _solve(
     **inputs: NDArray[Any],
 ) -> NDArray[np.float32]:
     """`inputs` are the arrays that the options point to, by the names of their members."""
-    flat = 3 - len(grid.shape)  # A picture is a volume of one slice.
-    shape = (1,) * flat + grid.shape
-    geometry = shape, grid.spacing[:flat] + grid.spacing, (0.0,) * flat + grid.origin
-    described = describe_grid(*geometry)
-    sampled = [] if inputs else [(described, as_array(grid._array).reshape(shape))]
+    slices = as_slices(grid)
+    described = slices._place.describe(slices.shape)
+    sampled = [] if inputs else [(described, host_samples(slices))]
     if speed is not None:
-        speed = as_array(speed)
-        if speed.shape != grid.shape:
-            raise ArgumentError(f"speed's shape is {speed.shape}, and the grid's {grid.shape}")
-        described_speed = describe_grid(*geometry)
+        speeds = speed if isinstance(speed, Grid) else Grid(speed, None, None, may_be_flat=True)
+        if speeds.shape != grid.shape:
+            raise ArgumentError(f"speed's shape is {speeds.shape}, and the grid's {grid.shape}")
+        described_speed = slices._place.describe(slices.shape)
         options.speed = ctypes.pointer(described_speed)
-        sampled.append((described_speed, speed.reshape(shape)))
+        sampled.append((described_speed, host_samples(as_slices(speeds))))
 
     def job(call: Call) -> NDArray[np.float32]:
-        for name, array in inputs.items():
-            setattr(options, name, array.ctypes.data)
+        for name, rows in inputs.items():
+            setattr(options, name, rows.ctypes.data)
         for volume, array in sampled:
             attach_samples(volume, array, call)
         field = np.empty(grid.shape, np.float32)
@@ -116,9 +114,11 @@ def distance_to(
     points: ArrayLike,
     triangles: ArrayLike | None = None,
     *,
-    shape: Sequence[int],
+    shape: Sequence[int] | None = None,
     spacing: Triple = None,
     origin: Triple = None,
+    like: Grid | None = None,
+    start_times: ArrayLike | None = None,
     signed: bool = True,
     invert: bool = False,
     speed: ArrayLike | None = None,
@@ -129,14 +129,28 @@ def distance_to(
 
     Node `index` lies at origin + spacing * index. The distance is negative inside the mesh, which
     must be closed unless signed=False. Points alone must lie within the grid, which may be 2D.
+
+    like: a Volume, whose grid is taken instead of shape, spacing and origin.
+    start_times: one for each of the points, if there are no triangles.
     """
-    nodes = np.broadcast_to(np.uint8(0), [whole("a length in shape", length) for length in shape])
-    grid = Grid(nodes, spacing, origin, may_be_flat=triangles is None)
+    if (shape is None) == (like is None):
+        raise ArgumentError("give the grid either by shape or by like")
+    if like is not None and not isinstance(like, Grid):
+        raise TypeError(f"like must be a Volume, not a {type(like).__name__}")
+    nodes: Any = like
+    if shape is not None:
+        nodes = np.broadcast_to(np.uint8(0), [whole("a length in shape", n) for n in shape])
+    grid = as_grid(nodes, spacing, origin, may_be_flat=triangles is None)
     positions = _rows("points", as_array(points).astype(np.float64), nodes.ndim)
     inputs = {"points": np.ascontiguousarray(np.pad(positions, [(0, 0), (3 - nodes.ndim, 0)]))}
     source = c.FROM_POINTS if triangles is None else c.FROM_MESH
     options = _options(source, signed, invert, max_distance)
     options.point_count, options.point_type = len(positions), c.FLOAT64
+    if start_times is not None:
+        times = as_array(start_times).astype(np.float64)
+        if triangles is not None or times.shape != (len(positions),):
+            raise ArgumentError("start_times needs a time for each point, and no triangles")
+        options.start_times = (ctypes.c_double * len(times))(*times)
     if triangles is not None:
         corners = _rows("triangles", as_array(triangles), 3)
         if corners.dtype.kind not in "iu":

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import re
+
 from . import _bindings as c
 
 
@@ -32,6 +35,14 @@ class DeviceError(Error, RuntimeError):
     """A device that was asked for by name is missing, or has failed."""
 
 
+class FileError(Error, OSError):
+    """A file cannot be read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """There is no file of that name."""
+
+
 class TooManyTrianglesError(Error):
     """The mesh is larger than was allowed. These are its true counts."""
 
@@ -39,11 +50,19 @@ class TooManyTrianglesError(Error):
     triangle_count = 0
 
 
-BY_STATUS: dict[int, type[Error]] = {
+_BY_STATUS: dict[int, type[Error]] = {
     c.ERROR_ARGUMENT: ArgumentError,
     c.ERROR_LIMIT: LimitError,
     c.ERROR_BUDGET: BudgetError,
     c.ERROR_MEMORY: OutOfMemoryError,
     c.ERROR_DEVICE: DeviceError,
     c.ERROR_TOO_MANY_TRIANGLES: TooManyTrianglesError,
+    c.ERROR_IO: FileError,
 }
+
+
+def error_for(status: int, message: str, read_path: bytes = b"") -> Error:
+    is_plain_name = read_path and not re.search(rb"[*?[]", read_path)
+    if status == c.ERROR_IO and is_plain_name and not os.path.exists(read_path):
+        return MissingFileError(message)
+    return _BY_STATUS.get(status, Error)(message)

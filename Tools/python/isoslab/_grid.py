@@ -16,7 +16,9 @@ from . import _gpu
 from ._context import Call, Context, Settings, thread_context, whole
 from ._errors import ArgumentError
 from ._native import library
-from ._samples import core_type, is_packed, memory_order, triple
+from ._placement import Placement
+from ._samples import Samples, core_type, is_packed, memory_order, triple
+from ._streams import ArrayStream, Stream, is_lazy
 
 Triple = Union[float, Sequence[float], NDArray[Any], None]
 
@@ -55,7 +57,8 @@ def attach_preparation(volume: c.Volume, steps: Preparation | None) -> None:
         if np.shape(steps.cylinder) != (3,):
             raise ArgumentError(f'cylinder must be "auto" or 3 numbers, not {steps.cylinder!r}')
         y, x, preparation.cylinder_radius = triple("cylinder", steps.cylinder)
-        preparation.cylinder, preparation.cylinder_centre = c.CYLINDER_GIVEN, (x, y)
+        centre = x + volume.start[0], y + volume.start[1]
+        preparation.cylinder, preparation.cylinder_centre = c.CYLINDER_GIVEN, centre
     volume.preparation = ctypes.pointer(preparation)
 
 
@@ -75,11 +78,13 @@ def _detached(data: Any) -> Any:
     return data.detach().float() if is_bfloat else data.detach()
 
 
-def as_array(data: Any) -> NDArray[Any]:
+def as_array(data: Any, settings: Settings | None = None) -> NDArray[Any]:
     """On the host."""
     if type(data) is np.ndarray:
         core_type(data.dtype)
         return data
+    if isinstance(data, Stream):
+        return data.load(settings or {})
     data = _detached(data)
     if _gpu.is_on_gpu(data):
         data = _gpu.download(data)
@@ -93,6 +98,12 @@ def as_array(data: Any) -> NDArray[Any]:
     return array
 
 
+def _on_host(data: Any) -> NDArray[Any] | Stream:
+    if isinstance(data, Stream):
+        return data
+    return ArrayStream(data) if type(data) is not np.ndarray and is_lazy(data) else as_array(data)
+
+
 class Grid:
     """What the functions work on. Without a handle, nothing of it stays on a device."""
 
@@ -102,17 +113,39 @@ class Grid:
         if count != 3 and not (may_be_flat and count == 2):
             axes = "2 or 3" if may_be_flat else "3"
             raise ArgumentError(f"the volume must have {axes} axes, but its shape is {self.shape}")
-        self.spacing = triple("spacing", 1 if spacing is None else spacing, count)
-        self.origin = triple("origin", 0 if origin is None else origin, count)
+        self._place = Placement(
+            triple("spacing", 1 if spacing is None else spacing, count),
+            triple("origin", 0 if origin is None else origin, count),
+        )
         self._handle = 0
         self._settings: Settings = {}
         self._context: Context | None = None
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        """The distance between samples along each of the array's axes."""
+        return self._place.spacing
+
+    @property
+    def origin(self) -> tuple[float, ...]:
+        """The position of the first sample."""
+        return self._place.origin()
+
+    @property
+    def unit(self) -> str:
+        """Of lengths; "" if it is not known."""
+        return self._place.unit
+
+    @property
+    def space(self) -> str:
+        """The anatomical space, such as "left-posterior-superior"; "" if there is none."""
+        return self._place.space
 
     def _take(self, data: Any) -> None:
         data = _detached(data)
         is_on_gpu = _gpu.is_on_gpu(data)
         # On a GPU the array stays in its own library, which results are then given in.
-        self._array: Any = data if is_on_gpu else as_array(data)
+        self._array: Any = data if is_on_gpu else _on_host(data)
         self._view = _gpu.view(data) if is_on_gpu else None
         if self._view:
             core_type(self._view.dtype)  # Refuses what the library cannot take.
@@ -130,6 +163,13 @@ def as_grid(volume: Any, spacing: Triple, origin: Triple, may_be_flat: bool = Fa
     return volume
 
 
+def as_slices(grid: Grid) -> Grid:
+    """A 2D grid as a volume of one slice, and any other as it is."""
+    if len(grid.shape) == 3:
+        return grid
+    return Grid(as_array(grid._array)[None], grid.spacing[-1:] + grid.spacing, (0, *grid.origin))
+
+
 def context_and_settings(grid: Grid, settings: Settings) -> tuple[Context, Settings]:
     if grid._context is None:
         return thread_context(), {**grid._settings, **settings}
@@ -137,20 +177,25 @@ def context_and_settings(grid: Grid, settings: Settings) -> tuple[Context, Setti
     return grid._context, {**grid._settings, **settings}
 
 
-def handle_of(grid: Grid, samples: NDArray[Any] | _gpu.DeviceArray) -> int:
+def handle_of(grid: Grid, samples: Samples) -> int:
     """0 unless these are all the grid's samples, in its own memory: a copy's order may differ."""
     is_own = samples is grid._view if grid._view else samples.shape == grid.shape
     return grid._handle if is_own else 0
 
 
+def host_samples(grid: Grid, step: int = 1) -> NDArray[Any] | Stream:
+    """Every nth sample, in host memory or as a stream."""
+    return _on_host(grid._array)[::step, ::step, ::step]
+
+
 def samples_of(
     grid: Grid, settings: Settings, step: int = 1, in_any_order: bool = False
-) -> NDArray[Any] | _gpu.DeviceArray:
+) -> Samples:
     """Every nth sample. Those on a GPU stay there, packed, and the settings are turned to it."""
     view = grid._view
     device = str(settings.get("device", "auto"))
     if not view or 0 in view.shape or device not in ("auto", "cuda", view.device):
-        return as_array(grid._array)[::step, ::step, ::step]
+        return host_samples(grid, step)
     settings["device"] = view.device
     if step == 1 and is_packed(view.transpose(memory_order(view)) if in_any_order else view):
         return view

@@ -13,19 +13,8 @@ from . import _bindings as c
 from . import _gpu
 from ._context import Call, Report, Rule, Settings, choice, threshold_rule
 from ._errors import ArgumentError
-from ._grid import (
-    Grid,
-    Preparation,
-    Triple,
-    as_array,
-    as_grid,
-    attach_preparation,
-    context_and_settings,
-    handle_of,
-    prepared,
-    samples_of,
-)
-from ._samples import attach_samples, describe_grid, is_packed
+from ._grid import Preparation, Triple, as_grid, as_slices
+from ._scan import Scan
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -54,6 +43,17 @@ class Measures:
     size_classes: NDArray[np.uint64]  # [k] components have from 2**k to 2**(k + 1) - 1 voxels
     labels: NDArray[np.uint32] | None
     report: Report
+    unit: str = ""
+    # The rest is None without `distances`. Lengths run from pore voxels to the nearest solid one.
+    wall_distance_mean: float | None = None
+    wall_distance_p10: float | None = None
+    wall_distance_median: float | None = None
+    wall_distance_p90: float | None = None
+    wall_distance_max: float | None = None
+    # The voxels in each bin and the bins' edges, as from np.histogram().
+    wall_distance_distribution: tuple[NDArray[np.uint64], NDArray[np.float64]] | None = None
+    tortuosity: tuple[float, ...] | None = None  # along each axis; NaN with no way through
+    least_tortuosity: tuple[float, ...] | None = None
 
 
 def _copy(found: c.Measures, labels: NDArray[np.uint32] | None, report: Report) -> Measures:
@@ -82,6 +82,21 @@ def _copy(found: c.Measures, labels: NDArray[np.uint32] | None, report: Report) 
     )
 
 
+def _with_paths(measures: Measures, paths: c.Paths, axis_count: int) -> Measures:
+    voxels = np.array(paths.wall_bin_voxels[: paths.wall_bin_count], np.uint64)
+    return replace(
+        measures,
+        wall_distance_mean=paths.wall_mean,
+        wall_distance_p10=paths.wall_percentile_10,
+        wall_distance_median=paths.wall_median,
+        wall_distance_p90=paths.wall_percentile_90,
+        wall_distance_max=paths.wall_maximum,
+        wall_distance_distribution=(voxels, np.arange(len(voxels) + 1) * paths.wall_bin_width),
+        tortuosity=tuple(paths.tortuosity[:axis_count])[::-1],
+        least_tortuosity=tuple(paths.least_tortuosity[:axis_count])[::-1],
+    )
+
+
 def measure(
     volume: Any,
     level: float | Rule = "auto",
@@ -89,6 +104,7 @@ def measure(
     pore: Literal["below", "above"] | None = None,
     spacing: Triple = None,
     connectivity: Literal[6, 26] = 6,
+    distances: bool = False,
     labels: bool = False,
     prepare: Preparation | None = None,
     **settings: Unpack[Settings],
@@ -99,16 +115,16 @@ def measure(
 
     level: a number, "auto" to split the darkest population of voxels from the rest, or "otsu".
     pore: None is "below", but an error for bools, or if most of a two-valued scan would be pore.
+    distances: also the distances to the walls and the tortuosity, which take most of the time and
+        9 bytes a voxel. If the host budget has no room, they are left out with a warning.
     labels: also gives Measures.labels, numbered as by scipy.ndimage.label.
     """
-    given = grid = as_grid(volume, spacing, None, may_be_flat=True)
+    given = as_grid(volume, spacing, None, may_be_flat=True)
     if pore is None and given._is_bool:
         raise ArgumentError(
             'a mask does not say which side is pore: give pore="above" if True is, or pore="below"'
         )
     is_flat = len(given.shape) == 2
-    if is_flat:
-        grid = Grid(as_array(given._array)[None], given.spacing[-1:] + given.spacing, None)
     phase = c.PHASE_DEFAULT
     if pore is not None:
         phase = [c.PHASE_BELOW, c.PHASE_ABOVE][choice("pore", pore, ["below", "above"])]
@@ -117,22 +133,22 @@ def measure(
     rule = threshold_rule(level)
     if not isinstance(level, str):
         options.threshold = float(level)
-    context, settings = context_and_settings(grid, settings)
-    array = samples_of(grid, settings)
-    described = describe_grid(grid.shape, grid.spacing, grid.origin)
-    described.handle = handle_of(grid, array)
-    attach_preparation(described, prepare)
+    scan = Scan(as_slices(given), settings, prepare)
 
     def job(call: Call) -> Measures:
-        attach_samples(described, array, call)
         image = None
         if labels:
-            image = np.empty(prepared(call, described).dims[::-1], np.uint32)
+            image = np.empty(scan.prepared(call).dims[::-1], np.uint32)
             options.labels = image.ctypes.data
-        result = call.run_chain(described, threshold_rule=rule, measure=ctypes.pointer(options))
-        return _copy(result.pointer.contents.measures.contents, image, call.report())
+        goal = {"measure": ctypes.pointer(options), "with_paths": bool(distances)}
+        result = call.run_chain(scan.volume, threshold_rule=rule, **goal)
+        found = result.pointer.contents
+        measures = replace(_copy(found.measures.contents, image, call.report()), unit=given.unit)
+        if found.paths:
+            measures = _with_paths(measures, found.paths.contents, len(given.shape))
+        return measures
 
-    measures = context.run(job, settings, reads_slabs=not is_packed(array))
+    measures = scan.run(job)
     if is_flat:
         measures = replace(measures, connected_porosity=measures.connected_porosity[1:])
     if measures.labels is None:

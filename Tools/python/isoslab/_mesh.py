@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from . import _bindings as c
 from ._context import Call, Report, Settings, thread_context
+from ._convert import to_pyvista, to_trimesh
 from ._gpu import DeviceArray, packed_strides
 from ._grid import prepared
-from ._native import library
+from ._mesh_files import save_mesh
+from ._native import Name, library
 from ._picture import Picture, make_picture, picture_options
 from ._samples import TYPES
 
@@ -28,7 +30,8 @@ class Mesh:
 
     Arrays that were not asked for are None. `values` has each point's level in the samples' type,
     and `labels` each triangle's label, as int32 unless one needs 64 bits. The levels' or labels'
-    surfaces follow each other, and `surface_sizes` counts the triangles of each.
+    surfaces follow each other, and `surface_sizes` counts the triangles of each. `levels` has
+    their levels, also one that a rule has found, or the labels that were listed.
     """
 
     points: NDArray[Any]
@@ -40,6 +43,21 @@ class Mesh:
     report: Report
     surface_sizes: tuple[int, ...] = ()
     _nesting: tuple[float, ...] = field(default=(), repr=False)  # of capped levels, rising inwards
+    levels: tuple[float, ...] = ()
+    unit: str = ""  # as the Volume has them
+    space: str = ""
+
+    def save(self, path: Name) -> None:
+        """Writes the file that the command would, in the format of the name's extension."""
+        save_mesh(self, path)
+
+    def to_pyvista(self) -> Any:
+        """A pyvista.PolyData with the mesh's arrays."""
+        return to_pyvista(self)
+
+    def to_trimesh(self) -> Any:
+        """A trimesh.Trimesh with the same points and triangles."""
+        return to_trimesh(self)
 
     def picture(
         self,
@@ -119,6 +137,17 @@ def _take_carried(buffers: Any, sources: list[c.Array], count: int) -> list[NDAr
     return arrays
 
 
+def levels_of(
+    options: c.ContourOptions, rule: int, threshold: float, sample_type: int
+) -> tuple[float, ...]:
+    if rule != c.THRESHOLD_GIVEN:
+        return (threshold,)
+    if not options.by_label:
+        return tuple(options.isovalues[: options.isovalue_count])
+    labels = map(int, (options.wide_labels or options.isovalues)[: options.isovalue_count])
+    return tuple(label % 2**64 if sample_type == c.UINT64 else label for label in labels)
+
+
 def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int) -> FullMesh:
     has_values = options.with_scalars and not options.by_label
     value_type = (prepared(call, volume) if has_values else volume).type
@@ -150,12 +179,14 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int
         call.report(),
         tuple(surface_sizes[: surface_count.value]),
     )
+    threshold = result.pointer.contents.threshold
+    mesh.levels = levels_of(options, rule, threshold, volume.type)
     if options.cap != c.CAP_NONE and not options.by_label:
         sign = 1 if options.cap == c.CAP_ABOVE else -1
         mesh._nesting = tuple(sign * options.isovalues[i] for i in range(options.isovalue_count))
     return FullMesh(
         mesh,
-        result.pointer.contents.threshold,
+        threshold,
         take("offsets", index_type, triangles + 1) if options.with_offsets else None,
         _take_carried(made.point_arrays, volume.point_arrays[: volume.point_array_count], points),
         _take_carried(made.cell_arrays, volume.cell_arrays[: volume.cell_array_count], triangles),

@@ -31,8 +31,7 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a PNG file, which replaces an older one only when it is complete."""
-        if Path(path).suffix.lower() != ".png":
-            raise ArgumentError(f"a picture's name must end in .png, unlike {os.fspath(path)!r}")
+        require_png(path)
         target = Path(path).resolve()
         with tempfile.TemporaryDirectory(dir=target.parent.resolve(strict=True)) as folder:
             draft = Path(folder, target.name)
@@ -45,6 +44,17 @@ class Picture:
         png = io.BytesIO()
         Image.fromarray(self.pixels).save(png, "PNG", compress_level=3)
         return png.getvalue()
+
+
+def require_png(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() != ".png":
+        raise ArgumentError(f"a picture's name must end in .png, unlike {os.fspath(path)!r}")
+
+
+def copy_picture(made: c.Picture, report: Report) -> Picture:
+    pixels = np.empty((made.height, made.width, 3), np.uint8)
+    ctypes.memmove(pixels.ctypes.data, made.pixels, pixels.nbytes)
+    return Picture(pixels, report)
 
 
 def _pair(name: str, value: Any, meaning: str) -> tuple[Any, Any]:
@@ -65,7 +75,7 @@ def picture_options(size: Any, view: Any) -> c.PictureOptions:
     return options
 
 
-def _triples(name: str, array: Any, narrow: int, wide: int) -> tuple[NDArray[Any], int]:
+def triples(name: str, array: Any, narrow: int, wide: int) -> tuple[NDArray[Any], int]:
     """On the host, packed and in one of the two types. A mesh's own arrays are that already."""
     rows = as_array(array)
     if rows.ndim != 2 or rows.shape[1] != 3:
@@ -85,12 +95,12 @@ def make_picture(
 ) -> Picture:
     """`arrays` are the points, the triangles and the normals or None. `levels` may be empty."""
     mesh = c.DrawnMesh()
-    points, mesh.point_type = _triples("points", arrays[0], c.FLOAT32, c.FLOAT64)
-    triangles, mesh.index_type = _triples("triangles", arrays[1], c.INT32, c.INT64)
+    points, mesh.point_type = triples("points", arrays[0], c.FLOAT32, c.FLOAT64)
+    triangles, mesh.index_type = triples("triangles", arrays[1], c.INT32, c.INT64)
     mesh.points, mesh.point_count = points.ctypes.data, len(points)
     mesh.triangles, mesh.triangle_count = triangles.ctypes.data, len(triangles)
     if arrays[2] is not None:
-        normals, _ = _triples("normals", arrays[2], c.FLOAT32, c.FLOAT32)
+        normals, _ = triples("normals", arrays[2], c.FLOAT32, c.FLOAT32)
         if len(normals) != len(points):
             raise ArgumentError(f"the mesh has {len(points)} points but {len(normals)} normals")
         mesh.normals = normals.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
@@ -105,8 +115,6 @@ def make_picture(
                 call.context, mesh, sizes, nesting, len(sizes), options, ctypes.byref(made)
             )
         )
-        pixels = np.empty((options.height, options.width, 3), np.uint8)
-        ctypes.memmove(pixels.ctypes.data, made.contents.pixels, pixels.nbytes)
+        return copy_picture(made.contents, call.report())
     finally:
         library.isoslab_picture_destroy(made)
-    return Picture(pixels, call.report())

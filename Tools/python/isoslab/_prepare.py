@@ -10,17 +10,10 @@ from numpy.typing import NDArray
 
 from . import _gpu
 from ._context import Call, Report, Settings
-from ._grid import (
-    Preparation,
-    Triple,
-    as_grid,
-    attach_preparation,
-    context_and_settings,
-    handle_of,
-    prepared,
-    samples_of,
-)
-from ._samples import TYPES, attach_samples, describe_grid, is_packed
+from ._grid import Preparation, Triple, as_grid
+from ._placement import placement_of
+from ._samples import TYPES
+from ._scan import Scan
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -48,28 +41,24 @@ def prepare(
     They are float32 after downsampling, beam-hardening correction or a filter.
     """
     grid = as_grid(volume, spacing, origin)
-    context, settings = context_and_settings(grid, settings)
-    array = samples_of(grid, settings)
-    described = describe_grid(grid.shape, grid.spacing, grid.origin)
-    described.handle = handle_of(grid, array)
-    attach_preparation(described, steps)
+    scan = Scan(grid, settings, steps)
 
     def job(call: Call) -> Prepared:
-        attach_samples(described, array, call)
-        image = prepared(call, described)
+        image = scan.prepared(call)
         samples = np.empty(image.dims[::-1], TYPES[image.type])
         flags = None if steps.cylinder is None else np.empty(samples.shape, np.uint8)
         call.run_chain(
-            described,
+            scan.volume,
             prepared_samples=samples.ctypes.data,
             prepared_flags=None if flags is None else flags.ctypes.data,
             prepared_start=image.start,
             prepared_dims=image.dims,
         )
         mask = None if flags is None else flags == 0
-        return Prepared(samples, mask, (*image.spacing[::-1],), (*image.origin,), call.report())
+        place = placement_of(image)
+        return Prepared(samples, mask, place.spacing, place.origin(), call.report())
 
-    result = context.run(job, settings, reads_slabs=not is_packed(array))
+    result = scan.run(job)
     result.samples = _gpu.like(grid._array, result.samples)
     if result.mask is not None:
         result.mask = _gpu.like(grid._array, result.mask)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ctypes
 import functools
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,10 @@ from ._errors import ArgumentError
 from ._gpu import DeviceArray
 from ._native import library
 
+if TYPE_CHECKING:
+    from ._streams import Stream
+
+Samples = Union[NDArray[Any], DeviceArray, "Stream"]
 C_ORDER = (0, 1, 2)
 # By the values of isoslab_type.
 TYPES: list[np.dtype[Any]] = [
@@ -54,20 +58,20 @@ def triple(name: str, values: Any, count: int = 3) -> tuple[float, ...]:
     return tuple(numbers.tolist()) if numbers.ndim else (float(numbers),) * count
 
 
-def _is_contiguous(array: NDArray[Any] | DeviceArray) -> bool:
-    if isinstance(array, DeviceArray):
-        return array.is_contiguous
-    return array.flags.c_contiguous and array.flags.aligned
-
-
-def memory_order(array: NDArray[Any] | DeviceArray) -> tuple[int, ...]:
+def memory_order(array: Samples) -> tuple[int, ...]:
     """The axes from the slowest to the fastest."""
-    if _is_contiguous(array):
+    if not isinstance(array, (np.ndarray, DeviceArray)) or _is_contiguous(array):
         return C_ORDER
     return tuple(sorted(C_ORDER, key=lambda axis: -abs(array.strides[axis])))
 
 
-def is_packed(array: NDArray[Any] | DeviceArray) -> bool:
+def _is_contiguous(array: Samples) -> bool:
+    if isinstance(array, DeviceArray):
+        return array.is_contiguous
+    return isinstance(array, np.ndarray) and array.flags.c_contiguous and array.flags.aligned
+
+
+def is_packed(array: Samples) -> bool:
     return array.dtype in _USED_IN_PLACE and _is_contiguous(array)
 
 
@@ -75,28 +79,29 @@ def pack(array: NDArray[Any]) -> NDArray[Any]:
     return array if is_packed(array) else np.array(array, core_type(array.dtype), order="C")
 
 
-@functools.cache
-def _direction(order: tuple[int, ...]) -> Any:
-    return (ctypes.c_double * 9)(*(axis == row for row in C_ORDER for axis in order[::-1]))
-
-
-def describe_grid(
+def attach_read(
+    volume: c.Volume,
+    call: Call,
     shape: Sequence[int],
-    spacing: Sequence[float],
-    origin: Sequence[float],
-    order: tuple[int, ...] = C_ORDER,
-) -> c.Volume:
-    """The library's x is the fastest axis; a direction matrix turns it back into the array's."""
-    z, y, x = order
-    return c.Volume(
-        dims=(shape[x], shape[y], shape[z]),
-        spacing=(spacing[x], spacing[y], spacing[z]),
-        origin=tuple(origin),
-        direction=_direction(order),
-    )
+    dtype: np.dtype[Any],
+    read: Callable[[int, NDArray[Any]], None],
+) -> None:
+    """`read` fills an array with the slices from the given one on."""
+
+    def read_into(_user: object, first: int, count: int, target: int) -> Any:
+        try:
+            slab = count, *shape[1:]
+            memory = (ctypes.c_char * (math.prod(slab) * dtype.itemsize)).from_address(target)
+            read(first, np.ndarray(slab, dtype, memoryview(memory)))
+        except BaseException as error:  # noqa: BLE001 (Call.check() raises it)
+            call.stopped_by = error
+            return c.CANCELLED
+        return c.OK
+
+    volume.read = c.ReadFn(read_into)
 
 
-def attach_samples(volume: c.Volume, array: NDArray[Any] | DeviceArray, call: Call) -> None:
+def attach_samples(volume: c.Volume, array: Samples, call: Call) -> None:
     """Gives the volume its samples: in place if they are packed, or else slab by slab.
 
     The last axis is the library's x. The array must outlive the call. Unless it is packed, the
@@ -105,20 +110,13 @@ def attach_samples(volume: c.Volume, array: NDArray[Any] | DeviceArray, call: Ca
     volume.type = type_code(array.dtype)
     if isinstance(array, DeviceArray):
         volume.samples, volume.is_on_device = array.address, True
-        return
-    if is_packed(array):
+    elif not isinstance(array, np.ndarray):
+        array.attach(volume, call)
+    elif is_packed(array):
         volume.samples = array.ctypes.data
-        return
-    dtype = core_type(array.dtype)
+    else:
 
-    def read(_user: object, first: int, count: int, target: int) -> Any:
-        try:
-            slab = array[first : first + count]
-            memory = (ctypes.c_char * (math.prod(slab.shape) * dtype.itemsize)).from_address(target)
-            np.copyto(np.ndarray(slab.shape, dtype, memoryview(memory)), slab)
-        except BaseException as error:  # noqa: BLE001 (Call.check() raises it)
-            call.stopped_by = error
-            return c.CANCELLED
-        return c.OK
+        def read(first: int, target: NDArray[Any]) -> None:
+            np.copyto(target, array[first : first + len(target)])
 
-    volume.read = c.ReadFn(read)
+        attach_read(volume, call, array.shape, core_type(array.dtype), read)
