@@ -5,7 +5,8 @@
 /* A device's first runs also allocate and pin memory, so they are slower than later ones. */
 enum { SETTLING_RUNS = 4, RUNS_BETWEEN_TRIALS = 64 };
 #define NOTICEABLE_SECONDS 0.02
-#define PROMPT_SECONDS 0.05 /* no other device could save enough of this to repay a stall */
+#define JUDDER_SECONDS 0.002 /* what shows among the frames of a drag */
+#define PROMPT_SECONDS 0.05  /* no other device could save enough of this to repay a stall */
 /* What a CPU is taken to need, until it is timed, for a job whose input is resident on a GPU. */
 #define USUAL_CPU_FACTOR 4
 #define LONG_SECONDS 1.0 /* in a run this long, allocating and pinning matter little */
@@ -52,7 +53,8 @@ static bool cpu_would_stall(const isoslab_timings *timings, double guess) {
   const double cpu = timings->run_counts[false] ? best_seconds(timings, false)
                      : guess > 0                ? guess
                                                 : USUAL_CPU_FACTOR * gpu;
-  return timings->kind.is_repeat && gpu < PROMPT_SECONDS && cpu - gpu > NOTICEABLE_SECONDS;
+  return (timings->kind.is_repeat || guess > 0) && gpu < PROMPT_SECONDS &&
+         cpu - gpu > JUDDER_SECONDS;
 }
 
 bool isoslab_gpu_is_next(const isoslab_timings *timings, double cpu_guess) {

@@ -27,7 +27,7 @@ protected:
 };
 
 TEST_F(Timings, ALargeResidentVolumeLeavesOnlyASlowGpu) {
-  EXPECT_EQ(run(200, 1 << 30, true, 100, 5), "GGGGc" + std::string(195, 'G'));
+  EXPECT_EQ(run(200, 1 << 30, true, 100, 5), std::string(200, 'G'));
   EXPECT_EQ(run(200, 1 << 29, true, 100, 500), "GGGG" + std::string(196, 'c'));
 }
 
@@ -36,6 +36,12 @@ TEST_F(Timings, APromptGpuIsNotInterruptedByASlowerTrial) {
   // The CPU ran this once, while the GPU was opening.
   isoslab_note_run(isoslab_timings_of(&timing_table, {this, 1 << 29, true, variant}), false, 0.095);
   EXPECT_EQ(run(200, 1 << 29, true, 95, 25), std::string(200, 'G'));
+}
+
+TEST_F(Timings, NeitherIsAQuickIsovalueNorTheFrameOfItsMesh) {
+  EXPECT_EQ(run(200, 1 << 25, true, 12, 4), std::string(200, 'G'));
+  cpuGuess = 16;
+  EXPECT_EQ(run(200, 1 << 24, false, 35, 1), std::string(200, 'G'));
 }
 
 TEST_F(Timings, LongJobsAreTriedLess) {
