@@ -1,5 +1,6 @@
 #include "ImageShader.h"
 
+#include "OpenGL.h"
 #include "common/Failure.h"
 
 #include <vtkActor.h>
@@ -15,12 +16,6 @@
 #include <vtkPolyData.h>
 #include <vtkProperty.h>
 #include <vtkShaderProgram.h>
-
-#if __has_include(<vtk_glad.h>)
-#include <vtk_glad.h>
-#else
-#include <vtk_glew.h>
-#endif
 
 #include <algorithm>
 #include <cmath>
@@ -127,6 +122,29 @@ std::array<int, 4> ViewportOf(vtkRenderer *renderer) {
   return viewport;
 }
 
+// Replaces only the texels within `box`, which OpenGL takes far quicker than a whole new texture.
+void Refill(vtkTextureObject *texture, const Format &format, int width, int height, void *texels,
+            const std::array<float, 4> &box, vtkRenderer *renderer) {
+  if (!texture->GetHandle() || texture->GetWidth() != static_cast<unsigned>(width) ||
+      texture->GetHeight() != static_cast<unsigned>(height) ||
+      texture->GetVTKDataType() != format.VTKType) {
+    Fill(texture, format, width, height, nullptr, renderer);
+  }
+  const auto low = [](float side, int count) { return static_cast<int>((side + 1.) / 2 * count); };
+  const auto high = [&](float side, int count) { return std::min(low(side, count) + 1, count); };
+  const int left = low(box[0], width), bottom = low(box[1], height);
+  const int right = high(box[2], width), top = high(box[3], height);
+  if (left < right && bottom < top) {
+    texture->Activate();
+    glPixelStorei(GL_UNPACK_ROW_LENGTH, width);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, left, bottom, right - left, top - bottom, format.Channels,
+                    format.Type,
+                    static_cast<uint32_t *>(texels) + static_cast<size_t>(bottom) * width + left);
+    glPixelStorei(GL_UNPACK_ROW_LENGTH, 0);
+    texture->Deactivate();
+  }
+}
+
 // The lower left and upper right corner of what the meshes can cover, from -1 to 1. The actor's own
 // bounds will not do: vtkLODActor and vtkFollower draw through a stand-in that has none.
 std::array<float, 4> BoxOnScreen(const isoslab_view &view, const vtkBoundingBox &meshBox,
@@ -191,10 +209,11 @@ isoslab_view ImageShader::ViewOf(vtkRenderer *renderer) {
 }
 
 void ImageShader::Upload(const isoslab_images &images, vtkImageData *colorMap,
-                         vtkRenderer *renderer) {
+                         const vtkBoundingBox &box, vtkRenderer *renderer, vtkActor *actor) {
+  this->Box = BoxOnScreen(ViewOf(renderer), box, actor);
   const auto fill = [&](vtkTextureObject *texture, const Format &format, void *pixels) {
     if (pixels) {
-      Fill(texture, format, images.width, images.height, pixels, renderer);
+      Refill(texture, format, images.width, images.height, pixels, this->Box, renderer);
     }
   };
   fill(this->Depths, Floats, images.depths);
@@ -213,9 +232,7 @@ void ImageShader::Upload(const isoslab_images &images, vtkImageData *colorMap,
   }
 }
 
-void ImageShader::Draw(const std::vector<Style> &styles, const vtkBoundingBox &box,
-                       vtkRenderer *renderer, vtkActor *actor) {
-  this->MeshBox = box;
+void ImageShader::Draw(const std::vector<Style> &styles, vtkRenderer *renderer, vtkActor *actor) {
   // Actors that share a mapper may differ in this.
   const bool hasHighlights = actor->GetProperty()->GetSpecular() != 0;
   if (std::exchange(this->HasHighlights, hasHighlights) != hasHighlights) {
@@ -325,7 +342,7 @@ void ImageShader::SetCameraShaderParameters(vtkOpenGLHelper &helper, vtkRenderer
   }
 
   const isoslab_view view = ViewOf(renderer);
-  program->SetUniform4f("isoslabBox", BoxOnScreen(view, this->MeshBox, actor).data());
+  program->SetUniform4f("isoslabBox", this->Box.data());
   vtkNew<vtkMatrix4x4> clipToEye;
   vtkMatrix4x4::Invert(view.eye_to_clip, clipToEye->GetData());
   clipToEye->Transpose();

@@ -33,12 +33,13 @@ public:
   /// The renderer's viewport and camera, as VTK's own mappers see them now.
   static isoslab_view ViewOf(vtkRenderer *renderer);
 
-  /// The values are places along `colorMap`, or colours if that is null.
-  void Upload(const isoslab_images &images, vtkImageData *colorMap, vtkRenderer *renderer);
-  /// There is a style for each mesh. Without mesh numbers, the first holds for all. `box`
-  /// holds the meshes, before the actor's transform. Throws if OpenGL refuses the shader.
-  void Draw(const std::vector<Style> &styles, const vtkBoundingBox &box, vtkRenderer *renderer,
-            vtkActor *actor);
+  /// The values are places along `colorMap`, or colours if that is null. `box` holds the meshes,
+  /// before the actor's transform.
+  void Upload(const isoslab_images &images, vtkImageData *colorMap, const vtkBoundingBox &box,
+              vtkRenderer *renderer, vtkActor *actor);
+  /// There is a style for each mesh. Without mesh numbers, the first holds for all. Throws if
+  /// OpenGL refuses the shader.
+  void Draw(const std::vector<Style> &styles, vtkRenderer *renderer, vtkActor *actor);
 
   void ReleaseGraphicsResources(vtkWindow *window) override;
 
@@ -60,7 +61,8 @@ private:
   vtkNew<vtkOpenGLTexture> ColorMap;
   bool HasValues = false, HasColorMap = false, HasMeshNumbers = false;
   bool HasHighlights = false, IsRefused = false;
-  vtkBoundingBox MeshBox;
+  /// The part of the viewport where the textures hold the images.
+  std::array<float, 4> Box{};
 };
 
 } // namespace isoslab_vtk

@@ -88,11 +88,15 @@ isoslab_status KernelDrawing::Draw(isoslab_context *context, const std::vector<D
   if (SeesNothing(view, actor)) {
     return ISOSLAB_OK;
   }
-  if (this->MapperTime < mapper.GetMTime() || this->Window != renderer->GetRenderWindow()) {
+  // VTK would free the other window's textures only as it draws, and the new ones with them.
+  if (this->Window != renderer->GetRenderWindow()) {
+    this->ReleaseGraphicsResources(this->Window);
+    this->Window = renderer->GetRenderWindow();
+  }
+  if (this->MapperTime < mapper.GetMTime()) {
     this->Shader->vtkMapper::ShallowCopy(&mapper);
     this->Map.reset();
     this->Shown.clear();
-    this->Window = renderer->GetRenderWindow();
     this->MapperTime.Modified();
   }
   const bool usesColorMap = AnyUsesColorMap(pieces);
@@ -126,11 +130,12 @@ isoslab_status KernelDrawing::Draw(isoslab_context *context, const std::vector<D
             isoslab_draw(context, &view, meshes.data(), meshes.size(), &images)) {
       return status;
     }
-    this->Shader->Upload(*images, usesColorMap ? this->Map->Texture.Get() : nullptr, renderer);
+    this->Shader->Upload(*images, usesColorMap ? this->Map->Texture.Get() : nullptr, box, renderer,
+                         actor);
     isoslab_images_destroy(images);
     this->Shown = std::move(wanted);
   }
-  this->Shader->Draw(styles, box, renderer, actor);
+  this->Shader->Draw(styles, renderer, actor);
   return ISOSLAB_OK;
 }
 

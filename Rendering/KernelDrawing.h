@@ -5,6 +5,9 @@
 #include "DrawnMesh.h"
 #include "ImageShader.h"
 
+#include <vtkWeakPointer.h>
+#include <vtkWindow.h>
+
 namespace isoslab_vtk {
 
 class KernelDrawing {
@@ -22,7 +25,7 @@ private:
   vtkNew<ImageShader> Shader;
   std::optional<ColorMap> Map;
   vtkTimeStamp MapperTime;
-  vtkWindow *Window = nullptr;
+  vtkWeakPointer<vtkWindow> Window;
   /// The bytes of the view and the meshes that the shader's images show.
   std::string Shown;
 };

@@ -1,5 +1,6 @@
 #include "TriangleMapper.h"
 
+#include "Buffers.h"
 #include "common/Arrays.h"
 #include "vtkIsoslabMapper.h"
 
@@ -9,6 +10,7 @@
 #include <vtkObjectFactory.h>
 #include <vtkOpenGLIndexBufferObject.h>
 #include <vtkOpenGLRenderWindow.h>
+#include <vtkPointData.h>
 #include <vtkPolyData.h>
 #include <vtkProperty.h>
 #include <vtkRenderer.h>
@@ -66,8 +68,24 @@ void TriangleMapper::Draw(vtkPolyData *data, const Paint &paint, vtkIsoslabMappe
   this->RenderPiece(renderer, actor);
 }
 
+void TriangleMapper::ReleaseGraphicsResources(vtkWindow *window) {
+  this->HasTriangles = false;
+  this->Superclass::ReleaseGraphicsResources(window);
+}
+
 void TriangleMapper::ComputeBounds() {
   this->GetInput()->GetPoints()->GetBounds(this->Bounds);
+}
+
+// VTK finds the buffers of these two arrays in the window's cache, and up to date.
+void TriangleMapper::BuildBufferObjects(vtkRenderer *renderer, vtkActor *actor) {
+  auto *cache = vtkOpenGLRenderWindow::SafeDownCast(renderer->GetRenderWindow())->GetVBOCache();
+  const bool isShifted = static_cast<int>(this->GetVBOShiftScaleMethod()) != Never;
+  const bool isFlat = actor->GetProperty()->GetInterpolation() == VTK_FLAT;
+  vtkPolyData *data = this->CurrentInput;
+  const auto points = UploadVectors(cache, isShifted ? nullptr : data->GetPoints()->GetData());
+  const auto normals = UploadVectors(cache, isFlat ? nullptr : data->GetPointData()->GetNormals());
+  this->Superclass::BuildBufferObjects(renderer, actor);
 }
 
 // VTK's own buffers leave out triangles without area, so with its cell normals all must be its own.
@@ -82,8 +100,7 @@ void TriangleMapper::BuildIBO(vtkRenderer *renderer, vtkActor *actor, vtkPolyDat
   if (!std::exchange(this->HasTriangles, true)) {
     const auto ids = AsPlain(data->GetPolys()->GetConnectivityArray(), ISOSLAB_INT32);
     indices->IndexCount = 3 * data->GetNumberOfCells();
-    indices->Upload(BytesOrNull(ids), sizeof(int32_t) * indices->IndexCount,
-                    vtkOpenGLBufferObject::ElementArrayBuffer);
+    UploadIndices(indices, ids);
     this->EdgeValues.clear();
   }
   if (actor->GetProperty()->GetEdgeVisibility() && this->EdgeValues.empty()) {

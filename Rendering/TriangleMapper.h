@@ -16,9 +16,11 @@ public:
 
   void Draw(vtkPolyData *data, const Paint &paint, vtkIsoslabMapper &parent, vtkRenderer *renderer,
             vtkActor *actor);
+  void ReleaseGraphicsResources(vtkWindow *window) override;
 
 protected:
   void ComputeBounds() override;
+  void BuildBufferObjects(vtkRenderer *renderer, vtkActor *actor) override;
   void BuildIBO(vtkRenderer *renderer, vtkActor *actor, vtkPolyData *data) override;
   void BuildCellTextures(vtkRenderer *renderer, vtkActor *actor, vtkCellArray *cells[4],
                          int representation) override;

@@ -159,6 +159,27 @@ class MapperTest(unittest.TestCase):
         self.actor.GetBackfaceProperty().SetColor(1, 0, 0)
         self.check("OpenGL")
 
+    def test_a_mesh_that_goes_to_opengl_in_several_pieces(self):
+        self.volume.SetWholeExtent(-75, 75, -75, 75, -75, 75)
+        self.contour.Update()
+        self.assertGreater(self.contour.GetOutput().GetNumberOfPolys() * 12, 4 << 20)
+        self.renderer.ResetCamera()
+        self.actor.SetBackfaceProperty(vtkProperty())
+        self.check("OpenGL")
+
+    def test_one_mapper_in_two_windows(self):
+        first = self.window
+        second, renderer = vtkRenderWindow(), vtkRenderer()
+        second.SetSize(WIDTH, HEIGHT)
+        second.SetMultiSamples(0)
+        second.AddRenderer(renderer)
+        renderer.AddActor(self.actor)
+        renderer.ResetCamera()
+        for drawer in ("cpu", "OpenGL"):
+            for self.window in (second, first, second, first):
+                self.check(drawer)
+            self.actor.SetBackfaceProperty(vtkProperty())
+
     def test_shadows(self):
         light = vtkLight()
         light.SetPosition(30, 30, 30)
