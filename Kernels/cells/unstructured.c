@@ -37,10 +37,12 @@ static isoslab_status run_job(isoslab_cell_job *job, const isoslab_unstructured 
                               const isoslab_contour_options *options, isoslab_mesh **mesh) {
   isoslab_context *context = job->context;
   ISOSLAB_TRY(isoslab_adopt_options(&job->options, options, &context->fault));
-  if (job->options.cap || isoslab_selects_components(&job->options) || job->options.keep_on_device)
-    return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
-                        "an unstructured grid takes no caps, components or labels, and its mesh "
-                        "cannot stay on a device");
+  if (job->options.cap || job->options.with_patches || isoslab_selects_components(&job->options) ||
+      job->options.keep_on_device)
+    return ISOSLAB_FAIL(
+        &context->fault, ISOSLAB_ERROR_ARGUMENT,
+        "an unstructured grid takes no caps, patches, components or labels, and its mesh "
+        "cannot stay on a device");
   ISOSLAB_TRY(isoslab_adopt_unstructured(job, grid, &context->fault));
   ISOSLAB_TRY(isoslab_builder_init(&job->builder, context, &job->options,
                                    job->pass.has_double_points ? ISOSLAB_FLOAT64 : ISOSLAB_FLOAT32,

@@ -12,6 +12,7 @@ target_sources(isoslab_objects PRIVATE
   gpu.c
   gpu_emit.c
   parts.c
+  patches.c
   prepared.c
   reference.c
   slab.c

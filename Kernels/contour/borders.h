@@ -8,6 +8,14 @@
 
 #include "contour/planes.h"
 
+/* A triangle's origin is the index of its cell. For a cap, the bits from this one up hold one more
+ * than the cell's face, which is 2 axis + side. */
+#define ISOSLAB_FACE_SHIFT 61
+
+ISOSLAB_INLINE uint64_t isoslab_cap_origin(uint64_t cell, uint32_t face) {
+  return cell | (uint64_t)(face + 1) << ISOSLAB_FACE_SHIFT;
+}
+
 /* Whether cell `at` along an axis, which may have wrapped below 0, is outside the whole volume. */
 ISOSLAB_INLINE bool isoslab_is_beyond(uint32_t at, uint32_t offset, uint32_t whole_length) {
   return at + offset >= whole_length - 1;

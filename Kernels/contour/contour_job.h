@@ -20,7 +20,7 @@ typedef struct isoslab_job {
   uint64_t held_host_bytes;    /* as in isoslab_workload */
   double share_from, share_to; /* the part of the call's progress that the job covers */
   const isoslab_builder *builder;
-  isoslab_array *arrays;        /* the volume's point arrays and then its cell arrays */
+  isoslab_array *arrays;        /* the volume's point arrays, its cell arrays, then the patches */
   int64_t begin, end;           /* the cell layers to contour now */
   int64_t bottom, top;          /* those of all parts; may lie outside this one */
   int64_t halo_begin, halo_end; /* the slices that may be read */
@@ -29,6 +29,7 @@ typedef struct isoslab_job {
   isoslab_grid grid;          /* what all slabs share */
   isoslab_frame_double frame; /* complete but for the isovalue */
   const uint8_t *table;
+  uint8_t face_patches[6]; /* of the whole volume's faces, by 2 axis + side */
 } isoslab_job;
 
 typedef struct isoslab_slab {
@@ -185,12 +186,20 @@ bool isoslab_is_hidden_sample(const isoslab_job *job, uint64_t at);
  * this piece emits. Returns false if there are no flags, or if the planes were made already. */
 bool isoslab_load_flags(isoslab_worker_state *state, const isoslab_slab *slab);
 
+/* ---- patches.c ---- */
+
+/* Sets face_patches from the job's geometry. */
+void isoslab_name_faces(isoslab_job *job);
+/* The isoslab_patch of the cap on a face of one of the job's cells. */
+uint8_t isoslab_patch_of(const isoslab_job *job, uint64_t cell, uint32_t face);
+
 /* ---- attributes.c ---- */
 
 /* The mesh from point `at` on, as outputs for isoslab_emit_point(). */
 isoslab_point_outputs isoslab_outputs_at(const isoslab_job *job, uint64_t at,
                                          isoslab_origin *origins);
-/* Fill elements [at, at + count) of the mesh's other arrays, from origins within a slab. */
+/* Fill elements [at, at + count) of the mesh's other arrays, from origins within a slab. The
+ * last cell array holds the patches, if the options ask for them. */
 void isoslab_fill_point_arrays(const isoslab_job *job, int64_t held_begin,
                                const isoslab_origin *origins, uint64_t count, uint64_t at);
 void isoslab_fill_cell_arrays(const isoslab_job *job, int64_t held_begin, const uint64_t *cells,

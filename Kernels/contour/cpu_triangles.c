@@ -52,6 +52,17 @@ ISOSLAB_INLINE uint32_t list_caps(const isoslab_cpu_task *task, const isoslab_sp
   return listed;
 }
 
+/* Gives the triangles that list_caps() makes their origins. */
+ISOSLAB_INLINE void note_cap_origins(const isoslab_cpu_task *task, const isoslab_span *span,
+                                     uint32_t bit, uint64_t cell, uint64_t *origins) {
+  const uint32_t inside = isoslab_cell_case(span, bit), caps_below = task->pass->grid.caps_below;
+  for (uint32_t face = 0; face < 6; face++) {
+    const uint32_t count = task->field.table[isoslab_cap_start(caps_below, face, inside)];
+    for (uint32_t i = 0; i < count && span->faces[face] >> bit & 1; i++)
+      *origins++ = isoslab_cap_origin(cell, face);
+  }
+}
+
 /* Lists whole spans' triangles from the one that has triangle `first`, and returns its index. */
 ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t ranks, bool is_wide,
                                        bool with_cells, uint64_t first, uint32_t count,
@@ -91,8 +102,8 @@ ISOSLAB_INLINE uint32_t list_triangles(const isoslab_cpu_task *task, uint32_t ra
       listed = end;
       if (open >> bit & 1) {
         listed = list_caps(task, &rows[0], bit, ids, false, is_wide, list->ids, end);
-        for (; end < listed && with_cells; end++)
-          list->cells[end] = first_cell + bit;
+        if (with_cells)
+          note_cap_origins(task, &rows[0], bit, first_cell + bit, list->cells + end);
       }
     }
   }
@@ -105,8 +116,8 @@ static void turn_mirrored(const isoslab_cpu_task *task, const uint64_t *cells, u
   bool is_mirrored = grid->is_mirrored;
   for (size_t i = 0; i < count; i++, ids += 3 * id_size) {
     if (grid->layout != ISOSLAB_LAYOUT_IMAGE && (i == 0 || cells[i] != cells[i - 1])) {
-      uint64_t row = cells[i] / (grid->nx - 1);
-      is_mirrored = isoslab_is_mirrored(grid, &task->field, cells[i] % (grid->nx - 1),
+      uint64_t cell = cells[i] % (UINT64_C(1) << ISOSLAB_FACE_SHIFT), row = cell / (grid->nx - 1);
+      is_mirrored = isoslab_is_mirrored(grid, &task->field, cell % (grid->nx - 1),
                                         row % (grid->ny - 1), row / (grid->ny - 1));
     }
     for (size_t at = 0; at < id_size && is_mirrored; at += sizeof(uint32_t)) {

@@ -127,7 +127,7 @@ void isoslab_emit_gpu_triangles(isoslab_worker_state *state, const isoslab_pass 
     emit_in_place(state, pass, kernel, (isoslab_argument){0}, ISOSLAB_COLUMN_TRIANGLES, run);
     return;
   }
-  size_t origin_size = state->job->volume.cell_array_count ? sizeof(uint64_t) : 0;
+  size_t origin_size = state->job->builder->cell_array_count ? sizeof(uint64_t) : 0;
   uint64_t row_size = column_size(state, ISOSLAB_COLUMN_TRIANGLES, 1) + origin_size;
   for (uint64_t done = 0; done < run->count;) {
     isoslab_piece piece = {.first = run->first + done,

@@ -230,9 +230,14 @@ ISOSLAB_INLINE void emit_id(ISOSLAB_GLOBAL const uint8_t *table, uint32_t ranks,
   before += isoslab_popcount(edges[rank] & (rank < (code & 7) ? through : below));
   isoslab_store_id(output, piece->has_wide_ids, 3 * own->at + at,
                    notes->first_ids[4 * lane + row] + before);
-  if (piece->origins && corner == 0)
+  if (piece->origins && corner == 0) {
+    uint64_t cell = notes->first_cells[lane] + bit;
+    uint32_t codes = note >> 13;
     ((ISOSLAB_GLOBAL uint64_t *)(output + piece->origins))[own->at + at / 3] =
-        notes->first_cells[lane] + bit;
+        ranks & ISOSLAB_WITH_CAPS && codes >= ISOSLAB_CAP_TABLE_START
+            ? isoslab_cap_origin(cell, (codes - ISOSLAB_CAP_TABLE_START) / (16 * 16) % 6)
+            : cell;
+  }
 }
 
 /* In rounds, each with as many spans as the group has items. */

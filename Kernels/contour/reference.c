@@ -100,9 +100,9 @@ static inline bool is_uniform(const layer *cells, uint32_t x, uint32_t y, uint32
 }
 
 /* Lists the codes of a cell's triangles: the surface's, then each open face's. Gives their number.
- */
+ * `origins` may be NULL. */
 static uint32_t list_triangles(const layer *cells, uint32_t x, uint32_t y, uint32_t z,
-                               uint8_t (*codes)[3]) {
+                               uint8_t (*codes)[3], uint64_t *origins) {
   const isoslab_grid *grid = cells->grid;
   const uint8_t *table = cells->job->table;
   if (!is_live(cells, x, y, z))
@@ -115,6 +115,8 @@ static uint32_t list_triangles(const layer *cells, uint32_t x, uint32_t y, uint3
         << corner;
   uint32_t count = table[inside];
   memcpy(codes, table + isoslab_case_start(inside), count * sizeof *codes);
+  for (uint32_t i = 0; i < count && origins; i++)
+    origins[i] = isoslab_cell_index(grid, x, y, z);
   for (uint32_t face = 0; face < 6 && grid->is_capped; face++) {
     uint32_t behind[3] = {x, y, z};
     behind[face / 2] += face % 2 ? 1 : -1;
@@ -122,6 +124,8 @@ static uint32_t list_triangles(const layer *cells, uint32_t x, uint32_t y, uint3
       continue;
     const uint8_t *cap = table + isoslab_cap_start(grid->caps_below, face, inside);
     memcpy(codes + count, cap + 1, cap[0] * sizeof *codes);
+    for (uint32_t i = 0; i < cap[0] && origins; i++)
+      origins[count + i] = isoslab_cap_origin(isoslab_cell_index(grid, x, y, z), face);
     count += cap[0];
   }
   return count;
@@ -189,7 +193,7 @@ static isoslab_status count(isoslab_worker_state *state, isoslab_pass *pass,
       counts->reach += has_point(&cells, x, y, z, rank);
     uint8_t codes[ISOSLAB_MAX_CAPPED_TRIANGLES][3];
     if (z < grid->stop)
-      counts->triangles += list_triangles(&cells, x, y, z, codes);
+      counts->triangles += list_triangles(&cells, x, y, z, codes, NULL);
   }
   cells.ids[2 * grid->slice] = counts->reach;
   counts->points = *first_id(&cells, 0, 0, grid->point_stop);
@@ -246,18 +250,19 @@ static void emit_triangles(isoslab_worker_state *state, const isoslab_pass *pass
     if (is_uniform(&cells, x, y, z))
       continue;
     uint8_t listed[ISOSLAB_MAX_CAPPED_TRIANGLES][3];
-    const uint32_t listed_count = list_triangles(&cells, x, y, z, listed);
+    uint64_t origins[ISOSLAB_MAX_CAPPED_TRIANGLES];
+    const uint32_t listed_count = list_triangles(&cells, x, y, z, listed, origins);
     for (uint32_t triangle = 0; triangle < listed_count; triangle++, number++) {
       const uint8_t *codes = listed[triangle];
       if (number - run->first >= run->count)
         continue;
-      uint64_t at = run->at + number - run->first, cell = isoslab_cell_index(cells.grid, x, y, z);
+      uint64_t at = run->at + number - run->first;
       bool is_mirrored = isoslab_is_mirrored(cells.grid, &field, x, y, z);
       for (int i = 0; i < 3; i++)
         isoslab_store_id(isoslab_column_at(builder, ISOSLAB_COLUMN_TRIANGLES, at),
                          builder->has_wide_ids, i,
                          run->id_base + id_of(&cells, x, y, z, codes[is_mirrored ? 2 - i : i]));
-      isoslab_fill_cell_arrays(cells.job, pass->slab->held_begin, &cell, 1, at);
+      isoslab_fill_cell_arrays(cells.job, pass->slab->held_begin, &origins[triangle], 1, at);
     }
   }
   isoslab_end_stage(state->worker, ISOSLAB_STAGE_EMIT);
@@ -271,7 +276,7 @@ static isoslab_status list_slices(isoslab_worker_state *state, const isoslab_pas
     starts[i] = (isoslab_slice_start){{*first_id(&cells, 0, 0, slice), 0}};
     FOR_EACH_SAMPLE(cells.grid, slice) {
       uint8_t codes[ISOSLAB_MAX_CAPPED_TRIANGLES][3];
-      starts[i].counts[1] += list_triangles(&cells, x, y, z, codes);
+      starts[i].counts[1] += list_triangles(&cells, x, y, z, codes, NULL);
     }
   }
   return ISOSLAB_OK;

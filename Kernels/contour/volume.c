@@ -45,7 +45,12 @@ static isoslab_status set_grid(isoslab_job *job, isoslab_fault *fault) {
                              .is_masked = has_flags,
                              .has_flags = has_flags,
                              .has_face_normals = job->options->normals == ISOSLAB_NORMALS_FACES};
-  return isoslab_set_geometry(job, fault);
+  ISOSLAB_TRY(isoslab_set_geometry(job, fault));
+  isoslab_name_faces(job);
+  isoslab_array *patches = &job->arrays[own->point_array_count + own->cell_array_count];
+  *patches = isoslab_array_defaults();
+  patches->type = ISOSLAB_UINT8;
+  return ISOSLAB_OK;
 }
 
 isoslab_status isoslab_adopt_volume(isoslab_job *job, const isoslab_volume *volume,
@@ -108,9 +113,10 @@ isoslab_status isoslab_adopt_recipe(isoslab_job *job, const isoslab_recipe *reci
 
 isoslab_status isoslab_start_mesh(isoslab_builder *builder, isoslab_context *context,
                                   const isoslab_job *job, isoslab_type scalar_type) {
-  ISOSLAB_TRY(isoslab_builder_init(builder, context, job->options,
-                                   job->grid.has_double_points ? ISOSLAB_FLOAT64 : ISOSLAB_FLOAT32,
-                                   scalar_type, job->arrays, job->volume.point_array_count,
-                                   job->volume.cell_array_count));
+  ISOSLAB_TRY(
+      isoslab_builder_init(builder, context, job->options,
+                           job->grid.has_double_points ? ISOSLAB_FLOAT64 : ISOSLAB_FLOAT32,
+                           scalar_type, job->arrays, job->volume.point_array_count,
+                           job->volume.cell_array_count + (job->options->with_patches != 0)));
   return job->options->keep_on_device ? isoslab_builder_use_device(builder) : ISOSLAB_OK;
 }

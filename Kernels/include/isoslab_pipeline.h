@@ -35,7 +35,7 @@ static inline isoslab_reader isoslab_reader_defaults(void) {
 /* Takes a chain's mesh in pieces. Only `write` is required. */
 typedef struct isoslab_writer {
   size_t struct_size;
-  uint64_t (*least_bytes)(size_t surface_count);
+  uint64_t (*least_bytes)(size_t surface_count); /* each patch counts as a surface */
   /* Is called before the first piece, with the options that the contour will have. So that a file
    * that cannot be written shows at once, it is also called before the threshold or the labels are
    * looked for; the options then have no isovalues, and the second call starts afresh. */

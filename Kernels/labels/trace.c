@@ -46,6 +46,7 @@ typedef struct tracer {
 typedef struct cell {
   uint32_t x, y, z, count;
   uint8_t codes[ISOSLAB_MAX_CAPPED_TRIANGLES][3];
+  uint8_t caps[ISOSLAB_MAX_CAPPED_TRIANGLES]; /* 0, or one more than the face */
 } cell;
 
 /* ---- Memory ---- */
@@ -104,7 +105,8 @@ static bool is_inside(const tracer *task, uint64_t at) {
                     : task->room.samples[at] > DROPPED;
 }
 
-static void add_codes(cell *own, const uint8_t *codes, uint32_t count) {
+static void add_codes(cell *own, const uint8_t *codes, uint32_t count, uint32_t cap) {
+  memset(own->caps + own->count, (int)cap, count);
   memcpy(own->codes + own->count, codes, count * sizeof *own->codes);
   own->count += count;
 }
@@ -124,7 +126,7 @@ static void cut_cell(const tracer *task, uint64_t at, uint32_t z, cell *own) {
   uint32_t inside = 0;
   for (uint32_t corner = 0; corner < 8; corner++)
     inside |= (uint32_t)is_inside(task, at + isoslab_step_offset(grid, corner)) << corner;
-  add_codes(own, job->table + isoslab_case_start(inside), job->table[inside]);
+  add_codes(own, job->table + isoslab_case_start(inside), job->table[inside], 0);
   bool is_deep = !grid->has_flags && x > 0 && x + 2 < grid->nx && y > 0 && y + 2 < grid->ny &&
                  z > 0 && z + 1 < job->top;
   for (uint32_t face = 0; face < 6 && !is_deep; face++) {
@@ -132,7 +134,7 @@ static void cut_cell(const tracer *task, uint64_t at, uint32_t z, cell *own) {
     const uint32_t step = face % 2 ? 1 : UINT32_MAX, axis = face / 2;
     if (cap[0] &&
         !is_solid(job, x + step * (axis == 0), y + step * (axis == 1), z + step * (axis == 2)))
-      add_codes(own, cap + 1, cap[0]);
+      add_codes(own, cap + 1, cap[0], face + 1);
   }
 }
 
@@ -261,6 +263,7 @@ static void emit_triangle(const tracer *task, const cell *own, uint64_t id_base,
                      id_base + slice->word_ids[mark / 64] + (uint64_t)__builtin_popcountll(below));
   }
   uint64_t index = isoslab_cell_index(&task->job->grid, own->x, own->y, own->z);
+  index |= (uint64_t)own->caps[task->next_triangle] << ISOSLAB_FACE_SHIFT;
   isoslab_fill_cell_arrays(task->job, 0, &index, 1, at);
 }
 

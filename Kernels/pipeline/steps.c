@@ -1,6 +1,7 @@
 /* The order of a chain's steps, and what each hands to the next. */
 #include "pipeline/steps.h"
 
+#include "isoslab_patches.h"
 #include "runtime/system.h"
 
 #include <stdio.h>
@@ -20,8 +21,10 @@ static uint64_t writer_bytes(const isoslab_chain_run *run, uint64_t host_bytes) 
   const isoslab_writer *writer = run->chain.writer;
   if (!writer || !writer->least_bytes)
     return 0;
-  return isoslab_max(isoslab_divide_up(host_bytes, ISOSLAB_WRITER_SHARE),
-                     writer->least_bytes(isoslab_max(run->contour.isovalue_count, 1)));
+  const size_t patch_count = run->contour.with_patches ? ISOSLAB_PATCH_COUNT : 1;
+  return isoslab_max(
+      isoslab_divide_up(host_bytes, ISOSLAB_WRITER_SHARE),
+      writer->least_bytes(isoslab_max(run->contour.isovalue_count, 1) * patch_count));
 }
 
 uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {

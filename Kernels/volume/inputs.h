@@ -16,7 +16,8 @@ static inline bool isoslab_selects_components(const isoslab_contour_options *opt
   return options->largest_component || options->smallest_component_size > 1;
 }
 
-/* One list for the caller to free(): the point arrays, then the cell arrays. */
+/* One list for the caller to free(): the point arrays, then the cell arrays, then room for
+ * one more. */
 isoslab_status isoslab_adopt_arrays(isoslab_array **own, const isoslab_array *point_arrays,
                                     size_t point_array_count, const isoslab_array *cell_arrays,
                                     size_t cell_array_count, isoslab_fault *fault);

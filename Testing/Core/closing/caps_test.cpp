@@ -1,6 +1,9 @@
 #include "Core/face_normals.h"
+#include "isoslab_patches.h"
 #include "shells.h"
 
+#include <algorithm>
+#include <cmath>
 #include <random>
 
 namespace {
@@ -40,6 +43,72 @@ TEST_P(Caps, CloseRandomVolumesIntoManifoldsThatFillTheBox) {
       }
       EXPECT_NEAR(filled, boxVolume(dims), 1e-4);
     }
+}
+
+// Tells from positions alone where each triangle lies: in a face of the box, in another plane of
+// samples, or within a cell.
+void expectPatchesByPlace(Context &context, const isoslab_volume &volume, Options &options) {
+  options.with_patches = 1;
+  isoslab_mesh *made = nullptr;
+  const isoslab_status status = isoslab_contour(context, &volume, &options, &made);
+  ASSERT_EQ(status, ISOSLAB_OK) << isoslab_error(context);
+  ASSERT_EQ(made->cell_array_count, volume.cell_array_count + 1);
+  const auto *patches = static_cast<const uint8_t *>(made->cell_arrays[volume.cell_array_count]);
+  const auto *points = static_cast<const float *>(made->points);
+  const auto *ids = static_cast<const int32_t *>(made->triangles);
+  std::vector<size_t> counts(ISOSLAB_PATCH_COUNT);
+  for (size_t i = 0; i < made->triangle_count; i++) {
+    int expected = ISOSLAB_PATCH_WALL;
+    for (int axis = 0; axis < 3; axis++) {
+      const auto place = [&](int corner) { return points[3 * ids[3 * i + corner] + axis]; };
+      if (place(0) == place(1) && place(0) == place(2) && place(0) == std::floor(place(0)))
+        expected = place(0) == 0   ? ISOSLAB_PATCH_XMIN + 2 * axis
+                   : place(0) == 7 ? ISOSLAB_PATCH_XMAX + 2 * axis
+                                   : ISOSLAB_PATCH_CYLINDER;
+    }
+    counts[expected] += 1;
+    EXPECT_EQ(patches[i], expected) << "triangle " << i;
+  }
+  EXPECT_EQ(std::count(counts.begin(), counts.end(), 0), 0);
+  isoslab_mesh_destroy(made);
+}
+
+TEST_P(Caps, AreNamedForTheirPlaceInSpace) {
+  Volume volume({8, 8, 8}, ISOSLAB_UINT8, [](int x, int y, int z) { return (x * y + z) % 3; });
+  Bytes flags(volume.cellCount());
+  flags[3 + 7 * 3 + 49 * 3] = ISOSLAB_CELL_HIDDEN;
+  volume.c.cell_flags = flags.data();
+  const isoslab_array carried = arrayOf(flags.data(), ISOSLAB_UINT8);
+  volume.c.cell_arrays = &carried;
+  volume.c.cell_array_count = 1;
+  for (isoslab_method method : bothMethods)
+    for (isoslab_cap cap : bothCaps) {
+      Options options({0.7}, method);
+      options.cap = cap;
+      options.slices_per_slab = 3;
+      expectPatchesByPlace(context, volume.c, options);
+    }
+  Options options({0.7}), labels({1, 2});
+  options.cap = ISOSLAB_CAP_ABOVE;
+  labels.by_label = 1;
+  expectPatchesByPlace(context, volume.c, labels);
+
+  isoslab_volume turned = volume.c;
+  const double direction[9] = {0, 0, -1, 1, 0, 0, 0, 1, 0};
+  std::copy_n(direction, 9, turned.direction);
+  turned.origin[0] = 7;
+  expectPatchesByPlace(context, turned, options);
+
+  isoslab_volume rectilinear = volume.c, curvilinear = volume.c;
+  const float rising[] = {0, 1, 2, 3, 4, 5, 6, 7}, falling[] = {7, 6, 5, 4, 3, 2, 1, 0};
+  rectilinear.coordinates[0] = rectilinear.coordinates[2] = rising;
+  rectilinear.coordinates[1] = falling;
+  expectPatchesByPlace(context, rectilinear, options);
+  std::vector<float> positions;
+  for (int i = 0; i < 512; i++)
+    positions.insert(positions.end(), {rising[i % 8], rising[i / 8 % 8], rising[i / 64]});
+  curvilinear.positions = positions.data();
+  expectPatchesByPlace(context, curvilinear, options);
 }
 
 Mesh cappedCell(Context &context, int corners, isoslab_cap cap, isoslab_method method,
