@@ -19,4 +19,5 @@ target_sources(isoslab_objects PRIVATE
   shapes.c
   survey.c
   unstructured.c
-  upload.c)
+  upload.c
+  word_bounds.c)

@@ -45,6 +45,7 @@ typedef struct isoslab_cell_job {
   size_t position_size, tuple_size; /* from one point to the next, in positions and samples */
   bool is_surveyed;
   isoslab_survey survey;
+  isoslab_block *bounds; /* an isoslab_word_bounds, or NULL */
 
   /* The running surface. */
   size_t surface;
@@ -52,7 +53,7 @@ typedef struct isoslab_cell_job {
   isoslab_cell_arrays arrays; /* in host memory */
   isoslab_surface_size size;
   isoslab_provision provision;
-  atomic_bool found_bad_id, found_bad_faces;
+  atomic_bool found_bad_id, found_bad_faces, found_hidden_point;
 } isoslab_cell_job;
 
 static inline bool isoslab_has_other_cells(const isoslab_cell_job *job) {
@@ -219,6 +220,7 @@ isoslab_status isoslab_contour_on_host(isoslab_cell_job *job);
 isoslab_status isoslab_contour_resident(isoslab_cell_job *job);
 /* Names the points and cells. It is new each time for a grid without a handle. */
 isoslab_key isoslab_grid_key(const isoslab_cell_job *job);
+isoslab_key isoslab_grid_samples_key(const isoslab_cell_job *job);
 
 /* ---- batches.c ---- */
 

@@ -1,5 +1,5 @@
 /* The stages as loops on the host's threads. */
-#include "cells/cell_job.h"
+#include "cells/word_bounds.h"
 #include "runtime/counts.h"
 
 /* Elements that are worth another thread's while. */
@@ -38,18 +38,22 @@ static bool are_all_shown(ISOSLAB_PASS_PARAMETERS, uint64_t begin, uint64_t end)
 }
 
 static void classify_points(void *user, uint64_t begin, uint64_t end) {
-  const isoslab_cell_pass pass = ((const isoslab_cell_job *)user)->pass;
-  const isoslab_cell_arrays arrays = ((const isoslab_cell_job *)user)->arrays;
+  isoslab_cell_job *job = user;
+  const isoslab_cell_pass pass = job->pass;
+  const isoslab_cell_arrays arrays = job->arrays;
+  const isoslab_word_bounds *bounds = isoslab_filled_word_bounds(job);
 #define CLASSIFY_CASE(code, T)                                                                     \
   case code:                                                                                       \
     for (uint64_t point = begin; point < end; point++)                                             \
       arrays.sides[point] = isoslab_point_side(&pass, &arrays, code, point);                       \
     break;
   switch (pass.type) { ISOSLAB_ALL_TYPES(CLASSIFY_CASE) }
-  if (!are_all_shown(&pass, &arrays, begin, end))
+  if (!(bounds && bounds->are_all_shown) && !are_all_shown(&pass, &arrays, begin, end)) {
+    job->found_hidden_point = true;
     for (uint64_t point = begin; point < end; point++)
       if (!isoslab_is_shown(&pass, &arrays, point))
         arrays.sides[point] = ISOSLAB_NO_SIDE;
+  }
   memset(arrays.first_slots + begin, 0, (end - begin) * sizeof *arrays.first_slots);
 }
 
@@ -60,10 +64,13 @@ ISOSLAB_INLINE void mark_words_as(isoslab_cell_job *job, uint64_t begin, uint64_
   isoslab_cell_pass pass = job->pass;
   const isoslab_cell_arrays arrays = job->arrays;
   pass.has_wide_indices = is_wide;
+  const isoslab_word_bounds *bounds = isoslab_filled_word_bounds(job);
   for (uint64_t word = begin; word < end; word++) {
     uint64_t first = word * ISOSLAB_WORD_CELLS;
     uint64_t stop = isoslab_min(first + ISOSLAB_WORD_CELLS, pass.cell_count);
     uint32_t bits[3] = {0, 0, 0};
+    if (bounds && !isoslab_may_cross_word(job, bounds, word))
+      stop = first;
     for (uint64_t index = first; index < stop; index++) {
       isoslab_cell cell =
           stride ? (isoslab_cell){.first = index * stride} : isoslab_cell_at(&pass, &arrays, index);
@@ -119,6 +126,8 @@ static isoslab_status select_cells(isoslab_cell_job *job, isoslab_worker *worker
   const isoslab_cell_pass *pass = &job->pass;
   ISOSLAB_TRY(run(job, worker, classify_points, pass->point_count, POINT_GRAIN,
                   start_of(ISOSLAB_SELECT_SHARE)));
+  if (job->bounds)
+    ((isoslab_word_bounds *)job->bounds->data)->are_all_shown = !job->found_hidden_point;
   ISOSLAB_TRY(run(job, worker, mark_words, pass->word_count, WORD_GRAIN, ISOSLAB_SELECT_SHARE));
   if (job->found_bad_id)
     ISOSLAB_TRY(isoslab_check_cells(job, &worker->fault));

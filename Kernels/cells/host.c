@@ -2,7 +2,7 @@
  *
  * Each count gives the size of the next stage's arrays, so they are taken in three blocks: for the
  * grid, for the crossed cells and for the triangles. */
-#include "cells/cell_job.h"
+#include "cells/word_bounds.h"
 #include "mesh/device_copy.h"
 
 #define ARRAY_ALIGNMENT 64
@@ -20,6 +20,7 @@ typedef struct host {
   isoslab_block *distances;              /* a slice's samples */
   uint64_t held_bytes, triangle_block_size;
   uint64_t part_triangles; /* that the plan has room for in the mesh's stages */
+  bool is_repeat;          /* the last call left bounds for the same input */
 } host;
 
 static uint64_t block_size(const host *run, int block, isoslab_surface_size size) {
@@ -43,13 +44,18 @@ static uint64_t total_cost(const host *run, isoslab_surface_size size) {
   return total;
 }
 
+static uint64_t largest_cost(const host *run) {
+  const uint64_t count = run->job->size.crossed_count;
+  return total_cost(run,
+                    (isoslab_surface_size){count, count * isoslab_most_cell_triangles(run->job)});
+}
+
 /* The pool reuses a block only for the same size. So sizes that follow the isovalue are rounded up
  * to two steps an octave, if that cannot be what exhausts the budget. */
 static uint64_t reusable_size(const host *run, int block) {
   const isoslab_cell_job *job = run->job;
-  uint64_t size = block_size(run, block, job->size), crossed_count = job->size.crossed_count;
-  isoslab_surface_size most = {crossed_count, crossed_count * isoslab_most_cell_triangles(job)};
-  if (block == GRID_BLOCK || total_cost(run, most) > job->context->host_allowance / 4)
+  uint64_t size = block_size(run, block, job->size);
+  if (block == GRID_BLOCK || largest_cost(run) > job->context->host_allowance / 4)
     return size;
   uint64_t step = 1;
   while (4 * step < size)
@@ -103,7 +109,8 @@ static isoslab_status provide(const host *run, uint64_t held_bytes) {
     workload.unit_limit = isoslab_min(workload.unit_limit, job->grid.cells_per_batch);
   workload.state_needs = state_needs;
   workload.user = run;
-  workload.held_host_bytes = held_bytes;
+  workload.held_host_bytes =
+      held_bytes + (job->bounds ? isoslab_working_cost(job->bounds->size) : 0);
   isoslab_drop_device_copy(&job->builder);
   return isoslab_provide(job->context, &workload, &job->provision);
 }
@@ -149,7 +156,12 @@ static isoslab_status select_cells(isoslab_worker *worker, void *user) {
   const host *run = user;
   if (worker->index > 0)
     return ISOSLAB_OK;
+  const isoslab_word_bounds *bounds = isoslab_filled_word_bounds(run->job);
+  if (bounds && bounds->survey.only_type) /* then no offset is read, so none needs a check */
+    isoslab_adopt_survey(run->job, bounds->survey);
   ISOSLAB_TRY(isoslab_survey_cells(run->job, worker->team, &worker->fault));
+  if (run->is_repeat && run->job->bounds && !bounds)
+    ISOSLAB_TRY(isoslab_fill_word_bounds(run->job, worker));
   ISOSLAB_TRY(run->engine->select(run->job, worker));
   isoslab_end_stage(worker, ISOSLAB_STAGE_CLASSIFY);
   return ISOSLAB_OK;
@@ -191,6 +203,7 @@ static isoslab_status contour_surface(host *run) {
   ISOSLAB_TRY(isoslab_run_workers(context, select_cells, NULL, run));
   if (job->size.crossed_count == 0)
     return ISOSLAB_OK;
+  isoslab_yield_word_bounds(job, largest_cost(run));
   ISOSLAB_TRY(take(run, CROSSED_BLOCK));
   ISOSLAB_TRY(isoslab_run_workers(context, count_triangles, NULL, run));
   if (job->pass.own_use_count == 0)
@@ -209,6 +222,7 @@ isoslab_status isoslab_contour_on_host(isoslab_cell_job *job) {
   bool is_reference = job->context->workers->device->kind == ISOSLAB_DEVICE_REFERENCE;
   host run = {.job = job,
               .engine = is_reference ? &isoslab_reference_cell_engine : &isoslab_cpu_cell_engine};
+  run.is_repeat = isoslab_provide_word_bounds(job, total_cost(&run, (isoslab_surface_size){0, 0}));
   isoslab_status status = job->options.by_plane ? take_distances(&run) : ISOSLAB_OK;
   if (status == ISOSLAB_OK)
     status = take(&run, GRID_BLOCK);

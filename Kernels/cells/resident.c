@@ -58,7 +58,7 @@ isoslab_key isoslab_grid_key(const isoslab_cell_job *job) {
   return key_of(grid->handle, facts, sizeof facts);
 }
 
-static isoslab_key samples_key(const isoslab_cell_job *job) {
+isoslab_key isoslab_grid_samples_key(const isoslab_cell_job *job) {
   const uint64_t facts[] = {(uintptr_t)job->arrays.samples, job->grid.type, job->pass.sample_stride,
                             job->grid.point_count};
   return key_of(job->grid.samples_handle, facts, sizeof facts);
@@ -256,7 +256,7 @@ isoslab_status isoslab_contour_resident(isoslab_cell_job *job) {
   resident run = {.job = job,
                   .gpu = job->context->workers->gpu,
                   .grid.key = isoslab_grid_key(job),
-                  .samples_key = samples_key(job)};
+                  .samples_key = isoslab_grid_samples_key(job)};
   grid_facts latest;
   memcpy(&latest, run.gpu->latest_grid, sizeof latest);
   if (isoslab_same_key(latest.key, run.grid.key))

@@ -1,5 +1,5 @@
 /* The public call, and the choice between a resident grid and batches. */
-#include "cells/cell_job.h"
+#include "cells/word_bounds.h"
 #include "volume/inputs.h"
 
 #include <stdlib.h>
@@ -9,6 +9,8 @@ static isoslab_status contour_alone(isoslab_cell_job *job) {
   isoslab_context *context = job->context;
   size_t worker_count = context->worker_count;
   context->worker_count = 1;
+  if (context->workers->gpu)
+    isoslab_yield_word_bounds(job, context->host_allowance);
   isoslab_status status =
       context->workers->gpu ? isoslab_contour_resident(job) : isoslab_contour_on_host(job);
   context->worker_count = worker_count;
@@ -65,9 +67,10 @@ isoslab_status isoslab_contour_unstructured(isoslab_context *context,
   if (!mesh)
     return isoslab_refuse_call(context, "the place for the mesh is NULL");
   *mesh = NULL;
+  isoslab_cell_job job = {.context = context, .bounds = isoslab_take_kept_bounds(context)};
   ISOSLAB_TRY(isoslab_begin_call(context));
-  isoslab_cell_job job = {.context = context};
   run_job(&job, grid, options, mesh);
+  context->kept_bounds = job.bounds;
   isoslab_builder_destroy(&job.builder);
   free(job.carried);
   return isoslab_end_call(context);

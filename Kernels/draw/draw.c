@@ -206,14 +206,11 @@ isoslab_status isoslab_draw(isoslab_context *context, const isoslab_view *view,
   if (!context)
     return ISOSLAB_ERROR_ARGUMENT;
   atomic_store(&process_draws, true);
-  drawing own = {.context = context, .mesh_count = mesh_count};
-  if (!context->is_busy) { /* any other call begins by releasing them */
-    own.boxes = context->drawn_boxes;
-    context->drawn_boxes = NULL;
-  }
+  drawing own = {
+      .context = context, .mesh_count = mesh_count, .boxes = isoslab_take_kept_bounds(context)};
   ISOSLAB_TRY(isoslab_begin_call(context));
   run(&own, view, meshes, images);
-  context->drawn_boxes = own.boxes;
+  context->kept_bounds = own.boxes;
   isoslab_canvas_destroy(&own.canvas);
   free(own.meshes);
   return isoslab_end_call(context);

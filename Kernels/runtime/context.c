@@ -18,16 +18,24 @@ isoslab_context *isoslab_context_create(void) {
   return context;
 }
 
-static void release_drawn_boxes(isoslab_context *context) {
-  isoslab_block_release(context->drawn_boxes);
-  context->drawn_boxes = NULL;
+static void release_kept_bounds(isoslab_context *context) {
+  isoslab_block_release(context->kept_bounds);
+  context->kept_bounds = NULL;
+}
+
+isoslab_block *isoslab_take_kept_bounds(isoslab_context *context) {
+  if (!context || context->is_busy)
+    return NULL;
+  isoslab_block *bounds = context->kept_bounds;
+  context->kept_bounds = NULL;
+  return bounds;
 }
 
 void isoslab_context_destroy(isoslab_context *context) {
   if (!context)
     return;
   isoslab_dismiss_workers(context);
-  release_drawn_boxes(context);
+  release_kept_bounds(context);
   isoslab_pool_destroy(context->pool);
   free(context);
 }
@@ -36,7 +44,7 @@ void isoslab_release_memory(isoslab_context *context) {
   if (context->is_busy)
     return;
   isoslab_dismiss_workers(context);
-  release_drawn_boxes(context);
+  release_kept_bounds(context);
   isoslab_pool_set_budget(context->pool, 0);
 }
 
@@ -149,7 +157,7 @@ isoslab_status isoslab_begin_call(isoslab_context *context) {
     return ISOSLAB_ERROR_ARGUMENT;
   ISOSLAB_TRY(require_idle(context));
   context->is_busy = true;
-  release_drawn_boxes(context);
+  release_kept_bounds(context);
   context->gpu_failed = false;
   isoslab_clear_fault(&context->passed_over);
   context->worker_count = 0;

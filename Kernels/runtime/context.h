@@ -54,7 +54,8 @@ struct isoslab_context {
   isoslab_handle placed_handle; /* the latest grid whose positions were all found finite */
   uint64_t free_host_bytes;     /* cached briefly, since reading it costs as much as a small job */
   double free_host_time;
-  isoslab_block *drawn_boxes; /* what a drawing leaves for the next call, if that is one too */
+  /* Bounds of triangles or cells that a call leaves for the next, after a digest of its input. */
+  isoslab_block *kept_bounds;
 
   /* The running call. */
   isoslab_worker *workers;
@@ -85,6 +86,8 @@ struct isoslab_context {
 /* Every public function that does work calls these two first and last. */
 isoslab_status isoslab_begin_call(isoslab_context *context);
 isoslab_status isoslab_end_call(isoslab_context *context);
+/* For a call that can use them, before it begins. Any other begins by releasing them. */
+isoslab_block *isoslab_take_kept_bounds(isoslab_context *context);
 /* Begins a call and ends it with an argument error. */
 isoslab_status isoslab_refuse_call(isoslab_context *context, const char *reason);
 

@@ -127,6 +127,30 @@ TEST_P(CellBytes, ForAnyNumberOfThreadsOnALargerGrid) {
   }
 }
 
+// From the second call on, the CPU passes over cells by the bounds that it has kept.
+TEST_P(CellBytes, WhenALargerGridComesAgain) {
+  for (const Kind kind : {Kind::Tetrahedra, Kind::Mixed}) {
+    Grid grid = kind == Kind::Mixed ? flaggedGrid(kind, 36) : randomGrid(kind, 23, 1);
+    ASSERT_GE(grid.types.size(), 1U << 16);
+    for (size_t i = 0; i < grid.positions.size(); i++)
+      grid.samples[i] = std::floor(grid.positions[i][2] + grid.positions[i][1] / 4);
+    Input input(grid);
+    input.c.handle = isoslab_new_handle();
+    input.c.samples_handle = isoslab_new_handle();
+    for (const int byPlane : {0, 1}) {
+      for (const double isovalue : {3.5, 7.0, 12.0}) {
+        Options options({isovalue});
+        options.by_plane = byPlane;
+        options.plane_normal[0] = 7 - isovalue;
+        options.plane_normal[2] = 2;
+        const Mesh expected = referenceMesh(input.c, options);
+        ASSERT_GT(expected.triangleCount, 100U) << expected.error;
+        EXPECT_TRUE(sameBytes(contour(context, input.c, options), expected)) << isovalue;
+      }
+    }
+  }
+}
+
 // The scans and masks work in tiles, and a full last tile is a case of its own.
 TEST_P(CellBytes, ForCountsAroundPowersOfTwo) {
   for (int count : {31, 32, 1023, 1024, 1025, 2047, 2048, 2049, 65536}) {
