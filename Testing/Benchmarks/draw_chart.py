@@ -1,16 +1,16 @@
-"""Draws the README's chart: isoslab_image_benchmark | draw_chart.py > docs/images/speed.svg"""
+"""Draws the README's chart: draw_chart.py < the frame benchmark's output > speed.svg"""
 
 import math
 import re
 import sys
 from html import escape
 
-# The label, what precedes its milliseconds in the benchmark's output, and the colour.
+# The label, the name of its row in the benchmark's output, and the colour.
 BARS = [
-    ("ParaView's Contour", "vtkContourFilter", "#b4b9c0"),
-    ("Flying Edges, all threads", "vtkFlyingEdges3D", "#7d848e"),
-    ("Isoslab cpu", "cpu, new isovalue", "#5aa2dc"),
-    ("Isoslab cuda", "cuda, new isovalue", "#145a96"),
+    ("ParaView's Contour", "Contour", "#b4b9c0"),
+    ("Volume mapper (no mesh)", "Volume mapper, isosurface", "#7d848e"),
+    ("Isoslab cpu", "Isoslab, cpu", "#5aa2dc"),
+    ("Isoslab cuda", "Isoslab, cuda", "#145a96"),
 ]
 WIDTH, LEFT, RIGHT, ROW = 760, 190, 80, 20
 
@@ -19,12 +19,13 @@ Cases = dict[str, list[float]]
 
 def parse(output: str) -> Cases:
     cases = {}
-    for name, triangles, rows in re.findall(
-        r"^(\w+): \d+ points, (\d+) triangles\n((?:  .*\n)+)", output, re.MULTILINE
-    ):
-        times = [re.search(rf"^  {key} +([\d.]+)", rows, re.MULTILINE) for _, key, _ in BARS]
-        if all(times):
-            title = f"{name}: {int(triangles) / 1e6:.1f} million triangles"
+    _, *parts = re.split(r"^(\w+) +filter .*\n", output, flags=re.MULTILINE)
+    for name, rows in zip(parts[::2], parts[1::2], strict=True):
+        # The fourth column is the whole wait.
+        times = [re.search(rf"^{key}(?: +([\d.]+)){{4}}", rows, re.MULTILINE) for _, key, _ in BARS]
+        triangles = re.search(r"\d+(,\d{3})+", rows)
+        if all(times) and triangles:
+            title = f"{name}: {int(triangles[0].replace(',', '')) / 1e6:.1f} million triangles"
             cases[title] = [float(time[1]) for time in times if time]
     return cases
 
@@ -39,13 +40,14 @@ def duration(ms: float) -> str:
 
 def draw(cases: Cases) -> str:
     powers = [math.log10(time) for times in cases.values() for time in times]
-    low, high = math.floor(min(powers)), max(powers)
+    low, high = math.floor(min(powers) - 0.3), max(powers)
     bottom = 36 + len(cases) * (len(BARS) + 1.4) * ROW
 
     def x_of(ms: float) -> float:
         return LEFT + (math.log10(ms) - low) / (high - low) * (WIDTH - LEFT - RIGHT)
 
-    parts = [text(12, 24, "The wait for a new isovalue (logarithmic scale)", 'font-size="15"')]
+    heading = "From a new isovalue to the frame in ParaView (logarithmic scale)"
+    parts = [text(12, 24, heading, 'font-size="15"')]
     for tick in (10.0**power for power in range(low, math.floor(high) + 1)):
         parts.append(f'<path d="M{x_of(tick):.0f} 58V{bottom:.0f}" stroke="#e3e5e8"/>')
         parts.append(text(x_of(tick), bottom + 16, duration(tick), 'text-anchor="middle"'))
