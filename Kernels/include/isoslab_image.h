@@ -42,6 +42,13 @@ typedef enum isoslab_image_content {
   ISOSLAB_IMAGE_COMPONENTS = 2
 } isoslab_image_content;
 
+/* The type of the samples that are written, given that of the prepared ones. */
+static inline isoslab_type isoslab_image_type(isoslab_image_content content, isoslab_type type) {
+  return content == ISOSLAB_IMAGE_PREPARED    ? type
+         : content == ISOSLAB_IMAGE_SEGMENTED ? ISOSLAB_UINT8
+                                              : ISOSLAB_UINT32;
+}
+
 typedef struct isoslab_image_options {
   size_t struct_size;
   const isoslab_image_writer *writer;

@@ -4,6 +4,7 @@ target_sources(isoslab_objects PRIVATE
   darkest.c
   geometry.c
   histogram.c
+  image.c
   joining.c
   keys.c
   labels.c
@@ -12,6 +13,7 @@ target_sources(isoslab_objects PRIVATE
   plug.c
   profile.c
   reference.c
+  run_labels.c
   segmenter.c
   selection.c
   side.c)

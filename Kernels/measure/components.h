@@ -101,6 +101,13 @@ static inline uint64_t isoslab_batch_capacity(const isoslab_pore_rule *pore_rule
                      held * isoslab_slice_voxels(pore_rule) / 64);
 }
 
+/* ---- selection.c ---- */
+
+/* A take_names that fills the search's notes. A note has a name in its low 32 bits, and in its high
+ * bits the number of consecutive runs with that name. */
+void isoslab_note_names(isoslab_component_search *search, const isoslab_labelled_batch *batch,
+                        const uint32_t *names, isoslab_team *team);
+
 /* ---- joining.c ---- */
 
 uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t slice_count);

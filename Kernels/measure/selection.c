@@ -20,10 +20,8 @@ struct isoslab_selection {
   uint8_t *kept;
 };
 
-/* A note has a name in its low bits, and in its high bits the number of consecutive runs with
- * that name. */
-static void note_names(isoslab_component_search *search, const isoslab_labelled_batch *batch,
-                       const uint32_t *names, isoslab_team *team) {
+void isoslab_note_names(isoslab_component_search *search, const isoslab_labelled_batch *batch,
+                        const uint32_t *names, isoslab_team *team) {
   (void)team;
   for (uint32_t run = batch->repeated_slices ? batch->slice_counts[0].runs : 0;
        run < batch->run_count;) {
@@ -220,7 +218,7 @@ isoslab_status isoslab_select_components(isoslab_context *context, isoslab_recip
   *selection = NULL;
   isoslab_component_search search = {.progress_from = rule->progress_from,
                                      .progress_to = rule->progress_to,
-                                     .take_names = note_names,
+                                     .take_names = isoslab_note_names,
                                      .smallest_named = rule->minimum_voxels,
                                      .names_only_largest = rule->only_largest};
   const isoslab_pore_rule *pore_rule = &search.segmenter.pore_rule;

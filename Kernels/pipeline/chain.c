@@ -19,14 +19,18 @@
 
 static const char *find_conflict(const isoslab_chain_run *run) {
   const isoslab_chain *chain = &run->chain;
-  int goal_count =
-      !!chain->contour + !!chain->measure + !!chain->distance + !!chain->prepared_samples;
+  int goal_count = !!chain->contour + !!chain->measure + !!chain->distance +
+                   !!chain->prepared_samples + !!chain->image;
   if (goal_count > 1)
     return "a chain ends in a contour, measures, distances or prepared samples, not in several";
   if (!chain->volume && (goal_count > 0 || !chain->parts))
     return "the chain has no volume";
   if (chain->writer && (!chain->contour || !run->writer.write))
     return "a chain's writer needs a contour and a write function";
+  if (chain->image && !run->image_writer.write)
+    return "a chain's image needs a writer with a write function";
+  if ((unsigned)run->image.content > ISOSLAB_IMAGE_COMPONENTS)
+    return "an image's content is 0 (prepared), 1 (segmented) or 2 (components)";
   if (chain->picture &&
       (run->contour.view || !(chain->writer || run->contour.write || run->contour.count_only)))
     return "a chain's picture needs a contour that is written or only counted, and has no view";
@@ -55,6 +59,8 @@ static isoslab_status adopt(isoslab_chain_run *run, const isoslab_chain *given) 
   ADOPT(chain->contour, run->contour, isoslab_contour_options, device_buffers, "options");
   ADOPT(chain->measure, run->measure, isoslab_measure_options, slices_per_slab, "options");
   ADOPT(chain->distance, run->distance, isoslab_distance_options, report, "options");
+  ADOPT(chain->image, run->image, isoslab_image_options, component_count, "options");
+  ADOPT(run->image.writer, run->image_writer, isoslab_image_writer, user, "writer");
   if (chain->picture)
     ISOSLAB_TRY(isoslab_adopt_picture_options(&run->picture, chain->picture, &run->calls.fault));
   const char *conflict = find_conflict(run);

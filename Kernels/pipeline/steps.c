@@ -2,6 +2,7 @@
 #include "pipeline/steps.h"
 
 #include "isoslab_patches.h"
+#include "measure/image.h"
 #include "runtime/system.h"
 
 #include <stdio.h>
@@ -19,12 +20,14 @@ static bool is_planning(const isoslab_chain_run *run) {
 /* This share rounds up and the reader's down, so that a larger budget never leaves less. */
 static uint64_t writer_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {
   const isoslab_writer *writer = run->chain.writer;
+  const uint64_t share = isoslab_divide_up(host_bytes, ISOSLAB_WRITER_SHARE);
+  if (run->image_writer.least_bytes)
+    return isoslab_max(share, run->image_writer_bytes);
   if (!writer || !writer->least_bytes)
     return 0;
   const size_t patch_count = run->contour.with_patches ? ISOSLAB_PATCH_COUNT : 1;
   return isoslab_max(
-      isoslab_divide_up(host_bytes, ISOSLAB_WRITER_SHARE),
-      writer->least_bytes(isoslab_max(run->contour.isovalue_count, 1) * patch_count));
+      share, writer->least_bytes(isoslab_max(run->contour.isovalue_count, 1) * patch_count));
 }
 
 uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {
@@ -53,6 +56,8 @@ static isoslab_status note_ends(isoslab_chain_run *run, isoslab_status status) {
   const char *cause = reader_error(run);
   if (!*cause && run->writer.error)
     cause = run->writer.error(run->writer.user);
+  if (!*cause && run->image_writer.error)
+    cause = run->image_writer.error(run->image_writer.user);
   if (*cause)
     isoslab_record_fault(&run->calls.fault, status, "%s", cause);
   return status;
@@ -134,7 +139,7 @@ static isoslab_status find_threshold(isoslab_chain_run *run) {
   run->chain.threshold_rule = ISOSLAB_THRESHOLD_GIVEN;
   run->contour.isovalues = threshold;
   run->contour.isovalue_count = 1;
-  run->measure.threshold = run->distance.isovalue = *threshold;
+  run->measure.threshold = run->distance.isovalue = run->image.threshold = *threshold;
   return ISOSLAB_OK;
 }
 
@@ -243,9 +248,32 @@ static isoslab_status prepare(isoslab_chain_run *run) {
                                         chain->prepared_samples, chain->prepared_flags));
 }
 
+/* Comes before all other steps, which leave the writer its share. */
+static isoslab_status open_image_writer(isoslab_chain_run *run) {
+  const isoslab_image_writer *writer = &run->image_writer;
+  isoslab_volume image = isoslab_volume_defaults();
+  ISOSLAB_TRY(
+      note_call(run, isoslab_describe_prepared(next_short_call(run, 0), &run->volume, &image)));
+  image.type = isoslab_image_type(run->image.content, image.type);
+  if (writer->least_bytes)
+    run->image_writer_bytes = writer->least_bytes(writer->user, &image);
+  if (!writer->open || is_planning(run))
+    return ISOSLAB_OK;
+  return note_end_call(
+      run, writer->open(writer->user, &image, writer_bytes(run, run->calls.host_bytes)));
+}
+
+static isoslab_status stream_image(isoslab_chain_run *run) {
+  run->calls.report.slab_count = 0;
+  return note_call(run, isoslab_stream_image(isoslab_next_step(run, 1), &run->volume, &run->image,
+                                             writer_bytes(run, run->calls.host_bytes)));
+}
+
 static isoslab_status finish(isoslab_chain_run *run) {
   if (run->reader.check)
     ISOSLAB_TRY(note_end_call(run, run->reader.check(run->reader.user)));
+  if (run->image_writer.finish)
+    return note_end_call(run, run->image_writer.finish(run->image_writer.user));
   if (!run->writer.finish)
     return ISOSLAB_OK;
   isoslab_next_step(run, 1);
@@ -257,6 +285,8 @@ isoslab_status isoslab_take_steps(isoslab_chain_run *run) {
   const isoslab_chain *chain = &run->chain;
   if (chain->threshold_rule != ISOSLAB_THRESHOLD_GIVEN || must_list_labels(run))
     ISOSLAB_TRY(open_writer(run));
+  if (chain->image)
+    ISOSLAB_TRY(open_image_writer(run));
   ISOSLAB_TRY(fit(run));
   ISOSLAB_TRY(find_threshold(run));
   ISOSLAB_TRY(list_labels(run));
@@ -268,5 +298,7 @@ isoslab_status isoslab_take_steps(isoslab_chain_run *run) {
     ISOSLAB_TRY(distance(run));
   if (chain->prepared_samples)
     ISOSLAB_TRY(prepare(run));
+  if (chain->image)
+    ISOSLAB_TRY(stream_image(run));
   return is_planning(run) ? ISOSLAB_OK : finish(run);
 }

@@ -2,7 +2,7 @@
 #ifndef ISOSLAB_PIPELINE_STEPS_H
 #define ISOSLAB_PIPELINE_STEPS_H
 
-#include "isoslab_pipeline.h"
+#include "isoslab_image.h"
 #include "labels/regions.h"
 #include "runtime/calls.h"
 
@@ -23,7 +23,10 @@ typedef struct isoslab_chain_run {
   isoslab_measure_options measure;
   isoslab_distance_options distance;
   isoslab_picture_options picture;
-  double *depth_offsets; /* of the picture's surfaces; may be NULL */
+  isoslab_image_options image;
+  isoslab_image_writer image_writer;
+  uint64_t image_writer_bytes; /* the least that it takes */
+  double *depth_offsets;       /* of the picture's surfaces; may be NULL */
   int64_t *labels;
   isoslab_regions regions; /* of those labels */
   isoslab_owned_result *result;
