@@ -47,3 +47,10 @@ frame_words frame_describe(const char *space, const char *unit) {
            words.space, *word ? " UNIT=" : "", word);
   return words;
 }
+
+const char *frame_spell_space(const char *space) {
+  return text_equal(space, "RAS")   ? "right-anterior-superior"
+         : text_equal(space, "LAS") ? "left-anterior-superior"
+         : text_equal(space, "LPS") ? "left-posterior-superior"
+                                    : "";
+}

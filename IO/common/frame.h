@@ -13,5 +13,7 @@ typedef struct frame_words {
 
 /* Takes what isoslab_source_info has, or NULL. */
 frame_words frame_describe(const char *space, const char *unit);
+/* NRRD's long name for RAS, LAS or LPS; otherwise "". */
+const char *frame_spell_space(const char *space);
 
 #endif

@@ -1,6 +1,7 @@
 target_sources(isoslab_base PRIVATE
   drafts.c
   files.c
+  folders.c
   launchers.c
   libraries.c
   machine.c

@@ -9,7 +9,6 @@
 #include "platform/posix_files.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/vfs.h>
@@ -55,14 +54,6 @@ static bool open_folder(isoslab_draft *draft) {
   }
   errno = ELOOP;
   return false;
-}
-
-/* It is a hash, because the final name may already be as long as names can be. */
-static void choose_hidden_name(isoslab_draft *draft) {
-  uint64_t hash = UINT64_C(0xCBF29CE484222325);
-  for (const char *c = draft->name; *c; ++c)
-    hash = (hash ^ (unsigned char)*c) * UINT64_C(0x100000001B3);
-  snprintf(draft->hidden_name, sizeof draft->hidden_name, ".isoslab-%016" PRIx64 ".partial", hash);
 }
 
 static int open_unnamed(const isoslab_draft *draft) {
@@ -114,7 +105,7 @@ const char *isoslab_open_draft(isoslab_draft *draft, const char *path, isoslab_d
   const char *cause = *draft->name ? check_replaceable(draft, &existing) : not_regular;
   if (cause)
     return cause;
-  choose_hidden_name(draft);
+  hidden_name_for(draft->name, draft->hidden_name);
   if (role == ISOSLAB_DRAFT_GUEST) {
     draft->file = openat(draft->folder, draft->hidden_name, hidden_flags(draft));
     return draft->file >= 0 || errno == ENOENT ? NULL : strerror(errno);

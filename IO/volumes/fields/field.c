@@ -40,6 +40,36 @@ void field_corner(const isoslab_volume *grid, double corner[3]) {
   }
 }
 
+isoslab_volume field_plain_grid(const isoslab_volume *grid) {
+  isoslab_volume plain = isoslab_volume_defaults();
+  plain.type = grid->type;
+  field_corner(grid, plain.origin);
+  for (int axis = 0; axis < 3; ++axis) {
+    plain.dims[axis] = grid->dims[axis];
+    plain.spacing[axis] = fabs(grid->spacing[axis]);
+    for (int i = axis; i < 9; i += 3)
+      plain.direction[i] = grid->spacing[axis] < 0 ? -grid->direction[i] : grid->direction[i];
+  }
+  return plain;
+}
+
+bool field_is_upright(const isoslab_volume *grid) {
+  for (int i = 0; i < 9; ++i)
+    if (grid->direction[i] != (i % 4 == 0))
+      return false;
+  return true;
+}
+
+void field_write_samples(field_part *part) {
+  flush_header(part);
+  isoslab_output_write(part->output, part->offset + part->first, part->samples, part->count);
+}
+
+void field_write_part(field_part *part, void (*write)(field_part *part)) {
+  write(part);
+  flush_header(part);
+}
+
 static bool is_name(const char *text) {
   size_t length = 0;
   while (text && (text[length] | 32) >= 'a' && (text[length] | 32) <= 'z')
@@ -60,6 +90,12 @@ static bool is_grid(const isoslab_volume *grid) {
   return grid->dims[0] * grid->dims[1] <= ISOSLAB_MAX_SAMPLES / grid->dims[2];
 }
 
+const char *field_find_problem(const isoslab_field_file *field) {
+  return is_name(field->name) && is_grid(field->grid)
+             ? NULL
+             : "a field needs a name of letters, and a finite grid within the limits";
+}
+
 isoslab_status isoslab_write_field(isoslab_output *output, const isoslab_field_file *field,
                                    int64_t first_slice, int64_t slice_count, const float *samples,
                                    float following) {
@@ -69,25 +105,24 @@ isoslab_status isoslab_write_field(isoslab_output *output, const isoslab_field_f
     return output_fail(output, fault.status, "%s", fault.message);
   field = &own;
   const file_format *format = format_by_field_id(field->format);
-  if (!format->write_field || !is_name(field->name) || !is_grid(field->grid))
-    return output_fail(output, ISOSLAB_ERROR_ARGUMENT,
-                       "a field needs a format, a name of letters, and a finite grid within the "
-                       "limits");
+  const char *problem = format->write_field ? field_find_problem(field) : "a field needs a format";
+  if (problem)
+    return output_fail(output, ISOSLAB_ERROR_ARGUMENT, "%s", problem);
   const int64_t *dims = field->grid->dims;
   if (first_slice < 0 || slice_count < 0 || slice_count > dims[2] - first_slice ||
       (slice_count > 0 && !samples))
     return output_fail(output, ISOSLAB_ERROR_ARGUMENT, "the slices are missing or off the grid");
   if (slice_count == 0)
     return output_status(output);
-  const uint64_t slice = dims[0] * dims[1];
+  const uint64_t slice = dims[0] * dims[1] * sizeof(float);
   field_part part = {.output = output,
                      .field = field,
+                     .type = ISOSLAB_FLOAT32,
                      .first = first_slice * slice,
                      .count = slice_count * slice,
                      .total = dims[2] * slice,
                      .samples = samples,
                      .following = following};
-  format->write_field(&part);
-  flush_header(&part);
+  field_write_part(&part, format->write_field);
   return output_status(output);
 }

@@ -100,7 +100,7 @@ static void put_header(field_part *part, const netcdf_axes *axes, uint64_t offse
   put_list(part, LIST_ATTRIBUTES, axes->is_turned);
   if (axes->is_turned)
     put_attribute(part, "direction_matrix", field->grid->direction, 9);
-  put_storage(part, TYPE_FLOAT, part->total * sizeof(float), &offset);
+  put_storage(part, TYPE_FLOAT, part->total, &offset);
 }
 
 void write_netcdf(field_part *part) {
@@ -112,14 +112,13 @@ void write_netcdf(field_part *part) {
     for (int64_t i = 0; i < part->field->grid->dims[axis]; ++i)
       put_double(part, axes.corner[axis] + (double)i * axes.step[axis]);
 
+  uint32_t words[FIELD_BATCH];
   for (uint64_t done = 0; done < part->count && output_status(part->output) == ISOSLAB_OK;
-       done += FIELD_BATCH) {
-    uint32_t words[FIELD_BATCH];
-    const size_t count = part->count - done < FIELD_BATCH ? part->count - done : FIELD_BATCH;
-    memcpy(words, part->samples + done, count * sizeof *words);
-    for (size_t i = 0; i < count; ++i)
+       done += sizeof words) {
+    const size_t size = IO_MIN(part->count - done, sizeof words);
+    memcpy(words, (const char *)part->samples + done, size);
+    for (size_t i = 0; i < size / sizeof *words; ++i)
       words[i] = isoslab_big_endian_32(words[i]);
-    isoslab_output_write(part->output, part->offset + (part->first + done) * sizeof *words, words,
-                         count * sizeof *words);
+    isoslab_output_write(part->output, part->offset + part->first + done, words, size);
   }
 }

@@ -1,4 +1,4 @@
-/* NRRD with attached raw data. */
+/* NRRD with raw data, attached or in a file of its own. */
 #include "volumes/fields/field.h"
 
 #include "common/frame.h"
@@ -18,10 +18,13 @@ static void print_vector(field_part *part, const double vector[3]) {
   header_print(part, ")");
 }
 
-void write_nrrd(field_part *part) {
+static void print_fields(field_part *part) {
   const isoslab_field_file *field = part->field;
   const isoslab_volume *grid = field->grid;
-  header_print(part, "NRRD0004\ncontent: %s\ntype: float\ndimension: 3\n", field->name);
+  header_print(part, "content: %s\ntype: %s\ndimension: 3\n", field->name,
+               part->type == ISOSLAB_FLOAT32   ? "float"
+               : part->type == ISOSLAB_FLOAT64 ? "double"
+                                               : isoslab_type_name(part->type));
   if (is_plain(field->space))
     header_print(part, "space: %s\n", field->space);
   else
@@ -40,7 +43,19 @@ void write_nrrd(field_part *part) {
   const frame_words frame = frame_describe(NULL, field->unit);
   if (*frame.unit)
     header_print(part, "\nspace units: \"%s\" \"%s\" \"%s\"", frame.unit, frame.unit, frame.unit);
-  header_print(part, "\nkinds: domain domain domain\nendian: little\nencoding: raw\n\n");
-  isoslab_output_write(part->output, part->offset + part->first * sizeof(float), part->samples,
-                       part->count * sizeof(float));
+  header_print(part, "\nkinds: domain domain domain\nendian: little\nencoding: raw\n");
+}
+
+void write_nrrd(field_part *part) {
+  header_print(part, "NRRD0004\n");
+  print_fields(part);
+  header_print(part, "\n");
+  field_write_samples(part);
+}
+
+void write_nrrd_header_for(field_part *part, const char *data_name) {
+  header_print(part, OWN_HEADER_START);
+  print_fields(part);
+  header_print(part, "data file: ./%s\n", data_name);
+  field_write_samples(part);
 }

@@ -8,6 +8,13 @@
 
 enum { PREFIX_SIZE = sizeof(uint64_t), BATCH_SIZE = FIELD_BATCH * sizeof(float) };
 
+static const char *const type_names[] = {"Int8",   "UInt8", "Int16",  "UInt16",  "Int32",
+                                         "UInt32", "Int64", "UInt64", "Float32", "Float64"};
+
+bool vti_starts_group(uint64_t offset) {
+  return offset == 0 || (PREFIX_SIZE + offset) % 3 == 0;
+}
+
 static void print_header(field_part *part) {
   const isoslab_volume *grid = part->field->grid;
   char extent[128] = "";
@@ -26,8 +33,8 @@ static void print_header(field_part *part) {
   header_print_numbers(part, grid->direction, 9, ' ');
   header_print(part,
                "\">\n<Piece Extent=\"%s\">\n<PointData Scalars=\"%s\">\n"
-               "<DataArray type=\"Float32\" Name=\"%s\" format=\"binary\">\n",
-               extent, part->field->name, part->field->name);
+               "<DataArray type=\"%s\" Name=\"%s\" format=\"binary\">\n",
+               extent, part->field->name, type_names[part->type], part->field->name);
 }
 
 /* Copies what the batch at `offset` of the stream has of the `size` bytes at `place`. */
@@ -43,9 +50,9 @@ static void copy_overlap(uint8_t *batch, uint64_t offset, uint64_t place, const 
 void write_vti(field_part *part) {
   static const char tail[] = "\n</DataArray>\n</PointData>\n</Piece>\n</ImageData>\n</VTKFile>\n";
   print_header(part);
-  const uint64_t total_size = part->total * sizeof(float);
-  const uint64_t begin = PREFIX_SIZE + part->first * sizeof(float);
-  const uint64_t end = begin + part->count * sizeof(float);
+  const uint64_t total_size = part->total;
+  const uint64_t begin = PREFIX_SIZE + part->first;
+  const uint64_t end = begin + part->count;
   const bool is_last = part->first + part->count == part->total;
   const uint64_t groups_end = is_last ? end : (end + 2) / 3 * 3;
   for (uint64_t offset = part->first ? (begin + 2) / 3 * 3 : 0;

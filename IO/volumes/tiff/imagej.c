@@ -1,5 +1,7 @@
 #include "volumes/tiff/imagej.h"
 
+#include "common/frame.h"
+#include "platform/text.h"
 #include "volumes/tiff/tiff_resolution.h"
 
 #include <math.h>
@@ -114,6 +116,33 @@ isoslab_status imagej_read_axes(const tiff_file *file, const tiff_page *first, t
   return ISOSLAB_OK;
 }
 
+static bool find_numbers(const char *description, const char *line_start, double *numbers,
+                         int count) {
+  const char *found = strstr(description, line_start);
+  const char *text = found ? found + strlen(line_start) : NULL;
+  for (int i = 0; text && i < count; ++i) {
+    char *end;
+    numbers[i] = isoslab_strtod(text, &end);
+    text = end > text && *end == (i + 1 < count ? ',' : '\n') ? end + 1 : NULL;
+  }
+  return text != NULL;
+}
+
+/* What Isoslab adds to the description: the digits that the resolution tags lose, unless another
+ * program has changed those, and what ImageJ has no place for. */
+static void read_own_geometry(isoslab_source *source, const char *description) {
+  isoslab_source_info *info = &source->info;
+  double numbers[9];
+  if (find_numbers(description, "\nisoslab_pixel=", numbers, 2))
+    for (int axis = 0; axis < 2; ++axis)
+      if (fabs(numbers[axis] - info->spacing[axis]) < 2e-6 * info->spacing[axis])
+        info->spacing[axis] = numbers[axis];
+  if (find_numbers(description, "\nisoslab_direction=", numbers, 9))
+    memcpy(info->direction, numbers, sizeof numbers);
+  snprintf(source->space, sizeof source->space, "%s",
+           frame_spell_space(find_value(description, "isoslab_space").text));
+}
+
 void imagej_calibrate(isoslab_source *source, const tiff_file *file) {
   static const char *const origin_keys[] = {"xorigin", "yorigin", "zorigin"};
   const char *description = tiff_text(file, TIFFTAG_IMAGEDESCRIPTION);
@@ -132,6 +161,7 @@ void imagej_calibrate(isoslab_source *source, const tiff_file *file) {
   voxel_size_set(&voxel, 2, fabs(find_number(description, "spacing")),
                  own_z.text[0] ? own_z.text : z_unit);
   voxel_size_apply(source, &voxel);
+  read_own_geometry(source, description);
   /* ImageJ's origin is the pixel that lies at 0. */
   const double *used = source->options.has_spacing ? source->options.spacing : source->info.spacing;
   for (int axis = 0; axis < 3; ++axis)

@@ -2,8 +2,11 @@
 #include "../source_files.h"
 
 #include <isoslab_field_sink.h>
+#include <isoslab_volume_sink.h>
 
+#include <condition_variable>
 #include <numeric>
+#include <thread>
 
 using namespace source_test;
 
@@ -142,4 +145,103 @@ TEST_F(FieldSink, ASharedFileAppearsWhenItsOpenerCommits) {
   ASSERT_EQ(isoslab_output_commit(host.get()), ISOSLAB_OK);
   EXPECT_EQ(contents("a.vti"), save("b.vti", 5));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 2);
+}
+
+namespace {
+
+// Threads that stand for ranks.
+struct Company {
+  int size, waiting = 0, round = 0;
+  std::vector<int64_t> sums = {}, result = {};
+  std::mutex mutex = {};
+  std::condition_variable all_came = {};
+
+  static isoslab_status sum(void *user, int64_t *values, size_t count) {
+    Company &self = *static_cast<Company *>(user);
+    std::unique_lock lock(self.mutex);
+    self.sums.resize(count);
+    std::transform(values, values + count, self.sums.begin(), self.sums.begin(), std::plus<>());
+    const int own_round = self.round;
+    if (++self.waiting == self.size) {
+      self.result = std::move(self.sums);
+      self.sums.clear();
+      self.waiting = 0;
+      ++self.round;
+      self.all_came.notify_all();
+    }
+    self.all_came.wait(lock, [&] { return self.round != own_round; });
+    std::copy(self.result.begin(), self.result.end(), values);
+    return ISOSLAB_OK;
+  }
+};
+
+class VolumeSink : public FieldSink {
+protected:
+  // Each rank writes its share a slice at a time. Gives how many of them succeeded.
+  int save_on_ranks(const std::string &name, const std::vector<int64_t> &shares, int lazy = -1) {
+    Company company{static_cast<int>(shares.size())};
+    const size_t size = grid.dims[0] * grid.dims[1] * isoslab_type_size(grid.type);
+    std::vector<isoslab_status> statuses(shares.size());
+    const auto work = [&](int rank) {
+      isoslab_ranks ranks = isoslab_ranks_defaults();
+      ranks.rank = rank;
+      ranks.rank_count = company.size;
+      ranks.first_slice = std::accumulate(shares.begin(), shares.begin() + rank, int64_t{0});
+      ranks.slice_count = shares[rank];
+      ranks.sum = Company::sum;
+      ranks.user = &company;
+      isoslab_volume_sink_options options = isoslab_volume_sink_defaults();
+      options.ranks = &ranks;
+      isoslab_volume_sink *sink = isoslab_volume_sink_create();
+      isoslab_volume_sink_open(sink, path(name).c_str(), &grid, &options, 0);
+      for (int64_t z = rank == lazy; z < ranks.slice_count; ++z)
+        isoslab_volume_sink_write(
+            sink, 1, reinterpret_cast<char *>(samples.data()) + (ranks.first_slice + z) * size);
+      statuses[rank] = isoslab_volume_sink_finish(sink);
+      isoslab_volume_sink_destroy(sink);
+    };
+    std::vector<std::thread> threads(shares.size());
+    for (int rank = 0; rank < company.size; ++rank)
+      threads[rank] = std::thread(work, rank);
+    for (std::thread &thread : threads)
+      thread.join();
+    return static_cast<int>(std::count(statuses.begin(), statuses.end(), ISOSLAB_OK));
+  }
+};
+
+} // namespace
+
+TEST_F(VolumeSink, WritesFloatsAsTheFieldWriterDoes) {
+  grid.type = ISOSLAB_FLOAT32;
+  for (const char *name : {"a.nrrd", "a.nc", "a.vti"}) {
+    describe(name, {5, 2, 7});
+    const std::string expected = save(name, 7);
+    ASSERT_EQ(save_on_ranks(name, {2, 5}), 2);
+    EXPECT_EQ(contents(name), expected) << name;
+  }
+}
+
+TEST_F(VolumeSink, BytesDoNotDependOnTheRanks) {
+  grid.type = ISOSLAB_UINT8;
+  for (const std::string name : {"a.vti", "a.tif", "a.raw", "a.nii.gz"})
+    for (int64_t width = 1; width < 5 && (name != "a.nii.gz" || is_built_with("ZLIB")); ++width) {
+      describe(name, {width, 1, 7});
+      ASSERT_EQ(save_on_ranks(name, {7}), 1);
+      const std::string expected = contents(name);
+      for (const std::vector<int64_t> &shares :
+           {std::vector<int64_t>{0, 2, 0, 4, 1, 0}, std::vector<int64_t>(7, 1)}) {
+        ASSERT_EQ(save_on_ranks(name, shares), static_cast<int>(shares.size()));
+        EXPECT_EQ(contents(name), expected) << name << " " << width;
+      }
+    }
+}
+
+TEST_F(VolumeSink, AMissingSliceFailsAllRanksAndLeavesNothing) {
+  for (const char *name : {"a.raw", "a.zarr"}) {
+    describe(name, {3, 2, 6});
+    EXPECT_EQ(save_on_ranks(name, {6}, 0), 0);
+    for (int lazy = 0; lazy < 3; ++lazy)
+      EXPECT_EQ(save_on_ranks(name, {2, 1, 3}, lazy), 0);
+  }
+  EXPECT_TRUE(std::filesystem::is_empty(folder));
 }
