@@ -6,6 +6,7 @@
 #include "meshes/writing/mesh_file.h"
 #include "volumes/fields/field.h"
 #include "volumes/picture.h"
+#include "volumes/zarr/zarr_store.h"
 
 #define SIGNATURE(bytes)                                                                           \
   { bytes, sizeof(bytes) - 1 }
@@ -83,6 +84,7 @@ const file_format file_formats[] = {
         .field_id = ISOSLAB_FIELD_NETCDF,
         .write_field = write_netcdf,
     },
+    {.name = "Zarr", .extensions = "zarr", .open_volume = zarr_open}, /* a folder */
     {.name = "VTI", .extensions = "vti", .field_id = ISOSLAB_FIELD_VTI, .write_field = write_vti},
 
     {.name = "PLY",

@@ -26,6 +26,7 @@ target_sources(isoslab_io PRIVATE
   unwritten.c
   voxel_size.c)
 add_subdirectory(fields)
+add_subdirectory(zarr)
 if(with_TIFF)
   add_subdirectory(tiff)
 endif()

@@ -1,6 +1,7 @@
 #include "volumes/detection.h"
 
 #include "common/paths.h"
+#include "volumes/zarr/zarr_store.h"
 
 #define HDF5_SIGNATURE "\x89HDF\r\n\x1a\n"
 
@@ -127,6 +128,8 @@ static bool holds_picture(isoslab_status (*list)(const char *, text_list *, isos
 int isoslab_source_can_read(const char *path) {
   if (!path)
     return 0;
+  if (zarr_is_store(path))
+    return 1;
   if (isoslab_is_folder(path))
     return holds_picture(paths_in_folder, path);
   isoslab_fault ignored;

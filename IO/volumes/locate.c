@@ -3,6 +3,7 @@
 #include "common/paths.h"
 #include "volumes/detection.h"
 #include "volumes/stack_names.h"
+#include "volumes/zarr/zarr_store.h"
 
 #include <stdlib.h>
 
@@ -197,6 +198,10 @@ static isoslab_status open_file(isoslab_source *source, const char *path, text_l
 }
 
 static isoslab_status open_path(isoslab_source *source, const char *path, text_list *found) {
+  if (!is_raw(&source->options) && zarr_is_store(path)) {
+    text_list_add(&source->files, "%s", path);
+    return source->files.out_of_memory ? FAIL_MEMORY(&source->fault, path) : zarr_open(source);
+  }
   if (isoslab_is_folder(path)) {
     ISOSLAB_TRY(paths_in_folder(path, found, &source->fault));
     return open_stack(source, found, path, SCOPE_FOLDER);

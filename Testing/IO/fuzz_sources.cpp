@@ -165,6 +165,48 @@ TEST_F(SourceFuzz, DamagedFilesAreReadOrRefusedByName) {
   }
 }
 
+// Each round damages one file of a store.
+TEST_F(SourceFuzz, DamagedStoresAreReadOrRefusedByName) {
+  const std::string image =
+      R"({"multiscales":[{"axes":[{"name":"z","unit":"nanometer"},"y","x"],"datasets":[{"path":)"
+      R"("0","coordinateTransformations":[{"type":"scale","scale":[1,2.5,3]}]}]}]})";
+  const std::string nested =
+      R"({"zarr_format":2,"shape":[3,2,3],"chunks":[2,2,3],"dtype":">f2","fill_value":"NaN",)"
+      R"("order":"F","compressor":null})";
+  const std::string sharded =
+      R"({"zarr_format":3,"node_type":"array","shape":[1,3,2,3],"data_type":"int16",)"
+      R"("fill_value":-1,"chunk_grid":{"name":"regular","configuration":{"chunk_shape":)"
+      R"([1,4,2,3]}},"chunk_key_encoding":{"name":"v2"},"codecs":[{"name":"sharding_indexed",)"
+      R"("configuration":{"chunk_shape":[1,2,2,3],"index_codecs":["bytes"],"codecs":[{"name":)"
+      R"("transpose","configuration":{"order":[0,3,1,2]}},"bytes")" +
+      std::string(is_built_with("ZLIB") ? R"(,"gzip"]}}]})" : "]}}]}");
+  const std::string chunk = is_built_with("ZLIB") ? zlib_stream(noise(24)) : noise(24);
+  const std::vector<Seed> files = {
+      {"a.zarr/.zgroup", R"({"zarr_format":2})"},
+      {"a.zarr/.zattrs", image},
+      {"a.zarr/0/.zarray", nested},
+      {"a.zarr/0/1.0.0", noise(24)},
+      {"b.zarr/zarr.json", sharded},
+      {"b.zarr/0.0.0.0", chunk + std::string(16, '\xff') + little(0, 8) + little(chunk.size(), 8)}};
+  for (const Seed &file : files)
+    write(file.name, file.bytes);
+  for (const Seed &file : files) {
+    const std::string store = path(file.name.substr(0, file.name.find('/')));
+    ASSERT_TRUE(is_read(store)) << file.name;
+    unsigned long read_count = 0;
+    for (unsigned long round = 0; round < rounds; ++round) {
+      std::string bytes = file.bytes;
+      mutate(bytes);
+      write(file.name, bytes);
+      read_count += is_read(store);
+      ASSERT_FALSE(HasFailure()) << file.name << ": " << testing::PrintToString(bytes);
+    }
+    EXPECT_GT(read_count, 0u) << file.name;
+    EXPECT_LT(read_count, rounds) << file.name;
+    write(file.name, file.bytes);
+  }
+}
+
 TEST_F(SourceFuzz, AMemberIsAlwaysPartOfItsStack) {
   static const char *const parts[] = {
       "0", "1", "2", "3", "01", "_", "-", ".", "a", "A", "99999999999999999999"};
