@@ -234,6 +234,31 @@ PREPARATION = [
            keyword="smooth", property="SmoothSigma"),
 ]
 
+# ---- Saving a volume. The members are those of isoslab_image_options. ----
+
+SAVING = [
+    Option("other", None, "The volume, as [`.tif`, `.nrrd`, `.nii.gz`, `.zarr`, `.vti` or "
+           "`.raw`](saving.md#formats).",
+           flag="-o --output FILE", take="take_output"),
+    Option("other", None, "Saves the segmentation at this [threshold](measure.md) instead of the "
+           "samples: 255 in the phase, and else 0.",
+           flag="--iso V|auto|otsu", take="take_iso"),
+    Option("switch", False, "Saves a label for each component of the phase, from 1, and else 0. "
+           "Without `--iso`, the threshold is `auto`.",
+           flag="--components", take="take_components"),
+    Option("choice", 1, "The side of the threshold to save. A sample that equals it is above.",
+           choices=[Choice(1, "above"), Choice(0, "below")], member="phase", flag="--phase",
+           take="note_phase"),
+    Option("switch", False, "Keeps only the largest component of the phase.",
+           member="largest_component", flag="--largest", take="note_largest"),
+    Option("count", 0, "Drops the components that have fewer samples.",
+           least=0, member="smallest_component_size", flag="--min-size N", take="note_size"),
+    Option("choice", 6, "Whether the samples of a component join by faces alone (6), or by edges "
+           "and corners too (26).",
+           choices=NEIGHBOURS, member="connectivity", flag="--connectivity",
+           take="note_connectivity"),
+]
+
 # ---- Devices and budgets. The members are those of the command's resource_settings. ----
 
 DEVICES = [
@@ -458,8 +483,9 @@ FIELD = [
            "negative beyond.",
            meaning="no limit", least=0, member="maximum_distance", flag="--max-distance D",
            flag_refuses_zero=True, keyword="max_distance", property="MaximumDistance"),
-    Option("other", None, "The field, as [`.nrrd`, `.nc` or `.vti`](formats.md#fields). Its array "
-           "is `Distance`. [Some files are never replaced](command.md#what-a-run-replaces).",
+    Option("other", None, "The field, as [`.nrrd`, `.tif`, `.nii.gz`, `.zarr`, `.vti`, `.raw` or "
+           "`.nc`](saving.md#formats). Its array is `Distance`. "
+           "[Some files are never replaced](command.md#what-a-run-replaces).",
            flag="-o --output FILE", take="take_output"),
 ]
 

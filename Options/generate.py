@@ -28,6 +28,7 @@ FLAG_LISTS = [
     "PICTURE",
     "CROP",
     "PREPARATION",
+    "SAVING",
     "DEVICES",
     "READING",
     "STEP",

@@ -135,7 +135,7 @@ def test_the_smallest_budget_that_an_error_states_is_true(device, flags):
         ("a.mhd --mask --exact --speed a.mhd", 2, "--speed"),
         ("a.mhd --mask --max-distance 0", 2, "above 0"),
         ("a.mhd --mask --padding 1", 2, "--padding"),
-        ("a.mhd --mask -o out.raw", 2, ".nrrd, .nc or .vti"),
+        ("a.mhd --mask -o out.png", 2, ".nrrd, .nii.gz"),
         ("series.nrrd --mask", 2, "--step"),
         ("series.nrrd --mask --step 0 -o series.nrrd", 2, "also an input"),
         ("box.obj", 2, "--dims"),

@@ -28,6 +28,7 @@ add_subdirectory(depth)
 add_subdirectory(distance)
 add_subdirectory(measure)
 add_subdirectory(paraview_plugin)
+add_subdirectory(prepare)
 target_include_directories(isoslab_command PRIVATE .)
 
 file(RELATIVE_PATH to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

@@ -31,6 +31,15 @@
   {"--median", NULL, NULL, "Takes the median of 3x3x3 samples, against speckle.", FLAG_SETS(SWITCH, type, path median)}, \
   {"--smooth", NULL, "SIGMA", "The sigma of a Gaussian in samples, up to 32; default: none.", FLAG_SETS(NUMBER, type, path smooth_sigma), .expected = "a number from 0 to 32", .least = 0, .most = 32}
 
+#define SAVING_FLAGS(type, path) \
+  {"--output", "-o", "FILE", "The volume, as .tif, .nrrd, .nii.gz, .zarr, .vti or .raw.", .take = take_output}, \
+  {"--iso", NULL, "V|auto|otsu", "Saves the segmentation at this threshold instead of the samples: 255 in the phase, and else 0.", .take = take_iso}, \
+  {"--components", NULL, NULL, "Saves a label for each component of the phase, from 1, and else 0.", .take = take_components}, \
+  {"--phase", NULL, "above|below", "The side of the threshold to save; default: above.", .take = note_phase, FLAG_SETS(CHOICE, type, path phase), .expected = "above or below", .choices = {{"above", 1}, {"below", 0}}}, \
+  {"--largest", NULL, NULL, "Keeps only the largest component of the phase.", .take = note_largest, FLAG_SETS(SWITCH, type, path largest_component)}, \
+  {"--min-size", NULL, "N", "Drops the components that have fewer samples; default: 0.", .take = note_size, FLAG_SETS(COUNT, type, path smallest_component_size), .expected = "a whole number from 0", .least = 0, .most = INFINITY}, \
+  {"--connectivity", NULL, "6|26", "Whether the samples of a component join by faces alone (6), or by edges and corners too (26); default: 6.", .take = note_connectivity, FLAG_SETS(CHOICE, type, path connectivity), .expected = "6 or 26", .choices = {{"6", 6}, {"26", 26}}}
+
 #define DEVICES_FLAGS(type, path) \
   {"--device", NULL, "D[,D...]|all", "Where the work is done: reference, cpu, cuda[:N], opencl[:N], several between commas, or all; default: auto.", .take = take_devices}, \
   {"--device-memory", NULL, "SIZE", "The most memory to use on each GPU; default: from free memory.", FLAG_SETS(SIZE, type, path device_bytes), .expected = "a size such as 512M or 2G"}, \
@@ -75,7 +84,7 @@
   {"--invert", NULL, NULL, "Swaps inside and outside.", FLAG_SETS(SWITCH, type, path invert)}, \
   {"--exact", NULL, NULL, "Gives the exact distance to the nearest voxel centre on the other side.", FLAG_SETS(SWITCH, type, path exact)}, \
   {"--max-distance", NULL, "D", "Goes no further than this, which is faster, and gives this value or its negative beyond; default: no limit.", FLAG_SETS(NUMBER, type, path maximum_distance), .expected = "a number above 0", .least = DBL_TRUE_MIN, .most = INFINITY}, \
-  {"--output", "-o", "FILE", "The field, as .nrrd, .nc or .vti.", .take = take_output}
+  {"--output", "-o", "FILE", "The field, as .nrrd, .tif, .nii.gz, .zarr, .vti, .raw or .nc.", .take = take_output}
 
 #define DEPTHS_FLAGS(type, path) \
   {"--geometry", "-g", "FILE", "The geoN XML file that describes the detector and the wire.", FLAG_SETS(TEXT, type, path geometry)}, \

@@ -1,6 +1,9 @@
 #include "outputs.h"
 
+#include "platform/files.h"
 #include "terminal.h"
+
+#include <isoslab_volume_sink.h>
 
 #include "platform/extensions.h"
 #include "platform/text.h"
@@ -75,4 +78,24 @@ void outputs_free(output_set *outputs) {
   free(outputs->manifest);
   free(outputs->pvd);
   free(outputs->series);
+}
+
+const char *word_after_output(int count, char **arguments) {
+  const char *word = NULL;
+  for (int i = 0; i + 2 < count; ++i)
+    if (strcmp(arguments[i], "-o") == 0 || strcmp(arguments[i], "--output") == 0)
+      word = arguments[i + 2];
+  return word;
+}
+
+const char *outputs_take_volume(const char **output, const char *value) {
+  *output = value;
+  return isoslab_path_names_volume_output(value) ? NULL : "a name that ends in " VOLUME_ENDINGS;
+}
+
+/* A Zarr store is a folder, and is known by its array's metadata. */
+outcome outputs_check_volume(const input_set *inputs, const char *path) {
+  char array[ISOSLAB_PATH_SIZE];
+  snprintf(array, sizeof array, "%s/0/.zarray", path);
+  return inputs_check_output(inputs, isoslab_is_folder(path) ? array : path);
 }

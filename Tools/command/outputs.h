@@ -29,6 +29,14 @@ void outputs_free(output_set *outputs);
  * a failure too. */
 outcome outputs_open(const char *path, isoslab_output **output);
 
+#define VOLUME_ENDINGS ".tif, .nrrd, .nii.gz, .nii, .zarr, .vti, .raw or .nc"
+/* For the `take` of a volume's -o. Returns NULL, or what it expected. */
+const char *outputs_take_volume(const char **output, const char *value);
+/* Refuses a volume's file or store that is also an input. */
+outcome outputs_check_volume(const input_set *inputs, const char *path);
+/* What follows the value of -o, or NULL. Call it before the flags are parsed. */
+const char *word_after_output(int count, char **arguments);
+
 int has_extension(const char *path, const char *extension);
 const char *name_within_folder(const char *path);
 

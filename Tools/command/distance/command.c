@@ -12,7 +12,8 @@ static void choose_slices(distance_job *job) {
   isoslab_ranks *ranks = &job->ranks;
   const int64_t *dims = job->grid.dims;
   const int64_t each = dims[2] / ranks->rank_count, extra = dims[2] % ranks->rank_count;
-  ranks->first_slice = ranks->rank * each + (ranks->rank < extra ? ranks->rank : extra);
+  ranks->first_slice =
+      job->grid.start[2] + ranks->rank * each + (ranks->rank < extra ? ranks->rank : extra);
   ranks->slice_count = each + (ranks->rank < extra);
   job->node_count = dims[0] * dims[1] * ranks->slice_count;
   job->options.ranks = ranks->rank_count > 1 ? ranks : NULL;
@@ -181,11 +182,11 @@ static void print_summary(const distance_job *job, const field_summary *summary,
 static outcome carry_out(distance_job *job, double start) {
   job->ranks = *ranks_world();
   outcome result = ranks_agree(distance_open_inputs(job));
-  if (result == SUCCEEDED)
-    result = distance_check_output(job);
   if (result != SUCCEEDED)
     return result;
   choose_slices(job);
+  if ((result = distance_check_output(job)) != SUCCEEDED)
+    return result;
   result = ranks_agree(allocate_field(job));
   if (result == SUCCEEDED)
     result = ranks_agree(solve(job));
@@ -221,7 +222,7 @@ static outcome run(int count, char **arguments) {
 const subcommand distance_command = {
     .name = "distance",
     .summary = "write the distance or travel time from a surface, a mask or points",
-    .usage = " INPUT (--iso V|auto | --mask) -o OUT.{nrrd,nc,vti} [FLAGS]\n"
+    .usage = " INPUT (--iso V|auto | --mask) -o OUT.{nrrd,tif,nii.gz,zarr,vti,raw,nc} [FLAGS]\n"
              "       isoslab distance MESH.{stl,ply,obj} --dims X,Y,Z -o OUT [FLAGS]\n"
              "       isoslab distance [INPUT] --seed X,Y,Z [--speed FILE] -o OUT [FLAGS]",
     .description =

@@ -1,33 +1,36 @@
 /* Every rank writes its own slices into one file, which rank 0 names once all are done. */
 #include "field.h"
 
+#include "outputs.h"
 #include "ranks.h"
 #include "replacing.h"
 #include "terminal.h"
 
-#include <isoslab_field_sink.h>
+#include <isoslab_volume_sink.h>
 
 /* Samples between two looks at Ctrl-C. */
 enum { STRETCH = 16 << 20 };
 
-static outcome check(const isoslab_output *output, isoslab_status status) {
-  return ranks_agree(status == ISOSLAB_OK ? SUCCEEDED
-                     : status == ISOSLAB_CANCELLED
-                         ? FAILED
-                         : complain(FAILED, "%s", isoslab_output_error(output)));
+/* All ranks have the same status, and those that failed have a message. */
+static outcome check(const isoslab_volume_sink *sink, isoslab_status status) {
+  if (status != ISOSLAB_OK && status != ISOSLAB_CANCELLED && *isoslab_volume_sink_error(sink))
+    say("error", "%s", isoslab_volume_sink_error(sink));
+  return status == ISOSLAB_OK ? SUCCEEDED : FAILED;
 }
 
-static outcome open_together(isoslab_output *output, const char *path) {
-  if (ranks_agree(output ? SUCCEEDED : out_of_memory()) != SUCCEEDED)
+static outcome open_together(const distance_job *job, isoslab_volume_sink *sink) {
+  if (ranks_agree(sink ? SUCCEEDED : out_of_memory()) != SUCCEEDED)
     return FAILED;
-  if (rank_count() == 1)
-    return check(output, isoslab_output_open(output, path));
-  uint64_t ticket = 0;
-  const bool is_first = rank_index() == 0;
-  if (check(output, is_first ? isoslab_output_open_shared(output, path, &ticket) : ISOSLAB_OK))
-    return FAILED;
-  ranks_broadcast(&ticket, sizeof ticket);
-  return check(output, is_first ? ISOSLAB_OK : isoslab_output_join(output, path, ticket));
+  isoslab_volume image = job->grid;
+  image.type = ISOSLAB_FLOAT32;
+  isoslab_volume_sink_options options = isoslab_volume_sink_defaults();
+  options.name = "Distance";
+  options.unit = job->unit;
+  options.space = job->space;
+  options.thread_count = job->share->thread_count;
+  options.ranks = &job->ranks;
+  return check(sink, isoslab_volume_sink_open(sink, job->settings->output, &image, &options,
+                                              job->share->host_bytes / ISOSLAB_WRITER_SHARE));
 }
 
 static outcome check_against_inputs(const distance_job *job, const char *path) {
@@ -41,7 +44,7 @@ static outcome check_against_inputs(const distance_job *job, const char *path) {
       result = inputs_note_files(&files, info->files, info->file_count);
   }
   if (result == SUCCEEDED)
-    result = inputs_check_output(&files, path);
+    result = outputs_check_volume(&files, path);
   inputs_free(&files);
   return result;
 }
@@ -75,60 +78,34 @@ outcome distance_check_output(const distance_job *job) {
   outcome result = ranks_agree(rank_index() == 0 ? check_against_inputs(job, path) : SUCCEEDED);
   if (result == SUCCEEDED)
     result = ranks_agree(rank_index() == 0 ? check_against_glob(job->settings) : SUCCEEDED);
-  isoslab_output *output = isoslab_output_create();
+  isoslab_volume_sink *sink = isoslab_volume_sink_create();
   if (result == SUCCEEDED)
-    result = open_together(output, path);
-  isoslab_output_destroy(output);
+    result = open_together(job, sink);
+  isoslab_volume_sink_destroy(sink);
   return result;
 }
 
-/* Ranks without slices come last, so the next slice is the next rank's first. */
-static float fetch_following(const distance_job *job) {
-  const isoslab_ranks *ranks = &job->ranks;
-  const bool has_slices = ranks->slice_count > 0;
-  const bool has_next = has_slices && ranks->first_slice + ranks->slice_count < job->grid.dims[2];
-  float following = 0;
-  if (ranks->rank_count > 1)
-    ranks->exchange(ranks->user, has_slices ? ranks->rank - 1 : -1, job->field, sizeof following,
-                    has_next ? ranks->rank + 1 : -1, &following, sizeof following);
-  return following;
-}
-
-static isoslab_status write_slices(const distance_job *job, isoslab_output *output) {
-  isoslab_field_file field = isoslab_field_file_defaults();
-  field.format = isoslab_field_format_of(job->settings->output);
-  field.grid = &job->grid;
-  field.name = "Distance";
-  field.unit = job->unit;
-  field.space = job->space;
-  const float following = fetch_following(job);
+static void write_slices(const distance_job *job, isoslab_volume_sink *sink) {
   const int64_t slice_size = job->grid.dims[0] * job->grid.dims[1];
   const int64_t total = job->ranks.slice_count, most = STRETCH / slice_size + 1;
-  isoslab_status status = ISOSLAB_OK;
-  for (int64_t done = 0; done < total && status == ISOSLAB_OK; done += most) {
-    const int64_t count = total - done < most ? total - done : most;
-    const float *samples = job->field + done * slice_size;
-    status = isoslab_write_field(output, &field, job->ranks.first_slice + done, count, samples,
-                                 done + count < total ? samples[count * slice_size] : following);
+  for (int64_t done = 0; done < total; done += most) {
+    isoslab_volume_sink_write(sink, total - done < most ? total - done : most,
+                              job->field + done * slice_size);
     if (isoslab_is_interrupted())
-      status = ISOSLAB_CANCELLED;
+      isoslab_volume_sink_cancel(sink);
   }
-  return status;
 }
 
 outcome distance_write_output(const distance_job *job) {
   isoslab_catch_interrupts(); /* until now there was nothing to clean up */
-  isoslab_output *output = isoslab_output_create();
-  const bool is_first = rank_index() == 0;
-  outcome result = open_together(output, job->settings->output);
-  if (result == SUCCEEDED)
-    result = check(output, write_slices(job, output));
-  if (result == SUCCEEDED)
-    result = ranks_agree(distance_check_inputs(job));
-  if (result == SUCCEEDED)
-    result = check(output, is_first ? ISOSLAB_OK : isoslab_output_commit(output));
-  if (result == SUCCEEDED)
-    result = check(output, is_first ? isoslab_output_commit(output) : ISOSLAB_OK);
-  isoslab_output_destroy(output);
+  isoslab_volume_sink *sink = isoslab_volume_sink_create();
+  outcome result = open_together(job, sink);
+  if (result == SUCCEEDED) {
+    write_slices(job, sink);
+    if (distance_check_inputs(job) != SUCCEEDED)
+      isoslab_volume_sink_cancel(sink);
+    result = check(sink, isoslab_volume_sink_finish(sink));
+  }
+  isoslab_volume_sink_destroy(sink);
   return result;
 }

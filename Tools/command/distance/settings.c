@@ -3,7 +3,6 @@
 #include "outputs.h"
 #include "terminal.h"
 
-#include <isoslab_field_sink.h>
 #include <isoslab_mesh_reader.h>
 
 static const char *take_isovalue(void *settings, const char *value) {
@@ -27,8 +26,7 @@ static const char *take_seed(void *settings, const char *value) {
 }
 
 static const char *take_output(void *settings, const char *value) {
-  ((distance_settings *)settings)->output = value;
-  return isoslab_field_format_of(value) ? NULL : "a name that ends in .nrrd, .nc or .vti";
+  return outputs_take_volume(&((distance_settings *)settings)->output, value);
 }
 
 static const char *take_padding(void *settings, const char *value) {
@@ -89,14 +87,6 @@ static const char *find_grid_conflict(const distance_settings *settings) {
   return NULL;
 }
 
-static const char *word_after_output(int count, char **arguments) {
-  const char *word = NULL;
-  for (int i = 0; i + 2 < count; ++i)
-    if (strcmp(arguments[i], "-o") == 0 || strcmp(arguments[i], "--output") == 0)
-      word = arguments[i + 2];
-  return word;
-}
-
 outcome distance_parse(distance_settings *settings, int count, char **arguments) {
   const char *after_output = word_after_output(count, arguments);
   settings->options = isoslab_distance_defaults();
@@ -123,7 +113,7 @@ outcome distance_parse(distance_settings *settings, int count, char **arguments)
   if (!conflict)
     conflict = find_grid_conflict(settings);
   if (!conflict && !settings->output)
-    conflict = "name the output with -o; it may end in .nrrd, .nc or .vti";
+    conflict = "name the output with -o; it may end in " VOLUME_ENDINGS;
   return conflict ? complain(MISUSED, "%s", conflict) : SUCCEEDED;
 }
 

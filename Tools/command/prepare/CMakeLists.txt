@@ -1,0 +1,3 @@
+target_sources(isoslab_command PRIVATE
+  command.c
+  settings.c)
