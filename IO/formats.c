@@ -6,7 +6,6 @@
 #include "meshes/writing/mesh_file.h"
 #include "volumes/fields/field.h"
 #include "volumes/picture.h"
-#include "volumes/zarr/zarr_store.h"
 
 #define SIGNATURE(bytes)                                                                           \
   { bytes, sizeof(bytes) - 1 }

@@ -1,7 +1,6 @@
 #include "volumes/detection.h"
 
 #include "common/paths.h"
-#include "volumes/zarr/zarr_store.h"
 
 #define HDF5_SIGNATURE "\x89HDF\r\n\x1a\n"
 

@@ -3,7 +3,6 @@
 #include "common/paths.h"
 #include "volumes/detection.h"
 #include "volumes/stack_names.h"
-#include "volumes/zarr/zarr_store.h"
 
 #include <stdlib.h>
 

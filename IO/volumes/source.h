@@ -111,6 +111,12 @@ isoslab_status tiff_volume_open(isoslab_source *source);
 isoslab_status raw_open(isoslab_source *source);
 isoslab_status picture_stack_open(isoslab_source *source);
 
+/* Whether the path is a Zarr group or array, a file with the metadata of one, or a folder that is
+ * named like a store. */
+bool zarr_is_store(const char *path);
+/* Opens files.items[0], which is such a path, and replaces it by the files behind the volume. */
+isoslab_status zarr_open(isoslab_source *source);
+
 /* Whether `options` describe the file as one headerless slice. */
 bool raw_is_slice(const char *path, const isoslab_source_options *options);
 

@@ -150,7 +150,7 @@ def test_bytes_depend_on_neither_budget_nor_threads(ending):
 @also_on_opencl
 def test_steps_segmentation_and_labels_equal_scipy(device):
     ndimage = pytest.importorskip("scipy.ndimage")
-    samples = static(shape=(150, 40, 131))
+    samples = static(shape=(250, 40, 19)).repeat(7, axis=2)
     scan = (save("scan", samples), "--device", device, "--host-memory", "4M")
     assert_same(saved(*scan, "--median"), ndimage.median_filter(samples, 3).astype("f4"))
     assert_same(saved(*scan, "--iso", 200), (samples >= 200).astype("u1") * 255)

@@ -96,6 +96,20 @@ class Files(support.TestCase):
     def test_the_plugin_does_not_take_over_open_data_file(self):
         self.assertEqual(simple.OpenDataFile(support.BALL).GetXMLName(), "NrrdReader")
 
+    def test_a_zarr_store_opens_by_its_folder(self):
+        store = self.folder / "scan.zarr"
+        store.mkdir()
+        (store / ".zarray").write_text(
+            '{"zarr_format": 2, "shape": [4, 3, 3], "chunks": [2, 3, 3], "dtype": "|u1", '
+            '"order": "C", "fill_value": 0, "compressor": null}'
+        )
+        (store / "0.0.0").write_bytes(bytes(13) + b"\xff" + bytes(4))
+        (store / "1.0.0").write_bytes(bytes(18))
+        reader = simple.OpenDataFile(str(store))
+        self.assertEqual(reader.GetXMLName(), "vtkIsoslabVolumeReader")
+        self.assertEqual(len(loaded_surface(reader)), 8)
+        self.assertEqual(counts(simple.IsoslabContourFile(FileName=str(store))), (6, 8))
+
     def test_a_bad_file_is_one_error(self):
         for create in (simple.IsoslabVolumeReader, simple.IsoslabContourFile):
             source = create(FileName=str(self.folder / "absent.nrrd"))

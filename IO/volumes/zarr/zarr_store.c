@@ -1,5 +1,4 @@
 /* Finds the array to read in a store, and the image that it is a level of. */
-#include "volumes/zarr/zarr_store.h"
 
 #include "common/paths.h"
 #include "platform/folders.h"
