@@ -17,6 +17,7 @@
 
 struct isoslab_pool {
   uint64_t budget, peak;
+  bool expects_many_sizes;
   atomic_uint_least64_t small_bytes; /* of working blocks from malloc() */
   atomic_size_t mapped_count;
 };
@@ -212,6 +213,10 @@ void isoslab_pool_set_budget(isoslab_pool *pool, uint64_t budget) {
   isoslab_unlock(&mutex);
 }
 
+void isoslab_pool_expect_many_sizes(isoslab_pool *pool, bool is_expected) {
+  pool->expects_many_sizes = is_expected;
+}
+
 uint64_t isoslab_pool_charged(const isoslab_pool *pool) {
   if (has_only_small_blocks(pool))
     return atomic_load(&pool->small_bytes);
@@ -267,7 +272,8 @@ static isoslab_block *mapped_working_block(isoslab_pool *pool, size_t cost) {
   /* A new size means that the job has a new shape. The idle blocks of the old shape are freed,
    * or they would pile up. */
   FOR_EACH_BLOCK(idle, pool) {
-    if (idle->state == ISOSLAB_BLOCK_IDLE && idle->role == WORKING_ROLE)
+    if (idle->state == ISOSLAB_BLOCK_IDLE && idle->role == WORKING_ROLE &&
+        !pool->expects_many_sizes)
       destroy(idle);
   }
   make_room(pool, cost);

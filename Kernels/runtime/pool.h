@@ -43,6 +43,9 @@ isoslab_pool *isoslab_pool_create(void);
 void isoslab_pool_destroy(isoslab_pool *pool);
 /* Frees what exceeds the budget. No transfer may be under way. */
 void isoslab_pool_set_budget(isoslab_pool *pool, uint64_t budget);
+/* For a job whose working blocks have a few sizes that recur. Idle ones then stay while they fit.
+ */
+void isoslab_pool_expect_many_sizes(isoslab_pool *pool, bool is_expected);
 uint64_t isoslab_pool_charged(const isoslab_pool *pool);
 /* The highest charge since the last call. */
 uint64_t isoslab_pool_take_peak(isoslab_pool *pool);
