@@ -36,7 +36,12 @@ typedef struct isoslab_simplification {
    * everything, where triangles of other groups may touch them. */
   const uint8_t *patches;
   const uint32_t *groups;
-  const uint8_t *locks; /* may be NULL; the points for which it is not 0 stay */
+  /* The same two for each triangle of `input`, so that those lines stay within the tolerance. */
+  const uint8_t *input_patches;
+  const uint32_t *input_groups;
+  bool groups_may_cross;  /* then triangles of different groups are never in each other's way */
+  const uint8_t *doubled; /* may be NULL; 1 for each of `triangles` that counts twice, else 0 */
+  const uint8_t *locks;   /* may be NULL; the points for which it is not 0 stay */
   /* For each point, a bound on the distance between its triangles and the input, both ways. It
    * starts as input_errors or 0. The call raises it, and error_bound with it. */
   float *errors;
@@ -48,23 +53,30 @@ typedef struct isoslab_simplification {
    * show in the result, if points and input triangles keep their order from window to window. */
   double axis[3], low, high;
   bool allows_slivers;
+  uint32_t tile_points; /* about so many points are worked on at once; 0 but in tests */
 
   uint64_t held_host_bytes; /* what the caller holds of the host budget */
   double progress_from, progress_to;
   uint64_t dropped_count; /* the call adds the triangles that it has made go */
 } isoslab_simplification;
 
+/* Makes context->workers ready, for their threads or to learn early that a device is missing. */
+isoslab_status isoslab_choose_simplifier(isoslab_context *context);
+/* Host bytes that are enough for a pass over any ordinary mesh with so many points. */
+uint64_t isoslab_ample_pass_bytes(uint64_t point_count, uint64_t triangle_count);
+
 /* One pass. It makes no triangle that stands for more than about a hundred of the input's. */
 isoslab_status isoslab_simplify_window(isoslab_context *context, isoslab_simplification *job);
 
 /* Whether a pass has gone so far that its result should be the input of another. */
 static inline bool isoslab_needs_another_pass(uint64_t count_before, uint64_t count_after) {
-  return count_after > 0 && count_before >= 16 * count_after;
+  return count_after > 0 && count_before >= 24 * count_after;
 }
 
-/* As many passes as a whole mesh needs. `input` must equal `triangles`, and there is no slab. With
- * a `target`, it widens the tolerance until at most so many triangles are left, and fails with
- * ISOSLAB_ERROR_ARGUMENT if none does. job->tolerance then is the widest allowed, or 0 for any. */
+/* As many passes as a whole mesh needs. `input` must be a copy of `triangles`, whose patches and
+ * groups it is given, and there is no slab. With a `target`, it widens the tolerance until at most
+ * so many triangles are left, and fails with ISOSLAB_ERROR_TOO_MANY_TRIANGLES if none does.
+ * job->tolerance then is the widest allowed, or 0 for any. */
 isoslab_status isoslab_simplify_whole(isoslab_context *context, isoslab_simplification *job,
                                       uint64_t target);
 

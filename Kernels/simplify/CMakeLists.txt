@@ -1,0 +1,8 @@
+target_sources(isoslab_objects PRIVATE
+  boxes.c
+  copies.c
+  joins.c
+  rounds.c
+  walls.c
+  whole.c
+  window.c)

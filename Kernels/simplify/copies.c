@@ -1,0 +1,263 @@
+/* Copies what reaches into a box from the mesh to a tile, and the results back. */
+#include "simplify/pass.h"
+
+#include "runtime/loops.h"
+
+#include <math.h>
+
+enum { GRAIN_BUNDLES = 8, GRAIN_WORDS = 128 };
+
+typedef float lanes __attribute__((vector_size(16)));
+typedef int32_t lane_mask __attribute__((vector_size(16)));
+
+typedef struct copying {
+  isoslab_pass *pass;
+  const isoslab_triangle_list *list;
+  const isoslab_result *results;
+  uint64_t dropped_count;
+  uint32_t error_bits;
+} copying;
+
+static uint64_t bundle_count(const isoslab_triangle_list *list) {
+  return isoslab_divide_up(list->count, ISOSLAB_BUNDLE_LENGTH);
+}
+
+static uint64_t word_count(const isoslab_pass *pass) {
+  return isoslab_divide_up(pass->job->point_count, 64);
+}
+
+/* The last lane is 0. */
+ISOSLAB_INLINE lanes place_of(const isoslab_pass *pass, uint64_t point) {
+  lanes place = {0};
+  for (int axis = 0; axis < 3; axis++)
+    place[axis] = isoslab_to_place(pass, isoslab_coordinate(pass->job, point, axis), axis);
+  return place;
+}
+
+ISOSLAB_INLINE lanes lanes_of(const float *values) {
+  return (lanes){values[0], values[1], values[2], 0};
+}
+
+ISOSLAB_INLINE bool has_any(lane_mask mask) {
+  return mask[0] | mask[1] | mask[2];
+}
+
+ISOSLAB_INLINE void widen(isoslab_tile_box *box, lanes place) {
+  for (int axis = 0; axis < 3; axis++) {
+    box->low[axis] = SMALLER(box->low[axis], place[axis]);
+    box->high[axis] = LARGER(box->high[axis], place[axis]);
+  }
+}
+
+/* Runs over the triangles of a bundle. */
+#define FOR_EACH_TRIANGLE(triangle, list, bundle)                                                  \
+  for (uint64_t triangle = (bundle)*ISOSLAB_BUNDLE_LENGTH,                                         \
+                end_ = isoslab_min(triangle + ISOSLAB_BUNDLE_LENGTH, (list)->count);               \
+       triangle < end_; triangle++)
+
+/* Runs over the set bits of a word, as indices from `first` on. */
+#define FOR_EACH_BIT(index, word, first)                                                           \
+  for (uint64_t bits_ = (word), index; bits_ && (index = (first) + isoslab_lowest_bit(bits_), 1);  \
+       bits_ &= bits_ - 1)
+
+static void bound_bundles(void *user, uint64_t begin, uint64_t end) {
+  const copying *task = user;
+  const isoslab_pass pass = *task->pass;
+  const uint32_t *ids = task->list->ids;
+  for (uint64_t bundle = begin; bundle < end; bundle++) {
+    isoslab_tile_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    FOR_EACH_TRIANGLE(triangle, task->list, bundle) {
+      for (int corner = 0; corner < 3 && ids[3 * triangle] != ISOSLAB_GONE; corner++)
+        widen(&box, place_of(&pass, ids[3 * triangle + corner]));
+    }
+    task->list->bundles[bundle].box = box;
+  }
+}
+
+void isoslab_bound_bundles(isoslab_pass *pass) {
+  isoslab_parallel_for(pass->team, bundle_count(&pass->input), GRAIN_BUNDLES, bound_bundles,
+                       &(copying){.pass = pass, .list = &pass->input});
+  isoslab_parallel_for(pass->team, bundle_count(&pass->current), GRAIN_BUNDLES, bound_bundles,
+                       &(copying){.pass = pass, .list = &pass->current});
+}
+
+ISOSLAB_INLINE bool reaches_box(const isoslab_pass *pass, const uint32_t *ids, lanes low,
+                                lanes high) {
+  lanes a = place_of(pass, ids[0]), b = place_of(pass, ids[1]), c = place_of(pass, ids[2]);
+  return !has_any(((a < low) & (b < low) & (c < low)) | ((a > high) & (b > high) & (c > high))) &&
+         !(isoslab_slab_side(pass, ids[0]) & isoslab_slab_side(pass, ids[1]) &
+           isoslab_slab_side(pass, ids[2]));
+}
+
+ISOSLAB_INLINE void select_bundles(void *user, uint64_t begin, uint32_t count) {
+  const copying *task = user;
+  const isoslab_pass pass = *task->pass;
+  const lanes low = lanes_of(pass.box->low), high = lanes_of(pass.box->high);
+  for (uint64_t index = begin; index < begin + count; index++) {
+    isoslab_bundle *bundle = &task->list->bundles[index];
+    const lanes own_low = lanes_of(bundle->box.low), own_high = lanes_of(bundle->box.high);
+    bundle->count = 0;
+    if (has_any((own_high < low) | (own_low > high)))
+      continue;
+    bool is_inside = !pass.has_slab && !has_any((own_low < low) | (own_high > high));
+    memset(bundle->taken, 0, sizeof bundle->taken);
+    FOR_EACH_TRIANGLE(triangle, task->list, index) {
+      const uint32_t *ids = task->list->ids + 3 * triangle;
+      if (ids[0] == ISOSLAB_GONE || !(is_inside || reaches_box(&pass, ids, low, high)))
+        continue;
+      bundle->taken[triangle % ISOSLAB_BUNDLE_LENGTH / 64] |= UINT64_C(1) << triangle % 64;
+      bundle->count++;
+      for (int corner = 0; corner < 3; corner++) {
+        uint64_t *word = &pass.words[ids[corner] / 64].taken, bit = UINT64_C(1) << ids[corner] % 64;
+        if (ISOSLAB_MAY_LACK(word, bit, bit))
+          isoslab_atomic_or(word, bit);
+      }
+    }
+  }
+}
+
+ISOSLAB_INLINE uint32_t id_in_tile(const isoslab_point_word *words, uint32_t point) {
+  isoslab_point_word word = words[point / 64];
+  return word.first + isoslab_popcount(word.taken & ((UINT64_C(1) << point % 64) - 1));
+}
+
+ISOSLAB_INLINE void copy_bundles(void *user, uint64_t begin, uint32_t count) {
+  const copying *task = user;
+  const isoslab_pass pass = *task->pass;
+  const isoslab_tile *tile = &pass.tile;
+  uint8_t *memory = pass.memory;
+  bool is_input = task->list == &task->pass->input;
+  const uint8_t *patches = is_input ? pass.job->input_patches : pass.job->patches;
+  const uint32_t *groups = is_input ? pass.job->input_groups : pass.job->groups;
+  const uint32_t *ids = task->list->ids;
+  uint32_t *to = is_input ? ISOSLAB_IN_TILE(uint32_t, INPUT) : ISOSLAB_IN_TILE(uint32_t, TRIANGLES);
+  uint32_t *classes =
+      is_input ? ISOSLAB_IN_TILE(uint32_t, INPUT_CLASSES) : ISOSLAB_IN_TILE(uint32_t, CLASSES);
+  for (uint64_t index = begin; index < begin + count; index++) {
+    const isoslab_bundle *bundle = &task->list->bundles[index];
+    uint64_t at = bundle->first;
+    for (uint64_t word = 0; word < ISOSLAB_BUNDLE_LENGTH / 64 && bundle->count > 0; word++) {
+      FOR_EACH_BIT(triangle, bundle->taken[word], index * ISOSLAB_BUNDLE_LENGTH + 64 * word) {
+        for (int corner = 0; corner < 3; corner++)
+          to[3 * at + corner] = id_in_tile(pass.words, ids[3 * triangle + corner]);
+        classes[at] = (groups ? groups[triangle] << 8 : 0) | (patches ? patches[triangle] : 0);
+        at++;
+      }
+    }
+  }
+}
+
+static isoslab_range_fn selecting_loop(isoslab_simd simd);
+static isoslab_range_fn copying_loop(isoslab_simd simd);
+ISOSLAB_DEFINE_LOOP(selecting_loop, select_bundles, select_bundles)
+ISOSLAB_DEFINE_LOOP(copying_loop, copy_bundles, copy_bundles)
+
+static uint32_t select_list(isoslab_pass *pass, const isoslab_triangle_list *list) {
+  isoslab_parallel_for(pass->team, bundle_count(list), GRAIN_BUNDLES,
+                       selecting_loop(isoslab_simd_level()),
+                       &(copying){.pass = pass, .list = list});
+  uint32_t total = 0;
+  for (uint64_t i = 0; i < bundle_count(list); i++) {
+    list->bundles[i].first = total;
+    total += list->bundles[i].count;
+  }
+  return total;
+}
+
+void isoslab_select_tile(isoslab_pass *pass, const isoslab_tile_box *box) {
+  pass->box = box;
+  memset(pass->words, 0, word_count(pass) * sizeof *pass->words);
+  pass->tile.input_count = select_list(pass, &pass->input);
+  pass->tile.triangle_count = select_list(pass, &pass->current);
+  uint32_t total = 0;
+  for (uint64_t i = 0, count = word_count(pass); i < count; i++) {
+    pass->words[i].first = total;
+    total += pass->words[i].taken ? isoslab_popcount(pass->words[i].taken) : 0;
+  }
+  pass->tile.point_count = total;
+}
+
+static void copy_points(void *user, uint64_t begin, uint64_t end) {
+  const isoslab_pass pass = *(const isoslab_pass *)user;
+  const isoslab_simplification *job = pass.job;
+  const isoslab_tile *tile = &pass.tile;
+  uint8_t *memory = pass.memory;
+  const lanes low = lanes_of(pass.box->low), high = lanes_of(pass.box->high);
+  for (uint64_t word = begin; word < end; word++) {
+    uint32_t at = pass.words[word].first;
+    FOR_EACH_BIT(point, pass.words[word].taken, 64 * word) {
+      lanes place = place_of(&pass, point);
+      float error = job->input_errors ? (float)(job->input_errors[point] * pass.scale) : 0;
+      bool is_outside = has_any((place < low) | (place > high)) || isoslab_slab_side(&pass, point);
+      ISOSLAB_IN_TILE(isoslab_place, PLACES)
+      [at] = (isoslab_place){place[0], place[1], place[2], error};
+      ISOSLAB_IN_TILE(uint8_t, KINDS)
+      [at] = is_outside                        ? ISOSLAB_POINT_OUTSIDE
+             : job->locks && job->locks[point] ? ISOSLAB_POINT_LOCKED
+                                               : ISOSLAB_POINT_FREE;
+      pass.point_ids[at++] = (uint32_t)point;
+    }
+  }
+}
+
+void isoslab_fill_tile(isoslab_pass *pass) {
+  isoslab_range_fn copy = copying_loop(isoslab_simd_level());
+  isoslab_parallel_for(pass->team, word_count(pass), GRAIN_WORDS, copy_points, pass);
+  isoslab_parallel_for(pass->team, bundle_count(&pass->input), GRAIN_BUNDLES, copy,
+                       &(copying){.pass = pass, .list = &pass->input});
+  isoslab_parallel_for(pass->team, bundle_count(&pass->current), GRAIN_BUNDLES, copy,
+                       &(copying){.pass = pass, .list = &pass->current});
+}
+
+/* Floats that are not negative have the order of their bits. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): it does not see the exchange write */
+static void raise_to(uint32_t *bits, uint32_t value) {
+  uint32_t held = __atomic_load_n(bits, __ATOMIC_RELAXED);
+  while (value > held && !__atomic_compare_exchange_n(bits, &held, value, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+  }
+}
+
+static uint32_t unscaled_error_bits(const isoslab_pass *pass, float error) {
+  double exact = error / pass->scale;
+  return isoslab_bits_of_float((float)exact) + ((float)exact < exact);
+}
+
+static void return_bundles(void *user, uint64_t begin, uint64_t end) {
+  copying *task = user;
+  const isoslab_pass pass = *task->pass;
+  uint32_t *triangles = pass.job->triangles, *errors = (uint32_t *)(void *)pass.job->errors;
+  uint32_t dropped_count = 0, largest = 0;
+  for (uint64_t index = begin; index < end; index++) {
+    isoslab_bundle *bundle = &pass.current.bundles[index];
+    const isoslab_result *result = task->results + bundle->first;
+    for (uint64_t word = 0; word < ISOSLAB_BUNDLE_LENGTH / 64 && bundle->count > 0; word++) {
+      FOR_EACH_BIT(triangle, bundle->taken[word], index * ISOSLAB_BUNDLE_LENGTH + 64 * word) {
+        if (result->ids[0] == ISOSLAB_NO_POINT) {
+          triangles[3 * triangle] = ISOSLAB_GONE;
+          dropped_count += 1 + (pass.job->doubled ? pass.job->doubled[triangle] : 0);
+        } else if (result->error >= 0) {
+          uint32_t bits = unscaled_error_bits(&pass, result->error);
+          largest = bits > largest ? bits : largest;
+          for (int corner = 0; corner < 3; corner++) {
+            uint32_t point = triangles[3 * triangle + corner] = pass.point_ids[result->ids[corner]];
+            raise_to(&errors[point], bits);
+            widen(&bundle->box, place_of(&pass, point));
+          }
+        }
+        result++;
+      }
+    }
+  }
+  if (dropped_count > 0)
+    isoslab_atomic_add(&task->dropped_count, dropped_count);
+  raise_to(&task->error_bits, largest);
+}
+
+void isoslab_take_results(isoslab_pass *pass, const isoslab_result *results) {
+  copying task = {.pass = pass, .results = results};
+  isoslab_parallel_for(pass->team, bundle_count(&pass->current), GRAIN_BUNDLES, return_bundles,
+                       &task);
+  pass->job->dropped_count += task.dropped_count;
+  pass->job->error_bound = fmax(pass->job->error_bound, isoslab_float_from_bits(task.error_bits));
+}
