@@ -10,6 +10,7 @@ target_sources(isoslab_objects PRIVATE
   exact_gpu.c
   exact_host.c
   field.c
+  in_place.c
   input.c
   mesh_seeds.c
   mesh_sides.c

@@ -3,50 +3,26 @@
 
 typedef struct crossing_task {
   isoslab_distance_job *job;
-  isoslab_window window;
-  int64_t first;
+  isoslab_level_set set;
+  int64_t window_first, first;
 } crossing_task;
 
-/* Returns the level set's value, which is negative inside. It is kept finite, so that an
- * infinite sample is simply far from the surface. */
-static double level_at(const crossing_task *task, int64_t node) {
-  double value = isoslab_window_value(&task->window, (uint64_t)node);
-  if (task->job->options.source == ISOSLAB_FROM_MASK)
-    return value != 0 ? -0.5 : 0.5;
-  value -= task->job->options.isovalue;
-  return value > 1e300 ? 1e300 : value < -1e300 ? -1e300 : value;
-}
-
-/* Returns the slope along an axis. It is the difference across the surface if that passes by the
- * node, and else a central difference. */
-static double slope_along(const crossing_task *task, int64_t node, int64_t stride, bool has_before,
-                          bool has_after, double level) {
-  double before = has_before ? level_at(task, node - stride) : level;
-  double after = has_after ? level_at(task, node + stride) : level;
-  double back = (before < 0) != (level < 0) ? fabs(level - before) : 0;
-  double ahead = (after < 0) != (level < 0) ? fabs(level - after) : 0;
-  if (back > 0 || ahead > 0)
-    return back > ahead ? back : ahead;
-  return fabs(after - before) * (has_before && has_after ? 0.5 : 1);
+isoslab_level_set isoslab_level_set_in(const isoslab_distance_job *job, isoslab_window window) {
+  return (isoslab_level_set){window.samples,
+                             window.stride,
+                             window.type,
+                             job->options.source != ISOSLAB_FROM_LEVEL_SET,
+                             job->options.isovalue,
+                             {job->dims[0], job->dims[1], job->dims[2]},
+                             {job->steps[0], job->steps[1], job->steps[2]}};
 }
 
 static void seed_crossing(const crossing_task *task, const int64_t at[3]) {
   isoslab_distance_job *job = task->job;
-  const int64_t strides[3] = {1, job->dims[0], (int64_t)job->slice};
-  int64_t in_slice = at[1] * strides[1] + at[0];
-  int64_t node = (at[2] - task->window.first) * strides[2] + in_slice;
-  double level = level_at(task, node), slopes[3], steepest = 0, sum = 0;
-  for (int axis = 0; axis < 3; axis++) {
-    slopes[axis] = slope_along(task, node, strides[axis], at[axis] > 0,
-                               at[axis] + 1 < job->dims[axis], level) /
-                   job->steps[axis];
-    steepest = slopes[axis] > steepest ? slopes[axis] : steepest;
-  }
-  /* The slopes are scaled first, since their squares may overflow or vanish. */
-  for (int axis = 0; axis < 3; axis++)
-    sum += slopes[axis] / steepest * (slopes[axis] / steepest);
-  isoslab_seed_node(job, (uint64_t)((at[2] - job->first_slice) * strides[2] + in_slice), 0,
-                    steepest > 0 ? fabs(level) / steepest / sqrt(sum) : 0);
+  const int64_t slice = (int64_t)job->slice, in_slice = at[1] * job->dims[0] + at[0];
+  isoslab_seed_node(
+      job, (uint64_t)((at[2] - job->first_slice) * slice + in_slice), 0,
+      isoslab_crossing_distance(&task->set, (at[2] - task->window_first) * slice + in_slice, at));
 }
 
 static void seed_rows(void *user, uint64_t begin, uint64_t end) {
@@ -77,6 +53,7 @@ static void seed_rows(void *user, uint64_t begin, uint64_t end) {
 
 void isoslab_seed_crossings(isoslab_distance_job *job, isoslab_window window, int64_t first,
                             int64_t end) {
-  isoslab_parallel_for(job->worker->team, (uint64_t)((end - first) * job->dims[1]),
-                       isoslab_row_grain(job), seed_rows, &(crossing_task){job, window, first});
+  isoslab_parallel_for(
+      job->worker->team, (uint64_t)((end - first) * job->dims[1]), isoslab_row_grain(job),
+      seed_rows, &(crossing_task){job, isoslab_level_set_in(job, window), window.first, first});
 }

@@ -35,6 +35,8 @@ static isoslab_status set_up_field(isoslab_distance_job *job, float *distances) 
     return ISOSLAB_FAIL(&job->context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "the place for the distances is NULL or not aligned");
   job->field = (uint32_t *)distances;
+  if (job->options.keep_on_device)
+    return isoslab_check_in_place(job);
   uint64_t sides_size = size_of_sides(job), speeds_size = size_of_own_speeds(job);
   if (sides_size + speeds_size > job->context->free_host_bytes)
     return ISOSLAB_FAIL(&job->context->fault, ISOSLAB_ERROR_MEMORY,
@@ -51,6 +53,8 @@ static isoslab_status set_up_field(isoslab_distance_job *job, float *distances) 
 static isoslab_status seed(isoslab_distance_job *job) {
   if (job->node_count == 0)
     return ISOSLAB_OK;
+  if (job->options.keep_on_device)
+    return isoslab_seed_in_place(job);
   if (job->options.speed)
     ISOSLAB_TRY(isoslab_load_speeds(job));
   if (!job->options.exact)
@@ -114,6 +118,8 @@ static void state_needs(const void *user, const isoslab_worker *worker, isoslab_
   const isoslab_distance_job *job = user;
   if (!worker)
     return;
+  if (job->options.keep_on_device)
+    plan.unit_count = (uint64_t)job->slice_count;
   needs->blocks[ISOSLAB_DISTANCE_WINDOW] = isoslab_window_size(job, plan);
   if (job->options.source == ISOSLAB_FROM_MESH)
     isoslab_state_mesh_needs(job, needs);
@@ -121,6 +127,8 @@ static void state_needs(const void *user, const isoslab_worker *worker, isoslab_
     isoslab_state_exact_needs(job, plan, needs);
   else
     isoslab_state_eikonal_needs(job, plan, needs);
+  if (job->options.keep_on_device)
+    isoslab_state_in_place_needs(job, needs);
 }
 
 static isoslab_status attempt(void *user) {
@@ -141,7 +149,7 @@ static isoslab_status attempt(void *user) {
   uint64_t most = isoslab_min(job->slice * slice_count, 16 * ISOSLAB_MIB);
   if (job->worker->gpu)
     most = isoslab_min(most, job->worker->device_budget / 128);
-  while (2 * workload.largest_chunk <= most)
+  while (2 * workload.largest_chunk <= most && !job->options.keep_on_device)
     workload.largest_chunk *= 2;
   isoslab_status status = isoslab_provide(context, &workload, &job->provision);
   if (status == ISOSLAB_OK)
@@ -202,7 +210,7 @@ isoslab_status isoslab_distance_field_size(isoslab_context *context, const isosl
   ISOSLAB_TRY(isoslab_begin_call(context));
   isoslab_distance_job job = {.context = context};
   *size = 0;
-  if (isoslab_adopt_distance(&job, volume, options) == ISOSLAB_OK)
+  if (isoslab_adopt_distance(&job, volume, options) == ISOSLAB_OK && !job.options.keep_on_device)
     *size = job.node_count * sizeof(float) + size_of_sides(&job) + size_of_own_speeds(&job);
   return isoslab_end_call(context);
 }

@@ -4,6 +4,7 @@
 #ifndef ISOSLAB_DISTANCE_JOB_H
 #define ISOSLAB_DISTANCE_JOB_H
 
+#include "distance/level_set.h"
 #include "distance/transform.h"
 #include "distance/update.h"
 #include "runtime/planner.h"
@@ -24,6 +25,15 @@ enum {
   ISOSLAB_DISTANCE_LINES,   /* each thread's lines and sites */
   ISOSLAB_DISTANCE_COLUMNS, /* whole columns along z, from all ranks */
   ISOSLAB_DISTANCE_PACKED   /* this rank's part of another's columns */
+};
+
+/* A GPU's buffers. The work buffer holds the sites of the exact transform, or the tiles' flags. */
+enum {
+  ISOSLAB_FIELD_BUFFER,
+  ISOSLAB_SIDES_BUFFER,
+  ISOSLAB_WORK_BUFFER,
+  ISOSLAB_SPEEDS_BUFFER,
+  ISOSLAB_SURVEY_BUFFER
 };
 
 typedef struct isoslab_distance_job {
@@ -65,6 +75,12 @@ typedef struct isoslab_distance_job {
 /* Returns a block that the job's needs include. */
 static inline void *isoslab_distance_block(const isoslab_distance_job *job, int index) {
   return job->provision.blocks[0][index]->data;
+}
+
+/* The field as the GPU's kernels take it. */
+static inline void *isoslab_device_field(const isoslab_distance_job *job) {
+  return job->options.keep_on_device ? job->field
+                                     : job->worker->gpu->buffers[ISOSLAB_FIELD_BUFFER].handle;
 }
 
 /* `row` counts from this rank's first, and may lie a slice beyond either end. */
@@ -141,15 +157,22 @@ typedef struct isoslab_window {
 } isoslab_window;
 
 ISOSLAB_INLINE double isoslab_window_value(const isoslab_window *window, uint64_t node) {
-#define ISOSLAB_VALUE_CASE(code, T)                                                                \
-  case code: return (double)ISOSLAB_AT(T, window->samples, node * window->stride);
-  switch (window->type) { ISOSLAB_ALL_TYPES(ISOSLAB_VALUE_CASE) }
-  return 0;
+  return isoslab_value_at(window->samples, window->type, node * window->stride);
 }
 
 #define ISOSLAB_LATEST_START 1e30 /* of a seed; later ones could overflow */
 #define ISOSLAB_SEEDED 0.15       /* progress */
 
+/* What a volume's values are called, and which ones it may have. */
+typedef struct isoslab_node_rule {
+  const char *name, *rule;
+} isoslab_node_rule;
+extern const isoslab_node_rule isoslab_sample_rule, isoslab_speed_rule;
+/* `node` counts in the whole grid. */
+isoslab_status isoslab_refuse_node(const isoslab_distance_job *job, uint64_t node, double value,
+                                   const isoslab_node_rule *rule);
+
+isoslab_level_set isoslab_level_set_in(const isoslab_distance_job *job, isoslab_window window);
 uint64_t isoslab_window_size(const isoslab_distance_job *job, isoslab_plan plan);
 isoslab_status isoslab_load_speeds(isoslab_distance_job *job);
 /* Fills in the sides and, unless the transform is exact, the field. */
@@ -161,6 +184,14 @@ void isoslab_seed_crossings(isoslab_distance_job *job, isoslab_window window, in
 /* Where point `id` lies, in indices. */
 void isoslab_locate_point(const isoslab_distance_job *job, uint64_t id, double index[3]);
 isoslab_status isoslab_seed_points(isoslab_distance_job *job);
+
+/* ---- in_place.c: the same for a field that stays on the device ---- */
+
+isoslab_status isoslab_check_in_place(isoslab_distance_job *job);
+/* Changes the needs of a whole field on a GPU. */
+void isoslab_state_in_place_needs(const isoslab_distance_job *job, isoslab_needs *needs);
+isoslab_status isoslab_seed_in_place(isoslab_distance_job *job);
+void isoslab_finish_in_place(isoslab_distance_job *job);
 
 /* ---- mesh_survey.c, mesh_seeds.c ---- */
 

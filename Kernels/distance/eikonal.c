@@ -152,6 +152,8 @@ static isoslab_status sweep_together(isoslab_solver *solver, const isoslab_sweep
 }
 
 static const isoslab_sweeper *choose_sweeper(const isoslab_distance_job *job) {
+  if (job->options.keep_on_device)
+    return &isoslab_in_place_sweeper;
   if (job->worker->gpu)
     return job->provision.plan.unit_count < (uint64_t)job->slice_count ? &isoslab_slab_sweeper
                                                                        : &isoslab_resident_sweeper;

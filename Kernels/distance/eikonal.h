@@ -29,7 +29,7 @@ typedef struct isoslab_sweeper {
 } isoslab_sweeper;
 
 extern const isoslab_sweeper isoslab_reference_sweeper, isoslab_cpu_sweeper, isoslab_queue_sweeper,
-    isoslab_resident_sweeper, isoslab_slab_sweeper;
+    isoslab_resident_sweeper, isoslab_in_place_sweeper, isoslab_slab_sweeper;
 
 isoslab_box isoslab_sweep_box(const isoslab_distance_job *job, int64_t slice_count);
 /* Counts a sweep and returns the axes that it runs down, as bits. */

@@ -3,7 +3,7 @@
 #include "distance/eikonal.h"
 #include "distance/kernels.h"
 
-enum { FIELD, SPEEDS, FLAGS };
+enum { FIELD = ISOSLAB_FIELD_BUFFER, SPEEDS = ISOSLAB_SPEEDS_BUFFER, FLAGS = ISOSLAB_WORK_BUFFER };
 
 /* A slab's flags say why it must be visited. Bits 0 and 1 mean that a node beyond its lower or
  * upper end has changed. */
@@ -89,8 +89,11 @@ static void download(const slab *own, uint64_t first, uint64_t count) {
 static isoslab_status sweep(const slab *own, uint32_t *news) {
   isoslab_gpu *gpu = own->gpu;
   const isoslab_box box = own->box;
-  void *field = gpu->buffers[FIELD].handle, *flags = gpu->buffers[FLAGS].handle;
-  void *speeds = box.has_speeds ? gpu->buffers[SPEEDS].handle : field;
+  const isoslab_distance_job *job = own->solver->job;
+  void *field = isoslab_device_field(job), *flags = gpu->buffers[FLAGS].handle;
+  const void *speeds = !box.has_speeds               ? field
+                       : job->options.keep_on_device ? job->speeds
+                                                     : gpu->buffers[SPEEDS].handle;
   isoslab_level level = {.backwards = isoslab_begin_sweep(own->solver)};
   set_flags(own, 0, ISOSLAB_FIRST_FLAG, 0);
   for (; level.sum < box.tiles[0] + box.tiles[1] + box.tiles[2] - 2; level.sum++) {
@@ -169,6 +172,22 @@ static void finish_resident(isoslab_solver *solver) {
 
 const isoslab_sweeper isoslab_resident_sweeper = {start_resident, relax_resident, fetch_faces,
                                                   wake_resident, finish_resident};
+
+/* ---- The caller's own memory on the device ---- */
+
+static isoslab_status start_in_place(isoslab_solver *solver) {
+  slab own = whole_part(solver);
+  set_flags(&own, ISOSLAB_FIRST_FLAG, isoslab_layer_tiles(&own.box) * (uint64_t)own.box.tiles[2],
+            1);
+  return ISOSLAB_OK;
+}
+
+static void finish_in_place(isoslab_solver *solver) {
+  isoslab_finish_in_place(solver->job);
+}
+
+const isoslab_sweeper isoslab_in_place_sweeper = {
+    .start = start_in_place, .relax = relax_resident, .finish = finish_in_place};
 
 /* ---- Slabs ---- */
 

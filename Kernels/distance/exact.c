@@ -17,6 +17,7 @@ static double set_weights(isoslab_distance_job *job, int root_bits) {
     return INFINITY;
   for (int axis = 0; axis < 3; axis++)
     job->metric.weights[axis] = llround(ldexp(job->steps[axis] * job->steps[axis], 2 * root_bits));
+  job->metric.is_narrow = largest_sum < 0x1p30;
   job->metric.root_scale = ldexpf(1, -root_bits);
   return error;
 }

@@ -3,18 +3,26 @@
  * columns. */
 #include "distance/exact.h"
 
-enum { CODES, SIDES, SITES };
+enum { CODES = ISOSLAB_FIELD_BUFFER, SIDES = ISOSLAB_SIDES_BUFFER, SITES = ISOSLAB_WORK_BUFFER };
+/* So many lines keep a large GPU busy. */
+#define BUSY_LINES (UINT64_C(1) << 18)
 
 static uint64_t node_capacity(const isoslab_distance_job *job, isoslab_plan plan) {
   return isoslab_max(plan.unit_count * job->slice, (uint64_t)job->dims[2]);
 }
 
-/* The sites get a fifth of the memory, which is enough for the lines that run at once. Small
- * grids may give them more. */
+/* The sites decide how many lines run at once. They get a fifth of the memory, and more if the grid
+ * is small or the budget has much to spare. */
 static uint64_t site_capacity(const isoslab_distance_job *job, isoslab_plan plan) {
-  uint64_t nodes = node_capacity(job, plan);
-  return isoslab_max(isoslab_max(nodes / 12, isoslab_min(nodes, plan.chunk_size / 2)),
-                     isoslab_max((uint64_t)job->dims[1], (uint64_t)job->dims[2]));
+  const uint64_t nodes = node_capacity(job, plan);
+  const uint64_t longest = isoslab_max((uint64_t)job->dims[1], (uint64_t)job->dims[2]);
+  const uint64_t ample = isoslab_min(nodes, BUSY_LINES * longest);
+  const uint64_t ample_size = ample * ISOSLAB_SITE_SIZE(job->metric);
+  const bool has_room = 4 * (nodes * sizeof(uint32_t) + ample_size) <= job->worker->device_budget &&
+                        ample_size <= job->worker->device->largest_buffer;
+  const bool is_whole = plan.unit_count == (uint64_t)job->slice_count;
+  return isoslab_max(isoslab_max(nodes / 12, longest),
+                     has_room && is_whole ? ample : isoslab_min(nodes, plan.chunk_size / 2));
 }
 
 void isoslab_state_gpu_transform_needs(const isoslab_distance_job *job, isoslab_plan plan,
@@ -22,23 +30,24 @@ void isoslab_state_gpu_transform_needs(const isoslab_distance_job *job, isoslab_
   needs->buffers[CODES] = node_capacity(job, plan) * sizeof(uint32_t);
   needs->buffers[SIDES] =
       plan.unit_count * (uint64_t)job->dims[1] * job->row_words * sizeof(uint32_t);
-  needs->buffers[SITES] = site_capacity(job, plan) * sizeof(isoslab_site);
+  needs->buffers[SITES] = site_capacity(job, plan) * ISOSLAB_SITE_SIZE(job->metric);
 }
 
 static void launch_lines(isoslab_distance_job *job, uint32_t axis, uint64_t stride,
                          uint64_t line_count) {
   isoslab_gpu *gpu = job->worker->gpu;
-  void *codes = gpu->buffers[CODES].handle, *sites = gpu->buffers[SITES].handle;
+  void *codes = isoslab_device_field(job), *sites = gpu->buffers[SITES].handle;
   int32_t length = (int32_t)job->dims[axis];
   uint64_t most = site_capacity(job, job->provision.plan) / (uint64_t)length;
   if (most > ISOSLAB_GROUP)
     most -= most % 32; /* keeps the loads aligned */
   for (uint64_t first = 0; first < line_count; first += most) {
     uint64_t count = isoslab_min(most, line_count - first);
-    ISOSLAB_LAUNCH(gpu, "transform_lines", count, ISOSLAB_ARGUMENT(job->metric),
-                   ISOSLAB_ARGUMENT(axis), ISOSLAB_ARGUMENT(codes), ISOSLAB_ARGUMENT(stride),
-                   ISOSLAB_ARGUMENT(length), ISOSLAB_ARGUMENT(first), ISOSLAB_ARGUMENT(count),
-                   ISOSLAB_ARGUMENT(sites));
+    uint64_t pitch = count;
+    ISOSLAB_LAUNCH(gpu, job->metric.is_narrow ? "transform_narrow_lines" : "transform_lines", count,
+                   ISOSLAB_ARGUMENT(job->metric), ISOSLAB_ARGUMENT(axis), ISOSLAB_ARGUMENT(codes),
+                   ISOSLAB_ARGUMENT(stride), ISOSLAB_ARGUMENT(length), ISOSLAB_ARGUMENT(first),
+                   ISOSLAB_ARGUMENT(count), ISOSLAB_ARGUMENT(sites), ISOSLAB_ARGUMENT(pitch));
   }
 }
 
@@ -60,14 +69,16 @@ static isoslab_status end_download(isoslab_distance_job *job) {
 
 static void launch_slices(isoslab_distance_job *job, uint64_t first, uint64_t count) {
   isoslab_gpu *gpu = job->worker->gpu;
-  void *codes = gpu->buffers[CODES].handle, *sides = gpu->buffers[SIDES].handle;
+  void *codes = isoslab_device_field(job), *sides = gpu->buffers[SIDES].handle;
   uint64_t row_count = count * (uint64_t)job->dims[1];
   int32_t length = (int32_t)job->dims[0];
-  isoslab_gpu_upload(gpu, sides, 0, isoslab_row_sides(job, (int64_t)first * job->dims[1]),
-                     row_count * job->row_words, sizeof(uint32_t), 1);
+  if (!job->options.keep_on_device)
+    isoslab_gpu_upload(gpu, sides, 0, isoslab_row_sides(job, (int64_t)first * job->dims[1]),
+                       row_count * job->row_words, sizeof(uint32_t), 1);
   end_upload(job);
-  ISOSLAB_LAUNCH(gpu, "transform_rows", row_count, ISOSLAB_ARGUMENT(sides),
-                 ISOSLAB_ARGUMENT(row_count), ISOSLAB_ARGUMENT(length), ISOSLAB_ARGUMENT(codes));
+  ISOSLAB_LAUNCH(gpu, "transform_rows", 32 * row_count, ISOSLAB_ARGUMENT(job->metric),
+                 ISOSLAB_ARGUMENT(sides), ISOSLAB_ARGUMENT(row_count), ISOSLAB_ARGUMENT(length),
+                 ISOSLAB_ARGUMENT(codes));
   launch_lines(job, 1, (uint64_t)length, count * (uint64_t)length);
 }
 
@@ -82,6 +93,8 @@ isoslab_status isoslab_transform_whole_on_gpu(isoslab_distance_job *job) {
   launch_slices(job, 0, (uint64_t)job->dims[2]);
   launch_lines(job, 2, job->slice, job->slice);
   end_kernels(job);
+  if (job->options.keep_on_device)
+    return ISOSLAB_OK;
   isoslab_touch_field(job); /* while the kernels run */
   ISOSLAB_TRY(isoslab_progress(job->worker, ISOSLAB_SLICES_DONE));
   return download_slices(job, 0, (uint64_t)job->dims[2]);

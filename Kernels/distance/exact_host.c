@@ -1,8 +1,11 @@
 /* The exact transform's passes on the host. A thread copies a bundle of neighbouring lines, so that
  * it uses all of each cache line that it fetches. */
 #include "distance/exact.h"
+#include "runtime/loops.h"
 
 #define BUNDLE 32
+/* Lines that are searched together, and the mean reach beyond which their envelopes are quicker. */
+enum { LANES = 16, LONGEST_SEARCH = 32 };
 /* Nodes between two reports of progress. */
 #define STEP_NODES (UINT64_C(1) << 25)
 
@@ -44,24 +47,98 @@ void isoslab_state_host_transform_needs(const isoslab_distance_job *job, isoslab
   needs->blocks[ISOSLAB_DISTANCE_LINES] = thread_count(job) * scratch_size(job);
 }
 
-static void transform_bundle(const pass *task, uint32_t *codes, uint64_t width, uint32_t *copy) {
-  const isoslab_metric metric = task->job->metric;
-  const int32_t length = (int32_t)task->job->dims[task->axis];
-  const uint64_t stride = task->stride;
-  isoslab_site *sites = (isoslab_site *)(copy + width * (uint64_t)length);
-  for (uint64_t i = 0; i < (uint64_t)length; i++)
-    memcpy(copy + i * width, codes + i * stride, width * sizeof *copy);
-  if (is_reference(task->job)) {
-    isoslab_search_line(&metric, task->axis, copy, length, codes, stride);
-    return;
+/* Where distances are short, as in a rock, each node simply looks along its line until nothing can
+ * be nearer, in many lines at once. This needs a narrow metric. It gives up if it looks too far. */
+ISOSLAB_INLINE bool search_lines(isoslab_metric metric, uint32_t axis, const uint32_t *copy,
+                                 uint64_t width, int32_t length, uint32_t *codes, uint64_t stride) {
+  const uint32_t weight = (uint32_t)metric.weights[axis];
+  int64_t allowance = 8 * LONGEST_SEARCH;
+  for (int32_t i = 0; i < length; i++, allowance += LONGEST_SEARCH) {
+    uint32_t sides[LANES], least[LANES], farthest = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+      const uint32_t code = copy[(uint64_t)i * width + lane];
+      sides[lane] = code & ~ISOSLAB_NO_OFFSET;
+      least[lane] = code >> 31 == metric.zero_side ? 0 : code & ISOSLAB_NO_OFFSET;
+      farthest = least[lane] > farthest ? least[lane] : farthest;
+    }
+    for (int32_t step = 1; weight * step * step < farthest && (step <= i || i + step < length);
+         step++) {
+      if (--allowance < 0)
+        return false;
+      const uint32_t *before = copy + (uint64_t)(step <= i ? i - step : i) * width;
+      const uint32_t *after = copy + (uint64_t)(i + step < length ? i + step : i) * width;
+      farthest = 0;
+#pragma GCC unroll 1
+      for (int lane = 0; lane < LANES; lane++) {
+        /* A node of the other side comes out negative, and has height 0. */
+        const int32_t a = (int32_t)(before[lane] ^ sides[lane]);
+        const int32_t b = (int32_t)(after[lane] ^ sides[lane]), lower = a < b ? a : b;
+        const uint32_t square = (uint32_t)(lower > 0 ? lower : 0) + weight * step * step;
+        least[lane] = square < least[lane] ? square : least[lane];
+        farthest = least[lane] > farthest ? least[lane] : farthest;
+      }
+    }
+    for (int lane = 0; lane < LANES; lane++)
+      codes[(uint64_t)i * stride + lane] =
+          axis == 1 ? sides[lane] | least[lane]
+                    : isoslab_length(metric, least[lane], sides[lane] >> 31);
   }
-  for (uint64_t line = 0; line < width; line++)
-    if (task->axis == 1)
-      isoslab_transform_line(metric, 1, copy + line, width, length, sites, 1);
-    else
-      isoslab_transform_line(metric, 2, copy + line, width, length, sites, 1);
+  return true;
+}
+
+/* The copy has `width` codes a row. */
+typedef struct bundle {
+  const pass *task;
+  uint32_t *codes, *copy;
+  void *sites;
+  uint64_t width;
+} bundle;
+
+ISOSLAB_INLINE void transform_group(const bundle *own, isoslab_metric metric, uint32_t axis,
+                                    uint64_t first, uint32_t count) {
+  const int32_t length = (int32_t)own->task->job->dims[axis];
+  const uint64_t stride = own->task->stride, width = own->width;
+  uint32_t *copy = own->copy + first, *codes = own->codes + first;
+  if (metric.is_narrow && count == LANES &&
+      search_lines(metric, axis, copy, width, length, codes, stride))
+    return;
+  for (uint32_t line = 0; line < count; line++)
+    isoslab_transform_line(metric, axis, copy + line, width, length, own->sites, 1);
   for (uint64_t i = 0; i < (uint64_t)length; i++)
-    memcpy(codes + i * stride, copy + i * width, width * sizeof *copy);
+    memcpy(codes + i * stride, copy + i * width, count * sizeof *copy);
+}
+
+/* Each call is compiled for its own kind of metric and axis. */
+ISOSLAB_INLINE void choose_group(const bundle *own, uint64_t first, uint32_t count) {
+  isoslab_metric narrow = own->task->job->metric, wide = narrow;
+  narrow.is_narrow = 1;
+  wide.is_narrow = 0;
+  if (!own->task->job->metric.is_narrow)
+    transform_group(own, wide, own->task->axis, first, count);
+  else if (own->task->axis == 1)
+    transform_group(own, narrow, 1, first, count);
+  else
+    transform_group(own, narrow, 2, first, count);
+}
+
+static isoslab_range_fn group_loop(isoslab_simd simd);
+ISOSLAB_DEFINE_LOOP(group_loop, choose_group, choose_group)
+
+static void transform_bundle(const pass *task, uint32_t *codes, uint64_t width, char *scratch) {
+  const isoslab_distance_job *job = task->job;
+  const int32_t length = (int32_t)job->dims[task->axis];
+  bundle own = {task, codes, (uint32_t *)(scratch + longest_line(job) * sizeof(isoslab_site)),
+                scratch, width};
+  for (uint64_t i = 0; i < (uint64_t)length; i++)
+    if (width == BUNDLE)
+      memcpy(own.copy + i * BUNDLE, codes + i * task->stride, BUNDLE * sizeof *codes);
+    else
+      memcpy(own.copy + i * width, codes + i * task->stride, width * sizeof *codes);
+  if (is_reference(job))
+    isoslab_search_line(&job->metric, task->axis, own.copy, length, codes, task->stride);
+  else
+    for (uint64_t first = 0; first < width; first += LANES)
+      group_loop(job->simd)(&own, first, isoslab_min(first + LANES, width));
 }
 
 static void take_bundles(void *user, uint64_t thread, uint64_t end) {
@@ -70,12 +147,11 @@ static void take_bundles(void *user, uint64_t thread, uint64_t end) {
   const isoslab_distance_job *job = task->job;
   char *scratch = isoslab_distance_block(job, ISOSLAB_DISTANCE_LINES);
   const uint64_t width = bundle_width(job), in_sheet = isoslab_divide_up(task->stride, width);
-  for (uint64_t bundle; (bundle = atomic_fetch_add(&task->next, 1)) < task->end;) {
-    uint64_t sheet = bundle / in_sheet, first = bundle % in_sheet * width;
-    transform_bundle(task,
-                     task->codes + sheet * task->stride * (uint64_t)job->dims[task->axis] + first,
-                     isoslab_min(width, task->stride - first),
-                     (uint32_t *)(scratch + thread * scratch_size(job)));
+  for (uint64_t index; (index = atomic_fetch_add(&task->next, 1)) < task->end;) {
+    uint64_t sheet = index / in_sheet, first = index % in_sheet * width;
+    transform_bundle(
+        task, task->codes + sheet * task->stride * (uint64_t)job->dims[task->axis] + first,
+        isoslab_min(width, task->stride - first), scratch + thread * scratch_size(job));
   }
 }
 
@@ -95,23 +171,28 @@ static isoslab_status run_pass(pass *task, uint64_t sheet_count, double from, do
   return ISOSLAB_OK;
 }
 
-static void transform_rows(void *user, uint64_t begin, uint64_t end) {
-  const isoslab_distance_job *job = user;
+ISOSLAB_INLINE void transform_rows(const isoslab_distance_job *job, uint64_t begin,
+                                   uint32_t count) {
+  const isoslab_metric metric = job->metric;
   const int32_t length = (int32_t)job->dims[0];
-  for (uint64_t row = begin; row < end; row++) {
+  for (uint64_t row = begin; row < begin + count; row++) {
     const uint32_t *sides = isoslab_row_sides(job, (int64_t)row);
     uint32_t *codes = job->field + row * (uint64_t)length;
     if (is_reference(job))
       for (int32_t x = 0; x < length; x++)
         codes[x] = sides[x / 32] >> x % 32 << 31 | ISOSLAB_NO_OFFSET;
     else
-      isoslab_transform_row(sides, length, codes);
+      isoslab_transform_row(metric, sides, length, codes);
   }
 }
 
+static isoslab_range_fn row_loop(isoslab_simd simd);
+ISOSLAB_DEFINE_LOOP(row_loop, transform_rows, transform_rows)
+
 isoslab_status isoslab_transform_slices_on_host(isoslab_distance_job *job) {
   uint64_t row_count = (uint64_t)(job->slice_count * job->dims[1]);
-  isoslab_parallel_for(job->worker->team, row_count, isoslab_row_grain(job), transform_rows, job);
+  isoslab_parallel_for(job->worker->team, row_count, isoslab_row_grain(job), row_loop(job->simd),
+                       job);
   if (is_reference(job))
     ISOSLAB_TRY(run_pass(&(pass){.job = job, .axis = 0, .codes = job->field, .stride = 1},
                          row_count, ISOSLAB_POLL, ISOSLAB_POLL));

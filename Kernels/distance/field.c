@@ -74,9 +74,7 @@ ISOSLAB_INLINE void finish_run(const finishing *task, uint64_t node, uint32_t co
     uint32_t *results = job->field + node;
     for (uint32_t i = 0; i < run; i++) {
       float length = (float)(isoslab_float_from_bits(values[i] & ~ISOSLAB_FIXED) * unit);
-      uint32_t bits = isoslab_bits_of_float(isoslab_lesser(length, maximum));
-      uint32_t sign = bits ? inside >> i << 31 : 0;
-      results[i] = bits == ISOSLAB_UNREACHED ? unreached : bits | sign;
+      results[i] = isoslab_result_bits(length, maximum, unreached, inside >> i & 1);
     }
     node += run;
     if ((x += run) == width) {

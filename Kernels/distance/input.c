@@ -70,6 +70,9 @@ static isoslab_status check_options(isoslab_distance_job *job) {
     return REFUSE("the exact transform starts from a mask or a level set, and nothing else");
   if (options->inside && options->source != ISOSLAB_FROM_VALUES)
     return REFUSE("an inside mask goes only with known values");
+  if (options->keep_on_device && (options->source > ISOSLAB_FROM_NODES || options->ranks))
+    return REFUSE("distances that are kept on a device start from a mask or a level set, and take "
+                  "no ranks");
   if (options->maximum_distance == 0)
     job->options.maximum_distance = INFINITY;
   job->is_signed = !options->is_unsigned && options->source != ISOSLAB_FROM_NODES &&
@@ -83,8 +86,10 @@ static isoslab_status adopt_image(isoslab_distance_job *job, isoslab_volume *own
   ISOSLAB_TRY(isoslab_adopt_extent(own, given, &job->context->fault));
   if (own->coordinates[0] || own->coordinates[1] || own->coordinates[2] || own->positions)
     return REFUSE("%s must be an image, not a rectilinear or curvilinear grid", name);
-  if (own->is_on_device)
-    return REFUSE("%s is on a device: distances need it in host memory", name);
+  if (own->is_on_device && !job->options.keep_on_device)
+    return REFUSE("%s is on a device: distances need it in host memory, or keep_on_device", name);
+  if (!own->is_on_device && job->options.keep_on_device)
+    return REFUSE("%s must be on the device, since the distances are kept there", name);
   if (own->preparation)
     return REFUSE("%s has a preparation: distances need the image from isoslab_prepare()", name);
   const int64_t *dims = own->whole_dims;

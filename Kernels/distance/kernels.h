@@ -4,6 +4,9 @@
 
 #include "distance/transform.h"
 #include "distance/update.h"
+#if defined(__CUDACC__)
+#include "distance/in_place.h"
+#endif
 
 /* The flags start with two words about the sweep. A word for each tile follows. */
 enum { ISOSLAB_NEWS_WORD, ISOSLAB_VISITS_WORD, ISOSLAB_FIRST_FLAG };
@@ -179,25 +182,44 @@ ISOSLAB_KERNEL void sweep_level(isoslab_box box, isoslab_level level, ISOSLAB_GL
   isoslab_barrier();
 }
 
-ISOSLAB_KERNEL void transform_rows(ISOSLAB_GLOBAL const uint32_t *sides, uint64_t row_count,
-                                   int32_t length, ISOSLAB_GLOBAL uint32_t *codes) {
-  uint64_t row = isoslab_item();
-  if (row < row_count)
-    isoslab_transform_row(sides + row * (uint64_t)((length + 31) / 32), length,
-                          codes + row * (uint64_t)length);
+/* 32 work items share a row, so that their stores lie side by side. Each looks for the ends of
+ * a run only when it enters one. */
+ISOSLAB_KERNEL void transform_rows(isoslab_metric metric, ISOSLAB_GLOBAL const uint32_t *sides,
+                                   uint64_t row_count, int32_t length,
+                                   ISOSLAB_GLOBAL uint32_t *codes) {
+  uint64_t row = isoslab_item() / 32;
+  if (row >= row_count)
+    return;
+  sides += row * (uint64_t)((length + 31) / 32);
+  codes += row * (uint64_t)length;
+  uint32_t side = 0;
+  for (int32_t x = (int32_t)isoslab_lane() % 32, begin = 0, end = 0; x < length; x += 32) {
+    if (x >= end) {
+      side = sides[x / 32] >> (x % 32) & 1;
+      begin = isoslab_run_begin(sides, x, side);
+      end = isoslab_run_end(sides, length, x, side);
+    }
+    codes[x] = isoslab_row_code(metric, length, side, begin, end, x);
+  }
 }
 
 /* `stride` lines lie side by side, and then the next such bundle follows. */
-ISOSLAB_KERNEL void transform_lines(isoslab_metric metric, uint32_t axis,
-                                    ISOSLAB_GLOBAL uint32_t *codes, uint64_t stride, int32_t length,
-                                    uint64_t first, uint64_t count,
-                                    ISOSLAB_GLOBAL isoslab_site *sites) {
-  uint64_t line = first + isoslab_item();
-  if (isoslab_item() < count)
-    isoslab_transform_line(metric, axis,
-                           codes + line / stride * stride * (uint64_t)length + line % stride,
-                           stride, length, sites + isoslab_item(), count);
-}
+#define ISOSLAB_DEFINE_LINE_KERNEL(name, narrow)                                                   \
+  ISOSLAB_KERNEL void name(isoslab_metric metric, uint32_t axis, ISOSLAB_GLOBAL uint32_t *codes,   \
+                           uint64_t stride, int32_t length, uint64_t first, uint64_t count,        \
+                           ISOSLAB_GLOBAL uint8_t *sites, uint64_t pitch) {                        \
+    uint64_t line = first + isoslab_item();                                                        \
+    metric.is_narrow = narrow;                                                                     \
+    if (isoslab_item() < count)                                                                    \
+      isoslab_transform_line(                                                                      \
+          metric, axis, codes + line / stride * stride * (uint64_t)length + line % stride, stride, \
+          length,                                                                                  \
+          sites + (isoslab_item() / pitch * pitch * length + isoslab_item() % pitch) *             \
+                      ISOSLAB_SITE_SIZE(metric),                                                   \
+          pitch);                                                                                  \
+  }
+ISOSLAB_DEFINE_LINE_KERNEL(transform_lines, 0)
+ISOSLAB_DEFINE_LINE_KERNEL(transform_narrow_lines, 1)
 
 #endif
 #endif

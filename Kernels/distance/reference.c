@@ -62,7 +62,7 @@ void isoslab_search_line(const isoslab_metric *metric, uint32_t axis, const uint
     int64_t least = side == metric->zero_side ? 0 : INT64_MAX;
     for (int32_t step = 0; step < 2 * length; step++) {
       int32_t offset = (step + 1) / 2, other = step % 2 ? i - offset : i + offset;
-      int64_t along = isoslab_weighted_square(metric->weights[axis], offset);
+      int64_t along = isoslab_weighted_square(*metric, metric->weights[axis], offset);
       if (along >= least)
         break;
       if (other < 0 || other >= length)
@@ -70,7 +70,7 @@ void isoslab_search_line(const isoslab_metric *metric, uint32_t axis, const uint
       uint32_t offsets = codes[other] >> 31 == side ? codes[other] & ISOSLAB_NO_OFFSET : 0;
       if (offsets != ISOSLAB_NO_OFFSET && along + isoslab_height(*metric, offsets) < least) {
         least = along + isoslab_height(*metric, offsets);
-        nearest = offsets | (uint32_t)offset << (axis == 1 ? metric->x_bits : 0);
+        nearest = axis < 2 ? isoslab_add_offset(*metric, axis, offsets, (uint32_t)offset) : 0;
       }
     }
     results[(uint64_t)i * stride] =

@@ -69,15 +69,26 @@ static void note_bad_node(scan *task, uint64_t node) {
     ;
 }
 
-static isoslab_status refuse_node(const scan *task, const char *what, const char *rule) {
-  const isoslab_distance_job *job = task->job;
-  int64_t node = (int64_t)task->bad_node, slice = (int64_t)job->slice;
-  const int64_t *start = job->volume.whole_start;
-  double value = isoslab_window_value(&task->window, (uint64_t)(node - task->window.first * slice));
+const isoslab_node_rule isoslab_sample_rule = {"sample", "distances need a number at every node"};
+const isoslab_node_rule isoslab_speed_rule = {
+    "speed", "it cannot be negative or NaN, and must be 0 or from 2^-30 to 2^30"};
+static const isoslab_node_rule value_rule = {
+    "known value",
+    "it must be a number below 1e30 spacings, and negative only with an inside mask"};
+
+isoslab_status isoslab_refuse_node(const isoslab_distance_job *job, uint64_t node, double value,
+                                   const isoslab_node_rule *rule) {
+  const int64_t at = (int64_t)node, slice = (int64_t)job->slice, *start = job->volume.whole_start;
   return ISOSLAB_FAIL(&job->worker->fault, ISOSLAB_ERROR_ARGUMENT,
-                      "the %s at (%" PRId64 ", %" PRId64 ", %" PRId64 ") is %g; %s", what,
-                      start[0] + node % job->dims[0], start[1] + node % slice / job->dims[0],
-                      start[2] + node / slice, isnan(value) ? NAN : value, rule);
+                      "the %s at (%" PRId64 ", %" PRId64 ", %" PRId64 ") is %g; %s", rule->name,
+                      start[0] + at % job->dims[0], start[1] + at % slice / job->dims[0],
+                      start[2] + at / slice, isnan(value) ? NAN : value, rule->rule);
+}
+
+static isoslab_status refuse_node(const scan *task, const isoslab_node_rule *rule) {
+  const uint64_t node = task->bad_node, first = (uint64_t)task->window.first * task->job->slice;
+  return isoslab_refuse_node(task->job, node, isoslab_window_value(&task->window, node - first),
+                             rule);
 }
 
 static void take_speeds(void *user, uint64_t begin, uint64_t end) {
@@ -117,7 +128,7 @@ static void take_values(void *user, uint64_t begin, uint64_t end) {
 
 /* Runs `body` over this rank's nodes. `rule` says what it takes. */
 static isoslab_status take_nodes(isoslab_distance_job *job, const isoslab_volume *volume,
-                                 isoslab_range_fn body, const char *what, const char *rule) {
+                                 isoslab_range_fn body, const isoslab_node_rule *rule) {
   scan task = {.job = job, .bad_node = NO_NODE};
   int64_t end = job->first_slice + job->slice_count, step = slices_per_window(job, volume);
   for (int64_t first = job->first_slice; first < end; first += step) {
@@ -126,7 +137,7 @@ static isoslab_status take_nodes(isoslab_distance_job *job, const isoslab_volume
     ISOSLAB_TRY(move_window(job, volume, &task.window, first, first + step));
     isoslab_parallel_for(job->worker->team, (uint64_t)step * job->slice, 32768, body, &task);
     if (task.bad_node != NO_NODE)
-      return refuse_node(&task, what, rule);
+      return refuse_node(&task, rule);
   }
   return ISOSLAB_OK;
 }
@@ -135,8 +146,7 @@ isoslab_status isoslab_load_speeds(isoslab_distance_job *job) {
   job->speeds = job->own_speeds
                     ? job->own_speeds
                     : (const float *)window_in_place(job, &job->speed, job->first_slice, 0).samples;
-  return take_nodes(job, &job->speed, take_speeds, "speed",
-                    "it cannot be negative or NaN, and must be 0 or from 2^-30 to 2^30");
+  return take_nodes(job, &job->speed, take_speeds, &isoslab_speed_rule);
 }
 
 /* A bit for each of up to 32 samples. */
@@ -224,7 +234,7 @@ static isoslab_status sort_samples(isoslab_distance_job *job, const isoslab_volu
     isoslab_parallel_for(job->worker->team, (uint64_t)((to - task.first) * job->dims[1]),
                          isoslab_row_grain(job), sort_loop(job->simd), &task);
     if (task.bad_node != NO_NODE)
-      return refuse_node(&task, "sample", "distances need a number at every node");
+      return refuse_node(&task, &isoslab_sample_rule);
     if (has_crossings)
       isoslab_seed_crossings(job, task.window, first, next);
   }
@@ -236,7 +246,5 @@ isoslab_status isoslab_seed_samples(isoslab_distance_job *job) {
     return sort_samples(job, &job->volume, !job->options.exact);
   if (job->is_signed)
     ISOSLAB_TRY(sort_samples(job, &job->inside, false));
-  return take_nodes(
-      job, &job->volume, take_values, "known value",
-      "it must be a number below 1e30 spacings, and negative only with an inside mask");
+  return take_nodes(job, &job->volume, take_values, &value_rule);
 }

@@ -67,6 +67,14 @@ ISOSLAB_INLINE float isoslab_step_float(float value, int32_t steps) {
   return isoslab_float_from_bits(isoslab_bits_of_float(value) + (uint32_t)steps);
 }
 
+/* The bits of the result for a node whose value comes to this length. */
+ISOSLAB_INLINE uint32_t isoslab_result_bits(float length, float maximum, uint32_t unreached,
+                                            uint32_t is_negative) {
+  uint32_t bits = isoslab_bits_of_float(isoslab_lesser(length, maximum));
+  uint32_t sign = bits ? is_negative << 31 : 0;
+  return bits == ISOSLAB_UNREACHED ? unreached : bits | sign;
+}
+
 /* Tests whether the front can reach the node by `time`. It is false for a negative time and for
  * NaN, and so for any value just below a fixed node's. */
 ISOSLAB_INLINE int32_t isoslab_reaches(isoslab_stencil s, float time) {

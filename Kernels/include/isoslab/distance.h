@@ -80,8 +80,8 @@ typedef struct isoslab_distance_options {
   isoslab_distance_report *report;   /* may be NULL */
 
   /* `distances` is memory of the CUDA device that the context is set to by name, and is complete
-   * when the call returns. The volume and the speeds may then be on that device too. The grid must
-   * fit the device whole, and there are no ranks. */
+   * when the call returns. The volume and the speeds must then be on that device too. The source
+   * is a level set, a mask or nodes, and there are no ranks. */
   int keep_on_device;
 } isoslab_distance_options;
 

@@ -1,6 +1,8 @@
 // The same bytes on every device, budget, thread count, instruction set and number of ranks.
 #include "fields.h"
 
+#include "Core/cuda_memory.h"
+
 #include <algorithm>
 
 namespace {
@@ -64,6 +66,94 @@ TEST_P(DistanceBytes, WhenRanksDealOutColumnsInManyRounds) {
       });
   EXPECT_TRUE(sameField(field, referenceField(problem.volume.c, problem.options)));
   EXPECT_GT(field.work.exchange_count, 6U);
+}
+
+// Rocks have short distances and lone seeds long ones, which the host finds in different ways.
+TEST_P(DistanceBytes, ForExactTransformsNearAndFar) {
+  for (unsigned seed = 0; seed < 8; seed++) {
+    const Dims dims = seed % 2 ? Dims{37, 210, 3} : Dims{37, 3, 210};
+    Volume volume = seed < 4 ? oneNode(dims, {30, 2, 1}) : randomVolume(dims, ISOSLAB_UINT8, seed);
+    volume.c.spacing[seed % 3] = 1 + seed % 2;
+    isoslab_distance_options options =
+        from(seed < 4 ? ISOSLAB_FROM_MASK : ISOSLAB_FROM_LEVEL_SET, 2);
+    options.exact = 1;
+    options.is_unsigned = seed % 4 < 2;
+    ASSERT_TRUE(
+        sameField(distanceOf(context, volume.c, options), referenceField(volume.c, options)))
+        << seed;
+  }
+}
+
+class DistanceInPlace : public DeviceTest {};
+FOR_DEVICES(DistanceInPlace, "cuda");
+
+// Takes the first component.
+isoslab_volume uploaded(isoslab_volume volume, const CudaMemory &memory) {
+  const size_t size = isoslab_type_size(volume.type);
+  Bytes packed(memory.size);
+  for (size_t i = 0; i < static_cast<size_t>(volume.dims[0] * volume.dims[1] * volume.dims[2]); i++)
+    std::copy_n(static_cast<const unsigned char *>(volume.samples) +
+                    (i * volume.component_count + volume.component) * size,
+                size, &packed[i * size]);
+  CudaMemory::copy(memory.data, packed.data(), packed.size());
+  volume.samples = memory.data;
+  volume.is_on_device = volume.component_count = 1;
+  volume.component = 0;
+  return volume;
+}
+
+Field distanceInPlace(isoslab_context *context, const isoslab_volume &volume,
+                      isoslab_distance_options options) {
+  Field field;
+  std::copy_n(volume.dims, 3, field.dims.begin());
+  const size_t count = volume.dims[0] * volume.dims[1] * volume.dims[2];
+  const CudaMemory samples(8 * count), speeds(8 * count), result(4 * count);
+  const isoslab_volume onDevice = uploaded(volume, samples);
+  const isoslab_volume speed = options.speed ? uploaded(*options.speed, speeds) : onDevice;
+  options.speed = options.speed ? &speed : nullptr;
+  options.keep_on_device = 1;
+  field.status =
+      isoslab_distance(context, &onDevice, &options, reinterpret_cast<float *>(result.data));
+  field.error = isoslab_error(context);
+  EXPECT_EQ(isoslab_last_report(context)->uploaded_bytes, 0U);
+  if (field.status == ISOSLAB_OK) {
+    field.values.resize(count);
+    CudaMemory::copy(field.values.data(), result.data, result.size);
+  }
+  return field;
+}
+
+TEST_P(DistanceInPlace, GivesTheSameBytesWithEveryFeatureAtOnce) {
+  const Dims shapes[] = {{37, 19, 11}, {64, 16, 8}, {70, 45, 1}, {1, 30, 17}, {33, 1, 9}};
+  for (unsigned seed = 0; seed < 5 * problemKinds; seed++) {
+    const Problem problem(seed, shapes[seed % 5]);
+    if (problem.options.source <= ISOSLAB_FROM_NODES) {
+      ASSERT_TRUE(sameField(distanceInPlace(context, problem.volume.c, problem.options),
+                            referenceField(problem.volume.c, problem.options)))
+          << seed;
+    }
+  }
+}
+
+TEST_P(DistanceInPlace, RefusesWhatTheHostRefusesInTheSameWords) {
+  const Dims dims = {40, 5, 3};
+  const auto spoilt = [&](double value) {
+    return Volume(dims, ISOSLAB_FLOAT64,
+                  [=](int x, int y, int) { return x > 33 && y ? value : x; });
+  };
+  const Volume ramp = spoilt(1), holed = spoilt(NAN), backwards = spoilt(-2);
+  isoslab_distance_options beyond = from(ISOSLAB_FROM_LEVEL_SET, 99),
+                           slowed = from(ISOSLAB_FROM_MASK);
+  slowed.speed = &backwards.c;
+  for (const auto &[volume, options] : {std::pair{holed.c, from(ISOSLAB_FROM_MASK)},
+                                        std::pair{ramp.c, beyond}, std::pair{ramp.c, slowed}}) {
+    const Field refusal = referenceField(volume, options);
+    EXPECT_NE(refusal.error, "");
+    EXPECT_TRUE(
+        failsWith(distanceInPlace(context, volume, options), refusal.status, refusal.error));
+  }
+  beyond.keep_on_device = 1;
+  EXPECT_TRUE(failsWith(distanceOf(context, ramp.c, beyond), ISOSLAB_ERROR_ARGUMENT, "must be on"));
 }
 
 TEST_P(DistanceOnGpu, GoesThroughInSlabs) {
