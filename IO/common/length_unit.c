@@ -2,6 +2,7 @@
 
 #include "common/errors.h"
 #include "common/text.h"
+#include "isoslab_units.h"
 
 #define SPELLINGS(prefix) prefix "meter|" prefix "meters|" prefix "metre|" prefix "metres"
 
@@ -30,4 +31,8 @@ static double picometres_in(const char *unit) {
 double length_unit_ratio(const char *from, const char *to) {
   const double divisor = picometres_in(to);
   return divisor > 0 ? picometres_in(from) / divisor : 0;
+}
+
+double isoslab_unit_in_metres(const char *unit) {
+  return unit ? length_unit_ratio(unit, "m") : 0;
 }

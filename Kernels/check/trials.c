@@ -2,6 +2,7 @@
 
 #include "isoslab_average.h"
 #include "isoslab_draw.h"
+#include "isoslab_pores.h"
 #include "runtime/system.h"
 
 #include <math.h>
@@ -162,6 +163,22 @@ static isoslab_status try_distance(trial *run) {
   return status;
 }
 
+static isoslab_status try_thickness(trial *run) {
+  isoslab_pore_size_options options = isoslab_pore_size_defaults();
+  options.threshold = 250;
+  options.radius_step = 0.5;
+  options.thickness = run->output.reals;
+  isoslab_pore_sizes *sizes = NULL;
+  isoslab_status status = isoslab_measure_pore_sizes(run->context, &run->volume, &options, &sizes);
+  if (status != ISOSLAB_OK)
+    return status;
+  note_reals(run, run->output.reals, SAMPLES);
+  if (run->is_exact)
+    note(run, sizes->drained_voxels, sizeof sizes->drained_voxels);
+  isoslab_pore_sizes_destroy(sizes);
+  return status;
+}
+
 /* The detector hangs above the sample, and the wire passes below the few pixels that are read. */
 static isoslab_status try_depth(trial *run) {
   isoslab_wire_geometry geometry = isoslab_wire_geometry_defaults();
@@ -232,7 +249,7 @@ static isoslab_status run_on(trial *run, const char *device, const char *program
     isoslab_status (*job)(trial *run);
   } jobs[] = {{"contour", try_contour}, {"cells", try_cells},       {"prepare", try_prepare},
               {"measure", try_measure}, {"distance", try_distance}, {"depth", try_depth},
-              {"draw", try_draw},       {"average", try_average}};
+              {"draw", try_draw},       {"average", try_average},   {"thickness", try_thickness}};
   run->digest = ISOSLAB_DIGEST_START;
   run->magnitude = 0;
   memset(&run->output, 0, sizeof run->output);

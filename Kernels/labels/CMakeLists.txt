@@ -1,8 +1,10 @@
 target_sources(isoslab_objects PRIVATE
   band.c
+  contact_search.c
   image.c
   islands.c
   list.c
+  phases.c
   regions.c
   run_store.c
   runs.c

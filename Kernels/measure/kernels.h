@@ -3,7 +3,7 @@
 #define ISOSLAB_MEASURE_KERNELS_H
 
 #include "measure/bins.h"
-#include "measure/parts.h"
+#include "measure/contacts.h"
 #include "runtime/scan_kernels.h"
 
 #if ISOSLAB_ON_GPU
@@ -63,6 +63,19 @@ ISOSLAB_ROW_STEPS(ISOSLAB_DEFINE_ROW_KERNEL)
 ISOSLAB_KERNEL void clear_words(ISOSLAB_GLOBAL uint32_t *words, uint32_t first, uint32_t count) {
   if (isoslab_item() < count)
     words[first + isoslab_item()] = 0;
+}
+
+ISOSLAB_KERNEL void sum_contacts(isoslab_pore_rule pore_rule, uint32_t label_count,
+                                 ISOSLAB_GLOBAL const void *samples,
+                                 ISOSLAB_GLOBAL uint32_t *counted,
+                                 ISOSLAB_GLOBAL const isoslab_cell_tables *tables,
+                                 ISOSLAB_GLOBAL const int64_t *labels,
+                                 ISOSLAB_GLOBAL isoslab_contact_sums *sums, uint32_t row_count) {
+  const isoslab_contact_slab slab = {pore_rule, label_count, samples, counted,
+                                     tables,    labels,      sums};
+  const uint32_t row = (uint32_t)isoslab_item();
+  if (row < row_count)
+    isoslab_sum_contacts(&slab, row, row + 1, true);
 }
 
 /* ---- Dropping components ---- */

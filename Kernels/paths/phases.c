@@ -4,6 +4,8 @@
 
 #include "runtime/reading.h"
 
+#include <math.h>
+
 enum { GRAIN = 1 << 16 };
 
 /* The phases come in as the cylinder's flags. */
@@ -26,16 +28,25 @@ typedef struct phase_slab {
   }                                                                                                \
   break
 
+/* Whole numbers need no doubles, and so fill the vectors. */
+#define SORT_SMALL(type)                                                                           \
+  for (uint64_t i = begin; i < end; ++i) {                                                         \
+    const uint8_t phase = ((const type *)slab.samples)[i * slab.stride] >= least ? above : below;  \
+    slab.phases[i] = slab.phases[i] ? VOXEL_UNCOUNTED : phase;                                     \
+  }                                                                                                \
+  break
+
 static void sort_voxels(void *user, uint64_t begin, uint64_t end) {
   const phase_slab slab = *(const phase_slab *)user;
   const double threshold = slab.job->options.threshold;
   const uint8_t above = slab.job->options.pore == ISOSLAB_PHASE_ABOVE ? VOXEL_PORE : VOXEL_SOLID;
   const uint8_t below = VOXEL_PORE + VOXEL_SOLID - above;
+  const int32_t least = (int32_t)ceil(fmin(fmax(threshold, INT16_MIN), UINT16_MAX + 1));
   switch (slab.job->image.type) {
-  case ISOSLAB_INT8: SORT_AS(int8_t, double);
-  case ISOSLAB_UINT8: SORT_AS(uint8_t, double);
-  case ISOSLAB_INT16: SORT_AS(int16_t, double);
-  case ISOSLAB_UINT16: SORT_AS(uint16_t, double);
+  case ISOSLAB_INT8: SORT_SMALL(int8_t);
+  case ISOSLAB_UINT8: SORT_SMALL(uint8_t);
+  case ISOSLAB_INT16: SORT_SMALL(int16_t);
+  case ISOSLAB_UINT16: SORT_SMALL(uint16_t);
   case ISOSLAB_INT32: SORT_AS(int32_t, double);
   case ISOSLAB_UINT32: SORT_AS(uint32_t, double);
   case ISOSLAB_INT64: SORT_AS(int64_t, long double);
@@ -133,8 +144,12 @@ static void mark_slices(void *user, uint64_t begin, uint64_t end) {
     const marked_run run = run_of(slab->selection, slice);
     const uint8_t *phases = job->phases + slice * job->slice_voxels;
     uint8_t *marks = memset(slab->marks + i * job->slice_voxels, 0, job->slice_voxels);
-    for (uint64_t at = 0; at < run.count * run.stride; at += run.stride)
-      marks[at] = phases[at] == phase;
+    if (run.stride == 1) /* so that this loop is vectorised */
+      for (uint64_t at = 0; at < run.count; ++at)
+        marks[at] = phases[at] == phase;
+    else
+      for (uint64_t at = 0; at < run.count * run.stride; at += run.stride)
+        marks[at] = phases[at] == phase;
   }
 }
 
@@ -165,4 +180,25 @@ bool isoslab_paths_selects_any(const paths_selection *selection) {
         return true;
   }
   return false;
+}
+
+typedef struct phase_count {
+  const uint8_t *phases;
+  uint8_t phase;
+  atomic_uint_least64_t count;
+} phase_count;
+
+static void count_range(void *user, uint64_t begin, uint64_t end) {
+  phase_count *task = user;
+  const uint8_t *phases = task->phases, phase = task->phase;
+  uint32_t count = 0;
+  for (uint64_t i = begin; i < end; ++i)
+    count += phases[i] == phase;
+  task->count += count;
+}
+
+uint64_t isoslab_paths_count(const pore_paths *job, uint8_t phase) {
+  phase_count task = {job->phases, phase, 0};
+  isoslab_parallel_for(job->team, job->voxel_count, GRAIN, count_range, &task);
+  return task.count;
 }

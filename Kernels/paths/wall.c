@@ -50,16 +50,16 @@ static void find_percentiles(const float *distances, uint64_t count, isoslab_pat
   }
 }
 
-static double finest_spacing(const isoslab_volume *image) {
+double isoslab_finest_spacing(const isoslab_volume *image) {
   double finest = INFINITY;
   for (int axis = 0; axis < 3; ++axis)
     if (image->dims[axis] > 1)
       finest = fmin(finest, fabs(image->spacing[axis]));
-  return finest;
+  return isinf(finest) ? 1 : finest;
 }
 
-static isoslab_status summarise(pore_paths *job, const float *distances, uint64_t count) {
-  isoslab_paths *paths = job->paths;
+static isoslab_status summarise(pore_paths *job, const float *distances, uint64_t count,
+                                isoslab_paths *paths) {
   double sum = 0;
   float largest = 0;
   for (uint64_t i = 0; i < count; ++i) {
@@ -74,7 +74,7 @@ static isoslab_status summarise(pore_paths *job, const float *distances, uint64_
   find_percentiles(distances, count, paths);
 
   /* Many distances are whole numbers of voxels, and rounding must not drop those a bin lower. */
-  const double step = finest_spacing(&job->image), nudge = 1 + 0x1p-22;
+  const double step = isoslab_finest_spacing(&job->image), nudge = 1 + 0x1p-22;
   paths->wall_bin_width = step * (floor(largest / step / (ISOSLAB_WALL_BINS - 1)) + 1);
   const double scale = nudge / paths->wall_bin_width;
   paths->wall_bin_count = (size_t)(largest * scale) + 1;
@@ -83,18 +83,22 @@ static isoslab_status summarise(pore_paths *job, const float *distances, uint64_
   return ISOSLAB_OK;
 }
 
-isoslab_status isoslab_paths_measure_wall(pore_paths *job) {
-  isoslab_paths *paths = job->paths;
+isoslab_status isoslab_paths_transform(pore_paths *job) {
+  paths_selection selection = {job, VOXEL_SOLID, -1};
+  const isoslab_volume marks = isoslab_paths_select(&selection);
+  isoslab_distance_options options = isoslab_distance_defaults();
+  options.source = ISOSLAB_FROM_NODES;
+  options.exact = 1;
+  return isoslab_note_call(&job->calls,
+                           isoslab_distance(job->calls.context, &marks, &options, job->field));
+}
+
+isoslab_status isoslab_paths_measure_wall(pore_paths *job, isoslab_paths *paths) {
   paths->wall_mean = paths->wall_percentile_10 = paths->wall_median = paths->wall_percentile_90 =
       paths->wall_maximum = paths->wall_bin_width = NAN;
   paths_selection solid = {job, VOXEL_SOLID, -1}, pores = {job, VOXEL_PORE, -1};
   if (!isoslab_paths_selects_any(&solid) || !isoslab_paths_selects_any(&pores))
     return ISOSLAB_OK;
-  const isoslab_volume walls = isoslab_paths_select(&solid);
-  isoslab_distance_options options = isoslab_distance_defaults();
-  options.source = ISOSLAB_FROM_NODES;
-  options.exact = 1;
-  ISOSLAB_TRY(isoslab_note_call(
-      &job->calls, isoslab_distance(job->calls.context, &walls, &options, job->field)));
-  return summarise(job, job->field, keep_pores(job));
+  ISOSLAB_TRY(isoslab_paths_transform(job));
+  return summarise(job, job->field, keep_pores(job), paths);
 }

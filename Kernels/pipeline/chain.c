@@ -20,9 +20,11 @@
 static const char *find_conflict(const isoslab_chain_run *run) {
   const isoslab_chain *chain = &run->chain;
   int goal_count = !!chain->contour + !!chain->measure + !!chain->distance +
-                   !!chain->prepared_samples + !!chain->image;
+                   !!chain->prepared_samples + !!chain->image + !!chain->phases;
   if (goal_count > 1)
     return "a chain ends in a contour, measures, distances or prepared samples, not in several";
+  if (chain->pore_sizes && !chain->measure)
+    return "a chain's pore sizes need measures";
   if (!chain->volume && (goal_count > 0 || !chain->parts))
     return "the chain has no volume";
   if (chain->writer && (!chain->contour || !run->writer.write))
@@ -34,7 +36,7 @@ static const char *find_conflict(const isoslab_chain_run *run) {
   if (chain->picture &&
       (run->contour.view || !(chain->writer || run->contour.write || run->contour.count_only)))
     return "a chain's picture needs a contour that is written or only counted, and has no view";
-  if (run->contour.by_label && chain->threshold_rule != ISOSLAB_THRESHOLD_GIVEN)
+  if ((run->contour.by_label || chain->phases) && chain->threshold_rule != ISOSLAB_THRESHOLD_GIVEN)
     return "labels have no threshold to find";
   if (run->contour.by_label && run->result->preparation.beam_hardening)
     return "labels cannot be corrected for beam hardening";
@@ -58,6 +60,7 @@ static isoslab_status adopt(isoslab_chain_run *run, const isoslab_chain *given) 
   ADOPT(chain->writer, run->writer, isoslab_writer, user, "writer");
   ADOPT(chain->contour, run->contour, isoslab_contour_options, device_buffers, "options");
   ADOPT(chain->measure, run->measure, isoslab_measure_options, slices_per_slab, "options");
+  ADOPT(chain->pore_sizes, run->pore_sizes, isoslab_pore_size_options, thickness, "options");
   ADOPT(chain->distance, run->distance, isoslab_distance_options, report, "options");
   ADOPT(chain->image, run->image, isoslab_image_options, component_count, "options");
   ADOPT(run->image.writer, run->image_writer, isoslab_image_writer, user, "writer");
@@ -157,6 +160,8 @@ void isoslab_result_destroy(isoslab_result *result) {
   isoslab_mesh_destroy(result->mesh);
   isoslab_measures_destroy(result->measures);
   isoslab_paths_destroy(result->paths);
+  isoslab_pore_sizes_destroy(result->pore_sizes);
+  isoslab_phases_destroy(result->phases);
   isoslab_picture_destroy(result->picture);
   free(result);
 }

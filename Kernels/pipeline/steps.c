@@ -12,6 +12,7 @@
 #define SEARCH_PROGRESS 0.2
 #define FINISH_PROGRESS 0.3
 #define PATHS_PROGRESS 0.6
+#define SIZES_PROGRESS 0.3
 
 static bool is_planning(const isoslab_chain_run *run) {
   return run->calls.is_planning;
@@ -196,13 +197,25 @@ static isoslab_status contour(isoslab_chain_run *run) {
                             : isoslab_contour_step(run, &run->contour, progress_to);
 }
 
+/* Measuring has checked a side that the user did not choose. */
+static isoslab_phase measured_side(const isoslab_chain_run *run) {
+  return run->measure.pore == ISOSLAB_PHASE_ABOVE ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
+}
+
+static isoslab_status measure_sizes(isoslab_chain_run *run, double progress_to) {
+  isoslab_result *result = &run->result->public;
+  run->pore_sizes.threshold = result->measures ? result->measures->threshold : 0;
+  run->pore_sizes.pore = measured_side(run);
+  return note_call(run,
+                   isoslab_measure_pore_sizes(isoslab_next_step(run, progress_to), &run->volume,
+                                              &run->pore_sizes, &result->pore_sizes));
+}
+
 static isoslab_status measure_paths(isoslab_chain_run *run) {
   isoslab_owned_result *own = run->result;
   isoslab_path_options options = isoslab_path_defaults();
   options.threshold = own->public.measures->threshold;
-  /* Measuring has checked a side that the user did not choose. */
-  options.pore =
-      run->measure.pore == ISOSLAB_PHASE_ABOVE ? ISOSLAB_PHASE_ABOVE : ISOSLAB_PHASE_BELOW;
+  options.pore = measured_side(run);
   for (int axis = 0; axis < 3; axis++)
     options.skip_axis[axis] = own->public.measures->connected_porosity[axis] == 0;
   isoslab_context *context = isoslab_next_step(run, 1);
@@ -225,13 +238,21 @@ static isoslab_status measure_paths(isoslab_chain_run *run) {
 static isoslab_status measure(isoslab_chain_run *run) {
   isoslab_result *result = &run->result->public;
   bool with_paths = run->chain.with_paths && !is_planning(run);
-  ISOSLAB_TRY(
-      note_call(run, isoslab_measure(isoslab_next_step(run, with_paths ? 1 - PATHS_PROGRESS : 1),
-                                     &run->volume, &run->measure, &result->measures)));
+  const double sized = with_paths ? 1 - PATHS_PROGRESS : 1;
+  const double measured = run->chain.pore_sizes ? sized - SIZES_PROGRESS : sized;
+  ISOSLAB_TRY(note_call(run, isoslab_measure(isoslab_next_step(run, measured), &run->volume,
+                                             &run->measure, &result->measures)));
   if (result->measures &&
       (run->measure.threshold_rule != ISOSLAB_THRESHOLD_GIVEN || run->measure.use_otsu))
     result->threshold = result->measures->threshold;
-  return with_paths && result->measures ? measure_paths(run) : ISOSLAB_OK;
+  if (run->chain.pore_sizes)
+    ISOSLAB_TRY(measure_sizes(run, sized));
+  return with_paths && !is_planning(run) ? measure_paths(run) : ISOSLAB_OK;
+}
+
+static isoslab_status measure_phases(isoslab_chain_run *run) {
+  return note_call(run, isoslab_measure_phases(isoslab_next_step(run, 1), &run->volume,
+                                               run->chain.phases, &run->result->public.phases));
 }
 
 static isoslab_status distance(isoslab_chain_run *run) {
@@ -294,6 +315,8 @@ isoslab_status isoslab_take_steps(isoslab_chain_run *run) {
     ISOSLAB_TRY(contour(run));
   if (chain->measure)
     ISOSLAB_TRY(measure(run));
+  if (chain->phases)
+    ISOSLAB_TRY(measure_phases(run));
   if (chain->distance)
     ISOSLAB_TRY(distance(run));
   if (chain->prepared_samples)

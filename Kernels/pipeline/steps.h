@@ -3,6 +3,7 @@
 #define ISOSLAB_PIPELINE_STEPS_H
 
 #include "isoslab_image.h"
+#include "isoslab_pores.h"
 #include "labels/regions.h"
 #include "runtime/calls.h"
 
@@ -21,6 +22,7 @@ typedef struct isoslab_chain_run {
   isoslab_writer writer;
   isoslab_contour_options contour;
   isoslab_measure_options measure;
+  isoslab_pore_size_options pore_sizes;
   isoslab_distance_options distance;
   isoslab_picture_options picture;
   isoslab_image_options image;

@@ -20,6 +20,7 @@ ALGORITHMS = [
     "prepare",
     "measure",
     "paths",
+    "thickness",
     "contour",
     "labels",
     "simplify",

@@ -1,0 +1,5 @@
+target_sources(isoslab_objects PRIVATE
+  levels.c
+  openings.c
+  reference.c
+  sizes.c)
