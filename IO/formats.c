@@ -102,6 +102,19 @@ const file_format file_formats[] = {
      .read_mesh = read_obj,
      .mesh_encoder = &obj_encoder},
     {.name = "VTP", .extensions = "vtp", .mesh_id = ISOSLAB_MESH_VTP, .mesh_encoder = &vtp_encoder},
+    {.name = "glTF",
+     .extensions = "glb",
+     .mesh_id = ISOSLAB_MESH_GLB,
+     .mesh_encoder = &glb_encoder},
+    {
+        .name = "3MF",
+        .extensions = "3mf",
+        .library = "zlib",
+        .mesh_id = ISOSLAB_MESH_3MF,
+#if ISOSLAB_WITH_ZLIB
+        .mesh_encoder = &three_mf_encoder,
+#endif
+    },
 
     {.name = "JPEG",
      .extensions = "jpg|jpeg|jpe|jfif",
@@ -124,7 +137,7 @@ const file_format *format_by_extension(const char *path) {
 
 const file_format *format_by_mesh_id(isoslab_mesh_format id) {
   const file_format *format = file_formats;
-  while (format->name && !(format->mesh_encoder && format->mesh_id == id))
+  while (format->name && !(id != ISOSLAB_MESH_UNKNOWN && format->mesh_id == id))
     ++format;
   return format;
 }

@@ -50,7 +50,9 @@ typedef enum isoslab_mesh_format {
   ISOSLAB_MESH_PLY = 1,
   ISOSLAB_MESH_STL = 2,
   ISOSLAB_MESH_OBJ = 3,
-  ISOSLAB_MESH_VTP = 4
+  ISOSLAB_MESH_VTP = 4,
+  ISOSLAB_MESH_GLB = 5,
+  ISOSLAB_MESH_3MF = 6
 } isoslab_mesh_format;
 
 /* By the extension, in either case. */
@@ -60,13 +62,23 @@ ISOSLAB_API isoslab_mesh_format isoslab_mesh_format_of(const char *path);
  * was cut into pieces, their index types, the memory or the threads. */
 typedef struct isoslab_sink isoslab_sink;
 
+#define ISOSLAB_MAX_GROUPS 65536
+#define ISOSLAB_MAX_NAME_LENGTH 127 /* of an array or a group, in bytes */
+#define ISOSLAB_MAX_ROW_SIZE 4096   /* of all point arrays' tuples together, or all cell arrays' */
+
+typedef struct isoslab_array_info {
+  const char *name;
+  isoslab_type type;
+  int component_count;
+} isoslab_array_info;
+
 typedef struct isoslab_sink_options {
   size_t struct_size;
   isoslab_mesh_format format; /* unknown takes it from the path */
   size_t surface_count;
   const double *isovalues; /* NULL, or one a surface: a VTP file gets the point array Isovalue */
   int with_normals;        /* pieces bring normals; STL works out its own */
-  int wide_indices;        /* 64-bit ids in a VTP file however small the mesh */
+  int wide_indices;        /* 64-bit ids in VTP and Zip64 in 3MF, however small the mesh */
   int thread_count;        /* that format, with the caller's; 0 is all cores. Two more write. */
   /* For all buffers; 0 is 64 MiB. What has to wait for the mesh's end and does not fit goes to an
    * unnamed file beside the output. */
@@ -81,6 +93,15 @@ typedef struct isoslab_sink_options {
   /* As in isoslab_source_info; either may be NULL or "". The file carries them if it has room. */
   const char *space;
   const char *unit;
+  /* The pieces' arrays. PLY and VTP files hold them. Of the others, only a binary STL file holds
+   * one: a uint16 cell array Label, as a facet's attribute. */
+  const isoslab_array_info *point_arrays, *cell_arrays;
+  size_t point_array_count, cell_array_count;
+  /* Sorts each surface's triangles into named groups, such as isoslab_patch_names(). After those
+   * above, the pieces have a cell array with each triangle's group: uint8, or uint16 if there are
+   * more than 256. An STL file is then text. */
+  const char *const *group_names;
+  size_t group_count;
 } isoslab_sink_options;
 
 static inline isoslab_sink_options isoslab_sink_defaults(void) {
@@ -92,7 +113,7 @@ static inline isoslab_sink_options isoslab_sink_defaults(void) {
   return options;
 }
 
-/* The least memory_bytes that works. */
+/* The least memory_bytes that works. With groups, a surface counts once for each. */
 ISOSLAB_API uint64_t isoslab_sink_minimum_bytes(size_t surface_count);
 
 /* NULL if out of memory. */
@@ -113,10 +134,10 @@ ISOSLAB_API isoslab_status isoslab_sink_write(void *sink, size_t surface,
 ISOSLAB_API isoslab_status isoslab_sink_finish(isoslab_sink *sink);
 
 /* Fills in a writer from isoslab_writer_defaults(), with which a chain opens, writes and finishes
- * the sink. The file gets the contour's normals, and its labels or, if it has several, isovalues.
- * An STL file refuses float64 points, which automatic precision gives only where float32 ones would
- * run together. `space`, `unit` and `thread_count` are as in isoslab_sink_options. All strings must
- * last until the chain has run. */
+ * the sink. The file gets the contour's normals and patches, and its labels or, if it has several,
+ * isovalues. An STL file refuses float64 points, which automatic precision gives only where float32
+ * ones would run together. `space`, `unit` and `thread_count` are as in isoslab_sink_options. All
+ * strings must last until the chain has run. */
 ISOSLAB_API isoslab_status isoslab_sink_writer(isoslab_sink *sink, const char *path,
                                                const char *space, const char *unit,
                                                int thread_count, isoslab_writer *writer);

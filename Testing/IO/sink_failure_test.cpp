@@ -140,7 +140,7 @@ TEST_F(SinkFailure, BadPiecesAreRefused) {
 TEST_F(SinkFailure, BadOptionsAreRefused) {
   ExpectFailure(ISOSLAB_ERROR_ARGUMENT, "not open");
   EXPECT_EQ(Open("a.txt"), ISOSLAB_ERROR_ARGUMENT);
-  ExpectFailure(ISOSLAB_ERROR_ARGUMENT, ".ply, .stl, .obj or .vtp");
+  ExpectFailure(ISOSLAB_ERROR_ARGUMENT, ".ply, .stl, .obj, .vtp, .glb or .3mf");
   EXPECT_EQ(Open("missing/a.ply"), ISOSLAB_ERROR_IO);
   ExpectFailure(ISOSLAB_ERROR_IO, "missing/a.ply: No such file");
   options.memory_bytes = isoslab_sink_minimum_bytes(1) - 1;

@@ -1,8 +1,10 @@
 target_sources(isoslab_io PRIVATE
   block_writer.c
   chain_writer.c
+  glb.c
   index.c
   labels.c
+  mesh_arrays.c
   mesh_file.c
   mesh_store.c
   obj.c
@@ -11,3 +13,6 @@ target_sources(isoslab_io PRIVATE
   spool.c
   stl.c
   vtp.c)
+if(with_ZLIB)
+  target_sources(isoslab_io PRIVATE three_mf.c zip_writer.c)
+endif()

@@ -1,6 +1,8 @@
 /* A mesh sink as the writer of a chain. */
 #include "meshes/writing/sink.h"
 
+#include <isoslab_patches.h>
+
 #include <stdlib.h>
 
 /* NULL if out of memory. A value that is no label becomes 0 here, and the contour refuses it. */
@@ -25,6 +27,8 @@ static isoslab_status open_for_chain(void *user, const isoslab_contour_options *
   options.with_normals = contour->normals != ISOSLAB_NORMALS_NONE;
   options.memory_bytes = memory_bytes;
   options.has_unsigned_labels = sample_type == ISOSLAB_UINT64;
+  options.group_names = isoslab_patch_names();
+  options.group_count = contour->with_patches ? ISOSLAB_PATCH_COUNT : 0;
   int64_t *labels = NULL;
   if (!contour->by_label)
     options.isovalues = contour->isovalue_count > 1 ? contour->isovalues : NULL;
@@ -45,7 +49,13 @@ static isoslab_status write_for_chain(void *user, size_t surface, const isoslab_
     return output_fail(sink->output, ISOSLAB_ERROR_LIMIT,
                        "STL holds float32, in which points this far from the origin would run "
                        "together; write .ply, .obj or .vtp, which keep float64");
-  return isoslab_sink_write(sink, surface, piece);
+  /* The file takes none of the volume's arrays, which come before the patches. */
+  isoslab_mesh own = *piece;
+  if (own.cell_array_count > 1) {
+    own.cell_arrays += own.cell_array_count - 1;
+    own.cell_array_count = 1;
+  }
+  return isoslab_sink_write(sink, surface, &own);
 }
 
 static isoslab_status finish_for_chain(void *user, isoslab_progress_fn progress,

@@ -21,14 +21,16 @@ typedef struct point_batch {
   const float *normals; /* NULL for a mesh without */
   size_t count;
   size_t surface;
+  uint64_t first; /* in the whole mesh, if the points have arrays */
 } point_batch;
 
-/* Consecutive triangles of one surface. */
+/* Consecutive triangles of one surface and group. */
 typedef struct triangle_batch {
   const int64_t *ids;
   size_t count;
-  size_t surface;
-  int starts_surface;
+  size_t surface, group;
+  uint64_t first; /* in the whole mesh */
+  bool starts_group, ends_group;
 } triangle_batch;
 
 /* Encoders return the end of what they wrote. */
@@ -38,22 +40,25 @@ typedef char *(*triangle_encode_fn)(const mesh_file *file, triangle_batch batch,
 typedef struct mesh_encoder {
   uint64_t limit[2]; /* by mesh_element */
   int has_point_normals;
-  int has_short_labels; /* unsigned, of 16 bits */
+  int has_short_labels; /* unsigned, of 16 bits, unless there are groups */
+  int has_arrays;
   /* A format with a list of points right after a header of fixed size gives these three. The first
-   * surface's points then go to the file as they come. */
+   * surface's points then go to the file as they come, unless they have arrays. */
   point_encode_fn encode_points;
-  size_t point_size;  /* at most */
-  size_t header_size; /* without the title */
+  size_t point_size; /* at most, without the arrays */
+  size_t (*header_size)(const mesh_file *file);
   void (*finish)(mesh_file *file);
 } mesh_encoder;
 
-extern const mesh_encoder ply_encoder, stl_encoder, obj_encoder, vtp_encoder;
+extern const mesh_encoder ply_encoder, stl_encoder, obj_encoder, vtp_encoder, glb_encoder,
+    three_mf_encoder;
 
 struct mesh_file {
   const mesh_encoder *encoder;
-  isoslab_sink_options options; /* owns its isovalues; the next two replace its other pointers */
+  isoslab_sink_options options; /* owns its isovalues; the next three replace its other pointers */
   label_list labels;
   frame_words frame;
+  mesh_arrays arrays;
   isoslab_output *output;
   isoslab_team *team;
   block_writer *writer;
@@ -68,12 +73,23 @@ void mesh_file_put_items(mesh_file *file, block_encode_fn encode, const void *us
                          uint64_t count, size_t item_size);
 /* Writes the points of a piece of the first surface. */
 void mesh_file_put_piece_points(mesh_file *file, const isoslab_mesh *piece);
-/* Writes the points of the later surfaces, and then all triangles. */
+void mesh_file_put_triangles(mesh_file *file, triangle_encode_fn encode, size_t triangle_size);
+/* Writes the points that were not streamed, and then all triangles. */
 void mesh_file_put_lists(mesh_file *file, triangle_encode_fn encode, size_t triangle_size);
 
-static inline size_t mesh_file_header_size(const mesh_file *file) {
-  return file->encoder->encode_points ? file->encoder->header_size + strlen(file->frame.title) : 0;
+static inline bool mesh_file_streams(const mesh_file *file, size_t surface) {
+  return surface == 0 && file->encoder->encode_points && file->arrays.counts[MESH_POINTS] == 0;
 }
+
+/* A word that needs no escapes in any format. */
+typedef struct mesh_name {
+  char text[MESH_NAME_SIZE + 64];
+} mesh_name;
+
+/* "label_3", "isovalue_0.5" or "surface". */
+mesh_name mesh_surface_name(const mesh_file *file, size_t surface);
+/* "xmin" or "label_3_xmin". Without groups, it is the surface's name. */
+mesh_name mesh_group_name(const mesh_file *file, size_t surface, size_t group);
 
 static inline size_t mesh_batch(size_t left) {
   return left < MESH_BATCH ? left : MESH_BATCH;

@@ -3,7 +3,7 @@
 #include "meshes/writing/mesh_file.h"
 #include "platform/extensions.h"
 
-enum { GROUP_SIZE = sizeof "g label_\n" + DECIMAL_ROOM };
+enum { GROUP_SIZE = sizeof "g \n" + sizeof(mesh_name) };
 enum { LINE_SIZE = 3 + 3 * (1 + DECIMAL_ROOM), FACE_SIZE = 2 + 3 * (3 + 20 + 20) + DECIMAL_ROOM };
 
 static char *put_floats(const float *values, char *out) {
@@ -43,9 +43,14 @@ static char *repeat_for_normal(const char *number, char *end) {
   return end + 2 + length;
 }
 
+static bool has_groups(const mesh_file *file) {
+  return file->labels.values || file->arrays.group_count > 0;
+}
+
 static char *encode_faces(const mesh_file *file, triangle_batch batch, char *out) {
-  if (file->labels.values && batch.starts_surface) {
-    out = labels_print(&file->labels, batch.surface, isoslab_stpcpy(out, "g label_"));
+  if (has_groups(file) && batch.starts_group) {
+    const mesh_name name = mesh_group_name(file, batch.surface, batch.group);
+    out = isoslab_stpcpy(isoslab_stpcpy(out, "g "), name.text);
     *out++ = '\n';
   }
   const int64_t *ids = batch.ids;
@@ -63,8 +68,12 @@ static char *encode_faces(const mesh_file *file, triangle_batch batch, char *out
   return out;
 }
 
+static size_t header_size(const mesh_file *file) {
+  return strlen("# \n") + strlen(file->frame.title);
+}
+
 static void finish(mesh_file *file) {
-  mesh_file_put_lists(file, encode_faces, FACE_SIZE + (file->labels.values ? GROUP_SIZE : 0));
+  mesh_file_put_lists(file, encode_faces, FACE_SIZE + (has_groups(file) ? GROUP_SIZE : 0));
   block_writer_seek(file->writer, 0);
   mesh_file_print(file, "# %s\n", file->frame.title);
 }
@@ -73,5 +82,5 @@ const mesh_encoder obj_encoder = {.limit = {INT64_MAX, INT64_MAX},
                                   .has_point_normals = 1,
                                   .encode_points = encode_vertices,
                                   .point_size = 2 * LINE_SIZE,
-                                  .header_size = sizeof "# \n" - 1,
+                                  .header_size = header_size,
                                   .finish = finish};

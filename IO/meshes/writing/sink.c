@@ -13,7 +13,7 @@ enum {
   MAX_BLOCK_SIZE = 512 << 10,
   WRITER_COUNT = 2,        /* of the output and of the spill file */
   STACK_BYTES = 256 << 10, /* what an encoder touches of its thread's stack */
-  BYTES_PER_SURFACE = sizeof(stored_surface) + 512 /* with its spools' indices */
+  BYTES_PER_SURFACE = 2 * sizeof(stored_list) + 512 /* with its spools' indices */
 };
 
 uint64_t isoslab_sink_minimum_bytes(size_t surface_count) {
@@ -39,6 +39,7 @@ static void close_file(mesh_file *file) {
   isoslab_team_destroy(file->team);
   free((void *)file->options.isovalues);
   free(file->labels.values);
+  mesh_arrays_free(&file->arrays);
   file->encoder = NULL;
 }
 
@@ -61,6 +62,10 @@ const char *isoslab_sink_error(const isoslab_sink *sink) {
   return isoslab_output_error(sink->output);
 }
 
+static size_t list_count(const isoslab_sink_options *options) {
+  return options->surface_count * IO_MAX(options->group_count, 1);
+}
+
 static isoslab_status settle_options(isoslab_output *output, const char *path,
                                      const isoslab_sink_options *given,
                                      isoslab_sink_options *options) {
@@ -70,9 +75,19 @@ static isoslab_status settle_options(isoslab_output *output, const char *path,
     return output_fail(output, fault.status, "%s", fault.message);
   if (options->format == ISOSLAB_MESH_UNKNOWN)
     options->format = isoslab_mesh_format_of(path);
-  if (!format_by_mesh_id(options->format)->mesh_encoder)
+  const file_format *format = format_by_mesh_id(options->format);
+  if (!format->name)
     return output_fail(output, ISOSLAB_ERROR_ARGUMENT,
-                       "the format must be .ply, .stl, .obj or .vtp");
+                       "the format must be .ply, .stl, .obj, .vtp, .glb or .3mf");
+  if (!format->mesh_encoder)
+    return output_fail(output, ISOSLAB_ERROR_IO,
+                       "cannot write %s: this Isoslab was built without %s", format->name,
+                       format->library);
+  if (options->group_count > ISOSLAB_MAX_GROUPS ||
+      IO_MAX(options->point_array_count, options->cell_array_count) > ISOSLAB_MAX_ARRAYS)
+    return output_fail(output, ISOSLAB_ERROR_LIMIT,
+                       "the limits are %d groups and %d arrays of a kind", ISOSLAB_MAX_GROUPS,
+                       ISOSLAB_MAX_ARRAYS);
   if (options->surface_count < 1 || options->surface_count > ISOSLAB_MAX_ISOVALUES)
     return output_fail(output, ISOSLAB_ERROR_LIMIT, "%zu surfaces are not within 1 to %d",
                        options->surface_count, ISOSLAB_MAX_ISOVALUES);
@@ -83,7 +98,7 @@ static isoslab_status settle_options(isoslab_output *output, const char *path,
     options->thread_count = isoslab_core_count();
   if (options->memory_bytes == 0)
     options->memory_bytes = DEFAULT_BYTES;
-  const uint64_t minimum = isoslab_sink_minimum_bytes(options->surface_count);
+  const uint64_t minimum = isoslab_sink_minimum_bytes(list_count(options));
   if (options->memory_bytes < minimum)
     return output_fail(output, ISOSLAB_ERROR_BUDGET, "it takes at least %" PRIu64 " bytes",
                        minimum);
@@ -103,7 +118,7 @@ static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high) {
 /* Blocks and threads get their memory first. Spools get the rest, which only saves writing to
  * the spill file. */
 static memory_plan plan_memory(const isoslab_sink_options *options) {
-  uint64_t left = options->memory_bytes - options->surface_count * BYTES_PER_SURFACE;
+  uint64_t left = options->memory_bytes - list_count(options) * BYTES_PER_SURFACE;
   const uint64_t most_threads = clamp(left / 4 / STACK_BYTES, 1, SINK_MAX_BLOCKS);
   memory_plan plan = {.thread_count = (int)clamp(options->thread_count, 1, most_threads)};
   left -= (uint64_t)(plan.thread_count - 1) * STACK_BYTES;
@@ -136,22 +151,27 @@ static void open_file(mesh_file *file, isoslab_output *output,
                              .memory_left = plan.spool_bytes,
                              .ring = plan.ring,
                              .spill = ISOSLAB_NO_FILE},
-                   .surfaces = calloc(surface_count, sizeof(stored_surface)),
+                   .lists = {calloc(surface_count, sizeof(stored_list)),
+                             calloc(list_count(options), sizeof(stored_list))},
                    .surface_count = surface_count,
+                   .group_count = IO_MAX(options->group_count, 1),
+                   .arrays = &file->arrays,
                    .point_type = ISOSLAB_FLOAT32,
                    .with_normals = options->with_normals && file->encoder->has_point_normals};
   file->options.isovalues = copy_or_null(options->isovalues, surface_count * sizeof(double));
   file->frame = frame_describe(options->space, options->unit);
-  if (!labels_adopt(&file->labels, options) || !file->team || !file->store.surfaces ||
-      (options->isovalues && !file->options.isovalues))
+  if (!labels_adopt(&file->labels, options) || !file->team || !file->store.lists[MESH_POINTS] ||
+      !file->store.lists[MESH_TRIANGLES] || (options->isovalues && !file->options.isovalues))
     output_fail(output, ISOSLAB_ERROR_MEMORY, "out of memory");
-  if (file->labels.values && file->encoder->has_short_labels && !file->labels.fit_16_bits)
+  mesh_arrays_adopt(&file->arrays, options, file->encoder->has_arrays, output);
+  if (file->labels.values && file->encoder->has_short_labels && options->group_count == 0 &&
+      !file->labels.fit_16_bits)
     output_fail(output, ISOSLAB_ERROR_LIMIT,
                 "a .%s file holds only labels from 0 to 65535; write .vtp instead",
                 format_by_mesh_id(file->options.format)->extensions);
   file->writer = block_writer_create(output, output_handle(output), file->team, plan.ring);
-  if (file->writer)
-    block_writer_seek(file->writer, mesh_file_header_size(file));
+  if (output_status(output) == ISOSLAB_OK && file->encoder->header_size)
+    block_writer_seek(file->writer, file->encoder->header_size(file));
 }
 
 isoslab_status isoslab_sink_open(isoslab_sink *sink, const char *path,
@@ -185,6 +205,9 @@ static const char *flaw_of(const mesh_store *store, size_t surface, const isosla
   if (piece->triangle_count > 0 && (!piece->triangles || (piece->index_type != ISOSLAB_INT32 &&
                                                           piece->index_type != ISOSLAB_INT64)))
     return "lacks int32 or int64 triangles";
+  if ((piece->point_count > 0 && !mesh_arrays_are_in(store->arrays, MESH_POINTS, piece)) ||
+      (piece->triangle_count > 0 && !mesh_arrays_are_in(store->arrays, MESH_TRIANGLES, piece)))
+    return "lacks one of the arrays, or the groups";
   return NULL;
 }
 
@@ -212,7 +235,7 @@ isoslab_status isoslab_sink_write(void *sink, size_t surface, const isoslab_mesh
     return output_status(file->output);
 
   if (piece->point_count > 0) {
-    const int is_streamed = surface == 0 && file->encoder->encode_points;
+    const int is_streamed = mesh_file_streams(file, surface);
     file->store.point_type = piece->point_type;
     if (is_streamed)
       mesh_file_put_piece_points(file, piece);

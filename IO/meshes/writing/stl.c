@@ -1,9 +1,13 @@
-/* Binary STL. A facet holds its corners' coordinates, so points are looked up in the store. */
+/* STL: binary, or with groups text, since only that has named solids. A facet holds its corners'
+ * coordinates, so points are looked up in the store. */
+#include "common/decimal.h"
 #include "meshes/writing/mesh_file.h"
+#include "platform/extensions.h"
 
 #include <math.h>
 
 enum { TITLE_SIZE = 80, FACET_SIZE = 50, PAGE_POINTS = 512, PAGE_COUNT = 8 };
+enum { TEXT_SIZE = 128 + 12 * DECIMAL_ROOM + 2 * sizeof(mesh_name) };
 
 /* Triangles come in the order of their cells, so their points lie in a few places that advance
  * steadily: the two rows around the cell in each of its two slices. A cache of a few pages is
@@ -48,56 +52,100 @@ static inline void look_up(point_cache *cache, uint64_t id, double point[3]) {
                       : cache->pages[slot].floats[start + axis];
 }
 
+/* The normal, and then the corners. */
+typedef struct facet {
+  float vectors[4][3];
+} facet;
+
 /* A triangle without area gets a zero normal, which readers take as "work it out". */
-static char *put_facet(double corners[3][3], uint16_t attribute, char *out) {
-  double u[3], v[3];
-  float numbers[4][3];
+static inline facet make_facet(point_cache *cache, const int64_t ids[3]) {
+  double corners[3][3], u[3], v[3];
+  facet made;
+  for (int corner = 0; corner < 3; ++corner)
+    look_up(cache, ids[corner], corners[corner]);
   for (int axis = 0; axis < 3; ++axis) {
     u[axis] = corners[1][axis] - corners[0][axis];
     v[axis] = corners[2][axis] - corners[0][axis];
     for (int corner = 0; corner < 3; ++corner)
-      numbers[1 + corner][axis] = (float)corners[corner][axis];
+      made.vectors[1 + corner][axis] = (float)corners[corner][axis];
   }
   const double normal[3] = {u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2],
                             u[0] * v[1] - u[1] * v[0]};
   const double square = normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2];
   const double scale = isnormal(square) ? 1.0 / sqrt(square) : 0.0;
   for (int axis = 0; axis < 3; ++axis)
-    numbers[0][axis] = scale > 0.0 ? (float)(normal[axis] * scale) : 0.0F;
-  memcpy(out, numbers, sizeof numbers);
-  memcpy(out + sizeof numbers, &attribute, sizeof attribute);
-  return out + FACET_SIZE;
+    made.vectors[0][axis] = scale > 0.0 ? (float)(normal[axis] * scale) : 0.0F;
+  return made;
 }
 
-static char *encode_facets(const mesh_file *file, triangle_batch batch, char *out) {
-  const int64_t *ids = batch.ids;
+static void start_cache(point_cache *cache, const mesh_store *store) {
+  cache->store = store;
+  cache->clock = 0;
+  for (int slot = 0; slot < PAGE_COUNT; ++slot) {
+    cache->numbers[slot] = -1;
+    cache->last_use[slot] = 0;
+  }
+}
+
+static char *encode_records(const mesh_file *file, triangle_batch batch, char *out) {
   const uint16_t attribute = file->labels.values ? (uint16_t)file->labels.values[batch.surface] : 0;
   point_cache cache;
-  cache.store = &file->store;
-  cache.clock = 0;
-  for (int slot = 0; slot < PAGE_COUNT; ++slot) {
-    cache.numbers[slot] = -1;
-    cache.last_use[slot] = 0;
-  }
+  start_cache(&cache, &file->store);
   for (size_t i = 0; i < batch.count; ++i) {
-    double corners[3][3];
-    for (int corner = 0; corner < 3; ++corner)
-      look_up(&cache, *ids++, corners[corner]);
-    out = put_facet(corners, attribute, out);
+    const facet made = make_facet(&cache, batch.ids + 3 * i);
+    memcpy(out + i * FACET_SIZE, &made, sizeof made);
+    memcpy(out + i * FACET_SIZE + sizeof made, &attribute, sizeof attribute);
   }
-  return out;
+  for (size_t i = 0; i < file->arrays.counts[MESH_TRIANGLES]; ++i) {
+    const mesh_array *array = &file->arrays.lists[MESH_TRIANGLES][i];
+    if (strcmp(array->name, "Label") == 0 && array->type == ISOSLAB_UINT16 &&
+        array->component_count == 1)
+      mesh_store_read_rows(&file->store, MESH_TRIANGLES, batch.first, batch.count, array->span,
+                           out + sizeof(facet), FACET_SIZE);
+  }
+  return out + batch.count * FACET_SIZE;
+}
+
+static char *put_name(const mesh_file *file, triangle_batch batch, const char *keyword, char *out) {
+  const mesh_name name = mesh_group_name(file, batch.surface, batch.group);
+  return isoslab_stpcpy(isoslab_stpcpy(isoslab_stpcpy(out, keyword), name.text), "\n");
+}
+
+static char *encode_text(const mesh_file *file, triangle_batch batch, char *out) {
+  static const char *const openings[] = {"facet normal", "\nouter loop\nvertex", "\nvertex",
+                                         "\nvertex"};
+  point_cache cache;
+  start_cache(&cache, &file->store);
+  if (batch.starts_group)
+    out = put_name(file, batch, "solid ", out);
+  for (size_t i = 0; i < batch.count; ++i) {
+    const facet made = make_facet(&cache, batch.ids + 3 * i);
+    for (int line = 0; line < 4; ++line) {
+      out = isoslab_stpcpy(out, openings[line]);
+      for (int axis = 0; axis < 3; ++axis) {
+        *out++ = ' ';
+        out = decimal_from_float(made.vectors[line][axis], out);
+      }
+    }
+    out = isoslab_stpcpy(out, "\nendloop\nendfacet\n");
+  }
+  return batch.ends_group ? put_name(file, batch, "endsolid ", out) : out;
 }
 
 static void finish(mesh_file *file) {
   const uint32_t count = (uint32_t)file->store.count[MESH_TRIANGLES];
+  if (file->arrays.group_count > 0 && count > 0) {
+    mesh_file_put_lists(file, encode_text, TEXT_SIZE);
+    return;
+  }
   /* The title is padded with zeros. With spaces, VTK would take an empty mesh for a text file. */
   _Static_assert(sizeof file->frame.title == TITLE_SIZE, "the title is the header");
   char title[TITLE_SIZE] = "";
   memcpy(title, file->frame.title, strlen(file->frame.title));
   block_writer_copy(file->writer, title, sizeof title);
   block_writer_copy(file->writer, &count, sizeof count);
-  mesh_file_put_lists(file, encode_facets, FACET_SIZE);
+  mesh_file_put_lists(file, encode_records, FACET_SIZE);
 }
 
 const mesh_encoder stl_encoder = {
-    .limit = {INT64_MAX, UINT32_MAX}, .has_short_labels = 1, .finish = finish};
+    .limit = {INT64_MAX, UINT32_MAX}, .has_short_labels = 1, .has_arrays = 1, .finish = finish};
