@@ -19,7 +19,7 @@ packages=(
   xvfb xauth libgl1-mesa-dri
 )
 for_tests=(
-  libgtest-dev pkgconf pocl-opencl-icd oclgrind openmpi-bin netcdf-bin
+  libgtest-dev pkgconf pocl-opencl-icd oclgrind openmpi-bin netcdf-bin tetgen
   python3-pytest python3-ipython python3-tifffile python3-h5py python3-netcdf4
   python3-scipy python3-skimage python3-scikit-fmm python3-meshio python3-xarray python3-venv
   python3-pydicom python3-nibabel python3-mrcfile libgdcm-tools

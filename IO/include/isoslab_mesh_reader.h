@@ -4,7 +4,7 @@
 #ifndef ISOSLAB_MESH_READER_H
 #define ISOSLAB_MESH_READER_H
 
-#include "isoslab.h"
+#include "isoslab_sink.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -31,6 +31,22 @@ ISOSLAB_API const char *isoslab_mesh_reader_error(const isoslab_mesh_reader *rea
  * its next call. *mesh is NULL after a failure. */
 ISOSLAB_API isoslab_status isoslab_mesh_reader_read(isoslab_mesh_reader *reader, const char *path,
                                                     const isoslab_mesh **mesh);
+
+/* A mesh with all that its file says of it. */
+typedef struct isoslab_mesh_contents {
+  /* Its points are ISOSLAB_FLOAT32 if that loses no digit of the file's. */
+  const isoslab_mesh *mesh;
+  /* Those with which a sink writes it back: the space, the unit, the arrays and the groups. */
+  isoslab_sink_options options;
+  int has_normals; /* at the file's points; they are not read */
+  int has_patches; /* its groups are those of isoslab_patches.h */
+} isoslab_mesh_contents;
+
+/* As isoslab_mesh_reader_read(). Arrays are a PLY file's properties, and as Label a binary STL
+ * file's attributes. Groups are an OBJ file's, or the solids of an STL text. */
+ISOSLAB_API isoslab_status isoslab_mesh_reader_read_all(isoslab_mesh_reader *reader,
+                                                        const char *path,
+                                                        const isoslab_mesh_contents **contents);
 
 #ifdef __cplusplus
 }

@@ -40,6 +40,31 @@ def read_with_vtk(extension):
     return reader.GetOutput()
 
 
+def test_a_glb_file_is_in_metres():
+    arguments = (save("scan", static()), "--iso", 200.5, "--unit", "mm", "-o")
+    contour(*arguments, "expected.ply")
+    contour(*arguments, "out.glb")
+    reader = pytest.importorskip("vtkmodules.vtkIOGeometry").vtkGLTFReader()
+    reader.SetFileName("out.glb")
+    reader.Update()
+    leaf = reader.GetOutput().NewIterator()
+    leaf.InitTraversal()
+    expected, mesh = read_ply("expected.ply"), leaf.GetCurrentDataObject()
+    ids = as_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+    np.testing.assert_array_equal(ids, expected.triangles)
+    np.testing.assert_allclose(as_numpy(mesh.GetPoints().GetData()), expected.points / 1000, 1e-6)
+
+
+def test_patches_are_a_cell_array_with_names():
+    contour(save("scan", static()), "--iso", 200.5, "--cap", "above", "--patches", "-o", "out.vtp")
+    mesh = read_with_vtk("vtp")
+    ids = as_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+    on_top = (as_numpy(mesh.GetPoints().GetData())[ids, 2] == 22).all(axis=1)
+    number = mesh.GetFieldData().GetAbstractArray("PatchNames").LookupValue("zmax")
+    assert on_top.any()
+    np.testing.assert_array_equal(as_numpy(mesh.GetCellData().GetScalars()) == number, on_top)
+
+
 def as_numpy(array):
     return importlib.import_module("vtkmodules.util.numpy_support").vtk_to_numpy(array)
 

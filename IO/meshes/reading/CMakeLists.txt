@@ -1,4 +1,5 @@
 target_sources(isoslab_io PRIVATE
+  attributes.c
   concave.c
   read_obj.c
   read_ply.c

@@ -17,6 +17,14 @@ static isoslab_status read_face(isoslab_mesh_reader *reader) {
   return reader_end_face(reader);
 }
 
+/* A name may end in a backslash, which does not continue its line. */
+static isoslab_status start_group(isoslab_mesh_reader *reader) {
+  reader->has_comments = false;
+  const char *name = reader_rest_of_line(reader);
+  reader->has_comments = true;
+  return reader_start_group(reader, name);
+}
+
 isoslab_status read_obj(isoslab_mesh_reader *reader) {
   reader->has_comments = true;
   ISOSLAB_TRY(words_start(reader));
@@ -25,13 +33,15 @@ isoslab_status read_obj(isoslab_mesh_reader *reader) {
       ISOSLAB_TRY(words_add_point(reader));
     else if (text_equal(word, "f") || text_equal(word, "fo"))
       ISOSLAB_TRY(read_face(reader));
+    else if (text_is_one_of(word, "g|o") && reader->wants_attributes)
+      ISOSLAB_TRY(start_group(reader));
     else if (text_equal(word, "surf"))
       return FAIL_MESH(reader, "it has free-form surfaces; export them as polygons");
     else if (text_lower(*word) < 'a' || text_lower(*word) > 'z' || strchr(word, '?'))
       return FAIL_LINE(reader, "starts with \"%.40s\", which is no OBJ statement", word);
     /* A name may end in a backslash, but a list of numbers may be continued by one. */
     else if (text_is_one_of(word, "vt|vn|vp|l|p|curv|curv2|parm|trim|hole"))
-      while (word_on_line(reader)) {
+      for (reader->attributes.has_normals |= text_equal(word, "vn"); word_on_line(reader);) {
       }
     words_skip_line(reader);
   }

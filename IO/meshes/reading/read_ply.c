@@ -7,18 +7,28 @@ enum { MAX_ELEMENTS = 64, MAX_PROPERTIES = 1024 };
 
 typedef enum ply_encoding { PLY_UNKNOWN, PLY_TEXT, PLY_LITTLE, PLY_BIG } ply_encoding;
 typedef enum element_kind { OTHER_ELEMENT, VERTICES, FACES, STRIPS } element_kind;
-typedef enum property_role { ROLE_X, ROLE_Y, ROLE_Z, ROLE_CORNERS, ROLE_NONE } property_role;
+typedef enum property_role {
+  ROLE_X,
+  ROLE_Y,
+  ROLE_Z,
+  ROLE_CORNERS,
+  ROLE_ARRAY,
+  ROLE_GROUP,
+  ROLE_NONE
+} property_role;
 
 typedef struct ply_property {
   bool is_list;
   isoslab_type length_type, type;
   property_role role;
+  size_t array;  /* among the reader's */
+  uint64_t bits; /* of its latest value */
 } ply_property;
 
 typedef struct ply_element {
   element_kind kind;
   int64_t count;
-  const ply_property *properties;
+  ply_property *properties;
   size_t property_count;
   unsigned roles; /* a bit for each that a property has */
 } ply_element;
@@ -29,6 +39,7 @@ typedef struct ply_file {
   ply_element elements[MAX_ELEMENTS];
   ply_property properties[MAX_PROPERTIES];
   size_t element_count, property_count;
+  uint64_t bits; /* of the latest binary number */
 } ply_file;
 
 static isoslab_status parse_type(isoslab_mesh_reader *reader, isoslab_type *type) {
@@ -69,6 +80,35 @@ static property_role role_of(const char *name, element_kind kind, bool is_list) 
   return ROLE_NONE;
 }
 
+/* Isoslab lists a file's groups as comments of the form "Patch 0 wall". */
+static isoslab_status parse_comment(isoslab_mesh_reader *reader) {
+  growing_array *names = &reader->attributes.group_names;
+  char name[READ_NAME_SIZE] = "";
+  int64_t number = -1;
+  if (!text_is_one_of(word_on_line(reader), "Patch") || !word_on_line(reader) ||
+      !text_to_integer(reader->word, &number) || number != (int64_t)names->count ||
+      number == ISOSLAB_MAX_GROUPS || !word_on_line(reader))
+    return ISOSLAB_OK;
+  snprintf(name, sizeof name, "%.*s", ISOSLAB_MAX_NAME_LENGTH, reader->word);
+  return reader_append(reader, names, name, sizeof name);
+}
+
+static isoslab_status take_as_array(isoslab_mesh_reader *reader, ply_property *property,
+                                    element_kind kind) {
+  const char *name = reader->word;
+  if (kind == VERTICES && text_is_one_of(name, "nx|ny|nz")) {
+    reader->attributes.has_normals = true;
+    return ISOSLAB_OK;
+  }
+  const bool has_groups = reader->attributes.group_names.count > 0;
+  property->role =
+      kind == FACES && has_groups && text_equal(name, "Patch") ? ROLE_GROUP : ROLE_ARRAY;
+  property->array = reader->attributes.arrays.count;
+  return property->role == ROLE_ARRAY
+             ? reader_add_array(reader, kind == FACES, name, property->type)
+             : ISOSLAB_OK;
+}
+
 static isoslab_status parse_property(ply_file *ply) {
   isoslab_mesh_reader *reader = ply->reader;
   if (ply->element_count == 0)
@@ -88,7 +128,10 @@ static isoslab_status parse_property(ply_file *ply) {
   ISOSLAB_TRY(parse_type(reader, &property->type));
   property->role = role_of(word_on_line(reader), element->kind, property->is_list);
   element->roles |= 1U << property->role;
-  return ISOSLAB_OK;
+  const bool is_carried = reader->wants_attributes && property->role == ROLE_NONE &&
+                          *reader->word && !property->is_list &&
+                          (element->kind == VERTICES || element->kind == FACES);
+  return is_carried ? take_as_array(reader, property, element->kind) : ISOSLAB_OK;
 }
 
 /* The first line shows whether a lone CR ends lines. If so, an LF after the last one is data. */
@@ -118,6 +161,8 @@ static isoslab_status parse_header(ply_file *ply) {
       ISOSLAB_TRY(parse_element(ply));
     } else if (text_equal(word, "property")) {
       ISOSLAB_TRY(parse_property(ply));
+    } else if (text_equal(word, "comment") && reader->wants_attributes) {
+      ISOSLAB_TRY(parse_comment(reader));
     } /* Some exporters add a line with their name, without marking it as a comment. */
   }
   return FAIL_MESH(reader, "truncated: it ends before \"end_header\"");
@@ -142,6 +187,7 @@ static isoslab_status read_number(ply_file *ply, isoslab_type type, double *numb
     return FAIL_CURSOR(&reader->cursor, &reader->fault);
   if (ply->encoding == PLY_BIG)
     value.bits = __builtin_bswap64(value.bits) >> (64 - width);
+  ply->bits = value.bits;
   *number = type == ISOSLAB_FLOAT32   ? value.narrow
             : type == ISOSLAB_FLOAT64 ? value.wide
             : type % 2                ? (double)value.bits
@@ -191,18 +237,55 @@ static isoslab_status read_list(ply_file *ply, const ply_property *property, ele
   return reader_end_face(ply->reader);
 }
 
+/* Gives the number that was just read as a value of its type, with all 64 bits of an integer. */
+static isoslab_status keep_bits(ply_file *ply, ply_property *property, double number) {
+  isoslab_mesh_reader *reader = ply->reader;
+  int64_t whole = 0;
+  if (ply->encoding != PLY_TEXT)
+    property->bits = ply->bits;
+  else if (property->type == ISOSLAB_FLOAT32)
+    memcpy(&property->bits, &(float){(float)number}, sizeof(float));
+  else if (property->type == ISOSLAB_FLOAT64)
+    memcpy(&property->bits, &number, sizeof number);
+  else if (text_to_integer(reader->word, &whole) ||
+           (fabs(number) < 0x1p53 && number == floor(number)))
+    property->bits = (uint64_t)(whole ? whole : (int64_t)number);
+  else
+    return FAIL_LINE(reader, "has \"%.40s\" where a whole number belongs", reader->word);
+  return ISOSLAB_OK;
+}
+
+static isoslab_status add_to_group(isoslab_mesh_reader *reader, double number) {
+  mesh_attributes *own = &reader->attributes;
+  if (!(number >= 0 && number < (double)own->group_names.count))
+    return FAIL_MESH(reader, "damaged: a face is of patch %g, which has no name", number);
+  while (own->groups.count < reader->triangles.count)
+    ISOSLAB_TRY(
+        reader_append(reader, &own->groups, &(uint16_t){(uint16_t)number}, sizeof(uint16_t)));
+  return ISOSLAB_OK;
+}
+
 static isoslab_status read_element(ply_file *ply, const ply_element *element) {
   if (element->kind == VERTICES && (element->roles & 7) != 7)
     return FAIL_MESH(ply->reader, "its vertices lack one of the properties x, y and z");
   for (int64_t i = 0; i < element->count && element->property_count > 0; ++i) {
     double values[ROLE_NONE + 1] = {0};
     for (size_t p = 0; p < element->property_count; ++p) {
-      const ply_property *property = &element->properties[p];
+      ply_property *property = &element->properties[p];
       ISOSLAB_TRY(property->is_list ? read_list(ply, property, element->kind)
                                     : read_number(ply, property->type, &values[property->role]));
+      if (property->role == ROLE_ARRAY)
+        ISOSLAB_TRY(keep_bits(ply, property, values[ROLE_ARRAY]));
     }
     if (element->kind == VERTICES)
       ISOSLAB_TRY(reader_add_point(ply->reader, values));
+    for (size_t p = 0; p < element->property_count && ply->reader->wants_attributes; ++p) {
+      const ply_property *property = &element->properties[p];
+      if (property->role == ROLE_ARRAY)
+        ISOSLAB_TRY(reader_fill_array(ply->reader, property->array, &property->bits));
+      else if (property->role == ROLE_GROUP)
+        ISOSLAB_TRY(add_to_group(ply->reader, values[ROLE_GROUP]));
+    }
   }
   return ISOSLAB_OK;
 }

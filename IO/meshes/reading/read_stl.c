@@ -12,6 +12,8 @@ static isoslab_status read_binary(isoslab_mesh_reader *reader, uint64_t count) {
     return FAIL_MESH(reader, "damaged: it declares %" PRIu64 " triangles and holds %" PRIu64, count,
                      room);
   cursor_start(&reader->cursor, &reader->file, HEADER_SIZE);
+  bool has_labels = false;
+  ISOSLAB_TRY(reader_add_array(reader, true, "Label", ISOSLAB_UINT16));
   for (uint64_t i = 0; i < count; ++i) {
     float record[13]; /* the normal, three corners, and two bytes of attributes */
     if (!cursor_read(&reader->cursor, record, RECORD_SIZE))
@@ -21,7 +23,14 @@ static isoslab_status read_binary(isoslab_mesh_reader *reader, uint64_t count) {
       ISOSLAB_TRY(reader_add_point(reader, (const double[]){corner[0], corner[1], corner[2]}));
     }
     ISOSLAB_TRY(reader_end_face(reader));
+    uint16_t label;
+    memcpy(&label, record + 12, sizeof label);
+    has_labels |= label != 0;
+    if (reader->wants_attributes)
+      ISOSLAB_TRY(reader_fill_array(reader, 0, &label));
   }
+  if (!has_labels)
+    reader_array(reader, 0)->values.count = 0;
   return ISOSLAB_OK;
 }
 
@@ -54,6 +63,8 @@ static isoslab_status read_text(isoslab_mesh_reader *reader) {
     has_ended = text_starts_with(word, "endsolid") || text_equal(word, "end");
     if (text_equal(word, "facet"))
       ISOSLAB_TRY(read_facet(reader));
+    else if (text_equal(word, "solid"))
+      ISOSLAB_TRY(reader_start_group(reader, reader_rest_of_line(reader)));
     else if (has_ended || text_starts_with(word, "solid") || text_equal(word, "color"))
       words_skip_line(reader);
     else

@@ -21,6 +21,7 @@ static void clear(isoslab_mesh_reader *reader) {
   free(reader->fans.items);
   reader->points = reader->triangles = reader->fans = (growing_array){0};
   reader->corner_count = 0;
+  reader_clear_attributes(reader);
 }
 
 void isoslab_mesh_reader_destroy(isoslab_mesh_reader *reader) {
@@ -33,7 +34,7 @@ const char *isoslab_mesh_reader_error(const isoslab_mesh_reader *reader) {
   return reader->fault.message;
 }
 
-static isoslab_status append(isoslab_mesh_reader *reader, growing_array *array, const void *item,
+isoslab_status reader_append(isoslab_mesh_reader *reader, growing_array *array, const void *item,
                              size_t size) {
   if (array->count == array->capacity) {
     const size_t added = array->capacity / 2 + 1024;
@@ -50,7 +51,7 @@ static isoslab_status append(isoslab_mesh_reader *reader, growing_array *array, 
 }
 
 isoslab_status reader_add_point(isoslab_mesh_reader *reader, const double point[3]) {
-  return append(reader, &reader->points, point, 3 * sizeof *point);
+  return reader_append(reader, &reader->points, point, 3 * sizeof *point);
 }
 
 isoslab_status reader_add_corner(isoslab_mesh_reader *reader, int64_t id) {
@@ -61,8 +62,9 @@ isoslab_status reader_add_corner(isoslab_mesh_reader *reader, int64_t id) {
   if (++reader->corner_count > ISOSLAB_MAX_FACE_CORNERS)
     return FAIL_LIMIT(&reader->fault, reader->file.path, "a face exceeds the limit of %d corners",
                       ISOSLAB_MAX_FACE_CORNERS);
-  return reader->corner_count < 3 ? ISOSLAB_OK
-                                  : append(reader, &reader->triangles, triangle, sizeof triangle);
+  return reader->corner_count < 3
+             ? ISOSLAB_OK
+             : reader_append(reader, &reader->triangles, triangle, sizeof triangle);
 }
 
 isoslab_status reader_end_face(isoslab_mesh_reader *reader) {
@@ -71,7 +73,7 @@ isoslab_status reader_end_face(isoslab_mesh_reader *reader) {
   if (count <= 3)
     return ISOSLAB_OK;
   const mesh_fan fan = {reader->triangles.count - (count - 2), count};
-  return append(reader, &reader->fans, &fan, sizeof fan);
+  return reader_append(reader, &reader->fans, &fan, sizeof fan);
 }
 
 /* Scanners mark points that they missed with NaN, so only the corners of faces must be finite. */
@@ -97,6 +99,9 @@ static isoslab_status check_corners(isoslab_mesh_reader *reader) {
 static isoslab_status read_file(isoslab_mesh_reader *reader) {
   if (reader->file.size == 0)
     return FAIL_MESH(reader, "truncated: the file is empty");
+  char start[256];
+  input_read_start(&reader->file, start, sizeof start);
+  reader_note_title(reader, start);
   reader->has_comments = false;
   cursor_start(&reader->cursor, &reader->file, 0);
   const isoslab_status status = format_by_extension(reader->file.path)->read_mesh(reader);
@@ -109,12 +114,10 @@ static isoslab_status read_file(isoslab_mesh_reader *reader) {
   return ISOSLAB_OK;
 }
 
-isoslab_status isoslab_mesh_reader_read(isoslab_mesh_reader *reader, const char *path,
-                                        const isoslab_mesh **mesh) {
-  if (!reader || !mesh)
-    return ISOSLAB_ERROR_ARGUMENT;
-  *mesh = NULL;
+static isoslab_status read_path(isoslab_mesh_reader *reader, const char *path,
+                                bool wants_attributes) {
   clear(reader);
+  reader->wants_attributes = wants_attributes;
   isoslab_clear_fault(&reader->fault);
   if (!isoslab_path_names_mesh(path))
     return FAIL_ARGUMENT(&reader->fault, path, "a mesh's name must end in .stl, .ply or .obj");
@@ -135,6 +138,26 @@ isoslab_status isoslab_mesh_reader_read(isoslab_mesh_reader *reader, const char 
                                 .index_type = ISOSLAB_INT64,
                                 .points = reader->points.items,
                                 .triangles = reader->triangles.items};
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_mesh_reader_read(isoslab_mesh_reader *reader, const char *path,
+                                        const isoslab_mesh **mesh) {
+  if (!reader || !mesh)
+    return ISOSLAB_ERROR_ARGUMENT;
+  *mesh = NULL;
+  ISOSLAB_TRY(read_path(reader, path, false));
   *mesh = &reader->mesh;
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_mesh_reader_read_all(isoslab_mesh_reader *reader, const char *path,
+                                            const isoslab_mesh_contents **contents) {
+  if (!reader || !contents)
+    return ISOSLAB_ERROR_ARGUMENT;
+  *contents = NULL;
+  ISOSLAB_TRY(read_path(reader, path, true));
+  ISOSLAB_TRY(reader_describe_contents(reader));
+  *contents = &reader->contents;
   return ISOSLAB_OK;
 }

@@ -17,7 +17,28 @@ typedef struct mesh_fan {
   size_t first_triangle, corner_count;
 } mesh_fan;
 
-enum { WORD_SIZE = 512 };
+enum { WORD_SIZE = 512, READ_NAME_SIZE = ISOSLAB_MAX_NAME_LENGTH + 1 };
+
+typedef struct read_array {
+  char name[READ_NAME_SIZE];
+  bool is_on_cells;
+  isoslab_type type;
+  int component_count;
+  growing_array values;
+} read_array;
+
+typedef struct mesh_attributes {
+  growing_array arrays;
+  growing_array groups;            /* a uint16_t for each triangle before the open group */
+  growing_array group_names;       /* of READ_NAME_SIZE */
+  char group_name[READ_NAME_SIZE]; /* of the open group */
+  char line[WORD_SIZE];
+  char space[4], unit[48];
+  bool has_normals;
+  /* What the contents point to. */
+  isoslab_array_info *described;
+  void **pointers;
+} mesh_attributes;
 
 struct isoslab_mesh_reader {
   input_file file;
@@ -32,7 +53,11 @@ struct isoslab_mesh_reader {
   size_t corner_count; /* of the open face */
   int64_t first_corner, last_corner;
 
+  bool wants_attributes;
+  mesh_attributes attributes;
+
   isoslab_mesh mesh;
+  isoslab_mesh_contents contents;
   isoslab_fault fault;
 };
 
@@ -40,6 +65,8 @@ struct isoslab_mesh_reader {
 #define FAIL_LINE(reader, format, ...)                                                             \
   FAIL_MESH(reader, "damaged: line %" PRId64 " " format, (reader)->line_number, ##__VA_ARGS__)
 
+isoslab_status reader_append(isoslab_mesh_reader *reader, growing_array *array, const void *item,
+                             size_t size);
 isoslab_status reader_add_point(isoslab_mesh_reader *reader, const double point[3]);
 /* Ids count from 0, and may name points that are still to come. */
 isoslab_status reader_add_corner(isoslab_mesh_reader *reader, int64_t id);
@@ -47,6 +74,29 @@ isoslab_status reader_add_corner(isoslab_mesh_reader *reader, int64_t id);
 isoslab_status reader_end_face(isoslab_mesh_reader *reader);
 /* Cuts a fan up again if it reaches outside its face. */
 isoslab_status reader_mend_fan(isoslab_mesh_reader *reader, const mesh_fan *fan);
+
+/* ---- attributes.c ---- */
+
+void reader_clear_attributes(isoslab_mesh_reader *reader);
+/* Takes the space and the unit from the start of a file. */
+void reader_note_title(isoslab_mesh_reader *reader, const char *title);
+/* Its words, with one blank between them. */
+const char *reader_rest_of_line(isoslab_mesh_reader *reader);
+/* It has one component, and is the last of the arrays. */
+isoslab_status reader_add_array(isoslab_mesh_reader *reader, bool is_on_cells, const char *name,
+                                isoslab_type type);
+/* Gives the tuple to all points or triangles so far that lack one. */
+isoslab_status reader_fill_array(isoslab_mesh_reader *reader, size_t index, const void *tuple);
+/* For the triangles from here on. */
+isoslab_status reader_start_group(isoslab_mesh_reader *reader, const char *name);
+/* Fills in `contents`, once `mesh` has its points and triangles. */
+isoslab_status reader_describe_contents(isoslab_mesh_reader *reader);
+
+static inline read_array *reader_array(const isoslab_mesh_reader *reader, size_t index) {
+  return (read_array *)reader->attributes.arrays.items + index;
+}
+
+/* ---- words.c ---- */
 
 /* Starts at the top of the file, after any byte order mark. */
 isoslab_status words_start(isoslab_mesh_reader *reader);

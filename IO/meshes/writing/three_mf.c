@@ -101,18 +101,34 @@ static bool is_closed(const element_range *triangles) {
   return sum == 0;
 }
 
+/* A set could list a range in one line, but the consortium's own library does not read that. */
+static char *make_references(const void *user, uint64_t chunk, char *out) {
+  const element_range *set = user;
+  const size_t length = chunk_lengths[MESH_TRIANGLES];
+  for (uint64_t i = chunk * length; i < set->count && i < (chunk + 1) * length; ++i)
+    out = isoslab_stpcpy(
+        decimal_from_integer(set->first + i, isoslab_stpcpy(out, "<t:ref index=\"")), "\"/>\n");
+  return out;
+}
+
+/* It counts from its surface's first triangle. */
+static element_range set_of(const mesh_store *store, size_t surface, size_t group) {
+  const stored_list *list = mesh_triangles_of(store, surface, group);
+  return (element_range){store, MESH_TRIANGLES,
+                         list->first - mesh_triangles_of(store, surface, 0)->first, list->count, 0};
+}
+
 static void put_triangle_sets(zip_writer *zip, size_t surface) {
   const mesh_file *file = zip->file;
-  const uint64_t first = mesh_triangles_of(&file->store, surface, 0)->first;
   PRINT(zip, "<t:trianglesets>\n");
   for (size_t group = 0; group < file->arrays.group_count; ++group) {
-    const stored_list *list = mesh_triangles_of(&file->store, surface, group);
-    if (list->count > 0)
-      PRINT(zip,
-            "<t:triangleset name=\"%s\" identifier=\"group%zu\"><t:refrange startindex=\"%" PRIu64
-            "\" endindex=\"%" PRIu64 "\"/></t:triangleset>\n",
-            file->arrays.group_words[group], group, list->first - first,
-            list->first - first + list->count - 1);
+    const element_range set = set_of(&file->store, surface, group);
+    if (set.count == 0)
+      continue;
+    PRINT(zip, "<t:triangleset name=\"%s\" identifier=\"group%zu\">\n",
+          file->arrays.group_words[group], group);
+    zip_put_chunks(zip, make_references, &set, chunk_count(&set));
+    PRINT(zip, "</t:triangleset>\n");
   }
   PRINT(zip, "</t:trianglesets>\n");
 }
@@ -177,14 +193,16 @@ static void put_model(zip_writer *zip) {
 static void finish(mesh_file *file) {
   const mesh_store *store = &file->store;
   for (size_t surface = 0; surface < store->surface_count; ++surface)
-    for (int element = 0; element < 2; ++element) {
-      const element_range range = range_of(store, surface, element);
+    for (size_t i = 0; i < 2 + file->arrays.group_count; ++i) {
+      const element_range range =
+          i < 2 ? range_of(store, surface, (mesh_element)i) : set_of(store, surface, i - 2);
       file->items_expected += chunk_count(&range);
     }
   /* Older readers lack Zip64, so it is used only where the text may need it. */
-  const uint64_t most_bytes = store->count[MESH_POINTS] * VERTEX_SIZE +
-                              store->count[MESH_TRIANGLES] * TRIANGLE_SIZE +
-                              (store->surface_count * store->group_count + 1) * 1024;
+  const uint64_t most_bytes =
+      store->count[MESH_POINTS] * VERTEX_SIZE +
+      store->count[MESH_TRIANGLES] * TRIANGLE_SIZE * (file->arrays.group_count ? 2 : 1) +
+      (store->surface_count * store->group_count + 1) * 1024;
   zip_writer zip = {.file = file,
                     .is_wide = file->options.wide_indices || most_bytes >= UINT32_MAX};
   zip_start_entry(&zip, "[Content_Types].xml");
