@@ -30,6 +30,8 @@ set(helpers
   fallback/Seam.cxx
   fallback/VTKOutput.cxx
   fallback/Winding.cxx
+  finish/FinishSurfaces.cxx
+  finish/JoinedSurface.cxx
   input/CarriedArrays.cxx
   input/CellAverage.cxx
   input/CellChecks.cxx
@@ -56,7 +58,9 @@ set(helpers
   streaming/Upstream.cxx)
 configure_file("${ISOSLAB_GENERATED_DIR}/DeclaredOptions.h" . COPYONLY)
 configure_file("${ISOSLAB_GENERATED_DIR}/vtkIsoslabContourAlgorithm.h" . COPYONLY)
+configure_file("${ISOSLAB_GENERATED_DIR}/vtkIsoslabSimplify.h" . COPYONLY)
 vtk_module_add_module(Isoslab::Filters CLASSES ${classes}
   HEADERS vtkIsoslabThresholdRule.h "${CMAKE_CURRENT_BINARY_DIR}/vtkIsoslabContourAlgorithm.h"
-  SOURCES vtkIsoslabContourAlgorithm.cxx ${helpers})
+          "${CMAKE_CURRENT_BINARY_DIR}/vtkIsoslabSimplify.h"
+  SOURCES vtkIsoslabContourAlgorithm.cxx vtkIsoslabSimplify.cxx ${helpers})
 isoslab_vtk_module_defaults(Isoslab::Filters Isoslab::Core Isoslab::IO)

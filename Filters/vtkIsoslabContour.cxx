@@ -7,16 +7,20 @@
 #include "contour/DatasetContour.h"
 #include "contour/StreamedContour.h"
 #include "contour/Threshold.h"
+#include "finish/FinishSurfaces.h"
 #include "input/Selection.h"
 #include "streaming/Upstream.h"
 
 #include <vtkCompositeDataSet.h>
 #include <vtkDataSetAttributes.h>
+#include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
 #include <vtkPolyData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
+
+#include <cmath>
 
 using namespace isoslab_vtk;
 
@@ -33,6 +37,19 @@ void RequireWholeImage(bool isInSlabs, bool isPiece) {
     Fail("Components and labels need the whole image, but this is one piece of it. Under MPI, take "
          "it from a reader of sub-extents, either straight or through Isoslab Prepare.");
   }
+}
+
+// The smallest spacing of any rank's images, or 0 if there are none.
+double VoxelSize(vtkDataObject *input, const Ranks &ranks) {
+  std::vector<double> sizes;
+  for (const Leaf &leaf : LeavesOf(input, input)) {
+    if (auto *image = vtkImageData::SafeDownCast(leaf.Data)) {
+      const double *spacing = image->GetSpacing();
+      sizes.push_back(std::min({std::abs(spacing[0]), std::abs(spacing[1]), std::abs(spacing[2])}));
+    }
+  }
+  sizes = ranks.Concatenate(sizes);
+  return sizes.empty() ? 0 : *std::min_element(sizes.begin(), sizes.end());
 }
 
 // As the pipeline chooses it for vtkContourFilter. AMR cannot hold surfaces.
@@ -99,8 +116,9 @@ int vtkIsoslabContour::RequestUpdateExtent(vtkInformation *, vtkInformationVecto
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
   const Upstream upstream(inInfo, outputVector->GetInformationObject(0));
   const Extent whole = upstream.GetWholeExtent();
+  const isoslab_contour_options options = ContourOptions(*this);
   // The first piece is then the whole, and the others are empty.
-  const bool gathers = upstream.IsPiece() && NeedsWholeImage(ContourOptions(*this)) &&
+  const bool gathers = upstream.IsPiece() && (NeedsWholeImage(options) || ReshapesMesh(options)) &&
                        upstream.MayStream() && whole.HasVoxels();
   const Extent own = upstream.IsFirstPiece() ? whole : whole.Corner();
   const Extent piece = gathers ? own : upstream.GetStreamableExtent();
@@ -145,8 +163,39 @@ int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector
   return result;
 }
 
+// The core finishes one whole volume as it contours it. The surfaces of anything else are finished
+// together afterwards.
 void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVector,
                                 vtkInformation *outInfo) {
+  const Upstream upstream(inputVector[0]->GetInformationObject(0), outInfo);
+  vtkDataObject *input = vtkDataObject::GetData(inputVector[0]);
+  const bool isOneVolume = this->State->Gathers || (!upstream.IsPiece() && IsStructured(input) &&
+                                                    upstream.GetWholeExtent().HasVoxels());
+  if (!ReshapesMesh(run.GetOptions()) || (isOneVolume && this->State->Streamed.IsEmpty())) {
+    this->MakeSurfaces(run, inputVector, outInfo);
+    return;
+  }
+  const Ranks ranks = this->State->Gathers ? Ranks() : Ranks(outInfo);
+  if (!this->State->Gathers) {
+    RequireWholeSurface(outInfo);
+  }
+  const double voxel = VoxelSize(input, ranks);
+  const isoslab_finish_options later = run.PostponeFinishing(voxel);
+  ranks.Agree([&] { this->MakeSurfaces(run, inputVector, outInfo); });
+  run.SetProgressRange(1, 1);
+  vtkDataObject *output = vtkDataObject::GetData(outInfo);
+  try {
+    RunReport report = FinishSurfaces(run.GetContext(), later, ranks, output);
+    report.Finishing.ErrorBound /= voxel > 0 ? voxel : 1;
+    run.GetRunReport().Add(report);
+  } catch (...) {
+    EmptyLeaves(output);
+    throw;
+  }
+}
+
+void vtkIsoslabContour::MakeSurfaces(ContourRun &run, vtkInformationVector **inputVector,
+                                     vtkInformation *outInfo) {
   vtkInformation *inInfo = inputVector[0]->GetInformationObject(0);
   const Upstream upstream(inInfo, outInfo);
   vtkDataObject *input =

@@ -71,6 +71,9 @@ protected:
                vtkInformation *outInfo) override;
 
 private:
+  void MakeSurfaces(isoslab_vtk::ContourRun &run, vtkInformationVector **inputVector,
+                    vtkInformation *outInfo);
+
   int VectorMode = COMPONENT;
   vtkTypeBool InterpolateAttributes = 1;
 

@@ -109,7 +109,9 @@ void vtkIsoslabContourFile::Contour(ContourRun &run, vtkInformationVector **,
   const Extent whole = steps.Box;
   RequireVoxels(whole);
   const Extent piece =
-      RequestedPiece(outInfo, whole, !steps.AltersSamples() && !NeedsWholeImage(run.GetOptions()));
+      RequestedPiece(outInfo, whole,
+                     !steps.AltersSamples() && !NeedsWholeImage(run.GetOptions()) &&
+                         !ReshapesMesh(run.GetOptions()));
   if (!piece.HasVoxels()) {
     return;
   }

@@ -88,6 +88,33 @@ COMPONENTS = [
            property="Connectivity"),
 ]
 
+FINISHING = [
+    Option("switch", False, "Drops the shells that float inside the capped phase, else inside the "
+           "one above, or inside a label.",
+           member="fill_cavities", flag="--fill-cavities", keyword="fill_cavities",
+           property="FillCavities"),
+    Option("whole", 0, "The steps of a smoothing that does not shrink the surface. It comes before "
+           "simplifying, and moves no point by more than a voxel. 20 steps remove the stairs of a "
+           "binary scan.",
+           meaning="none", least=0, most=1000, member="smooth_steps", flag="--smooth-mesh N",
+           keyword="smooth_mesh", property="SmoothMesh"),
+    Option("number", 0, "[Simplifies](finishing.md) the surface within this distance, in voxels. "
+           "A voxel is an image's smallest spacing, and on other grids 1. The topology stays, and "
+           "no triangle comes to cross another.",
+           meaning="none", least=0, member="simplify", flag="--simplify E", keyword="simplify",
+           property="Simplify", is_clamped=False,
+           property_note="The field data's `IsoslabErrorBound` tells the distance reached."),
+    Option("count", 0, "Simplifies to at most this many triangles. It is an error if the topology, "
+           "or a distance that is given too, needs more.",
+           meaning="no target", least=0, member="target_triangles", flag="--target-triangles N",
+           keyword="target_triangles", property="TargetTriangles"),
+    Option("switch", False, "Names the [patches](finishing.md#patches) for a mesher: the `wall`, and "
+           "the caps `xmin` to `zmax` and `cylinder`.",
+           member="with_patches", flag="--patches", keyword="patches", property="Patches",
+           keyword_note="`mesh.patches` has each triangle's index in `isoslab.PATCHES`.",
+           property_note="The cell array `Patch` has their numbers, 0 to 7 in that order."),
+]
+
 METHOD = [
     Option("choice", 0, "Marching cubes, or marching tetrahedra with six to a cube. Cubes give the "
            "points and counts of Flying Edges, and tetrahedra about three times as many triangles.",
@@ -143,7 +170,7 @@ LIMITS = [
 ]
 
 MESH_FILE = [
-    Option("other", None, "The mesh, as `.ply`, `.stl`, `.obj` or `.vtp`.",
+    Option("other", None, "The mesh, as `.ply`, `.stl`, `.obj`, `.vtp`, `.glb` or `.3mf`.",
            meaning="only count", flag="-o --output FILE", take="take_output"),
 ]
 
@@ -177,7 +204,39 @@ NUMPY = [
     Option("other", None, "An `isoslab.Preparation`; see below.", keyword="prepare"),
 ]
 
-CONTOUR = LEVELS + LABELS + COMPONENTS + METHOD + ARRAYS + LIMITS + MESH_FILE + NUMPY
+CONTOUR = LEVELS + LABELS + COMPONENTS + FINISHING + METHOD + ARRAYS + LIMITS + MESH_FILE + NUMPY
+
+# ---- Simplifying any mesh. The members are those of isoslab_finish_options. ----
+
+SIMPLIFY = [
+    Option("number", 0, "Simplifies within this distance, in the mesh's units. The topology stays, "
+           "and no triangle comes to cross another. If nothing else is asked for, the distance is a "
+           "thousandth of the longest side of the mesh's box.",
+           meaning="none, or by the mesh's size", least=0, member="simplify", flag="--simplify E",
+           flag_refuses_zero=True, keyword="simplify", property="Simplify", is_clamped=False,
+           property_note="The field data's `IsoslabErrorBound` tells the distance reached."),
+    *[option for option in FINISHING if option.member == "target_triangles"],
+    Option("whole", 0, "The steps of a smoothing that does not shrink the surface. It comes before "
+           "simplifying, and moves no point by more than the mean length of an edge.",
+           meaning="none", least=0, most=1000, member="smooth_steps", flag="--smooth-mesh N",
+           keyword="smooth_mesh", property="SmoothMesh"),
+    Option("switch", False, "Drops the closed shells that lie inside another.",
+           member="fill_cavities", flag="--fill-cavities", keyword="fill_cavities",
+           property="FillCavities"),
+    Option("switch", False, "Names what lies in a face of the mesh's box `xmin` to `zmax`, and the "
+           "rest `wall`. Patches that the mesh has are kept anyway.",
+           member="with_patches", flag="--patches", keyword="patches", property="Patches"),
+    Option("switch", True, "First joins the open borders that lie on each other, as between the "
+           "triangles of an STL file or along a texture's seams. Otherwise they may part.",
+           member="welds", keyword="weld", property="Weld", is_advanced=True),
+    Option("switch", False, "Leaves open borders apart that lie on each other, such as a texture's "
+           "seams. They may then part, and each triangle of an STL file stands alone.",
+           flag="--no-weld", take="take_no_weld"),
+    Option("other", None, "Names the unit of length, such as `um`, and scales nothing.",
+           meaning="the file's", flag="--unit U", take="take_unit"),
+    Option("other", None, "The mesh, as `.ply`, `.stl`, `.obj`, `.vtp`, `.glb` or `.3mf`.",
+           flag="-o --output FILE", take="take_output"),
+]
 
 # ---- Slicing ----
 

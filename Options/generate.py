@@ -26,6 +26,7 @@ FLAGS = ROOT / "Tools/command/declared_flags.h"
 FLAG_LISTS = [
     "CONTOUR",
     "PICTURE",
+    "SIMPLIFY",
     "CROP",
     "PREPARATION",
     "SAVING",

@@ -54,6 +54,7 @@ class Option:
     hints: str = ""  # XML for the panel, from the functions below
     has_own_xml: bool = False  # the template holds the property, and takes only its help from here
     enum: str = ""  # the name of the choices' constants in the VTK class
+    is_clamped: bool = True  # by VTK, to `least` and `most`; otherwise the core refuses the value
     is_inherited: bool = False  # the VTK class has it from vtkContourFilter
 
     def default_choice(self) -> Choice:

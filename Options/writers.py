@@ -153,7 +153,7 @@ def _vtk_range(option: Option) -> tuple[object, object] | None:
         numbers = sorted(choice.in_vtk() for choice in option.choices)
         has_gaps = numbers[-1] - numbers[0] >= len(numbers)
         return None if has_gaps else (numbers[0], numbers[-1])
-    if option.least is None:
+    if option.least is None or not option.is_clamped:
         return None
     largest = {"count": "VTK_TYPE_INT64_MAX", "number": "VTK_DOUBLE_MAX"}
     most = largest.get(option.type, "VTK_INT_MAX") if option.most is None else option.most
@@ -233,7 +233,7 @@ def vtk_translation(options: Options) -> str:
 
 def python_table(options: Options) -> str:
     """For Tools/python/isoslab/_options.py."""
-    names = ("member", "type", "keyword", "property", "least", "most")
+    names = ("member", "type", "keyword", "property", "least", "most", "is_clamped")
     rows = [
         {name: getattr(option, name) for name in names}
         | {"words": [choice.in_python() for choice in option.choices]}

@@ -19,7 +19,7 @@ if(TARGET Isoslab::Surface)
 endif()
 
 set(xml_files)
-foreach(name Contour Distance Measure Prepare Readers Settings Slice WireScan ${surface_xml})
+foreach(name Contour Distance Measure Prepare Readers Settings Simplify Slice WireScan ${surface_xml})
   configure_file("${ISOSLAB_GENERATED_DIR}/${name}.xml" Isoslab${name}.xml @ONLY)
   list(APPEND xml_files "${CMAKE_CURRENT_BINARY_DIR}/Isoslab${name}.xml")
 endforeach()

@@ -4,6 +4,11 @@
   @xml_names COMPONENTS@
 </PropertyGroup>
 
+@xml_properties FINISHING@
+<PropertyGroup label="Finishing">
+  @xml_names FINISHING@
+</PropertyGroup>
+
 @xml_properties METHOD ARRAYS@
 
 @include DeviceProperties.xml@

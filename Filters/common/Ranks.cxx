@@ -171,6 +171,29 @@ std::vector<double> Ranks::Concatenate(std::vector<double> values) const {
   return all;
 }
 
+void Ranks::GatherBytes(void *data, size_t size, const std::function<void *(size_t)> &grow) const {
+  std::vector<int64_t> sizes(this->Count);
+  sizes[this->Index] = static_cast<int64_t>(size);
+  this->Sum(sizes.data(), sizes.size());
+  this->Agree([&] {
+    data = this->Index == 0 ? grow(std::accumulate(sizes.begin(), sizes.end(), size_t{0})) : data;
+  });
+  bool succeeded = true;
+  char *next = static_cast<char *>(data) + (this->Index == 0 ? size : 0);
+  for (int rank = 1; rank < this->Count; ++rank) {
+    for (size_t left = sizes[rank]; left > 0 && (this->Index == 0 || this->Index == rank);) {
+      const size_t part = std::min(left, LargestMessage);
+      succeeded &= this->Index == 0 ? this->Exchange(-1, nullptr, 0, rank, next, part)
+                                    : this->Exchange(0, next, part, -1, nullptr, 0);
+      next += part;
+      left -= part;
+    }
+  }
+  if (this->FirstWith(!succeeded) < this->Count) {
+    Fail("The ranks could not send their pieces to the first.");
+  }
+}
+
 void Ranks::Redistribute(const Extent &stored, const Extent &held, const void *from,
                          const Extent &wanted, void *to, size_t sampleSize) const {
   std::vector<Extent> allHeld(this->Count, held), allWanted(this->Count, wanted);

@@ -33,6 +33,16 @@ public:
   isoslab_status Sum(int64_t *values, size_t count) const;
   /// Everyone's values, in the order of the ranks.
   std::vector<double> Concatenate(std::vector<double> values) const;
+  /// Appends the other ranks' values to those of the first, in their order, and frees the others'.
+  template <typename Value> void GatherToFirst(std::vector<Value> &values) const {
+    this->GatherBytes(values.data(), values.size() * sizeof(Value), [&](size_t size) {
+      values.resize(size / sizeof(Value));
+      return static_cast<void *>(values.data());
+    });
+    if (this->Index > 0) {
+      values = std::vector<Value>();
+    }
+  }
 
   /// Fills the box `wanted` at `to` from the boxes that the ranks hold. Each gives its `held` part
   /// of the box `stored` at `from`. `to` may be `from`. Fails if no rank holds some sample.
@@ -40,6 +50,7 @@ public:
                     const Extent &wanted, void *to, size_t sampleSize) const;
 
 private:
+  void GatherBytes(void *data, size_t size, const std::function<void *(size_t)> &grow) const;
   isoslab_status Reduce(int64_t *values, size_t count, int operation) const;
   bool Exchange(int to, const void *sent, size_t sentSize, int from, void *received,
                 size_t receivedSize) const;

@@ -28,6 +28,10 @@ isoslab_threshold_rule ThresholdRule(int rule, double value = vtkIsoslabThreshol
 inline bool SelectsComponents(const isoslab_contour_options &options) {
   return options.largest_component || options.smallest_component_size > 0;
 }
+inline bool ReshapesMesh(const isoslab_contour_options &options) {
+  return options.smooth_steps || options.simplify != 0 || options.target_triangles ||
+         options.fill_cavities;
+}
 /// Whether the core cannot make the surface part by part.
 inline bool NeedsWholeImage(const isoslab_contour_options &options) {
   return SelectsComponents(options) || options.by_label;

@@ -76,12 +76,26 @@ void ContourRun::SetIsovalues(std::vector<double> isovalues) {
   this->Options.isovalue_count = this->Isovalues.size();
 }
 
+isoslab_finish_options ContourRun::PostponeFinishing(double voxel) {
+  isoslab_finish_options later = isoslab_finish_defaults();
+  later.smooth_steps = std::exchange(this->Options.smooth_steps, 0);
+  later.smooth_limit = voxel;
+  later.simplify = std::exchange(this->Options.simplify, 0) * (voxel > 0 ? voxel : 1);
+  later.target_triangles = std::exchange(this->Options.target_triangles, 0);
+  later.fill_cavities = std::exchange(this->Options.fill_cavities, 0);
+  later.welds = 1;
+  return later;
+}
+
 void ContourRun::RequireSupportFor(bool isVolume, bool isImage) const {
   if (!isImage && NeedsWholeImage(this->Options)) {
     Fail("Components and labels need a 3D image.");
   }
   if (!isVolume && this->Options.cap != ISOSLAB_CAP_NONE) {
     Fail("CapBoundaries needs a 3D image, rectilinear grid or curvilinear grid.");
+  }
+  if (!isVolume && this->Options.with_patches) {
+    Fail("Patches need a 3D image, rectilinear grid or curvilinear grid.");
   }
 }
 
@@ -189,7 +203,10 @@ void ContourRun::CheckStatus(const isoslab_context *context, isoslab_status stat
 
 void ContourRun::NoteCall(const isoslab_context *context, isoslab_status status,
                           RunReport &report) {
-  if (status != ISOSLAB_ERROR_TOO_MANY_TRIANGLES) {
+  // A target that cannot be reached has this status too.
+  const uint64_t limit = this->Options.maximum_triangles;
+  const uint64_t count = this->TriangleCount + isoslab_last_report(context)->triangle_count;
+  if (status != ISOSLAB_ERROR_TOO_MANY_TRIANGLES || !limit || count <= limit) {
     this->CheckStatus(context, status);
   }
   this->CountTriangles(isoslab_last_report(context)->triangle_count);

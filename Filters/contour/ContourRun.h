@@ -5,6 +5,8 @@
 #include "common/Chain.h"
 #include "output/RunReport.h"
 
+#include <isoslab_finish.h>
+
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -49,6 +51,9 @@ public:
   void FindIsovalue(const isoslab_parts *parts);
   /// In the place of the algorithm's isovalues or rule.
   void SetIsovalues(std::vector<double> isovalues);
+  /// Takes smoothing, simplifying and the cavities out of the options, and gives them for the
+  /// finished contour, whose voxel has this size, or 0 if it comes from no image.
+  isoslab_finish_options PostponeFinishing(double voxel);
   /// Fails if the options ask for more than such an input can give.
   void RequireSupportFor(bool isVolume, bool isImage) const;
 

@@ -5,6 +5,7 @@
 #include "vtkIsoslabArrayHandle.h"
 
 #include <isoslab_draw.h>
+#include <isoslab_patches.h>
 
 #include <vtkAppendPolyData.h>
 #include <vtkCellArray.h>
@@ -13,6 +14,7 @@
 #include <vtkPointData.h>
 #include <vtkPoints.h>
 #include <vtkPolyData.h>
+#include <vtkStringArray.h>
 #include <vtkTypeInt32Array.h>
 #include <vtkTypeInt64Array.h>
 
@@ -71,6 +73,14 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
     output->SetPolys(cells);
   }
 
+  if (options.with_patches) {
+    const auto patches = NewArray(VTK_UNSIGNED_CHAR, 1);
+    if (mesh.triangle_count > 0) {
+      Adopt(patches, std::exchange(mesh.cell_arrays[mesh.cell_array_count - 1], nullptr),
+            mesh.triangle_count);
+    }
+    AddPatches(patches, output);
+  }
   if (options.by_label) {
     Activate(TakeLabels(mesh, scalars.VTKType), "Label", vtkDataSetAttributes::SCALARS,
              output->GetCellData());
@@ -95,6 +105,16 @@ void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
   if (mesh.triangle_count > 0) {
     SetHandle(output->GetPolys()->GetConnectivityArray(), handle);
   }
+}
+
+void AddPatches(vtkDataArray *patches, vtkPolyData *output) {
+  Activate(patches, "Patch", vtkDataSetAttributes::SCALARS, output->GetCellData());
+  vtkNew<vtkStringArray> names;
+  names->SetName("PatchNames");
+  for (int patch = 0; patch < ISOSLAB_PATCH_COUNT; ++patch) {
+    names->InsertNextValue(isoslab_patch_names()[patch]);
+  }
+  output->GetFieldData()->AddArray(names);
 }
 
 void Activate(vtkDataArray *array, const char *name, int role, vtkDataSetAttributes *data) {

@@ -21,6 +21,9 @@ struct ScalarsLabel {
 void MoveMesh(isoslab_mesh &mesh, const isoslab_contour_options &options,
               const ScalarsLabel &scalars, vtkPolyData *output);
 
+/// Adds the cell array Patch, and to the field data PatchNames.
+void AddPatches(vtkDataArray *patches, vtkPolyData *output);
+
 /// Adds an array in a role. The array that had the role stays, which SetScalars() would remove.
 void Activate(vtkDataArray *array, const char *name, int role, vtkDataSetAttributes *data);
 

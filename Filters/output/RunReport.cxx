@@ -45,6 +45,7 @@ RunReport RunReport::OfLastCall(const isoslab_context *context) {
                    report.peak_device_bytes,
                    report.uploaded_bytes,
                    isoslab_warning(context)};
+  result.Finishing = {report.error_bound, report.point_count_before, report.triangle_count_before};
   const std::string list = report.device;
   for (size_t first = 0; first < list.size();) {
     const size_t comma = std::min(list.find(',', first), list.size());
@@ -61,6 +62,9 @@ void RunReport::Add(const RunReport &other) {
   this->SlabCount += other.SlabCount;
   this->PeakDeviceBytes = std::max(this->PeakDeviceBytes, other.PeakDeviceBytes);
   this->UploadedBytes += other.UploadedBytes;
+  this->Finishing = {std::max(this->Finishing.ErrorBound, other.Finishing.ErrorBound),
+                     this->Finishing.PointsBefore + other.Finishing.PointsBefore,
+                     this->Finishing.TrianglesBefore + other.Finishing.TrianglesBefore};
   if (this->Warning.empty()) {
     this->Warning = other.Warning;
   }
@@ -73,6 +77,12 @@ void RunReport::AddDevice(const std::string &device) {
 }
 
 void RunReport::AddToFieldData(vtkDataObject *output) const {
+  vtkFieldData *fields = output->GetFieldData();
+  if (this->Finishing.TrianglesBefore > 0) {
+    AddNumbers(output, "IsoslabErrorBound", {this->Finishing.ErrorBound});
+    AddCount(fields, "IsoslabPointsBefore", this->Finishing.PointsBefore);
+    AddCount(fields, "IsoslabTrianglesBefore", this->Finishing.TrianglesBefore);
+  }
   if (this->Devices.empty()) {
     return;
   }
@@ -81,7 +91,6 @@ void RunReport::AddToFieldData(vtkDataObject *output) const {
     list += (list.empty() ? "" : ",") + device;
   }
   AddText(output, "IsoslabDevice", list);
-  vtkFieldData *fields = output->GetFieldData();
   AddCount(fields, "IsoslabSlabs", this->SlabCount);
   AddCount(fields, "IsoslabPeakDeviceBytes", this->PeakDeviceBytes);
   AddCount(fields, "IsoslabUploadedBytes", this->UploadedBytes);

@@ -24,6 +24,11 @@ struct RunReport {
   uint64_t PeakDeviceBytes = 0;
   uint64_t UploadedBytes = 0;
   std::string Warning; // the first
+  /// The counts are 0 unless a mesh was smoothed or simplified.
+  struct {
+    double ErrorBound = 0;
+    uint64_t PointsBefore = 0, TrianglesBefore = 0;
+  } Finishing{};
 
   static RunReport OfLastCall(const isoslab_context *context);
   void Add(const RunReport &other);

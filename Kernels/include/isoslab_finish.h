@@ -32,6 +32,8 @@ typedef struct isoslab_triangle_mesh {
   /* May be NULL. Each triangle's isoslab_patch. Without them, the triangles that lie in a face of
    * the mesh's bounding box count as caps. */
   const uint8_t *patches;
+  /* May be NULL. A number below 2^24 for each triangle. The borders between groups are kept. */
+  const uint32_t *groups;
 } isoslab_triangle_mesh;
 
 static inline isoslab_triangle_mesh isoslab_triangle_mesh_defaults(void) {
@@ -65,6 +67,11 @@ static inline isoslab_finish_options isoslab_finish_defaults(void) {
   options.struct_size = sizeof options;
   return options;
 }
+
+/* If the options ask for no change and no patches, sets `simplify` to a thousandth of the longest
+ * side of the mesh's box. */
+ISOSLAB_API void isoslab_apply_default_tolerance(const isoslab_triangle_mesh *mesh,
+                                                 isoslab_finish_options *options);
 
 /* The report has error_bound and the counts before, after any welding. A point id beyond the
  * points, or a position that is not finite, fails the call with ISOSLAB_ERROR_ARGUMENT. *result is

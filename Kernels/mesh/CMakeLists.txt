@@ -1,6 +1,7 @@
 target_sources(isoslab_objects PRIVATE
   builder.c
   columns.c
+  default_tolerance.c
   device_copy.c
   drawing.c
   on_device.c

@@ -11,6 +11,7 @@ import pytest
 PROXIES = [
     ("Contour", "IsoslabContour", d.DATASET + d.CONTOUR + d.DEVICES),
     ("Slice", "IsoslabSlice", d.SLICE + d.ARRAYS[-1:] + d.LIMITS + d.DEVICES),
+    ("Simplify", "IsoslabSimplify", d.SIMPLIFY + d.DEVICES),
     ("Prepare", "IsoslabPrepare", d.PREPARATION + d.DEVICES),
     ("Measure", "IsoslabMeasure", d.MEASURE + d.DEVICES),
     ("Distance", "IsoslabDistance", d.DISTANCE + d.DEVICES),

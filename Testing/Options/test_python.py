@@ -18,6 +18,7 @@ def keywords(options):
     [
         (isoslab.contour, d.CONTOUR, "volume settings"),
         (isoslab.Mesh.picture, d.PICTURE, "self settings"),
+        (isoslab.simplify, d.SIMPLIFY, "mesh settings"),
         (isoslab.Preparation, d.PREPARATION, ""),
         (isoslab.measure, d.MEASURE, "volume level spacing prepare settings"),
         (isoslab.distance, d.DISTANCE, "volume spacing signed measure_to settings"),

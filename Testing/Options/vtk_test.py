@@ -9,6 +9,7 @@ import writers
 
 CLASSES = {
     vtk.vtkIsoslabContour: d.DATASET + d.CONTOUR + d.DEVICES,
+    vtk.vtkIsoslabSimplify: d.SIMPLIFY + d.DEVICES,
     vtk.vtkIsoslabPrepare: d.PREPARATION + d.DEVICES,
     vtk.vtkIsoslabMeasure: d.MEASURE + d.DEVICES,
     vtk.vtkIsoslabDistance: d.DISTANCE + d.DEVICES,

@@ -1,5 +1,6 @@
 /* isoslab contour: its flags, its plan and its summary. */
 #include "contour_worker.h"
+#include "finishing.h"
 #include "indices.h"
 #include "json_output.h"
 #include "preparation.h"
@@ -122,6 +123,19 @@ static const char *why_empty(const isoslab_contour_options *options, int is_flat
                                           : "no cell holds the phase that --cap names";
 }
 
+/* A series has the sums of its steps' counts, and the largest of their bounds. */
+static isoslab_report finishing_of(const step_record *records, size_t step_count) {
+  isoslab_report all = {.error_bound = 0};
+  for (size_t step = 0; step < step_count; ++step) {
+    double bound;
+    memcpy(&bound, &records[step].results[RESULT_ERROR_BOUND], sizeof bound);
+    all.error_bound = bound > all.error_bound ? bound : all.error_bound;
+    all.point_count_before += records[step].results[RESULT_POINTS_BEFORE];
+    all.triangle_count_before += records[step].results[RESULT_TRIANGLES_BEFORE];
+  }
+  return all;
+}
+
 static void print_files(const contour_plan *plan) {
   const output_set *outputs = &plan->outputs, *pictures = &plan->pictures;
   if (plan->surface.output)
@@ -149,6 +163,9 @@ static void print_summary(const contour_settings *settings, const step_record *r
     queue_merge_devices(merged, sizeof merged, records[step].device);
   }
   const char *devices = step_count > 1 ? merged : records[0].device;
+  const isoslab_contour_options *options = &plan->surface.options;
+  const bool simplifies = options->simplify > 0 || options->target_triangles > 0;
+  const isoslab_report finishing = finishing_of(records, step_count);
   if (settings->json) {
     json_object *summary = json_map();
     json_add(summary, "points", json_count(totals[RESULT_POINTS]));
@@ -157,6 +174,8 @@ static void print_summary(const contour_settings *settings, const step_record *r
     json_add(summary, "slabs", json_count(totals[RESULT_SLABS]));
     json_add(summary, "seconds", json_rounded(seconds, 6));
     add_findings(summary, plan, records, circle);
+    if (simplifies || options->smooth_steps > 0)
+      finishing_add_to_json(summary, &finishing);
     json_print(summary);
     return;
   }
@@ -167,6 +186,8 @@ static void print_summary(const contour_settings *settings, const step_record *r
     printf(" in %zu steps", step_count);
   else
     print_findings(plan, records, circle);
+  if (simplifies)
+    finishing_print(&finishing, "voxels");
   if (resumed_count > 0)
     printf(", %zu of them already done", resumed_count);
   printf(" (%s, %.2f s)\n", devices, seconds);
@@ -284,13 +305,16 @@ const subcommand contour_command = {
         "Several volumes are a time series: -o out.vtp gives out_0000.vtp, out_0001.vtp... and\n"
         "the index out.pvd. Listed devices and MPI ranks share the steps. A rerun skips finished\n"
         "steps, unless their input or options changed.\n",
-    .examples = "  isoslab contour slices/ --iso 127.5 -o rock.ply\n"
-                "  isoslab contour slices/ --iso auto --cap below --picture pores.png\n"
-                "  isoslab contour head.nhdr --iso 500,1150 -o head.vtp --device cuda\n"
-                "  isoslab contour plug/ --cylinder auto --smooth 1 --iso auto --cap below \\\n"
-                "      --largest -o pores.stl\n"
-                "  isoslab contour organs.mhd --labels all -o organs.vtp\n"
-                "  isoslab contour ct.raw --dims 2000,2000,2000 --type uint16 --iso 9000 \\\n"
-                "      --host-memory 512M -o ct.stl\n"
-                "  mpirun -n 4 isoslab contour run_*.h5 --dataset density --iso 0.5 -o run.vtp\n",
+    .examples =
+        "  isoslab contour slices/ --iso 127.5 -o rock.ply\n"
+        "  isoslab contour slices/ --iso auto --cap below --picture pores.png\n"
+        "  isoslab contour head.nhdr --iso 500,1150 -o head.vtp --device cuda\n"
+        "  isoslab contour plug/ --cylinder auto --smooth 1 --iso auto --cap below \\\n"
+        "      --largest -o pores.stl\n"
+        "  isoslab contour rock.tif --iso auto --cap below --smooth-mesh 20 --simplify 0.5 \\\n"
+        "      --patches -o pores.stl\n"
+        "  isoslab contour organs.mhd --labels all -o organs.vtp\n"
+        "  isoslab contour ct.raw --dims 2000,2000,2000 --type uint16 --iso 9000 \\\n"
+        "      --host-memory 512M -o ct.stl\n"
+        "  mpirun -n 4 isoslab contour run_*.h5 --dataset density --iso 0.5 -o run.vtp\n",
     .run = run};

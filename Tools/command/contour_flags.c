@@ -64,7 +64,7 @@ static const char *take_output(void *settings, const char *value) {
   ((surface_choice *)settings)->output = value;
   return isoslab_mesh_format_of(value) != ISOSLAB_MESH_UNKNOWN || has_extension(value, ".pvd")
              ? NULL
-             : "a name that ends in .ply, .stl, .obj, .vtp or .pvd";
+             : "a name that ends in .ply, .stl, .obj, .vtp, .glb, .3mf or .pvd";
 }
 
 TAKE_AS(note_cap, surface_choice, has_cap_flag, 1)
@@ -99,8 +99,8 @@ static const char *conflict_in(const surface_choice *surface) {
 
 outcome surface_accept(surface_choice *surface, int is_drawn) {
   const char *conflict = conflict_in(surface);
-  if (!is_drawn &&
-      (!surface->output || isoslab_mesh_format_of(surface->output) == ISOSLAB_MESH_STL))
+  const isoslab_mesh_format format = isoslab_mesh_format_of(surface->output);
+  if (!is_drawn && (!surface->output || format == ISOSLAB_MESH_STL || format == ISOSLAB_MESH_3MF))
     surface->options.normals = ISOSLAB_NORMALS_NONE; /* nothing would hold them */
   return conflict ? complain(MISUSED, "%s", conflict) : SUCCEEDED;
 }

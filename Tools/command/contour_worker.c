@@ -80,6 +80,9 @@ static void record_step(contour_worker *worker, const isoslab_result *result) {
   record->results[RESULT_POINTS] = report->point_count;
   record->results[RESULT_TRIANGLES] = report->triangle_count;
   record->results[RESULT_SLABS] = report->slab_count;
+  record->results[RESULT_POINTS_BEFORE] = report->point_count_before;
+  record->results[RESULT_TRIANGLES_BEFORE] = report->triangle_count_before;
+  memcpy(&record->results[RESULT_ERROR_BOUND], &report->error_bound, sizeof(double));
   if (worker->plan->surface.options.by_label)
     record->results[RESULT_FOUND] = result->surface_count;
   else if (worker->plan->surface.rule != ISOSLAB_THRESHOLD_GIVEN)

@@ -14,7 +14,10 @@ enum {
   RESULT_POINTS,
   RESULT_TRIANGLES,
   RESULT_SLABS,
-  RESULT_FOUND /* the bits of the threshold that was found, or the number of labels */
+  RESULT_FOUND, /* the bits of the threshold that was found, or the number of labels */
+  RESULT_POINTS_BEFORE,
+  RESULT_TRIANGLES_BEFORE,
+  RESULT_ERROR_BOUND /* its bits */
 };
 
 typedef struct contour_plan {

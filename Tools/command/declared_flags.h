@@ -11,14 +11,29 @@
   {"--largest", NULL, NULL, "Keeps only the largest component of the capped phase, else of the one above, or of each label.", FLAG_SETS(SWITCH, type, path largest_component)}, \
   {"--min-size", NULL, "N", "Drops the components of that phase that have fewer samples; default: 0.", FLAG_SETS(COUNT, type, path smallest_component_size), .expected = "a whole number from 0", .least = 0, .most = INFINITY}, \
   {"--connectivity", NULL, "6|26", "Whether the samples of a component, a capped phase or a label join by faces alone (6), or by edges and corners too (26); default: 6.", FLAG_SETS(CHOICE, type, path connectivity), .expected = "6 or 26", .choices = {{"6", 6}, {"26", 26}}}, \
+  {"--fill-cavities", NULL, NULL, "Drops the shells that float inside the capped phase, else inside the one above, or inside a label.", FLAG_SETS(SWITCH, type, path fill_cavities)}, \
+  {"--smooth-mesh", NULL, "N", "The steps of a smoothing that does not shrink the surface; default: none.", FLAG_SETS(WHOLE, type, path smooth_steps), .expected = "a whole number from 0 to 1000", .least = 0, .most = 1000}, \
+  {"--simplify", NULL, "E", "Simplifies the surface within this distance, in voxels; default: none.", FLAG_SETS(NUMBER, type, path simplify), .expected = "a number from 0", .least = 0, .most = INFINITY}, \
+  {"--target-triangles", NULL, "N", "Simplifies to at most this many triangles; default: no target.", FLAG_SETS(COUNT, type, path target_triangles), .expected = "a whole number from 0", .least = 0, .most = INFINITY}, \
+  {"--patches", NULL, NULL, "Names the patches for a mesher: the wall, and the caps xmin to zmax and cylinder.", FLAG_SETS(SWITCH, type, path with_patches)}, \
   {"--method", NULL, "cubes|tetrahedra", "Marching cubes, or marching tetrahedra with six to a cube; default: cubes.", FLAG_SETS(CHOICE, type, path method), .expected = "cubes or tetrahedra", .choices = {{"cubes", 0}, {"tetrahedra", 1}}}, \
   {"--normals", NULL, "gradient|faces|none", "Point normals from the volume's gradient, or the average of the adjacent triangles'; default: gradient.", FLAG_SETS(CHOICE, type, path normals), .expected = "gradient, faces or none", .choices = {{"gradient", 0}, {"faces", 2}, {"none", 1}}}, \
-  {"--output", "-o", "FILE", "The mesh, as .ply, .stl, .obj or .vtp; default: only count.", .take = take_output}
+  {"--output", "-o", "FILE", "The mesh, as .ply, .stl, .obj, .vtp, .glb or .3mf; default: only count.", .take = take_output}
 
 #define PICTURE_FLAGS(type, path) \
   {"--picture", NULL, "OUT.png", "A shaded picture of the surfaces, with or without -o.", .take = take_picture}, \
   {"--size", NULL, "W,H", "The picture's width and height in pixels, each up to 8192; default: 1600,1200.", .take = take_size}, \
   {"--view", NULL, "AZIMUTH,ELEVATION", "Where the camera stands, in degrees; default: 30,25.", .take = take_view}
+
+#define SIMPLIFY_FLAGS(type, path) \
+  {"--simplify", NULL, "E", "Simplifies within this distance, in the mesh's units; default: none, or by the mesh's size.", FLAG_SETS(NUMBER, type, path simplify), .expected = "a number above 0", .least = DBL_TRUE_MIN, .most = INFINITY}, \
+  {"--target-triangles", NULL, "N", "Simplifies to at most this many triangles; default: no target.", FLAG_SETS(COUNT, type, path target_triangles), .expected = "a whole number from 0", .least = 0, .most = INFINITY}, \
+  {"--smooth-mesh", NULL, "N", "The steps of a smoothing that does not shrink the surface; default: none.", FLAG_SETS(WHOLE, type, path smooth_steps), .expected = "a whole number from 0 to 1000", .least = 0, .most = 1000}, \
+  {"--fill-cavities", NULL, NULL, "Drops the closed shells that lie inside another.", FLAG_SETS(SWITCH, type, path fill_cavities)}, \
+  {"--patches", NULL, NULL, "Names what lies in a face of the mesh's box xmin to zmax, and the rest wall.", FLAG_SETS(SWITCH, type, path with_patches)}, \
+  {"--no-weld", NULL, NULL, "Leaves open borders apart that lie on each other, such as a texture's seams.", .take = take_no_weld}, \
+  {"--unit", NULL, "U", "Names the unit of length, such as um, and scales nothing; default: the file's.", .take = take_unit}, \
+  {"--output", "-o", "FILE", "The mesh, as .ply, .stl, .obj, .vtp, .glb or .3mf.", .take = take_output}
 
 #define CROP_FLAGS(type, path) \
   {"--crop", NULL, "BORDER|BOX", "Drops a border of N or X,Y,Z samples at both ends of each axis, or keeps the box X0,X1,Y0,Y1,Z0,Z1.", .take = take_crop}

@@ -28,10 +28,10 @@ static int format_line(char line[LINE_SIZE], size_t step, const step_record *rec
   const uint64_t *results = record->results;
   return snprintf(line, LINE_SIZE,
                   "%zu %016" PRIx64 " %" PRIu64 " %" PRIu64 " %s %" PRIu64 " %" PRIu64 " %" PRIu64
-                  " %" PRIu64 " %" PRIu64 "\n",
+                  " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
                   step, record->fingerprint, record->output_size, record->output_time,
                   record->device, results[0], results[1], results[2], results[3],
-                  record->output_change_time);
+                  record->output_change_time, results[4], results[5], results[6]);
 }
 
 /* A line without its end was cut short by a crash, and is ignored. */
@@ -40,10 +40,10 @@ static int parse_line(const char *line, size_t *step, step_record *record) {
   return strchr(line, '\n') &&
          sscanf(line,
                 "%zu %" SCNx64 " %" SCNu64 " %" SCNu64 " %255s %" SCNu64 " %" SCNu64 " %" SCNu64
-                " %" SCNu64 " %" SCNu64,
+                " %" SCNu64 " %" SCNu64 " %" SCNu64 " %" SCNu64 " %" SCNu64,
                 step, &record->fingerprint, &record->output_size, &record->output_time,
                 record->device, &results[0], &results[1], &results[2], &results[3],
-                &record->output_change_time) >= 9;
+                &record->output_change_time, &results[4], &results[5], &results[6]) >= 9;
 }
 
 static int is_untouched(const step_record *saved, const char *output) {

@@ -3,9 +3,10 @@
  * It is text: the line "isoslab-manifest 1", and then a line for each step as it finishes,
  *
  *   STEP FINGERPRINT OUTPUT_SIZE OUTPUT_TIME DEVICE RESULT RESULT RESULT RESULT OUTPUT_CHANGE_TIME
+ *   RESULT RESULT RESULT
  *
- * with the fingerprint in hexadecimal and the times in nanoseconds. The last may be missing. Later
- * releases must go on reading version 1. They may add to the end of a line.
+ * with the fingerprint in hexadecimal and the times in nanoseconds. The last four may be missing.
+ * Later releases must go on reading version 1. They may add to the end of a line.
  *
  * A run holds a lock on the manifest for as long as it lives, which keeps a second one out.
  */
@@ -16,7 +17,7 @@
 
 #include <stdio.h>
 
-enum { RESULT_COUNT = 4 };
+enum { RESULT_COUNT = 7 };
 
 /* Plain data, so that it can travel between ranks. */
 typedef struct step_record {

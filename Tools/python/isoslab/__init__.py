@@ -18,12 +18,13 @@ from ._errors import (
 from ._gpu import DeviceArray
 from ._grid import Preparation
 from ._measure import Measures, measure
-from ._mesh import Mesh
+from ._mesh import PATCHES, Mesh
 from ._native import library as _library
 from ._open import open as open  # Not in __all__, where it would hide the built-in one.
 from ._picture import Picture
 from ._prepare import Prepared, prepare
 from ._read_mesh import read_mesh
+from ._simplify import simplify
 from ._source import FileInfo
 from ._volume import Volume
 from ._write_contour import Written, write_contour
@@ -31,6 +32,7 @@ from ._write_contour import Written, write_contour
 __version__: str = _library.isoslab_version().decode()
 
 __all__ = [
+    "PATCHES",
     "ArgumentError",
     "BudgetError",
     "Device",
@@ -61,5 +63,6 @@ __all__ = [
     "prepare",
     "read_mesh",
     "release_memory",
+    "simplify",
     "write_contour",
 ]

@@ -45,6 +45,10 @@ class Report:
     uploaded_bytes: int
     seconds: float
     cylinder: tuple[float, float, float] | None = None  # as a Preparation takes it
+    # These are 0 unless a mesh was smoothed or simplified. The bound is in the units of `simplify`.
+    error_bound: float = 0.0
+    points_before: int = 0
+    triangles_before: int = 0
 
 
 def warn(message: str) -> None:
@@ -155,6 +159,9 @@ class Call:
             report.uploaded_bytes,
             report.total_seconds,
             self._cylinder,
+            report.error_bound,
+            report.point_count_before,
+            report.triangle_count_before,
         )
 
     def watch(self, relay: Callable[[float], object] | None) -> Generator[bool, float, None]:

@@ -165,6 +165,11 @@ def contour(
     smallest_component_size: int = 0,
     connectivity: Literal[6, 26] = 6,
     by_label: bool = False,
+    fill_cavities: bool = False,
+    smooth_mesh: int = 0,
+    simplify: float = 0,
+    target_triangles: int = 0,
+    patches: bool = False,
     prepare: Preparation | None = None,
     maximum_triangles: int = 0,
     **settings: Unpack[Settings],
@@ -187,12 +192,17 @@ def contour(
     largest_component, smallest_component_size: keep only some components of that phase.
     connectivity: how the samples of a component, a capped phase or a label are joined.
     by_label: `level` lists labels (None is all but 0), and each gets a closed surface.
+    fill_cavities: drops the shells that float inside the phase.
+    smooth_mesh: the steps of a smoothing that does not shrink, and moves no point beyond a voxel.
+    simplify, target_triangles: simplify within this many voxels, or to at most so many triangles,
+        with the same topology. Mesh.report has the error_bound and the counts before.
+    patches: gives Mesh.patches, which tells the caps from each other and from the wall.
     maximum_triangles: a larger mesh raises TooManyTrianglesError; 0 is no limit.
     """
     request = Request(locals())
     grid, scan, options = request.grid, request.scan, request.options
     is_on_gpu = isinstance(scan.samples, _gpu.DeviceArray)
-    options.keep_on_device = bool(is_on_gpu and allow_degenerate and not values)
+    options.keep_on_device = bool(is_on_gpu and allow_degenerate and not (values or patches))
     mesh = scan.run(lambda call: make_mesh(call, scan.volume, options, request.rule).mesh)
     mesh.unit, mesh.space = grid.unit, grid.space
     if not allow_degenerate:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # The members, and the names that their arrays have in ParaView.
 _ON_POINTS = {"gradients": "Gradients", "values": "Isovalue"}
-_ON_TRIANGLES = {"labels": "Label"}
+_ON_TRIANGLES = {"labels": "Label", "patches": "Patch"}
 
 
 def _arrays(mesh: Mesh, names: dict[str, str]) -> dict[str, NDArray[Any]]:

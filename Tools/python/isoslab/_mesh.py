@@ -23,6 +23,10 @@ from ._samples import TYPES
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+PATCHES: tuple[str, ...] = tuple(
+    name.decode() for name in library.isoslab_patch_names()[: c.PATCH_COUNT]
+)
+
 
 @dataclass(eq=False)
 class Mesh:
@@ -31,7 +35,8 @@ class Mesh:
     Arrays that were not asked for are None. `values` has each point's level in the samples' type,
     and `labels` each triangle's label, as int32 unless one needs 64 bits. The levels' or labels'
     surfaces follow each other, and `surface_sizes` counts the triangles of each. `levels` has
-    their levels, also one that a rule has found, or the labels that were listed.
+    their levels, also one that a rule has found, or the labels that were listed. `patches` has each
+    triangle's index in PATCHES.
     """
 
     points: NDArray[Any]
@@ -46,6 +51,10 @@ class Mesh:
     levels: tuple[float, ...] = ()
     unit: str = ""  # as the Volume has them
     space: str = ""
+    patches: NDArray[Any] | None = None
+    # After simplify(), the indices that the points and the triangles had before.
+    source_points: NDArray[Any] | None = None
+    source_triangles: NDArray[Any] | None = None
 
     def save(self, path: Name) -> None:
         """Writes the file that the command would, in the format of the name's extension."""
@@ -127,7 +136,14 @@ def _adopt(address: int | None, shape: tuple[int, ...], dtype: np.dtype[Any]) ->
     return np.asarray(_Buffer(address, shape, dtype)) if address else np.zeros(shape, dtype)
 
 
-def _take_carried(buffers: Any, sources: list[c.Array], count: int) -> list[NDArray[Any]]:
+def adopt(made: c.Mesh, name: str, type_code: int, *shape: int) -> NDArray[Any]:
+    """Takes one of the members of the library's mesh."""
+    address = getattr(made, name)
+    setattr(made, name, None)
+    return _adopt(address, shape, TYPES[type_code])
+
+
+def take_carried(buffers: Any, sources: list[c.Array], count: int) -> list[NDArray[Any]]:
     arrays = []
     for i, source in enumerate(sources):
         address = None
@@ -161,8 +177,7 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int
         if device:  # These arrays are freed together, with the result.
             strides = packed_strides(shape, dtype.itemsize)
             return DeviceArray(address or 0, shape, strides, dtype, device, result)
-        setattr(made, name, None)
-        return _adopt(address, shape, dtype)
+        return adopt(made, name, type_code, *shape)
 
     labels = "labels", c.INT32
     if made.wide_labels:
@@ -184,12 +199,17 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int
     if options.cap != c.CAP_NONE and not options.by_label:
         sign = 1 if options.cap == c.CAP_ABOVE else -1
         mesh._nesting = tuple(sign * options.isovalues[i] for i in range(options.isovalue_count))
+    cell_sources = volume.cell_arrays[: volume.cell_array_count]
+    cell_sources += [c.Array(type=c.UINT8)] * options.with_patches
+    cell_arrays = take_carried(made.cell_arrays, cell_sources, triangles)
+    if options.with_patches:
+        mesh.patches = cell_arrays.pop()[:, 0]
     return FullMesh(
         mesh,
         threshold,
         take("offsets", index_type, triangles + 1) if options.with_offsets else None,
-        _take_carried(made.point_arrays, volume.point_arrays[: volume.point_array_count], points),
-        _take_carried(made.cell_arrays, volume.cell_arrays[: volume.cell_array_count], triangles),
+        take_carried(made.point_arrays, volume.point_arrays[: volume.point_array_count], points),
+        cell_arrays,
     )
 
 
@@ -210,7 +230,7 @@ def drop_degenerate(mesh: Mesh) -> None:
     mesh.surface_sizes = tuple(int(surface.sum()) for surface in surfaces)
     used, renumbered = np.unique(leaders[mesh.triangles[kept]], return_inverse=True)
     mesh.triangles = renumbered.reshape(-1, 3).astype(mesh.triangles.dtype)
-    for name, rows in (("points normals gradients values", used), ("labels", kept)):
+    for name, rows in (("points normals gradients values", used), ("labels patches", kept)):
         for member in name.split():
             if (array := getattr(mesh, member)) is not None:
                 setattr(mesh, member, array[rows])

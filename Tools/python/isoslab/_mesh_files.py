@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _bindings as c
 from ._errors import ArgumentError, LimitError
 from ._grid import as_array
-from ._native import Handle, Name, encode_path, io
+from ._native import Handle, Name, encode_path, io, library
 from ._picture import triples
 
 if TYPE_CHECKING:
@@ -96,6 +96,14 @@ def save_mesh(mesh: Mesh, path: Name) -> None:
         options.has_unsigned_labels = max(levels) >= 2**63 or mesh.labels.dtype == np.uint64
     elif len(rows) > 1 and None not in levels:
         options.isovalues = (ctypes.c_double * len(rows))(*levels)
+    if mesh.patches is not None:
+        patches = np.ascontiguousarray(as_array(mesh.patches), np.uint8)
+        if patches.shape != (len(triangles),):
+            raise ArgumentError(
+                f"the mesh has {len(triangles)} triangles but {len(patches)} patches"
+            )
+        options.group_names, options.group_count = library.isoslab_patch_names(), c.PATCH_COUNT
+        piece.cell_arrays, piece.cell_array_count = (ctypes.c_void_p * 1)(), 1
     with Handle("sink") as sink:
         sink.check(io.isoslab_sink_open(sink.address, name, options))
         for surface, (used, corners) in enumerate(_pieces(points, triangles, list(rows))):
@@ -103,5 +111,7 @@ def save_mesh(mesh: Mesh, path: Name) -> None:
             piece.points, piece.point_count = own_points.ctypes.data, len(own_points)
             piece.normals = None if own_normals is None else own_normals.ctypes.data
             piece.triangles, piece.triangle_count = corners.ctypes.data, len(corners)
+            if mesh.patches is not None:
+                piece.cell_arrays[0] = patches[rows[surface]].ctypes.data
             sink.check(io.isoslab_sink_write(sink.address, surface, piece))
         sink.check(io.isoslab_sink_finish(sink.address))
