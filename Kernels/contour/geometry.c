@@ -163,9 +163,7 @@ static isoslab_status set_grid_positions(isoslab_job *job, isoslab_fault *fault)
 
 isoslab_status isoslab_set_geometry(isoslab_job *job, isoslab_fault *fault) {
   const isoslab_volume *volume = &job->volume;
-  bool is_image = !volume->positions && !volume->coordinates[0] && !volume->coordinates[1] &&
-                  !volume->coordinates[2];
-  ISOSLAB_TRY(is_image ? set_image(job, fault) : set_grid_positions(job, fault));
+  ISOSLAB_TRY(isoslab_is_image(volume) ? set_image(job, fault) : set_grid_positions(job, fault));
   job->uses_double |= job->grid.has_double_points || volume->type == ISOSLAB_FLOAT64;
   return ISOSLAB_OK;
 }

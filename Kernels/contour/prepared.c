@@ -13,20 +13,34 @@ isoslab_status isoslab_require_whole(const isoslab_volume *volume, isoslab_fault
   return ISOSLAB_OK;
 }
 
+static isoslab_selection_rule size_rule(const isoslab_contour_options *options) {
+  return (isoslab_selection_rule){.phase = options->cap == ISOSLAB_CAP_BELOW ? ISOSLAB_PHASE_BELOW
+                                                                             : ISOSLAB_PHASE_ABOVE,
+                                  .connectivity = options->connectivity ? options->connectivity : 6,
+                                  .only_largest = options->largest_component,
+                                  .minimum_voxels = options->smallest_component_size};
+}
+
+/* A cavity is a component of the other phase, joined as the contour's case table joins it. */
+static isoslab_selection_rule cavity_rule(const isoslab_contour_options *options) {
+  const int connectivity = options->method == ISOSLAB_MARCHING_TETRAHEDRA ? 14
+                           : options->cap == ISOSLAB_CAP_NONE             ? 18
+                           : options->connectivity == 26                  ? 6
+                                                                          : 26;
+  return (isoslab_selection_rule){.phase = options->cap == ISOSLAB_CAP_BELOW ? ISOSLAB_PHASE_ABOVE
+                                                                             : ISOSLAB_PHASE_BELOW,
+                                  .connectivity = connectivity,
+                                  .drops_enclosed = true};
+}
+
 /* The selection plans with the context's whole host budget, so the memory that the job's caller
  * holds is subtracted while it runs. */
 static isoslab_status select_components(isoslab_passes *own, isoslab_job *job,
-                                        isoslab_recipe *recipe, isoslab_selection **selection) {
-  const isoslab_contour_options *options = &own->options;
-  isoslab_selection_rule rule = {.threshold = *job->isovalues,
-                                 .phase = options->cap == ISOSLAB_CAP_BELOW ? ISOSLAB_PHASE_BELOW
-                                                                            : ISOSLAB_PHASE_ABOVE,
-                                 .connectivity = options->connectivity ? options->connectivity : 6,
-                                 .only_largest = options->largest_component,
-                                 .minimum_voxels = options->smallest_component_size,
-                                 .progress_from = job->share_from,
-                                 .progress_to = (job->share_from + job->share_to) / 2};
-  job->share_from = rule.progress_to;
+                                        isoslab_recipe *recipe, isoslab_selection_rule rule,
+                                        isoslab_selection **selection) {
+  rule.threshold = *job->isovalues;
+  rule.progress_from = job->share_from;
+  job->share_from = rule.progress_to = (job->share_from + job->share_to) / 2;
   own->context->host_allowance -= job->held_host_bytes;
   isoslab_status status = isoslab_select_components(own->context, recipe, &rule, selection);
   own->context->host_allowance += job->held_host_bytes;
@@ -36,15 +50,18 @@ static isoslab_status select_components(isoslab_passes *own, isoslab_job *job,
 }
 
 isoslab_status isoslab_contour_pass(isoslab_passes *own, isoslab_job *job, isoslab_recipe *recipe) {
-  isoslab_selection *selection = NULL;
+  isoslab_selection *by_size = NULL, *cavities = NULL;
   isoslab_status status = isoslab_adopt_recipe(job, recipe, &own->context->fault);
-  if (status == ISOSLAB_OK && isoslab_selects_components(&own->options))
-    status = select_components(own, job, recipe, &selection);
+  if (status == ISOSLAB_OK && isoslab_selects_by_size(&own->options))
+    status = select_components(own, job, recipe, size_rule(&own->options), &by_size);
+  if (status == ISOSLAB_OK && own->options.fill_cavities)
+    status = select_components(own, job, recipe, cavity_rule(&own->options), &cavities);
   if (status == ISOSLAB_OK)
     status = isoslab_run_job(own->context, job, &own->builder);
   if (status == ISOSLAB_OK && own->context->is_planning) /* The job was empty. */
     status = isoslab_refuse_budgets(own->context, 0, 0);
-  isoslab_selection_destroy(selection);
+  isoslab_selection_destroy(cavities);
+  isoslab_selection_destroy(by_size);
   free(job->arrays);
   return status;
 }

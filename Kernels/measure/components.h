@@ -56,6 +56,7 @@ typedef struct isoslab_component_search {
                      const uint32_t *names, isoslab_team *team);
   uint64_t smallest_named;
   bool names_only_largest;
+  bool sizes_by_touch; /* a name's size is 1 if its component touches the outside, and else 0 */
   bool needs_pores;
   uint32_t *labels;
   isoslab_page_budget page_budget;

@@ -180,7 +180,8 @@ isoslab_status isoslab_join_batch(isoslab_component_search *search,
     if (link == part)
       count_component(&search->sums, batch->parts[part]);
     if (search->take_names)
-      name_root(&state, part, voxels);
+      name_root(&state, part,
+                search->sizes_by_touch ? batch->parts[part].voxels > VOXEL_BITS : voxels);
   }
   if (search->take_names)
     search->take_names(search, batch, state.names, visited->worker->team);

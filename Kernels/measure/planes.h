@@ -27,6 +27,7 @@ typedef struct isoslab_pore_rule {
       strides[3]; /* between a cell's corners; 0 across a plane image, which has no faces there */
   uint32_t row_size; /* bytes */
   uint32_t is_below, has_flags, joins_corners, with_area;
+  uint32_t unjoined; /* isoslab_step_bit() of the neighbours that joins_corners leaves out */
 } isoslab_pore_rule;
 
 /* Rows count through the slices that a slab holds. They are labelled in batches, each of which
@@ -77,6 +78,11 @@ typedef struct isoslab_pores {
   ISOSLAB_GLOBAL isoslab_part *parts;
   ISOSLAB_GLOBAL const struct isoslab_cell_tables *tables;
 } isoslab_pores;
+
+/* A bit for each of a voxel's neighbours. */
+ISOSLAB_INLINE uint32_t isoslab_step_bit(int32_t dx, int32_t dy, int32_t dz) {
+  return 1u << (13 + dx + 3 * dy + 9 * dz);
+}
 
 /* The touch bits of the faces that the image has. */
 ISOSLAB_INLINE uint32_t isoslab_face_bits(const isoslab_pore_rule *pore_rule) {

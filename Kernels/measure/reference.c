@@ -106,6 +106,7 @@ static void fill_part(const flood *slab, uint32_t seed, uint32_t label) {
         for (int dx = -1; dx <= 1; dx++) {
           uint32_t next = index_of(slab, x + dx, y + dy, z + dz);
           if (abs(dx) + abs(dy) + abs(dz) <= reach &&
+              !(slab->segmenter->pore_rule.unjoined & isoslab_step_bit(dx, dy, dz)) &&
               kind_at(slab, x + dx, y + dy, z + dz) == PORE && slab->labels[next] == UNLABELLED)
             slab->labels[slab->stack[height++] = next] = label;
         }

@@ -18,18 +18,24 @@ ISOSLAB_INLINE uint32_t isoslab_first_run(const isoslab_pores *slab, uint32_t ro
   return (uint32_t)(slab->row_runs[row] - slab->row_runs[slab->rows.begin]);
 }
 
-/* Two runs first meet where the later of them starts. */
-ISOSLAB_INLINE void isoslab_join_pair(const isoslab_pores *slab, uint32_t row, uint32_t other) {
+/* Two runs first meet where the later of them starts. `straight` is the bit of the step from a
+ * voxel to that of the other row with the same x. */
+ISOSLAB_INLINE void isoslab_join_pair(const isoslab_pores *slab, uint32_t row, uint32_t other,
+                                      uint32_t straight) {
   isoslab_cursor a = isoslab_cursor_at(isoslab_first_run(slab, row));
   isoslab_cursor b = isoslab_cursor_at(isoslab_first_run(slab, other));
   ISOSLAB_GLOBAL const isoslab_bits *own = isoslab_row(&slab->pore_rule, slab->pores, row);
   ISOSLAB_GLOBAL const isoslab_bits *theirs = isoslab_row(&slab->pore_rule, slab->pores, other);
-  isoslab_bits reach = slab->pore_rule.joins_corners ? ~(isoslab_bits)0 : 0;
+  uint32_t joined = slab->pore_rule.joins_corners ? ~slab->pore_rule.unjoined : straight;
+  if (!(joined & straight))
+    return;
+  isoslab_bits back = joined & straight >> 1 ? ~(isoslab_bits)0 : 0;
+  isoslab_bits ahead = joined & straight << 1 ? ~(isoslab_bits)0 : 0;
   for (uint32_t w = 0; w < isoslab_row_words(&slab->pore_rule); w++) {
     isoslab_advance(&a, own[w]);
     isoslab_advance(&b, theirs[w]);
     isoslab_bits meetings =
-        (a.starts & (b.word | (b.behind & reach))) | (b.starts & (a.word | (a.behind & reach)));
+        (a.starts & (b.word | (b.behind & back))) | (b.starts & (a.word | (a.behind & ahead)));
     for (; meetings; meetings &= meetings - 1) {
       uint32_t bit = isoslab_lowest_bit(meetings);
       isoslab_unite(slab->parents, isoslab_run_at(&a, bit), isoslab_run_at(&b, bit));
@@ -55,7 +61,8 @@ ISOSLAB_INLINE void isoslab_join_runs(const isoslab_pores *slab, uint32_t begin,
     for (uint32_t i = 0; i < (slab->pore_rule.joins_corners ? 4u : 2u); i++) {
       uint32_t step_y = i == 3 ? 1u : i == 1 ? 0u : ~0u;
       if (y + step_y < ny && (i == 0 || row >= slab->rows.begin + ny))
-        isoslab_join_pair(slab, row, row + step_y - (i == 0 ? 0 : ny));
+        isoslab_join_pair(slab, row, row + step_y - (i == 0 ? 0 : ny),
+                          isoslab_step_bit(0, (int32_t)step_y, i == 0 ? 0 : -1));
     }
   }
 }

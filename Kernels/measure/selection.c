@@ -14,9 +14,10 @@ enum { ARRAY_PORES, ARRAY_ROW_RUNS, ARRAY_KEPT };
 
 struct isoslab_selection {
   isoslab_segmenter segmenter;
-  uint64_t eraser;      /* the bits of the value that dropped samples get */
-  isoslab_block *block; /* holds the next two */
-  uint64_t *first_runs; /* of each slice, and past the last */
+  isoslab_last_step earlier; /* of another selection, with the same needs; may be empty */
+  uint64_t eraser;           /* the bits of the value that dropped samples get */
+  isoslab_block *block;      /* holds the next two */
+  uint64_t *first_runs;      /* of each slice, and past the last */
   uint8_t *kept;
 };
 
@@ -41,7 +42,7 @@ static void judge_names(isoslab_component_search *search, const isoslab_selectio
       *word = *isoslab_paged_list_at(&search->names, *word & ~ISOSLAB_ALIAS);
       continue;
     }
-    *word = *word >= rule->minimum_voxels &&
+    *word = *word >= search->smallest_named &&
             (!rule->only_largest || (*word == search->sums.largest && !has_winner));
     has_winner |= *word != 0;
   }
@@ -155,6 +156,9 @@ static isoslab_status apply(const void *user, isoslab_worker *worker, isoslab_bl
                             int64_t first, int64_t count, void *slices) {
   const isoslab_selection *selection = user;
   isoslab_gpu *gpu = worker->gpu;
+  if (selection->earlier.apply)
+    ISOSLAB_TRY(
+        selection->earlier.apply(selection->earlier.user, worker, blocks, first, count, slices));
   void *arrays[2];
   for (int i = 0; i < 2; i++)
     arrays[i] = gpu ? gpu->buffers[ISOSLAB_LAST_STEP_BUFFER + i].handle
@@ -212,6 +216,18 @@ static isoslab_status select_runs(isoslab_context *context, isoslab_recipe *reci
   return ISOSLAB_OK;
 }
 
+/* The diagonal neighbours that a connectivity does not join. */
+static uint32_t unjoined_by(int connectivity) {
+  uint32_t unjoined = 0;
+  for (int i = 0; i < 27; i++) {
+    const int dx = i % 3 - 1, dy = i / 3 % 3 - 1, dz = i / 9 - 1;
+    const bool has_both_signs = dx * dy < 0 || dy * dz < 0 || dx * dz < 0;
+    if (connectivity == 14 ? has_both_signs : connectivity == 18 && dx * dy * dz != 0)
+      unjoined |= isoslab_step_bit(dx, dy, dz);
+  }
+  return unjoined;
+}
+
 isoslab_status isoslab_select_components(isoslab_context *context, isoslab_recipe *recipe,
                                          const isoslab_selection_rule *rule,
                                          isoslab_selection **selection) {
@@ -219,20 +235,24 @@ isoslab_status isoslab_select_components(isoslab_context *context, isoslab_recip
   isoslab_component_search search = {.progress_from = rule->progress_from,
                                      .progress_to = rule->progress_to,
                                      .take_names = isoslab_note_names,
-                                     .smallest_named = rule->minimum_voxels,
+                                     .smallest_named =
+                                         rule->drops_enclosed ? 1 : rule->minimum_voxels,
+                                     .sizes_by_touch = rule->drops_enclosed,
                                      .names_only_largest = rule->only_largest};
   const isoslab_pore_rule *pore_rule = &search.segmenter.pore_rule;
-  ISOSLAB_TRY(
-      isoslab_check_pores(rule->threshold, rule->phase, rule->connectivity, &context->fault));
+  const int connectivity = rule->connectivity == 6 ? 6 : 26;
+  ISOSLAB_TRY(isoslab_check_pores(rule->threshold, rule->phase, connectivity, &context->fault));
   ISOSLAB_TRY(isoslab_make_segmenter(&search.segmenter, recipe, &context->fault));
   if (isoslab_is_empty(pore_rule))
     return ISOSLAB_OK;
-  isoslab_set_pores(&search.segmenter, rule->threshold, rule->phase, rule->connectivity);
+  isoslab_set_pores(&search.segmenter, rule->threshold, rule->phase, connectivity);
+  search.segmenter.pore_rule.unjoined = unjoined_by(rule->connectivity);
   *selection = calloc(1, sizeof **selection);
   search.slice_runs = calloc(pore_rule->nz + 1, sizeof *search.slice_runs);
   isoslab_status status;
   if (*selection && search.slice_runs) {
     (*selection)->segmenter = search.segmenter;
+    (*selection)->earlier = recipe->last_step;
     status = select_runs(context, recipe, rule, &search, *selection);
   } else {
     status = isoslab_out_of_memory(&context->fault, (pore_rule->nz + 1) * sizeof(uint64_t));

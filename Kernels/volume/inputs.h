@@ -12,8 +12,17 @@ isoslab_status isoslab_adopt_options(isoslab_contour_options *own,
 
 isoslab_status isoslab_check_finishing(int smooth_steps, double simplify, isoslab_fault *fault);
 
-static inline bool isoslab_selects_components(const isoslab_contour_options *options) {
+static inline bool isoslab_is_image(const isoslab_volume *volume) {
+  return !volume->positions && !volume->coordinates[0] && !volume->coordinates[1] &&
+         !volume->coordinates[2];
+}
+
+static inline bool isoslab_selects_by_size(const isoslab_contour_options *options) {
   return options->largest_component || options->smallest_component_size > 1;
+}
+
+static inline bool isoslab_selects_components(const isoslab_contour_options *options) {
+  return isoslab_selects_by_size(options) || options->fill_cavities;
 }
 
 /* One list for the caller to free(): the point arrays, then the cell arrays, then room for
