@@ -1,5 +1,6 @@
 /* The public call, and the choice between a resident grid and batches. */
 #include "cells/word_bounds.h"
+#include "finish/finish.h"
 #include "volume/inputs.h"
 
 #include <stdlib.h>
@@ -35,17 +36,29 @@ static void rewind_job(void *user) {
   job->context->report.slab_count = 0;
 }
 
+static isoslab_status run_finisher(const isoslab_cell_job *job, const isoslab_unstructured *grid,
+                                   isoslab_mesh **mesh) {
+  isoslab_finisher *finisher;
+  isoslab_status status = isoslab_finisher_open(job->context, &job->options, &finisher);
+  if (status == ISOSLAB_OK)
+    status = isoslab_finish_grid(finisher, grid, mesh);
+  isoslab_finisher_close(finisher);
+  return status;
+}
+
 static isoslab_status run_job(isoslab_cell_job *job, const isoslab_unstructured *grid,
                               const isoslab_contour_options *options, isoslab_mesh **mesh) {
   isoslab_context *context = job->context;
   ISOSLAB_TRY(isoslab_adopt_options(&job->options, options, &context->fault));
-  if (job->options.cap || job->options.with_patches || isoslab_selects_components(&job->options) ||
+  if (job->options.cap || job->options.with_patches || isoslab_selects_by_size(&job->options) ||
       job->options.keep_on_device)
     return ISOSLAB_FAIL(
         &context->fault, ISOSLAB_ERROR_ARGUMENT,
         "an unstructured grid takes no caps, patches, components or labels, and its mesh "
         "cannot stay on a device");
   ISOSLAB_TRY(isoslab_adopt_unstructured(job, grid, &context->fault));
+  if (isoslab_reshapes(&job->options) || job->options.fill_cavities)
+    return run_finisher(job, grid, mesh);
   ISOSLAB_TRY(isoslab_builder_init(&job->builder, context, &job->options,
                                    job->pass.has_double_points ? ISOSLAB_FLOAT64 : ISOSLAB_FLOAT32,
                                    job->grid.type, job->carried, job->grid.point_array_count,

@@ -63,6 +63,21 @@ static isoslab_status try_contour(trial *run) {
   return note_mesh(run, isoslab_contour(run->context, &run->volume, &options, &mesh), &mesh);
 }
 
+/* Noise has many moves that must be taken back. Rounding decides which, so a device that is not
+ * exact is only asked to run. */
+static isoslab_status try_smooth(trial *run) {
+  isoslab_contour_options options = contour_options();
+  options.cap = ISOSLAB_CAP_ABOVE;
+  options.smooth_steps = 3;
+  isoslab_volume volume = run->volume;
+  volume.dims[2] = 3;
+  isoslab_mesh *mesh = NULL;
+  isoslab_status status =
+      note_mesh(run, isoslab_contour(run->context, &volume, &options, &mesh), &mesh);
+  run->magnitude = 0;
+  return status;
+}
+
 /* A chain of tetrahedra, each of which shares a face with the next. Then the same ids as quadratic
  * wedges, if the device is exact, since rounding chooses their triangles. */
 static isoslab_status try_cells(trial *run) {
@@ -249,7 +264,8 @@ static isoslab_status run_on(trial *run, const char *device, const char *program
     isoslab_status (*job)(trial *run);
   } jobs[] = {{"contour", try_contour}, {"cells", try_cells},       {"prepare", try_prepare},
               {"measure", try_measure}, {"distance", try_distance}, {"depth", try_depth},
-              {"draw", try_draw},       {"average", try_average},   {"thickness", try_thickness}};
+              {"draw", try_draw},       {"average", try_average},   {"thickness", try_thickness},
+              {"smooth", try_smooth}};
   run->digest = ISOSLAB_DIGEST_START;
   run->magnitude = 0;
   memset(&run->output, 0, sizeof run->output);

@@ -3,6 +3,7 @@
 #include "contour/contour.h"
 
 #include "contour/contour_job.h"
+#include "finish/finish.h"
 #include "volume/inputs.h"
 
 #include <inttypes.h>
@@ -12,7 +13,8 @@ struct isoslab_contour_stream {
   isoslab_context *context;
   isoslab_contour_options options;
   int64_t first_layer, next_layer, end_layer; /* as z indices */
-  bool has_builder;
+  isoslab_finisher *finisher;                 /* if there is one, it takes the parts instead */
+  bool has_builder, has_finished_part;
   isoslab_builder builder;
   isoslab_job first_job; /* to compare later parts with; its pointers are stale */
   double isovalues[];
@@ -99,17 +101,22 @@ static isoslab_status run_part(isoslab_contour_stream *stream, isoslab_job *job,
   return isoslab_run_job(context, job, &stream->builder);
 }
 
+static isoslab_status check_part(const isoslab_contour_stream *stream, const isoslab_volume *part) {
+  if (isoslab_needs_recipe(&stream->options, part) || stream->options.keep_on_device)
+    return ISOSLAB_FAIL(&stream->context->fault, ISOSLAB_ERROR_ARGUMENT,
+                        "a volume given part by part takes no preparation, components or labels, "
+                        "and its mesh cannot stay on a device");
+  return ISOSLAB_OK;
+}
+
 /* If is_whole is set, the part is the whole volume and all its layers are contoured. */
 static isoslab_status add(isoslab_contour_stream *stream, const isoslab_volume *part,
                           int64_t layer_count, bool is_whole) {
   ISOSLAB_TRY(stream->context->fault.status);
   isoslab_job job = isoslab_new_job(&stream->options, &stream->builder);
   isoslab_status status = isoslab_adopt_volume(&job, part, &stream->context->fault);
-  if (status == ISOSLAB_OK && !is_whole &&
-      (isoslab_needs_recipe(&stream->options, &job.volume) || stream->options.keep_on_device))
-    status = ISOSLAB_FAIL(&stream->context->fault, ISOSLAB_ERROR_ARGUMENT,
-                          "a volume given part by part takes no preparation, components or labels, "
-                          "and its mesh cannot stay on a device");
+  if (status == ISOSLAB_OK && !is_whole)
+    status = check_part(stream, &job.volume);
   if (status == ISOSLAB_OK && is_whole) {
     layer_count = job.volume.dims[2] > 0 ? job.volume.dims[2] - 1 : 0;
     stream->first_layer = stream->next_layer = job.volume.start[2];
@@ -122,6 +129,19 @@ static isoslab_status add(isoslab_contour_stream *stream, const isoslab_volume *
   return status;
 }
 
+static isoslab_status add_to_finisher(isoslab_contour_stream *stream, const isoslab_volume *part,
+                                      int64_t layer_count) {
+  ISOSLAB_TRY(stream->context->fault.status);
+  isoslab_volume checked;
+  ISOSLAB_TRY(isoslab_adopt_extent(&checked, part, &stream->context->fault));
+  ISOSLAB_TRY(check_part(stream, &checked));
+  const int64_t layers[2] = {stream->first_layer, stream->end_layer - stream->first_layer};
+  ISOSLAB_TRY(isoslab_finish_part(stream->finisher, layers, &checked, layer_count));
+  stream->next_layer += layer_count;
+  stream->has_finished_part = true;
+  return ISOSLAB_OK;
+}
+
 static isoslab_status finish(isoslab_contour_stream *stream, isoslab_mesh **mesh) {
   isoslab_context *context = stream->context;
   ISOSLAB_TRY(context->fault.status);
@@ -131,6 +151,8 @@ static isoslab_status finish(isoslab_contour_stream *stream, isoslab_mesh **mesh
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "the stream ended with %" PRId64 " layers missing",
                         stream->end_layer - stream->next_layer);
+  if (stream->has_finished_part)
+    return isoslab_finish_parts(stream->finisher, mesh);
   if (!stream->has_builder)
     ISOSLAB_TRY(isoslab_builder_init(&stream->builder, context, &stream->options, ISOSLAB_FLOAT32,
                                      ISOSLAB_FLOAT32, NULL, 0, 0));
@@ -139,6 +161,7 @@ static isoslab_status finish(isoslab_contour_stream *stream, isoslab_mesh **mesh
 
 static isoslab_status close_stream(isoslab_contour_stream *stream, isoslab_mesh **mesh) {
   isoslab_status status = finish(stream, mesh);
+  isoslab_finisher_close(stream->finisher);
   isoslab_builder_destroy(&stream->builder);
   free(stream->first_job.arrays);
   return status;
@@ -155,7 +178,8 @@ isoslab_status isoslab_contour_begin(isoslab_context *context,
     return isoslab_refuse_call(
         context, "a stream has from 0 to 2^24 - 1 layers, and starts within 2^52 of 0");
   ISOSLAB_TRY(isoslab_begin_call(context));
-  open_stream(context, options, stream);
+  if (open_stream(context, options, stream) == ISOSLAB_OK && isoslab_reshapes(&(*stream)->options))
+    isoslab_finisher_open(context, &(*stream)->options, &(*stream)->finisher);
   if (!*stream)
     return isoslab_end_call(context);
   (*stream)->first_layer = (*stream)->next_layer = first_layer;
@@ -165,7 +189,10 @@ isoslab_status isoslab_contour_begin(isoslab_context *context,
 
 isoslab_status isoslab_contour_add(isoslab_contour_stream *stream, const isoslab_volume *part,
                                    int64_t layer_count) {
-  return stream ? add(stream, part, layer_count, false) : ISOSLAB_ERROR_ARGUMENT;
+  if (!stream)
+    return ISOSLAB_ERROR_ARGUMENT;
+  return stream->finisher ? add_to_finisher(stream, part, layer_count)
+                          : add(stream, part, layer_count, false);
 }
 
 isoslab_status isoslab_contour_end(isoslab_contour_stream *stream, isoslab_mesh **mesh) {

@@ -89,12 +89,12 @@ static uint64_t scratch_cost(const call *own) {
 }
 
 /* Under a filter, trace_filtered() may still decide against it. Tracing gives no parts that stand
- * by themselves, which mesh stages need. */
+ * by themselves, which mesh stages need, and it finds no cavities. */
 static bool is_traced(const call *own, const isoslab_region *region) {
   const isoslab_recipe *recipe = &own->passes.recipe;
   bool is_filtered = isoslab_filters_labels(recipe);
   bool hides_samples = recipe->source.point_flags || recipe->footprint.radius > 0;
-  if (own->passes.builder.stage_count > 0 ||
+  if (own->passes.builder.stage_count > 0 || own->passes.options.fill_cavities ||
       ((is_filtered || hides_samples) && isoslab_selects_components(&own->passes.options)) ||
       scratch_cost(own) > own->room / 4 * 3)
     return false;
@@ -291,5 +291,20 @@ isoslab_status isoslab_contour_labels(isoslab_context *context, const isoslab_vo
   isoslab_release_passes(&own.passes);
   free(own.labels);
   free(own.surfaces);
+  return status;
+}
+
+isoslab_status isoslab_name_labels(isoslab_context *context, const isoslab_volume *volume,
+                                   isoslab_contour_options *options, isoslab_regions *regions,
+                                   int64_t **labels) {
+  call own = {.passes = {.context = context, .options = *options}, .regions = regions};
+  isoslab_status status = isoslab_make_label_recipe(context, volume, &own.passes.recipe);
+  if (status == ISOSLAB_OK)
+    status = find_labels(&own);
+  free(own.surfaces);
+  if (options->isovalue_count == 0 || options->wide_labels)
+    options->isovalues = (const void *)own.labels;
+  options->isovalue_count = own.passes.options.isovalue_count;
+  options->wide_labels = *labels = own.labels;
   return status;
 }

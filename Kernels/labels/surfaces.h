@@ -10,4 +10,10 @@ isoslab_status isoslab_contour_labels(isoslab_context *context, const isoslab_vo
                                       const isoslab_contour_options *options,
                                       isoslab_regions *regions, isoslab_mesh **mesh);
 
+/* Gives a call under by_label its wide_labels, as its mesh would have them, in *labels for the
+ * caller to free(). The isovalues stay, unless they stood for all labels. */
+isoslab_status isoslab_name_labels(isoslab_context *context, const isoslab_volume *volume,
+                                   isoslab_contour_options *options, isoslab_regions *regions,
+                                   int64_t **labels);
+
 #endif

@@ -36,6 +36,19 @@ isoslab_status isoslab_finish_drawing(const isoslab_builder *builder, isoslab_im
   return status == ISOSLAB_OK ? isoslab_lend_images(builder->canvas, images, fault) : status;
 }
 
+isoslab_status isoslab_draw_from_host(const isoslab_builder *builder, isoslab_worker *worker,
+                                      const isoslab_drawn_mesh *mesh, size_t surface,
+                                      uint64_t first_id, void *work) {
+  ISOSLAB_TRY(need_images(builder, worker->team, &worker->fault));
+  return isoslab_draw_on_host(builder->canvas, worker,
+                              &(isoslab_host_drawing){.mesh = mesh,
+                                                      .mesh_number = surface,
+                                                      .first_id = first_id,
+                                                      .work = work,
+                                                      .progress_from = ISOSLAB_POLL,
+                                                      .progress_to = ISOSLAB_POLL});
+}
+
 static uint32_t list_length(const isoslab_canvas *canvas) {
   return 8192 + canvas->pixel_count / 8;
 }
@@ -94,13 +107,8 @@ static isoslab_status run(const isoslab_mesh_part *part) {
   mesh.triangles = columns[ISOSLAB_COLUMN_TRIANGLES].data;
   if (columns[ISOSLAB_COLUMN_NORMALS].element_size > 0)
     mesh.normals = (const void *)columns[ISOSLAB_COLUMN_NORMALS].data;
-  return isoslab_draw_on_host(builder->canvas, part->worker,
-                              &(isoslab_host_drawing){.mesh = &mesh,
-                                                      .mesh_number = part->surface,
-                                                      .first_id = first_id,
-                                                      .work = part->blocks[KEYS_BLOCK]->data,
-                                                      .progress_from = ISOSLAB_POLL,
-                                                      .progress_to = ISOSLAB_POLL});
+  return isoslab_draw_from_host(builder, part->worker, &mesh, part->surface, first_id,
+                                part->blocks[KEYS_BLOCK]->data);
 }
 
 static void end(isoslab_builder *builder, isoslab_worker *worker) {

@@ -54,9 +54,15 @@ void isoslab_choose_stages(isoslab_builder *builder);
 
 /* ---- drawing.c ---- */
 
+struct isoslab_drawn_mesh;
+
 /* Draws into builder->canvas, which the first function makes. It takes one worker. */
 extern const isoslab_mesh_stage isoslab_drawing_stage;
 isoslab_status isoslab_start_drawing(isoslab_builder *builder);
+/* Draws triangles that pass no stage. `work` has isoslab_host_work_size(). */
+isoslab_status isoslab_draw_from_host(const isoslab_builder *builder, isoslab_worker *worker,
+                                      const struct isoslab_drawn_mesh *mesh, size_t surface,
+                                      uint64_t first_id, void *work);
 isoslab_status isoslab_finish_drawing(const isoslab_builder *builder,
                                       struct isoslab_images **images);
 

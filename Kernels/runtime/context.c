@@ -188,7 +188,8 @@ isoslab_status isoslab_end_call(isoslab_context *context) {
                          context->passed_over.message);
   context->gpu_call_count +=
       !context->is_planning && context->worker_count > 0 && context->workers[0].gpu;
-  context->report.peak_host_bytes = isoslab_pool_take_peak(context->pool);
+  context->report.peak_host_bytes =
+      isoslab_max(context->report.peak_host_bytes, isoslab_pool_take_peak(context->pool));
   context->report.total_seconds = isoslab_now() - context->start_time;
   context->is_busy = context->is_planning = false;
   return context->fault.status;

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PARTS = ["Kernels", "IO", "Filters", "Rendering", "Plugin", "Tools"]
 
 # Each folder of Kernels may include only those before it.
-FOUNDATIONS = ["platform", "include", "runtime", "volume", "draw", "mesh"]
+FOUNDATIONS = ["platform", "include", "runtime", "volume", "draw", "mesh", "simplify", "finish"]
 ALGORITHMS = [
     "cells",
     "average",
@@ -23,7 +23,6 @@ ALGORITHMS = [
     "thickness",
     "contour",
     "labels",
-    "simplify",
 ]
 KERNELS = [*FOUNDATIONS, *ALGORITHMS, "picture", "check", "pipeline"]
 

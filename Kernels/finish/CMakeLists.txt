@@ -1,0 +1,13 @@
+target_sources(isoslab_objects PRIVATE
+  cavities.c
+  finisher.c
+  input.c
+  needs.c
+  normals.c
+  on_device.c
+  output.c
+  queues.c
+  smooth.c
+  store.c
+  walls.c
+  windows.c)

@@ -1,0 +1,215 @@
+/* The rounds that take back moves which break a guarantee, for all back ends.
+ *
+ * A round checks what has changed since the one before, and blames the points at each fault. These
+ * go back halfway, and the next time all the way. The mesh was sound at the start, so this ends. */
+#ifndef ISOSLAB_FINISH_GUARDS_H
+#define ISOSLAB_FINISH_GUARDS_H
+
+#include "finish/bins.h"
+#include "finish/filter.h"
+#include "simplify/apart.h"
+
+/* The triangles around a point keep this share of their area. Otherwise a feature that is as small
+ * as a staircase's steps would vanish with them. */
+#define ISOSLAB_KEPT_AREA 0.55f
+/* Two triangles must be apart even if their corners were off by this share of their size. */
+#define ISOSLAB_CLEARANCE 0.00002f
+
+ISOSLAB_INLINE void isoslab_blame(const isoslab_smoother *own, uint32_t point) {
+  isoslab_atomic_or(own->blamed + point / 32, 1u << point % 32);
+}
+
+ISOSLAB_INLINE void isoslab_blame_corners(const isoslab_smoother *own,
+                                          ISOSLAB_GLOBAL const uint32_t *ids) {
+  for (uint32_t corner = 0; corner < 3; corner++)
+    isoslab_blame(own, ids[corner]);
+}
+
+/* A triangle must face as it did in the input, and have an area. */
+ISOSLAB_INLINE void isoslab_smoother_check_face(const isoslab_smoother *own, uint32_t triangle) {
+  ISOSLAB_GLOBAL const uint32_t *ids = isoslab_corners_of(own, triangle);
+  if (!ids)
+    return;
+  const bool is_changed =
+      (own->states[ids[0]] | own->states[ids[1]] | own->states[ids[2]]) & ISOSLAB_HAS_CHANGED;
+  const uint32_t level = own->is_changed[triangle] / 2;
+  own->is_changed[triangle] = (uint8_t)(2 * level + is_changed);
+  if (!is_changed)
+    return;
+  if (level > 0)
+    isoslab_atomic_or(own->tallies + ISOSLAB_TALLY_CHANGED_LEVELS, 1u << level);
+  const isoslab_places places = own->set.places;
+  const isoslab_vector first = isoslab_way(places, own->result, ids[0], own->result, ids[1]);
+  const isoslab_vector second = isoslab_way(places, own->result, ids[0], own->result, ids[2]);
+  const isoslab_vector now = CROSS(first, second);
+  const isoslab_vector before = isoslab_face_of(places, own->points, ids);
+  const float agreement = DOT(now, before);
+  const float size = isoslab_square(first) + isoslab_square(second);
+  if (!(agreement > 0 &&
+        agreement * agreement > 0.01f * isoslab_square(now) * isoslab_square(before) &&
+        isoslab_square(now) > 1e-9f * size * size))
+    isoslab_blame_corners(own, ids);
+}
+
+ISOSLAB_INLINE float isoslab_fan_area(const isoslab_smoother *own, isoslab_fan fan, uint32_t point,
+                                      ISOSLAB_GLOBAL const void *points, isoslab_vector *normal) {
+  isoslab_vector before =
+      isoslab_way(own->set.places, points, point, points, fan.ring[fan.length - 1]);
+  float area = 0;
+  *normal = ISOSLAB_VECTOR(0, 0, 0);
+  for (uint32_t i = 0; i < fan.length; i++) {
+    const isoslab_vector spoke = isoslab_way(own->set.places, points, point, points, fan.ring[i]);
+    const isoslab_vector face = CROSS(before, spoke);
+    *normal = PLUS(*normal, face);
+    area += isoslab_sqrt_float(isoslab_square(face));
+    before = spoke;
+  }
+  return area;
+}
+
+/* Seen along the normal, each spoke must lie clearly after the one before, and they go round once.
+ */
+ISOSLAB_INLINE bool isoslab_is_plain(const isoslab_smoother *own, isoslab_fan fan, uint32_t point,
+                                     isoslab_vector normal) {
+  isoslab_vector before =
+      isoslab_way(own->set.places, own->result, point, own->result, fan.ring[fan.length - 1]);
+  const isoslab_vector across = CROSS(normal, before);
+  const float least = 1e-6f * isoslab_square(normal);
+  bool is_plain = true, is_past_half = false;
+  for (uint32_t i = 0; i < fan.length; i++) {
+    const isoslab_vector spoke =
+        isoslab_way(own->set.places, own->result, point, own->result, fan.ring[i]);
+    const float turn = DOT(CROSS(before, spoke), normal);
+    const bool is_behind = i + 1 == fan.length || DOT(spoke, across) < 0;
+    is_plain &= (turn > 0) &
+                (turn * turn > least * isoslab_square(before) * isoslab_square(spoke)) &
+                (is_behind | !is_past_half);
+    is_past_half = is_behind;
+    before = spoke;
+  }
+  return is_plain;
+}
+
+ISOSLAB_INLINE void isoslab_smoother_check_fan(const isoslab_smoother *own, uint32_t point) {
+  const isoslab_fan fan = isoslab_fan_of(own, point);
+  uint32_t states = own->states[point];
+  for (uint32_t i = 0; i < fan.length && !(states & ISOSLAB_HAS_CHANGED); i++)
+    states |= own->states[fan.ring[i]];
+  if (fan.length == 0 || !(states & ISOSLAB_HAS_CHANGED))
+    return;
+  isoslab_vector normal;
+  const float area_before = isoslab_fan_area(own, fan, point, own->points, &normal);
+  if (!(isoslab_fan_area(own, fan, point, own->result, &normal) >= ISOSLAB_KEPT_AREA * area_before))
+    isoslab_blame(own, point);
+  own->is_plain[point] = isoslab_is_plain(own, fan, point, normal);
+}
+
+/* The caps of several surfaces lie in the same planes, where they overlap from the start. */
+ISOSLAB_INLINE bool isoslab_may_touch(const isoslab_smoother *own, uint32_t a, uint32_t b) {
+  return own->set.has_groups && own->groups[a] != own->groups[b] &&
+         (own->set.groups_may_cross || isoslab_patch_at(own, a) || isoslab_patch_at(own, b));
+}
+
+/* Gives a bit for each corner of `a` that `b` has too. */
+ISOSLAB_INLINE uint32_t isoslab_shared_corners(ISOSLAB_GLOBAL const uint32_t *a,
+                                               ISOSLAB_GLOBAL const uint32_t *b) {
+  uint32_t shared = 0;
+  ISOSLAB_UNROLL
+  for (uint32_t i = 0; i < 3; i++)
+    shared |= (uint32_t)((a[i] == b[0]) | (a[i] == b[1]) | (a[i] == b[2])) << i;
+  return shared;
+}
+
+ISOSLAB_INLINE bool isoslab_keep_apart(const isoslab_smoother *own,
+                                       ISOSLAB_GLOBAL const uint32_t *a,
+                                       ISOSLAB_GLOBAL const uint32_t *b) {
+  const uint32_t ids[6] = {a[0], a[1], a[2], b[0], b[1], b[2]};
+  isoslab_vector corners[6];
+  float size = 0;
+  ISOSLAB_UNROLL
+  for (uint32_t i = 0; i < 6; i++) {
+    corners[i] = isoslab_way(own->set.places, own->result, a[0], own->result, ids[i]);
+    size = LARGER(size, isoslab_largest_part_float(corners[i]));
+  }
+  return isoslab_are_apart(ids, corners, ids + 3, corners + 3, ISOSLAB_CLEARANCE * size);
+}
+
+/* Gives a bit for each of up to 32 entries that the box meets. */
+ISOSLAB_INLINE uint32_t isoslab_entries_met(isoslab_binned_box box,
+                                            ISOSLAB_GLOBAL const uint64_t *entries,
+                                            uint32_t count) {
+  uint64_t met = 0;
+  for (uint64_t i = 0; i < count; i++)
+    met |= (uint64_t)(((entries[i] - box.faces) & box.mask) == box.wanted) << i;
+  return (uint32_t)met;
+}
+
+/* A pair is checked by the triangle of the finer level, or else by the later one that has changed.
+ * Two triangles of a plain fan need no check. */
+ISOSLAB_INLINE void isoslab_check_bin(const isoslab_smoother *own, uint32_t triangle,
+                                      isoslab_binned_box box, bool is_own_level,
+                                      uint32_t plain_corners) {
+  ISOSLAB_GLOBAL const uint32_t *ids = own->triangles + 3 * (uint64_t)triangle;
+  const bool is_changed = own->is_changed[triangle] & 1;
+  const uint32_t end = own->bin_ends[box.bin];
+  for (uint32_t at = end - own->bin_sizes[box.bin]; at < end; at += 32)
+    for (uint32_t met = isoslab_entries_met(box, own->boxes + at, end - at < 32 ? end - at : 32);
+         met; met &= met - 1) {
+      const uint32_t other = own->boxed[at + isoslab_lowest_bit(met)];
+      ISOSLAB_GLOBAL const uint32_t *others = own->triangles + 3 * (uint64_t)other;
+      const bool has_other_changed = own->is_changed[other] & 1;
+      const uint32_t shared = isoslab_shared_corners(ids, others);
+      const bool is_due =
+          is_own_level ? (other < triangle) | !has_other_changed : is_changed | has_other_changed;
+      if ((is_due & !(shared & plain_corners) & (other != triangle)) &&
+          !isoslab_may_touch(own, triangle, other) && !isoslab_keep_apart(own, ids, others)) {
+        isoslab_blame_corners(own, ids);
+        isoslab_blame_corners(own, others);
+      }
+    }
+}
+
+ISOSLAB_INLINE void isoslab_smoother_check_crossings(const isoslab_smoother *own,
+                                                     uint32_t triangle) {
+  ISOSLAB_GLOBAL const uint32_t *ids = isoslab_corners_of(own, triangle);
+  if (!ids)
+    return;
+  const uint32_t own_level = own->is_changed[triangle] / 2;
+  uint32_t levels = own->is_changed[triangle] & 1
+                        ? (own->tallies[ISOSLAB_TALLY_LEVELS] | 1) & ~0u << own_level
+                        : own->tallies[ISOSLAB_TALLY_CHANGED_LEVELS] & ~1u << own_level;
+  if (levels == 0)
+    return;
+  const isoslab_tick_box box = isoslab_tick_box_of(own, ids, 1);
+  const uint32_t plain_corners =
+      (uint32_t)(own->is_plain[ids[0]] | own->is_plain[ids[1]] << 1 | own->is_plain[ids[2]] << 2);
+  for (; levels; levels &= levels - 1) {
+    const uint32_t level = isoslab_lowest_bit(levels), axes = isoslab_straddled_axes(&box, level);
+    ISOSLAB_FOR_EACH_BIN(second, axes) {
+      isoslab_check_bin(own, triangle, isoslab_box_in_bin(own, &box, level, second),
+                        level == own_level, plain_corners);
+    }
+  }
+}
+
+ISOSLAB_INLINE void isoslab_smoother_retreat(const isoslab_smoother *own, uint32_t point) {
+  const uint32_t state = own->states[point] & 3;
+  const bool retreats = state != ISOSLAB_STAYS && own->blamed[point / 32] >> point % 32 & 1;
+  own->states[point] = (uint8_t)(retreats ? (state + 1) | ISOSLAB_HAS_CHANGED : state);
+  if (!retreats)
+    return;
+  const isoslab_vector way = isoslab_way(own->set.places, own->start, point, own->result, point);
+  isoslab_shift(own->set.places, own->start, point,
+                TIMES(way, state == ISOSLAB_MOVES_FULLY ? 0.5f : 0), own->result);
+  isoslab_atomic_increment(own->tallies + ISOSLAB_TALLY_RETREATS);
+}
+
+/* X(name) for each step. Its function is isoslab_smoother_<name>, and its kernel smooth_<name>. */
+#define ISOSLAB_SMOOTHER_STEPS(X)                                                                  \
+  X(clear)                                                                                         \
+  X(count_corners)                                                                                 \
+  X(place_rings)                                                                                   \
+  X(list_corners) X(order_ring) X(relax) X(aim) X(count_boxes) X(place_bins) X(list_boxes)         \
+      X(check_face) X(check_fan) X(check_crossings) X(retreat)
+
+#endif
