@@ -61,17 +61,7 @@ struct OpenScan {
       Fail(isoslab_wire_error(this->Source.get()));
     }
     this->Info = isoslab_wire_describe(this->Source.get());
-    const isoslab_wire_scan &scan = *this->Info->scan;
-    isoslab_volume &grid = this->Grid;
-    grid.type = ISOSLAB_FLOAT32;
-    for (int axis = 0; axis < 2; ++axis) {
-      grid.dims[axis] = scan.dims[axis];
-      grid.spacing[axis] = static_cast<double>(scan.binning[axis]);
-      grid.origin[axis] = static_cast<double>(scan.roi_start[axis]) + (grid.spacing[axis] - 1) / 2;
-    }
-    grid.dims[2] = depthCount;
-    grid.spacing[2] = this->Options.resolution;
-    grid.origin[2] = isoslab_depth_at(&this->Options, 0);
+    isoslab_depth_grid(this->Info->scan, &this->Options, depthCount, &this->Grid);
   }
 
   std::unique_ptr<isoslab_wire_source, void (*)(isoslab_wire_source *)> Source{

@@ -60,9 +60,18 @@ ISOSLAB_API isoslab_status isoslab_wire_open(isoslab_wire_source *source, const 
 /* Valid until the source is opened again or destroyed; NULL while nothing is open. */
 ISOSLAB_API const isoslab_wire_info *isoslab_wire_describe(const isoslab_wire_source *source);
 
+/* Sets the type, extent and geometry of the stack, for options that isoslab_count_depths() has
+ * counted. Its x and y are in unbinned pixels, and its z is the depth. */
+ISOSLAB_API void isoslab_depth_grid(const isoslab_wire_scan *scan,
+                                    const isoslab_depth_options *options, int64_t depth_count,
+                                    isoslab_volume *grid);
+
 /* An output that ends in .h5 or .hdf5 is one file with the whole stack. Any other is a prefix, for
  * the files of the beamline's program: one for each depth, and a summary. */
 ISOSLAB_API int isoslab_depth_output_is_stack(const char *output);
+/* The type of an output unless the user chooses one: under a prefix, as the beamline's program. */
+ISOSLAB_API isoslab_type isoslab_default_depth_type(const char *output, isoslab_type image_type,
+                                                    isoslab_wire_edge edge);
 /* The name of depth number `index` under a prefix, or for -1 of the summary. As snprintf(). */
 ISOSLAB_API int isoslab_depth_file_name(char *name, size_t size, const char *prefix, int64_t index);
 /* The number that the beamline's program has for a type; -1 if it has none. */

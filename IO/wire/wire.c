@@ -104,8 +104,30 @@ const isoslab_wire_info *isoslab_wire_describe(const isoslab_wire_source *source
   return source && source->is_open ? &source->info : NULL;
 }
 
+void isoslab_depth_grid(const isoslab_wire_scan *scan, const isoslab_depth_options *options,
+                        int64_t depth_count, isoslab_volume *grid) {
+  grid->type = options->output_type;
+  for (int axis = 0; axis < 2; ++axis) {
+    grid->dims[axis] = scan->dims[axis];
+    grid->spacing[axis] = (double)scan->binning[axis];
+    grid->origin[axis] = (double)scan->roi_start[axis] + (grid->spacing[axis] - 1) / 2;
+  }
+  grid->dims[2] = depth_count;
+  grid->spacing[2] = options->resolution;
+  grid->origin[2] = isoslab_depth_at(options, 0);
+}
+
 int isoslab_depth_output_is_stack(const char *output) {
   return output && text_is_one_of(strrchr(output, '.'), ".h5|.hdf5");
+}
+
+isoslab_type isoslab_default_depth_type(const char *output, isoslab_type image_type,
+                                        isoslab_wire_edge edge) {
+  if (isoslab_depth_output_is_stack(output))
+    return ISOSLAB_FLOAT32;
+  if (edge == ISOSLAB_EDGE_BOTH)
+    return ISOSLAB_INT32;
+  return image_type == ISOSLAB_INT64 || image_type == ISOSLAB_UINT64 ? ISOSLAB_FLOAT64 : image_type;
 }
 
 int isoslab_depth_file_name(char *name, size_t size, const char *prefix, int64_t index) {

@@ -4,4 +4,5 @@ target_sources(isoslab_objects PRIVATE
   extent.c
   inputs.c
   otsu.c
+  plane.c
   threshold.c)

@@ -139,12 +139,8 @@ outcome depth_settings_parse(depth_settings *settings, int count, char **argumen
 isoslab_depth_options depth_options_for(const depth_settings *settings,
                                         const isoslab_wire_scan *scan) {
   isoslab_depth_options options = settings->options;
-  if (settings->has_output_type || isoslab_depth_output_is_stack(settings->output))
-    return options;
-  const int is_too_wide = scan->type == ISOSLAB_INT64 || scan->type == ISOSLAB_UINT64;
-  options.output_type = options.edge == ISOSLAB_EDGE_BOTH ? ISOSLAB_INT32
-                        : is_too_wide                     ? ISOSLAB_FLOAT64
-                                                          : scan->type;
+  if (!settings->has_output_type)
+    options.output_type = isoslab_default_depth_type(settings->output, scan->type, options.edge);
   return options;
 }
 
