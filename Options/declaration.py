@@ -301,21 +301,23 @@ SAVING = [
            flag="-o --output FILE", take="take_output"),
     Option("other", None, "Saves the segmentation at this [threshold](measure.md) instead of the "
            "samples: 255 in the phase, and else 0.",
-           flag="--iso V|auto|otsu", take="take_iso"),
+           flag="--iso V|auto|otsu", take="take_iso", keyword="level"),
     Option("switch", False, "Saves a label for each component of the phase, from 1, and else 0. "
-           "Without `--iso`, the threshold is `auto`.",
-           flag="--components", take="take_components"),
+           "Unless it is given, the threshold is then `auto`.",
+           flag="--components", take="take_components", keyword="components"),
     Option("choice", 1, "The side of the threshold to save. A sample that equals it is above.",
            choices=[Choice(1, "above"), Choice(0, "below")], member="phase", flag="--phase",
-           take="note_phase"),
+           take="note_phase", keyword="phase"),
     Option("switch", False, "Keeps only the largest component of the phase.",
-           member="largest_component", flag="--largest", take="note_largest"),
+           member="largest_component", flag="--largest", take="note_largest",
+           keyword="largest_component"),
     Option("count", 0, "Drops the components that have fewer samples.",
-           least=0, member="smallest_component_size", flag="--min-size N", take="note_size"),
+           least=0, member="smallest_component_size", flag="--min-size N", take="note_size",
+           keyword="smallest_component_size"),
     Option("choice", 6, "Whether the samples of a component join by faces alone (6), or by edges "
            "and corners too (26).",
            choices=NEIGHBOURS, member="connectivity", flag="--connectivity",
-           take="note_connectivity"),
+           take="note_connectivity", keyword="connectivity"),
 ]
 
 # ---- Devices and budgets. The members are those of the command's resource_settings. ----
@@ -558,11 +560,12 @@ DEPTHS = [
            member="geometry", flag="-g --geometry FILE", property="GeometryFileName",
            has_own_xml=True),
     Option("whole", 0, "The number of the scan's detector in the geometry file.",
-           least=0, most=255, member="reading.detector", flag="-D --detector N",
+           least=0, most=255, member="reading.detector", flag="-D --detector N", keyword="detector",
            property="Detector"),
     Option("other", None, "A prefix for one file a depth, or a name that ends in `.h5` or `.hdf5` "
            "for a stack.",
-           flag="-o --output OUT", take="take_output", flag_note="See [Output](#output)."),
+           flag="-o --output OUT", take="take_output", flag_note="See [Output](#output).",
+           keyword="output"),
     Option("number", 0, "The first depth in micrometres. It is rounded to a multiple of the "
            "resolution.",
            member="options.start", flag="-s --start UM"),
@@ -574,52 +577,55 @@ DEPTHS = [
     Option("number", 1, "The step between depths, in micrometres. Each bin is centred on its "
            "depth.",
            least=0, member="options.resolution", flag="-r --resolution UM", flag_refuses_zero=True,
-           property="DepthResolution"),
+           keyword="resolution", property="DepthResolution"),
     Option("choice", 0, "The edge of the wire to use, where the leading one is on the +z side. "
            "Using both doubles the signal. The other edge leaves a negative ghost about one wire "
            "diameter away.",
            choices=[Choice(0, "leading", "Leading"), Choice(1, "trailing", "Trailing"),
                     Choice(2, "both", "Both")],
            flag="-w --edge", take="take_edge", flag_note="`l`, `t` and `b` work too.",
-           property="Edge"),
+           keyword="edge", property="Edge"),
     Option("number", 100, "The percentage of the pixels to keep, the brightest of image 1. The "
            "others are 0, as are all that are below 1 in that image.",
            least=0, most=100, member="options.percent", flag="-p --percent P",
-           flag_refuses_zero=True, property="Percent", has_slider=True),
+           flag_refuses_zero=True, keyword="percent", property="Percent", has_slider=True),
     Option("switch", False, "Gives the [numbers of the beamline's program]"
-           "(#corrected-and-compatible-arithmetic), whose intensities are up to twice too high. It "
+           "(wire-scans.md#corrected-and-compatible-arithmetic), whose intensities are up to twice too high. It "
            "is for comparison with earlier results.",
-           member="options.compatible", flag="--compatible", property="Compatible"),
-    Option("other", None, "The output's type, such as `float32` or `uint16`. It is `float32` (or "
-           "0), `int32` (1), `int16` (2), `uint16` (3), `float64` (5), `int8` (6), `uint8` (7) or "
-           "`uint32`.",
-           meaning="by the [output's layout](#output)", flag="-t --type TYPE", take="take_type"),
-    Option("choice", 0, "The precision of the arithmetic. `auto` is `double` for `--compatible`, "
+           member="options.compatible", flag="--compatible", keyword="compatible",
+           property="Compatible"),
+    Option("other", None, "The output's type, such as `float32` or `uint16`. It is not a 64-bit "
+           "integer.",
+           flag_note="The beamline's numbers work too: `float32` is 0, `int32` 1, `int16` 2, "
+           "`uint16` 3, `float64` 5, `int8` 6 and `uint8` 7.",
+           meaning="by the [output's layout](wire-scans.md#output)", flag="-t --type TYPE", take="take_type",
+           keyword="dtype"),
+    Option("choice", 0, "The precision of the arithmetic. `auto` is `double` for `compatible`, "
            "float64 output and images of more than 16-bit integers, and else `float`. float64 "
            "images always take `double`.",
            choices=[Choice(0, "auto"), Choice(1, "float"), Choice(2, "double")],
-           member="options.precision", flag="--precision"),
+           member="options.precision", flag="--precision", keyword="precision"),
 ]
 
 NORMALISING = [
     Option("text", "", "Names a vector of the scan, such as the ring current, that the images are "
            "divided by. Each is divided by its entry over the vector's mean.",
            meaning="none", member="reading.monitor", flag="-n --monitor NAME",
-           property="MonitorName", is_advanced=True),
+           keyword="monitor", property="MonitorName", is_advanced=True),
     Option("number", 0, "Scales each pixel by its value in image 1 to the minus this power, up to "
            "5, which brings out weak spots.",
            meaning="no scaling", least=0, most=5, member="options.exponent",
-           flag="-E --exponent E", flag_refuses_zero=True, property="Exponent", has_slider=True,
-           is_advanced=True),
+           flag="-E --exponent E", flag_refuses_zero=True, keyword="exponent", property="Exponent",
+           has_slider=True, is_advanced=True),
     Option("number", 0, "For the exponent, values below this count as this. The automatic one is "
            "the mean of the dimmer half of image 1 plus five standard deviations.",
            meaning="automatic", least=0, member="options.threshold", flag="-T --threshold T",
-           flag_refuses_zero=True, property="Threshold", is_advanced=True),
+           flag_refuses_zero=True, keyword="threshold", property="Threshold", is_advanced=True),
     Option("switch", False, "Removes cosmic rays. A value is compared with the medians of the "
            "three before and the three after. If it exceeds the larger by 5000 or fivefold, it "
            "becomes their mean.",
-           member="options.remove_cosmic_rays", flag="-C --cosmic", property="RemoveCosmicRays",
-           is_advanced=True),
+           member="options.remove_cosmic_rays", flag="-C --cosmic", keyword="remove_cosmic_rays",
+           property="RemoveCosmicRays", is_advanced=True),
 ]
 
 BEAMLINE = [

@@ -233,7 +233,7 @@ def vtk_translation(options: Options) -> str:
 
 def python_table(options: Options) -> str:
     """For Tools/python/isoslab/_options.py."""
-    names = ("member", "type", "keyword", "property", "least", "most", "is_clamped")
+    names = ("member", "type", "default", "keyword", "property", "least", "most", "is_clamped")
     rows = [
         {name: getattr(option, name) for name in names}
         | {"words": [choice.in_python() for choice in option.choices]}

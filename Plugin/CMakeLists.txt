@@ -1,9 +1,5 @@
 # Entered by paraview_plugin_build(); see CMake/IsoslabVTK.cmake.
 
-set(FileExtensions "bmp png tif tiff btf tf8 raw mha mhd nrrd nhdr h5 hdf5 nc nc4")
-string(TOUPPER "${FileExtensions}" upper_case)
-string(APPEND FileExtensions " ${upper_case}")
-
 set(surface_xml)
 set(surface_module)
 set(surface_source)
@@ -18,11 +14,8 @@ if(TARGET Isoslab::Surface)
     CONTENT "constexpr const char *SurfaceEntries = R\"xml(@entries@)xml\";\n")
 endif()
 
-set(xml_files)
-foreach(name Contour Distance Measure Prepare Readers Settings Simplify Slice WireScan ${surface_xml})
-  configure_file("${ISOSLAB_GENERATED_DIR}/${name}.xml" Isoslab${name}.xml @ONLY)
-  list(APPEND xml_files "${CMAKE_CURRENT_BINARY_DIR}/Isoslab${name}.xml")
-endforeach()
+include(IsoslabProxies)
+isoslab_configure_proxies(xml_files ${ISOSLAB_PROXIES} Settings ${surface_xml})
 
 # The help pages would need Qt's tools; the same text shows as tooltips and in Python's help().
 paraview_add_plugin(Isoslab

@@ -39,6 +39,17 @@ class PyVistaTest(unittest.TestCase):
         points, triangles, _ = isoslab.contour(samples, 6.1, spacing=self.grid.spacing)
         self.assert_is_like_pyvistas(pyvista.PolyData.from_regular_faces(points, triangles))
 
+    def test_a_mesh_converts_with_its_arrays(self):
+        samples = self.grid["radius"].reshape(self.grid.dimensions, order="F")
+        mesh = isoslab.contour(samples, 6.1, spacing=self.grid.spacing, values=True)
+        surface = mesh.to_pyvista()
+        self.assert_is_like_pyvistas(surface)
+        np.testing.assert_array_equal(surface.point_data.active_normals, mesh.normals)
+        np.testing.assert_array_equal(surface["Isovalue"], 6.1)
+        labelled = isoslab.contour(np.uint8(5) * (samples < 6), by_label=True).to_pyvista()
+        self.assertEqual(set(labelled.cell_data["Label"]), {5})
+        self.assertEqual(isoslab.contour(samples, 99).to_pyvista().n_points, 0)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -22,6 +22,8 @@ def keywords(options):
         (isoslab.Preparation, d.PREPARATION, ""),
         (isoslab.measure, d.MEASURE, "volume level spacing prepare settings"),
         (isoslab.distance, d.DISTANCE, "volume spacing signed measure_to settings"),
+        (isoslab.save_volume, d.SAVING, "volume path prepare spacing origin settings"),
+        (isoslab.resolve_depths, d.WIRE_SCAN, "scan geometry start end settings"),
     ],
 )
 def test_signatures_have_the_declared_names_defaults_and_choices(function, options, others):

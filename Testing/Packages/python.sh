@@ -51,4 +51,7 @@ for pvpython in "$@"; do
   say "the wheel in $("$pvpython" --version)"
   ISOSLAB_SCRIPT_PLUGIN=$(user/bin/isoslab paraview-plugin) \
     "$pvpython" --dr "$root/Testing/ParaView/script_test.py" Alone
+  # Through the wheel's HDF5, if the real scans are there.
+  ISOSLAB_SCRIPT_PLUGIN=$(user/bin/isoslab paraview-plugin) \
+    "$pvpython" --dr "$root/Testing/ParaView/script_test.py" WireScans || (($? == 77))
 done

@@ -101,6 +101,8 @@ if(TARGET Isoslab::Surface)
   set_property(TEST ParaView.surface.LostDevice APPEND PROPERTY ENVIRONMENT
     "ISOSLAB_OPENCL_LIBRARY=$<TARGET_FILE:isoslab_faulty_opencl>" ISOSLAB_TRUST_OPENCL=1
     ISOSLAB_CACHE_DIR=)
+  isoslab_add_pvpython_test(script WireScans NEEDS has_wire_scans)
+  isoslab_add_pvpython_test(script Released ON_SCREEN NEEDS has_wire_scans)
 endif()
 
 if(TARGET isoslab_python)

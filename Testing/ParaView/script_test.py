@@ -7,11 +7,14 @@ from unittest import mock
 
 import gui_test as gui
 import numpy as np
+import released_test
 import script_scenes
 import support
+import wire_scan_test
 from contour_test import contour_wavelet
 from paraview import servermanager, simple, smtrace
 from support import counts, field, output_of, triangles
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
 COMPILED_PLUGIN = os.environ.get("ISOSLAB_PLUGIN")
 SCENES = str(support.HERE / "script_scenes.py")
@@ -47,8 +50,57 @@ class Alone(support.TestCase):
             self.assert_fails(contour, text)
             setattr(contour, name, good)
             self.assertEqual(counts(contour), expected)
+
+    def test_the_other_proxies_fail_in_the_same_way(self):
+        absent, wavelet = str(self.folder / "absent.nrrd"), simple.Wavelet()
+        blocks = simple.GroupDatasets(Input=[wavelet, wavelet])
+        for make, properties, text in (
+            (simple.IsoslabVolumeReader, {"FileName": absent}, "absent.nrrd"),
+            (simple.IsoslabVolumeReader, {"FileName": support.BALL, "VOI": [50] * 6}, "VOI"),
+            (simple.IsoslabContourFile, {"FileName": absent}, "absent.nrrd"),
+            (simple.IsoslabPrepare, {"Input": wavelet, "CropBorder": [50] * 3}, "crop"),
+            (simple.IsoslabPrepare, {"Input": blocks}, "composite"),
+            (simple.IsoslabMeasure, {"Input": wavelet, "AutomaticThreshold": "Off"}, "Threshold"),
+            (simple.IsoslabDistance, {"Input": simple.Plane()}, "is open"),
+            (simple.IsoslabContour, {"Input": blocks, "Simplify": 1}, "cracks"),
+            (simple.IsoslabContour, {"Input": blocks, "KeepLargestComponent": 1}, "single image"),
+        ):
+            with self.subTest(text):
+                self.assert_fails(make(**properties), text)
+
+    def test_what_the_library_does_not_take_goes_to_vtk(self):
         sphere = simple.Elevation(Input=simple.Sphere())
-        self.assert_fails(simple.IsoslabContour(Input=sphere), "only images")
+        sphere.UpdatePipeline()
+        for ours, theirs in (
+            (simple.IsoslabContour, simple.Contour),
+            (simple.IsoslabSlice, simple.Slice),
+        ):
+            self.assertEqual(counts(ours(Input=sphere)), counts(theirs(Input=sphere)))
+            self.assertEqual(field(ours(Input=sphere), "IsoslabDevice"), "vtk")
+
+    def test_a_reader_tells_of_its_file_and_follows_it(self):
+        path = support.write_waves(self.folder / "waves.nrrd", (19, 8, 7))
+        reader = simple.IsoslabContourFile(FileName=path)
+        reader.UpdatePipelineInformation()
+        self.assertEqual(list(reader.GetProperty("FileDimensions")), [19, 8, 7])
+        self.assertIn("reference", list(reader.GetProperty("AvailableDevices")))
+        whole = counts(reader)
+        reader.VOI = [0, 4, 0, -1, 0, -1]
+        self.assertLess(counts(reader), whole)
+        reader.VOI = [0, -1, 0, -1, 0, -1]
+        support.write_waves(path, (39, 8, 7))
+        simple.ReloadFiles(reader)
+        self.assertGreater(counts(reader), whole)
+
+    def test_files_are_read_with_the_packages_own_libraries(self):
+        """ParaView has loaded other versions of them."""
+        contour_wavelet()
+        samples = np.arange(120, dtype="f4")
+        for name in ("volume.tif", "volume.nc", "volume.zarr"):
+            path = str(self.folder / name)
+            sys.modules["isoslab_for_paraview"].save_volume(samples.reshape(4, 5, 6), path)
+            image = output_of(simple.IsoslabVolumeReader(FileName=path))
+            np.testing.assert_array_equal(vtk_to_numpy(image.GetPointData().GetScalars()), samples)
 
     def test_labels_on_cells_are_refused(self):
         cells = script_scenes.labels_on_cells()
@@ -60,7 +112,7 @@ class Alone(support.TestCase):
         counts(contour_wavelet())
         with mock.patch.dict(sys.modules, {"isoslab_for_paraview._volume": None}):
             del sys.modules["isoslab_for_paraview"]
-            self.assertEqual(counts(contour_wavelet()), (0, 0))
+            servermanager.filters.IsoslabContour().UpdateVTKObjects()
             self.assertNotIn("isoslab_for_paraview", sys.modules.keys())
         self.assertIn("_volume", self.take_messages())
 
@@ -88,7 +140,7 @@ class Alone(support.TestCase):
         kept = output_of(contour).NewInstance()
         kept.ShallowCopy(output_of(contour))
         producer.GetClientSideObject().SetOutput(kept)
-        states = sys.modules["isoslab_for_paraview._paraview"]._states
+        states = sys.modules["isoslab_for_paraview._paraview.algorithm"]._kept
         key = contour.GetClientSideObject().GetAddressAsString("vtkObject")
         self.assertIn(key, states)
         simple.Delete(contour)
@@ -114,31 +166,43 @@ class Alone(support.TestCase):
         np.testing.assert_array_equal(triangles(simple.FindSource("saved")), expected)
 
 
-class BesideTheCompiledPlugin(support.TestCase):
-    def describe(self, class_name):
-        contour = contour_wavelet()
-        self.assertEqual(contour.GetVTKClassName(), class_name)
-        properties = {
-            item.GetXMLName(): repr(item)
-            for item in contour
-            if not (item.GetIsInternal() or item.GetInformationOnly())
-            and isinstance(item, servermanager.VectorProperty)
-        }
-        scenes = script_scenes.scenes().items()
-        return properties, {name: script_scenes.arrays(proxy) for name, proxy in scenes}
+class WireScans(wire_scan_test.SampleScan, wire_scan_test.Errors):
+    pass
 
-    def test_same_properties_and_same_bytes(self):
-        our_properties, ours = self.describe("vtkPythonProgrammableFilter")
+
+class Released(released_test.State):
+    pass
+
+
+class BesideTheCompiledPlugin(support.TestCase):
+    def describe(self, is_compiled):
+        scenes = script_scenes.scenes(self.folder)
+        properties = {}
+        for proxy in scenes.values():
+            self.assertEqual(proxy.GetVTKClassName().startswith("vtkIsoslab"), is_compiled)
+            properties[proxy.GetXMLLabel()] = {
+                item.GetXMLName(): repr(item)
+                for item in proxy
+                if not (item.GetIsInternal() or item.GetInformationOnly())
+                and isinstance(item, servermanager.VectorProperty)
+            }
+        return properties, {name: script_scenes.arrays(proxy) for name, proxy in scenes.items()}
+
+    def test_same_proxies_properties_and_bytes(self):
+        our_properties, ours = self.describe(is_compiled=False)
         simple.LoadPlugin(COMPILED_PLUGIN, ns=vars(simple))
-        their_properties, theirs = self.describe("vtkIsoslabContour")
+        their_properties, theirs = self.describe(is_compiled=True)
         self.assertEqual(our_properties, their_properties)
+        offered = {name for name in vars(simple) if name.startswith("Isoslab")}
+        tested = {label.replace(" ", "") for label in their_properties}
+        self.assertEqual(offered - tested, {"IsoslabWireScan", "IsoslabSimplify"})
         for name, expected in theirs.items():
             with self.subTest(name):
                 self.assertEqual(ours[name].keys(), expected.keys())
-                self.assertEqual(len(expected["points"]) == 0, name.startswith("empty"))
+                self.assertEqual(not expected, name.startswith("empty"))
                 for key, array in expected.items():
                     self.assertEqual(ours[name][key].dtype, array.dtype, key)
-                    np.testing.assert_array_equal(ours[name][key], array, key)
+                    np.testing.assert_array_equal(ours[name][key], array, str(key))
 
 
 class Parallel(support.TestCase):
@@ -146,6 +210,8 @@ class Parallel(support.TestCase):
         self.assert_ends_cleanly(support.start(command))
         shared = np.load(self.folder / "triangles.npy")
         np.testing.assert_array_equal(shared, script_scenes.sorted_triangles())
+        results = np.load(self.folder / "results.npy")
+        np.testing.assert_array_equal(results, script_scenes.results_of_all_ranks())
 
     def test_ranks(self):
         self.check([*support.on_ranks(3), SCENES, self.folder])
@@ -156,13 +222,23 @@ class Parallel(support.TestCase):
 
 
 class Menus(gui.GUITestCase):
-    def test_from_the_filters_menu(self):
+    def test_readers_and_filters(self):
         self.play(
-            *gui.open_with("Nrrd Reader", support.BALL)[:3],
+            *gui.open_with("Isoslab Volume Reader", support.BALL),
+            gui.check(f"{gui.PROPERTIES}/FileDimensions/LineEdit0", "text", "21"),
+            gui.check(f"{gui.PROPERTIES}/RawDimensions", "visible", "false"),
             gui.APPLY,
             *gui.choose_filter(),
             *gui.set_isovalue(support.BALL_ISOVALUE),
+            gui.event(f"{gui.PROPERTIES}/Device/ComboBox", "activated", "reference"),
             *gui.apply_and_count(support.BALL_COUNTS[1]),
+            *gui.choose_filter("IsoslabDistance"),
+            *gui.apply_and_count(63**3),
+            *gui.open_with("Isoslab Contour File", support.BALL),
+            *gui.set_isovalue(support.BALL_ISOVALUE),
+            *gui.apply_and_count(support.BALL_COUNTS[1]),
+            gui.event(f"{gui.PROPERTIES}/VOI/LineEdit1", "set_string", "10"),
+            *gui.apply_and_count(support.BALL_COUNTS[1] // 2),
         )
 
 

@@ -27,6 +27,15 @@ def test_a_saved_mesh_reads_back_also_after_an_edit(shells, tmp_path, extension)
         np.testing.assert_array_equal(corners(read).astype(np.float32), corners(mesh))
 
 
+@pytest.mark.parametrize("extension", ["ply", "stl", "obj"])
+def test_a_read_mesh_has_its_unit_and_patches(waves, tmp_path, extension):
+    mesh = isoslab.Volume(waves, unit="um").contour(127.5, cap="above", patches=True)
+    mesh.save(tmp_path / f"mesh.{extension}")
+    read = isoslab.read_mesh(tmp_path / f"mesh.{extension}")
+    assert read.unit == "um" or extension == "stl"  # Named solids leave it no room.
+    np.testing.assert_array_equal(np.bincount(read.patches), np.bincount(mesh.patches))
+
+
 def test_labels_follow_their_triangles(tmp_path):
     labels = np.zeros((5, 5, 9), np.uint64)
     labels[1:4, 1:4, 1:4], labels[1:4, 1:4, 5:8] = 7, 2**63 + 1
@@ -60,14 +69,3 @@ def test_trimesh(shells):
     assert surface.volume == pytest.approx(4 / 3 * np.pi * (7.3**3 + 4.3**3), rel=0.02)
     np.testing.assert_array_equal(surface.vertex_attributes["Isovalue"], shells.values)
     assert surface.convert_units("mm").extents.max() == pytest.approx(14.6e-3, rel=0.01)
-
-
-def test_pyvista(shells, ball):
-    pytest.importorskip("pyvista")
-    surface = shells.to_pyvista()
-    assert (surface.n_open_edges, surface.n_cells) == (0, len(shells.triangles))
-    assert surface.area == pytest.approx(4 * np.pi * (7.3**2 + 4.3**2), rel=0.02)
-    np.testing.assert_array_equal(surface.point_data.active_normals, shells.normals)
-    labelled = isoslab.contour(np.uint8(5) * (ball > 0), by_label=True).to_pyvista()
-    assert set(labelled.cell_data["Label"]) == {5}
-    assert isoslab.contour(ball, 99).to_pyvista().n_points == 0

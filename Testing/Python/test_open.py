@@ -79,6 +79,11 @@ def test_a_part_keeps_its_place_also_in_memory(path, waves):
     [
         ("--iso 127.5", ..., {"level": 127.5}),
         ("--iso 90,300,160 --cap below", ..., {"level": [90, 300, 160], "cap": "below"}),
+        (
+            "--iso 127.5 --cap above --patches",
+            ...,
+            {"level": 127.5, "cap": "above", "patches": True},
+        ),
         ("--labels 120,3,127", ..., {"level": [120, 3, 127], "by_label": True}),
         (
             "--iso otsu --crop 2,30,1,28,3,20 --smooth 1 --cylinder 16,14,11 --normals none",
@@ -90,9 +95,9 @@ def test_a_part_keeps_its_place_also_in_memory(path, waves):
             },
         ),
     ],
-    ids=["one", "several", "labels", "prepared"],
+    ids=["one", "several", "patches", "labels", "prepared"],
 )
-@pytest.mark.parametrize("extension", ["ply", "stl", "obj", "vtp"])
+@pytest.mark.parametrize("extension", ["ply", "stl", "obj", "vtp", "glb", "3mf"])
 def test_saved_meshes_are_the_commands(path, tmp_path, flags, index, keywords, extension):
     theirs, held, streamed = (tmp_path / f"{name}.{extension}" for name in "abc")
     told = command("contour", path, *flags.split(), "-o", theirs)
@@ -146,6 +151,35 @@ def test_distances_and_prepared_samples_are_those_of_the_array(tmp_path, waves):
     prepared = volume[2:].prepare(steps)
     np.testing.assert_array_equal(prepared.samples, isoslab.prepare(waves[2:], steps).samples)
     np.testing.assert_allclose(prepared.origin, ORIGIN + (0.5, 1, 7.5))
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "keywords"),
+    [
+        ("tif", "", {}),
+        ("nii.gz", "--smooth 1", {"prepare": isoslab.Preparation(smooth=1)}),
+        ("vti", "--iso otsu --phase below", {"level": "otsu", "phase": "below"}),
+        ("nrrd", "--iso 200 --components", {"level": 200, "components": True}),
+    ],
+)
+def test_saved_volumes_are_the_commands(path, tmp_path, name, flags, keywords):
+    theirs, ours = tmp_path / f"theirs.{name}", tmp_path / f"ours.{name}"
+    told = command("prepare", path, "--crop", "2,0,3", *flags.split(), "-o", theirs)
+    saved = isoslab.open(path)[3:-3, :, 2:-2].save(ours, **keywords)
+    assert ours.read_bytes() == theirs.read_bytes()
+    assert (saved.threshold, saved.components) == (told.get("threshold"), told.get("components"))
+
+
+@pytest.mark.parametrize("name", ["a.nrrd", "a.tif", "a.zarr"])
+def test_a_saved_array_keeps_its_meshes_and_is_no_output(waves, tmp_path, name):
+    place = {"spacing": (3, 2, 0.5), "origin": (7, 8, 9)}
+    isoslab.save_volume(waves, tmp_path / name, **place)
+    volume = isoslab.open(tmp_path / name)
+    assert_identical(volume.contour(127.5), isoslab.contour(waves, 127.5, **place))
+    with pytest.raises(isoslab.ArgumentError, match="also an input"):
+        volume[1:].save(tmp_path / name)
+    with pytest.raises(isoslab.ArgumentError, match="need a level"):
+        volume.save(tmp_path / "b.tif", largest_component=True)
 
 
 def test_raw_files_stacks_and_series(tmp_path, waves):

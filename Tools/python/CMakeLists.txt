@@ -44,9 +44,10 @@ file(GENERATE OUTPUT "${built}/paths.json"
      CONTENT "{\"library\": \"${library}\", \"io\": \"${io}\", \"command\": \"${command}\"}\n")
 
 set(plugin "${built}/paraview/IsoslabScript.xml")
-set(proxy "${ISOSLAB_GENERATED_DIR}/Contour.xml")
-add_custom_command(OUTPUT "${plugin}" DEPENDS make_paraview_plugin.py "${proxy}" VERBATIM
-  COMMAND "${python}" "${CMAKE_CURRENT_SOURCE_DIR}/make_paraview_plugin.py" "${proxy}" "${plugin}")
+include(IsoslabProxies)
+isoslab_configure_proxies(proxies ${ISOSLAB_PROXIES})
+add_custom_command(OUTPUT "${plugin}" DEPENDS make_paraview_plugin.py ${proxies} VERBATIM
+  COMMAND "${python}" "${CMAKE_CURRENT_SOURCE_DIR}/make_paraview_plugin.py" "${plugin}" ${proxies})
 configure_file("${ISOSLAB_GENERATED_DIR}/options.json" "${built}/options.json" COPYONLY)
 
 add_custom_target(isoslab_python ALL DEPENDS ${outputs} "${plugin}")

@@ -1,6 +1,6 @@
-"""Rewrites the compiled plugin's Isoslab Contour as a proxy over ParaView's programmable filter.
+"""Rewrites the compiled plugin's proxies so that they stand on the classes of isoslab._paraview.
 
-Usage: make_paraview_plugin.py CONTOUR_XML OUTPUT
+Usage: make_paraview_plugin.py OUTPUT XML...
 """
 
 from __future__ import annotations
@@ -10,12 +10,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+MODULE = "isoslab_for_paraview._paraview"
+
 # ParaView's Python is not the one that the package was installed for. So the package is loaded
 # alone, from beside this file, and the rest of its environment stays out of sys.path.
-SCRIPT = """\
-properties = dict(locals())
+LOADER = """\
 import importlib.util, os, sys
-if "isoslab_for_paraview" not in sys.modules:
+
+def start_cue(cue):
+    if "isoslab_for_paraview" in sys.modules:
+        return
     from paraview.modules.vtkRemotingCore import vtkPVPluginTracker
     tracker = vtkPVPluginTracker.GetInstance()
     for index in range(tracker.GetNumberOfPlugins()):
@@ -29,29 +33,12 @@ if "isoslab_for_paraview" not in sys.modules:
     except BaseException:
         del sys.modules[spec.name]
         raise
-importlib.import_module("isoslab_for_paraview._paraview").execute(self, properties, {held!r})
+
+def tick(cue):
+    pass
+
+end_cue = tick
 """
-
-# A layer of ghost cells gives the pieces of a volume the normals of the whole. The average of a
-# cell array needs another.
-UPDATE_EXTENT_SCRIPT = """\
-from vtkmodules.vtkCommonDataModel import vtkDataObject as data
-from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as pipeline
-asked, asking = self.GetOutputInformation(0), self.GetInputInformation(0, 0)
-ghosts = pipeline.UPDATE_NUMBER_OF_GHOST_LEVELS()
-if asked.Get(pipeline.UPDATE_NUMBER_OF_PIECES()) > 1:
-    array = self.GetInputArrayInformation(0)
-    is_on_points = array.Get(data.FIELD_ASSOCIATION()) == data.FIELD_ASSOCIATION_POINTS
-    layers = 1 if is_on_points and array.Get(data.FIELD_NAME()) else 2
-    asking.Set(ghosts, asked.Get(ghosts) + layers)
-"""
-
-DOCUMENTATION = """Contours an image on a GPU or on all cores, with the same welded surface on each.
-The output's field data tells what happened: IsoslabDevice, IsoslabSlabs, IsoslabPeakDeviceBytes and
-IsoslabUploadedBytes."""
-
-COMMAND_ATTRIBUTES = ("command", "set_number_command", "use_index")
-VTK_POLY_DATA = "0"
 
 
 def remove(parent: Element, path: str) -> None:
@@ -59,89 +46,58 @@ def remove(parent: Element, path: str) -> None:
         parent.remove(child)
 
 
-def take_only_images(proxy: Element) -> None:
-    for domain in proxy.findall("InputProperty/DataTypeDomain"):
-        remove(domain, "DataType")
-        domain.set("composite_data_supported", "0")
-        SubElement(domain, "DataType", value="vtkImageData")
-    for text in proxy.findall("InputProperty/Documentation"):
-        text.text = "The image to contour."
-    for text in proxy.findall("Documentation"):
-        text.text = DOCUMENTATION
-        text.attrib = {"short_help": "Contour an image on a GPU or on all cores."}
+def add_loader(root: Element) -> None:
+    """A proxy that runs LOADER as it is made, which an animation cue does at its first tick.
 
-
-def add_holders(proxy: Element, group: Element, held: list[Element]) -> None:
-    """Hangs a chain of idle algorithms on the proxy, each of which holds one property's value.
-
-    The programmable filter's own parameters go through source code, where a double keeps six digits
-    and a quote ends a string.
+    Each proxy has it as a subproxy, and so finds its class. A plugin that is itself written in
+    Python would need none, but Debian's ParaView cannot load those.
     """
-    if not held:
-        return
-    child = SubElement(proxy, "SubProxy", command="SetContainerAlgorithm")
-    name = held[0].attrib["name"]
-    SubElement(child, "Proxy", name="Holder", proxygroup=group.attrib["name"], proxyname=name)
-    holder = SubElement(group, "Proxy", {"name": name, "class": "vtkContourFilter"})
-    links = SubElement(child, "LinkProperties")
-    for original in held:
-        kept = ("name", "number_of_elements", "default_values")
-        copy = SubElement(holder, original.tag, {k: v for k, v in original.items() if k in kept})
-        SubElement(links, "Property", name=copy.attrib["name"], with_property=copy.attrib["name"])
-        if original.tag == "DoubleVectorProperty":
-            copy.attrib.update(repeat_command="1", number_of_elements_per_command="1")
-    if holder[0].tag == "DoubleVectorProperty":
-        holder[0].attrib.update(
-            command="SetValue", set_number_command="SetNumberOfContours", use_index="1"
-        )
-    else:
-        holder[0].set("command", "SetProgressText")
-    add_holders(holder, group, held[1:])
+    group = SubElement(root, "ProxyGroup", name="isoslab_script")
+    loader = SubElement(group, "Proxy", {"name": "Loader", "class": "vtkPythonAnimationCue"})
+    for tag, command, count, value in (
+        ("StringVectorProperty", "SetScript", "1", LOADER),
+        ("DoubleVectorProperty", "Tick", "3", "0 0 0"),
+    ):
+        names = {"name": command, "command": command}
+        SubElement(loader, tag, names, number_of_elements=count, default_values=value)
 
 
-def add_fixed(proxy: Element, tag: str, name: str, value: str) -> None:
-    """A property that users, traces and saved states never see."""
-    attributes = {"name": name, "command": f"Set{name}", "default_values": value}
-    SubElement(
-        proxy, tag, attributes, number_of_elements="1", panel_visibility="never", is_internal="1"
-    )
-
-
-def rewrite(proxy: Element, holders: Element) -> None:
-    proxy.attrib.update({"class": "vtkPythonProgrammableFilter", "post_push": "Modified"})
-    take_only_images(proxy)
-    # The filter cannot tell the panel anything, such as the server's devices.
-    remove(proxy, "*[@information_only='1']")
-    held = []
-    for item in proxy.findall("*[@command]"):
-        name, command = item.attrib["name"], item.attrib["command"]
-        if command in ("SetInputConnection", "SetInputArrayToProcess"):
-            continue
-        remove(item, "StringListDomain")
-        for attribute in COMMAND_ATTRIBUTES:
-            item.attrib.pop(attribute, None)
-        if item.tag == "IntVectorProperty":
-            item.attrib.update(command="SetParameter", initial_string=name)
-        elif item.tag == "ProxyProperty":
-            item.set("si_class", "vtkSIProperty")  # Sets nothing.
-        else:
-            held.append(item)
-            if "repeat_command" in item.attrib:
-                # A holder never hears that a list is empty. This parameter is then 0 or missing.
-                item.attrib.update(command="SetParameter", set_number_command="SetParameter")
-                item.attrib.update(use_index="1", initial_string=f"Has{name}")
-    add_holders(proxy, holders, held)
-    names = [item.attrib["name"] for item in held]
-    add_fixed(proxy, "IntVectorProperty", "OutputDataSetType", VTK_POLY_DATA)
-    add_fixed(proxy, "StringVectorProperty", "Script", SCRIPT.format(held=names))
-    add_fixed(proxy, "StringVectorProperty", "UpdateExtentScript", UPDATE_EXTENT_SCRIPT)
+def rewrite(proxy: Element) -> None:
+    # What only holds a part of another proxy's properties has a class of its own name.
+    name = proxy.attrib["class" if proxy.tag == "SourceProxy" else "name"]
+    proxy.set("class", f"{MODULE}.{name}")
+    proxy.set("si_class", "vtkSIPythonSourceProxy")
+    loader = SubElement(proxy, "SubProxy")
+    SubElement(loader, "Proxy", name="Loader", proxygroup="isoslab_script", proxyname="Loader")
+    # A Python method can give several numbers only as an array.
+    for fact in proxy.findall("*[@information_only='1'][@command]"):
+        fact.set("si_class", "vtkSIDataArrayProperty")
+    for domain in proxy.findall("InputProperty/DataTypeDomain"):
+        remove(domain, "DataType[@value='vtkHyperTreeGrid']")
+    # What the compiled plugin alone provides.
+    for item in proxy.iter():
+        if item.get("panel_widget", "").startswith("isoslab"):
+            del item.attrib["panel_widget"]
+    for hints in proxy.findall("Hints"):
+        remove(hints, "RepresentationType[@type='Isoslab Surface']")
+        for entry in hints.findall("ShowInMenu"):
+            entry.attrib.pop("icon", None)
+        # Reload Files would otherwise load the package a second time.
+        if hints.find("ReaderFactory") is not None and hints.find("ReloadFiles") is None:
+            SubElement(
+                proxy, "Property", name="Reload", command="Modified", panel_visibility="never"
+            )
+            SubElement(hints, "ReloadFiles", property="Reload")
 
 
 def main() -> None:
-    compiled, output = map(Path, sys.argv[1:])
-    root = ElementTree.parse(compiled).getroot()
-    [proxy] = root.findall("ProxyGroup/SourceProxy")
-    rewrite(proxy, SubElement(root, "ProxyGroup", name="isoslab_holders"))
+    output, *compiled = map(Path, sys.argv[1:])
+    root = Element("ServerManagerConfiguration")
+    add_loader(root)
+    for group in (group for path in compiled for group in ElementTree.parse(path).getroot()):
+        for proxy in group:
+            rewrite(proxy)
+        root.append(group)
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_bytes(ElementTree.tostring(root) + b"\n")
 

@@ -2,6 +2,7 @@
 
 from ._context import Report, Settings, release_memory
 from ._contour import contour, marching_cubes
+from ._depths import Depths, resolve_depths
 from ._devices import Device, devices
 from ._distance import distance, distance_to
 from ._errors import (
@@ -24,6 +25,7 @@ from ._open import open as open  # Not in __all__, where it would hide the built
 from ._picture import Picture
 from ._prepare import Prepared, prepare
 from ._read_mesh import read_mesh
+from ._save_volume import Saved, save_volume
 from ._simplify import simplify
 from ._source import FileInfo
 from ._volume import Volume
@@ -35,6 +37,7 @@ __all__ = [
     "PATCHES",
     "ArgumentError",
     "BudgetError",
+    "Depths",
     "Device",
     "DeviceArray",
     "DeviceError",
@@ -50,6 +53,7 @@ __all__ = [
     "Preparation",
     "Prepared",
     "Report",
+    "Saved",
     "Settings",
     "TooManyTrianglesError",
     "Volume",
@@ -63,6 +67,8 @@ __all__ = [
     "prepare",
     "read_mesh",
     "release_memory",
+    "resolve_depths",
+    "save_volume",
     "simplify",
     "write_contour",
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -164,11 +165,50 @@ def levels_of(
     return tuple(label % 2**64 if sample_type == c.UINT64 else label for label in labels)
 
 
-def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int) -> FullMesh:
+class Made:
+    """Owns a mesh that a call has returned by itself."""
+
+    _library = library  # At exit, the module's names may be gone before this object is.
+
+    def __init__(self) -> None:
+        self.pointer = ctypes.POINTER(c.Mesh)()
+
+    def __del__(self) -> None:
+        self._library.isoslab_mesh_destroy(self.pointer)
+
+
+def make_mesh(
+    call: Call,
+    volume: c.Volume | c.Unstructured,
+    options: c.ContourOptions,
+    rule: int,
+    **chain: int,
+) -> FullMesh:
+    """An unstructured grid takes no rule, and no further members of a chain."""
+    if isinstance(volume, c.Unstructured):
+        owner = Made()
+        found = ctypes.byref(owner.pointer)
+        call.check(library.isoslab_contour_unstructured(call.context, volume, options, found))
+        return take_mesh(call, owner.pointer.contents, owner, volume, options, volume.type)
     has_values = options.with_scalars and not options.by_label
     value_type = (prepared(call, volume) if has_values else volume).type
-    result = call.run_chain(volume, threshold_rule=rule, contour=ctypes.pointer(options))
-    made = result.pointer.contents.mesh.contents
+    result = call.run_chain(volume, threshold_rule=rule, contour=ctypes.pointer(options), **chain)
+    outcome = result.pointer.contents
+    full = take_mesh(call, outcome.mesh.contents, result, volume, options, value_type)
+    full.threshold = outcome.threshold
+    full.mesh.levels = levels_of(options, rule, full.threshold, volume.type)
+    return full
+
+
+def take_mesh(
+    call: Call,
+    made: c.Mesh,
+    result: object,
+    volume: Any,
+    options: c.ContourOptions,
+    value_type: int,
+) -> FullMesh:
+    """Takes the arrays of the mesh that `result` owns. `volume` describes the carried ones."""
     points, triangles, index_type = made.point_count, made.triangle_count, made.index_type
     device = (made.device or b"cuda:0").decode() if options.keep_on_device else None
 
@@ -194,8 +234,6 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int
         call.report(),
         tuple(surface_sizes[: surface_count.value]),
     )
-    threshold = result.pointer.contents.threshold
-    mesh.levels = levels_of(options, rule, threshold, volume.type)
     if options.cap != c.CAP_NONE and not options.by_label:
         sign = 1 if options.cap == c.CAP_ABOVE else -1
         mesh._nesting = tuple(sign * options.isovalues[i] for i in range(options.isovalue_count))
@@ -206,7 +244,7 @@ def make_mesh(call: Call, volume: c.Volume, options: c.ContourOptions, rule: int
         mesh.patches = cell_arrays.pop()[:, 0]
     return FullMesh(
         mesh,
-        threshold,
+        math.nan,
         take("offsets", index_type, triangles + 1) if options.with_offsets else None,
         take_carried(made.point_arrays, volume.point_arrays[: volume.point_array_count], points),
         cell_arrays,

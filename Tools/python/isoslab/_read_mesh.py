@@ -17,20 +17,28 @@ from ._native import Handle, Name, encode_path, io
 from ._samples import TYPES
 
 
-def _rows(address: int, count: int, type_code: int) -> NDArray[Any]:
-    rows = np.empty((count, 3), TYPES[type_code])
+def _copy(address: int, shape: tuple[int, ...], type_code: int) -> NDArray[Any]:
+    rows = np.empty(shape, TYPES[type_code])
     ctypes.memmove(rows.ctypes.data, address, rows.nbytes)
     return rows
 
 
 def read_mesh(path: Name) -> Mesh:
-    """The points and triangles of an STL, PLY or OBJ file. An STL file's points are not welded."""
-    start, name, found = time.perf_counter(), encode_path(path), ctypes.POINTER(c.Mesh)()
+    """The triangles of an STL, PLY or OBJ file, with its unit, space and patches.
+
+    An STL file's points are not welded.
+    """
+    start, name, found = time.perf_counter(), encode_path(path), ctypes.POINTER(c.MeshContents)()
     with Handle("mesh_reader") as reader:
-        if status := io.isoslab_mesh_reader_read(reader.address, name, ctypes.byref(found)):
+        if status := io.isoslab_mesh_reader_read_all(reader.address, name, ctypes.byref(found)):
             raise error_for(status, reader.error(), name)
-        mesh = found.contents
-        points = _rows(mesh.points, mesh.point_count, mesh.point_type)
-        triangles = _rows(mesh.triangles, mesh.triangle_count, mesh.index_type)
-    report = Report("cpu", 0, 0, 0, 0, time.perf_counter() - start)
-    return Mesh(points, triangles, None, None, None, None, report, (len(triangles),))
+        read, options = found.contents.mesh.contents, found.contents.options
+        count = read.triangle_count
+        points = _copy(read.points, (read.point_count, 3), read.point_type)
+        triangles = _copy(read.triangles, (count, 3), read.index_type)
+        report = Report("cpu", 0, 0, 0, 0, time.perf_counter() - start)
+        mesh = Mesh(points, triangles, None, None, None, None, report, (count,))
+        mesh.unit, mesh.space = (options.unit or b"").decode(), (options.space or b"").decode()
+        if found.contents.has_patches:
+            mesh.patches = _copy(read.cell_arrays[read.cell_array_count - 1], (count,), c.UINT8)
+    return mesh

@@ -19,6 +19,7 @@ from ._native import library
 from ._placement import Placement
 from ._prepare import prepare
 from ._samples import C_ORDER, memory_order, pack
+from ._save_volume import save_volume
 from ._source import FileInfo, FileStream
 from ._streams import Stream
 from ._write_contour import write_contour
@@ -182,6 +183,7 @@ class Volume(Grid):
     marching_cubes = marching_cubes
     write_contour = write_contour
     prepare = prepare
+    save = save_volume
     measure = measure
     distance = distance
 
