@@ -76,6 +76,7 @@ isoslab_use_library(HDF5 "${hdf5_found}" LIBRARIES "${ISOSLAB_HDF5_LIBRARY}"
 
 isoslab_find_library(NETCDF netcdf netcdf.h)
 isoslab_find_library(BLOSC blosc blosc.h)
+isoslab_find_library(DEFLATE deflate libdeflate.h)
 isoslab_find_library(LZ4 lz4 lz4.h)
 isoslab_find_library(LZF lzf lzf.h liblzf)
 isoslab_find_library(LZMA lzma lzma.h)

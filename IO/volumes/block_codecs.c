@@ -4,7 +4,20 @@
 
 #define KIB UINT64_C(1024)
 
-#if ISOSLAB_WITH_ZLIB
+#if ISOSLAB_WITH_ZLIB && ISOSLAB_WITH_DEFLATE
+#include <libdeflate.h>
+
+/* It is faster than zlib at whole blocks. No zlib header starts as gzip's does. */
+static bool decode_zlib(const uint8_t *packed, size_t packed_size, uint8_t *bytes, size_t size) {
+  struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+  const bool is_gzip = packed_size > 0 && *packed == 0x1f;
+  const bool is_whole =
+      inflater && (is_gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(
+                      inflater, packed, packed_size, bytes, size, NULL) == LIBDEFLATE_SUCCESS;
+  libdeflate_free_decompressor(inflater);
+  return is_whole;
+}
+#elif ISOSLAB_WITH_ZLIB
 #include <zlib.h>
 
 static bool decode_zlib(const uint8_t *packed, size_t packed_size, uint8_t *bytes, size_t size) {

@@ -126,6 +126,8 @@ def test_nifti_takes_long_axes_and_other_units():
 
 @pytest.mark.parametrize("name", ["a.tif", "a.nrrd", "a.zarr", "a.raw"])
 def test_isoslab_reads_back_samples_and_geometry(name):
+    if name == "a.tif" and "TIFF" not in run("--version").stdout:
+        pytest.skip("built without libtiff")
     prepare(placed(static()), "-o", name)
     name = name.replace(".raw", ".nhdr")
     given, found = (json.loads(run("info", "--json", path).stdout) for path in ("scan.nrrd", name))

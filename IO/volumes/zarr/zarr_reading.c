@@ -7,6 +7,9 @@
 #include <stdlib.h>
 
 #define DEFAULT_WINDOW_LIMIT (UINT64_C(1) << 30)
+#define COPY_BYTES ((size_t)1 << 20)
+/* What a thread takes beside its chunk: a stack, and the fixed part of a codec's state. */
+#define SMALL_STATE_BYTES (UINT64_C(256) << 10)
 
 /* A thread borrows one for each chunk. Its pages are touched once, not at each read. */
 typedef struct chunk_buffer {
@@ -170,16 +173,38 @@ static int64_t direct_slices(const isoslab_source *source, const source_region *
   return region->count[2] * slice_size(region) >= reader->window_size ? region->count[2] : 0;
 }
 
+typedef struct copying {
+  uint8_t *to;
+  const uint8_t *from;
+  size_t size;
+} copying;
+
+static isoslab_status copy_piece(void *user, int64_t task, isoslab_fault *fault) {
+  const copying *job = user;
+  const size_t offset = (size_t)task * COPY_BYTES;
+  (void)fault;
+  memcpy(job->to + offset, job->from + offset, IO_MIN(COPY_BYTES, job->size - offset));
+  return ISOSLAB_OK;
+}
+
+static void copy_from_window(const isoslab_source *source, const source_region *region,
+                             int64_t count) {
+  const zarr_reader *reader = source->reader.state;
+  const source_region *window = &reader->window;
+  const int64_t first = (region->first[2] - window->first[2]) / window->rate[2];
+  copying job = {region->samples, window->samples + first * slice_size(window),
+                 count * slice_size(window)};
+  isoslab_run_tasks(source->team, reader->thread_count, (int64_t)((job.size - 1) / COPY_BYTES + 1),
+                    copy_piece, &job, NULL);
+}
+
 static isoslab_status read_region(const isoslab_source *source, const source_region *region,
                                   isoslab_fault *fault) {
   const source_region *window = &((const zarr_reader *)source->reader.state)->window;
   for (int64_t done = 0, count; done < region->count[2]; done += count) {
     source_region rest = region_part(region, 2, done, region->count[2] - done);
     if ((count = held_slices(window, &rest))) {
-      const size_t size = slice_size(window);
-      memcpy(rest.samples,
-             window->samples + (rest.first[2] - window->first[2]) / window->rate[2] * size,
-             count * size);
+      copy_from_window(source, &rest, count);
     } else if ((count = direct_slices(source, &rest))) {
       rest.count[2] = count;
       ISOSLAB_TRY(decode_region(source, &rest, fault));
@@ -219,9 +244,10 @@ void zarr_plan_reading(isoslab_source *source) {
   reader->buffer_size = zarr_chunk_size(array) + zarr_packed_limit(array);
   source->reader.thread_bytes =
       reader->buffer_size +
-      (codec ? IO_MIN(codec->working_bytes, 4 * reader->buffer_size + 262144) : 0);
+      (codec ? IO_MIN(codec->working_bytes, 4 * reader->buffer_size + SMALL_STATE_BYTES) : 0);
   const uint64_t allowance = source->options.memory_bytes;
-  const uint64_t spare = allowance - IO_MIN(allowance, source->reader.thread_bytes + 131072);
+  const uint64_t spare =
+      allowance - IO_MIN(allowance, source->reader.thread_bytes + SMALL_STATE_BYTES);
   const uint64_t limit = allowance ? IO_MIN(spare, allowance / 4 * 3) : DEFAULT_WINDOW_LIMIT;
 
   const uint64_t size =
