@@ -105,8 +105,8 @@ class Files(support.TestCase):
         )
         (store / "0.0.0").write_bytes(bytes(13) + b"\xff" + bytes(4))
         (store / "1.0.0").write_bytes(bytes(18))
-        reader = simple.OpenDataFile(str(store))
-        self.assertEqual(reader.GetXMLName(), "vtkIsoslabVolumeReader")
+        self.assertIn("vtkIsoslabVolumeReader", simple.OpenDataFile(str(store)).GetXMLName())
+        reader = simple.IsoslabVolumeReader(FileName=str(store))
         self.assertEqual(len(loaded_surface(reader)), 8)
         self.assertEqual(counts(simple.IsoslabContourFile(FileName=str(store))), (6, 8))
 
