@@ -39,6 +39,11 @@ bool isoslab_list_entries(const char *folder, isoslab_entry_fn visit, void *user
   return cause == 0;
 }
 
+bool isoslab_is_link(const char *path) {
+  struct stat status;
+  return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
 bool isoslab_write_new_file(const char *path, size_t root_length, const void *data, size_t size) {
   const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
   int file = open(path, flags, 0666);

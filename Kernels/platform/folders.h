@@ -16,6 +16,9 @@ typedef bool (*isoslab_entry_fn)(void *user, const char *name, isoslab_entry_kin
 /* Visits all that a folder holds, in any order. */
 bool isoslab_list_entries(const char *folder, isoslab_entry_fn visit, void *user);
 
+/* Also for a link that leads nowhere. */
+bool isoslab_is_link(const char *path);
+
 /* Writes a new file, and makes the missing folders above it, but none within the first
  * `root_length` bytes of its path. */
 bool isoslab_write_new_file(const char *path, size_t root_length, const void *data, size_t size);

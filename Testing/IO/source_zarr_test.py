@@ -164,6 +164,8 @@ def test_missing_chunks(store):
     assert_same(read(store, last="99,99,7").samples, samples[:8])
     edit(store / ".zarray", fill_value=None)
     assert "1.2.2: this chunk is missing" in refusal(store)
+    (store / "2.0.0").symlink_to("not fetched")
+    assert "2.0.0: this chunk is a link" in refusal(store)
 
 
 def test_a_mask_may_end_in_empty_chunks(store):

@@ -2,7 +2,8 @@
  * file is an error only where something says that it should be there. */
 #include "volumes/zarr/zarr_array.h"
 
-#include <math.h>
+#include "platform/folders.h"
+
 #include <stdlib.h>
 
 typedef struct survey {
@@ -31,6 +32,8 @@ static isoslab_status list_files(isoslab_source *source, zarr_array *array, surv
     if (!isoslab_describe_path(path, &info)) {
       if (errno != ENOENT)
         return FAIL_ERRNO(&source->fault, path);
+      if (isoslab_is_link(path)) /* as git-annex leaves for a file that it has not fetched */
+        return FAIL_FILE(&source->fault, path, "this chunk is a link to a file that is missing");
       found->first_absent = IO_MIN(found->first_absent, number);
       continue;
     }
