@@ -65,17 +65,27 @@ static isoslab_status try_contour(trial *run) {
 
 /* Noise has many moves that must be taken back. Rounding decides which, so a device that is not
  * exact is only asked to run. */
-static isoslab_status try_smooth(trial *run) {
+static isoslab_status try_finishing(trial *run, int smooth_steps, double tolerance) {
   isoslab_contour_options options = contour_options();
   options.cap = ISOSLAB_CAP_ABOVE;
-  options.smooth_steps = 3;
+  options.smooth_steps = smooth_steps;
+  options.simplify = tolerance;
   isoslab_volume volume = run->volume;
   volume.dims[2] = 3;
   isoslab_mesh *mesh = NULL;
   isoslab_status status =
       note_mesh(run, isoslab_contour(run->context, &volume, &options, &mesh), &mesh);
   run->magnitude = 0;
+  run->digest = run->is_exact ? run->digest : 0;
   return status;
+}
+
+static isoslab_status try_smooth(trial *run) {
+  return try_finishing(run, 3, 0);
+}
+
+static isoslab_status try_simplify(trial *run) {
+  return try_finishing(run, 0, 1);
 }
 
 /* A chain of tetrahedra, each of which shares a face with the next. Then the same ids as quadratic
@@ -265,7 +275,7 @@ static isoslab_status run_on(trial *run, const char *device, const char *program
   } jobs[] = {{"contour", try_contour}, {"cells", try_cells},       {"prepare", try_prepare},
               {"measure", try_measure}, {"distance", try_distance}, {"depth", try_depth},
               {"draw", try_draw},       {"average", try_average},   {"thickness", try_thickness},
-              {"smooth", try_smooth}};
+              {"smooth", try_smooth},   {"simplify", try_simplify}};
   run->digest = ISOSLAB_DIGEST_START;
   run->magnitude = 0;
   memset(&run->output, 0, sizeof run->output);

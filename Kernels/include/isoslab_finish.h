@@ -17,6 +17,7 @@ extern "C" {
 
 /* A mesh with more points or triangles is refused with ISOSLAB_ERROR_LIMIT. */
 #define ISOSLAB_MAX_FINISHED_ELEMENTS (INT64_C(1) << 30)
+#define ISOSLAB_MAX_GROUPS (1 << 24)
 
 typedef struct isoslab_triangle_mesh {
   size_t struct_size;
@@ -32,7 +33,8 @@ typedef struct isoslab_triangle_mesh {
   /* May be NULL. Each triangle's isoslab_patch. Without them, the triangles that lie in a face of
    * the mesh's bounding box count as caps. */
   const uint8_t *patches;
-  /* May be NULL. A number below 2^24 for each triangle. The borders between groups are kept. */
+  /* May be NULL. A number below ISOSLAB_MAX_GROUPS for each triangle. The lines between groups are
+   * kept as those between patches are, so each group has only points that it had. */
   const uint32_t *groups;
 } isoslab_triangle_mesh;
 
@@ -53,7 +55,9 @@ typedef struct isoslab_finish_options {
   double smooth_limit;
   double simplify;
   uint64_t target_triangles;
-  int welds; /* first joins the points that have equal positions, as an STL file needs */
+  /* First joins the points on open borders that have equal positions, as an STL file needs, and
+   * drops the triangles that are then left with two corners. */
+  int welds;
   int with_normals;
   int with_offsets;
   int wide_indices;

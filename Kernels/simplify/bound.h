@@ -18,12 +18,17 @@
 #include "simplify/tile.h"
 
 /* These keep the time of a collapse bounded, and so that of a pass linear. */
-#define ISOSLAB_REGION_LIMIT 64
-#define ISOSLAB_PATH_LIMIT 64
+#ifndef ISOSLAB_REGION_LIMIT
+#define ISOSLAB_REGION_LIMIT 48
+#define ISOSLAB_PATH_LIMIT 40
+#endif
+#define ISOSLAB_REGION_SLOTS 64
 
 #if ISOSLAB_ON_GPU
+#define ISOSLAB_LIST_COUNT 1 /* A work item measures one triangle. */
 #define ISOSLAB_KEEP_LOOP _Pragma("unroll 1")
 #else
+#define ISOSLAB_LIST_COUNT 2
 #define ISOSLAB_KEEP_LOOP
 #endif
 
@@ -33,16 +38,20 @@ typedef struct isoslab_cutting_plane {
   bool is_reversed;
 } isoslab_cutting_plane;
 
+/* Its points are in a hash table, with a bit for each slot that is used or is yet to be flooded. */
 typedef struct isoslab_region {
   uint32_t apex; /* the corner across from the edge that is being followed, or ISOSLAB_NO_POINT */
   uint32_t count, crossing_count;
   uint64_t balance; /* the hashes of the crossed edges, less those of the edges that lead out */
+  uint64_t used, pending;
   uint32_t *points;
 } isoslab_region;
 
 /* The distance so far is the root of `square`, plus the input's own error. */
 typedef struct isoslab_deviation {
   float square, input_error, largest_square;
+  /* The point that goes must lie in a region, or they could be on the wrong side of their paths. */
+  bool has_centre;
 } isoslab_deviation;
 
 ISOSLAB_INLINE bool isoslab_deviate(isoslab_deviation *deviation, float square, float input_error) {
@@ -88,15 +97,20 @@ ISOSLAB_INLINE float isoslab_square_to_triangle(isoslab_vector offset, isoslab_v
 }
 
 ISOSLAB_INLINE bool isoslab_add_to_region(isoslab_region *region, uint32_t point) {
-  bool is_known = false;
-  for (uint32_t i = 0; i < region->count; i++)
-    is_known |= region->points[i] == point;
-  if (is_known)
-    return true;
-  if (region->count == ISOSLAB_REGION_LIMIT)
-    return false;
-  region->points[region->count++] = point;
-  return true;
+  uint32_t slot = point * 0x9e3779b1u >> 26;
+  for (; region->used >> slot & 1; slot = (slot + 1) % ISOSLAB_REGION_SLOTS)
+    if (region->points[slot] == point)
+      return true;
+  region->points[slot] = point;
+  region->used |= (uint64_t)1 << slot;
+  region->pending |= (uint64_t)1 << slot;
+  return ++region->count <= ISOSLAB_REGION_LIMIT;
+}
+
+ISOSLAB_INLINE uint32_t isoslab_next_pending(isoslab_region *region) {
+  uint32_t low = (uint32_t)region->pending, high = (uint32_t)(region->pending >> 32);
+  region->pending &= region->pending - 1;
+  return region->points[low ? isoslab_lowest_bit(low) : 32 + isoslab_lowest_bit(high)];
 }
 
 /* Notes that a path crosses the edge from `inner`, on the region's side, to `outer`. */
@@ -153,8 +167,8 @@ ISOSLAB_INLINE bool isoslab_follow_plane(ISOSLAB_TILE_PARAMETERS, isoslab_cuttin
   isoslab_ring_view rings = ISOSLAB_IN_TILE(isoslab_neighbours, INPUT_RINGS), ring = rings + start;
   isoslab_vector edge = MINUS(ISOSLAB_POSITION(end), plane.origin);
   uint32_t count = ISOSLAB_RING_COUNT(ring), lefts = 0;
-  for (uint32_t i = 0; i < count; i++)
-    lefts |= (uint32_t)(isoslab_height(plane, ISOSLAB_POSITION(ring->ids[i])) > 0) << i;
+  ISOSLAB_FOR_RING(i, count)
+  lefts |= (uint32_t)(isoslab_height(plane, ISOSLAB_POSITION(ring->ids[i])) > 0) << i;
   uint32_t before = ring->head & ISOSLAB_RING_IS_OPEN ? 1 : lefts >> (count - 1);
   uint32_t exits = lefts & ~(lefts << 1 | before), left = 0, right = 0;
   if (exits == 0)
@@ -174,6 +188,8 @@ ISOSLAB_INLINE bool isoslab_follow_plane(ISOSLAB_TILE_PARAMETERS, isoslab_cuttin
 
   float inverse_square = 1 / isoslab_square(edge);
   for (uint32_t step = 0; step < ISOSLAB_PATH_LIMIT; step++) {
+    uint32_t next = isoslab_point_across(rings, left, right);
+    isoslab_vector ahead = ISOSLAB_POSITION(next == ISOSLAB_NO_POINT ? left : next);
     isoslab_place left_place = places[left], right_place = places[right];
     isoslab_vector to_left = MINUS(isoslab_vector_of(left_place), plane.origin);
     isoslab_vector to_right = MINUS(isoslab_vector_of(right_place), plane.origin);
@@ -182,7 +198,6 @@ ISOSLAB_INLINE bool isoslab_follow_plane(ISOSLAB_TILE_PARAMETERS, isoslab_cuttin
         isoslab_blend_float(to_left, to_right, height / (height - DOT(plane.normal, to_right)));
     uint32_t inner = plane.is_reversed ? right : left, outer = plane.is_reversed ? left : right;
     uint64_t hash = isoslab_hash_edge(inner, outer);
-    uint32_t next = isoslab_point_across(rings, left, right);
     if (!isoslab_deviate(deviation, isoslab_square_to_segment(crossing, edge, inverse_square),
                          SMALLER(left_place.extra, right_place.extra)) ||
         next == ISOSLAB_NO_POINT || next == start ||
@@ -191,7 +206,7 @@ ISOSLAB_INLINE bool isoslab_follow_plane(ISOSLAB_TILE_PARAMETERS, isoslab_cuttin
       return false;
     if (next == end)
       return true;
-    bool is_left = isoslab_height(plane, ISOSLAB_POSITION(next)) > 0;
+    bool is_left = isoslab_height(plane, ahead) > 0;
     left = is_left ? next : left;
     right = is_left ? right : next;
   }
@@ -232,11 +247,24 @@ ISOSLAB_INLINE bool isoslab_is_between(const isoslab_cutting_plane *planes, isos
          (int)isoslab_is_left(planes[2], at);
 }
 
-/* Floods a triangle's region from the points beside its paths. Sets *has_centre if that is in it.
- */
+/* How many of a triangle's edges a ring runs along, less those that it runs against. */
+ISOSLAB_INLINE int isoslab_count_touches(isoslab_ring_view ring, uint32_t a, uint32_t b,
+                                         uint32_t c) {
+  uint32_t count = ISOSLAB_RING_COUNT(ring);
+  uint32_t before = ring->head & ISOSLAB_RING_IS_OPEN ? ISOSLAB_NO_POINT : ring->ids[count - 1];
+  int touch_count = 0;
+  for (uint32_t i = 0; i < count; before = ring->ids[i++]) {
+    uint32_t id = ring->ids[i];
+    if ((id == a || id == b || id == c) && (before == a || before == b || before == c))
+      touch_count += id == (before == a ? b : before == b ? c : a) ? 1 : -1;
+  }
+  return touch_count;
+}
+
+/* Floods a triangle's region from the points beside its paths. */
 ISOSLAB_INLINE bool isoslab_flood_region(ISOSLAB_TILE_PARAMETERS, uint32_t a, uint32_t b,
                                          uint32_t c, const isoslab_cutting_plane *planes,
-                                         uint32_t centre, bool *has_centre, isoslab_region *region,
+                                         uint32_t centre, isoslab_region *region,
                                          isoslab_deviation *deviation) {
   /* If all three edges are the input's, the region must be seen to end at each of them. */
   bool is_enclosed = region->crossing_count == 0;
@@ -248,8 +276,8 @@ ISOSLAB_INLINE bool isoslab_flood_region(ISOSLAB_TILE_PARAMETERS, uint32_t a, ui
                  to_c = MINUS(ISOSLAB_POSITION(c), origin);
   isoslab_vector normal = CROSS(to_b, to_c), scaled = TIMES(normal, 1 / isoslab_square(normal));
   isoslab_vector b_dual = CROSS(to_c, scaled), c_dual = CROSS(scaled, to_b);
-  for (uint32_t i = 0; i < region->count; i++) {
-    uint32_t point = region->points[i];
+  while (region->pending) {
+    uint32_t point = isoslab_next_pending(region);
     isoslab_place place = ISOSLAB_IN_TILE(isoslab_place, PLACES)[point];
     if (!isoslab_is_between(planes, isoslab_vector_of(place)))
       continue;
@@ -260,23 +288,22 @@ ISOSLAB_INLINE bool isoslab_flood_region(ISOSLAB_TILE_PARAMETERS, uint32_t a, ui
     if (ring->head == 0 || !isoslab_deviate(deviation, square, place.extra) ||
         !isoslab_faces_as(facing, normal))
       return false;
-    *has_centre |= point == centre;
-    uint32_t count = ISOSLAB_RING_COUNT(ring), before = ring->ids[count - 1];
-    if (ring->head & ISOSLAB_RING_IS_OPEN) {
+    deviation->has_centre |= point == centre;
+    if (ring->head & ISOSLAB_RING_IS_OPEN)
       region->balance -= isoslab_hash_edge(point, ISOSLAB_NO_POINT);
-      before = ISOSLAB_NO_POINT;
+    touch_count += is_enclosed ? isoslab_count_touches(ring, a, b, c) : 0;
+    /* The loads come first, so that they overlap. */
+    uint32_t count = ISOSLAB_RING_COUNT(ring), inner = 0;
+    ISOSLAB_FOR_RING(i, count) {
+      uint32_t id = ring->ids[i];
+      bool is_corner = (id == a) | (id == b) | (id == c);
+      bool is_inner = isoslab_is_between(planes, ISOSLAB_POSITION(id));
+      inner |= (uint32_t)(is_inner & !is_corner) << i;
+      region->balance -= isoslab_hash_edge(point, id) & ((uint64_t)(is_inner | is_corner) - 1);
     }
-    for (uint32_t j = 0; j < count; before = ring->ids[j++]) {
-      uint32_t id = ring->ids[j];
-      if (id == a || id == b || id == c) {
-        if (is_enclosed && (before == a || before == b || before == c))
-          touch_count += id == (before == a ? b : before == b ? c : a) ? 1 : -1;
-      } else if (!isoslab_is_between(planes, ISOSLAB_POSITION(id))) {
-        region->balance -= isoslab_hash_edge(point, id);
-      } else if (!isoslab_add_to_region(region, id)) {
+    for (; inner; inner &= inner - 1)
+      if (!isoslab_add_to_region(region, ring->ids[isoslab_lowest_bit(inner)]))
         return false;
-      }
-    }
   }
   return region->balance == 0 && (!is_enclosed || touch_count == 3);
 }
@@ -324,30 +351,36 @@ ISOSLAB_INLINE bool isoslab_is_border(ISOSLAB_TILE_PARAMETERS, uint32_t from, ui
          ISOSLAB_ID(ring->ids[0]) == to;
 }
 
-/* Measures the fan from the neighbour `first` of a point's ring over all its others. The point must
- * lie in one of the regions, or they could be on the wrong side of their paths. */
+/* Measures the fan from the neighbour `first` of a point's ring, its hub, over all the others. It
+ * takes the triangles that end from `begin` steps after the hub up to `end`; the first ends at 2.
+ */
 ISOSLAB_INLINE bool isoslab_measure_fan(ISOSLAB_TILE_PARAMETERS, uint32_t centre, uint32_t first,
+                                        uint32_t begin, uint32_t end,
                                         isoslab_deviation *deviation) {
   isoslab_ring_view ring = ISOSLAB_IN_TILE(isoslab_neighbours, RINGS) + centre;
+  if (begin == 2 && ring->ids[first] & ISOSLAB_CREASE &&
+      !isoslab_measure_crease(tile, memory, centre, deviation))
+    return false;
   uint32_t count = ISOSLAB_RING_COUNT(ring), hub = ISOSLAB_ID(ring->ids[first]);
-  bool is_open = ring->head & ISOSLAB_RING_IS_OPEN, has_centre = false;
-  uint32_t lists[2 * ISOSLAB_REGION_LIMIT],
-      b = ISOSLAB_ID(ring->ids[isoslab_wrap(first + 1, count)]);
-  isoslab_region own = {0, 0, 0, 0, lists}, next = {0, 0, 0, 0, lists + ISOSLAB_REGION_LIMIT};
+  uint32_t b = ISOSLAB_ID(ring->ids[isoslab_wrap(first + begin - 1, count)]);
+  bool is_open = ring->head & ISOSLAB_RING_IS_OPEN;
+  uint32_t lists[ISOSLAB_LIST_COUNT * ISOSLAB_REGION_SLOTS];
+  isoslab_region own = {0, 0, 0, 0, 0, 0, lists};
+  isoslab_region next = {0, 0, 0, 0, 0, 0, lists + (ISOSLAB_LIST_COUNT - 1) * ISOSLAB_REGION_SLOTS};
   isoslab_cutting_plane none = {{0, 0, 0}, {0, 0, 0}, false}, planes[3] = {none, none, none};
-  for (uint32_t i = 2; i < count; i++) {
+  for (uint32_t i = begin; i < end; i++) {
     uint32_t c = ISOSLAB_ID(ring->ids[isoslab_wrap(first + i, count)]);
-    bool is_last = i == count - 1;
     /* The edge back to the hub comes first, since it is new and so the likeliest to fail. It is
      * also the next triangle's first. */
     ISOSLAB_KEEP_LOOP
-    for (uint32_t side = 0; side < (i == 2 ? 3u : 2u); side++) {
+    for (uint32_t side = 0; side < (i == begin ? 3u : 2u); side++) {
       uint32_t from = side == 0 ? c : side == 1 ? b : hub, to = side == 0 ? hub : side == 1 ? c : b;
       own.apex = side == 0 ? b : side == 1 ? hub : c;
-      next.apex = side == 0 && !is_last ? ISOSLAB_ID(ring->ids[isoslab_wrap(first + i + 1, count)])
-                                        : ISOSLAB_NO_POINT;
-      bool is_border = (is_open && (first == 0 ? side == 0 && is_last : side == 2)) ||
-                       isoslab_is_border(tile, memory, from, to);
+      next.apex = side == 0 && i + 1 < end
+                      ? ISOSLAB_ID(ring->ids[isoslab_wrap(first + i + 1, count)])
+                      : ISOSLAB_NO_POINT;
+      bool bridges_gap = first == 0 ? side == 0 && i == count - 1 : side == 2 && i == 2;
+      bool is_border = (is_open && bridges_gap) || isoslab_is_border(tile, memory, from, to);
       isoslab_cutting_plane plane;
       if (!isoslab_follow_edge(tile, memory, from, to, is_border, &plane, &own, &next, deviation))
         return false;
@@ -358,17 +391,16 @@ ISOSLAB_INLINE bool isoslab_measure_fan(ISOSLAB_TILE_PARAMETERS, uint32_t centre
       else
         planes[2] = plane;
     }
-    if (!isoslab_flood_region(tile, memory, hub, b, c, planes, centre, &has_centre, &own,
-                              deviation))
+    if (!isoslab_flood_region(tile, memory, hub, b, c, planes, centre, &own, deviation))
       return false;
-    isoslab_region emptied = {0, 0, 0, 0, own.points};
+    isoslab_region emptied = {0, 0, 0, 0, 0, 0, own.points};
     own = next;
     next = emptied;
     planes[2] = planes[0];
     planes[2].is_reversed = !planes[2].is_reversed;
     b = c;
   }
-  return has_centre;
+  return true;
 }
 
 #endif

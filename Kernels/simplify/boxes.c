@@ -52,13 +52,16 @@ uint64_t isoslab_boxes_size(const isoslab_simplification *job) {
 
 static void bound_run(void *user, uint64_t begin, uint64_t end) {
   const cutting *task = user;
+  isoslab_pass pass = *task->pass;
+  isoslab_simplification job = *pass.job;
+  pass.job = &job;
   point_run run = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0, 0};
   for (uint64_t point = begin; point < end; point++) {
-    if (isoslab_slab_side(task->pass, point))
+    if (isoslab_slab_side(&pass, point))
       continue;
     run.count++;
     for (int axis = 0; axis < 3; axis++) {
-      double coordinate = isoslab_coordinate(task->pass->job, point, axis);
+      double coordinate = isoslab_coordinate(&job, point, axis);
       run.low[axis] = isoslab_smaller_double(run.low[axis], coordinate);
       run.high[axis] = isoslab_larger_double(run.high[axis], coordinate);
     }
@@ -146,11 +149,12 @@ void isoslab_cut_boxes(isoslab_pass *pass, void *memory) {
   }
   double extent =
       fmax(fmax(all.high[0] - all.low[0], all.high[1] - all.low[1]), all.high[2] - all.low[2]);
-  if (all.count == 0 || !(extent > 1e-290 && extent < 1e290))
+  /* The errors are floats, and so is the scale for float points. */
+  if (all.count == 0 || !(extent > 1e-30 && extent < 1e37))
     return;
   pass->scale = ldexp(1, SCALED_EXPONENT - 1 - ilogb(extent));
 
-  isoslab_tile_box box;
+  isoslab_tile_box box = {{0}, {0}};
   float reach = 0;
   for (int axis = 0; axis < 3; axis++) {
     box.low[axis] = isoslab_to_place(pass, all.low[axis], axis);

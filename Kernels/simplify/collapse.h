@@ -12,7 +12,7 @@
 #ifndef ISOSLAB_LENGTH_WEIGHT
 /* What the square of an edge's length costs, beside that of the distance from the point's planes.
  */
-#define ISOSLAB_LENGTH_WEIGHT 0.02f
+#define ISOSLAB_LENGTH_WEIGHT 0.05f
 #endif
 #ifndef ISOSLAB_MEASURED_LIMIT
 /* So many fans are measured for a point in one turn. */
@@ -29,48 +29,54 @@
 typedef struct isoslab_star {
   uint32_t count;
   bool is_open;
+  float radius;
   isoslab_vector offsets[ISOSLAB_RING_LIMIT];
   float costs[ISOSLAB_RING_LIMIT];
 } isoslab_star;
 
-/* A point on a crease or a border moves only along it, and one where they meet stays. */
+/* The cost is the squared distance from the planes of the point's triangles, and a little for the
+ * length. A
+ * point on a crease or a border moves only along it. */
 ISOSLAB_INLINE void isoslab_weigh_star(ISOSLAB_TILE_PARAMETERS, uint32_t point,
                                        isoslab_star *star) {
   isoslab_ring_view ring = ISOSLAB_IN_TILE(isoslab_neighbours, RINGS) + point;
-  uint32_t count = star->count = ISOSLAB_RING_COUNT(ring), crease_count = 0;
+  uint32_t count = star->count = ISOSLAB_RING_COUNT(ring), creases = 0;
   star->is_open = ring->head & ISOSLAB_RING_IS_OPEN;
-  isoslab_vector centre = ISOSLAB_POSITION(point);
-  isoslab_vector before = MINUS(ISOSLAB_POSITION(ISOSLAB_ID(ring->ids[count - 1])), centre);
-  isoslab_vector squares = ISOSLAB_VECTOR(0, 0, 0), products = squares;
-  if (star->is_open)
-    before = squares;
-  for (uint32_t i = 0; i < count; i++) {
+  isoslab_vector centre = ISOSLAB_POSITION(point), zero = ISOSLAB_VECTOR(0, 0, 0);
+  isoslab_vector before =
+      star->is_open ? zero : MINUS(ISOSLAB_POSITION(ISOSLAB_ID(ring->ids[count - 1])), centre);
+  isoslab_vector squares = zero, products = zero;
+  ISOSLAB_FOR_RING(i, count) {
     isoslab_vector offset = MINUS(ISOSLAB_POSITION(ISOSLAB_ID(ring->ids[i])), centre);
     isoslab_vector n = CROSS(before, offset);
     squares = PLUS(squares, ISOSLAB_VECTOR(n.x * n.x, n.y * n.y, n.z * n.z));
     products = PLUS(products, ISOSLAB_VECTOR(n.x * n.y, n.y * n.z, n.z * n.x));
     star->offsets[i] = before = offset;
-    crease_count += ring->ids[i] >> 31;
+    creases |= ring->ids[i] & ISOSLAB_CREASE;
   }
-  float weight = 1 / LARGER(squares.x + squares.y + squares.z, 1e-30f);
+  float weight = 1 / LARGER(squares.x + squares.y + squares.z, 1e-30f), longest = 0;
   for (uint32_t i = 0; i < count; i++) {
     isoslab_vector d = star->offsets[i];
     float spread = DOT(squares, ISOSLAB_VECTOR(d.x * d.x, d.y * d.y, d.z * d.z)) +
                    2 * DOT(products, ISOSLAB_VECTOR(d.x * d.y, d.y * d.z, d.z * d.x));
-    float cost = LARGER(spread * weight, 0) + ISOSLAB_LENGTH_WEIGHT * isoslab_square(d);
-    bool may_move = crease_count == 0 || (crease_count == 2 && ring->ids[i] & ISOSLAB_CREASE);
-    star->costs[i] = may_move && cost < ISOSLAB_NO_COST ? cost : ISOSLAB_NO_COST;
+    float square = isoslab_square(d);
+    float cost = spread * weight + ISOSLAB_LENGTH_WEIGHT * square;
+    bool may_move = (ring->ids[i] & ISOSLAB_CREASE) == creases;
+    star->costs[i] = may_move & (cost < ISOSLAB_NO_COST) ? cost : ISOSLAB_NO_COST;
+    longest = LARGER(longest, square);
   }
+  star->radius = isoslab_sqrt_float(longest);
 }
 
-/* Costs are rounded coarsely, and a hash breaks ties, so that many points are the lowest at once.
+/* Points with short edges come first. Lengths are rounded coarsely, and a hash breaks ties, so that
+ * many points are the lowest at once.
  */
-ISOSLAB_INLINE uint32_t isoslab_rank_of(float cost, isoslab_vector position) {
+ISOSLAB_INLINE uint32_t isoslab_rank_of(float square, isoslab_vector position) {
   uint32_t hash = isoslab_bits_of_float(position.x) * 0x9e3779b1u;
   hash = (hash ^ hash >> 15 ^ isoslab_bits_of_float(position.y)) * 0x85ebca6bu;
   hash = (hash ^ hash >> 13 ^ isoslab_bits_of_float(position.z)) * 0xc2b2ae35u;
   hash = (hash ^ hash >> 16) * 0x9e3779b1u;
-  return isoslab_bits_of_float(cost) >> ISOSLAB_RANK_BITS << ISOSLAB_RANK_BITS |
+  return isoslab_bits_of_float(square) >> ISOSLAB_RANK_BITS << ISOSLAB_RANK_BITS |
          hash >> (32 - ISOSLAB_RANK_BITS);
 }
 
@@ -82,31 +88,51 @@ ISOSLAB_INLINE void isoslab_rank_point(ISOSLAB_TILE_PARAMETERS, uint32_t point) 
   if (tile->turn > 0)
     isoslab_renew_ring(tile, memory, point);
   /* New triangles must stay within the box, since nothing is known of what is outside it. */
-  bool is_free = kinds[point] == ISOSLAB_POINT_FREE && ISOSLAB_RING_COUNT(ring) >= 3;
-  for (uint32_t i = 0; i < ISOSLAB_RING_COUNT(ring); i++)
-    is_free &= kinds[ISOSLAB_ID(ring->ids[i])] != ISOSLAB_POINT_OUTSIDE;
-  float cost = ISOSLAB_NO_COST;
-  if (is_free) {
-    isoslab_star star;
-    isoslab_weigh_star(tile, memory, point, &star);
-    for (uint32_t i = 0; i < star.count; i++)
-      cost = SMALLER(cost, star.costs[i]);
+  uint32_t count = ISOSLAB_RING_COUNT(ring), crease_count = 0;
+  bool is_free = kinds[point] == ISOSLAB_POINT_FREE && count >= 3;
+  isoslab_vector centre = ISOSLAB_POSITION(point);
+  float shortest = 1e30f;
+  ISOSLAB_FOR_RING(i, count) {
+    uint32_t id = ISOSLAB_ID(ring->ids[i]);
+    is_free &= kinds[id] != ISOSLAB_POINT_OUTSIDE;
+    crease_count += ring->ids[i] >> 31;
+    shortest = SMALLER(isoslab_square(MINUS(ISOSLAB_POSITION(id), centre)), shortest);
   }
-  is_free = cost < ISOSLAB_NO_COST;
-  ISOSLAB_IN_TILE(uint32_t, RANKS)
-  [point] = is_free ? isoslab_rank_of(cost, ISOSLAB_POSITION(point)) : ISOSLAB_NO_POINT;
+  is_free &= crease_count == 0 || crease_count == 2;
+  ISOSLAB_GLOBAL uint32_t *ranks = ISOSLAB_IN_TILE(uint32_t, RANKS);
+  ranks[point] = is_free ? isoslab_rank_of(shortest, centre) : ISOSLAB_NO_POINT;
   ISOSLAB_IN_TILE(uint8_t, STATES)[point] = is_free ? ISOSLAB_STATE_WAITING : ISOSLAB_STATE_RESTING;
+}
+
+/* Whether a point has the lowest rank of its neighbours, or of those beside no chosen point. */
+ISOSLAB_INLINE bool isoslab_is_lowest(ISOSLAB_TILE_PARAMETERS, uint32_t point, bool skips_beside) {
+  isoslab_ring_view ring = ISOSLAB_IN_TILE(isoslab_neighbours, RINGS) + point;
+  ISOSLAB_GLOBAL const uint32_t *ranks = ISOSLAB_IN_TILE(uint32_t, RANKS);
+  uint64_t own = (uint64_t)ranks[point] << 32 | point;
+  uint32_t count = ISOSLAB_RING_COUNT(ring);
+  bool is_lowest = true;
+  ISOSLAB_FOR_RING(i, count) {
+    uint32_t id = ISOSLAB_ID(ring->ids[i]);
+    is_lowest &= (own < ((uint64_t)ranks[id] << 32 | id)) |
+                 (skips_beside && ISOSLAB_IN_TILE(uint8_t, ROUNDS)[id] == tile->turn);
+  }
+  return is_lowest;
 }
 
 ISOSLAB_INLINE void isoslab_choose_point(ISOSLAB_TILE_PARAMETERS, uint32_t point) {
   isoslab_ring_view ring = ISOSLAB_IN_TILE(isoslab_neighbours, RINGS) + point;
-  ISOSLAB_GLOBAL const uint32_t *ranks = ISOSLAB_IN_TILE(uint32_t, RANKS);
-  uint64_t own = (uint64_t)ranks[point] << 32 | point;
-  bool is_lowest = true;
+  if (!isoslab_is_lowest(tile, memory, point, false))
+    return;
+  ISOSLAB_IN_TILE(uint8_t, STATES)[point] = ISOSLAB_STATE_CHOSEN;
   for (uint32_t i = 0; i < ISOSLAB_RING_COUNT(ring); i++)
-    is_lowest &= own < ((uint64_t)ranks[ISOSLAB_ID(ring->ids[i])] << 32 | ISOSLAB_ID(ring->ids[i]));
-  ISOSLAB_IN_TILE(uint8_t, STATES)
-  [point] = is_lowest ? ISOSLAB_STATE_CHOSEN : ISOSLAB_STATE_WAITING;
+    isoslab_set_byte(ISOSLAB_IN_TILE(uint8_t, ROUNDS) + ISOSLAB_ID(ring->ids[i]), tile->turn);
+}
+
+/* A second choice, in the gaps that the first has left, saves a third of the rounds. */
+ISOSLAB_INLINE void isoslab_choose_again(ISOSLAB_TILE_PARAMETERS, uint32_t point) {
+  if (ISOSLAB_IN_TILE(uint8_t, ROUNDS)[point] != tile->turn &&
+      isoslab_is_lowest(tile, memory, point, true))
+    ISOSLAB_IN_TILE(uint8_t, STATES)[point] = ISOSLAB_STATE_CHOSEN;
 }
 
 /* Whether a ring's neighbour at so many steps after the hub has an edge to the hub already, which
@@ -221,37 +247,48 @@ ISOSLAB_INLINE uint32_t isoslab_next_candidate(ISOSLAB_TILE_PARAMETERS, uint32_t
   }
 }
 
-ISOSLAB_INLINE void isoslab_try_point(ISOSLAB_TILE_PARAMETERS, uint32_t point) {
-  isoslab_ring_view ring = ISOSLAB_IN_TILE(isoslab_neighbours, RINGS) + point;
-  isoslab_star star;
-  isoslab_weigh_star(tile, memory, point, &star);
-  isoslab_note_turn(tile, memory);
-  float radius = 0, input_error = ISOSLAB_IN_TILE(isoslab_place, PLACES)[point].extra;
-  for (uint32_t i = 0; i < star.count; i++)
-    radius = LARGER(radius, isoslab_largest_part_float(star.offsets[i]));
-  float slack = 2 * radius * ISOSLAB_ROUNDING_SHARE + 2 * tile->rounding;
-  float room = tile->tolerance - slack - input_error;
+/* Begins a point's turn. Gives the slack that its distances need for rounding, and the square of
+ * the largest that could pass, which is negative if none can. */
+ISOSLAB_INLINE float isoslab_begin_turn(ISOSLAB_TILE_PARAMETERS, uint32_t point, isoslab_star *star,
+                                        float *slack) {
+  isoslab_weigh_star(tile, memory, point, star);
   ISOSLAB_IN_TILE(uint32_t, RANKS)[point] = ISOSLAB_NO_POINT;
   ISOSLAB_IN_TILE(uint8_t, STATES)[point] = ISOSLAB_STATE_RESTING;
-  for (uint32_t measured = 0; room > 0 && measured < ISOSLAB_MEASURED_LIMIT; measured++) {
-    uint32_t first = isoslab_next_candidate(tile, memory, point, &star, room * room);
-    if (first == ISOSLAB_NO_POINT)
+  *slack = 2 * star->radius * ISOSLAB_ROUNDING_SHARE + 2 * tile->rounding;
+  float room = tile->tolerance - *slack - ISOSLAB_IN_TILE(isoslab_place, PLACES)[point].extra;
+  return room > 0 ? room * room : -1;
+}
+
+/* Proposes a fan whose triangles have all been measured, if it is within the tolerance. */
+ISOSLAB_INLINE bool isoslab_propose(ISOSLAB_TILE_PARAMETERS, uint32_t point, uint32_t first,
+                                    isoslab_deviation deviation, float slack) {
+  float error = (isoslab_sqrt_float(deviation.square) + deviation.input_error + slack) *
+                (1 + ISOSLAB_ROUNDING_SHARE);
+  if (!(deviation.has_centre && error <= tile->tolerance))
+    return false;
+  isoslab_ring_view ring = ISOSLAB_IN_TILE(isoslab_neighbours, RINGS) + point;
+  ISOSLAB_IN_TILE(float, ERRORS)[point] = error;
+  ISOSLAB_IN_TILE(uint32_t, PROPOSALS)[point] = ISOSLAB_ID(ring->ids[first]);
+  ISOSLAB_IN_TILE(uint8_t, STATES)[point] = ISOSLAB_STATE_PROPOSING;
+  return true;
+}
+
+#if !ISOSLAB_ON_GPU
+/* A GPU does the same with a work item for each triangle; see kernels.h. */
+ISOSLAB_INLINE void isoslab_try_point(ISOSLAB_TILE_PARAMETERS, uint32_t point) {
+  isoslab_star star;
+  float slack, largest_square = isoslab_begin_turn(tile, memory, point, &star, &slack);
+  for (uint32_t measured = 0; largest_square >= 0 && measured < ISOSLAB_MEASURED_LIMIT;
+       measured++) {
+    uint32_t first = isoslab_next_candidate(tile, memory, point, &star, largest_square);
+    isoslab_deviation deviation = {0, 0, largest_square, false};
+    if (first == ISOSLAB_NO_POINT ||
+        (isoslab_measure_fan(tile, memory, point, first, 2, star.count, &deviation) &&
+         isoslab_propose(tile, memory, point, first, deviation, slack)))
       return;
-    isoslab_deviation deviation = {0, 0, room * room};
-    if ((ring->ids[first] & ISOSLAB_CREASE &&
-         !isoslab_measure_crease(tile, memory, point, &deviation)) ||
-        !isoslab_measure_fan(tile, memory, point, first, &deviation))
-      continue;
-    float error = (isoslab_sqrt_float(deviation.square) + deviation.input_error + slack) *
-                  (1 + ISOSLAB_ROUNDING_SHARE);
-    if (error <= tile->tolerance) {
-      ISOSLAB_IN_TILE(float, ERRORS)[point] = error;
-      ISOSLAB_IN_TILE(uint32_t, PROPOSALS)[point] = ISOSLAB_ID(ring->ids[first]);
-      ISOSLAB_IN_TILE(uint8_t, STATES)[point] = ISOSLAB_STATE_PROPOSING;
-      return;
-    }
   }
 }
+#endif
 
 /* Two collapses of one round must not make the same edge or crease, nor overfill a ring together.
  * Both have the hub as a neighbour then, and the point with the higher id gives way. */

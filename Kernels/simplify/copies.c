@@ -26,28 +26,48 @@ static uint64_t word_count(const isoslab_pass *pass) {
   return isoslab_divide_up(pass->job->point_count, 64);
 }
 
-/* The last lane is 0. */
+/* The last lane is -1 below the slab, 0 within it and 1 above it. */
 ISOSLAB_INLINE lanes place_of(const isoslab_pass *pass, uint64_t point) {
+  const isoslab_simplification *job = pass->job;
   lanes place = {0};
-  for (int axis = 0; axis < 3; axis++)
-    place[axis] = isoslab_to_place(pass, isoslab_coordinate(pass->job, point, axis), axis);
+  if (job->has_double_points) {
+    for (int axis = 0; axis < 3; axis++)
+      place[axis] = isoslab_to_place(pass, isoslab_coordinate(job, point, axis), axis);
+  } else {
+    const float *from = (const float *)job->points + 3 * point;
+    place = (lanes){from[0], from[1], from[2], 0} * (float)pass->scale;
+  }
+  if (pass->has_slab)
+    place[3] = (float)isoslab_slab_side(pass, point);
   return place;
 }
 
 ISOSLAB_INLINE lanes lanes_of(const float *values) {
-  return (lanes){values[0], values[1], values[2], 0};
+  return (lanes){values[0], values[1], values[2], values[3]};
 }
 
 ISOSLAB_INLINE bool has_any(lane_mask mask) {
-  return mask[0] | mask[1] | mask[2];
+  typedef int64_t halves __attribute__((vector_size(16)));
+  return ((halves)mask)[0] | ((halves)mask)[1];
+}
+
+ISOSLAB_INLINE lanes choose(lane_mask takes_first, lanes first, lanes second) {
+  return (lanes)((takes_first & (lane_mask)first) | (~takes_first & (lane_mask)second));
 }
 
 ISOSLAB_INLINE void widen(isoslab_tile_box *box, lanes place) {
-  for (int axis = 0; axis < 3; axis++) {
-    box->low[axis] = SMALLER(box->low[axis], place[axis]);
-    box->high[axis] = LARGER(box->high[axis], place[axis]);
-  }
+  lanes low = lanes_of(box->low), high = lanes_of(box->high);
+  low = choose(place < low, place, low);
+  high = choose(place > high, place, high);
+  memcpy(box->low, &low, sizeof low);
+  memcpy(box->high, &high, sizeof high);
 }
+
+/* A loop's own copy of the pass and its job, which the compiler may keep in registers. */
+#define OWN_PASS(shared)                                                                           \
+  isoslab_pass pass = *(shared);                                                                   \
+  isoslab_simplification own_job = *pass.job;                                                      \
+  pass.job = &own_job
 
 /* Runs over the triangles of a bundle. */
 #define FOR_EACH_TRIANGLE(triangle, list, bundle)                                                  \
@@ -60,38 +80,50 @@ ISOSLAB_INLINE void widen(isoslab_tile_box *box, lanes place) {
   for (uint64_t bits_ = (word), index; bits_ && (index = (first) + isoslab_lowest_bit(bits_), 1);  \
        bits_ &= bits_ - 1)
 
-static void bound_bundles(void *user, uint64_t begin, uint64_t end) {
+/* Each corner has a box of its own, so that none waits for another. */
+ISOSLAB_INLINE void bound_bundles(void *user, uint64_t begin, uint32_t count) {
   const copying *task = user;
-  const isoslab_pass pass = *task->pass;
+  OWN_PASS(task->pass);
   const uint32_t *ids = task->list->ids;
-  for (uint64_t bundle = begin; bundle < end; bundle++) {
-    isoslab_tile_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+  for (uint64_t bundle = begin; bundle < begin + count; bundle++) {
+    isoslab_tile_box boxes[3];
+    for (int i = 0; i < 12; i++) {
+      boxes[i / 4].low[i % 4] = INFINITY;
+      boxes[i / 4].high[i % 4] = -INFINITY;
+    }
     FOR_EACH_TRIANGLE(triangle, task->list, bundle) {
       for (int corner = 0; corner < 3 && ids[3 * triangle] != ISOSLAB_GONE; corner++)
-        widen(&box, place_of(&pass, ids[3 * triangle + corner]));
+        widen(&boxes[corner], place_of(&pass, ids[3 * triangle + corner]));
     }
-    task->list->bundles[bundle].box = box;
+    for (int i = 0; i < 8; i++) {
+      boxes[0].low[i % 4] = SMALLER(boxes[0].low[i % 4], boxes[1 + i / 4].low[i % 4]);
+      boxes[0].high[i % 4] = LARGER(boxes[0].high[i % 4], boxes[1 + i / 4].high[i % 4]);
+    }
+    task->list->bundles[bundle].box = boxes[0];
   }
 }
 
+static isoslab_range_fn bounding_loop(isoslab_simd simd);
+ISOSLAB_DEFINE_LOOP(bounding_loop, bound_bundles, bound_bundles)
+
 void isoslab_bound_bundles(isoslab_pass *pass) {
-  isoslab_parallel_for(pass->team, bundle_count(&pass->input), GRAIN_BUNDLES, bound_bundles,
+  isoslab_parallel_for(pass->team, bundle_count(&pass->input), GRAIN_BUNDLES,
+                       bounding_loop(isoslab_simd_level()),
                        &(copying){.pass = pass, .list = &pass->input});
-  isoslab_parallel_for(pass->team, bundle_count(&pass->current), GRAIN_BUNDLES, bound_bundles,
+  isoslab_parallel_for(pass->team, bundle_count(&pass->current), GRAIN_BUNDLES,
+                       bounding_loop(isoslab_simd_level()),
                        &(copying){.pass = pass, .list = &pass->current});
 }
 
 ISOSLAB_INLINE bool reaches_box(const isoslab_pass *pass, const uint32_t *ids, lanes low,
                                 lanes high) {
   lanes a = place_of(pass, ids[0]), b = place_of(pass, ids[1]), c = place_of(pass, ids[2]);
-  return !has_any(((a < low) & (b < low) & (c < low)) | ((a > high) & (b > high) & (c > high))) &&
-         !(isoslab_slab_side(pass, ids[0]) & isoslab_slab_side(pass, ids[1]) &
-           isoslab_slab_side(pass, ids[2]));
+  return !has_any(((a < low) & (b < low) & (c < low)) | ((a > high) & (b > high) & (c > high)));
 }
 
 ISOSLAB_INLINE void select_bundles(void *user, uint64_t begin, uint32_t count) {
   const copying *task = user;
-  const isoslab_pass pass = *task->pass;
+  OWN_PASS(task->pass);
   const lanes low = lanes_of(pass.box->low), high = lanes_of(pass.box->high);
   for (uint64_t index = begin; index < begin + count; index++) {
     isoslab_bundle *bundle = &task->list->bundles[index];
@@ -99,7 +131,7 @@ ISOSLAB_INLINE void select_bundles(void *user, uint64_t begin, uint32_t count) {
     bundle->count = 0;
     if (has_any((own_high < low) | (own_low > high)))
       continue;
-    bool is_inside = !pass.has_slab && !has_any((own_low < low) | (own_high > high));
+    bool is_inside = !has_any((own_low < low) | (own_high > high));
     memset(bundle->taken, 0, sizeof bundle->taken);
     FOR_EACH_TRIANGLE(triangle, task->list, index) {
       const uint32_t *ids = task->list->ids + 3 * triangle;
@@ -123,7 +155,7 @@ ISOSLAB_INLINE uint32_t id_in_tile(const isoslab_point_word *words, uint32_t poi
 
 ISOSLAB_INLINE void copy_bundles(void *user, uint64_t begin, uint32_t count) {
   const copying *task = user;
-  const isoslab_pass pass = *task->pass;
+  OWN_PASS(task->pass);
   const isoslab_tile *tile = &pass.tile;
   uint8_t *memory = pass.memory;
   bool is_input = task->list == &task->pass->input;
@@ -178,7 +210,7 @@ void isoslab_select_tile(isoslab_pass *pass, const isoslab_tile_box *box) {
 }
 
 static void copy_points(void *user, uint64_t begin, uint64_t end) {
-  const isoslab_pass pass = *(const isoslab_pass *)user;
+  OWN_PASS((const isoslab_pass *)user);
   const isoslab_simplification *job = pass.job;
   const isoslab_tile *tile = &pass.tile;
   uint8_t *memory = pass.memory;
@@ -188,7 +220,7 @@ static void copy_points(void *user, uint64_t begin, uint64_t end) {
     FOR_EACH_BIT(point, pass.words[word].taken, 64 * word) {
       lanes place = place_of(&pass, point);
       float error = job->input_errors ? (float)(job->input_errors[point] * pass.scale) : 0;
-      bool is_outside = has_any((place < low) | (place > high)) || isoslab_slab_side(&pass, point);
+      bool is_outside = has_any((place < low) | (place > high));
       ISOSLAB_IN_TILE(isoslab_place, PLACES)
       [at] = (isoslab_place){place[0], place[1], place[2], error};
       ISOSLAB_IN_TILE(uint8_t, KINDS)
@@ -225,7 +257,7 @@ static uint32_t unscaled_error_bits(const isoslab_pass *pass, float error) {
 
 static void return_bundles(void *user, uint64_t begin, uint64_t end) {
   copying *task = user;
-  const isoslab_pass pass = *task->pass;
+  OWN_PASS(task->pass);
   uint32_t *triangles = pass.job->triangles, *errors = (uint32_t *)(void *)pass.job->errors;
   uint32_t dropped_count = 0, largest = 0;
   for (uint64_t index = begin; index < end; index++) {

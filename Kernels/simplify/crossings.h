@@ -26,7 +26,7 @@ ISOSLAB_INLINE void isoslab_clear_bucket(ISOSLAB_TILE_PARAMETERS, uint32_t bucke
 /* Follows a triangle's corners to the points that they have been merged into. Returns the latest
  * collapse on the way, as its round and its point, or 0 if there is none. */
 ISOSLAB_INLINE uint64_t isoslab_follow_corners(ISOSLAB_TILE_PARAMETERS, uint32_t triangle,
-                                               uint32_t *ids, bool wants_latest) {
+                                               uint32_t *ids) {
   ISOSLAB_GLOBAL const uint32_t *targets = ISOSLAB_IN_TILE(uint32_t, TARGETS);
   uint64_t latest = 0;
   ISOSLAB_UNROLL
@@ -36,7 +36,7 @@ ISOSLAB_INLINE uint64_t isoslab_follow_corners(ISOSLAB_TILE_PARAMETERS, uint32_t
     for (; targets[at] != ISOSLAB_NO_POINT; at = targets[at])
       gone = at;
     ids[corner] = at;
-    if (wants_latest && gone != ISOSLAB_NO_POINT) {
+    if (gone != ISOSLAB_NO_POINT) {
       uint64_t collapse = (uint64_t)ISOSLAB_IN_TILE(uint8_t, ROUNDS)[gone] << 32 | gone;
       latest = collapse > latest ? collapse : latest;
     }
@@ -53,7 +53,7 @@ ISOSLAB_INLINE void isoslab_settle_triangle(ISOSLAB_TILE_PARAMETERS, uint32_t tr
   ISOSLAB_GLOBAL isoslab_result *held = ISOSLAB_IN_TILE(isoslab_result, RESULTS) + triangle;
   ISOSLAB_GLOBAL uint8_t *fate = ISOSLAB_IN_TILE(uint8_t, FATES) + triangle;
   isoslab_result result;
-  uint64_t latest = isoslab_follow_corners(tile, memory, triangle, result.ids, true);
+  uint64_t latest = isoslab_follow_corners(tile, memory, triangle, result.ids);
   uint32_t a = result.ids[0], b = result.ids[1], c = result.ids[2];
   result.error = latest ? ISOSLAB_IN_TILE(float, ERRORS)[(uint32_t)latest] : -1;
   if (latest && (a == b || b == c || c == a)) {
@@ -62,6 +62,11 @@ ISOSLAB_INLINE void isoslab_settle_triangle(ISOSLAB_TILE_PARAMETERS, uint32_t tr
     *fate = ISOSLAB_FATE_GONE;
     return;
   }
+  /* A crease keeps its error when the triangles beside it are made anew. */
+  ISOSLAB_GLOBAL const float *at_creases = ISOSLAB_IN_TILE(float, CREASE_ERRORS);
+  if (latest)
+    result.error =
+        LARGER(LARGER(result.error, at_creases[a]), LARGER(at_creases[b], at_creases[c]));
   bool is_fresh = tile->is_first_search
                       ? latest != 0
                       : held->ids[0] != a || held->ids[1] != b || held->ids[2] != c;
@@ -140,8 +145,8 @@ ISOSLAB_INLINE void isoslab_compare_triangles(ISOSLAB_TILE_PARAMETERS, isoslab_r
       isoslab_are_apart(own.ids, own_corners, result.ids, corners, tile->rounding) ||
       isoslab_may_touch(tile, classes[triangle], classes[other]))
     return;
-  uint64_t first = isoslab_follow_corners(tile, memory, triangle, own.ids, true);
-  uint64_t second = isoslab_follow_corners(tile, memory, other, result.ids, true);
+  uint64_t first = isoslab_follow_corners(tile, memory, triangle, own.ids);
+  uint64_t second = isoslab_follow_corners(tile, memory, other, result.ids);
   isoslab_call(ISOSLAB_IN_TILE(uint8_t, CALLS), (uint32_t)(first > second ? first : second));
   isoslab_note_turn(tile, memory);
 }

@@ -116,9 +116,7 @@ bool isoslab_weld_borders(const isoslab_host_mesh *mesh) {
   isoslab_parallel_for(mesh->team, mesh->triangle_count, GRAIN, sum_neighbours, (void *)mesh);
   match(mesh, sums);
   isoslab_parallel_for(mesh->team, mesh->triangle_count, GRAIN, weld_corners, (void *)mesh);
-  for (uint32_t i = 0; i < mesh->point_count; i++) {
-    mesh->locks[mesh->firsts[i]] |= mesh->locks[i];
+  for (uint32_t i = 0; i < mesh->point_count; i++)
     sums[i] = mesh->firsts[i] == i;
-  }
   return match(mesh, sums);
 }

@@ -11,9 +11,10 @@
 #include "simplify/simplify.h"
 #include "simplify/tile.h"
 
-/* In places: positions less the origin, and scaled by a power of two. Both ends belong to it. */
+/* In places: positions less the origin, and scaled by a power of two. Both ends belong to it. The
+ * last lane is for the side of the slab. */
 typedef struct isoslab_tile_box {
-  float low[3], high[3];
+  float low[4], high[4];
 } isoslab_tile_box;
 
 /* So many consecutive triangles, with the box around them and those that the tile takes. */
@@ -68,15 +69,15 @@ ISOSLAB_INLINE float isoslab_to_place(const isoslab_pass *pass, double coordinat
   return (float)((coordinate - (job->has_double_points ? job->origin[axis] : 0)) * pass->scale);
 }
 
-/* 1 below the slab, 2 above it, or 0. */
-ISOSLAB_INLINE uint32_t isoslab_slab_side(const isoslab_pass *pass, uint64_t point) {
+/* -1 below the slab, 1 above it, or 0. */
+ISOSLAB_INLINE int isoslab_slab_side(const isoslab_pass *pass, uint64_t point) {
   const isoslab_simplification *job = pass->job;
   if (!pass->has_slab)
     return 0;
   double height = job->axis[0] * isoslab_coordinate(job, point, 0) +
                   job->axis[1] * isoslab_coordinate(job, point, 1) +
                   job->axis[2] * isoslab_coordinate(job, point, 2);
-  return (uint32_t)(height < job->low) | (uint32_t)(height >= job->high) << 1;
+  return (height >= job->high) - (height < job->low);
 }
 
 /* ---- boxes.c ---- */

@@ -11,10 +11,13 @@ ISOSLAB_INLINE void isoslab_clear_point(ISOSLAB_TILE_PARAMETERS, uint32_t point)
   ISOSLAB_IN_TILE(uint32_t, RANKS)[point] = ISOSLAB_NO_POINT;
   ISOSLAB_IN_TILE(uint32_t, PROPOSALS)[point] = ISOSLAB_NO_POINT;
   ISOSLAB_IN_TILE(uint32_t, TARGETS)[point] = ISOSLAB_NO_POINT;
+  ISOSLAB_IN_TILE(uint8_t, ROUNDS)[point] = 0;
+  ISOSLAB_IN_TILE(float, CREASE_ERRORS)[point] = 0;
   ISOSLAB_IN_TILE(uint8_t, STATES)[point] = ISOSLAB_STATE_RESTING;
   ISOSLAB_IN_TILE(uint8_t, CALLS)[point] = 1;
   if (point == 0)
-    ISOSLAB_IN_TILE(uint32_t, TALLIES)[ISOSLAB_TALLY_TURN] = 0;
+    ISOSLAB_IN_TILE(uint32_t, TALLIES)
+  [ISOSLAB_TALLY_TURN] = ISOSLAB_IN_TILE(uint32_t, TALLIES)[ISOSLAB_TALLY_TRIES] = 0;
 }
 
 /* A ring first holds its point's corners in any order, each as 4 times the triangle plus 0 to 2. */
@@ -148,9 +151,12 @@ ISOSLAB_INLINE uint32_t isoslab_append_neighbour(uint32_t *ids, uint32_t count, 
 ISOSLAB_INLINE void isoslab_renew_ring(ISOSLAB_TILE_PARAMETERS, uint32_t point) {
   ISOSLAB_GLOBAL isoslab_neighbours *rings = ISOSLAB_IN_TILE(isoslab_neighbours, RINGS);
   ISOSLAB_GLOBAL isoslab_neighbours *ring = rings + point;
+  ISOSLAB_GLOBAL float *crease_error = ISOSLAB_IN_TILE(float, CREASE_ERRORS) + point;
   uint32_t ids[ISOSLAB_RING_LIMIT + 1], count = 0, old_count = ISOSLAB_RING_COUNT(ring);
   for (uint32_t i = 0; i < old_count; i++) {
     uint32_t entry = ring->ids[i], target = ISOSLAB_IN_TILE(uint32_t, TARGETS)[ISOSLAB_ID(entry)];
+    if (entry & ISOSLAB_CREASE && target != ISOSLAB_NO_POINT)
+      *crease_error = LARGER(*crease_error, ISOSLAB_IN_TILE(float, ERRORS)[ISOSLAB_ID(entry)]);
     if (target != point) {
       count = isoslab_append_neighbour(
           ids, count, target == ISOSLAB_NO_POINT ? entry : target | (entry & ISOSLAB_CREASE));

@@ -7,11 +7,18 @@
 #define PROFILE_STEP(name)
 #endif
 
+#ifndef SPAN
+#define SPAN(name) 8
+#define FEW 16
+#endif
+#ifndef TAIL
+#define TAIL 512
+#endif
 #ifndef ROUND_LIMIT
 #define ROUND_LIMIT 200
 #endif
 /* A round's number is kept in a byte. */
-enum { ROUNDS_AT_A_TIME = 4, GRAIN = 2048 };
+enum { ROUNDS_AT_A_TIME = 4, GRAIN = 2048, AHEAD = 8 };
 
 typedef struct tile_run {
   isoslab_tile tile;
@@ -44,16 +51,35 @@ ISOSLAB_INLINE uint64_t bytes_within(const uint8_t *bytes, uint64_t least, uint6
     const uint8_t *bytes = run.memory + run.tile.starts[ISOSLAB_TILE_##array] + begin;             \
     uint32_t taken[GRAIN], taken_count = 0;                                                        \
     list_taken(bytes, count, least, greatest, (uint32_t)begin, taken, &taken_count);               \
-    for (uint32_t i = 0; i < taken_count; i++)                                                     \
+    for (uint32_t i = 0; i < taken_count; i++) {                                                   \
+      if (ISOSLAB_TILE_##array != ISOSLAB_TILE_FATES && i + AHEAD < taken_count)                   \
+        __builtin_prefetch(ring_of(&run, taken[i + AHEAD]));                                       \
       isoslab_##step(&run.tile, run.memory, taken[i]);                                             \
+    }                                                                                              \
+    count_tries(&run, IS_TRYING(array, least) ? taken_count : 0);                                  \
   }                                                                                                \
   static void step##_plainly(void *user, uint64_t begin, uint64_t end) {                           \
     const tile_run *run = user;                                                                    \
     const uint8_t *bytes = run->memory + run->tile.starts[ISOSLAB_TILE_##array];                   \
-    for (uint64_t i = begin; i < end; i++)                                                         \
-      if (bytes[i] >= (least) && bytes[i] <= (greatest))                                           \
+    for (uint64_t i = begin; i < end; i++) {                                                       \
+      if (bytes[i] >= (least) && bytes[i] <= (greatest)) {                                         \
         isoslab_##step(&run->tile, run->memory, (uint32_t)i);                                      \
+        count_tries(run, IS_TRYING(array, least));                                                 \
+      }                                                                                            \
+    }                                                                                              \
   }
+#define IS_TRYING(array, least)                                                                    \
+  (ISOSLAB_TILE_##array == ISOSLAB_TILE_STATES && (int)(least) == (int)ISOSLAB_STATE_CHOSEN)
+
+ISOSLAB_INLINE const isoslab_neighbours *ring_of(const tile_run *run, uint32_t point) {
+  return (const isoslab_neighbours *)(run->memory + run->tile.starts[ISOSLAB_TILE_RINGS]) + point;
+}
+
+ISOSLAB_INLINE void count_tries(const tile_run *run, uint32_t count) {
+  uint32_t *tallies = (uint32_t *)(run->memory + run->tile.starts[ISOSLAB_TILE_TALLIES]);
+  if (count > 0)
+    isoslab_atomic_add(tallies + ISOSLAB_TALLY_TRIES, count);
+}
 
 ISOSLAB_INLINE void list_taken(const uint8_t *bytes, uint32_t count, uint8_t least,
                                uint8_t greatest, uint32_t first, uint32_t *taken,
@@ -73,10 +99,13 @@ ISOSLAB_INLINE void list_taken(const uint8_t *bytes, uint32_t count, uint8_t lea
 
 ISOSLAB_FULL_STEPS(DEFINE_FULL_LOOPS)
 ISOSLAB_SPARSE_STEPS(DEFINE_SPARSE_LOOPS)
+ISOSLAB_TRYING_STEP(DEFINE_SPARSE_LOOPS)
 
 static void run_step(tile_run *run, const char *name, uint32_t count, uint32_t items_at_once,
                      isoslab_range_fn plain_loop, isoslab_range_fn loop) {
   isoslab_gpu *gpu = run->worker->gpu;
+  run->tile.item_span = items_at_once;
+  run->tile.unused = FEW;
   if (gpu)
     ISOSLAB_LAUNCH(gpu, name, isoslab_divide_up(count, items_at_once), ISOSLAB_ARGUMENT(run->tile),
                    ISOSLAB_ARGUMENT(gpu->buffers[0].handle));
@@ -95,39 +124,49 @@ static void run_step(tile_run *run, const char *name, uint32_t count, uint32_t i
              step##_loop(isoslab_simd_level()));                                                   \
   }
 #define DEFINE_FULL_STEP(step, member) DEFINE_STEP(step, member, 1)
-#define DEFINE_SPARSE_STEP(step, member, ...) DEFINE_STEP(step, member, ISOSLAB_SPARSE_ITEMS)
+#define DEFINE_SPARSE_STEP(step, member, ...) DEFINE_STEP(step, member, SPAN(#step))
 ISOSLAB_FULL_STEPS(DEFINE_FULL_STEP)
 ISOSLAB_SPARSE_STEPS(DEFINE_SPARSE_STEP)
+ISOSLAB_TRYING_STEP(DEFINE_SPARSE_STEP)
 
-/* Whether anything has happened in this turn. After a GPU's failure nothing has. */
-static bool was_busy(const tile_run *run) {
-  uint64_t at = run->tile.starts[ISOSLAB_TILE_TALLIES] + ISOSLAB_TALLY_TURN * sizeof(uint32_t);
+/* 0 after a GPU's failure. */
+static uint32_t read_tally(const tile_run *run, uint32_t index) {
+  uint64_t at = run->tile.starts[ISOSLAB_TILE_TALLIES] + index * sizeof(uint32_t);
   isoslab_gpu *gpu = run->worker->gpu;
-  uint32_t turn = 0;
+  uint32_t tally = 0;
   if (gpu)
-    isoslab_gpu_fetch(gpu, &turn, gpu->buffers[0].handle, at, sizeof turn);
+    isoslab_gpu_fetch(gpu, &tally, gpu->buffers[0].handle, at, sizeof tally);
   else
-    memcpy(&turn, run->memory + at, sizeof turn);
-  return turn == run->tile.turn;
+    memcpy(&tally, run->memory + at, sizeof tally);
+  return tally;
 }
 
+static bool was_busy(const tile_run *run) {
+  return read_tally(run, ISOSLAB_TALLY_TURN) == run->tile.turn;
+}
+
+/* The last rounds take a GPU as long as the first. They end once they have almost nothing to do. */
 static isoslab_status collapse(tile_run *run, double from, double to) {
   clear_point(run);
   list_input(run);
   list_triangle(run);
   order_rings(run);
   rank_point(run);
+  uint32_t tries = 0, tries_before;
   do {
     double done = (double)run->tile.turn / (run->tile.turn + 16);
     ISOSLAB_TRY(isoslab_progress(run->worker, from + (to - from) * done));
     for (int i = 0; i < ROUNDS_AT_A_TIME; i++) {
       run->tile.turn++;
       choose_point(run);
+      choose_again(run);
       try_point(run);
       merge_point(run);
       rank_point(run);
     }
-  } while (run->tile.turn < ROUND_LIMIT && was_busy(run));
+    tries_before = tries;
+    tries = read_tally(run, ISOSLAB_TALLY_TRIES);
+  } while (run->tile.turn < ROUND_LIMIT && tries > tries_before + tries / TAIL);
   return ISOSLAB_OK;
 }
 

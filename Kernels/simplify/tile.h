@@ -21,13 +21,14 @@ enum {
   ISOSLAB_TILE_NORMALS, /* an isoslab_facing for each point */
   /* These have an element for each point. */
   ISOSLAB_TILE_RINGS,
-  ISOSLAB_TILE_RANKS,     /* the lowest among its neighbours has its turn */
-  ISOSLAB_TILE_PROPOSALS, /* the neighbour that it could be merged into */
-  ISOSLAB_TILE_TARGETS,   /* the one that it has been merged into */
-  ISOSLAB_TILE_ERRORS,    /* of the triangles that came of that */
-  ISOSLAB_TILE_ROUNDS,    /* a byte, for when that was */
-  ISOSLAB_TILE_STATES,    /* a byte */
-  ISOSLAB_TILE_CALLS,     /* a byte, which other points set to 1 */
+  ISOSLAB_TILE_RANKS,         /* the lowest among its neighbours has its turn */
+  ISOSLAB_TILE_PROPOSALS,     /* the neighbour that it could be merged into */
+  ISOSLAB_TILE_TARGETS,       /* the one that it has been merged into */
+  ISOSLAB_TILE_ERRORS,        /* of the triangles that came of that */
+  ISOSLAB_TILE_CREASE_ERRORS, /* the largest of the collapses along its own creases */
+  ISOSLAB_TILE_ROUNDS,        /* a byte, for when that was, or else when a neighbour was chosen */
+  ISOSLAB_TILE_STATES,        /* a byte */
+  ISOSLAB_TILE_CALLS,         /* a byte, which other points set to 1 */
   ISOSLAB_TILE_TALLIES,
   /* These serve only the search for crossings, and take the place of the collapses' four. */
   ISOSLAB_TILE_RESULTS, /* an isoslab_result for each triangle */
@@ -49,6 +50,7 @@ enum {
 
 enum {
   ISOSLAB_TALLY_TURN,   /* the latest turn in which anything has happened */
+  ISOSLAB_TALLY_TRIES,  /* how many points have had a turn */
   ISOSLAB_TALLY_LEVELS, /* a bit for each level of the grid that has triangles */
   ISOSLAB_TALLY_SIZES,  /* these two give the mean size of a sample of the triangles */
   ISOSLAB_TALLY_SAMPLES,
@@ -105,6 +107,8 @@ typedef struct isoslab_tile {
   float rounding;   /* how far a place may be from the mesh's own point */
   float least_sine; /* of the angles of a triangle that is no sliver */
   uint32_t groups_may_cross;
+  uint32_t item_span; /* the elements that a GPU's work item looks at in a sparse step */
+  uint32_t unused;
 } isoslab_tile;
 
 /* The two parameters that most functions start with. */
@@ -121,18 +125,26 @@ ISOSLAB_INLINE isoslab_vector isoslab_vector_of(isoslab_place place) {
 /* Many work items write the same tally. A CPU looks first, or they would fight over its line. */
 #if ISOSLAB_ON_GPU
 #define ISOSLAB_MAY_LACK(word, bits, wanted) true
-#define isoslab_call(calls, point) ((calls)[point] = 1)
+#define isoslab_set_byte(byte, value) (*(byte) = (uint8_t)(value))
 #else
 #define ISOSLAB_MAY_LACK(word, bits, wanted)                                                       \
   ((__atomic_load_n(word, __ATOMIC_RELAXED) & (bits)) != (wanted))
-#define isoslab_call(calls, point) __atomic_store_n((calls) + (point), 1, __ATOMIC_RELAXED)
+#define isoslab_set_byte(byte, value) __atomic_store_n(byte, (uint8_t)(value), __ATOMIC_RELAXED)
 #endif
+#define isoslab_call(calls, point) isoslab_set_byte((calls) + (point), 1)
 
 ISOSLAB_INLINE void isoslab_note_turn(ISOSLAB_TILE_PARAMETERS) {
   ISOSLAB_GLOBAL uint32_t *latest = ISOSLAB_IN_TILE(uint32_t, TALLIES) + ISOSLAB_TALLY_TURN;
   if (ISOSLAB_MAY_LACK(latest, ~0u, tile->turn))
     isoslab_atomic_exchange(latest, tile->turn);
 }
+
+/* A loop over a ring. On a GPU it has several loads under way. */
+#if ISOSLAB_ON_GPU
+#define ISOSLAB_FOR_RING(i, count) _Pragma("unroll 3") for (uint32_t i = 0; i < (count); i++)
+#else
+#define ISOSLAB_FOR_RING(i, count) for (uint32_t i = 0; i < (count); i++)
+#endif
 
 /* Where a point is in a ring, or ISOSLAB_NO_POINT. */
 ISOSLAB_INLINE uint32_t isoslab_find_in_ring(isoslab_ring_view ring, uint32_t point) {
@@ -145,14 +157,28 @@ ISOSLAB_INLINE uint32_t isoslab_find_in_ring(isoslab_ring_view ring, uint32_t po
     found |= (uint32_t)__builtin_ia32_movmskps(
                  (signs)((((const lanes *)ring)[i] & INT32_MAX) == (int32_t)point))
              << 4 * i;
-  found = found >> 1 & ((1u << count) - 1);
-  return found ? isoslab_lowest_bit(found) : ISOSLAB_NO_POINT;
+  found >>= 1;
+#elif ISOSLAB_ON_GPU
+  uint32_t found = 0;
+  ISOSLAB_UNROLL
+  for (uint32_t i = 0; i < 4; i++) {
+    if (i < 2 || count >= 4 * i) {
+      uint4 ids = ISOSLAB_AT(uint4, ring, i);
+      found |=
+          ((uint32_t)(ISOSLAB_ID(ids.x) == point) | (uint32_t)(ISOSLAB_ID(ids.y) == point) << 1 |
+           (uint32_t)(ISOSLAB_ID(ids.z) == point) << 2 |
+           (uint32_t)(ISOSLAB_ID(ids.w) == point) << 3)
+          << 4 * i;
+    }
+  }
+  found >>= 1;
 #else
+  uint32_t found = 0;
   for (uint32_t i = 0; i < count; i++)
-    if (ISOSLAB_ID(ring->ids[i]) == point)
-      return i;
-  return ISOSLAB_NO_POINT;
+    found |= (uint32_t)(ISOSLAB_ID(ring->ids[i]) == point) << i;
 #endif
+  found &= (1u << count) - 1;
+  return found ? isoslab_lowest_bit(found) : ISOSLAB_NO_POINT;
 }
 
 ISOSLAB_INLINE bool isoslab_ring_has(isoslab_ring_view ring, uint32_t point) {

@@ -52,7 +52,6 @@ static void join_points(const isoslab_host_mesh *mesh, const isoslab_walls *wall
         continue;
       repeats |= met[walls->shells[i]] == first;
       met[walls->shells[i]] = first;
-      mesh->locks[first] |= mesh->locks[i];
     }
     for (uint32_t i = first, after; repeats && i != ISOSLAB_GONE; i = after) {
       after = next[i];

@@ -210,7 +210,7 @@ static isoslab_status reach_count(passes *run, uint64_t target, double end) {
       ISOSLAB_TRY(start_afresh(run));
     }
     double root = sqrt((double)run->count / (double)target);
-    double wanted = fmax(root * sqrt(root), has_stalled ? factor * factor : 0);
+    double wanted = fmax(root < 1.1 ? root * sqrt(root) : root, has_stalled ? factor * factor : 0);
     factor = fmin(fmax(wanted, LEAST_FACTOR), GREATEST_FACTOR);
     tolerance = fmin(tolerance, widest) * factor;
   }

@@ -47,6 +47,7 @@ static tile_sizes lay_out(isoslab_tile *tile) {
       [ISOSLAB_TILE_PROPOSALS] = points * sizeof(uint32_t),
       [ISOSLAB_TILE_TARGETS] = points * sizeof(uint32_t),
       [ISOSLAB_TILE_ERRORS] = points * sizeof(float),
+      [ISOSLAB_TILE_CREASE_ERRORS] = points * sizeof(float),
       [ISOSLAB_TILE_ROUNDS] = points,
       [ISOSLAB_TILE_STATES] = points,
       [ISOSLAB_TILE_CALLS] = points,

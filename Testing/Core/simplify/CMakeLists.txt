@@ -1,0 +1,4 @@
+isoslab_add_gtest(isoslab_simplify_tests SOURCES simplify_test.cpp windows.c
+  LIBRARIES isoslab_test_support isoslab_mesh_checker isoslab_objects)
+
+isoslab_add_oclgrind_test(Simplify isoslab_simplify_tests)
