@@ -62,7 +62,7 @@ ISOSLAB_API isoslab_mesh_format isoslab_mesh_format_of(const char *path);
  * was cut into pieces, their index types, the memory or the threads. */
 typedef struct isoslab_sink isoslab_sink;
 
-#define ISOSLAB_MAX_GROUPS 65536
+#define ISOSLAB_MAX_GROUP_NAMES 65536
 #define ISOSLAB_MAX_NAME_LENGTH 127 /* of an array or a group, in bytes */
 #define ISOSLAB_MAX_ROW_SIZE 4096   /* of all point arrays' tuples together, or all cell arrays' */
 

@@ -73,9 +73,9 @@ static isoslab_status close_group(isoslab_mesh_reader *reader) {
   if (group == 0) {
     char padded[READ_NAME_SIZE] = "";
     snprintf(padded, sizeof padded, "%s", name);
-    if (own->group_names.count == ISOSLAB_MAX_GROUPS)
+    if (own->group_names.count == ISOSLAB_MAX_GROUP_NAMES)
       return FAIL_LIMIT(&reader->fault, reader->file.path, "it exceeds the limit of %d groups",
-                        ISOSLAB_MAX_GROUPS);
+                        ISOSLAB_MAX_GROUP_NAMES);
     ISOSLAB_TRY(reader_append(reader, &own->group_names, padded, sizeof padded));
     group = own->group_names.count;
   }

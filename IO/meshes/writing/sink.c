@@ -83,10 +83,10 @@ static isoslab_status settle_options(isoslab_output *output, const char *path,
     return output_fail(output, ISOSLAB_ERROR_IO,
                        "cannot write %s: this Isoslab was built without %s", format->name,
                        format->library);
-  if (options->group_count > ISOSLAB_MAX_GROUPS ||
+  if (options->group_count > ISOSLAB_MAX_GROUP_NAMES ||
       IO_MAX(options->point_array_count, options->cell_array_count) > ISOSLAB_MAX_ARRAYS)
     return output_fail(output, ISOSLAB_ERROR_LIMIT,
-                       "the limits are %d groups and %d arrays of a kind", ISOSLAB_MAX_GROUPS,
+                       "the limits are %d groups and %d arrays of a kind", ISOSLAB_MAX_GROUP_NAMES,
                        ISOSLAB_MAX_ARRAYS);
   if (options->surface_count < 1 || options->surface_count > ISOSLAB_MAX_ISOVALUES)
     return output_fail(output, ISOSLAB_ERROR_LIMIT, "%zu surfaces are not within 1 to %d",
