@@ -8,7 +8,16 @@
 #include "volumes/picture.h"
 
 #define SIGNATURE(bytes)                                                                           \
-  { bytes, sizeof(bytes) - 1 }
+  { bytes, sizeof(bytes) - 1, 0 }
+#define SIGNATURE_AT(offset, bytes)                                                                \
+  { bytes, sizeof(bytes) - 1, offset }
+#define UNREAD(title, endings, way_on)                                                             \
+  .name = title, .extensions = endings, .kind = FORMAT_UNREAD, .advice = way_on
+
+#define BY_BIO_FORMATS "convert it to OME-TIFF, as Bio-Formats does"
+#define BY_EXPORT "export it as TIFF slices, DICOM or raw data"
+#define BY_NIFTI "convert it to NIfTI"
+#define BY_PARAVIEW "open it with ParaView's own reader"
 
 /* The build defines each ISOSLAB_WITH_<LIBRARY> as 1 or 0. */
 const file_format file_formats[] = {
@@ -84,7 +93,98 @@ const file_format file_formats[] = {
         .write_field = write_netcdf,
     },
     {.name = "Zarr", .extensions = "zarr", .open_volume = zarr_open}, /* a folder */
-    {.name = "VTI", .extensions = "vti", .field_id = ISOSLAB_FIELD_VTI, .write_field = write_vti},
+    {
+        .name = "VTI",
+        .extensions = "vti|pvti",
+        .kind = FORMAT_VOLUME,
+        .keywords = {"<VTKFile type=\"ImageData"},
+        .library = "expat",
+#if ISOSLAB_WITH_EXPAT
+        .open_volume = vti_open,
+#endif
+        .field_id = ISOSLAB_FIELD_VTI,
+        .write_field = write_vti,
+    },
+    {
+        .name = "VTK",
+        .extensions = "vtk",
+        .kind = FORMAT_VOLUME,
+        .keywords = {"# vtk DataFile"},
+        .open_volume = legacy_vtk_open,
+    },
+    {
+        .name = "JPEG",
+        .extensions = "jpg|jpeg|jpe|jfif",
+        .kind = FORMAT_PICTURE,
+        .is_preview = true,
+        .signatures = {SIGNATURE("\xff\xd8\xff")},
+        .library = "libjpeg",
+#if ISOSLAB_WITH_JPEG
+        .codec = &jpeg_codec,
+#endif
+    },
+    {
+        .name = "DICOM",
+        .extensions = "dcm|dicom|ima|dic",
+        .kind = FORMAT_VOLUME,
+        .signatures = {SIGNATURE_AT(128, "DICM")},
+        .open_volume = dicom_open,
+    },
+    {
+        .name = "NIfTI",
+        .extensions = "nii|hdr",
+        .kind = FORMAT_VOLUME,
+        .may_be_packed = true,
+        .signatures = {SIGNATURE_AT(344, "n+1\0"), SIGNATURE_AT(344, "ni1\0"),
+                       SIGNATURE_AT(4, "n+2\0"), SIGNATURE_AT(4, "ni2\0")},
+        .library = "libnifti2",
+#if ISOSLAB_WITH_NIFTI
+        .open_volume = nifti_open,
+#endif
+    },
+    {
+        .name = "MRC",
+        .extensions = "mrc|map|ccp4|mrcs|rec",
+        .kind = FORMAT_VOLUME,
+        .may_be_packed = true,
+        .signatures = {SIGNATURE_AT(208, "MAP ")},
+        .open_volume = mrc_open,
+    },
+    {
+        .name = "NumPy",
+        .extensions = "npy",
+        .kind = FORMAT_VOLUME,
+        .signatures = {SIGNATURE("\x93NUMPY")},
+        .open_volume = npy_open,
+    },
+    {
+        .name = "Amira",
+        .extensions = "am|amiramesh",
+        .kind = FORMAT_VOLUME,
+        .keywords = {"# AmiraMesh", "# Avizo"},
+        .open_volume = amira_open,
+    },
+    {
+        .name = "VGI",
+        .extensions = "vgi",
+        .kind = FORMAT_VOLUME,
+        .keywords = {"{volume1}"},
+        .open_volume = vgi_open,
+    },
+    {
+        .name = "Nikon XTekCT",
+        .extensions = "xtekct",
+        .kind = FORMAT_VOLUME,
+        .keywords = {"[XTekCT]"},
+        .open_volume = xtekct_open,
+    },
+    {
+        .name = "Phoenix PCR",
+        .extensions = "pcr",
+        .kind = FORMAT_VOLUME,
+        .keywords = {"[VolumeData]"},
+        .open_volume = pcr_open,
+    },
 
     {.name = "PLY",
      .extensions = "ply",
@@ -116,15 +216,36 @@ const file_format file_formats[] = {
 #endif
     },
 
-    {.name = "JPEG",
-     .extensions = "jpg|jpeg|jpe|jfif",
-     .kind = FORMAT_FOREIGN,
-     .signatures = {SIGNATURE("\xff\xd8\xff")}},
     {.name = "JPEG 2000", .extensions = "jp2|j2k", .kind = FORMAT_FOREIGN},
     {.name = "GIF", .extensions = "gif", .kind = FORMAT_FOREIGN},
     {.name = "WebP", .extensions = "webp", .kind = FORMAT_FOREIGN},
     {.name = "Netpbm", .extensions = "pbm|pgm|ppm", .kind = FORMAT_FOREIGN},
-    {.name = "DICOM", .extensions = "dcm|dicom|ima", .kind = FORMAT_FOREIGN},
+
+    {UNREAD("Zeiss CZI", "czi", BY_BIO_FORMATS), .signatures = {SIGNATURE("ZISRAWFILE")}},
+    {UNREAD("Leica LIF", "lif|lof|xlef", BY_BIO_FORMATS)},
+    {UNREAD("Nikon ND2", "nd2", BY_BIO_FORMATS), .signatures = {SIGNATURE("\xda\xce\xbe\x0a")}},
+    {UNREAD("Olympus OIB, OIF, OIR or VSI", "oib|oif|oir|vsi", BY_BIO_FORMATS)},
+    {UNREAD("DeltaVision", "dv|r3d", BY_BIO_FORMATS)},
+    {UNREAD("Gatan DigitalMicrograph", "dm3|dm4", BY_BIO_FORMATS)},
+    {UNREAD("Image Cytometry Standard", "ics|ids", BY_BIO_FORMATS)},
+    {UNREAD("FITS", "fits|fts", BY_BIO_FORMATS), .signatures = {SIGNATURE("SIMPLE  =")}},
+    {UNREAD("Zeiss Xradia TXM", "txm|txrm|xrm", BY_EXPORT)},
+    {UNREAD("Scanco ISQ or AIM", "isq|aim", BY_EXPORT), .signatures = {SIGNATURE("CTDATA-HEADER")}},
+    {UNREAD("a VGStudio project", "vgl", BY_EXPORT)},
+    {UNREAD("Fraunhofer REK", "rek", BY_EXPORT)},
+    {UNREAD("a Phoenix scan's settings", "pca", "open the .pcr file of its reconstruction")},
+    {UNREAD("FreeSurfer MGH", "mgh|mgz", BY_NIFTI)},
+    {UNREAD("Philips PAR/REC", "par", BY_NIFTI)},
+    {UNREAD("AFNI", "brik|head", BY_NIFTI)},
+    {UNREAD("GIPL", "gipl", BY_NIFTI)},
+    {UNREAD("SLC", "slc", BY_PARAVIEW)},
+    {UNREAD("SEG-Y", "sgy|segy", BY_PARAVIEW)},
+    {UNREAD("OpenVDB", "vdb", BY_PARAVIEW)},
+    {UNREAD("a VTK grid that is no image", "vtr|vts|vtu|vtm|pvtr|pvts|pvtu", BY_PARAVIEW)},
+    {UNREAD("a MATLAB file before version 7.3", "mat", "save it with -v7.3")},
+    {UNREAD("a NumPy archive", "npz", "unpack it, and open one of its .npy files")},
+    {UNREAD("an archive", "zip|tar|tgz|7z|rar", "unpack it"), .signatures = {SIGNATURE("PK\3\4")}},
+    {UNREAD("a compressed file", "gz|bz2|xz|zst", "unpack it")},
     {.name = NULL}};
 
 const file_format *format_by_extension(const char *path) {
@@ -171,7 +292,7 @@ int isoslab_path_names_mesh(const char *path) {
   return format_by_extension(path)->read_mesh != NULL;
 }
 
-static char source_formats[256];
+static char source_formats[512];
 
 static void list_source_formats(void) {
   for (const file_format *format = file_formats; format->name; ++format) {

@@ -379,7 +379,7 @@ VOLUME = [
     Option("switch", True, "Whether a single 2D picture stands for the numbered stack that it is "
            "part of.",
            property="ReadAsStack", is_advanced=True),
-    Option("text", "", "The HDF5 dataset, NetCDF variable, or Zarr array or level.",
+    Option("text", "", "The DICOM series, Zarr level, or array of a file with several.",
            meaning="the only volume", member="dataset", flag="--dataset NAME",
            property="DatasetName"),
     Option("whole", -1, "The channel to read, from 0. Without it, a file that has several is an "

@@ -16,13 +16,14 @@ typedef enum format_kind {
   FORMAT_NO_VOLUME,
   FORMAT_PICTURE, /* a slice of a stack, unless it has further pages */
   FORMAT_VOLUME,
-  FORMAT_RAW,    /* has no header, so the caller describes it */
-  FORMAT_FOREIGN /* a picture that Isoslab does not read, and refuses by name */
+  FORMAT_RAW,     /* has no header, so the caller describes it */
+  FORMAT_FOREIGN, /* a picture that Isoslab does not read, and refuses by name */
+  FORMAT_UNREAD   /* any other such format */
 } format_kind;
 
 typedef struct format_signature {
   const char *bytes;
-  size_t size;
+  size_t size, offset;
 } format_signature;
 
 typedef struct file_format {
@@ -32,13 +33,17 @@ typedef struct file_format {
 
   /* How a volume is recognised. */
   bool may_be_hdf5;               /* only the extension tells such formats apart */
-  format_signature signatures[4]; /* a binary file starts with one of these */
+  bool may_be_packed;             /* with gzip or bzip2. Its extension is enough, too. */
+  bool is_preview;                /* its pictures are slices only if they outnumber all others */
+  format_signature signatures[4]; /* a binary file has one of these */
   const char *keywords[2];        /* a text header starts with one of these, or has an extension */
 
   /* What a build needs to read it as a volume. Without that, the next two are NULL. */
   const char *library;
   const struct picture_codec *codec;
   isoslab_status (*open_volume)(isoslab_source *source);
+
+  const char *advice; /* for a format that is not read */
 
   /* Fields and meshes. What the format cannot do is 0. */
   isoslab_field_format field_id;

@@ -1,11 +1,18 @@
 target_sources(isoslab_io PRIVATE
+  amira.c
   block_codecs.c
   bmp.c
+  companions.c
+  conversion.c
+  ct_headers.c
   detection.c
+  file_start.c
   fingerprint.c
   geometry.c
   locate.c
   metaimage.c
+  mrc.c
+  npy.c
   nrrd.c
   picture.c
   picture_stack.c
@@ -25,8 +32,16 @@ target_sources(isoslab_io PRIVATE
   text_header_files.c
   unwritten.c
   voxel_size.c)
+add_subdirectory(dicom)
 add_subdirectory(fields)
+add_subdirectory(vtk)
 add_subdirectory(zarr)
+if(with_JPEG)
+  target_sources(isoslab_io PRIVATE jpeg.c)
+endif()
+if(with_NIFTI)
+  target_sources(isoslab_io PRIVATE nifti.c)
+endif()
 if(with_TIFF)
   add_subdirectory(tiff)
 endif()

@@ -1,6 +1,7 @@
 /* What formats share in turning a file's geometry into the source's. */
 #include "common/length_unit.h"
 #include "volumes/source.h"
+#include "volumes/vectors.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -9,6 +10,13 @@ void source_set_unit(isoslab_source *source, const char *unit) {
   char copy[sizeof source->unit];
   snprintf(copy, sizeof copy, "%.*s", (int)sizeof copy - 1, unit);
   snprintf(source->unit, sizeof source->unit, "%s", text_trim(copy));
+}
+
+void source_set_step(isoslab_source *source, int axis, const double step[3]) {
+  const double length = source->info.spacing[axis] = vector_length(step);
+  /* Adding 0 leaves no negative zeros to be printed. */
+  for (int row = 0; row < 3 && length > 0; ++row)
+    source->info.direction[3 * row + axis] = step[row] / length + 0.0;
 }
 
 void source_assume_z_spacing(isoslab_source *source) {

@@ -232,10 +232,7 @@ static isoslab_status read_space_geometry(text_header *header, const nrrd_axes *
     for (int row = 0; row < 3; ++row)
       vector[row] *= factors[row];
     has_spacing[role] = true;
-    const double length = hypot(hypot(vector[0], vector[1]), vector[2]);
-    info->spacing[role] = length;
-    for (int row = 0; row < 3 && length > 0; ++row)
-      info->direction[3 * row + role] = vector[row] / length;
+    source_set_step(header->source, role, vector);
     ++direction_count;
   }
   if (direction_count == 2)

@@ -1,4 +1,4 @@
-/* What BMP, PNG and TIFF have in common: pixels that become one sample each. */
+/* What BMP, JPEG, PNG and TIFF have in common: pixels that become one sample each. */
 #ifndef ISOSLAB_IO_PICTURE_H
 #define ISOSLAB_IO_PICTURE_H
 
@@ -40,7 +40,7 @@ typedef struct picture_codec {
   isoslab_status (*calibrate)(input_file *file, isoslab_source *source);
 } picture_codec;
 
-extern const picture_codec bmp_codec, png_codec, tiff_codec;
+extern const picture_codec bmp_codec, jpeg_codec, png_codec, tiff_codec;
 
 /* Grey levels of fewer than 8 bits are spread over 0 to 255. */
 void picture_set_grey(picture_info *picture, int bits, int channel_count);

@@ -16,8 +16,7 @@ source_region region_part(const source_region *region, int axis, int64_t first, 
   return part;
 }
 
-/* How many wanted indices lie below `index`. */
-static int64_t count_below(const source_region *region, int axis, int64_t index) {
+int64_t region_count_below(const source_region *region, int axis, int64_t index) {
   const int64_t distance = index - region->first[axis], rate = region->rate[axis];
   if (distance <= 0)
     return 0;
@@ -26,24 +25,25 @@ static int64_t count_below(const source_region *region, int axis, int64_t index)
 }
 
 bool region_wants(const source_region *region, int axis, int64_t first, int64_t count) {
-  return count_below(region, axis, first + count) > count_below(region, axis, first);
+  return region_count_below(region, axis, first + count) > region_count_below(region, axis, first);
 }
 
 uint8_t *region_rows(const source_region *region, int64_t y, int64_t row_count) {
-  const int64_t row = count_below(region, 1, y);
-  if (!region_spans(region, 0) || count_below(region, 1, y + row_count) - row != row_count)
+  const int64_t row = region_count_below(region, 1, y);
+  if (!region_spans(region, 0) || region_count_below(region, 1, y + row_count) - row != row_count)
     return NULL;
   return region->samples + (size_t)(row * region->count[0]) * region->sample_size;
 }
 
 void region_put(const source_region *region, int64_t x, int64_t y, int64_t count,
                 const uint8_t *samples) {
-  const int64_t begin = count_below(region, 0, x), rate = region->rate[0];
-  const int64_t kept = count_below(region, 0, x + count) - begin;
+  const int64_t begin = region_count_below(region, 0, x), rate = region->rate[0];
+  const int64_t kept = region_count_below(region, 0, x + count) - begin;
   if (!kept || !region_wants(region, 1, y, 1))
     return;
   const size_t size = region->sample_size;
-  uint8_t *to = region->samples + (count_below(region, 1, y) * region->count[0] + begin) * size;
+  uint8_t *to =
+      region->samples + (region_count_below(region, 1, y) * region->count[0] + begin) * size;
   const uint8_t *from = samples + (region->first[0] + begin * rate - x) * size;
   isoslab_gather(to, from, kept, size, rate);
 }

@@ -33,6 +33,8 @@ static inline int64_t region_plane(const source_region *region) {
 
 /* Some of its slices (axis 2), or some rows of its only slice (axis 1). */
 source_region region_part(const source_region *region, int axis, int64_t first, int64_t count);
+/* How many wanted indices lie below `index`. */
+int64_t region_count_below(const source_region *region, int axis, int64_t index);
 /* Whether it wants any of the `count` indices from `first` on. */
 bool region_wants(const source_region *region, int axis, int64_t first, int64_t count);
 

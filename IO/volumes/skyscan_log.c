@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PIXEL_SIZE, WIDTH, HEIGHT, UNDERSAMPLING, KEY_COUNT };
+enum { PIXEL_SIZE, WIDTH, HEIGHT, UNDERSAMPLING, SECTIONS, KEY_COUNT };
 
 /* Where the digits before a name's extension start. */
 static const char *slice_number(const char *path) {
@@ -17,6 +17,19 @@ static const char *slice_number(const char *path) {
   while (digits && digits > name && text_is_digit(digits[-1]))
     --digits;
   return digits ? digits : name;
+}
+
+bool skyscan_names_log(const char *path) {
+  return text_equal(path_extension(path), "log") && isoslab_strcasestr(path_name(path), "_rec");
+}
+
+bool skyscan_names_slice(const char *log, const char *path) {
+  const char *name = path_name(path), *number = slice_number(path);
+  char stem[NAME_MAX + 1];
+  snprintf(stem, sizeof stem, "%.*s", (int)(path_extension(log) - 1 - path_name(log)),
+           path_name(log));
+  const char *rest = text_starts_with(name, stem) ? name + strlen(stem) : NULL;
+  return rest && text_is_digit(*number) && (rest == number || (*rest == '_' && rest + 1 == number));
 }
 
 /* Its place among the skipped files, or their count. */
@@ -43,7 +56,8 @@ static size_t find_log(const isoslab_source *source, text_list *found) {
 /* The other sections have the detector's pixel size, under much the same name. */
 static isoslab_status read_values(text_header *header, double values[KEY_COUNT]) {
   static const char *const keys[] = {"Pixel Size (um)", "Result Image Width (pixels)",
-                                     "Result Image Height (pixels)", "Undersampling factor"};
+                                     "Result Image Height (pixels)", "Undersampling factor",
+                                     "Sections Count"};
   for (bool in_section = false;;) {
     char *line;
     ISOSLAB_TRY(header_next_line(header, &line));
@@ -76,7 +90,7 @@ static double rows_a_slice(const text_list *files) {
 static isoslab_status read_log(text_header *header) {
   isoslab_source *source = header->source;
   const double width = (double)source->info.dims[0], height = (double)source->info.dims[1];
-  double values[KEY_COUNT] = {0, width, height, 1};
+  double values[KEY_COUNT] = {0, width, height, 1, 0};
   ISOSLAB_TRY(read_values(header, values));
   if (!(values[PIXEL_SIZE] > 0))
     return ISOSLAB_OK;
@@ -92,6 +106,9 @@ static isoslab_status read_log(text_header *header) {
     voxel_size_set(&voxel, axis, values[PIXEL_SIZE] * (axis == 2 ? IO_MAX(step, 1) : 1), "µm");
   voxel_size_apply(source, &voxel);
   text_list_add(&source->notes, "The voxel size is from %s.", name);
+  if (values[SECTIONS] > (double)source->info.dims[2])
+    text_list_add(&source->notes, "The log counts %.0f slices, of which %" PRId64 " are here.",
+                  values[SECTIONS], source->info.dims[2]);
   return ISOSLAB_OK;
 }
 

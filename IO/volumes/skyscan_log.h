@@ -8,4 +8,9 @@
  * first file. The source's shape must be set. */
 isoslab_status skyscan_calibrate(isoslab_source *source);
 
+/* Whether the name is that of such a log. */
+bool skyscan_names_log(const char *path);
+/* Whether the path is that of one of the log's slices. */
+bool skyscan_names_slice(const char *log, const char *path);
+
 #endif

@@ -128,6 +128,32 @@ isoslab_status source_choose_channel(isoslab_source *source, const char *path, i
                        choices);
 }
 
+isoslab_status source_choose_array(isoslab_source *source, text_list *names, const char *usual,
+                                   size_t *index) {
+  const char *path = source->files.items[0], *named = source->options.dataset;
+  const char *wanted = named ? named : usual;
+  size_t found = names->count == 1 && !named ? 0 : SIZE_MAX;
+  for (size_t i = names->count; wanted && i--;)
+    found = strcmp(names->items[i], wanted) ? found : i;
+  char choices[2048];
+  text_list_join(names, choices, sizeof choices);
+  isoslab_status status = ISOSLAB_OK;
+  if (names->out_of_memory)
+    status = FAIL_MEMORY(&source->fault, path);
+  else if (!names->count)
+    status = FAIL_FILE(&source->fault, path, "it has no array of numbers, or is truncated");
+  else if (found != SIZE_MAX)
+    snprintf(source->array_name, sizeof source->array_name, "%s", names->items[found]);
+  else if (named)
+    status = FAIL_ARGUMENT(&source->fault, path, "it has no array \"%s\", only %s", named, choices);
+  else
+    status = FAIL_ARGUMENT(&source->fault, path,
+                           "it has several arrays; name the dataset to read, one of: %s", choices);
+  text_list_clear(names);
+  *index = found;
+  return status;
+}
+
 static bool is_usable_grid(const double spacing[3], const double origin[3]) {
   for (int axis = 0; axis < 3; ++axis)
     if ((spacing && (!isfinite(spacing[axis]) || spacing[axis] == 0)) ||

@@ -64,6 +64,8 @@ isoslab_status source_set_shape(isoslab_source *source, const char *path, isosla
                                 const int64_t lengths[4]);
 void source_set_even_times(isoslab_source *source, double first, double step);
 void source_set_unit(isoslab_source *source, const char *unit);
+/* Sets an axis's spacing and direction from the vector between two of its samples. */
+void source_set_step(isoslab_source *source, int axis, const double step[3]);
 /* For a file that gives a spacing along x and none along z: takes x's, with a note. */
 void source_assume_z_spacing(isoslab_source *source);
 /* For a file with a unit for each axis, any of them NULL or "": takes the first as the source's,
@@ -82,6 +84,10 @@ isoslab_status source_check_written(isoslab_source *source, const source_region 
  * chosen, the error lists them. `names` may be NULL, and so may each name. */
 isoslab_status source_choose_channel(isoslab_source *source, const char *path, int64_t count,
                                      const char *const *names, int64_t *channel);
+/* Gives the place in `names` of the array that the options name, or else of `usual`, or else of
+ * the only one, and takes its name. Clears the list. `usual` may be NULL. */
+isoslab_status source_choose_array(isoslab_source *source, text_list *names, const char *usual,
+                                   size_t *index);
 /* Fails if a file behind the region has changed since the source was opened. */
 isoslab_status source_check_region(isoslab_source *source, const source_region *region);
 /* Returns as many threads as were asked for and fit the memory allowance, but at least 1. */
@@ -102,6 +108,16 @@ isoslab_status source_adopt_options(isoslab_source_options *options,
                                     const isoslab_source_options *given, isoslab_fault *fault);
 
 /* Each opens files.items[0]. */
+isoslab_status amira_open(isoslab_source *source);
+isoslab_status dicom_open(isoslab_source *source);
+isoslab_status legacy_vtk_open(isoslab_source *source);
+isoslab_status mrc_open(isoslab_source *source);
+isoslab_status nifti_open(isoslab_source *source);
+isoslab_status npy_open(isoslab_source *source);
+isoslab_status pcr_open(isoslab_source *source);
+isoslab_status vgi_open(isoslab_source *source);
+isoslab_status vti_open(isoslab_source *source);
+isoslab_status xtekct_open(isoslab_source *source);
 isoslab_status metaimage_open(isoslab_source *source);
 isoslab_status nrrd_open(isoslab_source *source);
 isoslab_status hdf5_open(isoslab_source *source);

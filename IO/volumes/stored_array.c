@@ -6,20 +6,21 @@
 /* Readers of slabs go back by the few slices that neighbouring slabs share. */
 #define SLAB_OVERLAP 4
 
-typedef struct file_start {
+typedef struct data_start {
   uint64_t offset;  /* of its samples or its stream */
   uint64_t skipped; /* the bytes of the stream before its samples */
-} file_start;
+} data_start;
 
 typedef struct stored_array {
   array_layout layout;
+  sample_conversion conversion;
   int64_t lengths[4]; /* with the channels counted into one of the axes */
   int64_t planes_per_file;
   uint64_t plane_size, file_size; /* of the samples alone */
   bool swapped;
   sample_stream *stream; /* kept between reads if a file has several slices */
   int64_t stream_file;
-  file_start starts[];
+  data_start starts[];
 } stored_array;
 
 static void close_array(void *state) {
@@ -70,7 +71,9 @@ static isoslab_status decode_slices(const stored_array *array, sample_stream *st
   const source_region last = region_part(part, 2, part->count[2] - 1, 1);
   const uint64_t end = stream_position(array, &last) + array->plane_size;
   bool has_more = false;
-  if ((region_plane(&last) + 1) % array->planes_per_file == 0)
+  /* What follows text in another format's file need not be a number. */
+  const bool is_open_ended = array->layout.may_have_more && stream->codec->gives_numbers;
+  if ((region_plane(&last) + 1) % array->planes_per_file == 0 && !is_open_ended)
     ISOSLAB_TRY(stream_finish(stream, end, &has_more, fault));
   if (has_more && !array->layout.may_have_more)
     return FAIL_FILE(fault, stream->file.path,
@@ -90,7 +93,7 @@ static isoslab_status read_encoded(const isoslab_source *source, const source_re
   }
   if (!*stream)
     ISOSLAB_TRY(stream_open(stream, data_path(source, file), array->starts[file].offset,
-                            array->layout.codec, source->info.type, fault));
+                            array->layout.codec, array->conversion.stored, fault));
   const isoslab_status status = decode_slices(array, *stream, part, fault);
   if (status || !is_kept) {
     stream_close(*stream);
@@ -119,7 +122,8 @@ static source_region with_channels(const isoslab_source *source, source_region r
 static isoslab_status read_array(const isoslab_source *source, const source_region *wanted,
                                  isoslab_fault *fault) {
   const stored_array *array = source->reader.state;
-  const source_region stored = with_channels(source, *wanted), *region = &stored;
+  source_region stored = with_channels(source, *wanted), *region = &stored;
+  stored.sample_size = isoslab_type_size(array->conversion.stored);
   for (int64_t z = 0; z < region->count[2];) {
     const int64_t plane = region_plane(region) + z * region->rate[2];
     const int64_t later_planes = array->planes_per_file - 1 - plane % array->planes_per_file;
@@ -129,6 +133,7 @@ static isoslab_status read_array(const isoslab_source *source, const source_regi
         source, &part, plane / array->planes_per_file, fault));
     z += count;
   }
+  conversion_apply(&array->conversion, wanted->samples, region_sample_count(wanted));
   return ISOSLAB_OK;
 }
 
@@ -181,7 +186,7 @@ static isoslab_status check_plain_size(const isoslab_source *source, const input
 
 /* If the samples are at the end of a stream, only decoding all of it tells where they start. */
 static isoslab_status find_samples_at_end(const isoslab_source *source, const char *path,
-                                          file_start *start, isoslab_fault *fault) {
+                                          data_start *start, isoslab_fault *fault) {
   const stored_array *array = source->reader.state;
   sample_stream *stream;
   ISOSLAB_TRY(
@@ -198,7 +203,7 @@ static isoslab_status find_samples_at_end(const isoslab_source *source, const ch
 }
 
 static isoslab_status find_start(const isoslab_source *source, const input_file *file,
-                                 file_start *start, isoslab_fault *fault) {
+                                 data_start *start, isoslab_fault *fault) {
   uint64_t *offset = &start->offset;
   const stored_array *array = source->reader.state;
   const array_layout *layout = &array->layout;
@@ -251,6 +256,14 @@ static isoslab_status check_layout(isoslab_source *source, const array_layout *l
   return ISOSLAB_OK;
 }
 
+static sample_conversion plan_conversion(isoslab_type stored, const array_layout *layout) {
+  const sample_scale scale = layout->scale.slope ? layout->scale : (sample_scale){1, 0};
+  value_range range = {0};
+  range_add(&range, stored, 8 * (int)isoslab_type_size(stored), scale);
+  return (sample_conversion){stored, layout->is_half ? ISOSLAB_FLOAT32 : range_type(&range, stored),
+                             layout->is_half, scale};
+}
+
 isoslab_status stored_array_open(isoslab_source *source, const array_layout *layout) {
   const isoslab_source_info *info = &source->info;
   const stream_codec *codec = layout->codec;
@@ -268,12 +281,13 @@ isoslab_status stored_array_open(isoslab_source *source, const array_layout *lay
     return FAIL_MEMORY(&source->fault, source->files.items[0]);
   const size_t sample_size = isoslab_type_size(info->type);
   array->layout = *layout;
+  array->conversion = plan_conversion(info->type, layout);
   array->layout.channels.count = channel_count;
   memcpy(array->lengths, lengths, sizeof lengths);
   array->planes_per_file = plane_count / file_count;
   array->plane_size = lengths[0] * lengths[1] * sample_size;
   array->file_size = array->planes_per_file * array->plane_size;
-  array->swapped = codec != &text_codec && layout->big_endian != ISOSLAB_IS_BIG_ENDIAN;
+  array->swapped = !(codec && codec->gives_numbers) && layout->big_endian != ISOSLAB_IS_BIG_ENDIAN;
   /* Text and hex skip bytes of the file, not of what it decodes to. */
   if (codec && !codec->release) {
     array->layout.offset += (uint64_t)layout->skipped_bytes;
@@ -288,5 +302,6 @@ isoslab_status stored_array_open(isoslab_source *source, const array_layout *lay
     reader->split = array->planes_per_file == 1 ? SPLIT_SLICES : SPLIT_NEVER;
     reader->thread_bytes += sizeof(sample_stream) + codec->working_bytes;
   }
+  source->info.type = array->conversion.type;
   return ISOSLAB_OK;
 }

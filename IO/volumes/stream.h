@@ -17,9 +17,14 @@ typedef struct stream_codec {
   /* A codec with no state has neither. One whose state cannot be copied has only `release`. */
   void *(*copy)(void *state);
   void (*release)(void *state);
+  bool gives_numbers; /* in the host's byte order */
 } stream_codec;
 
 extern const stream_codec deflate_codec, bzip2_codec, text_codec, hex_codec;
+/* Deflate with neither gzip's wrapper nor zlib's. */
+extern const stream_codec bare_deflate_codec;
+/* Numbers within XML, and bytes that are written as fractions of 255. */
+extern const stream_codec markup_text_codec, fraction_codec;
 
 typedef struct stream_place {
   uint64_t file_offset, position; /* before and after decoding */

@@ -19,7 +19,7 @@ typedef struct step_buffers {
 } step_buffers;
 
 typedef struct decompressor {
-  uint8_t member_start; /* anything else after a member is padding */
+  int member_start; /* anything else after a member is padding */
   void *(*create)(void);
   step_result (*step)(void *state, step_buffers *buffers);
 } decompressor;
@@ -62,13 +62,21 @@ static isoslab_status decompress(const decompressor *library, sample_stream *str
 #if ISOSLAB_WITH_ZLIB
 #include <zlib.h>
 
-static void *create_inflater(void) {
-  enum { EITHER_WRAPPER = 32 };
+static void *start_inflater(int window_bits) {
   z_stream *state = calloc(1, sizeof *state);
-  if (state && inflateInit2(state, MAX_WBITS + EITHER_WRAPPER) == Z_OK)
+  if (state && inflateInit2(state, window_bits) == Z_OK)
     return state;
   free(state);
   return NULL;
+}
+
+static void *create_inflater(void) {
+  enum { EITHER_WRAPPER = 32 };
+  return start_inflater(MAX_WBITS + EITHER_WRAPPER);
+}
+
+static void *create_bare_inflater(void) {
+  return start_inflater(-MAX_WBITS);
 }
 
 static void *copy_inflater(void *state) {
@@ -108,10 +116,20 @@ static isoslab_status decode_deflate(sample_stream *stream, uint8_t *bytes, size
   return decompress(&library, stream, bytes, size, decoded, fault);
 }
 
-const stream_codec deflate_codec = {"gzip",         "zlib",        128 * 1024,      1032,
-                                    decode_deflate, copy_inflater, release_inflater};
+static isoslab_status decode_bare_deflate(sample_stream *stream, uint8_t *bytes, size_t size,
+                                          size_t *decoded, isoslab_fault *fault) {
+  static const decompressor library = {-1, create_bare_inflater, step_inflater};
+  return decompress(&library, stream, bytes, size, decoded, fault);
+}
+
+const stream_codec deflate_codec = {"gzip",         "zlib",        128 * 1024,       1032,
+                                    decode_deflate, copy_inflater, release_inflater, false};
+const stream_codec bare_deflate_codec = {
+    "deflated",          "zlib",        128 * 1024,       1032,
+    decode_bare_deflate, copy_inflater, release_inflater, false};
 #else
 const stream_codec deflate_codec = {.name = "gzip", .library = "zlib"};
+const stream_codec bare_deflate_codec = {.name = "deflated", .library = "zlib"};
 #endif
 
 #if ISOSLAB_WITH_BZIP2
@@ -154,8 +172,8 @@ static isoslab_status decode_bzip2(sample_stream *stream, uint8_t *bytes, size_t
 }
 
 /* A block takes over 20 bytes and holds at most 46 MB of one repeated value. */
-const stream_codec bzip2_codec = {"bzip2",      "libbz2", 4 * 1024 * 1024,  2500000,
-                                  decode_bzip2, NULL,     release_bunzipper};
+const stream_codec bzip2_codec = {"bzip2",      "libbz2", 4 * 1024 * 1024,   2500000,
+                                  decode_bzip2, NULL,     release_bunzipper, false};
 #else
 const stream_codec bzip2_codec = {.name = "bzip2", .library = "libbz2"};
 #endif

@@ -2,6 +2,7 @@
 #include "volumes/stream.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 static bool is_separator(int c) {
@@ -47,19 +48,36 @@ static bool parse_sample(const char *word, isoslab_type type, uint8_t *sample) {
   return true;
 }
 
+static bool parse_fraction(const char *word, isoslab_type type, uint8_t *sample) {
+  double fraction;
+  if (type != ISOSLAB_UINT8 || !text_to_double(word, &fraction) ||
+      !(fraction >= 0 && fraction <= 1))
+    return false;
+  *sample = (uint8_t)lround(fraction * UINT8_MAX);
+  return true;
+}
+
 static isoslab_status decode_text(sample_stream *stream, uint8_t *bytes, size_t size,
                                   size_t *decoded, isoslab_fault *fault) {
   const size_t sample_size = isoslab_type_size(stream->type);
+  const int end = stream->codec == &markup_text_codec ? '<' : -1;
   for (*decoded = 0; *decoded + sample_size <= size; *decoded += sample_size) {
     char word[400]; /* the largest double, written in full, has 309 digits */
     size_t length = 0;
     int c = next_visible(&stream->cursor);
     if (c < 0)
       break;
-    for (; c >= 0 && !is_separator(c) && length < sizeof word - 1; c = cursor_byte(&stream->cursor))
+    if (c == end)
+      return FAIL_FILE(fault, stream->file.path, "its array ends after %" PRIu64 " samples",
+                       (stream->position + *decoded) / sample_size);
+    for (; c >= 0 && c != end && !is_separator(c) && length < sizeof word - 1;
+         c = cursor_byte(&stream->cursor))
       word[length++] = c >= ' ' && c <= '~' ? (char)c : '?';
     word[length] = '\0';
-    if (length == sizeof word - 1 || !parse_sample(word, stream->type, bytes + *decoded))
+    stream->cursor.next -= c >= 0 && c == end;
+    if (length == sizeof word - 1 ||
+        !(stream->codec == &fraction_codec ? parse_fraction : parse_sample)(word, stream->type,
+                                                                            bytes + *decoded))
       return FAIL_FILE(fault, stream->file.path, "sample %" PRIu64 ", \"%.40s\", is no %s",
                        (stream->position + *decoded) / sample_size + 1, word,
                        isoslab_type_name(stream->type));
@@ -86,5 +104,9 @@ static isoslab_status decode_hex(sample_stream *stream, uint8_t *bytes, size_t s
   return ISOSLAB_OK;
 }
 
-const stream_codec text_codec = {.name = "text", .best_ratio = 8, .decode = decode_text};
+#define TEXT_CODEC                                                                                 \
+  { .name = "text", .best_ratio = 8, .decode = decode_text, .gives_numbers = true }
+const stream_codec text_codec = TEXT_CODEC;
+const stream_codec markup_text_codec = TEXT_CODEC;
+const stream_codec fraction_codec = TEXT_CODEC;
 const stream_codec hex_codec = {.name = "hex", .best_ratio = 1, .decode = decode_hex};

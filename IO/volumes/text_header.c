@@ -62,7 +62,7 @@ isoslab_status header_next_line(text_header *header, char **line) {
   ++header->line_number;
   for (;;) {
     ISOSLAB_TRY(reserve_line(header, length + 2));
-    if (cursor_offset(&header->cursor) > ISOSLAB_MAX_HEADER_BYTES)
+    if (cursor_offset(&header->cursor) - header->start > ISOSLAB_MAX_HEADER_BYTES)
       return FAIL_SIZE(header);
     byte = cursor_byte(&header->cursor);
     if (!byte)

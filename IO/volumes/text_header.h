@@ -1,4 +1,4 @@
-/* The headers of MetaImage and NRRD: lines of fields that name their data files. */
+/* Headers of text: lines of fields, which may name data files. */
 #ifndef ISOSLAB_IO_TEXT_HEADER_H
 #define ISOSLAB_IO_TEXT_HEADER_H
 
@@ -12,6 +12,7 @@ typedef struct text_header {
   input_file file;
   input_cursor cursor;
   bool is_converted; /* from UTF-16 */
+  uint64_t start;    /* from where the limit of its size counts */
   int line_end;      /* 0 until the first line has shown it */
   char *line;
   size_t line_capacity;

@@ -23,7 +23,7 @@ if(NOT ISOSLAB_SOURCE_PYTHON)
     endif()
   endforeach()
 endif()
-foreach(part container convention hdf5_storage picture real tiff zarr)
+foreach(part array container convention dicom hdf5_storage picture real scanner tiff vtk zarr)
   if(ISOSLAB_SOURCE_PYTHON)
     add_test(NAME SourceReference.${part}
              COMMAND ${ISOSLAB_SOURCE_PYTHON} -B -m pytest -q -rs -p no:cacheprovider

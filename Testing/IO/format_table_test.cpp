@@ -24,7 +24,7 @@ TEST(FormatNames, TheListHasOnlyVolumes) {
   const std::string list = isoslab_source_formats();
   EXPECT_EQ(list.rfind("BMP, ", 0), 0U);
   EXPECT_PRED2(Contains, list, ", PNG, raw, MetaImage, NRRD");
-  for (const char *other : {"VTI", "PLY", "JPEG"})
+  for (const char *other : {"PLY", "GIF", "CZI"})
     EXPECT_FALSE(Contains(list, other));
 }
 

@@ -1,17 +1,12 @@
 // Feeds damaged files to the parsers that are our own. Most useful under the sanitizers.
 // ISOSLAB_FUZZ_ROUNDS and ISOSLAB_FUZZ_SEED make a longer or a different run.
-#include "source_files.h"
+#include "fuzz_seeds.h"
 
 #include <random>
 
 namespace {
 using namespace source_test;
 using namespace std::string_literals;
-
-struct Seed {
-  std::string name, bytes;
-  bool needs_every_byte = true;
-};
 
 std::vector<Seed> make_seeds() {
   const std::string meta =
@@ -61,6 +56,8 @@ std::vector<Seed> make_seeds() {
         R"(<UUID FileName="ome.tif">v</UUID></TiffData></Pixels></Image></OME>)";
     seeds.push_back({"ome.tif", tiff_header(3, 2, xml) + noise(6), false});
   }
+  for (const std::vector<Seed> &more : {dicom_seeds(), array_seeds(), text_seeds()})
+    seeds.insert(seeds.end(), more.begin(), more.end());
   return seeds;
 }
 
@@ -73,7 +70,7 @@ class SourceFuzz : public InFolder {
 protected:
   void SetUp() override {
     InFolder::SetUp();
-    for (const char *name : {"s01.raw", "s02.raw", "s03.raw"})
+    for (const char *name : {"s01.raw", "s02.raw", "s03.raw", "ct.vol"})
       write(name, noise(8));
   }
 

@@ -123,11 +123,11 @@ TEST_F(SourceStack, NoSliceIsLeftOutUnnoticed) {
             ISOSLAB_ERROR_ARGUMENT);
 }
 
-TEST_F(SourceStack, APreviewDoesNotPassForJpegSlices) {
+TEST_F(SourceStack, APreviewDoesNotPassForOtherSlices) {
   write_slices({"preview.bmp"});
-  for (const char *name : {"s1.jpg", "s2.JPG", "s3.jpg"})
-    write(name, "\xff\xd8\xff");
-  EXPECT_TRUE(refuses(opening(folder), {"JPEG", "s1.jpg"}));
+  for (const char *name : {"s1.gif", "s2.GIF", "s3.gif"})
+    write(name, "GIF89a");
+  EXPECT_TRUE(refuses(opening(folder), {"GIF", "s1.gif"}));
 }
 
 TEST_F(SourceStack, RefusesAGap) {
@@ -199,7 +199,7 @@ TEST_F(SourceStack, NoticesChangesAfterOpening) {
 TEST_F(SourceStack, SaysWhenThereIsNothingToOpen) {
   EXPECT_TRUE(refuses(opening(path("absent.bmp")), {"absent.bmp", "No such file"}));
   EXPECT_TRUE(refuses(opening(path("*.bmp")), {"*.bmp", "no file matches"}));
-  EXPECT_TRUE(refuses(opening(folder), {folder, "no BMP, TIFF or PNG"}));
+  EXPECT_TRUE(refuses(opening(folder), {folder, "no BMP, TIFF, PNG"}));
   EXPECT_TRUE(refuses(opening(write("a.txt", "words")), {"a.txt", "unknown format"}));
   EXPECT_TRUE(refuses(opening(""), {"no file name"}, ISOSLAB_ERROR_ARGUMENT));
   ASSERT_EQ(mkfifo(path("pipe.bmp").c_str(), 0600), 0);

@@ -45,8 +45,8 @@ CXX_AND_VTK = r"[a-z_]+|vtk.*"
 # Headers of libraries that every operating system has.
 LIBRARIES = {
     "Kernels": r"(CL/cl|cuda|immintrin|arm_neon)\.h|cub/.*",
-    "IO": r"(blosc|bzlib|expat|hdf5|iconv|jpeglib|json|libdeflate|linkhash|lz4|lzf|lzma|netcdf|"
-    r"nifti2_io|png|tiffio|zlib|zstd)\.h",
+    "IO": r"(blosc|bzlib|expat|hdf5|iconv|jerror|jpeglib|json|libdeflate|linkhash|lz4|lzf|lzma|"
+    r"netcdf|nifti2_io|png|tiffio|zlib|zstd|gdcm\w+)\.h|cstring",
     "Tools": r"(json|mpi|png)\.h",
     "Filters": CXX_AND_VTK,
     "Rendering": CXX_AND_VTK,
