@@ -2,8 +2,8 @@
  * @class   vtkIsoslabVolumeReader
  * @brief   reads any part of a slice stack or volume file, however large the whole
  *
- * It reads stacks of BMP, TIFF and PNG pictures, multi-page TIFF, raw, MetaImage, NRRD, HDF5 and
- * NetCDF files. Only the requested extent is read, so vtkIsoslabContour can take the volume in
+ * It reads stacks of pictures, DICOM series, and the volume files that docs/formats.md
+ * lists. Only the requested extent is read, so vtkIsoslabContour can take the volume in
  * slabs and each MPI rank reads only its piece. A request that exceeds free memory is refused.
  *
  * The field data's IsoslabUnit and IsoslabSpace hold the unit of length and the name of the space,
@@ -57,7 +57,7 @@ public:
   ///@}
 
   ///@{
-  /// The HDF5 dataset or NetCDF variable. Not needed if the file has only one volume.
+  /// The DICOM series, Zarr level or array to read. Not needed if there is only one volume.
   vtkSetStringMacro(DatasetName);
   vtkGetStringMacro(DatasetName);
   ///@}

@@ -3,7 +3,6 @@
 #include "common/paths.h"
 #include "volumes/companions.h"
 #include "volumes/detection.h"
-#include "volumes/dicom/dicom.h"
 #include "volumes/skyscan_log.h"
 #include "volumes/stack_names.h"
 

@@ -133,6 +133,13 @@ bool zarr_is_store(const char *path);
 /* Opens files.items[0], which is such a path, and replaces it by the files behind the volume. */
 isoslab_status zarr_open(isoslab_source *source);
 
+/* Opens the DICOM series among the files, which may include others. `member` is NULL, or the file
+ * whose series to read unless the options name one. `origin` names the whole in messages. */
+isoslab_status dicom_open_files(isoslab_source *source, const text_list *paths, const char *member,
+                                const char *origin);
+/* Whether a DICOM file is a volume of its own. */
+bool dicom_has_frames(const char *path);
+
 /* Whether `options` describe the file as one headerless slice. */
 bool raw_is_slice(const char *path, const isoslab_source_options *options);
 

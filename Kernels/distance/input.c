@@ -112,7 +112,9 @@ static isoslab_status check_axes(isoslab_distance_job *job) {
                    direction[6 + a] * direction[6 + b];
       /* Headers often give directions to only a few digits. */
       if (!(fabs(dot - (a == b)) < 1e-3))
-        return REFUSE("the grid's directions must be perpendicular and of unit length");
+        return REFUSE(
+            "the grid's directions must be perpendicular and of unit length, so a sheared "
+            "scan must be resampled first");
     }
   }
   return ISOSLAB_OK;

@@ -96,6 +96,37 @@ class Files(support.TestCase):
     def test_the_plugin_does_not_take_over_open_data_file(self):
         self.assertEqual(simple.OpenDataFile(support.BALL).GetXMLName(), "NrrdReader")
 
+    def test_a_tilted_dicom_series_keeps_its_shear(self):
+        def element(tag, value):
+            return struct.pack("<HHI", tag >> 16, tag & 0xFFFF, len(value)) + value
+
+        for z in range(3):
+            elements = {
+                0x00080005: b"ISO_IR 100",
+                0x00200032: b"10\\20\\%d " % (4 * z),
+                0x00200037: rb"1\0\0\0\0.8\0.6 ",
+                0x00280010: b"\3\0",
+                0x00280011: b"\3\0",
+                0x00280030: rb"5\2 ",
+                0x00280100: b"\x08\0",
+                0x7FE00010: bytes([0, 0, 0, 0, 255 * (z == 1), 0, 0, 0, 0, 0]),
+            }
+            data = b"".join(element(*item) for item in elements.items())
+            (self.folder / f"I{5 - z}.dcm").write_bytes(bytes(128) + b"DICM" + data)
+        names = sorted(map(str, self.folder.glob("I*.dcm")))
+        source = simple.IsoslabContourFile(FileName=names)
+        self.assertEqual(counts(source), (6, 8))
+        np.testing.assert_allclose(source.GetDataInformation().GetBounds(), (11, 13, 22, 26, 5, 9))
+        reader = simple.IsoslabVolumeReader(FileName=names[0])
+        np.testing.assert_array_equal(triangles(source), loaded_surface(reader))
+
+    def test_formats_that_paraview_lacks_open_by_name(self):
+        np.save(self.folder / "a.npy", np.zeros((4, 3, 2), "u1"))
+        (self.folder / "a.vol").write_bytes(bytes(24))
+        (self.folder / "a.xtekct").write_text("[XTekCT]\nVoxelsX=2\nVoxelsY=3\nVoxelsZ=4\n")
+        for name in ("a.npy", "a.vol", "a.xtekct"):
+            self.assertEqual(counts(simple.OpenDataFile(str(self.folder / name))), (24, 6))
+
     def test_a_zarr_store_opens_by_its_folder(self):
         store = self.folder / "scan.zarr"
         store.mkdir()

@@ -64,7 +64,7 @@
 #define READING_FLAGS(type, path) \
   {"--spacing", NULL, "S|X,Y,Z", "The distance between the file's samples; default: the file's.", .take = take_spacing}, \
   {"--unit", NULL, "U", "Names the unit of length, such as um, and scales nothing; default: the file's.", .take = take_unit}, \
-  {"--dataset", NULL, "NAME", "The HDF5 dataset, NetCDF variable, or Zarr array or level; default: the only volume.", FLAG_SETS(TEXT, type, path dataset)}, \
+  {"--dataset", NULL, "NAME", "The DICOM series, Zarr level, or array of a file with several; default: the only volume.", FLAG_SETS(TEXT, type, path dataset)}, \
   {"--channel", NULL, "N", "The channel to read, from 0; default: the only one.", .take = take_channel}, \
   {"--dims", NULL, "X,Y,Z", "Reads files without a header as this many samples, x fastest; default: not raw.", .take = take_dims}, \
   {"--type", NULL, "TYPE", "The type of a raw file's samples, from int8 to uint64, float32 or float64; default: uint8.", .take = note_type, FLAG_SETS(CHOICE, type, path raw_type), .expected = "int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32 or float64", .choices = {{"int8", 0}, {"uint8", 1}, {"int16", 2}, {"uint16", 3}, {"int32", 4}, {"uint32", 5}, {"int64", 6}, {"uint64", 7}, {"float32", 8}, {"float64", 9}}}, \

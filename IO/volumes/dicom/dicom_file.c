@@ -1,6 +1,4 @@
 /* Turns a file's header into frames, each with its place in space and in the file. */
-#include "volumes/dicom/dicom.h"
-
 #include "volumes/dicom/dicom_header.h"
 #include "volumes/vectors.h"
 

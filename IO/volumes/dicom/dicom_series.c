@@ -2,7 +2,6 @@
 #include "common/growing_array.h"
 #include "common/paths.h"
 #include "volumes/detection.h"
-#include "volumes/dicom/dicom.h"
 #include "volumes/dicom/dicom_stack.h"
 
 #define MOST_GROUPS 4096
