@@ -2,6 +2,7 @@
 #include "contour/feed.h"
 #include "contour/parts.h"
 #include "mesh/stage.h"
+#include "runtime/ranks.h"
 
 /* Slabs of a volume that is being read: small enough that reading and contouring overlap well. */
 #define READ_SLAB_SIZE (64 * ISOSLAB_MIB)
@@ -169,6 +170,8 @@ static isoslab_status work(isoslab_worker *worker, void *user) {
     status =
         isoslab_slicer_open(job->recipe, worker, state.blocks,
                             isoslab_largest_grid(job, state.plan.unit_count).nz, &state.slicer);
+  if (status == ISOSLAB_OK && state.slicer)
+    isoslab_slicer_end_at(state.slicer, job->end + 2);
   if (status == ISOSLAB_OK)
     status = contour_slabs(loop, &state);
   isoslab_end_stages(loop->builder, worker);
@@ -277,8 +280,23 @@ static isoslab_status run_surfaces(isoslab_context *context, isoslab_job *job,
   return isoslab_dispatch(context, &task);
 }
 
+/* The last triangles then name points of the next rank's, as those of any slab but the last do. */
+static void take_own_layers(const isoslab_context *context, isoslab_job *job) {
+  const int64_t count = job->top - job->bottom;
+  const isoslab_slice_range own = isoslab_own_range(context, count);
+  job->begin = job->bottom + own.begin;
+  job->end = job->bottom + own.end;
+  if (own.end == own.begin)
+    return;
+  const double per_layer = (job->share_to - job->share_from) / (double)(own.end - own.begin);
+  job->share_from -= per_layer * (double)own.begin;
+  job->share_to += per_layer * (double)(count - own.end);
+}
+
 isoslab_status isoslab_run_job(isoslab_context *context, isoslab_job *job,
                                isoslab_builder *builder) {
+  if (context->ranks && job->top > job->bottom)
+    take_own_layers(context, job);
   if (!builder->device || job->surface_count < 2)
     return run_surfaces(context, job, builder);
   /* Only the host can sort the output of interleaved surfaces. So for a mesh that stays on a

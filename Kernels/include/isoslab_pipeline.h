@@ -99,6 +99,16 @@ typedef struct isoslab_chain {
   const struct isoslab_phase_options *phases;
   /* Instead of another end: flow and conduction. See isoslab_flow.h. */
   const struct isoslab_flow_options *flow;
+
+  /* May be NULL. All ranks then run the chain at once on the same volume, and each reads and works
+   * on the slices of isoslab_divide_slices(). They share the threshold, the measures, the image,
+   * and a contour that is written or counted if isoslab_ranks_share_contour(); the writers must be
+   * those of the same ranks. Rank 0 takes the other steps alone, and only its result has theirs.
+   *
+   * A rank that fails returns at once. The ranks' functions must then fail on the others. */
+  const struct isoslab_ranks *ranks;
+  /* May be NULL. Takes the place of the volume's `read` in the steps that rank 0 takes alone. */
+  isoslab_read_fn read_alone;
 } isoslab_chain;
 
 static inline isoslab_chain isoslab_chain_defaults(void) {
@@ -106,6 +116,12 @@ static inline isoslab_chain isoslab_chain_defaults(void) {
   memset(&chain, 0, sizeof chain);
   chain.struct_size = sizeof chain;
   return chain;
+}
+
+static inline int isoslab_ranks_share_contour(const isoslab_contour_options *options,
+                                              int with_picture) {
+  return !with_picture && !options->by_label && options->smooth_steps == 0 &&
+         options->simplify == 0 && options->target_triangles == 0;
 }
 
 /* What was not asked for is NULL. To keep a part beyond isoslab_result_destroy(), set its member to

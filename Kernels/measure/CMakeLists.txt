@@ -14,6 +14,7 @@ target_sources(isoslab_objects PRIVATE
   profile.c
   reference.c
   run_labels.c
+  seams.c
   segmenter.c
   selection.c
   side.c)

@@ -127,7 +127,7 @@ static isoslab_status label_batch(labelling *task, isoslab_labelled_batch *batch
                   slab->rows.begin / slab->pore_rule.ny * sizeof(isoslab_slice_counts),
                   batch->slice_count * sizeof(isoslab_slice_counts));
   /* Unless components get names, the joiner reads only the slices that another batch shares. */
-  if (task->search->take_names || batch->slice_count < slab->pore_rule.nz)
+  if (task->search->take_names || batch->repeated_slices || batch->slice_count < slab->pore_rule.nz)
     bring_to_host(task, ISOSLAB_SEARCH_PARENTS, 0, batch->run_count * sizeof(uint32_t));
   isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
   return isoslab_drain(worker);
@@ -148,7 +148,7 @@ isoslab_status isoslab_label_batches(isoslab_component_search *search,
                       .parents = on_device(&task, ISOSLAB_SEARCH_PARENTS),
                       .parts = on_device(&task, ISOSLAB_SEARCH_PARTS),
                       .tables = task.gpu ? on_device(&task, ISOSLAB_SEARCH_TABLE) : search->tables};
-  if (task.gpu && search->tables && visited->begin == 0)
+  if (task.gpu && search->tables && visited->is_first)
     isoslab_gpu_send_table(task.gpu, on_device(&task, ISOSLAB_SEARCH_TABLE), search->tables,
                            sizeof *search->tables);
   ISOSLAB_TRY(count_slab(&task));

@@ -10,6 +10,7 @@
 
 #include "measure/paged_list.h"
 #include "measure/segmenter.h"
+#include "runtime/ranks.h"
 
 /* The indices of the search's host blocks. Those up to ISOSLAB_SEARCH_TABLE also index GPU buffers.
  */
@@ -38,15 +39,25 @@ typedef struct isoslab_labelled_batch {
 } isoslab_labelled_batch;
 
 /* The list of names holds each component's size. Where two components turned out to be one, the
- * later name holds this bit and the earlier name instead. */
+ * later name holds this bit and the earlier name instead. That is 0 if it is another rank's. */
 #define ISOSLAB_ALIAS (UINT64_C(1) << 63)
+
+#define ISOSLAB_NODE_WORDS 4
+
+/* What one rank's search leaves for joining; see seams.c. */
+typedef struct isoslab_seams_of_rank {
+  uint32_t low_count; /* the nodes on the seam below come first, and have the names from 1 on */
+  isoslab_paged_list nodes;
+  isoslab_paged_list low_runs, high_runs; /* the node of each run of the two seams */
+  uint64_t first_node, node_count;        /* among those of all ranks */
+} isoslab_seams_of_rank;
 
 typedef struct isoslab_component_search {
   isoslab_segmenter segmenter;
   const struct isoslab_cell_tables *tables; /* if the pore rule has with_area */
   uint64_t slice_limit;
   double progress_from, progress_to;
-  /* May be NULL. */
+  /* May be NULL. They must start as zeros. */
   uint64_t *slice_counted, *slice_pores, *slice_runs;
 
   /* If this function is set, components get names in the order of their first voxels, and it is
@@ -74,6 +85,9 @@ typedef struct isoslab_component_search {
     uint64_t class_components[ISOSLAB_SIZE_CLASSES], class_voxels[ISOSLAB_SIZE_CLASSES];
   } sums;
   uint32_t open_count;
+  bool has_names;          /* for take_names, or else for the seams alone */
+  isoslab_slice_range own; /* this rank's slices */
+  isoslab_seams_of_rank seams;
 } isoslab_component_search;
 
 /* ---- components.c ---- */
@@ -83,6 +97,10 @@ typedef struct isoslab_component_search {
 isoslab_status isoslab_find_components(isoslab_context *context, const isoslab_recipe *recipe,
                                        isoslab_component_search *search);
 void isoslab_release_search(isoslab_component_search *search);
+/* After the search, replaces each name's word by its label. Those count from 1, over all ranks, and
+ * are 0 for components that fail the search's two tests of size. */
+isoslab_status isoslab_label_names(isoslab_context *context, isoslab_component_search *search,
+                                   uint64_t *label_count);
 isoslab_status isoslab_refuse_components(isoslab_context *context, uint64_t needed_bytes);
 
 static inline uint64_t isoslab_most_slice_runs(const isoslab_pore_rule *pore_rule) {
@@ -109,8 +127,25 @@ static inline uint64_t isoslab_batch_capacity(const isoslab_pore_rule *pore_rule
 void isoslab_note_names(isoslab_component_search *search, const isoslab_labelled_batch *batch,
                         const uint32_t *names, isoslab_team *team);
 
+/* ---- seams.c ---- */
+
+static inline bool isoslab_is_on_low_seam(const isoslab_component_search *search, uint32_t name) {
+  return name - 1 < search->seams.low_count;
+}
+
+/* Notes a component that reaches a seam, and returns its node. */
+uint32_t isoslab_note_seam_node(isoslab_component_search *search, uint32_t name, isoslab_part part);
+/* Gives all ranks the sums of the whole volume, and the names the sizes of whole components. */
+isoslab_status isoslab_join_ranks(isoslab_context *context, isoslab_component_search *search);
+/* Once each rank has labelled its own names, labels those that stand for another rank's. */
+isoslab_status isoslab_share_labels(isoslab_context *context, isoslab_component_search *search);
+
 /* ---- joining.c ---- */
 
+void isoslab_add_part(isoslab_part *to, isoslab_part from);
+void isoslab_count_component(struct isoslab_sums *sums, isoslab_part whole);
+/* What the list of names holds for a component. */
+uint64_t isoslab_named_size(const isoslab_component_search *search, isoslab_part part);
 uint64_t isoslab_joiner_size(const isoslab_component_search *search, uint64_t slice_count);
 isoslab_status isoslab_join_batch(isoslab_component_search *search,
                                   const isoslab_slab_visit *visited,

@@ -91,6 +91,8 @@ static isoslab_status run_pass(histogram_task *task, isoslab_key_pass *pass) {
     status = task->recipe ? isoslab_pass_over_keys(task->context, task->recipe, pass)
                           : pass_over_part(task, i, pass);
   }
+  if (task->recipe) /* The ranks that share a call learn of a failure in another way. */
+    ISOSLAB_TRY(status);
   return task->ranks.rank_count > 1 ? combine_ranks(task, pass) : status;
 }
 
@@ -298,6 +300,8 @@ isoslab_status isoslab_histogram_of_recipe(isoslab_context *context, const isosl
                                            isoslab_histogram **histogram, double *threshold) {
   histogram_task task = {
       .context = context, .type = recipe->result.type, .recipe = recipe, .rule = rule};
+  if (context->ranks)
+    task.ranks = *context->ranks;
   ISOSLAB_TRY(make_histogram(&task, progress_to, histogram));
   if (rule != ISOSLAB_THRESHOLD_GIVEN)
     *threshold = task.threshold;

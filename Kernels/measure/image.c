@@ -22,6 +22,7 @@ typedef struct image_job {
   /* Of the current slab. */
   uint64_t *pores;
   char *slices;
+  bool has_written;
 } image_job;
 
 static bool is_prepared(const image_job *job) {
@@ -149,7 +150,13 @@ static isoslab_status visit(void *user, const isoslab_slab_visit *visited) {
   job->slices = isoslab_block_data(visited->blocks[BLOCK_SLICES]);
   if (job->slices)
     ISOSLAB_TRY(is_prepared(job) ? copy_prepared(job, visited) : paint(job, visited));
-  isoslab_status status = visited->begin == 0 && writer->open
+  /* Ranks open their file together, which the chain has done, and one alone cannot start again. */
+  const bool is_shared = visited->worker->context->ranks != NULL;
+  if (is_shared && visited->is_first && job->has_written)
+    return ISOSLAB_FAIL(&visited->worker->fault, ISOSLAB_ERROR_DEVICE,
+                        "this rank's GPU failed after a part of the file was written");
+  job->has_written = true;
+  isoslab_status status = visited->is_first && writer->open && !is_shared
                               ? writer->open(writer->user, &job->image, job->writer_bytes)
                               : ISOSLAB_OK;
   if (status == ISOSLAB_OK)

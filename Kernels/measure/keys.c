@@ -170,7 +170,7 @@ static isoslab_status visit(void *user, const isoslab_slab_visit *visited) {
   isoslab_worker *worker = visited->worker;
   task->visited = visited;
   task->share_count = share_count_of(task, worker, visited->plan.unit_count);
-  for (uint64_t share = 0; share < task->share_count && visited->begin == 0; share++) {
+  for (uint64_t share = 0; share < task->share_count && visited->is_first; share++) {
     if (task->pass->counts)
       memset(share_at(task, share), 0, share_size(task));
     else
@@ -182,7 +182,7 @@ static isoslab_status visit(void *user, const isoslab_slab_visit *visited) {
     take_plainly(task);
   else
     isoslab_parallel_for(worker->team, task->share_count, 1, take_share, task);
-  if (visited->end == task->segmenter.pore_rule.nz)
+  if (visited->is_last)
     collect_shares(task);
   isoslab_end_stage(worker, ISOSLAB_STAGE_CUT);
   return ISOSLAB_OK;

@@ -116,7 +116,7 @@ static isoslab_status measure(isoslab_context *context, const isoslab_volume *vo
     return isoslab_out_of_memory(fault, size);
   isoslab_status status = fill_measures(context, &recipe, &options, &search, own);
   isoslab_release_search(&search);
-  if (status == ISOSLAB_OK)
+  if (status == ISOSLAB_OK && (!context->ranks || context->ranks->rank == 0))
     status = isoslab_warn_of_plug(context, &recipe, &search.sums);
   if (status == ISOSLAB_OK)
     *measures = &own->public;

@@ -5,33 +5,21 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Replaces each name's word by its label. An alias always leads to an earlier name. */
-static void number_names(isoslab_run_labels *labels) {
-  isoslab_component_search *search = &labels->search;
-  for (uint64_t name = 1; name < search->names.length; name++) {
-    uint64_t *word = isoslab_paged_list_at(&search->names, name);
-    if (*word & ISOSLAB_ALIAS)
-      *word = *isoslab_paged_list_at(&search->names, *word & ~ISOSLAB_ALIAS);
-    else if (*word < search->smallest_named ||
-             (search->names_only_largest && (*word < search->sums.largest || labels->count)))
-      *word = 0;
-    else
-      *word = ++labels->count;
-  }
-}
-
 isoslab_status isoslab_find_run_labels(isoslab_context *context, const isoslab_recipe *recipe,
                                        isoslab_run_labels *labels) {
   isoslab_component_search *search = &labels->search;
   const size_t size = search->segmenter.pore_rule.nz * sizeof *search->slice_runs;
   search->take_names = isoslab_note_names;
-  search->slice_runs = malloc(size);
+  search->slice_runs = calloc(1, size);
   if (!search->slice_runs)
     return isoslab_out_of_memory(&context->fault, size);
-  const isoslab_status status = isoslab_find_components(context, recipe, search);
+  isoslab_status status = isoslab_find_components(context, recipe, search);
   if (status == ISOSLAB_OK)
-    number_names(labels);
-  else
+    status = isoslab_label_names(context, search, &labels->count);
+  if (status == ISOSLAB_OK && labels->count > UINT32_MAX)
+    status = ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_LIMIT,
+                          "there are too many components to number in 32 bits");
+  if (status != ISOSLAB_OK)
     isoslab_release_search(search);
   return status;
 }
@@ -120,7 +108,7 @@ isoslab_status isoslab_paint_run_labels(isoslab_run_labels *labels,
                    .size = isoslab_type_size(type),
                    .slices = slices};
   const uint64_t count = (uint64_t)(visited->end - visited->begin);
-  if (visited->begin == 0)
+  if (visited->is_first)
     labels->next = (isoslab_note_cursor){0};
   for (uint64_t z = 0; z < count; z++) {
     cursors[z] = labels->next;

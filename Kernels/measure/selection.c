@@ -33,25 +33,12 @@ void isoslab_note_names(isoslab_component_search *search, const isoslab_labelled
   }
 }
 
-/* Replaces each name's word by whether it is kept. */
-static void judge_names(isoslab_component_search *search, const isoslab_selection_rule *rule) {
-  bool has_winner = false;
-  for (uint64_t name = 1; name < search->names.length; name++) {
-    uint64_t *word = isoslab_paged_list_at(&search->names, name);
-    if (*word & ISOSLAB_ALIAS) {
-      *word = *isoslab_paged_list_at(&search->names, *word & ~ISOSLAB_ALIAS);
-      continue;
-    }
-    *word = *word >= search->smallest_named &&
-            (!rule->only_largest || (*word == search->sums.largest && !has_winner));
-    has_winner |= *word != 0;
-  }
-}
-
-/* Gives whether any run is dropped. */
-static bool mark_kept_runs(isoslab_component_search *search, uint8_t *kept) {
+/* Gives whether any of this rank's runs is dropped. */
+static bool mark_kept_runs(isoslab_component_search *search, const isoslab_selection *selection) {
+  uint8_t *kept = selection->kept;
   bool drops_any = false;
-  for (uint64_t i = 0, run = 0; i < search->notes.length; i++) {
+  for (uint64_t i = 0, run = selection->first_runs[search->own.begin]; i < search->notes.length;
+       i++) {
     uint64_t note = *isoslab_paged_list_at(&search->notes, i), end = run + (note >> 32);
     bool is_kept = *isoslab_paged_list_at(&search->names, (uint32_t)note);
     for (; is_kept && run < end; run++)
@@ -178,13 +165,17 @@ static isoslab_status apply(const void *user, isoslab_worker *worker, isoslab_bl
   return status;
 }
 
+static uint64_t bit_word_count(const isoslab_component_search *search) {
+  return search->slice_runs[search->segmenter.pore_rule.nz] / 64 + 1;
+}
+
 /* The search's lists and the bits are held together for a moment. */
 static isoslab_status make_room(isoslab_context *context, const isoslab_component_search *search,
                                 isoslab_selection *selection) {
   uint32_t nz = selection->segmenter.pore_rule.nz;
   isoslab_scan_rows(NULL, search->slice_runs, nz);
   uint64_t list_size = (nz + UINT64_C(1)) * sizeof(uint64_t);
-  uint64_t bits_size = search->slice_runs[nz] / 8 + 1;
+  uint64_t bits_size = bit_word_count(search) * sizeof(uint64_t);
   uint64_t cost = isoslab_working_cost(list_size + bits_size);
   if (search->page_budget.wanted_bytes + cost > context->host_allowance)
     return isoslab_refuse_components(context, 2 * cost);
@@ -204,9 +195,14 @@ static isoslab_status select_runs(isoslab_context *context, isoslab_recipe *reci
     recipe->last_step = erasing; /* The caller's plan must count this step. */
   ISOSLAB_TRY(status);
   ISOSLAB_TRY(make_room(context, search, selection));
-  judge_names(search, rule);
-  if (!mark_kept_runs(search, selection->kept))
+  uint64_t kept_count;
+  ISOSLAB_TRY(isoslab_label_names(context, search, &kept_count));
+  uint64_t drops_any = mark_kept_runs(search, selection);
+  ISOSLAB_TRY(isoslab_most_of_ranks(context, &drops_any));
+  if (!drops_any)
     return ISOSLAB_OK;
+  /* A rank's contour reaches into its neighbours' slices. No two ranks set the same bit. */
+  ISOSLAB_TRY(isoslab_sum_over_ranks(context, (uint64_t *)selection->kept, bit_word_count(search)));
   if (!selection->segmenter.can_cross)
     return ISOSLAB_FAIL(&context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "components cannot be dropped at %g: all %s values lie on one side of it",

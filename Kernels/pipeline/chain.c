@@ -17,6 +17,20 @@
     }                                                                                              \
   } while (0)
 
+static const char *find_conflict_of_ranks(const isoslab_chain_run *run) {
+  const isoslab_chain *chain = &run->chain;
+  const isoslab_ranks *ranks = &run->ranks;
+  if (ranks->rank < 0 || ranks->rank >= ranks->rank_count || !ranks->minimum || !ranks->sum ||
+      !ranks->exchange)
+    return "a chain's ranks need a rank below their count, and all three functions";
+  if (chain->parts || chain->distance || chain->flow || chain->prepared_samples ||
+      chain->layer_count || run->measure.labels ||
+      (chain->contour && !chain->writer && !run->contour.count_only))
+    return "a chain's ranks share only a whole volume's measures, its image, and a contour that is "
+           "written or counted";
+  return NULL;
+}
+
 static const char *find_conflict(const isoslab_chain_run *run) {
   const isoslab_chain *chain = &run->chain;
   int goal_count = !!chain->contour + !!chain->measure + !!chain->distance +
@@ -40,7 +54,7 @@ static const char *find_conflict(const isoslab_chain_run *run) {
     return "labels have no threshold to find";
   if (run->contour.by_label && run->result->preparation.beam_hardening)
     return "labels cannot be corrected for beam hardening";
-  return NULL;
+  return chain->ranks ? find_conflict_of_ranks(run) : NULL;
 }
 
 static isoslab_status adopt(isoslab_chain_run *run, const isoslab_chain *given) {
@@ -64,6 +78,9 @@ static isoslab_status adopt(isoslab_chain_run *run, const isoslab_chain *given) 
   ADOPT(chain->distance, run->distance, isoslab_distance_options, report, "options");
   ADOPT(chain->image, run->image, isoslab_image_options, component_count, "options");
   ADOPT(run->image.writer, run->image_writer, isoslab_image_writer, user, "writer");
+  ADOPT(chain->ranks, run->ranks, isoslab_ranks, sum, "ranks struct");
+  if (run->ranks.rank_count == 1)
+    chain->ranks = NULL;
   if (chain->picture)
     ISOSLAB_TRY(isoslab_adopt_picture_options(&run->picture, chain->picture, &run->calls.fault));
   const char *conflict = find_conflict(run);
@@ -107,6 +124,7 @@ static void refuse_budgets(isoslab_chain_run *run) {
 }
 
 static isoslab_status end_run(isoslab_chain_run *run) {
+  run->calls.context->ranks = NULL;
   free(run->depth_offsets);
   free(run->labels);
   free(run->regions.slots);

@@ -3,6 +3,7 @@
 
 #include "isoslab_patches.h"
 #include "measure/image.h"
+#include "runtime/ranks.h"
 #include "runtime/system.h"
 
 #include <stdio.h>
@@ -38,12 +39,21 @@ uint64_t isoslab_ends_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {
 }
 
 isoslab_context *isoslab_next_step(isoslab_chain_run *run, double progress_to) {
+  run->calls.context->ranks = run->is_shared ? run->chain.ranks : NULL;
   return isoslab_next_call(&run->calls, progress_to,
                            isoslab_ends_bytes(run, run->calls.host_bytes));
 }
 
 static isoslab_context *next_short_call(isoslab_chain_run *run, double progress) {
   return isoslab_next_step(run, run->calls.progress_to + progress);
+}
+
+/* Ends the steps that the ranks share. Returns whether this one takes the rest. */
+static bool goes_on_alone(isoslab_chain_run *run) {
+  run->is_shared = false;
+  if (run->chain.ranks && run->chain.read_alone && run->volume.read)
+    run->volume.read = run->chain.read_alone;
+  return run->ranks.rank == 0;
 }
 
 static const char *reader_error(const isoslab_chain_run *run) {
@@ -65,7 +75,11 @@ static isoslab_status note_ends(isoslab_chain_run *run, isoslab_status status) {
 }
 
 static isoslab_status note_end_call(isoslab_chain_run *run, isoslab_status status) {
-  if (note_ends(run, status) != ISOSLAB_OK)
+  /* A writer that ranks share has its cause only on the rank where it failed. */
+  if (note_ends(run, status) != ISOSLAB_OK && run->chain.ranks &&
+      run->calls.fault.status == ISOSLAB_OK)
+    status = ISOSLAB_CANCELLED;
+  if (status != ISOSLAB_OK)
     isoslab_record_fault(&run->calls.fault, status,
                          status == ISOSLAB_CANCELLED ? "cancelled"
                                                      : "the chain's reader or writer failed");
@@ -189,12 +203,32 @@ isoslab_status isoslab_contour_step(isoslab_chain_run *run, const isoslab_contou
                : isoslab_contour_regions(context, &run->volume, options, &run->regions, mesh));
 }
 
+static isoslab_status sum_counts(isoslab_chain_run *run) {
+  isoslab_context *context = run->calls.context;
+  isoslab_report *report = &run->calls.report;
+  uint64_t counts[] = {report->point_count, report->triangle_count, report->slab_count};
+  const isoslab_status status = isoslab_sum_over_ranks(context, counts, 3);
+  if (status != ISOSLAB_OK)
+    return ISOSLAB_FAIL(&run->calls.fault, status, "%s", context->fault.message);
+  run->result->public.mesh->point_count = report->point_count = counts[0];
+  run->result->public.mesh->triangle_count = report->triangle_count = counts[1];
+  report->slab_count = counts[2];
+  return ISOSLAB_OK;
+}
+
 static isoslab_status contour(isoslab_chain_run *run) {
+  if (!isoslab_ranks_share_contour(&run->contour, run->chain.picture != NULL) &&
+      !goes_on_alone(run)) {
+    run->writer.finish = NULL;
+    return ISOSLAB_OK;
+  }
+  ISOSLAB_TRY(list_labels(run));
   ISOSLAB_TRY(open_writer(run));
   run->result->public.surface_count = run->contour.isovalue_count;
   const double progress_to = run->writer.finish ? 1 - FINISH_PROGRESS : 1;
-  return run->chain.picture ? isoslab_picture_step(run, progress_to)
-                            : isoslab_contour_step(run, &run->contour, progress_to);
+  ISOSLAB_TRY(run->chain.picture ? isoslab_picture_step(run, progress_to)
+                                 : isoslab_contour_step(run, &run->contour, progress_to));
+  return run->is_shared && !is_planning(run) ? sum_counts(run) : ISOSLAB_OK;
 }
 
 /* Measuring has checked a side that the user did not choose. */
@@ -245,6 +279,8 @@ static isoslab_status measure(isoslab_chain_run *run) {
   if (result->measures &&
       (run->measure.threshold_rule != ISOSLAB_THRESHOLD_GIVEN || run->measure.use_otsu))
     result->threshold = result->measures->threshold;
+  if (!goes_on_alone(run))
+    return ISOSLAB_OK;
   if (run->chain.pore_sizes)
     ISOSLAB_TRY(measure_sizes(run, sized));
   return with_paths && !is_planning(run) ? measure_paths(run) : ISOSLAB_OK;
@@ -309,13 +345,13 @@ isoslab_status isoslab_take_steps(isoslab_chain_run *run) {
   if (chain->image)
     ISOSLAB_TRY(open_image_writer(run));
   ISOSLAB_TRY(fit(run));
+  run->is_shared = chain->ranks != NULL; /* Each rank makes the fit, from a few slices. */
   ISOSLAB_TRY(find_threshold(run));
-  ISOSLAB_TRY(list_labels(run));
   if (chain->contour)
     ISOSLAB_TRY(contour(run));
   if (chain->measure)
     ISOSLAB_TRY(measure(run));
-  if (chain->phases)
+  if (chain->phases && goes_on_alone(run))
     ISOSLAB_TRY(measure_phases(run));
   if (chain->distance)
     ISOSLAB_TRY(distance(run));

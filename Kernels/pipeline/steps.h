@@ -32,6 +32,8 @@ typedef struct isoslab_chain_run {
   int64_t *labels;
   isoslab_regions regions; /* of those labels */
   isoslab_owned_result *result;
+  isoslab_ranks ranks;
+  bool is_shared; /* the ranks take the running step together */
 
   uint64_t needed_host_bytes, needed_device_bytes; /* without isoslab_ends_bytes() */
 } isoslab_chain_run;

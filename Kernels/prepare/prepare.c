@@ -91,7 +91,7 @@ static isoslab_status store_slab(void *user, const isoslab_slab_visit *visited) 
   } else {
     isoslab_parallel_gather(worker->team, samples, visited->slices, size, 1, 1);
   }
-  if (to->point_flags && visited->begin == 0)
+  if (to->point_flags && visited->is_first)
     isoslab_parallel_for(worker->team, (uint64_t)(result->dims[1] * result->dims[2]), 256,
                          flag_rows, user);
   isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);

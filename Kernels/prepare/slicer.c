@@ -267,6 +267,14 @@ isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker 
   return worker->fault.status;
 }
 
+void isoslab_slicer_end_at(isoslab_slicer *slicer, int64_t end) {
+  const isoslab_recipe *recipe = slicer->recipe;
+  const int64_t reach =
+      slicer->layout.result.start[2] + end + isoslab_source_margin(&recipe->steps, 2);
+  slicer->reader.end =
+      (int64_t)isoslab_min(slicer->reader.end, isoslab_held_index(recipe, 2, reach));
+}
+
 void isoslab_slicer_close(isoslab_slicer *slicer) {
   if (!slicer)
     return;

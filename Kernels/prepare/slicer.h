@@ -25,6 +25,8 @@ uint64_t isoslab_slicer_limit(const isoslab_recipe *recipe, const isoslab_worker
 isoslab_status isoslab_slicer_open(const isoslab_recipe *recipe, isoslab_worker *worker,
                                    isoslab_block *const *blocks, uint64_t slice_count,
                                    isoslab_slicer **slicer);
+/* Keeps it from reading ahead for the slices from `end` on. It comes before the first is made. */
+void isoslab_slicer_end_at(isoslab_slicer *slicer, int64_t end);
 /* Gives `count` packed slices of the result from slice `first` on, which counts from 0. Neither end
  * of the range may fall from one call to the next. *slices is valid until the next call and must
  * not be written: host memory, or on a GPU the handle of buffer 0, which work on the kernels' queue

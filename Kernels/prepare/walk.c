@@ -1,12 +1,14 @@
 #include "prepare/walk.h"
 
 #include "prepare/slicer.h"
+#include "runtime/ranks.h"
 #include "runtime/system.h"
 
 typedef struct walk_run {
   isoslab_context *context;
   const isoslab_recipe *recipe;
   const isoslab_walk *walk;
+  isoslab_slice_range own;
   isoslab_provision provision;
 } walk_run;
 
@@ -33,8 +35,12 @@ static isoslab_status visit_slabs(const walk_run *run, isoslab_worker *worker,
   int64_t length = run->recipe->result.dims[2];
   isoslab_slab_visit visited = {
       .worker = worker, .blocks = run->provision.blocks[0], .plan = run->provision.plan};
-  for (; visited.begin < length; visited.begin = visited.end) {
-    visited.end = (int64_t)isoslab_min(visited.begin + visited.plan.unit_count, length);
+  const isoslab_slice_range own = run->own;
+  isoslab_slicer_end_at(slicer, own.end + walk->halo_above);
+  for (visited.begin = own.begin; visited.begin < own.end; visited.begin = visited.end) {
+    visited.end = (int64_t)isoslab_min(visited.begin + visited.plan.unit_count, own.end);
+    visited.is_first = visited.begin == own.begin;
+    visited.is_last = visited.end == own.end;
     visited.held_begin = visited.begin > walk->halo_below ? visited.begin - walk->halo_below : 0;
     visited.held_end = (int64_t)isoslab_min(visited.end + walk->halo_above, length);
     ISOSLAB_TRY(isoslab_slicer_make(slicer, visited.held_begin,
@@ -42,7 +48,7 @@ static isoslab_status visit_slabs(const walk_run *run, isoslab_worker *worker,
     isoslab_end_stage(worker, ISOSLAB_STAGE_UPLOAD);
     ISOSLAB_TRY(walk->visit(walk->user, &visited));
     run->context->report.slab_count++;
-    double share = (double)visited.end / (double)length;
+    double share = (double)(visited.end - own.begin) / (double)(own.end - own.begin);
     ISOSLAB_TRY(isoslab_progress(worker, walk->progress_from +
                                              share * (walk->progress_to - walk->progress_from)));
   }
@@ -65,7 +71,7 @@ static isoslab_status attempt(void *user) {
   isoslab_context *context = run->context;
   uint64_t limit = isoslab_slicer_limit(run->recipe, context->workers);
   isoslab_workload workload = {
-      .unit_count = (uint64_t)run->recipe->result.dims[2],
+      .unit_count = isoslab_max(run->own.end - run->own.begin, run->recipe->result.dims[2] > 0),
       .unit_limit = run->walk->slice_limit ? isoslab_min(run->walk->slice_limit, limit) : limit,
       .smallest_chunk = 64 * ISOSLAB_KIB,
       .largest_chunk = 16 * ISOSLAB_MIB,
@@ -83,11 +89,13 @@ isoslab_status isoslab_walk_slices(isoslab_context *context, const isoslab_recip
                                    const isoslab_walk *walk) {
   walk_run run = {.context = context, .recipe = recipe, .walk = walk};
   const int64_t *dims = recipe->result.dims;
+  run.own = isoslab_own_range(context, dims[2]);
   uint64_t side = (uint64_t)recipe->steps.downsample;
   const double work[] = {recipe->steps.median, recipe->steps.smooth_sigma, (double)side};
   isoslab_task task = {.program = walk->program,
                        .element_count =
-                           (uint64_t)(dims[0] * dims[1] * dims[2]) * side * side * side,
+                           (uint64_t)(dims[0] * dims[1] * (run.own.end - run.own.begin)) * side *
+                           side * side,
                        .needs_float64 = walk->needs_float64 || isoslab_recipe_needs_float64(recipe),
                        .is_for_one_device = true,
                        .attempt = attempt,

@@ -1,4 +1,5 @@
-/* One pass over a recipe's slices in slabs, on one device and within both budgets. */
+/* One pass over a recipe's slices in slabs, on one device and within both budgets. In a call that
+ * ranks share, it passes over this rank's slices alone, which may be none. */
 #ifndef ISOSLAB_WALK_H
 #define ISOSLAB_WALK_H
 
@@ -9,7 +10,8 @@ typedef struct isoslab_slab_visit {
   isoslab_worker *worker;
   isoslab_block *const *blocks;
   isoslab_plan plan;            /* unit_count is the most slices that a slab owns */
-  int64_t begin, end;           /* its own slices; begin is 0 for the first of an attempt */
+  int64_t begin, end;           /* its own slices */
+  bool is_first, is_last;       /* of an attempt */
   int64_t held_begin, held_end; /* with the halo, as far as there are slices */
   const void *slices;           /* from held_begin on; see isoslab_slicer_make() */
 } isoslab_slab_visit;

@@ -15,6 +15,7 @@ target_sources(isoslab_objects PRIVATE
   planner.c
   pool.c
   program_cache.c
+  ranks.c
   reading.c
   ring.c
   spare.c

@@ -58,6 +58,7 @@ struct isoslab_context {
   isoslab_block *kept_bounds;
 
   /* The running call. */
+  const struct isoslab_ranks *ranks; /* that share it, or NULL; see ranks.h */
   isoslab_worker *workers;
   size_t worker_count;
   uint64_t host_allowance; /* the host budget in bytes, even if it is automatic */

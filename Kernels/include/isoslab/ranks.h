@@ -39,6 +39,14 @@ static inline isoslab_ranks isoslab_ranks_defaults(void) {
   return ranks;
 }
 
+/* Gives this rank its even part of so many slices, as a chain does. Only the last ranks get none.
+ */
+static inline void isoslab_divide_slices(isoslab_ranks *ranks, int64_t first, int64_t count) {
+  const int64_t each = count / ranks->rank_count, rest = count % ranks->rank_count;
+  ranks->first_slice = first + each * ranks->rank + (ranks->rank < rest ? ranks->rank : rest);
+  ranks->slice_count = each + (ranks->rank < rest);
+}
+
 #ifdef __cplusplus
 }
 #endif
