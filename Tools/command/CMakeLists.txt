@@ -5,7 +5,7 @@ find_package(json-c CONFIG REQUIRED)
 add_executable(isoslab_command
   contour.c contour_flags.c contour_worker.c devices.c flags.c indices.c info.c
   inputs.c json_output.c main.c manifest.c outputs.c picture_flags.c preparation.c queue.c
-  replacing.c resources.c schedule.c simplify.c step_reader.c terminal.c)
+  replacing.c resources.c schedule.c sharing.c simplify.c step_reader.c terminal.c)
 isoslab_target_defaults(isoslab_command)
 add_dependencies(isoslab_command isoslab-try-driver)
 target_link_libraries(isoslab_command PRIVATE Isoslab::IO isoslab_base json-c::json-c)
@@ -16,7 +16,7 @@ elseif(ISOSLAB_MPI)
   find_package(MPI REQUIRED COMPONENTS C)
 endif()
 if(ISOSLAB_MPI AND MPI_C_FOUND)
-  target_sources(isoslab_command PRIVATE ranks_mpi.c)
+  target_sources(isoslab_command PRIVATE ranks_mpi.c ranks_watch.c)
   target_link_libraries(isoslab_command PRIVATE MPI::MPI_C)
   set_target_properties(isoslab_command PROPERTIES ISOSLAB_LAUNCHER "${MPIEXEC_EXECUTABLE}")
 else()

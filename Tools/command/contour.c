@@ -6,7 +6,7 @@
 #include "preparation.h"
 #include "ranks.h"
 #include "replacing.h"
-#include "terminal.h"
+#include "sharing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -70,10 +70,8 @@ static outcome make_plan(contour_settings *settings) {
   plan->picture.options.frames_volume = step_count > 1; /* so that the camera stands still */
   if (result == SUCCEEDED && rank_index() == 0)
     result = indices_check(&plan->outputs);
-  if (result == SUCCEEDED && (step_count > 1 || rank_index() == 0))
+  if (result == SUCCEEDED)
     result = resources_divide(&settings->resources, step_count, &plan->shares);
-  if (step_count == 1 && rank_index() == 1)
-    warn("ranks share the steps of a series, so rank 0 does this one volume alone");
   return ranks_agree(result);
 }
 
@@ -239,6 +237,27 @@ static outcome finish_series(const void *user) {
   return indices_write(&plan->outputs, &plan->inputs);
 }
 
+/* The ranks share a single volume, where they would share the steps of a series. */
+static outcome run_together(const contour_plan *plan, contour_worker *worker, step_record *record) {
+  outcome result = ranks_agree(rank_index() == 0 ? check_step(plan, 0) : SUCCEEDED);
+  if (result != SUCCEEDED)
+    return result;
+  queue_task task = {0};
+  isoslab_catch_interrupts();
+  sharing_begin();
+  progress_start(rank_index() == 0);
+  contour_worker_load(worker, 0, 0, 0);
+  result = contour_worker_run(worker, &task);
+  progress_stop();
+  if (result != SUCCEEDED && isoslab_is_interrupted())
+    say("error", "interrupted");
+  result = sharing_end(result, &worker->readers[0]);
+  worker->task = NULL;
+  *record = task.record;
+  return result == SUCCEEDED ? ranks_agree(rank_index() == 0 ? finish_series(plan) : SUCCEEDED)
+                             : result;
+}
+
 static outcome carry_out(const contour_settings *settings, step_record *records, double start) {
   const contour_plan *plan = &settings->plan;
   for (size_t step = 0; step < plan->inputs.step_count; ++step) {
@@ -262,12 +281,14 @@ static outcome carry_out(const contour_settings *settings, step_record *records,
                          .finish = finish_series,
                          .user = plan};
   size_t resumed_count = 0;
-  const outcome result = queue_run(&job, &resumed_count);
+  const outcome result = job.step_count == 1 && rank_count() > 1
+                             ? run_together(plan, workers, records)
+                             : queue_run(&job, &resumed_count);
   for (size_t i = 0; i < plan->shares.count; ++i)
     contour_worker_close(&workers[i]);
   if (result == SUCCEEDED && rank_index() == 0)
     print_summary(settings, records, &workers[0], resumed_count, isoslab_now() - start);
-  return ranks_agree(result);
+  return result;
 }
 
 static outcome run(int count, char **arguments) {

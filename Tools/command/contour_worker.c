@@ -1,15 +1,20 @@
 #include "contour_worker.h"
 
 #include "indices.h"
-#include "terminal.h"
+#include "ranks.h"
+#include "sharing.h"
 
-#include <isoslab_sink.h>
+#include <isoslab_relay.h>
 
 /* A series keeps this part of the host budget for the steps that are read before their turn. */
 enum { AHEAD_SHARE = 4 };
 
 static bool is_series(const contour_plan *plan) {
   return plan->inputs.step_count > 1;
+}
+
+static bool shares_contour(const contour_plan *plan) {
+  return isoslab_ranks_share_contour(&plan->surface.options, plan->pictures.steps != NULL);
 }
 
 static uint64_t reader_count(const contour_plan *plan) {
@@ -110,16 +115,24 @@ static outcome contour_step(contour_worker *worker, isoslab_sink *sink, isoslab_
   options.count_only = !sink;
 
   isoslab_chain chain = isoslab_chain_defaults();
+  if (!is_series(plan))
+    sharing_attach(&chain);
+  isoslab_relay *relay = NULL;
+  if (sink && chain.ranks && shares_contour(plan) &&
+      !(relay = isoslab_relay_create(&writer, plan->outputs.steps[0], chain.ranks,
+                                     worker->share->thread_count)))
+    return out_of_memory();
   chain.volume = &reader_of(worker)->volume;
   chain.reader = &reader;
   chain.threshold_rule = plan->surface.rule;
   chain.contour = &options;
   chain.writer = sink ? &writer : NULL;
-  chain.picture = png ? &plan->picture.options : NULL;
+  chain.picture = plan->pictures.steps ? &plan->picture.options : NULL;
   isoslab_context *context = worker->share->context;
   isoslab_set_progress(context, queue_task_progress, worker->task);
   isoslab_result *result = NULL;
   const isoslab_status status = isoslab_run(context, &chain, &result);
+  isoslab_relay_destroy(relay);
   show_warning(context);
   if (status != ISOSLAB_OK)
     return explain(worker, status);
@@ -143,11 +156,12 @@ outcome contour_worker_run(void *worker, queue_task *task) {
   const int64_t *dims = reader->volume.dims;
   self->is_flat = dims[0] < 2 || dims[1] < 2 || dims[2] < 2;
   isoslab_sink *sink = NULL;
-  if (self->plan->outputs.steps && !(sink = isoslab_sink_create()))
+  const bool writes = is_series(self->plan) || rank_index() == 0 || shares_contour(self->plan);
+  if (writes && self->plan->outputs.steps && !(sink = isoslab_sink_create()))
     return out_of_memory();
   isoslab_output *png = NULL;
   char *const *pictures = self->plan->pictures.steps;
-  outcome result = pictures ? outputs_open(pictures[task->step], &png) : SUCCEEDED;
+  outcome result = writes && pictures ? outputs_open(pictures[task->step], &png) : SUCCEEDED;
   if (result == SUCCEEDED)
     result = contour_step(self, sink, png);
   isoslab_output_destroy(png);

@@ -30,7 +30,7 @@ int queue_task_progress(void *user, double fraction) {
     progress_advance(fraction - task->progress_shown);
     task->progress_shown = fraction;
   }
-  return !isoslab_is_interrupted();
+  return !isoslab_is_interrupted() && !ranks_have_failed();
 }
 
 static int64_t ask(const worker_thread *self, const schedule_question *question) {

@@ -56,6 +56,20 @@ static inline outcome ranks_check_match(uint64_t hash, const char *what) {
           : complain(MISUSED, "ranks share one job, so they need the same %s as rank 0", what));
 }
 
+/* The same ranks for a job that any of them may leave at any time. Each step first asks whether one
+ * has failed, and from then on all steps give ISOSLAB_CANCELLED. One thread at a time may take
+ * them, and until the watch has ended, none of those above. */
+const isoslab_ranks *ranks_watched(void);
+/* Such a step. Rank 0 gets each rank's bytes at its offset in `all`, where its own are already. */
+isoslab_status ranks_gather(const void *own, size_t offset, size_t size, void *all);
+/* Whether another rank has left the job with a failure. It does not wait. */
+int ranks_have_failed(void);
+/* All ranks call it at last. It gives 0 if the launcher is ending them, and they have lost touch.
+ */
+int ranks_end_watch(outcome mine);
+/* Whether this rank learned of another's failure before it had ended itself. */
+int ranks_were_stopped(void);
+
 /* Rank 0 answers the questions of other ranks' threads, until each of those ranks has disconnected.
  */
 typedef int64_t (*ranks_answer_fn)(void *user, const void *question);

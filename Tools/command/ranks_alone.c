@@ -28,6 +28,28 @@ void ranks_broadcast(void *data, size_t size) {
   (void)data, (void)size;
 }
 
+const isoslab_ranks *ranks_watched(void) {
+  return ranks_world();
+}
+
+isoslab_status ranks_gather(const void *own, size_t offset, size_t size, void *all) {
+  (void)own, (void)offset, (void)size, (void)all;
+  return ISOSLAB_OK;
+}
+
+int ranks_have_failed(void) {
+  return 0;
+}
+
+int ranks_end_watch(outcome mine) {
+  (void)mine;
+  return 1;
+}
+
+int ranks_were_stopped(void) {
+  return 0;
+}
+
 void ranks_serve(ranks_answer_fn answer, void *user, void *question_buffer, size_t question_size) {
   (void)answer, (void)user, (void)question_buffer, (void)question_size;
 }

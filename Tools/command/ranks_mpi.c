@@ -1,15 +1,7 @@
 /* MPI's default error handler ends the whole job, so no call here needs a check. */
-#include "ranks.h"
-
-#include "terminal.h"
+#include "ranks_mpi.h"
 
 #include <limits.h>
-#include <mpi.h>
-
-enum { TAG_QUESTION, TAG_ANSWER, TAG_DISCONNECT, TAG_SLICES };
-/* Ranks that share a grid work in step, so a reduction first waits without sleeping. */
-static const double in_step_seconds = 0.02;
-static const double poll_seconds = 250e-6;
 
 static int is_started;
 static isoslab_ranks world = {.struct_size = sizeof world, .rank_count = 1};
@@ -31,7 +23,7 @@ static void sleep_until_done(MPI_Request request, double awake_seconds) {
     if (is_done)
       return;
     if (isoslab_now() - start >= awake_seconds)
-      isoslab_sleep(poll_seconds);
+      isoslab_sleep(POLL_SECONDS);
   }
 }
 
@@ -39,7 +31,7 @@ static isoslab_status reduce(int64_t *values, size_t count, MPI_Op operation) {
   MPI_Request request;
   MPI_Iallreduce(MPI_IN_PLACE, values, (int)count, MPI_INT64_T, operation, MPI_COMM_WORLD,
                  &request);
-  sleep_until_done(request, in_step_seconds);
+  sleep_until_done(request, IN_STEP_SECONDS);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   return ISOSLAB_OK;
 }
@@ -93,7 +85,7 @@ outcome ranks_start(void) {
 }
 
 void ranks_stop(void) {
-  if (is_started)
+  if (is_started && !ranks_have_lost_touch())
     MPI_Finalize();
 }
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-enum { BAR_WIDTH = 40, LABEL_WIDTH = 26 };
+enum { BAR_WIDTH = 40, LABEL_WIDTH = 26, LINE_SIZE = 8192 };
 static const double redraw_seconds = 0.1;
 
 static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
@@ -16,6 +16,11 @@ static struct {
   double drawn_at;
   int drawn_width;
 } bar;
+
+static struct {
+  int is_on;
+  char error[LINE_SIZE], warnings[LINE_SIZE];
+} held;
 
 static void erase_bar(void) {
   if (bar.drawn_width > 0)
@@ -72,7 +77,7 @@ void progress_advance(double amount) {
 int progress_follow(void *shown, double fraction) {
   progress_advance(fraction - *(double *)shown);
   *(double *)shown = fraction;
-  return !isoslab_is_interrupted();
+  return !isoslab_is_interrupted() && !ranks_have_failed();
 }
 
 void progress_stop(void) {
@@ -82,20 +87,49 @@ void progress_stop(void) {
   isoslab_unlock(&mutex);
 }
 
-void say(const char *kind, const char *format, ...) {
-  char text[8192];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(text, sizeof text, format, arguments);
-  va_end(arguments);
-  isoslab_lock(&mutex);
+static void print_line(const char *kind, const char *text) {
   erase_bar();
   /* One write, so that the lines of several ranks do not mix. */
   if (rank_count() > 1)
     fprintf(stderr, "isoslab: rank %d: %s: %s\n", rank_index(), kind, text);
   else
     fprintf(stderr, "isoslab: %s: %s\n", kind, text);
+}
+
+void say(const char *kind, const char *format, ...) {
+  char text[LINE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  isoslab_lock(&mutex);
+  char *kept = strcmp(kind, "error") == 0 ? held.error : held.warnings;
+  const size_t used = strlen(kept);
+  if (!held.is_on)
+    print_line(kind, text);
+  else if (used == 0 || kept == held.warnings)
+    snprintf(kept + used, LINE_SIZE - used, "%s%s", used ? "; " : "", text);
   isoslab_unlock(&mutex);
+}
+
+void messages_hold(void) {
+  held.is_on = 1;
+}
+
+int messages_hold_error(void) {
+  return *held.error != '\0';
+}
+
+uint64_t messages_warning_hash(void) {
+  return hash_text(HASH_START, held.warnings);
+}
+
+void messages_release(int with_error, int with_warnings) {
+  held.is_on = 0;
+  if (with_warnings && *held.warnings)
+    print_line("warning", held.warnings);
+  if (with_error && *held.error)
+    print_line("error", held.error);
 }
 
 void show_warning(const isoslab_context *context) {

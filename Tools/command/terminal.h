@@ -17,6 +17,11 @@ void say(const char *kind, const char *format, ...) __attribute__((format(printf
 #define complain_of_change(path) complain(FAILED, "%s changed or was replaced during the run", path)
 /* Shows the warning of the context's latest call, if it has one. */
 void show_warning(const isoslab_context *context);
+/* Keeps back the first error and the warnings, so that ranks can agree on who tells them. */
+void messages_hold(void);
+int messages_hold_error(void);
+uint64_t messages_warning_hash(void);
+void messages_release(int with_error, int with_warnings);
 
 /* The bar shows only if stderr is a terminal. `total` is in any unit. */
 void progress_start(double total);

@@ -9,6 +9,7 @@ target_sources(isoslab_io PRIVATE
   mesh_store.c
   obj.c
   ply.c
+  relay.c
   sink.c
   spool.c
   stl.c

@@ -4,7 +4,7 @@
 #include "json_output.h"
 #include "outputs.h"
 #include "ranks.h"
-#include "step_reader.h"
+#include "sharing.h"
 
 #include <isoslab_volume_sink.h>
 
@@ -32,7 +32,7 @@ static outcome check_call(const prepare_job *job, isoslab_status status) {
   if (status == ISOSLAB_OK)
     return SUCCEEDED;
   if (status == ISOSLAB_CANCELLED)
-    return complain(FAILED, "interrupted");
+    return isoslab_is_interrupted() ? complain(FAILED, "interrupted") : FAILED;
   if (job->reader.status != ISOSLAB_OK)
     return step_reader_complain(&job->reader);
   const uint64_t need = isoslab_last_report(context)->needed_host_bytes;
@@ -62,6 +62,9 @@ static outcome save(prepare_job *job) {
   file.unit = info->unit;
   file.space = info->space;
   file.thread_count = job->share->thread_count;
+  isoslab_ranks ranks = *ranks_watched();
+  isoslab_divide_slices(&ranks, job->image.start[2], job->image.dims[2]);
+  file.ranks = &ranks;
   isoslab_image_writer writer = isoslab_image_writer_defaults();
   isoslab_volume_sink_writer(job->sink, settings->output, &file, &writer);
   isoslab_image_options options = settings->options;
@@ -74,6 +77,7 @@ static outcome save(prepare_job *job) {
   chain.reader = &reader;
   chain.threshold_rule = settings->threshold.rule;
   chain.image = &options;
+  sharing_attach(&chain);
 
   isoslab_context *context = job->share->context;
   double shown = 0;
@@ -156,21 +160,21 @@ static outcome check_inputs(const prepare_settings *settings) {
   return outputs_check_volume(inputs, settings->output);
 }
 
-static outcome prepare_alone(const prepare_settings *settings) {
+static outcome prepare(const prepare_settings *settings) {
   const double start = isoslab_now();
-  if (check_inputs(settings) != SUCCEEDED)
+  if (ranks_agree(rank_index() == 0 ? check_inputs(settings) : SUCCEEDED) != SUCCEEDED)
     return MISUSED;
-  if (rank_count() > 1)
-    warn("ranks do not share a preparation, so rank 0 does it alone");
   worker_shares shares;
   prepare_job job = {.settings = settings, .share = &shares.of[0]};
   isoslab_catch_interrupts();
+  sharing_begin();
   outcome result = resources_divide(&settings->resources, 1, &shares);
   if (result == SUCCEEDED)
     result = (job.sink = isoslab_volume_sink_create()) ? open_volume(&job) : out_of_memory();
   if (result == SUCCEEDED)
     result = save(&job);
-  if (result == SUCCEEDED) {
+  result = sharing_end(result, &job.reader);
+  if (result == SUCCEEDED && rank_index() == 0) {
     warn_of_cylinder(&job);
     (settings->json ? print_json : print_text)(&job, isoslab_now() - start);
   }
@@ -181,14 +185,26 @@ static outcome prepare_alone(const prepare_settings *settings) {
   return result;
 }
 
+static uint64_t hash_job(const prepare_settings *settings) {
+  const isoslab_image_options *options = &settings->options;
+  const uint64_t choices[] = {options->content, options->phase, (uint64_t)options->connectivity,
+                              (uint64_t)options->largest_component,
+                              options->smallest_component_size};
+  const uint64_t hash =
+      sharing_hash(&settings->inputs, &settings->preparation, settings->threshold);
+  return hash_text(hash_bytes(hash, choices, sizeof choices), settings->output);
+}
+
 static outcome run(int count, char **arguments) {
   prepare_settings settings = {0};
   outcome result = ranks_start();
   result = ranks_agree(result == SUCCEEDED ? prepare_parse(&settings, count, arguments) : result);
   if (result == SUCCEEDED)
+    result = ranks_check_match(hash_job(&settings), "inputs, preparation, phase and output");
+  if (result == SUCCEEDED)
     result = inputs_survey(&settings.inputs);
   if (result == SUCCEEDED)
-    result = ranks_agree(rank_index() == 0 ? prepare_alone(&settings) : SUCCEEDED);
+    result = prepare(&settings);
   inputs_free(&settings.inputs);
   return result;
 }
