@@ -2,6 +2,7 @@
 
 #include "isoslab_average.h"
 #include "isoslab_draw.h"
+#include "isoslab_flow.h"
 #include "isoslab_pores.h"
 #include "runtime/system.h"
 
@@ -204,6 +205,24 @@ static isoslab_status try_thickness(trial *run) {
   return status;
 }
 
+static isoslab_status try_flow(trial *run) {
+  isoslab_flow_options options = isoslab_flow_defaults();
+  options.threshold = 180;
+  options.axes = ISOSLAB_AXIS_Z;
+  options.tolerance = run->is_exact ? ISOSLAB_MOST_FLOW_TOLERANCE : ISOSLAB_LEAST_FLOW_TOLERANCE;
+  options.pressure[2] = run->output.reals;
+  isoslab_flow_result *found = NULL;
+  isoslab_status status = isoslab_flow(run->context, &run->volume, &options, &found);
+  if (status == ISOSLAB_OK) {
+    const float numbers[] = {(float)found->permeability[2], (float)found->critical_diameter[2]};
+    note_reals(run, numbers, 2);
+    note_reals(run, run->output.reals, SAMPLES);
+  }
+  isoslab_flow_result_destroy(found);
+  /* A driver that miscomputes may not get to an answer, and then differs. */
+  return status == ISOSLAB_ERROR_NOT_CONVERGED ? ISOSLAB_OK : status;
+}
+
 /* The detector hangs above the sample, and the wire passes below the few pixels that are read. */
 static isoslab_status try_depth(trial *run) {
   isoslab_wire_geometry geometry = isoslab_wire_geometry_defaults();
@@ -275,7 +294,7 @@ static isoslab_status run_on(trial *run, const char *device, const char *program
   } jobs[] = {{"contour", try_contour}, {"cells", try_cells},       {"prepare", try_prepare},
               {"measure", try_measure}, {"distance", try_distance}, {"depth", try_depth},
               {"draw", try_draw},       {"average", try_average},   {"thickness", try_thickness},
-              {"smooth", try_smooth},   {"simplify", try_simplify}};
+              {"smooth", try_smooth},   {"simplify", try_simplify}, {"flow", try_flow}};
   run->digest = ISOSLAB_DIGEST_START;
   run->magnitude = 0;
   memset(&run->output, 0, sizeof run->output);

@@ -11,14 +11,15 @@
 extern const isoslab_program isoslab_contour_program, isoslab_cells_program,
     isoslab_prepare_program, isoslab_measure_program, isoslab_distance_program,
     isoslab_depth_program, isoslab_draw_program, isoslab_average_program, isoslab_thickness_program,
-    isoslab_smooth_program, isoslab_simplify_program;
+    isoslab_smooth_program, isoslab_simplify_program, isoslab_flow_program;
 
 /* The probe comes before any other. */
 static const isoslab_program *const programs[] = {
     &isoslab_probe_program,     &isoslab_contour_program, &isoslab_cells_program,
     &isoslab_prepare_program,   &isoslab_measure_program, &isoslab_distance_program,
     &isoslab_depth_program,     &isoslab_draw_program,    &isoslab_average_program,
-    &isoslab_thickness_program, &isoslab_smooth_program,  &isoslab_simplify_program};
+    &isoslab_thickness_program, &isoslab_smooth_program,  &isoslab_simplify_program,
+    &isoslab_flow_program};
 enum { PROBE = 0, PROGRAM_COUNT = sizeof programs / sizeof(void *) };
 
 /* A trial's own calls come back to isoslab_check_driver(), on the same thread. */

@@ -34,7 +34,7 @@ static const char *find_conflict_of_ranks(const isoslab_chain_run *run) {
 static const char *find_conflict(const isoslab_chain_run *run) {
   const isoslab_chain *chain = &run->chain;
   int goal_count = !!chain->contour + !!chain->measure + !!chain->distance +
-                   !!chain->prepared_samples + !!chain->image + !!chain->phases;
+                   !!chain->prepared_samples + !!chain->image + !!chain->phases + !!chain->flow;
   if (goal_count > 1)
     return "a chain ends in a contour, measures, distances or prepared samples, not in several";
   if (chain->pore_sizes && !chain->measure)
@@ -76,6 +76,7 @@ static isoslab_status adopt(isoslab_chain_run *run, const isoslab_chain *given) 
   ADOPT(chain->measure, run->measure, isoslab_measure_options, slices_per_slab, "options");
   ADOPT(chain->pore_sizes, run->pore_sizes, isoslab_pore_size_options, thickness, "options");
   ADOPT(chain->distance, run->distance, isoslab_distance_options, report, "options");
+  ADOPT(chain->flow, run->flow, isoslab_flow_options, ranks, "options");
   ADOPT(chain->image, run->image, isoslab_image_options, component_count, "options");
   ADOPT(run->image.writer, run->image_writer, isoslab_image_writer, user, "writer");
   ADOPT(chain->ranks, run->ranks, isoslab_ranks, sum, "ranks struct");
@@ -181,5 +182,6 @@ void isoslab_result_destroy(isoslab_result *result) {
   isoslab_pore_sizes_destroy(result->pore_sizes);
   isoslab_phases_destroy(result->phases);
   isoslab_picture_destroy(result->picture);
+  isoslab_flow_result_destroy(result->flow);
   free(result);
 }

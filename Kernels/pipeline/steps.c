@@ -97,7 +97,7 @@ static isoslab_status note_call(isoslab_chain_run *run, isoslab_status status) {
   isoslab_note_call(&run->calls, note_ends(run, status));
   /* Other ranks may take part in the later calls, and would not join in planning them. */
   if (status != ISOSLAB_ERROR_BUDGET || !(run->needed_host_bytes || run->needed_device_bytes) ||
-      run->chain.parts || run->distance.ranks)
+      run->chain.parts || run->distance.ranks || run->flow.ranks)
     return status;
   run->calls.is_planning = true;
   isoslab_set_progress(run->calls.context, NULL, NULL);
@@ -155,6 +155,7 @@ static isoslab_status find_threshold(isoslab_chain_run *run) {
   run->contour.isovalues = threshold;
   run->contour.isovalue_count = 1;
   run->measure.threshold = run->distance.isovalue = run->image.threshold = *threshold;
+  run->flow.threshold = *threshold;
   return ISOSLAB_OK;
 }
 
@@ -298,6 +299,11 @@ static isoslab_status distance(isoslab_chain_run *run) {
                                          run->chain.distances));
 }
 
+static isoslab_status flow(isoslab_chain_run *run) {
+  return note_call(run, isoslab_flow(isoslab_next_step(run, 1), &run->volume, &run->flow,
+                                     &run->result->public.flow));
+}
+
 static isoslab_status prepare(isoslab_chain_run *run) {
   const isoslab_chain *chain = &run->chain;
   return note_call(run, isoslab_prepare(isoslab_next_step(run, 1), &run->volume,
@@ -355,6 +361,8 @@ isoslab_status isoslab_take_steps(isoslab_chain_run *run) {
     ISOSLAB_TRY(measure_phases(run));
   if (chain->distance)
     ISOSLAB_TRY(distance(run));
+  if (chain->flow)
+    ISOSLAB_TRY(flow(run));
   if (chain->prepared_samples)
     ISOSLAB_TRY(prepare(run));
   if (chain->image)

@@ -2,6 +2,7 @@
 #ifndef ISOSLAB_PIPELINE_STEPS_H
 #define ISOSLAB_PIPELINE_STEPS_H
 
+#include "isoslab_flow.h"
 #include "isoslab_image.h"
 #include "isoslab_pores.h"
 #include "labels/regions.h"
@@ -25,6 +26,7 @@ typedef struct isoslab_chain_run {
   isoslab_pore_size_options pore_sizes;
   isoslab_distance_options distance;
   isoslab_picture_options picture;
+  isoslab_flow_options flow;
   isoslab_image_options image;
   isoslab_image_writer image_writer;
   uint64_t image_writer_bytes; /* the least that it takes */

@@ -21,6 +21,7 @@ ALGORITHMS = [
     "measure",
     "paths",
     "thickness",
+    "flow",
     "contour",
     "labels",
 ]

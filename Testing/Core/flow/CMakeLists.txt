@@ -1,0 +1,2 @@
+isoslab_add_gtest(isoslab_flow_tests SOURCES flow_test.cpp LIBRARIES isoslab_test_support isoslab)
+isoslab_add_oclgrind_test(Flow isoslab_flow_tests)
