@@ -30,6 +30,8 @@ isoslab_status isoslab_source_fingerprint(isoslab_source *source, uint64_t *fing
   uint64_t hash = UINT64_C(0xcbf29ce484222325);
   mix_text(&hash, info->array_name);
   mix_text(&hash, info->unit);
+  if (source->choice)
+    mix_number(&hash, source->choice);
   mix_number(&hash, info->type);
   mix_number(&hash, source->options.has_channel ? (uint64_t)source->options.channel : 0);
   mix_number(&hash, source->options.raw_big_endian != 0);

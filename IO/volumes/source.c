@@ -27,6 +27,7 @@ static void close_volume(isoslab_source *source) {
   source->stamps = NULL;
   free(source->times);
   source->times = NULL;
+  source->choice = 0;
   source->unwritten = (plane_range){0};
   source->is_open = false;
 }

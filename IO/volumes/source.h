@@ -40,6 +40,7 @@ struct isoslab_source {
   char unit[64];
   char space[64];
   double *times;
+  uint64_t choice; /* from 1, for volumes of the same files that nothing else tells apart */
   plane_range unwritten;
   bool is_open;
   source_region selection;

@@ -112,6 +112,8 @@ def test_each_slice_has_its_own_scale(tmp_path):
     signed = STORED.astype("i2") - 2048
     write_series(tmp_path, signed & 0xFFF, RescaleSlope=lambda z: 0.5 + z, RescaleIntercept=3)
     assert_reads(tmp_path, (signed * (0.5 + np.arange(6)[:, None, None]) + 3).astype("f4"))
+    write_series(tmp_path, STORED * 16 + 9, HighBit=15)
+    assert_reads(tmp_path, STORED)
     write_series(tmp_path, STORED * 16, BitsStored=16, HighBit=15, RescaleIntercept=-1024)
     assert_reads(tmp_path, STORED.astype("i4") * 16 - 1024)
 
@@ -209,6 +211,21 @@ def test_an_enhanced_image_with_time_steps(tmp_path, syntax):
     image(STORED, 1, syntax, NumberOfFrames=6, **groups, **absent).save_as(tmp_path / "heart")
     volume = assert_reads(tmp_path / "heart", 2 * STORED[[4, 2, 0]].astype("i2") + 1, step=1)
     assert (volume.spacing, volume.origin, volume.times) == ([4, 2, 3], [1, 2, 0], [0, 0.25])
+
+
+def test_the_echoes_of_one_file_are_series(tmp_path):
+    own = [
+        group(
+            PlanePositionSequence={"ImagePositionPatient": [0, 0, frame // 2]},
+            MREchoSequence={"EffectiveEchoTime": 5.0 + frame % 2},
+        )
+        for frame in range(6)
+    ]
+    both = image(STORED, NumberOfFrames=6, PerFrameFunctionalGroupsSequence=own)
+    both.save_as(path := tmp_path / "echoes")
+    assert_refused(path, "7.1 (CT 14 x 10 x 3), 7.2")
+    second = assert_reads(path, STORED[1::2], dataset=7.2)
+    assert second.fingerprint != read(path, dataset=7.1).fingerprint
 
 
 def test_several_series_are_listed_without_details(tmp_path):

@@ -25,7 +25,10 @@ void describe(const Source &source) {
   const isoslab_volume volume = source.volume();
   const char *type = isoslab_type_name(info.type);
   const uint64_t working_bytes = isoslab_source_working_bytes(source.get());
+  uint64_t fingerprint = 0;
+  isoslab_source_fingerprint(source.get(), &fingerprint);
   std::cout.precision(17);
+  print("fingerprint", &fingerprint, 1);
   print("format", &info.format, 1);
   print("name", &info.array_name, 1);
   print("unit", &info.unit, 1);

@@ -32,6 +32,7 @@ class Volume:
             for key in ("origin", "spacing", "direction", "times")
         )
         self.channel_count = int(fields["channels"][0])
+        self.fingerprint = fields["fingerprint"][0]
         self.space = fields["space"][0]
         self.files, self.skipped = fields["files"], fields["skipped"]
         self.has_labels = fields["labels"] == ["1"]

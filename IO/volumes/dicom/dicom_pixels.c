@@ -11,12 +11,11 @@ typedef struct dicom_reader {
 } dicom_reader;
 
 /* The bits around the stored ones may hold an overlay, or no sign. */
-#define KEEP_BITS(width)                                                                           \
+#define KEEP_BITS(type, shifted)                                                                   \
   for (size_t i = 0; i < count; ++i) {                                                             \
-    uint##width##_t number;                                                                        \
+    type number;                                                                                   \
     memcpy(&number, samples + i * sizeof number, sizeof number);                                   \
-    number = (uint##width##_t)(number >> shift) & (uint##width##_t)mask;                           \
-    number = (uint##width##_t)((number ^ (uint##width##_t)sign) - (uint##width##_t)sign);          \
+    number = (type)((type)(((shifted) & (type)mask) ^ (type)sign) - (type)sign);                   \
     memcpy(samples + i * sizeof number, &number, sizeof number);                                   \
   }
 
@@ -28,13 +27,16 @@ static void keep_stored_bits(const dicom_pixels *pixels, uint8_t *samples, size_
   const uint64_t mask = (UINT64_C(1) << pixels->bits) - 1;
   const uint64_t sign = source_kind_of(pixels->type) == SAMPLE_SIGNED ? mask / 2 + 1 : 0;
   if (size == 1)
-    KEEP_BITS(8)
-  if (size == 2)
-    KEEP_BITS(16)
+    KEEP_BITS(uint8_t, number >> shift)
+  /* This is the usual case, and without a shift it stays in vectors of 16 bits. */
+  if (size == 2 && !shift)
+    KEEP_BITS(uint16_t, number)
+  if (size == 2 && shift)
+    KEEP_BITS(uint16_t, number >> shift)
   if (size == 4)
-    KEEP_BITS(32)
+    KEEP_BITS(uint32_t, number >> shift)
   if (size == 8)
-    KEEP_BITS(64)
+    KEEP_BITS(uint64_t, number >> shift)
 }
 
 static isoslab_status read_plain(const dicom_pixels *pixels, int64_t channel, input_file *file,

@@ -252,6 +252,7 @@ static isoslab_status open_survey(series_survey *survey) {
   ISOSLAB_TRY(choose_group(survey, &chosen));
   ISOSLAB_TRY(check_others(survey, survey->groups[chosen].file));
   ISOSLAB_TRY(gather(survey, chosen));
+  source->choice = chosen + 1;
   if (survey->group_count > 1)
     text_list_add(&source->notes, "This is series %s, one of %zu.", survey->stack.name,
                   survey->group_count);
