@@ -111,8 +111,11 @@ inline std::vector<Seed> text_seeds() {
        "{volume1}\n[file1]\nSize = 2 1 1\nDatatype = float\nBitsPerElement = 32\n"
        "{volumeprimitive1}\n[geometry]\nresolution = 1 2 3\n",
        false},
-      {"ct.xtekct", "[XTekCT]\nVoxelSizeX=0.5\nVoxelsX=2\nVoxelsY=2\nVoxelsZ=1"},
-      {"ct.pcr", "[VolumeData]\nVolume_SizeX=2\nVolume_SizeY=2\nVolume_SizeZ=1\nFormat=5", false}};
+      {"ct.xtekct", "[XTekCT]\nProjections=1570\nVoxelSizeX=0.5\nVoxelsX=2\nVoxelsY=2\nVoxelsZ=1"},
+      {"ct.pcr",
+       "[VolumeData]\nVoxelSizeRec=0.125\nMin=-0.25\nMax=0.75\nVolume_SizeX=2\nVolume_SizeY="
+       "2\nVolume_SizeZ=1\nFormat=5",
+       false}};
   if (!is_built_with("EXPAT"))
     return seeds;
   const std::string image =

@@ -21,10 +21,9 @@ bool Decode(gdcm::ImageCodec &&codec, const gdcm_picture &picture, uint8_t *samp
   gdcm::Fragment fragment;
   fragment.SetByteValue(reinterpret_cast<const char *>(picture.bytes),
                         static_cast<uint32_t>(picture.size));
-  const gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = new gdcm::SequenceOfFragments;
-  fragments->AddFragment(fragment);
   gdcm::DataElement packed, decoded;
-  packed.SetValue(*fragments);
+  packed.SetValue(*new gdcm::SequenceOfFragments); // The element owns it.
+  packed.GetSequenceOfFragments()->AddFragment(fragment);
 
   const size_t size = size_t{picture.width} * picture.height * picture.sample_size;
   const gdcm::ByteValue *value = codec.Decode(packed, decoded) ? decoded.GetByteValue() : nullptr;

@@ -31,8 +31,8 @@ typedef struct vti_cursor {
 /* Turns to the data, unless it is there already. */
 isoslab_status vti_cursor_turn(vti_cursor *cursor, const vti_data *data, isoslab_fault *fault);
 void vti_cursor_close(vti_cursor *cursor);
-/* A fetch function for packed_samples. */
-isoslab_status vti_cursor_fetch(void *cursor, uint64_t offset, size_t size, void *bytes,
+/* A fetch function for packed_samples, whose user is a cursor. */
+isoslab_status vti_cursor_fetch(void *user, uint64_t offset, size_t size, void *bytes,
                                 isoslab_fault *fault);
 /* The most memory that a cursor takes. */
 uint64_t vti_cursor_bytes(const vti_data *data);
