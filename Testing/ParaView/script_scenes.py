@@ -121,6 +121,8 @@ def grid_scenes():
         proxy.SliceType.Origin, proxy.SliceType.Normal = origin, normal
         return proxy
 
+    patched = contour(wavelet, CapBoundaries="Above", Patches=1, ComputeGradients=1)
+    patched.UpdatePipeline()
     return {
         "every cell": simple.IsoslabContour(Input=cells, **levels),
         "grid with cell values": contour(on_cells, "CELLS"),
@@ -130,6 +132,8 @@ def grid_scenes():
         "blocks with cell values": contour(blocks_on_cells, "CELLS"),
         "blocks with cell values as points": contour(blocks_on_cells),
         "curvilinear": contour(curved, CapBoundaries="Above"),
+        "simplified grid": contour(on_cells, "CELLS", Simplify=0.3),
+        "simplified": simple.IsoslabSimplify(Input=patched, Simplify=0.3, SmoothMesh=1),
         "slices": sliced(cells, [2, 2, 2], [1, 2, 3], SliceOffsetValues=[0, 0.1]),
         "slice of blocks": sliced(blocks, [0, 0.5, 0], [0, 1, 0.1]),
         "slice of a face": sliced(wavelet, [0, 0, -5], [0, 0, 2]),

@@ -62,6 +62,7 @@ class Alone(support.TestCase):
             (simple.IsoslabPrepare, {"Input": blocks}, "composite"),
             (simple.IsoslabMeasure, {"Input": wavelet, "AutomaticThreshold": "Off"}, "Threshold"),
             (simple.IsoslabDistance, {"Input": simple.Plane()}, "is open"),
+            (simple.IsoslabSimplify, {"Input": simple.Sphere(), "Simplify": -1}, "-1"),
             (simple.IsoslabContour, {"Input": blocks, "Simplify": 1}, "cracks"),
             (simple.IsoslabContour, {"Input": blocks, "KeepLargestComponent": 1}, "single image"),
         ):
@@ -195,7 +196,7 @@ class BesideTheCompiledPlugin(support.TestCase):
         self.assertEqual(our_properties, their_properties)
         offered = {name for name in vars(simple) if name.startswith("Isoslab")}
         tested = {label.replace(" ", "") for label in their_properties}
-        self.assertEqual(offered - tested, {"IsoslabWireScan", "IsoslabSimplify"})
+        self.assertEqual(offered - tested, {"IsoslabWireScan"})  # It has a class of its own.
         for name, expected in theirs.items():
             with self.subTest(name):
                 self.assertEqual(ours[name].keys(), expected.keys())

@@ -113,9 +113,11 @@ class Request:
         self.grid = grid = as_grid(arguments["volume"], arguments["spacing"], arguments["origin"])
         ascends = choice("gradient_direction", arguments["gradient_direction"], _DIRECTIONS)
         step = whole("step_size", arguments["step_size"], least=1)
-        choice("method", method, list(_METHODS))
+        if method != "cubes":
+            choice("method", method, list(_METHODS))
+            arguments = {**arguments, "method": _METHODS[method]}
         self.options = c.ContourOptions()
-        set_keywords(self.options, {**arguments, "method": _METHODS[method]})
+        set_keywords(self.options, arguments)
         self.rule = threshold_rule(level)
         levels = _levels(level, grid, by_label, settings)
         self.flips = bool(ascends and not arguments["cap"] and not by_label)
@@ -204,7 +206,7 @@ def contour(
     is_on_gpu = isinstance(scan.samples, _gpu.DeviceArray)
     options.keep_on_device = bool(is_on_gpu and allow_degenerate and not (values or patches))
     mesh = scan.run(lambda call: make_mesh(call, scan.volume, options, request.rule).mesh)
-    mesh.unit, mesh.space = grid.unit, grid.space
+    mesh.unit, mesh.space = grid._place.unit, grid._place.space
     if not allow_degenerate:
         drop_degenerate(mesh)
     if grid._view:

@@ -60,7 +60,7 @@ class DeviceArray:
             raise BufferError("a DeviceArray can only be shared where it is")
         return _dlpack.cuda_capsule(self.__cuda_array_interface__, place[1], self)
 
-    @property
+    @functools.cached_property
     def is_contiguous(self) -> bool:
         packed = packed_strides(self.shape, self.dtype.itemsize)
         return self.strides == packed or all(

@@ -21,6 +21,7 @@ from ._samples import Samples, core_type, is_packed, memory_order, triple
 from ._streams import ArrayStream, Stream, is_lazy
 
 Triple = Union[float, Sequence[float], NDArray[Any], None]
+_IN_INDICES = Placement((1.0, 1.0, 1.0), (0.0, 0.0, 0.0))
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,9 @@ def as_array(data: Any, settings: Settings | None = None) -> NDArray[Any]:
 
 
 def _on_host(data: Any) -> NDArray[Any] | Stream:
-    if isinstance(data, Stream):
-        return data
-    return ArrayStream(data) if type(data) is not np.ndarray and is_lazy(data) else as_array(data)
+    if type(data) is np.ndarray or not (isinstance(data, Stream) or is_lazy(data)):
+        return as_array(data)
+    return data if isinstance(data, Stream) else ArrayStream(data)
 
 
 class Grid:
@@ -113,10 +114,12 @@ class Grid:
         if count != 3 and not (may_be_flat and count == 2):
             axes = "2 or 3" if may_be_flat else "3"
             raise ArgumentError(f"the volume must have {axes} axes, but its shape is {self.shape}")
-        self._place = Placement(
-            triple("spacing", 1 if spacing is None else spacing, count),
-            triple("origin", 0 if origin is None else origin, count),
-        )
+        self._place = _IN_INDICES
+        if spacing is not None or origin is not None or count != 3:
+            self._place = Placement(
+                triple("spacing", 1 if spacing is None else spacing, count),
+                triple("origin", 0 if origin is None else origin, count),
+            )
         self._handle = 0
         self._settings: Settings = {}
         self._context: Context | None = None

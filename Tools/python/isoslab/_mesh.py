@@ -237,18 +237,16 @@ def take_mesh(
     if options.cap != c.CAP_NONE and not options.by_label:
         sign = 1 if options.cap == c.CAP_ABOVE else -1
         mesh._nesting = tuple(sign * options.isovalues[i] for i in range(options.isovalue_count))
-    cell_sources = volume.cell_arrays[: volume.cell_array_count]
-    cell_sources += [c.Array(type=c.UINT8)] * options.with_patches
-    cell_arrays = take_carried(made.cell_arrays, cell_sources, triangles)
+    offsets = take("offsets", index_type, triangles + 1) if options.with_offsets else None
+    full = FullMesh(mesh, math.nan, offsets, [], [])
+    if count := volume.point_array_count:
+        full.point_arrays = take_carried(made.point_arrays, volume.point_arrays[:count], points)
+    if (count := volume.cell_array_count) or options.with_patches:
+        sources = volume.cell_arrays[:count] + [c.Array(type=c.UINT8)] * options.with_patches
+        full.cell_arrays = take_carried(made.cell_arrays, sources, triangles)
     if options.with_patches:
-        mesh.patches = cell_arrays.pop()[:, 0]
-    return FullMesh(
-        mesh,
-        math.nan,
-        take("offsets", index_type, triangles + 1) if options.with_offsets else None,
-        take_carried(made.point_arrays, volume.point_arrays[: volume.point_array_count], points),
-        cell_arrays,
-    )
+        mesh.patches = full.cell_arrays.pop()[:, 0]
+    return full
 
 
 def drop_degenerate(mesh: Mesh) -> None:

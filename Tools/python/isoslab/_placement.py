@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +13,6 @@ from . import _bindings as c
 from ._samples import C_ORDER
 
 _IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
-
-
-@functools.lru_cache
-def _direction(direction: tuple[float, ...], order: tuple[int, ...]) -> Any:
-    columns = order[::-1]
-    return (ctypes.c_double * 9)(*(direction[3 * row + i] for row in C_ORDER for i in columns))
 
 
 class Placement(NamedTuple):
@@ -55,17 +48,20 @@ class Placement(NamedTuple):
 
     def describe(self, shape: Sequence[int], order: tuple[int, ...] = C_ORDER) -> c.Volume:
         """The library's x is the fastest axis; its direction matrix turns that into the array's."""
-        z, y, x = order
-        spacing, start = self.spacing, self.start
-        volume = c.Volume(
-            dims=(shape[x], shape[y], shape[z]),
-            spacing=(spacing[x], spacing[y], spacing[z]),
-            origin=self.anchor,
-            direction=_direction(self.direction, order),
-        )
-        if start != (0, 0, 0):
-            volume.start = start[x], start[y], start[z]
-        return volume
+        return c.Volume.from_buffer_copy(_described(self, tuple(shape), order))
+
+
+@functools.lru_cache  # Filling in a struct would be a good part of a small call's time.
+def _described(place: Placement, shape: tuple[int, ...], order: tuple[int, ...]) -> bytes:
+    axes = order[::-1]
+    volume = c.Volume(
+        dims=tuple(shape[axis] for axis in axes),
+        start=tuple(place.start[axis] for axis in axes),
+        spacing=tuple(place.spacing[axis] for axis in axes),
+        origin=place.anchor,
+        direction=tuple(place.direction[3 * row + axis] for row in C_ORDER for axis in axes),
+    )
+    return bytes(volume)
 
 
 def placement_of(volume: c.Volume, unit: str = "", space: str = "") -> Placement:

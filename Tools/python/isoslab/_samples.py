@@ -60,15 +60,15 @@ def triple(name: str, values: Any, count: int = 3) -> tuple[float, ...]:
 
 def memory_order(array: Samples) -> tuple[int, ...]:
     """The axes from the slowest to the fastest."""
-    if not isinstance(array, (np.ndarray, DeviceArray)) or _is_contiguous(array):
+    if _is_contiguous(array) or not isinstance(array, (np.ndarray, DeviceArray)):
         return C_ORDER
     return tuple(sorted(C_ORDER, key=lambda axis: -abs(array.strides[axis])))
 
 
 def _is_contiguous(array: Samples) -> bool:
-    if isinstance(array, DeviceArray):
-        return array.is_contiguous
-    return isinstance(array, np.ndarray) and array.flags.c_contiguous and array.flags.aligned
+    if isinstance(array, np.ndarray):
+        return array.flags.c_contiguous and array.flags.aligned
+    return isinstance(array, DeviceArray) and array.is_contiguous
 
 
 def is_packed(array: Samples) -> bool:

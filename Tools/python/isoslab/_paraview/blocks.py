@@ -54,14 +54,14 @@ def average_with_vtk(dataset: Dataset) -> None:
 class Averaging:
     """Gives datasets whose values are on cells their samples, as a job."""
 
-    def __init__(self, datasets: Sequence[Dataset], method: int) -> None:
+    def __init__(self, datasets: Sequence[Dataset], method: int, is_piece: bool) -> None:
         self._datasets, self._method = datasets, method
         self._blocks, self._averages = (c.CellBlock * len(datasets))(), []
         self._flags = []
         for i, dataset in enumerate(datasets):
             assert dataset.values is not None
             described = dataset.describe(of_cells=True)
-            if "cell" in dataset.flags:  # Ghost cells stand in for those of the other ranks.
+            if is_piece and "cell" in dataset.flags:  # Ghosts stand in for other ranks' cells.
                 self._flags.append(dataset.flags["cell"] & ~np.uint8(c.CELL_DUPLICATE))
                 described.cell_flags = flags_pointer(self._flags[-1])
             if not dataset.is_structured:

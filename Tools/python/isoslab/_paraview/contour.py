@@ -78,6 +78,9 @@ class _SurfaceFilter(Algorithm):
         if output.IsA("vtkCompositeDataSet") and not list(_places(output)):
             output.CopyStructure(self.input())
 
+    def is_piece(self) -> bool:
+        return bool(self.GetOutputInformation(0).Get(Pipeline.UPDATE_NUMBER_OF_PIECES()) > 1)
+
     def whole_extent(self) -> Sequence[int] | None:
         return None if self.input().IsA("vtkCompositeDataSet") else self.whole_input_extent()
 
@@ -191,13 +194,11 @@ class vtkIsoslabContour(_SurfaceFilter):
         if all(choice.find(leaf)[0] is None for leaf in leaves.values()):
             leaves = _leaves(self.input())  # Its post filter makes such arrays as NAME_X.
         chosen = {i: leaf for i, leaf in leaves.items() if choice.find(leaf)[0] is not None}
-        is_piece = self.GetOutputInformation(0).Get(Pipeline.UPDATE_NUMBER_OF_PIECES()) > 1
         # A dataset without the array then says so.
-        return chosen if chosen or (is_piece and len(leaves) > 1) else leaves
+        return chosen if chosen or (self.is_piece() and len(leaves) > 1) else leaves
 
     def _require_support(self, datasets: Sequence[Dataset], options: c.ContourOptions) -> None:
-        is_piece = self.GetOutputInformation(0).Get(Pipeline.UPDATE_NUMBER_OF_PIECES()) > 1
-        whole = self.whole_extent()
+        is_piece, whole = self.is_piece(), self.whole_extent()
         if whole and datasets[0].is_structured:
             is_piece = datasets[0].data.GetExtent() != whole
         if is_piece and (needs_whole_image(options) or self.properties["AutomaticIsovalue"]):
@@ -226,7 +227,9 @@ class vtkIsoslabContour(_SurfaceFilter):
         listed = list(datasets.values())
         self._require_support(listed, options)
         if on_cells := [d for d in listed if d.samples is None and d.is_for_the_core()]:
-            self.kept.inputs["seams"] = self.run(Averaging(on_cells, options.method))
+            self.kept.inputs["seams"] = self.run(
+                Averaging(on_cells, options.method, self.is_piece())
+            )
         for dataset in (each for each in listed if each.samples is None):
             average_with_vtk(dataset)
         first = listed[0]

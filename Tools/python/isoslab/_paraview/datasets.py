@@ -155,9 +155,8 @@ class Dataset:
             return bool(min(place_of(self.data.GetExtent()).dims) > 1)
         if not self.data.IsA("vtkUnstructuredGrid"):
             return False
-        if "types" not in self._held:
-            self._held["types"] = np.unique(self._cell_types())
-        return all(library.isoslab_contours_cell_type(int(t)) for t in self._held["types"] if t)
+        types = tuples_of(self.data.GetDistinctCellTypesArray())[:, 0].tolist()
+        return all(library.isoslab_contours_cell_type(each) for each in types if each)
 
     def _volume(self, whole: Sequence[int] | None) -> c.Volume:
         data, extent = self.data, self.data.GetExtent()
