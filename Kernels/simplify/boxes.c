@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { RUN_POINTS = 1 << 14, SAMPLES_IN_TILE = 1024 };
+enum { GRAIN_RUNS = 16, SAMPLES_IN_TILE = 1024 };
 #ifndef TILE_POINTS
 #define TILE_POINTS (3 << 18)
 #endif
@@ -13,18 +13,13 @@ enum { RUN_POINTS = 1 << 14, SAMPLES_IN_TILE = 1024 };
 /* The longest side of all boxes together is below 2 to this power. */
 #define SCALED_EXPONENT 11
 
-typedef struct point_run {
-  double low[3], high[3];
-  uint32_t count, first; /* of the points within the slab */
-} point_run;
-
 typedef struct sample {
   float place[3], key;
 } sample;
 
 typedef struct cutting {
   isoslab_pass *pass;
-  point_run *runs;
+  isoslab_range_fn take_run;
   sample *samples;
   uint32_t stride;
 } cutting;
@@ -42,7 +37,7 @@ static uint64_t box_bytes(const isoslab_simplification *job) {
 }
 
 static uint64_t run_bytes(const isoslab_simplification *job) {
-  return isoslab_divide_up(job->point_count, RUN_POINTS) * sizeof(point_run);
+  return isoslab_divide_up(job->point_count, ISOSLAB_RUN_LENGTH) * sizeof(isoslab_point_run);
 }
 
 uint64_t isoslab_boxes_size(const isoslab_simplification *job) {
@@ -55,7 +50,7 @@ static void bound_run(void *user, uint64_t begin, uint64_t end) {
   isoslab_pass pass = *task->pass;
   isoslab_simplification job = *pass.job;
   pass.job = &job;
-  point_run run = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0, 0};
+  isoslab_point_run run = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0, 0};
   for (uint64_t point = begin; point < end; point++) {
     if (isoslab_slab_side(&pass, point))
       continue;
@@ -66,12 +61,12 @@ static void bound_run(void *user, uint64_t begin, uint64_t end) {
       run.high[axis] = isoslab_larger_double(run.high[axis], coordinate);
     }
   }
-  task->runs[begin / RUN_POINTS] = run;
+  task->pass->runs[begin / ISOSLAB_RUN_LENGTH] = run;
 }
 
 static void sample_run(void *user, uint64_t begin, uint64_t end) {
   const cutting *task = user;
-  uint32_t first = task->runs[begin / RUN_POINTS].first;
+  uint32_t first = task->pass->runs[begin / ISOSLAB_RUN_LENGTH].first;
   uint32_t at = (uint32_t)isoslab_divide_up(first, task->stride), wait = at * task->stride - first;
   for (uint64_t point = begin; point < end; point++) {
     if (isoslab_slab_side(task->pass, point) || wait-- > 0)
@@ -82,6 +77,16 @@ static void sample_run(void *user, uint64_t begin, uint64_t end) {
     at++;
     wait = task->stride - 1;
   }
+}
+
+static void take_runs(void *user, uint64_t begin, uint64_t end) {
+  for (; begin < end; begin += ISOSLAB_RUN_LENGTH)
+    ((const cutting *)user)->take_run(user, begin, isoslab_min(begin + ISOSLAB_RUN_LENGTH, end));
+}
+
+static void for_each_run(cutting *task, isoslab_range_fn take_run) {
+  task->take_run = take_run;
+  isoslab_parallel_for(task->pass->team, task->pass->job->point_count, GRAIN_RUNS * ISOSLAB_RUN_LENGTH, take_runs, task);
 }
 
 /* Ties are broken by the place, so that the order does not depend on the library's sort. */
@@ -133,18 +138,19 @@ static void cut(isoslab_pass *pass, isoslab_tile_box box, sample *samples, uint3
 
 void isoslab_cut_boxes(isoslab_pass *pass, void *memory) {
   const isoslab_simplification *job = pass->job;
-  cutting task = {pass, (point_run *)((char *)memory + box_bytes(job)),
+  pass->runs = (isoslab_point_run *)((char *)memory + box_bytes(job));
+  cutting task = {pass, NULL,
                   (sample *)((char *)memory + box_bytes(job) + run_bytes(job)), sample_stride(job)};
   pass->boxes = memory;
   pass->box_count = 0;
-  isoslab_parallel_for(pass->team, job->point_count, RUN_POINTS, bound_run, &task);
-  point_run all = task.runs[0];
-  for (uint64_t i = 1; i * RUN_POINTS < job->point_count; i++) {
-    task.runs[i].first = all.count;
-    all.count += task.runs[i].count;
+  for_each_run(&task, bound_run);
+  isoslab_point_run all = pass->runs[0];
+  for (uint64_t i = 1; i * ISOSLAB_RUN_LENGTH < job->point_count; i++) {
+    pass->runs[i].first = all.count;
+    all.count += pass->runs[i].count;
     for (int axis = 0; axis < 3; axis++) {
-      all.low[axis] = fmin(all.low[axis], task.runs[i].low[axis]);
-      all.high[axis] = fmax(all.high[axis], task.runs[i].high[axis]);
+      all.low[axis] = isoslab_smaller_double(all.low[axis], pass->runs[i].low[axis]);
+      all.high[axis] = isoslab_larger_double(all.high[axis], pass->runs[i].high[axis]);
     }
   }
   double extent =
@@ -164,6 +170,6 @@ void isoslab_cut_boxes(isoslab_pass *pass, void *memory) {
   pass->rounding = job->has_double_points ? reach * ISOSLAB_FLOAT_STEP : 0;
   uint32_t box_count = (uint32_t)isoslab_divide_up(all.count, isoslab_tile_points(job));
   if (box_count > 1)
-    isoslab_parallel_for(pass->team, job->point_count, RUN_POINTS, sample_run, &task);
+    for_each_run(&task, sample_run);
   cut(pass, box, task.samples, (uint32_t)isoslab_divide_up(all.count, task.stride), box_count);
 }

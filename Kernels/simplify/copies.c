@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { GRAIN_BUNDLES = 8, GRAIN_WORDS = 128 };
+enum { GRAIN_BUNDLES = 16, GRAIN_RUNS = 8, GRAIN_WORDS = 128 };
 
 typedef float lanes __attribute__((vector_size(16)));
 typedef int32_t lane_mask __attribute__((vector_size(16)));
@@ -80,26 +80,44 @@ ISOSLAB_INLINE void widen(isoslab_tile_box *box, lanes place) {
   for (uint64_t bits_ = (word), index; bits_ && (index = (first) + isoslab_lowest_bit(bits_), 1);  \
        bits_ &= bits_ - 1)
 
+static bool equals_input(const isoslab_pass *pass, uint64_t bundle) {
+  uint64_t first = 3 * bundle * ISOSLAB_BUNDLE_LENGTH;
+  uint64_t end = isoslab_min(first + 3 * ISOSLAB_BUNDLE_LENGTH, 3 * (uint64_t)pass->input.count);
+  return pass->input.count == pass->current.count &&
+         memcmp(pass->input.ids + first, pass->current.ids + first, (end - first) * sizeof(uint32_t)) == 0;
+}
+
 /* Each corner has a box of its own, so that none waits for another. */
+ISOSLAB_INLINE isoslab_tile_box box_around(const isoslab_pass *pass, const isoslab_triangle_list *list, uint64_t bundle) {
+  isoslab_tile_box boxes[3];
+  for (int i = 0; i < 12; i++) {
+    boxes[i / 4].low[i % 4] = INFINITY;
+    boxes[i / 4].high[i % 4] = -INFINITY;
+  }
+  const uint32_t *ids = list->ids;
+  FOR_EACH_TRIANGLE(triangle, list, bundle) {
+    if (ids[3 * triangle] == ISOSLAB_GONE)
+      continue;
+    widen(&boxes[0], place_of(pass, ids[3 * triangle]));
+    widen(&boxes[1], place_of(pass, ids[3 * triangle + 1]));
+    widen(&boxes[2], place_of(pass, ids[3 * triangle + 2]));
+  }
+  for (int i = 0; i < 8; i++) {
+    boxes[0].low[i % 4] = SMALLER(boxes[0].low[i % 4], boxes[1 + i / 4].low[i % 4]);
+    boxes[0].high[i % 4] = LARGER(boxes[0].high[i % 4], boxes[1 + i / 4].high[i % 4]);
+  }
+  return boxes[0];
+}
+
 ISOSLAB_INLINE void bound_bundles(void *user, uint64_t begin, uint32_t count) {
   const copying *task = user;
   OWN_PASS(task->pass);
-  const uint32_t *ids = task->list->ids;
-  for (uint64_t bundle = begin; bundle < begin + count; bundle++) {
-    isoslab_tile_box boxes[3];
-    for (int i = 0; i < 12; i++) {
-      boxes[i / 4].low[i % 4] = INFINITY;
-      boxes[i / 4].high[i % 4] = -INFINITY;
-    }
-    FOR_EACH_TRIANGLE(triangle, task->list, bundle) {
-      for (int corner = 0; corner < 3 && ids[3 * triangle] != ISOSLAB_GONE; corner++)
-        widen(&boxes[corner], place_of(&pass, ids[3 * triangle + corner]));
-    }
-    for (int i = 0; i < 8; i++) {
-      boxes[0].low[i % 4] = SMALLER(boxes[0].low[i % 4], boxes[1 + i / 4].low[i % 4]);
-      boxes[0].high[i % 4] = LARGER(boxes[0].high[i % 4], boxes[1 + i / 4].high[i % 4]);
-    }
-    task->list->bundles[bundle].box = boxes[0];
+  for (uint64_t index = begin; index < begin + count; index++) {
+    isoslab_bundle *bundle = &task->list->bundles[index];
+    bundle->is_input = task->list == &task->pass->current && equals_input(&pass, index);
+    bundle->box = bundle->is_input ? pass.input.bundles[index].box
+                  : pass.box_count == 1 && !pass.has_slab ? pass.boxes[0]
+                                   : box_around(&pass, task->list, index);
   }
 }
 
@@ -107,18 +125,55 @@ static isoslab_range_fn bounding_loop(isoslab_simd simd);
 ISOSLAB_DEFINE_LOOP(bounding_loop, bound_bundles, bound_bundles)
 
 void isoslab_bound_bundles(isoslab_pass *pass) {
-  isoslab_parallel_for(pass->team, bundle_count(&pass->input), GRAIN_BUNDLES,
-                       bounding_loop(isoslab_simd_level()),
+  isoslab_range_fn bound = bounding_loop(isoslab_simd_level());
+  isoslab_parallel_for(pass->team, bundle_count(&pass->input), GRAIN_BUNDLES, bound,
                        &(copying){.pass = pass, .list = &pass->input});
-  isoslab_parallel_for(pass->team, bundle_count(&pass->current), GRAIN_BUNDLES,
-                       bounding_loop(isoslab_simd_level()),
+  isoslab_parallel_for(pass->team, bundle_count(&pass->current), GRAIN_BUNDLES, bound,
                        &(copying){.pass = pass, .list = &pass->current});
 }
 
-ISOSLAB_INLINE bool reaches_box(const isoslab_pass *pass, const uint32_t *ids, lanes low,
+/* The tile takes all points in its box, and later those outside that its triangles have. */
+static void select_points(void *user, uint64_t begin, uint64_t end) {
+  OWN_PASS((const isoslab_pass *)user);
+  const lanes low = lanes_of(pass.box->low), high = lanes_of(pass.box->high);
+  for (uint64_t index = begin; index < end; index++) {
+    const isoslab_point_run *run = &pass.runs[index];
+    lanes own_low = {0}, own_high = {0};
+    for (int axis = 0; axis < 3; axis++) {
+      own_low[axis] = isoslab_to_place(&pass, run->low[axis], axis);
+      own_high[axis] = isoslab_to_place(&pass, run->high[axis], axis);
+    }
+    bool is_outside = has_any((own_high < low) | (own_low > high));
+    bool is_inside = run->count == ISOSLAB_RUN_LENGTH && !has_any((own_low < low) | (own_high > high));
+    uint64_t last = isoslab_min((index + 1) * ISOSLAB_RUN_LENGTH, own_job.point_count);
+    for (uint64_t first = index * ISOSLAB_RUN_LENGTH; first < last; first += 64) {
+      uint64_t inside = is_inside ? UINT64_MAX : 0;
+      for (uint64_t i = 0; !is_inside && !is_outside && i < isoslab_min(64, last - first); i++) {
+        lanes place = place_of(&pass, first + i);
+        inside |= (uint64_t)!has_any((place < low) | (place > high)) << i;
+      }
+      pass.words[first / 64] = (isoslab_point_word){inside, inside, 0};
+    }
+  }
+}
+
+ISOSLAB_INLINE uint64_t is_in_box(const isoslab_pass *pass, uint32_t point) {
+  return pass->words[point / 64].inside >> point % 64 & 1;
+}
+
+ISOSLAB_INLINE bool take_if_it_reaches_box(const isoslab_pass *pass, const uint32_t *ids, lanes low,
                                 lanes high) {
+  if (is_in_box(pass, ids[0]) & is_in_box(pass, ids[1]) & is_in_box(pass, ids[2]))
+    return true;
   lanes a = place_of(pass, ids[0]), b = place_of(pass, ids[1]), c = place_of(pass, ids[2]);
-  return !has_any(((a < low) & (b < low) & (c < low)) | ((a > high) & (b > high) & (c > high)));
+  if (has_any(((a < low) & (b < low) & (c < low)) | ((a > high) & (b > high) & (c > high))))
+    return false;
+  for (int corner = 0; corner < 3; corner++) {
+    uint64_t *word = &pass->words[ids[corner] / 64].taken, bit = UINT64_C(1) << ids[corner] % 64;
+    if (ISOSLAB_MAY_LACK(word, bit, bit))
+      isoslab_atomic_or(word, bit);
+  }
+  return true;
 }
 
 ISOSLAB_INLINE void select_bundles(void *user, uint64_t begin, uint32_t count) {
@@ -131,26 +186,30 @@ ISOSLAB_INLINE void select_bundles(void *user, uint64_t begin, uint32_t count) {
     bundle->count = 0;
     if (has_any((own_high < low) | (own_low > high)))
       continue;
+    if (bundle->is_input) {
+      bundle->count = pass.input.bundles[index].count;
+      memcpy(bundle->taken, pass.input.bundles[index].taken, sizeof bundle->taken);
+      continue;
+    }
     bool is_inside = !has_any((own_low < low) | (own_high > high));
-    memset(bundle->taken, 0, sizeof bundle->taken);
-    FOR_EACH_TRIANGLE(triangle, task->list, index) {
-      const uint32_t *ids = task->list->ids + 3 * triangle;
-      if (ids[0] == ISOSLAB_GONE || !(is_inside || reaches_box(&pass, ids, low, high)))
-        continue;
-      bundle->taken[triangle % ISOSLAB_BUNDLE_LENGTH / 64] |= UINT64_C(1) << triangle % 64;
-      bundle->count++;
-      for (int corner = 0; corner < 3; corner++) {
-        uint64_t *word = &pass.words[ids[corner] / 64].taken, bit = UINT64_C(1) << ids[corner] % 64;
-        if (ISOSLAB_MAY_LACK(word, bit, bit))
-          isoslab_atomic_or(word, bit);
+    for (uint64_t word = 0; word < ISOSLAB_BUNDLE_LENGTH / 64; word++) {
+      uint64_t first = index * ISOSLAB_BUNDLE_LENGTH + 64 * word, taken = 0;
+      uint64_t end = isoslab_min(first + 64, task->list->count);
+      const uint32_t *ids = task->list->ids;
+      for (uint64_t i = first; i < end; i++)
+        taken |= (uint64_t)(ids[3 * i] != ISOSLAB_GONE) << i % 64;
+      FOR_EACH_BIT(i, is_inside ? 0 : taken, first) {
+        taken ^= (uint64_t)!take_if_it_reaches_box(&pass, ids + 3 * i, low, high) << i % 64;
       }
+      bundle->taken[word] = taken;
+      bundle->count += isoslab_popcount(taken);
     }
   }
 }
 
 ISOSLAB_INLINE uint32_t id_in_tile(const isoslab_point_word *words, uint32_t point) {
-  isoslab_point_word word = words[point / 64];
-  return word.first + isoslab_popcount(word.taken & ((UINT64_C(1) << point % 64) - 1));
+  const isoslab_point_word *word = &words[point / 64];
+  return word->first + isoslab_popcount(word->taken & ((UINT64_C(1) << point % 64) - 1));
 }
 
 ISOSLAB_INLINE void copy_bundles(void *user, uint64_t begin, uint32_t count) {
@@ -168,9 +227,13 @@ ISOSLAB_INLINE void copy_bundles(void *user, uint64_t begin, uint32_t count) {
   for (uint64_t index = begin; index < begin + count; index++) {
     const isoslab_bundle *bundle = &task->list->bundles[index];
     uint64_t at = bundle->first;
+    const bool is_copied = bundle->is_input;
+    if (is_copied)
+      memcpy(to + 3 * at, ISOSLAB_IN_TILE(uint32_t, INPUT) + 3 * (uint64_t)pass.input.bundles[index].first,
+             3 * sizeof *to * bundle->count);
     for (uint64_t word = 0; word < ISOSLAB_BUNDLE_LENGTH / 64 && bundle->count > 0; word++) {
       FOR_EACH_BIT(triangle, bundle->taken[word], index * ISOSLAB_BUNDLE_LENGTH + 64 * word) {
-        for (int corner = 0; corner < 3; corner++)
+        for (int corner = 0; corner < 3 && !is_copied; corner++)
           to[3 * at + corner] = id_in_tile(pass.words, ids[3 * triangle + corner]);
         classes[at] = (groups ? groups[triangle] << 8 : 0) | (patches ? patches[triangle] : 0);
         at++;
@@ -196,17 +259,24 @@ static uint32_t select_list(isoslab_pass *pass, const isoslab_triangle_list *lis
   return total;
 }
 
+static uint32_t number_points(const isoslab_pass *pass) {
+  uint32_t total = 0;
+  for (uint64_t index = 0, count = word_count(pass); index < count; index++) {
+    uint64_t taken = pass->words[index].taken;
+    if (taken == 0)
+      continue;
+    pass->words[index].first = total;
+    total += taken == UINT64_MAX ? 64 : isoslab_popcount(taken);
+  }
+  return total;
+}
+
 void isoslab_select_tile(isoslab_pass *pass, const isoslab_tile_box *box) {
   pass->box = box;
-  memset(pass->words, 0, word_count(pass) * sizeof *pass->words);
+  isoslab_parallel_for(pass->team, isoslab_divide_up(pass->job->point_count, ISOSLAB_RUN_LENGTH), GRAIN_RUNS, select_points, pass);
   pass->tile.input_count = select_list(pass, &pass->input);
   pass->tile.triangle_count = select_list(pass, &pass->current);
-  uint32_t total = 0;
-  for (uint64_t i = 0, count = word_count(pass); i < count; i++) {
-    pass->words[i].first = total;
-    total += pass->words[i].taken ? isoslab_popcount(pass->words[i].taken) : 0;
-  }
-  pass->tile.point_count = total;
+  pass->tile.point_count = number_points(pass);
 }
 
 static void copy_points(void *user, uint64_t begin, uint64_t end) {
@@ -214,13 +284,12 @@ static void copy_points(void *user, uint64_t begin, uint64_t end) {
   const isoslab_simplification *job = pass.job;
   const isoslab_tile *tile = &pass.tile;
   uint8_t *memory = pass.memory;
-  const lanes low = lanes_of(pass.box->low), high = lanes_of(pass.box->high);
   for (uint64_t word = begin; word < end; word++) {
     uint32_t at = pass.words[word].first;
     FOR_EACH_BIT(point, pass.words[word].taken, 64 * word) {
       lanes place = place_of(&pass, point);
       float error = job->input_errors ? (float)(job->input_errors[point] * pass.scale) : 0;
-      bool is_outside = has_any((place < low) | (place > high));
+      bool is_outside = !is_in_box(&pass, (uint32_t)point);
       ISOSLAB_IN_TILE(isoslab_place, PLACES)
       [at] = (isoslab_place){place[0], place[1], place[2], error};
       ISOSLAB_IN_TILE(uint8_t, KINDS)
@@ -263,6 +332,7 @@ static void return_bundles(void *user, uint64_t begin, uint64_t end) {
   for (uint64_t index = begin; index < end; index++) {
     isoslab_bundle *bundle = &pass.current.bundles[index];
     const isoslab_result *result = task->results + bundle->first;
+    bundle->is_input &= bundle->count == 0;
     for (uint64_t word = 0; word < ISOSLAB_BUNDLE_LENGTH / 64 && bundle->count > 0; word++) {
       FOR_EACH_BIT(triangle, bundle->taken[word], index * ISOSLAB_BUNDLE_LENGTH + 64 * word) {
         if (result->ids[0] == ISOSLAB_NO_POINT) {

@@ -21,6 +21,7 @@ typedef struct isoslab_tile_box {
 #define ISOSLAB_BUNDLE_LENGTH 512
 typedef struct isoslab_bundle {
   isoslab_tile_box box;
+  bool is_input; /* among the current ones: it still equals the input's bundle of this number */
   uint32_t first, count; /* in the tile */
   uint64_t taken[ISOSLAB_BUNDLE_LENGTH / 64];
 } isoslab_bundle;
@@ -31,11 +32,18 @@ typedef struct isoslab_triangle_list {
   isoslab_bundle *bundles;
 } isoslab_triangle_list;
 
-/* 64 consecutive points: those that the tile takes, and the tile's id of the first. */
+/* 64 consecutive points: those in the box, those that the tile takes, and its id of the first. */
 typedef struct isoslab_point_word {
-  uint64_t taken;
+  uint64_t inside, taken;
   uint32_t first;
 } isoslab_point_word;
+
+/* So many consecutive points, and what is known of those among them that are within the slab. */
+#define ISOSLAB_RUN_LENGTH 1024
+typedef struct isoslab_point_run {
+  double low[3], high[3];
+  uint32_t count, first;
+} isoslab_point_run;
 
 typedef struct isoslab_pass {
   isoslab_context *context;
@@ -48,6 +56,7 @@ typedef struct isoslab_pass {
   isoslab_tile_box *boxes;
   uint32_t box_count, done_count;
   isoslab_triangle_list input, current;
+  isoslab_point_run *runs;
   isoslab_point_word *words;
 
   /* The running tile. On a GPU, `memory` holds only what goes there and what comes back. */
@@ -86,7 +95,7 @@ ISOSLAB_INLINE int isoslab_slab_side(const isoslab_pass *pass, uint64_t point) {
 uint32_t isoslab_tile_points(const isoslab_simplification *job);
 /* The bytes that isoslab_cut_boxes() needs. The boxes stay at their start. */
 uint64_t isoslab_boxes_size(const isoslab_simplification *job);
-/* Sets the scale, the rounding and the boxes. */
+/* Sets the scale, the rounding, the runs and the boxes. */
 void isoslab_cut_boxes(isoslab_pass *pass, void *memory);
 
 /* ---- copies.c ---- */

@@ -6,8 +6,9 @@
 #include "simplify/tile.h"
 
 ISOSLAB_INLINE void isoslab_clear_point(ISOSLAB_TILE_PARAMETERS, uint32_t point) {
-  ISOSLAB_IN_TILE(isoslab_neighbours, INPUT_RINGS)[point].head = 0;
-  ISOSLAB_IN_TILE(isoslab_neighbours, RINGS)[point].head = 0;
+  isoslab_neighbours none = {0, {0}}; /* A search reads past a ring's end. */
+  ISOSLAB_IN_TILE(isoslab_neighbours, INPUT_RINGS)[point] = none;
+  ISOSLAB_IN_TILE(isoslab_neighbours, RINGS)[point] = none;
   ISOSLAB_IN_TILE(uint32_t, RANKS)[point] = ISOSLAB_NO_POINT;
   ISOSLAB_IN_TILE(uint32_t, PROPOSALS)[point] = ISOSLAB_NO_POINT;
   ISOSLAB_IN_TILE(uint32_t, TARGETS)[point] = ISOSLAB_NO_POINT;

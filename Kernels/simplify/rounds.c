@@ -18,7 +18,7 @@
 #define ROUND_LIMIT 200
 #endif
 /* A round's number is kept in a byte. */
-enum { ROUNDS_AT_A_TIME = 4, GRAIN = 2048, AHEAD = 8 };
+enum { ROUNDS_AT_A_TIME = 2, GRAIN = 2048, AHEAD = 8 };
 
 typedef struct tile_run {
   isoslab_tile tile;

@@ -3,7 +3,7 @@
 //
 // Usage: isoslab_simplify_benchmark [--dims 1000,1000,570] [--raw FILE --side 400 --skip 0]
 //          [--tolerance 0.5] [--steps 20] [--runs 5] [--peer-runs 1] [--devices cuda,opencl,cpu]
-//          [--peers sinc,quadric,meshoptimizer]
+//          [--peers sinc,quadric,meshoptimizer] [--from mesh|volume] [--host-mib 0]
 // The volume is the rock's noise, or a corner of a cube of bytes that start at `skip` in a file.
 #include "../noise.h"
 #include "../timing.h"
@@ -14,6 +14,7 @@
 #include <functional>
 #include <memory>
 #include <stdexcept>
+#include <thread>
 
 #ifdef WITH_MESHOPTIMIZER
 #include <meshoptimizer.h>
@@ -46,39 +47,65 @@ Mesh checked(const Context &context, isoslab_status status, isoslab_mesh *const 
   return {*mesh, isoslab_mesh_destroy};
 }
 
-Mesh cappedSurface(int argc, char **argv) {
+struct Scan {
+  std::unique_ptr<char[]> samples;
   isoslab_volume volume = isoslab_volume_defaults();
-  const auto dims = splitAtCommas(flagValue(argc, argv, "--dims", "1000,1000,570"));
+  double isovalue = 85.5;
+};
+
+void fillWithNoise(char *samples, const int64_t *dims) {
+  std::vector<std::thread> threads;
+  for (int64_t first = 0, step = std::thread::hardware_concurrency(); first < step; first++) {
+    threads.emplace_back([=] {
+      std::vector<float> noise(dims[0]);
+      for (int64_t z = first; z < dims[2]; z += step) {
+        for (int64_t y = 0; y < dims[1]; y++) {
+          noise_row(noise.data(), dims[0], y, z);
+          std::transform(noise.begin(), noise.end(), samples + (z * dims[1] + y) * dims[0],
+                         [](float value) { return char(uint8_t(255 * value)); });
+        }
+      }
+    });
+  }
+  for (std::thread &thread : threads)
+    thread.join();
+}
+
+Scan scanOf(int argc, char **argv) {
+  Scan scan;
+  int64_t *dims = scan.volume.dims;
+  const auto words = splitAtCommas(flagValue(argc, argv, "--dims", "1000,1000,570"));
   for (size_t axis = 0; axis < 3; axis++)
-    volume.dims[axis] = std::stoll(dims.at(axis));
-  const int64_t nx = volume.dims[0], ny = volume.dims[1];
+    dims[axis] = std::stoll(words.at(axis));
+  scan.samples.reset(new char[dims[0] * dims[1] * dims[2]]);
+  scan.volume.samples = scan.samples.get();
+  scan.volume.type = ISOSLAB_UINT8;
+  const std::string path = flagValue(argc, argv, "--raw", "");
+  if (path.empty()) {
+    fillWithNoise(scan.samples.get(), dims);
+    return scan;
+  }
   const int64_t side = std::stoll(flagValue(argc, argv, "--side", "400"));
   const int64_t skip = std::stoll(flagValue(argc, argv, "--skip", "0"));
-  const std::string path = flagValue(argc, argv, "--raw", "");
-  std::vector<char> samples(nx * ny * volume.dims[2]);
-  std::vector<float> noise(nx);
   std::ifstream file(path, std::ios::binary);
-  for (int64_t row = 0; row < ny * volume.dims[2]; row++) {
-    if (path.empty()) {
-      noise_row(noise.data(), nx, row % ny, row / ny);
-      std::transform(noise.begin(), noise.end(), &samples[row * nx],
-                     [](float value) { return char(uint8_t(255 * value)); });
-    } else if (!file.seekg(skip + (row / ny * side + row % ny) * side)
-                    .read(&samples[row * nx], nx)) {
+  for (int64_t row = 0; row < dims[1] * dims[2]; row++)
+    if (!file.seekg(skip + (row / dims[1] * side + row % dims[1]) * side)
+             .read(&scan.samples[row * dims[0]], dims[0]))
       throw std::runtime_error("cannot read " + path);
-    }
-  }
-  volume.samples = samples.data();
-  volume.type = ISOSLAB_UINT8;
-  const double isovalue = path.empty() ? 85.5 : 127.5;
+  scan.isovalue = 127.5;
+  return scan;
+}
+
+Mesh cappedSurface(const Context &context, const Scan &scan, int steps, double tolerance) {
   isoslab_contour_options options = isoslab_contour_defaults();
-  options.isovalues = &isovalue;
+  options.isovalues = &scan.isovalue;
   options.isovalue_count = 1;
   options.cap = ISOSLAB_CAP_ABOVE;
   options.normals = ISOSLAB_NORMALS_NONE;
-  const Context context = contextOn("cpu");
+  options.smooth_steps = steps;
+  options.simplify = tolerance;
   isoslab_mesh *mesh = nullptr;
-  return checked(context, isoslab_contour(context.get(), &volume, &options, &mesh), &mesh);
+  return checked(context, isoslab_contour(context.get(), &scan.volume, &options, &mesh), &mesh);
 }
 
 Mesh finished(const Context &context, const isoslab_mesh &from,
@@ -104,15 +131,16 @@ void report(const std::string &name, int runs, const std::function<uint64_t()> &
 }
 
 // Every device must give the same mesh. A GPU's first run opens it, and is not timed.
-Mesh timeDevices(int argc, char **argv, const isoslab_mesh &from,
-                 const isoslab_finish_options &options) {
+Mesh timeDevices(int argc, char **argv, const std::function<Mesh(const Context &)> &make) {
   Mesh first(nullptr, isoslab_mesh_destroy), latest(nullptr, isoslab_mesh_destroy);
   for (const std::string &device :
        splitAtCommas(flagValue(argc, argv, "--devices", "cuda,opencl,cpu"))) {
     const Context context = contextOn(device);
+    isoslab_set_host_budget(context.get(), std::stoull(flagValue(argc, argv, "--host-mib", "0"))
+                                               << 20);
     const auto work = [&] {
       latest.reset();
-      return (latest = finished(context, from, options))->triangle_count;
+      return (latest = make(context))->triangle_count;
     };
     if (device != "cpu" && device != "reference")
       work();
@@ -155,13 +183,25 @@ void run(int argc, char **argv) {
         std::string::npos)
       report(name, std::stoi(flagValue(argc, argv, "--peer-runs", "1")), work);
   };
-  Mesh mesh = cappedSurface(argc, argv);
+  const Scan scan = scanOf(argc, argv);
   isoslab_finish_options options = isoslab_finish_defaults();
   options.smooth_steps = std::stoi(flagValue(argc, argv, "--steps", "20"));
   options.smooth_limit = 1;
+  const double tolerance = std::stod(flagValue(argc, argv, "--tolerance", "0.5"));
+  if (flagValue(argc, argv, "--from", "mesh") == "volume") {
+    std::printf("From the volume, %d steps of smoothing, simplified within %g\n",
+                options.smooth_steps, tolerance);
+    timeDevices(argc, argv, [&](const Context &context) {
+      return cappedSurface(context, scan, options.smooth_steps, tolerance);
+    });
+    return;
+  }
+
+  Mesh mesh = cappedSurface(contextOn("cpu"), scan, 0, 0);
+  const auto finish = [&](const Context &context) { return finished(context, *mesh, options); };
   if (options.smooth_steps > 0) {
     std::printf("%d steps of smoothing\n", options.smooth_steps);
-    Mesh smoothed = timeDevices(argc, argv, *mesh, options);
+    Mesh smoothed = timeDevices(argc, argv, finish);
 #ifdef WITH_VTK
     useAllCoresForVtk();
     timePeer("sinc", "vtkWindowedSincPolyDataFilter", [&] {
@@ -174,10 +214,10 @@ void run(int argc, char **argv) {
   }
 
   options.smooth_steps = 0;
-  options.simplify = std::stod(flagValue(argc, argv, "--tolerance", "0.5"));
+  options.simplify = tolerance;
   std::printf("%llu triangles simplified within %g\n",
               static_cast<unsigned long long>(mesh->triangle_count), options.simplify);
-  [[maybe_unused]] const uint64_t count = timeDevices(argc, argv, *mesh, options)->triangle_count;
+  [[maybe_unused]] const uint64_t count = timeDevices(argc, argv, finish)->triangle_count;
 #ifdef WITH_MESHOPTIMIZER
   timePeer("meshoptimizer", "meshopt_simplify", [&] {
     std::vector<unsigned> ids(3 * mesh->triangle_count);
