@@ -18,10 +18,8 @@
 #include "simplify/tile.h"
 
 /* These keep the time of a collapse bounded, and so that of a pass linear. */
-#ifndef ISOSLAB_REGION_LIMIT
 #define ISOSLAB_REGION_LIMIT 48
 #define ISOSLAB_PATH_LIMIT 40
-#endif
 #define ISOSLAB_REGION_SLOTS 64
 
 #if ISOSLAB_ON_GPU

@@ -5,9 +5,7 @@
 #include <stdlib.h>
 
 enum { GRAIN_RUNS = 16, SAMPLES_IN_TILE = 1024 };
-#ifndef TILE_POINTS
 #define TILE_POINTS (3 << 18)
-#endif
 /* A box reaches back into the one before it by this share of its length. */
 #define OVERLAP 0.05F
 /* The longest side of all boxes together is below 2 to this power. */
@@ -86,7 +84,8 @@ static void take_runs(void *user, uint64_t begin, uint64_t end) {
 
 static void for_each_run(cutting *task, isoslab_range_fn take_run) {
   task->take_run = take_run;
-  isoslab_parallel_for(task->pass->team, task->pass->job->point_count, GRAIN_RUNS * ISOSLAB_RUN_LENGTH, take_runs, task);
+  isoslab_parallel_for(task->pass->team, task->pass->job->point_count,
+                       GRAIN_RUNS * ISOSLAB_RUN_LENGTH, take_runs, task);
 }
 
 /* Ties are broken by the place, so that the order does not depend on the library's sort. */
@@ -139,8 +138,8 @@ static void cut(isoslab_pass *pass, isoslab_tile_box box, sample *samples, uint3
 void isoslab_cut_boxes(isoslab_pass *pass, void *memory) {
   const isoslab_simplification *job = pass->job;
   pass->runs = (isoslab_point_run *)((char *)memory + box_bytes(job));
-  cutting task = {pass, NULL,
-                  (sample *)((char *)memory + box_bytes(job) + run_bytes(job)), sample_stride(job)};
+  cutting task = {pass, NULL, (sample *)((char *)memory + box_bytes(job) + run_bytes(job)),
+                  sample_stride(job)};
   pass->boxes = memory;
   pass->box_count = 0;
   for_each_run(&task, bound_run);

@@ -3,7 +3,6 @@
  * In a round, each point whose rank is the lowest among its neighbours looks for one to be merged
  * into. No two such points share a triangle, so the order of the work does not show. A point that
  * finds none rests until its ring changes. */
-#ifndef ISOSLAB_SIMPLIFY_COLLAPSE_H
 #define ISOSLAB_SIMPLIFY_COLLAPSE_H
 
 #include "simplify/bound.h"
@@ -13,14 +12,10 @@
 /* What the square of an edge's length costs, beside that of the distance from the point's planes.
  */
 #define ISOSLAB_LENGTH_WEIGHT 0.05f
-#endif
-#ifndef ISOSLAB_MEASURED_LIMIT
 /* So many fans are measured for a point in one turn. */
 #define ISOSLAB_MEASURED_LIMIT 3
-#endif
-#ifndef ISOSLAB_RANK_BITS
+/* A rank has the exponent of a squared length, and a hash in these bits below it. */
 #define ISOSLAB_RANK_BITS 23
-#endif
 /* A triangle turns by less than the angle with this cosine, which is 75 degrees. */
 #define ISOSLAB_TURN_COSINE 0.2588f
 #define ISOSLAB_NO_COST 3e38f
@@ -30,13 +25,14 @@ typedef struct isoslab_star {
   uint32_t count;
   bool is_open;
   float radius;
+  isoslab_vector area; /* twice that of its triangles */
   isoslab_vector offsets[ISOSLAB_RING_LIMIT];
   float costs[ISOSLAB_RING_LIMIT];
 } isoslab_star;
 
 /* The cost is the squared distance from the planes of the point's triangles, and a little for the
- * length. A
- * point on a crease or a border moves only along it. */
+ * length. It leans towards giving back the volume that the tile has gained or lost so far. A point
+ * on a crease or a border moves only along it. */
 ISOSLAB_INLINE void isoslab_weigh_star(ISOSLAB_TILE_PARAMETERS, uint32_t point,
                                        isoslab_star *star) {
   isoslab_ring_view ring = ISOSLAB_IN_TILE(isoslab_neighbours, RINGS) + point;
@@ -45,27 +41,31 @@ ISOSLAB_INLINE void isoslab_weigh_star(ISOSLAB_TILE_PARAMETERS, uint32_t point,
   isoslab_vector centre = ISOSLAB_POSITION(point), zero = ISOSLAB_VECTOR(0, 0, 0);
   isoslab_vector before =
       star->is_open ? zero : MINUS(ISOSLAB_POSITION(ISOSLAB_ID(ring->ids[count - 1])), centre);
-  isoslab_vector squares = zero, products = zero;
+  isoslab_vector squares = zero, products = zero, area = zero;
+  float longest = 0;
   ISOSLAB_FOR_RING(i, count) {
     isoslab_vector offset = MINUS(ISOSLAB_POSITION(ISOSLAB_ID(ring->ids[i])), centre);
     isoslab_vector n = CROSS(before, offset);
+    area = PLUS(area, n);
+    longest = LARGER(longest, isoslab_square(offset));
     squares = PLUS(squares, ISOSLAB_VECTOR(n.x * n.x, n.y * n.y, n.z * n.z));
     products = PLUS(products, ISOSLAB_VECTOR(n.x * n.y, n.y * n.z, n.z * n.x));
     star->offsets[i] = before = offset;
     creases |= ring->ids[i] & ISOSLAB_CREASE;
   }
-  float weight = 1 / LARGER(squares.x + squares.y + squares.z, 1e-30f), longest = 0;
+  star->radius = isoslab_sqrt_float(longest);
+  isoslab_vector lean = TIMES(isoslab_direction(area),
+                              tile->volume_bias * SMALLER(tile->tolerance, star->radius / 2));
+  float weight = 1 / LARGER(squares.x + squares.y + squares.z, 1e-30f);
   for (uint32_t i = 0; i < count; i++) {
     isoslab_vector d = star->offsets[i];
     float spread = DOT(squares, ISOSLAB_VECTOR(d.x * d.x, d.y * d.y, d.z * d.z)) +
                    2 * DOT(products, ISOSLAB_VECTOR(d.x * d.y, d.y * d.z, d.z * d.x));
-    float square = isoslab_square(d);
-    float cost = spread * weight + ISOSLAB_LENGTH_WEIGHT * square;
+    float cost = spread * weight + DOT(lean, d) + ISOSLAB_LENGTH_WEIGHT * isoslab_square(d);
     bool may_move = (ring->ids[i] & ISOSLAB_CREASE) == creases;
     star->costs[i] = may_move & (cost < ISOSLAB_NO_COST) ? cost : ISOSLAB_NO_COST;
-    longest = LARGER(longest, square);
   }
-  star->radius = isoslab_sqrt_float(longest);
+  star->area = area;
 }
 
 /* Points with short edges come first. Lengths are rounded coarsely, and a hash breaks ties, so that
@@ -259,8 +259,25 @@ ISOSLAB_INLINE float isoslab_begin_turn(ISOSLAB_TILE_PARAMETERS, uint32_t point,
   return room > 0 ? room * room : -1;
 }
 
+ISOSLAB_INLINE void isoslab_count_tries(ISOSLAB_TILE_PARAMETERS, uint32_t count) {
+  if (count > 0)
+    isoslab_atomic_add(&ISOSLAB_TALLY(try_count), count);
+}
+
+/* Volumes are summed as integers of two words, so that their order does not show. */
+ISOSLAB_INLINE void isoslab_book_volume(ISOSLAB_TILE_PARAMETERS, uint32_t point, float volume) {
+  ISOSLAB_GLOBAL isoslab_ledger *ledger = ISOSLAB_TALLY(ledgers) + (point >> 11) % ISOSLAB_LEDGERS;
+  ISOSLAB_GLOBAL uint32_t *words = ledger->volumes[volume < 0];
+  uint64_t amount = (uint64_t)SMALLER(LARGER(volume, -volume) * 1048576.0f, 1e17f);
+  uint32_t low = (uint32_t)amount, high = (uint32_t)(amount >> 32);
+  high += isoslab_atomic_add(words, low) + low < low;
+  if (high > 0)
+    isoslab_atomic_add(words + 1, high);
+}
+
 /* Proposes a fan whose triangles have all been measured, if it is within the tolerance. */
-ISOSLAB_INLINE bool isoslab_propose(ISOSLAB_TILE_PARAMETERS, uint32_t point, uint32_t first,
+ISOSLAB_INLINE bool isoslab_propose(ISOSLAB_TILE_PARAMETERS, uint32_t point,
+                                    const isoslab_star *star, uint32_t first,
                                     isoslab_deviation deviation, float slack) {
   float error = (isoslab_sqrt_float(deviation.square) + deviation.input_error + slack) *
                 (1 + ISOSLAB_ROUNDING_SHARE);
@@ -270,6 +287,7 @@ ISOSLAB_INLINE bool isoslab_propose(ISOSLAB_TILE_PARAMETERS, uint32_t point, uin
   ISOSLAB_IN_TILE(float, ERRORS)[point] = error;
   ISOSLAB_IN_TILE(uint32_t, PROPOSALS)[point] = ISOSLAB_ID(ring->ids[first]);
   ISOSLAB_IN_TILE(uint8_t, STATES)[point] = ISOSLAB_STATE_PROPOSING;
+  isoslab_book_volume(tile, memory, point, DOT(star->area, star->offsets[first]));
   return true;
 }
 
@@ -284,7 +302,7 @@ ISOSLAB_INLINE void isoslab_try_point(ISOSLAB_TILE_PARAMETERS, uint32_t point) {
     isoslab_deviation deviation = {0, 0, largest_square, false};
     if (first == ISOSLAB_NO_POINT ||
         (isoslab_measure_fan(tile, memory, point, first, 2, star.count, &deviation) &&
-         isoslab_propose(tile, memory, point, first, deviation, slack)))
+         isoslab_propose(tile, memory, point, &star, first, deviation, slack)))
       return;
   }
 }

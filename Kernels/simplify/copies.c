@@ -84,11 +84,13 @@ static bool equals_input(const isoslab_pass *pass, uint64_t bundle) {
   uint64_t first = 3 * bundle * ISOSLAB_BUNDLE_LENGTH;
   uint64_t end = isoslab_min(first + 3 * ISOSLAB_BUNDLE_LENGTH, 3 * (uint64_t)pass->input.count);
   return pass->input.count == pass->current.count &&
-         memcmp(pass->input.ids + first, pass->current.ids + first, (end - first) * sizeof(uint32_t)) == 0;
+         memcmp(pass->input.ids + first, pass->current.ids + first,
+                (end - first) * sizeof(uint32_t)) == 0;
 }
 
 /* Each corner has a box of its own, so that none waits for another. */
-ISOSLAB_INLINE isoslab_tile_box box_around(const isoslab_pass *pass, const isoslab_triangle_list *list, uint64_t bundle) {
+ISOSLAB_INLINE isoslab_tile_box box_around(const isoslab_pass *pass,
+                                           const isoslab_triangle_list *list, uint64_t bundle) {
   isoslab_tile_box boxes[3];
   for (int i = 0; i < 12; i++) {
     boxes[i / 4].low[i % 4] = INFINITY;
@@ -115,9 +117,9 @@ ISOSLAB_INLINE void bound_bundles(void *user, uint64_t begin, uint32_t count) {
   for (uint64_t index = begin; index < begin + count; index++) {
     isoslab_bundle *bundle = &task->list->bundles[index];
     bundle->is_input = task->list == &task->pass->current && equals_input(&pass, index);
-    bundle->box = bundle->is_input ? pass.input.bundles[index].box
+    bundle->box = bundle->is_input                        ? pass.input.bundles[index].box
                   : pass.box_count == 1 && !pass.has_slab ? pass.boxes[0]
-                                   : box_around(&pass, task->list, index);
+                                                          : box_around(&pass, task->list, index);
   }
 }
 
@@ -144,7 +146,8 @@ static void select_points(void *user, uint64_t begin, uint64_t end) {
       own_high[axis] = isoslab_to_place(&pass, run->high[axis], axis);
     }
     bool is_outside = has_any((own_high < low) | (own_low > high));
-    bool is_inside = run->count == ISOSLAB_RUN_LENGTH && !has_any((own_low < low) | (own_high > high));
+    bool is_inside =
+        run->count == ISOSLAB_RUN_LENGTH && !has_any((own_low < low) | (own_high > high));
     uint64_t last = isoslab_min((index + 1) * ISOSLAB_RUN_LENGTH, own_job.point_count);
     for (uint64_t first = index * ISOSLAB_RUN_LENGTH; first < last; first += 64) {
       uint64_t inside = is_inside ? UINT64_MAX : 0;
@@ -162,7 +165,7 @@ ISOSLAB_INLINE uint64_t is_in_box(const isoslab_pass *pass, uint32_t point) {
 }
 
 ISOSLAB_INLINE bool take_if_it_reaches_box(const isoslab_pass *pass, const uint32_t *ids, lanes low,
-                                lanes high) {
+                                           lanes high) {
   if (is_in_box(pass, ids[0]) & is_in_box(pass, ids[1]) & is_in_box(pass, ids[2]))
     return true;
   lanes a = place_of(pass, ids[0]), b = place_of(pass, ids[1]), c = place_of(pass, ids[2]);
@@ -229,7 +232,8 @@ ISOSLAB_INLINE void copy_bundles(void *user, uint64_t begin, uint32_t count) {
     uint64_t at = bundle->first;
     const bool is_copied = bundle->is_input;
     if (is_copied)
-      memcpy(to + 3 * at, ISOSLAB_IN_TILE(uint32_t, INPUT) + 3 * (uint64_t)pass.input.bundles[index].first,
+      memcpy(to + 3 * at,
+             ISOSLAB_IN_TILE(uint32_t, INPUT) + 3 * (uint64_t)pass.input.bundles[index].first,
              3 * sizeof *to * bundle->count);
     for (uint64_t word = 0; word < ISOSLAB_BUNDLE_LENGTH / 64 && bundle->count > 0; word++) {
       FOR_EACH_BIT(triangle, bundle->taken[word], index * ISOSLAB_BUNDLE_LENGTH + 64 * word) {
@@ -273,7 +277,8 @@ static uint32_t number_points(const isoslab_pass *pass) {
 
 void isoslab_select_tile(isoslab_pass *pass, const isoslab_tile_box *box) {
   pass->box = box;
-  isoslab_parallel_for(pass->team, isoslab_divide_up(pass->job->point_count, ISOSLAB_RUN_LENGTH), GRAIN_RUNS, select_points, pass);
+  isoslab_parallel_for(pass->team, isoslab_divide_up(pass->job->point_count, ISOSLAB_RUN_LENGTH),
+                       GRAIN_RUNS, select_points, pass);
   pass->tile.input_count = select_list(pass, &pass->input);
   pass->tile.triangle_count = select_list(pass, &pass->current);
   pass->tile.point_count = number_points(pass);

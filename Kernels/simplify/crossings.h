@@ -19,8 +19,8 @@ enum { ISOSLAB_FATE_GONE, ISOSLAB_FATE_KNOWN, ISOSLAB_FATE_FRESH };
 
 ISOSLAB_INLINE void isoslab_clear_bucket(ISOSLAB_TILE_PARAMETERS, uint32_t bucket) {
   ISOSLAB_IN_TILE(uint32_t, BUCKETS)[bucket] = ISOSLAB_NO_POINT;
-  if (bucket > ISOSLAB_TALLY_TURN && bucket < ISOSLAB_TALLIES)
-    ISOSLAB_IN_TILE(uint32_t, TALLIES)[bucket] = 0;
+  if (bucket == 0)
+    ISOSLAB_TALLY(levels) = ISOSLAB_TALLY(size_sum) = ISOSLAB_TALLY(size_count) = 0;
 }
 
 /* Follows a triangle's corners to the points that they have been merged into. Returns the latest
@@ -82,18 +82,16 @@ ISOSLAB_INLINE void isoslab_settle_triangle(ISOSLAB_TILE_PARAMETERS, uint32_t tr
       is_fresh ? ISOSLAB_IS_FRESH : 0};
   ISOSLAB_IN_TILE(isoslab_entry, ENTRIES)[triangle] = entry;
   if (triangle % (tile->triangle_count >> 13 | 1) == 0) {
-    ISOSLAB_GLOBAL uint32_t *tallies = ISOSLAB_IN_TILE(uint32_t, TALLIES);
-    isoslab_atomic_add(tallies + ISOSLAB_TALLY_SIZES,
+    isoslab_atomic_add(&ISOSLAB_TALLY(size_sum),
                        isoslab_bits_of_float(isoslab_size_of(entry)) >> 20);
-    isoslab_atomic_increment(tallies + ISOSLAB_TALLY_SAMPLES);
+    isoslab_atomic_increment(&ISOSLAB_TALLY(size_count));
   }
 }
 
 /* The cells of level 0 hold most triangles. Their size does not show in the result. */
 ISOSLAB_INLINE float isoslab_first_cell_size(ISOSLAB_TILE_PARAMETERS) {
-  ISOSLAB_GLOBAL const uint32_t *tallies = ISOSLAB_IN_TILE(uint32_t, TALLIES);
-  uint32_t count = tallies[ISOSLAB_TALLY_SAMPLES];
-  float mean = count ? isoslab_float_from_bits(tallies[ISOSLAB_TALLY_SIZES] / count << 20) : 256;
+  uint32_t count = ISOSLAB_TALLY(size_count);
+  float mean = count ? isoslab_float_from_bits(ISOSLAB_TALLY(size_sum) / count << 20) : 256;
   return SMALLER(LARGER(2 * mean, 0.0009765625f), 65536);
 }
 
@@ -111,7 +109,7 @@ ISOSLAB_INLINE uint32_t isoslab_bucket_of(const isoslab_tile *tile, uint32_t lev
 
 ISOSLAB_INLINE void isoslab_file_triangle(ISOSLAB_TILE_PARAMETERS, uint32_t triangle) {
   ISOSLAB_GLOBAL isoslab_entry *entry = ISOSLAB_IN_TILE(isoslab_entry, ENTRIES) + triangle;
-  ISOSLAB_GLOBAL uint32_t *levels = ISOSLAB_IN_TILE(uint32_t, TALLIES) + ISOSLAB_TALLY_LEVELS;
+  ISOSLAB_GLOBAL uint32_t *levels = &ISOSLAB_TALLY(levels);
   float cell_size = isoslab_first_cell_size(tile, memory), size = isoslab_size_of(*entry);
   uint32_t level = 0;
   for (; level < ISOSLAB_LAST_LEVEL && !(size <= cell_size); level++)
@@ -231,15 +229,8 @@ ISOSLAB_INLINE void isoslab_search_around(ISOSLAB_TILE_PARAMETERS, uint32_t tria
   isoslab_result own = ISOSLAB_IN_TILE(isoslab_result, RESULTS)[triangle];
   isoslab_vector corners[3] = {ISOSLAB_POSITION(own.ids[0]), ISOSLAB_POSITION(own.ids[1]),
                                ISOSLAB_POSITION(own.ids[2])};
-  isoslab_search search = {ISOSLAB_IN_TILE(uint32_t, TALLIES)[ISOSLAB_TALLY_LEVELS] | 1,
-                           0,
-                           ISOSLAB_NO_POINT,
-                           {0, 0, 0},
-                           {0, 0, 0},
-                           0,
-                           0,
-                           1,
-                           false};
+  isoslab_search search = {
+      ISOSLAB_TALLY(levels) | 1, 0, ISOSLAB_NO_POINT, {0, 0, 0}, {0, 0, 0}, 0, 0, 1, false};
   uint32_t near[ISOSLAB_NEAR_LIMIT], count;
   do {
     count = isoslab_gather_near(tile, memory, triangle, &search, near);

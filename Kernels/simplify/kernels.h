@@ -28,10 +28,8 @@
 #define ISOSLAB_TRYING_STEP(X)                                                                     \
   X(try_point, point_count, STATES, ISOSLAB_STATE_CHOSEN, ISOSLAB_STATE_CHOSEN)
 
-/* A group looks at so many elements for each of its work items. */
-#ifndef ISOSLAB_SPARSE_ITEMS
-#define ISOSLAB_SPARSE_ITEMS 16
-#endif
+/* A group looks at up to so many elements for each of its work items. */
+#define ISOSLAB_SPARSE_ITEMS 6
 
 #if ISOSLAB_ON_GPU
 
@@ -121,10 +119,8 @@ ISOSLAB_KERNEL void try_point(isoslab_tile tile, ISOSLAB_GLOBAL uint8_t *memory)
   uint32_t base =
       isoslab_list_taken(&list, memory + tile.starts[ISOSLAB_TILE_STATES], tile.point_count,
                          tile.item_span, ISOSLAB_STATE_CHOSEN, ISOSLAB_STATE_CHOSEN);
-  if (lane == 0 && list.count > 0)
-    isoslab_atomic_add((ISOSLAB_GLOBAL uint32_t *)(memory + tile.starts[ISOSLAB_TILE_TALLIES]) +
-                           ISOSLAB_TALLY_TRIES,
-                       list.count);
+  if (lane == 0)
+    isoslab_count_tries(&tile, memory, list.count);
   for (uint32_t done = 0; done < list.count; done += ISOSLAB_GROUP) {
     uint32_t point = done + lane < list.count ? base + list.offsets[done + lane] : 0, posted = 0;
     isoslab_star star;
@@ -135,7 +131,7 @@ ISOSLAB_KERNEL void try_point(isoslab_tile tile, ISOSLAB_GLOBAL uint8_t *memory)
     bool is_looking = largest_square >= 0;
     /* The first fan mostly passes. Idle lanes may as well measure the others at once. */
     ISOSLAB_KEEP_LOOP
-    for (uint32_t stage = list.count - done > tile.unused ? 0 : 1; stage < 2; stage++) {
+    for (uint32_t stage = list.count - done > ISOSLAB_GROUP / 8 ? 0 : 1; stage < 2; stage++) {
       uint32_t judged = posted;
       if (lane == 0)
         fans.triangle_count = 0;
@@ -155,7 +151,7 @@ ISOSLAB_KERNEL void try_point(isoslab_tile tile, ISOSLAB_GLOBAL uint8_t *memory)
         isoslab_deviation deviation = {isoslab_float_from_bits(fans.squares[fan]),
                                        isoslab_float_from_bits(fans.input_errors[fan]), 0,
                                        fans.outcomes[fan] == ISOSLAB_HAS_CENTRE};
-        if (isoslab_propose(&tile, memory, point, fans.firsts[fan], deviation, slack)) {
+        if (isoslab_propose(&tile, memory, point, &star, fans.firsts[fan], deviation, slack)) {
           is_looking = false;
           break;
         }

@@ -16,9 +16,8 @@ ISOSLAB_INLINE void isoslab_clear_point(ISOSLAB_TILE_PARAMETERS, uint32_t point)
   ISOSLAB_IN_TILE(float, CREASE_ERRORS)[point] = 0;
   ISOSLAB_IN_TILE(uint8_t, STATES)[point] = ISOSLAB_STATE_RESTING;
   ISOSLAB_IN_TILE(uint8_t, CALLS)[point] = 1;
-  if (point == 0)
-    ISOSLAB_IN_TILE(uint32_t, TALLIES)
-  [ISOSLAB_TALLY_TURN] = ISOSLAB_IN_TILE(uint32_t, TALLIES)[ISOSLAB_TALLY_TRIES] = 0;
+  for (uint32_t i = point; i < sizeof(isoslab_tallies) / 4; i += tile->point_count)
+    ISOSLAB_IN_TILE(uint32_t, TALLIES)[i] = 0;
 }
 
 /* A ring first holds its point's corners in any order, each as 4 times the triangle plus 0 to 2. */

@@ -3,22 +3,18 @@
 
 #include "runtime/loops.h"
 #include "simplify/kernels.h"
-#ifndef PROFILE_STEP
-#define PROFILE_STEP(name)
-#endif
 
-#ifndef SPAN
-#define SPAN(name) 8
-#define FEW 16
-#endif
-#ifndef TAIL
-#define TAIL 512
-#endif
-#ifndef ROUND_LIMIT
-#define ROUND_LIMIT 200
-#endif
-/* A round's number is kept in a byte. */
-enum { ROUNDS_AT_A_TIME = 2, GRAIN = 2048, AHEAD = 8 };
+#include <math.h>
+
+enum {
+  ROUND_LIMIT = 200, /* a round's number is kept in a byte */
+  ROUNDS_AT_A_TIME = 2,
+  TAIL = 256, /* rounds end once they try less than one point for so many tried before */
+  VOLUME_GAIN = 300,
+  GREATEST_BIAS = 6,
+  GRAIN = 2048,
+  AHEAD = 8 /* a ring is fetched so many points early */
+};
 
 typedef struct tile_run {
   isoslab_tile tile;
@@ -56,7 +52,7 @@ ISOSLAB_INLINE uint64_t bytes_within(const uint8_t *bytes, uint64_t least, uint6
         __builtin_prefetch(ring_of(&run, taken[i + AHEAD]));                                       \
       isoslab_##step(&run.tile, run.memory, taken[i]);                                             \
     }                                                                                              \
-    count_tries(&run, IS_TRYING(array, least) ? taken_count : 0);                                  \
+    isoslab_count_tries(&run.tile, run.memory, IS_TRYING(array, least) ? taken_count : 0);         \
   }                                                                                                \
   static void step##_plainly(void *user, uint64_t begin, uint64_t end) {                           \
     const tile_run *run = user;                                                                    \
@@ -64,7 +60,7 @@ ISOSLAB_INLINE uint64_t bytes_within(const uint8_t *bytes, uint64_t least, uint6
     for (uint64_t i = begin; i < end; i++) {                                                       \
       if (bytes[i] >= (least) && bytes[i] <= (greatest)) {                                         \
         isoslab_##step(&run->tile, run->memory, (uint32_t)i);                                      \
-        count_tries(run, IS_TRYING(array, least));                                                 \
+        isoslab_count_tries(&run->tile, run->memory, IS_TRYING(array, least));                     \
       }                                                                                            \
     }                                                                                              \
   }
@@ -73,12 +69,6 @@ ISOSLAB_INLINE uint64_t bytes_within(const uint8_t *bytes, uint64_t least, uint6
 
 ISOSLAB_INLINE const isoslab_neighbours *ring_of(const tile_run *run, uint32_t point) {
   return (const isoslab_neighbours *)(run->memory + run->tile.starts[ISOSLAB_TILE_RINGS]) + point;
-}
-
-ISOSLAB_INLINE void count_tries(const tile_run *run, uint32_t count) {
-  uint32_t *tallies = (uint32_t *)(run->memory + run->tile.starts[ISOSLAB_TILE_TALLIES]);
-  if (count > 0)
-    isoslab_atomic_add(tallies + ISOSLAB_TALLY_TRIES, count);
 }
 
 ISOSLAB_INLINE void list_taken(const uint8_t *bytes, uint32_t count, uint8_t least,
@@ -105,7 +95,6 @@ static void run_step(tile_run *run, const char *name, uint32_t count, uint32_t i
                      isoslab_range_fn plain_loop, isoslab_range_fn loop) {
   isoslab_gpu *gpu = run->worker->gpu;
   run->tile.item_span = items_at_once;
-  run->tile.unused = FEW;
   if (gpu)
     ISOSLAB_LAUNCH(gpu, name, isoslab_divide_up(count, items_at_once), ISOSLAB_ARGUMENT(run->tile),
                    ISOSLAB_ARGUMENT(gpu->buffers[0].handle));
@@ -113,7 +102,6 @@ static void run_step(tile_run *run, const char *name, uint32_t count, uint32_t i
     plain_loop(run, 0, count);
   else
     isoslab_parallel_for(run->worker->team, count, GRAIN, loop, run);
-  PROFILE_STEP(name);
 }
 
 #define DEFINE_STEP(step, member, items_at_once)                                                   \
@@ -124,25 +112,40 @@ static void run_step(tile_run *run, const char *name, uint32_t count, uint32_t i
              step##_loop(isoslab_simd_level()));                                                   \
   }
 #define DEFINE_FULL_STEP(step, member) DEFINE_STEP(step, member, 1)
-#define DEFINE_SPARSE_STEP(step, member, ...) DEFINE_STEP(step, member, SPAN(#step))
+/* The fewer elements a step takes, the more a GPU's group looks at. */
+#define DEFINE_SPARSE_STEP(step, member, array, ...)                                               \
+  DEFINE_STEP(step, member, ISOSLAB_TILE_##array == ISOSLAB_TILE_FATES ? 4 : 2)
+#define DEFINE_TRYING_STEP(step, member, ...) DEFINE_STEP(step, member, ISOSLAB_SPARSE_ITEMS)
 ISOSLAB_FULL_STEPS(DEFINE_FULL_STEP)
 ISOSLAB_SPARSE_STEPS(DEFINE_SPARSE_STEP)
-ISOSLAB_TRYING_STEP(DEFINE_SPARSE_STEP)
+ISOSLAB_TRYING_STEP(DEFINE_TRYING_STEP)
 
-/* 0 after a GPU's failure. */
-static uint32_t read_tally(const tile_run *run, uint32_t index) {
-  uint64_t at = run->tile.starts[ISOSLAB_TILE_TALLIES] + index * sizeof(uint32_t);
+/* They are 0 after a GPU's failure. */
+static isoslab_tallies read_tallies(const tile_run *run) {
+  uint64_t at = run->tile.starts[ISOSLAB_TILE_TALLIES];
   isoslab_gpu *gpu = run->worker->gpu;
-  uint32_t tally = 0;
+  isoslab_tallies tallies = {0};
   if (gpu)
-    isoslab_gpu_fetch(gpu, &tally, gpu->buffers[0].handle, at, sizeof tally);
+    isoslab_gpu_fetch(gpu, &tallies, gpu->buffers[0].handle, at, sizeof tallies);
   else
-    memcpy(&tally, run->memory + at, sizeof tally);
-  return tally;
+    memcpy(&tallies, run->memory + at, sizeof tallies);
+  return tallies;
 }
 
 static bool was_busy(const tile_run *run) {
-  return read_tally(run, ISOSLAB_TALLY_TURN) == run->tile.turn;
+  return read_tallies(run).turn == run->tile.turn;
+}
+
+/* Merging points shrinks what is convex. Saddles, where edges may run either way, can make up for
+ * it. */
+static float volume_bias(const isoslab_tallies *tallies) {
+  double sums[2] = {0, 0};
+  for (int i = 0; i < ISOSLAB_LEDGERS; i++)
+    for (int sign = 0; sign < 2; sign++)
+      sums[sign] += (double)((uint64_t)tallies->ledgers[i].volumes[sign][1] << 32 |
+                             tallies->ledgers[i].volumes[sign][0]);
+  double bias = VOLUME_GAIN * (sums[0] - sums[1]) / (sums[0] + sums[1] + 1);
+  return (float)fmin(fmax(bias, -GREATEST_BIAS), GREATEST_BIAS);
 }
 
 /* The last rounds take a GPU as long as the first. They end once they have almost nothing to do. */
@@ -165,7 +168,9 @@ static isoslab_status collapse(tile_run *run, double from, double to) {
       rank_point(run);
     }
     tries_before = tries;
-    tries = read_tally(run, ISOSLAB_TALLY_TRIES);
+    isoslab_tallies tallies = read_tallies(run);
+    tries = tallies.try_count;
+    run->tile.volume_bias = volume_bias(&tallies);
   } while (run->tile.turn < ROUND_LIMIT && tries > tries_before + tries / TAIL);
   return ISOSLAB_OK;
 }
@@ -194,14 +199,12 @@ isoslab_status isoslab_run_tile(isoslab_pass *pass, isoslab_worker *worker, doub
   tile_run run = {pass->tile, pass->memory, worker};
   const uint64_t *starts = run.tile.starts;
   isoslab_gpu *gpu = worker->gpu;
-  PROFILE_STEP("host");
   if (gpu) {
     isoslab_gpu_upload(gpu, gpu->buffers[0].handle, 0, run.memory, starts[ISOSLAB_TILE_INPUT_RINGS],
                        1, 1);
     isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
   }
   isoslab_end_stage(worker, ISOSLAB_STAGE_UPLOAD);
-  PROFILE_STEP("upload");
   ISOSLAB_TRY(collapse(&run, from, to));
   ISOSLAB_TRY(uncross(&run));
   isoslab_end_stage(worker, ISOSLAB_STAGE_FINISH);
@@ -213,6 +216,5 @@ isoslab_status isoslab_run_tile(isoslab_pass *pass, isoslab_worker *worker, doub
   }
   ISOSLAB_TRY(isoslab_drain(worker));
   isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
-  PROFILE_STEP("download");
   return ISOSLAB_OK;
 }

@@ -29,7 +29,7 @@ enum {
   ISOSLAB_TILE_ROUNDS,        /* a byte, for when that was, or else when a neighbour was chosen */
   ISOSLAB_TILE_STATES,        /* a byte */
   ISOSLAB_TILE_CALLS,         /* a byte, which other points set to 1 */
-  ISOSLAB_TILE_TALLIES,
+  ISOSLAB_TILE_TALLIES,       /* one isoslab_tallies */
   /* These serve only the search for crossings, and take the place of the collapses' four. */
   ISOSLAB_TILE_RESULTS, /* an isoslab_result for each triangle */
   ISOSLAB_TILE_ENTRIES, /* an isoslab_entry for each */
@@ -48,14 +48,19 @@ enum {
   ISOSLAB_STATE_RESTORED
 };
 
-enum {
-  ISOSLAB_TALLY_TURN,   /* the latest turn in which anything has happened */
-  ISOSLAB_TALLY_TRIES,  /* how many points have had a turn */
-  ISOSLAB_TALLY_LEVELS, /* a bit for each level of the grid that has triangles */
-  ISOSLAB_TALLY_SIZES,  /* these two give the mean size of a sample of the triangles */
-  ISOSLAB_TALLY_SAMPLES,
-  ISOSLAB_TALLIES
-};
+/* The volume that collapses have added, and that they have taken. Each has a cache line. */
+#define ISOSLAB_LEDGERS 32
+typedef struct isoslab_ledger {
+  uint32_t volumes[2][2], unused[12];
+} isoslab_ledger;
+
+typedef struct isoslab_tallies {
+  isoslab_ledger ledgers[ISOSLAB_LEDGERS];
+  uint32_t try_count;
+  uint32_t turn;                 /* the latest in which a collapse was called back */
+  uint32_t levels;               /* a bit for each level of the grid that has triangles */
+  uint32_t size_sum, size_count; /* of a sample of the triangles */
+} isoslab_tallies;
 
 typedef struct __attribute__((aligned(16))) isoslab_place {
   float x, y, z, extra;
@@ -108,7 +113,7 @@ typedef struct isoslab_tile {
   float least_sine; /* of the angles of a triangle that is no sliver */
   uint32_t groups_may_cross;
   uint32_t item_span; /* the elements that a GPU's work item looks at in a sparse step */
-  uint32_t unused;
+  float volume_bias;
 } isoslab_tile;
 
 /* The two parameters that most functions start with. */
@@ -122,6 +127,8 @@ ISOSLAB_INLINE isoslab_vector isoslab_vector_of(isoslab_place place) {
 #define ISOSLAB_POSITION(point) isoslab_vector_of(ISOSLAB_IN_TILE(isoslab_place, PLACES)[point])
 #define ISOSLAB_NORMAL(point) ISOSLAB_IN_TILE(isoslab_facing, NORMALS)[point].normal
 
+#define ISOSLAB_TALLY(member) (ISOSLAB_IN_TILE(isoslab_tallies, TALLIES)->member)
+
 /* Many work items write the same tally. A CPU looks first, or they would fight over its line. */
 #if ISOSLAB_ON_GPU
 #define ISOSLAB_MAY_LACK(word, bits, wanted) true
@@ -134,7 +141,7 @@ ISOSLAB_INLINE isoslab_vector isoslab_vector_of(isoslab_place place) {
 #define isoslab_call(calls, point) isoslab_set_byte((calls) + (point), 1)
 
 ISOSLAB_INLINE void isoslab_note_turn(ISOSLAB_TILE_PARAMETERS) {
-  ISOSLAB_GLOBAL uint32_t *latest = ISOSLAB_IN_TILE(uint32_t, TALLIES) + ISOSLAB_TALLY_TURN;
+  ISOSLAB_GLOBAL uint32_t *latest = &ISOSLAB_TALLY(turn);
   if (ISOSLAB_MAY_LACK(latest, ~0u, tile->turn))
     isoslab_atomic_exchange(latest, tile->turn);
 }

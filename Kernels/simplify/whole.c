@@ -11,6 +11,8 @@
 #define FIRST_SHARE (1.0 / 64)
 #define LEAST_FACTOR 1.02
 #define GREATEST_FACTOR 3.0
+/* So often at most it goes back from a step that went too far. */
+#define MOST_RETURNS 3
 
 /* What is left of the mesh, packed, as the input of later passes. */
 typedef struct remainder_mesh {
@@ -28,7 +30,7 @@ typedef struct passes {
   isoslab_simplification *whole, *job; /* the latter is the former, or the remainder's */
   remainder_mesh rest;
   uint64_t count, input_count; /* of triangles, some twice: those left, and the present input's */
-  double progress;
+  double input_error, progress;
 } passes;
 
 static size_t point_size(const isoslab_simplification *job) {
@@ -116,6 +118,7 @@ static isoslab_status start_afresh(passes *run) {
     pack(run, from, new_ids);
     run->job = &run->rest.job;
     run->input_count = run->count;
+    run->input_error = run->job->error_bound;
   }
   isoslab_block_release(block);
   return status;
@@ -187,34 +190,80 @@ static isoslab_status refuse_target(const passes *run, uint64_t target, bool is_
                       target, is_limited ? " and the tolerance" : "", run->count);
 }
 
+/* Takes back all that has been done to the present input. */
+static void go_back(passes *run) {
+  isoslab_simplification *job = run->job;
+  memcpy(job->triangles, job->input, 3 * sizeof *job->input * job->triangle_count);
+  for (uint32_t i = 0; i < job->point_count; i++)
+    job->errors[i] = job->input_errors ? job->input_errors[i] : 0;
+  job->error_bound = run->input_error;
+  job->dropped_count -= run->input_count - run->count;
+  run->count = run->input_count;
+}
+
+typedef struct search {
+  uint64_t target;
+  double limit, edge, diagonal; /* the widest tolerance allowed or 0, and the mesh's lengths */
+  double tolerance, factor;     /* of the next pass, and how much wider that is */
+  double too_narrow, too_wide;  /* for the present input */
+  int return_count;
+} search;
+
 /* The count falls about as fast as the tolerance grows. Steps aim a little short of that. */
-static isoslab_status reach_count(passes *run, uint64_t target, double end) {
-  double limit = run->whole->tolerance, edge, diagonal;
-  measure_lengths(run->whole, &edge, &diagonal);
-  double tolerance = fmax(edge * FIRST_SHARE, run->whole->error_bound), factor = 1;
-  while (run->count > target) {
-    isoslab_simplification *job = run->job;
-    double widest = limit > 0 ? limit : job->error_bound + diagonal;
-    uint64_t before = run->count;
-    job->tolerance = fmin(tolerance, widest);
-    ISOSLAB_TRY(run_pass(run, end, 0.2));
-    if (run->count <= target)
-      break;
-    bool is_widest = tolerance >= widest;
-    bool has_stalled = (double)(before - run->count) < (double)before * fmin(factor - 1, 1) / 8;
-    if (is_widest && run->count + run->count / 512 >= run->input_count) {
-      if (job->allows_slivers)
-        return refuse_target(run, target, limit > 0);
-      job->allows_slivers = true;
-    } else if (is_widest || run->input_count >= (has_stalled ? 4 : 48) * run->count) {
-      ISOSLAB_TRY(start_afresh(run));
-    }
-    double root = sqrt((double)run->count / (double)target);
-    double wanted = fmax(root < 1.1 ? root * sqrt(root) : root, has_stalled ? factor * factor : 0);
-    factor = fmin(fmax(wanted, LEAST_FACTOR), GREATEST_FACTOR);
-    tolerance = fmin(tolerance, widest) * factor;
+static isoslab_status widen(passes *run, search *state, uint64_t count_before, bool is_widest) {
+  isoslab_simplification *job = run->job;
+  if (job->tolerance >= state->too_wide) /* It was so only on another way there. */
+    state->too_wide = INFINITY;
+  double factor = state->factor, root = sqrt((double)run->count / (double)state->target);
+  bool has_stalled =
+      (double)(count_before - run->count) < (double)count_before * (1 - 1 / factor) / 3;
+  factor = fmax(root < 1.1 ? root * sqrt(root) : root, has_stalled ? factor * factor : 0);
+  factor = fmin(fmin(factor, GREATEST_FACTOR), sqrt(state->too_wide / job->tolerance));
+  state->factor = fmax(factor, LEAST_FACTOR);
+  state->too_narrow = job->tolerance;
+  /* A new input adds its errors to those to come, which matters less the further there is to go. */
+  uint64_t enough = has_stalled ? 8 : run->count > 3 * state->target ? 16 : 48;
+  if (is_widest && run->count + run->count / 512 >= run->input_count) {
+    if (job->allows_slivers)
+      return refuse_target(run, state->target, state->limit > 0);
+    job->allows_slivers = true;
+    state->too_narrow = job->error_bound;
+  } else if (is_widest || run->input_count >= enough * run->count) {
+    ISOSLAB_TRY(start_afresh(run));
+    state->factor = 1;
+    state->too_narrow = run->input_error;
+    state->too_wide = INFINITY;
   }
+  state->tolerance = is_widest ? INFINITY : job->tolerance * state->factor;
   return ISOSLAB_OK;
+}
+
+static isoslab_status reach_count(passes *run, uint64_t target, double end) {
+  search state = {
+      .target = target, .limit = run->whole->tolerance, .factor = 1, .too_wide = INFINITY};
+  measure_lengths(run->whole, &state.edge, &state.diagonal);
+  state.too_narrow = run->input_error;
+  state.tolerance = fmax(state.edge * FIRST_SHARE, run->input_error);
+  for (;;) {
+    isoslab_simplification *job = run->job;
+    double widest = state.limit > 0 ? state.limit : job->error_bound + state.diagonal;
+    uint64_t count_before = run->count;
+    job->tolerance = fmin(state.tolerance, widest);
+    ISOSLAB_TRY(run_pass(run, end, 0.2));
+    if (run->count > target) {
+      ISOSLAB_TRY(widen(run, &state, count_before, state.tolerance >= widest));
+      continue;
+    }
+    /* A count well under the target has cost more error than it had to. */
+    state.too_wide = job->error_bound;
+    if (run->count >= target - target / 16 || state.too_narrow == 0 ||
+        state.too_wide < state.too_narrow * LEAST_FACTOR * LEAST_FACTOR ||
+        state.return_count++ == MOST_RETURNS)
+      return ISOSLAB_OK;
+    go_back(run);
+    state.tolerance = sqrt(state.too_narrow * state.too_wide);
+    state.factor = 1;
+  }
 }
 
 static void count_triangles(void *user, uint64_t begin, uint64_t end) {
@@ -229,7 +278,11 @@ static void count_triangles(void *user, uint64_t begin, uint64_t end) {
 isoslab_status isoslab_simplify_whole(isoslab_context *context, isoslab_simplification *job,
                                       uint64_t target) {
   const isoslab_simplification given = *job;
-  passes run = {.context = context, .whole = job, .job = job, .progress = job->progress_from};
+  passes run = {.context = context,
+                .whole = job,
+                .job = job,
+                .input_error = job->error_bound,
+                .progress = job->progress_from};
   ISOSLAB_TRY(isoslab_choose_simplifier(context));
   isoslab_parallel_for(context->workers->team, job->triangle_count, 1 << 16, count_triangles, &run);
   run.input_count = run.count;

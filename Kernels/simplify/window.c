@@ -7,10 +7,8 @@
 extern const isoslab_program isoslab_simplify_program;
 
 enum { BLOCK_TILE, BLOCK_POINT_IDS };
-#ifndef LEAST_SINE
 /* Of 12 degrees. */
 #define LEAST_SINE 0.2079F
-#endif
 #define SECONDS_FOR_TRIANGLE 2.5e-6
 
 typedef struct tile_sizes {
@@ -32,7 +30,7 @@ static uint64_t coarse_size(uint64_t size) {
 
 static tile_sizes lay_out(isoslab_tile *tile) {
   uint64_t points = tile->point_count, triangles = tile->triangle_count;
-  tile->bucket_count = 2U << isoslab_highest_bit(triangles / 4 | ISOSLAB_TALLIES);
+  tile->bucket_count = 2U << isoslab_highest_bit(triangles / 4 | 1);
   const uint64_t sizes[ISOSLAB_TILE_ARRAYS] = {
       [ISOSLAB_TILE_TRIANGLES] = triangles * 3 * sizeof(uint32_t),
       [ISOSLAB_TILE_CLASSES] = triangles * sizeof(uint32_t),
@@ -51,7 +49,7 @@ static tile_sizes lay_out(isoslab_tile *tile) {
       [ISOSLAB_TILE_ROUNDS] = points,
       [ISOSLAB_TILE_STATES] = points,
       [ISOSLAB_TILE_CALLS] = points,
-      [ISOSLAB_TILE_TALLIES] = ISOSLAB_TALLIES * sizeof(uint32_t),
+      [ISOSLAB_TILE_TALLIES] = sizeof(isoslab_tallies),
       [ISOSLAB_TILE_RESULTS] = triangles * sizeof(isoslab_result),
       [ISOSLAB_TILE_ENTRIES] = triangles * sizeof(isoslab_entry),
       [ISOSLAB_TILE_FATES] = triangles,

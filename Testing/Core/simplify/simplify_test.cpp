@@ -312,6 +312,17 @@ TEST(Simplified, ABallNeedsFewTrianglesAtAnyScaleAndPlace) {
   }
 }
 
+TEST(Simplified, PoresKeepTheirVolume) {
+  const Job job(surfaceOf(Volume({40, 40, 40}, ISOSLAB_FLOAT32, waves(3, 16)), {0.4}, true), 0.3);
+  const auto volumeOf = [](const Shape &shape) {
+    double sum = 0;
+    for (const auto &ids : shape.triangles)
+      sum += dot(shape.points[ids[0]], cross(shape.points[ids[1]], shape.points[ids[2]])) / 6;
+    return sum;
+  };
+  EXPECT_NEAR(volumeOf(job.run(Context("cpu")).shape) / volumeOf(job.shape), 1, 0.01);
+}
+
 TEST(Simplified, ATargetIsMetClosely) {
   Job job(rock(16, 7, 14, true), 0);
   double bound = 0;
@@ -319,7 +330,7 @@ TEST(Simplified, ATargetIsMetClosely) {
     job.options.target_triangles = target;
     const Result result = job.checked();
     EXPECT_LE(result.shape.triangles.size(), target);
-    EXPECT_GT(result.shape.triangles.size(), target * 8 / 10);
+    EXPECT_GT(result.shape.triangles.size(), target * 9 / 10);
     EXPECT_GT(result.report.error_bound, bound);
     bound = result.report.error_bound;
   }
