@@ -26,6 +26,7 @@ typedef struct segment {
 typedef struct loop {
   const isoslab_cell_shape *shape;
   int length;
+  bool is_reversed; /* the points run against the triangles' winding */
   isoslab_cut_point points[MAX_LOOP];
   int apex[MAX_LOOP][MAX_LOOP]; /* the third point of the triangle on the chord from i to j */
 } loop;
@@ -110,13 +111,40 @@ static void choose_chords(loop *outline) {
   }
 }
 
+/* Orders points by the middles of their edges: along z, then y, then x. */
+static bool comes_before(const loop *outline, int i, int j) {
+  isoslab_cut_point a = outline->points[i], b = outline->points[j];
+  const double(*corners)[3] = outline->shape->corners;
+  for (int axis = 2; axis >= 0; axis--) {
+    double own = corners[a.low][axis] + corners[a.high][axis];
+    double other = corners[b.low][axis] + corners[b.high][axis];
+    if (own != other)
+      return own < other;
+  }
+  return false;
+}
+
+/* Lists a loop from its first point towards the earlier of that point's neighbours. Equally short
+ * chords are then chosen alike from both sides, so two labels have the same triangles on a wall. */
+static loop in_standard_order(const loop *outline) {
+  const int length = outline->length;
+  int first = 0;
+  for (int i = 1; i < length; i++)
+    first = comes_before(outline, i, first) ? i : first;
+  loop ordered = *outline;
+  ordered.is_reversed = comes_before(outline, (first + length - 1) % length, (first + 1) % length);
+  for (int i = 0; i < length; i++)
+    ordered.points[i] = outline->points[(first + (ordered.is_reversed ? length - i : i)) % length];
+  return ordered;
+}
+
 static size_t fill(const loop *outline, int i, int j, isoslab_cut_point (*triangles)[3]) {
   if (j - i < 2)
     return 0;
   int k = outline->apex[i][j];
   triangles[0][0] = outline->points[i];
-  triangles[0][1] = outline->points[k];
-  triangles[0][2] = outline->points[j];
+  triangles[0][1 + outline->is_reversed] = outline->points[k];
+  triangles[0][2 - outline->is_reversed] = outline->points[j];
   size_t count = 1 + fill(outline, i, k, triangles + 1);
   return count + fill(outline, k, j, triangles + count);
 }
@@ -137,6 +165,7 @@ static size_t fill_loops(const isoslab_cell_shape *shape, unsigned inside, bool 
       segments[i] = segments[--unused];
       i = -1;
     }
+    outline = in_standard_order(&outline);
     choose_chords(&outline);
     count += fill(&outline, 0, outline.length - 1, triangles + count);
   }
