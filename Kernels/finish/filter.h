@@ -1,6 +1,9 @@
 /* The low-pass filter that smooths a mesh, for all back ends: Taubin, SIGGRAPH 1995.
  *
  * Each pass takes every point a share of the way to the mean of its neighbours, or away from it.
+ * What is left of its shrinking is then given back: the volume that the surface has swept is spread
+ * over the points nearby, and they move against it along their normals.
+ *
  * The passes work on moves instead of positions, so a cap along the axes stays exactly flat. */
 #ifndef ISOSLAB_FINISH_FILTER_H
 #define ISOSLAB_FINISH_FILTER_H
@@ -114,18 +117,42 @@ ISOSLAB_INLINE void isoslab_smoother_relax(const isoslab_smoother *own, uint32_t
   isoslab_vector sum = {0, 0, 0};
   for (uint32_t i = 0, at = 0; i < fan.pull_count; i++, at += fan.stride)
     sum = PLUS(sum, own->moves[fan.ring[at]]);
-  if (fan.pull_count > 0)
+  if (fan.pull_count > 0) {
+    sum = TIMES(sum, 1 / (float)fan.pull_count);
     sum = isoslab_blend_float(own->moves[point],
-                              PLUS(own->drifts[point], TIMES(sum, 1 / (float)fan.pull_count)),
+                              own->set.is_spreading ? sum : PLUS(own->drifts[point], sum),
                               own->set.weight);
+  }
   own->next_moves[point] = sum;
+}
+
+/* Gives a point within a patch the volume and the area that its triangles have swept, in the same
+ * units. Its drift becomes their mean normal. */
+ISOSLAB_INLINE void isoslab_smoother_sweep(const isoslab_smoother *own, uint32_t point) {
+  const isoslab_fan fan = isoslab_fan_of(own, point);
+  const uint32_t length = fan.pull_count == fan.length ? fan.length : 0;
+  const isoslab_vector move = own->moves[point];
+  isoslab_vector area = {0, 0, 0}, old_before = area, new_before = area;
+  for (uint32_t i = 0; length > 0 && i <= length; i++) {
+    const uint32_t other = fan.ring[i < length ? i : 0];
+    const isoslab_vector old_spoke =
+        isoslab_way(own->set.places, own->points, point, own->points, other);
+    const isoslab_vector new_spoke = PLUS(old_spoke, MINUS(own->moves[other], move));
+    area = PLUS(area, PLUS(CROSS(old_before, old_spoke), CROSS(new_before, new_spoke)));
+    old_before = old_spoke;
+    new_before = new_spoke;
+  }
+  own->sweeps[point] = ISOSLAB_VECTOR(DOT(move, area), isoslab_sqrt_float(isoslab_square(area)), 0);
+  own->drifts[point] = isoslab_direction(area);
 }
 
 /* Moves the point as the filter says, within the limit. Rounding may still take it beyond. */
 ISOSLAB_INLINE void isoslab_smoother_aim(const isoslab_smoother *own, uint32_t point) {
   const isoslab_places places = own->set.places;
   const float limit = own->set.limit, reach = 0.98f * limit;
-  isoslab_vector move = own->moves[point];
+  const isoslab_vector swept = own->sweeps[point];
+  isoslab_vector move =
+      MINUS(own->moves[point], TIMES(own->drifts[point], swept.y > 0 ? swept.x / swept.y : 0));
   if (isoslab_square(move) > reach * reach)
     move = TIMES(move, reach / isoslab_sqrt_float(isoslab_square(move)));
   isoslab_shift(places, own->points, point, move, own->result);

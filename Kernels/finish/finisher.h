@@ -107,6 +107,7 @@ struct isoslab_finisher {
   isoslab_heights heights;
   double height_error; /* in units of the positions' last bit */
   double bottom, top;
+  double most_points; /* that one surface can have */
   double origin[3];
   double voxel;     /* 0 unless it is an image */
   double tolerance; /* of the windows, in space */

@@ -9,9 +9,8 @@
 #include "finish/filter.h"
 #include "simplify/apart.h"
 
-/* The triangles around a point keep this share of their area. Otherwise a feature that is as small
- * as a staircase's steps would vanish with them. */
-#define ISOSLAB_KEPT_AREA 0.55f
+/* The triangles around a point keep this share of their area, so that no feature shrinks away. */
+#define ISOSLAB_KEPT_AREA 0.2f
 /* Two triangles must be apart even if their corners were off by this share of their size. */
 #define ISOSLAB_CLEARANCE 0.00002f
 
@@ -209,7 +208,8 @@ ISOSLAB_INLINE void isoslab_smoother_retreat(const isoslab_smoother *own, uint32
   X(clear)                                                                                         \
   X(count_corners)                                                                                 \
   X(place_rings)                                                                                   \
-  X(list_corners) X(order_ring) X(relax) X(aim) X(count_boxes) X(place_bins) X(list_boxes)         \
-      X(check_face) X(check_fan) X(check_crossings) X(retreat)
+  X(list_corners)                                                                                  \
+  X(order_ring) X(relax) X(sweep) X(aim) X(count_boxes) X(place_bins) X(list_boxes) X(check_face)  \
+      X(check_fan) X(check_crossings) X(retreat)
 
 #endif

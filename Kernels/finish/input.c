@@ -86,6 +86,8 @@ isoslab_status isoslab_take_volume(isoslab_finisher *own, const isoslab_volume *
   own->scalar_type = options->by_label ? volume->type : image.type;
   own->is_piece |=
       volume->cell_flags || memcmp(volume->dims, volume->whole_dims, sizeof volume->dims) != 0;
+  own->most_points = (options->method == ISOSLAB_MARCHING_CUBES ? 3 : 7) *
+                     (double)(volume->dims[0] * volume->dims[1] * volume->dims[2]);
   own->has_flat_caps = !volume->positions;
   own->takes_turns =
       !options->by_label && (options->isovalue_count == 1 || !isoslab_selects_components(options));
@@ -105,6 +107,7 @@ isoslab_status isoslab_take_grid(isoslab_finisher *own, const isoslab_unstructur
                                    ISOSLAB_SIZE_THROUGH(isoslab_unstructured, global_id_count),
                                    "grid", &own->context->fault));
   own->scalar_type = grid.type;
+  own->most_points = 7 * (double)grid.point_count;
   own->is_piece = grid.cell_flags || grid.global_ids;
   own->drops_cavities = own->options.fill_cavities;
   own->inner_options.fill_cavities = 0;

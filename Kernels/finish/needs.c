@@ -17,6 +17,7 @@ typedef struct census {
   uint64_t *bands; /* the points in each */
   size_t band_count;
   uint64_t counts[2];
+  bool is_taken;
 } census;
 
 static isoslab_status count_piece(void *user, size_t surface, const isoslab_mesh *piece) {
@@ -123,10 +124,23 @@ static isoslab_status take_census(isoslab_finisher *own, census *found) {
   own->inner->device_budget = own->device_budget;
   isoslab_mesh *counts = NULL;
   const isoslab_status status = own->contour(own->user, own->inner, &options, &counts);
+  found->is_taken = status == ISOSLAB_OK;
   isoslab_mesh_destroy(counts);
   return status == ISOSLAB_ERROR_BUDGET
              ? ISOSLAB_OK
              : isoslab_forward_fault(&own->context->fault, &own->inner->fault);
+}
+
+/* Where the points cannot be counted, a small input is taken to have the most that it can, and a
+ * large one as many as a fine-grained scan. */
+static void guess_census(const isoslab_finisher *own, census *found) {
+  const double most =
+      own->most_points * (double)(own->options.by_label ? 2 : own->options.isovalue_count);
+  const double count = fmin(most, fmax(most / 12, isoslab_window_points));
+  found->counts[0] = (uint64_t)count;
+  found->counts[1] = 2 * found->counts[0];
+  for (size_t i = 0; i < found->band_count; i++)
+    found->bands[i] = 1 + found->counts[0] / isoslab_max(found->band_count - 1, 1);
 }
 
 /* The inner context states what it lacks only for the budgets that it has. */
@@ -167,10 +181,8 @@ isoslab_status isoslab_restate_budgets(isoslab_finisher *own) {
   isoslab_status status = own->contour ? plan_inner(own) : ISOSLAB_OK;
   if (status == ISOSLAB_OK && counts)
     status = take_census(own, &found);
-  for (int kind = 0; kind < 2 && !own->contour;
-       kind++) /* All that is known is the window so far. */
-    found.counts[kind] =
-        isoslab_max(own->store.room[kind], (uint64_t)isoslab_window_points << kind) * 2;
+  if (!found.is_taken && !context->is_planning)
+    guess_census(own, &found);
   uint64_t needs[2];
   find_needs(own, &found, needs);
   free(found.bands);

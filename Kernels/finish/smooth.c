@@ -9,10 +9,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Each step pulls points this share of the way to their neighbours. Two last passes push them back
- * by a little more than half of all that each, so that wide shapes keep their size. */
+/* Each step pulls points this share of the way to their neighbours, and one last pass pushes them
+ * back by as much as all steps together. The second share spreads the volume that is still lost. */
 #define PULL 0.6f
-#define PUSH 0.315f
+#define SPREAD 0.75f
 
 #define MOST_TRIANGLES (UINT32_C(1) << 29) /* their entries in the bins are counted in 32 bits */
 #define BIN_WIDTH 3.5                      /* in typical triangles */
@@ -61,6 +61,7 @@ static void size_arrays(const isoslab_smoothing *job, uint64_t points, uint64_t 
                           [ISOSLAB_SMOOTHER_drifts] = move_size,
                           [ISOSLAB_SMOOTHER_moves] = move_size,
                           [ISOSLAB_SMOOTHER_next_moves] = move_size,
+                          [ISOSLAB_SMOOTHER_sweeps] = move_size,
                           [ISOSLAB_SMOOTHER_bin_sizes] = word * bins_for(triangles),
                           [ISOSLAB_SMOOTHER_bin_ends] = word * bins_for(triangles),
                           [ISOSLAB_SMOOTHER_boxes] = sizeof(uint64_t) * entry_room(triangles),
@@ -196,6 +197,24 @@ static isoslab_status read_tally(const smoothing_run *run, size_t index, uint32_
   return isoslab_progress(run->worker, ISOSLAB_POLL);
 }
 
+static void swap_with_moves(smoothing_run *run, size_t array) {
+  uint64_t *starts = run->own.set.starts;
+  const uint64_t other = starts[array];
+  starts[array] = starts[ISOSLAB_SMOOTHER_moves];
+  starts[ISOSLAB_SMOOTHER_moves] = other;
+  find_arrays(run);
+}
+
+static isoslab_status relax(smoothing_run *run, int pass_count, float weight, double share_done) {
+  run->own.set.weight = weight;
+  for (int pass = 0; pass < pass_count; pass++) {
+    TAKE(relax, run->own.set.point_count);
+    swap_with_moves(run, ISOSLAB_SMOOTHER_next_moves);
+    ISOSLAB_TRY(isoslab_progress(run->worker, ISOSLAB_POLL));
+  }
+  return report(run, share_done);
+}
+
 static isoslab_status filter(smoothing_run *run) {
   isoslab_smoother_settings *set = &run->own.set;
   const int step_count = run->job->step_count;
@@ -204,15 +223,13 @@ static isoslab_status filter(smoothing_run *run) {
   place_lists(run, "smooth_place_rings", place_rings_on_host, set->point_count);
   TAKE(list_corners, set->triangle_count);
   TAKE(order_ring, set->point_count);
-  for (int pass = 0; pass < step_count + 2; pass++) {
-    ISOSLAB_TRY(report(run, 0.1 + 0.3 * pass / (step_count + 2)));
-    set->weight = pass < step_count ? PULL : -PUSH * (float)step_count;
-    TAKE(relax, set->point_count);
-    const uint64_t filled = set->starts[ISOSLAB_SMOOTHER_next_moves];
-    set->starts[ISOSLAB_SMOOTHER_next_moves] = set->starts[ISOSLAB_SMOOTHER_moves];
-    set->starts[ISOSLAB_SMOOTHER_moves] = filled;
-    find_arrays(run);
-  }
+  ISOSLAB_TRY(relax(run, step_count, PULL, 0.2));
+  ISOSLAB_TRY(relax(run, 1, -PULL * (float)step_count, 0.3));
+  TAKE(sweep, set->point_count);
+  swap_with_moves(run, ISOSLAB_SMOOTHER_sweeps);
+  set->is_spreading = true;
+  ISOSLAB_TRY(relax(run, 2 + step_count / 4, SPREAD, 0.4));
+  swap_with_moves(run, ISOSLAB_SMOOTHER_sweeps);
   TAKE(aim, set->point_count);
   return ISOSLAB_OK;
 }

@@ -21,9 +21,10 @@
   X(uint8_t, states)                                                                               \
   X(uint8_t, is_plain) /* a point's triangles do not overlap when seen from one side */            \
   X(uint8_t, is_changed)                                                                           \
-  X(isoslab_vector, drifts) /* the filter's three arrays lie where those of the bins will */       \
+  X(isoslab_vector, drifts) /* the filter's four arrays lie where those of the bins will */        \
   X(isoslab_vector, moves)                                                                         \
   X(isoslab_vector, next_moves)                                                                    \
+  X(isoslab_vector, sweeps)                                                                        \
   X(uint32_t, bin_sizes)                                                                           \
   X(uint32_t, bin_ends)                                                                            \
   X(uint64_t, boxes)                                                                               \
@@ -51,9 +52,10 @@ typedef struct isoslab_smoother_settings {
   uint32_t point_count, triangle_count, bin_count;
   uint32_t has_patches, has_groups, has_locks, groups_may_cross;
   uint32_t last_flat_patch;
-  float limit;  /* scaled */
-  float weight; /* of the filter's running pass */
-  float ticks;  /* of the bins, in a scaled length of 1 */
+  uint32_t is_spreading; /* the filter's passes work on the sweeps, in the place of the moves */
+  float limit;           /* scaled */
+  float weight;          /* of the filter's running pass */
+  float ticks;           /* of the bins, in a scaled length of 1 */
 } isoslab_smoother_settings;
 
 #define ISOSLAB_DECLARE_SMOOTHER_ARRAY(type, name) ISOSLAB_GLOBAL type *name;
