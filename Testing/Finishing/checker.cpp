@@ -113,8 +113,10 @@ Change compare(const Mesh &before, const Mesh &after, const std::vector<Point> &
   change.distance = distance_between(first, second, resolution);
   change.flips = count_flips(first, second.triangles, 1.01 * change.distance + resolution);
   const Box faces = box.empty() ? first.box() : Box{box.at(0), box.at(1)};
-  const Features old = features_of(first, change.before, faces),
-                 now = features_of(second, change.after, faces);
+  Features old = features_of(first, change.before, faces);
+  const Features now = features_of(second, change.after, faces);
+  // The rim of a shallow notch may be straightened onto an edge of the box, so new ones may come.
+  old[6].insert(old[6].end(), now[6].begin(), now[6].end());
   for (size_t i = 0; i < old.size(); i++) {
     double &distance = i < 6    ? change.cap_distance
                        : i == 6 ? change.box_edge_distance

@@ -1,0 +1,5 @@
+isoslab_add_gtest(isoslab_finish_tests SOURCES finish_test.cpp
+  LIBRARIES isoslab_test_grids isoslab_mesh_checker isoslab_objects)
+target_compile_options(isoslab_finish_tests PRIVATE -O1)
+
+isoslab_add_oclgrind_test(Finish isoslab_finish_tests)
