@@ -43,11 +43,10 @@ static void launch_lines(isoslab_distance_job *job, uint32_t axis, uint64_t stri
     most -= most % 32; /* keeps the loads aligned */
   for (uint64_t first = 0; first < line_count; first += most) {
     uint64_t count = isoslab_min(most, line_count - first);
-    uint64_t pitch = count;
     ISOSLAB_LAUNCH(gpu, job->metric.is_narrow ? "transform_narrow_lines" : "transform_lines", count,
                    ISOSLAB_ARGUMENT(job->metric), ISOSLAB_ARGUMENT(axis), ISOSLAB_ARGUMENT(codes),
                    ISOSLAB_ARGUMENT(stride), ISOSLAB_ARGUMENT(length), ISOSLAB_ARGUMENT(first),
-                   ISOSLAB_ARGUMENT(count), ISOSLAB_ARGUMENT(sites), ISOSLAB_ARGUMENT(pitch));
+                   ISOSLAB_ARGUMENT(count), ISOSLAB_ARGUMENT(sites));
   }
 }
 

@@ -47,8 +47,7 @@ void isoslab_state_host_transform_needs(const isoslab_distance_job *job, isoslab
   needs->blocks[ISOSLAB_DISTANCE_LINES] = thread_count(job) * scratch_size(job);
 }
 
-/* Where distances are short, as in a rock, each node simply looks along its line until nothing can
- * be nearer, in many lines at once. This needs a narrow metric. It gives up if it looks too far. */
+/* Searches in many lines at once, and gives up if it has to look too far. */
 ISOSLAB_INLINE bool search_lines(isoslab_metric metric, uint32_t axis, const uint32_t *copy,
                                  uint64_t width, int32_t length, uint32_t *codes, uint64_t stride) {
   const uint32_t weight = (uint32_t)metric.weights[axis];
@@ -58,7 +57,7 @@ ISOSLAB_INLINE bool search_lines(isoslab_metric metric, uint32_t axis, const uin
     for (int lane = 0; lane < LANES; lane++) {
       const uint32_t code = copy[(uint64_t)i * width + lane];
       sides[lane] = code & ~ISOSLAB_NO_OFFSET;
-      least[lane] = code >> 31 == metric.zero_side ? 0 : code & ISOSLAB_NO_OFFSET;
+      least[lane] = isoslab_own_square(metric, code);
       farthest = least[lane] > farthest ? least[lane] : farthest;
     }
     for (int32_t step = 1; weight * step * step < farthest && (step <= i || i + step < length);
@@ -70,18 +69,14 @@ ISOSLAB_INLINE bool search_lines(isoslab_metric metric, uint32_t axis, const uin
       farthest = 0;
 #pragma GCC unroll 1
       for (int lane = 0; lane < LANES; lane++) {
-        /* A node of the other side comes out negative, and has height 0. */
-        const int32_t a = (int32_t)(before[lane] ^ sides[lane]);
-        const int32_t b = (int32_t)(after[lane] ^ sides[lane]), lower = a < b ? a : b;
-        const uint32_t square = (uint32_t)(lower > 0 ? lower : 0) + weight * step * step;
-        least[lane] = square < least[lane] ? square : least[lane];
+        least[lane] = isoslab_lesser_square(least[lane], sides[lane], before[lane], after[lane],
+                                            weight * step * step);
         farthest = least[lane] > farthest ? least[lane] : farthest;
       }
     }
     for (int lane = 0; lane < LANES; lane++)
       codes[(uint64_t)i * stride + lane] =
-          axis == 1 ? sides[lane] | least[lane]
-                    : isoslab_length(metric, least[lane], sides[lane] >> 31);
+          isoslab_found_code(metric, axis, sides[lane], least[lane]);
   }
   return true;
 }

@@ -203,23 +203,70 @@ ISOSLAB_KERNEL void transform_rows(isoslab_metric metric, ISOSLAB_GLOBAL const u
   }
 }
 
-/* `stride` lines lie side by side, and then the next such bundle follows. */
-#define ISOSLAB_DEFINE_LINE_KERNEL(name, narrow)                                                   \
-  ISOSLAB_KERNEL void name(isoslab_metric metric, uint32_t axis, ISOSLAB_GLOBAL uint32_t *codes,   \
-                           uint64_t stride, int32_t length, uint64_t first, uint64_t count,        \
-                           ISOSLAB_GLOBAL uint8_t *sites, uint64_t pitch) {                        \
-    uint64_t line = first + isoslab_item();                                                        \
-    metric.is_narrow = narrow;                                                                     \
-    if (isoslab_item() < count)                                                                    \
-      isoslab_transform_line(                                                                      \
-          metric, axis, codes + line / stride * stride * (uint64_t)length + line % stride, stride, \
-          length,                                                                                  \
-          sites + (isoslab_item() / pitch * pitch * length + isoslab_item() % pitch) *             \
-                      ISOSLAB_SITE_SIZE(metric),                                                   \
-          pitch);                                                                                  \
+/* A search gives up once it has taken this many more steps than so many for each node. */
+#define ISOSLAB_SPARE_STEPS 768
+#define ISOSLAB_STEPS_PER_NODE 16
+
+/* The results wait in the room for the line's sites, two to a word, until all are found. */
+ISOSLAB_INLINE bool search_line(isoslab_metric metric, uint32_t axis,
+                                ISOSLAB_GLOBAL uint32_t *codes, uint64_t stride, int32_t length,
+                                ISOSLAB_GLOBAL uint64_t *found, uint64_t pitch) {
+  const uint32_t weight = (uint32_t)(axis == 1 ? metric.weights[1] : metric.weights[2]);
+  uint64_t pair = 0;
+  int32_t allowance = ISOSLAB_SPARE_STEPS / 2;
+  for (int32_t i = 0; i < length; i++) {
+    ISOSLAB_GLOBAL const uint32_t *before = codes + (uint64_t)i * stride, *after = before;
+    const uint32_t side = *before & ~ISOSLAB_NO_OFFSET;
+    uint32_t least = isoslab_own_square(metric, *before);
+    /* Two steps at a time, so that four loads are under way. At an end, its node is taken again. */
+    for (int32_t step = 1; weight * step * step < least && (step <= i || i + step < length);) {
+      if ((allowance -= 2) < 0)
+        return false;
+      ISOSLAB_UNROLL
+      for (int32_t turn = 0; turn < 2; turn++, step++) {
+        before -= step <= i ? stride : 0;
+        after += i + step < length ? stride : 0;
+        least = isoslab_lesser_square(least, side, *before, *after, weight * step * step);
+      }
+    }
+    allowance = min(allowance + ISOSLAB_STEPS_PER_NODE, ISOSLAB_SPARE_STEPS);
+    pair = pair >> 32 | (uint64_t)isoslab_found_code(metric, axis, side, least) << 32;
+    if (i % 2 || i + 1 == length)
+      found[(uint64_t)(i / 2) * pitch] = i % 2 ? pair : pair >> 32;
   }
-ISOSLAB_DEFINE_LINE_KERNEL(transform_lines, 0)
-ISOSLAB_DEFINE_LINE_KERNEL(transform_narrow_lines, 1)
+  _Pragma("unroll 4") for (int32_t i = 0; i < length; i += 2) {
+    pair = found[(uint64_t)(i / 2) * pitch];
+    codes[(uint64_t)i * stride] = (uint32_t)pair;
+    if (i + 1 < length)
+      codes[(uint64_t)(i + 1) * stride] = (uint32_t)(pair >> 32);
+  }
+  return true;
+}
+
+#define ISOSLAB_LINE_PARAMETERS                                                                    \
+  isoslab_metric metric, uint32_t axis, ISOSLAB_GLOBAL uint32_t *codes, uint64_t stride,           \
+      int32_t length, uint64_t first, uint64_t count
+
+/* `stride` lines lie side by side, and then the next such bundle follows. */
+ISOSLAB_INLINE uint64_t line_start(uint64_t line, uint64_t stride, int32_t length) {
+  return line / stride * stride * (uint64_t)length + line % stride;
+}
+
+ISOSLAB_KERNEL void transform_lines(ISOSLAB_LINE_PARAMETERS, ISOSLAB_GLOBAL isoslab_site *sites) {
+  metric.is_narrow = 0;
+  if (isoslab_item() < count)
+    isoslab_transform_line(metric, axis, codes + line_start(first + isoslab_item(), stride, length),
+                           stride, length, sites + isoslab_item(), count);
+}
+
+ISOSLAB_KERNEL void transform_narrow_lines(ISOSLAB_LINE_PARAMETERS,
+                                           ISOSLAB_GLOBAL uint64_t *sites) {
+  metric.is_narrow = 1;
+  codes += line_start(first + isoslab_item(), stride, length);
+  sites += isoslab_item();
+  if (isoslab_item() < count && !search_line(metric, axis, codes, stride, length, sites, count))
+    isoslab_transform_line(metric, axis, codes, stride, length, sites, count);
+}
 
 #endif
 #endif

@@ -115,6 +115,27 @@ ISOSLAB_INLINE void isoslab_transform_row(isoslab_metric metric,
   }
 }
 
+/* Where distances are short, as in a rock, it is quicker for each node to look along its line until
+ * nothing can be nearer. These three are the steps of that search, under a narrow metric. `side` is
+ * the top bit of the node's code. */
+ISOSLAB_INLINE uint32_t isoslab_own_square(isoslab_metric metric, uint32_t code) {
+  return code >> 31 == metric.zero_side ? 0 : code & ISOSLAB_NO_OFFSET;
+}
+
+/* Takes the codes of the two nodes whose squared distance along the line is `along`. One of the
+ * other side comes out negative, and has height 0. */
+ISOSLAB_INLINE uint32_t isoslab_lesser_square(uint32_t least, uint32_t side, uint32_t before,
+                                              uint32_t after, uint32_t along) {
+  const int32_t a = (int32_t)(before ^ side), b = (int32_t)(after ^ side), lower = a < b ? a : b;
+  const uint32_t square = (uint32_t)(lower > 0 ? lower : 0) + along;
+  return square < least ? square : least;
+}
+
+ISOSLAB_INLINE uint32_t isoslab_found_code(isoslab_metric metric, uint32_t axis, uint32_t side,
+                                           uint32_t least) {
+  return axis == 1 ? side | least : isoslab_length(metric, least, side >> 31);
+}
+
 ISOSLAB_INLINE void isoslab_push_top(isoslab_envelope *e, isoslab_metric metric) {
   uint64_t at = (uint64_t)e->count++ * e->pitch;
   if (metric.is_narrow)

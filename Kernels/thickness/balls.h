@@ -127,6 +127,8 @@ ISOSLAB_INLINE void isoslab_clear_balls(const isoslab_balls *balls, uint32_t beg
       isoslab_centres(balls, filling, 1)[word] = 0;
       isoslab_ball_plane(balls, filling, ISOSLAB_FILLED)[word] = ~pores;
     }
+    for (uint32_t i = 0; i < 4 && balls->ball.with_image; i++)
+      ((ISOSLAB_GLOBAL uint64_t *)balls->image)[4 * (uint64_t)word + i] = 0;
   }
   if (begin == 0)
     balls->parents[0] = 0;

@@ -103,9 +103,7 @@ void isoslab_store_thickness(const thickness_job *job, const uint8_t *levels, ui
   for (uint64_t word = begin; word < end; ++word, levels += 32) {
     uint32_t count;
     const uint64_t first = first_voxel(job, word, &count);
-    const uint8_t *phases = job->scan->phases + first;
     for (uint32_t i = 0; i < count; ++i)
-      job->options.thickness[first + i] =
-          (float)job->radii[phases[i] == VOXEL_PORE ? levels[i] : 0];
+      job->options.thickness[first + i] = (float)job->radii[levels[i]];
   }
 }

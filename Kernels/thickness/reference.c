@@ -98,8 +98,10 @@ static isoslab_status fill_pores(thickness_job *job, isoslab_worker *worker, int
     if (filling == ISOSLAB_FROM_INLET)
       job->counts[level][ISOSLAB_AT_OUTLET] += is_on(&job->ball, at, job->ball.outlet);
   }
-  for (uint64_t byte = 0; byte < isoslab_padded_voxels(job); ++byte)
-    job->counts[image[byte]][filling] += levels[byte] > 0;
+  for (uint64_t byte = 0; byte < isoslab_padded_voxels(job); ++byte) {
+    image[byte] = levels[byte] ? image[byte] : 0;
+    ++job->counts[image[byte]][filling];
+  }
   return ISOSLAB_OK;
 }
 
