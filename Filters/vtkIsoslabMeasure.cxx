@@ -9,13 +9,18 @@
 #include "output/Tables.h"
 #include "streaming/StreamedImage.h"
 
+#include <isoslab_pores.h>
+#include <isoslab_units.h>
+
 #include <vtkCompositeDataSet.h>
+#include <vtkFieldData.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
 #include <vtkPointData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
+#include <vtkStringArray.h>
 #include <vtkTable.h>
 
 #include <limits>
@@ -37,7 +42,7 @@ Upstream UpstreamOf(vtkInformation *request, vtkInformationVector **inputVector,
 
 Selection SelectVoxels(vtkIsoslabMeasure &filter, vtkDataSet *data) {
   Selection selection = SelectOnPoints(filter, data, filter.GetArrayComponent(), "measure");
-  if (selection.Array->GetDataType() == VTK_BIT &&
+  if (selection.Array->GetDataType() == VTK_BIT && !filter.GetByLabel() &&
       filter.GetPore() == vtkIsoslabMeasure::DEFAULT_PHASE) {
     Fail("A mask does not say which side is pore. Set Pore to Above if the ones are, or to Below.");
   }
@@ -59,6 +64,46 @@ isoslab_measure_options OptionsOf(vtkIsoslabMeasure &filter) {
   options.connectivity = filter.GetConnectivity();
   options.with_histogram = 1;
   return options;
+}
+
+isoslab_pore_size_options SizeOptionsOf(vtkIsoslabMeasure &filter, vtkDataSet *input) {
+  isoslab_pore_size_options options = isoslab_pore_size_defaults();
+  static_assert(int{ISOSLAB_INLET_X_MIN} == int{vtkIsoslabMeasure::X_MIN} &&
+                int{ISOSLAB_INLET_ALL} == int{vtkIsoslabMeasure::ALL_FACES});
+  options.inlet = static_cast<isoslab_inlet>(filter.GetInlet());
+  options.radius_step = filter.GetRadiusStep();
+  options.surface_tension = filter.GetSurfaceTension();
+  options.contact_angle = filter.GetContactAngle();
+  options.metres_per_unit = isoslab_unit_in_metres(filter.GetUnit());
+  auto *unit = vtkStringArray::SafeDownCast(input->GetFieldData()->GetAbstractArray("IsoslabUnit"));
+  if (*filter.GetUnit() && options.metres_per_unit == 0) {
+    Fail("Unit is \"", filter.GetUnit(), "\", which is no unit of length such as um or mm.");
+  }
+  if (!*filter.GetUnit() && unit && unit->GetNumberOfValues() > 0) {
+    options.metres_per_unit = isoslab_unit_in_metres(unit->GetValue(0).c_str());
+  }
+  return options;
+}
+
+constexpr int ImagePorts[] = {vtkIsoslabMeasure::LABELS, vtkIsoslabMeasure::THICKNESS};
+
+// The type of the image at a port, or VTK_VOID if there is none.
+int ImageTypeAt(vtkIsoslabMeasure &filter, int port) {
+  if (port == vtkIsoslabMeasure::LABELS) {
+    return filter.GetGenerateLabels() && !filter.GetByLabel() ? VTK_UNSIGNED_INT : VTK_VOID;
+  }
+  return filter.GetGenerateThickness() && filter.GetComputePoreSizes() && !filter.GetByLabel()
+             ? VTK_FLOAT
+             : VTK_VOID;
+}
+
+vtkSmartPointer<vtkDataArray> ImageArrayAt(vtkIsoslabMeasure &filter, int port, const char *name,
+                                           const Extent &whole, const char *remedies) {
+  if (ImageTypeAt(filter, port) == VTK_VOID) {
+    return nullptr;
+  }
+  RequireFreeMemory(whole.SampleCount() * sizeof(uint32_t), remedies);
+  return NamedArray(name, ImageTypeAt(filter, port), static_cast<vtkIdType>(whole.SampleCount()));
 }
 
 // Samples that the core reads in slabs have no flags, so hidden ones have to be NaN.
@@ -134,29 +179,48 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
   if (ExtentOf(upstream.GetHeld()).Contains(whole)) {
     whole = ExtentOf(upstream.GetHeld());
   }
-  isoslab_measure_options options = OptionsOf(filter);
-  vtkSmartPointer<vtkDataArray> labels;
-  if (filter.GetGenerateLabels()) {
-    RequireFreeMemory(whole.SampleCount() * sizeof(uint32_t), "Turn GenerateLabels off, or crop.");
-    labels = NamedArray("Label", VTK_UNSIGNED_INT, static_cast<vtkIdType>(whole.SampleCount()));
-    options.labels = static_cast<uint32_t *>(labels->GetVoidPointer(0));
-  }
+  const auto labels =
+      ImageArrayAt(filter, LABELS, "Label", whole, "Turn GenerateLabels off, or crop.");
+  const auto thickness =
+      ImageArrayAt(filter, THICKNESS, "PoreRadius", whole, "Turn GenerateThickness off, or crop.");
   isoslab_chain chain = isoslab_chain_defaults();
-  chain.measure = &options;
-  chain.with_paths = filter.GetComputeDistances();
+  isoslab_phase_options phases = isoslab_phase_defaults();
+  isoslab_measure_options options;
+  isoslab_pore_size_options sizes;
+  if (filter.GetByLabel()) {
+    phases.connectivity = filter.GetConnectivity();
+    chain.phases = &phases;
+  } else {
+    options = OptionsOf(filter);
+    options.labels = labels ? static_cast<uint32_t *>(labels->GetVoidPointer(0)) : nullptr;
+    chain.measure = &options;
+    chain.with_paths = filter.GetComputeDistances();
+  }
+  if (chain.measure && filter.GetComputePoreSizes()) {
+    sizes = SizeOptionsOf(filter, upstream.GetHeld());
+    sizes.thickness = thickness ? static_cast<float *>(thickness->GetVoidPointer(0)) : nullptr;
+    chain.pore_sizes = &sizes;
+  }
   const ChainResult result = this->Measure(filter, upstream, chain);
   const isoslab_type type = CoreType(SelectVoxels(filter, upstream.GetHeld()).Array);
   for (const auto &[port, name] : {std::pair{SUMMARY, "Summary"},
                                    {SLICES, "Slices"},
                                    {SIZES, "Sizes"},
                                    {HISTOGRAM, "Histogram"},
-                                   {WALL_DISTANCES, "WallDistances"}}) {
+                                   {WALL_DISTANCES, "WallDistances"},
+                                   {PORE_SIZES, "PoreSizes"},
+                                   {DRAINAGE, "Drainage"},
+                                   {PHASES, "Phases"},
+                                   {CONTACTS, "Contacts"}}) {
     FillTable(isoslab_tabulate_measures(result.get(), name, type), filter.GetOutput(port));
   }
+  isoslab_volume placement = isoslab_volume_defaults();
+  DescribePlacement(vtkImageData::SafeDownCast(upstream.GetHeld()), placement);
   if (labels) {
-    isoslab_volume placement = isoslab_volume_defaults();
-    DescribePlacement(vtkImageData::SafeDownCast(upstream.GetHeld()), placement);
     SetImage(placement, whole, labels, filter.GetLabelOutput());
+  }
+  if (thickness) {
+    SetImage(placement, whole, thickness, filter.GetThicknessOutput());
   }
   RunReport report = RunReport::OfLastCall(filter.Engine.GetContext());
   if (result->why_no_paths) {
@@ -168,7 +232,7 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
 vtkStandardNewMacro(vtkIsoslabMeasure);
 
 vtkIsoslabMeasure::vtkIsoslabMeasure() : State(std::make_unique<Internals>()) {
-  this->vtkAlgorithm::SetNumberOfOutputPorts(WALL_DISTANCES + 1);
+  this->vtkAlgorithm::SetNumberOfOutputPorts(CONTACTS + 1);
   this->vtkAlgorithm::SetInputArrayToProcess(
       0, 0, 0, vtkDataObject::FIELD_ASSOCIATION_POINTS_THEN_CELLS, vtkDataSetAttributes::SCALARS);
 }
@@ -179,6 +243,10 @@ vtkImageData *vtkIsoslabMeasure::GetLabelOutput() {
   return vtkImageData::SafeDownCast(this->GetOutputDataObject(LABELS));
 }
 
+vtkImageData *vtkIsoslabMeasure::GetThicknessOutput() {
+  return vtkImageData::SafeDownCast(this->GetOutputDataObject(THICKNESS));
+}
+
 int vtkIsoslabMeasure::FillInputPortInformation(int, vtkInformation *info) {
   info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
   // To refuse it. The pipeline would measure each block by itself.
@@ -187,20 +255,21 @@ int vtkIsoslabMeasure::FillInputPortInformation(int, vtkInformation *info) {
 }
 
 int vtkIsoslabMeasure::FillOutputPortInformation(int port, vtkInformation *info) {
-  info->Set(vtkDataObject::DATA_TYPE_NAME(), port == LABELS ? "vtkImageData" : "vtkTable");
+  info->Set(vtkDataObject::DATA_TYPE_NAME(),
+            port == LABELS || port == THICKNESS ? "vtkImageData" : "vtkTable");
   return 1;
 }
 
 int vtkIsoslabMeasure::RequestInformation(vtkInformation *, vtkInformationVector **,
                                           vtkInformationVector *outputVector) {
-  for (int port = 0; port <= WALL_DISTANCES; ++port) {
+  for (int port = 0; port <= CONTACTS; ++port) {
     vtkInformation *outInfo = outputVector->GetInformationObject(port);
     outInfo->Remove(vtkDataObject::POINT_DATA_VECTOR());
     outInfo->Remove(vtkDataObject::CELL_DATA_VECTOR());
-    if (port != LABELS) {
+    if (port != LABELS && port != THICKNESS) {
       outInfo->Remove(Pipeline::WHOLE_EXTENT());
-    } else if (this->GenerateLabels) {
-      vtkDataObject::SetPointDataActiveScalarInfo(outInfo, VTK_UNSIGNED_INT, 1);
+    } else if (ImageTypeAt(*this, port) != VTK_VOID) {
+      vtkDataObject::SetPointDataActiveScalarInfo(outInfo, ImageTypeAt(*this, port), 1);
     } else {
       outInfo->Set(Pipeline::WHOLE_EXTENT(), Extent().Bounds.data(), 6);
     }
@@ -230,10 +299,11 @@ int vtkIsoslabMeasure::RequestUpdateExtent(vtkInformation *request,
 int vtkIsoslabMeasure::RequestData(vtkInformation *request, vtkInformationVector **inputVector,
                                    vtkInformationVector *outputVector) {
   const auto clear = [this] {
-    for (int port = 0; port <= WALL_DISTANCES; ++port) {
+    for (int port = 0; port <= CONTACTS; ++port) {
       this->GetOutputDataObject(port)->Initialize();
     }
     ClearImage(this->GetLabelOutput());
+    ClearImage(this->GetThicknessOutput());
   };
   clear();
   const Upstream upstream = UpstreamOf(request, inputVector, outputVector);
@@ -252,9 +322,11 @@ int vtkIsoslabMeasure::RequestData(vtkInformation *request, vtkInformationVector
   }
   if (hasVoxels && !upstream.IsPiece()) {
     upstream.Rewind();
-    // The pipeline would run a failed update again for as long as the labels lack their extent.
-    outputVector->GetInformationObject(LABELS)->Set(Pipeline::WHOLE_EXTENT(),
-                                                    this->GetLabelOutput()->GetExtent(), 6);
+    // The pipeline would run a failed update again for as long as an image lacks its extent.
+    for (const int port : ImagePorts) {
+      outputVector->GetInformationObject(port)->Set(
+          Pipeline::WHOLE_EXTENT(), vtkImageData::GetData(outputVector, port)->GetExtent(), 6);
+    }
   }
   return 1;
 }
@@ -267,6 +339,14 @@ void vtkIsoslabMeasure::PrintSelf(ostream &os, vtkIndent indent) {
      << indent << "Pore: " << this->Pore << "\n"
      << indent << "Connectivity: " << this->Connectivity << "\n"
      << indent << "ComputeDistances: " << this->ComputeDistances << "\n"
-     << indent << "GenerateLabels: " << this->GenerateLabels << "\n";
+     << indent << "GenerateLabels: " << this->GenerateLabels << "\n"
+     << indent << "ByLabel: " << this->ByLabel << "\n"
+     << indent << "ComputePoreSizes: " << this->ComputePoreSizes << "\n"
+     << indent << "Inlet: " << this->Inlet << "\n"
+     << indent << "RadiusStep: " << this->RadiusStep << "\n"
+     << indent << "SurfaceTension: " << this->SurfaceTension << "\n"
+     << indent << "ContactAngle: " << this->ContactAngle << "\n"
+     << indent << "Unit: " << this->Unit << "\n"
+     << indent << "GenerateThickness: " << this->GenerateThickness << "\n";
   this->Engine.PrintSelf(os, indent);
 }

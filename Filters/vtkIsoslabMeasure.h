@@ -1,6 +1,6 @@
 /**
  * @class   vtkIsoslabMeasure
- * @brief   measures the porosity, surface and connectivity of a scan, on a GPU or on all cores
+ * @brief   measures the pore space or the phases of a scan, on a GPU or on all cores
  *
  * It splits one point array of an image, chosen with SetInputArrayToProcess() or else the active
  * scalars, into pores and solid. Each point is a voxel. Hidden points and NaN are neither pore nor
@@ -25,6 +25,7 @@
 #include <vtkTableAlgorithm.h>
 
 #include <memory>
+#include <string>
 
 class vtkImageData;
 
@@ -34,16 +35,22 @@ public:
   vtkTypeMacro(vtkIsoslabMeasure, vtkTableAlgorithm);
   void PrintSelf(ostream &os, vtkIndent indent) override;
 
-  /// All but LABELS are tables.
+  /// All but LABELS and THICKNESS are tables.
   enum OutputPorts {
-    SUMMARY = 0,       ///< one row, with a column for each number
-    SLICES = 1,        ///< the porosity of each slice along z
-    SIZES = 2,         ///< the components by size, in classes that double
-    HISTOGRAM = 3,     ///< at most 256 bins
-    LABELS = 4,        ///< an image, which is empty without GenerateLabels
-    WALL_DISTANCES = 5 ///< the pore voxels by their distance to the solid
+    SUMMARY = 0,        ///< one row, with a column for each number
+    SLICES = 1,         ///< the porosity of each slice along z
+    SIZES = 2,          ///< the components by size, in classes that double
+    HISTOGRAM = 3,      ///< at most 256 bins
+    LABELS = 4,         ///< an image, which is empty without GenerateLabels
+    WALL_DISTANCES = 5, ///< the pore voxels by their distance to the solid
+    PORE_SIZES = 6,     ///< the pore voxels by their local thickness
+    DRAINAGE = 7,       ///< the saturation by radius and pressure
+    THICKNESS = 8,      ///< an image, which is empty without GenerateThickness
+    PHASES = 9,         ///< a row for each label, under ByLabel
+    CONTACTS = 10       ///< a row for each pair of labels that touch
   };
   vtkImageData *GetLabelOutput();
+  vtkImageData *GetThicknessOutput();
 
   enum Phases { BELOW = 0, ABOVE = 1, DEFAULT_PHASE = 2 };
 
@@ -99,6 +106,59 @@ public:
   vtkBooleanMacro(GenerateLabels, bool);
   ///@}
 
+  ///@{
+  /// Measures each value as a phase, instead of pores and solid, and fills PHASES and CONTACTS. Of
+  /// the other properties, only Connectivity then matters. Off by default.
+  vtkSetMacro(ByLabel, bool);
+  vtkGetMacro(ByLabel, bool);
+  vtkBooleanMacro(ByLabel, bool);
+  ///@}
+
+  ///@{
+  /// Fills PORE_SIZES and DRAINAGE, and adds their figures to the summary. This takes 7 bytes a
+  /// voxel of the budgets. Off by default.
+  vtkSetMacro(ComputePoreSizes, bool);
+  vtkGetMacro(ComputePoreSizes, bool);
+  vtkBooleanMacro(ComputePoreSizes, bool);
+  ///@}
+
+  enum Inlets { DEFAULT_INLET = 0, X_MIN, X_MAX, Y_MIN, Y_MAX, Z_MIN, Z_MAX, ALL_FACES };
+
+  ///@{
+  /// Where drainage starts. DEFAULT_INLET is Z_MIN, or Y_MIN for a single slice.
+  vtkSetClampMacro(Inlet, int, DEFAULT_INLET, ALL_FACES);
+  vtkGetMacro(Inlet, int);
+  ///@}
+
+  ///@{
+  /// The step between the radii that are tried, in voxels. 1 by default.
+  vtkSetMacro(RadiusStep, double);
+  vtkGetMacro(RadiusStep, double);
+  ///@}
+
+  ///@{
+  /// The liquid's surface tension in N/m, and its contact angle in degrees. Mercury's by default.
+  vtkSetMacro(SurfaceTension, double);
+  vtkGetMacro(SurfaceTension, double);
+  vtkSetMacro(ContactAngle, double);
+  vtkGetMacro(ContactAngle, double);
+  ///@}
+
+  ///@{
+  /// The spacing's unit of length, such as "um". By default it is the input's IsoslabUnit. Without
+  /// a known one, the pressures are NaN.
+  vtkSetStdStringFromCharMacro(Unit);
+  vtkGetCharFromStdStringMacro(Unit);
+  ///@}
+
+  ///@{
+  /// With ComputePoreSizes, fills THICKNESS with the point array PoreRadius. It takes 4 bytes a
+  /// voxel. Off by default.
+  vtkSetMacro(GenerateThickness, bool);
+  vtkGetMacro(GenerateThickness, bool);
+  vtkBooleanMacro(GenerateThickness, bool);
+  ///@}
+
   /// Device, DeviceMemoryBudget, HostMemoryBudget and Profiling; see vtkIsoslabDevice.h.
   vtkIsoslabDeviceMacro();
 
@@ -126,6 +186,14 @@ private:
   int Connectivity = 6;
   bool ComputeDistances = true;
   bool GenerateLabels = false;
+  bool ByLabel = false;
+  bool ComputePoreSizes = false;
+  int Inlet = DEFAULT_INLET;
+  double RadiusStep = 1;
+  double SurfaceTension = 0.485;
+  double ContactAngle = 140;
+  std::string Unit;
+  bool GenerateThickness = false;
 
   struct Internals;
   std::unique_ptr<Internals> State;

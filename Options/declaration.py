@@ -6,6 +6,8 @@ list is that of the panel, of --help and of the docs.
 
 from __future__ import annotations
 
+from itertools import product
+
 from model import Choice, Option, enabled_if, hidden_for_scalars, hidden_if, shown_for, shown_if
 
 # fmt: off
@@ -463,14 +465,57 @@ PORES = [
     Option("switch", False, "Also gives an image in which each component has its own number, and "
            "the solid has 0. It takes 4 bytes a voxel.",
            keyword="labels", property="GenerateLabels", property_note="It is the output Labels."),
-    Option("other", None, "Writes a page with the numbers, charts and slices. It is named `.html` "
-           "or `.htm`, and needs no other file. It shows a [picture](#the-reports-picture) of the "
-           "pore space, three central slices with the pores tinted, the histogram with its "
-           "threshold, the porosity profile and the component sizes.",
+    Option("switch", False, "Measures each value of a labelled scan as a "
+           "[phase](measure.md#phases), instead of pores and solid. It gives each one's fraction, "
+           "area and components, and the contact area of each pair.",
+           flag="--labels", take="take_phases", keyword="by_label", property="ByLabel",
+           property_note="They are the outputs Phases and Contacts."),
+    Option("other", None, "Writes [a report](measure.md#the-report) with the numbers, charts and "
+           "pictures. It is named `.html` or `.htm`, and needs no other file.",
            flag="--report OUT.html", take="take_report"),
 ]
 
 MEASURE = THRESHOLD + PORES
+
+# The members are those of isoslab_pore_size_options.
+WITH_SIZES = shown_if("ComputePoreSizes", 1)
+
+PORE_SIZES = [
+    Option("switch", False, "Also measures the local thickness and the drainage curve. They take 7 "
+           "bytes a voxel of the budgets.",
+           flag="--pore-sizes", take="take_pore_sizes", flag_note="Each flag below implies it.",
+           keyword="pore_sizes", property="ComputePoreSizes",
+           property_note="They are the outputs PoreSizes and Drainage."),
+    Option("choice", 0, "The face that drainage starts from, or all of them. By default it is "
+           "`zmin`, or `ymin` for a single slice.",
+           choices=[Choice(0, "", "Default"),
+                    *(Choice(1 + face, f"{axis}{end}", f"{axis.upper()} {end.title()}")
+                      for face, (axis, end) in enumerate(product("xyz", ["min", "max"]))),
+                    Choice(7, "all", "All")],
+           member="inlet", flag="--inlet", take="take_pore_sizes", keyword="inlet",
+           keyword_note="x is the array's last axis.", property="Inlet", hints=WITH_SIZES),
+    Option("number", 1.0, "The step between the radii that are tried, in voxels. A finer one gives "
+           "smoother curves, and takes longer.",
+           least=0.01, member="radius_step", flag="--radius-step S", take="take_pore_sizes",
+           keyword="radius_step", property="RadiusStep", hints=WITH_SIZES),
+    Option("number", 0.485, "The liquid's surface tension in N/m. The default is mercury's.",
+           least=0, member="surface_tension", flag="--surface-tension T", flag_refuses_zero=True,
+           take="take_pore_sizes", keyword="surface_tension", property="SurfaceTension",
+           is_advanced=True, hints=WITH_SIZES),
+    Option("number", 140.0, "Its contact angle in degrees, which is above 90.",
+           least=90, most=180, member="contact_angle", flag="--contact-angle A",
+           take="take_pore_sizes", keyword="contact_angle", property="ContactAngle",
+           is_advanced=True, hints=WITH_SIZES),
+    Option("text", "", "The spacing's unit of length, such as `um`, which pressures need.",
+           meaning="the file's", keyword="unit", property="Unit", hints=WITH_SIZES),
+    Option("other", None, "Writes the local thickness, as float radii, in "
+           "[a volume's format](formats.md) such as `.tif`, `.nrrd` or `.vti`.",
+           flag="--thickness FILE", take="take_thickness"),
+    Option("switch", False, "Also gives an image of the local thickness, as radii. It takes 4 bytes "
+           "a voxel.",
+           keyword="thickness", property="GenerateThickness",
+           property_note="It is the output Thickness.", hints=WITH_SIZES),
+]
 
 # ---- Distance fields. The members are those of isoslab_distance_options. ----
 

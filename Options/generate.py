@@ -34,6 +34,7 @@ FLAG_LISTS = [
     "READING",
     "STEP",
     "MEASURE",
+    "PORE_SIZES",
     "START",
     "SPEEDS",
     "GRID",

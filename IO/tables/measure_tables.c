@@ -1,18 +1,20 @@
 /* The tables of Isoslab Measure. */
 #include "tables/table.h"
 
+#include <isoslab_pores.h>
+
 #include <math.h>
 
 enum { MOST_BINS = 256 };
 
 static void add_summary(table_draft *draft, const isoslab_measures *measures) {
-  table_add_number(draft, "threshold", measures->threshold);
-  table_add_count(draft, "counted_voxels", measures->counted_voxels);
-  table_add_count(draft, "pore_voxels", measures->pore_voxels);
   table_add_number(draft, "porosity", measures->porosity);
   table_add_axes(draft, "connected_porosity", measures->connected_porosity);
   table_add_number(draft, "percolating_porosity", measures->percolating_porosity);
   table_add_number(draft, "isolated_porosity", measures->isolated_porosity);
+  table_add_number(draft, "threshold", measures->threshold);
+  table_add_count(draft, "counted_voxels", measures->counted_voxels);
+  table_add_count(draft, "pore_voxels", measures->pore_voxels);
   table_add_number(draft, "bulk_volume", measures->bulk_volume);
   table_add_number(draft, "surface_area", measures->surface_area);
   table_add_number(draft, "specific_surface", measures->specific_surface);
@@ -71,6 +73,69 @@ static void add_wall_distances(table_draft *draft, const isoslab_paths *paths) {
   }
 }
 
+static void add_size_summary(table_draft *draft, const isoslab_pore_sizes *sizes) {
+  table_add_number(draft, "pore_radius_mean", sizes->radius_mean);
+  table_add_number(draft, "pore_radius_p10", sizes->radius_percentile_10);
+  table_add_number(draft, "pore_radius_median", sizes->radius_median);
+  table_add_number(draft, "pore_radius_p90", sizes->radius_percentile_90);
+  table_add_number(draft, "pore_radius_max", sizes->radius_maximum);
+  table_add_number(draft, "breakthrough_radius", sizes->breakthrough_radius);
+  table_add_number(draft, "breakthrough_pressure", sizes->breakthrough_pressure);
+}
+
+static void add_pore_sizes(table_draft *draft, const isoslab_pore_sizes *sizes) {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < sizes->radius_count; ++i) {
+    sum += sizes->voxels[i];
+    table_add_number(draft, "radius", sizes->radii[i]);
+    table_add_count(draft, "voxels", sizes->voxels[i]);
+    table_add_number(draft, "fraction", (double)sizes->voxels[i] / (double)sizes->pore_voxels);
+    table_add_number(draft, "cumulative_fraction", (double)sum / (double)sizes->pore_voxels);
+  }
+}
+
+/* In the order of the experiment, by rising pressure. */
+static void add_drainage(table_draft *draft, const isoslab_pore_sizes *sizes) {
+  for (size_t i = sizes->radius_count; i-- > 0;) {
+    table_add_number(draft, "radius", sizes->radii[i]);
+    table_add_number(draft, "pressure", sizes->pressures[i]);
+    table_add_number(draft, "saturation",
+                     (double)sizes->drained_voxels[i] / (double)sizes->pore_voxels);
+    table_add_count(draft, "voxels", sizes->drained_voxels[i]);
+  }
+}
+
+static void add_phase_summary(table_draft *draft, const isoslab_phases *all) {
+  table_add_count(draft, "phases", all->phase_count);
+  table_add_count(draft, "counted_voxels", all->counted_voxels);
+  table_add_number(draft, "bulk_volume", all->bulk_volume);
+  table_add_whole(draft, "dimension", all->dimension);
+}
+
+static void add_phases(table_draft *draft, const isoslab_phases *all) {
+  for (size_t i = 0; i < all->phase_count; ++i) {
+    const isoslab_labelled_phase *phase = &all->phases[i];
+    table_add_whole(draft, "label", phase->label);
+    table_add_number(draft, "fraction", phase->fraction);
+    table_add_count(draft, "voxels", phase->voxels);
+    table_add_number(draft, "volume", phase->volume);
+    table_add_number(draft, "surface_area", phase->surface_area);
+    table_add_number(draft, "specific_surface", phase->specific_surface);
+    table_add_count(draft, "components", phase->component_count);
+    table_add_count(draft, "largest_component_voxels", phase->largest_component_voxels);
+    table_add_whole(draft, "euler_number", phase->euler_number);
+    table_add_axes(draft, "connected_fraction", phase->connected_fraction);
+  }
+}
+
+static void add_contacts(table_draft *draft, const isoslab_phases *all) {
+  for (size_t i = 0; i < all->contact_count; ++i) {
+    table_add_whole(draft, "first_label", all->contacts[i].labels[0]);
+    table_add_whole(draft, "second_label", all->contacts[i].labels[1]);
+    table_add_number(draft, "area", all->contacts[i].area);
+  }
+}
+
 isoslab_table *isoslab_tabulate_measures(const isoslab_result *result, const char *name,
                                          isoslab_type sample_type) {
   table_draft draft = {0};
@@ -87,5 +152,17 @@ isoslab_table *isoslab_tabulate_measures(const isoslab_result *result, const cha
     add_histogram(&draft, measures->histogram, sample_type);
   if (result->paths && strcmp(name, "WallDistances") == 0)
     add_wall_distances(&draft, result->paths);
+  if (result->pore_sizes && strcmp(name, "Summary") == 0)
+    add_size_summary(&draft, result->pore_sizes);
+  if (result->pore_sizes && strcmp(name, "PoreSizes") == 0)
+    add_pore_sizes(&draft, result->pore_sizes);
+  if (result->pore_sizes && strcmp(name, "Drainage") == 0)
+    add_drainage(&draft, result->pore_sizes);
+  if (result->phases && strcmp(name, "Summary") == 0)
+    add_phase_summary(&draft, result->phases);
+  if (result->phases && strcmp(name, "Phases") == 0)
+    add_phases(&draft, result->phases);
+  if (result->phases && strcmp(name, "Contacts") == 0)
+    add_contacts(&draft, result->phases);
   return table_finish(&draft);
 }

@@ -218,12 +218,79 @@ def test_the_report_pictures_the_pores_at_the_centre(pore, value, factor):
 @pytest.mark.parametrize("threshold", [-5, 300])
 def test_one_phase_gives_valid_json_and_a_sound_report(shape, threshold):
     scan = save("scan", np.full(shape, 7, np.uint8))
-    output = run("measure", scan, "--iso", threshold, *BELOW, "--json", "--report", "r.html").stdout
+    flags = ("--json", "--pore-sizes", "--report", "r.html")
+    output = run("measure", scan, "--iso", threshold, *BELOW, *flags).stdout
     found = json.loads(output, parse_constant=pytest.fail)
+    assert found["pore_radius_median"] is None
+    assert found["pore_size_distribution"] == found["drainage_curve"] == []
     assert found["porosity"] == found["components"] == (threshold > 7)
     assert found["surface_area"] == found["mesh_area"] == 0
     markup = re.sub(r'src="[^"]*"', "", Path("r.html").read_text(encoding="utf-8"))
     assert not re.search(r"nan|inf", markup)
+
+
+def test_the_report_states_units_crop_and_preparation_and_has_true_scale_bars():
+    flags = ("--spacing", "2,2,4", "--unit", "um", "--crop", "3:43,0:20,2:12", "--median")
+    scan = save("scan", foam(6, (14, 24, 50)))
+    measure(scan, "--iso", "otsu", *BELOW, *flags, "--pore-sizes", "--report", "r.html")
+    for words in (
+        "50 × 24 × 14 voxels",
+        "2 × 2 × 4 µm",
+        "Voxels x 3 to 42, y 0 to 19, z 2 to 11",
+        "Median filtered",
+        "40 × 20 × 10 voxels, 80 × 40 × 40 µm",
+        "Pore size distribution",
+        "Capillary pressure, kPa",
+        "the face at the lowest z",
+    ):
+        assert words in Page("r.html").text
+    pattern = r'width:([\d.]+)%" src="[^"]*"><div class="scale" style="width:([\d.]+)%">\D*(\d+)'
+    bars = re.findall(pattern, Path("r.html").read_text(encoding="utf-8"))
+    for (picture, bar, length), width in zip(bars, (80, 80, 40), strict=True):
+        assert float(bar) / float(picture) * width == pytest.approx(float(length))
+
+
+def test_pore_sizes_come_as_json_and_as_an_image(device):
+    volume = np.full((12, 15, 40), 255, np.uint8)
+    volume[:, 1:4], volume[:6, 5:14] = 0, 0  # Two slits, of which the wider is a dead end.
+    arguments = (save("scan", volume), *BELOW, "--spacing", 2, "--device", device)
+    found = measure(*arguments, "--unit", "mm", "--inlet", "zmax", "--thickness", "t.raw")
+    assert found["inlet"] == "zmax" and found["breakthrough_radius"] == 4
+    assert found["pore_radius_median"] == found["pore_radius_max"] == 10
+    last = found["drainage_curve"][-1]
+    assert last["saturation"] == 0.4 and last["pressure"] == pytest.approx(743063 / 2000)
+    radii, counts = np.unique(np.fromfile("t.raw", np.float32), return_counts=True)
+    bins = {
+        row["radius"]: row["voxels"] for row in found["pore_size_distribution"] if row["voxels"]
+    }
+    assert bins == dict(zip(radii[1:], counts[1:], strict=True))
+    result = run("measure", *arguments, "--pore-sizes", "--json")
+    assert "--unit" in result.stderr and json.loads(result.stdout)["breakthrough_pressure"] is None
+
+
+def test_pore_sizes_state_a_budget_that_works_and_leave_no_file_without_it():
+    arguments = (save("scan", foam(2, (60, 90, 100))), "--iso", 99, *BELOW, "--thickness", "t.nrrd")
+    error = error_of("measure", *arguments, "--host-memory", "1M")
+    assert not Path("t.nrrd").exists()
+    least = re.search(r"(\d+) MiB", error)[1]
+    found = measure(*arguments, "--no-distances", "--host-memory", f"{least}M")
+    assert numbers(found) == numbers(measure(*arguments, "--no-distances"))
+
+
+def test_labels_give_phases_and_contacts(device):
+    layers = np.repeat(np.array([0, 5, 0, 9], np.uint8), 3)[:, None, None] * np.ones(
+        (1, 7, 9), "u1"
+    )
+    arguments = (save("scan", layers), "--labels", "--device", device)
+    found = measure(*arguments, "--report", "r.html")
+    phases = [(row["label"], row["fraction"], row["components"]) for row in found["phases"]]
+    assert phases == [(0, 0.5, 2), (5, 0.25, 1), (9, 0.25, 1)]
+    areas = {(row["first_label"], row["second_label"]): row["area"] for row in found["contacts"]}
+    assert areas == pytest.approx({(0, 5): 96, (0, 9): 48})
+    assert (
+        "0 and 9" in Page("r.html").text
+        and "Contact of 0 and 9" in run("measure", *arguments).stdout
+    )
 
 
 def test_a_report_may_be_named_in_any_case():
@@ -252,6 +319,12 @@ def test_a_blank_unit_is_none():
         (("--iso", 5, *BELOW, "--report", "absent/r.html"), 1, "absent/r.html"),
         (("--iso", 5, *BELOW, "--cylinder", "90,90,5"), 1, "cylinder"),
         (("--iso", "otsu", *BELOW, "--report", "r.html"), 1, "constant"),
+        (("--labels", "--iso", 5), 2, "cannot go with --iso"),
+        (("--labels", "--smooth", 1), 1, "blend"),
+        (("--iso", 5, "--inlet", "top"), 2, "zmax"),
+        (("--iso", 5, "--thickness", "t.png"), 2, ".nrrd"),
+        (("--iso", 5, *BELOW, "--thickness", "scan.raw"), 2, "scan.raw"),
+        (("--iso", 5, *BELOW, "--thickness", "absent/t.nrrd"), 1, "absent/t.nrrd"),
     ],
 )
 def test_errors_name_their_cause_and_leave_no_file(flags, code, words):

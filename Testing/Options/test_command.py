@@ -53,7 +53,7 @@ def test_a_value_that_is_not_declared_is_refused(option):
         ("contour", d.CONTOUR + d.PICTURE + d.PREPARATION + d.READING + d.STEP),
         ("prepare", d.SAVING + d.PREPARATION + d.READING + d.STEP),
         ("simplify", d.SIMPLIFY),
-        ("measure", d.MEASURE + d.PREPARATION + d.READING + d.STEP),
+        ("measure", d.MEASURE + d.PORE_SIZES + d.PREPARATION + d.READING + d.STEP),
         ("distance", d.DISTANCE + d.CROP + d.READING + d.STEP),
         ("depth", d.WIRE_SCAN + d.BEAMLINE),
     ],

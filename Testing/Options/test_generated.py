@@ -13,7 +13,7 @@ PROXIES = [
     ("Slice", "IsoslabSlice", d.SLICE + d.ARRAYS[-1:] + d.LIMITS + d.DEVICES),
     ("Simplify", "IsoslabSimplify", d.SIMPLIFY + d.DEVICES),
     ("Prepare", "IsoslabPrepare", d.PREPARATION + d.DEVICES),
-    ("Measure", "IsoslabMeasure", d.MEASURE + d.DEVICES),
+    ("Measure", "IsoslabMeasure", d.MEASURE + d.PORE_SIZES + d.DEVICES),
     ("Distance", "IsoslabDistance", d.DISTANCE + d.DEVICES),
     ("Readers", "vtkIsoslabVolumeReader", d.READING),
     ("WireScan", "vtkIsoslabWireScanReader", d.WIRE_SCAN + d.DEVICES),

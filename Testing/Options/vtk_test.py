@@ -11,7 +11,7 @@ CLASSES = {
     vtk.vtkIsoslabContour: d.DATASET + d.CONTOUR + d.DEVICES,
     vtk.vtkIsoslabSimplify: d.SIMPLIFY + d.DEVICES,
     vtk.vtkIsoslabPrepare: d.PREPARATION + d.DEVICES,
-    vtk.vtkIsoslabMeasure: d.MEASURE + d.DEVICES,
+    vtk.vtkIsoslabMeasure: d.MEASURE + d.PORE_SIZES + d.DEVICES,
     vtk.vtkIsoslabDistance: d.DISTANCE + d.DEVICES,
     vtk.vtkIsoslabVolumeReader: d.READING,
     vtk.vtkIsoslabWireScanReader: d.WIRE_SCAN + d.DEVICES,

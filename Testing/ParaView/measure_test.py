@@ -76,6 +76,36 @@ class Tables(support.TestCase):
         self.assertNotIn("tortuosity_z", table(measure))
         self.assertIn("tortuosity are left out", self.take_messages())
 
+    def test_a_channel_has_its_pore_sizes_and_thickness(self):
+        volume = np.ones((6, 7, 20), np.uint8)
+        volume[:, :, 10:15] = 0
+        measure = simple.IsoslabMeasure(Input=source_of(volume), Threshold=0.5)
+        self.assertEqual(next(iter(table(measure))), "porosity")
+        self.assertEqual((table(measure, 6), output(measure, 8).GetNumberOfPoints()), ({}, 0))
+        measure.ComputePoreSizes, measure.GenerateThickness = 1, 1
+        measure.Inlet, measure.Unit = "Y Max", "mm"
+        summary, drainage = table(measure), table(measure, 7)
+        self.assertEqual(summary["pore_radius_median"] + summary["breakthrough_radius"], [1.5, 1.5])
+        self.assertEqual(table(measure, 6)["fraction"], [0, 0, 1])
+        self.assertEqual((drainage["radius"], drainage["saturation"]), ([1.5, 1, 0.5], [1, 1, 1]))
+        self.assertAlmostEqual(drainage["pressure"][1], 743.063, 2)
+        image = output(measure, 8)
+        self.assertEqual((image.GetExtent()[:2], image.GetSpacing()), ((3, 22), (0.5, 1, 4)))
+        radii = vtk_to_numpy(image.GetPointData().GetArray("PoreRadius"))
+        np.testing.assert_array_equal(radii, 1.5 * (volume == 0).ravel())
+        measure.Unit = "volts"
+        self.assertEqual(table(measure), {})
+        self.assertIn("no unit of length", self.take_messages())
+
+    def test_layers_are_phases_with_contacts(self):
+        volume = np.ones((6, 5, 9), np.int16) * np.repeat(np.int16([4, -1, 4]), 3)
+        measure = simple.IsoslabMeasure(Input=source_of(volume), ByLabel=1)
+        phases, contacts = table(measure, 9), table(measure, 10)
+        self.assertEqual(table(measure)["phases"], [2])
+        self.assertEqual((phases["label"], phases["components"]), ([-1, 4], [1, 2]))
+        self.assertEqual(contacts["first_label"] + contacts["second_label"], [-1, 4])
+        np.testing.assert_allclose(contacts["area"], 2 * 4 * 20)
+
     def test_labels_equal_scipy(self):
         try:
             from scipy import ndimage

@@ -6,5 +6,6 @@ endif()
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
 foreach(script ${scripts})
   string(REGEX REPLACE "test_(.+)[.]py" "python.\\1" name "${script}")
-  isoslab_add_pytest(${name} ${script} "PYTHONPATH=${PROJECT_BINARY_DIR}/${ISOSLAB_PYTHON_DIR}")
+  isoslab_add_pytest(${name} ${script} "PYTHONPATH=${PROJECT_BINARY_DIR}/${ISOSLAB_PYTHON_DIR}"
+                     "ISOSLAB_DATA_DIR=${ISOSLAB_DATA_DIR}")
 endforeach()

@@ -66,6 +66,37 @@ def test_in_and_out_with_no_transfer(library, waves, dtype):
     library.assert_identical(mesh, isoslab.contour(array, 127.5, spacing=(1, 2, 3)))
 
 
+@pytest.mark.parametrize("exact", [False, True])
+def test_distances_are_made_and_left_on_the_gpu(library, waves, exact, monkeypatch):
+    monkeypatch.setattr(_gpu, "download", None)
+    speed = waves.astype("f4")
+    for view, level in [
+        (lambda a: a, 127.5),
+        (lambda a: a[:, 2:, ::2], "otsu"),
+        (lambda a: a.swapaxes(0, 2) > 127, None),
+        (lambda a: a[3], 127.5),
+    ]:
+        options = {"exact": exact, "spacing": 0.5, "speed": None if exact else view(speed)}
+        expected = isoslab.distance(view(waves), level, **options)
+        found = isoslab.distance(view(library.upload(waves)), level, **options)
+        np.testing.assert_array_equal(library.download(found), expected)
+    if not exact:
+        found = isoslab.distance(library.upload(waves), 99, speed=library.upload(waves))
+        expected = isoslab.distance(waves, 99, speed=waves)
+        np.testing.assert_array_equal(library.download(found), expected)
+
+
+def test_pore_sizes_and_phases_of_an_array_on_the_gpu(library, waves):
+    ours, expected = (
+        isoslab.measure(a, 99, thickness=True) for a in (library.upload(waves), waves)
+    )
+    np.testing.assert_array_equal(library.download(ours.thickness), expected.thickness)
+    ours, expected = (
+        isoslab.measure(a // 90, by_label=True) for a in (library.upload(waves), waves)
+    )
+    assert (ours.phases, ours.contacts) == (expected.phases, expected.contacts)
+
+
 @pytest.mark.parametrize(
     "view",
     [lambda a: a[1:], lambda a: a[:, 2:, ::2], lambda a: a.swapaxes(0, 2), lambda a: a > 127],

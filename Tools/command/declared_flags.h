@@ -79,7 +79,16 @@
   {"--pore", NULL, "below|above", "Which side of the threshold the pores are on.", FLAG_SETS(CHOICE, type, path pore), .expected = "below or above", .choices = {{"below", 0}, {"above", 1}}}, \
   {"--connectivity", NULL, "6|26", "Whether pores join by their faces alone (6), or by edges and corners too (26); default: 6.", FLAG_SETS(CHOICE, type, path connectivity), .expected = "6 or 26", .choices = {{"6", 6}, {"26", 26}}}, \
   {"--no-distances", NULL, NULL, "Skips the wall distances and the tortuosity, which take most of the time.", .take = take_no_distances}, \
-  {"--report", NULL, "OUT.html", "Writes a page with the numbers, charts and slices.", .take = take_report}
+  {"--labels", NULL, NULL, "Measures each value of a labelled scan as a phase, instead of pores and solid.", .take = take_phases}, \
+  {"--report", NULL, "OUT.html", "Writes a report with the numbers, charts and pictures.", .take = take_report}
+
+#define PORE_SIZES_FLAGS(type, path) \
+  {"--pore-sizes", NULL, NULL, "Also measures the local thickness and the drainage curve.", .take = take_pore_sizes}, \
+  {"--inlet", NULL, "xmin|xmax|ymin|ymax|zmin|zmax|all", "The face that drainage starts from, or all of them.", .take = take_pore_sizes, FLAG_SETS(CHOICE, type, path inlet), .expected = "xmin, xmax, ymin, ymax, zmin, zmax or all", .choices = {{"xmin", 1}, {"xmax", 2}, {"ymin", 3}, {"ymax", 4}, {"zmin", 5}, {"zmax", 6}, {"all", 7}}}, \
+  {"--radius-step", NULL, "S", "The step between the radii that are tried, in voxels; default: 1.0.", .take = take_pore_sizes, FLAG_SETS(NUMBER, type, path radius_step), .expected = "a number from 0.01", .least = 0.01, .most = INFINITY}, \
+  {"--surface-tension", NULL, "T", "The liquid's surface tension in N/m; default: 0.485.", .take = take_pore_sizes, FLAG_SETS(NUMBER, type, path surface_tension), .expected = "a number above 0", .least = DBL_TRUE_MIN, .most = INFINITY}, \
+  {"--contact-angle", NULL, "A", "Its contact angle in degrees, which is above 90; default: 140.0.", .take = take_pore_sizes, FLAG_SETS(NUMBER, type, path contact_angle), .expected = "a number from 90 to 180", .least = 90, .most = 180}, \
+  {"--thickness", NULL, "FILE", "Writes the local thickness, as float radii, in a volume's format such as .tif, .nrrd or .vti.", .take = take_thickness}
 
 #define START_FLAGS(type, path) \
   {"--iso", NULL, "V|auto|otsu", "The value of an image's level set, below which is inside; default: not set.", .take = take_isovalue}, \

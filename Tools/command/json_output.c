@@ -18,8 +18,12 @@ static json_object *checked(json_object *value) {
   return value;
 }
 
+json_object *json_whole(int64_t value) {
+  return checked(json_object_new_int64(value));
+}
+
 json_object *json_count(uint64_t value) {
-  return checked(json_object_new_int64((int64_t)value));
+  return json_whole((int64_t)value);
 }
 
 static short_text digits_of(double value, int digit_count) {

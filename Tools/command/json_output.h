@@ -8,6 +8,7 @@
 #include <json.h>
 
 json_object *json_count(uint64_t value);
+json_object *json_whole(int64_t value);
 /* It has the fewest digits that keep the value, and is null if that is not finite. */
 json_object *json_number(double value);
 json_object *json_rounded(double value, int digit_count);

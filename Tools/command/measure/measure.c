@@ -29,13 +29,26 @@ static const char *take_report(void *settings, const char *value) {
 }
 
 TAKE_AS(take_no_distances, measure_settings, job.skips_paths, 1)
+TAKE_AS(take_pore_sizes, measure_settings, job.with_sizes, 1)
+TAKE_AS(take_phases, measure_settings, job.by_label, 1)
+
+static const char *take_thickness(void *settings, const char *value) {
+  ((measure_settings *)settings)->job.thickness_path = value;
+  take_pore_sizes(settings, value);
+  return isoslab_path_names_volume_output(value)
+             ? NULL
+             : "the name of a volume, such as one that ends in .tif, .nrrd or .vti";
+}
 
 static outcome parse(measure_settings *settings, int count, char **arguments) {
-  static const flag flags[] = {MEASURE_FLAGS(measure_settings, job.found.options.), {0}};
-  isoslab_measure_options *options = &settings->job.found.options;
+  static const flag flags[] = {MEASURE_FLAGS(measure_settings, job.options.), {0}};
+  static const flag size_flags[] = {PORE_SIZES_FLAGS(measure_settings, job.sizes.), {0}};
+  settings->job.sizes = isoslab_pore_size_defaults();
+  isoslab_measure_options *options = &settings->job.options;
   *options = isoslab_measure_defaults();
   options->pore = ISOSLAB_PHASE_DEFAULT;
   const flag_group groups[] = {{"Pores", flags, settings},
+                               {"Pore sizes", size_flags, settings},
                                preparation_flag_group(&settings->job.preparation),
                                input_flag_group(&settings->inputs),
                                step_flag_group(&settings->inputs),
@@ -48,6 +61,10 @@ static outcome parse(measure_settings *settings, int count, char **arguments) {
     return result;
   if (inputs_count(&settings->inputs) > 1)
     return complain(MISUSED, "'isoslab measure' takes one volume, but got %d", count);
+  if (settings->job.by_label && (settings->threshold.is_given || settings->job.with_sizes ||
+                                 options->pore != ISOSLAB_PHASE_DEFAULT))
+    return complain(MISUSED, "--labels takes each value as a phase, so it cannot go with --iso, "
+                             "--pore or the flags of pore sizes");
   options->threshold_rule =
       settings->threshold.is_given ? settings->threshold.rule : ISOSLAB_THRESHOLD_AUTO;
   options->threshold = settings->threshold.value;
@@ -74,8 +91,10 @@ static outcome measure_alone(measure_settings *settings) {
   if (result == SUCCEEDED)
     result = measurement_run(job);
   job->found.seconds = isoslab_now() - start;
-  if (result == SUCCEEDED)
-    (settings->json ? findings_print_json : findings_print_text)(&job->found);
+  if (result == SUCCEEDED && settings->json)
+    result = findings_print_json(&job->found);
+  else if (result == SUCCEEDED)
+    findings_print_text(&job->found);
   measurement_close(job);
   resources_free(&shares);
   job->share = NULL;
@@ -96,14 +115,16 @@ static outcome run(int count, char **arguments) {
 
 const subcommand measure_command = {
     .name = "measure",
-    .summary = "measure the porosity, surface and connectivity of a scan",
+    .summary = "measure the porosity, surface, connectivity and pore sizes of a scan",
     .usage = " INPUT [FLAGS]",
     .description =
         "Streams a scan from disk, splits it into pores and solid, and measures the pores. It\n"
         "need not fit in memory. Lengths are in the units of the spacing. One slice is measured\n"
         "in 2D. The wall distances and the tortuosity hold about 9 bytes a voxel, and are left\n"
-        "out if that exceeds the budget.\n",
+        "out if that exceeds the budget. Pore sizes hold about 7.\n",
     .examples =
         "  isoslab measure slices/ --report rock.html\n"
+        "  isoslab measure rock.tif --spacing 5.3 --unit um --pore-sizes --thickness radii.tif\n"
+        "  isoslab measure phases.nrrd --labels\n"
         "  isoslab measure plug.tif --cylinder auto --median --iso 90 --pore below --json\n",
     .run = run};

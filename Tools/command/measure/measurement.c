@@ -1,10 +1,23 @@
 #include "measurement.h"
 
-#include "lengths.h"
 #include "outputs.h"
-#include "report.h"
+
+#include <isoslab_units.h>
 
 #include <stdlib.h>
+
+/* What writing the thickness may take, and the voxels between two looks at Ctrl-C. */
+#define SINK_BYTES (16 * ISOSLAB_MIB)
+enum { WRITTEN_VOXELS = 16 << 20, REPORT_CALLS = 4 };
+
+/* The report goes to others, who have no use for the folders. */
+static const char *name_of_scan(const char *path) {
+  const char *name = path;
+  for (const char *at = path; *at; ++at)
+    if (*at == '/' && at[1] && at[1] != '/')
+      name = at + 1;
+  return name;
+}
 
 static outcome check_call(measurement *job, isoslab_status status) {
   const isoslab_context *context = job->share->context;
@@ -15,7 +28,7 @@ static outcome check_call(measurement *job, isoslab_status status) {
     return step_reader_complain(&job->reader);
   const uint64_t need = isoslab_last_report(context)->needed_host_bytes;
   if (status == ISOSLAB_ERROR_BUDGET && need > 0)
-    return complain_of_host_memory(need + job->scratch_bytes, 1);
+    return complain_of_host_memory(need + job->held_bytes, 1);
   const int asks_for_side = strstr(isoslab_error(context), "side the pores are on") != NULL;
   return complain(FAILED, "%s%s", isoslab_error(context), asks_for_side ? ", with --pore" : "");
 }
@@ -28,120 +41,156 @@ static outcome open_volume(measurement *job) {
   step_reader_load(&job->reader, job->inputs->step, 0);
   if (job->reader.status != ISOSLAB_OK)
     return step_reader_complain(&job->reader);
-  findings *found = &job->found;
-  found->input = job->inputs->paths[0];
-  found->unit = isoslab_source_describe(job->reader.source)->unit;
-  found->unit += strspn(found->unit, " \t"); /* a blank one is none */
-  found->image = isoslab_volume_defaults();
-  const isoslab_status status =
-      isoslab_describe_prepared(job->share->context, &job->reader.volume, &found->image);
-  if (status == ISOSLAB_OK && job->report_path)
-    job->scratch_bytes = section_scratch_size(&found->image);
-  return check_call(job, status);
+  const isoslab_source_info *info = isoslab_source_describe(job->reader.source);
+  isoslab_findings *found = &job->found.public;
+  *found = isoslab_findings_defaults();
+  found->name = name_of_scan(job->inputs->paths[0]);
+  found->unit = info->unit + strspn(info->unit, " \t"); /* a blank one is none */
+  memcpy(found->scan_dims, info->dims, sizeof found->scan_dims);
+  job->found.image = isoslab_volume_defaults();
+  return check_call(
+      job, isoslab_describe_prepared(job->share->context, &job->reader.volume, &job->found.image));
+}
+
+static outcome open_report(measurement *job) {
+  if (inputs_check_output(job->inputs, job->report_path) != SUCCEEDED)
+    return MISUSED;
+  job->held_bytes += isoslab_report_bytes(&job->found.image);
+  return outputs_open(job->report_path, &job->report);
+}
+
+static outcome check_thickness(const measurement *job, isoslab_status status) {
+  return status == ISOSLAB_OK ? SUCCEEDED
+                              : complain(FAILED, "%s", isoslab_volume_sink_error(job->thickness));
+}
+
+static uint64_t thickness_size(const measurement *job) {
+  const int64_t *dims = job->found.image.dims;
+  return (uint64_t)(dims[0] * dims[1] * dims[2]) * sizeof(float);
+}
+
+/* An image beyond the budget gets no memory. The chain then refuses the budget before it needs any.
+ */
+static outcome open_thickness(measurement *job) {
+  if (inputs_check_output(job->inputs, job->thickness_path) != SUCCEEDED)
+    return MISUSED;
+  job->held_bytes += thickness_size(job) + SINK_BYTES;
+  const uint64_t size =
+      job->held_bytes < job->share->host_bytes ? thickness_size(job) : sizeof(float);
+  if (!(job->sizes.thickness = malloc(size)) || !(job->thickness = isoslab_volume_sink_create()))
+    return out_of_memory();
+  isoslab_volume image = job->found.image;
+  image.type = ISOSLAB_FLOAT32;
+  isoslab_volume_sink_options options = isoslab_volume_sink_defaults();
+  options.name = "PoreRadius";
+  options.unit = job->found.public.unit;
+  options.space = isoslab_source_describe(job->reader.source)->space;
+  options.thread_count = job->share->thread_count;
+  return check_thickness(job, isoslab_volume_sink_open(job->thickness, job->thickness_path, &image,
+                                                       &options, SINK_BYTES));
+}
+
+static outcome write_thickness(measurement *job) {
+  const int64_t *dims = job->found.image.dims;
+  const int64_t slice = dims[0] * dims[1], most = WRITTEN_VOXELS / slice + 1;
+  for (int64_t first = 0; first < dims[2]; first += most) {
+    const int64_t count = (int64_t)isoslab_min(most, dims[2] - first);
+    if (isoslab_is_interrupted() ||
+        check_thickness(job, isoslab_volume_sink_write(job->thickness, count,
+                                                       job->sizes.thickness + first * slice)))
+      return FAILED;
+  }
+  free(job->sizes.thickness);
+  job->sizes.thickness = NULL;
+  return check_thickness(job, isoslab_volume_sink_finish(job->thickness));
+}
+
+static void describe_chain(measurement *job) {
+  isoslab_chain *chain = &job->chain;
+  job->decoding = isoslab_reader_defaults();
+  isoslab_source_reader(job->reader.source, &job->decoding);
+  *chain = isoslab_chain_defaults();
+  chain->volume = &job->reader.volume;
+  chain->reader = &job->decoding;
+  if (job->by_label) {
+    job->phases = isoslab_phase_defaults();
+    job->phases.connectivity = job->options.connectivity;
+    chain->phases = &job->phases;
+    return;
+  }
+  job->options.with_histogram = job->report_path != NULL;
+  job->sizes.metres_per_unit = isoslab_unit_in_metres(job->found.public.unit);
+  chain->measure = &job->options;
+  chain->with_paths = !job->skips_paths;
+  chain->pore_sizes = job->with_sizes ? &job->sizes : NULL;
+}
+
+/* The bar starts again with each of the report's calls. */
+static int follow_calls(void *shown, double fraction) {
+  if (fraction < *(double *)shown)
+    *(double *)shown = 0;
+  return progress_follow(shown, fraction);
 }
 
 static outcome measure(measurement *job) {
   findings *found = &job->found;
-  found->options.with_histogram = job->report_path != NULL;
-  isoslab_reader reader = isoslab_reader_defaults();
-  isoslab_source_reader(job->reader.source, &reader);
-  isoslab_chain chain = isoslab_chain_defaults();
-  chain.volume = &job->reader.volume;
-  chain.reader = &reader;
-  chain.measure = &found->options;
-  chain.with_paths = !job->skips_paths;
+  describe_chain(job);
   isoslab_context *context = job->share->context;
-  isoslab_set_host_budget(context, budget_left(job->share->host_bytes, job->scratch_bytes));
-  isoslab_set_progress(context, progress_follow, &job->progress);
+  isoslab_set_host_budget(context, budget_left(job->share->host_bytes, job->held_bytes));
+  isoslab_set_progress(context, follow_calls, &job->progress);
   progress_start(1);
-  if (check_call(job, isoslab_run(context, &chain, &job->result)) != SUCCEEDED)
+  if (check_call(job, isoslab_run(context, &job->chain, &job->result)) != SUCCEEDED)
     return FAILED;
-
-  const isoslab_result *result = job->result;
-  job->reader.volume.preparation = result->preparation;
-  found->preparation = result->preparation ? result->preparation : &job->preparation;
-  found->measures = result->measures;
-  found->paths = result->paths;
-  found->why_no_paths = job->skips_paths ? "--no-distances was given" : result->why_no_paths;
+  found->public.chain = &job->chain;
+  found->public.result = job->result;
+  found->public.why_no_paths = job->skips_paths ? "--no-distances was given" : NULL;
   const isoslab_report *report = isoslab_last_report(context);
   snprintf(found->device, sizeof found->device, "%s", report->device);
   found->slab_count = report->slab_count;
-  findings_add_measures(found);
-  lengths_add(found);
+  if (job->with_sizes && job->sizes.metres_per_unit == 0 &&
+      job->result->pore_sizes->radius_count > 0)
+    warn("the drainage curve has no pressures, since the unit of length is not known; name it with "
+         "--unit, such as --spacing 5.3 --unit um");
   return SUCCEEDED;
 }
 
-static int section_count(const measurement *job) {
-  return thin_axis(&job->found) < 0 ? 3 : 1;
-}
-
-/* The rest of the report stands without it, if the budget has no room. */
-static outcome draw_pores(measurement *job, pore_picture *drawn) {
-  if (thin_axis(&job->found) >= 0 || job->found.measures->pore_voxels == 0)
-    return SUCCEEDED;
+static outcome write_report(measurement *job) {
   isoslab_context *context = job->share->context;
   isoslab_set_host_budget(context, job->share->host_bytes);
-  job->progress = 0;
-  const isoslab_status status = pore_picture_draw(drawn, context, &job->reader, &job->found);
-  if (status != ISOSLAB_ERROR_BUDGET)
-    return check_call(job, status);
-  snprintf(drawn->why_missing, sizeof drawn->why_missing, "%s", isoslab_error(context));
-  warn("the report has no picture of the pore space: %s", drawn->why_missing);
-  return SUCCEEDED;
-}
-
-static outcome write_report(measurement *job, isoslab_output *output) {
-  const int count = section_count(job), first_axis = count == 1 ? thin_axis(&job->found) : 2;
-  section *cuts = malloc(count * sizeof *cuts);
-  void *scratch = malloc(section_scratch_size(&job->found.image));
-  outcome result = cuts && scratch ? SUCCEEDED : out_of_memory();
-  isoslab_context *context = job->share->context;
-  const uint64_t decoding_bytes = isoslab_source_working_bytes(job->reader.source);
-  isoslab_set_host_budget(context,
-                          budget_left(job->share->host_bytes, job->scratch_bytes + decoding_bytes));
-  progress_start(count + 1);
-  for (int i = 0; i < count && result == SUCCEEDED; ++i) {
-    job->progress = 0;
-    result = check_call(job, section_cut(&cuts[i], first_axis - i, context, &job->reader.volume,
-                                         &job->found, scratch));
-  }
-  free(scratch);
-  pore_picture drawn = {0};
-  if (result == SUCCEEDED)
-    result = draw_pores(job, &drawn);
-  if (result == SUCCEEDED)
-    result = inputs_check_unchanged(job->reader.source);
-  if (result == SUCCEEDED)
-    result = report_write(output, &job->found, &drawn, cuts, count);
-  isoslab_picture_destroy(drawn.picture);
-  free(cuts);
-  return result;
-}
-
-static outcome open_report(const measurement *job, isoslab_output **output) {
-  if (inputs_check_output(job->inputs, job->report_path) != SUCCEEDED)
-    return MISUSED;
-  return outputs_open(job->report_path, output);
+  progress_start(REPORT_CALLS);
+  char warning[512];
+  const isoslab_status status =
+      isoslab_write_report(context, &job->found.public, job->report, warning, sizeof warning);
+  if (*warning)
+    warn("%s", warning);
+  if (status == ISOSLAB_OK || status == ISOSLAB_CANCELLED)
+    return status == ISOSLAB_OK ? SUCCEEDED : FAILED;
+  return complain(FAILED, "%s", isoslab_output_error(job->report));
 }
 
 outcome measurement_run(measurement *job) {
-  isoslab_output *report = NULL;
   isoslab_catch_interrupts();
   outcome result = open_volume(job);
   if (result == SUCCEEDED && job->report_path)
-    result = open_report(job, &report);
+    result = open_report(job);
+  if (result == SUCCEEDED && job->thickness_path)
+    result = open_thickness(job);
   if (result == SUCCEEDED)
     result = measure(job);
-  if (result == SUCCEEDED && report)
-    result = write_report(job, report);
+  if (result == SUCCEEDED && job->thickness)
+    result = write_thickness(job);
+  if (result == SUCCEEDED && job->report)
+    result = write_report(job);
   progress_stop();
-  isoslab_output_destroy(report);
   if (result != SUCCEEDED && isoslab_is_interrupted())
     say("error", "interrupted");
   return result;
 }
 
 void measurement_close(measurement *job) {
+  isoslab_output_destroy(job->report);
+  isoslab_volume_sink_destroy(job->thickness);
+  free(job->sizes.thickness);
   isoslab_result_destroy(job->result);
   step_reader_close(&job->reader);
 }

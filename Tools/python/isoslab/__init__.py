@@ -22,7 +22,9 @@ from ._measure import Measures, measure
 from ._mesh import PATCHES, Mesh
 from ._native import library as _library
 from ._open import open as open  # Not in __all__, where it would hide the built-in one.
+from ._phases import Phase, Phases
 from ._picture import Picture
+from ._pore_sizes import DrainageCurve, PoreSizeDistribution
 from ._prepare import Prepared, prepare
 from ._read_mesh import read_mesh
 from ._save_volume import Saved, save_volume
@@ -41,6 +43,7 @@ __all__ = [
     "Device",
     "DeviceArray",
     "DeviceError",
+    "DrainageCurve",
     "Error",
     "FileError",
     "FileInfo",
@@ -49,7 +52,10 @@ __all__ = [
     "Mesh",
     "MissingFileError",
     "OutOfMemoryError",
+    "Phase",
+    "Phases",
     "Picture",
+    "PoreSizeDistribution",
     "Preparation",
     "Prepared",
     "Report",

@@ -14,7 +14,7 @@ from . import _gpu
 from ._context import Call, Rule, Settings, choice, threshold_rule, whole
 from ._errors import ArgumentError
 from ._grid import Grid, Triple, as_array, as_grid, as_slices, context_and_settings, host_samples
-from ._samples import attach_samples, is_packed
+from ._samples import attach_samples, is_packed, pack
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -31,6 +31,24 @@ def _options(source: int, signed: bool, invert: bool, maximum: float | None) -> 
     )
 
 
+def _stays_on_gpu(grid: Grid, settings: Settings) -> bool:
+    device = str(settings.get("device", "auto"))
+    view = grid._view
+    return view is not None and 0 not in view.shape and device in ("auto", "cuda", view.device)
+
+
+def _on_gpu_of(grid: Grid, samples: Grid) -> _gpu.DeviceArray:
+    """The samples as packed slices on the grid's device, copied only if they are not that yet."""
+    view = samples._view
+    if not view or not grid._view or view.device != grid._view.device:
+        slices = pack(as_array(as_slices(samples)._array))
+        return _gpu.view(_gpu.like(grid._array, slices))
+    if is_packed(view):
+        return view
+    array = samples._array
+    return _gpu.view(_gpu.packed_copy(array if len(view.shape) == 3 else array[None], 1))
+
+
 def _solve(
     grid: Grid,
     options: c.DistanceOptions,
@@ -40,30 +58,43 @@ def _solve(
     **inputs: NDArray[Any],
 ) -> NDArray[np.float32]:
     """`inputs` are the arrays that the options point to, by the names of their members."""
+    context, settings = context_and_settings(grid, settings)
+    options.keep_on_device = in_place = _stays_on_gpu(grid, settings)
+    if grid._view and in_place:
+        settings["device"] = grid._view.device
+
+    def samples(of: Grid) -> Any:
+        return _on_gpu_of(grid, of) if in_place else host_samples(as_slices(of))
+
     slices = as_slices(grid)
     described = slices._place.describe(slices.shape)
-    sampled = [] if inputs else [(described, host_samples(slices))]
+    sampled = [] if inputs else [(described, samples(grid))]
     if speed is not None:
         speeds = speed if isinstance(speed, Grid) else Grid(speed, None, None, may_be_flat=True)
         if speeds.shape != grid.shape:
             raise ArgumentError(f"speed's shape is {speeds.shape}, and the grid's {grid.shape}")
         described_speed = slices._place.describe(slices.shape)
         options.speed = ctypes.pointer(described_speed)
-        sampled.append((described_speed, host_samples(as_slices(speeds))))
+        sampled.append((described_speed, samples(speeds)))
 
     def job(call: Call) -> NDArray[np.float32]:
         for name, rows in inputs.items():
             setattr(options, name, rows.ctypes.data)
         for volume, array in sampled:
             attach_samples(volume, array, call)
-        field = np.empty(grid.shape, np.float32)
-        goal = {"distance": ctypes.pointer(options), "distances": field.ctypes.data}
+        field: NDArray[np.float32]
+        if in_place:
+            field = _gpu.empty_floats(grid._array, grid.shape)
+            address = _gpu.view(field).address
+        else:
+            field = np.empty(grid.shape, np.float32)
+            address = field.ctypes.data
+        goal = {"distance": ctypes.pointer(options), "distances": address}
         call.run_chain(described, threshold_rule=rule, **goal)
         return field
 
-    context, settings = context_and_settings(grid, settings)
     field = context.run(job, settings, not all(is_packed(array) for _, array in sampled))
-    result: NDArray[np.float32] = _gpu.like(grid._array, field)
+    result: NDArray[np.float32] = field if in_place else _gpu.like(grid._array, field)
     return result
 
 
@@ -83,7 +114,8 @@ def distance(
     """The distance from each sample of a 2D or 3D array to where the array crosses `level`.
 
     It is negative below the level. Without a level the array is a mask, and non-zero is inside.
-    The level may be "auto" or "otsu", as for contour().
+    The level may be "auto" or "otsu", as for contour(). An array of CuPy or PyTorch stays on its
+    GPU, and so does the result.
 
     invert: swaps inside and outside.
     exact: the Euclidean distance to the nearest sample of the other side. With signed=False, that

@@ -166,6 +166,15 @@ def download(array: Any) -> NDArray[Any]:
     return np.asarray(array.cpu() if is_torch(array) else array.get())
 
 
+def empty_floats(model: Any, shape: tuple[int, ...]) -> Any:
+    """A new array of float32 in the model's library and on its device."""
+    require_library(model, "make an array on the GPU")
+    if is_torch(model):
+        return model.new_empty(shape, dtype=sys.modules["torch"].float32)
+    with model.device:
+        return sys.modules["cupy"].empty(shape, np.float32)
+
+
 def like(model: Any, array: NDArray[Any] | DeviceArray) -> Any:
     """The array in the model's library and on its device. A DeviceArray is not copied."""
     if isinstance(array, DeviceArray) and 0 in array.shape and can_compute_with(model):

@@ -170,7 +170,8 @@ def as_slices(grid: Grid) -> Grid:
     """A 2D grid as a volume of one slice, and any other as it is."""
     if len(grid.shape) == 3:
         return grid
-    return Grid(as_array(grid._array)[None], grid.spacing[-1:] + grid.spacing, (0, *grid.origin))
+    array = grid._array if _gpu.can_compute_with(grid._array) else as_array(grid._array)
+    return Grid(array[None], grid.spacing[-1:] + grid.spacing, (0, *grid.origin))
 
 
 def context_and_settings(grid: Grid, settings: Settings) -> tuple[Context, Settings]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from . import _gpu
 from ._context import Call, Report, Rule, Settings, choice, threshold_rule
 from ._errors import ArgumentError
 from ._grid import Preparation, Triple, as_grid, as_slices
+from ._phases import Phases, measure_phases
+from ._pore_sizes import DrainageCurve, Inlet, PoreSizeDistribution, size_figures, size_options
 from ._scan import Scan
 
 if TYPE_CHECKING:
@@ -44,7 +46,7 @@ class Measures:
     labels: NDArray[np.uint32] | None
     report: Report
     unit: str = ""
-    # The rest is None without `distances`. Lengths run from pore voxels to the nearest solid one.
+    # These are None without `distances`. Lengths run from pore voxels to the nearest solid one.
     wall_distance_mean: float | None = None
     wall_distance_p10: float | None = None
     wall_distance_median: float | None = None
@@ -54,6 +56,18 @@ class Measures:
     wall_distance_distribution: tuple[NDArray[np.uint64], NDArray[np.float64]] | None = None
     tortuosity: tuple[float, ...] | None = None  # along each axis; NaN with no way through
     least_tortuosity: tuple[float, ...] | None = None
+    # These are None without `pore_sizes`, and NaN or empty without both pores and solid. A voxel's
+    # pore radius is that of the largest ball within the pores that covers it.
+    pore_radius_mean: float | None = None
+    pore_radius_p10: float | None = None
+    pore_radius_median: float | None = None
+    pore_radius_p90: float | None = None
+    pore_radius_max: float | None = None
+    pore_size_distribution: PoreSizeDistribution | None = None
+    drainage_curve: DrainageCurve | None = None
+    breakthrough_radius: float | None = None  # at the face opposite the inlet; NaN if never
+    breakthrough_pressure: float | None = None
+    thickness: NDArray[np.float32] | None = None  # each voxel's pore radius
 
 
 def _copy(found: c.Measures, labels: NDArray[np.uint32] | None, report: Report) -> Measures:
@@ -97,6 +111,20 @@ def _with_paths(measures: Measures, paths: c.Paths, axis_count: int) -> Measures
     )
 
 
+@overload
+def measure(
+    volume: Any,
+    *,
+    by_label: Literal[True],
+    spacing: Triple = None,
+    connectivity: Literal[6, 26] = 6,
+    unit: str | None = None,
+    prepare: Preparation | None = None,
+    **settings: Unpack[Settings],
+) -> Phases: ...
+
+
+@overload
 def measure(
     volume: Any,
     level: float | Rule = "auto",
@@ -106,9 +134,39 @@ def measure(
     connectivity: Literal[6, 26] = 6,
     distances: bool = False,
     labels: bool = False,
+    pore_sizes: bool = False,
+    inlet: Inlet | None = None,
+    radius_step: float = 1.0,
+    surface_tension: float = 0.485,
+    contact_angle: float = 140.0,
+    unit: str | None = None,
+    thickness: bool = False,
+    by_label: Literal[False] = False,
     prepare: Preparation | None = None,
     **settings: Unpack[Settings],
-) -> Measures:
+) -> Measures: ...
+
+
+def measure(
+    volume: Any,
+    level: float | Rule = "auto",
+    *,
+    pore: Literal["below", "above"] | None = None,
+    spacing: Triple = None,
+    connectivity: Literal[6, 26] = 6,
+    distances: bool = False,
+    labels: bool = False,
+    pore_sizes: bool = False,
+    inlet: Literal["xmin", "xmax", "ymin", "ymax", "zmin", "zmax", "all"] | None = None,
+    radius_step: float = 1.0,
+    surface_tension: float = 0.485,
+    contact_angle: float = 140.0,
+    unit: str | None = None,
+    thickness: bool = False,
+    by_label: bool = False,
+    prepare: Preparation | None = None,
+    **settings: Unpack[Settings],
+) -> Measures | Phases:
     """Porosity, surface and connectivity of the voxels below the level, or of the others.
 
     The array is 3D, or 2D for a single slice.
@@ -118,8 +176,25 @@ def measure(
     distances: also the distances to the walls and the tortuosity, which take most of the time and
         9 bytes a voxel. If the host budget has no room, they are left out with a warning.
     labels: also gives Measures.labels, numbered as by scipy.ndimage.label.
+    pore_sizes: also the local thickness and the drainage curve, which take 7 bytes a voxel.
+    inlet: the face that drainage starts from, where x is the last axis. None is the start of axis 0.
+    radius_step: between the radii that are tried, in voxels.
+    surface_tension, contact_angle: of the liquid, in N/m and degrees. The defaults are mercury's.
+    unit: of the spacing, such as "um", which pressures need. None is that of the volume's file.
+    thickness: also gives Measures.thickness. Like `inlet`, it implies pore_sizes.
+    by_label: takes each value as a phase instead, and returns Phases.
     """
     given = as_grid(volume, spacing, None, may_be_flat=True)
+    pore_sizes = bool(pore_sizes or thickness or inlet)
+    choice("connectivity", connectivity, [6, 26])
+    if by_label:
+        if level != "auto" or pore or distances or labels or pore_sizes:
+            raise ArgumentError(
+                "by_label takes each value as a phase, so it cannot go with level, pore, "
+                "distances, labels or pore_sizes"
+            )
+        scan = Scan(as_slices(given), settings, prepare, on_host=True)
+        return measure_phases(scan, connectivity, len(given.shape), unit or given.unit)
     if pore is None and given._is_bool:
         raise ArgumentError(
             'a mask does not say which side is pore: give pore="above" if True is, or pore="below"'
@@ -128,22 +203,31 @@ def measure(
     phase = c.PHASE_DEFAULT
     if pore is not None:
         phase = [c.PHASE_BELOW, c.PHASE_ABOVE][choice("pore", pore, ["below", "above"])]
-    choice("connectivity", connectivity, [6, 26])
     options = c.MeasureOptions(pore=phase, connectivity=connectivity)
     rule = threshold_rule(level)
     if not isinstance(level, str):
         options.threshold = float(level)
+    liquid = {"surface_tension": surface_tension, "contact_angle": contact_angle}
+    sizes = size_options(inlet, unit, given.unit, radius_step=radius_step, **liquid)
     scan = Scan(as_slices(given), settings, prepare)
 
     def job(call: Call) -> Measures:
-        image = None
+        image = radii = None
         if labels:
             image = np.empty(scan.prepared(call).dims[::-1], np.uint32)
             options.labels = image.ctypes.data
         goal = {"measure": ctypes.pointer(options), "with_paths": bool(distances)}
+        if thickness:
+            radii = np.empty(scan.prepared(call).dims[::-1], np.float32)
+            sizes.thickness = radii.ctypes.data
+        if pore_sizes:
+            goal["pore_sizes"] = ctypes.pointer(sizes)
         result = call.run_chain(scan.volume, threshold_rule=rule, **goal)
         found = result.pointer.contents
-        measures = replace(_copy(found.measures.contents, image, call.report()), unit=given.unit)
+        measures = _copy(found.measures.contents, image, call.report())
+        measures = replace(measures, unit=unit or given.unit, thickness=radii)
+        if found.pore_sizes:
+            measures = replace(measures, **size_figures(found.pore_sizes.contents))
         if found.paths:
             measures = _with_paths(measures, found.paths.contents, len(given.shape))
         return measures
@@ -151,7 +235,9 @@ def measure(
     measures = scan.run(job)
     if is_flat:
         measures = replace(measures, connected_porosity=measures.connected_porosity[1:])
-    if measures.labels is None:
-        return measures
-    image = measures.labels[0] if is_flat else measures.labels
-    return replace(measures, labels=_gpu.like(given._array, image))
+    images = {
+        name: _gpu.like(given._array, image[0] if is_flat else image)
+        for name, image in [("labels", measures.labels), ("thickness", measures.thickness)]
+        if image is not None
+    }
+    return replace(measures, **images)
