@@ -507,7 +507,9 @@ PORE_SIZES = [
            take="take_pore_sizes", keyword="contact_angle", property="ContactAngle",
            is_advanced=True, hints=WITH_SIZES),
     Option("text", "", "The spacing's unit of length, such as `um`, which pressures need.",
-           meaning="the file's", keyword="unit", property="Unit", hints=WITH_SIZES),
+           meaning="the file's", keyword="unit", property="Unit",
+           property_note="Only the output of Isoslab Volume Reader tells its own.",
+           hints=WITH_SIZES),
     Option("other", None, "Writes the local thickness, as float radii, in "
            "[a volume's format](formats.md) such as `.tif`, `.nrrd` or `.vti`.",
            flag="--thickness FILE", take="take_thickness"),

@@ -11,7 +11,7 @@ from skimage.measure import marching_cubes
 
 SIDE = 40
 NAME = r"(?<![\w/.$-])[\w*-]+(?:/[\w*-]+)*(?:/(?![\w*.])|\.(?:tif|nrrd|raw|h5|stl)\b)"
-OUTPUT = r"""(?:-o |--output |--report |--picture |Save\w+\(["'])\S+"""
+OUTPUT = r"""(?:-o |--output |--report |--thickness |--picture |Save\w+\(["'])\S+"""
 
 
 def rock():

@@ -165,6 +165,15 @@ def scan_scenes(folder):
             Input=scan, Downsample=2, UseCropBox=1, CropBox=[3, 99, 0, 9, 2, 12]
         ),
         "measures": simple.IsoslabMeasure(Input=plug, Threshold=127.5, GenerateLabels=1),
+        "pore sizes": simple.IsoslabMeasure(
+            Input=scan,
+            Threshold=75.5,
+            ComputePoreSizes=1,
+            GenerateThickness=1,
+            Inlet="All",
+            Unit="mm",
+        ),
+        "phases": simple.IsoslabMeasure(Input=scan, ByLabel=1, Connectivity=26),
         "measures by a rule": simple.IsoslabMeasure(
             Input=scan, AutomaticThreshold="Otsu", Pore="Above", ComputeDistances=0
         ),

@@ -33,25 +33,63 @@ def pore_space(scan: Dataset, properties: dict[str, Any], options: Any) -> tuple
     return volume, rule
 
 
-class vtkIsoslabMeasure(WholeFilter):
-    output_types: ClassVar = {"Labels": "vtkImageData"}
+def metres_per_unit(scan: Dataset, unit: str) -> float:
+    """Of the unit that is given, or else of the input's; 0 if that is not known."""
+    stated = scan.data.GetFieldData().GetAbstractArray("IsoslabUnit")
+    has_own = stated is not None and stated.IsA("vtkStringArray") and stated.GetNumberOfValues()
+    metres: float = io.isoslab_unit_in_metres(
+        (unit or (stated.GetValue(0) if has_own else "")).encode()
+    )
+    if unit and not metres:
+        raise ArgumentError(f'Unit is "{unit}", which is no unit of length such as um or mm.')
+    return metres
 
-    def announced_image(self, _port: str) -> c.Volume | None:
-        volume = self.announced_input() if self.properties["GenerateLabels"] else None
+
+class vtkIsoslabMeasure(WholeFilter):
+    output_types: ClassVar = {"Labels": "vtkImageData", "Thickness": "vtkImageData"}
+
+    def announced_image(self, port: str) -> c.Volume | None:
+        properties = self.properties
+        is_made, type_code = {
+            "Labels": (properties["GenerateLabels"], c.UINT32),
+            "Thickness": (
+                properties["GenerateThickness"] and properties["ComputePoreSizes"],
+                c.FLOAT32,
+            ),
+        }[port]
+        volume = self.announced_input() if is_made and not properties["ByLabel"] else None
         if volume:
-            volume.type = c.UINT32
+            volume.type = type_code
         return volume
 
-    def execute(self, outputs: dict[str, Any]) -> None:
-        scan, properties = self.scan(), self.properties
-        if scan is None:
-            return
+    def pore_goal(self, scan: Dataset, outputs: dict[str, Any]) -> tuple[c.Volume, dict[str, Any]]:
+        properties = self.properties
         options = c.MeasureOptions(with_histogram=True)
         set_properties(options, properties, "MEASURE")
         volume, options.threshold_rule = pore_space(scan, properties, options)
         if properties["GenerateLabels"]:
             options.labels = add_samples(outputs["Labels"], volume, "Label", c.UINT32)
         goal = {"measure": ctypes.pointer(options), "with_paths": properties["ComputeDistances"]}
+        if properties["ComputePoreSizes"]:
+            sizes = c.PoreSizeOptions(
+                metres_per_unit=metres_per_unit(scan, properties["Unit"] or "")
+            )
+            set_properties(sizes, properties, "PORE_SIZES")
+            if properties["GenerateThickness"]:
+                sizes.thickness = add_samples(outputs["Thickness"], volume, "PoreRadius", c.FLOAT32)
+            goal["pore_sizes"] = ctypes.pointer(sizes)
+        return volume, goal
+
+    def execute(self, outputs: dict[str, Any]) -> None:
+        scan = self.scan()
+        if scan is None:
+            return
+        if self.properties["ByLabel"]:
+            phases = c.PhaseOptions(connectivity=self.properties["Connectivity"])
+            volume, goal = scan.describe(), {"phases": ctypes.pointer(phases)}
+            volume.cell_flags = None
+        else:
+            volume, goal = self.pore_goal(scan, outputs)
         result, report = self.run(lambda call: (call.run_chain(volume, **goal), call.report()))
         for name, table in outputs.items():
             if table.IsA("vtkTable"):
