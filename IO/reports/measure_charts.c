@@ -16,10 +16,16 @@ static double porosity_at(const void *data, size_t slice) {
   return counted ? 100 * (double)measures->slice_pore_voxels[slice] / (double)counted : NAN;
 }
 
+static double component_share_at(const void *data, size_t size_class) {
+  const isoslab_measures *measures = data;
+  return 100 * (double)measures->size_class_voxels[size_class] / (double)measures->pore_voxels;
+}
+
 void print_pore_space_charts(const report_page *page, const isoslab_result *result,
                              bool pores_are_above) {
   const isoslab_measures *measures = result->measures;
   const isoslab_histogram *histogram = measures->histogram;
+  const char *size_label = "Size in voxels, up to twice this";
   const chart charts[] = {
       {"Histogram", "Value", "Voxels", histogram->bin_count, count_at, histogram->counts,
        .first_x = histogram->lowest, .step_x = histogram->bin_width, .marker_label = "threshold",
@@ -27,9 +33,10 @@ void print_pore_space_charts(const report_page *page, const isoslab_result *resu
        .pores_are_above = pores_are_above},
       {"Porosity profile", "Slice (z)", "Porosity, %", measures->slice_count, porosity_at, measures,
        .first_x = (double)measures->first_slice, .step_x = 1, .is_line = 1},
-      {"Connected components by size", "Size in voxels, up to twice this", "Components",
-       measures->size_class_count, count_at, measures->size_class_components, .step_x = 1,
-       .x_is_exponent = 1}};
+      {"Connected components by size", size_label, "Components", measures->size_class_count,
+       count_at, measures->size_class_components, .step_x = 1, .x_is_exponent = 1},
+      {"Pore volume by component size", size_label, "Share of the pores, %",
+       measures->size_class_count, component_share_at, measures, .step_x = 1, .x_is_exponent = 1}};
   fputs("<div class=\"charts\">\n", page->stream);
   for (size_t i = 0; i < IO_COUNT(charts); ++i)
     if (!charts[i].is_line || measures->slice_count > 1)

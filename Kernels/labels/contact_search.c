@@ -80,7 +80,7 @@ static isoslab_status visit(void *user, const isoslab_slab_visit *visited) {
   const isoslab_segmenter *segmenter = &search->shape.segmenter;
   isoslab_worker *worker = visited->worker;
   isoslab_gpu *gpu = worker->gpu;
-  if (visited->begin == 0)
+  if (visited->is_first)
     start(search, visited);
   isoslab_contact_slab slab = {segmenter->pore_rule,
                                search->label_count,
@@ -104,7 +104,7 @@ static isoslab_status visit(void *user, const isoslab_slab_visit *visited) {
   else
     isoslab_parallel_for(worker->team, row_count, isoslab_row_grain(&slab.pore_rule),
                          row_loop(isoslab_simd_level()), &slab);
-  const bool is_last = visited->end == slab.pore_rule.nz;
+  const bool is_last = visited->is_last;
   void *sums = visited->blocks[SUMS]->data;
   if (gpu && is_last) {
     isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);

@@ -230,7 +230,7 @@ def test_one_phase_gives_valid_json_and_a_sound_report(shape, threshold):
 
 
 def test_the_report_states_units_crop_and_preparation_and_has_true_scale_bars():
-    flags = ("--spacing", "2,2,4", "--unit", "um", "--crop", "3:43,0:20,2:12", "--median")
+    flags = ("--spacing", "2,2,4", "--unit", "um", "--crop", "3,42,0,19,2,11", "--median")
     scan = save("scan", foam(6, (14, 24, 50)))
     measure(scan, "--iso", "otsu", *BELOW, *flags, "--pore-sizes", "--report", "r.html")
     for words in (
@@ -272,9 +272,9 @@ def test_pore_sizes_state_a_budget_that_works_and_leave_no_file_without_it():
     arguments = (save("scan", foam(2, (60, 90, 100))), "--iso", 99, *BELOW, "--thickness", "t.nrrd")
     error = error_of("measure", *arguments, "--host-memory", "1M")
     assert not Path("t.nrrd").exists()
-    least = re.search(r"(\d+) MiB", error)[1]
-    found = measure(*arguments, "--no-distances", "--host-memory", f"{least}M")
-    assert numbers(found) == numbers(measure(*arguments, "--no-distances"))
+    least = re.search(r"--host-memory (\w+)", error)[1]
+    found = measure(*arguments, "--host-memory", least)
+    assert numbers(found) == numbers(measure(*arguments))
 
 
 def test_labels_give_phases_and_contacts(device):

@@ -173,7 +173,7 @@ def scan_scenes(folder):
             Inlet="All",
             Unit="mm",
         ),
-        "phases": simple.IsoslabMeasure(Input=scan, ByLabel=1, Connectivity=26),
+        "phases": simple.IsoslabMeasure(Input=simple.IsoslabVolumeReader(FileName=series[0]), ByLabel=1, Connectivity=26),
         "measures by a rule": simple.IsoslabMeasure(
             Input=scan, AutomaticThreshold="Otsu", Pore="Above", ComputeDistances=0
         ),
