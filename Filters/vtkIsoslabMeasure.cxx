@@ -210,7 +210,6 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
                                    {WALL_DISTANCES, "WallDistances"},
                                    {PORE_SIZES, "PoreSizes"},
                                    {DRAINAGE, "Drainage"},
-                                   {PHASES, "Phases"},
                                    {CONTACTS, "Contacts"}}) {
     FillTable(isoslab_tabulate_measures(result.get(), name, type), filter.GetOutput(port));
   }

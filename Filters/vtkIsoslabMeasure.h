@@ -37,7 +37,7 @@ public:
 
   /// All but LABELS and THICKNESS are tables.
   enum OutputPorts {
-    SUMMARY = 0,        ///< one row, with a column for each number
+    SUMMARY = 0,        ///< one row of numbers or, under ByLabel, one for each phase
     SLICES = 1,         ///< the porosity of each slice along z
     SIZES = 2,          ///< the components by size, in classes that double
     HISTOGRAM = 3,      ///< at most 256 bins
@@ -46,8 +46,7 @@ public:
     PORE_SIZES = 6,     ///< the pore voxels by their local thickness
     DRAINAGE = 7,       ///< the saturation by radius and pressure
     THICKNESS = 8,      ///< an image, which is empty without GenerateThickness
-    PHASES = 9,         ///< a row for each label, under ByLabel
-    CONTACTS = 10       ///< a row for each pair of labels that touch
+    CONTACTS = 9        ///< under ByLabel, a row for each pair of labels that touch
   };
   vtkImageData *GetLabelOutput();
   vtkImageData *GetThicknessOutput();
@@ -107,7 +106,7 @@ public:
   ///@}
 
   ///@{
-  /// Measures each value as a phase, instead of pores and solid, and fills PHASES and CONTACTS. Of
+  /// Measures each value as a phase, instead of pores and solid, and fills SUMMARY and CONTACTS. Of
   /// the other properties, only Connectivity then matters. Off by default.
   vtkSetMacro(ByLabel, bool);
   vtkGetMacro(ByLabel, bool);

@@ -469,7 +469,7 @@ PORES = [
            "[phase](measure.md#phases), instead of pores and solid. It gives each one's fraction, "
            "area and components, and the contact area of each pair.",
            flag="--labels", take="take_phases", keyword="by_label", property="ByLabel",
-           property_note="They are the outputs Phases and Contacts."),
+           property_note="They are the outputs Summary and Contacts."),
     Option("other", None, "Writes [a report](measure.md#the-report) with the numbers, charts and "
            "pictures. It is named `.html` or `.htm`, and needs no other file.",
            flag="--report OUT.html", take="take_report"),

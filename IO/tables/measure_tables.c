@@ -105,13 +105,6 @@ static void add_drainage(table_draft *draft, const isoslab_pore_sizes *sizes) {
   }
 }
 
-static void add_phase_summary(table_draft *draft, const isoslab_phases *all) {
-  table_add_count(draft, "phases", all->phase_count);
-  table_add_count(draft, "counted_voxels", all->counted_voxels);
-  table_add_number(draft, "bulk_volume", all->bulk_volume);
-  table_add_whole(draft, "dimension", all->dimension);
-}
-
 static void add_phases(table_draft *draft, const isoslab_phases *all) {
   for (size_t i = 0; i < all->phase_count; ++i) {
     const isoslab_labelled_phase *phase = &all->phases[i];
@@ -159,8 +152,6 @@ isoslab_table *isoslab_tabulate_measures(const isoslab_result *result, const cha
   if (result->pore_sizes && strcmp(name, "Drainage") == 0)
     add_drainage(&draft, result->pore_sizes);
   if (result->phases && strcmp(name, "Summary") == 0)
-    add_phase_summary(&draft, result->phases);
-  if (result->phases && strcmp(name, "Phases") == 0)
     add_phases(&draft, result->phases);
   if (result->phases && strcmp(name, "Contacts") == 0)
     add_contacts(&draft, result->phases);

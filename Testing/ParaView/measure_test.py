@@ -100,8 +100,7 @@ class Tables(support.TestCase):
     def test_layers_are_phases_with_contacts(self):
         volume = np.ones((6, 5, 9), np.int16) * np.repeat(np.int16([4, -1, 4]), 3)
         measure = simple.IsoslabMeasure(Input=source_of(volume), ByLabel=1)
-        phases, contacts = table(measure, 9), table(measure, 10)
-        self.assertEqual(table(measure)["phases"], [2])
+        phases, contacts = table(measure), table(measure, 9)
         self.assertEqual((phases["label"], phases["components"]), ([-1, 4], [1, 2]))
         self.assertEqual(contacts["first_label"] + contacts["second_label"], [-1, 4])
         np.testing.assert_allclose(contacts["area"], 2 * 4 * 20)

@@ -173,7 +173,11 @@ def scan_scenes(folder):
             Inlet="All",
             Unit="mm",
         ),
-        "phases": simple.IsoslabMeasure(Input=simple.IsoslabVolumeReader(FileName=series[0]), ByLabel=1, Connectivity=26),
+        "phases": simple.IsoslabMeasure(
+            Input=simple.IsoslabVolumeReader(FileName=str(raw), RawBigEndian=1, **raw_options),
+            ByLabel=1,
+            Connectivity=26,
+        ),
         "measures by a rule": simple.IsoslabMeasure(
             Input=scan, AutomaticThreshold="Otsu", Pore="Above", ComputeDistances=0
         ),

@@ -153,7 +153,7 @@ static bool add_measures(json_object *map, const isoslab_findings *found) {
 
 static bool add_phases(json_object *map, const isoslab_result *result) {
   json_add(map, "dimension", json_count(result->phases->dimension));
-  return add_table(map, "phases", result, "Phases") &&
+  return add_table(map, "phases", result, "Summary") &&
          add_table(map, "contacts", result, "Contacts");
 }
 
