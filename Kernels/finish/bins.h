@@ -11,7 +11,8 @@
 
 /* A bin of the first level is 2^7 ticks wide. */
 #define ISOSLAB_BIN_BITS 7u
-#define ISOSLAB_BIN_LEVELS 13u
+/* So many entries are searched at once. As many more may be read past the last. */
+#define ISOSLAB_ENTRY_CHUNK 32u
 
 typedef struct isoslab_tick_box {
   uint32_t low[3], high[3];

@@ -9,8 +9,8 @@
 #include "finish/filter.h"
 #include "simplify/apart.h"
 
-/* The triangles around a point keep this share of their area, so that no feature shrinks away. */
-#define ISOSLAB_KEPT_AREA 0.2f
+/* A triangle keeps this share of its area, so that no feature shrinks away. */
+#define ISOSLAB_KEPT_AREA 0.0625f
 /* Two triangles must be apart even if their corners were off by this share of their size. */
 #define ISOSLAB_CLEARANCE 0.00002f
 
@@ -24,12 +24,13 @@ ISOSLAB_INLINE void isoslab_blame_corners(const isoslab_smoother *own,
     isoslab_blame(own, ids[corner]);
 }
 
-/* A triangle must face as it did in the input, and have an area. */
+/* A triangle must face as it did in the input, and keep an area. */
 ISOSLAB_INLINE void isoslab_smoother_check_face(const isoslab_smoother *own, uint32_t triangle) {
   ISOSLAB_GLOBAL const uint32_t *ids = isoslab_corners_of(own, triangle);
   if (!ids)
     return;
   const bool is_changed =
+      own->set.is_first_round ||
       (own->states[ids[0]] | own->states[ids[1]] | own->states[ids[2]]) & ISOSLAB_HAS_CHANGED;
   const uint32_t level = own->is_changed[triangle] / 2;
   own->is_changed[triangle] = (uint8_t)(2 * level + is_changed);
@@ -46,32 +47,29 @@ ISOSLAB_INLINE void isoslab_smoother_check_face(const isoslab_smoother *own, uin
   const float size = isoslab_square(first) + isoslab_square(second);
   if (!(agreement > 0 &&
         agreement * agreement > 0.01f * isoslab_square(now) * isoslab_square(before) &&
-        isoslab_square(now) > 1e-9f * size * size))
+        isoslab_square(now) > LARGER(1e-9f * size * size, ISOSLAB_KEPT_AREA * ISOSLAB_KEPT_AREA *
+                                                              isoslab_square(before))))
     isoslab_blame_corners(own, ids);
 }
 
-ISOSLAB_INLINE float isoslab_fan_area(const isoslab_smoother *own, isoslab_fan fan, uint32_t point,
-                                      ISOSLAB_GLOBAL const void *points, isoslab_vector *normal) {
-  isoslab_vector before =
-      isoslab_way(own->set.places, points, point, points, fan.ring[fan.length - 1]);
-  float area = 0;
-  *normal = ISOSLAB_VECTOR(0, 0, 0);
+ISOSLAB_INLINE isoslab_vector isoslab_fan_normal(const isoslab_smoother *own, isoslab_fan fan,
+                                                 uint32_t point, isoslab_vector before) {
+  isoslab_vector normal = {0, 0, 0};
   for (uint32_t i = 0; i < fan.length; i++) {
-    const isoslab_vector spoke = isoslab_way(own->set.places, points, point, points, fan.ring[i]);
-    const isoslab_vector face = CROSS(before, spoke);
-    *normal = PLUS(*normal, face);
-    area += isoslab_sqrt_float(isoslab_square(face));
+    const isoslab_vector spoke =
+        isoslab_way(own->set.places, own->result, point, own->result, fan.ring[i]);
+    normal = PLUS(normal, CROSS(before, spoke));
     before = spoke;
   }
-  return area;
+  return normal;
 }
 
 /* Seen along the normal, each spoke must lie clearly after the one before, and they go round once.
  */
-ISOSLAB_INLINE bool isoslab_is_plain(const isoslab_smoother *own, isoslab_fan fan, uint32_t point,
-                                     isoslab_vector normal) {
+ISOSLAB_INLINE bool isoslab_is_plain(const isoslab_smoother *own, isoslab_fan fan, uint32_t point) {
   isoslab_vector before =
       isoslab_way(own->set.places, own->result, point, own->result, fan.ring[fan.length - 1]);
+  const isoslab_vector normal = isoslab_fan_normal(own, fan, point, before);
   const isoslab_vector across = CROSS(normal, before);
   const float least = 1e-6f * isoslab_square(normal);
   bool is_plain = true, is_past_half = false;
@@ -94,29 +92,14 @@ ISOSLAB_INLINE void isoslab_smoother_check_fan(const isoslab_smoother *own, uint
   uint32_t states = own->states[point];
   for (uint32_t i = 0; i < fan.length && !(states & ISOSLAB_HAS_CHANGED); i++)
     states |= own->states[fan.ring[i]];
-  if (fan.length == 0 || !(states & ISOSLAB_HAS_CHANGED))
-    return;
-  isoslab_vector normal;
-  const float area_before = isoslab_fan_area(own, fan, point, own->points, &normal);
-  if (!(isoslab_fan_area(own, fan, point, own->result, &normal) >= ISOSLAB_KEPT_AREA * area_before))
-    isoslab_blame(own, point);
-  own->is_plain[point] = isoslab_is_plain(own, fan, point, normal);
+  if (fan.length > 0 && states & ISOSLAB_HAS_CHANGED)
+    own->is_plain[point] = isoslab_is_plain(own, fan, point);
 }
 
 /* The caps of several surfaces lie in the same planes, where they overlap from the start. */
 ISOSLAB_INLINE bool isoslab_may_touch(const isoslab_smoother *own, uint32_t a, uint32_t b) {
   return own->set.has_groups && own->groups[a] != own->groups[b] &&
          (own->set.groups_may_cross || isoslab_patch_at(own, a) || isoslab_patch_at(own, b));
-}
-
-/* Gives a bit for each corner of `a` that `b` has too. */
-ISOSLAB_INLINE uint32_t isoslab_shared_corners(ISOSLAB_GLOBAL const uint32_t *a,
-                                               ISOSLAB_GLOBAL const uint32_t *b) {
-  uint32_t shared = 0;
-  ISOSLAB_UNROLL
-  for (uint32_t i = 0; i < 3; i++)
-    shared |= (uint32_t)((a[i] == b[0]) | (a[i] == b[1]) | (a[i] == b[2])) << i;
-  return shared;
 }
 
 ISOSLAB_INLINE bool isoslab_keep_apart(const isoslab_smoother *own,
@@ -133,41 +116,64 @@ ISOSLAB_INLINE bool isoslab_keep_apart(const isoslab_smoother *own,
   return isoslab_are_apart(ids, corners, ids + 3, corners + 3, ISOSLAB_CLEARANCE * size);
 }
 
-/* Gives a bit for each of up to 32 entries that the box meets. */
-ISOSLAB_INLINE uint32_t isoslab_entries_met(isoslab_binned_box box,
-                                            ISOSLAB_GLOBAL const uint64_t *entries,
-                                            uint32_t count) {
-  uint64_t met = 0;
-  for (uint64_t i = 0; i < count; i++)
-    met |= (uint64_t)(((entries[i] - box.faces) & box.mask) == box.wanted) << i;
-  return (uint32_t)met;
+/* Gives a bit for each of the entries from `at` on that the box meets, and whose triangle is below
+ * `bound`. The host reads a whole chunk, which suits its vectors. */
+ISOSLAB_INLINE uint32_t isoslab_entries_met(const isoslab_smoother *own, isoslab_binned_box box,
+                                            uint32_t bound, uint32_t at, uint32_t count) {
+  ISOSLAB_GLOBAL const uint64_t *boxes = own->boxes + at;
+  ISOSLAB_GLOBAL const uint32_t *boxed = own->boxed + at;
+  count = count < ISOSLAB_ENTRY_CHUNK ? count : ISOSLAB_ENTRY_CHUNK;
+  uint32_t met = 0;
+  for (uint32_t i = 0; i < (ISOSLAB_ON_GPU ? count : ISOSLAB_ENTRY_CHUNK); i++)
+    met |= (uint32_t)((((boxes[i] - box.faces) & box.mask) == box.wanted) & (boxed[i] < bound))
+           << i;
+  return met & ~0u >> (ISOSLAB_ENTRY_CHUNK - count);
 }
 
-/* A pair is checked by the triangle of the finer level, or else by the later one that has changed.
- * Two triangles of a plain fan need no check. */
-ISOSLAB_INLINE void isoslab_check_bin(const isoslab_smoother *own, uint32_t triangle,
-                                      isoslab_binned_box box, bool is_own_level,
-                                      uint32_t plain_corners) {
+/* The triangles that one may cross. They are collected first, since few of those that it meets need
+ * a closer look. */
+typedef struct isoslab_suspects {
+  uint32_t count, triangles[ISOSLAB_ENTRY_CHUNK + 8];
+} isoslab_suspects;
+
+ISOSLAB_INLINE void isoslab_check_suspects(const isoslab_smoother *own, uint32_t triangle,
+                                           isoslab_suspects *suspects) {
   ISOSLAB_GLOBAL const uint32_t *ids = own->triangles + 3 * (uint64_t)triangle;
-  const bool is_changed = own->is_changed[triangle] & 1;
-  const uint32_t end = own->bin_ends[box.bin];
-  for (uint32_t at = end - own->bin_sizes[box.bin]; at < end; at += 32)
-    for (uint32_t met = isoslab_entries_met(box, own->boxes + at, end - at < 32 ? end - at : 32);
-         met; met &= met - 1) {
-      const uint32_t other = own->boxed[at + isoslab_lowest_bit(met)];
-      ISOSLAB_GLOBAL const uint32_t *others = own->triangles + 3 * (uint64_t)other;
-      const bool has_other_changed = own->is_changed[other] & 1;
-      const uint32_t shared = isoslab_shared_corners(ids, others);
-      const bool is_due =
-          is_own_level ? (other < triangle) | !has_other_changed : is_changed | has_other_changed;
-      if ((is_due & !(shared & plain_corners) & (other != triangle)) &&
-          !isoslab_may_touch(own, triangle, other) && !isoslab_keep_apart(own, ids, others)) {
-        isoslab_blame_corners(own, ids);
-        isoslab_blame_corners(own, others);
-      }
+  for (; suspects->count > 0; suspects->count--) {
+    const uint32_t other = suspects->triangles[suspects->count - 1];
+    ISOSLAB_GLOBAL const uint32_t *others = own->triangles + 3 * (uint64_t)other;
+    if (other != triangle && !isoslab_may_touch(own, triangle, other) &&
+        !isoslab_keep_apart(own, ids, others)) {
+      isoslab_blame_corners(own, ids);
+      isoslab_blame_corners(own, others);
     }
+  }
 }
 
+/* Two triangles of a plain fan cannot cross. `plain` has the corners with such a fan. */
+ISOSLAB_INLINE void isoslab_search_bin(const isoslab_smoother *own, uint32_t triangle,
+                                       isoslab_binned_box box, uint32_t bound,
+                                       const uint32_t *plain, isoslab_suspects *suspects) {
+  const uint32_t end = own->bin_ends[box.bin];
+  for (uint32_t at = end - own->bin_sizes[box.bin]; at < end; at += ISOSLAB_ENTRY_CHUNK) {
+    if (suspects->count >= 8)
+      isoslab_check_suspects(own, triangle, suspects);
+    uint32_t count = suspects->count;
+    for (uint32_t met = isoslab_entries_met(own, box, bound, at, end - at); met; met &= met - 1) {
+      const uint32_t other = suspects->triangles[count] = own->boxed[at + isoslab_lowest_bit(met)];
+      ISOSLAB_GLOBAL const uint32_t *ids = own->triangles + 3 * (uint64_t)other;
+      uint32_t is_in_fan = 0;
+      ISOSLAB_UNROLL
+      for (uint32_t i = 0; i < 3; i++)
+        is_in_fan |= (uint32_t)((ids[i] == plain[0]) | (ids[i] == plain[1]) | (ids[i] == plain[2]));
+      count += !is_in_fan;
+    }
+    suspects->count = count;
+  }
+}
+
+/* A pair is checked by the triangle of the finer level. Within a level that is the later one in the
+ * first round, and then any that has changed. */
 ISOSLAB_INLINE void isoslab_smoother_check_crossings(const isoslab_smoother *own,
                                                      uint32_t triangle) {
   ISOSLAB_GLOBAL const uint32_t *ids = isoslab_corners_of(own, triangle);
@@ -180,15 +186,21 @@ ISOSLAB_INLINE void isoslab_smoother_check_crossings(const isoslab_smoother *own
   if (levels == 0)
     return;
   const isoslab_tick_box box = isoslab_tick_box_of(own, ids, 1);
-  const uint32_t plain_corners =
-      (uint32_t)(own->is_plain[ids[0]] | own->is_plain[ids[1]] << 1 | own->is_plain[ids[2]] << 2);
+  uint32_t plain[3];
+  ISOSLAB_UNROLL
+  for (uint32_t i = 0; i < 3; i++)
+    plain[i] = own->is_plain[ids[i]] ? ids[i] : ~0u;
+  isoslab_suspects suspects;
+  suspects.count = 0;
   for (; levels; levels &= levels - 1) {
     const uint32_t level = isoslab_lowest_bit(levels), axes = isoslab_straddled_axes(&box, level);
+    const uint32_t bound = level == own_level && own->set.is_first_round ? triangle : ~0u;
     ISOSLAB_FOR_EACH_BIN(second, axes) {
-      isoslab_check_bin(own, triangle, isoslab_box_in_bin(own, &box, level, second),
-                        level == own_level, plain_corners);
+      isoslab_search_bin(own, triangle, isoslab_box_in_bin(own, &box, level, second), bound, plain,
+                         &suspects);
     }
   }
+  isoslab_check_suspects(own, triangle, &suspects);
 }
 
 ISOSLAB_INLINE void isoslab_smoother_retreat(const isoslab_smoother *own, uint32_t point) {
@@ -209,7 +221,9 @@ ISOSLAB_INLINE void isoslab_smoother_retreat(const isoslab_smoother *own, uint32
   X(count_corners)                                                                                 \
   X(place_rings)                                                                                   \
   X(list_corners)                                                                                  \
-  X(order_ring) X(relax) X(sweep) X(aim) X(count_boxes) X(place_bins) X(list_boxes) X(check_face)  \
-      X(check_fan) X(check_crossings) X(retreat)
+  X(order_ring)                                                                                    \
+  X(relax)                                                                                         \
+  X(sweep) X(aim) X(count_boxes) X(place_bins) X(list_boxes) X(check_face) X(check_fan)            \
+      X(check_crossings) X(retreat)
 
 #endif

@@ -242,7 +242,7 @@ static isoslab_status fill_bins(smoothing_run *run) {
     TAKE(count_boxes, set->triangle_count);
     place_lists(run, "smooth_place_bins", place_bins_on_host, set->bin_count);
     ISOSLAB_TRY(read_tally(run, ISOSLAB_TALLY_PLACED, &entry_count));
-    if (entry_count <= entry_room(set->triangle_count))
+    if (entry_count + (uint64_t)ISOSLAB_ENTRY_CHUNK <= entry_room(set->triangle_count))
       break;
   }
   TAKE(list_boxes, set->triangle_count);
@@ -250,9 +250,10 @@ static isoslab_status fill_bins(smoothing_run *run) {
 }
 
 static isoslab_status guard(smoothing_run *run) {
-  const isoslab_smoother_settings *set = &run->own.set;
+  isoslab_smoother_settings *set = &run->own.set;
+  set->is_first_round = true;
   const bool is_cpu = run->worker->device->kind == ISOSLAB_DEVICE_CPU;
-  for (uint32_t retreats = 1; retreats > 0;) {
+  for (uint32_t retreats = 1; retreats > 0; set->is_first_round = false) {
     clear(run, ISOSLAB_SMOOTHER_tallies, 0, ISOSLAB_TALLY_LEVELS);
     clear(run, ISOSLAB_SMOOTHER_blamed, 0, set->point_count / 32 + 1);
     TAKE(check_face, set->triangle_count);

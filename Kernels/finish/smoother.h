@@ -51,7 +51,7 @@ typedef struct isoslab_smoother_settings {
   isoslab_places places;
   uint32_t point_count, triangle_count, bin_count;
   uint32_t has_patches, has_groups, has_locks, groups_may_cross;
-  uint32_t last_flat_patch;
+  uint32_t last_flat_patch, is_first_round;
   uint32_t is_spreading; /* the filter's passes work on the sweeps, in the place of the moves */
   float limit;           /* scaled */
   float weight;          /* of the filter's running pass */

@@ -12,7 +12,6 @@
 
 #define SIMPLIFIED_AGAIN 7 /* layers */
 #define ROUNDING 0.25      /* of a height, in any arithmetic */
-#define MOST_HELD (UINT64_C(1) << 20)
 
 uint32_t isoslab_window_points = 650000;
 
@@ -48,7 +47,8 @@ double isoslab_window_overlap(const isoslab_finisher *own) {
 }
 
 uint64_t isoslab_most_held(const isoslab_finisher *own) {
-  return isoslab_max(MOST_HELD, 4 * isoslab_min(own->options.target_triangles, UINT32_MAX));
+  return isoslab_max(2 * (uint64_t)isoslab_window_points,
+                     4 * isoslab_min(own->options.target_triangles, UINT32_MAX));
 }
 
 static const uint8_t *patches_of(const isoslab_finisher *own, const isoslab_store *store) {

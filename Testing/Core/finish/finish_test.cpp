@@ -461,18 +461,24 @@ TEST_P(Finish, GoesOverSmoothSurfacesAgain) {
 
 TEST_P(Finish, ReachesATargetOrSaysWhyNot) {
   for (const bool byLabel : {false, true}) {
-    Volume volume = byLabel ? grains({14, 12, 20}, 3) : rock({14, 12, 20}, 3);
+    Volume volume = byLabel ? grains({14, 12, 20}, 3) : rock({14, 12, 50}, 3);
     Options options(byLabel ? std::vector<double>{} : std::vector<double>{50});
     options.cap = ISOSLAB_CAP_ABOVE;
     options.by_label = byLabel;
     const Mesh plain = context.contour(volume.c, options);
     options.smooth_steps = 3;
-    options.target_triangles = plain.triangleCount * 2 / 3;
+    options.target_triangles = byLabel ? plain.triangleCount * 2 / 3 : plain.triangleCount / 8;
     const Mesh mesh = context.contour(volume.c, options);
     EXPECT_TRUE(isManifold(mesh));
     EXPECT_EQ(shellCount(mesh), shellCount(plain));
-    EXPECT_GT(mesh.triangleCount, options.target_triangles / 2);
-    EXPECT_LE(mesh.triangleCount, options.target_triangles);
+    const uint64_t target = std::exchange(options.target_triangles, 0);
+    if (!byLabel) { // This one is too large to hold, so it has gone through windows first.
+      EXPECT_EQ(violations(context.contour(volume.c, options), mesh, mesh.report.error_bound,
+                           boxOf(volume.c)),
+                "");
+    }
+    EXPECT_GT(mesh.triangleCount, target / 2);
+    EXPECT_LE(mesh.triangleCount, target);
     options.target_triangles = 4;
     EXPECT_TRUE(failsWith(context.contour(volume.c, options), ISOSLAB_ERROR_TOO_MANY_TRIANGLES,
                           "4 triangles are too few"));
