@@ -173,3 +173,17 @@ def test_skyscan_log(side, spacing, tmp_path):
     for z, rows in enumerate(samples):
         Image.fromarray(rows).save(tmp_path / f"DRP_P21_3_rec{z + 27:08}.bmp")
     assert assert_reads(tmp_path, samples).spacing == [spacing] * 3
+
+
+@needs("ZLIB")
+def test_the_layers_of_a_slicer_segmentation():
+    path = DATA / "formats/slicer-nrrd/SegmentationOverlapping.seg.nrrd"
+    layers = [read(path, channel=layer).samples for layer in range(2)]
+    assert [layer.max() for layer in layers] == [7, 1]
+    assert sum(layer.sum() for layer in layers) == 1507803
+
+
+@needs("TIFF")
+def test_a_stack_from_imagej():
+    volume = read(DATA / "formats/imagej/trab")
+    assert (volume.samples.shape, volume.samples.sum()) == ((10, 10, 10), 48382)

@@ -119,13 +119,16 @@ class Files(support.TestCase):
         np.testing.assert_allclose(source.GetDataInformation().GetBounds(), (11, 13, 22, 26, 5, 9))
         reader = simple.IsoslabVolumeReader(FileName=names[0])
         np.testing.assert_array_equal(triangles(source), loaded_surface(reader))
+        self.assertIn("tilted by 36.9 degrees", self.take_messages())
 
     def test_formats_that_paraview_lacks_open_by_name(self):
         np.save(self.folder / "a.npy", np.zeros((4, 3, 2), "u1"))
-        (self.folder / "a.vol").write_bytes(bytes(24))
+        (self.folder / "a.vol").write_bytes(bytes(96))
         (self.folder / "a.xtekct").write_text("[XTekCT]\nVoxelsX=2\nVoxelsY=3\nVoxelsZ=4\n")
         for name in ("a.npy", "a.vol", "a.xtekct"):
-            self.assertEqual(counts(simple.OpenDataFile(str(self.folder / name))), (24, 6))
+            path = str(self.folder / name)
+            self.assertIn("vtkIsoslab", simple.OpenDataFile(path).GetXMLName())
+            self.assertEqual(counts(simple.IsoslabVolumeReader(FileName=path)), (24, 6))
 
     def test_a_zarr_store_opens_by_its_folder(self):
         store = self.folder / "scan.zarr"
