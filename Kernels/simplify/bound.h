@@ -34,6 +34,7 @@
 typedef struct isoslab_cutting_plane {
   isoslab_vector normal, origin;
   bool is_reversed;
+  float square; /* of how far the path is from its edge */
 } isoslab_cutting_plane;
 
 /* Its points are in a hash table, with a bit for each slot that is used or is yet to be flooded. */
@@ -229,10 +230,28 @@ ISOSLAB_INLINE bool isoslab_follow_edge(ISOSLAB_TILE_PARAMETERS, uint32_t from, 
     plane->normal = ISOSLAB_VECTOR(0, 0, 0); /* Everything is on its left. */
     plane->is_reversed = true;
   }
+  plane->square = 0;
   if (is_old)
     return true;
-  return is_border ? isoslab_follow_border(tile, memory, from, to, own, deviation)
-                   : isoslab_follow_plane(tile, memory, *plane, start, end, own, other, deviation);
+  float square_before = deviation->square;
+  deviation->square = 0;
+  bool has_passed =
+      is_border ? isoslab_follow_border(tile, memory, from, to, own, deviation)
+                : isoslab_follow_plane(tile, memory, *plane, start, end, own, other, deviation);
+  plane->square = deviation->square;
+  deviation->square = LARGER(square_before, plane->square);
+  return has_passed;
+}
+
+/* Whether the line through a triangle's centre, along its normal, misses the strip between an edge
+ * and its path. If it misses all three, it meets the region where that faces as the triangle does.
+ */
+ISOSLAB_INLINE bool isoslab_spares_centre(isoslab_cutting_plane plane, isoslab_vector edge,
+                                          isoslab_vector centre, isoslab_vector normal) {
+  float height = isoslab_height(plane, centre), tilt = DOT(plane.normal, normal),
+        square = isoslab_square(normal);
+  return (9 * plane.square * isoslab_square(edge) < square) |
+         (tilt * tilt / square * plane.square < height * height);
 }
 
 /* Whether a triangle faces as the input does at a point. A crease has no one direction. */
@@ -259,7 +278,8 @@ ISOSLAB_INLINE int isoslab_count_touches(isoslab_ring_view ring, uint32_t a, uin
   return touch_count;
 }
 
-/* Floods a triangle's region from the points beside its paths. */
+/* Floods a triangle's region from the points beside its paths. The planes are those of ca, bc and
+ * ab. */
 ISOSLAB_INLINE bool isoslab_flood_region(ISOSLAB_TILE_PARAMETERS, uint32_t a, uint32_t b,
                                          uint32_t c, const isoslab_cutting_plane *planes,
                                          uint32_t centre, isoslab_region *region,
@@ -274,6 +294,11 @@ ISOSLAB_INLINE bool isoslab_flood_region(ISOSLAB_TILE_PARAMETERS, uint32_t a, ui
                  to_c = MINUS(ISOSLAB_POSITION(c), origin);
   isoslab_vector normal = CROSS(to_b, to_c), scaled = TIMES(normal, 1 / isoslab_square(normal));
   isoslab_vector b_dual = CROSS(to_c, scaled), c_dual = CROSS(scaled, to_b);
+  isoslab_vector middle = PLUS(origin, TIMES(PLUS(to_b, to_c), 1.0f / 3));
+  if (!((int)isoslab_spares_centre(planes[0], to_c, middle, normal) &
+        (int)isoslab_spares_centre(planes[1], MINUS(to_c, to_b), middle, normal) &
+        (int)isoslab_spares_centre(planes[2], to_b, middle, normal)))
+    return false;
   while (region->pending) {
     uint32_t point = isoslab_next_pending(region);
     isoslab_place place = ISOSLAB_IN_TILE(isoslab_place, PLACES)[point];
@@ -365,7 +390,7 @@ ISOSLAB_INLINE bool isoslab_measure_fan(ISOSLAB_TILE_PARAMETERS, uint32_t centre
   uint32_t lists[ISOSLAB_LIST_COUNT * ISOSLAB_REGION_SLOTS];
   isoslab_region own = {0, 0, 0, 0, 0, 0, lists};
   isoslab_region next = {0, 0, 0, 0, 0, 0, lists + (ISOSLAB_LIST_COUNT - 1) * ISOSLAB_REGION_SLOTS};
-  isoslab_cutting_plane none = {{0, 0, 0}, {0, 0, 0}, false}, planes[3] = {none, none, none};
+  isoslab_cutting_plane none = {{0, 0, 0}, {0, 0, 0}, false, 0}, planes[3] = {none, none, none};
   for (uint32_t i = begin; i < end; i++) {
     uint32_t c = ISOSLAB_ID(ring->ids[isoslab_wrap(first + i, count)]);
     /* The edge back to the hub comes first, since it is new and so the likeliest to fail. It is

@@ -176,7 +176,7 @@ ISOSLAB_INLINE float isoslab_shape_of(isoslab_vector a, isoslab_vector b, isosla
   return isoslab_square(normal) / LARGER(LARGER(LARGER(aa, bb) * cc, aa * bb), 1e-36f);
 }
 
-/* Slivers may only replace as many, of which one is worse. */
+/* Slivers may replace as many if one of those was worse, or more if none is almost flat. */
 ISOSLAB_INLINE bool isoslab_has_had_slivers(const isoslab_star *star, float least_shape,
                                             uint32_t count, float worst_shape) {
   uint32_t had_count = 0;
@@ -187,7 +187,7 @@ ISOSLAB_INLINE bool isoslab_has_had_slivers(const isoslab_star *star, float leas
     had_count += shape < least_shape;
     was_worse |= shape <= worst_shape;
   }
-  return had_count >= count && was_worse;
+  return was_worse ? had_count >= count : had_count > count && worst_shape > 1e-4f;
 }
 
 /* The quick tests of a fan: no flips, no new slivers, no wall laid flat onto a cap, and a plane
@@ -213,9 +213,10 @@ ISOSLAB_INLINE bool isoslab_is_well_shaped(ISOSLAB_TILE_PARAMETERS, uint32_t poi
     isoslab_facing at_to = facings[ISOSLAB_ID(ring->ids[to])];
     bool is_upright = (turn >= 0) & (turn * turn >= ISOSLAB_TURN_COSINE * ISOSLAB_TURN_COSINE *
                                                         square * isoslab_square(old));
-    if (!((int)is_upright & (shape > 1e-8f) & (square > 1e-30f) &
-          !(other_caps & at_from.marks & at_to.marks) & (int)isoslab_faces_as(at_hub, normal) &
-          (int)isoslab_faces_as(at_from, normal) & (int)isoslab_faces_as(at_to, normal)))
+    isoslab_facing at_corners = {PLUS(PLUS(at_hub.normal, at_from.normal), at_to.normal),
+                                 at_hub.marks | at_from.marks | at_to.marks};
+    if (!((int)is_upright & (shape > 1e-14f) & (square > 1e-30f) &
+          !(other_caps & at_from.marks & at_to.marks) & (int)isoslab_faces_as(at_corners, normal)))
       return false;
     sliver_count += shape < least_shape;
     worst_shape = SMALLER(worst_shape, shape);

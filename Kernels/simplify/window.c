@@ -180,10 +180,11 @@ static float scaled_tolerance(const isoslab_pass *pass) {
 static isoslab_status simplify_tile(window_run *run) {
   isoslab_pass *pass = &run->pass;
   const isoslab_worker *worker = pass->context->workers;
-  pass->tile = (isoslab_tile){.tolerance = scaled_tolerance(pass),
-                              .rounding = pass->rounding,
-                              .groups_may_cross = pass->job->groups_may_cross,
-                              .least_sine = pass->job->allows_slivers ? 0 : LEAST_SINE};
+  pass->tile =
+      (isoslab_tile){.tolerance = scaled_tolerance(pass),
+                     .rounding = pass->rounding,
+                     .groups_may_cross = pass->job->groups_may_cross,
+                     .least_sine = pass->job->allows_slivers ? LEAST_SINE / 64 : LEAST_SINE};
   isoslab_select_tile(pass, &pass->boxes[pass->done_count]);
   if (pass->tile.triangle_count == 0)
     return ISOSLAB_OK;
