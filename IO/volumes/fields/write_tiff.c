@@ -1,5 +1,6 @@
-/* ImageJ's TIFF: the first page's directory, all samples in one run, and then the other pages'
- * directories. Past 4 GB those are left out, as ImageJ does. */
+/* A TIFF that both ImageJ and libtiff read at any size: all pages' directories, and then all
+ * samples in one run. ImageJ takes no BigTIFF, and needs only the first directory. libtiff needs
+ * all, and accepts BigTIFF's 64-bit type for the offset of a page that starts beyond 4 GiB. */
 #include "volumes/fields/field.h"
 
 #include "common/decimal.h"
@@ -7,12 +8,15 @@
 
 #include <math.h>
 
-enum { ASCII = 2, SHORT = 3, LONG = 4, RATIONAL = 5 };
+enum { ASCII = 2, SHORT = 3, LONG = 4, RATIONAL = 5, LONG8 = 16 };
 enum { UNSIGNED = 1, SIGNED = 2, FLOAT = 3 };
 /* The file's first bytes: its signature, the two resolutions, and the description. */
 enum { RESOLUTIONS_OFFSET = 8, DESCRIPTION_OFFSET = 24, FIRST_DIRECTORY_OFFSET = 1024 };
 enum { TAG_COUNT = 14, TAG_SIZE = 12, DIRECTORY_SIZE = 2 + TAG_COUNT * TAG_SIZE + 4 };
-enum { SAMPLES_OFFSET = 2048 };
+/* Each later page has its directory, and then its samples' offset in 64 bits. */
+enum { LATER_PAGES_OFFSET = 2048, PAGE_SIZE = DIRECTORY_SIZE + 8 };
+_Static_assert(PAGE_SIZE *ISOSLAB_MAX_AXIS_LENGTH < UINT32_MAX / 4 * 3,
+               "directories fit in 32 bits");
 
 typedef struct fraction {
   uint32_t above, below;
@@ -38,7 +42,7 @@ static fraction as_fraction(double number) {
 
 const char *tiff_find_problem(const isoslab_field_file *field) {
   const isoslab_volume *grid = field->grid;
-  if (grid->dims[0] * grid->dims[1] * isoslab_type_size(grid->type) > UINT32_MAX - SAMPLES_OFFSET)
+  if (grid->dims[0] * grid->dims[1] * isoslab_type_size(grid->type) > UINT32_MAX)
     return "a TIFF file cannot hold a slice of 4 GiB; choose another format";
   for (int axis = 0; axis < 2; ++axis) {
     const double spacing = fabs(grid->spacing[axis]);
@@ -82,46 +86,54 @@ static void pad_to(field_part *part, uint64_t offset) {
     header_put(part, "", 1);
 }
 
+static uint64_t directory_offset(int64_t page) {
+  return page ? LATER_PAGES_OFFSET + (page - 1) * PAGE_SIZE : FIRST_DIRECTORY_OFFSET;
+}
+
+static uint64_t samples_offset(const field_part *part) {
+  return (directory_offset(part->field->grid->dims[2]) + 15) / 16 * 16;
+}
+
 /* Only the first page has a description. */
-static void put_directory(field_part *part, int64_t page, uint64_t description_size,
-                          uint64_t next_offset) {
+static void put_page(field_part *part, int64_t page, uint64_t description_size) {
   const int64_t *dims = part->field->grid->dims;
   const uint64_t slice_size = part->total / dims[2];
+  const uint64_t start = samples_offset(part) + page * slice_size;
+  const bool is_far = start > UINT32_MAX;
   const uint64_t kind = part->type >= ISOSLAB_FLOAT32 ? FLOAT : part->type % 2 ? UNSIGNED : SIGNED;
   const struct {
     uint16_t tag, type;
     uint64_t count, value;
-  } tags[] = {{254, LONG, 1, 0},
-              {256, LONG, 1, dims[0]},
-              {257, LONG, 1, dims[1]},
-              {258, SHORT, 1, 8 * isoslab_type_size(part->type)},
-              {259, SHORT, 1, 1}, /* not compressed */
-              {262, SHORT, 1, 1}, /* 0 is black */
-              {270, ASCII, description_size, DESCRIPTION_OFFSET},
-              {273, LONG, 1, SAMPLES_OFFSET + page * slice_size},
-              {277, SHORT, 1, 1},
-              {278, LONG, 1, dims[1]},
-              {279, LONG, 1, slice_size},
-              {282, RATIONAL, 1, RESOLUTIONS_OFFSET},
-              {283, RATIONAL, 1, RESOLUTIONS_OFFSET + sizeof(fraction)},
-              {296, SHORT, 1, 1}, /* the description has the unit */
-              {339, SHORT, 1, kind}};
+  } tags[] = {
+      {254, LONG, 1, 0},
+      {256, LONG, 1, dims[0]},
+      {257, LONG, 1, dims[1]},
+      {258, SHORT, 1, 8 * isoslab_type_size(part->type)},
+      {259, SHORT, 1, 1}, /* not compressed */
+      {262, SHORT, 1, 1}, /* 0 is black */
+      {270, ASCII, description_size, DESCRIPTION_OFFSET},
+      {273, is_far ? LONG8 : LONG, 1, is_far ? directory_offset(page) + DIRECTORY_SIZE : start},
+      {277, SHORT, 1, 1},
+      {278, LONG, 1, dims[1]},
+      {279, LONG, 1, slice_size},
+      {282, RATIONAL, 1, RESOLUTIONS_OFFSET},
+      {283, RATIONAL, 1, RESOLUTIONS_OFFSET + sizeof(fraction)},
+      {296, SHORT, 1, 1}, /* the description has the unit */
+      {339, SHORT, 1, kind}};
   _Static_assert(IO_COUNT(tags) == TAG_COUNT + 1, "all but the description are counted");
+  pad_to(part, directory_offset(page));
   header_put(part, &(uint16_t){TAG_COUNT + (description_size > 0)}, 2);
   for (size_t i = 0; i < IO_COUNT(tags); ++i) {
     const uint32_t words[] = {tags[i].tag | (uint32_t)tags[i].type << 16, (uint32_t)tags[i].count,
                               (uint32_t)tags[i].value};
     header_put(part, words, tags[i].count ? sizeof words : 0);
   }
-  header_put(part, &(uint32_t){(uint32_t)next_offset}, 4);
+  header_put(part, &(uint32_t){page + 1 < dims[2] ? (uint32_t)directory_offset(page + 1) : 0}, 4);
+  header_put(part, &start, is_far ? sizeof start : 0);
 }
 
-void write_tiff(field_part *part) {
+static void put_header(field_part *part) {
   const isoslab_volume grid = field_plain_grid(part->field->grid);
-  const uint64_t samples_end = SAMPLES_OFFSET + part->total;
-  const uint64_t tail_offset = samples_end + samples_end % 2;
-  const int64_t page_count =
-      tail_offset + grid.dims[2] * DIRECTORY_SIZE <= UINT32_MAX ? grid.dims[2] : 1;
   const fraction resolutions[] = {as_fraction(1 / grid.spacing[0]),
                                   as_fraction(1 / grid.spacing[1])};
   header_put(part, "II*", 4);
@@ -129,16 +141,14 @@ void write_tiff(field_part *part) {
   header_put(part, resolutions, sizeof resolutions);
   print_description(part, &grid); /* Its 15 numbers and its words take under 700 bytes. */
   const uint64_t description_size = part->offset - DESCRIPTION_OFFSET;
-  pad_to(part, FIRST_DIRECTORY_OFFSET);
-  put_directory(part, 0, description_size, page_count > 1 ? tail_offset : 0);
-  pad_to(part, SAMPLES_OFFSET);
+  for (int64_t page = 0; page < grid.dims[2]; ++page)
+    put_page(part, page, page ? 0 : description_size);
+  pad_to(part, samples_offset(part));
+}
+
+void write_tiff(field_part *part) {
+  if (part->first == 0)
+    put_header(part);
+  part->offset = samples_offset(part);
   field_write_samples(part);
-  if (part->first + part->count < part->total)
-    return;
-  /* The tail goes out as the header of a part without samples. */
-  part->first = part->count = 0;
-  part->offset = samples_end;
-  pad_to(part, tail_offset);
-  for (int64_t page = 1; page < page_count; ++page)
-    put_directory(part, page, 0, page + 1 < page_count ? part->offset + DIRECTORY_SIZE : 0);
 }
