@@ -45,7 +45,7 @@ def test_types_and_their_fill_values(store, version, dtype):
     fill = {"i": -7, "u": np.iinfo("u" + dtype[1:]).max if dtype[0] == "u" else 0, "f": np.nan}
     fill = fill.get(dtype[0], True)
     samples = noise(SHAPE, "u1") > 99 if dtype == "?" else noise(SHAPE, dtype).copy()
-    samples[8:16, :6] = fill
+    samples[7:16, :6] = fill
     save(store, samples, fill_value=fill, zarr_format=version)
     volume = read(store)
     assert_same(volume.samples, samples.astype({"f2": "f4", "?": "u1"}.get(dtype, dtype)))
@@ -166,6 +166,30 @@ def test_missing_chunks(store):
     assert "1.2.2: this chunk is missing" in refusal(store)
     (store / "2.0.0").symlink_to("not fetched")
     assert "2.0.0: this chunk is a link" in refusal(store)
+
+
+@pytest.mark.parametrize("lost", ["1.1.1", "0.0.0", "2.0.1", "1.*"])
+def test_a_hole_in_a_scan_is_an_error_unless_it_is_declared(store, lost):
+    save(store, noise(SHAPE, "u2"), zarr_format=2)
+    for chunk in list(store.glob(lost)):
+        chunk.unlink()
+    assert f"{lost.replace('*', '0.0')}: this chunk is missing, though the scan" in refusal(store)
+    array = zarr.open(store)
+    array.attrs["isoslab"] = {"has_all_chunks": False}
+    assert_reads(store, array[...])
+
+
+def test_a_mask_may_have_its_faces_on_those_of_chunks(store):
+    mask = np.full(SHAPE, 255, "u1")
+    mask[8:16, 6:12, 7:14] = 0
+    assert_reads(save(store, mask), mask)
+    mask[8:] = 0
+    assert_reads(save(store / "half", mask), mask)
+
+
+def test_a_scan_may_be_padded_with_empty_chunks(store):
+    samples = np.pad(noise((8, 6, 7), "u2"), ((8, 7), (6, 5), (7, 5)))
+    assert_reads(save(store, samples), samples)
 
 
 def test_a_mask_may_end_in_empty_chunks(store):

@@ -66,8 +66,9 @@ isoslab_status zarr_choose_codecs(zarr_array *array, const zarr_node *node, isos
 isoslab_status zarr_describe_volume(isoslab_source *source, zarr_array *array,
                                     const zarr_node *node, const zarr_image *image);
 /* zarr_survey.c: finds the files, and judges those that are missing. The source must be able to
- * read. */
-isoslab_status zarr_survey(isoslab_source *source, zarr_array *array, bool has_all_chunks);
+ * read. `has_all_chunks` is the attribute of that name, or NULL. */
+isoslab_status zarr_survey(isoslab_source *source, zarr_array *array,
+                           const json_object *has_all_chunks);
 /* zarr_reading.c: makes the source's reader, which owns the array. */
 isoslab_status zarr_create_reader(isoslab_source *source, zarr_array **array);
 void zarr_plan_reading(isoslab_source *source);

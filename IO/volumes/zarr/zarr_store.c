@@ -202,8 +202,9 @@ static isoslab_status open_array(isoslab_source *source, const char *root, zarr_
   if (source->files.out_of_memory)
     return FAIL_MEMORY(&source->fault, root);
   zarr_plan_reading(source);
-  const json_object *own = zarr_member(image->group.attributes, "isoslab");
-  return zarr_survey(source, array, json_object_get_boolean(zarr_member(own, "has_all_chunks")));
+  const json_object *own = zarr_member(node->attributes, "isoslab");
+  own = own ? own : zarr_member(image->group.attributes, "isoslab");
+  return zarr_survey(source, array, zarr_member(own, "has_all_chunks"));
 }
 
 isoslab_status zarr_open(isoslab_source *source) {
