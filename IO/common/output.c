@@ -102,10 +102,12 @@ isoslab_status isoslab_output_open_shared(isoslab_output *output, const char *pa
 isoslab_status isoslab_output_join(isoslab_output *output, const char *path, uint64_t ticket) {
   ISOSLAB_TRY(open_as(output, path, ISOSLAB_DRAFT_GUEST));
   uint64_t found = 0;
-  if (!isoslab_read_at(output_handle(output), 0, &found, sizeof found) || found != ticket)
-    return output_fail(output, ISOSLAB_ERROR_IO,
-                       "its folder is not on a file system that all of the processes share");
-  return ISOSLAB_OK;
+  if (isoslab_read_at(output_handle(output), 0, &found, sizeof found) && found == ticket)
+    return ISOSLAB_OK;
+  isoslab_close_file(output->draft.file); /* It is another job's, which discarding would remove. */
+  output->draft.file = ISOSLAB_NO_FILE;
+  return output_fail(output, ISOSLAB_ERROR_IO,
+                     "its folder is not on a file system that all of the processes share");
 }
 
 isoslab_file output_open_scratch(isoslab_output *output) {

@@ -23,8 +23,14 @@ void isoslab_init_draft(isoslab_draft *draft) {
   draft->folder = draft->file = ISOSLAB_NO_FILE;
 }
 
+/* Without a guest's part the file cannot become whole, and its host may not live to remove it. */
+static bool is_given_up_by_guest(const isoslab_draft *draft) {
+  return draft->file >= 0 && draft->role == ISOSLAB_DRAFT_GUEST &&
+         still_has_name(draft->file, draft->folder, draft->hidden_name);
+}
+
 void isoslab_discard_draft(isoslab_draft *draft) {
-  if (draft->is_named)
+  if (draft->is_named || is_given_up_by_guest(draft))
     unlinkat(draft->folder, draft->hidden_name, 0);
   isoslab_close_file(draft->file);
   isoslab_close_file(draft->folder);
@@ -138,8 +144,11 @@ static bool give_name(isoslab_draft *draft) {
   const int copy = fcntl(draft->file, F_DUPFD_CLOEXEC, 0);
   if (copy < 0 || close(copy) != 0)
     return false;
-  if (draft->role == ISOSLAB_DRAFT_GUEST)
+  if (draft->role == ISOSLAB_DRAFT_GUEST) {
+    close(draft->file);
+    draft->file = ISOSLAB_NO_FILE;
     return true;
+  }
   if (!draft->is_named) {
     char self[32];
     isoslab_path_of_file(draft->file, self);

@@ -9,13 +9,17 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-/* False if another holds the lock; a file system without locks counts as success. Comparing the
- * inodes catches a holder that renamed or replaced the file just before it let go. */
-static inline bool lock_named_file(int file, int folder, const char *name) {
+static inline bool still_has_name(int file, int folder, const char *name) {
   struct stat opened, named;
-  return (flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-         fstat(file, &opened) == 0 && fstatat(folder, name, &named, 0) == 0 &&
+  return fstat(file, &opened) == 0 && fstatat(folder, name, &named, 0) == 0 &&
          opened.st_ino == named.st_ino;
+}
+
+/* False if another holds the lock, or renamed or replaced the file just before it let go. A file
+ * system without locks counts as success. */
+static inline bool lock_named_file(int file, int folder, const char *name) {
+  return (flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+         still_has_name(file, folder, name);
 }
 
 enum { HIDDEN_NAME_SIZE = 48 };
