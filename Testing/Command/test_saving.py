@@ -137,6 +137,21 @@ def test_isoslab_reads_back_samples_and_geometry(name):
     assert_same(saved(name), static())
 
 
+@pytest.mark.parametrize(
+    ("name", "signs"), [("a.nii", (-1, -1, 1)), ("a.nii.gz", (-1, -1, 1)), ("a.vti", (1, 1, 1))]
+)
+def test_isoslab_reads_back_a_crop_in_the_space_of_its_format(name, signs):
+    samples = static().astype("i2") * 100 - 9000
+    prepare(placed(samples), "--crop", "1,2,3", "-o", name)
+    assert_same(saved(name), samples[3:-3, 2:-2, 1:-1])
+    prepare(name, "-o", "back.nrrd")
+    found = json.loads(run("info", "--json", "back.nrrd").stdout)
+    steps = np.reshape(found["direction"], (3, 3)) * found["spacing"]
+    np.testing.assert_allclose(np.diag(signs) @ steps, STEPS, atol=1e-6)
+    corner = np.multiply(signs, found["origin"])
+    np.testing.assert_allclose(corner, ORIGIN + STEPS @ [1, 2, 3], rtol=1e-6)
+
+
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_bytes_depend_on_neither_budget_nor_threads(ending):
     scan = save("scan", static(shape=(41, 281, 277)) // 32)

@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 // Carries messages between threads. As with MPI, a send may wait until it has been received.
@@ -21,6 +23,19 @@ public:
   };
 
   explicit Post(int ranks) : rankCount(ranks) {}
+
+  // Runs `work` once for each rank, all at the same time. The ranks have no slices yet.
+  static void run(size_t rankCount, const std::function<void(isoslab_ranks)> &work) {
+    Post post(static_cast<int>(rankCount));
+    std::vector<std::thread> threads(rankCount);
+    for (int rank = 0; rank < post.rankCount; rank++)
+      threads[rank] = std::thread([&, rank] {
+        Office office{&post, rank};
+        work({sizeof(isoslab_ranks), rank, post.rankCount, 0, 0, minimum, exchange, &office, sum});
+      });
+    for (std::thread &thread : threads)
+      thread.join();
+  }
 
   static isoslab_status exchange(void *user, int to, const void *sent, size_t sentSize, int source,
                                  void *received, size_t receivedSize) {

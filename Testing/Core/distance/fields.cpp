@@ -2,8 +2,8 @@
 
 #include "Core/post.h"
 
+#include <numeric>
 #include <random>
-#include <thread>
 
 isoslab_volume gridOf(Dims dims, Vector spacing) {
   isoslab_volume grid = isoslab_volume_defaults();
@@ -159,33 +159,27 @@ Field distanceOnRanks(const std::string &device, const std::vector<int64_t> &sli
                       const isoslab_volume &volume, const isoslab_distance_options &options,
                       const std::function<void(RankCall &)> &adjust) {
   const int rankCount = static_cast<int>(sliceCounts.size());
-  Post post(rankCount);
   std::vector<Field> parts(rankCount);
-  auto run = [&](int rank, int64_t first) {
+  Post::run(rankCount, [&](isoslab_ranks ranks) {
+    const int rank = ranks.rank;
+    const int64_t first =
+        std::accumulate(sliceCounts.begin(), sliceCounts.begin() + rank, int64_t{0});
     const int64_t end = first + sliceCounts[rank];
     const Piece own(&volume, first - 1, end + 1), speed(options.speed, first, end),
         inside(options.inside, first, end);
     Context context(device);
     isoslab_set_threads(context, 1);
-    Post::Office office{&post, rank};
-    RankCall call{rank,
-                  context,
-                  own.c,
-                  options,
-                  {sizeof(isoslab_ranks), rank, rankCount, volume.start[2] + first, end - first,
-                   Post::minimum, Post::exchange, &office, nullptr}};
+    ranks.first_slice = volume.start[2] + first;
+    ranks.slice_count = end - first;
+    ranks.sum = nullptr;
+    RankCall call{rank, context, own.c, options, ranks};
     call.options.ranks = &call.ranks;
     call.options.speed = options.speed ? &speed.c : nullptr;
     call.options.inside = options.inside ? &inside.c : nullptr;
     if (adjust)
       adjust(call);
     parts[rank] = distanceOf(context, call.volume, call.options);
-  };
-  std::vector<std::thread> threads;
-  for (int64_t rank = 0, first = 0; rank < rankCount; first += sliceCounts[rank++])
-    threads.emplace_back(run, rank, first);
-  for (std::thread &thread : threads)
-    thread.join();
+  });
   Field whole = parts[0];
   for (int rank = 1; rank < rankCount; rank++) {
     EXPECT_EQ(parts[rank].status, whole.status);

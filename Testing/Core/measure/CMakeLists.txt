@@ -1,5 +1,5 @@
 isoslab_add_gtest(isoslab_measure_tests
-  SOURCES histogram_test.cpp pores_test.cpp selected.c
+  SOURCES histogram_test.cpp pores_test.cpp ranks_test.cpp selected.c
           selection_test.cpp
   LIBRARIES isoslab_test_support isoslab_objects)
 

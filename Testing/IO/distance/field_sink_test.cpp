@@ -1,12 +1,11 @@
 // Fields written in parts and by several outputs. The command's tests open them with other readers.
 #include "../source_files.h"
+#include "Core/post.h"
 
 #include <isoslab_field_sink.h>
 #include <isoslab_volume_sink.h>
 
-#include <condition_variable>
 #include <numeric>
-#include <thread>
 
 using namespace source_test;
 
@@ -147,49 +146,27 @@ TEST_F(FieldSink, ASharedFileAppearsWhenItsOpenerCommits) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 2);
 }
 
+TEST_F(FieldSink, OneThatJoinsAndGivesUpRemovesTheDraft) {
+  const Output host = new_output();
+  uint64_t ticket = 0;
+  ASSERT_EQ(isoslab_output_open_shared(host.get(), path("a.raw").c_str(), &ticket), ISOSLAB_OK);
+  ASSERT_EQ(isoslab_output_join(new_output().get(), path("a.raw").c_str(), ticket), ISOSLAB_OK);
+  EXPECT_TRUE(std::filesystem::is_empty(folder));
+  EXPECT_EQ(isoslab_output_commit(host.get()), ISOSLAB_ERROR_IO);
+}
+
 namespace {
-
-// Threads that stand for ranks.
-struct Company {
-  int size, waiting = 0, round = 0;
-  std::vector<int64_t> sums = {}, result = {};
-  std::mutex mutex = {};
-  std::condition_variable all_came = {};
-
-  static isoslab_status sum(void *user, int64_t *values, size_t count) {
-    Company &self = *static_cast<Company *>(user);
-    std::unique_lock lock(self.mutex);
-    self.sums.resize(count);
-    std::transform(values, values + count, self.sums.begin(), self.sums.begin(), std::plus<>());
-    const int own_round = self.round;
-    if (++self.waiting == self.size) {
-      self.result = std::move(self.sums);
-      self.sums.clear();
-      self.waiting = 0;
-      ++self.round;
-      self.all_came.notify_all();
-    }
-    self.all_came.wait(lock, [&] { return self.round != own_round; });
-    std::copy(self.result.begin(), self.result.end(), values);
-    return ISOSLAB_OK;
-  }
-};
 
 class VolumeSink : public FieldSink {
 protected:
   // Each rank writes its share a slice at a time. Gives how many of them succeeded.
   int save_on_ranks(const std::string &name, const std::vector<int64_t> &shares, int lazy = -1) {
-    Company company{static_cast<int>(shares.size())};
     const size_t size = grid.dims[0] * grid.dims[1] * isoslab_type_size(grid.type);
     std::vector<isoslab_status> statuses(shares.size());
-    const auto work = [&](int rank) {
-      isoslab_ranks ranks = isoslab_ranks_defaults();
-      ranks.rank = rank;
-      ranks.rank_count = company.size;
+    Post::run(shares.size(), [&](isoslab_ranks ranks) {
+      const int rank = ranks.rank;
       ranks.first_slice = std::accumulate(shares.begin(), shares.begin() + rank, int64_t{0});
       ranks.slice_count = shares[rank];
-      ranks.sum = Company::sum;
-      ranks.user = &company;
       isoslab_volume_sink_options options = isoslab_volume_sink_defaults();
       options.ranks = &ranks;
       isoslab_volume_sink *sink = isoslab_volume_sink_create();
@@ -199,12 +176,7 @@ protected:
             sink, 1, reinterpret_cast<char *>(samples.data()) + (ranks.first_slice + z) * size);
       statuses[rank] = isoslab_volume_sink_finish(sink);
       isoslab_volume_sink_destroy(sink);
-    };
-    std::vector<std::thread> threads(shares.size());
-    for (int rank = 0; rank < company.size; ++rank)
-      threads[rank] = std::thread(work, rank);
-    for (std::thread &thread : threads)
-      thread.join();
+    });
     return static_cast<int>(std::count(statuses.begin(), statuses.end(), ISOSLAB_OK));
   }
 };
@@ -244,4 +216,34 @@ TEST_F(VolumeSink, AMissingSliceFailsAllRanksAndLeavesNothing) {
       EXPECT_EQ(save_on_ranks(name, {2, 1, 3}, lazy), 0);
   }
   EXPECT_TRUE(std::filesystem::is_empty(folder));
+}
+
+// Only the first and the last slice are written, so the draft takes little room on the disk.
+TEST_F(VolumeSink, LibtiffFindsASliceBeyond4GiB) {
+  if (!is_built_with("TIFF"))
+    GTEST_SKIP() << "built without libtiff";
+  describe("a.tif", {1024, 1024, 1});
+  grid.type = ISOSLAB_FLOAT32;
+  grid.dims[2] = 1100;
+  Post::run(2, [&](isoslab_ranks ranks) {
+    ranks.first_slice = ranks.rank ? 1099 : 0;
+    ranks.slice_count = 1;
+    isoslab_volume_sink_options options = isoslab_volume_sink_defaults();
+    options.ranks = &ranks;
+    isoslab_volume_sink *sink = isoslab_volume_sink_create();
+    EXPECT_EQ(isoslab_volume_sink_open(sink, path("a.tif").c_str(), &grid, &options, 0),
+              ISOSLAB_OK);
+    isoslab_volume_sink_write(sink, 1, samples.data() + ranks.rank);
+    if (ranks.rank == 0)
+      std::filesystem::create_hard_link(*std::filesystem::directory_iterator(folder),
+                                        path("b.tif"));
+    EXPECT_NE(isoslab_volume_sink_finish(sink), ISOSLAB_OK);
+    isoslab_volume_sink_destroy(sink);
+  });
+  const Bytes last(reinterpret_cast<uint8_t *>(samples.data() + 1),
+                   reinterpret_cast<uint8_t *>(samples.data() + samples.size()));
+  EXPECT_TRUE(Source(path("b.tif")).read(1099, 1) == last);
+  // Without ImageJ's description, each page is found by its own directory, as in ITK.
+  std::fstream(path("b.tif"), std::ios::in | std::ios::out).seekp(24).put('-');
+  EXPECT_TRUE(Source(path("b.tif")).read(1099, 1) == last);
 }
