@@ -121,14 +121,12 @@ class Files(support.TestCase):
         np.testing.assert_array_equal(triangles(source), loaded_surface(reader))
         self.assertIn("tilted by 36.9 degrees", self.take_messages())
 
-    def test_formats_that_paraview_lacks_open_by_name(self):
+    def test_formats_that_paraview_lacks_open_as_images(self):
         np.save(self.folder / "a.npy", np.zeros((4, 3, 2), "u1"))
         (self.folder / "a.vol").write_bytes(bytes(96))
         (self.folder / "a.xtekct").write_text("[XTekCT]\nVoxelsX=2\nVoxelsY=3\nVoxelsZ=4\n")
         for name in ("a.npy", "a.vol", "a.xtekct"):
-            path = str(self.folder / name)
-            self.assertIn("vtkIsoslab", simple.OpenDataFile(path).GetXMLName())
-            self.assertEqual(counts(simple.IsoslabVolumeReader(FileName=path)), (24, 6))
+            self.assertEqual(counts(simple.OpenDataFile(str(self.folder / name))), (24, 6))
 
     def test_a_zarr_store_opens_by_its_folder(self):
         store = self.folder / "scan.zarr"
@@ -139,8 +137,8 @@ class Files(support.TestCase):
         )
         (store / "0.0.0").write_bytes(bytes(13) + b"\xff" + bytes(4))
         (store / "1.0.0").write_bytes(bytes(18))
-        self.assertIn("vtkIsoslabVolumeReader", simple.OpenDataFile(str(store)).GetXMLName())
-        reader = simple.IsoslabVolumeReader(FileName=str(store))
+        reader = simple.OpenDataFile(str(store))
+        self.assertEqual(reader.GetXMLName(), "vtkIsoslabVolumeReader")
         self.assertEqual(len(loaded_surface(reader)), 8)
         self.assertEqual(counts(simple.IsoslabContourFile(FileName=str(store))), (6, 8))
 
