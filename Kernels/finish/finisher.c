@@ -55,6 +55,8 @@ static isoslab_status open_inner(isoslab_finisher *own) {
           : context->workers->device;
   if (context->choice.mode != ISOSLAB_CHOICE_AUTO)
     isoslab_set_device(inner, context->workers->device->name);
+  inner->teams[0] = context->teams[0]; /* They take turns, so they can share the threads. */
+  inner->team_shares[0] = 1;
   return ISOSLAB_OK;
 }
 
@@ -294,6 +296,8 @@ void isoslab_finisher_close(isoslab_finisher *finisher) {
   isoslab_block_release(finisher->drawing_work);
   isoslab_builder_destroy(&finisher->builder);
   isoslab_pool_destroy(finisher->lasting_pool);
+  if (finisher->inner)
+    finisher->inner->teams[0] = NULL;
   isoslab_context_destroy(finisher->inner);
   isoslab_pool_expect_many_sizes(context->pool, false);
   context->device_budget = finisher->device_budget;

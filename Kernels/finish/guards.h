@@ -223,7 +223,8 @@ ISOSLAB_INLINE void isoslab_smoother_retreat(const isoslab_smoother *own, uint32
   X(list_corners)                                                                                  \
   X(order_ring)                                                                                    \
   X(relax)                                                                                         \
-  X(sweep) X(aim) X(count_boxes) X(place_bins) X(list_boxes) X(check_face) X(check_fan)            \
-      X(check_crossings) X(retreat)
+  X(sweep)                                                                                         \
+  X(aim) X(count_boxes) X(place_bins) X(list_boxes) X(check_face) X(check_fan) X(check_crossings)  \
+      X(retreat)
 
 #endif

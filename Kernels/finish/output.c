@@ -69,6 +69,13 @@ static void mark(uint8_t *marks, uint32_t point) { /* NOLINT(readability-non-con
     __atomic_store_n(marks + point, 1, __ATOMIC_RELAXED);
 }
 
+static void keep_corners(const passing *task, const uint32_t *ids) {
+  const uint8_t *zones = task->sieve.zones;
+  if (!(zones[ids[0]] & zones[ids[1]] & zones[ids[2]] & IS_HIGH))
+    for (int i = 0; i < 3; i++)
+      mark(task->sieve.is_kept[0], ids[i]);
+}
+
 static void judge_triangles(void *user, uint64_t begin, uint64_t end) {
   const passing task = *(const passing *)user;
   const uint8_t *zones = task.sieve.zones;
@@ -91,12 +98,10 @@ static void judge_triangles(void *user, uint64_t begin, uint64_t end) {
     }
     any |= raw ? zones[raw[0]] | zones[raw[1]] | zones[raw[2]] : 0;
     task.sieve.is_kept[1][triangle] = any & IS_HIGH;
-    for (int i = 0; i < 3 && any & IS_HIGH; i++) {
-      if (is_left)
-        mark(task.sieve.is_kept[0], ids[i]);
-      if (raw)
-        mark(task.sieve.is_kept[0], raw[i]);
-    }
+    if (any & IS_HIGH && is_left)
+      keep_corners(&task, ids);
+    if (any & IS_HIGH && raw)
+      keep_corners(&task, raw);
   }
 }
 
@@ -424,7 +429,10 @@ isoslab_status isoslab_pass_on(isoslab_finisher *own, double final, double kept)
       front->counts_before[1] - (kept < INFINITY ? own->store.counts[1] : 0);
   const bool gains_no_more =
       front->final_count > 0 && !isoslab_needs_another_pass(passed_count, front->final_count);
-  return front->is_holding && !has_target && (has_too_many || gains_no_more)
+  const double share = (fmin(front->cut, own->top) - own->bottom) / (own->top - own->bottom);
+  const bool will_have_too_many =
+      (double)front->final_count > 2 * share * (double)isoslab_most_held(own);
+  return front->is_holding && !has_target && (has_too_many || will_have_too_many || gains_no_more)
              ? isoslab_pass_on_held(own, false)
              : ISOSLAB_OK;
 }

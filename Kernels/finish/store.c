@@ -245,22 +245,40 @@ static void number_kept(void *user, uint64_t begin, uint64_t end) {
     task.new_ids[task.kept[i]] = task.first + (uint32_t)i;
 }
 
-static void renumber(void *user, uint64_t begin, uint64_t end) {
-  const renumbering task = *(const renumbering *)user;
-  for (uint64_t i = begin; i < end; i++)
-    if (task.ids[i] >= task.first && task.ids[i] != ISOSLAB_GONE)
-      task.ids[i] = task.new_ids[task.ids[i] - task.first];
+static uint32_t new_id(const renumbering *task, uint32_t id) {
+  return id < task->first ? id : task->new_ids[id - task->first];
 }
 
+static void renumber_corners(void *user, uint64_t begin, uint64_t end) {
+  const renumbering task = *(const renumbering *)user;
+  for (uint32_t *ids = task.ids + 3 * begin; ids < task.ids + 3 * end; ids += 3)
+    for (int i = 0; i < 3 && ids[0] != ISOSLAB_GONE; i++)
+      ids[i] = new_id(&task, ids[i]);
+}
+
+/* The latest band's points are near the top, so all are kept or merged. */
+static void renumber_band(void *user, uint64_t begin, uint64_t end) {
+  const renumbering task = *(const renumbering *)user;
+  for (uint64_t i = begin; i < end; i++)
+    task.ids[i] = new_id(&task, task.ids[i]);
+}
+
+/* Elements move at once if those that have gone leave them room, and else through the passage. */
 static void move_down(isoslab_team *team, const isoslab_column *column, uint32_t first,
                       const isoslab_sieve *sieve, uint32_t count) {
   const size_t size = column->element_size;
   char *data = column->data + first * size;
+  const uint32_t *list = sieve->lists[column->kind];
   for (uint64_t done = 0, step; done < count; done += step) {
-    step = isoslab_min(count - done, sieve->passage_size / size);
-    isoslab_gather_listed(team, sieve->passage, data, sieve->lists[column->kind] + done, step,
-                          size);
-    isoslab_parallel_gather(team, data + done * size, sieve->passage, step * size, 1, 1);
+    const uint64_t gap = list[done] - done;
+    const bool is_direct = gap >= 4 * (uint64_t)ISOSLAB_FINISH_GRAIN;
+    step = isoslab_min(
+        count - done,
+        is_direct ? gap : isoslab_min(sieve->passage_size / size, done + ISOSLAB_FINISH_GRAIN));
+    isoslab_gather_listed(team, is_direct ? data + done * size : sieve->passage, data, list + done,
+                          step, size);
+    if (!is_direct)
+      isoslab_parallel_gather(team, data + done * size, sieve->passage, step * size, 1, 1);
   }
 }
 
@@ -279,7 +297,6 @@ void isoslab_compact_store(isoslab_finisher *own, isoslab_store *store, const ui
       move_down(team, &store->columns[i], firsts[store->columns[i].kind], sieve,
                 counts[store->columns[i].kind]);
   renumbering task = {.kept = sieve->lists[0], .new_ids = sieve->new_ids, .first = firsts[0]};
-  memset(task.new_ids, 0, point_count * sizeof *task.new_ids); /* A gone triangle may name any. */
   isoslab_parallel_for(team, counts[0], ISOSLAB_FINISH_GRAIN, number_kept, &task);
   for (uint32_t i = 0; merged && i < point_count; i++)
     task.new_ids[i] = merged[i] < task.first ? merged[i] : task.new_ids[merged[i] - task.first];
@@ -287,10 +304,10 @@ void isoslab_compact_store(isoslab_finisher *own, isoslab_store *store, const ui
     if (!store->columns[i].data)
       continue;
     task.ids = (uint32_t *)store->columns[i].data + 3 * (size_t)firsts[1];
-    isoslab_parallel_for(team, 3 * (uint64_t)counts[1], ISOSLAB_FINISH_GRAIN, renumber, &task);
+    isoslab_parallel_for(team, counts[1], ISOSLAB_FINISH_GRAIN, renumber_corners, &task);
   }
   task.ids = own->band_points;
-  isoslab_parallel_for(team, own->band_point_count, ISOSLAB_FINISH_GRAIN, renumber, &task);
+  isoslab_parallel_for(team, own->band_point_count, ISOSLAB_FINISH_GRAIN, renumber_band, &task);
 }
 
 isoslab_status isoslab_drop_gone(isoslab_finisher *own, isoslab_store *store) {

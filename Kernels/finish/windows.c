@@ -47,7 +47,7 @@ double isoslab_window_overlap(const isoslab_finisher *own) {
 }
 
 uint64_t isoslab_most_held(const isoslab_finisher *own) {
-  return isoslab_max(2 * (uint64_t)isoslab_window_points,
+  return isoslab_max(isoslab_window_points,
                      4 * isoslab_min(own->options.target_triangles, UINT32_MAX));
 }
 
