@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* A window may have more triangles for each point than the mean, and a store has room to spare. */
-#define MARGIN 1.25
+#define MARGIN 1.125
 /* The queues, the staging ring and the inner context's pieces get small under a small budget. */
 #define SMALL_THINGS ISOSLAB_MIB
 
@@ -77,7 +77,8 @@ static void find_step_needs(const isoslab_finisher *own, const uint64_t counts[2
   }
   if (isoslab_simplifies(own)) {
     const uint64_t bytes = isoslab_ample_pass_bytes(counts[0], counts[1]);
-    needs[0] = isoslab_max(needs[0], bytes + 2 * sizeof(uint32_t) * counts[0] + counts[1]);
+    needs[0] = isoslab_max(needs[0],
+                           bytes / (1 + is_on_gpu) + 2 * sizeof(uint32_t) * counts[0] + counts[1]);
     needs[1] = isoslab_max(needs[1], is_on_gpu ? bytes : 0);
   }
 }

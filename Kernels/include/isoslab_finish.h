@@ -5,7 +5,11 @@
  * positions are welded as floats. No triangle flips, and none comes to cross another. Caps stay
  * flat, and places that are not manifold stay as they are. Each point of the result is one of the
  * input's, and each triangle stands for one of the input's, so both keep their tuples. Normals are
- * made anew from the triangles. */
+ * made anew from the triangles.
+ *
+ * A contour of any grid can be finished, and its cavities filled. Pieces of a volume keep their
+ * open borders as they are. With several labels or a target, or after a budget is refused, a read
+ * function may be asked for its slices again. */
 #ifndef ISOSLAB_FINISH_H
 #define ISOSLAB_FINISH_H
 

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 /* A chain sets aside this part of the host budget for its reader, and this one for its writer. Each
- * gets its least_bytes if that is more. */
+ * gets its least_bytes if that is more. The writer of a simplified mesh gets a quarter as much. */
 #define ISOSLAB_READER_SHARE 8
 #define ISOSLAB_WRITER_SHARE 4
 

@@ -22,7 +22,10 @@ static bool is_planning(const isoslab_chain_run *run) {
 /* This share rounds up and the reader's down, so that a larger budget never leaves less. */
 static uint64_t writer_bytes(const isoslab_chain_run *run, uint64_t host_bytes) {
   const isoslab_writer *writer = run->chain.writer;
-  const uint64_t share = isoslab_divide_up(host_bytes, ISOSLAB_WRITER_SHARE);
+  /* A simplified mesh is small, and the windows that make it need the room. */
+  const bool simplifies = run->contour.simplify > 0 || run->contour.target_triangles > 0;
+  const uint64_t share =
+      isoslab_divide_up(host_bytes, simplifies ? 4 * ISOSLAB_WRITER_SHARE : ISOSLAB_WRITER_SHARE);
   if (run->image_writer.least_bytes)
     return isoslab_max(share, run->image_writer_bytes);
   if (!writer || !writer->least_bytes)

@@ -17,7 +17,7 @@ export OCL_ICD_VENDORS=$runtime/etc/OpenCL/vendors/intel-ocl-cpu.icd
 export LD_LIBRARY_PATH=$build/lib:$runtime/lib
 export ISOSLAB_CACHE_DIR=$work/cache ISOSLAB_REQUIRE_DEVICES=opencl
 unset OCL_ICD_FILENAMES ISOSLAB_TRUST_OPENCL
-for part in core cell prepare measure distance path flow depth stage simplify draw slice_and_average; do
+for part in core cell prepare measure distance path flow depth stage simplify finish draw slice_and_average; do
   "$build/bin/isoslab_${part}_tests" --gtest_filter="$filter" | tee "$work/log"
   grep -q '\[       OK \]' "$work/log"
 done

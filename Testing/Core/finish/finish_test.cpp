@@ -442,6 +442,7 @@ TEST_P(Finish, LeavesThePiecesOfAVolumeTheirSeam) {
 }
 
 TEST_P(Finish, GoesOverSmoothSurfacesAgain) {
+  isoslab_window_points = 1500;
   Volume box({20, 20, 120}, ISOSLAB_UINT8, [](int, int, int) { return 1; });
   Options options({0.5});
   options.cap = ISOSLAB_CAP_ABOVE;
