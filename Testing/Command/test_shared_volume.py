@@ -95,7 +95,7 @@ def test_the_first_of_equal_components_is_the_largest():
     ("rank_count", "flags"),
     [
         (4, "--iso 100.5"),
-        (3, "--iso otsu --connectivity 26 --pore above --pore-sizes --unit um"),
+        (3, "--iso otsu --connectivity 26 --pore above --thickness OUT/a.nrrd --unit um"),
         (5, "--iso 90.5 --no-distances --host-memory 2M"),
     ],
 )
@@ -104,6 +104,11 @@ def test_measures(device, rank_count, flags):
     assert assert_as_alone(rank_count, "measure", scan, "--device", device, *flags.split())[
         "components"
     ]
+
+
+def test_phases_and_the_report():
+    assert_as_alone(2, "measure", save("phases", blobs() // 64), "--labels")
+    assert_as_alone(3, "measure", save("scan", blobs()), "--iso", 99.5, "--report", "OUT/a.html")
 
 
 def test_a_plug_in_air():
@@ -151,6 +156,7 @@ def test_a_rank_that_fails_stops_the_others(job):
 def test_a_failure_of_all_ranks_is_told_once():
     arguments = ("contour", save_sparse("scan", (9, 9, 9), np.zeros(0)), "--iso", "otsu")
     assert error_of(*arguments, launcher=ranks(3)).count("constant") == 1
+    assert error_of(*arguments, "--oops", launcher=ranks(3), code=2).count("--oops") == 1
 
 
 def test_a_killed_rank_leaves_no_file():

@@ -297,7 +297,8 @@ static outcome run(int count, char **arguments) {
   step_record *records = NULL;
   outcome result = ranks_start();
   const double start = isoslab_now();
-  result = ranks_agree(result == SUCCEEDED ? parse(&settings, count, arguments) : result);
+  sharing_begin();
+  result = sharing_agree(result == SUCCEEDED ? parse(&settings, count, arguments) : result);
   if (result == SUCCEEDED)
     result = make_plan(&settings);
   if (result == SUCCEEDED) {

@@ -80,6 +80,17 @@ void sharing_begin(void) {
     messages_hold();
 }
 
+outcome sharing_agree(outcome mine) {
+  /* A rank that was stopped by another's failure holds no error, or one that says only that. */
+  const int has_cause = messages_hold_error() && !ranks_were_stopped();
+  const int64_t speaker = ranks_minimum(has_cause ? rank_index() : rank_count());
+  uint64_t first_warnings = messages_warning_hash();
+  ranks_broadcast(&first_warnings, sizeof first_warnings);
+  messages_release(rank_index() == speaker % rank_count(),
+                   rank_index() == 0 || first_warnings != messages_warning_hash());
+  return ranks_agree(mine);
+}
+
 outcome sharing_end(outcome mine, step_reader *reader) {
   if (rank_count() == 1)
     return mine;
@@ -91,14 +102,7 @@ outcome sharing_end(outcome mine, step_reader *reader) {
     messages_release(rank_index() == 0, 0);
     return FAILED;
   }
-  /* A rank that was stopped by another's failure holds no error, or one that says only that. */
-  const int has_cause = messages_hold_error() && !ranks_were_stopped();
-  const int64_t speaker = ranks_minimum(has_cause ? rank_index() : rank_count());
-  uint64_t first_warnings = messages_warning_hash();
-  ranks_broadcast(&first_warnings, sizeof first_warnings);
-  messages_release(rank_index() == speaker % rank_count(),
-                   rank_index() == 0 || first_warnings != messages_warning_hash());
-  return ranks_agree(mine);
+  return sharing_agree(mine);
 }
 
 void sharing_attach(isoslab_chain *chain) {

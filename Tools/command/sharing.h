@@ -15,6 +15,8 @@ uint64_t sharing_hash(const input_set *inputs, const isoslab_preparation *prepar
  * the end: the other ranks then read for rank 0, until that has ended too. */
 void sharing_begin(void);
 outcome sharing_end(outcome mine, step_reader *reader);
+/* Takes the place of sharing_end() after work that had no chain, such as reading the flags. */
+outcome sharing_agree(outcome mine);
 
 /* Gives the ranks to a chain on a step reader's volume. */
 void sharing_attach(isoslab_chain *chain);

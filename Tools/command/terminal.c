@@ -130,6 +130,7 @@ void messages_release(int with_error, int with_warnings) {
     print_line("warning", held.warnings);
   if (with_error && *held.error)
     print_line("error", held.error);
+  *held.error = *held.warnings = '\0';
 }
 
 void show_warning(const isoslab_context *context) {

@@ -1,7 +1,8 @@
-/* isoslab measure: its flags, and the one rank that does the work. */
+/* isoslab measure: its flags, and the ranks that share the work. */
 #include "measurement.h"
 #include "preparation.h"
 #include "ranks.h"
+#include "sharing.h"
 
 #include "platform/text.h"
 #include <inttypes.h>
@@ -71,9 +72,14 @@ static outcome parse(measure_settings *settings, int count, char **arguments) {
   return SUCCEEDED;
 }
 
-static outcome measure_alone(measure_settings *settings) {
-  const double start = isoslab_now();
-  const input_set *inputs = &settings->inputs;
+static uint64_t hash_job(const measure_settings *settings) {
+  const measurement *job = &settings->job;
+  const int choices[] = {job->options.pore, job->options.connectivity, job->by_label};
+  const uint64_t hash = sharing_hash(&settings->inputs, &job->preparation, settings->threshold);
+  return hash_text(hash_bytes(hash, choices, sizeof choices), job->report_path);
+}
+
+static outcome check_step(const input_set *inputs) {
   if (inputs->step >= inputs->step_count)
     return complain(MISUSED,
                     "there is no time step %" PRIu64 "; --step takes a number from 0 to %zu",
@@ -81,19 +87,27 @@ static outcome measure_alone(measure_settings *settings) {
   if (inputs->step_count > 1 && !inputs->has_step)
     warn("the input has %zu time steps, and the first is measured; choose one with --step",
          inputs->step_count);
-  if (rank_count() > 1)
-    warn("ranks do not share a measurement, so rank 0 does it alone");
+  return SUCCEEDED;
+}
+
+static outcome measure(measure_settings *settings) {
+  const double start = isoslab_now();
+  const input_set *inputs = &settings->inputs;
+  if (ranks_agree(rank_index() == 0 ? check_step(inputs) : SUCCEEDED) != SUCCEEDED)
+    return MISUSED;
   worker_shares shares;
   measurement *job = &settings->job;
   job->inputs = inputs;
   job->share = &shares.of[0];
+  sharing_begin();
   outcome result = resources_divide(&settings->resources, 1, &shares);
   if (result == SUCCEEDED)
     result = measurement_run(job);
+  result = sharing_end(result, &job->reader);
   job->found.seconds = isoslab_now() - start;
-  if (result == SUCCEEDED && settings->json)
+  if (result == SUCCEEDED && rank_index() == 0 && settings->json)
     result = findings_print_json(&job->found);
-  else if (result == SUCCEEDED)
+  else if (result == SUCCEEDED && rank_index() == 0)
     findings_print_text(&job->found);
   measurement_close(job);
   resources_free(&shares);
@@ -104,11 +118,14 @@ static outcome measure_alone(measure_settings *settings) {
 static outcome run(int count, char **arguments) {
   measure_settings settings = {0};
   outcome result = ranks_start();
-  result = ranks_agree(result == SUCCEEDED ? parse(&settings, count, arguments) : result);
+  sharing_begin();
+  result = sharing_agree(result == SUCCEEDED ? parse(&settings, count, arguments) : result);
+  if (result == SUCCEEDED)
+    result = ranks_check_match(hash_job(&settings), "inputs, preparation, pores and report");
   if (result == SUCCEEDED)
     result = inputs_survey(&settings.inputs);
   if (result == SUCCEEDED)
-    result = ranks_agree(rank_index() == 0 ? measure_alone(&settings) : SUCCEEDED);
+    result = measure(&settings);
   inputs_free(&settings.inputs);
   return result;
 }

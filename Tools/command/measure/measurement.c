@@ -1,6 +1,8 @@
 #include "measurement.h"
 
 #include "outputs.h"
+#include "ranks.h"
+#include "sharing.h"
 
 #include <isoslab_units.h>
 
@@ -112,6 +114,7 @@ static void describe_chain(measurement *job) {
   *chain = isoslab_chain_defaults();
   chain->volume = &job->reader.volume;
   chain->reader = &job->decoding;
+  sharing_attach(chain);
   if (job->by_label) {
     job->phases = isoslab_phase_defaults();
     job->phases.connectivity = job->options.connectivity;
@@ -141,6 +144,9 @@ static outcome measure(measurement *job) {
   progress_start(1);
   if (check_call(job, isoslab_run(context, &job->chain, &job->result)) != SUCCEEDED)
     return FAILED;
+  if (rank_index() > 0)
+    return SUCCEEDED;
+  sharing_read_for_rank_0(&job->reader);
   found->public.chain = &job->chain;
   found->public.result = job->result;
   found->public.why_no_paths = job->skips_paths ? "--no-distances was given" : NULL;
@@ -171,9 +177,9 @@ static outcome write_report(measurement *job) {
 outcome measurement_run(measurement *job) {
   isoslab_catch_interrupts();
   outcome result = open_volume(job);
-  if (result == SUCCEEDED && job->report_path)
+  if (result == SUCCEEDED && rank_index() == 0 && job->report_path)
     result = open_report(job);
-  if (result == SUCCEEDED && job->thickness_path)
+  if (result == SUCCEEDED && rank_index() == 0 && job->thickness_path)
     result = open_thickness(job);
   if (result == SUCCEEDED)
     result = measure(job);

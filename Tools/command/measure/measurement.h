@@ -31,7 +31,7 @@ typedef struct measurement {
   findings found;
 } measurement;
 
-/* Fills in the findings and writes the files. Close the job whatever the outcome. */
+/* Rank 0 gets the findings and writes the files. Close the job whatever the outcome. */
 outcome measurement_run(measurement *job);
 void measurement_close(measurement *job);
 

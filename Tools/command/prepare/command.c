@@ -198,7 +198,8 @@ static uint64_t hash_job(const prepare_settings *settings) {
 static outcome run(int count, char **arguments) {
   prepare_settings settings = {0};
   outcome result = ranks_start();
-  result = ranks_agree(result == SUCCEEDED ? prepare_parse(&settings, count, arguments) : result);
+  sharing_begin();
+  result = sharing_agree(result == SUCCEEDED ? prepare_parse(&settings, count, arguments) : result);
   if (result == SUCCEEDED)
     result = ranks_check_match(hash_job(&settings), "inputs, preparation, phase and output");
   if (result == SUCCEEDED)
