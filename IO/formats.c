@@ -201,7 +201,16 @@ const file_format file_formats[] = {
      .mesh_id = ISOSLAB_MESH_OBJ,
      .read_mesh = read_obj,
      .mesh_encoder = &obj_encoder},
-    {.name = "VTP", .extensions = "vtp", .mesh_id = ISOSLAB_MESH_VTP, .mesh_encoder = &vtp_encoder},
+    {
+        .name = "VTP",
+        .extensions = "vtp",
+        .library = "expat",
+        .mesh_id = ISOSLAB_MESH_VTP,
+#if ISOSLAB_WITH_EXPAT
+        .read_mesh = read_vtp,
+#endif
+        .mesh_encoder = &vtp_encoder,
+    },
     {.name = "glTF",
      .extensions = "glb",
      .mesh_id = ISOSLAB_MESH_GLB,
@@ -289,7 +298,8 @@ isoslab_field_format isoslab_field_format_of(const char *path) {
 }
 
 int isoslab_path_names_mesh(const char *path) {
-  return format_by_extension(path)->read_mesh != NULL;
+  const file_format *format = format_by_extension(path);
+  return format->read_mesh || format->mesh_id == ISOSLAB_MESH_VTP;
 }
 
 static char source_formats[512];

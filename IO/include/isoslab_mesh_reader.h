@@ -1,5 +1,5 @@
-/* Triangle meshes from STL, PLY and OBJ files. docs/formats.md has the rules, and isoslab.h the
- * conventions. A reader serves one call at a time.
+/* Triangle meshes from STL, PLY, OBJ and VTP files. docs/formats.md has the rules, and isoslab.h
+ * the conventions. A reader serves one call at a time.
  */
 #ifndef ISOSLAB_MESH_READER_H
 #define ISOSLAB_MESH_READER_H
@@ -16,7 +16,7 @@ extern "C" {
 
 typedef struct isoslab_mesh_reader isoslab_mesh_reader;
 
-/* 1 if the path ends in .stl, .ply or .obj, in either case. */
+/* 1 if the path ends in .stl, .ply, .obj or .vtp, in either case. */
 ISOSLAB_API int isoslab_path_names_mesh(const char *path);
 
 /* NULL if out of memory. */
@@ -42,8 +42,8 @@ typedef struct isoslab_mesh_contents {
   int has_patches; /* its groups are those of isoslab_patches.h */
 } isoslab_mesh_contents;
 
-/* As isoslab_mesh_reader_read(). Arrays are a PLY file's properties, and as Label a binary STL
- * file's attributes. Groups are an OBJ file's, or the solids of an STL text. */
+/* As isoslab_mesh_reader_read(). Arrays are a VTP file's, a PLY file's properties, and as Label a
+ * binary STL file's attributes. Groups are an OBJ file's, or the solids of an STL text. */
 ISOSLAB_API isoslab_status isoslab_mesh_reader_read_all(isoslab_mesh_reader *reader,
                                                         const char *path,
                                                         const isoslab_mesh_contents **contents);

@@ -13,7 +13,7 @@ TEST(FormatNames, EachUseHasItsOwnExtensions) {
   EXPECT_EQ(isoslab_mesh_format_of(".vtp"), ISOSLAB_MESH_VTP);
   EXPECT_EQ(isoslab_field_format_of("a.NC"), ISOSLAB_FIELD_NETCDF);
   EXPECT_TRUE(isoslab_path_names_mesh("a.OBJ"));
-  EXPECT_FALSE(isoslab_path_names_mesh("a.vtp"));
+  EXPECT_FALSE(isoslab_path_names_mesh("a.glb"));
   for (const char *path : {"a.nrrd", "a.ply/b", "ply", "a.ply ", "", (const char *)nullptr})
     EXPECT_EQ(isoslab_mesh_format_of(path), ISOSLAB_MESH_UNKNOWN);
   for (const char *path : {"a.nhdr", "a.nc4", "a.mha", "a.stl", (const char *)nullptr})

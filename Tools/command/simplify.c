@@ -243,11 +243,11 @@ static outcome run(int count, char **arguments) {
 const subcommand simplify_command = {
     .name = "simplify",
     .summary = "make a mesh smaller, within a distance and with the same topology",
-    .usage = " MESH.{stl,ply,obj} -o OUT [--simplify E] [--target-triangles N] [FLAGS]",
+    .usage = " MESH.{stl,ply,obj,vtp} -o OUT [--simplify E] [--target-triangles N] [FLAGS]",
     .description =
         "Keeps the components, the Euler number and closed surfaces. No triangle flips or comes "
         "to\n"
-        "cross another. Groups, named solids and a PLY file's properties are carried along.\n\n"
+        "cross another. Groups, named solids and the arrays of PLY and VTP are carried along.\n\n"
         "The mesh has to fit in memory, beside --host-memory. 'isoslab contour' takes the same\n"
         "flags, and streams a scan of any size.\n",
     .examples = "  isoslab simplify part.stl --simplify 0.05 -o small.stl\n"

@@ -6,3 +6,6 @@ target_sources(isoslab_io PRIVATE
   read_stl.c
   reader.c
   words.c)
+if(with_EXPAT)
+  target_sources(isoslab_io PRIVATE read_vtp.c)
+endif()

@@ -93,6 +93,16 @@ isoslab_status reader_start_group(isoslab_mesh_reader *reader, const char *name)
   return ISOSLAB_OK;
 }
 
+isoslab_status reader_fill_group(isoslab_mesh_reader *reader, double number) {
+  mesh_attributes *own = &reader->attributes;
+  if (!(number >= 0 && number < (double)own->group_names.count))
+    return FAIL_MESH(reader, "damaged: a face is of patch %g, which has no name", number);
+  while (own->groups.count < reader->triangles.count)
+    ISOSLAB_TRY(
+        reader_append(reader, &own->groups, &(uint16_t){(uint16_t)number}, sizeof(uint16_t)));
+  return ISOSLAB_OK;
+}
+
 /* Gives each group's isoslab_patch, or false if one is no patch. */
 static bool find_patches(const mesh_attributes *own, uint8_t patches[ISOSLAB_PATCH_COUNT]) {
   size_t found = 0;

@@ -255,16 +255,6 @@ static isoslab_status keep_bits(ply_file *ply, ply_property *property, double nu
   return ISOSLAB_OK;
 }
 
-static isoslab_status add_to_group(isoslab_mesh_reader *reader, double number) {
-  mesh_attributes *own = &reader->attributes;
-  if (!(number >= 0 && number < (double)own->group_names.count))
-    return FAIL_MESH(reader, "damaged: a face is of patch %g, which has no name", number);
-  while (own->groups.count < reader->triangles.count)
-    ISOSLAB_TRY(
-        reader_append(reader, &own->groups, &(uint16_t){(uint16_t)number}, sizeof(uint16_t)));
-  return ISOSLAB_OK;
-}
-
 static isoslab_status read_element(ply_file *ply, const ply_element *element) {
   if (element->kind == VERTICES && (element->roles & 7) != 7)
     return FAIL_MESH(ply->reader, "its vertices lack one of the properties x, y and z");
@@ -284,7 +274,7 @@ static isoslab_status read_element(ply_file *ply, const ply_element *element) {
       if (property->role == ROLE_ARRAY)
         ISOSLAB_TRY(reader_fill_array(ply->reader, property->array, &property->bits));
       else if (property->role == ROLE_GROUP)
-        ISOSLAB_TRY(add_to_group(ply->reader, values[ROLE_GROUP]));
+        ISOSLAB_TRY(reader_fill_group(ply->reader, values[ROLE_GROUP]));
     }
   }
   return ISOSLAB_OK;

@@ -119,8 +119,12 @@ static isoslab_status read_path(isoslab_mesh_reader *reader, const char *path,
   clear(reader);
   reader->wants_attributes = wants_attributes;
   isoslab_clear_fault(&reader->fault);
-  if (!isoslab_path_names_mesh(path))
-    return FAIL_ARGUMENT(&reader->fault, path, "a mesh's name must end in .stl, .ply or .obj");
+  const file_format *format = format_by_extension(path);
+  if (format->mesh_id == ISOSLAB_MESH_VTP && !format->read_mesh)
+    return FAIL_ABSENT(&reader->fault, path, format->name, format->library);
+  if (!format->read_mesh)
+    return FAIL_ARGUMENT(&reader->fault, path,
+                         "a mesh's name must end in .stl, .ply, .obj or .vtp");
   isoslab_file_info stamp;
   ISOSLAB_TRY(stamp_take(path, &stamp, &reader->fault));
   ISOSLAB_TRY(input_open(&reader->file, path, &reader->fault));

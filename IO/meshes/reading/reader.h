@@ -89,6 +89,9 @@ isoslab_status reader_add_array(isoslab_mesh_reader *reader, bool is_on_cells, c
 isoslab_status reader_fill_array(isoslab_mesh_reader *reader, size_t index, const void *tuple);
 /* For the triangles from here on. */
 isoslab_status reader_start_group(isoslab_mesh_reader *reader, const char *name);
+/* For a file that has listed its group_names: puts the triangles so far that have no group in one.
+ */
+isoslab_status reader_fill_group(isoslab_mesh_reader *reader, double number);
 /* Fills in `contents`, once `mesh` has its points and triangles. */
 isoslab_status reader_describe_contents(isoslab_mesh_reader *reader);
 
@@ -111,5 +114,6 @@ isoslab_status words_add_point(isoslab_mesh_reader *reader);
 isoslab_status read_stl(isoslab_mesh_reader *reader);
 isoslab_status read_ply(isoslab_mesh_reader *reader);
 isoslab_status read_obj(isoslab_mesh_reader *reader);
+isoslab_status read_vtp(isoslab_mesh_reader *reader);
 
 #endif

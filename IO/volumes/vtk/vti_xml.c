@@ -19,7 +19,8 @@ typedef struct vti_parser {
   vti_storage storage; /* what all arrays share */
   int64_t extent[6];   /* of the current piece */
   int depth;
-  bool has_grid, in_data, in_cells, is_done;
+  vtk_section section;
+  bool of_mesh, has_grid, is_done;
 } vti_parser;
 
 #define FAIL_XML(parser, ...) FAIL_FILE((parser)->fault, (parser)->cursor.file->path, __VA_ARGS__)
@@ -50,7 +51,10 @@ static isoslab_status read_numbers(const vti_parser *parser, const char **attrib
 
 static isoslab_status start_file(vti_parser *parser, const char **attributes) {
   const char *type = attribute(attributes, "type"), *packer = attribute(attributes, "compressor");
-  if (!text_is_one_of(type, "ImageData|PImageData"))
+  if (parser->of_mesh && !text_is_one_of(type, "PolyData"))
+    return FAIL_XML(parser, "it is a VTK %.40s, and only PolyData is read as a mesh",
+                    type ? type : "file of no type");
+  if (!parser->of_mesh && !text_is_one_of(type, "ImageData|PImageData"))
     return FAIL_XML(parser, "it is a VTK %.40s, and only ImageData is read as a volume",
                     type ? type : "file of no type");
   vti_storage *storage = &parser->storage;
@@ -76,6 +80,37 @@ static isoslab_status start_image(vti_parser *parser, const char **attributes) {
   return read_numbers(parser, attributes, "Direction", 9, grid->direction, NULL);
 }
 
+static const char *const section_names[VTK_NO_SECTION] = {"PointData|PPointData",
+                                                          "CellData|PCellData",
+                                                          "Points",
+                                                          "Verts",
+                                                          "Lines",
+                                                          "Polys",
+                                                          "Strips",
+                                                          "FieldData"};
+
+static vtk_section section_of(const vti_parser *parser, const char *name) {
+  for (int section = 0; section < (parser->of_mesh ? VTK_NO_SECTION : VTK_POINTS); ++section)
+    if (text_is_one_of(name, section_names[section]))
+      return (vtk_section)section;
+  return VTK_NO_SECTION;
+}
+
+static isoslab_status start_mesh_piece(vti_parser *parser, const char **attributes) {
+  if (parser->has_grid)
+    return FAIL_XML(parser, "it has several pieces; merge them, or use Isoslab Simplify");
+  parser->has_grid = true;
+  for (int section = VTK_POINTS; section < VTK_STRINGS; ++section) {
+    char name[32];
+    int64_t *count = &parser->document->counts[section];
+    snprintf(name, sizeof name, "NumberOf%s", section_names[section]);
+    ISOSLAB_TRY(read_numbers(parser, attributes, name, 1, NULL, count));
+    if (*count < 0 || *count > ISOSLAB_MAX_GRID_CELLS)
+      return FAIL_XML(parser, "its %s is out of range", name);
+  }
+  return ISOSLAB_OK;
+}
+
 static isoslab_status start_piece(vti_parser *parser, const char **attributes) {
   const char *source = attribute(attributes, "Source");
   if (source)
@@ -88,8 +123,6 @@ static isoslab_status start_piece(vti_parser *parser, const char **attributes) {
 static isoslab_status start_data(vti_parser *parser, const char **attributes, bool of_cells) {
   const char *scalars = attribute(attributes, "Scalars");
   char **active = &parser->document->active;
-  parser->in_data = true;
-  parser->in_cells = of_cells;
   if (!scalars || !*scalars || (*active && of_cells))
     return ISOSLAB_OK;
   free(*active);
@@ -108,10 +141,15 @@ static isoslab_status start_array(vti_parser *parser, const char **attributes) {
   vti_document *document = parser->document;
   const char *name = attribute(attributes, "Name"), *format = attribute(attributes, "format");
   vti_array array = {.component_count = 1,
-                     .of_cells = parser->in_cells,
+                     .section = parser->section,
+                     .of_cells = parser->section == VTK_CELL_DATA,
                      .is_appended = text_is_one_of(format, "appended"),
                      .storage = parser->storage};
-  while (!text_is_one_of(attribute(attributes, "type"), isoslab_type_name(array.type)))
+  const char *type = attribute(attributes, "type");
+  if (array.section == VTK_STRINGS &&
+      !(text_is_one_of(type, "String") && text_is_one_of(format, "ascii")))
+    return ISOSLAB_OK;
+  while (array.section != VTK_STRINGS && !text_is_one_of(type, isoslab_type_name(array.type)))
     if (array.type++ == ISOSLAB_FLOAT64)
       return ISOSLAB_OK;
   int64_t offset = -1;
@@ -132,7 +170,8 @@ static isoslab_status start_array(vti_parser *parser, const char **attributes) {
   arrays[document->array_count++] = array;
   /* Text has no size to check, so only the end of the XML shows that it is whole. */
   const char *wanted = parser->wanted ? parser->wanted : array.of_cells ? NULL : document->active;
-  parser->is_done = text_is_one_of(format, "binary") && wanted && !strcmp(wanted, array.name) &&
+  parser->is_done = !parser->of_mesh && text_is_one_of(format, "binary") && wanted &&
+                    !strcmp(wanted, array.name) &&
                     !memcmp(array.extent, document->grid.extent, sizeof array.extent);
   return ISOSLAB_OK;
 }
@@ -162,10 +201,12 @@ static isoslab_status start_element(vti_parser *parser, const char *name, const 
   if (text_is_one_of(name, "ImageData|PImageData"))
     return start_image(parser, attributes);
   if (text_equal(name, "Piece"))
-    return start_piece(parser, attributes);
-  if (text_is_one_of(name, "PointData|PPointData|CellData|PCellData"))
-    return start_data(parser, attributes, strstr(name, "Cell"));
-  if (parser->in_data && text_is_one_of(name, "DataArray|PDataArray"))
+    return (parser->of_mesh ? start_mesh_piece : start_piece)(parser, attributes);
+  if (section_of(parser, name) != VTK_NO_SECTION) {
+    parser->section = section_of(parser, name);
+    return start_data(parser, attributes, parser->section != VTK_POINT_DATA);
+  }
+  if (parser->section != VTK_NO_SECTION && text_is_one_of(name, "DataArray|PDataArray|Array"))
     return start_array(parser, attributes);
   return text_equal(name, "AppendedData") ? start_appended(parser, attributes) : ISOSLAB_OK;
 }
@@ -178,7 +219,8 @@ static void on_start(void *user, const char *name, const char **attributes) {
 
 static void on_end(void *user, const char *name) {
   vti_parser *parser = user;
-  parser->in_data &= !text_is_one_of(name, "PointData|PPointData|CellData|PCellData");
+  if (section_of(parser, name) != VTK_NO_SECTION)
+    parser->section = VTK_NO_SECTION;
   parser->is_done |= !--parser->depth;
 }
 
@@ -228,16 +270,22 @@ static isoslab_status parse(vti_parser *parser) {
                       cursor_offset(&parser->cursor),
                       XML_ErrorString(XML_GetErrorCode(parser->expat)));
   }
-  return parser->has_grid ? ISOSLAB_OK : FAIL_XML(parser, "it has no image with a WholeExtent");
+  return parser->has_grid || parser->of_mesh
+             ? ISOSLAB_OK
+             : FAIL_XML(parser, "it has no image with a WholeExtent");
 }
 
-isoslab_status vti_read_document(const char *path, const char *wanted, vti_document *document,
-                                 isoslab_fault *fault) {
+static isoslab_status read_document(const char *path, const char *wanted, bool of_mesh,
+                                    vti_document *document, isoslab_fault *fault) {
   *document = (vti_document){.grid = vtk_default_grid()};
   input_file file;
   ISOSLAB_TRY(input_open(&file, path, fault));
-  vti_parser parser = {
-      .document = document, .wanted = wanted, .expat = XML_ParserCreate(NULL), .fault = fault};
+  vti_parser parser = {.document = document,
+                       .wanted = wanted,
+                       .expat = XML_ParserCreate(NULL),
+                       .fault = fault,
+                       .section = VTK_NO_SECTION,
+                       .of_mesh = of_mesh};
   cursor_start_text(&parser.cursor, &file);
   const isoslab_status status = !parser.expat ? FAIL_MEMORY(fault, path)
                                 : input_is_utf16(&file)
@@ -246,6 +294,15 @@ isoslab_status vti_read_document(const char *path, const char *wanted, vti_docum
   XML_ParserFree(parser.expat);
   input_close(&file);
   return status;
+}
+
+isoslab_status vti_read_document(const char *path, const char *wanted, vti_document *document,
+                                 isoslab_fault *fault) {
+  return read_document(path, wanted, false, document, fault);
+}
+
+isoslab_status vtp_read_document(const char *path, vti_document *document, isoslab_fault *fault) {
+  return read_document(path, NULL, true, document, fault);
 }
 
 void vti_free_document(vti_document *document) {

@@ -244,7 +244,7 @@ TEST_F(MeshReader, NamesTheDamage) {
   EXPECT_TRUE(rejects("a.obj", "v 1 2 3\r\n\r\nf 1 1", "line 3 has a face with only 2"));
   EXPECT_TRUE(rejects("a.obj", obj() + "surf 0 1 0 1 1 2 3 4", "free-form"));
   EXPECT_TRUE(rejects("a.obj", obj() + string(99, '\0'), "no OBJ statement"));
-  EXPECT_TRUE(rejects("a.off", obj(), ".stl, .ply or .obj", ISOSLAB_ERROR_ARGUMENT));
+  EXPECT_TRUE(rejects("a.off", obj(), ".stl, .ply, .obj or .vtp", ISOSLAB_ERROR_ARGUMENT));
 
   string zigzag = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1";
   for (int i = 0; i < ISOSLAB_MAX_CONCAVE_FACE_CORNERS; ++i)

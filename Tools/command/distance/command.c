@@ -223,7 +223,7 @@ const subcommand distance_command = {
     .name = "distance",
     .summary = "write the distance or travel time from a surface, a mask or points",
     .usage = " INPUT (--iso V|auto | --mask) -o OUT.{nrrd,tif,nii.gz,zarr,vti,raw,nc} [FLAGS]\n"
-             "       isoslab distance MESH.{stl,ply,obj} --dims X,Y,Z -o OUT [FLAGS]\n"
+             "       isoslab distance MESH.{stl,ply,obj,vtp} --dims X,Y,Z -o OUT [FLAGS]\n"
              "       isoslab distance [INPUT] --seed X,Y,Z [--speed FILE] -o OUT [FLAGS]",
     .description =
         "Writes a float for each node of a grid, negative inside. The grid is that of the volume,\n"

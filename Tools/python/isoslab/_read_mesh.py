@@ -24,7 +24,7 @@ def _copy(address: int, shape: tuple[int, ...], type_code: int) -> NDArray[Any]:
 
 
 def read_mesh(path: Name) -> Mesh:
-    """The triangles of an STL, PLY or OBJ file, with its unit, space and patches.
+    """The triangles of an STL, PLY, OBJ or VTP file, with its unit, space and patches.
 
     An STL file's points are not welded.
     """
