@@ -164,14 +164,16 @@ int vtkIsoslabContour::RequestData(vtkInformation *request, vtkInformationVector
 }
 
 // The core finishes one whole volume as it contours it. The surfaces of anything else are finished
-// together afterwards.
+// together afterwards, and so is a grid with cavities to fill, which the core does only in an
+// image.
 void vtkIsoslabContour::Contour(ContourRun &run, vtkInformationVector **inputVector,
                                 vtkInformation *outInfo) {
   const Upstream upstream(inputVector[0]->GetInformationObject(0), outInfo);
   vtkDataObject *input = vtkDataObject::GetData(inputVector[0]);
   const bool isOneVolume = this->State->Gathers || (!upstream.IsPiece() && IsStructured(input) &&
                                                     upstream.GetWholeExtent().HasVoxels());
-  if (!ReshapesMesh(run.GetOptions()) || (isOneVolume && this->State->Streamed.IsEmpty())) {
+  const bool leavesCavities = run.GetOptions().fill_cavities && !vtkImageData::SafeDownCast(input);
+  if (!ReshapesMesh(run.GetOptions()) || (isOneVolume && !leavesCavities)) {
     this->MakeSurfaces(run, inputVector, outInfo);
     return;
   }
