@@ -122,7 +122,8 @@ Change compare(const Mesh &before, const Mesh &after, const std::vector<Point> &
                        : i == 6 ? change.box_edge_distance
                                 : change.border_distance;
     if (!old[i].empty() || i == 7)
-      distance = std::max(distance, distance_between(Tree(old[i]), Tree(now[i]), resolution));
+      distance =
+          std::max(distance, distance_between(Tree(old[i]), Tree(now[i]), resolution, i != 6));
   }
   return change;
 }

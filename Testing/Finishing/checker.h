@@ -49,14 +49,14 @@ struct Facts {
   double area = 0, volume = 0;
 };
 
-// Each distance is the largest both ways. It is one that occurs, and the true one exceeds it by at
-// most 1%, or by a hundredth of the first mesh's mean edge.
+// Each distance but the last is the largest both ways. It is one that occurs, and the true one
+// exceeds it by at most 1%, or by a hundredth of the first mesh's mean edge.
 struct Change {
   Facts before, after;
   double distance = 0;
   double border_distance = 0;   // between the open edges
   double cap_distance = 0;      // between what lies in each face of the box
-  double box_edge_distance = 0; // between the edges that lie on the box's edges
+  double box_edge_distance = 0; // from the first's edges on the box's edges to the second's
   // Triangles that face away from all of the first mesh that is within `distance` of their centre.
   int64_t flips = 0;
 };

@@ -71,13 +71,15 @@ struct Search {
 
 } // namespace
 
-double distance_between(const Tree &first, const Tree &second, double resolution) {
+double distance_between(const Tree &first, const Tree &second, double resolution, bool both_ways) {
   if (first.triangles.empty() || second.triangles.empty())
     return first.triangles.size() == second.triangles.size() ? 0 : HUGE_VAL;
   double largest = 0;
   // Corners come first, since a large distance early on saves most of the cutting.
   for (bool refines : {false, true})
     for (const Tree *source : {&first, &second}) {
+      if (source == &second && !both_ways)
+        continue;
       Search search = {source == &first ? &second : &first, resolution, largest};
       for (const Corners &triangle : source->triangles)
         if (refines)

@@ -121,7 +121,8 @@ private:
 void count_crossings(const Tree &tree, const std::vector<int64_t> &labels, Facts &facts);
 
 // distances.cpp
-double distance_between(const Tree &first, const Tree &second, double resolution);
+double distance_between(const Tree &first, const Tree &second, double resolution,
+                        bool both_ways = true);
 int64_t count_flips(const Tree &before, const std::vector<Corners> &after, double reach);
 
 } // namespace checker

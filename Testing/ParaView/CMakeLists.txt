@@ -70,6 +70,9 @@ endif()
 
 isoslab_add_pvpython_test(slice Slices)
 isoslab_add_pvpython_test(slice Panel NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
+isoslab_add_pvpython_test(finishing Finishing)
+isoslab_add_pvpython_test(finishing Ranks NEEDS PARAVIEW_USE_MPI ISOSLAB_MPIEXEC)
+isoslab_add_pvpython_test(finishing Panel NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
 isoslab_add_pvpython_test(seam Seams)
 isoslab_add_pvpython_test(seam Ranks NEEDS PARAVIEW_USE_MPI ISOSLAB_MPIEXEC)
 
