@@ -49,8 +49,10 @@ uint32_t isoslab_note_seam_node(isoslab_component_search *search, uint32_t name,
 static isoslab_status take_block(isoslab_context *context, const isoslab_component_search *search,
                                  uint64_t size, isoslab_block **block) {
   const uint64_t needed = search->page_budget.wanted_bytes + isoslab_working_cost(size);
-  if (needed > context->host_allowance)
-    return isoslab_refuse_components(context, 2 * needed);
+  if (needed > context->host_allowance) {
+    isoslab_refuse_components(context, 2 * needed);
+    return ISOSLAB_ERROR_BUDGET;
+  }
   ISOSLAB_TRY(isoslab_working_block(context->pool, size, block, &context->fault));
   memset((*block)->data, 0, size);
   return ISOSLAB_OK;

@@ -70,9 +70,9 @@ static outcome serve(step_reader *reader) {
 
 uint64_t sharing_hash(const input_set *inputs, const isoslab_preparation *preparation,
                       threshold_choice threshold) {
-  const double rule[] = {threshold.rule, threshold.value};
-  return inputs_hash(preparation_hash(hash_bytes(HASH_START, rule, sizeof rule), preparation),
-                     inputs);
+  uint64_t hash = hash_bytes(HASH_START, &threshold.rule, sizeof threshold.rule);
+  hash = hash_bytes(hash, &threshold.value, sizeof threshold.value);
+  return inputs_hash(preparation_hash(hash, preparation), inputs);
 }
 
 void sharing_begin(void) {

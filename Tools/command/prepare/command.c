@@ -187,12 +187,12 @@ static outcome prepare(const prepare_settings *settings) {
 
 static uint64_t hash_job(const prepare_settings *settings) {
   const isoslab_image_options *options = &settings->options;
-  const uint64_t choices[] = {options->content, options->phase, (uint64_t)options->connectivity,
-                              (uint64_t)options->largest_component,
-                              options->smallest_component_size};
+  char choices[80];
+  snprintf(choices, sizeof choices, "%d %d %d %d %" PRIu64, options->content, options->phase,
+           options->connectivity, options->largest_component, options->smallest_component_size);
   const uint64_t hash =
       sharing_hash(&settings->inputs, &settings->preparation, settings->threshold);
-  return hash_text(hash_bytes(hash, choices, sizeof choices), settings->output);
+  return hash_text(hash_text(hash, choices), settings->output);
 }
 
 static outcome run(int count, char **arguments) {
