@@ -178,10 +178,11 @@ isoslab_status isoslab_contour_begin(isoslab_context *context,
     return isoslab_refuse_call(
         context, "a stream has from 0 to 2^24 - 1 layers, and starts within 2^52 of 0");
   ISOSLAB_TRY(isoslab_begin_call(context));
-  if (open_stream(context, options, stream) == ISOSLAB_OK && isoslab_reshapes(&(*stream)->options))
-    isoslab_finisher_open(context, &(*stream)->options, &(*stream)->finisher);
+  open_stream(context, options, stream);
   if (!*stream)
     return isoslab_end_call(context);
+  if (isoslab_reshapes(&(*stream)->options))
+    isoslab_finisher_open(context, &(*stream)->options, &(*stream)->finisher);
   (*stream)->first_layer = (*stream)->next_layer = first_layer;
   (*stream)->end_layer = first_layer + layer_count;
   return ISOSLAB_OK;

@@ -74,6 +74,16 @@ TEST_P(DeviceMemory, TakesAPreparedMesh) {
   EXPECT_TRUE(sameBytes(contourOnDevice(context, volume.c, options), expected));
 }
 
+TEST_P(DeviceMemory, TakesAFinishedMesh) {
+  Volume volume = randomVolume({20, 9, 11}, ISOSLAB_UINT8, 1);
+  Options options({29.5, 72.5});
+  options.smooth_steps = 3;
+  options.simplify = 0.3;
+  Mesh expected = referenceMesh(volume.c, options);
+  options.keep_on_device = 1;
+  EXPECT_TRUE(sameBytes(contourOnDevice(context, volume.c, options), expected));
+}
+
 TEST_P(DeviceMemory, FillsTheCallersBuffersOrSaysWhatTheyLack) {
   Volume volume = randomVolume({20, 9, 11}, ISOSLAB_UINT8, 2);
   Options options({49.5});

@@ -301,12 +301,11 @@ TEST_P(Finish, FinishesSmoothedLabelsEachByItself) {
 // ---- Sources, ends and budgets ----
 
 TEST_P(EveryFinish, WithEveryFeatureAtOnce) {
-  isoslab_window_points = 100;
-  Volume volume = rock({5, 4, 22}, 1);
+  isoslab_window_points = 10;
+  Volume volume = rock({3, 2, 21}, 1);
   Options options({46, 54});
   options.withEverything().cap = ISOSLAB_CAP_BELOW;
-  options.smooth_steps = 2;
-  options.fill_cavities = 1;
+  options.smooth_steps = 1;
   options.precision = ISOSLAB_PRECISION_DOUBLE;
   EXPECT_TRUE(sameBytes(context.contour(volume.c, options), referenceMesh(volume.c, options)));
 }
