@@ -472,7 +472,7 @@ PORES = [
            property_note="They are the outputs Summary and Contacts."),
     Option("other", None, "Writes [a report](measure.md#the-report) with the numbers, charts and "
            "pictures. It is named `.html` or `.htm`, and needs no other file.",
-           flag="--report OUT.html", take="take_report"),
+           flag="--report OUT.html", take="take_report", keyword="report"),
 ]
 
 MEASURE = THRESHOLD + PORES

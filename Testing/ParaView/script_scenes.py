@@ -145,7 +145,7 @@ def scan_scenes(folder):
     raw = folder / "it's a.raw"
     raw.write_bytes(b"head" + np.arange(60, dtype=">i2").tobytes())
     part = {"VOI": [1, 20, 2, -1, 3, 15], "SampleRate": [1, 2, 1], "Spacing": [0.1234567891, 1, 2]}
-    scan, ball = simple.IsoslabVolumeReader(FileName=series[0]), simple.Sphere()
+    scan, ball = simple.IsoslabVolumeReader(FileName=series[0], Unit="nm"), simple.Sphere()
     steps = {"CropBorder": [1, 0, 2], "SmoothSigma": 0.7, "Cylinder": "Manual"}
     steps |= {"CylinderCenter": [11, 10], "CylinderRadius": 8.5}
     plug = simple.IsoslabPrepare(Input=scan, **steps)

@@ -88,8 +88,8 @@ class Result:
 
     _library = library  # At exit, the module's names may be gone before this object is.
 
-    def __init__(self) -> None:
-        self.pointer = ctypes.POINTER(c.Result)()
+    def __init__(self, chain: c.Chain) -> None:
+        self.chain, self.pointer = chain, ctypes.POINTER(c.Result)()
 
     def __del__(self) -> None:
         self._library.isoslab_result_destroy(self.pointer)
@@ -106,6 +106,7 @@ class Call:
         self.context, self.settings = context, settings
         self.stopped_by: BaseException | None = None
         self.causes: list[Callable[[], str]] = []  # tell why a read has failed, or give ""
+        self.warnings: list[bytes] = []  # beside that of the job's last call
 
     def hold(self, resource: contextlib.AbstractContextManager[Outcome]) -> Outcome:
         """Enters it until the job ends."""
@@ -124,7 +125,8 @@ class Call:
         return outcome
 
     def run_chain(self, volume: c.Volume, **members: Any) -> Result:
-        chain, result = c.Chain(volume=ctypes.pointer(volume), **members), Result()
+        chain = c.Chain(volume=ctypes.pointer(volume), **members)
+        result = Result(chain)
         if self.reader:
             chain.reader = ctypes.pointer(self.reader)
         self.check(library.isoslab_run(self.context, chain, ctypes.byref(result.pointer)))
@@ -226,8 +228,9 @@ class Context:
                 outcome, warning = self._run_here(call, job, settings, None)
         finally:
             _local.waits_for = outer
-        if warning:
-            warn(warning.decode())
+        if warning or call.warnings:
+            for text in filter(None, dict.fromkeys([*call.warnings, warning])):
+                warn(text.decode(errors="replace"))
         return outcome
 
     def _configure(self, call: Call, settings: Settings) -> None:
@@ -285,9 +288,10 @@ class Context:
         worker = threading.Thread(target=work, name="isoslab")
         try:
             worker.start()
+            reached = 0.0  # A job of several calls starts each at 0.
             while (fraction := fractions.get()) is not None:
                 if progress:
-                    progress(fraction)
+                    progress(reached := max(fraction, reached))
         except BaseException:
             call.stopped_by = errors.Error("cancelled")
             # The worker holds all that the library uses, so a second Ctrl-C may end this wait.

@@ -13,7 +13,9 @@ from . import _bindings as c
 from . import _gpu
 from ._context import Call, Report, Rule, Settings, choice, threshold_rule
 from ._errors import ArgumentError
+from ._findings import ReportFile
 from ._grid import Preparation, Triple, as_grid, as_slices
+from ._native import Name
 from ._phases import Phases, measure_phases
 from ._pore_sizes import DrainageCurve, Inlet, PoreSizeDistribution, size_figures, size_options
 from ._scan import Scan
@@ -119,6 +121,7 @@ def measure(
     spacing: Triple = None,
     connectivity: Literal[6, 26] = 6,
     unit: str | None = None,
+    report: Name | None = None,
     prepare: Preparation | None = None,
     **settings: Unpack[Settings],
 ) -> Phases: ...
@@ -142,6 +145,7 @@ def measure(
     unit: str | None = None,
     thickness: bool = False,
     by_label: Literal[False] = False,
+    report: Name | None = None,
     prepare: Preparation | None = None,
     **settings: Unpack[Settings],
 ) -> Measures: ...
@@ -164,6 +168,7 @@ def measure(
     unit: str | None = None,
     thickness: bool = False,
     by_label: bool = False,
+    report: Name | None = None,
     prepare: Preparation | None = None,
     **settings: Unpack[Settings],
 ) -> Measures | Phases:
@@ -183,6 +188,7 @@ def measure(
     unit: of the spacing, such as "um", which pressures need. None is that of the volume's file.
     thickness: also gives Measures.thickness. Like `inlet`, it implies pore_sizes.
     by_label: takes each value as a phase instead, and returns Phases.
+    report: names an HTML file for the command's report, with its charts and pictures.
     """
     given = as_grid(volume, spacing, None, may_be_flat=True)
     pore_sizes = bool(pore_sizes or thickness or inlet)
@@ -194,7 +200,7 @@ def measure(
                 "distances, labels or pore_sizes"
             )
         scan = Scan(as_slices(given), settings, prepare, on_host=True)
-        return measure_phases(scan, connectivity, len(given.shape), unit or given.unit)
+        return measure_phases(scan, connectivity, len(given.shape), unit or given.unit, report)
     if pore is None and given._is_bool:
         raise ArgumentError(
             'a mask does not say which side is pore: give pore="above" if True is, or pore="below"'
@@ -204,6 +210,7 @@ def measure(
     if pore is not None:
         phase = [c.PHASE_BELOW, c.PHASE_ABOVE][choice("pore", pore, ["below", "above"])]
     options = c.MeasureOptions(pore=phase, connectivity=connectivity)
+    options.with_histogram = report is not None
     rule = threshold_rule(level)
     if not isinstance(level, str):
         options.threshold = float(level)
@@ -212,6 +219,7 @@ def measure(
     scan = Scan(as_slices(given), settings, prepare)
 
     def job(call: Call) -> Measures:
+        page = ReportFile(call, report, scan, unit or given.unit)
         image = radii = None
         if labels:
             image = np.empty(scan.prepared(call).dims[::-1], np.uint32)
@@ -230,6 +238,7 @@ def measure(
             measures = replace(measures, **size_figures(found.pore_sizes.contents))
         if found.paths:
             measures = _with_paths(measures, found.paths.contents, len(given.shape))
+        page.write(result)
         return measures
 
     measures = scan.run(job)

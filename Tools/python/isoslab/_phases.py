@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from . import _bindings as c
 from ._context import Call, Report
+from ._findings import ReportFile
+from ._native import Name
 from ._scan import Scan
 
 
@@ -52,14 +54,17 @@ def _copy(found: c.LabelledPhase, axis_count: int) -> Phase:
     )
 
 
-def measure_phases(scan: Scan, connectivity: int, axis_count: int, unit: str) -> Phases:
+def measure_phases(
+    scan: Scan, connectivity: int, axis_count: int, unit: str, report: Name | None
+) -> Phases:
     options = c.PhaseOptions(connectivity=connectivity)
 
     def job(call: Call) -> Phases:
+        page = ReportFile(call, report, scan, unit)
         result = call.run_chain(scan.volume, phases=ctypes.pointer(options))
         found = result.pointer.contents.phases.contents
         phases, contacts = found.phases[: found.phase_count], found.contacts[: found.contact_count]
-        return Phases(
+        outcome = Phases(
             dimension=found.dimension,
             counted_voxels=found.counted_voxels,
             bulk_volume=found.bulk_volume,
@@ -68,5 +73,7 @@ def measure_phases(scan: Scan, connectivity: int, axis_count: int, unit: str) ->
             report=call.report(),
             unit=unit,
         )
+        page.write(result)
+        return outcome
 
     return scan.run(job)

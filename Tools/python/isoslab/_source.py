@@ -65,6 +65,7 @@ class File:
         self._step = 0 if is_series else step
         if is_series:
             self._paths = [self._paths[whole("time_step", step, 0, len(paths) - 1)]]
+        self.name = os.path.basename(os.path.normpath(self._paths[0]))
         self._fingerprint: int | None = None
         self._idle: list[tuple[object, _Source]] = []
         with self.borrow(settings) as source:

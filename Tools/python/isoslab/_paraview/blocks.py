@@ -100,8 +100,8 @@ def find_threshold(call: Call, datasets: Sequence[Dataset], rule: int) -> float:
         volume.dims = rows.shape[1], 1, len(rows)
         return c.OK
 
-    listed, result = c.Parts(type=type_code(values.dtype), count=len(parts)), Result()
+    listed = c.Parts(type=type_code(values.dtype), count=len(parts))
     listed.get = type(listed.get)(describe)
-    chain = c.Chain(threshold_rule=rule, parts=ctypes.pointer(listed))
-    call.check(library.isoslab_run(call.context, chain, ctypes.byref(result.pointer)))
+    result = Result(c.Chain(threshold_rule=rule, parts=ctypes.pointer(listed)))
+    call.check(library.isoslab_run(call.context, result.chain, ctypes.byref(result.pointer)))
     return float(result.pointer.contents.threshold)

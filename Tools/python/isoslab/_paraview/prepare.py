@@ -82,5 +82,6 @@ class vtkIsoslabPrepare(WholeFilter):
         if steps.cylinder:
             goal["prepared_flags"] = add_samples(output, image, GHOSTS, c.UINT8)
         _, report = self.run(lambda call: (call.run_chain(volume, **goal), call.report()))
+        output.GetFieldData().PassData(scan.data.GetFieldData())
         add_cylinder(output, report, volume)
         add_reports(output, [report])
