@@ -83,7 +83,7 @@ static isoslab_status follow_fronts(pore_paths *job, axis_list *list, int width,
       if (front->has_overflowed)
         list->axes[list->count++] = front->axis;
       else
-        read_last_face(job, front->axis, front->times + front->strides[2], front->strides,
+        read_last_face(job, front->axis, isoslab_first_time(front), front->strides,
                        isoslab_finest_spacing(&job->image), paths);
   }
   return ISOSLAB_OK;
