@@ -107,16 +107,6 @@ static isoslab_status read_declaration(amira_file *file, char *line) {
   return ISOSLAB_OK;
 }
 
-/* Counts the braces outside quotes. */
-static int64_t depth_change(const char *line, bool *is_quoted) {
-  int64_t change = 0;
-  for (; *line; ++line) {
-    *is_quoted ^= *line == '"';
-    change += *is_quoted ? 0 : (*line == '{') - (*line == '}');
-  }
-  return change;
-}
-
 static isoslab_status store_parameter(text_header *header, char *line, int64_t depth) {
   char *name = text_next_word(&line);
   if (name && text_equal(name, "define"))
@@ -124,9 +114,28 @@ static isoslab_status store_parameter(text_header *header, char *line, int64_t d
   /* The unit lies in a group of its own. Other groups, such as a log, repeat the names. */
   if (!name || depth > 1 + text_equal(name, "Coordinates"))
     return ISOSLAB_OK;
-  for (char *mark = line; (mark = strpbrk(mark, "\","));)
+  for (char *mark = line; (mark = strchr(mark, '"'));)
     *mark = ' ';
   return header_store(header, name, line);
+}
+
+/* Parameters end at a comma, a closing brace or the end of a line. Quoted text may span lines. */
+static isoslab_status store_parameters(text_header *header, char *line, int64_t *depth,
+                                       bool *is_quoted) {
+  char *start = *is_quoted ? NULL : line;
+  for (char *next = line;; ++next) {
+    const char mark = *next;
+    *is_quoted ^= mark == '"';
+    if (mark && (*is_quoted || !strchr("{},", mark)))
+      continue;
+    *next = '\0';
+    if (start && mark != '{')
+      ISOSLAB_TRY(store_parameter(header, start, *depth));
+    if (!mark)
+      return ISOSLAB_OK;
+    *depth += (mark == '{') - (mark == '}');
+    start = next + 1;
+  }
 }
 
 /* Reads up to the line that opens the first section, and gives that section's number. */
@@ -143,18 +152,15 @@ static isoslab_status read_lines(amira_file *file, int64_t *first_section) {
     ISOSLAB_TRY(header_next_line(header, &line));
     if (!line)
       return FAIL_HEADER(header, "truncated: it ends before its data");
-    const bool continues_text = is_quoted;
-    if (!continues_text && *line == '#')
+    if (!is_quoted && *line == '#')
       continue;
     if (!depth && *line == '@' && text_to_integer(line + 1, first_section))
       return ISOSLAB_OK;
-    const int64_t change = depth_change(line, &is_quoted);
     /* "Field { float f } Linear(@1)" only says how to interpolate. */
-    if (!depth && !change && strchr(line, '@') && !strstr(line, "(@"))
+    if (!depth && strchr(line, '@') && !strstr(line, "(@") && !strchr(line, '"'))
       ISOSLAB_TRY(read_declaration(file, line));
-    else if (!continues_text)
-      ISOSLAB_TRY(store_parameter(header, line, depth));
-    depth += change;
+    else
+      ISOSLAB_TRY(store_parameters(header, line, &depth, &is_quoted));
   }
 }
 

@@ -7,7 +7,7 @@
 #include "volumes/voxel_size.h"
 
 /* Stores each value under the name "[section]key". Of the groups in braces that .vgi files have,
- * only the first volume and its placement count. */
+ * only the first volume and its placement count, which may have any number. */
 static isoslab_status read_sections(text_header *header) {
   char section[64] = "", name[160], *line;
   for (bool is_wanted = true;;) {
@@ -19,7 +19,7 @@ static isoslab_status read_sections(text_header *header) {
       return FAIL_HEADER(header, "it describes several volumes or files; open one of them as raw "
                                  "data, or its slices as a stack");
     if (*line == '{') {
-      is_wanted = text_is_one_of(line, "{volume1}|{volumeprimitive1}");
+      is_wanted = text_equal(line, "{volume1}") || text_starts_with(line, "{volumeprimitive");
     } else if (*line == '[') {
       snprintf(section, sizeof section, "%.*s", (int)strcspn(line, "]") + 1, line);
     } else if (value && is_wanted) {
@@ -83,6 +83,8 @@ static isoslab_status open_samples(text_header *header, const double spacing[3],
   for (int axis = 0; axis < 3; ++axis)
     voxel_size_set(&voxel, axis, spacing[axis], spacing[0] > 0 && unit ? unit : "");
   voxel_size_apply(header->source, &voxel);
+  if (!(spacing[0] > 0) && !header->source->options.has_spacing)
+    text_list_add(&header->source->notes, "The header gives no voxel size.");
   layout.first_file = 1;
   return stored_array_open(header->source, &layout);
 }

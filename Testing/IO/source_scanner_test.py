@@ -26,7 +26,7 @@ Size = 11 9 7
 Name = D:\\Scans\\part.vol
 Datatype = float
 BitsPerElement = 32
-{volumeprimitive1}
+{volumeprimitive12}
 [geometry]
 resolution = 0.125 0.125 0.25
 unit = mm
@@ -174,6 +174,21 @@ Lattice {{ byte Zipped }} @3{parts[2][1]}
     assert (volume.origin, volume.spacing, volume.unit) == ([-1, 0, 3], [2, 0.5, 3], "nm")
     for name in ("Labels", "Zipped"):
         np.testing.assert_array_equal(read(path, dataset=name).samples, labels)
+
+
+def test_amira_parameters_on_one_line(tmp_path):
+    header = """# AmiraMesh 3D ASCII 2.0
+define Lattice 2 1 2
+Parameters { Units { Coordinates "mm" } Note "a, @ }", BoundingBox 1 4 0 0 2 7, CoordType "%s" }
+Lattice { byte Labels } @1
+@1
+1 2 3 4
+"""
+    (path := tmp_path / "a.am").write_text(header % "uniform")
+    volume = read(path)
+    assert (volume.origin, volume.spacing, volume.unit) == ([1, 0, 2], [3, 3, 5], "mm")
+    path.write_text(header % "stacked")
+    assert_refused(path, "uniform")
 
 
 @with_data
