@@ -103,7 +103,8 @@ static void describe_frame(const dicom_header *header, size_t index, size_t coun
   for (int i = 0; i < DICOM_FRAME_NUMBER_COUNT; ++i)
     numbers[i] =
         either(index < header->own_count ? header->own[index].numbers[i] : NAN, header->numbers[i]);
-  frame->is_placed = !isnan(numbers[DICOM_POSITION]) && !isnan(numbers[DICOM_ORIENTATION]);
+  frame->has_position = !isnan(numbers[DICOM_POSITION]);
+  frame->is_placed = frame->has_position && !isnan(numbers[DICOM_ORIENTATION]);
   const double slope = either(numbers[DICOM_SLOPE], 1);
   frame->pixels.scale = (sample_scale){slope ? slope : 1, either(numbers[DICOM_INTERCEPT], 0)};
   place_frame(header, index, count, numbers);

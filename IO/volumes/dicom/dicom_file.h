@@ -16,6 +16,7 @@ enum {
   DICOM_SLOPE,
   DICOM_INTERCEPT,
   DICOM_ECHO,
+  DICOM_IMAGE_COUNT, /* of the whole acquisition */
   /* These four put the frames at one position in order. */
   DICOM_TIME_NUMBER,
   DICOM_MILLISECONDS,
@@ -61,7 +62,8 @@ typedef struct dicom_pixels {
 
 typedef struct dicom_frame {
   double numbers[DICOM_FRAME_NUMBER_COUNT]; /* NaN where the file has none */
-  bool is_placed;                           /* else its position only puts it in order */
+  bool has_position;                        /* else it is given one that only puts it in order */
+  bool is_placed;                           /* it has an orientation too */
   dicom_pixels pixels;
 } dicom_frame;
 

@@ -104,7 +104,7 @@ static isoslab_status sort_frames(isoslab_source *source, stack_grid *grid) {
 /* Offers the runs of even steps. Two slices alone are a gap rather than a run. */
 static isoslab_status refuse_uneven(isoslab_source *source, const stack_grid *grid) {
   const dicom_stack *stack = grid->stack;
-  const char *unit = stack->frames[0]->is_placed ? " mm" : "";
+  const char *unit = stack->frames[0]->has_position ? " mm" : "";
   text_list runs = {0};
   double least = INFINITY, most = 0;
   for (int64_t first = 0, last = 0; first + 1 < grid->depth; first = last) {
@@ -154,7 +154,8 @@ static isoslab_status find_step(isoslab_source *source, const stack_grid *grid, 
     step[row] = length * grid->axes[2][row];
   if (fits(grid, step)) {
     /* Files that are in order only by their numbers may count in any step. */
-    for (int row = 0; row < 3 && !first->is_placed && grid->stack->model->frame_count == 1; ++row)
+    for (int row = 0; row < 3 && !first->has_position && grid->stack->model->frame_count == 1;
+         ++row)
       step[row] = stated * grid->axes[2][row];
     return ISOSLAB_OK;
   }
@@ -181,13 +182,23 @@ static void set_geometry(isoslab_source *source, const stack_grid *grid, const d
     source_set_unit(source, "mm");
   else if (!source->options.has_spacing)
     text_list_add(&source->notes, "The file gives no pixel spacing.");
-  if (first->is_placed) {
+  if (first->has_position)
     memcpy(info->origin, first->numbers + DICOM_POSITION, sizeof info->origin);
+  if (first->is_placed)
     snprintf(source->space, sizeof source->space, "left-posterior-superior");
-  } else {
-    text_list_add(&source->notes, "The slices have no positions, so they are in order of number, "
-                                  "and the volume may be mirrored.");
-  }
+  else
+    text_list_add(&source->notes, "The slices have no %s, and the volume may be mirrored.",
+                  first->has_position ? "orientation, so they are taken to be axial"
+                                      : "positions, so they are in order of number");
+}
+
+/* Only this shows that slices are missing at either end. It is no error, since a part of an
+ * acquisition is often exported on purpose. */
+static void note_missing(isoslab_source *source, const dicom_stack *stack) {
+  const double stated = stack->frames[0]->numbers[DICOM_IMAGE_COUNT];
+  if (stated > (double)stack->count)
+    text_list_add(&source->notes, "The files count %.0f images, of which %zu are in this series.",
+                  stated, stack->count);
 }
 
 static void set_times(isoslab_source *source, const stack_grid *grid) {
@@ -205,6 +216,7 @@ static void set_times(isoslab_source *source, const stack_grid *grid) {
 isoslab_status dicom_arrange(isoslab_source *source, dicom_stack *stack) {
   stack_grid grid = {.stack = stack};
   double step[3];
+  note_missing(source, stack);
   ISOSLAB_TRY(find_axes(source, &grid));
   ISOSLAB_TRY(sort_frames(source, &grid));
   ISOSLAB_TRY(find_step(source, &grid, step));

@@ -71,7 +71,8 @@ static bool belongs(const frame_group *group, const dicom_file *file, const dico
   return file->refusal ||
          (can_join && file->width == model->width && file->height == model->height &&
           file->image_type == model->image_type && file->colours == model->colours &&
-          frame->is_placed == first->is_placed && are_near(frame, first, DICOM_ECHO, 1, 0) &&
+          frame->has_position == first->has_position && frame->is_placed == first->is_placed &&
+          are_near(frame, first, DICOM_ECHO, 1, 0) &&
           are_near(frame, first, DICOM_ORIENTATION, 6, 2e-4) &&
           are_near(frame, first, DICOM_SPACING, 2, 2e-4 * fabs(first->numbers[DICOM_SPACING])));
 }
