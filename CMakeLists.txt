@@ -12,13 +12,6 @@ include(IsoslabOptions)
 include(IsoslabInstall)
 if(ISOSLAB_VTK OR ISOSLAB_TESTS)
   enable_language(CXX)
-else()
-  # Only the module for GDCM needs it then.
-  include(CheckLanguage)
-  check_language(CXX)
-  if(CMAKE_CXX_COMPILER)
-    enable_language(CXX)
-  endif()
 endif()
 
 add_subdirectory(Kernels)

@@ -1,10 +1,9 @@
-# Run on installing into a wheel. Copies the libraries that BUILT and any MODULES need into FOLDER.
+# Run on installing into a wheel. Copies the libraries that BUILT needs into FOLDER.
 #
 # The copies get new names, or a GPU driver that needs the system's libxml2 would be given ours.
 cmake_policy(VERSION 3.21)
 
-file(GET_RUNTIME_DEPENDENCIES LIBRARIES "${BUILT}" MODULES ${MODULES}
-  RESOLVED_DEPENDENCIES_VAR needed
+file(GET_RUNTIME_DEPENDENCIES LIBRARIES "${BUILT}" RESOLVED_DEPENDENCIES_VAR needed
   # Every Linux has these.
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread|resolv|util|gcc_s|stdc\\+\\+)\\.so"
                       "^libisoslab")
@@ -26,11 +25,8 @@ foreach(library IN LISTS needed)
   list(APPEND renamings --replace-needed "${name}" "${new_name}")
 endforeach()
 
-foreach(built IN LISTS BUILT MODULES)
-  get_filename_component(name "${built}" NAME)
-  list(APPEND copies "${FOLDER}/${name}")
-endforeach()
-foreach(file IN LISTS copies ITEMS "${COMMAND}")
+get_filename_component(own_name "${BUILT}" NAME)
+foreach(file IN LISTS copies ITEMS "${FOLDER}/${own_name}" "${COMMAND}")
   if(renamings)
     patch("${file}" ${renamings})
   endif()

@@ -46,7 +46,6 @@ endfunction()
 function(isoslab_bundle_libraries)
   find_program(ISOSLAB_PATCHELF patchelf REQUIRED)
   install(CODE "
-    set(MODULES \"$<$<TARGET_EXISTS:isoslab_gdcm>:$<TARGET_FILE:isoslab_gdcm>>\")
     set(PATCHELF \"${ISOSLAB_PATCHELF}\")
     set(BUILT \"$<TARGET_FILE:isoslab_io>\")
     set(FOLDER \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_LIBDIR}\")

@@ -7,6 +7,7 @@ packages=(
   # File formats and MPI.
   libtiff-dev libpng-dev zlib1g-dev libbz2-dev libhdf5-openmpi-dev libnetcdf-dev libopenmpi-dev
   libjson-c-dev libblosc-dev libdeflate-dev libzstd-dev liblzf-dev libgdcm-dev libnifti2-dev
+  libcharls-dev libopenjp2-7-dev
   # For the Python package's bindings and its PNG files.
   python3-pycparser python3-pil
   # ParaView, and all that its CMake package looks for.

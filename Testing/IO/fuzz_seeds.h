@@ -53,6 +53,14 @@ inline std::vector<Seed> dicom_seeds() {
   // One code, for a difference of 0.
   const std::string lossless = "\xff\xd8\xff\xc3\0\x0b\x0c\0\2\0\2\1\1\x11\0\xff\xc4\0\x14\0\1"s +
                                std::string(16, '\0') + "\xff\xda\0\x08\1\1\0\1\0\0\x0f\xff\xd9"s;
+  // Runs of zeros.
+  const std::string ls =
+      "\xff\xd8\xff\xf7\0\x0b\x0c\0\2\0\2\1\1\x11\0\xff\xda\0\x08\1\1\0\0\0\0\xf0\xff\xd9"s;
+  // One tile, with an empty packet.
+  const std::string square = "\0\0\0\2\0\0\0\2"s + std::string(8, '\0');
+  const std::string wavelets = "\xff\x4f\xff\x51\0\x29\0\0"s + square + square +
+                               "\0\1\x0b\1\1\xff\x52\0\x0c\0\0\0\1\0\0\4\4\0\1\xff\x5c\0\4\x40\x60"
+                               "\xff\x90\0\x0a\0\0\0\0\0\x0f\0\1\xff\x93\0\xff\xd9"s;
   std::vector<Seed> seeds = {
       {"enhanced.dcm",
        dicom_file(".1", dicom_items(0x52009230, "SQ", {at(R"(0\0\2 )"), at(R"(0\1\5 )")}) +
@@ -63,6 +71,10 @@ inline std::vector<Seed> dicom_seeds() {
       {"runs.dcm", compressed(".5", runs)}};
   if (is_built_with("GDCM"))
     seeds.push_back({"lossless.dcm", compressed(".4.70", lossless)});
+  if (is_built_with("CHARLS"))
+    seeds.push_back({"ls.dcm", compressed(".4.80", ls)});
+  if (is_built_with("OPENJPEG"))
+    seeds.push_back({"wavelets.dcm", compressed(".4.90", wavelets)});
   return seeds;
 }
 

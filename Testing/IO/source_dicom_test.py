@@ -118,9 +118,16 @@ def test_each_slice_has_its_own_scale(tmp_path):
     assert_reads(tmp_path, STORED.astype("i4") * 16 - 1024)
 
 
-@needs("GDCM")
 @pytest.mark.skipif(not shutil.which("gdcmconv"), reason="gdcmconv is absent")
-@pytest.mark.parametrize("codec", ["--rle", "--jpeg", "--jpegls", "--j2k"])
+@pytest.mark.parametrize(
+    "codec",
+    [
+        "--rle",
+        pytest.param("--jpeg", marks=needs("GDCM")),
+        pytest.param("--jpegls", marks=needs("CHARLS")),
+        pytest.param("--j2k", marks=needs("OPENJPEG")),
+    ],
+)
 @pytest.mark.parametrize("split", [False, True])
 def test_compressed_frames(tmp_path, codec, split):
     signed = STORED.astype("i2") - 2048
@@ -138,16 +145,17 @@ def test_compressed_frames(tmp_path, codec, split):
     packed.save_as(path)
     assert assert_reads(path, signed).spacing[2] == 3
     if split:
-        packed.PixelData = pydicom.encaps.encapsulate([*frames[:5], frames[5][:-40]])
-        packed.save_as(path)
-        assert_refused(path, "damaged")
+        for ending in (b"", b"\xff\xd9"):
+            packed.PixelData = pydicom.encaps.encapsulate([*frames[:5], frames[5][:-40] + ending])
+            packed.save_as(path)
+            assert_refused(path, "damaged")
     else:
         packed.Rows = packed.Columns = 60000
         packed.save_as(path)
         assert_refused(path, "not of 60000 x 60000")
 
 
-@needs("GDCM", "ZLIB")
+@needs("GDCM", "CHARLS", "OPENJPEG", "ZLIB")
 @pytest.mark.parametrize(
     ("name", "peer"),
     [
@@ -279,6 +287,20 @@ def test_slices_without_positions_follow_their_numbers(tmp_path):
     assert_refused(tmp_path, "order is unknown")
 
 
+def test_positions_count_without_an_orientation(tmp_path):
+    write_series(tmp_path, ImageOrientationPatient=None, SliceThickness=5)
+    volume = assert_reads(tmp_path, STORED)
+    assert (volume.spacing[2], volume.origin, volume.space) == (2, [-3, 4, 10], "")
+
+
+@pytest.mark.parametrize("element", ["ImagesInAcquisition", "NumberOfSlices"])
+def test_a_missing_last_slice_is_noted(tmp_path, element):
+    paths = write_series(tmp_path, **{element: 6})
+    assert not read(tmp_path, dataset="7:1-3").notes
+    paths[-1].unlink()
+    assert "6 images, of which 5" in read(tmp_path).notes
+
+
 def test_a_disc(tmp_path):
     files = pytest.importorskip("pydicom.fileset").FileSet()
     required = {"PatientID": "1", "StudyID": "1", "StudyDate": "20000101", "StudyTime": "12"}
@@ -335,7 +357,7 @@ def test_real_uneven_steps():
 
 @with_data
 @pytest.mark.parametrize(
-    "ending", ["", "_RLE", pytest.param("_jpeg_2k_lossless", marks=needs("GDCM"))]
+    "ending", ["", "_RLE", pytest.param("_jpeg_2k_lossless", marks=needs("OPENJPEG"))]
 )
 def test_real_frames(ending):
     expected = pydicom.dcmread(DATA / "emri_small.dcm").pixel_array

@@ -47,7 +47,7 @@ CXX_AND_VTK = r"[a-z_]+|vtk.*"
 LIBRARIES = {
     "Kernels": r"(CL/cl|cuda|immintrin|arm_neon)\.h|cub/.*",
     "IO": r"(blosc|bzlib|expat|hdf5|iconv|jerror|jpeglib|json|libdeflate|linkhash|lz4|lzf|lzma|"
-    r"netcdf|nifti2_io|png|tiffio|zlib|zstd|gdcm\w+)\.h|cstring",
+    r"charls/charls|netcdf|nifti2_io|openjpeg|png|tiffio|zlib|zstd)\.h",
     "Tools": r"(json|mpi|png)\.h",
     "Filters": CXX_AND_VTK,
     "Rendering": CXX_AND_VTK,

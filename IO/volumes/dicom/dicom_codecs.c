@@ -1,16 +1,34 @@
 #include "volumes/dicom/dicom_codecs.h"
 
 #include "platform/extensions.h"
-#include "platform/libraries.h"
 #include "volumes/bytes.h"
-#include "volumes/dicom/gdcm_module.h"
+#include "volumes/dicom/coded_picture.h"
 
 #define ITEM_HEADER_BYTES 8
 
-static const char *const coding_names[] = {[DICOM_RLE] = "run-length",
-                                           [DICOM_JPEG] = "JPEG",
-                                           [DICOM_JPEG_LS] = "JPEG-LS",
-                                           [DICOM_JPEG_2000] = "JPEG 2000"};
+#if ISOSLAB_WITH_GDCM
+static bool decode_jpeg(const coded_picture *picture, void *samples) {
+  return (picture->precision <= 8 ? decode_jpeg8
+          : picture->is_predicted ? decode_jpeg16
+                                  : decode_jpeg12)(picture, samples);
+}
+#else
+#define decode_jpeg NULL
+#endif
+#if !ISOSLAB_WITH_CHARLS
+#define decode_jpeg_ls NULL
+#endif
+#if !ISOSLAB_WITH_OPENJPEG
+#define decode_jpeg_2000 NULL
+#endif
+
+static const struct {
+  const char *name, *library;
+  bool (*decode)(const coded_picture *picture, void *samples);
+} codecs[] = {[DICOM_RLE] = {"run-length DICOM", NULL, NULL},
+              [DICOM_JPEG] = {"DICOM in JPEG", "GDCM", decode_jpeg},
+              [DICOM_JPEG_LS] = {"DICOM in JPEG-LS", "CharLS", decode_jpeg_ls},
+              [DICOM_JPEG_2000] = {"DICOM in JPEG 2000", "OpenJPEG", decode_jpeg_2000}};
 
 /* ---- Run lengths: a segment for each byte of each channel, the high byte first ---- */
 
@@ -55,19 +73,18 @@ static bool decode_runs(const uint8_t *packed, size_t size, const dicom_pixels *
   return true;
 }
 
-/* ---- The headers of JPEG, on whose flaws GDCM would end the process ---- */
+/* ---- The headers of JPEG, which must fit the file before a decoder allocates by them ---- */
 
 static unsigned big_number(const uint8_t *bytes, size_t size) {
   return (unsigned)bytes_to_unsigned(bytes, size, true);
 }
 
-static bool read_jpeg_header(gdcm_picture *picture) {
+static bool read_jpeg_header(coded_picture *picture, bool is_ls) {
   enum { FIRST_FRAME = 0xc0, PREDICTED_FRAME = 0xc3, LS_FRAME = 0xf7, FRAME_BYTES = 13 };
   const uint8_t *bytes = picture->bytes;
   for (size_t at = 2; at + FRAME_BYTES <= picture->size && bytes[at] == 0xff;) {
     const uint8_t marker = bytes[at + 1], *content = bytes + at + 4;
-    if (picture->codec == GDCM_JPEG_LS ? marker == LS_FRAME
-                                       : marker >= FIRST_FRAME && marker <= PREDICTED_FRAME) {
+    if (is_ls ? marker == LS_FRAME : marker >= FIRST_FRAME && marker <= PREDICTED_FRAME) {
       picture->is_predicted = marker == PREDICTED_FRAME;
       picture->precision = content[0];
       picture->height = big_number(content + 1, 2);
@@ -80,8 +97,9 @@ static bool read_jpeg_header(gdcm_picture *picture) {
 }
 
 /* Also skips the boxes of a JP2 file, which some writers leave around the codestream. */
-static bool read_jpeg_2000_header(gdcm_picture *picture) {
-  enum { SIZES = 8, OFFSETS = 16, COMPONENTS = 40, DEPTH = 42, SAMPLING = 43, END = 45 };
+static bool read_jpeg_2000_header(coded_picture *picture) {
+  enum { SIZES = 8, OFFSETS = 16, TILE = 24, COMPONENTS = 40, DEPTH = 42, SAMPLING = 43, END = 45 };
+  enum { LEAST_TILE_BYTES = 14 };
   const uint8_t *bytes = isoslab_memmem(picture->bytes, picture->size, "\xff\x4f\xff\x51", 4);
   if (!bytes || (picture->size -= (size_t)(bytes - picture->bytes)) < END)
     return false;
@@ -90,20 +108,25 @@ static bool read_jpeg_2000_header(gdcm_picture *picture) {
   picture->height = big_number(bytes + SIZES + 4, 4) - big_number(bytes + OFFSETS + 4, 4);
   picture->precision = (bytes[DEPTH] & 127u) + 1;
   picture->is_signed = bytes[DEPTH] >> 7;
-  return big_number(bytes + COMPONENTS, 2) == 1 && big_number(bytes + SAMPLING, 2) == 0x0101;
+  const uint64_t tile_size =
+      (uint64_t)big_number(bytes + TILE, 4) * big_number(bytes + TILE + 4, 4);
+  return tile_size &&
+         (uint64_t)picture->width * picture->height / tile_size <=
+             picture->size / LEAST_TILE_BYTES &&
+         big_number(bytes + COMPONENTS, 2) == 1 && big_number(bytes + SAMPLING, 2) == 0x0101;
 }
 
 static bool read_picture_header(const uint8_t *bytes, size_t size, const dicom_pixels *pixels,
-                                const int64_t *dims, gdcm_picture *picture) {
+                                const int64_t *dims, coded_picture *picture) {
   enum { MOST_PADDING = 16 };
   size_t end = size;
   while (end >= 2 && size - end < MOST_PADDING && big_number(bytes + end - 2, 2) != 0xffd9)
     --end;
-  *picture = (gdcm_picture){
-      .codec = (gdcm_codec)(pixels->coding - DICOM_JPEG), .bytes = bytes, .size = end};
+  *picture = (coded_picture){.bytes = bytes, .size = end};
   if (end < 2 || size - end == MOST_PADDING ||
-      !(picture->codec == GDCM_JPEG_2000 ? read_jpeg_2000_header(picture)
-                                         : read_jpeg_header(picture)))
+      !(pixels->coding == DICOM_JPEG_2000
+            ? read_jpeg_2000_header(picture)
+            : read_jpeg_header(picture, pixels->coding == DICOM_JPEG_LS)))
     return false;
   picture->sample_size = picture->precision <= 8 ? 1 : picture->precision <= 16 ? 2 : 4;
   return picture->width == dims[0] && picture->height == dims[1] && picture->precision < 32 &&
@@ -111,28 +134,10 @@ static bool read_picture_header(const uint8_t *bytes, size_t size, const dicom_p
          dims[0] * dims[1] * picture->sample_size < INT32_MAX;
 }
 
-/* ---- GDCM ---- */
-
-static __typeof__(isoslab_gdcm_decode) *decode_picture;
-static char loading_error[512] = "this Isoslab was built without GDCM";
-
-static void load_module(void) {
-#if ISOSLAB_WITH_GDCM
-  char path[ISOSLAB_PATH_SIZE];
-  const char *reason = "its folder is unknown";
-  void *module = NULL;
-  if (isoslab_find_code_folder(loading_error, path, sizeof path - sizeof "/" ISOSLAB_GDCM_MODULE)) {
-    memcpy(path + strlen(path), "/" ISOSLAB_GDCM_MODULE, sizeof "/" ISOSLAB_GDCM_MODULE);
-    module = isoslab_load_library(path, &reason);
-  }
-  void *function = module ? isoslab_find_symbol(module, "isoslab_gdcm_decode") : NULL;
-  memcpy(&decode_picture, &function, sizeof function);
-  snprintf(loading_error, sizeof loading_error, "the module for GDCM does not load: %s", reason);
-#endif
-}
+/* ---- Frames ---- */
 
 /* A picture may have fewer bytes a sample than its file allocates. */
-static void widen(const gdcm_picture *picture, isoslab_type type, uint8_t *samples) {
+static void widen(const coded_picture *picture, isoslab_type type, uint8_t *samples) {
   sample_conversion conversion = {.type = type, .scale = {1, 0}};
   if (picture->sample_size < isoslab_type_size(type) &&
       source_find_type(picture->is_signed && source_kind_of(type) == SAMPLE_SIGNED
@@ -158,9 +163,9 @@ static bool decode_bytes(uint8_t *bytes, const dicom_pixels *pixels, const int64
   const size_t size = join_fragments(bytes, pixels->size);
   if (pixels->coding == DICOM_RLE)
     return decode_runs(bytes, size, pixels, (size_t)(dims[0] * dims[1]), channel, samples);
-  gdcm_picture picture;
+  coded_picture picture;
   if (!read_picture_header(bytes, size, pixels, dims, &picture) ||
-      (samples && !decode_picture(&picture, samples)))
+      (samples && !codecs[pixels->coding].decode(&picture, samples)))
     return false;
   if (samples)
     widen(&picture, pixels->type, samples);
@@ -169,20 +174,16 @@ static bool decode_bytes(uint8_t *bytes, const dicom_pixels *pixels, const int64
 
 isoslab_status dicom_decode(const input_file *file, const dicom_pixels *pixels, const int64_t *dims,
                             int64_t channel, uint8_t *samples, isoslab_fault *fault) {
-  static isoslab_once once = ISOSLAB_ONCE_INIT;
-  const char *name = coding_names[pixels->coding];
-  if (pixels->coding != DICOM_RLE) {
-    isoslab_call_once(&once, load_module);
-    if (!decode_picture)
-      return FAIL_FILE(fault, file->path, "cannot read DICOM in %s: %s", name, loading_error);
-  }
+  const char *name = codecs[pixels->coding].name;
+  if (pixels->coding != DICOM_RLE && !codecs[pixels->coding].decode)
+    return FAIL_ABSENT(fault, file->path, name, codecs[pixels->coding].library);
   uint8_t *bytes = malloc(pixels->size);
   if (!bytes)
     return FAIL_MEMORY(fault, file->path);
   isoslab_status status = input_read(file, pixels->offset, pixels->size, bytes, fault);
   if (!status && !decode_bytes(bytes, pixels, dims, channel, samples))
     status = FAIL_FILE(fault, file->path,
-                       "its %s data is damaged, or not of %" PRId64 " x %" PRId64 " %s samples",
+                       "it is %s, but damaged, or not of %" PRId64 " x %" PRId64 " %s samples",
                        name, dims[0], dims[1], isoslab_type_name(pixels->type));
   free(bytes);
   return status;
@@ -197,12 +198,15 @@ isoslab_status dicom_check_frame(const char *path, const dicom_pixels *pixels, c
   return status;
 }
 
-/* GDCM copies both ends through streams that grow by doubling. OpenJPEG has a buffer of its own,
- * and holds each sample in 32 bits, twice. */
+/* Progressive JPEG holds a frame's coefficients. OpenJPEG copies the packed bytes, and holds each
+ * sample in 32 bits, twice. */
 uint64_t dicom_decoding_bytes(const dicom_pixels *pixels, const int64_t *dims) {
-  const uint64_t count = dims[0] * dims[1], size = count * isoslab_type_size(pixels->type);
-  if (pixels->coding == DICOM_RLE)
-    return pixels->size + size;
-  return 7 * pixels->size + 7 * size +
-         (pixels->coding == DICOM_JPEG_2000 ? 8 * count + (2 << 20) : 256 << 10);
+  const uint64_t count = dims[0] * dims[1];
+  const uint64_t both_ends = pixels->size + count * isoslab_type_size(pixels->type);
+  switch (pixels->coding) {
+  case DICOM_RLE: return both_ends;
+  case DICOM_JPEG_2000: return both_ends + 2 * pixels->size + 8 * count + (2 << 20);
+  case DICOM_JPEG: return both_ends + 4 * count + (256 << 10);
+  default: return both_ends + (256 << 10);
+  }
 }

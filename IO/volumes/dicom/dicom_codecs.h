@@ -1,11 +1,8 @@
-/* Compressed frames. GDCM decodes the kinds of JPEG, from a module that is loaded for them. */
+/* Compressed frames. */
 #ifndef ISOSLAB_IO_DICOM_CODECS_H
 #define ISOSLAB_IO_DICOM_CODECS_H
 
 #include "volumes/dicom/dicom_file.h"
-
-/* GDCM's code, and the dictionaries that it builds on loading. */
-#define DICOM_MODULE_BYTES (16 * 1024 * 1024)
 
 /* In all of these, `dims` are the frame's width and height. */
 

@@ -1,7 +1,7 @@
 /* The elements of a DICOM file, from front to back, in any of the transfer syntaxes.
  *
- * GDCM does not do this part: it ends the process on most files that are cut short, and loading
- * it takes longer than reading a small series. */
+ * GDCM does not do this part: it ends the process on most files that are cut short, and
+ * loading its dictionaries takes longer than reading a small series. */
 #ifndef ISOSLAB_IO_DICOM_INPUT_H
 #define ISOSLAB_IO_DICOM_INPUT_H
 

@@ -149,8 +149,6 @@ isoslab_status dicom_start_reading(isoslab_source *source, const dicom_stack *st
       reader->split = SPLIT_SLICES;
     reader->thread_bytes = IO_MAX(reader->thread_bytes, bytes);
   }
-  if (checked_codings >> DICOM_JPEG)
-    reader->shared_bytes += DICOM_MODULE_BYTES;
   source->info.type = range_type(&range, stored);
   return ISOSLAB_OK;
 }

@@ -1,6 +1,5 @@
-/* GDCM has a libjpeg for each of 8, 12 and 16 bits, and this file is compiled for each. It calls
- * them directly, because GDCM's own wrapper prints their warnings and keeps the damaged pixels. */
-#include "gdcm_module.h"
+/* GDCM has a libjpeg for each of 8, 12 and 16 bits, and this file is compiled for each. */
+#include "coded_picture.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -42,7 +41,7 @@ static void on_skip(j_decompress_ptr jpeg, long size) {
 }
 
 static bool decode_guarded(j_decompress_ptr jpeg, struct jpeg_source_mgr *input,
-                           const gdcm_picture *picture, JSAMPLE *samples) {
+                           const coded_picture *picture, JSAMPLE *samples) {
   if (setjmp(*(jmp_buf *)jpeg->client_data))
     return false;
   jpeg_create_decompress(jpeg);
@@ -58,7 +57,7 @@ static bool decode_guarded(j_decompress_ptr jpeg, struct jpeg_source_mgr *input,
   return jpeg_finish_decompress(jpeg);
 }
 
-bool GDCM_JPEG_FUNCTION(const gdcm_picture *picture, void *samples) {
+bool GDCM_JPEG_FUNCTION(const coded_picture *picture, void *samples) {
   jmp_buf escape;
   struct jpeg_error_mgr errors;
   struct jpeg_source_mgr input = {picture->bytes, picture->size,          ignore, on_end,
