@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -24,11 +26,16 @@ def test_the_page_is_true(device, command, shown):
         unzipped("rock/soil_bean_bucket_100.zip").parent.rename("soil")
     else:
         unzipped("rock/berea.zip")
-    words = [*shlex.split(command.replace("\\\n", ""))[1:], "--device", device]
+    first, *others = map(shlex.split, command.replace("\\\n", "").splitlines())
+    words = [*first[1:], "--device", device]
     printed = run(*words).stdout
+    for other in others:
+        if not shutil.which(other[0]):
+            pytest.skip(f"no {other[0]}")
+        printed += subprocess.run(other, capture_output=True, text=True, check=True).stdout
     for line in shown.splitlines():
         assert re.search(rf"^{re.escape(line)}( |$)", printed, re.MULTILINE), printed
-    if words[0] == "contour":
+    if words[0] == "contour" and not others:
         run(*words, "-o", "same.ply")
         mesh = read_ply("same.ply")
         assert is_closed(mesh)

@@ -115,3 +115,22 @@ def test_bad_tolerances_and_meshes_are_refused():
         isoslab.simplify((points * np.nan, triangles), 1)
     with pytest.raises(TypeError, match="points, triangles"):
         isoslab.simplify(points, 1)
+
+
+@pytest.mark.parametrize("extension", ["ply", "obj", "stl", "vtp"])
+def test_a_damaged_file_with_patches_is_read_or_refused(extension, tmp_path):
+    path, rng = tmp_path / f"a.{extension}", np.random.default_rng(3)
+    isoslab.contour(waves((3, 3, 3)), 2.1, cap="above", patches=True).save(path)
+    whole, refusals = np.frombuffer(path.read_bytes(), np.uint8), 0
+    for _ in range(200):
+        damaged = whole.copy()
+        damaged[rng.integers(len(whole), size=2)] = rng.choice(list(b"09-A \n\xff"), 2)
+        path.write_bytes(damaged.tobytes())
+        try:
+            mesh = isoslab.read_mesh(path)
+        except isoslab.Error:
+            refusals += 1
+        else:
+            assert mesh.triangles.max() < len(mesh.points)
+            assert mesh.patches is None or len(mesh.patches) == len(mesh.triangles)
+    assert 0 < refusals < 200
