@@ -24,6 +24,12 @@ static uint64_t triangles_size(const isoslab_finish_job *job) {
   return job->given.triangle_count * 3 * sizeof(uint32_t);
 }
 
+/* A mesh whose own lists take hundreds of megabytes can afford tiles of twice the usual size. A GPU
+ * has fewer rounds to wait for then. */
+static uint32_t tile_points(const isoslab_finish_job *job) {
+  return job->given.point_count > UINT64_C(6) << 20 ? 2 * ISOSLAB_TILE_POINTS : ISOSLAB_TILE_POINTS;
+}
+
 /* The steps to come cannot tell their needs before they have the mesh. So a budget that is refused
  * early is raised to one that suits them too. */
 static isoslab_status widen_refusal(const isoslab_finish_job *job, isoslab_status status) {
@@ -33,7 +39,8 @@ static isoslab_status widen_refusal(const isoslab_finish_job *job, isoslab_statu
   if (status != ISOSLAB_ERROR_BUDGET)
     return status;
   const isoslab_triangle_mesh *mesh = &job->given;
-  uint64_t pass_bytes = isoslab_ample_pass_bytes(mesh->point_count, mesh->triangle_count);
+  uint64_t pass_bytes = isoslab_ample_pass_bytes(mesh->point_count, mesh->triangle_count) *
+                        (tile_points(job) / ISOSLAB_TILE_POINTS);
   uint64_t later_bytes = pass_bytes + triangles_size(job) +
                          isoslab_walls_size(mesh->point_count, mesh->triangle_count);
   isoslab_clear_fault(&context->fault);
@@ -174,6 +181,7 @@ static isoslab_status simplify(isoslab_finish_job *job, const isoslab_walls *wal
                                  .locks = mesh->locks,
                                  .errors = job->errors,
                                  .tolerance = job->options.simplify,
+                                 .tile_points = tile_points(job),
                                  .held_host_bytes = job->held_bytes,
                                  .progress_from = progress_from,
                                  .progress_to = 1};

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 enum { GRAIN_RUNS = 16, SAMPLES_IN_TILE = 1024 };
-#define TILE_POINTS (3 << 18)
 /* A box reaches back into the one before it by this share of its length. */
 #define OVERLAP 0.05F
 /* The longest side of all boxes together is below 2 to this power. */
@@ -23,7 +22,7 @@ typedef struct cutting {
 } cutting;
 
 uint32_t isoslab_tile_points(const isoslab_simplification *job) {
-  return job->tile_points ? job->tile_points : TILE_POINTS;
+  return job->tile_points ? job->tile_points : ISOSLAB_TILE_POINTS;
 }
 
 static uint32_t sample_stride(const isoslab_simplification *job) {

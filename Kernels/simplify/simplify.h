@@ -13,6 +13,8 @@
 
 /* The first corner of a triangle that has gone. */
 #define ISOSLAB_GONE 0xffffffffu
+/* About so many points are worked on at once, in 250 bytes each. The number shows in the result. */
+#define ISOSLAB_TILE_POINTS (3U << 18)
 
 typedef struct isoslab_simplification {
   /* Only points with equal ids are joined. Triangles that touch in any other way are left alone. */
@@ -53,7 +55,7 @@ typedef struct isoslab_simplification {
    * show in the result, if points and input triangles keep their order from window to window. */
   double axis[3], low, high;
   bool allows_slivers;
-  uint32_t tile_points; /* about so many points are worked on at once; 0 but in tests */
+  uint32_t tile_points; /* 0 stands for ISOSLAB_TILE_POINTS */
 
   uint64_t held_host_bytes; /* what the caller holds of the host budget */
   double progress_from, progress_to;
@@ -65,7 +67,7 @@ isoslab_status isoslab_choose_simplifier(isoslab_context *context);
 /* Host bytes that are enough for a pass over any ordinary mesh with so many points. */
 uint64_t isoslab_ample_pass_bytes(uint64_t point_count, uint64_t triangle_count);
 
-/* One pass. It makes no triangle that stands for more than about a hundred of the input's. */
+/* One pass. It makes no triangle that stands for more than about sixty of the input's. */
 isoslab_status isoslab_simplify_window(isoslab_context *context, isoslab_simplification *job);
 
 /* Whether a pass has gone so far that its result should be the input of another. */

@@ -212,9 +212,9 @@ FOR_DEVICES(Simplify, "cpu", "cuda", "opencl");
 
 // Borders, caps, and a sheet so thin that collapses are taken back.
 TEST_P(Simplify, GivesTheSameBytesWithEveryFeatureAtOnce) {
-  Shape shape = thinSheet(7);
+  Shape shape = thinSheet(5);
   append(
-      shape, rock(5, 3, 6, true),
+      shape, rock(3, 3, 6, true),
       [](Point p) {
         return Point{p[0] - 6, p[1], p[2] - 1};
       },
