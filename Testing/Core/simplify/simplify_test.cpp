@@ -61,12 +61,12 @@ void append(Shape &to, const Shape &from, const std::function<Point(Point)> &mov
     to.triangles.push_back({first + ids[0], first + ids[1 + reversed], first + ids[2 - reversed]});
 }
 
-// The two sides of a wavy sheet that is a tenth of a cell thick.
-Shape thinSheet(int side) {
+// The two sides of a thin, wavy sheet.
+Shape thinSheet(int side, double thickness) {
   const auto field = waves(5, 9);
   return surfaceOf(Volume({side, side, 8}, ISOSLAB_FLOAT32,
                           [&](int x, int y, int z) { return z - 3.5 + 0.7 * field(x, y, 0); }),
-                   {0, 0.1}, false);
+                   {0, thickness}, false);
 }
 
 // A box of whole cells, with two triangles in each of its surface's squares.
@@ -212,7 +212,7 @@ FOR_DEVICES(Simplify, "cpu", "cuda", "opencl");
 
 // Borders, caps, and a sheet so thin that collapses are taken back.
 TEST_P(Simplify, GivesTheSameBytesWithEveryFeatureAtOnce) {
-  Shape shape = thinSheet(5);
+  Shape shape = thinSheet(5, 0.01);
   append(
       shape, rock(3, 3, 6, true),
       [](Point p) {
@@ -221,7 +221,7 @@ TEST_P(Simplify, GivesTheSameBytesWithEveryFeatureAtOnce) {
       false);
   const Job job(shape, 0.8);
   const Result expected = job.run(Context("reference"));
-  EXPECT_GT(reduction(job, expected), 1.5);
+  EXPECT_GT(reduction(job, expected), 1.1);
   EXPECT_TRUE(job.run(context) == expected);
 }
 
@@ -274,7 +274,7 @@ TEST(Simplified, RandomFieldsKeepEveryGuarantee) {
 }
 
 TEST(Simplified, SheetsCloserThanTheToleranceDoNotCross) {
-  const Job job(thinSheet(24), 1);
+  const Job job(thinSheet(24, 0.1), 1);
   EXPECT_GT(reduction(job, job.checked()), 1.2);
 }
 
