@@ -168,7 +168,7 @@ ISOSLAB_INLINE bool isoslab_follow_plane(ISOSLAB_TILE_PARAMETERS, isoslab_cuttin
   uint32_t count = ISOSLAB_RING_COUNT(ring), lefts = 0;
   ISOSLAB_FOR_RING(i, count)
   lefts |= (uint32_t)(isoslab_height(plane, ISOSLAB_POSITION(ring->ids[i])) > 0) << i;
-  uint32_t before = ring->head & ISOSLAB_RING_IS_OPEN ? 1 : lefts >> (count - 1);
+  uint32_t before = ring->head & ISOSLAB_RING_IS_OPEN ? 1 : lefts << 1 >> count;
   uint32_t exits = lefts & ~(lefts << 1 | before), left = 0, right = 0;
   if (exits == 0)
     return false;

@@ -69,6 +69,7 @@ ISOSLAB_INLINE void widen(isoslab_tile_box *box, lanes place) {
   isoslab_simplification own_job = *pass.job;                                                      \
   pass.job = &own_job
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare the names */
 /* Runs over the triangles of a bundle. */
 #define FOR_EACH_TRIANGLE(triangle, list, bundle)                                                  \
   for (uint64_t triangle = (bundle)*ISOSLAB_BUNDLE_LENGTH,                                         \
@@ -79,6 +80,7 @@ ISOSLAB_INLINE void widen(isoslab_tile_box *box, lanes place) {
 #define FOR_EACH_BIT(index, word, first)                                                           \
   for (uint64_t bits_ = (word), index; bits_ && (index = (first) + isoslab_lowest_bit(bits_), 1);  \
        bits_ &= bits_ - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool equals_input(const isoslab_pass *pass, uint64_t bundle) {
   uint64_t first = 3 * bundle * ISOSLAB_BUNDLE_LENGTH;

@@ -150,6 +150,7 @@ ISOSLAB_INLINE void isoslab_note_turn(ISOSLAB_TILE_PARAMETERS) {
 #if ISOSLAB_ON_GPU
 #define ISOSLAB_FOR_RING(i, count) _Pragma("unroll 3") for (uint32_t i = 0; i < (count); i++)
 #else
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */
 #define ISOSLAB_FOR_RING(i, count) for (uint32_t i = 0; i < (count); i++)
 #endif
 

@@ -160,9 +160,9 @@ Mesh timeDevices(int argc, char **argv, const std::function<Mesh(const Context &
 template <class Filter> uint64_t filtered(Filter &filter, const isoslab_mesh &mesh) {
   vtkNew<vtkFloatArray> positions;
   positions->SetNumberOfComponents(3);
-  positions->SetArray(static_cast<float *>(mesh.points), vtkIdType(3 * mesh.point_count), 1);
+  positions->SetArray(static_cast<float *>(mesh.points), 3 * vtkIdType(mesh.point_count), 1);
   vtkNew<vtkTypeInt32Array> ids;
-  ids->SetArray(static_cast<int *>(mesh.triangles), vtkIdType(3 * mesh.triangle_count), 1);
+  ids->SetArray(static_cast<int *>(mesh.triangles), 3 * vtkIdType(mesh.triangle_count), 1);
   vtkNew<vtkPoints> points;
   points->SetData(positions);
   vtkNew<vtkCellArray> triangles;

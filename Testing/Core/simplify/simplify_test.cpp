@@ -219,9 +219,10 @@ TEST_P(Simplify, GivesTheSameBytesWithEveryFeatureAtOnce) {
         return Point{p[0] - 6, p[1], p[2] - 1};
       },
       false);
-  const Job job(shape, 0.8);
+  const Job job(shape, 0.2);
   const Result expected = job.run(Context("reference"));
   EXPECT_GT(reduction(job, expected), 1.1);
+  EXPECT_EQ(checker::facts_of(expected.shape).crossings, 0);
   EXPECT_TRUE(job.run(context) == expected);
 }
 
