@@ -5,6 +5,7 @@ target_sources(isoslab_objects PRIVATE
   device.c
   ends.c
   fields.c
+  first_level.c
   flow.c
   input.c
   levels.c

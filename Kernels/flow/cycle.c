@@ -1,6 +1,7 @@
 /* One multigrid cycle for Laplace's equation on the pores: a W-cycle with red-black Gauss-Seidel.
  * It relaxes red and black before the coarse correction, and black and red after it, so it is a
- * symmetric operator, as both solvers need. */
+ * symmetric operator, as both solvers need. Level 1 is visited only once: a second visit would save
+ * fewer iterations than it costs. */
 #include "flow/flow_job.h"
 
 /* A constant on each node makes smooth errors look stiffer than they are, so corrections are
@@ -57,7 +58,7 @@ static void visit(flow_job *job, flow_level *level, flow_array *rhs, flow_array 
     FLOW_RUN(job, invert, flow_step_over(job, coarse, FLOW_BOTH), &job->inverse, &coarse->rhs,
              &coarse->x);
   else
-    for (int turn = 0; turn < 2; turn++)
+    for (int turn = level == job->levels ? 1 : 0; turn < 2; turn++)
       visit(job, coarse, &coarse->rhs, &coarse->x);
   correct(job, level, x);
   relax(job, level, FLOW_BLACK, rhs, x);

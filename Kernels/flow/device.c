@@ -103,7 +103,7 @@ void flow_publish(flow_job *job, flow_array *array) {
     flow_upload(job, array, 0, array->host, array->size);
 }
 
-const float *flow_view(flow_job *job, flow_array *vector) {
+float *flow_view(flow_job *job, flow_array *vector) {
   if (!job->gpu)
     return vector->host;
   flow_download(job, vector, 0, job->staging.host, vector->size);
@@ -133,7 +133,10 @@ void flow_for_layers(flow_job *job, int level, int64_t first, int64_t end, flow_
 
 void flow_for_made_layers(flow_job *job, int level, flow_layer_fn body, void *user) {
   const flow_level *finer = &job->levels[level - 1];
-  flow_for_layers(job, level, (finer->first + 1) / 2, (finer->end + 1) / 2, body, user);
+  const int64_t first = (finer->first + 1) / 2, end = (finer->end + 1) / 2;
+  const int64_t step = flow_adopts_scraps(level) ? 1 : end - first;
+  for (int64_t layer = first; layer < end; layer += step)
+    flow_for_layers(job, level, layer, layer + step, body, user);
 }
 
 void flow_progress(flow_job *job, double fraction) {

@@ -108,6 +108,27 @@ static void set_start_factors(flow_job *job, int index, int64_t layer, void *use
   }
 }
 
+enum { ROWS_AT_A_TIME = 32 };
+
+typedef struct elimination {
+  double *matrix;
+  int64_t count, pivot;
+} elimination;
+
+static void eliminate(void *user, uint64_t begin, uint64_t end) {
+  const elimination step = *(const elimination *)user;
+  const double *pivots = step.matrix + step.pivot * step.count;
+  for (uint64_t i = begin; i < end; i++) {
+    double *row = step.matrix + i * step.count;
+    const double factor = row[step.pivot];
+    if (row == pivots || factor == 0)
+      continue;
+    row[step.pivot] = 0;
+    for (int64_t j = 0; j < step.count; j++)
+      row[j] -= factor * pivots[j];
+  }
+}
+
 /* By Gauss and Jordan. The matrix is positive definite on the nodes that take part. */
 static void invert_dense_level(flow_job *job) {
   const flow_level *level = &job->levels[job->dense_level];
@@ -132,14 +153,8 @@ static void invert_dense_level(flow_job *job) {
     pivots[k] = 1;
     for (int64_t j = 0; j < count; j++)
       pivots[j] *= scale;
-    for (double *row = matrix; row < matrix + count * count; row += count) {
-      const double factor = row[k];
-      if (row == pivots || factor == 0)
-        continue;
-      row[k] = 0;
-      for (int64_t j = 0; j < count; j++)
-        row[j] -= factor * pivots[j];
-    }
+    isoslab_parallel_for(job->worker->team, count, ROWS_AT_A_TIME, eliminate,
+                         &(elimination){matrix, count, k});
   }
   for (int64_t i = 0; i < count; i++)
     for (int64_t j = 0; j < count; j++)
@@ -160,7 +175,7 @@ isoslab_status flow_open_ends(flow_job *job, int64_t *voxel_count) {
   *voxel_count = 0;
   for (int index = 1; index <= job->dense_level; index++) {
     flow_level *level = &job->levels[index];
-    memset(level->ground.host, 0, level->ground.size);
+    flow_zero_on_host(job, &level->ground);
     flow_for_made_layers(job, index, index == 1 ? open_voxels : ground_up, voxel_count);
     flow_join(job, level, &level->ground);
     flow_for_layers(job, index, level->first, level->end, set_start_factors, NULL);

@@ -220,3 +220,8 @@ isoslab_status isoslab_plan_flow(isoslab_context *context, const isoslab_volume 
   *slice_count = job->end_slice - job->first_slice;
   return end_job(job);
 }
+
+/* The fit that Testing/Benchmarks/flow prints for Berea. */
+double isoslab_permeability_bias(double critical_diameter) {
+  return 1.26 * pow(critical_diameter, -1.34);
+}

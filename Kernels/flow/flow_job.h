@@ -19,8 +19,8 @@
 #define FLOW_BUILDING_PROGRESS 0.05
 
 #define FLOW_MOST_LEVELS 32
-/* The first coarse level with at most this many nodes is solved by its inverse. */
-#define FLOW_DENSE_NODES 256
+/* No level from this one on is split among ranks. */
+#define FLOW_MOST_SPLIT_LEVELS 5
 
 /* It may have a copy on the host, on the GPU, or both. */
 typedef struct flow_array {
@@ -92,8 +92,8 @@ typedef struct flow_job {
   flow_array faces, walls, inverse, matrix;
   flow_array slice_starts, group_sums, slice_sums;
   flow_array potential, scalars[3], residual, velocities[2][3];
-  flow_array solution[3], directions[2][4];   /* for fields */
-  flow_array staging, queue, messages, words; /* on the host alone */
+  flow_array solution[3], directions[2][4];  /* for fields */
+  flow_array staging, sets, messages, words; /* on the host alone */
 
   int axis; /* that is being solved */
   double progress_from, progress_to;
@@ -114,6 +114,12 @@ static inline int32_t flow_layer_start(const flow_level *level, int64_t layer) {
                stop = flow_layer_start(level, end);                                                \
        base <= (level)->half; base += (level)->half)                                               \
     for (int32_t(node) = base + begin; (node) < base + stop; (node)++)
+
+/* At the top levels most nodes would be scraps that a block's face has cut off. There, one that has
+ * a single neighbour joins that neighbour's parent, in whichever block that lies. */
+static inline bool flow_adopts_scraps(int level) {
+  return level > FLOW_MOST_SPLIT_LEVELS;
+}
 
 static inline bool flow_has_axis(const flow_job *job, int axis) {
   return job->image.dims[axis] > 1;
@@ -144,6 +150,11 @@ static inline const int32_t *flow_links(const flow_job *job, int side) {
   return (const int32_t *)job->links.host + side * flow_node_count(job->levels);
 }
 
+/* The side along this axis on which a voxel faces the next block. */
+static inline int flow_outer_side(const flow_job *job, uint32_t place, bool is_upper, int axis) {
+  return 2 * axis + (int)(flow_coordinate(job, place, is_upper, axis) & 1);
+}
+
 static inline bool flow_wants_stokes_fields(const flow_job *job, int axis) {
   return job->options.velocity[axis] || job->options.pressure[axis];
 }
@@ -153,6 +164,9 @@ static inline bool flow_wants_stokes_fields(const flow_job *job, int axis) {
 /* Checks the arguments, and fills in the job as far as its mask. */
 isoslab_status flow_describe(flow_job *job, const isoslab_volume *volume,
                              const isoslab_flow_options *options);
+
+/* A plug that was cut out beforehand shows only once it is read, by corners that do not count. */
+isoslab_status flow_choose_axes(flow_job *job, bool lacks_corners);
 
 /* ---- mask.c ---- */
 
@@ -185,6 +199,7 @@ static inline bool flow_is_joined(const flow_level *level) {
 
 /* Allocates the host's copy within the budget, filled with zeros or not. */
 void flow_take(flow_job *job, flow_array *array, uint64_t size, bool is_zeroed);
+void flow_zero_on_host(flow_job *job, flow_array *array);
 void flow_drop(flow_job *job, flow_array *array);
 /* A generous estimate of all that the job will take on the host, if it has so many voxels. */
 uint64_t flow_foresee_bytes(flow_job *job, uint64_t voxel_count);
@@ -217,13 +232,14 @@ void flow_download(flow_job *job, flow_array *array, uint64_t offset, void *to, 
 /* Brings the GPU's copy up to date with the host's, if there is one. */
 void flow_publish(flow_job *job, flow_array *array);
 /* Gives a vector in host memory, until the next is asked for. */
-const float *flow_view(flow_job *job, flow_array *vector);
+float *flow_view(flow_job *job, flow_array *vector);
 
 /* Calls `body` for each of the layers, on all threads. */
 typedef void (*flow_layer_fn)(flow_job *job, int level, int64_t layer, void *user);
 void flow_for_layers(flow_job *job, int level, int64_t first, int64_t end, flow_layer_fn body,
                      void *user);
-/* The same for the layers of a coarse level that stand on this rank's own layers of the finer. */
+/* The same for the layers of a coarse level that stand on this rank's own layers of the finer.
+ * Where a node may have children in other layers, one thread takes them in order. */
 void flow_for_made_layers(flow_job *job, int level, flow_layer_fn body, void *user);
 /* Reports a fraction of the present stage. */
 void flow_progress(flow_job *job, double fraction);
@@ -234,13 +250,17 @@ void flow_run_on_host(const flow_job *job, flow_operation operation, const flow_
                       void *const *arrays);
 void flow_sum_slices_on_host(const flow_job *job);
 
-/* ---- voxels.c, levels.c and ends.c ---- */
+/* ---- voxels.c, levels.c, first_level.c and ends.c ---- */
 
 /* Sets a level's starts and its half from job->words, which has the nodes of each colour in the
  * layers that this rank has counted, and else zeros. */
 isoslab_status flow_lay_out(flow_job *job, int level);
 isoslab_status flow_number_voxels(flow_job *job);
 isoslab_status flow_build_levels(flow_job *job);
+/* Level 1's rows start with a place for each side. These two are for flow_for_made_layers(). The
+ * first counts further places in the level's `rows`, and takes six zeroed int32 for each node. */
+void flow_count_further_edges(flow_job *job, int level, int64_t layer, void *first_targets);
+void flow_fill_first_rows(flow_job *job, int level, int64_t layer, void *unused);
 void flow_find_reach(flow_job *job);
 /* Opens the end faces of job->axis, and sets the potential to fall evenly between them. Gives the
  * number of voxels that take part. */
@@ -270,6 +290,8 @@ typedef struct flow_stokes_outcome {
  * velocities in job->solution, as they are at the viscosity flow_viscosity(). */
 isoslab_status flow_solve_stokes(flow_job *job, flow_stokes_outcome *outcome);
 float flow_viscosity(const flow_job *job);
+/* What that takes on the host besides job->sets. */
+uint64_t flow_throat_bytes(const flow_job *job);
 isoslab_status flow_find_critical_diameter(flow_job *job, double *diameter);
 
 /* ---- convergence.c ---- */

@@ -11,7 +11,7 @@
 
 /* Slabs are whole blocks of the last level that is split. More such levels leave less for every
  * rank to hold whole, but make the slabs less even. */
-enum { MOST_SPLIT_LEVELS = 5, LEAST_BLOCKS_PER_RANK = 6 };
+enum { LEAST_BLOCKS_PER_RANK = 6 };
 
 static isoslab_status adopt_ranks(flow_job *job) {
   isoslab_ranks ranks = isoslab_ranks_defaults();
@@ -124,9 +124,11 @@ static isoslab_status refine(flow_job *job) {
   return ISOSLAB_OK;
 }
 
-static isoslab_status choose_axes(flow_job *job) {
+isoslab_status flow_choose_axes(flow_job *job, bool lacks_corners) {
   const isoslab_preparation *steps = job->volume.preparation;
-  const bool is_round = steps && steps->cylinder != ISOSLAB_CYLINDER_NONE && flow_has_axis(job, 2);
+  const bool has_cylinder = steps && steps->cylinder != ISOSLAB_CYLINDER_NONE;
+  const bool is_round = (has_cylinder || lacks_corners) && flow_has_axis(job, 2);
+  isoslab_fault *warning = &job->calls.warning;
   job->axes = job->options.axes;
   for (int axis = 0; axis < 3; axis++) {
     if (job->options.axes >> axis & 1 && !flow_has_axis(job, axis))
@@ -135,8 +137,9 @@ static isoslab_status choose_axes(flow_job *job) {
     if (job->options.axes == 0 && flow_has_axis(job, axis) && (!is_round || axis == 2))
       job->axes |= 1 << axis;
   }
-  if (is_round && job->axes & (ISOSLAB_AXIS_X | ISOSLAB_AXIS_Y))
-    isoslab_extend_fault(&job->calls.warning, ISOSLAB_ERROR_ARGUMENT,
+  if (is_round && job->axes & (ISOSLAB_AXIS_X | ISOSLAB_AXIS_Y) &&
+      !strstr(warning->message, "no end faces"))
+    isoslab_extend_fault(warning, ISOSLAB_ERROR_ARGUMENT,
                          "a cylinder has no end faces across x and y, so only the results along z "
                          "describe the material");
   return ISOSLAB_OK;
@@ -146,7 +149,7 @@ static isoslab_status choose_axes(flow_job *job) {
 static void share_slices(flow_job *job) {
   const int64_t depth = job->image.dims[2], rank = job->ranks.rank, count = job->ranks.rank_count;
   job->split_levels = 1;
-  while (job->split_levels < MOST_SPLIT_LEVELS &&
+  while (job->split_levels < FLOW_MOST_SPLIT_LEVELS &&
          depth >> (job->split_levels + 1) >= LEAST_BLOCKS_PER_RANK * count)
     job->split_levels++;
   const int64_t thickness = INT64_C(1) << job->split_levels;
@@ -169,7 +172,7 @@ isoslab_status flow_describe(flow_job *job, const isoslab_volume *volume,
   ISOSLAB_TRY(describe_image(job));
   ISOSLAB_TRY(set_spacing(job));
   ISOSLAB_TRY(refine(job));
-  ISOSLAB_TRY(choose_axes(job));
+  ISOSLAB_TRY(flow_choose_axes(job, false));
   share_slices(job);
   return ISOSLAB_OK;
 }

@@ -6,27 +6,38 @@
 
 #include "runtime/counts.h"
 
-/* The edges of a voxel or of a node. Some lead to item 0 or to a phantom, which have no parent. */
+/* Some edges lead to item 0 or to a phantom, which have no parent. */
 typedef struct edge_list {
   const int32_t *targets;
   const float *weights;
-  int64_t count, stride;
-  int shift; /* edge k has the weight k >> shift */
+  int64_t count;
 } edge_list;
 
-ISOSLAB_INLINE edge_list edges_of(const flow_job *job, const flow_level *level, int32_t node) {
-  if (level == job->levels)
-    return (edge_list){(const int32_t *)job->links.host + node, job->constants.weights, 6,
-                       flow_node_count(level), 1};
+ISOSLAB_INLINE edge_list edges_of(const flow_level *level, int32_t node) {
   const uint32_t *row = (const uint32_t *)level->rows.host + node;
   return (edge_list){(const int32_t *)level->edges.host + *row,
-                     (const float *)level->weights.host + *row, row[1] - row[0], 1, 0};
+                     (const float *)level->weights.host + *row, row[1] - row[0]};
 }
 
-static bool needs_parent(const flow_job *job, const flow_level *level, int32_t node) {
-  if (level == job->levels)
+/* Gives the node that takes this one into its parent, or 0. Of a lone pair, the red one does. */
+static int32_t adopter_of(int index, const flow_level *finer, int32_t node) {
+  if (!flow_adopts_scraps(index))
+    return 0;
+  const int32_t *targets = edges_of(finer, node).targets;
+  if (!targets[0] || targets[1])
+    return 0;
+  return node < finer->half && !edges_of(finer, targets[0]).targets[1] ? 0 : targets[0];
+}
+
+static bool needs_parent(const flow_job *job, int index, int32_t node) {
+  const flow_level *finer = &job->levels[index - 1];
+  if (index == 1)
     return ((const uint16_t *)job->faces.host)[node] & FLOW_IS_PORE;
-  return edges_of(job, level, node).targets[0] != 0;
+  const edge_list edges = edges_of(finer, node);
+  int32_t any = 0;
+  for (int k = 0; k < FLOW_LEAST_EDGES; k++)
+    any |= edges.targets[k];
+  return any && !adopter_of(index, finer, node);
 }
 
 static int32_t find_root(int32_t *parents, int32_t node) {
@@ -47,11 +58,15 @@ static void find_parts(flow_job *job, int index, int64_t layer, void *user) {
   const int32_t first = flow_layer_start(finer, 2 * layer);
   const uint32_t count = flow_layer_start(finer, 2 * layer + 2) - first;
   FLOW_FOR_NODES(node, finer, 2 * layer, 2 * layer + 2)
-  parents[node] = needs_parent(job, finer, node) ? node : 0;
+  parents[node] = needs_parent(job, index, node) ? node : 0;
   for (int32_t red = first; red < first + (int32_t)count; red++) {
-    const edge_list edges = edges_of(job, finer, red);
+    int32_t inner[3];
+    const bool is_upper = red >= flow_layer_start(finer, 2 * layer + 1);
+    for (int axis = 0; axis < 3 && index == 1; axis++)
+      inner[axis] = flow_links(job, flow_outer_side(job, places[red], is_upper, axis) ^ 1)[red];
+    const edge_list edges = index == 1 ? (edge_list){inner, NULL, 3} : edges_of(finer, red);
     for (int64_t k = 0; k < edges.count && parents[red]; k++) {
-      const int32_t black = edges.targets[k * edges.stride];
+      const int32_t black = edges.targets[k];
       if (((uint32_t)(black - finer->half - first) >= count) |
               (((places[red] ^ places[black]) & block_bits) != 0) ||
           !parents[black])
@@ -84,10 +99,22 @@ static void name_parents(flow_job *job, int index, int64_t finer_layer, void *us
   }
 }
 
+static void adopt_scraps(flow_job *job, int index, int64_t layer, void *user) {
+  (void)user;
+  const flow_level *finer = &job->levels[index - 1];
+  int32_t *parents = finer->parents.host;
+  uint32_t *places = finer->places.host;
+  FLOW_FOR_NODES(node, finer, 2 * layer, 2 * layer + 2) {
+    const int32_t adopter = adopter_of(index, finer, node);
+    parents[node] = adopter ? parents[adopter] : parents[node];
+    places[node] = adopter ? places[adopter] : places[node];
+  }
+}
+
 typedef struct level_builder {
-  flow_array first_children, next_children; /* int32: linked lists, in rising order */
+  flow_array first_children, next_children; /* int32: linked lists */
   /* uint32: for each node, where the row that met it last has it. Layers that are at work together
-   * and share neighbours use different ones of the three planes. */
+   * and share neighbours use different ones of the three planes. Level 1 has its own use for it. */
   flow_array marks;
 } level_builder;
 
@@ -95,13 +122,12 @@ static uint32_t *marks_for(const level_builder *own, const flow_level *level, in
   return (uint32_t *)own->marks.host + layer % 3 * flow_node_count(level);
 }
 
-static void count_rows(flow_job *job, int index, int64_t layer, void *user) {
+static void list_children(flow_job *job, int index, int64_t layer, void *user) {
   const level_builder *own = user;
   const flow_level *level = &job->levels[index], *finer = level - 1;
   const int32_t *parents = finer->parents.host;
   int32_t *heads = own->first_children.host, *next = own->next_children.host;
-  uint32_t *rows = level->rows.host, *child_rows = level->child_rows.host;
-  uint32_t *marks = marks_for(own, level, layer);
+  uint32_t *child_rows = level->child_rows.host;
   for (int32_t base = finer->half; base >= 0; base -= finer->half)
     for (int32_t child = base + flow_layer_start(finer, 2 * layer + 2),
                  first = base + flow_layer_start(finer, 2 * layer);
@@ -111,14 +137,22 @@ static void count_rows(flow_job *job, int index, int64_t layer, void *user) {
         heads[parents[child]] = child;
         child_rows[parents[child]] += base == 0;
       }
+}
+
+static void count_rows(flow_job *job, int index, int64_t layer, void *user) {
+  const level_builder *own = user;
+  const flow_level *level = &job->levels[index], *finer = level - 1;
+  const int32_t *parents = finer->parents.host;
+  const int32_t *heads = own->first_children.host, *next = own->next_children.host;
+  uint32_t *rows = level->rows.host, *marks = marks_for(own, level, layer);
   FLOW_FOR_NODES(node, level, layer, layer + 1) {
     uint32_t count = 0;
     ((uint32_t *)level->places.host)[node] = ((const uint32_t *)finer->places.host)[heads[node]];
     marks[node] = node;
     for (int32_t child = heads[node]; child; child = next[child]) {
-      const edge_list edges = edges_of(job, finer, child);
+      const edge_list edges = edges_of(finer, child);
       for (int64_t k = 0; k < edges.count; k++) {
-        const int32_t parent = parents[edges.targets[k * edges.stride]];
+        const int32_t parent = parents[edges.targets[k]];
         const int32_t other = parent ? parent : node;
         count += marks[other] != (uint32_t)node;
         marks[other] = node;
@@ -133,7 +167,8 @@ static void pad_rows(flow_job *job, int index, int64_t layer, void *user) {
   const flow_level *level = &job->levels[index];
   uint32_t *rows = level->rows.host, *child_rows = level->child_rows.host;
   FLOW_FOR_NODES(node, level, layer, layer + 1) {
-    rows[node] = (uint32_t)isoslab_max(rows[node], FLOW_LEAST_EDGES);
+    rows[node] = index == 1 ? FLOW_LEAST_EDGES + rows[node]
+                            : (uint32_t)isoslab_max(rows[node], FLOW_LEAST_EDGES);
     child_rows[node] = (uint32_t)isoslab_max(child_rows[node], FLOW_LEAST_CHILDREN);
   }
 }
@@ -154,16 +189,16 @@ static void fill_rows(flow_job *job, int index, int64_t layer, void *user) {
          child = next[child]) {
       if (child < finer->half)
         *children++ = child;
-      const edge_list edges = edges_of(job, finer, child);
+      const edge_list edges = edges_of(finer, child);
       for (int64_t k = 0; k < edges.count; k++) {
-        const int32_t other = parents[edges.targets[k * edges.stride]];
+        const int32_t other = parents[edges.targets[k]];
         if ((other == 0) | (other == node))
           continue;
         const bool is_known = marks[other] - first < end - first && targets[marks[other]] == other;
         const uint32_t at = marks[other] = is_known ? marks[other] : end;
         end += !is_known;
         targets[at] = other;
-        weights[at] += edges.weights[k >> edges.shift];
+        weights[at] += edges.weights[k];
       }
     }
   }
@@ -172,14 +207,21 @@ static void fill_rows(flow_job *job, int index, int64_t layer, void *user) {
 static isoslab_status connect(flow_job *job, int index, level_builder *own) {
   flow_level *level = &job->levels[index];
   const uint64_t count = flow_node_count(level), size = count * sizeof(int32_t);
-  flow_take(job, &own->first_children, size, true);
-  flow_take(job, &own->next_children, flow_node_count(level - 1) * sizeof(int32_t), false);
-  flow_take(job, &own->marks, 3 * size, true);
+  if (index > 1) {
+    flow_take(job, &own->first_children, size, true);
+    flow_take(job, &own->next_children, flow_node_count(level - 1) * sizeof(int32_t), false);
+  }
+  flow_take(job, &own->marks, (index == 1 ? FLOW_LEAST_EDGES : 3) * size, true);
   flow_take(job, &level->places, size, true);
   flow_take(job, &level->rows, size + sizeof(uint32_t), true);
   flow_take(job, &level->child_rows, size + sizeof(uint32_t), true);
   ISOSLAB_TRY(flow_agree(job));
-  flow_for_made_layers(job, index, count_rows, own);
+  if (index == 1) {
+    flow_for_made_layers(job, index, flow_count_further_edges, own->marks.host);
+  } else {
+    flow_for_made_layers(job, index, list_children, own);
+    flow_for_made_layers(job, index, count_rows, own);
+  }
   flow_join(job, level, &level->places);
   flow_join(job, level, &level->rows);
   flow_for_layers(job, index, level->first, level->end, pad_rows, NULL);
@@ -194,7 +236,7 @@ static isoslab_status connect(flow_job *job, int index, level_builder *own) {
   flow_take(job, &level->weights, edge_count * sizeof(float), true);
   flow_take(job, &level->children, child_count * sizeof(int32_t), true);
   ISOSLAB_TRY(flow_agree(job));
-  flow_for_made_layers(job, index, fill_rows, own);
+  flow_for_made_layers(job, index, index == 1 ? flow_fill_first_rows : fill_rows, own);
   flow_join(job, level, &level->edges);
   flow_join(job, level, &level->weights);
   return ISOSLAB_OK;
@@ -211,6 +253,8 @@ static isoslab_status build_level(flow_job *job, int index) {
   ISOSLAB_TRY(flow_lay_out(job, index));
   flow_exchange_on_host(job, finer, &finer->parents, sizeof(int32_t));
   flow_for_layers(job, index, 0, finer->layer_count, name_parents, NULL);
+  if (flow_adopts_scraps(index))
+    flow_for_made_layers(job, index, adopt_scraps, NULL);
 
   level_builder own = {0};
   const isoslab_status status = connect(job, index, &own);

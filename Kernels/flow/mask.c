@@ -237,6 +237,8 @@ isoslab_status flow_read_mask(flow_job *job) {
                               &mask->corner_counted_count};
   for (size_t i = 0; i < sizeof counts / sizeof(void *); i++)
     flow_add_up(job, (int64_t *)counts[i], 1);
+  const int64_t narrowest = (int64_t)isoslab_min(job->image.dims[0], job->image.dims[1]);
+  flow_choose_axes(job, isoslab_corner_length(narrowest) > 0 && mask->corner_counted_count == 0);
   if (mask->counted_count == 0)
     isoslab_record_fault(job->fault, ISOSLAB_ERROR_ARGUMENT,
                          "no voxel counts: all are NaN, hidden or outside the cylinder");

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #define SMALLEST_CHUNK (64 * ISOSLAB_KIB)
-#define LARGEST_CHUNK (16 * ISOSLAB_MIB)
+#define LARGEST_CHUNK (4 * ISOSLAB_MIB)
 #define ZEROING_GRAIN (2 * ISOSLAB_MIB)
 
 /* Whole words, so that the ranks can add arrays up, and never nothing. */
@@ -14,6 +14,10 @@ static uint64_t padded(uint64_t size) {
 
 static void zero_bytes(void *bytes, uint64_t begin, uint64_t end) {
   memset((char *)bytes + begin, 0, end - begin);
+}
+
+void flow_zero_on_host(flow_job *job, flow_array *array) {
+  isoslab_parallel_for(job->worker->team, array->size, ZEROING_GRAIN, zero_bytes, array->host);
 }
 
 /* What the pores take shows only as their levels are built, so `bytes` errs on the safe side. */
@@ -38,7 +42,7 @@ void flow_take(flow_job *job, flow_array *array, uint64_t size, bool is_zeroed) 
     job->host_bytes = bytes;
     array->host = array->block->data;
     if (is_zeroed)
-      isoslab_parallel_for(job->worker->team, array->size, ZEROING_GRAIN, zero_bytes, array->host);
+      flow_zero_on_host(job, array);
     else
       isoslab_block_touch(array->block, job->worker->team);
   }
@@ -75,13 +79,13 @@ static int list_vectors(flow_job *job, flow_array *vectors[MOST_VECTORS]) {
 }
 
 uint64_t flow_foresee_bytes(flow_job *job, uint64_t voxel_count) {
-  /* Links, places, parents and faces; the residual and the queue; the coarse levels of rock
+  /* Links, places, parents and faces; the residual and the sets; the coarse levels of rock
    * take 25.
    */
   enum { TABLE_BYTES = 34, WORK_BYTES = 6, COARSE_BYTES = 40 };
   flow_array *vectors[MOST_VECTORS];
   const uint64_t vector_count = job->gpu ? 1 : list_vectors(job, vectors);
-  return job->host_bytes + ISOSLAB_MIB +
+  return job->host_bytes + ISOSLAB_MIB + flow_throat_bytes(job) +
          voxel_count * (TABLE_BYTES + WORK_BYTES + COARSE_BYTES + vector_count * sizeof(float));
 }
 
@@ -137,7 +141,7 @@ static void list_scratch(flow_job *job, flow_array *arrays[SCRATCH_COUNT],
     for (int64_t z = 0; z < level->layer_count; z++)
       widest = isoslab_max(widest, flow_layer_start(level, z + 1) - flow_layer_start(level, z));
   const uint64_t vector_size = flow_node_count(job->levels) * sizeof(float);
-  arrays[0] = &job->queue;
+  arrays[0] = &job->sets;
   sizes[0] = has_stokes(job) ? vector_size : 0;
   arrays[1] = &job->staging;
   sizes[1] = job->gpu ? vector_size : 0;
@@ -193,7 +197,7 @@ static isoslab_status check_budgets(flow_job *job, const array_list *list, uint6
 isoslab_status flow_place(flow_job *job, isoslab_provision *provision) {
   array_list list;
   flow_array *scratch[SCRATCH_COUNT];
-  uint64_t sizes[SCRATCH_COUNT], scratch_bytes = 0;
+  uint64_t sizes[SCRATCH_COUNT], scratch_bytes = has_stokes(job) ? flow_throat_bytes(job) : 0;
   list_arrays(job, &list);
   list_scratch(job, scratch, sizes);
   for (int i = 0; i < SCRATCH_COUNT; i++)
@@ -224,7 +228,7 @@ void flow_unplace(flow_job *job) {
     if (!entry->is_table)
       flow_drop(job, entry->array);
   }
-  flow_drop(job, &job->queue);
+  flow_drop(job, &job->sets);
   flow_drop(job, &job->staging);
   flow_drop(job, &job->messages);
 }

@@ -149,6 +149,12 @@ ISOSLAB_INLINE void link_slices(void *user, uint64_t begin, uint32_t count) {
 static isoslab_range_fn choose_linking(isoslab_simd simd);
 ISOSLAB_DEFINE_LOOP(choose_linking, link_slices, link_slices)
 
+/* The first coarse level that is no larger is solved by its inverse. That takes time to find, but
+ * each level that it replaces would double a cycle's launches. */
+static uint64_t most_dense_nodes(const flow_job *job) {
+  return flow_pore_count(job) < 2000000 ? 256 : 640;
+}
+
 isoslab_status flow_lay_out(flow_job *job, int index) {
   flow_level *level = &job->levels[index];
   int64_t *counts = job->words.host;
@@ -162,7 +168,7 @@ isoslab_status flow_lay_out(flow_job *job, int index) {
     counts[z] = (int64_t)isoslab_round_up(isoslab_max(counts[2 * z], counts[2 * z + 1]), step);
     total += counts[z];
   }
-  if (index > 0 && job->dense_level == 0 && 2 * total <= FLOW_DENSE_NODES)
+  if (index > 0 && job->dense_level == 0 && 2 * total <= most_dense_nodes(job))
     job->dense_level = index;
   level->is_whole = job->ranks.rank_count == 1 || index >= job->split_levels || job->dense_level;
   if (level->is_whole) {

@@ -23,6 +23,8 @@ extern "C" {
 #define ISOSLAB_MAX_FLOW_SLICE (INT64_C(1) << 28)
 #define ISOSLAB_MAX_FLOW_PORES INT64_C(2000000000)
 
+#define ISOSLAB_MILLIDARCY 0.9869233e-15 /* square metres */
+
 /* Bits of `axes`. */
 enum { ISOSLAB_AXIS_X = 1, ISOSLAB_AXIS_Y = 2, ISOSLAB_AXIS_Z = 4 };
 
@@ -36,7 +38,8 @@ typedef struct isoslab_flow_options {
   size_t struct_size;
   double threshold;
   isoslab_phase pore;
-  /* 0 is every axis of the image, but z alone if a cylinder cuts off its sides. */
+  /* 0 is every axis of the image, but z alone for a round plug: one with a cylinder, or whose
+   * slices' corners do not count. The second may have fewer axes than were planned. */
   int axes;
   isoslab_flow_problems only;
   int refine;       /* splits each voxel so many ways a side */
@@ -115,6 +118,10 @@ typedef struct isoslab_flow_field {
  * or the potentials if there is only conduction. Returns how many there are. */
 ISOSLAB_API size_t isoslab_list_flow_fields(isoslab_flow_options *options, int axes,
                                             isoslab_flow_field fields[ISOSLAB_MAX_FLOW_FIELDS]);
+
+/* By how much a permeability with this critical diameter typically exceeds that of the same voxels
+ * split ever finer: 0.2 is 20%. It is a fit to sandstone; docs/flow.md has the measurements. */
+ISOSLAB_API double isoslab_permeability_bias(double critical_diameter);
 
 #ifdef __cplusplus
 }
