@@ -1,7 +1,7 @@
 # What the compiled plugin and the script plugin share.
 
 # The files of Plugin/ that declare filters and readers.
-set(ISOSLAB_PROXIES Contour Distance Measure Prepare Readers Simplify Slice WireScan)
+set(ISOSLAB_PROXIES Contour Distance Flow Measure Prepare Readers Simplify Slice WireScan)
 
 # Completes the generated XML of those names in the current build folder, and lists it in `files`.
 function(isoslab_configure_proxies files)

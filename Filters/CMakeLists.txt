@@ -55,12 +55,15 @@ set(helpers
   override/StandIn.cxx
   streaming/PreparedInput.cxx
   streaming/StreamedImage.cxx
-  streaming/Upstream.cxx)
-configure_file("${ISOSLAB_GENERATED_DIR}/DeclaredOptions.h" . COPYONLY)
-configure_file("${ISOSLAB_GENERATED_DIR}/vtkIsoslabContourAlgorithm.h" . COPYONLY)
-configure_file("${ISOSLAB_GENERATED_DIR}/vtkIsoslabSimplify.h" . COPYONLY)
+  streaming/Upstream.cxx
+  streaming/WholeScan.cxx)
+foreach(header DeclaredFlowOptions DeclaredOptions vtkIsoslabContourAlgorithm vtkIsoslabFlow
+               vtkIsoslabSimplify)
+  configure_file("${ISOSLAB_GENERATED_DIR}/${header}.h" . COPYONLY)
+endforeach()
 vtk_module_add_module(Isoslab::Filters CLASSES ${classes}
   HEADERS vtkIsoslabThresholdRule.h "${CMAKE_CURRENT_BINARY_DIR}/vtkIsoslabContourAlgorithm.h"
+          "${CMAKE_CURRENT_BINARY_DIR}/vtkIsoslabFlow.h"
           "${CMAKE_CURRENT_BINARY_DIR}/vtkIsoslabSimplify.h"
-  SOURCES vtkIsoslabContourAlgorithm.cxx vtkIsoslabSimplify.cxx ${helpers})
+  SOURCES vtkIsoslabContourAlgorithm.cxx vtkIsoslabFlow.cxx vtkIsoslabSimplify.cxx ${helpers})
 isoslab_vtk_module_defaults(Isoslab::Filters Isoslab::Core Isoslab::IO)

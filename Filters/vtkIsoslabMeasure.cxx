@@ -1,29 +1,23 @@
 #include "vtkIsoslabMeasure.h"
 
 #include "common/Arrays.h"
-#include "common/Chain.h"
 #include "common/Settings.h"
-#include "input/StructuredInput.h"
 #include "output/ImageOutput.h"
 #include "output/RunReport.h"
 #include "output/Tables.h"
-#include "streaming/StreamedImage.h"
+#include "streaming/WholeScan.h"
 
 #include <isoslab_pores.h>
 #include <isoslab_units.h>
 
-#include <vtkCompositeDataSet.h>
-#include <vtkFieldData.h>
 #include <vtkImageData.h>
 #include <vtkInformation.h>
 #include <vtkInformationVector.h>
 #include <vtkObjectFactory.h>
 #include <vtkPointData.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
-#include <vtkStringArray.h>
 #include <vtkTable.h>
 
-#include <limits>
 #include <utility>
 
 using namespace isoslab_vtk;
@@ -32,31 +26,10 @@ namespace {
 
 using Pipeline = vtkStreamingDemandDrivenPipeline;
 
-// With the piece that the updated output asks for.
-Upstream UpstreamOf(vtkInformation *request, vtkInformationVector **inputVector,
-                    vtkInformationVector *outputVector) {
-  const int port = std::max(request->Get(vtkExecutive::FROM_OUTPUT_PORT()), 0);
-  return Upstream(inputVector[0]->GetInformationObject(0),
-                  outputVector->GetInformationObject(port));
-}
-
-Selection SelectVoxels(vtkIsoslabMeasure &filter, vtkDataSet *data) {
-  Selection selection = SelectOnPoints(filter, data, filter.GetArrayComponent(), "measure");
-  if (selection.Array->GetDataType() == VTK_BIT && !filter.GetByLabel() &&
-      filter.GetPore() == vtkIsoslabMeasure::DEFAULT_PHASE) {
-    Fail("A mask does not say which side is pore. Set Pore to Above if the ones are, or to Below.");
-  }
-  return selection;
-}
-
 isoslab_measure_options OptionsOf(vtkIsoslabMeasure &filter) {
   isoslab_measure_options options = isoslab_measure_defaults();
   options.threshold = filter.GetThreshold();
-  options.threshold_rule = ThresholdRule(filter.GetAutomaticThreshold(), options.threshold);
-  if (options.threshold_rule == ISOSLAB_THRESHOLD_GIVEN &&
-      options.threshold == vtkIsoslabThresholdRule::NotGiven) {
-    Fail("AutomaticThreshold is off, so set Threshold.");
-  }
+  options.threshold_rule = PoreThresholdRule(filter.GetAutomaticThreshold(), options.threshold);
   static_assert(int{ISOSLAB_PHASE_BELOW} == int{vtkIsoslabMeasure::BELOW} &&
                 int{ISOSLAB_PHASE_ABOVE} == int{vtkIsoslabMeasure::ABOVE} &&
                 int{ISOSLAB_PHASE_DEFAULT} == int{vtkIsoslabMeasure::DEFAULT_PHASE});
@@ -66,7 +39,7 @@ isoslab_measure_options OptionsOf(vtkIsoslabMeasure &filter) {
   return options;
 }
 
-isoslab_pore_size_options SizeOptionsOf(vtkIsoslabMeasure &filter, vtkDataSet *input) {
+isoslab_pore_size_options SizeOptionsOf(vtkIsoslabMeasure &filter, const WholeScan &scan) {
   isoslab_pore_size_options options = isoslab_pore_size_defaults();
   static_assert(int{ISOSLAB_INLET_X_MIN} == int{vtkIsoslabMeasure::X_MIN} &&
                 int{ISOSLAB_INLET_ALL} == int{vtkIsoslabMeasure::ALL_FACES});
@@ -74,18 +47,9 @@ isoslab_pore_size_options SizeOptionsOf(vtkIsoslabMeasure &filter, vtkDataSet *i
   options.radius_step = filter.GetRadiusStep();
   options.surface_tension = filter.GetSurfaceTension();
   options.contact_angle = filter.GetContactAngle();
-  options.metres_per_unit = isoslab_unit_in_metres(filter.GetUnit());
-  auto *unit = vtkStringArray::SafeDownCast(input->GetFieldData()->GetAbstractArray("IsoslabUnit"));
-  if (*filter.GetUnit() && options.metres_per_unit == 0) {
-    Fail("Unit is \"", filter.GetUnit(), "\", which is no unit of length such as um or mm.");
-  }
-  if (!*filter.GetUnit() && unit && unit->GetNumberOfValues() > 0) {
-    options.metres_per_unit = isoslab_unit_in_metres(unit->GetValue(0).c_str());
-  }
+  options.metres_per_unit = isoslab_unit_in_metres(scan.GetUnit(filter.GetUnit()).c_str());
   return options;
 }
-
-constexpr int ImagePorts[] = {vtkIsoslabMeasure::LABELS, vtkIsoslabMeasure::THICKNESS};
 
 // The type of the image at a port, or VTK_VOID if there is none.
 int ImageTypeAt(vtkIsoslabMeasure &filter, int port) {
@@ -106,79 +70,16 @@ vtkSmartPointer<vtkDataArray> ImageArrayAt(vtkIsoslabMeasure &filter, int port, 
   return NamedArray(name, ImageTypeAt(filter, port), static_cast<vtkIdType>(whole.SampleCount()));
 }
 
-// Samples that the core reads in slabs have no flags, so hidden ones have to be NaN.
-vtkSmartPointer<vtkDataArray> WithHiddenAsNaN(vtkDataSet *slab, const Selection &selection) {
-  const isoslab_type type = CoreType(selection.Array);
-  auto copy =
-      NewArray(type == ISOSLAB_FLOAT32 || isoslab_type_size(type) <= 2 ? VTK_FLOAT : VTK_DOUBLE, 1);
-  const vtkIdType count = slab->GetNumberOfPoints();
-  const uint8_t *flags = BytesOrNull(GhostArray(slab->GetPointData(), count));
-  Allocate(copy, count);
-  for (vtkIdType i = 0; i < count; ++i) {
-    copy->SetComponent(i, 0,
-                       flags && flags[i] & ISOSLAB_POINT_HIDDEN
-                           ? std::numeric_limits<double>::quiet_NaN()
-                           : selection.Array->GetComponent(i, selection.Component));
-  }
-  return copy;
-}
-
-ChainResult MeasureInSlabs(vtkIsoslabMeasure &filter, isoslab_context *context,
-                           const Upstream &upstream, isoslab_chain chain) {
-  const bool hasGhosts = upstream.GetHeld()->GetPointGhostArray() != nullptr;
-  vtkSmartPointer<vtkDataArray> copy;
-  const auto select = [&](vtkDataSet *slab) {
-    const Selection selection = SelectVoxels(filter, slab);
-    if (!hasGhosts && slab->HasAnyBlankPoints()) {
-      Fail("Only some slabs of the input have a ghost array. Raise HostMemoryBudget.");
-    }
-    copy = nullptr;
-    copy = hasGhosts ? WithHiddenAsNaN(slab, selection) : nullptr;
-    return hasGhosts ? Selection{copy, false, 0, false} : selection;
-  };
-  // The copy is at most twice the size of a slab's samples and flags.
-  StreamedImage image(context, upstream, upstream.GetWholeExtent(), select, hasGhosts ? 3 : 1);
-  chain.volume = &image.GetVolume();
-  return image.Run(filter, chain);
-}
-
 } // namespace
 
 struct vtkIsoslabMeasure::Internals {
-  StructuredInput Input; // keeps its handle, so that a new threshold uploads nothing
+  StructuredInput Input;
 
-  ChainResult Measure(vtkIsoslabMeasure &filter, const Upstream &upstream, isoslab_chain chain);
-  void Execute(vtkIsoslabMeasure &filter, const Upstream &upstream);
+  void Execute(vtkIsoslabMeasure &filter, const WholeScan &scan);
 };
 
-ChainResult vtkIsoslabMeasure::Internals::Measure(vtkIsoslabMeasure &filter,
-                                                  const Upstream &upstream, isoslab_chain chain) {
-  isoslab_context *context = filter.Engine.Start();
-  const Extent whole = upstream.GetWholeExtent();
-  vtkDataSet *held = upstream.GetHeld();
-  if (ExtentOf(held).Contains(whole)) {
-    isoslab_volume volume = this->Input.Describe(held, SelectVoxels(filter, held), ExtentOf(held),
-                                                 ChangeTimesOf(upstream.GetOriginal()).Contents);
-    volume.cell_flags = nullptr;
-    chain.volume = &volume;
-    ChainResult result;
-    Check(context, RunChain(context, chain, result));
-    return result;
-  }
-  if (!upstream.MayStream()) {
-    Fail("The input holds the samples ", ExtentOf(held), " of ", whole, ". ",
-         upstream.IsPiece() ? "Components cannot be joined across ranks: measure the output of a "
-                              "reader or of Isoslab Prepare, or use one rank."
-                            : "All of them are needed.");
-  }
-  return MeasureInSlabs(filter, context, upstream, chain);
-}
-
-void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upstream &upstream) {
-  Extent whole = upstream.GetWholeExtent();
-  if (ExtentOf(upstream.GetHeld()).Contains(whole)) {
-    whole = ExtentOf(upstream.GetHeld());
-  }
+void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const WholeScan &scan) {
+  const Extent whole = scan.GetExtent();
   const auto labels =
       ImageArrayAt(filter, LABELS, "Label", whole, "Turn GenerateLabels off, or crop.");
   const auto thickness =
@@ -197,12 +98,16 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
     chain.with_paths = filter.GetComputeDistances();
   }
   if (chain.measure && filter.GetComputePoreSizes()) {
-    sizes = SizeOptionsOf(filter, upstream.GetHeld());
+    sizes = SizeOptionsOf(filter, scan);
     sizes.thickness = thickness ? static_cast<float *>(thickness->GetVoidPointer(0)) : nullptr;
     chain.pore_sizes = &sizes;
   }
-  const ChainResult result = this->Measure(filter, upstream, chain);
-  const isoslab_type type = CoreType(SelectVoxels(filter, upstream.GetHeld()).Array);
+  const auto select = [&](vtkDataSet *data) {
+    return SelectVoxels(filter, data, filter.ArrayComponent,
+                        !filter.ByLabel && filter.Pore == DEFAULT_PHASE);
+  };
+  const ChainResult result = scan.Run(filter, filter.Engine.Start(), this->Input, select, chain);
+  const isoslab_type type = CoreType(select(scan.GetHeld()).Array);
   for (const auto &[port, name] : {std::pair{SUMMARY, "Summary"},
                                    {SLICES, "Slices"},
                                    {SIZES, "Sizes"},
@@ -213,8 +118,7 @@ void vtkIsoslabMeasure::Internals::Execute(vtkIsoslabMeasure &filter, const Upst
                                    {CONTACTS, "Contacts"}}) {
     FillTable(isoslab_tabulate_measures(result.get(), name, type), filter.GetOutput(port));
   }
-  isoslab_volume placement = isoslab_volume_defaults();
-  DescribePlacement(vtkImageData::SafeDownCast(upstream.GetHeld()), placement);
+  const isoslab_volume placement = scan.GetPlacement();
   if (labels) {
     SetImage(placement, whole, labels, filter.GetLabelOutput());
   }
@@ -247,9 +151,7 @@ vtkImageData *vtkIsoslabMeasure::GetThicknessOutput() {
 }
 
 int vtkIsoslabMeasure::FillInputPortInformation(int, vtkInformation *info) {
-  info->Set(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkImageData");
-  // To refuse it. The pipeline would measure each block by itself.
-  info->Append(vtkAlgorithm::INPUT_REQUIRED_DATA_TYPE(), "vtkCompositeDataSet");
+  WholeScan::Accept(info);
   return 1;
 }
 
@@ -279,19 +181,7 @@ int vtkIsoslabMeasure::RequestInformation(vtkInformation *, vtkInformationVector
 int vtkIsoslabMeasure::RequestUpdateExtent(vtkInformation *request,
                                            vtkInformationVector **inputVector,
                                            vtkInformationVector *outputVector) {
-  const Upstream upstream = UpstreamOf(request, inputVector, outputVector);
-  const Extent whole = upstream.GetWholeExtent();
-  if (whole.IsEmpty()) {
-    return 1;
-  }
-  if (upstream.IsSplit()) {
-    upstream.RequestOwnPiece();
-  } else if (upstream.IsPiece() && !upstream.IsFirstPiece()) {
-    upstream.Request(whole.Corner());
-  } else {
-    upstream.Request(whole, upstream.MayStream() &&
-                                upstream.EstimateBytes(whole) > this->Engine.GetHostBudgetBytes());
-  }
+  WholeScan(request, inputVector, outputVector).Request(this->Engine.GetHostBudgetBytes());
   return 1;
 }
 
@@ -305,28 +195,16 @@ int vtkIsoslabMeasure::RequestData(vtkInformation *request, vtkInformationVector
     ClearImage(this->GetThicknessOutput());
   };
   clear();
-  const Upstream upstream = UpstreamOf(request, inputVector, outputVector);
-  const bool hasWork = !upstream.IsPiece() || upstream.IsFirstPiece();
-  const bool hasVoxels = !upstream.GetWholeExtent().IsEmpty();
+  const WholeScan scan(request, inputVector, outputVector);
   this->ErrorCode = Attempt(this, [&] {
-    if (vtkCompositeDataSet::GetData(inputVector[0])) {
-      Fail("The input is a composite dataset, but only a single image can be measured.");
-    }
-    if (hasWork && hasVoxels) {
-      this->State->Execute(*this, upstream);
+    if (scan.HasWork()) {
+      this->State->Execute(*this, scan);
     }
   });
   if (this->ErrorCode != vtkErrorCode::NoError) {
     clear();
   }
-  if (hasVoxels && !upstream.IsPiece()) {
-    upstream.Rewind();
-    // The pipeline would run a failed update again for as long as an image lacks its extent.
-    for (const int port : ImagePorts) {
-      outputVector->GetInformationObject(port)->Set(
-          Pipeline::WHOLE_EXTENT(), vtkImageData::GetData(outputVector, port)->GetExtent(), 6);
-    }
-  }
+  scan.Finish({LABELS, THICKNESS});
   return 1;
 }
 

@@ -519,6 +519,63 @@ PORE_SIZES = [
            property_note="It is the output Thickness.", hints=WITH_SIZES),
 ]
 
+# ---- Flow. The members are those of isoslab_flow_options. ----
+
+WITH_FIELDS = shown_if("GenerateFields", 1)
+
+FLOW = [
+    THRESHOLD[0],
+    PORES[0],
+    Option("other", None, "The axes to solve along, such as `z` or `xy`.",
+           meaning="all, but `z` alone for a round plug", flag="--axes xyz", take="take_axes"),
+    Option("other", None, "The array's axis or axes to solve along.",
+           meaning="all, but 0 alone for a round plug", keyword="axes"),
+    Option("choice", 0, "The axes to solve along. The default is all of them, but Z alone for a "
+           "round plug.",
+           choices=[Choice(0, label="Default"),
+                    *(Choice(bits, label="".join(a for i, a in enumerate("XYZ") if bits >> i & 1))
+                      for bits in (1, 2, 4, 3, 5, 6, 7))],
+           member="axes", property="Axes"),
+    Option("choice", 0, "Solves only for the permeability, or only for the formation factor, which "
+           "is far quicker.",
+           choices=[Choice(0, "", "Both"), Choice(1, "stokes", "Stokes"),
+                    Choice(2, "conduction", "Conduction")],
+           member="only", flag="--only", keyword="only", property="Solve"),
+    Option("whole", 1, "Splits each voxel so many ways a side. That lowers the "
+           "[bias of coarse throats](flow.md#resolution), and takes its cube times the memory.",
+           least=1, most=16, member="refine", flag="--refine N", keyword="refine",
+           property="Refine", is_clamped=False),
+    Option("number", 0.005, "How far each result may be from its converged value, as a share of "
+           "it.",
+           least=1e-5, most=0.1, member="tolerance", flag="--tolerance T", keyword="tolerance",
+           property="Tolerance", is_clamped=False),
+    Option("whole", 0, "A solution that needs more iterations is an error.",
+           meaning="automatic", least=0, most=1000000, member="maximum_iterations",
+           flag="--max-iterations N", keyword="max_iterations", property="MaximumIterations",
+           is_advanced=True, is_clamped=False),
+    Option("other", None, "Saves the [velocity and the pressure](flow.md#the-fields) as a VTK "
+           "image.",
+           flag="-o --output FIELDS.vti", take="take_output"),
+    Option("switch", False, "Also gives the velocity, the pressure and the potential.",
+           keyword="fields"),
+    Option("switch", True, "Fills the output Fields, which takes 16 bytes a voxel for each axis.",
+           property="GenerateFields"),
+    Option("number", 1, "The drop in pressure from end to end. It scales the fields alone.",
+           least=0, member="pressure_drop", flag="--pressure-drop P", flag_refuses_zero=True,
+           keyword="pressure_drop", property="PressureDrop", hints=WITH_FIELDS, is_clamped=False),
+    Option("number", 1, "The fluid's viscosity. It scales the velocity alone.",
+           least=0, member="viscosity", flag="--viscosity MU", flag_refuses_zero=True,
+           keyword="viscosity", property="Viscosity", hints=WITH_FIELDS, is_clamped=False),
+    Option("other", None, "Writes a page with the numbers, pictures and the convergence. It is "
+           "named `.html` or `.htm`, and needs no other file.",
+           flag="--report OUT.html", take="take_report"),
+]
+
+FLOW_UNIT = [
+    Option("text", "", "The spacing's unit of length, such as `um`, which millidarcies need.",
+           meaning="the file's", keyword="unit", property="Unit"),
+]
+
 # ---- Distance fields. The members are those of isoslab_distance_options. ----
 
 FOR_IMAGES, FOR_SURFACES = shown_for("vtkImageData"), shown_for("vtkPolyData")

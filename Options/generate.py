@@ -35,6 +35,7 @@ FLAG_LISTS = [
     "STEP",
     "MEASURE",
     "PORE_SIZES",
+    "FLOW",
     "START",
     "SPEEDS",
     "GRID",

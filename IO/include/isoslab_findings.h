@@ -35,7 +35,7 @@ ISOSLAB_API void isoslab_print_figure(FILE *stream, const isoslab_figure *figure
 
 #define ISOSLAB_MAX_FIGURES 32
 
-/* A chain that has ended in measures or in phases. */
+/* A chain that has ended in measures, phases or flow. */
 typedef struct isoslab_findings {
   size_t struct_size;
   const isoslab_chain *chain;

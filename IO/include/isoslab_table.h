@@ -25,6 +25,10 @@ typedef struct isoslab_table {
  * If the scan's samples are integers, the histogram has no bins narrower than 1. */
 ISOSLAB_API isoslab_table *isoslab_tabulate_measures(const isoslab_result *result, const char *name,
                                                      isoslab_type sample_type);
+/* One row with the numbers of a chain that has ended in flow. If `unit` is a known unit of length,
+ * it also has millidarcies. NULL if out of memory. */
+ISOSLAB_API isoslab_table *isoslab_tabulate_flow(const isoslab_chain *chain,
+                                                 const isoslab_result *result, const char *unit);
 /* Accepts NULL. */
 ISOSLAB_API void isoslab_table_destroy(isoslab_table *table);
 

@@ -60,6 +60,19 @@ ISOSLAB_API isoslab_status isoslab_volume_sink_open(isoslab_volume_sink *sink, c
 /* Takes the next slices, packed. */
 ISOSLAB_API isoslab_status isoslab_volume_sink_write(isoslab_volume_sink *sink, int64_t slice_count,
                                                      const void *samples);
+
+typedef struct isoslab_named_array {
+  const char *name; /* up to 64 ASCII letters */
+  int component_count;
+  const float *samples; /* all of this rank's slices */
+} isoslab_named_array;
+
+/* Instead of those slices, takes several arrays at once, for a .vti file of floats. The first with
+ * one component and the first with three are the active ones. All ranks make this call. */
+ISOSLAB_API isoslab_status isoslab_volume_sink_write_arrays(isoslab_volume_sink *sink,
+                                                            const isoslab_named_array *arrays,
+                                                            size_t count);
+
 /* Gives the file its name. It is an error if slices are missing. */
 ISOSLAB_API isoslab_status isoslab_volume_sink_finish(isoslab_volume_sink *sink);
 /* Records a failure of the caller's, so that finishing discards the file on all ranks. */

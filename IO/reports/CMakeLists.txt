@@ -1,6 +1,7 @@
 target_sources(isoslab_io PRIVATE
   chart.c
   figures.c
+  flow_report.c
   measure_charts.c
   measure_figures.c
   measure_report.c

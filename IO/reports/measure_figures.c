@@ -1,4 +1,5 @@
 /* The single numbers of a chain's measures, with their names. */
+#include "reports/flow_report.h"
 #include "reports/measure_report.h"
 
 #include "common/errors.h"
@@ -98,6 +99,8 @@ size_t isoslab_list_figures(const isoslab_findings *findings,
                             isoslab_figure figures[ISOSLAB_MAX_FIGURES]) {
   const isoslab_result *result = findings->result;
   const isoslab_phases *phases = result->phases;
+  if (result->flow)
+    return list_flow(findings, figures);
   if (phases) {
     const isoslab_figure listed[] = {
         {"counted_voxels", "Counted voxels", COUNT(phases->counted_voxels)},

@@ -3,6 +3,7 @@
 
 #include "common/output.h"
 #include "reports/figures.h"
+#include "reports/flow_report.h"
 #include "reports/pore_picture.h"
 
 #include <math.h>
@@ -169,10 +170,10 @@ isoslab_status isoslab_write_report(isoslab_context *context, const isoslab_find
     return output_fail(output, fault.status, "%s", fault.message);
   const isoslab_result *result = findings.result;
   if (!context || !findings.chain || !result ||
-      !(result->phases || (result->measures && result->measures->histogram)))
+      !(result->phases || result->flow || (result->measures && result->measures->histogram)))
     return output_fail(
         output, ISOSLAB_ERROR_ARGUMENT,
-        "a report needs a chain that has found phases, or measures with a histogram");
+        "a report needs a chain that has found phases, flow, or measures with a histogram");
   report_page page = {context,
                       output,
                       findings.name,
@@ -184,9 +185,13 @@ isoslab_status isoslab_write_report(isoslab_context *context, const isoslab_find
     return output_fail(output, fault.status, "%s", fault.message);
   memcpy(page.scan_dims, findings.scan_dims, sizeof page.scan_dims);
   page.volume.preparation = result->preparation;
-  if (page_begin(&page, result->phases ? "Phases of" : "Pore space of") == ISOSLAB_OK) {
+  if (page_begin(&page, result->phases ? "Phases of"
+                        : result->flow ? "Flow through"
+                                       : "Pore space of") == ISOSLAB_OK) {
     if (result->phases)
       print_phases(&page, &findings);
+    else if (result->flow)
+      print_flow(&page, &findings, warning, warning_size);
     else
       print_measures(&page, &findings, warning, warning_size);
   }

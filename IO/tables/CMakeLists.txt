@@ -1,1 +1,1 @@
-target_sources(isoslab_io PRIVATE measure_tables.c table.c)
+target_sources(isoslab_io PRIVATE flow_table.c measure_tables.c table.c)

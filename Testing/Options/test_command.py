@@ -54,6 +54,7 @@ def test_a_value_that_is_not_declared_is_refused(option):
         ("prepare", d.SAVING + d.PREPARATION + d.READING + d.STEP),
         ("simplify", d.SIMPLIFY),
         ("measure", d.MEASURE + d.PORE_SIZES + d.PREPARATION + d.READING + d.STEP),
+        ("flow", d.FLOW + d.PREPARATION + d.READING + d.STEP),
         ("distance", d.DISTANCE + d.CROP + d.READING + d.STEP),
         ("depth", d.WIRE_SCAN + d.BEAMLINE),
     ],

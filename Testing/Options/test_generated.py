@@ -14,6 +14,7 @@ PROXIES = [
     ("Simplify", "IsoslabSimplify", d.SIMPLIFY + d.DEVICES),
     ("Prepare", "IsoslabPrepare", d.PREPARATION + d.DEVICES),
     ("Measure", "IsoslabMeasure", d.MEASURE + d.PORE_SIZES + d.DEVICES),
+    ("Flow", "IsoslabFlow", d.THRESHOLD + d.FLOW + d.FLOW_UNIT + d.DEVICES),
     ("Distance", "IsoslabDistance", d.DISTANCE + d.DEVICES),
     ("Readers", "vtkIsoslabVolumeReader", d.READING),
     ("WireScan", "vtkIsoslabWireScanReader", d.WIRE_SCAN + d.DEVICES),

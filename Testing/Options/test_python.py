@@ -21,6 +21,7 @@ def keywords(options):
         (isoslab.simplify, d.SIMPLIFY, "mesh settings"),
         (isoslab.Preparation, d.PREPARATION, ""),
         (isoslab.measure, d.MEASURE + d.PORE_SIZES, "volume level spacing prepare settings"),
+        (isoslab.flow, d.FLOW + d.FLOW_UNIT, "volume level spacing prepare settings"),
         (isoslab.distance, d.DISTANCE, "volume spacing signed measure_to settings"),
         (isoslab.save_volume, d.SAVING, "volume path prepare spacing origin settings"),
         (isoslab.resolve_depths, d.WIRE_SCAN, "scan geometry start end settings"),

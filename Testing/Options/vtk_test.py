@@ -12,6 +12,7 @@ CLASSES = {
     vtk.vtkIsoslabSimplify: d.SIMPLIFY + d.DEVICES,
     vtk.vtkIsoslabPrepare: d.PREPARATION + d.DEVICES,
     vtk.vtkIsoslabMeasure: d.MEASURE + d.PORE_SIZES + d.DEVICES,
+    vtk.vtkIsoslabFlow: d.THRESHOLD + d.FLOW + d.FLOW_UNIT + d.DEVICES,
     vtk.vtkIsoslabDistance: d.DISTANCE + d.DEVICES,
     vtk.vtkIsoslabVolumeReader: d.READING,
     vtk.vtkIsoslabWireScanReader: d.WIRE_SCAN + d.DEVICES,

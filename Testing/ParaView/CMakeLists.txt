@@ -68,6 +68,8 @@ if(ISOSLAB_TEST_PREFIX)
   isoslab_add_pvpython_test(contour Scripts PREFIX "${ISOSLAB_TEST_PREFIX}")
 endif()
 
+isoslab_add_pvpython_test(flow Fields)
+isoslab_add_pvpython_test(flow Panel NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
 isoslab_add_pvpython_test(slice Slices)
 isoslab_add_pvpython_test(slice Panel NEEDS ISOSLAB_PARAVIEW ISOSLAB_XVFB_RUN)
 isoslab_add_pvpython_test(finishing Finishing)

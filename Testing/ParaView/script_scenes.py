@@ -181,6 +181,8 @@ def scan_scenes(folder):
         "measures by a rule": simple.IsoslabMeasure(
             Input=scan, AutomaticThreshold="Otsu", Pore="Above", ComputeDistances=0
         ),
+        "flow": simple.IsoslabFlow(Input=scan, Threshold=75.5, Pore="Below", Unit="um", Axes="XZ"),
+        "flow in a plug": simple.IsoslabFlow(Input=plug, Threshold=127.5, Solve="Conduction"),
         "distance": simple.IsoslabDistance(Input=scan, AutomaticIsovalue="Otsu", MaximumDistance=3),
         "travel times": simple.IsoslabDistance(Input=scan, Speed=["POINTS", "Scalars"], **seeds),
         "distance to a surface": simple.IsoslabDistance(Input=ball, Dimensions=[9, 10, 11]),

@@ -26,6 +26,7 @@ endif()
 
 add_subdirectory(depth)
 add_subdirectory(distance)
+add_subdirectory(flow)
 add_subdirectory(measure)
 add_subdirectory(paraview_plugin)
 add_subdirectory(prepare)

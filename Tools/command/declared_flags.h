@@ -90,6 +90,19 @@
   {"--contact-angle", NULL, "A", "Its contact angle in degrees, which is above 90; default: 140.0.", .take = take_pore_sizes, FLAG_SETS(NUMBER, type, path contact_angle), .expected = "a number from 90 to 180", .least = 90, .most = 180}, \
   {"--thickness", NULL, "FILE", "Writes the local thickness, as float radii, in a volume's format such as .tif, .nrrd or .vti.", .take = take_thickness}
 
+#define FLOW_FLAGS(type, path) \
+  {"--iso", NULL, "V|auto|otsu", "The threshold: a value, the automatic one or Otsu's; default: auto.", .take = take_iso}, \
+  {"--pore", NULL, "below|above", "Which side of the threshold the pores are on.", FLAG_SETS(CHOICE, type, path pore), .expected = "below or above", .choices = {{"below", 0}, {"above", 1}}}, \
+  {"--axes", NULL, "xyz", "The axes to solve along, such as z or xy; default: all, but z alone for a round plug.", .take = take_axes}, \
+  {"--only", NULL, "stokes|conduction", "Solves only for the permeability, or only for the formation factor, which is far quicker.", FLAG_SETS(CHOICE, type, path only), .expected = "stokes or conduction", .choices = {{"stokes", 1}, {"conduction", 2}}}, \
+  {"--refine", NULL, "N", "Splits each voxel so many ways a side; default: 1.", FLAG_SETS(WHOLE, type, path refine), .expected = "a whole number from 1 to 16", .least = 1, .most = 16}, \
+  {"--tolerance", NULL, "T", "How far each result may be from its converged value, as a share of it; default: 0.005.", FLAG_SETS(NUMBER, type, path tolerance), .expected = "a number from 1e-05 to 0.1", .least = 1e-05, .most = 0.1}, \
+  {"--max-iterations", NULL, "N", "A solution that needs more iterations is an error; default: automatic.", FLAG_SETS(WHOLE, type, path maximum_iterations), .expected = "a whole number from 0 to 1000000", .least = 0, .most = 1000000}, \
+  {"--output", "-o", "FIELDS.vti", "Saves the velocity and the pressure as a VTK image.", .take = take_output}, \
+  {"--pressure-drop", NULL, "P", "The drop in pressure from end to end; default: 1.", FLAG_SETS(NUMBER, type, path pressure_drop), .expected = "a number above 0", .least = DBL_TRUE_MIN, .most = INFINITY}, \
+  {"--viscosity", NULL, "MU", "The fluid's viscosity; default: 1.", FLAG_SETS(NUMBER, type, path viscosity), .expected = "a number above 0", .least = DBL_TRUE_MIN, .most = INFINITY}, \
+  {"--report", NULL, "OUT.html", "Writes a page with the numbers, pictures and the convergence.", .take = take_report}
+
 #define START_FLAGS(type, path) \
   {"--iso", NULL, "V|auto|otsu", "The value of an image's level set, below which is inside; default: not set.", .take = take_isovalue}, \
   {"--mask", NULL, NULL, "Measures from the faces of the non-zero voxels, which are inside.", .take = take_mask}, \

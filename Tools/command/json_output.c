@@ -73,6 +73,13 @@ json_object *json_numbers(const double *values, size_t count) {
   return list;
 }
 
+json_object *json_axes(const double values[3]) {
+  json_object *axes = json_map();
+  for (int axis = 0; axis < 3; ++axis)
+    json_add(axes, (const char[]){(char)('x' + axis), '\0'}, json_number(values[axis]));
+  return axes;
+}
+
 json_object *json_dims(const int64_t dims[3]) {
   return json_numbers((const double[]){(double)dims[0], (double)dims[1], (double)dims[2]}, 3);
 }

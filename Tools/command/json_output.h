@@ -18,6 +18,8 @@ json_object *json_text(const char *text);
 json_object *json_list(void);
 json_object *json_numbers(const double *values, size_t count);
 json_object *json_dims(const int64_t dims[3]);
+/* A map with the keys x, y and z. */
+json_object *json_axes(const double values[3]);
 void json_append(json_object *list, json_object *value);
 
 json_object *json_map(void);

@@ -5,11 +5,12 @@
 #include <isoslab_source.h>
 
 extern const subcommand devices_command, info_command, contour_command, prepare_command,
-    simplify_command, measure_command, distance_command, depth_command, paraview_plugin_command;
+    simplify_command, measure_command, flow_command, distance_command, depth_command,
+    paraview_plugin_command;
 static const subcommand *const subcommands[] = {
-    &devices_command,  &info_command,    &contour_command,
-    &simplify_command, &prepare_command, &measure_command,
-    &distance_command, &depth_command,   &paraview_plugin_command};
+    &devices_command, &info_command,           &contour_command, &simplify_command,
+    &prepare_command, &measure_command,        &flow_command,    &distance_command,
+    &depth_command,   &paraview_plugin_command};
 
 static void print_help(FILE *stream) {
   fputs("Usage: isoslab COMMAND [ARGUMENTS]\n\n"

@@ -101,6 +101,24 @@ void step_reader_load(step_reader *reader, size_t step, int is_early) {
     read_ahead(reader);
 }
 
+/* The report goes to others, who have no use for the folders. */
+static const char *name_of_scan(const char *path) {
+  const char *name = path;
+  for (const char *at = path; *at; ++at)
+    if (*at == '/' && at[1] && at[1] != '/')
+      name = at + 1;
+  return name;
+}
+
+isoslab_findings step_reader_findings(const step_reader *reader) {
+  const isoslab_source_info *info = isoslab_source_describe(reader->source);
+  isoslab_findings found = isoslab_findings_defaults();
+  found.name = name_of_scan(reader->inputs->paths[0]);
+  found.unit = info->unit + strspn(info->unit, " \t"); /* a blank one is none */
+  memcpy(found.scan_dims, info->dims, sizeof found.scan_dims);
+  return found;
+}
+
 outcome step_reader_complain(const step_reader *reader) {
   if (*reader->problem.text)
     return complain(MISUSED, "%s", reader->problem.text);

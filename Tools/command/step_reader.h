@@ -5,6 +5,8 @@
 #include "inputs.h"
 #include "preparation.h"
 
+#include <isoslab_findings.h>
+
 /* Set the first five members and zero the rest. It must not move once it is loaded. */
 typedef struct step_reader {
   const input_set *inputs;
@@ -28,6 +30,8 @@ typedef struct step_reader {
 
 /* Sets `status` and `volume`. It prints nothing, since the step's turn may never come. */
 void step_reader_load(step_reader *reader, size_t step, int is_early);
+/* What a report states of the loaded scan: its name, its unit and its size. */
+isoslab_findings step_reader_findings(const step_reader *reader);
 /* Says why `status` is a failure. */
 outcome step_reader_complain(const step_reader *reader);
 void step_reader_close(step_reader *reader);

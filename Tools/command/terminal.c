@@ -80,6 +80,12 @@ int progress_follow(void *shown, double fraction) {
   return !isoslab_is_interrupted() && !ranks_have_failed();
 }
 
+int progress_follow_calls(void *shown, double fraction) {
+  if (fraction < *(double *)shown)
+    *(double *)shown = 0;
+  return progress_follow(shown, fraction);
+}
+
 void progress_stop(void) {
   isoslab_lock(&mutex);
   erase_bar();

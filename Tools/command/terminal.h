@@ -29,6 +29,8 @@ void progress_advance(double amount);
 /* An isoslab_progress_fn that advances the bar by 1 in all. `shown` is a double that starts at 0.
  */
 int progress_follow(void *shown, double fraction);
+/* The same for several calls in a row, each of which advances it by 1. */
+int progress_follow_calls(void *shown, double fraction);
 void progress_stop(void);
 
 typedef struct short_text {

@@ -1,6 +1,7 @@
 target_sources(isoslab_io PRIVATE
   field.c
   sink.c
+  sink_arrays.c
   sink_file.c
   sink_gzip.c
   sink_zarr.c

@@ -12,9 +12,18 @@
 /* Samples that are converted at a time; a multiple of 3 for base64. */
 enum { FIELD_BATCH = 3 << 13 };
 
+/* One of several arrays in a VTI file. */
+typedef struct vti_array {
+  const char *name;
+  int component_count;
+  bool is_first, is_last;
+  const char *scalars, *vectors; /* the file's active arrays; either may be NULL */
+} vti_array;
+
 typedef struct field_part {
   isoslab_output *output;
   const isoslab_field_file *field;
+  const vti_array *array; /* may be NULL; `offset` then starts where the array before it ends */
   isoslab_type type;
   uint64_t first, count, total; /* bytes of samples */
   const void *samples;
@@ -64,5 +73,7 @@ size_t nifti_make_header(const isoslab_field_file *field, uint8_t header[NIFTI_H
 
 /* A part of a VTI file that starts and ends where this holds needs no `following` bytes. */
 bool vti_starts_group(uint64_t offset);
+/* Of the whole array that the part belongs to. */
+uint64_t vti_end_of_array(field_part part);
 
 #endif

@@ -242,7 +242,7 @@ isoslab_status isoslab_volume_sink_open(isoslab_volume_sink *sink, const char *p
   return sink->fault.status;
 }
 
-static isoslab_status check_open(isoslab_volume_sink *sink) {
+isoslab_status sink_check_open(isoslab_volume_sink *sink) {
   if (!sink)
     return ISOSLAB_ERROR_ARGUMENT;
   if (!sink->format)
@@ -252,7 +252,7 @@ static isoslab_status check_open(isoslab_volume_sink *sink) {
 
 isoslab_status isoslab_volume_sink_write(isoslab_volume_sink *sink, int64_t slice_count,
                                          const void *samples) {
-  ISOSLAB_TRY(check_open(sink));
+  ISOSLAB_TRY(sink_check_open(sink));
   if (slice_count < 0 || slice_count > sink->end_slice - sink->next_slice ||
       (slice_count > 0 && !samples))
     refuse(sink, "the slices are missing or off the grid");
@@ -286,7 +286,7 @@ static bool has_all_slices(isoslab_volume_sink *sink) {
 }
 
 isoslab_status isoslab_volume_sink_finish(isoslab_volume_sink *sink) {
-  ISOSLAB_TRY(check_open(sink));
+  ISOSLAB_TRY(sink_check_open(sink));
   const volume_encoder *encoder = sink->format->encoder;
   if (has_all_slices(sink))
     encoder->finish(sink);

@@ -74,6 +74,8 @@ static inline void sink_fail(isoslab_volume_sink *sink, isoslab_status status, c
   (void)SINK_FAIL(&sink->fault, sink, status, "%s", cause);
 }
 
+/* Fails unless the sink is open. */
+isoslab_status sink_check_open(isoslab_volume_sink *sink);
 /* Takes over an output's failure. */
 void sink_check(isoslab_volume_sink *sink, const isoslab_output *output);
 

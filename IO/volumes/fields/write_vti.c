@@ -15,7 +15,7 @@ bool vti_starts_group(uint64_t offset) {
   return offset == 0 || (PREFIX_SIZE + offset) % 3 == 0;
 }
 
-static void print_header(field_part *part) {
+static void print_image(field_part *part, const vti_array *array) {
   const isoslab_volume *grid = part->field->grid;
   char extent[128] = "";
   for (int axis = 0; axis < 3; ++axis)
@@ -31,10 +31,30 @@ static void print_header(field_part *part) {
   header_print_numbers(part, grid->spacing, 3, ' ');
   header_print(part, "\" Direction=\"");
   header_print_numbers(part, grid->direction, 9, ' ');
-  header_print(part,
-               "\">\n<Piece Extent=\"%s\">\n<PointData Scalars=\"%s\">\n"
-               "<DataArray type=\"%s\" Name=\"%s\" format=\"binary\">\n",
-               extent, part->field->name, type_names[part->type], part->field->name);
+  header_print(part, "\">\n<Piece Extent=\"%s\">\n<PointData", extent);
+  if (array->scalars)
+    header_print(part, " Scalars=\"%s\"", array->scalars);
+  if (array->vectors)
+    header_print(part, " Vectors=\"%s\"", array->vectors);
+  header_print(part, ">");
+}
+
+static void print_header(field_part *part) {
+  const vti_array only = {part->field->name, 1, true, true, .scalars = part->field->name};
+  const vti_array *array = part->array ? part->array : &only;
+  if (array->is_first)
+    print_image(part, array);
+  header_print(part, "%s\n<DataArray type=\"%s\" Name=\"%s\" ",
+               array->is_first ? "" : "\n</DataArray>", type_names[part->type], array->name);
+  if (array->component_count > 1)
+    header_print(part, "NumberOfComponents=\"%d\" ", array->component_count);
+  header_print(part, "format=\"binary\">\n");
+}
+
+uint64_t vti_end_of_array(field_part part) {
+  part.first = part.total; /* so that nothing is written */
+  print_header(&part);
+  return part.offset + (PREFIX_SIZE + part.total + 2) / 3 * 4;
 }
 
 /* Copies what the batch at `offset` of the stream has of the `size` bytes at `place`. */
@@ -66,6 +86,6 @@ void write_vti(field_part *part) {
     const size_t length = base64_put(batch, size, text) - text;
     isoslab_output_write(part->output, part->offset + offset / 3 * 4, text, length);
   }
-  if (is_last)
+  if (is_last && (!part->array || part->array->is_last))
     isoslab_output_write(part->output, part->offset + (end + 2) / 3 * 4, tail, sizeof tail - 1);
 }

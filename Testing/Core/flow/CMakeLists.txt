@@ -1,2 +1,6 @@
 isoslab_add_gtest(isoslab_flow_tests SOURCES flow_test.cpp LIBRARIES isoslab_test_support isoslab)
 isoslab_add_oclgrind_test(Flow isoslab_flow_tests)
+
+isoslab_add_gtest(isoslab_flow_fault_tests SOURCES fault_test.cpp
+  LIBRARIES isoslab_test_support isoslab)
+isoslab_use_faulty_opencl(isoslab_flow_fault_tests)

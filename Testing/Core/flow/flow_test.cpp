@@ -336,7 +336,9 @@ TEST(FlowFields, VelocitiesPointAlongTheWorldsAxes) {
 TEST_P(FlowOnDevice, MatchesTheReferenceWithEveryFeatureAtOnce) {
   // Oclgrind is slow, so it gets a channel that takes one step, and lone voxels as the cheapest way
   // to a level that is too large to invert.
-  const Shape quick = [](int x, int y, int) { return y < 2 || (x == 1 && y % 4 == 0); };
+  const Shape quick = [](int x, int y, int) {
+    return y < 2 || (x == 1 && (y % 8 == 0 || y % 8 == 5));
+  };
   Volume volume = GetParam() == "opencl" ? poresOf({3, 520, 1}, quick) : rock({22, 17, 14}, 1);
   volume.c.spacing[1] = 1.25;
   const isoslab_flow_options options = along(ISOSLAB_AXIS_X, 0.1);

@@ -71,13 +71,6 @@ void findings_print_text(const findings *found) {
   printf("%-23s%s, %.2f s\n", "Device", found->device, found->seconds);
 }
 
-static json_object *json_axes(const double values[3]) {
-  json_object *axes = json_map();
-  for (int axis = 0; axis < 3; ++axis)
-    json_add(axes, (const char[]){(char)('x' + axis), '\0'}, json_number(values[axis]));
-  return axes;
-}
-
 /* Figures that were left out are null. */
 static void add_figures(json_object *map, const isoslab_findings *found, bool are_left_out) {
   isoslab_figure figures[ISOSLAB_MAX_FIGURES];

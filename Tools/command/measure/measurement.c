@@ -12,15 +12,6 @@
 #define SINK_BYTES (16 * ISOSLAB_MIB)
 enum { WRITTEN_VOXELS = 16 << 20, REPORT_CALLS = 4 };
 
-/* The report goes to others, who have no use for the folders. */
-static const char *name_of_scan(const char *path) {
-  const char *name = path;
-  for (const char *at = path; *at; ++at)
-    if (*at == '/' && at[1] && at[1] != '/')
-      name = at + 1;
-  return name;
-}
-
 static outcome check_call(measurement *job, isoslab_status status) {
   const isoslab_context *context = job->share->context;
   show_warning(context);
@@ -43,12 +34,7 @@ static outcome open_volume(measurement *job) {
   step_reader_load(&job->reader, job->inputs->step, 0);
   if (job->reader.status != ISOSLAB_OK)
     return step_reader_complain(&job->reader);
-  const isoslab_source_info *info = isoslab_source_describe(job->reader.source);
-  isoslab_findings *found = &job->found.public;
-  *found = isoslab_findings_defaults();
-  found->name = name_of_scan(job->inputs->paths[0]);
-  found->unit = info->unit + strspn(info->unit, " \t"); /* a blank one is none */
-  memcpy(found->scan_dims, info->dims, sizeof found->scan_dims);
+  job->found.public = step_reader_findings(&job->reader);
   job->found.image = isoslab_volume_defaults();
   return check_call(
       job, isoslab_describe_prepared(job->share->context, &job->reader.volume, &job->found.image));
@@ -128,19 +114,12 @@ static void describe_chain(measurement *job) {
   chain->pore_sizes = job->with_sizes ? &job->sizes : NULL;
 }
 
-/* The bar starts again with each of the report's calls. */
-static int follow_calls(void *shown, double fraction) {
-  if (fraction < *(double *)shown)
-    *(double *)shown = 0;
-  return progress_follow(shown, fraction);
-}
-
 static outcome measure(measurement *job) {
   findings *found = &job->found;
   describe_chain(job);
   isoslab_context *context = job->share->context;
   isoslab_set_host_budget(context, budget_left(job->share->host_bytes, job->held_bytes));
-  isoslab_set_progress(context, follow_calls, &job->progress);
+  isoslab_set_progress(context, progress_follow_calls, &job->progress);
   progress_start(1);
   if (check_call(job, isoslab_run(context, &job->chain, &job->result)) != SUCCEEDED)
     return FAILED;

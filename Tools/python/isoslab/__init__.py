@@ -13,9 +13,11 @@ from ._errors import (
     FileError,
     LimitError,
     MissingFileError,
+    NotConvergedError,
     OutOfMemoryError,
     TooManyTrianglesError,
 )
+from ._flow import Flow, flow
 from ._gpu import DeviceArray
 from ._grid import Preparation
 from ._measure import Measures, measure
@@ -47,10 +49,12 @@ __all__ = [
     "Error",
     "FileError",
     "FileInfo",
+    "Flow",
     "LimitError",
     "Measures",
     "Mesh",
     "MissingFileError",
+    "NotConvergedError",
     "OutOfMemoryError",
     "Phase",
     "Phases",
@@ -68,6 +72,7 @@ __all__ = [
     "devices",
     "distance",
     "distance_to",
+    "flow",
     "marching_cubes",
     "measure",
     "prepare",

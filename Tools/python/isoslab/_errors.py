@@ -43,6 +43,10 @@ class MissingFileError(FileError, FileNotFoundError):
     """There is no file of that name."""
 
 
+class NotConvergedError(Error, RuntimeError):
+    """A solution did not reach its tolerance."""
+
+
 class TooManyTrianglesError(Error):
     """The mesh is larger than was allowed. These are its true counts."""
 
@@ -58,6 +62,7 @@ _BY_STATUS: dict[int, type[Error]] = {
     c.ERROR_DEVICE: DeviceError,
     c.ERROR_TOO_MANY_TRIANGLES: TooManyTrianglesError,
     c.ERROR_IO: FileError,
+    c.ERROR_NOT_CONVERGED: NotConvergedError,
 }
 
 

@@ -13,6 +13,7 @@ from ._context import Context, Settings
 from ._contour import contour, marching_cubes
 from ._distance import distance
 from ._errors import ArgumentError
+from ._flow import flow
 from ._grid import Grid, Triple, as_array
 from ._measure import measure
 from ._native import library
@@ -185,6 +186,7 @@ class Volume(Grid):
     prepare = prepare
     save = save_volume
     measure = measure
+    flow = flow
     distance = distance
 
 

@@ -5,6 +5,7 @@ Each class stands in for the compiled one of its name. Like that, it only transl
 
 from .contour import vtkIsoslabContour, vtkIsoslabSlice
 from .distance import vtkIsoslabDistance
+from .flow import vtkIsoslabFlow
 from .measure import vtkIsoslabMeasure
 from .prepare import vtkIsoslabPrepare
 from .readers import (
@@ -22,6 +23,7 @@ __all__ = [
     "vtkIsoslabContour",
     "vtkIsoslabContourFile",
     "vtkIsoslabDistance",
+    "vtkIsoslabFlow",
     "vtkIsoslabMeasure",
     "vtkIsoslabPrepare",
     "vtkIsoslabSimplify",

@@ -33,16 +33,13 @@ def pore_space(scan: Dataset, properties: dict[str, Any], options: Any) -> tuple
     return volume, rule
 
 
-def metres_per_unit(scan: Dataset, unit: str) -> float:
-    """Of the unit that is given, or else of the input's; 0 if that is not known."""
+def unit_of(scan: Dataset, unit: str) -> str:
+    """The unit that is given, or else the input's, which may be empty."""
+    if unit and not io.isoslab_unit_in_metres(unit.encode()):
+        raise ArgumentError(f'Unit is "{unit}", which is no unit of length such as um or mm.')
     stated = scan.data.GetFieldData().GetAbstractArray("IsoslabUnit")
     has_own = stated is not None and stated.IsA("vtkStringArray") and stated.GetNumberOfValues()
-    metres: float = io.isoslab_unit_in_metres(
-        (unit or (stated.GetValue(0) if has_own else "")).encode()
-    )
-    if unit and not metres:
-        raise ArgumentError(f'Unit is "{unit}", which is no unit of length such as um or mm.')
-    return metres
+    return unit or (stated.GetValue(0) if has_own else "")
 
 
 class vtkIsoslabMeasure(WholeFilter):
@@ -71,9 +68,8 @@ class vtkIsoslabMeasure(WholeFilter):
             options.labels = add_samples(outputs["Labels"], volume, "Label", c.UINT32)
         goal = {"measure": ctypes.pointer(options), "with_paths": properties["ComputeDistances"]}
         if properties["ComputePoreSizes"]:
-            sizes = c.PoreSizeOptions(
-                metres_per_unit=metres_per_unit(scan, properties["Unit"] or "")
-            )
+            unit = unit_of(scan, properties["Unit"] or "")
+            sizes = c.PoreSizeOptions(metres_per_unit=io.isoslab_unit_in_metres(unit.encode()))
             set_properties(sizes, properties, "PORE_SIZES")
             if properties["GenerateThickness"]:
                 sizes.thickness = add_samples(outputs["Thickness"], volume, "PoreRadius", c.FLOAT32)
