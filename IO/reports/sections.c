@@ -169,7 +169,8 @@ static isoslab_status print_sections(section *cut) {
 
 isoslab_status sections_print(const report_page *page, const section_style *style) {
   section *cut = calloc(1, sizeof *cut);
-  void *samples = malloc(isoslab_report_bytes(&page->image));
+  const uint64_t size = isoslab_report_bytes(&page->image);
+  void *samples = malloc(IO_MAX(size, 1));
   if (cut) {
     cut->page = page;
     cut->style = style;

@@ -74,7 +74,7 @@ static isoslab_status follow_fronts(pore_paths *job, axis_list *list, int width,
   list->count = 0;
   for (int first = 0; first < all.count; first += width) {
     const int count = (int)isoslab_min(width, all.count - first);
-    pore_front fronts[3];
+    pore_front fronts[3] = {0};
     for (int i = 0; i < count; ++i)
       fronts[i] = isoslab_front_in(memory + i * isoslab_front_size(job), job, all.axes[first + i]);
     isoslab_paths_next_call(job, 0.25 + 0.75 * (first + count) / all.count);

@@ -34,8 +34,10 @@ static inline uint64_t isoslab_padded_voxels(const thickness_job *job) {
 }
 
 static inline void *isoslab_thickness_block(const thickness_job *job, int index) {
-  return isoslab_block_data(job->provision.blocks[0][index]);
+  return job->provision.blocks[0][index]->data;
 }
+
+/* Each `user` below is the job. */
 
 /* ---- levels.c ---- */
 
@@ -43,7 +45,7 @@ static inline void *isoslab_thickness_block(const thickness_job *job, int index)
 isoslab_status isoslab_choose_levels(thickness_job *job);
 /* Stores the levels of words [begin, end), 32 for each. `levels` points at those of word `begin`.
  */
-void isoslab_find_levels(void *job, void *levels, uint64_t begin, uint64_t end);
+void isoslab_find_levels(void *user, void *levels, uint64_t begin, uint64_t end);
 /* Turns levels into radii in the caller's image. `levels` points at those of word `begin`. */
 void isoslab_store_thickness(const thickness_job *job, const uint8_t *levels, uint64_t begin,
                              uint64_t end);
@@ -51,7 +53,7 @@ void isoslab_store_thickness(const thickness_job *job, const uint8_t *levels, ui
 /* ---- openings.c ---- */
 
 /* A call of its own, which fills in the counts and the caller's image. */
-isoslab_status isoslab_open_pores(isoslab_context *context, void *job);
+isoslab_status isoslab_open_pores(isoslab_context *context, void *user);
 
 /* ---- reference.c ---- */
 

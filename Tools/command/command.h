@@ -27,6 +27,7 @@ extern const subcommand devices_command, info_command, contour_command;
 #define HASH_START UINT64_C(0xCBF29CE484222325)
 static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size) {
   for (size_t i = 0; i < size; ++i)
+    /* NOLINTNEXTLINE(clang-analyzer-core.*): it cannot follow an object as bytes */
     hash = (hash ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001B3);
   return hash;
 }
