@@ -37,10 +37,10 @@ static isoslab_status load(vtp_file *vtp, const vti_array *array, int64_t tuple_
                    .type = array->type,
                    .size = (uint64_t)(tuple_count * array->component_count) * width,
                    .storage = array->storage};
-  if (data.size == 0)
-    return ISOSLAB_OK;
-  vti_cursor cursor = {0};
   void **values = values_of(vtp, array);
+  if (data.size == 0)
+    return (*values = calloc(1, width)) ? ISOSLAB_OK : FAIL_MEMORY(fault, path);
+  vti_cursor cursor = {0};
   isoslab_status status = vti_index_data(&data, fault);
   if (status == ISOSLAB_OK &&
       (data.size > isoslab_available_memory() || !(*values = malloc(data.size))))

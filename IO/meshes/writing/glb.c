@@ -78,7 +78,7 @@ static void put_bounds(glb_file *glb, const stored_list *points) {
   double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
   bool is_finite = true;
   for (uint64_t done = 0; done < points->count; done += MESH_BATCH) {
-    float positions[3 * MESH_BATCH];
+    float positions[3 * MESH_BATCH] = {0};
     const size_t count = mesh_batch(points->count - done);
     read_positions(glb, points->first + done, count, positions);
     for (size_t i = 0; i < 3 * count; i += 3)

@@ -24,10 +24,14 @@ static bool adopt_name(const char *name, char word[MESH_NAME_SIZE], isoslab_outp
 static void adopt_list(mesh_arrays *arrays, mesh_element element, const isoslab_array_info *given,
                        size_t count, isoslab_output *output) {
   size_t *row_size = &arrays->row_sizes[element];
-  if (count > 0 && !given)
+  if (count > 0 && !given) {
     output_fail(output, ISOSLAB_ERROR_ARGUMENT, "a list of arrays is NULL");
-  else if (!(arrays->lists[element] = calloc(count + 1, sizeof(mesh_array))))
+    return;
+  }
+  if (!(arrays->lists[element] = calloc(count + 1, sizeof(mesh_array)))) {
     output_fail(output, ISOSLAB_ERROR_MEMORY, "out of memory");
+    return;
+  }
   for (size_t i = 0; i < count && output_status(output) == ISOSLAB_OK; ++i) {
     mesh_array *array = &arrays->lists[element][arrays->counts[element]++];
     if (!adopt_name(given[i].name, array->word, output))
