@@ -568,7 +568,7 @@ FLOW = [
            keyword="viscosity", property="Viscosity", hints=WITH_FIELDS, is_clamped=False),
     Option("other", None, "Writes a page with the numbers, pictures and the convergence. It is "
            "named `.html` or `.htm`, and needs no other file.",
-           flag="--report OUT.html", take="take_report"),
+           flag="--report OUT.html", take="take_report", keyword="report"),
 ]
 
 FLOW_UNIT = [

@@ -141,20 +141,22 @@ def test_measures_are_the_commands(tmp_path, waves):
 @pytest.mark.parametrize(
     ("flags", "keywords"),
     [
-        ("--iso 127.5", {"level": 127.5, "distances": True}),
-        ("--labels", {"by_label": True}),
+        ("measure --iso 127.5", {"level": 127.5, "distances": True}),
+        ("measure --labels", {"by_label": True}),
+        ("flow --iso 127.5 --axes z", {"level": 127.5, "axes": 0}),
     ],
 )
 def test_a_report_is_the_commands(tmp_path, waves, flags, keywords):
     path = write_nrrd(tmp_path / "waves.nrrd", waves // 64 * 64, np.eye(3))
     theirs, ours = tmp_path / "theirs.html", tmp_path / "ours.html"
-    command("measure", path, "--crop", 2, *flags.split(), "--report", theirs)
+    command(*flags.split(), path, "--crop", 2, "--report", theirs)
     fractions, part = [], isoslab.open(path)[2:-2, 2:-2, 2:-2]
-    part.measure(**keywords, report=ours, progress=fractions.append)
+    call = getattr(part, flags.split()[0])
+    call(**keywords, report=ours, progress=fractions.append)
     assert ours.read_text() == theirs.read_text()
     assert fractions == sorted(fractions)
     with pytest.raises(isoslab.FileError, match="absent"):
-        part.measure(**keywords, report=tmp_path / "absent" / "ours.html")
+        call(**keywords, report=tmp_path / "absent" / "ours.html")
 
 
 def test_distances_and_prepared_samples_are_those_of_the_array(tmp_path, waves):

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from . import _bindings as c
 from ._context import Call, Report, Rule, Settings, threshold_rule, whole
 from ._errors import ArgumentError
+from ._findings import ReportFile
 from ._grid import Preparation, Triple, as_grid, as_slices
-from ._native import io, library
+from ._native import Name, io, library
 from ._options import set_keywords
 from ._scan import Scan
 
@@ -97,6 +98,7 @@ def flow(
     fields: bool = False,
     pressure_drop: float = 1,
     viscosity: float = 1,
+    report: Name | None = None,
     prepare: Preparation | None = None,
     **settings: Unpack[Settings],
 ) -> Flow:
@@ -111,6 +113,7 @@ def flow(
     tolerance: the relative distance of each result from its converged value. If that is not
         reached, NotConvergedError is raised.
     fields: also gives velocity, pressure and potential, at this pressure_drop and viscosity.
+    report: names an HTML file for the command's report, with its pictures and the convergence.
     """
     given = as_grid(volume, spacing, None, may_be_flat=True)
     if pore is None and given._is_bool:
@@ -127,6 +130,7 @@ def flow(
         return tuple(values[:count])[::-1]
 
     def job(call: Call) -> Flow:
+        page = ReportFile(call, report, scan, unit)
         made = _make_fields(call, scan, options) if fields else {}
         result = call.run_chain(scan.volume, threshold_rule=rule, flow=ctypes.pointer(options))
         threshold, found = result.pointer.contents.threshold, result.pointer.contents.flow.contents
@@ -138,7 +142,7 @@ def flow(
             arrays = by_axis([a if found.axes >> axis & 1 else None for axis, a in planned])
             return tuple(a if a is None or count == 3 else a[plane] for a in arrays)
 
-        return Flow(
+        outcome = Flow(
             threshold=options.threshold if math.isnan(threshold) else threshold,
             porosity=found.porosity,
             connected_porosity=by_axis(found.connected_porosity),
@@ -161,5 +165,7 @@ def flow(
             report=call.report(),
             unit=unit,
         )
+        page.write(result)
+        return outcome
 
     return scan.run(job)
