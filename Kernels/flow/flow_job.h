@@ -254,7 +254,7 @@ void flow_sum_slices_on_host(const flow_job *job);
 
 /* Sets a level's starts and its half from job->words, which has the nodes of each colour in the
  * layers that this rank has counted, and else zeros. */
-isoslab_status flow_lay_out(flow_job *job, int level);
+isoslab_status flow_lay_out(flow_job *job, int index);
 isoslab_status flow_number_voxels(flow_job *job);
 isoslab_status flow_build_levels(flow_job *job);
 /* Level 1's rows start with a place for each side. These two are for flow_for_made_layers(). The

@@ -33,6 +33,7 @@ static inline float sum_group(const float terms[ISOSLAB_GROUP]) {
 #endif
 
 #define ARRAY(k) own.arrays[k]
+/* NOLINTBEGIN(bugprone-macro-parentheses): the hint is a pragma */
 /* Operations with a sum run on the voxels, whose groups are all full. */
 #define DEFINE_BODY(function, hint, name, array_count, has_sum)                                    \
   ISOSLAB_INLINE void function(void *user, uint64_t begin, uint32_t group_count) {                 \
@@ -50,6 +51,7 @@ static inline float sum_group(const float terms[ISOSLAB_GROUP]) {
         own.sums[group] = sum_group(terms);                                                        \
     }                                                                                              \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DEFINE_LOOPS(name, array_count, has_sum)                                                   \
   DEFINE_BODY(name##_in_order, , name, array_count, has_sum)                                       \

@@ -2,6 +2,7 @@
  * pores' widths, and the host joins them into sets, the widest first, until the two ends meet. */
 #include "flow/flow_job.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
 /* Widths are told apart to a tenth of a voxel. */
@@ -50,7 +51,7 @@ static void list_layer(flow_job *job, int index, int64_t z, void *user) {
   FLOW_FOR_NODES(voxel, &job->levels[index], z, z + 1) {
     float width;
     memcpy(&width, &own->next[voxel], sizeof width);
-    int32_t *head = &heads[isoslab_min((int)(width * CLASSES_PER_VOXEL + 0.5F), own->level)];
+    int32_t *head = &heads[isoslab_min(lrintf(width * CLASSES_PER_VOXEL), own->level)];
     own->next[voxel] = *head;
     *head = voxel;
   }
