@@ -23,6 +23,8 @@ def in_empty_folder(tmp_path, monkeypatch):
 def another_value(option):
     if option.type == "switch":
         return []
+    if option.member == "target_triangles":
+        return [1000000]  # One that the topology allows.
     if option.choices:
         return [next(c.word for c in option.choices if c.value != option.default)]
     return [option.default + 1 if option.default != option.most else option.least]
