@@ -74,8 +74,6 @@ static isoslab_mesh_batch batch_of(const isoslab_worker_state *state, const isos
   part.reach = part.counts[0];
   part.counts[0] =
       (end < layer_count ? starts[end - first].counts[0] : whole->counts[0]) - starts->counts[0];
-  if (pass->slab->held_begin + pass->grid.first + first > state->job->bottom)
-    part.seam_count = starts[1].counts[0] - starts->counts[0];
   part.progress_from += step * first;
   part.share_done = part.progress_to -= step * (layer_count - end);
   part.blocks = state->blocks;

@@ -6,7 +6,7 @@
 #include "finish/cavities.h"
 #include "finish/finisher.h"
 #include "finish/smooth.h"
-#include "mesh/part.h"
+#include "simplify/borders.h"
 
 #include <math.h>
 
@@ -69,9 +69,7 @@ static const uint32_t *raw_triangles(const isoslab_store *store) {
 
 typedef struct locking {
   const isoslab_finisher *own;
-  const uint32_t *triangles;
   uint8_t *locks;
-  uint32_t *sums;
   double high;
 } locking;
 
@@ -141,24 +139,13 @@ static isoslab_status smooth(isoslab_finisher *own, double top, double progress_
 
 /* ---- Simplifying ---- */
 
-/* As in mesh/part.h, a point's sum is 0 where the surface is closed around it. */
-static void sum_neighbours(void *user, uint64_t begin, uint64_t end) {
-  const locking task = *(const locking *)user;
-  for (const uint32_t *ids = task.triangles + 3 * begin; ids < task.triangles + 3 * end; ids += 3)
-    for (int i = 0; i < 3 && ids[0] != ISOSLAB_GONE; i++)
-      isoslab_atomic_add(task.sums + ids[i],
-                         isoslab_hash_id(ids[(i + 1) % 3]) - isoslab_hash_id(ids[(i + 2) % 3]));
-}
-
 /* A piece's open borders stay as they are, so that it still meets its neighbours. */
 static void lock_borders(const isoslab_finisher *own, isoslab_simplification *job, void *memory) {
-  locking task = {.triangles = job->input,
-                  .sums = memset(memory, 0, job->point_count * sizeof(uint32_t))};
-  isoslab_parallel_for(isoslab_team_of(own), job->input_count, ISOSLAB_FINISH_GRAIN, sum_neighbours,
-                       &task);
+  uint32_t *marks = memory;
+  isoslab_mark_borders(isoslab_team_of(own), job->input, job->input_count, marks, job->point_count);
   uint8_t *locks = memory;
   for (uint32_t point = 0; point < job->point_count; point++)
-    locks[point] = task.sums[point] != 0;
+    locks[point] = marks[point] != 0;
   job->locks = locks;
 }
 

@@ -54,7 +54,6 @@ typedef struct isoslab_mesh_batch {
   void *user;
 
   /* Only stages need the rest. For them, `emit` must make any of the points below `reach`. */
-  uint64_t seam_count;          /* of its first points, which the batch before has also reached */
   bool is_on_gpu;               /* `emit` calls isoslab_builder_download() */
   isoslab_block *const *blocks; /* the worker's, as isoslab_state_stage_needs() asked for them */
 } isoslab_mesh_batch;

@@ -53,11 +53,6 @@ static uint32_t list_length(const isoslab_canvas *canvas) {
   return 8192 + canvas->pixel_count / 8;
 }
 
-static isoslab_stage_needs state_needs(const uint64_t counts[2]) {
-  (void)counts;
-  return (isoslab_stage_needs){0};
-}
-
 static void state_lasting_needs(const isoslab_builder *builder, bool is_on_gpu,
                                 isoslab_needs *needs) {
   const isoslab_canvas *canvas = builder->canvas;
@@ -118,4 +113,4 @@ static void end(isoslab_builder *builder, isoslab_worker *worker) {
 }
 
 const isoslab_mesh_stage isoslab_drawing_stage = {
-    .state_needs = state_needs, .state_lasting_needs = state_lasting_needs, .run = run, .end = end};
+    .state_lasting_needs = state_lasting_needs, .run = run, .end = end};

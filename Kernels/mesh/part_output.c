@@ -1,4 +1,4 @@
-/* Copies what the stages have left of a part into the builder's columns. */
+/* Copies a part that has passed the stages into the builder's columns. */
 #include "mesh/device_copy.h"
 #include "mesh/kernels.h"
 #include "mesh/ranges.h"
@@ -8,7 +8,7 @@
 #define COPY_GRAIN 16384
 
 typedef struct column_copy {
-  const isoslab_part_output *output;
+  const isoslab_mesh_part *part;
   const isoslab_element_range *run;
   size_t column;
   char *to;
@@ -16,32 +16,27 @@ typedef struct column_copy {
 
 static void copy_elements(void *user, uint64_t begin, uint64_t end) {
   const column_copy *task = user;
-  const isoslab_column *from = &task->output->part->builder->part_columns[task->column];
-  const uint32_t *kept = task->output->kept[from->kind];
-  const uint64_t size = from->element_size, first = task->run->first;
-  if (!kept)
-    memcpy(task->to + begin * size, from->data + (first + begin) * size, (end - begin) * size);
-  for (uint64_t i = begin; kept && i < end; i++)
-    memcpy(task->to + i * size, from->data + kept[first + i] * size, size);
-  isoslab_note_ranges(task->output->part->builder, task->column, task->run->at + begin,
-                      end - begin);
+  const isoslab_column *from = &task->part->builder->part_columns[task->column];
+  const uint64_t size = from->element_size;
+  memcpy(task->to + begin * size, from->data + (task->run->first + begin) * size,
+         (end - begin) * size);
+  isoslab_note_ranges(task->part->builder, task->column, task->run->at + begin, end - begin);
 }
 
 static void copy_triangles(void *user, uint64_t begin, uint64_t end) {
   const column_copy task = *(const column_copy *)user;
-  const isoslab_mesh_part part = *task.output->part;
-  const isoslab_element_range run = *task.run;
-  const bool is_wide = part.builder->has_wide_ids;
-  for (uint64_t i = begin; i < end; i++)
-    for (uint32_t corner = 0; corner < 3; corner++)
-      isoslab_store_id(task.to, is_wide, 3 * i + corner,
-                       run.id_base +
-                           isoslab_kept_corner(&part.layout, part.memory, run.first + i, corner));
+  const isoslab_builder *builder = task.part->builder;
+  const uint32_t *ids =
+      (const uint32_t *)builder->part_columns[task.column].data + 3 * task.run->first;
+  const uint64_t id_base = task.run->id_base;
+  const bool is_wide = builder->has_wide_ids;
+  for (uint64_t i = 3 * begin; i < 3 * end; i++)
+    isoslab_store_id(task.to, is_wide, i, id_base + ids[i]);
 }
 
 /* Straight into a mesh on the device, or else in pieces that are downloaded as they are made. */
 static void copy_on_gpu(const column_copy *task) {
-  const isoslab_mesh_part *part = task->output->part;
+  const isoslab_mesh_part *part = task->part;
   const isoslab_builder *builder = part->builder;
   const isoslab_element_range *run = task->run;
   isoslab_gpu *gpu = part->gpu;
@@ -57,8 +52,8 @@ static void copy_on_gpu(const column_copy *task) {
         builder->device ? run->count : isoslab_min(run->count - done, gpu->chunk_size / size);
     void *piece = builder->device ? task->to : isoslab_gpu_next_piece(gpu);
     ISOSLAB_LAUNCH(gpu, is_ids ? "copy_part_triangles" : "copy_part_points",
-                   copy.count * (is_ids ? 3 : copy.word_count), ISOSLAB_ARGUMENT(part->layout),
-                   ISOSLAB_ARGUMENT(part->memory), ISOSLAB_ARGUMENT(copy), ISOSLAB_ARGUMENT(piece));
+                   copy.count * (is_ids ? 3 : copy.word_count), ISOSLAB_ARGUMENT(part->memory),
+                   ISOSLAB_ARGUMENT(copy), ISOSLAB_ARGUMENT(piece));
     isoslab_note_gpu_ranges(builder, gpu, task->column, copy.count, piece, 0);
     if (builder->device)
       return;
@@ -69,13 +64,13 @@ static void copy_on_gpu(const column_copy *task) {
   }
 }
 
-void isoslab_emit_part(void *output, int kind, const isoslab_element_range *run) {
-  const isoslab_mesh_part *part = ((const isoslab_part_output *)output)->part;
+void isoslab_emit_part(void *user, int kind, const isoslab_element_range *run) {
+  const isoslab_mesh_part *part = user;
   const isoslab_builder *builder = part->builder;
   for (size_t i = 0; i < builder->column_count; i++) {
     if (builder->part_columns[i].kind != kind || builder->part_columns[i].element_size == 0)
       continue;
-    column_copy task = {output, run, i, isoslab_column_at(builder, i, run->at)};
+    column_copy task = {part, run, i, isoslab_column_at(builder, i, run->at)};
     if (part->gpu && i < ISOSLAB_COLUMN_ARRAYS)
       copy_on_gpu(&task);
     else

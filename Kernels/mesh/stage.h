@@ -1,10 +1,7 @@
 /* The stages that a mesh passes through between its algorithm and the builder's ends.
  *
  * A stage gets each surface part by part, in order and one part at a time, where the part was made:
- * in host memory or on a GPU. Parts of several surfaces take turns. It may move points, change
- * corners, and drop points and triangles; mesh/part.h says how. What the last stage leaves is
- * numbered anew and welded to the parts around it. The input's other arrays follow their points and
- * triangles.
+ * in host memory or on a GPU. Parts of several surfaces take turns.
  *
  * Where the parts are cut depends on the budgets, and a job may start again with other cuts or on
  * another device. So a stage's result must depend neither on the cuts nor on how often it has met a
@@ -23,20 +20,10 @@ typedef struct isoslab_mesh_part {
   isoslab_gpu *gpu; /* NULL if the part is in host memory */
   void *memory;     /* that GPU's buffer, or a host address */
   isoslab_part_layout layout;
-  void *host_work;              /* for the running stage to use as it likes */
   isoslab_block *const *blocks; /* the worker's */
 } isoslab_mesh_part;
 
-/* Bytes of working memory, which lasts for one part. */
-typedef struct isoslab_stage_needs {
-  uint64_t work_size;      /* in the part's own memory */
-  uint64_t host_work_size; /* on the host, wherever the part is */
-} isoslab_stage_needs;
-
 typedef struct isoslab_mesh_stage {
-  bool needs_marks, may_drop;
-  /* For a part of so many points and triangles. The needs must not shrink as the counts grow. */
-  isoslab_stage_needs (*state_needs)(const uint64_t counts[2]);
   /* On a GPU, it queues its work on ISOSLAB_KERNELS. It leaves a failure in worker->fault. */
   isoslab_status (*run)(const isoslab_mesh_part *part);
 
@@ -81,14 +68,8 @@ void isoslab_end_stages(isoslab_builder *builder, isoslab_worker *worker);
 
 /* ---- part_output.c ---- */
 
-/* A part after its stages, with the input's other arrays on the host. */
-typedef struct isoslab_part_output {
-  const isoslab_mesh_part *part;
-  const uint32_t *kept[2]; /* on the host, by kind; NULL if all are kept */
-} isoslab_part_output;
-
-/* The `emit` of a batch whose user is such an output. */
-void isoslab_emit_part(void *output, int kind, const isoslab_element_range *run);
+/* The `emit` of a batch whose user is a part. */
+void isoslab_emit_part(void *user, int kind, const isoslab_element_range *run);
 
 /* The array of a part that holds one of the columns that an algorithm makes on its device. */
 static inline size_t isoslab_part_array_of(size_t column) {

@@ -1,4 +1,5 @@
 target_sources(isoslab_objects PRIVATE
+  borders.c
   boxes.c
   copies.c
   joins.c

@@ -1,8 +1,9 @@
 /* Finds equal points in a hash table, and welds those on open borders. */
 #include "simplify/joins.h"
 
-#include "mesh/part.h"
+#include "runtime/dialect.h"
 #include "runtime/system.h"
+#include "simplify/borders.h"
 
 enum { GRAIN = 1 << 14, BATCH = 64 };
 
@@ -103,16 +104,6 @@ bool isoslab_find_equal_points(const isoslab_host_mesh *mesh) {
   return match(mesh, NULL);
 }
 
-/* As for the marks of a part, a point's sum is 0 where the surface is closed around it. */
-static void sum_neighbours(void *user, uint64_t begin, uint64_t end) {
-  const isoslab_host_mesh *mesh = user;
-  uint32_t *sums = mesh->scratch + 2 * (uint64_t)mesh->point_count;
-  for (const uint32_t *ids = mesh->triangles + 3 * begin; ids < mesh->triangles + 3 * end; ids += 3)
-    for (int corner = 0; corner < 3; corner++)
-      isoslab_atomic_add(&sums[ids[corner]], isoslab_hash_id(ids[(corner + 1) % 3]) -
-                                                 isoslab_hash_id(ids[(corner + 2) % 3]));
-}
-
 static void weld_corners(void *user, uint64_t begin, uint64_t end) {
   const isoslab_host_mesh *mesh = user;
   for (uint32_t *ids = mesh->triangles + 3 * begin; ids < mesh->triangles + 3 * end; ids += 3) {
@@ -125,8 +116,7 @@ static void weld_corners(void *user, uint64_t begin, uint64_t end) {
 
 bool isoslab_weld_borders(const isoslab_host_mesh *mesh) {
   uint32_t *sums = mesh->scratch + 2 * (uint64_t)mesh->point_count;
-  memset(sums, 0, mesh->point_count * sizeof *sums);
-  isoslab_parallel_for(mesh->team, mesh->triangle_count, GRAIN, sum_neighbours, (void *)mesh);
+  isoslab_mark_borders(mesh->team, mesh->triangles, mesh->triangle_count, sums, mesh->point_count);
   match(mesh, sums);
   isoslab_parallel_for(mesh->team, mesh->triangle_count, GRAIN, weld_corners, (void *)mesh);
   for (uint32_t i = 0; i < mesh->point_count; i++)

@@ -2,35 +2,33 @@
 
 #include "mesh/stage.h"
 
-static isoslab_status (*show)(const shown_part *part);
+#include <stdlib.h>
 
-/* Room for a copy of all that comes before the lists of what is kept. */
-static isoslab_stage_needs state_needs(const uint64_t counts[2]) {
-  return (isoslab_stage_needs){.host_work_size = 64 * counts[0] + 24 * counts[1] + 512};
-}
+static isoslab_status (*show)(const shown_part *part);
 
 static isoslab_status run(const isoslab_mesh_part *part) {
   isoslab_gpu *gpu = part->gpu;
-  uint64_t size = part->layout.starts[ISOSLAB_PART_KEPT_POINTS];
+  const uint64_t size = part->layout.starts[ISOSLAB_PART_TRIANGLES] +
+                        3 * sizeof(uint32_t) * part->layout.triangle_count;
+  uint8_t *copy = gpu ? malloc(size) : NULL;
   if (gpu) {
     isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
-    isoslab_gpu_download(gpu, part->host_work, part->memory, 0, size);
-    ISOSLAB_TRY(isoslab_drain(part->worker));
+    isoslab_gpu_download(gpu, copy, part->memory, 0, size);
   }
-  isoslab_status status = show(&(shown_part){part->surface, gpu != NULL, part->layout,
-                                             gpu ? part->host_work : part->memory});
-  if (status != ISOSLAB_OK)
-    return ISOSLAB_FAIL(&part->worker->fault, status, "the tests' stage failed");
-  if (gpu)
-    isoslab_gpu_send_table(gpu, part->memory, part->host_work, size);
-  return isoslab_drain(part->worker);
+  isoslab_status status = isoslab_drain(part->worker);
+  if (status == ISOSLAB_OK)
+    status = show(&(shown_part){part->builder->surfaces[part->surface].counts[1], gpu != NULL,
+                                part->layout, gpu ? copy : part->memory});
+  free(copy);
+  return status == ISOSLAB_OK
+             ? ISOSLAB_OK
+             : ISOSLAB_FAIL(&part->worker->fault, status, "the tests' stage failed");
 }
 
-static isoslab_mesh_stage own_stage = {.needs_marks = true, .state_needs = state_needs, .run = run};
+static const isoslab_mesh_stage own_stage = {.run = run};
 
-void use_own_stage(isoslab_status (*look)(const shown_part *part), bool may_drop) {
+void use_own_stage(isoslab_status (*look)(const shown_part *part)) {
   show = look;
-  own_stage.may_drop = may_drop;
 }
 
 void narrow_ids_up_to(isoslab_context *context, uint64_t limit) {
