@@ -1,5 +1,6 @@
 target_sources(isoslab_objects PRIVATE
   cavities.c
+  enclosure.c
   finisher.c
   input.c
   needs.c

@@ -153,6 +153,8 @@ ISOSLAB_INLINE void isoslab_smoother_aim(const isoslab_smoother *own, uint32_t p
   const isoslab_vector swept = own->sweeps[point];
   isoslab_vector move =
       MINUS(own->moves[point], TIMES(own->drifts[point], swept.y > 0 ? swept.x / swept.y : 0));
+  move = isoslab_confine(&own->set.confines,
+                         isoslab_way(places, own->points, 0, own->points, point), move);
   if (isoslab_square(move) > reach * reach)
     move = TIMES(move, reach / isoslab_sqrt_float(isoslab_square(move)));
   isoslab_shift(places, own->points, point, move, own->result);

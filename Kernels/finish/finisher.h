@@ -3,6 +3,7 @@
 #ifndef ISOSLAB_FINISH_FINISHER_H
 #define ISOSLAB_FINISH_FINISHER_H
 
+#include "finish/enclosure.h"
 #include "finish/finish.h"
 #include "finish/places.h"
 #include "mesh/builder.h"
@@ -77,6 +78,7 @@ typedef struct isoslab_frontier {
   double final;            /* all below it has left the store */
   double ceiling;          /* the running pass keeps only what bands up to here need */
   uint32_t band_firsts[2]; /* no later than the latest band's elements in the store */
+  uint32_t smoothing_room; /* in triangles; it only grows, so that the memory is reused */
   uint64_t new_point_count, window_count;
   uint64_t counts_before[2], final_count;
   bool is_holding; /* the final triangles wait for another pass of the simplifier */
@@ -109,8 +111,9 @@ struct isoslab_finisher {
   double bottom, top;
   double most_points; /* that one surface can have */
   double origin[3];
-  double voxel;     /* 0 unless it is an image */
-  double tolerance; /* of the windows, in space */
+  isoslab_enclosure box; /* of an image */
+  double voxel;          /* 0 unless it is an image */
+  double tolerance;      /* of the windows, in space */
 
   /* The rest exists from the first piece on. */
   bool has_double_points;

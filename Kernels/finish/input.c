@@ -49,6 +49,7 @@ static void take_image(isoslab_finisher *own, const isoslab_volume *image) {
   const vector across = isoslab_cross_double(steps[0], steps[1]);
   const vector axis = isoslab_times_double(across, 1 / isoslab_dot_double(across, steps[2]));
   memcpy(own->origin, &origin, sizeof own->origin);
+  own->box = isoslab_enclosure_of_image(origin, steps, image->whole_dims);
   own->height_error = 2 * (length_of(origin) + reach) * length_of(axis);
   own->heights = (isoslab_heights){axis, isoslab_dot_double(axis, origin)};
   own->top = (double)image->whole_dims[2] - 1;

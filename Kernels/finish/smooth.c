@@ -301,6 +301,8 @@ static isoslab_smoother_settings settings_for(const isoslab_smoothing *job) {
   const double scale = ldexp(1, -ilogb(width));
   return (isoslab_smoother_settings){
       .places = {job->has_double_points, (float)scale},
+      .confines = isoslab_confines_of(
+          &job->box, isoslab_place_of(job->points, job->has_double_points, 0), scale),
       .point_count = job->point_count,
       .triangle_count = job->triangle_count,
       .bin_count = bins_for(job->triangle_count),

@@ -5,6 +5,7 @@
 #ifndef ISOSLAB_FINISH_SMOOTH_H
 #define ISOSLAB_FINISH_SMOOTH_H
 
+#include "finish/enclosure.h"
 #include "runtime/context.h"
 
 /* A GPU's chunks for windows of any size. With one size, they are pinned once. */
@@ -23,7 +24,8 @@ typedef struct isoslab_smoothing {
   bool has_curved_caps, groups_may_cross;
 
   int step_count;
-  double limit; /* how far a point may end from its place in `points` */
+  double limit;          /* how far a point may end from its place in `points` */
+  isoslab_enclosure box; /* which no point leaves */
   /* May be NULL. What an earlier call has made of the points. Those that cannot move stay there. */
   const void *start;
   const uint8_t *locks; /* may be NULL; the points for which it is not 0 stay, but still pull */

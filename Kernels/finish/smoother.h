@@ -2,6 +2,7 @@
 #ifndef ISOSLAB_FINISH_SMOOTHER_H
 #define ISOSLAB_FINISH_SMOOTHER_H
 
+#include "finish/inside.h"
 #include "finish/places.h"
 
 /* X(type, name). The first six are the input, and the seventh is the output. */
@@ -49,6 +50,7 @@ typedef struct isoslab_smoother_settings {
   uint64_t starts[ISOSLAB_SMOOTHER_ARRAY_COUNT]; /* bytes, within a GPU's buffer */
   uint64_t first_cleared; /* the word, from the tallies on, at which the clearing step starts */
   isoslab_places places;
+  isoslab_confines confines;
   uint32_t point_count, triangle_count, bin_count;
   uint32_t has_patches, has_groups, has_locks, groups_may_cross;
   uint32_t last_flat_patch, is_first_round;

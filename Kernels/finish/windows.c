@@ -96,23 +96,74 @@ static double mean_edge(const isoslab_finisher *own) {
   return sum / (3.0 * own->store.counts[1]);
 }
 
+/* Other grids than images are whole in the store, so their caps show their box. */
+static isoslab_enclosure box_of(const isoslab_finisher *own) {
+  if (own->voxel > 0 || !own->has_patches || !own->has_flat_caps)
+    return own->box;
+  double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+  for (uint32_t point = 0; point < own->store.counts[0]; point++) {
+    const isoslab_vector_double place =
+        isoslab_place_of(ISOSLAB_STORED(&own->store, void, PLACES), own->has_double_points, point);
+    const double parts[3] = {place.x, place.y, place.z};
+    for (int axis = 0; axis < 3; axis++) {
+      low[axis] = isoslab_smaller_double(low[axis], parts[axis]);
+      high[axis] = isoslab_larger_double(high[axis], parts[axis]);
+    }
+  }
+  return isoslab_enclosure_of_caps(low, high, patches_of(own, &own->store), own->store.counts[1]);
+}
+
+typedef struct halo_search {
+  const isoslab_finisher *own;
+  uint64_t first;
+} halo_search;
+
+static void search_for_halo(void *user, uint64_t begin, uint64_t end) {
+  halo_search *task = user;
+  const isoslab_finisher *own = task->own;
+  const uint32_t *ids = raw_triangles(&own->store);
+  const void *points = ISOSLAB_STORED(&own->store, void, PLACES);
+  const double low = own->front.settled - halo_of(own);
+  uint64_t corner = 3 * begin;
+  if (begin > __atomic_load_n(&task->first, __ATOMIC_RELAXED))
+    return;
+  while (corner < 3 * end && isoslab_height_of(own, points, ids[corner]) < low)
+    corner++;
+  if (corner < 3 * end)
+    isoslab_atomic_wide_min(&task->first, corner / 3);
+}
+
+/* The triangles before this one are in the store only for the simplifier. */
+static uint32_t first_smoothed_triangle(const isoslab_finisher *own) {
+  halo_search task = {own, own->store.counts[1]};
+  isoslab_parallel_for(isoslab_team_of(own), own->store.counts[1], ISOSLAB_FINISH_GRAIN,
+                       search_for_halo, &task);
+  return (uint32_t)task.first;
+}
+
 static isoslab_status smooth(isoslab_finisher *own, double top, double progress_to) {
   const isoslab_store *store = &own->store;
   const size_t size = store->columns[ISOSLAB_STORED_PLACES].element_size;
   const bool is_whole = own->front.window_count == 0 && top == INFINITY;
+  const uint32_t first = first_smoothed_triangle(own), count = store->counts[1] - first;
+  const uint8_t *patches = patches_of(own, store);
+  const uint32_t *groups = groups_of(own, store);
+  if (count > own->front.smoothing_room)
+    own->front.smoothing_room = (uint32_t)isoslab_min(count + count / 16, store->room[1]);
   isoslab_smoothing job = {.points = ISOSLAB_STORED(store, void, RAW_PLACES),
                            .has_double_points = own->has_double_points,
                            .point_count = store->counts[0],
-                           .triangles = raw_triangles(store),
-                           .triangle_count = store->counts[1],
-                           .patches = patches_of(own, store),
-                           .groups = groups_of(own, store),
+                           .triangles = raw_triangles(store) + 3 * (size_t)first,
+                           .triangle_count = count,
+                           .patches = patches ? patches + first : NULL,
+                           .groups = groups ? groups + first : NULL,
                            .has_curved_caps = !own->has_flat_caps,
                            .groups_may_cross = own->may_cross,
                            .step_count = own->options.smooth_steps,
                            .limit = own->voxel > 0 ? own->voxel : mean_edge(own),
+                           .box = box_of(own),
                            .result = ISOSLAB_STORED(store, void, PLACES),
-                           .room = {store->room[0], store->room[1]},
+                           .room = {store->room[0], own->front.smoothing_room},
                            .held_host_bytes = own->held_bytes,
                            .progress_from = own->progress,
                            .progress_to = progress_to};

@@ -142,20 +142,23 @@ static double mean_edge(const isoslab_host_mesh *mesh) {
 static isoslab_status smooth(isoslab_finish_job *job, double progress_to) {
   isoslab_host_mesh *mesh = &job->mesh;
   double limit = job->options.smooth_limit;
-  ISOSLAB_TRY(isoslab_smooth(job->context,
-                             &(isoslab_smoothing){.points = mesh->points,
-                                                  .has_double_points = mesh->has_double_points,
-                                                  .point_count = mesh->point_count,
-                                                  .triangles = mesh->triangles,
-                                                  .triangle_count = mesh->triangle_count,
-                                                  .patches = job->patches,
-                                                  .groups = job->given.groups,
-                                                  .step_count = job->options.smooth_steps,
-                                                  .limit = limit > 0 ? limit : mean_edge(mesh),
-                                                  .locks = mesh->locks,
-                                                  .result = job->smoothed,
-                                                  .held_host_bytes = job->held_bytes,
-                                                  .progress_to = progress_to}));
+  ISOSLAB_TRY(isoslab_smooth(
+      job->context,
+      &(isoslab_smoothing){
+          .points = mesh->points,
+          .has_double_points = mesh->has_double_points,
+          .point_count = mesh->point_count,
+          .triangles = mesh->triangles,
+          .triangle_count = mesh->triangle_count,
+          .patches = job->patches,
+          .groups = job->given.groups,
+          .step_count = job->options.smooth_steps,
+          .limit = limit > 0 ? limit : mean_edge(mesh),
+          .box = isoslab_enclosure_of_caps(job->low, job->high, job->patches, mesh->triangle_count),
+          .locks = mesh->locks,
+          .result = job->smoothed,
+          .held_host_bytes = job->held_bytes,
+          .progress_to = progress_to}));
   mesh->points = job->smoothed;
   return ISOSLAB_OK;
 }

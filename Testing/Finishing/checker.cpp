@@ -113,10 +113,13 @@ Change compare(const Mesh &before, const Mesh &after, const std::vector<Point> &
   change.distance = distance_between(first, second, resolution);
   change.flips = count_flips(first, second.triangles, 1.01 * change.distance + resolution);
   const Box faces = box.empty() ? first.box() : Box{box.at(0), box.at(1)};
-  Features old = features_of(first, change.before, faces);
-  const Features now = features_of(second, change.after, faces);
+  const Features old = features_of(first, change.before, faces),
+                 now = features_of(second, change.after, faces);
+  for (int axis = 0; axis < 3 && !box.empty() && !second.triangles.empty(); axis++)
+    change.leaves_box |=
+        second.box().low[axis] < std::min(faces.low[axis], first.box().low[axis]) ||
+        second.box().high[axis] > std::max(faces.high[axis], first.box().high[axis]);
   // The rim of a shallow notch may be straightened onto an edge of the box, so new ones may come.
-  old[6].insert(old[6].end(), now[6].begin(), now[6].end());
   for (size_t i = 0; i < old.size(); i++) {
     double &distance = i < 6    ? change.cap_distance
                        : i == 6 ? change.box_edge_distance
@@ -158,6 +161,8 @@ std::string violations(const Change &change, double tolerance) {
   no_more("crossings", before.crossings, after.crossings);
   no_more("crossings between labels", before.label_crossings, after.label_crossings);
   no_more("flipped triangles", 0, change.flips);
+  if (change.leaves_box)
+    text << "a point has left the box\n";
   within("the surface", change.distance);
   within("a border", change.border_distance);
   within("a cap", change.cap_distance);

@@ -57,6 +57,7 @@ struct Change {
   double border_distance = 0;   // between the open edges
   double cap_distance = 0;      // between what lies in each face of the box
   double box_edge_distance = 0; // from the first's edges on the box's edges to the second's
+  bool leaves_box = false;      // only if the box is given
   // Triangles that face away from all of the first mesh that is within `distance` of their centre.
   int64_t flips = 0;
 };

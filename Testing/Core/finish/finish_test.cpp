@@ -165,6 +165,34 @@ TEST_P(Finish, SmoothsNoiseWithoutACrossing) {
   }
 }
 
+// Half of the boxes are sheared, and one is a rectilinear grid's.
+TEST_P(Finish, SmoothsNoPointOutOfTheBoxOrIntoAFace) {
+  for (unsigned seed = 0; seed < 6; seed++) {
+    Volume volume = randomVolume({9, 8, 7}, ISOSLAB_FLOAT32, seed);
+    const double shear = volume.c.direction[1] = seed < 3 ? 0 : 0.5;
+    const double steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+    Options options({49.99});
+    options.cap = isoslab_cap(seed % 3);
+    options.precision = ISOSLAB_PRECISION_DOUBLE;
+    if (seed == 2) {
+      std::fill_n(volume.c.coordinates, 3, steps);
+      volume.c.position_type = ISOSLAB_FLOAT64;
+    }
+    const Mesh plain = context.contour(volume.c, options);
+    options.smooth_steps = 20;
+    const Mesh smooth = context.contour(volume.c, options);
+    ASSERT_EQ(smooth.pointCount, plain.pointCount);
+    for (size_t i = 0; i < 3 * plain.pointCount; i++) {
+      const auto room = [&, axis = i % 3](const Mesh &mesh) {
+        const double at = mesh.point(i / 3)[axis] - (axis ? 0 : shear * mesh.point(i / 3)[1]);
+        return std::min(at, 8 - double(axis) - at);
+      };
+      ASSERT_GT(room(smooth), 0.24 * room(plain) - 1e-6) << "seed " << seed;
+      ASSERT_TRUE(room(plain) > 1e-9 || room(smooth) < 1e-6) << "seed " << seed;
+    }
+  }
+}
+
 // Windows change the order of the points, so each carries its place in the plain mesh.
 TEST_P(Finish, MovesPointsLessThanAVoxelAndAsIfThereWereNoWindows) {
   Volume volume = rock({20, 18, 60}, 3, true);
