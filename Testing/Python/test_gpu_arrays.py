@@ -141,6 +141,8 @@ def test_the_other_functions(library, waves):
         np.testing.assert_array_equal(library.download(ours), expected)
     distances = library.download(volume.distance(127.5))
     np.testing.assert_array_equal(distances, isoslab.distance(waves, 127.5))
+    distances = library.download(isoslab.distance_to([[3, 4, 5]], like=volume))
+    np.testing.assert_array_equal(distances, isoslab.distance_to([[3, 4, 5]], shape=waves.shape))
 
 
 @pytest.mark.parametrize("axes", [(0, 0), (0, 2)], ids=["packed", "transposed"])

@@ -59,7 +59,7 @@ def _solve(
 ) -> NDArray[np.float32]:
     """`inputs` are the arrays that the options point to, by the names of their members."""
     context, settings = context_and_settings(grid, settings)
-    options.keep_on_device = in_place = _stays_on_gpu(grid, settings)
+    options.keep_on_device = in_place = not inputs and _stays_on_gpu(grid, settings)
     if grid._view and in_place:
         settings["device"] = grid._view.device
 
