@@ -508,7 +508,7 @@ PORE_SIZES = [
            is_advanced=True, hints=WITH_SIZES),
     Option("text", "", "The spacing's unit of length, such as `um`, which pressures need.",
            meaning="the file's", keyword="unit", property="Unit",
-           property_note="Only the output of Isoslab Volume Reader tells its own.",
+           property_note="By default it is the input's `IsoslabUnit`.",
            hints=WITH_SIZES),
     Option("other", None, "Writes the local thickness, as float radii, in "
            "[a volume's format](formats.md) such as `.tif`, `.nrrd` or `.vti`.",

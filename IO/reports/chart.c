@@ -92,8 +92,8 @@ static void print_axes(FILE *stream, const layout *frame) {
     else
       print_tick_text(stream, x, plot->x_is_logarithmic ? x / 2 : step);
   }
-  fprintf(stream, "<path class=\"axis\" d=\"M%d %dH%d\"/><text x=\"%d\" y=\"%d\">%s%s", LEFT, BOTTOM,
-          RIGHT, (LEFT + RIGHT) / 2, HEIGHT - 6, plot->x_label, plot->x_unit ? "," : "");
+  fprintf(stream, "<path class=\"axis\" d=\"M%d %dH%d\"/><text x=\"%d\" y=\"%d\">%s%s", LEFT,
+          BOTTOM, RIGHT, (LEFT + RIGHT) / 2, HEIGHT - 6, plot->x_label, plot->x_unit ? "," : "");
   if (plot->x_unit)
     figure_print_unit(stream, plot->x_unit, 1);
   fprintf(stream, "</text><text transform=\"translate(14 %d)rotate(-90)\">%s</text>\n",
@@ -110,7 +110,8 @@ static void print_bars(FILE *stream, const layout *frame) {
     const double room = pixel_x(frame, middle + half) - pixel_x(frame, middle - half);
     const double width = room > 8 ? fmin(room - 2, 60) : fmax(room, 3);
     const double height = fmax(BOTTOM - pixel_y(frame, value), 1);
-    const int is_pore = !plot->marker_parts_pores || (middle >= plot->marker_x) == plot->pores_are_above;
+    const int is_pore =
+        !plot->marker_parts_pores || (middle >= plot->marker_x) == plot->pores_are_above;
     fprintf(stream, "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"/>",
             is_pore ? "pore" : "solid", pixel_x(frame, middle) - width / 2, BOTTOM - height, width,
             height);
@@ -167,7 +168,8 @@ void print_chart(FILE *stream, const chart *plot) {
     const double x = pixel_x(&frame, plot->marker_x);
     fprintf(stream,
             "<path class=\"marker\" d=\"M%.1f %dV%d\"/><text x=\"%.1f\" y=\"%d\">%s %.*g</text>", x,
-            TOP - 4, BOTTOM, fmin(x, WIDTH - 80), TOP - 9, plot->marker_label, plot->x_at ? 4 : 7, plot->marker_x);
+            TOP - 4, BOTTOM, fmin(x, WIDTH - 80), TOP - 9, plot->marker_label, plot->x_at ? 4 : 7,
+            plot->marker_x);
   }
   fputs("</svg></section>\n", stream);
 }

@@ -25,6 +25,9 @@ void print_pore_space_charts(const report_page *page, const isoslab_result *resu
                              bool pores_are_above) {
   const isoslab_measures *measures = result->measures;
   const isoslab_histogram *histogram = measures->histogram;
+  const int slice_step = result->preparation ? result->preparation->downsample : 1;
+  int64_t corner[3];
+  page_find_corner(page, corner);
   const char *size_label = "Size in voxels, up to twice this";
   const chart charts[] = {
       {"Histogram", "Value", "Voxels", histogram->bin_count, count_at, histogram->counts,
@@ -32,7 +35,7 @@ void print_pore_space_charts(const report_page *page, const isoslab_result *resu
        .marker_x = measures->threshold, .marker_parts_pores = 1,
        .pores_are_above = pores_are_above},
       {"Porosity profile", "Slice (z)", "Porosity, %", measures->slice_count, porosity_at, measures,
-       .first_x = (double)measures->first_slice, .step_x = 1, .is_line = 1},
+       .first_x = (double)corner[2] + (slice_step - 1) / 2.0, .step_x = slice_step, .is_line = 1},
       {"Connected components by size", size_label, "Components", measures->size_class_count,
        count_at, measures->size_class_components, .step_x = 1, .x_is_exponent = 1},
       {"Pore volume by component size", size_label, "Share of the pores, %",

@@ -23,10 +23,16 @@ static void print_highlights(const report_page *page, const isoslab_findings *fi
 
 static void print_pore_sizes(const report_page *page, const isoslab_pore_sizes *sizes) {
   isoslab_figure figures[ISOSLAB_MAX_FIGURES];
-  page_print_figures(page, "Pore sizes and drainage", figures, list_pore_sizes(sizes, figures));
+  size_t count = list_pore_sizes(sizes, figures);
+  /* Without an outlet there is no breakthrough, whose figures come last. */
+  while (sizes->inlet == ISOSLAB_INLET_ALL && strstr(figures[count - 1].key, "breakthrough"))
+    --count;
+  page_print_figures(page, "Pore sizes and drainage", figures, count);
   if (sizes->radius_count == 0)
     fprintf(page->stream, "<p>The scan has no %s.</p>\n",
             sizes->pore_voxels ? "solid, so nothing bounds the size of its pores" : "pores");
+  else if (sizes->drained_voxels[0] == 0)
+    fputs("<p>No pore reaches the inlet, so drainage fills nothing.</p>\n", page->stream);
   print_pore_size_charts(page, sizes);
 }
 
@@ -44,7 +50,8 @@ static void print_paths(const report_page *page, const isoslab_findings *finding
   }
 }
 
-static void print_size_methods(FILE *stream, const isoslab_pore_sizes *sizes) {
+static void print_size_methods(FILE *stream, const isoslab_result *result) {
+  const isoslab_pore_sizes *sizes = result->pore_sizes;
   fputs("<div><dt>Pore sizes</dt><dd>A voxel's pore radius, or local thickness, is that of the "
         "largest ball within the pores that covers it. Radii are rounded down to those of the "
         "charts, and shares are by volume. The faces of the region are no walls.</dd></div>\n"
@@ -55,6 +62,8 @@ static void print_size_methods(FILE *stream, const isoslab_pore_sizes *sizes) {
     fputs("all faces", stream);
   else
     fprintf(stream, "the face at the %s %c", face % 2 ? "highest" : "lowest", 'x' + face / 2);
+  if (result->preparation && result->preparation->cylinder != ISOSLAB_CYLINDER_NONE)
+    fputs(" of the region; the cylinder's side is sealed", stream);
   fprintf(
       stream,
       ". At each radius it fills the balls of that size which can get there, and nothing is "
@@ -71,7 +80,7 @@ static void print_methods(FILE *stream, const isoslab_result *result) {
         "lower than a laboratory finds them.</dd></div>\n",
         stream);
   if (result->pore_sizes)
-    print_size_methods(stream, result->pore_sizes);
+    print_size_methods(stream, result);
   if (result->paths)
     fputs(
         "<div><dt>Tortuosity</dt><dd>The length of the shortest way through the pores from face to "

@@ -15,7 +15,6 @@ typedef struct section {
   const report_page *page;
   const section_style *style;
   int axis, across, up; /* it lies across the first */
-  int64_t index;
   void *samples;
   uint8_t *flags;
   double lowest, highest;
@@ -86,7 +85,7 @@ static isoslab_status read_section(section *cut) {
   isoslab_chain chain = isoslab_chain_defaults();
   memcpy(chain.prepared_start, image->start, sizeof image->start);
   memcpy(chain.prepared_dims, dims, sizeof image->dims);
-  cut->index = chain.prepared_start[cut->axis] += dims[cut->axis] / 2;
+  chain.prepared_start[cut->axis] += dims[cut->axis] / 2;
   chain.prepared_dims[cut->axis] = 1;
   chain.prepared_samples = cut->samples;
   chain.prepared_flags = cut->flags =
@@ -123,6 +122,17 @@ static void fill_palette(const section_style *style, uint8_t palette[3 * 256]) {
     }
 }
 
+/* In the scan's own slices, as the crop is stated. */
+static void print_place(const report_page *page, int axis) {
+  const int step = page->volume.preparation ? page->volume.preparation->downsample : 1;
+  int64_t corner[3];
+  page_find_corner(page, corner);
+  const int64_t first = corner[axis] + page->image.dims[axis] / 2 * step;
+  fprintf(page->stream, "Slice %c = %" PRId64, 'x' + axis, first);
+  if (step > 1)
+    fprintf(page->stream, " to %" PRId64, first + step - 1);
+}
+
 /* The bar's width is a share of the figure's, as the picture's is, so the two scale together. */
 static isoslab_status print_section(const section *cut) {
   static const char *const directions[] = {"y right, z up", "x right, z up", "x right, y up"};
@@ -143,8 +153,9 @@ static isoslab_status print_section(const section *cut) {
   fprintf(page->stream, "\"><div class=\"scale\" style=\"width:%.2f%%\"></div><figcaption><b>%g",
           100 * bar / side, bar);
   figure_print_unit(page->stream, page->unit, 1);
-  fprintf(page->stream, "</b><br>Slice %c = %" PRId64 "; %s</figcaption></figure>\n",
-          'x' + cut->axis, cut->index, directions[cut->axis]);
+  fputs("</b><br>", page->stream);
+  print_place(page, cut->axis);
+  fprintf(page->stream, "; %s</figcaption></figure>\n", directions[cut->axis]);
   return ISOSLAB_OK;
 }
 

@@ -73,6 +73,25 @@ static isoslab_status describe(pore_paths *scan, void *user) {
   return choose_faces(job, &scan->calls.fault);
 }
 
+/* A face that a mask hides would give a curve of zeros, whatever the pores are like. */
+static isoslab_status check_inlet(const thickness_job *job) {
+  pore_paths *scan = job->scan;
+  if (job->options.inlet == ISOSLAB_INLET_ALL)
+    return ISOSLAB_OK;
+  const int face = (int)job->options.inlet - ISOSLAB_INLET_X_MIN, axis = face / 2;
+  const int fast = axis == 0 ? 1 : 0, slow = axis == 2 ? 1 : 2;
+  const int64_t *dims = scan->image.dims, strides[3] = {1, dims[0], dims[0] * dims[1]};
+  const uint8_t *phases = scan->phases + (face % 2 ? (dims[axis] - 1) * strides[axis] : 0);
+  for (int64_t j = 0; j < dims[slow]; ++j)
+    for (int64_t i = 0; i < dims[fast]; ++i)
+      if (phases[j * strides[slow] + i * strides[fast]] != VOXEL_UNCOUNTED)
+        return ISOSLAB_OK;
+  return ISOSLAB_FAIL(&scan->calls.fault, ISOSLAB_ERROR_ARGUMENT,
+                      "the inlet cannot be %s, since every voxel of that face is NaN, hidden or "
+                      "outside the cylinder; choose another inlet, or crop",
+                      isoslab_inlet_name(job->options.inlet));
+}
+
 static double percentile(const isoslab_pore_sizes *sizes, uint64_t percent) {
   uint64_t wanted = isoslab_divide_up(sizes->pore_voxels * percent, 100);
   size_t i = 0;
@@ -128,6 +147,7 @@ static isoslab_status measure(pore_paths *scan, void *user) {
       job->options.thickness[i] = scan->phases[i] == VOXEL_PORE ? INFINITY : 0;
     return ISOSLAB_OK;
   }
+  ISOSLAB_TRY(check_inlet(job));
   isoslab_paths_next_call(scan, 0.4);
   ISOSLAB_TRY(isoslab_paths_transform(scan));
   ISOSLAB_TRY(isoslab_choose_levels(job));

@@ -88,6 +88,28 @@ def test_an_ink_bottle_fills_at_the_pressure_of_its_neck():
     assert sizes_of(pores, inlet="all").drainage_curve.saturation[-1] == 1
 
 
+def test_an_inlet_that_is_masked_is_refused():
+    pores, plug = blobs((12, 20, 21), 1), isoslab.Preparation(cylinder=(9, 12, 8.5))
+    assert sizes_of(pores, prepare=plug, inlet="xmax").drainage_curve.saturation.any()
+    for inlet in ("xmin", "ymax"):
+        with pytest.raises(isoslab.Error, match=f"cannot be {inlet}.*outside the cylinder"):
+            sizes_of(pores, prepare=plug, inlet=inlet)
+    padded = np.pad(pores.astype("f4"), [(1, 0), (0, 0), (0, 0)], constant_values=np.nan)
+    with pytest.raises(isoslab.Error, match="cannot be zmin"):
+        sizes_of(padded)
+    assert sizes_of(padded, inlet="zmax").drainage_curve.saturation.any()
+
+
+def test_the_report_places_slices_in_the_scan_and_tells_where_the_liquid_enters(tmp_path):
+    steps, page = isoslab.Preparation(downsample=2, cylinder=(15, 15, 12)), tmp_path / "r.html"
+    sizes_of(blobs((24, 32, 32), 1), prepare=steps, inlet="all", report=page)
+    text = page.read_text()
+    assert "Slice z = 12 to 13;" in text and "Slice x = 16 to 17;" in text
+    assert "side is sealed" in text and "Breakthrough" not in text
+    sizes_of(np.pad(np.ones((3, 3, 3)), 2), report=page)
+    assert "No pore reaches the inlet" in page.read_text()
+
+
 @pytest.mark.parametrize("is_pore", [False, True])
 def test_one_phase_has_no_sizes(is_pore):
     found = sizes_of(np.full((4, 5, 6), is_pore))
