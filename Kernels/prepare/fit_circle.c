@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LINES = 256, TRIALS = 600, SOLID_RUN = 3 };
+enum { LINES = 256, TRIALS = 600, SOLID_RUN = 3, SMALL_RADIUS = 24 };
 
 typedef struct outline {
   const float *image;
@@ -92,6 +92,22 @@ static bool holds_the_plug(const outline *shape, isoslab_circle circle) {
          plug_samples[1] * samples[0] > 4 * plug_samples[0] * samples[1];
 }
 
+/* A small circle also fits both ends of an oblong duct or bar, whose width falls far short of it.
+ */
+static bool is_oblong(const outline *shape, isoslab_circle circle) {
+  for (int axis = 0; axis < 2 && circle.radius < SMALL_RADIUS; axis++) {
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < shape->count; i++) {
+      low = fmin(low, shape->points[i][axis]);
+      high = fmax(high, shape->points[i][axis]);
+    }
+    bool is_cut_off = low <= 0 || high >= (double)shape->dims[axis] - 1;
+    if (!is_cut_off && high - low < 1.5 * circle.radius)
+      return true;
+  }
+  return false;
+}
+
 static bool fit_outline(const outline *shape, isoslab_circle *best) {
   size_t best_support = 0;
   uint64_t random = 1;
@@ -114,7 +130,8 @@ static bool fit_outline(const outline *shape, isoslab_circle *best) {
     *best = circle_of(agreeing);
   }
   return best_support >= 16 && best_support >= shape->count / 3 &&
-         has_axis_in_image(shape, *best) && holds_the_plug(shape, *best);
+         has_axis_in_image(shape, *best) && !is_oblong(shape, *best) &&
+         holds_the_plug(shape, *best);
 }
 
 bool isoslab_find_circle(const float *image, int64_t nx, int64_t ny, isoslab_circle *circle) {

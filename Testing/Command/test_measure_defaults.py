@@ -157,7 +157,9 @@ def test_a_plug_without_a_cylinder_is_pointed_out(device, scan):
 
 def test_other_shapes_are_no_plugs():
     ball, tube = reach_from(31.3, 31.6, 31.4) < 28, reach_from(31.5, 31.5) < 25
-    for pores in (ball, ~ball, tube, blobs(0.02), blobs(0.2)):
+    duct = np.zeros(SHAPE, bool)
+    duct[:, 20:38, 14:50] = True
+    for pores in (ball, ~ball, tube, duct, ~duct, blobs(0.02), blobs(0.2)):
         assert not measure(segmented(pores), "--pore", "below")["warnings"]
 
 
