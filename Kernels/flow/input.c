@@ -85,7 +85,8 @@ static isoslab_status set_spacing(flow_job *job) {
       for (int row = 0; row < 9; row += 3)
         skew += direction[row + axis] * direction[row + other];
       if (!(fabs(skew) < 1e-3))
-        return REFUSE("the image's directions must be perpendicular and of unit length");
+        return REFUSE("the image's directions must be perpendicular and of unit length, so a "
+                      "sheared scan, as from a tilted gantry, must be resampled first");
     }
     const double spacing = fabs(job->image.spacing[axis]);
     if (!flow_has_axis(job, axis))
