@@ -124,6 +124,9 @@ def flow(
     rule = threshold_rule(level)
     if not isinstance(level, str):
         options.threshold = float(level)
+    elif given._is_bool and prepare is None:
+        # The rules find the same, but nothing in a mask that is all pore or all solid.
+        rule, options.threshold = c.THRESHOLD_GIVEN, 0.5
     scan = Scan(as_slices(given), settings, prepare, on_host=True)
 
     def by_axis(values: Any) -> tuple[Any, ...]:
