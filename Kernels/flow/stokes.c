@@ -149,15 +149,16 @@ static judgement judge(const flow_job *job, minres *own) {
   const double carried = own->norms[0] * y[0];
   judgement verdict = {.flux = own->estimates[count - 1] = 2 * carried - work};
   /* The error is at most the residual's square over the least eigenvalue. Those of wide pores show
-   * late, while the flux creeps up, so it must also have stood still over the last third of the
-   * steps, unless the residual is all but gone. */
+   * late: behind a narrow throat, the error can be three times what the steps so far suggest. The
+   * flux creeps up meanwhile, so it must also have stood still over the last third of the steps,
+   * unless the residual is all but gone. */
   const double least =
       fmin(flow_least_singular_value(own->columns, count, y), job->cycle_quality / 2);
   const double bound = fabs(own->residual * own->residual / least / verdict.flux);
   double drift = 0;
   for (int k = count - 1 - (int)fmax(count / 3.0, 4); k < count; k++)
     drift = fmax(drift, k < 0 ? 1 : fabs(own->estimates[k] / verdict.flux - 1));
-  verdict.error = fmax(1.5 * bound, fmin(1.5 * drift, 1e4 * bound));
+  verdict.error = fmax(4 * bound, fmin(1.5 * drift, 1e4 * bound));
   verdict.field_error = fmax(fabs(carried / verdict.flux - 1), fabs(own->residual) / own->norms[0]);
   return verdict;
 }

@@ -101,6 +101,20 @@ def test_a_direct_solver_agrees(spacing, axis):
     assert math.isnan(found.permeability[axis - 1]) and found.velocity[axis - 1] is None
 
 
+def test_the_tolerance_holds_for_wide_pores_behind_narrow_throats():
+    pores = np.ones((286, 66), bool)
+    pores[238:248, 3:17] = pores[238:248, 20:] = pores[:, 3] = False
+    found, converged = (flow(pores, axes=0, tolerance=share) for share in (0.005, 1e-4))
+    assert found.permeability[0] == pytest.approx(converged.permeability[0], rel=0.005)
+
+
+def test_masks_of_one_value_have_the_trivial_answers():
+    solid, fluid = (flow(np.full((3, 8, 8), value), axes=0) for value in (False, True))
+    assert (solid.porosity, solid.permeability[0], solid.threshold) == (0, 0, 0.5)
+    assert fluid.formation_factor[0] == pytest.approx(1)
+    assert fluid.permeability[0] == pytest.approx(0.03721 * 8**2, rel=0.005)
+
+
 def test_units_problems_and_volumes():
     plain = flow(sponge(), axes=[0, -1])
     assert plain.permeability_millidarcy is None and plain.velocity == (None,) * 3
