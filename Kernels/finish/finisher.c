@@ -95,14 +95,16 @@ static isoslab_status start(isoslab_finisher *own, isoslab_type point_type) {
   return isoslab_open_output(own);
 }
 
-/* A surface's points come before its triangles, slab by slab. So all have passed the slab's bottom.
- */
+/* A surface's points come before its triangles, slab by slab. So all have passed the slab's bottom,
+ * and a single surface has passed a slab's first point. */
 static isoslab_status take_piece(void *user, size_t surface, const isoslab_mesh *piece) {
   isoslab_finisher *own = user;
   ISOSLAB_TRY(start(own, piece->point_type));
+  const bool starts_slab = own->options.isovalue_count == 1 && own->front.ends_in_triangles;
+  const double lag = 3 + (starts_slab ? 0 : (double)own->inner_options.slices_per_slab);
+  own->front.ends_in_triangles = piece->triangle_count > 0;
   if (own->takes_turns && piece->point_count > 0)
-    ISOSLAB_TRY(isoslab_advance(own, isoslab_height_of(own, piece->points, 0) -
-                                         (double)own->inner_options.slices_per_slab - 3));
+    ISOSLAB_TRY(isoslab_advance(own, isoslab_height_of(own, piece->points, 0) - lag));
   return isoslab_queue_piece(own, surface, piece);
 }
 

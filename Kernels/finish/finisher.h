@@ -78,6 +78,7 @@ typedef struct isoslab_frontier {
   double final;            /* all below it has left the store */
   double ceiling;          /* the running pass keeps only what bands up to here need */
   uint32_t band_firsts[2]; /* no later than the latest band's elements in the store */
+  bool ends_in_triangles;  /* the latest piece had some */
   uint32_t smoothing_room; /* in triangles; it only grows, so that the memory is reused */
   uint64_t new_point_count, window_count;
   uint64_t counts_before[2], final_count;
@@ -213,6 +214,7 @@ uint64_t isoslab_queued_bytes(const isoslab_finisher *own, const uint64_t counts
 /* Before another pass over the input, which gives all pieces again. */
 void isoslab_rewind_queues(isoslab_finisher *own);
 void isoslab_empty_queues(isoslab_finisher *own);
+void isoslab_free_spare_parcels(isoslab_finisher *own);
 /* Moves into the store all that lies below the height front.cut - 1, and a little more. */
 isoslab_status isoslab_take_band(isoslab_finisher *own);
 

@@ -331,12 +331,7 @@ static isoslab_status build_all(const passing *task) {
 static isoslab_status hold(const passing *task) {
   isoslab_finisher *own = task->own;
   isoslab_store *held = &own->held;
-  const uint64_t sieve_bytes = isoslab_working_cost(task->sieve.block->size);
-  own->held_bytes += sieve_bytes;
-  const isoslab_status status =
-      isoslab_widen_store(own, held, (const uint64_t[]){task->counts[0], task->counts[1]});
-  own->held_bytes -= sieve_bytes;
-  ISOSLAB_TRY(status);
+  ISOSLAB_TRY(isoslab_widen_store(own, held, (const uint64_t[]){task->counts[0], task->counts[1]}));
   for (size_t i = 0; i < own->column_count; i++) {
     const isoslab_column *to = &held->columns[i];
     if (to->data)
@@ -416,11 +411,16 @@ isoslab_status isoslab_pass_on(isoslab_finisher *own, double final, double kept)
   front->final_count += count_sides(&task);
   const bool has_too_many = front->final_count > isoslab_most_held(own),
              has_target = own->options.target_triangles > 0;
+  const uint64_t sieve_bytes = task.sieve.block ? isoslab_working_cost(task.sieve.block->size) : 0;
   isoslab_status status = ISOSLAB_OK;
-  if (!front->is_holding)
-    status = build_all(&task);
-  else if (!has_too_many || !has_target)
+  own->held_bytes += sieve_bytes;
+  if (front->is_holding && !has_too_many)
     status = hold(&task);
+  else if (front->is_holding && !has_target)
+    status = isoslab_pass_on_held(own, false);
+  own->held_bytes -= sieve_bytes;
+  if (status == ISOSLAB_OK && !front->is_holding)
+    status = build_all(&task);
   if (status == ISOSLAB_OK && kept < INFINITY)
     isoslab_compact_store(own, &own->store, (const uint32_t[]){0, 0}, &task.sieve, NULL);
   isoslab_block_release(task.sieve.block);
@@ -432,7 +432,7 @@ isoslab_status isoslab_pass_on(isoslab_finisher *own, double final, double kept)
   const double share = (fmin(front->cut, own->top) - own->bottom) / (own->top - own->bottom);
   const bool will_have_too_many =
       (double)front->final_count > 2 * share * (double)isoslab_most_held(own);
-  return front->is_holding && !has_target && (has_too_many || will_have_too_many || gains_no_more)
+  return front->is_holding && !has_target && (will_have_too_many || gains_no_more)
              ? isoslab_pass_on_held(own, false)
              : ISOSLAB_OK;
 }

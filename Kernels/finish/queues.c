@@ -91,13 +91,17 @@ static void drop_parcels(isoslab_finisher *own, isoslab_queue_pair *queue, int k
   queue->last[kind] = last;
 }
 
-void isoslab_empty_queues(isoslab_finisher *own) {
-  for (int kind = 0; kind < 2; kind++) {
-    for (size_t surface = 0; own->queues && surface < own->options.isovalue_count; surface++)
-      drop_parcels(own, &own->queues[surface], kind, NULL);
+void isoslab_free_spare_parcels(isoslab_finisher *own) {
+  for (int kind = 0; kind < 2; kind++)
     for (parcel *old; (old = own->spare_parcels[kind]); free_parcel(own, old))
       own->spare_parcels[kind] = old->next;
-  }
+}
+
+void isoslab_empty_queues(isoslab_finisher *own) {
+  for (int kind = 0; kind < 2; kind++)
+    for (size_t surface = 0; own->queues && surface < own->options.isovalue_count; surface++)
+      drop_parcels(own, &own->queues[surface], kind, NULL);
+  isoslab_free_spare_parcels(own);
 }
 
 /* ---- Receiving ---- */

@@ -283,6 +283,8 @@ static isoslab_status work_on_window(isoslab_finisher *own) {
   const double rest = is_last ? (is_whole ? 1 : 0.5) * (0.98 - own->progress) : 0;
   const double progress_to = own->progress + rest;
   front->is_holding &= !is_whole;
+  if (own->held_bytes > own->context->host_allowance / 4)
+    isoslab_free_spare_parcels(own);
   if (own->drops_cavities)
     ISOSLAB_TRY(drop_cavities(own));
   if (own->options.smooth_steps > 0 && own->store.counts[1] > 0)
