@@ -411,7 +411,7 @@ isoslab_status isoslab_pass_on(isoslab_finisher *own, double final, double kept)
   front->final_count += count_sides(&task);
   const bool has_too_many = front->final_count > isoslab_most_held(own),
              has_target = own->options.target_triangles > 0;
-  const uint64_t sieve_bytes = task.sieve.block ? isoslab_working_cost(task.sieve.block->size) : 0;
+  const uint64_t sieve_bytes = isoslab_working_cost(task.sieve.block->size);
   isoslab_status status = ISOSLAB_OK;
   own->held_bytes += sieve_bytes;
   if (front->is_holding && !has_too_many)

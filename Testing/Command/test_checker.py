@@ -72,3 +72,17 @@ def test_each_broken_guarantee_is_named():
     ]:
         found = change(before, write_ply("after.ply", points, triangles), 0.1)["violations"]
         assert [word for word in words if word not in found] == []
+
+
+def test_a_point_outside_the_box_is_a_violation():
+    inside = write_ply(
+        "inside.ply", [[0.1, 0.1, 0.9], [0.9, 0.1, 0.5], [0.1, 0.9, 0.5]], [[0, 1, 2]]
+    )
+    beyond = write_ply(
+        "beyond.ply", [[0.1, 0.1, 1.1], [0.9, 0.1, 0.5], [0.1, 0.9, 0.5]], [[0, 1, 2]]
+    )
+    assert_guarantees(inside, beyond, 0.3, (0, 0, 0, 2, 2, 2))
+    assert (
+        change(inside, beyond, 0.3, (0, 0, 0, 1, 1, 1))["violations"]
+        == "a point has left the box\n"
+    )
