@@ -3,7 +3,7 @@
 #define ISOSLAB_RUNS_H
 
 #include "measure/planes.h"
-#include "measure/union_find.h"
+#include "runtime/union_find.h"
 
 /* Once parts are numbered, a root holds this bit and its part. */
 #define ISOSLAB_ROOT 0x80000000u

@@ -3,6 +3,7 @@ target_sources(isoslab_objects PRIVATE
   boxes.c
   copies.c
   joins.c
+  nesting.c
   rounds.c
   walls.c
   whole.c

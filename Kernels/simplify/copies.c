@@ -363,8 +363,9 @@ static void return_bundles(void *user, uint64_t begin, uint64_t end) {
   raise_to(&task->error_bits, largest);
 }
 
-void isoslab_take_results(isoslab_pass *pass, const isoslab_result *results) {
-  copying task = {.pass = pass, .results = results};
+void isoslab_take_results(isoslab_pass *pass) {
+  copying task = {.pass = pass,
+                  .results = (void *)(pass->memory + pass->tile.starts[ISOSLAB_TILE_RESULTS])};
   isoslab_parallel_for(pass->team, bundle_count(&pass->current), GRAIN_BUNDLES, return_bundles,
                        &task);
   pass->job->dropped_count += task.dropped_count;

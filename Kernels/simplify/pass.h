@@ -59,7 +59,8 @@ typedef struct isoslab_pass {
   isoslab_point_run *runs;
   isoslab_point_word *words;
 
-  /* The running tile. On a GPU, `memory` holds only what goes there and what comes back. */
+  /* The running tile. On a GPU, `memory` holds only what goes there and what comes back. Between
+   * searches for crossings, the host has scratch where the tile's entries start. */
   const isoslab_tile_box *box;
   isoslab_tile tile;
   uint8_t *memory;
@@ -104,13 +105,20 @@ void isoslab_bound_bundles(isoslab_pass *pass);
 /* Finds what the box takes, and sets the tile's counts. */
 void isoslab_select_tile(isoslab_pass *pass, const isoslab_tile_box *box);
 void isoslab_fill_tile(isoslab_pass *pass);
-void isoslab_take_results(isoslab_pass *pass, const isoslab_result *results);
+void isoslab_take_results(isoslab_pass *pass);
+
+/* ---- nesting.c ---- */
+
+/* The bytes of scratch that the next function needs. They are more than 10 for each point. */
+uint64_t isoslab_nesting_size(uint64_t point_count);
+/* Lists, for each shell that the tile's results have put on the other side of a surface, a changed
+ * triangle near it. The list starts the scratch, and is shorter than the points. */
+uint32_t isoslab_find_passing_triangles(const isoslab_pass *pass, uint32_t *scratch);
 
 /* ---- rounds.c ---- */
 
-/* Simplifies the filled tile, and gives its results in host memory. `from` and `to` are fractions
+/* Simplifies the filled tile, and leaves its results in pass->memory. `from` and `to` are fractions
  * of the progress. It leaves a failure in worker->fault. */
-isoslab_status isoslab_run_tile(isoslab_pass *pass, isoslab_worker *worker, double from, double to,
-                                const isoslab_result **results);
+isoslab_status isoslab_run_tile(isoslab_pass *pass, isoslab_worker *worker, double from, double to);
 
 #endif

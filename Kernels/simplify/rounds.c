@@ -175,46 +175,88 @@ static isoslab_status collapse(tile_run *run, double from, double to) {
   return ISOSLAB_OK;
 }
 
+/* Takes back the collapses of the points that are called, and those that built on them. */
+static void take_back(tile_run *run) {
+  do {
+    run->tile.turn++;
+    restore_point(run);
+    recall_ring(run);
+  } while (was_busy(run));
+}
+
 /* Each search but the last takes a collapse back, so this ends. */
 static isoslab_status uncross(tile_run *run) {
-  for (run->tile.is_first_search = true;; run->tile.is_first_search = false) {
+  for (;;) {
     ISOSLAB_TRY(isoslab_progress(run->worker, ISOSLAB_POLL));
     run->tile.turn++;
     clear_bucket(run);
     settle_triangle(run);
     file_triangle(run);
     search_around(run);
+    run->tile.is_first_search = false;
     if (!was_busy(run))
       return ISOSLAB_OK;
-    do {
-      run->tile.turn++;
-      restore_point(run);
-      recall_ring(run);
-    } while (was_busy(run));
+    take_back(run);
   }
 }
 
-isoslab_status isoslab_run_tile(isoslab_pass *pass, isoslab_worker *worker, double from, double to,
-                                const isoslab_result **results) {
+/* Has the host's memory hold one of the tile's arrays at `at`, after the next drain. */
+static void download(const tile_run *run, int array, uint64_t at, uint64_t size) {
+  isoslab_gpu *gpu = run->worker->gpu;
+  if (!gpu)
+    return;
+  isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
+  isoslab_gpu_download(gpu, run->memory + at, gpu->buffers[0].handle, run->tile.starts[array],
+                       size);
+}
+
+static void upload(const tile_run *run, int array, uint64_t at, uint64_t size) {
+  isoslab_gpu *gpu = run->worker->gpu;
+  if (!gpu)
+    return;
+  isoslab_gpu_upload(gpu, gpu->buffers[0].handle, run->tile.starts[array], run->memory + at, size,
+                     1, 1);
+  isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
+}
+
+/* Calls the latest collapse of each triangle in the scratch. A GPU's arrays are copied after it. */
+static isoslab_status call_latest(const tile_run *run, const uint32_t *scratch, uint32_t count) {
+  isoslab_tile on_host = run->tile;
+  uint64_t *starts = on_host.starts, points = on_host.point_count;
+  if (run->worker->gpu) {
+    starts[ISOSLAB_TILE_TARGETS] = starts[ISOSLAB_TILE_ENTRIES] + points * sizeof *scratch;
+    starts[ISOSLAB_TILE_ROUNDS] = starts[ISOSLAB_TILE_TARGETS] + points * sizeof(uint32_t);
+    starts[ISOSLAB_TILE_CALLS] = starts[ISOSLAB_TILE_ROUNDS] + points;
+  }
+  download(run, ISOSLAB_TILE_TARGETS, starts[ISOSLAB_TILE_TARGETS], points * sizeof(uint32_t));
+  download(run, ISOSLAB_TILE_ROUNDS, starts[ISOSLAB_TILE_ROUNDS], points);
+  ISOSLAB_TRY(isoslab_drain(run->worker));
+  uint8_t *calls = memset(run->memory + starts[ISOSLAB_TILE_CALLS], 0, points);
+  for (uint32_t i = 0, ids[3]; i < count; i++)
+    calls[(uint32_t)isoslab_follow_corners(&on_host, run->memory, scratch[i], ids)] = 1;
+  upload(run, ISOSLAB_TILE_CALLS, starts[ISOSLAB_TILE_CALLS], points);
+  return ISOSLAB_OK;
+}
+
+isoslab_status isoslab_run_tile(isoslab_pass *pass, isoslab_worker *worker, double from,
+                                double to) {
   tile_run run = {pass->tile, pass->memory, worker};
   const uint64_t *starts = run.tile.starts;
-  isoslab_gpu *gpu = worker->gpu;
-  if (gpu) {
-    isoslab_gpu_upload(gpu, gpu->buffers[0].handle, 0, run.memory, starts[ISOSLAB_TILE_INPUT_RINGS],
-                       1, 1);
-    isoslab_gpu_order(gpu, ISOSLAB_UPLOADS, ISOSLAB_KERNELS);
-  }
+  uint32_t *scratch = (uint32_t *)(run.memory + starts[ISOSLAB_TILE_ENTRIES]);
+  upload(&run, ISOSLAB_TILE_TRIANGLES, 0, starts[ISOSLAB_TILE_INPUT_RINGS]);
   isoslab_end_stage(worker, ISOSLAB_STAGE_UPLOAD);
   ISOSLAB_TRY(collapse(&run, from, to));
-  ISOSLAB_TRY(uncross(&run));
-  isoslab_end_stage(worker, ISOSLAB_STAGE_FINISH);
-  *results = (const isoslab_result *)(run.memory + (gpu ? 0 : starts[ISOSLAB_TILE_RESULTS]));
-  if (gpu) {
-    isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
-    isoslab_gpu_download(gpu, run.memory, gpu->buffers[0].handle, starts[ISOSLAB_TILE_RESULTS],
-                         run.tile.triangle_count * sizeof **results);
+  for (run.tile.is_first_search = true;; take_back(&run)) {
+    ISOSLAB_TRY(uncross(&run));
+    isoslab_end_stage(worker, ISOSLAB_STAGE_FINISH);
+    download(&run, ISOSLAB_TILE_RESULTS, starts[ISOSLAB_TILE_RESULTS],
+             run.tile.triangle_count * sizeof(isoslab_result));
+    ISOSLAB_TRY(isoslab_drain(worker));
+    isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
+    uint32_t passing_count = isoslab_find_passing_triangles(pass, scratch);
+    isoslab_end_stage(worker, ISOSLAB_STAGE_FINISH);
+    if (passing_count == 0)
+      return ISOSLAB_OK;
+    ISOSLAB_TRY(call_latest(&run, scratch, passing_count));
   }
-  ISOSLAB_TRY(isoslab_drain(worker));
-  isoslab_end_stage(worker, ISOSLAB_STAGE_DOWNLOAD);
-  return ISOSLAB_OK;
 }

@@ -153,9 +153,12 @@ static isoslab_status run_pass(passes *run, double end, double share) {
 
 static isoslab_status reach_tolerance(passes *run, double end) {
   ISOSLAB_TRY(run_pass(run, end, 0.95));
+  /* Long, thin triangles reach the limits of a pass sooner, with most of the tolerance to spare. */
+  bool has_room = run->job->error_bound < run->job->tolerance / 2;
+  if (!isoslab_needs_another_pass(run->input_count, has_room ? run->count / 3 : run->count))
+    return ISOSLAB_OK;
   /* A later pass is cheap, and goes on as long as it is of any use. */
-  for (bool goes_on = isoslab_needs_another_pass(run->input_count, run->count); goes_on;
-       goes_on = run->count + run->count / 8 < run->input_count) {
+  while (run->count + run->count / 8 < run->input_count) {
     ISOSLAB_TRY(start_afresh(run));
     ISOSLAB_TRY(run_pass(run, end, 0.5));
   }
@@ -202,7 +205,7 @@ static void go_back(passes *run) {
 }
 
 typedef struct search {
-  uint64_t target;
+  uint64_t target, aim;         /* it ends at the first, and takes its steps towards the second */
   double limit, edge, diagonal; /* the widest tolerance allowed or 0, and the mesh's lengths */
   double tolerance, factor;     /* of the next pass, and how much wider that is */
   double too_narrow, too_wide;  /* for the present input */
@@ -214,7 +217,7 @@ static isoslab_status widen(passes *run, search *state, uint64_t count_before, b
   isoslab_simplification *job = run->job;
   if (job->tolerance >= state->too_wide) /* It was so only on another way there. */
     state->too_wide = INFINITY;
-  double factor = state->factor, root = sqrt((double)run->count / (double)state->target);
+  double factor = state->factor, root = sqrt((double)run->count / (double)state->aim);
   bool has_stalled =
       (double)(count_before - run->count) < (double)count_before * (1 - 1 / factor) / 3;
   factor = fmax(root < 1.1 ? root * sqrt(root) : root, has_stalled ? factor * factor : 0);
@@ -222,7 +225,7 @@ static isoslab_status widen(passes *run, search *state, uint64_t count_before, b
   state->factor = fmax(factor, LEAST_FACTOR);
   state->too_narrow = job->tolerance;
   /* A new input adds its errors to those to come, which matters less the further there is to go. */
-  uint64_t enough = has_stalled ? 8 : run->count > 3 * state->target ? 16 : 48;
+  uint64_t enough = has_stalled ? 8 : run->count > 3 * state->aim ? 16 : 48;
   if (is_widest && run->count + run->count / 512 >= run->input_count) {
     if (job->allows_slivers)
       return refuse_target(run, state->target, state->limit > 0);
@@ -238,9 +241,12 @@ static isoslab_status widen(passes *run, search *state, uint64_t count_before, b
   return ISOSLAB_OK;
 }
 
-static isoslab_status reach_count(passes *run, uint64_t target, double end) {
-  search state = {
-      .target = target, .limit = run->whole->tolerance, .factor = 1, .too_wide = INFINITY};
+static isoslab_status reach_count(passes *run, uint64_t target, uint64_t aim, double end) {
+  search state = {.target = target,
+                  .aim = aim,
+                  .limit = run->whole->tolerance,
+                  .factor = 1,
+                  .too_wide = INFINITY};
   measure_lengths(run->whole, &state.edge, &state.diagonal);
   state.too_narrow = run->input_error;
   state.tolerance = fmax(state.edge * FIRST_SHARE, run->input_error);
@@ -256,7 +262,7 @@ static isoslab_status reach_count(passes *run, uint64_t target, double end) {
     }
     /* A count well under the target has cost more error than it had to. */
     state.too_wide = job->error_bound;
-    if (run->count >= target - target / 16 || state.too_narrow == 0 ||
+    if (aim < target || run->count >= target - target / 16 || state.too_narrow == 0 ||
         state.too_wide < state.too_narrow * LEAST_FACTOR * LEAST_FACTOR ||
         state.return_count++ == MOST_RETURNS)
       return ISOSLAB_OK;
@@ -264,6 +270,25 @@ static isoslab_status reach_count(passes *run, uint64_t target, double end) {
     state.tolerance = sqrt(state.too_narrow * state.too_wide);
     state.factor = 1;
   }
+}
+
+/* How few triangles can be reached depends on the steps there. So before a target is refused, the
+ * search starts over with steps that are the same for all targets. The count that a refusal states
+ * can then be had. */
+static isoslab_status reach_target(passes *run, uint64_t target, double end) {
+  const isoslab_simplification given = *run->whole;
+  passes start = *run;
+  isoslab_status status = reach_count(run, target, target, end);
+  if (status != ISOSLAB_ERROR_TOO_MANY_TRIANGLES || target == 1)
+    return status;
+  isoslab_clear_fault(&run->context->fault);
+  run->context->report.triangle_count = 0;
+  isoslab_block_release(run->rest.block);
+  start.progress = run->progress;
+  *run = start;
+  *run->whole = given;
+  go_back(run);
+  return reach_count(run, target, 1, end);
 }
 
 static void count_triangles(void *user, uint64_t begin, uint64_t end) {
@@ -288,7 +313,7 @@ isoslab_status isoslab_simplify_whole(isoslab_context *context, isoslab_simplifi
   run.input_count = run.count;
   if (run.count <= target)
     return ISOSLAB_OK;
-  isoslab_status status = target ? reach_count(&run, target, given.progress_to)
+  isoslab_status status = target ? reach_target(&run, target, given.progress_to)
                                  : reach_tolerance(&run, given.progress_to);
   if (status == ISOSLAB_OK && run.rest.block)
     unpack(&run);

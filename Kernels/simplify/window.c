@@ -54,7 +54,7 @@ static tile_sizes lay_out(isoslab_tile *tile) {
       [ISOSLAB_TILE_ENTRIES] = triangles * sizeof(isoslab_entry),
       [ISOSLAB_TILE_FATES] = triangles,
       [ISOSLAB_TILE_BUCKETS] = tile->bucket_count * sizeof(uint32_t)};
-  uint64_t end = 0, search_end = 0;
+  uint64_t end = 0, search_end = 0, scratch_end = 0;
   for (int array = 0; array < ISOSLAB_TILE_RESULTS; array++) {
     if (array == ISOSLAB_TILE_INPUT) {
       search_end = end;
@@ -62,11 +62,15 @@ static tile_sizes lay_out(isoslab_tile *tile) {
         tile->starts[other] = search_end;
         search_end += isoslab_round_up(sizes[other], 64);
       }
+      scratch_end =
+          tile->starts[ISOSLAB_TILE_ENTRIES] + isoslab_round_up(isoslab_nesting_size(points), 64);
+      search_end = isoslab_max(search_end, scratch_end);
     }
     tile->starts[array] = array == ISOSLAB_TILE_RINGS ? isoslab_max(end, search_end) : end;
     end = tile->starts[array] + isoslab_round_up(sizes[array], 64);
   }
-  return (tile_sizes){coarse_size(end), coarse_size(tile->starts[ISOSLAB_TILE_INPUT_RINGS]),
+  return (tile_sizes){coarse_size(end),
+                      coarse_size(isoslab_max(tile->starts[ISOSLAB_TILE_INPUT_RINGS], scratch_end)),
                       coarse_size(points * sizeof(uint32_t))};
 }
 
@@ -165,9 +169,9 @@ static isoslab_status work_on_tile(isoslab_worker *worker, void *user) {
   isoslab_fill_tile(pass);
   double share = (job->progress_to - job->progress_from) / pass->box_count;
   double from = job->progress_from + share * pass->done_count;
-  const isoslab_result *results;
-  ISOSLAB_TRY(isoslab_run_tile(pass, worker, from, from + share, &results));
-  isoslab_take_results(pass, results);
+  ISOSLAB_TRY(isoslab_run_tile(pass, worker, from, from + share));
+  isoslab_take_results(pass);
+  pass->done_count++;
   return ISOSLAB_OK;
 }
 
@@ -186,8 +190,10 @@ static isoslab_status simplify_tile(window_run *run) {
                      .groups_may_cross = pass->job->groups_may_cross,
                      .least_sine = pass->job->allows_slivers ? LEAST_SINE / 64 : LEAST_SINE};
   isoslab_select_tile(pass, &pass->boxes[pass->done_count]);
-  if (pass->tile.triangle_count == 0)
+  if (pass->tile.triangle_count == 0) {
+    pass->done_count++;
     return ISOSLAB_OK;
+  }
   tile_sizes sizes = larger_sizes(lay_out(&pass->tile), run->provided);
   if (!run->is_provided || memcmp(&sizes, &run->provided, sizeof sizes) != 0) {
     ISOSLAB_TRY(make_room(run, sizes));
@@ -226,8 +232,7 @@ static isoslab_status attempt(void *user) {
   pass->team = pass->context->workers->team;
   isoslab_status status = run->lists ? ISOSLAB_OK : start(run);
   while (status == ISOSLAB_OK && pass->done_count < pass->box_count)
-    if ((status = simplify_tile(run)) == ISOSLAB_OK)
-      pass->done_count++;
+    status = simplify_tile(run);
   release(run);
   return status;
 }

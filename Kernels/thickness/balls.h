@@ -7,7 +7,7 @@
 #ifndef ISOSLAB_THICKNESS_BALLS_H
 #define ISOSLAB_THICKNESS_BALLS_H
 
-#include "measure/union_find.h"
+#include "runtime/union_find.h"
 
 /* The two kinds of filling: by all balls, and by those that join the inlet. */
 enum { ISOSLAB_ANYWHERE, ISOSLAB_FROM_INLET, ISOSLAB_FILLINGS };

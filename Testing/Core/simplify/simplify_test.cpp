@@ -76,6 +76,40 @@ Shape box(Dims cells) {
                    {0.5}, true);
 }
 
+// A ball of radius 6 with small cavities just under its surface. The ball's points come first.
+Shape bubblyBall(size_t *ballPointCount) {
+  Shape shape = surfaceOf(ballVolume(15, 6), {0}, false);
+  *ballPointCount = shape.points.size();
+  const Shape bubble = box({1, 1, 1});
+  for (int i = 0; i < 24; i++) {
+    const double z = (i - 11.5) / 12, r = std::sqrt(1 - z * z);
+    const Point at = {7 + 5.7 * r * std::cos(2.4 * i), 7 + 5.7 * r * std::sin(2.4 * i),
+                      7 + 5.7 * z};
+    append(
+        shape, bubble,
+        [&](Point p) {
+          return Point{at[0] + p[0] / 20, at[1] + p[1] / 20, at[2] + p[2] / 20};
+        },
+        true);
+  }
+  return shape;
+}
+
+// How often the triangles of the first so many points wind around a place, by their solid angles.
+double windingOf(const Shape &shape, size_t pointCount, Point place) {
+  double angle = 0;
+  for (const auto &ids : shape.triangles) {
+    if (size_t(ids[0]) >= pointCount)
+      continue;
+    const Point a = shape.points[ids[0]] - place, b = shape.points[ids[1]] - place,
+                c = shape.points[ids[2]] - place;
+    const double x = std::sqrt(dot(a, a)), y = std::sqrt(dot(b, b)), z = std::sqrt(dot(c, c));
+    angle += 2 * std::atan2(dot(a, cross(b, c)),
+                            x * y * z + dot(a, b) * z + dot(b, c) * x + dot(c, a) * y);
+  }
+  return angle / (4 * M_PI);
+}
+
 struct Result {
   isoslab_status status;
   std::string error;
@@ -242,6 +276,20 @@ TEST_P(Simplify, GivesTheSameBytesForLargerMeshesAndForTiles) {
   onGpu() ? compare() : forEachInstructionSet(compare);
 }
 
+// The ball could shrink past a cavity without any triangles crossing.
+TEST_P(Simplify, LeavesCavitiesInside) {
+  size_t ballCount = 0;
+  const Job job(bubblyBall(&ballCount), 1.5);
+  const Result result = job.run(context);
+  EXPECT_TRUE(result == job.checked());
+  const size_t leftCount =
+      std::lower_bound(result.pointIds.begin(), result.pointIds.end(), int64_t(ballCount)) -
+      result.pointIds.begin();
+  EXPECT_LT(leftCount, ballCount / 3);
+  for (size_t i = leftCount; i < result.shape.points.size(); i++)
+    ASSERT_NEAR(windingOf(result.shape, leftCount, result.shape.points[i]), 1, 1e-6) << i;
+}
+
 TEST_P(Simplify, StatesBudgetsThatWorkAndKeepsThem) {
   Job job(rock(16, 2, 10, true), 0.4);
   job.options.smooth_steps = onGpu() ? 0 : 2;
@@ -342,6 +390,34 @@ TEST(Simplified, ATargetIsMetClosely) {
   EXPECT_TRUE(failsWith(job.run(Context("cpu")), ISOSLAB_ERROR_TOO_MANY_TRIANGLES, "topology"));
   job.options.target_triangles = job.mesh.triangle_count;
   EXPECT_EQ(job.checked().shape.triangles, job.shape.triangles);
+}
+
+TEST(Simplified, TheCountThatARefusalStatesCanBeHad) {
+  for (unsigned seed = 0; seed < 4; seed++) {
+    Job job(rock(12, seed, 9, true), 0);
+    job.options.target_triangles = 3;
+    const Result refused = job.run(Context("cpu"));
+    ASSERT_EQ(refused.status, ISOSLAB_ERROR_TOO_MANY_TRIANGLES);
+    job.options.target_triangles = std::stoull(refused.error.substr(refused.error.rfind(' ')));
+    EXPECT_LE(job.checked().shape.triangles.size(), job.options.target_triangles) << seed;
+  }
+}
+
+// A ring whose triangles are much longer across it than along it.
+TEST(Simplified, ThinTrianglesUseTheTolerance) {
+  constexpr int64_t along = 800, across = 8;
+  Shape ring;
+  for (int64_t i = 0; i < along; i++) {
+    for (int64_t j = 0; j < across; j++) {
+      const double u = 2 * M_PI * double(i) / along, v = 2 * M_PI * double(j) / across;
+      const double r = 1 + 0.3 * std::cos(v);
+      ring.points.push_back({r * std::cos(u), r * std::sin(u), 0.3 * std::sin(v)});
+      const int64_t row = i * across, next = (i + 1) % along * across, k = (j + 1) % across;
+      ring.triangles.push_back({row + j, next + j, next + k});
+      ring.triangles.push_back({row + j, next + k, row + k});
+    }
+  }
+  EXPECT_LT(Job(ring, 0.02).checked().shape.triangles.size(), 500U);
 }
 
 // Two boxes side by side, bent, so that the wall between them is curved.
