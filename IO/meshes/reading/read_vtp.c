@@ -80,46 +80,65 @@ static int64_t index_at(const vtp_file *vtp, const vti_array *array, int64_t ind
 
 /* ---- Attributes ---- */
 
-/* A string array in text has the numbers of its bytes, and a zero after each string. */
-static bool next_string(input_cursor *cursor, char *text, size_t size) {
-  size_t length = 0;
-  for (int code = -1, byte; (byte = cursor_byte(cursor)) >= 0;) {
-    if (text_is_digit((char)byte)) {
-      code = (IO_MAX(code, 0) * 10 + byte - '0') % 256;
-      continue;
-    }
-    if (code >= 0 && length + 1 < size)
-      text[length++] = (char)code;
-    text[length] = '\0';
-    if (code == 0 || !text_is_blank(byte))
-      return code == 0;
-    code = -1;
-  }
-  return false;
+/* In text, a string array has the numbers of its bytes. */
+static isoslab_status parse_bytes(isoslab_mesh_reader *reader, uint64_t offset,
+                                  growing_array *bytes) {
+  cursor_start(&reader->cursor, &reader->file, offset);
+  reader->ahead = ' ';
+  for (int64_t code; word_in_file(reader) && text_to_integer(reader->word, &code);)
+    ISOSLAB_TRY(reader_append(reader, bytes, &(uint8_t){(uint8_t)code}, 1));
+  return ISOSLAB_OK;
 }
 
-static bool start_strings(vtp_file *vtp, const char *name) {
+/* A zero ends each string. */
+typedef struct string_list {
+  const char *next;
+  size_t size;
+} string_list;
+
+/* The list is empty if the field data lacks the array. */
+static isoslab_status load_strings(vtp_file *vtp, const char *name, string_list *list) {
   const vti_array *array = find_array(vtp, VTK_STRINGS, name);
-  if (array)
-    cursor_start(&vtp->reader->cursor, &vtp->reader->file, array->storage.offset);
-  return array;
+  *list = (string_list){NULL, 0};
+  if (!array)
+    return ISOSLAB_OK;
+  if (array->storage.encoding == VTI_TEXT) {
+    growing_array bytes = {0};
+    const isoslab_status status = parse_bytes(vtp->reader, array->storage.offset, &bytes);
+    *list = (string_list){*values_of(vtp, array) = bytes.items, bytes.count};
+    return status;
+  }
+  vti_data data = {.storage = array->storage};
+  ISOSLAB_TRY(vti_find_size(&data, &vtp->reader->file, &vtp->reader->fault));
+  ISOSLAB_TRY(load(vtp, array, (int64_t)data.size));
+  *list = (string_list){*values_of(vtp, array), data.size};
+  return ISOSLAB_OK;
+}
+
+static bool next_string(string_list *list, char *text, size_t size) {
+  const char *end = list->size > 0 ? memchr(list->next, 0, list->size) : NULL;
+  if (!end)
+    return false;
+  snprintf(text, size, "%s", list->next);
+  *list = (string_list){end + 1, list->size - (size_t)(end + 1 - list->next)};
+  return true;
 }
 
 static isoslab_status read_field_data(vtp_file *vtp) {
-  isoslab_mesh_reader *reader = vtp->reader;
-  mesh_attributes *own = &reader->attributes;
-  if (start_strings(vtp, "SPACE"))
-    next_string(&reader->cursor, own->space, sizeof own->space);
-  if (start_strings(vtp, "UNIT") || start_strings(vtp, "IsoslabUnit"))
-    next_string(&reader->cursor, own->unit, sizeof own->unit);
+  mesh_attributes *own = &vtp->reader->attributes;
+  string_list list;
+  ISOSLAB_TRY(load_strings(vtp, "SPACE", &list));
+  next_string(&list, own->space, sizeof own->space);
+  const char *unit_name = find_array(vtp, VTK_STRINGS, "UNIT") ? "UNIT" : "IsoslabUnit";
+  ISOSLAB_TRY(load_strings(vtp, unit_name, &list));
+  next_string(&list, own->unit, sizeof own->unit);
+  const vti_array *patches = find_array(vtp, VTK_CELL_DATA, "Patch");
+  ISOSLAB_TRY(load_strings(vtp, "PatchNames", &list));
   char name[READ_NAME_SIZE] = "";
-  const bool has_names =
-      find_array(vtp, VTK_CELL_DATA, "Patch") && start_strings(vtp, "PatchNames");
-  while (has_names && own->group_names.count < ISOSLAB_MAX_GROUP_NAMES &&
-         next_string(&reader->cursor, name, sizeof name))
-    ISOSLAB_TRY(reader_append(reader, &own->group_names, name, sizeof name));
-  if (own->group_names.count > 0)
-    vtp->patches = find_array(vtp, VTK_CELL_DATA, "Patch");
+  while (patches && own->group_names.count < ISOSLAB_MAX_GROUP_NAMES &&
+         next_string(&list, name, sizeof name))
+    ISOSLAB_TRY(reader_append(vtp->reader, &own->group_names, name, sizeof name));
+  vtp->patches = own->group_names.count > 0 ? patches : NULL;
   return ISOSLAB_OK;
 }
 

@@ -118,6 +118,15 @@ static isoslab_status index_file(const input_file *file, vti_data *data, isoslab
                             : FAIL_SIZE(data, fault);
 }
 
+isoslab_status vti_find_size(vti_data *data, const input_file *file, isoslab_fault *fault) {
+  uint64_t sizes[3];
+  ISOSLAB_TRY(read_counts(file, &data->storage, 0, data->storage.codec ? 3 : 1, sizes, fault));
+  data->size = sizes[0];
+  if (data->storage.codec && sizes[0] > 0)
+    data->size = (sizes[0] - 1) * sizes[1] + (sizes[2] ? sizes[2] : sizes[1]);
+  return ISOSLAB_OK;
+}
+
 isoslab_status vti_index_data(vti_data *data, isoslab_fault *fault) {
   input_file file;
   ISOSLAB_TRY(input_open(&file, data->path, fault));

@@ -16,6 +16,8 @@ typedef struct vti_data {
   uint64_t *block_starts; /* from malloc(), with one more for the end */
 } vti_data;
 
+/* Sets the size from the header of data that is not text. */
+isoslab_status vti_find_size(vti_data *data, const input_file *file, isoslab_fault *fault);
 /* Reads the data's header, and checks its size and that the file holds it. */
 isoslab_status vti_index_data(vti_data *data, isoslab_fault *fault);
 

@@ -146,15 +146,15 @@ static isoslab_status start_array(vti_parser *parser, const char **attributes) {
                      .is_appended = text_is_one_of(format, "appended"),
                      .storage = parser->storage};
   const char *type = attribute(attributes, "type");
-  if (array.section == VTK_STRINGS &&
-      !(text_is_one_of(type, "String") && text_is_one_of(format, "ascii")))
+  if (array.section == VTK_STRINGS && !text_is_one_of(type, "String"))
     return ISOSLAB_OK;
   while (array.section != VTK_STRINGS && !text_is_one_of(type, isoslab_type_name(array.type)))
     if (array.type++ == ISOSLAB_FLOAT64)
       return ISOSLAB_OK;
   int64_t offset = -1;
-  ISOSLAB_TRY(
-      read_numbers(parser, attributes, "NumberOfComponents", 1, NULL, &array.component_count));
+  if (array.section != VTK_STRINGS)
+    ISOSLAB_TRY(
+        read_numbers(parser, attributes, "NumberOfComponents", 1, NULL, &array.component_count));
   ISOSLAB_TRY(read_numbers(parser, attributes, "offset", 1, NULL, &offset));
   if (array.component_count < 1 || array.component_count > UINT16_MAX ||
       (array.is_appended && offset < 0) || document->array_count == MOST_ARRAYS)

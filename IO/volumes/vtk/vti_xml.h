@@ -26,7 +26,7 @@ typedef enum vtk_section {
   VTK_LINES,
   VTK_POLYS,
   VTK_STRIPS,
-  VTK_STRINGS, /* of the field data, in text */
+  VTK_STRINGS, /* of the field data, as bytes */
   VTK_NO_SECTION
 } vtk_section;
 
