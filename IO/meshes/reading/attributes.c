@@ -28,15 +28,6 @@ void reader_note_title(isoslab_mesh_reader *reader, const char *title) {
     sscanf(unit, "UNIT=%47[!-~]", own->unit);
 }
 
-const char *reader_rest_of_line(isoslab_mesh_reader *reader) {
-  char *text = reader->attributes.line;
-  *text = '\0';
-  for (size_t used = 0; word_on_line(reader); used = strlen(text))
-    snprintf(text + used, sizeof reader->attributes.line - used, "%s%s", used ? " " : "",
-             reader->word);
-  return text;
-}
-
 /* ---- Arrays ---- */
 
 isoslab_status reader_add_array(isoslab_mesh_reader *reader, bool is_on_cells, const char *name,

@@ -17,14 +17,6 @@ static isoslab_status read_face(isoslab_mesh_reader *reader) {
   return reader_end_face(reader);
 }
 
-/* A name may end in a backslash, which does not continue its line. */
-static isoslab_status start_group(isoslab_mesh_reader *reader) {
-  reader->has_comments = false;
-  const char *name = reader_rest_of_line(reader);
-  reader->has_comments = true;
-  return reader_start_group(reader, name);
-}
-
 isoslab_status read_obj(isoslab_mesh_reader *reader) {
   reader->has_comments = true;
   ISOSLAB_TRY(words_start(reader));
@@ -34,7 +26,7 @@ isoslab_status read_obj(isoslab_mesh_reader *reader) {
     else if (text_equal(word, "f") || text_equal(word, "fo"))
       ISOSLAB_TRY(read_face(reader));
     else if (text_is_one_of(word, "g|o") && reader->wants_attributes)
-      ISOSLAB_TRY(start_group(reader));
+      ISOSLAB_TRY(reader_start_group(reader, words_name_on_line(reader)));
     else if (text_equal(word, "surf"))
       return FAIL_MESH(reader, "it has free-form surfaces; export them as polygons");
     else if (text_lower(*word) < 'a' || text_lower(*word) > 'z' || strchr(word, '?'))

@@ -87,7 +87,7 @@ static isoslab_status parse_comment(isoslab_mesh_reader *reader) {
   int64_t number = -1;
   if (!text_is_one_of(word_on_line(reader), "Patch") || !word_on_line(reader) ||
       !text_to_integer(reader->word, &number) || number != (int64_t)names->count ||
-      number == ISOSLAB_MAX_GROUP_NAMES || !word_on_line(reader))
+      number == ISOSLAB_MAX_GROUP_NAMES || !*words_name_on_line(reader))
     return ISOSLAB_OK;
   snprintf(name, sizeof name, "%.*s", ISOSLAB_MAX_NAME_LENGTH, reader->word);
   return reader_append(reader, names, name, sizeof name);

@@ -64,7 +64,7 @@ static isoslab_status read_text(isoslab_mesh_reader *reader) {
     if (text_equal(word, "facet"))
       ISOSLAB_TRY(read_facet(reader));
     else if (text_equal(word, "solid"))
-      ISOSLAB_TRY(reader_start_group(reader, reader_rest_of_line(reader)));
+      ISOSLAB_TRY(reader_start_group(reader, words_name_on_line(reader)));
     else if (has_ended || text_starts_with(word, "solid") || text_equal(word, "color"))
       words_skip_line(reader);
     else

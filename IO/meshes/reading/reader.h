@@ -32,7 +32,6 @@ typedef struct mesh_attributes {
   growing_array groups;            /* a uint16_t for each triangle before the open group */
   growing_array group_names;       /* of READ_NAME_SIZE */
   char group_name[READ_NAME_SIZE]; /* of the open group */
-  char line[WORD_SIZE];
   char space[4], unit[48];
   bool has_normals;
   /* What the contents point to. */
@@ -80,8 +79,6 @@ isoslab_status reader_mend_fan(isoslab_mesh_reader *reader, const mesh_fan *fan)
 void reader_clear_attributes(isoslab_mesh_reader *reader);
 /* Takes the space and the unit from the start of a file. */
 void reader_note_title(isoslab_mesh_reader *reader, const char *title);
-/* Its words, with one blank between them. */
-const char *reader_rest_of_line(isoslab_mesh_reader *reader);
 /* It has one component, and is the last of the arrays. */
 isoslab_status reader_add_array(isoslab_mesh_reader *reader, bool is_on_cells, const char *name,
                                 isoslab_type type);
@@ -107,6 +104,8 @@ isoslab_status words_start(isoslab_mesh_reader *reader);
  * not text comes with question marks, and matches nothing. */
 const char *word_on_line(isoslab_mesh_reader *reader);
 const char *word_in_file(isoslab_mesh_reader *reader);
+/* Returns `word` with the rest of the line as it is, but for the blanks around it. It may be "". */
+const char *words_name_on_line(isoslab_mesh_reader *reader);
 void words_skip_line(isoslab_mesh_reader *reader);
 /* Adds the point whose three coordinates come next on the line. */
 isoslab_status words_add_point(isoslab_mesh_reader *reader);

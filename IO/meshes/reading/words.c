@@ -63,6 +63,17 @@ const char *word_on_line(isoslab_mesh_reader *reader) {
   return length ? reader->word : NULL;
 }
 
+const char *words_name_on_line(isoslab_mesh_reader *reader) {
+  size_t length = 0;
+  for (skip_gaps_on_line(reader); reader->ahead >= 0 && !ends_line(reader->ahead); advance(reader))
+    if (length + 1 < WORD_SIZE)
+      reader->word[length++] = (char)reader->ahead;
+  while (length > 0 && is_gap(reader->word[length - 1]))
+    --length;
+  reader->word[length] = '\0';
+  return reader->word;
+}
+
 const char *word_in_file(isoslab_mesh_reader *reader) {
   while (!word_on_line(reader)) {
     if (reader->ahead < 0)

@@ -2,23 +2,42 @@
 
 #include "common/text.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 
-static bool adopt_name(const char *name, char word[MESH_NAME_SIZE], isoslab_output *output) {
+static bool adopt_name(const char *name, bool may_be_unicode, char word[MESH_NAME_SIZE],
+                       isoslab_output *output) {
   if (!name || !*name || strlen(name) > ISOSLAB_MAX_NAME_LENGTH) {
     output_fail(output, ISOSLAB_ERROR_ARGUMENT,
                 "the name of an array or a group must have from 1 to %d bytes",
                 ISOSLAB_MAX_NAME_LENGTH);
     return false;
   }
+  const bool keeps_unicode =
+      may_be_unicode && isoslab_print_escaped(NULL, name, ISOSLAB_MARKUP_XML);
   for (; *name; ++name) {
     const int letter = text_lower(*name);
-    const bool is_plain =
-        (letter >= 'a' && letter <= 'z') || text_is_digit(*name) || strchr("+-.:", *name);
+    const bool is_plain = (letter >= 'a' && letter <= 'z') || text_is_digit(*name) ||
+                          strchr("+-.:", *name) || (keeps_unicode && *name & 0x80);
     *word++ = is_plain ? *name : '_';
   }
   *word = '\0';
   return true;
+}
+
+/* Replacing characters may have made a word equal to another, so that a reader would merge the two.
+ * It then gets a number. Words lie `stride` bytes apart. */
+static void set_apart(char *words, size_t stride, size_t count, size_t index) {
+  char *word = words + index * stride;
+  size_t length = IO_MIN(strlen(word), MESH_NAME_SIZE - sizeof "_4294967295");
+  while ((word[length] & 0xC0) == 0x80) /* within a character */
+    --length;
+  for (size_t other = 0, number = index; other < count;) {
+    const bool is_taken = other != index && strcmp(word, words + other * stride) == 0;
+    if (is_taken)
+      snprintf(word + length, MESH_NAME_SIZE - length, "_%zu", number++);
+    other = is_taken ? 0 : other + 1;
+  }
 }
 
 static void adopt_list(mesh_arrays *arrays, mesh_element element, const isoslab_array_info *given,
@@ -34,7 +53,7 @@ static void adopt_list(mesh_arrays *arrays, mesh_element element, const isoslab_
   }
   for (size_t i = 0; i < count && output_status(output) == ISOSLAB_OK; ++i) {
     mesh_array *array = &arrays->lists[element][arrays->counts[element]++];
-    if (!adopt_name(given[i].name, array->word, output))
+    if (!adopt_name(given[i].name, false, array->word, output))
       return;
     snprintf(array->name, sizeof array->name, "%s", given[i].name);
     array->type = given[i].type;
@@ -47,6 +66,24 @@ static void adopt_list(mesh_arrays *arrays, mesh_element element, const isoslab_
       output_fail(output, ISOSLAB_ERROR_LIMIT, "the arrays take more than %d bytes a %s",
                   ISOSLAB_MAX_ROW_SIZE, element == MESH_POINTS ? "point" : "triangle");
   }
+  mesh_array *list = arrays->lists[element];
+  for (size_t i = 0; i < arrays->counts[element]; ++i)
+    if (strcmp(list[i].word, list[i].name) != 0)
+      set_apart((char *)list + offsetof(mesh_array, word), sizeof *list, arrays->counts[element],
+                i);
+}
+
+static void adopt_groups(mesh_arrays *arrays, const char *const *names, isoslab_output *output) {
+  if (!(arrays->group_words = calloc(arrays->group_count + 1, MESH_NAME_SIZE))) {
+    output_fail(output, ISOSLAB_ERROR_MEMORY, "out of memory");
+    return;
+  }
+  for (size_t i = 0; i < arrays->group_count; ++i)
+    if (!adopt_name(names ? names[i] : NULL, true, arrays->group_words[i], output))
+      return;
+  for (size_t i = 0; i < arrays->group_count; ++i)
+    if (strcmp(arrays->group_words[i], names[i]) != 0)
+      set_apart((char *)arrays->group_words, MESH_NAME_SIZE, arrays->group_count, i);
 }
 
 void mesh_arrays_adopt(mesh_arrays *arrays, const isoslab_sink_options *options, bool are_kept,
@@ -57,11 +94,7 @@ void mesh_arrays_adopt(mesh_arrays *arrays, const isoslab_sink_options *options,
     adopt_list(arrays, MESH_POINTS, options->point_arrays, options->point_array_count, output);
     adopt_list(arrays, MESH_TRIANGLES, options->cell_arrays, options->cell_array_count, output);
   }
-  if (!(arrays->group_words = calloc(arrays->group_count + 1, MESH_NAME_SIZE)))
-    output_fail(output, ISOSLAB_ERROR_MEMORY, "out of memory");
-  for (size_t i = 0; i < arrays->group_count && arrays->group_words; ++i)
-    adopt_name(options->group_names ? options->group_names[i] : NULL, arrays->group_words[i],
-               output);
+  adopt_groups(arrays, options->group_names, output);
 }
 
 void mesh_arrays_free(mesh_arrays *arrays) {
