@@ -159,6 +159,49 @@ def test_groups_keep_their_names_and_borders():
     assert_refused("simplify", "in.obj", "--patches", "-o", "a.stl", reason="groups", code=2)
 
 
+@pytest.mark.parametrize("name", ["out.obj", "out.stl", "out.ply", "out.vtp"])
+def test_groups_of_any_name_stay_apart(name):
+    points, quads = sheet()
+    names = [each.encode() for each in ("入口", "出口", "a b", "a_b")] + [b"\xe4", b"\xf6"]
+    lines = [f"v {x} {y} {z}".encode() for x, y, z in points]
+    for group, own in zip(names, np.array_split(quads + 1, len(names)), strict=True):
+        lines += [b"g " + group] + [b"f %d %d %d %d" % tuple(quad) for quad in own]
+    Path("in.obj").write_bytes(b"\r\n".join(lines))
+    simplify("in.obj", "-o", name)
+    simplify(name, "-o", "back.obj")
+    written = re.findall(r"(?m)^g (.*)", Path("back.obj").read_text("utf-8"))
+    assert written == ["入口", "出口", "a_b_2", "a_b", "__4", "_"]
+
+
+@pytest.mark.parametrize("compressor", [0, 1])
+@pytest.mark.parametrize("mode", ["Ascii", "Binary", "Appended"])
+def test_patches_and_the_unit_outlast_vtks_writer(mode, compressor):
+    xml = pytest.importorskip("vtkmodules.vtkIOXML")
+    capped_ball("--patches", "--unit", "um", "-o", "own.vtp")
+    reader, writer = xml.vtkXMLPolyDataReader(), xml.vtkXMLPolyDataWriter()
+    reader.SetFileName("own.vtp")
+    getattr(writer, f"SetDataModeTo{mode}")()
+    writer.SetCompressorType(compressor)
+    writer.SetInputConnection(reader.GetOutputPort())
+    writer.SetFileName("saved.vtp")
+    writer.Write()
+    simplify("saved.vtp", "--simplify", 0.5, "-o", "small.obj")
+    lines = re.findall(r"(?m)^[#g] (.*)", Path("small.obj").read_text())
+    assert lines == ["Isoslab UNIT=um", "wall"] + [a + s for a in "xyz" for s in ("min", "max")]
+    Path("bare.vtp").write_bytes(Path("saved.vtp").read_bytes().replace(b"PatchNames", b"Other"))
+    assert_refused("simplify", "bare.vtp", "--patches", "-o", "a.vtp", reason="array Patch", code=2)
+
+
+def test_an_stl_is_refused_where_float32_is_too_coarse():
+    points, quads = sheet()
+    for name, origin in ("near.obj", 1), ("far.obj", 5e6):
+        lines = [f"v {x} {y} {z}" for x, y, z in points.astype(float) / 7 + origin]
+        Path(name).write_text("\n".join(lines + ["f {} {} {} {}".format(*q + 1) for q in quads]))
+    assert simplify("near.obj", "-o", "near.stl")["triangles"] < 2 * len(quads)
+    assert_refused("simplify", "far.obj", "-o", "far.stl", reason="would move", code=1)
+    assert_refused("simplify", "far.obj", "--patches", "-o", "far.stl", reason="together", code=1)
+
+
 @pytest.mark.parametrize("name", ["ball.stl", "ball.obj", "ball.ply", "ball.vtp", "plain.ply"])
 def test_patches_are_kept_or_found(name):
     is_plain = name == "plain.ply"

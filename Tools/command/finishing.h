@@ -18,8 +18,8 @@ static inline void finishing_print(const isoslab_report *report, const char *uni
   const double bound = report->error_bound;
   const double scale = bound > 0 ? pow(10, 2 - floor(log10(bound))) : 1;
   printf(", from %s triangles within %.3g%s%s",
-         count_for_people(report->triangle_count_before).text, ceil(bound * scale - 1e-9) / scale,
-         *unit ? " " : "", unit);
+         count_for_people(report->triangle_count_before).text,
+         ceil(bound * scale * (1 - 1e-12)) / scale, *unit ? " " : "", unit);
 }
 
 #endif

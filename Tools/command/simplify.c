@@ -86,6 +86,10 @@ static outcome open_sink(simplify_job *job) {
   if (job->options.with_patches && options.group_count > 0 && !job->contents->has_patches)
     return complain(MISUSED, "%s has groups of its own, such as %s, which --patches would replace",
                     job->input, options.group_names[0]);
+  for (size_t i = 0; i < options.cell_array_count && job->options.with_patches; ++i)
+    if (strcmp(options.cell_arrays[i].name, "Patch") == 0)
+      return complain(MISUSED, "%s has an array Patch of its own, which --patches would replace",
+                      job->input);
   warn_of_lost_arrays(job);
   if (job->options.with_patches) {
     options.group_names = isoslab_patch_names();
@@ -159,10 +163,27 @@ static outcome describe_mesh(simplify_job *job, isoslab_triangle_mesh *mesh) {
   return own->group_count > 0 ? describe_groups(job, mesh) : SUCCEEDED;
 }
 
+/* Rounding to an STL file's float32 may add a tenth to the tolerance. */
+static outcome check_rounding(const simplify_job *job, const isoslab_triangle_mesh *mesh) {
+  if (mesh->point_type != ISOSLAB_FLOAT64 || job->options.simplify == 0 ||
+      isoslab_mesh_format_of(job->output) != ISOSLAB_MESH_STL)
+    return SUCCEEDED;
+  const double *points = mesh->points;
+  double largest = 0;
+  for (uint64_t i = 0; i < 3 * mesh->point_count; ++i)
+    largest = fmax(largest, fabs(points[i] - (float)points[i]));
+  return largest * sqrt(3) <= job->options.simplify / 10
+             ? SUCCEEDED
+             : complain(
+                   FAILED,
+                   "STL holds float32, which would move the points of %s by %.2g, too much for "
+                   "a tolerance of %g; write .ply, .obj or .vtp, which keep float64",
+                   job->input, largest, job->options.simplify);
+}
+
 static outcome finish(simplify_job *job, const isoslab_triangle_mesh *mesh) {
   const worker_share *share = &job->shares.of[0];
   double shown = 0;
-  isoslab_apply_default_tolerance(mesh, &job->options);
   isoslab_set_progress(share->context, progress_follow, &shown);
   progress_start(1);
   const isoslab_status status =
@@ -211,10 +232,14 @@ static outcome carry_out(simplify_job *job) {
     return out_of_memory();
   if (isoslab_mesh_reader_read_all(job->reader, job->input, &job->contents) != ISOSLAB_OK)
     return complain(FAILED, "%s", isoslab_mesh_reader_error(job->reader));
-  isoslab_triangle_mesh mesh;
+  isoslab_triangle_mesh mesh = {0};
   outcome result = open_sink(job);
   if (result == SUCCEEDED)
     result = describe_mesh(job, &mesh);
+  if (result == SUCCEEDED) {
+    isoslab_apply_default_tolerance(&mesh, &job->options);
+    result = check_rounding(job, &mesh);
+  }
   if (result == SUCCEEDED)
     result = finish(job, &mesh);
   if (result == SUCCEEDED)

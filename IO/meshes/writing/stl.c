@@ -57,12 +57,26 @@ typedef struct facet {
   float vectors[4][3];
 } facet;
 
+static void require_apart(const mesh_store *store, const double a[3], const double b[3]) {
+  bool differ = false, stay_apart = false;
+  for (int axis = 0; axis < 3; ++axis) {
+    differ |= a[axis] != b[axis];
+    stay_apart |= (float)a[axis] != (float)b[axis];
+  }
+  if (differ && !stay_apart)
+    output_fail(store->space.output, ISOSLAB_ERROR_LIMIT,
+                "STL holds float32, in which these points would run together; write .ply, .obj or "
+                ".vtp, which keep float64");
+}
+
 /* A triangle without area gets a zero normal, which readers take as "work it out". */
 static inline facet make_facet(point_cache *cache, const int64_t ids[3]) {
   double corners[3][3], u[3], v[3];
   facet made;
   for (int corner = 0; corner < 3; ++corner)
     look_up(cache, ids[corner], corners[corner]);
+  for (int corner = 0; corner < 3 && cache->store->point_type == ISOSLAB_FLOAT64; ++corner)
+    require_apart(cache->store, corners[corner], corners[(corner + 1) % 3]);
   for (int axis = 0; axis < 3; ++axis) {
     u[axis] = corners[1][axis] - corners[0][axis];
     v[axis] = corners[2][axis] - corners[0][axis];

@@ -10,25 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _bindings as c
-from ._errors import ArgumentError, LimitError
+from ._errors import ArgumentError
 from ._grid import as_array
 from ._native import Handle, Name, encode_path, io, library
 from ._picture import triples
 
 if TYPE_CHECKING:
     from ._mesh import Mesh
-
-
-def _require_room_in_float32(points: NDArray[Any], triangles: NDArray[Any]) -> None:
-    rounded = points.astype(np.float32)
-    for corner in range(3):
-        ends = triangles[:, corner - 1], triangles[:, corner]
-        meets = (rounded[ends[0]] == rounded[ends[1]]).all(axis=1)
-        if (points[ends[0][meets]] != points[ends[1][meets]]).any():
-            raise LimitError(
-                "STL holds float32, in which these points would run together; "
-                "write .ply, .obj or .vtp, which keep float64"
-            )
 
 
 def _surfaces(mesh: Mesh, count: int) -> list[tuple[slice, float | None]]:
@@ -80,8 +68,6 @@ def save_mesh(mesh: Mesh, path: Name) -> None:
     if len(triangles) and not 0 <= triangles.min() <= triangles.max() < len(points):
         raise ArgumentError(f"a triangle names a point beyond the mesh's {len(points)}")
     name = encode_path(path)
-    if piece.point_type == c.FLOAT64 and io.isoslab_mesh_format_of(name) == c.MESH_STL:
-        _require_room_in_float32(points, triangles)
 
     rows, levels = zip(*_surfaces(mesh, len(triangles)))
     options = c.SinkOptions(
