@@ -165,7 +165,8 @@ static size_t fill_loops(const isoslab_cell_shape *shape, unsigned inside, bool 
       segments[i] = segments[--unused];
       i = -1;
     }
-    outline = in_standard_order(&outline);
+    if (shape->is_two_sided)
+      outline = in_standard_order(&outline);
     choose_chords(&outline);
     count += fill(&outline, 0, outline.length - 1, triangles + count);
   }
@@ -178,8 +179,8 @@ size_t isoslab_cut_cell(const isoslab_cell_shape *shape, unsigned inside,
 }
 
 /* Corner c of the cube lies at (c & 1, c >> 1 & 1, c >> 2). */
-static isoslab_cell_shape shape_on_cube(int face_count, const int (*faces)[4]) {
-  isoslab_cell_shape shape = {.face_count = face_count};
+static isoslab_cell_shape shape_on_cube(int face_count, const int (*faces)[4], bool is_capped) {
+  isoslab_cell_shape shape = {.face_count = face_count, .is_two_sided = is_capped};
   memcpy(shape.faces, faces, face_count * sizeof *faces);
   for (int corner = 0; corner < 8; corner++)
     for (int axis = 0; axis < 3; axis++)
@@ -212,8 +213,9 @@ static size_t lay_tube(const isoslab_cell_shape *cube, unsigned inside,
   return (size_t)count;
 }
 
-static size_t cut_cube(cut_rule rule, unsigned inside, isoslab_cut_point (*triangles)[3]) {
-  isoslab_cell_shape cube = shape_on_cube(6, cube_faces);
+static size_t cut_cube(cut_rule rule, bool is_capped, unsigned inside,
+                       isoslab_cut_point (*triangles)[3]) {
+  isoslab_cell_shape cube = shape_on_cube(6, cube_faces, is_capped);
   bool joins_inside = rule == JOIN_ALL_INSIDE;
   if (rule != JOIN_OUTSIDE_ON_FACES && are_opposite_corners(joins_inside ? inside : inside ^ 0xff))
     return lay_tube(&cube, inside, triangles);
@@ -221,13 +223,13 @@ static size_t cut_cube(cut_rule rule, unsigned inside, isoslab_cut_point (*trian
 }
 
 /* The six tetrahedra fan around the diagonal from corner 0 to corner 7. */
-static size_t cut_tetrahedra(unsigned inside, isoslab_cut_point (*triangles)[3]) {
+static size_t cut_tetrahedra(bool is_capped, unsigned inside, isoslab_cut_point (*triangles)[3]) {
   static const int ring[7] = {1, 3, 2, 6, 4, 5, 1};
   size_t count = 0;
   for (int i = 0; i < 6; i++) {
     int a = ring[i], b = ring[i + 1];
     const int faces[4][4] = {{0, b, a, -1}, {0, a, 7, -1}, {a, b, 7, -1}, {0, 7, b, -1}};
-    isoslab_cell_shape tetrahedron = shape_on_cube(4, faces);
+    isoslab_cell_shape tetrahedron = shape_on_cube(4, faces, is_capped);
     count += isoslab_cut_cell(&tetrahedron, inside, triangles + count);
   }
   return count;
@@ -286,11 +288,11 @@ static void add_caps(uint8_t *table, cut_rule rule, unsigned inside, bool is_bel
   }
 }
 
-static void generate_table(uint8_t *table, cut_rule rule) {
+static void generate_table(uint8_t *table, cut_rule rule, bool is_capped) {
   for (unsigned inside = 0; inside < 256; inside++) {
     isoslab_cut_point triangles[ISOSLAB_MAX_CELL_TRIANGLES][3];
-    size_t count = rule == JOIN_IN_TETRAHEDRA ? cut_tetrahedra(inside, triangles)
-                                              : cut_cube(rule, inside, triangles);
+    size_t count = rule == JOIN_IN_TETRAHEDRA ? cut_tetrahedra(is_capped, inside, triangles)
+                                              : cut_cube(rule, is_capped, inside, triangles);
     table[inside] = (uint8_t)count;
     for (size_t i = 0; i < 3 * count; i++)
       table[isoslab_case_start(inside) + i] = edge_code(triangles[i / 3][i % 3]);
@@ -300,28 +302,31 @@ static void generate_table(uint8_t *table, cut_rule rule) {
 }
 
 /* Each table is made when it is first wanted. */
-static const uint8_t *table_of(cut_rule rule) {
+static const uint8_t *table_of(cut_rule rule, bool is_capped) {
   static isoslab_mutex mutex = ISOSLAB_MUTEX_INIT;
-  static uint8_t tables[RULE_COUNT][ISOSLAB_TABLE_SIZE];
-  static bool is_made[RULE_COUNT];
-  if (!__atomic_load_n(&is_made[rule], __ATOMIC_ACQUIRE)) {
+  static uint8_t tables[RULE_COUNT][2][ISOSLAB_TABLE_SIZE];
+  static bool is_made[RULE_COUNT][2];
+  if (!__atomic_load_n(&is_made[rule][is_capped], __ATOMIC_ACQUIRE)) {
     isoslab_lock(&mutex);
-    if (!is_made[rule]) {
-      generate_table(tables[rule], rule);
-      __atomic_store_n(&is_made[rule], true, __ATOMIC_RELEASE);
+    if (!is_made[rule][is_capped]) {
+      generate_table(tables[rule][is_capped], rule, is_capped);
+      __atomic_store_n(&is_made[rule][is_capped], true, __ATOMIC_RELEASE);
     }
     isoslab_unlock(&mutex);
   }
-  return tables[rule];
+  return tables[rule][is_capped];
 }
 
 const uint8_t *isoslab_case_table(isoslab_method method) {
-  return table_of(method == ISOSLAB_MARCHING_CUBES ? JOIN_OUTSIDE_ON_FACES : JOIN_IN_TETRAHEDRA);
+  return table_of(method == ISOSLAB_MARCHING_CUBES ? JOIN_OUTSIDE_ON_FACES : JOIN_IN_TETRAHEDRA,
+                  false);
 }
 
 const uint8_t *isoslab_contour_table(const isoslab_contour_options *options) {
-  if (options->method != ISOSLAB_MARCHING_CUBES || options->cap == ISOSLAB_CAP_NONE)
+  if (options->cap == ISOSLAB_CAP_NONE)
     return isoslab_case_table(options->method);
+  if (options->method != ISOSLAB_MARCHING_CUBES)
+    return table_of(JOIN_IN_TETRAHEDRA, true);
   bool joins_inside = (options->cap == ISOSLAB_CAP_ABOVE) == (options->connectivity == 26);
-  return table_of(joins_inside ? JOIN_ALL_INSIDE : JOIN_ALL_OUTSIDE);
+  return table_of(joins_inside ? JOIN_ALL_INSIDE : JOIN_ALL_OUTSIDE, true);
 }

@@ -4,6 +4,8 @@
 
 #include "isoslab.h"
 
+#include <stdbool.h>
+
 #define ISOSLAB_MAX_CORNERS 8
 #define ISOSLAB_MAX_CELL_TRIANGLES 12
 
@@ -11,6 +13,7 @@ typedef struct isoslab_cell_shape {
   int face_count;
   int faces[6][4];                        /* counter-clockwise from outside; -1 ends a triangle */
   double corners[ISOSLAB_MAX_CORNERS][3]; /* of a well-shaped cell, to choose between diagonals */
+  bool is_two_sided; /* swapping inside and outside gives the same triangles, turned over */
 } isoslab_cell_shape;
 
 /* A point on the edge between two corners; low < high. */

@@ -124,7 +124,9 @@ class Files(support.TestCase):
     def test_formats_that_paraview_lacks_open_as_images(self):
         np.save(self.folder / "a.npy", np.zeros((4, 3, 2), "u1"))
         (self.folder / "a.vol").write_bytes(bytes(96))
-        (self.folder / "a.xtekct").write_text("[XTekCT]\nVoxelsX=2\nVoxelsY=3\nVoxelsZ=4\n")
+        (self.folder / "a.xtekct").write_text(
+            "[XTekCT]\nVoxelsX=2\nVoxelsY=3\nVoxelsZ=4\nVoxelSizeX=1\nVoxelSizeY=1\nVoxelSizeZ=1\n"
+        )
         for name in ("a.npy", "a.vol", "a.xtekct"):
             self.assertEqual(counts(simple.OpenDataFile(str(self.folder / name))), (24, 6))
 
