@@ -100,36 +100,71 @@ static void read_points(void *user, uint64_t begin, uint64_t end) {
   isoslab_unlock(&task->mutex);
 }
 
-/* A flat mesh lies in two faces of its box at once, and is no cap. */
-static uint8_t face_of(const isoslab_finish_job *job, const uint32_t *ids) {
-  for (int axis = 0; axis < 3; axis++) {
-    double value = isoslab_host_coordinate(&job->mesh, ids[0], axis);
-    if ((value == job->low[axis]) != (value == job->high[axis]) &&
-        isoslab_host_coordinate(&job->mesh, ids[1], axis) == value &&
-        isoslab_host_coordinate(&job->mesh, ids[2], axis) == value)
-      return (uint8_t)(ISOSLAB_PATCH_XMIN + 2 * axis + (value == job->high[axis]));
+static bool is_bad(const isoslab_triangle_mesh *mesh, uint64_t triangle) {
+  bool has_bad_id = false;
+  for (int corner = 0; corner < 3; corner++)
+    has_bad_id |= (uint64_t)corner_of(mesh, triangle, corner) >= mesh->point_count;
+  return has_bad_id || (mesh->patches && mesh->patches[triangle] >= ISOSLAB_PATCH_COUNT) ||
+         (mesh->groups && mesh->groups[triangle] >= ISOSLAB_MAX_GROUPS);
+}
+
+/* Gives false if any triangle is bad. Each loop is simple enough for vectors. */
+static bool copy_triangles(const isoslab_triangle_mesh mesh, uint64_t begin, uint64_t end,
+                           uint32_t *ids) {
+  uint32_t faults = 0;
+  if (mesh.index_type == ISOSLAB_INT64)
+    for (uint64_t i = 3 * begin; i < 3 * end; i++) {
+      ids[i] = (uint32_t)ISOSLAB_AT(uint64_t, mesh.triangles, i);
+      faults |= ISOSLAB_AT(uint64_t, mesh.triangles, i) >= mesh.point_count;
+    }
+  else
+    for (uint64_t i = 3 * begin; i < 3 * end; i++) {
+      ids[i] = ISOSLAB_AT(uint32_t, mesh.triangles, i);
+      faults |= ids[i] >= (uint32_t)mesh.point_count;
+    }
+  for (uint64_t i = begin; mesh.patches && i < end; i++)
+    faults |= mesh.patches[i] >= ISOSLAB_PATCH_COUNT;
+  for (uint64_t i = begin; mesh.groups && i < end; i++)
+    faults |= mesh.groups[i] >= ISOSLAB_MAX_GROUPS;
+  return faults == 0;
+}
+
+/* Until the triangles are read, the scratch holds a byte for each point, with a bit for each face
+ * of the box in which it lies. A flat mesh lies in two faces at once, and is no cap. */
+static void find_faces(void *user, uint64_t begin, uint64_t end) {
+  const isoslab_finish_job job = *((const reading *)user)->job;
+  uint8_t *faces = (uint8_t *)job.mesh.scratch;
+  for (uint64_t point = begin; point < end; point++) {
+    unsigned bits = 0;
+    for (int axis = 0; axis < 3; axis++) {
+      double value = isoslab_host_coordinate(&job.mesh, point, axis);
+      bool is_low = value <= job.low[axis], is_high = value >= job.high[axis];
+      if (__builtin_expect(is_low != is_high, 0))
+        bits |= 1U << (2 * axis + is_high);
+    }
+    faces[point] = (uint8_t)bits;
   }
-  return ISOSLAB_PATCH_WALL;
 }
 
 static void read_triangles(void *user, uint64_t begin, uint64_t end) {
   reading *task = user;
   const isoslab_finish_job job = *task->job;
-  const isoslab_triangle_mesh *mesh = &job.given;
+  if (!copy_triangles(job.given, begin, end, job.mesh.triangles)) {
+    while (!is_bad(&job.given, begin))
+      begin++;
+    isoslab_atomic_wide_min(&task->first_bad, begin);
+    return;
+  }
+  if (job.given.patches) {
+    memcpy(job.patches + begin, job.given.patches + begin, end - begin);
+    return;
+  }
+  const uint8_t *faces = (const uint8_t *)job.mesh.scratch;
   for (uint64_t triangle = begin; triangle < end; triangle++) {
-    uint32_t *ids = job.mesh.triangles + 3 * triangle;
-    bool is_bad = (mesh->patches && mesh->patches[triangle] >= ISOSLAB_PATCH_COUNT) ||
-                  (mesh->groups && mesh->groups[triangle] >= ISOSLAB_MAX_GROUPS);
-    for (int corner = 0; corner < 3; corner++) {
-      uint64_t id = (uint64_t)corner_of(mesh, triangle, corner);
-      is_bad |= id >= mesh->point_count;
-      ids[corner] = (uint32_t)id;
-    }
-    if (is_bad) {
-      isoslab_atomic_wide_min(&task->first_bad, triangle);
-      return;
-    }
-    job.patches[triangle] = mesh->patches ? mesh->patches[triangle] : face_of(&job, ids);
+    const uint32_t *ids = job.mesh.triangles + 3 * triangle;
+    const unsigned shared = faces[ids[0]] & faces[ids[1]] & faces[ids[2]];
+    job.patches[triangle] =
+        shared ? (uint8_t)(ISOSLAB_PATCH_XMIN + isoslab_lowest_bit(shared)) : ISOSLAB_PATCH_WALL;
   }
 }
 
@@ -160,6 +195,8 @@ isoslab_status isoslab_read_mesh(isoslab_finish_job *job) {
   if (task.first_bad != UINT64_MAX)
     return ISOSLAB_FAIL(&job->context->fault, ISOSLAB_ERROR_ARGUMENT,
                         "the position of point %" PRIu64 " is not finite", task.first_bad);
+  if (!job->given.patches)
+    isoslab_parallel_for(isoslab_team_of(job), job->given.point_count, GRAIN, find_faces, &task);
   isoslab_parallel_for(isoslab_team_of(job), job->given.triangle_count, GRAIN, read_triangles,
                        &task);
   job->is_as_given = job->given.index_type == ISOSLAB_INT32;

@@ -37,8 +37,8 @@ isoslab_status isoslab_read_mesh(isoslab_finish_job *job);
 
 /* ---- finish_output.c ---- */
 
-/* Lists the points in use and the triangles that are left in the mesh's scratch, and counts them.
- */
+/* Counts the points in use and the triangles that are left. Where these are not all, it lists them
+ * in the mesh's scratch. */
 void isoslab_list_what_is_left(const isoslab_finish_job *job, uint64_t counts[2]);
 isoslab_status isoslab_give_mesh(isoslab_finish_job *job, isoslab_mesh **result);
 

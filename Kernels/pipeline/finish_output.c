@@ -13,6 +13,7 @@ typedef struct listing {
   const isoslab_finish_job *job;
   uint32_t *new_ids, *kept[2];
   int kind;
+  bool keeps_all[2]; /* and so lists nothing */
   uint64_t run_length;
   uint32_t firsts[MOST_RUNS + 1];
 
@@ -34,9 +35,11 @@ static void clear_points(void *user, uint64_t begin, uint64_t end) {
 static void mark_points(void *user, uint64_t begin, uint64_t end) {
   const listing *task = user;
   const uint32_t *triangles = task->job->mesh.triangles;
+  uint32_t *new_ids = task->new_ids;
   for (const uint32_t *ids = triangles + 3 * begin; ids < triangles + 3 * end; ids += 3)
-    for (int corner = 0; corner < 3 && ids[0] != ISOSLAB_GONE; corner++)
-      __atomic_store_n(&task->new_ids[ids[corner]], 0, __ATOMIC_RELAXED);
+    if (ids[0] != ISOSLAB_GONE)
+      for (int corner = 0; corner < 3; corner++)
+        __atomic_store_n(&new_ids[ids[corner]], 0, __ATOMIC_RELAXED);
 }
 
 static bool is_left(const listing *task, uint64_t index) {
@@ -75,7 +78,8 @@ void isoslab_list_what_is_left(const isoslab_finish_job *job, uint64_t counts[2]
     isoslab_parallel_for(team, count, task.run_length, count_run, &task);
     counts[task.kind] =
         isoslab_scan_counts(team, task.firsts, isoslab_divide_up(count, task.run_length));
-    isoslab_parallel_for(team, count, task.run_length, list_run, &task);
+    if (counts[task.kind] < count)
+      isoslab_parallel_for(team, count, task.run_length, list_run, &task);
   }
 }
 
@@ -92,21 +96,32 @@ static const char *source_of(const isoslab_finish_job *job, size_t column) {
 static void emit_range(void *user, uint64_t begin, uint64_t end) {
   const listing *task = user;
   const isoslab_builder *builder = &task->builder;
-  const uint32_t *kept = task->kept[task->kind] + task->range->first;
+  const uint64_t first = task->range->first;
+  const uint32_t *kept = task->kept[task->kind] + first;
   for (size_t column = 0; column < builder->column_count; column++) {
     const char *from = source_of(task->job, column);
     char *to = from && builder->columns[column].kind == task->kind
                    ? isoslab_column_at(builder, column, task->range->at)
                    : NULL;
     size_t size = builder->columns[column].element_size;
-    for (uint64_t i = begin; to && i < end; i++)
-      memcpy(to + i * size, from + kept[i] * size, size);
+    if (to && task->keeps_all[task->kind])
+      memcpy(to + begin * size, from + (first + begin) * size, (end - begin) * size);
+    else
+      for (uint64_t i = begin; to && i < end; i++)
+        memcpy(to + i * size, from + kept[i] * size, size);
   }
   if (task->kind == 0)
     return;
   void *ids = isoslab_column_at(builder, ISOSLAB_COLUMN_TRIANGLES, task->range->at);
+  const uint32_t *triangles = task->job->mesh.triangles;
+  if (task->keeps_all[0] && task->keeps_all[1] && !builder->has_wide_ids) {
+    memcpy((uint32_t *)ids + 3 * begin, triangles + 3 * (first + begin),
+           3 * (end - begin) * sizeof *triangles);
+    return;
+  }
   for (uint64_t i = 3 * begin; i < 3 * end; i++) {
-    uint32_t id = task->new_ids[task->job->mesh.triangles[3 * (uint64_t)kept[i / 3] + i % 3]];
+    uint32_t id = triangles[3 * (task->keeps_all[1] ? first + i / 3 : kept[i / 3]) + i % 3];
+    id = task->keeps_all[0] ? id : task->new_ids[id];
     if (builder->has_wide_ids)
       ((int64_t *)ids)[i] = id;
     else
@@ -130,6 +145,8 @@ isoslab_status isoslab_give_mesh(isoslab_finish_job *job, isoslab_mesh **result)
       .share_done = 1, .progress_from = 1, .progress_to = 1, .emit = emit, .user = &task};
   isoslab_list_what_is_left(job, batch.counts);
   batch.reach = batch.counts[0];
+  task.keeps_all[0] = batch.counts[0] == job->mesh.point_count;
+  task.keeps_all[1] = batch.counts[1] == job->mesh.triangle_count;
 
   isoslab_array *patches = &job->arrays[given->point_array_count + given->cell_array_count];
   *patches = (isoslab_array){.data = job->patches, .type = ISOSLAB_UINT8, .component_count = 1};
