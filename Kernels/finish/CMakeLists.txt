@@ -1,5 +1,9 @@
 target_sources(isoslab_objects PRIVATE
   cavities.c
+  cpu_bins.c
+  cpu_filter.c
+  cpu_guards.c
+  cpu_screen.c
   enclosure.c
   finisher.c
   input.c

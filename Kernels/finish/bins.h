@@ -25,6 +25,15 @@ ISOSLAB_INLINE uint32_t isoslab_tick_of(float coordinate) {
   return (uint32_t)((int32_t)SMALLER(LARGER(coordinate, -bound), bound) + (1 << 30));
 }
 
+ISOSLAB_INLINE uint32_t isoslab_level_of(const isoslab_tick_box *box) {
+  const uint32_t width =
+      (box->high[0] - box->low[0]) | (box->high[1] - box->low[1]) | (box->high[2] - box->low[2]);
+  uint32_t level = 0;
+  while (width >> (ISOSLAB_BIN_BITS + 2 * level))
+    level++;
+  return level;
+}
+
 ISOSLAB_INLINE isoslab_tick_box isoslab_tick_box_of(const isoslab_smoother *own,
                                                     ISOSLAB_GLOBAL const uint32_t *ids,
                                                     uint32_t array_count) {
@@ -43,10 +52,7 @@ ISOSLAB_INLINE isoslab_tick_box isoslab_tick_box_of(const isoslab_smoother *own,
       {isoslab_tick_of(low.x), isoslab_tick_of(low.y), isoslab_tick_of(low.z)},
       {isoslab_tick_of(high.x), isoslab_tick_of(high.y), isoslab_tick_of(high.z)},
       0};
-  const uint32_t width =
-      (box.high[0] - box.low[0]) | (box.high[1] - box.low[1]) | (box.high[2] - box.low[2]);
-  while (width >> (ISOSLAB_BIN_BITS + 2 * box.level))
-    box.level++;
+  box.level = isoslab_level_of(&box);
   return box;
 }
 
@@ -103,6 +109,13 @@ ISOSLAB_INLINE isoslab_binned_box isoslab_box_in_bin(const isoslab_smoother *own
 }
 
 /* A triangle's byte in `is_changed` holds its level above the lowest bit. */
+ISOSLAB_INLINE void isoslab_note_level(const isoslab_smoother *own, uint32_t triangle,
+                                       uint32_t level, bool only_counts) {
+  own->is_changed[triangle] = (uint8_t)(2 * level);
+  if (!only_counts && level > 0)
+    isoslab_atomic_or(own->tallies + ISOSLAB_TALLY_LEVELS, 1u << level);
+}
+
 ISOSLAB_INLINE void isoslab_enter_box(const isoslab_smoother *own, uint32_t triangle,
                                       bool only_counts) {
   ISOSLAB_GLOBAL const uint32_t *ids = isoslab_corners_of(own, triangle);
@@ -110,9 +123,7 @@ ISOSLAB_INLINE void isoslab_enter_box(const isoslab_smoother *own, uint32_t tria
     return;
   const isoslab_tick_box box = isoslab_tick_box_of(own, ids, 2);
   const uint32_t axes = isoslab_straddled_axes(&box, box.level);
-  own->is_changed[triangle] = (uint8_t)(2 * box.level);
-  if (!only_counts && box.level > 0)
-    isoslab_atomic_or(own->tallies + ISOSLAB_TALLY_LEVELS, 1u << box.level);
+  isoslab_note_level(own, triangle, box.level, only_counts);
   ISOSLAB_FOR_EACH_BIN(second, axes) {
     const isoslab_binned_box binned = isoslab_box_in_bin(own, &box, box.level, second);
     const uint32_t at =

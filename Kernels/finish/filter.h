@@ -28,6 +28,11 @@ ISOSLAB_INLINE isoslab_fan isoslab_fan_of(const isoslab_smoother *own, uint32_t 
   return fan;
 }
 
+/* The word of a point that all its neighbours pull. */
+ISOSLAB_INLINE uint32_t isoslab_whole_fan(uint32_t length) {
+  return length | length << 8 | 1u << 16;
+}
+
 ISOSLAB_INLINE void isoslab_smoother_count_corners(const isoslab_smoother *own, uint32_t triangle) {
   ISOSLAB_GLOBAL const uint32_t *ids = isoslab_corners_of(own, triangle);
   for (uint32_t corner = 0; ids && corner < 3; corner++)
@@ -83,7 +88,7 @@ ISOSLAB_INLINE uint32_t isoslab_choose_pulls(const isoslab_smoother *own,
     creases |= (uint32_t)(patches[i] != patches[before]) << i;
   }
   if (creases == 0)
-    return length | length << 8 | 1u << 16;
+    return isoslab_whole_fan(length);
   if (isoslab_popcount(creases) != 2)
     return length;
   const uint32_t first = isoslab_lowest_bit(creases);
@@ -126,6 +131,13 @@ ISOSLAB_INLINE void isoslab_smoother_relax(const isoslab_smoother *own, uint32_t
   own->next_moves[point] = sum;
 }
 
+ISOSLAB_INLINE void isoslab_store_sweep(const isoslab_smoother *own, uint32_t point,
+                                        isoslab_vector area) {
+  own->sweeps[point] =
+      ISOSLAB_VECTOR(DOT(own->moves[point], area), isoslab_sqrt_float(isoslab_square(area)), 0);
+  own->drifts[point] = isoslab_direction(area);
+}
+
 /* Gives a point within a patch the volume and the area that its triangles have swept, in the same
  * units. Its drift becomes their mean normal. */
 ISOSLAB_INLINE void isoslab_smoother_sweep(const isoslab_smoother *own, uint32_t point) {
@@ -142,8 +154,7 @@ ISOSLAB_INLINE void isoslab_smoother_sweep(const isoslab_smoother *own, uint32_t
     old_before = old_spoke;
     new_before = new_spoke;
   }
-  own->sweeps[point] = ISOSLAB_VECTOR(DOT(move, area), isoslab_sqrt_float(isoslab_square(area)), 0);
-  own->drifts[point] = isoslab_direction(area);
+  isoslab_store_sweep(own, point, area);
 }
 
 /* Moves the point as the filter says, within the limit. Rounding may still take it beyond. */

@@ -24,7 +24,18 @@ ISOSLAB_INLINE void isoslab_blame_corners(const isoslab_smoother *own,
     isoslab_blame(own, ids[corner]);
 }
 
-/* A triangle must face as it did in the input, and keep an area. */
+/* A triangle with these two edges must face as it did in the input, and keep an area. */
+ISOSLAB_INLINE bool isoslab_keeps_face(isoslab_vector first, isoslab_vector second,
+                                       isoslab_vector before) {
+  const isoslab_vector now = CROSS(first, second);
+  const float agreement = DOT(now, before);
+  const float size = isoslab_square(first) + isoslab_square(second);
+  return (agreement > 0) &
+         (agreement * agreement > 0.01f * isoslab_square(now) * isoslab_square(before)) &
+         (isoslab_square(now) > LARGER(1e-9f * size * size, ISOSLAB_KEPT_AREA * ISOSLAB_KEPT_AREA *
+                                                                isoslab_square(before)));
+}
+
 ISOSLAB_INLINE void isoslab_smoother_check_face(const isoslab_smoother *own, uint32_t triangle) {
   ISOSLAB_GLOBAL const uint32_t *ids = isoslab_corners_of(own, triangle);
   if (!ids)
@@ -41,14 +52,7 @@ ISOSLAB_INLINE void isoslab_smoother_check_face(const isoslab_smoother *own, uin
   const isoslab_places places = own->set.places;
   const isoslab_vector first = isoslab_way(places, own->result, ids[0], own->result, ids[1]);
   const isoslab_vector second = isoslab_way(places, own->result, ids[0], own->result, ids[2]);
-  const isoslab_vector now = CROSS(first, second);
-  const isoslab_vector before = isoslab_face_of(places, own->points, ids);
-  const float agreement = DOT(now, before);
-  const float size = isoslab_square(first) + isoslab_square(second);
-  if (!(agreement > 0 &&
-        agreement * agreement > 0.01f * isoslab_square(now) * isoslab_square(before) &&
-        isoslab_square(now) > LARGER(1e-9f * size * size, ISOSLAB_KEPT_AREA * ISOSLAB_KEPT_AREA *
-                                                              isoslab_square(before))))
+  if (!isoslab_keeps_face(first, second, isoslab_face_of(places, own->points, ids)))
     isoslab_blame_corners(own, ids);
 }
 
@@ -64,27 +68,36 @@ ISOSLAB_INLINE isoslab_vector isoslab_fan_normal(const isoslab_smoother *own, is
   return normal;
 }
 
+/* The bits of the verdict on a fan's spokes so far. */
+#define ISOSLAB_IS_PLAIN 1u
+#define ISOSLAB_IS_PAST_HALF 2u
+
 /* Seen along the normal, each spoke must lie clearly after the one before, and they go round once.
  */
+ISOSLAB_INLINE uint32_t isoslab_judge_spoke(uint32_t verdict, isoslab_vector before,
+                                            isoslab_vector spoke, isoslab_vector normal,
+                                            isoslab_vector across, uint32_t is_last) {
+  const float least = 1e-6f * isoslab_square(normal), turn = DOT(CROSS(before, spoke), normal);
+  const uint32_t is_behind = is_last | (DOT(spoke, across) < 0 ? 1u : 0u);
+  const uint32_t turns =
+      (turn > 0) & (turn * turn > least * isoslab_square(before) * isoslab_square(spoke)) ? 1u : 0u;
+  return (verdict & turns & (is_behind | ~verdict / ISOSLAB_IS_PAST_HALF)) |
+         is_behind * ISOSLAB_IS_PAST_HALF;
+}
+
 ISOSLAB_INLINE bool isoslab_is_plain(const isoslab_smoother *own, isoslab_fan fan, uint32_t point) {
   isoslab_vector before =
       isoslab_way(own->set.places, own->result, point, own->result, fan.ring[fan.length - 1]);
   const isoslab_vector normal = isoslab_fan_normal(own, fan, point, before);
   const isoslab_vector across = CROSS(normal, before);
-  const float least = 1e-6f * isoslab_square(normal);
-  bool is_plain = true, is_past_half = false;
+  uint32_t verdict = ISOSLAB_IS_PLAIN;
   for (uint32_t i = 0; i < fan.length; i++) {
     const isoslab_vector spoke =
         isoslab_way(own->set.places, own->result, point, own->result, fan.ring[i]);
-    const float turn = DOT(CROSS(before, spoke), normal);
-    const bool is_behind = i + 1 == fan.length || DOT(spoke, across) < 0;
-    is_plain &= (turn > 0) &
-                (turn * turn > least * isoslab_square(before) * isoslab_square(spoke)) &
-                (is_behind | !is_past_half);
-    is_past_half = is_behind;
+    verdict = isoslab_judge_spoke(verdict, before, spoke, normal, across, i + 1 == fan.length);
     before = spoke;
   }
-  return is_plain;
+  return verdict & ISOSLAB_IS_PLAIN;
 }
 
 ISOSLAB_INLINE void isoslab_smoother_check_fan(const isoslab_smoother *own, uint32_t point) {
@@ -174,8 +187,8 @@ ISOSLAB_INLINE void isoslab_search_bin(const isoslab_smoother *own, uint32_t tri
 
 /* A pair is checked by the triangle of the finer level. Within a level that is the later one in the
  * first round, and then any that has changed. */
-ISOSLAB_INLINE void isoslab_smoother_check_crossings(const isoslab_smoother *own,
-                                                     uint32_t triangle) {
+ISOSLAB_INLINE void isoslab_search_levels(const isoslab_smoother *own, uint32_t triangle,
+                                          bool skips_own_level) {
   ISOSLAB_GLOBAL const uint32_t *ids = isoslab_corners_of(own, triangle);
   if (!ids)
     return;
@@ -183,6 +196,7 @@ ISOSLAB_INLINE void isoslab_smoother_check_crossings(const isoslab_smoother *own
   uint32_t levels = own->is_changed[triangle] & 1
                         ? (own->tallies[ISOSLAB_TALLY_LEVELS] | 1) & ~0u << own_level
                         : own->tallies[ISOSLAB_TALLY_CHANGED_LEVELS] & ~1u << own_level;
+  levels &= ~((uint32_t)skips_own_level << own_level);
   if (levels == 0)
     return;
   const isoslab_tick_box box = isoslab_tick_box_of(own, ids, 1);
@@ -201,6 +215,11 @@ ISOSLAB_INLINE void isoslab_smoother_check_crossings(const isoslab_smoother *own
     }
   }
   isoslab_check_suspects(own, triangle, &suspects);
+}
+
+ISOSLAB_INLINE void isoslab_smoother_check_crossings(const isoslab_smoother *own,
+                                                     uint32_t triangle) {
+  isoslab_search_levels(own, triangle, false);
 }
 
 ISOSLAB_INLINE void isoslab_smoother_retreat(const isoslab_smoother *own, uint32_t point) {
@@ -224,7 +243,8 @@ ISOSLAB_INLINE void isoslab_smoother_retreat(const isoslab_smoother *own, uint32
   X(order_ring)                                                                                    \
   X(relax)                                                                                         \
   X(sweep)                                                                                         \
-  X(aim) X(count_boxes) X(place_bins) X(list_boxes) X(check_face) X(check_fan) X(check_crossings)  \
+  X(aim)                                                                                           \
+  X(count_boxes) X(place_bins) X(list_boxes) X(check_face) X(check_fan) X(check_crossings)         \
       X(retreat)
 
 #endif

@@ -1,8 +1,7 @@
 /* Plans the smoothing of a mesh, and takes its steps on any worker. */
 #include "finish/smooth.h"
 
-#include "finish/guards.h"
-#include "runtime/loops.h"
+#include "finish/cpu_steps.h"
 #include "runtime/planner.h"
 
 #include <inttypes.h>
@@ -17,7 +16,7 @@
 #define MOST_TRIANGLES (UINT32_C(1) << 29) /* their entries in the bins are counted in 32 bits */
 #define BIN_WIDTH 3.5                      /* in typical triangles */
 #define SAMPLED_TRIANGLES 509
-#define STEP_GRAIN 2048
+#define STEP_GRAIN UINT64_C(4096)
 #define CORE_SECONDS_A_TRIANGLE 5e-7
 
 typedef struct smoothing_run {
@@ -42,7 +41,8 @@ static uint32_t bins_for(uint64_t triangle_count) {
 static void size_arrays(const isoslab_smoothing *job, uint64_t points, uint64_t triangles,
                         uint64_t *sizes) {
   const uint64_t place_size = 3 * (job->has_double_points ? sizeof(double) : sizeof(float));
-  const uint64_t word = sizeof(uint32_t), move_size = points * sizeof(isoslab_vector);
+  const uint64_t word = sizeof(uint32_t),
+                 move_size = (points + ISOSLAB_ZERO_MOVES) * sizeof(isoslab_vector);
   const uint64_t all[] = {[ISOSLAB_SMOOTHER_points] = points * place_size,
                           [ISOSLAB_SMOOTHER_start] = job->start ? points * place_size : 0,
                           [ISOSLAB_SMOOTHER_triangles] = 3 * word * triangles,
@@ -148,8 +148,14 @@ static void upload(smoothing_run *run) {
   ISOSLAB_LOOP_VARIANT(step##_on_host, , step##_loop)
 ISOSLAB_SMOOTHER_STEPS(DEFINE_LOOP)
 
-static isoslab_range_fn crossings_on_cpu(isoslab_simd simd);
-ISOSLAB_DEFINE_LOOP(crossings_on_cpu, check_crossings_loop, check_crossings_loop)
+static bool is_on_cpu(const smoothing_run *run) {
+  return run->worker->device->kind == ISOSLAB_DEVICE_CPU;
+}
+
+/* Threads that work far apart share few cache lines. */
+static uint64_t grain_for(uint32_t count) {
+  return isoslab_min(isoslab_round_up(count / 256 + 1, STEP_GRAIN), 8 * STEP_GRAIN);
+}
 
 static void take_step(smoothing_run *run, const char *kernel, isoslab_range_fn loop, uint32_t count,
                       uint64_t grain) {
@@ -163,7 +169,12 @@ static void take_step(smoothing_run *run, const char *kernel, isoslab_range_fn l
     isoslab_parallel_for(worker->team, count, grain, loop, &run->own);
 }
 
-#define TAKE(step, count) take_step(run, "smooth_" #step, step##_on_host, count, STEP_GRAIN)
+#define TAKE(step, count) take_step(run, "smooth_" #step, step##_on_host, count, grain_for(count))
+/* For the steps of cpu_steps.h. */
+#define TAKE_TUNED(step, count)                                                                    \
+  take_step(run, "smooth_" #step,                                                                  \
+            is_on_cpu(run) ? isoslab_tuned_##step(isoslab_simd_level()) : step##_on_host, count,   \
+            grain_for(count))
 
 static void clear(smoothing_run *run, size_t array, uint32_t first, uint32_t count) {
   const uint64_t *starts = run->own.set.starts;
@@ -208,7 +219,7 @@ static void swap_with_moves(smoothing_run *run, size_t array) {
 static isoslab_status relax(smoothing_run *run, int pass_count, float weight, double share_done) {
   run->own.set.weight = weight;
   for (int pass = 0; pass < pass_count; pass++) {
-    TAKE(relax, run->own.set.point_count);
+    TAKE_TUNED(relax, run->own.set.point_count);
     swap_with_moves(run, ISOSLAB_SMOOTHER_next_moves);
     ISOSLAB_TRY(isoslab_progress(run->worker, ISOSLAB_POLL));
   }
@@ -218,14 +229,17 @@ static isoslab_status relax(smoothing_run *run, int pass_count, float weight, do
 static isoslab_status filter(smoothing_run *run) {
   isoslab_smoother_settings *set = &run->own.set;
   const int step_count = run->job->step_count;
+  isoslab_vector *const padded[] = {run->own.moves, run->own.next_moves, run->own.sweeps};
+  for (size_t i = 0; i < 3 && is_on_cpu(run); i++)
+    memset(padded[i] + set->point_count, 0, ISOSLAB_ZERO_MOVES * sizeof(isoslab_vector));
   clear(run, ISOSLAB_SMOOTHER_fans, 0, set->point_count);
   TAKE(count_corners, set->triangle_count);
   place_lists(run, "smooth_place_rings", place_rings_on_host, set->point_count);
   TAKE(list_corners, set->triangle_count);
-  TAKE(order_ring, set->point_count);
+  TAKE_TUNED(order_ring, set->point_count);
   ISOSLAB_TRY(relax(run, step_count, PULL, 0.2));
   ISOSLAB_TRY(relax(run, 1, -PULL * (float)step_count, 0.3));
-  TAKE(sweep, set->point_count);
+  TAKE_TUNED(sweep, set->point_count);
   swap_with_moves(run, ISOSLAB_SMOOTHER_sweeps);
   set->is_spreading = true;
   ISOSLAB_TRY(relax(run, 2 + step_count / 4, SPREAD, 0.4));
@@ -239,28 +253,32 @@ static isoslab_status fill_bins(smoothing_run *run) {
   isoslab_smoother_settings *set = &run->own.set;
   for (uint32_t entry_count;; set->ticks *= 0.7f) {
     clear(run, ISOSLAB_SMOOTHER_bin_sizes, 0, set->bin_count);
-    TAKE(count_boxes, set->triangle_count);
+    TAKE_TUNED(count_boxes, set->triangle_count);
     place_lists(run, "smooth_place_bins", place_bins_on_host, set->bin_count);
     ISOSLAB_TRY(read_tally(run, ISOSLAB_TALLY_PLACED, &entry_count));
     if (entry_count + (uint64_t)ISOSLAB_ENTRY_CHUNK <= entry_room(set->triangle_count))
       break;
   }
-  TAKE(list_boxes, set->triangle_count);
+  TAKE_TUNED(list_boxes, set->triangle_count);
   return report(run, 0.5);
 }
 
 static isoslab_status guard(smoothing_run *run) {
   isoslab_smoother_settings *set = &run->own.set;
   set->is_first_round = true;
-  const bool is_cpu = run->worker->device->kind == ISOSLAB_DEVICE_CPU;
   for (uint32_t retreats = 1; retreats > 0; set->is_first_round = false) {
     clear(run, ISOSLAB_SMOOTHER_tallies, 0, ISOSLAB_TALLY_LEVELS);
     clear(run, ISOSLAB_SMOOTHER_blamed, 0, set->point_count / 32 + 1);
-    TAKE(check_face, set->triangle_count);
-    TAKE(check_fan, set->point_count);
-    take_step(run, "smooth_check_crossings",
-              is_cpu ? crossings_on_cpu(isoslab_simd_level()) : check_crossings_on_host,
-              set->triangle_count, STEP_GRAIN);
+    TAKE_TUNED(check_face, set->triangle_count);
+    if (!set->is_first_round && is_on_cpu(run))
+      take_step(run, NULL, isoslab_tuned_check_changed_fans(isoslab_simd_level()), set->point_count,
+                grain_for(set->point_count));
+    else
+      TAKE_TUNED(check_fan, set->point_count);
+    if (set->is_first_round && is_on_cpu(run))
+      isoslab_parallel_for(run->worker->team, set->bin_count, ISOSLAB_HOST_LISTS,
+                           isoslab_tuned_screen_bins(isoslab_simd_level()), &run->own);
+    TAKE_TUNED(check_crossings, set->triangle_count);
     TAKE(retreat, set->point_count);
     ISOSLAB_TRY(read_tally(run, ISOSLAB_TALLY_RETREATS, &retreats));
     ISOSLAB_TRY(report(run, 0.9));

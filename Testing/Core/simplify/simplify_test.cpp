@@ -290,6 +290,33 @@ TEST_P(Simplify, LeavesCavitiesInside) {
     ASSERT_NEAR(windingOf(result.shape, leftCount, result.shape.points[i]), 1, 1e-6) << i;
 }
 
+// The cpu has loops of its own. Noise makes many points go back, and so does a coarser copy that
+// runs through it, whose triangles are on other levels of the bins.
+TEST(Smoothed, TheCpuGivesTheBytesOfTheReference) {
+  const Shape noise = surfaceOf(randomVolume({13, 12, 11}, ISOSLAB_UINT8, 2), {49.5}, true);
+  Shape mixed = noise;
+  append(
+      mixed, rock(6, 3, 6, true),
+      [](Point p) {
+        return Point{5 * p[0] + 7, 5 * p[1] + 0.3, 5 * p[2] + 0.6};
+      },
+      false);
+  append(
+      mixed, thinSheet(12, 0.01),
+      [](Point p) {
+        return Point{p[0] - 9, p[1], p[2]};
+      },
+      false);
+  for (const bool isMixed : {false, true}) {
+    Job job(isMixed ? mixed : noise, 0, isMixed);
+    job.options.smooth_steps = 9;
+    const Result expected = job.run(Context("reference"));
+    ASSERT_EQ(expected.error, "");
+    EXPECT_NE(expected.shape.points, job.shape.points);
+    forEachInstructionSet([&] { EXPECT_TRUE(job.run(Context("cpu")) == expected) << isMixed; });
+  }
+}
+
 TEST_P(Simplify, StatesBudgetsThatWorkAndKeepsThem) {
   Job job(rock(16, 2, 10, true), 0.4);
   job.options.smooth_steps = onGpu() ? 0 : 2;
