@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times one volume on several MPI ranks beside one such rank, each on cores of its own.
 
-Times are medians of whole jobs, the launcher included, with the input in the page cache. Files or
-numbers that differ fail the run.
+Times are medians of whole jobs, with the input in the page cache: first with the launcher and MPI's
+start, and then as the command reports them. Files or numbers that differ fail the run.
 """
 
 import argparse
@@ -23,7 +23,7 @@ JOBS = {
 }
 
 
-def time_job(words: list[str], rank_count: int, core_count: int) -> tuple[float, object]:
+def time_job(words: list[str], rank_count: int, core_count: int) -> tuple[float, float, object]:
     cores = sorted(os.sched_getaffinity(0))
     line = ["mpirun", "--bind-to", "none", "--oversubscribe"]
     for rank in range(rank_count):
@@ -32,8 +32,8 @@ def time_job(words: list[str], rank_count: int, core_count: int) -> tuple[float,
     start = time.perf_counter()
     numbers = json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
     seconds = time.perf_counter() - start
-    del numbers["seconds"], numbers["slabs"]
-    return seconds, numbers
+    del numbers["slabs"]
+    return seconds, numbers.pop("seconds"), numbers
 
 
 def have_same_files(first: Path, second: Path) -> bool:
@@ -52,19 +52,18 @@ def compare(job: str, scan: list[str], scratch: Path, given: argparse.Namespace)
         words = [str(given.programs / "isoslab"), job, *scan, *flags, "--device", "cpu", "--json"]
         words += ["--threads", str(given.cores)]
         runs = [time_job(words, rank_count, given.cores) for _ in range(given.repeats)]
-        medians.append(statistics.median(seconds for seconds, _ in runs))
-        numbers.append(runs[0][1])
-    ratio = medians[0] / medians[1]
-    print(
-        f"| `{job} {JOBS[job]}` | {medians[0]:.2f} | {medians[1]:.2f} | {ratio:.2f} |", flush=True
-    )
+        medians.append([statistics.median(run[i] for run in runs) for i in (0, 1)])
+        numbers.append(runs[0][2])
+    pairs = zip(*medians, strict=True)
+    cells = [f"{one:.2f} | {many:.2f} | {one / many:.2f}" for one, many in pairs]
+    print(f"| `{job} {JOBS[job]}` | {' | '.join(cells)} |", flush=True)
     return numbers[0] == numbers[1] and have_same_files(*folders)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder of isoslab and isoslab_make_noise")
-    parser.add_argument("--side", type=int, default=1200, help="of the uint16 cube")
+    parser.add_argument("--side", type=int, default=1600, help="of the uint16 cube")
     parser.add_argument("--ranks", type=int, default=4)
     parser.add_argument("--cores", type=int, default=4, help="of each rank")
     parser.add_argument("--repeats", type=int, default=3)
@@ -78,7 +77,9 @@ def main() -> None:
         maker = given.programs / "isoslab_make_noise"
         subprocess.run([maker, "raw", raw, *dims, "0", threads], check=True)
         scan = [raw, "--dims", ",".join(dims), "--type", "uint16"]
-        print(f"| uint16 {given.side}^3 | 1 rank, s | {given.ranks} ranks, s | Ratio |")
+        print(
+            f"| uint16 {given.side}^3 | 1 rank, s | {given.ranks} ranks, s | Ratio | as reported |"
+        )
         differing = [job for job in JOBS if not compare(job, scan, Path(scratch), given)]
     if differing:
         sys.exit(f"The ranks' results differ from one rank's: {', '.join(differing)}")

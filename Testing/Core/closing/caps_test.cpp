@@ -191,12 +191,17 @@ TEST_P(Caps, GiveTheBoxOrNothingWhenAllIsOnePhase) {
       }
 }
 
-TEST_P(Caps, LeaveAnInnerSurfaceAsItIs) {
+// Only its equally short diagonals may be others, since they are then the same from both sides.
+TEST_P(Caps, LeaveAnInnerSurfaceItsPoints) {
   Volume ball = ballVolume(12, 4);
   Options options({0});
   Mesh open = context.contour(ball.c, options);
   options.cap = ISOSLAB_CAP_ABOVE;
-  EXPECT_TRUE(sameBytes(context.contour(ball.c, options), open));
+  const Mesh closed = context.contour(ball.c, options);
+  EXPECT_EQ(closed.points, open.points);
+  EXPECT_EQ(closed.normals, open.normals);
+  EXPECT_EQ(closed.triangleCount, open.triangleCount);
+  EXPECT_NEAR(closed.enclosedVolume() / open.enclosedVolume(), 1, 0.005);
 }
 
 TEST_P(Caps, FaceOutwardOnMirroredAndCurvedGrids) {

@@ -10,10 +10,17 @@ static isoslab_status run(const isoslab_mesh_part *part) {
   isoslab_gpu *gpu = part->gpu;
   const uint64_t size = part->layout.starts[ISOSLAB_PART_TRIANGLES] +
                         3 * sizeof(uint32_t) * part->layout.triangle_count;
-  uint8_t *copy = gpu ? malloc(size) : NULL;
+  uint8_t *copy = gpu ? calloc(1, size) : NULL;
   if (gpu) {
     isoslab_gpu_order(gpu, ISOSLAB_KERNELS, ISOSLAB_DOWNLOADS);
-    isoslab_gpu_download(gpu, copy, part->memory, 0, size);
+    /* Nothing has written the gaps between the arrays. */
+    const uint64_t *starts = part->layout.starts, last = starts[ISOSLAB_PART_TRIANGLES];
+    for (size_t i = ISOSLAB_COLUMN_POINTS; i <= ISOSLAB_COLUMN_GRADIENTS; i++) {
+      const uint64_t start = starts[isoslab_part_array_of(i)];
+      isoslab_gpu_download(gpu, copy + start, part->memory, start,
+                           part->layout.point_count * part->builder->columns[i].element_size);
+    }
+    isoslab_gpu_download(gpu, copy + last, part->memory, last, size - last);
   }
   isoslab_status status = isoslab_drain(part->worker);
   if (status == ISOSLAB_OK)
