@@ -244,7 +244,7 @@ ISOSLAB_INLINE void isoslab_smoother_retreat(const isoslab_smoother *own, uint32
   X(relax)                                                                                         \
   X(sweep)                                                                                         \
   X(aim)                                                                                           \
-  X(count_boxes) X(place_bins) X(list_boxes) X(check_face) X(check_fan) X(check_crossings)         \
-      X(retreat)
+  X(count_boxes)                                                                                   \
+  X(place_bins) X(list_boxes) X(check_face) X(check_fan) X(check_crossings) X(retreat)
 
 #endif

@@ -52,8 +52,9 @@ def compare(job: str, scan: list[str], scratch: Path, given: argparse.Namespace)
         words = [str(given.programs / "isoslab"), job, *scan, *flags, "--device", "cpu", "--json"]
         words += ["--threads", str(given.cores)]
         runs = [time_job(words, rank_count, given.cores) for _ in range(given.repeats)]
-        medians.append([statistics.median(run[i] for run in runs) for i in (0, 1)])
-        numbers.append(runs[0][2])
+        whole, reported, results = zip(*runs, strict=True)
+        medians.append([statistics.median(whole), statistics.median(reported)])
+        numbers.append(results[0])
     pairs = zip(*medians, strict=True)
     cells = [f"{one:.2f} | {many:.2f} | {one / many:.2f}" for one, many in pairs]
     print(f"| `{job} {JOBS[job]}` | {' | '.join(cells)} |", flush=True)

@@ -38,9 +38,8 @@ const subcommand paraview_plugin_command = {
     .name = "paraview-plugin",
     .summary = "locate the plugin that loads in any ParaView",
     .usage = " [--folder]",
-    .description =
-        "Prints the path of the script plugin, which offers the readers and filters in\n"
-        "any ParaView from 5.11 on. Load it in Tools > Manage Plugins.\n",
+    .description = "Prints the path of the script plugin, which offers the readers and filters in\n"
+                   "any ParaView from 5.11 on. Load it in Tools > Manage Plugins.\n",
     .examples = "  isoslab paraview-plugin\n"
                 "  PV_PLUGIN_PATH=$(isoslab paraview-plugin --folder) paraview\n",
     .run = run};
