@@ -12,7 +12,7 @@
 #define SIGNATURE_AT(offset, bytes)                                                                \
   { bytes, sizeof(bytes) - 1, offset }
 #define UNREAD(title, endings, way_on)                                                             \
-  .name = title, .extensions = endings, .kind = FORMAT_UNREAD, .advice = way_on
+  .name = (title), .extensions = (endings), .kind = FORMAT_UNREAD, .advice = (way_on)
 
 #define BY_BIO_FORMATS "convert it to OME-TIFF, as Bio-Formats does"
 #define BY_EXPORT "export it as TIFF slices, DICOM or raw data"

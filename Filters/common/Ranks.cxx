@@ -176,7 +176,7 @@ void Ranks::GatherBytes(void *data, size_t size, const std::function<void *(size
   sizes[this->Index] = static_cast<int64_t>(size);
   this->Sum(sizes.data(), sizes.size());
   this->Agree([&] {
-    data = this->Index == 0 ? grow(std::accumulate(sizes.begin(), sizes.end(), size_t{0})) : data;
+    data = this->Index == 0 ? grow(std::accumulate(sizes.begin(), sizes.end(), int64_t{0})) : data;
   });
   bool succeeded = true;
   char *next = static_cast<char *>(data) + (this->Index == 0 ? size : 0);
