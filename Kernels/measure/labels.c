@@ -66,16 +66,12 @@ static void rename_voxels(void *user, uint64_t begin, uint64_t end) {
   }
 }
 
-void isoslab_finish_labels(isoslab_component_search *search, isoslab_team *team) {
-  isoslab_paged_list *names = &search->names;
-  uint64_t label_count = 0;
-  for (uint64_t name = 1; name < names->length; name++) {
-    uint64_t *word = isoslab_paged_list_at(names, name);
-    *word = *word & ISOSLAB_ALIAS ? *isoslab_paged_list_at(names, *word & ~ISOSLAB_ALIAS)
-                                  : ++label_count;
-  }
+isoslab_status isoslab_finish_labels(isoslab_context *context, isoslab_component_search *search) {
+  uint64_t label_count;
+  ISOSLAB_TRY(isoslab_label_names(context, search, &label_count));
   const isoslab_pore_rule *pore_rule = &search->segmenter.pore_rule;
-  if (label_count + 1 < names->length) /* else each name is its label already */
-    isoslab_parallel_for(team, isoslab_slice_voxels(pore_rule) * pore_rule->nz, 256 * ISOSLAB_KIB,
-                         rename_voxels, search);
+  if (label_count + 1 < search->names.length) /* else each name is its label already */
+    isoslab_parallel_for(context->workers->team, isoslab_slice_voxels(pore_rule) * pore_rule->nz,
+                         256 * ISOSLAB_KIB, rename_voxels, search);
+  return ISOSLAB_OK;
 }

@@ -7,6 +7,6 @@
 
 /* Has the search paint names into `labels`. */
 void isoslab_ask_for_labels(isoslab_component_search *search, uint32_t *labels);
-void isoslab_finish_labels(isoslab_component_search *search, isoslab_team *team);
+isoslab_status isoslab_finish_labels(isoslab_context *context, isoslab_component_search *search);
 
 #endif

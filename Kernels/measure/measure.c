@@ -82,7 +82,7 @@ static isoslab_status fill_measures(isoslab_context *context, const isoslab_reci
   if (options->pore == ISOSLAB_PHASE_DEFAULT)
     ISOSLAB_TRY(check_default_side(context, recipe, &search->sums, own));
   if (options->labels)
-    isoslab_finish_labels(search, context->workers->team);
+    ISOSLAB_TRY(isoslab_finish_labels(context, search));
   convert_sums(&search->sums, &own->geometry, measures);
   return ISOSLAB_OK;
 }
