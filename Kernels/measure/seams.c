@@ -187,23 +187,32 @@ isoslab_status isoslab_join_ranks(isoslab_context *context, isoslab_component_se
   return status == ISOSLAB_OK ? sum_counts(context, search) : status;
 }
 
-isoslab_status isoslab_share_labels(isoslab_context *context, isoslab_component_search *search) {
-  const isoslab_seams_of_rank *seams = &search->seams;
-  isoslab_block *block = NULL;
-  ISOSLAB_TRY(take_block(context, search, (seams->node_count + 1) * sizeof(uint64_t), &block));
-  uint64_t *labels = (uint64_t *)block->data;
-  for (int is_known = 0; is_known < 2 && context->fault.status == ISOSLAB_OK; is_known++) {
-    if (is_known)
-      isoslab_sum_over_ranks(context, labels, seams->node_count);
-    for (uint64_t i = 0; i < own_node_count(search); i++) {
-      const uint64_t root = *word_of(search, i, NODE_ROOT), name = *word_of(search, i, NODE_NAME);
-      uint64_t *word = isoslab_paged_list_at(&search->names, name);
-      if (name != 0 && !is_known && !(*word & ISOSLAB_ALIAS))
-        labels[root] = *word;
-      else if (name != 0 && is_known && root < seams->first_node)
-        *word = labels[root];
-    }
+static void offer_labels(isoslab_component_search *search, uint64_t *labels) {
+  for (uint64_t i = 0; i < own_node_count(search); i++) {
+    const uint64_t name = *word_of(search, i, NODE_NAME);
+    const uint64_t word = *isoslab_paged_list_at(&search->names, name);
+    if (name != 0 && !(word & ISOSLAB_ALIAS))
+      labels[*word_of(search, i, NODE_ROOT)] = word;
   }
+}
+
+static void take_earlier_labels(isoslab_component_search *search, const uint64_t *labels) {
+  for (uint64_t i = 0; i < own_node_count(search); i++) {
+    const uint64_t root = *word_of(search, i, NODE_ROOT), name = *word_of(search, i, NODE_NAME);
+    if (name != 0 && root < search->seams.first_node)
+      *isoslab_paged_list_at(&search->names, name) = labels[root];
+  }
+}
+
+isoslab_status isoslab_share_labels(isoslab_context *context, isoslab_component_search *search) {
+  const uint64_t node_count = search->seams.node_count;
+  isoslab_block *block = NULL;
+  ISOSLAB_TRY(take_block(context, search, (node_count + 1) * sizeof(uint64_t), &block));
+  uint64_t *labels = (uint64_t *)block->data;
+  offer_labels(search, labels);
+  const isoslab_status status = isoslab_sum_over_ranks(context, labels, node_count);
+  if (status == ISOSLAB_OK)
+    take_earlier_labels(search, labels);
   isoslab_block_release(block);
-  return context->fault.status;
+  return status;
 }
