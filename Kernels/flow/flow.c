@@ -44,7 +44,7 @@ static isoslab_status solve_axis(flow_job *job) {
   const isoslab_flow_options *options = &job->options;
   isoslab_flow_result *result = job->result;
   const int axis = job->axis;
-  const bool has_stokes = options->only != ISOSLAB_FLOW_CONDUCTION;
+  const bool has_stokes = flow_has_stokes(job);
   int64_t voxel_count;
   ISOSLAB_TRY(flow_open_ends(job, &voxel_count));
   result->connected_porosity[axis] =
@@ -138,7 +138,7 @@ static isoslab_status solve_on_device(flow_job *job) {
   job->fault = &context->fault;
   job->simd = isoslab_simd_level();
   const uint64_t pore_count = flow_pore_count(job) / job->ranks.rank_count;
-  const bool has_stokes = job->options.only != ISOSLAB_FLOW_CONDUCTION;
+  const bool has_stokes = flow_has_stokes(job);
   const isoslab_task task = {.program = &isoslab_flow_program,
                              .element_count = pore_count * (has_stokes ? 64 : 8),
                              .is_for_one_device = true,

@@ -155,6 +155,10 @@ static inline int flow_outer_side(const flow_job *job, uint32_t place, bool is_u
   return 2 * axis + (int)(flow_coordinate(job, place, is_upper, axis) & 1);
 }
 
+static inline bool flow_has_stokes(const flow_job *job) {
+  return job->options.only != ISOSLAB_FLOW_CONDUCTION;
+}
+
 static inline bool flow_wants_stokes_fields(const flow_job *job, int axis) {
   return job->options.velocity[axis] || job->options.pressure[axis];
 }

@@ -50,7 +50,7 @@ static isoslab_status check_options(const flow_job *job) {
   if (!is_positive(options->pressure_drop) || !is_positive(options->viscosity))
     return REFUSE("the pressure drop and the viscosity must be finite and above 0");
   for (int axis = 0; axis < 3; axis++)
-    if (options->only == ISOSLAB_FLOW_CONDUCTION && flow_wants_stokes_fields(job, axis))
+    if (!flow_has_stokes(job) && flow_wants_stokes_fields(job, axis))
       return REFUSE("conduction alone gives no velocity or pressure");
   return ISOSLAB_OK;
 }

@@ -54,10 +54,6 @@ void flow_drop(flow_job *job, flow_array *array) {
   array->host = array->block = NULL;
 }
 
-static bool has_stokes(const flow_job *job) {
-  return job->options.only != ISOSLAB_FLOW_CONDUCTION;
-}
-
 /* Lists the arrays that have four bytes for each voxel, and gives their number. */
 enum { MOST_VECTORS = 24 };
 static int list_vectors(flow_job *job, flow_array *vectors[MOST_VECTORS]) {
@@ -68,7 +64,7 @@ static int list_vectors(flow_job *job, flow_array *vectors[MOST_VECTORS]) {
     has_fields |= job->axes >> axis & 1 && flow_wants_stokes_fields(job, axis);
     vectors[count++] = &job->scalars[axis];
   }
-  if (!has_stokes(job))
+  if (!flow_has_stokes(job))
     return count;
   vectors[count++] = &job->walls;
   for (int i = 0; i < 6; i++)
@@ -142,7 +138,7 @@ static void list_scratch(flow_job *job, flow_array *arrays[SCRATCH_COUNT],
       widest = isoslab_max(widest, flow_layer_start(level, z + 1) - flow_layer_start(level, z));
   const uint64_t vector_size = flow_node_count(job->levels) * sizeof(float);
   arrays[0] = &job->sets;
-  sizes[0] = has_stokes(job) ? vector_size : 0;
+  sizes[0] = flow_has_stokes(job) ? vector_size : 0;
   arrays[1] = &job->staging;
   sizes[1] = job->gpu ? vector_size : 0;
   arrays[2] = &job->messages;
@@ -197,7 +193,7 @@ static isoslab_status check_budgets(flow_job *job, const array_list *list, uint6
 isoslab_status flow_place(flow_job *job, isoslab_provision *provision) {
   array_list list;
   flow_array *scratch[SCRATCH_COUNT];
-  uint64_t sizes[SCRATCH_COUNT], scratch_bytes = has_stokes(job) ? flow_throat_bytes(job) : 0;
+  uint64_t sizes[SCRATCH_COUNT], scratch_bytes = flow_has_stokes(job) ? flow_throat_bytes(job) : 0;
   list_arrays(job, &list);
   list_scratch(job, scratch, sizes);
   for (int i = 0; i < SCRATCH_COUNT; i++)
