@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from . import _bindings as c
 from ._context import Call, Settings, whole
 from ._errors import ArgumentError, FileError, error_for
-from ._native import Handle, io
+from ._native import Handle, encode_path, io
 from ._placement import Placement, placement_of
 from ._samples import TYPES
 from ._streams import Read, Stream, reading_share
@@ -57,9 +57,7 @@ class File:
         """Several paths are the slices of one stack, or else the steps of a series."""
         if not paths:
             raise ArgumentError("there is no file to read")
-        if any("\0" in path for path in paths):
-            raise ArgumentError("a file's name cannot hold a null character")
-        self._paths = [os.fsencode(os.path.join(os.getcwd(), path)) for path in paths]
+        self._paths = [encode_path(os.path.join(os.getcwd(), path)) for path in paths]
         self._options = options
         is_series = len(paths) > 1 and not io.isoslab_paths_are_slices(*self._names(), options)
         self._step = 0 if is_series else step
