@@ -16,7 +16,7 @@ from ._context import Call, Report, Rule, Settings, threshold_rule, whole
 from ._errors import ArgumentError
 from ._findings import ReportFile
 from ._grid import Preparation, Triple, as_grid, as_slices
-from ._native import Name, io, library
+from ._native import Name, library, unit_in_metres
 from ._options import set_keywords
 from ._scan import Scan
 
@@ -137,7 +137,7 @@ def flow(
         made = _make_fields(call, scan, options) if fields else {}
         result = call.run_chain(scan.volume, threshold_rule=rule, flow=ctypes.pointer(options))
         threshold, found = result.pointer.contents.threshold, result.pointer.contents.flow.contents
-        factor = io.isoslab_unit_in_metres(unit.encode()) ** 2 / c.MILLIDARCY
+        factor = unit_in_metres(unit) ** 2 / c.MILLIDARCY
 
         def field(name: str) -> _Fields:
             plane = np.s_[0, ..., 1:] if name == "velocity" else np.s_[0]

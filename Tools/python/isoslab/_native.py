@@ -65,6 +65,11 @@ def encode_path(path: Name) -> bytes:
     return name
 
 
+def unit_in_metres(unit: str) -> float:
+    """0 if it is not known. Without a unit, the file library need not load."""
+    return float(io.isoslab_unit_in_metres(unit.encode())) if unit else 0.0
+
+
 class Handle:
     """An object of the file library that has isoslab_KIND_create(), _error() and _destroy()."""
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _bindings as c
 from ._context import choice
 from ._errors import ArgumentError
-from ._native import io
+from ._native import unit_in_metres
 
 Inlet = Literal["xmin", "xmax", "ymin", "ymax", "zmin", "zmax", "all"]
 
@@ -34,7 +34,7 @@ class DrainageCurve(NamedTuple):
 def size_options(
     inlet: Inlet | None, unit: str | None, own_unit: str, **numbers: float
 ) -> c.PoreSizeOptions:
-    metres = io.isoslab_unit_in_metres((unit or own_unit).encode())
+    metres = unit_in_metres(unit or own_unit)
     if unit and not metres:
         raise ArgumentError(f"unit is {unit!r}, which is no unit of length such as 'um' or 'mm'")
     return c.PoreSizeOptions(
