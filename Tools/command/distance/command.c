@@ -11,10 +11,7 @@
 static void choose_slices(distance_job *job) {
   isoslab_ranks *ranks = &job->ranks;
   const int64_t *dims = job->grid.dims;
-  const int64_t each = dims[2] / ranks->rank_count, extra = dims[2] % ranks->rank_count;
-  ranks->first_slice =
-      job->grid.start[2] + ranks->rank * each + (ranks->rank < extra ? ranks->rank : extra);
-  ranks->slice_count = each + (ranks->rank < extra);
+  isoslab_divide_slices(ranks, job->grid.start[2], dims[2]);
   job->node_count = dims[0] * dims[1] * ranks->slice_count;
   job->options.ranks = ranks->rank_count > 1 ? ranks : NULL;
 }
