@@ -1,6 +1,7 @@
 #include "reports/sections.h"
 
 #include "common/output.h"
+#include "common/typed_value.h"
 #include "reports/chart.h"
 #include "reports/figures.h"
 
@@ -42,20 +43,7 @@ static double sample_at(const section *cut, uint32_t pixel) {
   const int64_t width = image->dims[cut->across], height = image->dims[cut->up];
   const int64_t x = pixel % cut->width, y = pixel / cut->width;
   const int64_t at = (height - 1 - y * height / cut->height) * width + x * width / cut->width;
-  if (cut->flags[at])
-    return NAN;
-  switch (image->type) {
-  case ISOSLAB_INT8: return ((const int8_t *)cut->samples)[at];
-  case ISOSLAB_UINT8: return ((const uint8_t *)cut->samples)[at];
-  case ISOSLAB_INT16: return ((const int16_t *)cut->samples)[at];
-  case ISOSLAB_UINT16: return ((const uint16_t *)cut->samples)[at];
-  case ISOSLAB_INT32: return ((const int32_t *)cut->samples)[at];
-  case ISOSLAB_UINT32: return ((const uint32_t *)cut->samples)[at];
-  case ISOSLAB_INT64: return (double)((const int64_t *)cut->samples)[at];
-  case ISOSLAB_UINT64: return (double)((const uint64_t *)cut->samples)[at];
-  case ISOSLAB_FLOAT32: return ((const float *)cut->samples)[at];
-  default: return ((const double *)cut->samples)[at];
-  }
+  return cut->flags[at] ? NAN : typed_value(cut->samples, image->type, at);
 }
 
 static int compare_label(const void *sample, const void *phase) {

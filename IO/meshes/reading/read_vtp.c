@@ -1,4 +1,5 @@
 /* VTK XML PolyData of one piece: its polygons and strips, in every encoding that VTK writes. */
+#include "common/typed_value.h"
 #include "meshes/reading/reader.h"
 #include "volumes/region.h"
 #include "volumes/vtk/vti_data.h"
@@ -57,19 +58,7 @@ static isoslab_status load(vtp_file *vtp, const vti_array *array, int64_t tuple_
 }
 
 static double number_at(const vtp_file *vtp, const vti_array *array, int64_t index) {
-  const void *values = *values_of(vtp, array);
-  switch (array->type) {
-  case ISOSLAB_INT8: return ((const int8_t *)values)[index];
-  case ISOSLAB_UINT8: return ((const uint8_t *)values)[index];
-  case ISOSLAB_INT16: return ((const int16_t *)values)[index];
-  case ISOSLAB_UINT16: return ((const uint16_t *)values)[index];
-  case ISOSLAB_INT32: return ((const int32_t *)values)[index];
-  case ISOSLAB_UINT32: return ((const uint32_t *)values)[index];
-  case ISOSLAB_INT64: return (double)((const int64_t *)values)[index];
-  case ISOSLAB_UINT64: return (double)((const uint64_t *)values)[index];
-  case ISOSLAB_FLOAT32: return ((const float *)values)[index];
-  default: return ((const double *)values)[index];
-  }
+  return typed_value(*values_of(vtp, array), array->type, index);
 }
 
 /* Gives -1 for what cannot be an index. */
