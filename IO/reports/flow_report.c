@@ -10,8 +10,6 @@
 
 #include <math.h>
 
-#define AXES(values_) .values = {(values_)[0], (values_)[1], (values_)[2]}, .has_axes = 1
-
 static double threshold_of(const isoslab_findings *findings) {
   const double found = findings->result->threshold;
   return isnan(found) ? findings->chain->flow->threshold : found;
@@ -43,34 +41,34 @@ size_t list_flow(const isoslab_findings *findings, isoslab_figure *figures) {
       {true, {"porosity", "Porosity", ISOSLAB_FIGURE_SHARE, .values = {flow->porosity}}},
       {true,
        {"connected_porosity", "Connected porosity", ISOSLAB_FIGURE_SHARE,
-        AXES(flow->connected_porosity), .note = "joins both ends"}},
+        BY_AXIS(flow->connected_porosity), .note = "joins both ends"}},
       {has_stokes,
-       {"permeability", "Permeability", ISOSLAB_FIGURE_NUMBER, AXES(flow->permeability),
+       {"permeability", "Permeability", ISOSLAB_FIGURE_NUMBER, BY_AXIS(flow->permeability),
         .length_power = 2}},
       {has_stokes && factor > 0,
-       {"permeability_millidarcy", "Permeability", ISOSLAB_FIGURE_NUMBER, AXES(millidarcies),
+       {"permeability_millidarcy", "Permeability", ISOSLAB_FIGURE_NUMBER, BY_AXIS(millidarcies),
         .suffix = "mD"}},
       {has_stokes,
        {"critical_diameter", "Critical diameter", ISOSLAB_FIGURE_NUMBER,
-        AXES(flow->critical_diameter), .suffix = "voxels",
+        BY_AXIS(flow->critical_diameter), .suffix = "voxels",
         .note = options->refine > 1 ? "of the controlling throat, after refining"
                                     : "of the controlling throat"}},
       {has_stokes,
-       {"permeability_bias_percent", "Likely too high by", ISOSLAB_FIGURE_COUNT, AXES(biases),
+       {"permeability_bias_percent", "Likely too high by", ISOSLAB_FIGURE_COUNT, BY_AXIS(biases),
         .suffix = "%", .note = "as in sandstone with such throats; refining lowers it"}},
       {has_conduction,
        {"formation_factor", "Formation factor", ISOSLAB_FIGURE_NUMBER,
-        AXES(flow->formation_factor)}},
+        BY_AXIS(flow->formation_factor)}},
       {has_conduction,
        {"diffusive_tortuosity", "Diffusive tortuosity", ISOSLAB_FIGURE_NUMBER,
-        AXES(flow->diffusive_tortuosity), .note = "formation factor x porosity"}},
+        BY_AXIS(flow->diffusive_tortuosity), .note = "formation factor x porosity"}},
       {true,
        {"threshold", "Threshold", ISOSLAB_FIGURE_NUMBER, .values = {threshold_of(findings)},
         .note = options->pore == ISOSLAB_PHASE_ABOVE ? "pores are at or above it"
                                                      : "pores are below it"}},
-      {true, {"iterations", "Iterations", ISOSLAB_FIGURE_COUNT, AXES(iterations)}}};
+      {true, {"iterations", "Iterations", ISOSLAB_FIGURE_COUNT, BY_AXIS(iterations)}}};
   size_t count = 0;
-  for (size_t i = 0; i < sizeof all / sizeof *all; ++i)
+  for (size_t i = 0; i < IO_COUNT(all); ++i)
     if (all[i].is_shown)
       figures[count++] = all[i].figure;
   return count;

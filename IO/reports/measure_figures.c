@@ -3,13 +3,13 @@
 #include "reports/measure_report.h"
 
 #include "common/errors.h"
+#include "reports/figures.h"
 
 #include <math.h>
 
 #define COUNT(value) ISOSLAB_FIGURE_COUNT, .values = {(double)(value)}
 #define SHARE(value) ISOSLAB_FIGURE_SHARE, .values = {value}
 #define LENGTH(value, power) ISOSLAB_FIGURE_NUMBER, .values = {value}, .length_power = (power)
-#define BY_AXIS(array) .values = {(array)[0], (array)[1], (array)[2]}, .has_axes = 1
 #define STORE(listed) (memcpy(figures, listed, sizeof(listed)), IO_COUNT(listed))
 
 static isoslab_figure bulk_figure(int dimension, double volume) {
