@@ -36,12 +36,6 @@ static bool is_sparse(const zarr_array *array, const source_region *region, int 
   return region->rate[axis] >= array->axes[axis].chunk;
 }
 
-/* How many wanted indices lie below `index`. */
-static int64_t wanted_below(const source_region *region, int axis, int64_t index) {
-  const int64_t distance = IO_MAX(index - region->first[axis], 0);
-  return IO_MIN((distance + region->rate[axis] - 1) / region->rate[axis], region->count[axis]);
-}
-
 static void fill_row(uint8_t *row, int64_t count, const uint8_t *value, size_t size) {
   memcpy(row, value, size);
   for (size_t done = size, total = count * size; done < total; done *= 2)
@@ -57,8 +51,8 @@ static void scatter(const zarr_array *array, const source_region *region, const 
   int64_t start = region->time_step % axes[ROLE_TIME].chunk * axes[ROLE_TIME].stride +
                   array->channel % axes[ROLE_CHANNEL].chunk * axes[ROLE_CHANNEL].stride;
   for (int axis = 0; axis < 3; ++axis) {
-    begin[axis] = wanted_below(region, axis, corner[axis]);
-    end[axis] = wanted_below(region, axis, corner[axis] + axes[axis].chunk);
+    begin[axis] = region_count_below(region, axis, corner[axis]);
+    end[axis] = region_count_below(region, axis, corner[axis] + axes[axis].chunk);
     step[axis] = region->rate[axis] * axes[axis].stride;
     start += (region->first[axis] - corner[axis]) * axes[axis].stride;
   }
@@ -150,7 +144,7 @@ static isoslab_status move_window(const isoslab_source *source, const source_reg
   *window = *region;
   window->samples = samples;
   window->count[2] = (int64_t)(reader->window_size / slice_size(region));
-  window->count[2] = wanted_below(window, 2, end);
+  window->count[2] = region_count_below(window, 2, end);
   const isoslab_status status = decode_region(source, window, fault);
   if (status)
     window->count[2] = 0;
@@ -167,7 +161,7 @@ static int64_t direct_slices(const isoslab_source *source, const source_region *
       next > region_last(&source->selection, 2))
     return region->count[2];
   const int64_t layer_count = next / depth - region->first[2] / depth;
-  const int64_t whole = wanted_below(region, 2, next / depth * depth);
+  const int64_t whole = region_count_below(region, 2, next / depth * depth);
   if (layer_count >= reader->window_layers)
     return whole;
   return region->count[2] * slice_size(region) >= reader->window_size ? region->count[2] : 0;
