@@ -189,10 +189,7 @@ static isoslab_status skip_section(const amira_file *file, int64_t number) {
                             ? (uint64_t)section->packed_size
                             : file->lengths[0] * file->lengths[1] * file->lengths[2] *
                                   section->component_count * isoslab_type_size(section->type);
-  ISOSLAB_TRY(
-      input_require(&header->file, cursor_offset(&header->cursor), size, &header->source->fault));
-  cursor_start(&header->cursor, &header->file, cursor_offset(&header->cursor) + size);
-  return ISOSLAB_OK;
+  return header_skip(header, size);
 }
 
 /* Leaves the cursor at the first byte of the wanted section. */

@@ -86,6 +86,13 @@ isoslab_status header_end(const text_header *header, uint64_t *offset) {
              : ISOSLAB_OK;
 }
 
+isoslab_status header_skip(text_header *header, uint64_t size) {
+  const uint64_t offset = cursor_offset(&header->cursor);
+  ISOSLAB_TRY(input_require(&header->file, offset, size, &header->source->fault));
+  cursor_start(&header->cursor, &header->file, offset + size);
+  return ISOSLAB_OK;
+}
+
 /* Text pasted from a web page has no-break spaces. */
 static char *with_plain_spaces(char *text) {
   for (char *space = text; (space = strstr(space, "\xc2\xa0"));)

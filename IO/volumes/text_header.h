@@ -30,6 +30,8 @@ isoslab_status header_run(isoslab_source *source, const char *const *field_names
 isoslab_status header_next_line(text_header *header, char **line);
 /* Where the data starts that follows the lines read so far. */
 isoslab_status header_end(const text_header *header, uint64_t *offset);
+/* Passes over data between lines. Fails unless the file holds it. */
+isoslab_status header_skip(text_header *header, uint64_t size);
 /* Keeps the value if the field is one of field_names. */
 isoslab_status header_store(text_header *header, char *name, char *value);
 /* Cuts off a " # comment", in place. */

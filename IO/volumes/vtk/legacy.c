@@ -44,13 +44,6 @@ static isoslab_status next_line(text_header *header, char **line) {
   return ISOSLAB_OK;
 }
 
-static isoslab_status skip_bytes(text_header *header, uint64_t size) {
-  const uint64_t offset = cursor_offset(&header->cursor);
-  ISOSLAB_TRY(input_require(&header->file, offset, size, &header->source->fault));
-  cursor_start(&header->cursor, &header->file, offset + size);
-  return ISOSLAB_OK;
-}
-
 static isoslab_status skip_words(text_header *header, uint64_t count) {
   for (bool in_word = false; count;) {
     const int byte = cursor_byte(&header->cursor);
@@ -75,7 +68,7 @@ static isoslab_status skip_strings(const legacy_file *file, uint64_t count) {
     if (byte < 0)
       return FAIL_CURSOR(cursor, &file->header->source->fault);
     if (!file->is_text)
-      ISOSLAB_TRY(skip_bytes(file->header, length));
+      ISOSLAB_TRY(header_skip(file->header, length));
   }
   return ISOSLAB_OK;
 }
@@ -140,8 +133,8 @@ static isoslab_status pass_array(legacy_file *file, const char *name, const char
   if (file->is_found)
     return ISOSLAB_OK;
   return file->is_text ? skip_words(header, count)
-                       : skip_bytes(header, is_bits ? (count + 7) / 8
-                                                    : count * isoslab_type_size(array.type));
+                       : header_skip(header, is_bits ? (count + 7) / 8
+                                                     : count * isoslab_type_size(array.type));
 }
 
 /* Scalars may be followed by a line that names their colours. */
