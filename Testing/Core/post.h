@@ -17,13 +17,6 @@
 // Carries messages between threads. As with MPI, a send may wait until it has been received.
 class Post {
 public:
-  struct Office {
-    Post *post;
-    int rank;
-  };
-
-  explicit Post(int ranks) : rankCount(ranks) {}
-
   // Runs `work` once for each rank, all at the same time. The ranks have no slices yet.
   static void run(size_t rankCount, const std::function<void(isoslab_ranks)> &work) {
     Post post(static_cast<int>(rankCount));
@@ -36,6 +29,14 @@ public:
     for (std::thread &thread : threads)
       thread.join();
   }
+
+private:
+  struct Office {
+    Post *post;
+    int rank;
+  };
+
+  explicit Post(int ranks) : rankCount(ranks) {}
 
   static isoslab_status exchange(void *user, int to, const void *sent, size_t sentSize, int source,
                                  void *received, size_t receivedSize) {
@@ -67,7 +68,6 @@ public:
     return reduce(user, values, count, 0, [](int64_t a, int64_t b) { return a + b; });
   }
 
-private:
   static isoslab_status reduce(void *user, int64_t *values, size_t count, int64_t start,
                                int64_t (*join)(int64_t, int64_t)) {
     Post *post = static_cast<Office *>(user)->post;

@@ -8,7 +8,6 @@
 
 #include <cmath>
 #include <random>
-#include <thread>
 
 namespace {
 
@@ -123,24 +122,16 @@ using Adjustment = std::function<void(int, isoslab_context *, isoslab_flow_optio
 // All ranks must end alike. Their fields are joined.
 Flow flowOnRanks(const std::string &device, int rankCount, const isoslab_volume &volume,
                  const isoslab_flow_options &options, const Adjustment &adjust = {}) {
-  Post post(rankCount);
   std::vector<Flow> parts(rankCount);
-  std::vector<std::thread> threads(rankCount);
-  for (int rank = 0; rank < rankCount; rank++)
-    threads[rank] = std::thread([&, rank] {
-      const Context context(device);
-      isoslab_set_threads(context, 1);
-      Post::Office office{&post, rank};
-      const isoslab_ranks ranks = {sizeof ranks,  rank,           rankCount, 0,        0,
-                                   Post::minimum, Post::exchange, &office,   Post::sum};
-      isoslab_flow_options own = options;
-      own.ranks = &ranks;
-      if (adjust)
-        adjust(rank, context, own);
-      parts[rank] = flowOf(context, volume, own, true);
-    });
-  for (std::thread &thread : threads)
-    thread.join();
+  Post::run(rankCount, [&](isoslab_ranks ranks) {
+    const Context context(device);
+    isoslab_set_threads(context, 1);
+    isoslab_flow_options own = options;
+    own.ranks = &ranks;
+    if (adjust)
+      adjust(ranks.rank, context, own);
+    parts[ranks.rank] = flowOf(context, volume, own, true);
+  });
   Flow whole = parts[0];
   for (int rank = 1; rank < rankCount; rank++) {
     EXPECT_EQ(parts[rank].status, whole.status);
