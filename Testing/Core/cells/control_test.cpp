@@ -1,4 +1,5 @@
 // Budgets, residency, limits, progress and cancellation on unstructured grids.
+#include "Core/watcher.h"
 #include "grids.h"
 
 #include <algorithm>
@@ -141,16 +142,6 @@ TEST_P(CellControl, CountsAloneAndStopsAtTheMaximum) {
   EXPECT_EQ(counted.triangleCount, expected.triangleCount);
   EXPECT_TRUE(counted.points.empty() && counted.triangles.empty());
 }
-
-struct Watcher {
-  static int look(void *user, double fraction) {
-    auto *self = static_cast<Watcher *>(user);
-    self->fractions.push_back(fraction);
-    return fraction < self->cancelAt;
-  }
-  double cancelAt = 2;
-  std::vector<double> fractions;
-};
 
 TEST_P(CellControl, ReportsProgressAndWorksAgainAfterCancelling) {
   Input input(randomGrid(Kind::Mixed, 10, 7));

@@ -2,6 +2,7 @@
 // tests compare with a direct solver and with published values for real rock.
 #include "Core/post.h"
 #include "Core/support.h"
+#include "Core/watcher.h"
 
 #include "isoslab_flow.h"
 #include "isoslab_pipeline.h"
@@ -461,14 +462,9 @@ TEST(FlowInputs, AChainFindsTheThresholdAndProgressRises) {
   chain.threshold_rule = ISOSLAB_THRESHOLD_OTSU;
   chain.flow = &options;
   const Context context("cpu");
-  std::vector<double> seen;
-  isoslab_set_progress(
-      context,
-      [](void *list, double fraction) {
-        static_cast<std::vector<double> *>(list)->push_back(fraction);
-        return 1;
-      },
-      &seen);
+  Watcher watcher;
+  isoslab_set_progress(context, Watcher::look, &watcher);
+  std::vector<double> &seen = watcher.fractions;
   uint64_t hostBytes = 0, deviceBytes = 0;
   ASSERT_EQ(isoslab_chain_needs(context, &chain, &hostBytes, &deviceBytes), ISOSLAB_OK);
   isoslab_set_host_budget(context, hostBytes);

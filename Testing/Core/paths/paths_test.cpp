@@ -1,6 +1,7 @@
 // What isoslab_measure_paths() promises beyond its figures, which the command's tests check against
 // SciPy and scikit-fmm.
 #include "../support.h"
+#include "../watcher.h"
 
 #include <algorithm>
 
@@ -87,14 +88,9 @@ TEST(PathInputs, HiddenAndCroppedComponentsOfAnyTypeAreAsNaN) {
 TEST(PathInputs, ProgressRisesAndCanCancel) {
   const Volume volume = randomVolume(dims, ISOSLAB_UINT8, 1);
   const Context context("cpu");
-  std::vector<double> fractions;
-  isoslab_set_progress(
-      context,
-      [](void *seen, double fraction) {
-        static_cast<std::vector<double> *>(seen)->push_back(fraction);
-        return 1;
-      },
-      &fractions);
+  Watcher watcher;
+  isoslab_set_progress(context, Watcher::look, &watcher);
+  const std::vector<double> &fractions = watcher.fractions;
   pathsOf(context, volume.c);
   EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
   EXPECT_EQ(fractions.back(), 1);
