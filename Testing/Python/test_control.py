@@ -135,6 +135,16 @@ def test_what_a_signal_handler_raises_ends_a_call_without_progress(ball, step):
     assert len(isoslab.contour(ball, 0).points) > 0
 
 
+def test_a_signal_that_another_thread_receives_ends_a_call_in_slabs():
+    previous = signal.signal(signal.SIGALRM, lambda *_: 1 / 0)
+    try:
+        with pytest.raises(ZeroDivisionError):
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGALRM]).start()
+            isoslab.contour(endless()[:, :, ::2], 1, **SMALL_SLABS)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+
+
 def test_settings_last_for_one_call(ball):
     assert isoslab.contour(ball, 0, device="cpu").report.device == "cpu"
     with pytest.raises(isoslab.ArgumentError):

@@ -279,8 +279,8 @@ class Context:
 
         def work() -> None:
             try:
-                relay = fractions.put if progress else None
-                outcomes.append(self._run_here(call, job, settings, relay))
+                # Each fraction also wakes the waiting thread for a signal that its wait has missed.
+                outcomes.append(self._run_here(call, job, settings, fractions.put))
             except BaseException as failure:  # noqa: BLE001 (the waiting thread raises it)
                 failures.append(failure)
             fractions.put(None)
